@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(shapejit VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Exact-shape AVX kernels for elementwise work and batched matmul")
+
+option(BUILD_SHARED_LIBS "Build libshapejit as a shared library" ON)
+option(SHAPEJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHAPEJIT_BUILD_BENCH "Build the benchmarks" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# A layer can include only the layers that it names, and those that they name.
+shapejit_layer(jit/ir)
+shapejit_layer(jit/math USES ir)
+shapejit_layer(jit/x86 USES ir PRIVATE xbyak::xbyak)
+shapejit_layer(jit/kernels USES x86)
+shapejit_layer(jit/code PRIVATE shapejit_zydis)
+shapejit_layer(src/ops USES math)
+shapejit_layer(src/graph USES ops)
+shapejit_layer(src/plan USES graph kernels)
+shapejit_layer(src/runtime USES plan code PRIVATE TBB::tbb Threads::Threads)
+shapejit_layer(src/api USES runtime)
+
+shapejit_library(shapejit)
+add_library(shapejit::shapejit ALIAS shapejit)
+
+if(SHAPEJIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

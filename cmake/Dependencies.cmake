@@ -1,0 +1,10 @@
+find_package(Threads REQUIRED)
+find_package(xbyak REQUIRED)
+find_package(TBB REQUIRED)
+
+find_package(Zydis QUIET NAMES zydis Zydis)
+add_library(shapejit_zydis INTERFACE)
+if(Zydis_FOUND)
+  target_link_libraries(shapejit_zydis INTERFACE Zydis::Zydis)
+  target_compile_definitions(shapejit_zydis INTERFACE SHAPEJIT_HAS_ZYDIS)
+endif()

@@ -1,0 +1,45 @@
+# Gives a target the project's language level and warnings.
+function(shapejit_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Contraction would make the interpreter and constant folding disagree with generated code.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+endfunction()
+
+# Makes the object library shapejit_<folder's name>. Its include path holds a link to that one folder,
+# so including a layer that is not among USES fails to compile.
+function(shapejit_layer folder)
+  cmake_parse_arguments(arg "" "" "USES;PRIVATE" ${ARGN})
+  cmake_path(GET folder FILENAME name)
+  set(target shapejit_${name})
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${include_root} ${PROJECT_SOURCE_DIR}/${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE ${include_root})
+    list(TRANSFORM arg_USES PREPEND shapejit_)
+    target_link_libraries(${target} INTERFACE ${arg_USES})
+    return()
+  endif()
+  add_library(${target} OBJECT ${sources})
+  shapejit_compile_options(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON)
+  target_include_directories(${target} PUBLIC ${include_root} ${PROJECT_SOURCE_DIR}/include)
+  list(TRANSFORM arg_USES PREPEND shapejit_)
+  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  set_property(GLOBAL APPEND PROPERTY SHAPEJIT_OBJECTS $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# Links every layer into one library. Further arguments go to add_library.
+function(shapejit_library target)
+  get_property(objects GLOBAL PROPERTY SHAPEJIT_OBJECTS)
+  add_library(${target} ${ARGN} ${objects})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE TBB::tbb Threads::Threads shapejit_zydis)
+endfunction()

@@ -1,0 +1,261 @@
+#include "ir/builder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+#include <utility>
+
+#include "ir/passes.hpp"
+
+namespace shapejit::ir {
+namespace {
+
+void require(bool condition, const char* what) {
+  if (!condition) throw std::logic_error(std::string("IR: ") + what);
+}
+
+Value first_value(std::initializer_list<Term> terms) {
+  const auto* found = std::ranges::find_if(terms, [](const Term& term) { return term.value().valid(); });
+  require(found != terms.end(), "an operation on numbers alone has no type");
+  return found->value();
+}
+
+Value apply(Op op, Term a, Term b) { return first_value({a, b}).builder().binary(op, a, b); }
+
+Value sign_bit(Value like) {
+  return like.builder().from_bits(like.type(), std::uint64_t{1} << (bits_of(like.type()) - 1));
+}
+
+bool is_comparison(Op op) { return op >= Op::kEqual && op <= Op::kNotLessEqual; }
+
+bool is_commutative(Op op) {
+  return op == Op::kAdd || op == Op::kMul || op == Op::kAnd || op == Op::kOr || op == Op::kXor ||
+         op == Op::kEqual || op == Op::kNotEqual;
+}
+
+std::size_t hash_of(const Instruction& instruction) {
+  constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+  std::uint64_t hash = (static_cast<unsigned>(instruction.op) << 8U) | static_cast<unsigned>(instruction.type);
+  for (const ValueId arg : instruction.args) hash = (hash + static_cast<std::uint32_t>(arg)) * kMultiplier;
+  return ((hash ^ instruction.immediate ^ (instruction.immediate >> 32U)) * kMultiplier) >> 32U;
+}
+
+}  // namespace
+
+Value Term::as(Builder& builder, Type type) const {
+  if (!value_.valid()) return integer_ ? builder.integer(type, *integer_) : builder.constant(type, real_);
+  require(value_.type() == type, "operands differ in type");
+  return value_;
+}
+
+Builder::Builder(Features features) : buckets_(32, kNoValue) { program_.features = features; }
+
+Value Builder::input(DType dtype) {
+  program_.inputs.push_back(dtype);
+  return intern({.op = Op::kInput, .type = compute_type(dtype), .immediate = program_.inputs.size() - 1});
+}
+
+void Builder::output(Value value, DType dtype) {
+  require(value.type() == compute_type(dtype), "an output's value does not have its compute type");
+  program_.outputs.push_back({(dtype == DType::kBF16 ? round_to_bf16(value) : value).id(), dtype});
+}
+
+Program Builder::finish() { return remove_dead_code(std::move(program_)); }
+
+std::vector<Value> Builder::inline_program(const Program& program, std::span<const Value> inputs) {
+  std::vector<ValueId> ids;
+  ids.reserve(program.instructions.size());
+  for (Instruction instruction : program.instructions) {
+    for (ValueId& arg : instruction.args) arg = arg == kNoValue ? arg : ids[arg];
+    ids.push_back((instruction.op == Op::kInput ? inputs[instruction.immediate] : append(instruction)).id());
+  }
+  std::vector<Value> outputs;
+  outputs.reserve(program.outputs.size());
+  for (const Output& output : program.outputs) outputs.emplace_back(this, ids[output.value]);
+  return outputs;
+}
+
+Value Builder::append(Instruction instruction) {
+  auto& args = instruction.args;
+  if (is_commutative(instruction.op)) {
+    // One order lets a + b meet b + a, and puts a constant where simplify() looks for it.
+    const auto rank = [&](ValueId id) { return std::pair(program_.instructions[id].op == Op::kConstant, id); };
+    if (rank(args[0]) > rank(args[1])) std::swap(args[0], args[1]);
+  }
+  if (const auto folded = fold(instruction)) return *folded;
+  if (const auto simpler = simplify(instruction)) return *simpler;
+  return intern(instruction);
+}
+
+Value Builder::intern(const Instruction& instruction) {
+  auto& instructions = program_.instructions;
+  const auto bucket_of = [&](const Instruction& wanted) -> ValueId& {
+    for (std::size_t i = hash_of(wanted);; ++i) {
+      ValueId& bucket = buckets_[i & (buckets_.size() - 1)];
+      if (bucket == kNoValue || instructions[bucket] == wanted) return bucket;
+    }
+  };
+  if (2 * instructions.size() >= buckets_.size()) {
+    buckets_.assign(4 * buckets_.size(), kNoValue);
+    for (ValueId id = 0; id < std::ssize(instructions); ++id) bucket_of(instructions[id]) = id;
+  }
+  ValueId& bucket = bucket_of(instruction);
+  if (bucket == kNoValue) {
+    bucket = static_cast<ValueId>(instructions.size());
+    instructions.push_back(instruction);
+  }
+  return {this, bucket};
+}
+
+Value Builder::constant(Type type, double value) {
+  if (type == Type::kF32) return from_bits(type, std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+  if (type == Type::kF64) return from_bits(type, std::bit_cast<std::uint64_t>(value));
+  return integer(type, static_cast<std::int64_t>(value));
+}
+
+Value Builder::integer(Type type, std::int64_t value) {
+  if (type == Type::kF32) return constant(type, static_cast<float>(value));
+  if (type == Type::kF64) return constant(type, static_cast<double>(value));
+  return type == Type::kMask ? mask(value != 0) : from_bits(type, static_cast<std::uint64_t>(value));
+}
+
+Value Builder::from_bits(Type type, std::uint64_t bits) {
+  return intern(
+      {.op = Op::kConstant, .type = type, .immediate = is_wide(type) ? bits : static_cast<std::uint32_t>(bits)});
+}
+
+std::optional<std::uint64_t> Builder::constant_bits(Value value) const {
+  const Instruction& instruction = program_.instructions[value.id()];
+  return instruction.op == Op::kConstant ? std::optional(instruction.immediate) : std::nullopt;
+}
+
+std::optional<double> Builder::constant_value(Value value) const {
+  const auto bits = constant_bits(value);
+  if (!bits) return std::nullopt;
+  switch (value.type()) {
+    case Type::kF32: return std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
+    case Type::kF64: return std::bit_cast<double>(*bits);
+    case Type::kI64: return static_cast<double>(static_cast<std::int64_t>(*bits));
+    default: return static_cast<std::int32_t>(*bits);
+  }
+}
+
+Value Builder::unary(Op op, Value x, std::uint64_t immediate) {
+  require(is_float(x.type()), "the operation takes a float");
+  require(op < Op::kScale || features().exponent_ops, "the target has no exponent operations");
+  return append({op, x.type(), {x.id(), kNoValue, kNoValue, kNoValue}, immediate});
+}
+
+Value Builder::binary(Op op, Term a, Term b) {
+  const Type type = first_value({a, b}).type();
+  require(type != Type::kMask || (op >= Op::kAnd && op <= Op::kAndNot), "masks take only logic");
+  require(!is_float(type) || op < Op::kShiftLeft || op > Op::kShiftRightSigned, "floats do not shift");
+  return append({op, is_comparison(op) ? Type::kMask : type,
+                 {a.as(*this, type).id(), b.as(*this, type).id(), kNoValue, kNoValue}});
+}
+
+Value Builder::ternary(Op op, Term a, Term b, Term c) {
+  const Type type = first_value({a, b, c}).type();
+  require(is_float(type), "a fused multiply-add takes floats");
+  return append({op, type, {a.as(*this, type).id(), b.as(*this, type).id(), c.as(*this, type).id(), kNoValue}});
+}
+
+Value Builder::fma(Term a, Term b, Term c) { return ternary(Op::kFma, a, b, c); }
+Value Builder::fms(Term a, Term b, Term c) { return ternary(Op::kFms, a, b, c); }
+Value Builder::fnma(Term a, Term b, Term c) { return ternary(Op::kFnma, a, b, c); }
+Value Builder::sqrt(Value x) { return unary(Op::kSqrt, x); }
+Value Builder::round(Value x, Rounding rounding) { return unary(Op::kRound, x, static_cast<int>(rounding)); }
+Value Builder::min(Term a, Term b) { return binary(Op::kMin, a, b); }
+Value Builder::max(Term a, Term b) { return binary(Op::kMax, a, b); }
+Value Builder::and_not(Term a, Term b) { return binary(Op::kAndNot, a, b); }
+Value Builder::shift_right_unsigned(Term x, Term count) { return binary(Op::kShiftRight, x, count); }
+Value Builder::abs(Value x) { return is_float(x.type()) ? x & ~sign_bit(x) : max(x, -x); }
+
+Value Builder::copysign(Term magnitude, Term sign) {
+  const Value like = first_value({magnitude, sign});
+  return abs(magnitude.as(*this, like.type())) | (sign & sign_bit(like));
+}
+
+Value Builder::select(Value mask, Term if_true, Term if_false) {
+  require(mask.type() == Type::kMask, "select takes a mask");
+  const Type type = first_value({if_true, if_false}).type();
+  if (type == Type::kMask) return (if_true & mask) | and_not(if_false, mask);
+  return append({Op::kSelect, type, {mask.id(), if_true.as(*this, type).id(), if_false.as(*this, type).id(), kNoValue}});
+}
+
+Value Builder::convert(Value x, Type type) {
+  require(x.type() != Type::kMask && type != Type::kMask, "masks convert through select and comparisons");
+  return x.type() == type ? x : append({Op::kConvert, type, {x.id(), kNoValue, kNoValue, kNoValue}});
+}
+
+Value Builder::bitcast(Value x, Type type) {
+  require(x.type() != Type::kMask && type != Type::kMask && bits_of(x.type()) == bits_of(type),
+          "a bitcast keeps the width");
+  return x.type() == type ? x : append({Op::kBitcast, type, {x.id(), kNoValue, kNoValue, kNoValue}});
+}
+
+Value Builder::round_to_f16(Value x) {
+  require(x.type() == Type::kF32, "only an f32 rounds to f16");
+  return unary(Op::kRoundToF16, x);
+}
+
+Value Builder::round_to_bf16(Value x) {
+  require(x.type() == Type::kF32, "only an f32 rounds to bf16");
+  const Instruction source = program_.instructions[x.id()];
+  if (source.op == Op::kInput && program_.inputs[source.immediate] == DType::kBF16) return x;
+  // Adding half a unit, less one for an even result, rounds ties to even. A NaN could carry into the sign.
+  const Value bits = bitcast(x, Type::kI32);
+  const Value rounded = bits + 0x7FFF + (shift_right_unsigned(bits, 16) & 1);
+  return bitcast(select(x != x, 0x7FC00000, rounded) & 0xFFFF0000, Type::kF32);
+}
+
+Value Builder::scale(Value x, Value n) {
+  require(features().exponent_ops && is_float(x.type()), "scale takes floats and exponent operations");
+  return binary(Op::kScale, x, n);
+}
+
+Value Builder::exponent(Value x) { return unary(Op::kExponent, x); }
+Value Builder::mantissa(Value x) { return unary(Op::kMantissa, x); }
+Value Builder::reciprocal_estimate(Value x) { return unary(Op::kReciprocalEstimate, x); }
+Value Builder::rsqrt_estimate(Value x) { return unary(Op::kRsqrtEstimate, x); }
+
+Value Builder::lookup(const Table& table, Value index) {
+  require(index.type() == integer_like(table.type), "a table's index is as wide as its entries");
+  require(std::has_single_bit(static_cast<unsigned>(table.size)), "a table's size is a power of two");
+  return append({Op::kLookup, table.type, {index.id(), kNoValue, kNoValue, kNoValue}, std::bit_cast<std::uint64_t>(&table)});
+}
+
+Value Builder::rare(Value mask, Value usual, const RarePath& path, Value x, Value y) {
+  if (!y.valid()) y = x;
+  require(mask.type() == Type::kMask && x.type() == usual.type() && y.type() == usual.type(),
+          "a rare path takes a mask and values of one type");
+  return append({Op::kRare, usual.type(), {mask.id(), usual.id(), x.id(), y.id()}, std::bit_cast<std::uint64_t>(&path)});
+}
+
+Program build_rare_path(const RarePath& path, Type type, Features features) {
+  Builder builder(features);
+  const Value x = builder.input(storage_type(type));
+  const Value y = builder.input(storage_type(type));
+  builder.output(path.build(builder, x, y), storage_type(type));
+  return builder.finish();
+}
+
+Value operator+(Term a, Term b) { return apply(Op::kAdd, a, b); }
+Value operator-(Term a, Term b) { return apply(Op::kSub, a, b); }
+Value operator*(Term a, Term b) { return apply(Op::kMul, a, b); }
+Value operator/(Term a, Term b) { return apply(Op::kDiv, a, b); }
+Value operator-(Value x) { return is_float(x.type()) ? x ^ sign_bit(x) : 0 - x; }
+Value operator&(Term a, Term b) { return apply(Op::kAnd, a, b); }
+Value operator|(Term a, Term b) { return apply(Op::kOr, a, b); }
+Value operator^(Term a, Term b) { return apply(Op::kXor, a, b); }
+Value operator~(Value x) { return x ^ x.builder().from_bits(x.type(), x.type() == Type::kMask ? 1 : ~std::uint64_t{0}); }
+Value operator<<(Term x, Term count) { return apply(Op::kShiftLeft, x, count); }
+Value operator>>(Term x, Term count) { return apply(Op::kShiftRightSigned, x, count); }
+Value operator==(Term a, Term b) { return apply(Op::kEqual, a, b); }
+Value operator!=(Term a, Term b) { return apply(Op::kNotEqual, a, b); }
+Value operator<(Term a, Term b) { return apply(Op::kLess, a, b); }
+Value operator<=(Term a, Term b) { return apply(Op::kLessEqual, a, b); }
+Value operator>(Term a, Term b) { return apply(Op::kLess, b, a); }
+Value operator>=(Term a, Term b) { return apply(Op::kLessEqual, b, a); }
+
+}  // namespace shapejit::ir

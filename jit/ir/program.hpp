@@ -1,0 +1,121 @@
+#pragma once
+
+#include <shapejit/dtype.hpp>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace shapejit::ir {
+
+// What a lane holds while it is in a register. DType says what it is in memory.
+enum class Type : std::uint8_t { kMask, kI32, kI64, kF32, kF64 };
+
+constexpr bool is_float(Type type) { return type >= Type::kF32; }
+constexpr bool is_wide(Type type) { return type == Type::kI64 || type == Type::kF64; }
+constexpr int bits_of(Type type) { return is_wide(type) ? 64 : 32; }
+constexpr Type integer_like(Type type) { return is_wide(type) ? Type::kI64 : Type::kI32; }
+constexpr Type float_like(Type type) { return is_wide(type) ? Type::kF64 : Type::kF32; }
+
+constexpr Type compute_type(DType dtype) {
+  switch (dtype) {
+    case DType::kBool: return Type::kMask;
+    case DType::kI64: return Type::kI64;
+    case DType::kF64: return Type::kF64;
+    default: return is_floating(dtype) ? Type::kF32 : Type::kI32;
+  }
+}
+
+// The dtype that stores a compute type without loss.
+constexpr DType storage_type(Type type) {
+  constexpr std::array kStorage{DType::kBool, DType::kI32, DType::kI64, DType::kF32, DType::kF64};
+  return kStorage[static_cast<std::size_t>(type)];
+}
+
+// Every operation works lane by lane. Builder documents what each one means.
+enum class Op : std::uint8_t {
+  kInput,     // immediate: the input's index
+  kConstant,  // immediate: the lane's bits
+  kAdd, kSub, kMul, kDiv, kFma, kFms, kFnma, kSqrt, kMin, kMax,
+  kAnd, kOr, kXor, kAndNot, kShiftLeft, kShiftRight, kShiftRightSigned,
+  kEqual, kNotEqual, kLess, kLessEqual, kNotLess, kNotLessEqual, kSelect,
+  kRound,  // immediate: a Rounding
+  kConvert, kBitcast, kRoundToF16,
+  kScale, kExponent, kMantissa, kReciprocalEstimate, kRsqrtEstimate,
+  kLookup,  // immediate: the address of a Table
+  kRare,    // immediate: the address of a RarePath
+};
+
+enum class Rounding : std::uint8_t { kNearestEven, kDown, kUp, kTowardZero };
+
+// What a target does cheaply, for functions that can be computed in more than one way.
+struct Features {
+  bool exponent_ops = false;     // scale, exponent, mantissa and the two estimates may be used
+  int register_table_bytes = 0;  // a lookup in a table up to this size is one permute, and no gather
+
+  bool operator==(const Features&) const = default;
+};
+
+// Constants for Builder::lookup, with static lifetime. The size is a power of two.
+struct Table {
+  constexpr Table(const char* name, std::span<const float> entries)
+      : name(name), type(Type::kF32), data(entries.data()), size(static_cast<int>(entries.size())) {}
+  constexpr Table(const char* name, std::span<const double> entries)
+      : name(name), type(Type::kF64), data(entries.data()), size(static_cast<int>(entries.size())) {}
+
+  const char* name;
+  Type type;
+  const void* data;
+  int size;
+};
+
+class Builder;
+class Value;
+
+// A slow computation for Builder::rare, with static lifetime. It holds no rare path of its own.
+struct RarePath {
+  const char* name;
+  Value (*build)(Builder&, Value x, Value y);
+};
+
+using ValueId = std::int32_t;
+inline constexpr ValueId kNoValue = -1;
+
+struct Instruction {
+  Op op;
+  Type type;
+  std::array<ValueId, 4> args{kNoValue, kNoValue, kNoValue, kNoValue};
+  std::uint64_t immediate = 0;
+
+  const Table& table() const { return *std::bit_cast<const Table*>(immediate); }
+  const RarePath& rare_path() const { return *std::bit_cast<const RarePath*>(immediate); }
+  bool operator==(const Instruction&) const = default;
+};
+
+// A store keeps the low bits of an integer, rounds to f16, and keeps the high bits for bf16.
+struct Output {
+  ValueId value;
+  DType dtype;
+
+  bool operator==(const Output&) const = default;
+};
+
+// Straight-line SSA: a value's id is the position of the instruction that defines it.
+// A program does not say where its inputs come from or where its outputs go; a kernel binds them.
+struct Program {
+  std::vector<DType> inputs;
+  std::vector<Instruction> instructions;
+  std::vector<Output> outputs;
+  Features features;
+
+  // Whether any value takes 64 bits, which halves the lanes of a vector.
+  bool is_wide() const;
+  bool operator==(const Program&) const = default;
+};
+
+std::string to_string(const Program& program);
+
+}  // namespace shapejit::ir

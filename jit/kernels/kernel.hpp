@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace shapejit::kernels {
+
+// Every kernel's signature: its operands' addresses, and the trip counts that it takes at run time.
+// It returns 0, so that sj_run can jump to it.
+using Entry = int (*)(void* const* data, std::int64_t count, std::int64_t second_count);
+
+// Position-independent code, to be placed at a multiple of 64 bytes.
+struct MachineCode {
+  std::vector<std::uint8_t> bytes;  // constants, then instructions
+  std::size_t entry = 0;            // where the instructions start
+};
+
+// Does a kernel's work without generated code. It runs on many threads at once.
+class Interpreted {
+ public:
+  virtual ~Interpreted() = default;
+  virtual void run(void* const* data, std::int64_t count, std::int64_t second_count) const = 0;
+};
+
+// What a kernel computes, and for which target. Generators read nothing else.
+class Description {
+ public:
+  virtual ~Description() = default;
+
+  // Equal exactly when the code is.
+  virtual std::string key() const = 0;
+  // Letters, digits and underscores, such as "elementwise_f32_128x768".
+  virtual std::string name() const = 0;
+  // Its loops and its IR, for people.
+  virtual std::string explain() const = 0;
+  // False for the target Isa::kNone, which must be interpreted.
+  virtual bool can_generate() const = 0;
+  virtual MachineCode generate() const = 0;
+  virtual std::unique_ptr<Interpreted> interpret() const = 0;
+};
+
+}  // namespace shapejit::kernels

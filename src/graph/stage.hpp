@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "ops/layout.hpp"
+
+namespace shapejit::graph {
+
+// How a stage walks one buffer. Buffers are numbered as a call's inputs, its outputs, then the temporaries.
+struct Access {
+  int buffer = 0;
+  DType dtype = DType::kF32;
+  Dims strides;  // in elements, one for each of the stage's extents; 0 where it broadcasts
+};
+
+// One factor of a Product.
+struct Factor {
+  Access access;
+  Dims sum_strides;  // one for each of the product's sum extents
+};
+
+// For each point of a stage, the sum of a * b. The factors have one dtype, and the sum has its compute type.
+struct Product {
+  Dims sum_extents;  // K, after the batch if that is summed too; none is 0
+  Factor a;
+  Factor b;
+};
+
+// One pass over one index space: a fused elementwise program, or a matmul with its epilogue.
+// With a product, the program's input 0 is the sum and `inputs` binds the rest. Every input is used.
+struct Stage {
+  std::string label;  // the operators in it, for people: "mul", "matmul+add+gelu"
+  Dims extents;       // as the result has them, before any collapsing; none is 0
+  ir::Program program;
+  std::optional<Product> product;
+  std::vector<Access> inputs;
+  std::vector<Access> outputs;
+};
+
+// A whole call: stages to run in order. An empty result has no stage.
+struct Schedule {
+  std::vector<ops::Layout> temporaries;  // dense, with positive strides
+  std::vector<Stage> stages;
+};
+
+}  // namespace shapejit::graph

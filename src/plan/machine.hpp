@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "x86/target.hpp"
+
+namespace shapejit::plan {
+
+// All that a planner knows of the hardware. The thread count is absent: no plan's result may depend on it.
+struct Machine {
+  x86::Target target;
+  std::int64_t l1_bytes = 32 << 10;  // of one core
+  std::int64_t l2_bytes = 1 << 20;   // of one core
+  std::int64_t l3_bytes = 32 << 20;  // of the cores that share it
+
+  bool operator==(const Machine&) const = default;
+};
+
+}  // namespace shapejit::plan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace shapejit::runtime {
+
+// Work estimated under this never asks for threads: starting and joining them costs a good part of it.
+inline constexpr double kMinParallelNanoseconds = 8'000;
+
+// How many threads work of this one-thread duration should use now. It is 1 when the pool is asleep and
+// the work is too short to pay for waking it, unless such work keeps coming. Call it once for each job.
+int choose_threads(double nanoseconds);
+
+// Units [begin, end) of a job. `worker` is below the job's thread count, and no two threads hold one at once.
+struct Share {
+  std::int64_t begin;
+  std::int64_t end;
+  int worker;
+};
+
+// Runs body(context, share) over shares that cover [0, units) once, and returns when all are done.
+// A worker starts on the same contiguous slice in each call, and takes from the others' when it runs out.
+// With one thread it is a single call of body, and TBB is not touched. The body does not throw.
+void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share), const void* context);
+
+template <class Body>
+void parallel_for(int threads, std::int64_t units, const Body& body) {
+  parallel_for(
+      threads, units, [](const void* context, Share share) { (*static_cast<const Body*>(context))(share); }, &body);
+}
+
+}  // namespace shapejit::runtime
