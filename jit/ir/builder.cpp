@@ -35,7 +35,8 @@ bool is_commutative(Op op) {
 
 std::size_t hash_of(const Instruction& instruction) {
   constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
-  std::uint64_t hash = (static_cast<unsigned>(instruction.op) << 8U) | static_cast<unsigned>(instruction.type);
+  std::uint64_t hash =
+      (static_cast<unsigned>(instruction.op) << 8U) | static_cast<unsigned>(instruction.type);
   for (const ValueId arg : instruction.args) hash = (hash + static_cast<std::uint32_t>(arg)) * kMultiplier;
   return ((hash ^ instruction.immediate ^ (instruction.immediate >> 32U)) * kMultiplier) >> 32U;
 }
@@ -79,7 +80,9 @@ Value Builder::append(Instruction instruction) {
   auto& args = instruction.args;
   if (is_commutative(instruction.op)) {
     // One order lets a + b meet b + a, and puts a constant where simplify() looks for it.
-    const auto rank = [&](ValueId id) { return std::pair(program_.instructions[id].op == Op::kConstant, id); };
+    const auto rank = [&](ValueId id) {
+      return std::pair(program_.instructions[id].op == Op::kConstant, id);
+    };
     if (rank(args[0]) > rank(args[1])) std::swap(args[0], args[1]);
   }
   if (const auto folded = fold(instruction)) return *folded;
@@ -120,8 +123,9 @@ Value Builder::integer(Type type, std::int64_t value) {
 }
 
 Value Builder::from_bits(Type type, std::uint64_t bits) {
-  return intern(
-      {.op = Op::kConstant, .type = type, .immediate = is_wide(type) ? bits : static_cast<std::uint32_t>(bits)});
+  return intern({.op = Op::kConstant,
+                 .type = type,
+                 .immediate = is_wide(type) ? bits : static_cast<std::uint32_t>(bits)});
 }
 
 std::optional<std::uint64_t> Builder::constant_bits(Value value) const {
@@ -133,10 +137,14 @@ std::optional<double> Builder::constant_value(Value value) const {
   const auto bits = constant_bits(value);
   if (!bits) return std::nullopt;
   switch (value.type()) {
-    case Type::kF32: return std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
-    case Type::kF64: return std::bit_cast<double>(*bits);
-    case Type::kI64: return static_cast<double>(static_cast<std::int64_t>(*bits));
-    default: return static_cast<std::int32_t>(*bits);
+    case Type::kF32:
+      return std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
+    case Type::kF64:
+      return std::bit_cast<double>(*bits);
+    case Type::kI64:
+      return static_cast<double>(static_cast<std::int64_t>(*bits));
+    default:
+      return static_cast<std::int32_t>(*bits);
   }
 }
 
@@ -150,14 +158,16 @@ Value Builder::binary(Op op, Term a, Term b) {
   const Type type = first_value({a, b}).type();
   require(type != Type::kMask || (op >= Op::kAnd && op <= Op::kAndNot), "masks take only logic");
   require(!is_float(type) || op < Op::kShiftLeft || op > Op::kShiftRightSigned, "floats do not shift");
-  return append({op, is_comparison(op) ? Type::kMask : type,
+  return append({op,
+                 is_comparison(op) ? Type::kMask : type,
                  {a.as(*this, type).id(), b.as(*this, type).id(), kNoValue, kNoValue}});
 }
 
 Value Builder::ternary(Op op, Term a, Term b, Term c) {
   const Type type = first_value({a, b, c}).type();
   require(is_float(type), "a fused multiply-add takes floats");
-  return append({op, type, {a.as(*this, type).id(), b.as(*this, type).id(), c.as(*this, type).id(), kNoValue}});
+  return append(
+      {op, type, {a.as(*this, type).id(), b.as(*this, type).id(), c.as(*this, type).id(), kNoValue}});
 }
 
 Value Builder::fma(Term a, Term b, Term c) { return ternary(Op::kFma, a, b, c); }
@@ -180,7 +190,9 @@ Value Builder::select(Value mask, Term if_true, Term if_false) {
   require(mask.type() == Type::kMask, "select takes a mask");
   const Type type = first_value({if_true, if_false}).type();
   if (type == Type::kMask) return (if_true & mask) | and_not(if_false, mask);
-  return append({Op::kSelect, type, {mask.id(), if_true.as(*this, type).id(), if_false.as(*this, type).id(), kNoValue}});
+  return append({Op::kSelect,
+                 type,
+                 {mask.id(), if_true.as(*this, type).id(), if_false.as(*this, type).id(), kNoValue}});
 }
 
 Value Builder::convert(Value x, Type type) {
@@ -222,14 +234,20 @@ Value Builder::rsqrt_estimate(Value x) { return unary(Op::kRsqrtEstimate, x); }
 Value Builder::lookup(const Table& table, Value index) {
   require(index.type() == integer_like(table.type), "a table's index is as wide as its entries");
   require(std::has_single_bit(static_cast<unsigned>(table.size)), "a table's size is a power of two");
-  return append({Op::kLookup, table.type, {index.id(), kNoValue, kNoValue, kNoValue}, std::bit_cast<std::uint64_t>(&table)});
+  return append({Op::kLookup,
+                 table.type,
+                 {index.id(), kNoValue, kNoValue, kNoValue},
+                 std::bit_cast<std::uint64_t>(&table)});
 }
 
 Value Builder::rare(Value mask, Value usual, const RarePath& path, Value x, Value y) {
   if (!y.valid()) y = x;
   require(mask.type() == Type::kMask && x.type() == usual.type() && y.type() == usual.type(),
           "a rare path takes a mask and values of one type");
-  return append({Op::kRare, usual.type(), {mask.id(), usual.id(), x.id(), y.id()}, std::bit_cast<std::uint64_t>(&path)});
+  return append({Op::kRare,
+                 usual.type(),
+                 {mask.id(), usual.id(), x.id(), y.id()},
+                 std::bit_cast<std::uint64_t>(&path)});
 }
 
 Program build_rare_path(const RarePath& path, Type type, Features features) {
@@ -248,7 +266,9 @@ Value operator-(Value x) { return is_float(x.type()) ? x ^ sign_bit(x) : 0 - x; 
 Value operator&(Term a, Term b) { return apply(Op::kAnd, a, b); }
 Value operator|(Term a, Term b) { return apply(Op::kOr, a, b); }
 Value operator^(Term a, Term b) { return apply(Op::kXor, a, b); }
-Value operator~(Value x) { return x ^ x.builder().from_bits(x.type(), x.type() == Type::kMask ? 1 : ~std::uint64_t{0}); }
+Value operator~(Value x) {
+  return x ^ x.builder().from_bits(x.type(), x.type() == Type::kMask ? 1 : ~std::uint64_t{0});
+}
 Value operator<<(Term x, Term count) { return apply(Op::kShiftLeft, x, count); }
 Value operator>>(Term x, Term count) { return apply(Op::kShiftRightSigned, x, count); }
 Value operator==(Term a, Term b) { return apply(Op::kEqual, a, b); }

@@ -102,11 +102,11 @@ class Builder {
   Value round_to_bf16(Value x);
 
   // These five need Features::exponent_ops. Subnormals count at their true value.
-  Value scale(Value x, Value n);        // x * 2^floor(n), rounded once
-  Value exponent(Value x);              // floor(log2(|x|)) as a float: -inf for 0, inf for inf
-  Value mantissa(Value x);              // |x| / 2^exponent(x), in [1, 2): 1 for 0 and for inf
-  Value reciprocal_estimate(Value x);   // relative error under 2^-14
-  Value rsqrt_estimate(Value x);        // relative error under 2^-14
+  Value scale(Value x, Value n);       // x * 2^floor(n), rounded once
+  Value exponent(Value x);             // floor(log2(|x|)) as a float: -inf for 0, inf for inf
+  Value mantissa(Value x);             // |x| / 2^exponent(x), in [1, 2): 1 for 0 and for inf
+  Value reciprocal_estimate(Value x);  // relative error under 2^-14
+  Value rsqrt_estimate(Value x);       // relative error under 2^-14
 
   // table[index mod size]. The index is an integer as wide as the entries.
   Value lookup(const Table& table, Value index);

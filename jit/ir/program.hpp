@@ -22,10 +22,14 @@ constexpr Type float_like(Type type) { return is_wide(type) ? Type::kF64 : Type:
 
 constexpr Type compute_type(DType dtype) {
   switch (dtype) {
-    case DType::kBool: return Type::kMask;
-    case DType::kI64: return Type::kI64;
-    case DType::kF64: return Type::kF64;
-    default: return is_floating(dtype) ? Type::kF32 : Type::kI32;
+    case DType::kBool:
+      return Type::kMask;
+    case DType::kI64:
+      return Type::kI64;
+    case DType::kF64:
+      return Type::kF64;
+    default:
+      return is_floating(dtype) ? Type::kF32 : Type::kI32;
   }
 }
 
@@ -39,12 +43,39 @@ constexpr DType storage_type(Type type) {
 enum class Op : std::uint8_t {
   kInput,     // immediate: the input's index
   kConstant,  // immediate: the lane's bits
-  kAdd, kSub, kMul, kDiv, kFma, kFms, kFnma, kSqrt, kMin, kMax,
-  kAnd, kOr, kXor, kAndNot, kShiftLeft, kShiftRight, kShiftRightSigned,
-  kEqual, kNotEqual, kLess, kLessEqual, kNotLess, kNotLessEqual, kSelect,
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kFma,
+  kFms,
+  kFnma,
+  kSqrt,
+  kMin,
+  kMax,
+  kAnd,
+  kOr,
+  kXor,
+  kAndNot,
+  kShiftLeft,
+  kShiftRight,
+  kShiftRightSigned,
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessEqual,
+  kNotLess,
+  kNotLessEqual,
+  kSelect,
   kRound,  // immediate: a Rounding
-  kConvert, kBitcast, kRoundToF16,
-  kScale, kExponent, kMantissa, kReciprocalEstimate, kRsqrtEstimate,
+  kConvert,
+  kBitcast,
+  kRoundToF16,
+  kScale,
+  kExponent,
+  kMantissa,
+  kReciprocalEstimate,
+  kRsqrtEstimate,
   kLookup,  // immediate: the address of a Table
   kRare,    // immediate: the address of a RarePath
 };

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "ir/program.hpp"
+
+namespace shapejit::ir {
+
+// A lane's bits, zero-extended. A mask is 0 or 1.
+using Lane = std::uint64_t;
+
+// What each operation means, in portable code: applies `instruction` to `count` lanes of its arguments.
+// `source` is the type of its first argument. Inputs and rare paths are the interpreter's business.
+void evaluate(const Instruction& instruction, Type source, std::array<const Lane*, 3> args, Lane* result,
+              std::size_t count);
+
+// An element in memory, at any alignment, to and from a lane of its compute type.
+Lane load_lane(DType dtype, const void* address);
+void store_lane(DType dtype, void* address, Lane lane);
+
+}  // namespace shapejit::ir

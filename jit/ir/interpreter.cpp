@@ -1,0 +1,63 @@
+#include "ir/interpreter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "ir/builder.hpp"
+
+namespace shapejit::ir {
+
+Interpreter::Interpreter(Program program)
+    : program_(std::move(program)), lanes_(program_.instructions.size() * kBatch) {
+  for (const Instruction& instruction : program_.instructions) {
+    if (instruction.op != Op::kRare) continue;
+    rare_paths_.emplace_back(build_rare_path(instruction.rare_path(), instruction.type, program_.features));
+  }
+}
+
+void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count) {
+  for (std::int64_t first = 0; first < count; first += kBatch) {
+    const std::size_t batch = std::min<std::size_t>(kBatch, count - first);
+    const auto address = [&](const Stream& stream, std::size_t lane) {
+      return static_cast<char*>(stream.data) +
+             (first + static_cast<std::int64_t>(lane)) * stream.stride_bytes;
+    };
+    auto rare_path = rare_paths_.begin();
+    for (ValueId id = 0; id < std::ssize(program_.instructions); ++id) {
+      const Instruction& instruction = program_.instructions[id];
+      const auto& args = instruction.args;
+      if (instruction.op == Op::kInput) {
+        const std::size_t input = instruction.immediate;
+        for (std::size_t i = 0; i < batch; ++i) {
+          lanes_of(id)[i] = load_lane(program_.inputs[input], address(inputs[input], i));
+        }
+      } else if (instruction.op == Op::kRare) {
+        run_rare(id, *rare_path++, batch);
+      } else {
+        const Type source = args[0] == kNoValue ? instruction.type : program_.instructions[args[0]].type;
+        evaluate(instruction, source, {lanes_of(args[0]), lanes_of(args[1]), lanes_of(args[2])}, lanes_of(id),
+                 batch);
+      }
+    }
+    for (std::size_t n = 0; n < outputs.size(); ++n) {
+      const Output& output = program_.outputs[n];
+      for (std::size_t i = 0; i < batch; ++i)
+        store_lane(output.dtype, address(outputs[n], i), lanes_of(output.value)[i]);
+    }
+  }
+}
+
+void Interpreter::run_rare(ValueId id, Interpreter& path, std::size_t count) {
+  const auto [mask, usual, x, y] = program_.instructions[id].args;
+  std::array<Lane, kBatch> slow{};
+  if (std::any_of(lanes_of(mask), lanes_of(mask) + count, [](Lane lane) { return lane != 0; })) {
+    const std::array inputs{Stream{lanes_of(x), sizeof(Lane)}, Stream{lanes_of(y), sizeof(Lane)}};
+    const std::array outputs{Stream{slow.data(), sizeof(Lane)}};
+    path.run(inputs, outputs, static_cast<std::int64_t>(count));
+  }
+  evaluate({.op = Op::kSelect}, Type::kMask, {lanes_of(mask), slow.data(), lanes_of(usual)}, lanes_of(id),
+           count);
+}
+
+}  // namespace shapejit::ir

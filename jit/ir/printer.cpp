@@ -1,0 +1,113 @@
+#include <array>
+#include <bit>
+#include <charconv>
+#include <string>
+
+#include "ir/program.hpp"
+
+namespace shapejit::ir {
+namespace {
+
+constexpr std::array kOpNames{"input",
+                              "constant",
+                              "add",
+                              "sub",
+                              "mul",
+                              "div",
+                              "fma",
+                              "fms",
+                              "fnma",
+                              "sqrt",
+                              "min",
+                              "max",
+                              "and",
+                              "or",
+                              "xor",
+                              "and_not",
+                              "shift_left",
+                              "shift_right",
+                              "shift_right_signed",
+                              "equal",
+                              "not_equal",
+                              "less",
+                              "less_equal",
+                              "not_less",
+                              "not_less_equal",
+                              "select",
+                              "round",
+                              "convert",
+                              "bitcast",
+                              "round_to_f16",
+                              "scale",
+                              "exponent",
+                              "mantissa",
+                              "reciprocal_estimate",
+                              "rsqrt_estimate",
+                              "lookup",
+                              "rare"};
+static_assert(kOpNames.size() == static_cast<std::size_t>(Op::kRare) + 1);
+
+constexpr std::array kTypeNames{"mask", "i32", "i64", "f32", "f64"};
+constexpr std::array kRoundingNames{"to nearest", "down", "up", "toward zero"};
+
+template <class Number>
+std::string shortest_text(Number number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+std::string constant_text(Type type, std::uint64_t bits) {
+  switch (type) {
+    case Type::kMask:
+      return bits != 0 ? "true" : "false";
+    case Type::kI32:
+      return shortest_text(static_cast<std::int32_t>(bits));
+    case Type::kI64:
+      return shortest_text(static_cast<std::int64_t>(bits));
+    case Type::kF32:
+      return shortest_text(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+    default:
+      return shortest_text(std::bit_cast<double>(bits));
+  }
+}
+
+std::string immediate_text(const Program& program, const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::kInput:
+      return " " + std::to_string(instruction.immediate) + " from " +
+             std::string(name_of(program.inputs[instruction.immediate]));
+    case Op::kConstant:
+      return " " + constant_text(instruction.type, instruction.immediate);
+    case Op::kRound:
+      return std::string(" ") + kRoundingNames[instruction.immediate];
+    case Op::kLookup:
+      return std::string(" in ") + instruction.table().name;
+    case Op::kRare:
+      return std::string(" through ") + instruction.rare_path().name;
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+std::string to_string(const Program& program) {
+  std::string text;
+  int id = 0;
+  for (const Instruction& instruction : program.instructions) {
+    text += "  %" + std::to_string(id++) + ": " + kTypeNames[static_cast<std::size_t>(instruction.type)] +
+            " = " + kOpNames[static_cast<std::size_t>(instruction.op)];
+    for (const ValueId arg : instruction.args) {
+      if (arg != kNoValue) text += " %" + std::to_string(arg);
+    }
+    text += immediate_text(program, instruction) + "\n";
+  }
+  int index = 0;
+  for (const Output& output : program.outputs) {
+    text += "  output " + std::to_string(index++) + " = %" + std::to_string(output.value) + " as " +
+            std::string(name_of(output.dtype)) + "\n";
+  }
+  return text;
+}
+
+}  // namespace shapejit::ir

@@ -1,0 +1,121 @@
+// The rewrites that Builder applies as instructions arrive. None changes a bit of any result.
+#include <cmath>
+
+#include "ir/builder.hpp"
+#include "ir/evaluate.hpp"
+
+namespace shapejit::ir {
+namespace {
+
+std::optional<Op> negated_comparison(Op op) {
+  switch (op) {
+    case Op::kEqual:
+      return Op::kNotEqual;
+    case Op::kNotEqual:
+      return Op::kEqual;
+    case Op::kLess:
+      return Op::kNotLess;
+    case Op::kNotLess:
+      return Op::kLess;
+    case Op::kLessEqual:
+      return Op::kNotLessEqual;
+    case Op::kNotLessEqual:
+      return Op::kLessEqual;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Both the number and its reciprocal are normal in f32, so neither is flushed.
+bool has_exact_reciprocal(double divisor) {
+  int exponent = 0;
+  return std::abs(std::frexp(divisor, &exponent)) == 0.5 && std::abs(exponent) < 120;
+}
+
+}  // namespace
+
+std::optional<Value> Builder::fold(const Instruction& instruction) {
+  // An estimate's bits are the processor's own, and a rare path may hold one.
+  if (instruction.op == Op::kReciprocalEstimate || instruction.op == Op::kRsqrtEstimate ||
+      instruction.op == Op::kRare || instruction.args[0] == kNoValue) {
+    return std::nullopt;
+  }
+  std::array<const Lane*, 3> args{};
+  for (std::size_t i = 0; i < args.size() && instruction.args[i] != kNoValue; ++i) {
+    const Instruction& arg = program_.instructions[instruction.args[i]];
+    if (arg.op != Op::kConstant) return std::nullopt;
+    args[i] = &arg.immediate;
+  }
+  Lane result = 0;
+  evaluate(instruction, type_of(instruction.args[0]), args, &result, 1);
+  return from_bits(instruction.type, result);
+}
+
+std::optional<Value> Builder::simplify(const Instruction& instruction) {
+  const Value a(this, instruction.args[0]);
+  const Value b(this, instruction.args[1]);
+  const Value c(this, instruction.args[2]);
+  const bool floating = is_float(instruction.type);
+  const bool masks = instruction.type == Type::kMask;
+  const auto is = [&](Value value, double number) { return constant_value(value) == number; };
+  const auto is_clear = [&](Value value) { return constant_bits(value) == 0U; };
+  switch (instruction.op) {
+    case Op::kAdd:
+    case Op::kSub:
+    case Op::kShiftLeft:
+    case Op::kShiftRight:
+    case Op::kShiftRightSigned:
+      if (!floating && is_clear(b)) return a;
+      break;
+    case Op::kMul:
+      if (is(b, 1)) return a;
+      break;
+    case Op::kDiv:
+      if (is(b, 1)) return a;
+      if (const auto divisor = constant_value(b); floating && divisor && has_exact_reciprocal(*divisor)) {
+        return a * (1 / *divisor);
+      }
+      break;
+    case Op::kFma:
+      if (is(a, 1) || is(b, 1)) return (is(a, 1) ? b : a) + c;
+      if (is(a, -1) || is(b, -1)) return c - (is(a, -1) ? b : a);
+      break;
+    case Op::kFnma:
+      if (is(a, 1) || is(b, 1)) return c - (is(a, 1) ? b : a);
+      break;
+    case Op::kAnd:
+      if (a.id() == b.id() || (masks && is(b, 1))) return a;
+      if (is_clear(b)) return b;
+      break;
+    case Op::kOr:
+      if (a.id() == b.id() || is_clear(b)) return a;
+      if (masks && is(b, 1)) return b;
+      break;
+    case Op::kXor:
+      if (is_clear(b)) return a;
+      if (Instruction source = program_.instructions[a.id()]; masks && is(b, 1)) {
+        if (const auto negated = negated_comparison(source.op)) {
+          source.op = *negated;
+          return intern(source);
+        }
+      }
+      break;
+    case Op::kSelect:
+      if (is(a, 1) || b.id() == c.id()) return b;
+      if (is(a, 0)) return c;
+      break;
+    case Op::kRare:
+      if (is(a, 0)) return b;
+      break;
+    case Op::kBitcast:
+      if (const Instruction source = program_.instructions[a.id()]; source.op == Op::kBitcast) {
+        return bitcast({this, source.args[0]}, instruction.type);
+      }
+      break;
+    default:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace shapejit::ir
