@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "ops/argument.hpp"
+
+namespace shapejit::ops {
+struct Operator;
+}
+
+namespace shapejit::graph {
+
+inline constexpr std::size_t kMaxInputs = 1024;
+inline constexpr std::size_t kMaxOutputs = 1024;
+inline constexpr std::size_t kMaxOperators = 65536;
+
+struct Input {
+  std::string name;
+  bool is_scalar = false;  // passed as a rank-0 bool, i64 or f64, and promoted as a Python number
+};
+
+// An input, or one use of an operator. It refers only to nodes before it.
+struct Node {
+  const ops::Operator* op = nullptr;     // null for an input
+  std::vector<ops::Argument> arguments;  // one for each parameter of the schema, defaults filled in
+
+  bool operator==(const Node&) const = default;
+};
+
+// Operators and how they connect, with no shapes or dtypes. Immutable.
+class Graph {
+ public:
+  std::span<const Input> inputs() const { return inputs_; }
+  std::span<const ops::Ref> outputs() const { return outputs_; }
+  // The inputs, then the operators that some output needs.
+  std::span<const Node> nodes() const { return nodes_; }
+
+  // The canonical text form. It parses back to this graph, so graphs with equal text are equal.
+  const std::string& text() const { return text_; }
+
+  // The indices, ascending, of the run-time scalars that are directly the alpha or beta of a matmul.
+  // A schedule depends on which of them are zero, since an operand scaled by zero must not be read.
+  std::span<const int> matmul_scales() const { return matmul_scales_; }
+
+ private:
+  friend class GraphBuilder;
+  Graph() = default;
+
+  std::vector<Input> inputs_;
+  std::vector<Node> nodes_;
+  std::vector<ops::Ref> outputs_;
+  std::vector<int> matmul_scales_;
+  std::string text_;
+};
+
+// Builds a Graph one operator at a time, for the parser and for tracing. Every refusal is an Error, and
+// leaves the builder usable.
+class GraphBuilder {
+ public:
+  // Inputs come before any operator. A name is an identifier that no literal or other input has.
+  ops::Ref input(std::string name, bool is_scalar = false);
+
+  // Chooses the overload of `name` that takes these arguments, and fills in its defaults.
+  ops::Ref apply(std::string_view name, std::span<const ops::Argument> positional,
+                 std::span<const ops::KeywordArgument> keywords = {});
+
+  // Each output is a Ref or a number. A scalar among them becomes a rank-0 bool, i64 or f64 tensor.
+  Graph finish(std::span<const ops::Argument> outputs) &&;
+
+ private:
+  Graph graph_;
+  std::unordered_multimap<std::size_t, std::int32_t> nodes_by_hash_;  // so that repeated work is one node
+};
+
+}  // namespace shapejit::graph

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "graph/graph.hpp"
+
+namespace shapejit::graph {
+
+inline constexpr std::size_t kMaxTextBytes = std::size_t{4} << 20U;
+// Open brackets and operators that still wait for an operand. They take heap, not stack.
+inline constexpr std::size_t kMaxNesting = 4096;
+
+// Reads the text form, "(a, b) -> a * b". An Error gives the line and column.
+Graph parse(std::string_view text);
+
+// Reads only what follows the arrow, "a * b", over the given inputs.
+Graph parse_body(std::string_view text, std::span<const Input> inputs);
+
+}  // namespace shapejit::graph

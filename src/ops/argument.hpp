@@ -1,0 +1,43 @@
+#pragma once
+
+#include <shapejit/dtype.hpp>
+#include <shapejit/scalar.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace shapejit::ops {
+
+// A tensor or run-time scalar: an input of a graph, or the result of one of its operators.
+struct Ref {
+  std::int32_t node = 0;
+  bool is_scalar = false;
+
+  bool operator==(const Ref&) const = default;
+};
+
+using None = std::monostate;
+using IntList = std::vector<std::int64_t>;
+
+// What an operator is given: a value known only at run time, or a literal.
+using Argument = std::variant<None, Ref, Scalar, DType, std::string, IntList>;
+
+struct KeywordArgument {
+  std::string_view name;
+  Argument value;
+};
+
+// Whether it is a literal number or a run-time scalar.
+bool is_number(const Argument& argument);
+bool is_tensor(const Argument& argument);
+
+// A literal as the text form spells it, exactly; "a tensor" or "a run-time scalar" for a Ref.
+std::string to_string(const Argument& argument);
+
+std::optional<DType> dtype_named(std::string_view name);
+
+}  // namespace shapejit::ops
