@@ -2,14 +2,18 @@ cmake_minimum_required(VERSION 3.22)
 project(shapejit VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact-shape AVX kernels for elementwise work and batched matmul")
 
-option(BUILD_SHARED_LIBS "Build libshapejit as a shared library" ON)
+option(BUILD_SHARED_LIBS "Build libshapejit as a shared library" ${PROJECT_IS_TOP_LEVEL})
 option(SHAPEJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHAPEJIT_BUILD_BENCH "Build the benchmarks" OFF)
+option(SHAPEJIT_BUILD_PYTHON "Build the Python module" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# The hot loops are generated at run time, so -O3 would only lengthen the build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
@@ -27,8 +31,18 @@ shapejit_layer(src/api USES runtime)
 
 shapejit_library(shapejit)
 add_library(shapejit::shapejit ALIAS shapejit)
+include(cmake/Package.cmake)
 
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt)
+  add_subdirectory(src/cli)
+endif()
+if(SHAPEJIT_BUILD_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/src/python/CMakeLists.txt)
+  add_subdirectory(src/python)
+endif()
 if(SHAPEJIT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(SHAPEJIT_BUILD_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
 endif()

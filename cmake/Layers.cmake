@@ -6,6 +6,16 @@ function(shapejit_compile_options target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
 endfunction()
 
+# Compiles a target's sources as one translation unit, which parses the standard headers once, not once a
+# file. File-local names must then differ within the target. -DCMAKE_UNITY_BUILD=OFF compiles file by file.
+function(shapejit_unity_build target)
+  if(CMAKE_UNITY_BUILD OR NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # GCC takes the included sources for headers, in which a member of a file-local type is suspect.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
+
 # Makes the object library shapejit_<folder's name>. Its include path holds a link to that one folder,
 # so including a layer that is not among USES fails to compile.
 function(shapejit_layer folder)
@@ -26,6 +36,7 @@ function(shapejit_layer folder)
   endif()
   add_library(${target} OBJECT ${sources})
   shapejit_compile_options(${target})
+  shapejit_unity_build(${target})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(${target} PUBLIC ${include_root} ${PROJECT_SOURCE_DIR}/include)
@@ -41,5 +52,8 @@ function(shapejit_library target)
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE TBB::tbb Threads::Threads shapejit_zydis)
+  target_link_libraries(${target} PRIVATE TBB::tbb Threads::Threads)
+  if(Zydis_FOUND)
+    target_link_libraries(${target} PRIVATE Zydis::Zydis)
+  endif()
 endfunction()

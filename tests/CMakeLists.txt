@@ -1,28 +1,45 @@
-find_package(GTest REQUIRED)
-
 # The whole library with its inner headers and symbols in reach.
 shapejit_library(shapejit_internal STATIC)
 target_include_directories(shapejit_internal INTERFACE ${PROJECT_SOURCE_DIR}/jit ${PROJECT_SOURCE_DIR}/src
                                                        ${CMAKE_CURRENT_SOURCE_DIR})
 
-# One program, test_<folder>, for each folder that holds *_test.cpp files.
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+# Helpers hold the loops over elements and are optimized. Tests are not, which halves their compile time.
+function(shapejit_test_helpers target)
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${ARGN})
+  shapejit_compile_options(${target})
+  shapejit_unity_build(${target})
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(${target} PUBLIC shapejit_internal shapejit_zydis GTest::gmock)
+endfunction()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-if(support_sources)
-  add_library(test_support STATIC ${support_sources})
-  shapejit_compile_options(test_support)
-  target_link_libraries(test_support PUBLIC shapejit_internal GTest::gmock shapejit_zydis)
-  set(support test_support)
-endif()
-foreach(source IN LISTS test_sources)
-  cmake_path(GET source PARENT_PATH folder)
+shapejit_test_helpers(test_support ${support_sources})
+
+# Each folder that holds *_test.cpp files becomes the program test_<folder>. Its other sources are its helpers.
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS *_test.cpp)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
   cmake_path(GET folder FILENAME name)
-  if(NOT TARGET test_${name})
-    add_executable(test_${name})
-    shapejit_compile_options(test_${name})
-    target_compile_options(test_${name} PRIVATE -O0)
-    target_link_libraries(test_${name} PRIVATE ${support} shapejit_internal shapejit_zydis TBB::tbb GTest::gmock_main)
-    add_test(NAME ${name} COMMAND test_${name})
+  file(GLOB tests CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(REMOVE_ITEM helpers ${tests})
+
+  add_executable(test_${name} ${tests})
+  shapejit_compile_options(test_${name})
+  shapejit_unity_build(test_${name})
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_compile_definitions(test_${name} PRIVATE SHAPEJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # A folder with a CMakeLists.txt says there what its other sources are.
+  if(helpers AND NOT EXISTS ${folder}/CMakeLists.txt)
+    shapejit_test_helpers(test_${name}_helpers ${helpers})
+    target_link_libraries(test_${name}_helpers PUBLIC test_support)
+    target_link_libraries(test_${name} PRIVATE test_${name}_helpers)
   endif()
-  target_sources(test_${name} PRIVATE ${source})
+  target_link_libraries(test_${name} PRIVATE test_support TBB::tbb GTest::gmock_main)
+  add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/CMakeLists.txt)
+  add_subdirectory(accuracy)
+endif()

@@ -1,0 +1,30 @@
+# How libshapejit is linked and installed, and how find_package(shapejit) finds it again.
+include(CMakePackageConfigHelpers)
+
+# The pool's threads and thread-local destructors outlive dlclose, so the code is never unmapped: -z nodelete.
+if(BUILD_SHARED_LIBS)
+  set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+  target_link_options(shapejit PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(shapejit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                            LINK_DEPENDS ${exports})
+else()
+  target_link_options(shapejit INTERFACE LINKER:-z,nodelete)
+  # A project that enables only C links without the C++ runtime.
+  target_link_libraries(shapejit INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$<LINK_LANGUAGE:C>:m>)
+endif()
+
+# A wheel holds the Python module alone.
+if(SKBUILD)
+  return()
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/shapejit)
+install(TARGETS shapejit EXPORT shapejit-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/shapejit TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(EXPORT shapejit-targets NAMESPACE shapejit:: DESTINATION ${package_folder})
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/shapejit-config.cmake.in shapejit-config.cmake @ONLY)
+write_basic_package_version_file(shapejit-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/shapejit-config.cmake ${PROJECT_BINARY_DIR}/shapejit-config-version.cmake
+        DESTINATION ${package_folder})
