@@ -1,0 +1,55 @@
+#pragma once
+
+#include <shapejit/export.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace shapejit {
+
+namespace runtime {
+class Plan;
+}
+
+/// A Function specialized to dtypes, shapes and strides. It runs on bare pointers of any alignment, on many
+/// threads at once, and outlives its Function and the cache.
+///
+/// Nothing about the pointers is checked. An output may be the very same elements as an input that is used
+/// elementwise, which includes a matmul's addend; it must overlap nothing in any other way.
+class SHAPEJIT_API Kernel {
+ public:
+  // Without move operations, no Kernel is ever empty.
+  Kernel(const Kernel&) = default;
+  Kernel& operator=(const Kernel&) = default;
+  ~Kernel() = default;
+
+  /// Takes the address of each operand's first element: inputs, then outputs. For a run-time scalar that is
+  /// the address of a bool, std::int64_t or double, whichever it was when specializing.
+  void run(std::span<void* const> data) const;
+
+  template <class... T>
+  void operator()(T*... data) const {
+    const std::array<void*, sizeof...(T)> addresses{const_cast<void*>(static_cast<const void*>(data))...};
+    run(addresses);
+  }
+
+  /// Runs `count` times, the i-th on data[0][i], data[1][i] and so on: one array for each operand.
+  /// Entries that share an output address run in order, so they can accumulate into it. The others run in any
+  /// order, perhaps in parallel, so they must not read or write each other's outputs.
+  void run_batch(std::span<void* const* const> data, std::size_t count) const;
+
+  /// The call, its loops and blocking, its IR and its machine code, for people.
+  std::string explain() const;
+
+ private:
+  friend class Function;
+  explicit Kernel(std::shared_ptr<const runtime::Plan> plan) : plan_(std::move(plan)) {}
+
+  std::shared_ptr<const runtime::Plan> plan_;
+};
+
+}  // namespace shapejit

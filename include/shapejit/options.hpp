@@ -1,0 +1,31 @@
+#pragma once
+
+#include <shapejit/export.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace shapejit {
+
+/// Sets an option for the whole process, from the next call on. Each starts from the environment variable
+/// of its name, such as SHAPEJIT_MAX_ISA. An empty value restores the default; a bad one throws.
+///
+///   dump         a folder that gets a .bin and a .txt for each kernel generated
+///   verbose      1 prints a line on stderr for each compilation, 2 for each call too
+///   max_isa      avx512, avx2, or none for the interpreter
+///   num_threads  a cap on the threads of one call; 0 leaves it to the caller's TBB arena
+///   cache_mb     the budget for code and plans
+SHAPEJIT_API void set_option(std::string_view name, std::string_view value);
+SHAPEJIT_API void set_option(std::string_view name, std::int64_t value);
+
+/// An option's value, in a form that set_option takes.
+SHAPEJIT_API std::string get_option(std::string_view name);
+
+/// What new kernels are made for: "avx512", "avx2", or "none" when they are interpreted.
+SHAPEJIT_API std::string_view instruction_set();
+
+/// Forgets every cached plan and kernel. Calls in progress and Kernels are unaffected.
+SHAPEJIT_API void clear_cache();
+
+}  // namespace shapejit

@@ -1,0 +1,108 @@
+/* The C interface. Any thread may call any function at any time.
+ * A function that returns int gives 0 on success. Otherwise sj_last_error() says why it failed. */
+#ifndef SHAPEJIT_SHAPEJIT_H
+#define SHAPEJIT_SHAPEJIT_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this header is C99 */
+
+#include <shapejit/export.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SJ_MAX_RANK = 32 };
+enum { SJ_DEVICE_CPU = 1 };
+enum { SJ_INT = 0, SJ_UINT = 1, SJ_FLOAT = 2, SJ_BFLOAT = 4, SJ_BOOL = 6 };
+
+typedef struct sj_device {
+  int32_t device_type; /* SJ_DEVICE_CPU */
+  int32_t device_id;   /* ignored */
+} sj_device;
+
+/* f32 is {SJ_FLOAT, 32, 1}, and bool is {SJ_BOOL, 8, 1}. */
+typedef struct sj_dtype {
+  uint8_t code;
+  uint8_t bits;
+  uint16_t lanes;
+} sj_dtype;
+
+/* Laid out as DLPack's DLTensor. A run-time scalar is a rank-0 bool, i64 or f64. */
+typedef struct sj_tensor {
+  void* data;
+  sj_device device;
+  int32_t ndim;
+  sj_dtype dtype;
+  int64_t* shape;
+  int64_t* strides;     /* in elements; NULL means row-major */
+  uint64_t byte_offset; /* from data to the first element */
+} sj_tensor;
+
+typedef struct sj_function sj_function;
+typedef struct sj_kernel sj_kernel;
+
+/* Makes a function from the text form, such as "(x, b) -> gelu(x + b)". */
+SHAPEJIT_API int sj_parse(const char* text, sj_function** function);
+SHAPEJIT_API void sj_function_release(sj_function* function);
+SHAPEJIT_API size_t sj_input_count(const sj_function* function);
+SHAPEJIT_API size_t sj_output_count(const sj_function* function);
+
+/* Describes the results: sets each output's device, ndim and dtype, and fills its shape, and its strides
+ * unless they are NULL. Both need room for SJ_MAX_RANK values. No data pointer is read or changed. */
+SHAPEJIT_API int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                          sj_tensor* outputs, size_t n_outputs);
+
+/* Writes the results, as if any input that they overlap had been copied first.
+ * A refused call has written nothing. */
+SHAPEJIT_API int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                         const sj_tensor* outputs, size_t n_outputs);
+
+/* Compiles for these dtypes, shapes and strides; data pointers are ignored.
+ * The kernel outlives the function and the cache. */
+SHAPEJIT_API int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                               const sj_tensor* outputs, size_t n_outputs, sj_kernel** kernel);
+SHAPEJIT_API void sj_kernel_release(sj_kernel* kernel);
+
+/* Takes the address of each tensor's first element: inputs, then outputs. They are not checked.
+ * An output may be the very same elements as an input that is used elementwise, which includes a matmul's
+ * addend; it must overlap nothing in any other way. */
+SHAPEJIT_API int sj_run(const sj_kernel* kernel, void* const* data);
+
+/* Runs `count` times, the i-th on data[0][i], data[1][i] and so on: one array for each tensor.
+ * Entries that share an output address run in order, so they can accumulate into it. The others run in any
+ * order, perhaps in parallel, so they must not read or write each other's outputs. */
+SHAPEJIT_API int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count);
+
+/* The call, its loops and blocking, its IR and its machine code, for people.
+ * The text lasts until this thread calls sj_explain again. */
+SHAPEJIT_API int sj_explain(const sj_kernel* kernel, const char** text);
+
+/* The options are "dump", "verbose", "max_isa", "num_threads" and "cache_mb". Each starts from the
+ * environment variable of its name, such as SHAPEJIT_MAX_ISA, and "" restores its default. A value that was
+ * read lasts until this thread calls sj_get_option again. */
+SHAPEJIT_API int sj_set_option(const char* name, const char* value);
+SHAPEJIT_API int sj_get_option(const char* name, const char** value);
+
+/* What new kernels are made for: "avx512", "avx2", or "none" when they are interpreted. */
+SHAPEJIT_API const char* sj_instruction_set(void);
+
+/* The statistics are "cache_hits", "cache_misses", "compilations", "interpreted", "compile_nanoseconds",
+ * "evictions", "cache_bytes", "parallel_jobs" and "overlap_copies". */
+SHAPEJIT_API int sj_get_statistic(const char* name, int64_t* value);
+
+/* Forgets every cached plan and kernel. Calls in progress and sj_kernels are unaffected. */
+SHAPEJIT_API int sj_clear_cache(void);
+
+/* Why this thread's latest failed call failed, or "". It lasts until the thread's next failure. */
+SHAPEJIT_API const char* sj_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
+
+#endif /* SHAPEJIT_SHAPEJIT_H */

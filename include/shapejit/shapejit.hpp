@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole C++ interface.
+
+#include <shapejit/dims.hpp>
+#include <shapejit/dtype.hpp>
+#include <shapejit/error.hpp>
+#include <shapejit/function.hpp>
+#include <shapejit/kernel.hpp>
+#include <shapejit/operand.hpp>
+#include <shapejit/options.hpp>
+#include <shapejit/scalar.hpp>
+#include <shapejit/statistics.hpp>
+#include <shapejit/tensor.hpp>
+#include <shapejit/view.hpp>

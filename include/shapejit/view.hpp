@@ -1,0 +1,102 @@
+#pragma once
+
+#include <shapejit/export.h>
+#include <shapejit/dims.hpp>
+#include <shapejit/dtype.hpp>
+#include <shapejit/error.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace shapejit {
+
+/// A C++ type that is also a DType. f16 and bf16 have none: give a View their DType.
+template <class T, class U = std::remove_const_t<T>>
+concept Element =
+    std::is_same_v<U, bool> || std::is_same_v<U, std::uint8_t> || std::is_same_v<U, float> ||
+    std::is_same_v<U, double> || (std::is_integral_v<U> && std::is_signed_v<U> && sizeof(U) <= 8);
+
+template <Element T>
+constexpr DType dtype_of() {
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::kF32 : DType::kF64;
+  if (std::is_same_v<const T, const bool>) return DType::kBool;
+  if (std::is_unsigned_v<T>) return DType::kU8;
+  if (sizeof(T) <= 2) return sizeof(T) == 1 ? DType::kI8 : DType::kI16;
+  return sizeof(T) == 4 ? DType::kI32 : DType::kI64;
+}
+
+/// Someone else's memory, seen as a tensor. Strides count elements, may be zero or negative, and are
+/// row-major unless given. A View of const data is refused as an output.
+class SHAPEJIT_API View {
+ public:
+  /// Any pointer, and whether it may be written through.
+  class Address {
+   public:
+    // NOLINTBEGIN(google-explicit-constructor)
+    Address(void* data) : data_(data) {}
+    Address(const void* data) : data_(const_cast<void*>(data)), writable_(false) {}
+    Address(std::nullptr_t) {}
+    // NOLINTEND(google-explicit-constructor)
+
+   private:
+    friend View;
+    void* data_ = nullptr;
+    bool writable_ = true;
+  };
+
+  template <Element T>
+  View(T* data, const Dims& shape) : View(data, dtype_of<T>(), shape) {}
+  template <Element T>
+  View(T* data, const Dims& shape, const Dims& strides) : View(data, dtype_of<T>(), shape, strides) {}
+
+  View(Address data, DType dtype, const Dims& shape)
+      : data_(data.data_), dtype_(dtype), writable_(data.writable_), shape_(shape), strides_(shape) {
+    std::uint64_t stride = 1;  // unsigned, since it is the call that refuses a size that overflows
+    for (std::size_t i = shape.size(); i-- > 0;) {
+      strides_[i] = static_cast<std::int64_t>(stride);
+      stride *= static_cast<std::uint64_t>(shape[i]);
+    }
+  }
+  View(Address data, DType dtype, const Dims& shape, const Dims& strides)
+      : data_(data.data_), dtype_(dtype), writable_(data.writable_), shape_(shape), strides_(strides) {
+    if (strides.size() != shape.size()) throw Error("View: give one stride for each dimension of the shape");
+  }
+
+  /// The address of the element whose indices are all 0.
+  void* data() const { return data_; }
+  /// The same, after checking that T is the dtype, and const if the data is.
+  template <Element T>
+  T* data() const {
+    check_access(dtype_of<T>(), !std::is_const_v<T>);
+    return static_cast<T*>(data_);
+  }
+  DType dtype() const { return dtype_; }
+  const Dims& shape() const { return shape_; }
+  const Dims& strides() const { return strides_; }
+  std::size_t rank() const { return shape_.size(); }
+  bool writable() const { return writable_; }
+  /// The number of elements.
+  std::int64_t numel() const;
+
+  /// The same memory seen another way, as by ATen's operators. Negative dimensions count from the end.
+  View mT() const;  // NOLINT(readability-identifier-naming): ATen's name
+  View transpose(std::int64_t dim0, std::int64_t dim1) const;
+  View permute(const Dims& dims) const;
+  View unsqueeze(std::int64_t dim) const;
+  View broadcast_to(const Dims& size) const;
+
+ private:
+  friend class Tensor;
+
+  void check_access(DType dtype, bool writing) const;
+  View with_layout(const Dims& shape, const Dims& strides) const;
+
+  void* data_;
+  DType dtype_;
+  bool writable_;
+  Dims shape_;
+  Dims strides_;
+};
+
+}  // namespace shapejit

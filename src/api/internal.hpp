@@ -1,0 +1,14 @@
+#pragma once
+
+#include <shapejit/function.hpp>
+
+#include "graph/graph.hpp"
+
+namespace shapejit {
+
+// Functions of equal graphs share their plans. Finding that out takes a lock, so keep a Function that is hot.
+Function make_function(graph::Graph graph);
+
+const graph::Graph& graph_of(const Function& function);
+
+}  // namespace shapejit
