@@ -16,15 +16,22 @@ function(shapejit_unity_build target)
   endif()
 endfunction()
 
-# Makes the object library shapejit_<folder's name>. Its include path holds a link to that one folder,
-# so including a layer that is not among USES fails to compile.
+# Makes an include directory that holds a link to this one folder, and so reaches none of its neighbours.
+function(shapejit_include_root result folder)
+  cmake_path(GET folder FILENAME name)
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${name} SYMBOLIC)
+  set(${result} ${root} PARENT_SCOPE)
+endfunction()
+
+# Makes the object library shapejit_<folder's name>. Including a layer that is not among USES fails to compile.
 function(shapejit_layer folder)
   cmake_parse_arguments(arg "" "" "USES;PRIVATE" ${ARGN})
   cmake_path(GET folder FILENAME name)
   set(target shapejit_${name})
-  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${include_root} ${PROJECT_SOURCE_DIR}/${folder})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/${name} SYMBOLIC)
+  file(MAKE_DIRECTORY ${PROJECT_SOURCE_DIR}/${folder})
+  shapejit_include_root(include_root ${folder})
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   if(NOT sources)

@@ -1,0 +1,139 @@
+#include <cctype>
+#include <charconv>
+#include <string>
+
+#include "cli/operands.hpp"
+
+namespace shapejit::cli {
+namespace {
+
+// In lower case, with a plain space for each of any kind.
+std::string normalized(std::string_view text) {
+  std::string clean;
+  for (const unsigned char c : text) clean += std::isspace(c) != 0 ? ' ' : static_cast<char>(std::tolower(c));
+  return clean;
+}
+
+class LayoutParser {
+ public:
+  explicit LayoutParser(std::string_view text) : text_(text) {}
+
+  View parse() {
+    const DType dtype = read_dtype();
+    View view(nullptr, dtype, read_shape());
+    while (!rest_.empty()) {
+      if (accept("^")) {
+        view = read_permutation(view);
+      } else if (accept("/")) {
+        view = read_step(view);
+      } else {
+        fail("only a permutation such as ^10 or a step such as /2 may follow the shape");
+      }
+    }
+    return view;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& reason) const {
+    throw Error("operand '" + std::string(text_) + "': " + reason);
+  }
+
+  void skip_spaces() {
+    while (!rest_.empty() && rest_.front() == ' ') rest_.remove_prefix(1);
+  }
+
+  bool accept(std::string_view token) {
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    skip_spaces();
+    return true;
+  }
+
+  DType read_dtype() {
+    skip_spaces();
+    std::string names;
+    for (int code = 0; code <= static_cast<int>(DType::kF64); ++code) {
+      const auto dtype = static_cast<DType>(code);
+      if (accept(name_of(dtype))) return dtype;
+      names += " " + std::string(name_of(dtype));
+    }
+    fail("expected a number, or a dtype and a shape such as f32[128,768]; the dtypes are" + names);
+  }
+
+  std::int64_t read_count(const std::string& what) {
+    std::int64_t count = 0;
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), count);
+    if (error != std::errc() || count < 0) fail("expected " + what + " from 0 to 2^63 - 1");
+    rest_.remove_prefix(end - rest_.data());
+    skip_spaces();
+    return count;
+  }
+
+  Dims read_shape() {
+    if (!accept("[")) fail("expected a shape such as [128,768] after the dtype");
+    Dims shape;
+    std::int64_t elements = 1;
+    while (!accept("]")) {
+      if (!shape.empty() && !accept(",")) fail("expected ',' or ']' in the shape");
+      if (shape.size() == kMaxRank) fail("a tensor has at most 32 dimensions");
+      shape.push_back(read_count("an extent"));
+      if (__builtin_mul_overflow(elements, shape.back(), &elements)) fail("its size overflows 64 bits");
+    }
+    return shape;
+  }
+
+  View read_permutation(const View& view) {
+    std::string digits;
+    while (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_.front())) != 0) {
+      digits += rest_.front();
+      accept(rest_.substr(0, 1));
+    }
+    bool valid = digits.size() == view.rank();
+    for (std::size_t dim = 0; dim < view.rank(); ++dim) {
+      valid = valid && dim < 10 && digits.find(static_cast<char>('0' + dim)) != std::string::npos;
+    }
+    if (!valid) fail("after ^, name each of the " + std::to_string(view.rank()) + " dimensions by one digit");
+    Dims order;
+    for (const char digit : digits) order.push_back(digit - '0');
+    return view.permute(order);
+  }
+
+  View read_step(const View& view) {
+    const std::int64_t step = read_count("a step");
+    if (step == 0 || view.rank() == 0) fail("a step is at least 1, and needs a dimension to step through");
+    Dims shape = view.shape();
+    Dims strides = view.strides();
+    shape.back() = shape.back() == 0 ? 0 : (shape.back() - 1) / step + 1;
+    if (shape.back() > 1) strides.back() *= step;
+    return {nullptr, view.dtype(), shape, strides};
+  }
+
+  std::string_view text_;
+  std::string clean_ = normalized(text_);
+  std::string_view rest_ = clean_;
+};
+
+// Whether the whole of the text is a T.
+template <class T>
+bool read_whole(const std::string& text, T& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (end != text.data() + text.size() || text.empty()) return false;
+  if (error != std::errc()) throw Error("the number " + text + " is out of range");
+  return true;
+}
+
+}  // namespace
+
+View parse_layout(std::string_view text) { return LayoutParser(text).parse(); }
+
+std::optional<Scalar> parse_scalar(std::string_view text) {
+  std::string word = normalized(text);
+  word.erase(word.find_last_not_of(' ') + 1);
+  word.erase(0, word.find_first_not_of(" +"));
+  if (word == "true" || word == "false") return Scalar(word == "true");
+  if (std::int64_t integer = 0; read_whole(word, integer)) return Scalar(integer);
+  if (double real = 0; read_whole(word, real)) return Scalar(real);
+  return std::nullopt;
+}
+
+}  // namespace shapejit::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <shapejit/scalar.hpp>
+#include <shapejit/tensor.hpp>
+#include <shapejit/view.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// Operands as the command line and the benchmark tables spell them. Letter case and spaces don't matter.
+namespace shapejit::cli {
+
+// A View of null data from "f32[8,128,12,64]": a dtype, and the shape as it is stored, row-major. After that,
+// "^0213" permutes the dimensions, and "/2" takes every second element of the last one. Throws Error.
+View parse_layout(std::string_view text);
+
+// A run-time scalar from "2", "-0.5", "inf" or "true". Empty when the text is no number.
+std::optional<Scalar> parse_scalar(std::string_view text);
+
+// Where random floats lie. Integers lie in [0, 100) when `low` is not negative, and else in [-100, 100).
+struct Interval {
+  double low = -1;
+  double high = 1;
+};
+
+// A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too.
+Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval = {});
+
+// How many elements lie from the first to the last, gaps included. No stride is negative.
+std::int64_t span_of(const View& view);
+
+// The element that lies `offset` elements after the view's first.
+double element_at(const View& view, std::int64_t offset);
+
+}  // namespace shapejit::cli
