@@ -1,0 +1,152 @@
+#include "runtime/options.hpp"
+
+#include <shapejit/error.hpp>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <limits>
+
+#include "runtime/epoch.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/log.hpp"
+#include "runtime/per_thread.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+constexpr std::int64_t kMaxCacheMb = std::int64_t{1} << 30;  // so that the budget in bytes cannot overflow
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n\f\v";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+template <class Integer>
+Integer parse_integer(std::string_view text, Integer largest) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || value < 0 || value > largest) {
+    throw Error("must be a whole number from 0 to " + std::to_string(largest));
+  }
+  return value;
+}
+
+x86::Isa parse_isa(std::string_view text) {
+  for (const x86::Isa isa : {x86::Isa::kAvx512, x86::Isa::kAvx2, x86::Isa::kNone}) {
+    if (equal_ignoring_case(text, isa_name(isa))) return isa;
+  }
+  throw Error("must be avx512, avx2 or none");
+}
+
+struct Option {
+  std::string_view name;
+  const char* variable;
+  void (*parse)(Options&, std::string_view);
+  std::string (*print)(const Options&);
+};
+
+constexpr auto kOptions = std::to_array<Option>({
+    {"dump", "SHAPEJIT_DUMP", [](Options& o, std::string_view text) { o.dump = text; },
+     [](const Options& o) { return o.dump; }},
+    {"verbose", "SHAPEJIT_VERBOSE",
+     [](Options& o, std::string_view text) { o.verbose = parse_integer(text, 2); },
+     [](const Options& o) { return std::to_string(o.verbose); }},
+    {"max_isa", "SHAPEJIT_MAX_ISA", [](Options& o, std::string_view text) { o.max_isa = parse_isa(text); },
+     [](const Options& o) { return std::string(isa_name(o.max_isa)); }},
+    {"num_threads", "SHAPEJIT_NUM_THREADS",
+     [](Options& o, std::string_view text) {
+       o.num_threads = parse_integer(text, std::numeric_limits<int>::max());
+     },
+     [](const Options& o) { return std::to_string(o.num_threads); }},
+    {"cache_mb", "SHAPEJIT_CACHE_MB",
+     [](Options& o, std::string_view text) { o.cache_mb = parse_integer(text, kMaxCacheMb); },
+     [](const Options& o) { return std::to_string(o.cache_mb); }},
+});
+
+const Option& find_option(std::string_view name) {
+  std::string known;
+  for (const Option& option : kOptions) {
+    if (equal_ignoring_case(trim(name), option.name)) return option;
+    known.append(known.empty() ? "" : ", ").append(option.name);
+  }
+  throw Error("there is no option '" + std::string(name) + "'; the options are " + known);
+}
+
+// `spelling` is what the user called the option.
+void assign(Options& options, const Option& option, std::string_view spelling, std::string_view value) {
+  value = trim(value);
+  try {
+    option.parse(options, value.empty() ? option.print(Options{}) : std::string(value));
+  } catch (const Error& error) {
+    throw Error(std::string(spelling) + " " + error.what() + ", not '" + std::string(value) + "'");
+  }
+}
+
+// Guarded by locks().options. Like all shared state it is never destroyed, so that atexit handlers can call
+// us.
+Options& shared_options() {
+  static auto* const shared = new Options(read_environment());
+  return *shared;
+}
+
+struct ThreadCopy {
+  Options options;
+  std::uint64_t epoch = 0;
+};
+
+}  // namespace
+
+std::string_view isa_name(x86::Isa isa) {
+  constexpr std::array kNames{"none", "avx2", "avx512"};
+  return kNames[static_cast<std::size_t>(isa)];
+}
+
+Options read_environment() {
+  Options options;
+  for (const Option& option : kOptions) {
+    const char* const value = secure_getenv(option.variable);
+    if (value == nullptr) continue;
+    try {
+      assign(options, option, option.variable, value);
+    } catch (const Error& error) {
+      log_line(std::string(error.what()) + "; it is ignored");
+    }
+  }
+  return options;
+}
+
+const Options& options() {
+  ThreadCopy& copy = PerThread<ThreadCopy>::get();
+  const std::uint64_t current = epoch.load(std::memory_order_acquire);
+  if (copy.epoch != current) {
+    const std::lock_guard lock(locks().options);
+    copy.options = shared_options();
+    copy.epoch = current;
+  }
+  return copy.options;
+}
+
+void set_option(std::string_view name, std::string_view value) {
+  const Option& option = find_option(name);
+  const std::lock_guard lock(locks().options);
+  assign(shared_options(), option, option.name, value);
+  ++epoch;
+}
+
+std::string get_option(std::string_view name) { return find_option(name).print(options()); }
+
+void set_overrides(const Overrides& overrides) {
+  const std::lock_guard lock(locks().options);
+  shared_options().overrides = overrides;
+  ++epoch;
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "plan/machine.hpp"
+
+namespace shapejit::runtime {
+
+// What only tests can change.
+struct Overrides {
+  std::optional<plan::Machine> machine;  // in place of the host's; max_isa still caps it
+  int threads = 0;                       // if set, every job that asks for threads gets this many
+  bool collide_hashes = false;           // every key of every table hashes to 0
+};
+
+struct Options {
+  std::string dump;
+  int verbose = 0;
+  x86::Isa max_isa = x86::Isa::kAvx512;
+  int num_threads = 0;
+  std::int64_t cache_mb = 256;  // tens of thousands of small kernels with their plans
+  Overrides overrides;
+};
+
+// "avx512", "avx2" or "none", ending in a null character.
+std::string_view isa_name(x86::Isa isa);
+
+// The options in force. The environment is read on first use. Each thread keeps a copy, which the reference
+// is to, so it takes a lock only after a change.
+const Options& options();
+
+// Names and values are as in <shapejit/options.hpp>. A bad one throws Error.
+void set_option(std::string_view name, std::string_view value);
+std::string get_option(std::string_view name);
+
+// The defaults, changed by each SHAPEJIT_ variable. A bad value gets a warning and is ignored.
+Options read_environment();
+
+// Call clear_cache() along with a change of collide_hashes, since tables keep the hashes of their keys.
+void set_overrides(const Overrides& overrides);
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,137 @@
+#include "runtime/parallel.hpp"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/partitioner.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "runtime/clock.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/options.hpp"
+#include "runtime/wake_policy.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's stack
+// Each thread's part of a job is at least this long.
+constexpr double kMinShareNanoseconds = kMinParallelNanoseconds / 2;
+// A slice goes in halves, down to this fraction of it: few calls of the body, yet an even finish.
+constexpr std::int64_t kFinestSplit = 16;
+
+constinit thread_local WakePolicy wake_policy;
+constinit thread_local bool is_in_job = false;
+
+constinit std::atomic<bool> pool_was_used{false};
+constinit std::atomic<bool> pool_is_lost{false};
+
+// TBB has no fork handler: a child inherits the pool's state without its threads.
+[[maybe_unused]] const int kPoolForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { pool_is_lost = pool_was_used.load(); });
+
+bool must_run_alone() { return is_in_job || pool_is_lost.load(std::memory_order_relaxed); }
+
+class InJob {
+ public:
+  InJob() { is_in_job = true; }
+  ~InJob() { is_in_job = false; }
+  InJob(const InJob&) = delete;
+  InJob& operator=(const InJob&) = delete;
+};
+
+class SharedJob {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the slices in use are set
+  SharedJob(int threads, std::int64_t units, void (*body)(const void*, Share), const void* context)
+      : threads_(threads),
+        finest_(((units / threads) + kFinestSplit - 1) / kFinestSplit),
+        body_(body),
+        context_(context) {
+    std::int64_t begin = 0;
+    for (int worker = 0; worker < threads; ++worker) {
+      const std::int64_t end = begin + (units / threads) + (worker < units % threads ? 1 : 0);
+      slices_[worker].next = begin;
+      slices_[worker].end = end;
+      begin = end;
+    }
+  }
+
+  // Works through the worker's own slice, then through what is left of the others'.
+  void work(int worker) {
+    const InJob in_job;
+    for (int i = worker; i < threads_; ++i) drain(slices_[i], worker);
+    for (int i = 0; i < worker; ++i) drain(slices_[i], worker);
+  }
+
+ private:
+  struct alignas(64) Slice {
+    std::int64_t next;
+    std::int64_t end;
+  };
+
+  void drain(Slice& slice, int worker) const {
+    const std::atomic_ref next(slice.next);
+    std::int64_t begin = next.load(std::memory_order_relaxed);
+    while (begin < slice.end) {
+      const std::int64_t end = std::min(slice.end, begin + std::max(finest_, (slice.end - begin + 1) / 2));
+      if (next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
+        body_(context_, {begin, end, worker});
+        begin = end;
+      }
+    }
+  }
+
+  int threads_;
+  std::int64_t finest_;
+  void (*body_)(const void*, Share);
+  const void* context_;
+  std::array<Slice, kMaxThreads> slices_;
+};
+
+void run_in_callers_arena(SharedJob& job, int threads) {
+  // Isolated, or a cancelled outer group would skip our tasks. Without fp_settings, workers would keep the
+  // rounding and flush-to-zero modes of the arena's first use.
+  tbb::task_group_context group(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
+  // Otherwise a waiting caller could run a foreign task, which may want a lock that the caller holds.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(
+        tbb::blocked_range<int>(0, threads),
+        [&job](const tbb::blocked_range<int>& workers) { job.work(workers.begin()); },
+        tbb::static_partitioner(), group);
+  });
+}
+
+}  // namespace
+
+int choose_threads(double nanoseconds) {
+  if (nanoseconds < kMinParallelNanoseconds || must_run_alone()) return 1;
+  const Options& settings = options();
+  if (settings.overrides.threads != 0) return settings.overrides.threads;
+  if (settings.num_threads == 1 || !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
+  int threads = std::min(tbb::this_task_arena::max_concurrency(), kMaxThreads);
+  if (settings.num_threads != 0) threads = std::min(threads, settings.num_threads);
+  return static_cast<int>(std::min<double>(threads, nanoseconds / kMinShareNanoseconds));
+}
+
+void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),
+                  const void* context) {
+  if (units <= 0) return;
+  threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
+  if (threads <= 1 || must_run_alone()) {
+    body(context, {0, units, 0});
+    return;
+  }
+  if (!pool_was_used.load(std::memory_order_relaxed)) pool_was_used = true;
+  count(&Statistics::parallel_jobs);
+  SharedJob job(threads, units, body, context);
+  run_in_callers_arena(job, threads);
+  wake_policy.finish(now_nanoseconds());
+}
+
+}  // namespace shapejit::runtime
