@@ -90,7 +90,6 @@ class SHAPEJIT_API View {
   friend class Tensor;
 
   void check_access(DType dtype, bool writing) const;
-  View with_layout(const Dims& shape, const Dims& strides) const;
 
   void* data_;
   DType dtype_;

@@ -39,7 +39,6 @@ std::string get_option(std::string_view name);
 // The defaults, changed by each SHAPEJIT_ variable. A bad value gets a warning and is ignored.
 Options read_environment();
 
-// Call clear_cache() along with a change of collide_hashes, since tables keep the hashes of their keys.
 void set_overrides(const Overrides& overrides);
 
 }  // namespace shapejit::runtime

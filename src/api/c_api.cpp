@@ -1,0 +1,221 @@
+#include <shapejit/shapejit.h>
+#include <shapejit/options.hpp>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <new>
+#include <string>
+
+#include "api/c_operands.hpp"
+#include "api/dispatch.hpp"
+#include "runtime/batch.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/explain.hpp"
+#include "runtime/per_thread.hpp"
+
+struct sj_function {
+  std::shared_ptr<const shapejit::runtime::Definition> definition;
+};
+
+struct sj_kernel {
+  shapejit::runtime::DirectCall direct;  // the plan's, one load nearer
+  std::shared_ptr<const shapejit::runtime::Plan> plan;
+};
+
+namespace shapejit::api {
+namespace {
+
+constinit thread_local const char* last_error = "";
+
+// The strings that one thread has been handed.
+struct LentStrings {
+  std::string error;
+  std::string explanation;
+  std::string option;
+
+  ~LentStrings() { last_error = ""; }
+};
+
+[[gnu::cold]] int record_current_exception() noexcept {
+  try {
+    try {
+      throw;
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      last_error = runtime::PerThread<LentStrings>::get().error.assign(error.what()).c_str();
+    }
+  } catch (const std::bad_alloc&) {
+    last_error = "out of memory";
+  } catch (...) {
+    last_error = "an unknown exception was thrown";
+  }
+  return 1;
+}
+
+template <class Body>
+[[gnu::always_inline]] inline int guarded(const Body& body) noexcept {
+  try {
+    body();
+    return 0;
+  } catch (...) {
+    return record_current_exception();
+  }
+}
+
+[[noreturn, gnu::noinline]] void refuse_null(const char* argument) {
+  throw Error("the argument '" + std::string(argument) + "' is null");
+}
+
+template <class T>
+T* non_null(T* pointer, const char* argument) {
+  if (pointer == nullptr) [[unlikely]]
+    refuse_null(argument);
+  return pointer;
+}
+
+// Makes sure that both arrays can be read.
+[[gnu::always_inline]] inline const runtime::Definition& check_arguments(const sj_function* function,
+                                                                         const sj_tensor* inputs,
+                                                                         std::size_t n_inputs,
+                                                                         const sj_tensor* outputs,
+                                                                         std::size_t n_outputs) {
+  const runtime::Definition& definition = *non_null(function, "function")->definition;
+  definition.check_counts(n_inputs, n_outputs);
+  if (n_inputs != 0) non_null(inputs, "inputs");
+  non_null(outputs, "outputs");
+  return definition;
+}
+
+[[gnu::noinline]] int run_guarded(const sj_kernel* kernel, void* const* data) {
+  return guarded([&] { non_null(kernel, "kernel")->plan->run(non_null(data, "data")); });
+}
+
+void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
+  tensor.device = {SJ_DEVICE_CPU, 0};
+  tensor.ndim = static_cast<std::int32_t>(layout.shape.size());
+  tensor.dtype = kDtypeCodes[static_cast<std::size_t>(layout.dtype)];
+  std::ranges::copy(layout.shape, tensor.shape);
+  if (tensor.strides != nullptr) std::ranges::copy(layout.strides, tensor.strides);
+}
+
+std::int64_t statistic_named(std::string_view name) {
+  std::string known;
+  for (const runtime::NamedCounter& counter : runtime::kCounters) {
+    if (counter.name == name) return runtime::read_counters().*counter.total;
+    known.append(known.empty() ? "" : ", ").append(counter.name);
+  }
+  throw Error("there is no statistic '" + std::string(name) + "'; the statistics are " + known);
+}
+
+}  // namespace
+
+extern "C" {
+
+int sj_parse(const char* text, sj_function** function) {
+  return guarded([&] {
+    *non_null(function, "function") = nullptr;
+    *function = new sj_function{runtime::Definition::parse(non_null(text, "text"))};
+  });
+}
+
+void sj_function_release(sj_function* function) { delete function; }
+
+size_t sj_input_count(const sj_function* function) {
+  return function != nullptr ? function->definition->input_count() : 0;
+}
+
+size_t sj_output_count(const sj_function* function) {
+  return function != nullptr ? function->definition->output_count() : 0;
+}
+
+int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, sj_tensor* outputs,
+             size_t n_outputs) {
+  return guarded([&] {
+    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
+    const std::vector<ops::Layout> results = infer(definition, std::span(inputs, n_inputs));
+    for (std::size_t i = 0; i < n_outputs; ++i) {
+      if (outputs[i].shape == nullptr)
+        definition.refuse(n_inputs + i, "has a null shape; it needs room for SJ_MAX_RANK values");
+    }
+    for (std::size_t i = 0; i < n_outputs; ++i) describe_result(results[i], outputs[i]);
+  });
+}
+
+int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, const sj_tensor* outputs,
+            size_t n_outputs) {
+  try {  // not through guarded(), whose closure would cost a frame
+    call(check_arguments(function, inputs, n_inputs, outputs, n_outputs), std::span(inputs, n_inputs),
+         std::span(outputs, n_outputs));
+    return 0;
+  } catch (...) {
+    return record_current_exception();
+  }
+}
+
+int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                  const sj_tensor* outputs, size_t n_outputs, sj_kernel** kernel) {
+  return guarded([&] {
+    *non_null(kernel, "kernel") = nullptr;
+    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
+    const auto& plan = find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
+                                  std::span(outputs, n_outputs))
+                           .plan;
+    *kernel = new sj_kernel{plan->direct_call(), plan};
+  });
+}
+
+void sj_kernel_release(sj_kernel* kernel) { delete kernel; }
+
+int sj_run(const sj_kernel* kernel, void* const* data) {
+  if (kernel == nullptr || data == nullptr || kernel->direct.entry == nullptr) [[unlikely]]
+    return run_guarded(kernel, data);
+  return kernel->direct.entry(data, kernel->direct.count, kernel->direct.second_count);
+}
+
+int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count) {
+  return guarded([&] {
+    runtime::run_batch(*non_null(kernel, "kernel")->plan, count == 0 ? data : non_null(data, "data"), count);
+  });
+}
+
+int sj_explain(const sj_kernel* kernel, const char** text) {
+  return guarded([&] {
+    std::string& lent = runtime::PerThread<LentStrings>::get().explanation;
+    lent = runtime::explain(*non_null(kernel, "kernel")->plan);
+    *non_null(text, "text") = lent.c_str();
+  });
+}
+
+int sj_set_option(const char* name, const char* value) {
+  return guarded([&] { set_option(non_null(name, "name"), non_null(value, "value")); });
+}
+
+int sj_get_option(const char* name, const char** value) {
+  return guarded([&] {
+    std::string& lent = runtime::PerThread<LentStrings>::get().option;
+    lent = get_option(non_null(name, "name"));
+    *non_null(value, "value") = lent.c_str();
+  });
+}
+
+const char* sj_instruction_set() {
+  const char* name = "none";
+  guarded([&] {
+    name = instruction_set().data();
+  });  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+  return name;
+}
+
+int sj_get_statistic(const char* name, int64_t* value) {
+  return guarded([&] { *non_null(value, "value") = statistic_named(non_null(name, "name")); });
+}
+
+int sj_clear_cache() { return guarded(clear_cache); }
+
+const char* sj_last_error() { return last_error; }
+
+}  // extern "C"
+
+}  // namespace shapejit::api

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <alloca.h>
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "runtime/call_table.hpp"
+#include "runtime/host.hpp"
+#include "runtime/plan_cache.hpp"
+#include "runtime/report.hpp"
+
+// The path of a call, for C and C++ alike. Each kind of operand T has three overloads:
+//   raw_operand(const T&)                             its key in the thread's table
+//   layout_of(const T&, const Definition&, operand)   its layout, or an Error if it has none
+//   address_of(const T&)                              its first element
+
+namespace shapejit::api {
+
+template <class T>
+void append_layouts(const runtime::Definition& definition, std::span<const T> operands,
+                    std::vector<ops::Layout>& layouts) {
+  const std::size_t first = layouts.size();
+  for (const T& operand : operands) layouts.push_back(layout_of(operand, definition, layouts.size()));
+  runtime::check_operands(definition, std::span(layouts).subspan(first), first);
+}
+
+template <class In>
+std::vector<ops::Layout> infer(const runtime::Definition& definition, std::span<const In> inputs) {
+  std::vector<ops::Layout> layouts;
+  append_layouts(definition, inputs, layouts);
+  return runtime::infer_results(definition, layouts);
+}
+
+template <class In, class Out>
+[[gnu::noinline]] const runtime::CallTable::Entry& add_entry(runtime::CallTable& table,
+                                                             const runtime::Definition& definition,
+                                                             std::span<const In> inputs,
+                                                             std::span<const Out> outputs) {
+  runtime::Signature signature{.definition = definition.shared_from_this(),
+                               .machine = runtime::current_machine()};
+  std::vector<ops::Layout>& layouts = signature.operands;
+  layouts.reserve(definition.input_count() + definition.output_count());
+  append_layouts(definition, inputs, layouts);
+  append_layouts(definition, outputs, layouts);
+
+  runtime::CallTable::Entry entry;
+  if (outputs.empty()) {
+    entry.results = runtime::infer_results(definition, layouts);
+    for (const ops::Layout& result : entry.results)
+      runtime::clear_unused_strides(layouts.emplace_back(result));
+  }
+  entry.plan = runtime::find_plan(std::move(signature));
+  return table.insert(definition, inputs, outputs, std::move(entry));
+}
+
+// The caller has checked the counts. With no outputs, the plan is for those in the entry's `results`.
+template <class In, class Out>
+[[gnu::always_inline]] inline const runtime::CallTable::Entry& find_entry(
+    runtime::CallTable& table, const runtime::Definition& definition, std::span<const In> inputs,
+    std::span<const Out> outputs) {
+  const runtime::CallTable::Entry* const entry = table.find(definition, inputs, outputs);
+  return entry != nullptr ? *entry : add_entry(table, definition, inputs, outputs);
+}
+
+template <class In, class Out>
+[[gnu::always_inline]] inline void call_plan(const runtime::CallTable& table, const runtime::Plan& plan,
+                                             std::span<const In> inputs, std::span<const Out> outputs) {
+  // The graph's limits on inputs and outputs hold this to 16 KB.
+  auto* const data = static_cast<void**>(alloca(plan.operand_count() * sizeof(void*)));
+  void** next = data;
+  for (const In& input : inputs) *next++ = address_of(input);
+  for (const Out& output : outputs) *next++ = address_of(output);
+  if (table.reports_calls()) [[unlikely]] {
+    runtime::call_and_report(plan, data);
+  } else {
+    plan.call(data);
+  }
+}
+
+template <class In, class Out>
+[[gnu::always_inline]] inline void call(const runtime::Definition& definition, std::span<const In> inputs,
+                                        std::span<const Out> outputs) {
+  runtime::CallTable& table = runtime::CallTable::current();
+  call_plan(table, *find_entry(table, definition, inputs, outputs).plan, inputs, outputs);
+}
+
+}  // namespace shapejit::api

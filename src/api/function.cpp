@@ -1,0 +1,75 @@
+#include <shapejit/function.hpp>
+
+#include <utility>
+
+#include "api/dispatch.hpp"
+#include "api/internal.hpp"
+#include "api/view_operands.hpp"
+
+namespace shapejit {
+
+struct FunctionAccess {
+  static Function make(std::shared_ptr<const runtime::Definition> definition) {
+    return Function(std::move(definition));
+  }
+  static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
+};
+
+Function make_function(graph::Graph graph) {
+  return FunctionAccess::make(runtime::Definition::intern(std::move(graph)));
+}
+
+const graph::Graph& graph_of(const Function& function) {
+  return FunctionAccess::definition(function).graph();
+}
+
+Function Function::parse(std::string_view text) { return Function(runtime::Definition::parse(text)); }
+
+std::size_t Function::input_count() const { return definition_->input_count(); }
+
+std::size_t Function::output_count() const { return definition_->output_count(); }
+
+void Function::call(std::span<const Input> inputs, std::span<const Output> outputs) const {
+  definition_->check_counts(inputs.size(), outputs.size());
+  api::call(*definition_, inputs, outputs);
+}
+
+std::vector<Tensor> Function::call(std::span<const Input> inputs) const {
+  definition_->check_counts(inputs.size(), output_count());
+  runtime::CallTable& table = runtime::CallTable::current();
+  const auto& entry = api::find_entry(table, *definition_, inputs, std::span<const Output>());
+  std::vector<Tensor> results;
+  results.reserve(entry.results.size());
+  for (const ops::Layout& layout : entry.results)
+    results.emplace_back(layout.dtype, layout.shape, layout.strides);
+  api::call_plan(table, *entry.plan, inputs, std::span<const Tensor>(results));
+  return results;
+}
+
+Tensor Function::call_for_one(std::span<const Input> inputs) const {
+  if (output_count() != 1)
+    definition_->refuse("has " + std::to_string(output_count()) + " results; call() returns them all");
+  definition_->check_counts(inputs.size(), 1);
+  runtime::CallTable& table = runtime::CallTable::current();
+  const auto& entry = api::find_entry(table, *definition_, inputs, std::span<const Output>());
+  const ops::Layout& layout = entry.results.front();
+  Tensor result(layout.dtype, layout.shape, layout.strides);
+  api::call_plan(table, *entry.plan, inputs, std::span<const Tensor>(&result, 1));
+  return result;
+}
+
+std::vector<View> Function::infer(std::span<const Input> inputs) const {
+  definition_->check_counts(inputs.size(), output_count());
+  std::vector<View> results;
+  for (const ops::Layout& layout : api::infer(*definition_, inputs)) {
+    results.emplace_back(nullptr, layout.dtype, layout.shape, layout.strides);
+  }
+  return results;
+}
+
+Kernel Function::specialize(std::span<const Input> inputs, std::span<const Output> outputs) const {
+  definition_->check_counts(inputs.size(), outputs.empty() ? output_count() : outputs.size());
+  return Kernel(api::find_entry(runtime::CallTable::current(), *definition_, inputs, outputs).plan);
+}
+
+}  // namespace shapejit

@@ -1,0 +1,111 @@
+#include <shapejit/view.hpp>
+
+#include <algorithm>
+#include <bitset>
+#include <string>
+#include <utility>
+
+#include "runtime/footprint.hpp"
+
+namespace shapejit {
+namespace {
+
+[[noreturn]] void refuse_view(const char* operation, const View& view, const std::string& reason) {
+  throw Error(std::string(operation) + ": self is " + std::string(name_of(view.dtype())) +
+              runtime::list_text(view.shape()) + "; " + reason);
+}
+
+// One of `rank` positions, counted from the end if negative.
+std::size_t position_of(const char* operation, const View& view, std::int64_t dim, std::size_t rank) {
+  const auto limit = static_cast<std::int64_t>(rank);
+  if (dim < -limit || dim >= limit) {
+    refuse_view(operation, view,
+                "dimension " + std::to_string(dim) + " is not from " + std::to_string(-limit) + " to " +
+                    std::to_string(limit - 1));
+  }
+  return static_cast<std::size_t>(dim < 0 ? dim + limit : dim);
+}
+
+}  // namespace
+
+std::int64_t View::numel() const {
+  if (const char* const fault = runtime::find_fault({dtype_, shape_, strides_}))
+    refuse_view("numel", *this, std::string("it ") + fault);
+  std::int64_t elements = 1;
+  for (const std::int64_t extent : shape_) elements *= extent;
+  return elements;
+}
+
+View View::mT() const {
+  if (rank() < 2) refuse_view("mT", *this, "it must have at least 2 dimensions");
+  return transpose(-2, -1);
+}
+
+View View::transpose(std::int64_t dim0, std::int64_t dim1) const {
+  // As in ATen, a rank-0 tensor takes the dimensions of a rank-1 one.
+  const std::size_t first = position_of("transpose", *this, dim0, std::max<std::size_t>(rank(), 1));
+  const std::size_t second = position_of("transpose", *this, dim1, std::max<std::size_t>(rank(), 1));
+  View result = *this;
+  if (first != second) {
+    std::swap(result.shape_[first], result.shape_[second]);
+    std::swap(result.strides_[first], result.strides_[second]);
+  }
+  return result;
+}
+
+View View::permute(const Dims& dims) const {
+  View result = *this;
+  std::bitset<kMaxRank> is_named;
+  for (std::size_t i = 0; i < dims.size() && i < rank(); ++i) {
+    const std::size_t from = position_of("permute", *this, dims[i], rank());
+    is_named.set(from);
+    result.shape_[i] = shape_[from];
+    result.strides_[i] = strides_[from];
+  }
+  if (dims.size() != rank() || is_named.count() != rank()) {
+    refuse_view("permute", *this, "dims " + runtime::list_text(dims) + " must name each dimension once");
+  }
+  return result;
+}
+
+View View::unsqueeze(std::int64_t dim) const {
+  const std::size_t position = position_of("unsqueeze", *this, dim, rank() + 1);
+  View result = *this;
+  result.shape_.push_back(1);
+  result.strides_.push_back(1);
+  if (position < rank() &&
+      __builtin_mul_overflow(shape_[position], strides_[position], &result.strides_.back())) {
+    result.strides_.back() = 0;  // any stride will do for a unit dimension
+  }
+  std::rotate(&result.shape_[position], &result.shape_.back(), result.shape_.end());
+  std::rotate(&result.strides_[position], &result.strides_.back(), result.strides_.end());
+  return result;
+}
+
+View View::broadcast_to(const Dims& size) const {
+  const auto refuse = [&] {
+    refuse_view("broadcast_to", *this, "it does not broadcast to " + runtime::list_text(size));
+  };
+  if (size.size() < rank()) refuse();
+  const std::size_t added = size.size() - rank();
+  View result = *this;
+  result.shape_ = size;
+  result.strides_ = Dims::filled(size.size(), 0);
+  for (std::size_t i = 0; i < size.size(); ++i) {
+    const bool is_old = i >= added;
+    if (is_old && (size[i] == -1 || size[i] == shape_[i - added])) {
+      result.shape_[i] = shape_[i - added];
+      result.strides_[i] = strides_[i - added];
+    } else if (size[i] < 0 || (is_old && shape_[i - added] != 1)) {
+      refuse();
+    }
+  }
+  return result;
+}
+
+void View::check_access(DType dtype, bool writing) const {
+  if (dtype != dtype_) refuse_view("data", *this, "its elements are not " + std::string(name_of(dtype)));
+  if (writing && !writable_) refuse_view("data", *this, "its data is const, so ask for a const type");
+}
+
+}  // namespace shapejit

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/counters.hpp"
+#include "runtime/epoch.hpp"
+#include "runtime/hash.hpp"
+#include "runtime/per_thread.hpp"
+#include "runtime/plan.hpp"
+
+namespace shapejit::runtime {
+
+// An operand as the caller spelled it, not yet checked.
+struct RawOperand {
+  std::uint64_t format;  // equal only if all else is: the dtype, the rank, whether there are strides
+  std::size_t rank;      // how many values of shape and strides can be read
+  const std::int64_t* shape;
+  const std::int64_t* strides;  // where there are none, the shape again
+};
+
+// One thread's map from raw calls to plans. Only calls that passed their checks get in, so a hit needs none.
+// It also needs no allocation, lock or reference count: the table's own reference keeps the plan alive, and
+// only this thread drops it.
+//
+// An operand of type T is read through an overload of raw_operand(const T&).
+class CallTable {
+ public:
+  struct Entry {
+    std::uint64_t hash = 0;
+    std::shared_ptr<const Plan> plan;  // null in an empty slot
+    std::vector<std::int64_t> key;
+    std::vector<ops::Layout> results;  // for a call that gave no outputs
+  };
+
+  // This thread's table, emptied first if the epoch has moved.
+  static CallTable& current() {
+    CallTable& table = PerThread<CallTable>::get();
+    if (table.epoch_ != epoch.load(std::memory_order_relaxed)) [[unlikely]]
+      table.restart();
+    return table;
+  }
+
+  // The entry lasts until this thread next calls current() or insert().
+  template <class In, class Out>
+  [[gnu::always_inline]] const Entry* find(const Definition& definition, std::span<const In> inputs,
+                                           std::span<const Out> outputs) {
+    const std::uint64_t hash = hash_of(definition, inputs, outputs);
+    for (std::size_t slot = hash >> shift_; slots_[slot].plan != nullptr; slot = (slot + 1) & slot_mask_) {
+      const Entry& entry = slots_[slot];
+      const std::int64_t* key = entry.key.data();
+      if (entry.hash == hash && *key++ == first_word(definition, outputs) && match(inputs, key) &&
+          match(outputs, key)) [[likely]] {
+        hits_.add();
+        return &entry;
+      }
+    }
+    return nullptr;
+  }
+
+  template <class In, class Out>
+  const Entry& insert(const Definition& definition, std::span<const In> inputs, std::span<const Out> outputs,
+                      Entry entry) {
+    entry.hash = hash_of(definition, inputs, outputs);
+    entry.key.reserve(kTypicalKeyWords);
+    entry.key.push_back(first_word(definition, outputs));
+    for (const In& input : inputs) append(raw_operand(input), entry.key);
+    for (const Out& output : outputs) append(raw_operand(output), entry.key);
+    return add(std::move(entry));
+  }
+
+  // Whether the verbose option asks for a line for each call.
+  bool reports_calls() const { return reports_calls_; }
+
+ private:
+  static constexpr std::size_t kTypicalKeyWords = 24;
+
+  // It fixes the number of operands, since a call gives all its inputs, and all its outputs or none.
+  template <class Out>
+  static std::int64_t first_word(const Definition& definition, std::span<const Out> outputs) {
+    return std::bit_cast<std::int64_t>(&definition) + (outputs.empty() ? 1 : 0);
+  }
+
+  template <class In, class Out>
+  [[gnu::always_inline]] std::uint64_t hash_of(const Definition& definition, std::span<const In> inputs,
+                                               std::span<const Out> outputs) const {
+    return mix_in(mix_in(std::bit_cast<std::uintptr_t>(&definition), inputs), outputs) & hash_mask_;
+  }
+
+  template <class T>
+  [[gnu::always_inline]] static std::uint64_t mix_in(std::uint64_t hash, std::span<const T> operands) {
+    for (const T& operand : operands) {
+      const RawOperand raw = raw_operand(operand);
+      // A chain of its own for each operand, so that their multiplications overlap.
+      std::uint64_t own = raw.format;
+      for (std::size_t i = 0; i < raw.rank; ++i)
+        own = mix(own, raw.shape[i], raw.shape[i] == 1 ? 0 : raw.strides[i]);
+      hash = mix(hash, own);
+    }
+    return hash;
+  }
+
+  // Moves `key` past what matches.
+  template <class T>
+  [[gnu::always_inline]] static bool match(std::span<const T> operands, const std::int64_t*& key) {
+    for (const T& operand : operands) {
+      const RawOperand raw = raw_operand(operand);
+      if (*key++ != static_cast<std::int64_t>(raw.format)) return false;
+      for (std::size_t i = 0; i < raw.rank; ++i, key += 2) {
+        if (key[0] != raw.shape[i] || (key[1] != raw.strides[i] && key[0] != 1)) return false;
+      }
+    }
+    return true;
+  }
+
+  static void append(const RawOperand& raw, std::vector<std::int64_t>& key);
+  void restart();
+  std::vector<Entry> resize(std::size_t slots);
+  Entry& place(Entry entry);
+  const Entry& add(Entry entry);
+
+  std::uint64_t epoch_ = 0;
+  std::uint64_t hash_mask_ = 0;
+  unsigned shift_ = 0;  // a hash's top bits choose its slot
+  bool reports_calls_ = false;
+  std::size_t slot_mask_ = 0;
+  std::vector<Entry> slots_;
+  HitCounter hits_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,61 @@
+#include "runtime/definition.hpp"
+
+#include <shapejit/error.hpp>
+
+#include <utility>
+
+#include "graph/parser.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/weak_table.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+constexpr std::size_t kMaxTitleLength = 120;
+
+std::string counted(std::size_t number, const std::string& noun) {
+  return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
+}
+
+}  // namespace
+
+Definition::Definition(graph::Graph graph)
+    : input_count_(graph.inputs().size()), output_count_(graph.outputs().size()), graph_(std::move(graph)) {
+  std::size_t bytes =
+      sizeof(Definition) + key().size() + graph_.inputs().size_bytes() + graph_.nodes().size_bytes();
+  for (const graph::Node& node : graph_.nodes()) bytes += node.arguments.capacity() * sizeof(ops::Argument);
+  cost_.bytes = static_cast<std::int64_t>(bytes);
+}
+
+std::shared_ptr<const Definition> Definition::intern(graph::Graph graph) {
+  static auto* const table = new WeakTable<Definition>;
+  return table->insert(std::unique_ptr<const Definition>(new Definition(std::move(graph))));
+}
+
+std::shared_ptr<const Definition> Definition::parse(std::string_view text) {
+  const DefaultFloatMode float_mode;
+  return intern(graph::parse(text));
+}
+
+std::string Definition::title() const {
+  return key().size() <= kMaxTitleLength ? key() : key().substr(0, kMaxTitleLength) + "...";
+}
+
+std::string Definition::operand_name(std::size_t operand) const {
+  if (operand < input_count_) return "input '" + graph_.inputs()[operand].name + "'";
+  return "output " + std::to_string(operand - input_count_);
+}
+
+void Definition::refuse(std::string_view reason) const { throw Error(title() + ": " + std::string(reason)); }
+
+void Definition::refuse(std::size_t operand, std::string_view reason) const {
+  refuse(operand_name(operand) + " " + std::string(reason));
+}
+
+void Definition::refuse_counts(std::size_t inputs, std::size_t outputs) const {
+  if (inputs != input_count_)
+    refuse("takes " + counted(input_count_, "input") + ", not " + std::to_string(inputs));
+  refuse("has " + counted(output_count_, "output") + ", not " + std::to_string(outputs));
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ops/layout.hpp"
+
+namespace shapejit::runtime {
+
+// More than any address space, and small enough that sums of a few spans cannot overflow.
+inline constexpr std::int64_t kMaxSpanBytes = std::int64_t{1} << 60;
+
+// The bytes from a tensor's lowest element through its highest, as offsets from its first element.
+struct Span {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+  bool empty() const { return end == begin; }
+};
+
+// What is wrong with a layout in itself, such as "has a negative size", or null.
+// Everything else in the runtime takes sound layouts only.
+const char* find_fault(const ops::Layout& layout);
+
+Span span_of(const ops::Layout& layout);
+
+// Wraps around if the shape's size overflows.
+Dims row_major_strides(const Dims& shape);
+
+// Sets to 0 the strides that address nothing: those of unit dimensions, and all those of an empty tensor.
+void clear_unused_strides(ops::Layout& layout);
+
+// Copies the elements, and nothing between them, from one tensor of this layout to another.
+void copy_elements(const ops::Layout& layout, const void* from, void* to);
+
+// "[2, 3]"
+std::string list_text(const Dims& values);
+// "f32[2, 3]", followed by the strides unless they are row-major.
+std::string layout_text(const ops::Layout& layout);
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/machine.hpp"
+
+namespace shapejit::runtime {
+
+// This processor and its caches.
+const plan::Machine& host_machine();
+
+// What plans are made for now: the host, or a test's override, capped by the max_isa option.
+plan::Machine current_machine();
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,111 @@
+// Making a Plan. plan_run.cpp runs one.
+
+#include "runtime/plan.hpp"
+
+#include <utility>
+
+#include "graph/schedule.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/overlap.hpp"
+#include "runtime/report.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+constexpr std::int64_t kSelfOverlapSteps = 1 << 20;  // some tens of milliseconds
+constexpr std::size_t kTemporaryAlignment = 64;
+constexpr std::size_t kRunnerBytes =
+    2048;  // a generous guess: a runner holds a few lists of extents and strides
+
+// Keeps the routines that a plan's stages ask for.
+class RoutineCollector final : public RoutineSource {
+ public:
+  const Routine& get(const kernels::Description& description) override {
+    const std::int64_t start = now_nanoseconds();
+    FoundRoutine found = find_routine(description);
+    if (found.is_new && is_reporting_) {
+      compilations.push_back({found.routine.get(), description.name(), now_nanoseconds() - start});
+    }
+    return *routines.emplace_back(std::move(found.routine));
+  }
+
+  std::vector<std::shared_ptr<const SharedRoutine>> routines;
+  std::vector<Compilation> compilations;
+
+ private:
+  bool is_reporting_ = reports_compilations();
+};
+
+}  // namespace
+
+graph::Schedule schedule_of(const Signature& signature) {
+  return graph::schedule(signature.definition->graph(), signature.inputs(), signature.outputs(),
+                         signature.machine.target.features(), signature.zero_scales);
+}
+
+Plan::Plan(Signature signature)
+    : input_count_(signature.inputs().size()),
+      operand_count_(signature.operands.size()),
+      signature_(std::move(signature)) {
+  const DefaultFloatMode float_mode;
+  const std::int64_t start = now_nanoseconds();
+
+  const graph::Schedule schedule = schedule_of(signature_);
+  check_outputs_have_distinct_elements();
+  place_temporaries(schedule.temporaries);
+  hazards_ = Hazards(schedule, input_count_, operand_count_ - input_count_);
+  spans_.reserve(operand_count_);
+  for (const ops::Layout& layout : signature_.operands) spans_.push_back(span_of(layout));
+
+  RoutineCollector collector;
+  for (const graph::Stage& stage : schedule.stages) {
+    stages_.push_back(plan_stage(stage, signature_.machine)->prepare(collector));
+    nanoseconds_ += stages_.back()->nanoseconds();
+  }
+  routines_ = std::move(collector.routines);
+  if (stages_.size() == 1 && schedule.temporaries.empty() &&
+      signature_.definition->graph().matmul_scales().empty()) {
+    direct_ = stages_.front()->direct_call().value_or(DirectCall{});
+  }
+
+  count(&Statistics::compile_nanoseconds, now_nanoseconds() - start);
+  if (!collector.compilations.empty()) report_compilations(*this, collector.compilations);
+}
+
+Plan::~Plan() {
+  for (const auto& variant : variants_) delete variant.load();
+}
+
+std::int64_t Plan::own_bytes() const {
+  const std::size_t hazard_bytes = input_count_ * (operand_count_ - input_count_);
+  return static_cast<std::int64_t>(sizeof(Plan) + (operand_count_ * (sizeof(ops::Layout) + sizeof(Span))) +
+                                   hazard_bytes + (stages_.size() * kRunnerBytes));
+}
+
+void Plan::check_outputs_have_distinct_elements() const {
+  for (std::size_t output = input_count_; output < operand_count_; ++output) {
+    const Overlap found = overlaps_itself(signature_.operands[output], kSelfOverlapSteps);
+    if (found == Overlap::kNo) continue;
+    signature_.definition->refuse(
+        signature_.operand_text(output) +
+        (found == Overlap::kYes ? " overlaps itself" : " cannot be shown not to overlap itself") +
+        "; each of its elements needs an address of its own");
+  }
+}
+
+void Plan::place_temporaries(std::span<const ops::Layout> temporaries) {
+  if (temporaries.empty()) return;
+  scratch_bytes_ = (operand_count_ + temporaries.size()) * sizeof(void*);
+  for (const ops::Layout& layout : temporaries) {
+    if (find_fault(layout) != nullptr || scratch_bytes_ > kMaxSpanBytes) {
+      signature_.definition->refuse("an intermediate result, " + layout_text(layout) + ", is too large");
+    }
+    scratch_bytes_ += -scratch_bytes_ % kTemporaryAlignment;
+    temporary_offsets_.push_back(scratch_bytes_);
+    scratch_bytes_ += static_cast<std::size_t>(span_of(layout).size());
+  }
+}
+
+}  // namespace shapejit::runtime

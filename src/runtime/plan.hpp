@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/footprint.hpp"
+#include "runtime/hazards.hpp"
+#include "runtime/routine_cache.hpp"
+#include "runtime/signature.hpp"
+#include "runtime/stage_runner.hpp"
+
+namespace shapejit::runtime {
+
+// How to run one Signature. It runs on many threads at once.
+// `data` always holds the address of each operand's first element: inputs, then outputs.
+class Plan {
+ public:
+  // Schedules, plans and compiles, or throws Error if the operands do not suit the function.
+  explicit Plan(Signature signature);
+  ~Plan();
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  // Runs under the whole safety contract: refuses null data and outputs that overlap, and copies inputs that
+  // do.
+  void call(void* const* data) const {
+    if (direct_.entry != nullptr && is_plainly_safe(data)) [[likely]] {
+      direct_.entry(data, direct_.count, direct_.second_count);
+    } else {
+      call_with_care(data);
+    }
+  }
+
+  // Trusts the addresses, but allows exact in-place elementwise use.
+  void run(void* const* data) const {
+    if (direct_.entry != nullptr) [[likely]] {
+      direct_.entry(data, direct_.count, direct_.second_count);
+    } else {
+      run_indirectly(data);
+    }
+  }
+
+  // All that run() does, unless its entry is null.
+  const DirectCall& direct_call() const { return direct_; }
+  std::size_t operand_count() const { return operand_count_; }
+  const Signature& signature() const { return signature_; }
+  std::span<const std::shared_ptr<const SharedRoutine>> routines() const { return routines_; }
+  // About how long it takes on one thread.
+  double nanoseconds() const { return nanoseconds_; }
+  // About how much memory it holds, leaving out its definition and routines.
+  std::int64_t own_bytes() const;
+
+ private:
+  // A function with up to three run-time scales keeps every variant; the rest are looked up on each call.
+  static constexpr std::size_t kKeptVariants = 7;
+
+  // Whether no address is null, and no output's span meets another operand's.
+  bool is_plainly_safe(void* const* data) const {
+    for (std::size_t i = 0; i < input_count_; ++i) {
+      if (data[i] == nullptr) return false;
+    }
+    for (std::size_t output = input_count_; output < operand_count_; ++output) {
+      if (data[output] == nullptr) return false;
+      for (std::size_t other = 0; other < output; ++other) {
+        if (spans_meet(data, other, output)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool spans_meet(void* const* data, std::size_t a, std::size_t b) const {
+    const std::int64_t apart = distance(data, a, b);
+    return apart < spans_[a].end - spans_[b].begin && apart > spans_[a].begin - spans_[b].end;
+  }
+
+  static std::int64_t distance(void* const* data, std::size_t from, std::size_t to) {
+    return static_cast<std::int64_t>(std::bit_cast<std::uintptr_t>(data[to]) -
+                                     std::bit_cast<std::uintptr_t>(data[from]));
+  }
+
+  void check_outputs_have_distinct_elements() const;
+  void place_temporaries(std::span<const ops::Layout> temporaries);
+
+  void call_with_care(void* const* data) const;
+  void run_indirectly(void* const* data) const;
+  void check_addresses(void* const* data) const;
+  bool is_clobbered(void* const* data, std::size_t input) const;
+  void run_protecting_inputs(void* const* data) const;
+  void run_on_copies(void* const* data) const;
+  void run_stages(void* const* data) const;
+
+  // This plan, or its variant for the scales that are zero. `holder` keeps alive one that is not kept here.
+  const Plan& select_variant(void* const* data, std::shared_ptr<const Plan>& holder) const;
+
+  DirectCall direct_;
+  std::size_t input_count_;
+  std::size_t operand_count_;
+  std::vector<Span> spans_;
+
+  Signature signature_;
+  Hazards hazards_;
+  std::vector<std::shared_ptr<const SharedRoutine>> routines_;
+  std::vector<std::unique_ptr<StageRunner>> stages_;
+  std::vector<std::size_t> temporary_offsets_;  // into scratch, after the addresses of all buffers
+  std::size_t scratch_bytes_ = 0;
+  double nanoseconds_ = 0;
+  mutable std::array<std::atomic<const std::shared_ptr<const Plan>*>, kKeptVariants> variants_{};
+};
+
+// The stages of a signature.
+graph::Schedule schedule_of(const Signature& signature);
+
+}  // namespace shapejit::runtime

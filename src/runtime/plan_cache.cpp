@@ -1,0 +1,131 @@
+#include "runtime/plan_cache.hpp"
+
+#include <iterator>
+#include <list>
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/counters.hpp"
+#include "runtime/epoch.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/options.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// Each eviction makes every thread refill its own table, so it frees a good part of the budget at once.
+// The refills are also what tells this table which plans are still in use.
+constexpr std::int64_t kKeptPercent = 75;
+// A plan's places in this table and in one thread's.
+constexpr std::int64_t kPlanEntryBytes = 512;
+
+// Guarded by locks().plans.
+class PlanTable {
+ public:
+  struct Entry {
+    std::uint64_t hash;
+    std::shared_ptr<const Plan> plan;
+  };
+  using Entries = std::list<Entry>;
+
+  std::shared_ptr<const Plan> find(std::uint64_t hash, const Signature& signature) {
+    for (auto [found, end] = index_.equal_range(hash); found != end; ++found) {
+      if (found->second->plan->signature() != signature) continue;
+      by_age_.splice(by_age_.end(), by_age_, found->second);
+      return found->second->plan;
+    }
+    return nullptr;
+  }
+
+  void insert(std::uint64_t hash, const std::shared_ptr<const Plan>& plan) {
+    Entries entry{{hash, plan}};
+    index_.emplace(hash, entry.begin());
+    by_age_.splice(by_age_.end(), entry);
+    charge(*plan, 1);
+  }
+
+  std::int64_t bytes() const { return bytes_; }
+
+  // Moves the oldest plans to `dropped`, for the caller to destroy outside the lock.
+  void shrink(std::int64_t target_bytes, std::size_t min_plans, Entries& dropped) {
+    while (bytes_ > target_bytes && by_age_.size() > min_plans) {
+      auto found = index_.equal_range(by_age_.front().hash).first;
+      while (found->second != by_age_.begin()) ++found;
+      index_.erase(found);
+      charge(*by_age_.front().plan, -1);
+      dropped.splice(dropped.end(), by_age_, by_age_.begin());
+    }
+    if (!dropped.empty()) ++epoch;
+  }
+
+ private:
+  // `users` is 1 for a plan that comes, and -1 for one that goes.
+  void charge(const Plan& plan, std::int64_t users) {
+    std::int64_t bytes = plan.own_bytes() + kPlanEntryBytes;
+    const auto share = [&](const SharedCost& cost) {
+      if (cost.users == 0 || cost.users + users == 0) bytes += cost.bytes;
+      cost.users += users;
+    };
+    share(plan.signature().definition->cost());
+    for (const auto& routine : plan.routines()) share(routine->cost());
+    bytes_ += users * bytes;
+    count(&Statistics::cache_bytes, users * bytes);
+  }
+
+  Entries by_age_;  // the least recently found first
+  std::unordered_multimap<std::uint64_t, Entries::iterator> index_;
+  std::int64_t bytes_ = 0;
+};
+
+PlanTable& plan_table() {
+  static auto* const table = new PlanTable;
+  return *table;
+}
+
+// The newest plan stays whatever its size, or a call larger than the budget would compile every time.
+void evict_if_over_budget(PlanTable::Entries& evicted) {
+  const std::int64_t budget = options().cache_mb * 1024 * 1024;
+  if (plan_table().bytes() <= budget) return;
+  plan_table().shrink(budget / 100 * kKeptPercent, 1, evicted);
+  count(&Statistics::evictions, std::ssize(evicted));
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> find_plan(Signature signature) {
+  const std::uint64_t hash = signature.hash();
+  {
+    const std::lock_guard lock(locks().plans);
+    if (auto found = plan_table().find(hash, signature)) {
+      count(&Statistics::cache_hits);
+      return found;
+    }
+  }
+  // Threads that race here each make a plan and keep the first. Its routines are compiled only once.
+  auto plan = std::make_shared<const Plan>(std::move(signature));
+  PlanTable::Entries evicted;
+  const std::lock_guard lock(locks().plans);
+  if (auto found = plan_table().find(hash, plan->signature())) {
+    count(&Statistics::cache_hits);
+    return found;
+  }
+  plan_table().insert(hash, plan);
+  count(&Statistics::cache_misses);
+  evict_if_over_budget(evicted);
+  return plan;
+}
+
+void enforce_cache_budget() {
+  PlanTable::Entries evicted;
+  const std::lock_guard lock(locks().plans);
+  evict_if_over_budget(evicted);
+}
+
+void clear_plans() {
+  forget_routines();
+  PlanTable::Entries cleared;
+  const std::lock_guard lock(locks().plans);
+  plan_table().shrink(0, 0, cleared);
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/plan.hpp"
+
+namespace shapejit::runtime {
+
+// The table that all threads share. It holds plans, and through them routines and definitions, up to the
+// cache_mb option. Dropping a plan only drops a reference: whoever is running it has another.
+
+// The cached plan, or a new one.
+std::shared_ptr<const Plan> find_plan(Signature signature);
+
+// Evicts plans if the budget has been lowered.
+void enforce_cache_budget();
+
+void clear_plans();
+
+}  // namespace shapejit::runtime

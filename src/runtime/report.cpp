@@ -1,0 +1,73 @@
+#include "runtime/report.hpp"
+
+#include <atomic>
+#include <functional>
+#include <system_error>
+
+#include "code/dump.hpp"
+#include "runtime/clock.hpp"
+#include "runtime/explain.hpp"
+#include "runtime/log.hpp"
+#include "runtime/options.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+std::string microseconds_text(std::int64_t nanoseconds) {
+  return std::to_string(nanoseconds / 1000) + "." + std::to_string(nanoseconds % 1000 / 100) + " us";
+}
+
+std::string call_text(const Signature& signature) {
+  std::string text = signature.definition->title();
+  const char* separator = " on ";
+  for (const ops::Layout& layout : signature.inputs()) {
+    text += separator + layout_text(layout);
+    separator = ", ";
+  }
+  return text;
+}
+
+void log_compilation(const Signature& signature, const Compilation& compilation) {
+  const std::size_t bytes = compilation.routine->code().size();
+  const std::string target = bytes == 0 ? "the interpreter"
+                                        : std::string(isa_name(signature.machine.target.isa)) + ", " +
+                                              std::to_string(bytes) + " bytes";
+  log_line("compiled " + compilation.name + " (" + target + ") in " +
+           microseconds_text(compilation.nanoseconds) + " for " + call_text(signature));
+}
+
+void dump_compilations(const std::string& folder, const Plan& plan,
+                       std::span<const Compilation> compilations) {
+  const std::string page = explain(plan);
+  try {
+    for (const Compilation& compilation : compilations) {
+      code::write_dump(folder, compilation.name, compilation.routine->code(), page);
+    }
+  } catch (const std::system_error& error) {
+    static constinit std::atomic<std::size_t> warned_about{0};
+    const std::size_t folder_hash = std::hash<std::string>{}(folder);
+    if (warned_about.exchange(folder_hash) == folder_hash) return;
+    log_line("SHAPEJIT_DUMP: cannot write to '" + folder + "': " + error.code().message());
+  }
+}
+
+}  // namespace
+
+bool reports_compilations() { return options().verbose >= 1 || !options().dump.empty(); }
+
+void report_compilations(const Plan& plan, std::span<const Compilation> compilations) {
+  const Options settings = options();  // a copy, since explaining may refresh this thread's
+  if (settings.verbose >= 1) {
+    for (const Compilation& compilation : compilations) log_compilation(plan.signature(), compilation);
+  }
+  if (!settings.dump.empty()) dump_compilations(settings.dump, plan, compilations);
+}
+
+void call_and_report(const Plan& plan, void* const* data) {
+  const std::int64_t start = now_nanoseconds();
+  plan.call(data);
+  const std::int64_t elapsed = now_nanoseconds() - start;
+  log_line("ran " + call_text(plan.signature()) + " in " + microseconds_text(elapsed));
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "runtime/plan.hpp"
+
+namespace shapejit::runtime {
+
+// What the verbose and dump options ask for.
+
+struct Compilation {
+  const SharedRoutine* routine;
+  std::string name;
+  std::int64_t nanoseconds;
+};
+
+bool reports_compilations();
+
+// A folder that cannot be written gets one warning, and is no error.
+void report_compilations(const Plan& plan, std::span<const Compilation> compilations);
+
+// Plan::call, with a line that gives its time.
+void call_and_report(const Plan& plan, void* const* data);
+
+}  // namespace shapejit::runtime

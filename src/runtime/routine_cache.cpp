@@ -1,0 +1,84 @@
+#include "runtime/routine_cache.hpp"
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <utility>
+
+#include "code/code_heap.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/host.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/log.hpp"
+#include "runtime/weak_table.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// The routine, its entry in the table and the allocator's headers.
+constexpr std::size_t kRoutineOverheadBytes = 256;
+
+// Guarded by locks().code.
+code::CodeHeap& code_heap() {
+  static auto* const heap = new code::CodeHeap;
+  return *heap;
+}
+
+WeakTable<SharedRoutine>& routine_table() {
+  static auto* const table = new WeakTable<SharedRoutine>;
+  return *table;
+}
+
+void warn_of_interpreter_once(const std::string& cause) {
+  static constinit std::atomic<bool> has_warned{false};
+  if (!has_warned.exchange(true)) log_line(cause + ", so kernels are interpreted, which is far slower");
+}
+
+}  // namespace
+
+SharedRoutine::SharedRoutine(const kernels::Description& description, std::string key)
+    : key_(std::move(key)) {
+  if (description.can_generate()) {
+    const kernels::MachineCode generated = description.generate();
+    entry_offset_ = generated.entry;
+    const std::lock_guard lock(locks().code);
+    code_ = code_heap().place(generated.bytes);
+  }
+  // An interpreter's size is not known. It holds the program that the key spells out, and little else.
+  std::size_t bytes = code::CodeHeap::kPageBytes + (4 * key_.size());
+  if (code_.empty()) {
+    if (description.can_generate()) warn_of_interpreter_once("this process may not have executable memory");
+    if (host_machine().target.isa == x86::Isa::kNone) warn_of_interpreter_once("this processor lacks AVX2");
+    interpreted_ = description.interpret();
+  } else {
+    entry_ = std::bit_cast<kernels::Entry>(&code_[entry_offset_]);
+    bytes = code::CodeHeap::pages_for(code_.size()) * code::CodeHeap::kPageBytes;
+  }
+  cost_.bytes = static_cast<std::int64_t>(bytes + key_.capacity() + kRoutineOverheadBytes);
+  count(code_.empty() ? &Statistics::interpreted : &Statistics::compilations);
+}
+
+SharedRoutine::~SharedRoutine() {
+  if (code_.empty()) return;
+  const std::lock_guard lock(locks().code);
+  code_heap().release(code_);
+}
+
+FoundRoutine find_routine(const kernels::Description& description) {
+  std::string key = description.key();
+  const std::lock_guard lock(locks().compile[hash_text(key) % Locks::kCompileStripes]);
+  if (auto routine = routine_table().find(key)) return {std::move(routine), false};
+  return {routine_table().insert(std::make_unique<SharedRoutine>(description, std::move(key))), true};
+}
+
+void forget_routines() { routine_table().clear(); }
+
+bool has_executable_memory() {
+  constexpr std::array<std::uint8_t, 1> kReturn{0xc3};
+  const std::lock_guard lock(locks().code);
+  const std::span<const std::uint8_t> probe = code_heap().place(kReturn);
+  if (!probe.empty()) code_heap().release(probe);
+  return !probe.empty();
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/routine.hpp"
+#include "runtime/shared_cost.hpp"
+
+namespace shapejit::runtime {
+
+// A Routine that owns its code. Every plan whose kernel has the same description shares one.
+class SharedRoutine final : public Routine {
+ public:
+  // Generates the code, or falls back on the interpreter.
+  SharedRoutine(const kernels::Description& description, std::string key);
+  ~SharedRoutine() override;
+  SharedRoutine(const SharedRoutine&) = delete;
+  SharedRoutine& operator=(const SharedRoutine&) = delete;
+
+  const std::string& key() const { return key_; }
+  const SharedCost& cost() const { return cost_; }
+  // Constants, then instructions. Empty when interpreted.
+  std::span<const std::uint8_t> code() const { return code_; }
+  std::size_t entry_offset() const { return entry_offset_; }
+
+ private:
+  std::string key_;
+  std::span<const std::uint8_t> code_;
+  std::size_t entry_offset_ = 0;
+  SharedCost cost_;
+};
+
+struct FoundRoutine {
+  std::shared_ptr<const SharedRoutine> routine;
+  bool is_new = false;
+};
+
+// Threads that miss at the same time wait for one of them to compile.
+FoundRoutine find_routine(const kernels::Description& description);
+
+// Routines that are in use live on, but are found no more.
+void forget_routines();
+
+// Whether the system lets us run generated code.
+bool has_executable_memory();
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,47 @@
+#include "runtime/signature.hpp"
+
+#include <bit>
+
+#include "graph/schedule.hpp"
+#include "runtime/float_mode.hpp"
+#include "runtime/footprint.hpp"
+#include "runtime/hash.hpp"
+
+namespace shapejit::runtime {
+
+std::string Signature::operand_text(std::size_t operand) const {
+  return definition->operand_name(operand) + " (" + layout_text(operands[operand]) + ")";
+}
+
+std::uint64_t Signature::hash() const {
+  std::uint64_t hash = mix(std::bit_cast<std::uintptr_t>(definition.get()), zero_scales.size());
+  for (const ops::Layout& layout : operands) {
+    hash = mix(hash, static_cast<std::uint64_t>(layout.dtype));
+    for (std::size_t i = 0; i < layout.shape.size(); ++i)
+      hash = mix(hash, layout.shape[i], layout.strides[i]);
+  }
+  return hash & hash_mask();
+}
+
+void check_operands(const Definition& definition, std::span<ops::Layout> operands,
+                    std::size_t first_operand) {
+  std::size_t operand = first_operand;
+  for (ops::Layout& layout : operands) {
+    if (const char* const fault = find_fault(layout)) {
+      definition.refuse(operand, "(" + layout_text(layout) + ") " + fault);
+    }
+    clear_unused_strides(layout);
+    ++operand;
+  }
+}
+
+std::vector<ops::Layout> infer_results(const Definition& definition, std::span<const ops::Layout> inputs) {
+  const DefaultFloatMode float_mode;
+  std::vector<ops::Layout> results = graph::infer(definition.graph(), inputs);
+  // Broadcasting can make a result too large out of inputs that are not.
+  std::vector<ops::Layout> checked = results;
+  check_operands(definition, checked, inputs.size());
+  return results;
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/hash.hpp"
+#include "runtime/locks.hpp"
+
+namespace shapejit::runtime {
+
+// Finds a T by its key() for as long as something else keeps it alive. The table must outlive every T.
+template <class T>
+class WeakTable {
+ public:
+  std::shared_ptr<const T> find(std::string_view key) {
+    const std::uint64_t hash = hash_text(key);
+    const std::lock_guard lock(locks().weak_tables);
+    return find_locked(hash, key);
+  }
+
+  // Gives `value`, or the one with its key that is there already.
+  std::shared_ptr<const T> insert(std::unique_ptr<const T> value) {
+    const std::uint64_t hash = hash_text(value->key());
+    std::shared_ptr<const T> shared(value.release(), [this, hash](const T* dying) {
+      erase(hash, dying);
+      delete dying;
+    });
+    const std::lock_guard lock(locks().weak_tables);
+    if (auto existing = find_locked(hash, shared->key())) return existing;
+    entries_.emplace(hash, Entry{shared.get(), shared});
+    return shared;
+  }
+
+  void clear() {
+    const std::lock_guard lock(locks().weak_tables);
+    entries_.clear();
+  }
+
+ private:
+  struct Entry {
+    const T* value;  // readable under the lock even once `owner` has expired, since it is erased first
+    std::weak_ptr<const T> owner;
+  };
+
+  std::shared_ptr<const T> find_locked(std::uint64_t hash, std::string_view key) const {
+    for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
+      if (entry->second.value->key() != key) continue;
+      if (auto alive = entry->second.owner.lock()) return alive;
+    }
+    return nullptr;
+  }
+
+  void erase(std::uint64_t hash, const T* value) {
+    const std::lock_guard lock(locks().weak_tables);
+    for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
+      if (entry->second.value != value) continue;
+      entries_.erase(entry);
+      return;
+    }
+  }
+
+  std::unordered_multimap<std::uint64_t, Entry> entries_;
+};
+
+}  // namespace shapejit::runtime
