@@ -33,7 +33,9 @@ void fill(const Tensor& tensor, std::uint64_t seed, Interval interval, Convert c
   std::uint64_t state = seed * 0x9e3779b97f4a7c15U;  // neighbouring seeds start far apart
   const std::int64_t count = span_of(tensor);
   for (std::int64_t i = 0; i < count; ++i) {
-    data[i] = static_cast<T>(convert(interval.low + (interval.high - interval.low) * next_fraction(state)));
+    double value = interval.low + (interval.high - interval.low) * next_fraction(state);
+    if (interval.grain != 0) value = std::floor(value / interval.grain) * interval.grain;
+    data[i] = static_cast<T>(convert(value));
   }
 }
 
@@ -48,30 +50,29 @@ std::int64_t span_of(const View& view) {
 
 Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval) {
   Tensor tensor(layout.dtype(), layout.shape(), layout.strides());
-  const Interval integers{interval.low < 0 ? -kIntegerBound : 0.0, kIntegerBound};
+  const Interval integers{interval.low < 0 ? -kIntegerBound : 0.0, kIntegerBound, 1};
   const auto same = [](double value) { return value; };
-  const auto whole = [](double value) { return std::floor(value); };
   const auto bf16_bits = [](double value) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16;
   };
   switch (layout.dtype()) {
     case DType::kBool:
-      fill<bool>(tensor, seed, {0, 2}, whole);
+      fill<bool>(tensor, seed, {0, 2, 1}, same);
       break;
     case DType::kU8:
-      fill<std::uint8_t>(tensor, seed, {0, kIntegerBound}, whole);
+      fill<std::uint8_t>(tensor, seed, {0, kIntegerBound, 1}, same);
       break;
     case DType::kI8:
-      fill<std::int8_t>(tensor, seed, integers, whole);
+      fill<std::int8_t>(tensor, seed, integers, same);
       break;
     case DType::kI16:
-      fill<std::int16_t>(tensor, seed, integers, whole);
+      fill<std::int16_t>(tensor, seed, integers, same);
       break;
     case DType::kI32:
-      fill<std::int32_t>(tensor, seed, integers, whole);
+      fill<std::int32_t>(tensor, seed, integers, same);
       break;
     case DType::kI64:
-      fill<std::int64_t>(tensor, seed, integers, whole);
+      fill<std::int64_t>(tensor, seed, integers, same);
       break;
     case DType::kF16:
       fill<std::uint16_t>(tensor, seed, interval, f16_bits);

@@ -22,6 +22,7 @@ std::optional<Scalar> parse_scalar(std::string_view text);
 struct Interval {
   double low = -1;
   double high = 1;
+  double grain = 0;  // if not 0, every value is a multiple of it
 };
 
 // A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too.
