@@ -1,0 +1,295 @@
+#include "graph/expression_parser.hpp"
+
+#include <shapejit/dims.hpp>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "graph/folding.hpp"
+#include "graph/names.hpp"
+#include "graph/parser.hpp"
+#include "ops/operator.hpp"
+#include "ops/promotion.hpp"
+#include "ops/suggestion.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+constexpr int kComparison = 1;
+constexpr int kUnary = 8;
+constexpr int kPower = 9;
+
+struct Symbol {
+  std::string_view text;
+  std::string_view name;
+  int precedence;
+};
+
+constexpr Symbol kPrefixes[] = {
+    {"-", "neg", kUnary}, {"+", "positive", kUnary}, {"~", "bitwise_not", kUnary}};
+
+constexpr Symbol kInfixes[] = {
+    {"==", "eq", kComparison},
+    {"!=", "ne", kComparison},
+    {"<", "lt", kComparison},
+    {"<=", "le", kComparison},
+    {">", "gt", kComparison},
+    {">=", "ge", kComparison},
+    {"|", "bitwise_or", 2},
+    {"^", "bitwise_xor", 3},
+    {"&", "bitwise_and", 4},
+    {"<<", "bitwise_left_shift", 5},
+    {">>", "bitwise_right_shift", 5},
+    {"+", "add", 6},
+    {"-", "sub", 6},
+    {"*", "mul", 7},
+    {"@", "matmul", 7},
+    {"/", "div", 7},
+    {"//", "floor_divide", 7},
+    {"%", "remainder", 7},
+    {"**", "pow", kPower},
+};
+
+const Symbol* find_symbol(std::span<const Symbol> symbols, const Token& token) {
+  const auto found =
+      std::ranges::find_if(symbols, [&](const Symbol& symbol) { return token.is(symbol.text); });
+  return found == symbols.end() ? nullptr : &*found;
+}
+
+// Python's words for what is written another way here.
+void refuse_python_keyword(const Lexer& lexer, const Token& token) {
+  if (token.text == "if")
+    lexer.fail(token, "write where(condition, a, b) in place of 'a if condition else b'");
+  if (token.text == "and" || token.text == "or" || token.text == "not") {
+    lexer.fail(token, "write &, | and ~ in place of and, or and not, as in (a < b) & (b < c)");
+  }
+}
+
+}  // namespace
+
+ops::Argument ExpressionParser::parse_value() {
+  parse(false);
+  return std::move(operands_.back().value);
+}
+
+std::vector<ops::Argument> ExpressionParser::parse_results() {
+  parse(true);
+  std::vector<ops::Argument> results;
+  results.reserve(operands_.size());
+  for (Operand& operand : operands_) results.push_back(std::move(operand.value));
+  return results;
+}
+
+void ExpressionParser::parse(bool results) {
+  reading_results_ = results;
+  operands_.clear();
+  for (State state = State::kBeforeOperand; state != State::kDone;) {
+    if (std::max(pending_.size(), operands_.size()) > kMaxNesting) {
+      lexer_->fail(lexer_->peek(), "an expression nests at most " + std::to_string(kMaxNesting) +
+                                       " deep, and holds at most that many operands in waiting");
+    }
+    state = state == State::kBeforeOperand ? read_operand() : read_operator();
+  }
+}
+
+ExpressionParser::State ExpressionParser::read_operand() {
+  const Token token = lexer_->take();
+  if (token.kind == Token::Kind::kName) return read_name(token);
+  if (token.is("(")) return open(Pending::Kind::kGroup, token);
+  if (token.is("[")) return open(Pending::Kind::kList, token);
+  if (const Symbol* prefix = find_symbol(kPrefixes, token)) {
+    pending_.push_back({Pending::Kind::kPrefix, token, prefix->name, prefix->precedence});
+    return State::kBeforeOperand;
+  }
+  if (token.kind == Token::Kind::kString) {
+    operands_.push_back({std::string(token.text.substr(1, token.text.size() - 2))});
+  } else if (token.kind == Token::Kind::kNumber) {
+    const bool negated = !pending_.empty() && pending_.back().name == "neg" &&
+                         pending_.back().kind == Pending::Kind::kPrefix && !lexer_->peek().is("**");
+    if (negated) pending_.pop_back();
+    operands_.push_back({lexer_->number(token, negated)});
+  } else {
+    lexer_->fail(token, "expected a value, but found " + token.describe());
+  }
+  return State::kAfterOperand;
+}
+
+ExpressionParser::State ExpressionParser::read_name(const Token& name) {
+  if (lexer_->take_if("(")) return open(Pending::Kind::kCall, name);
+  if (const auto variable = variables_->find(name.text); variable != variables_->end()) {
+    operands_.push_back({variable->second});
+  } else if (auto literal = literal_named(name.text)) {
+    operands_.push_back({std::move(*literal)});
+  } else {
+    refuse_name(name);
+  }
+  return State::kAfterOperand;
+}
+
+void ExpressionParser::refuse_name(const Token& name) const {
+  refuse_python_keyword(*lexer_, name);
+  if (!ops::overloads_of(name.text).empty()) {
+    lexer_->fail(name, name.describe() + " is an operator; its arguments follow in parentheses");
+  }
+  if (lexer_->peek().is(".")) {
+    lexer_->fail(name, "unknown name " + name.describe() + "; operators and dtypes take no module prefix");
+  }
+  std::vector<std::string_view> names;
+  for (const auto& [variable, value] : *variables_) names.push_back(variable);
+  std::ranges::sort(names);
+  names.insert(names.end(), {"True", "False", "None", "inf", "nan"});
+  for (const DType dtype : ops::kDTypes) names.push_back(name_of(dtype));
+  lexer_->fail(name, "unknown name " + name.describe() + ops::suggestion(name.text, names));
+}
+
+ExpressionParser::State ExpressionParser::read_operator() {
+  const Token token = lexer_->peek();
+  if (lexer_->take_if(".")) return read_method();
+  if (const Symbol* infix = find_symbol(kInfixes, token)) {
+    push_infix(lexer_->take(), infix->name, infix->precedence);
+    return State::kBeforeOperand;
+  }
+  refuse_python_keyword(*lexer_, token);
+  reduce(kComparison);
+  if (pending_.empty()) {
+    if (!reading_results_ || !lexer_->take_if(",")) return State::kDone;
+    const bool at_end = lexer_->peek().kind == Token::Kind::kEnd || lexer_->peek().is(";");
+    return at_end ? State::kDone : State::kBeforeOperand;
+  }
+  end_item();
+  if (!lexer_->take_if(",")) return close();
+  if (pending_.back().kind == Pending::Kind::kGroup) pending_.back().kind = Pending::Kind::kTuple;
+  return start_item();
+}
+
+// x.mT, and x.name(...) for name(x, ...).
+ExpressionParser::State ExpressionParser::read_method() {
+  const Token name = lexer_->take();
+  if (name.kind == Token::Kind::kName && lexer_->take_if("(")) return open(Pending::Kind::kCall, name, 1);
+  if (name.text != "mT") {
+    lexer_->fail(name, "expected 'mT' or an operator's call after '.', but found " + name.describe());
+  }
+  reduce_call({.kind = Pending::Kind::kCall, .token = name, .first_operand = operands_.size() - 1});
+  return State::kAfterOperand;
+}
+
+ExpressionParser::State ExpressionParser::open(Pending::Kind kind, const Token& token,
+                                               std::size_t operands_inside) {
+  pending_.push_back({.kind = kind, .token = token, .first_operand = operands_.size() - operands_inside});
+  return start_item();
+}
+
+ExpressionParser::State ExpressionParser::start_item() {
+  if (lexer_->peek().is(")") || lexer_->peek().is("]")) return close();
+  Pending& bracket = pending_.back();
+  if (bracket.kind != Pending::Kind::kCall) return State::kBeforeOperand;
+  Lexer ahead = *lexer_;
+  if (const Token name = ahead.take(); name.kind == Token::Kind::kName && ahead.take_if("=")) {
+    bracket.keyword = name.text;
+    *lexer_ = ahead;
+  } else if (!bracket.keyword.empty()) {
+    lexer_->fail(name, "a positional argument cannot follow a keyword argument");
+  }
+  return State::kBeforeOperand;
+}
+
+void ExpressionParser::end_item() {
+  operands_.back().keyword = pending_.back().keyword;
+  operands_.back().is_comparison = false;
+}
+
+ExpressionParser::State ExpressionParser::close() {
+  const Pending bracket = pending_.back();
+  pending_.pop_back();
+  const std::string closer = bracket.kind == Pending::Kind::kList ? "]" : ")";
+  if (const Token found = lexer_->peek(); !lexer_->take_if(closer)) {
+    if (found.kind == Token::Kind::kEnd)
+      lexer_->fail(bracket.token, "the closing '" + closer + "' is missing");
+    lexer_->fail(found, "expected an operator, ',' or '" + closer + "', but found " + found.describe());
+  }
+  const bool holds_results = reading_results_ && bracket.kind == Pending::Kind::kTuple && pending_.empty() &&
+                             bracket.first_operand == 0 && !lexer_->peek().is(",") &&
+                             find_symbol(kInfixes, lexer_->peek()) == nullptr;
+  if (holds_results) return State::kDone;
+  if (bracket.kind == Pending::Kind::kCall) {
+    reduce_call(bracket);
+  } else if (bracket.kind != Pending::Kind::kGroup || operands_.size() == bracket.first_operand) {
+    reduce_list(bracket);
+  }
+  return State::kAfterOperand;
+}
+
+void ExpressionParser::push_infix(const Token& token, std::string_view name, int precedence) {
+  if (precedence != kPower) reduce(precedence);  // ** groups from the right
+  if (precedence == kComparison && operands_.back().is_comparison) {
+    lexer_->fail(token, "comparisons do not chain, and & and | bind tighter; write (a < b) & (b < c)");
+  }
+  pending_.push_back({Pending::Kind::kInfix, token, name, precedence});
+}
+
+void ExpressionParser::reduce(int precedence) {
+  for (; !pending_.empty() && pending_.back().precedence >= precedence; pending_.pop_back()) {
+    try {
+      reduce_operator(pending_.back());
+    } catch (const Error& error) {
+      lexer_->fail(pending_.back().token, error.what());
+    }
+  }
+}
+
+void ExpressionParser::reduce_operator(const Pending& op) {
+  const std::size_t count = op.kind == Pending::Kind::kInfix ? 2 : 1;
+  const std::size_t first = operands_.size() - count;
+  const std::array arguments{operands_[first].value, operands_.back().value};
+  const auto* a = std::get_if<Scalar>(&arguments.front());
+  const auto* b = std::get_if<Scalar>(&arguments.back());
+  std::optional<Scalar> folded;
+  if (a != nullptr && b != nullptr) {
+    folded = count == 2 ? fold_binary(op.token.text, *a, *b) : fold_unary(op.token.text, *a);
+  }
+  replace_operands(first,
+                   folded ? ops::Argument(*folded) : builder_->apply(op.name, {arguments.data(), count}));
+  operands_.back().is_comparison = op.precedence == kComparison;
+}
+
+void ExpressionParser::reduce_list(const Pending& bracket) {
+  ops::IntList list;
+  for (const Operand& item : std::span(operands_).subspan(bracket.first_operand)) {
+    const auto* number = std::get_if<Scalar>(&item.value);
+    if (number == nullptr || number->dtype() != DType::kI64) {
+      lexer_->fail(bracket.token, "a list holds constant integers, not " + ops::to_string(item.value));
+    }
+    list.push_back(number->to<std::int64_t>());
+  }
+  if (list.size() > kMaxRank) {
+    lexer_->fail(bracket.token, "a list has at most " + std::to_string(kMaxRank) + " entries");
+  }
+  replace_operands(bracket.first_operand, std::move(list));
+}
+
+void ExpressionParser::reduce_call(const Pending& call) {
+  std::vector<ops::Argument> positional;
+  std::vector<ops::KeywordArgument> keywords;
+  for (Operand& operand : std::span(operands_).subspan(call.first_operand)) {
+    if (operand.keyword.empty()) {
+      positional.push_back(std::move(operand.value));
+    } else {
+      keywords.push_back({operand.keyword, std::move(operand.value)});
+    }
+  }
+  try {
+    replace_operands(call.first_operand, builder_->apply(call.token.text, positional, keywords));
+  } catch (const Error& error) {
+    refuse_python_keyword(*lexer_, call.token);
+    lexer_->fail(call.token, error.what());
+  }
+}
+
+void ExpressionParser::replace_operands(std::size_t first, ops::Argument value) {
+  operands_.resize(first);
+  operands_.push_back({std::move(value)});
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,100 @@
+#include "graph/folding.hpp"
+
+#include <cmath>
+#include <cstdint>
+
+namespace shapejit::graph {
+namespace {
+
+using Wide = __int128;  // holds any sum, product or shift of two int64s
+
+std::int64_t narrow(Wide value) {
+  if (value < INT64_MIN || value > INT64_MAX) throw Error("this constant is beyond the range of i64");
+  return static_cast<std::int64_t>(value);
+}
+
+// A long double holds every int64 and double exactly.
+std::optional<Scalar> compare(std::string_view symbol, long double a, long double b) {
+  if (symbol == "==") return a == b;
+  if (symbol == "!=") return a != b;
+  if (symbol == "<") return a < b;
+  if (symbol == "<=") return a <= b;
+  if (symbol == ">") return a > b;
+  if (symbol == ">=") return a >= b;
+  return std::nullopt;
+}
+
+std::int64_t power(std::int64_t base, std::int64_t exponent) {
+  std::int64_t result = 1;
+  for (; exponent > 0; exponent /= 2) {
+    if (exponent % 2 == 1) result = narrow(Wide{result} * base);
+    if (exponent > 1) base = narrow(Wide{base} * base);
+  }
+  return result;
+}
+
+std::optional<Scalar> fold_integers(std::string_view symbol, Wide a, Wide b) {
+  if (symbol == "+") return narrow(a + b);
+  if (symbol == "-") return narrow(a - b);
+  if (symbol == "*") return narrow(a * b);
+  if (symbol == "&") return narrow(a & b);
+  if (symbol == "|") return narrow(a | b);
+  if (symbol == "^") return narrow(a ^ b);
+  if (symbol == "**" && b >= 0) return power(narrow(a), narrow(b));
+  if (symbol == "//" || symbol == "%") {
+    const Wide remainder = ((a % b) + b) % b;
+    return narrow(symbol == "%" ? remainder : (a - remainder) / b);
+  }
+  if (symbol != "<<" && symbol != ">>") return std::nullopt;
+  if (b < 0) throw Error("a shift count cannot be negative");
+  const Wide count = b < 64 ? b : 64;
+  return narrow(symbol == "<<" ? a << count : a >> count);
+}
+
+std::optional<Scalar> fold_reals(std::string_view symbol, double a, double b) {
+  if (symbol == "+") return a + b;
+  if (symbol == "-") return a - b;
+  if (symbol == "*") return a * b;
+  if (symbol == "/") return a / b;
+  if (symbol == "**") {
+    const double result = std::pow(a, b);
+    if (std::isfinite(a) && std::isfinite(b) && !std::isfinite(result)) {
+      throw Error("this power of constants is no finite real number");
+    }
+    return result;
+  }
+  if (symbol != "//" && symbol != "%") return std::nullopt;
+  const double truncated = std::fmod(a, b);
+  const bool wraps = truncated != 0 && (truncated < 0) != (b < 0);
+  if (symbol == "%") return std::copysign(wraps ? truncated + b : truncated, b);
+  return std::copysign(std::round((a - truncated) / b) - (wraps ? 1 : 0), a / b);
+}
+
+}  // namespace
+
+std::optional<Scalar> fold_unary(std::string_view symbol, const Scalar& x) {
+  if (x.dtype() == DType::kF64) {
+    if (symbol == "~") return std::nullopt;
+    return symbol == "-" ? -x.to<double>() : x.to<double>();
+  }
+  const Wide integer = x.to<std::int64_t>();
+  if (symbol == "~") return x.dtype() == DType::kBool ? Scalar(integer == 0) : narrow(~integer);
+  return narrow(symbol == "-" ? -integer : integer);
+}
+
+std::optional<Scalar> fold_binary(std::string_view symbol, const Scalar& a, const Scalar& b) {
+  if (const auto truth = compare(symbol, a.to<long double>(), b.to<long double>())) return truth;
+  if ((symbol == "/" || symbol == "//" || symbol == "%") && !b.to<bool>()) {
+    throw Error("a constant is divided by zero; write inf or nan if that is meant");
+  }
+  if (a.dtype() != DType::kF64 && b.dtype() != DType::kF64) {
+    if (const auto integer = fold_integers(symbol, a.to<std::int64_t>(), b.to<std::int64_t>())) {
+      const bool bools = a.dtype() == DType::kBool && b.dtype() == DType::kBool;
+      return bools && (symbol == "&" || symbol == "|" || symbol == "^") ? Scalar(integer->to<bool>())
+                                                                        : *integer;
+    }
+  }
+  return fold_reals(symbol, a.to<double>(), b.to<double>());
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,124 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "graph/names.hpp"
+#include "graph/printer.hpp"
+#include "ops/operator.hpp"
+#include "ops/pointwise.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+void require_at_most(std::size_t count, std::size_t limit, const char* what) {
+  if (count > limit) throw Error("a function has at most " + std::to_string(limit) + " " + what);
+}
+
+std::size_t hash_of(const Node& node) {
+  std::size_t hash = std::hash<const void*>()(node.op);
+  const auto mix = [&hash](std::size_t word) { hash = (hash * 1000003) + word; };
+  for (const ops::Argument& argument : node.arguments) {
+    if (const auto* ref = std::get_if<ops::Ref>(&argument)) mix(ref->node);
+    if (const auto* number = std::get_if<Scalar>(&argument)) mix(std::hash<double>()(number->to<double>()));
+    if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, mix);
+  }
+  return hash;
+}
+
+template <typename Visit>
+void for_each_ref(Node& node, Visit visit) {
+  for (ops::Argument& argument : node.arguments) {
+    if (auto* ref = std::get_if<ops::Ref>(&argument)) visit(*ref);
+  }
+}
+
+void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& outputs) {
+  std::vector<bool> used(nodes.size());
+  for (const ops::Ref output : outputs) used[output.node] = true;
+  for (std::size_t id = nodes.size(); id-- > 0;) {
+    if (used[id]) for_each_ref(nodes[id], [&](ops::Ref ref) { used[ref.node] = true; });
+  }
+  std::vector<std::int32_t> new_ids(nodes.size());
+  const auto renumber = [&](ops::Ref& ref) { ref.node = new_ids[ref.node]; };
+  std::int32_t kept = 0;
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    if (!used[id] && nodes[id].op != nullptr) continue;
+    for_each_ref(nodes[id], renumber);
+    std::swap(nodes[kept], nodes[id]);
+    new_ids[id] = kept++;
+  }
+  nodes.resize(kept);
+  std::ranges::for_each(outputs, renumber);
+}
+
+std::vector<int> find_matmul_scales(const Graph& graph) {
+  std::vector<bool> is_scale(graph.nodes().size());
+  for (const Node& node : graph.nodes()) {
+    if (node.op == nullptr || node.op->matmul == nullptr) continue;
+    for (const ops::Argument& argument : node.arguments) {
+      const auto* ref = std::get_if<ops::Ref>(&argument);
+      if (ref != nullptr && ref->is_scalar) is_scale[ref->node] = true;
+    }
+  }
+  std::vector<int> scales;
+  for (int input = 0; input < std::ssize(graph.inputs()); ++input) {
+    if (is_scale[input]) scales.push_back(input);
+  }
+  return scales;
+}
+
+}  // namespace
+
+ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
+  std::vector<Input>& inputs = graph_.inputs_;
+  if (graph_.nodes_.size() > inputs.size()) throw Error("inputs come before any operator");
+  require_at_most(inputs.size() + 1, kMaxInputs, "inputs");
+  require_at_most(name.size(), kMaxNameBytes, "bytes in a name");
+  if (name.empty() || identifier_length(name) != name.size()) {
+    throw Error("'" + name + "' cannot name an input: it is not an identifier");
+  }
+  if (literal_named(name)) throw Error("'" + name + "' cannot name an input: it is a literal");
+  if (std::ranges::count(inputs, name, &Input::name) > 0) throw Error("two inputs are named '" + name + "'");
+  inputs.push_back({std::move(name), is_scalar});
+  graph_.nodes_.emplace_back();
+  return {static_cast<std::int32_t>(inputs.size() - 1), is_scalar};
+}
+
+ops::Ref GraphBuilder::apply(std::string_view name, std::span<const ops::Argument> positional,
+                             std::span<const ops::KeywordArgument> keywords) {
+  auto [op, arguments] = ops::bind(name, positional, keywords);
+  const bool is_scalar = ops::gives_scalar(*op, arguments);
+  Node node{op, std::move(arguments)};
+  const std::size_t hash = hash_of(node);
+  std::vector<Node>& nodes = graph_.nodes_;
+  for (auto [same, end] = nodes_by_hash_.equal_range(hash); same != end; ++same) {
+    if (nodes[same->second] == node) return {same->second, is_scalar};
+  }
+  require_at_most(nodes.size() - graph_.inputs_.size() + 1, kMaxOperators, "operators");
+  const auto id = static_cast<std::int32_t>(nodes.size());
+  nodes.push_back(std::move(node));
+  nodes_by_hash_.emplace(hash, id);
+  return {id, is_scalar};
+}
+
+Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
+  if (outputs.empty()) throw Error("a function has at least one result");
+  require_at_most(outputs.size(), kMaxOutputs, "results");
+  std::vector<ops::Ref> refs;
+  for (const ops::Argument& output : outputs) {
+    if (!ops::is_tensor(output) && !ops::is_number(output)) {
+      throw Error("a result is " + ops::to_string(output) + "; it must be a tensor or a number");
+    }
+    const auto* ref = std::get_if<ops::Ref>(&output);
+    refs.push_back(ref != nullptr ? *ref : apply("clone", {&output, 1}));
+  }
+  graph_.outputs_ = std::move(refs);
+  remove_unused_operators(graph_.nodes_, graph_.outputs_);
+  graph_.matmul_scales_ = find_matmul_scales(graph_);
+  graph_.text_ = print(graph_);
+  return std::move(graph_);
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <shapejit/scalar.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace shapejit::graph {
+
+struct Token {
+  enum class Kind : std::uint8_t { kEnd, kName, kNumber, kString, kSymbol };
+
+  Kind kind = Kind::kEnd;
+  std::string_view text;  // points into the source; a string keeps its quotes
+
+  bool is(std::string_view symbol) const { return kind == Kind::kSymbol && text == symbol; }
+  // For messages: "'+'" or "the end of the text".
+  std::string describe() const;
+};
+
+// Splits the text form into tokens, skipping spaces and comments. A copy looks ahead.
+class Lexer {
+ public:
+  explicit Lexer(std::string_view source);
+
+  const Token& peek() const { return token_; }
+  Token take();
+  bool take_if(std::string_view symbol);
+
+  // The value of a number token. Negating it here lets the lowest int64 be written.
+  Scalar number(const Token& token, bool negated) const;
+
+  // Throws an Error that gives the token's line and column, and shows it in its line.
+  [[noreturn]] void fail(const Token& token, const std::string& message) const;
+
+ private:
+  void skip_blanks();
+  Token scan() const;
+
+  std::string_view source_;
+  std::string_view rest_;
+  Token token_;
+};
+
+}  // namespace shapejit::graph

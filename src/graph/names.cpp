@@ -1,0 +1,51 @@
+#include "graph/names.hpp"
+
+#include <bit>
+#include <limits>
+
+namespace shapejit::graph {
+namespace {
+
+bool is_letter(char32_t c) {
+  if (c < 0x80) return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  // The blocks of the world's scripts, without those of punctuation and symbols.
+  return (c >= 0xC0 && c < 0x2000 && c != U'×' && c != U'÷') || c == U'µ' || (c >= 0x3040 && c < 0xD800);
+}
+
+}  // namespace
+
+CodePoint first_code_point(std::string_view text) {
+  constexpr CodePoint kInvalid{0xFFFD, 1};
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
+  if (bytes == 0) return {lead, 1};
+  if (bytes == 1 || bytes > 4 || bytes > text.size()) return kInvalid;
+  char32_t value = lead & (0x7FU >> bytes);
+  for (const char c : text.substr(1, bytes - 1)) {
+    const auto next = static_cast<unsigned char>(c);
+    if (std::countl_one(next) != 1) return kInvalid;
+    value = (value << 6U) | (next & 0x3FU);
+  }
+  return value < (bytes == 2 ? 0x80U : 1U << ((5 * bytes) - 4)) ? kInvalid : CodePoint{value, bytes};
+}
+
+std::size_t identifier_length(std::string_view text) {
+  std::size_t length = 0;
+  while (length < text.size()) {
+    const auto [c, bytes] = first_code_point(text.substr(length));
+    if (!is_letter(c) && (length == 0 || c < '0' || c > '9')) break;
+    length += bytes;
+  }
+  return length;
+}
+
+std::optional<ops::Argument> literal_named(std::string_view name) {
+  if (name == "None") return ops::None{};
+  if (name == "True" || name == "False") return Scalar(name == "True");
+  if (name == "inf") return Scalar(std::numeric_limits<double>::infinity());
+  if (name == "nan") return Scalar(std::numeric_limits<double>::quiet_NaN());
+  if (const auto dtype = ops::dtype_named(name)) return *dtype;
+  return std::nullopt;
+}
+
+}  // namespace shapejit::graph

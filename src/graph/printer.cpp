@@ -1,0 +1,77 @@
+#include "graph/printer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/operator.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+class Printer {
+ public:
+  explicit Printer(const Graph& graph) : graph_(&graph) {
+    const auto clashes = [this](const Input& input) {
+      return input.name.size() > prefix_.size() && input.name.starts_with(prefix_) &&
+             input.name.find_first_not_of("0123456789", prefix_.size()) == std::string::npos;
+    };
+    while (std::ranges::any_of(graph.inputs(), clashes)) prefix_ += '_';
+  }
+
+  std::string print() && {
+    text_ = "(";
+    for (const Input& input : graph_->inputs()) {
+      if (text_.size() > 1) text_ += ", ";
+      text_.append(input.name).append(input.is_scalar ? ": Scalar" : "");
+    }
+    text_ += ") -> ";
+    const auto nodes = graph_->nodes();
+    for (std::size_t node = graph_->inputs().size(); node < nodes.size(); ++node) {
+      if (node + 1 == nodes.size() && graph_->outputs().size() == 1) {
+        print_call(nodes[node]);
+        return std::move(text_);
+      }
+      print_name(node);
+      text_ += " = ";
+      print_call(nodes[node]);
+      text_ += "; ";
+    }
+    for (const char* separator = ""; const ops::Ref output : graph_->outputs()) {
+      text_ += std::exchange(separator, ", ");
+      print_name(output.node);
+    }
+    return std::move(text_);
+  }
+
+ private:
+  void print_name(std::size_t node) {
+    const auto inputs = graph_->inputs();
+    text_ += node < inputs.size() ? inputs[node].name : prefix_ + std::to_string(node - inputs.size());
+  }
+
+  void print_call(const Node& node) {
+    text_.append(node.op->schema.name).append("(");
+    for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+      const ops::Parameter& parameter = node.op->schema.parameters[i];
+      if (parameter.default_value == node.arguments[i]) continue;
+      if (i > 0) text_ += ", ";
+      if (parameter.keyword_only || parameter.default_value) text_.append(parameter.name).append("=");
+      if (const auto* ref = std::get_if<ops::Ref>(&node.arguments[i])) {
+        print_name(ref->node);
+      } else {
+        text_ += ops::to_string(node.arguments[i]);
+      }
+    }
+    text_ += ')';
+  }
+
+  const Graph* graph_;
+  std::string prefix_ = "t";  // of the names of intermediate results
+  std::string text_;
+};
+
+}  // namespace
+
+std::string print(const Graph& graph) { return Printer(graph).print(); }
+
+}  // namespace shapejit::graph

@@ -1,0 +1,49 @@
+#include "ops/argument.hpp"
+
+#include <array>
+#include <charconv>
+
+#include "ops/promotion.hpp"
+#include "ops/shapes.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+std::string spell(const Scalar& number) {
+  if (number.dtype() == DType::kBool) return number.to<bool>() ? "True" : "False";
+  if (number.dtype() == DType::kI64) return std::to_string(number.to<std::int64_t>());
+  std::array<char, 32> buffer{};
+  const char* end = std::to_chars(buffer.begin(), buffer.end(), number.to<double>()).ptr;
+  const std::string shortest(buffer.cbegin(), end);
+  return shortest.find_first_of(".en") == std::string::npos ? shortest + ".0" : shortest;
+}
+
+}  // namespace
+
+bool is_number(const Argument& argument) {
+  const auto* ref = std::get_if<Ref>(&argument);
+  return ref != nullptr ? ref->is_scalar : std::holds_alternative<Scalar>(argument);
+}
+
+bool is_tensor(const Argument& argument) {
+  const auto* ref = std::get_if<Ref>(&argument);
+  return ref != nullptr && !ref->is_scalar;
+}
+
+std::string to_string(const Argument& argument) {
+  if (const auto* ref = std::get_if<Ref>(&argument)) return ref->is_scalar ? "a run-time scalar" : "a tensor";
+  if (const auto* number = std::get_if<Scalar>(&argument)) return spell(*number);
+  if (const auto* dtype = std::get_if<DType>(&argument)) return std::string(name_of(*dtype));
+  if (const auto* text = std::get_if<std::string>(&argument)) return '"' + *text + '"';
+  if (const auto* list = std::get_if<IntList>(&argument)) return describe(*list);
+  return "None";
+}
+
+std::optional<DType> dtype_named(std::string_view name) {
+  for (const DType dtype : kDTypes) {
+    if (name_of(dtype) == name) return dtype;
+  }
+  return std::nullopt;
+}
+
+}  // namespace shapejit::ops

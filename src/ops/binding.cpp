@@ -1,0 +1,189 @@
+// Overload resolution: positional and keyword arguments to one value for each parameter of a schema.
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "ops/operator.hpp"
+#include "ops/pointwise.hpp"
+#include "ops/suggestion.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+bool is_literal(const Argument& argument, DType kind) {
+  const auto* number = std::get_if<Scalar>(&argument);
+  return number != nullptr && number->dtype() == kind;
+}
+
+bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_as_tensors) {
+  if (std::holds_alternative<None>(argument)) return parameter.takes_none;
+  switch (parameter.type) {
+    case ParameterType::kTensor:
+      return is_tensor(argument) || (numbers_as_tensors && is_number(argument));
+    case ParameterType::kScalar:
+    case ParameterType::kFloat:
+      return is_number(argument);
+    case ParameterType::kInt:
+      return is_literal(argument, DType::kI64);
+    case ParameterType::kBool:
+      return is_literal(argument, DType::kBool);
+    case ParameterType::kString:
+      return std::holds_alternative<std::string>(argument);
+    case ParameterType::kIntList:
+      return std::holds_alternative<IntList>(argument);
+    case ParameterType::kDType:
+      return std::holds_alternative<DType>(argument);
+    case ParameterType::kMemoryFormat:
+      break;
+  }
+  return false;
+}
+
+std::string expectation(const Parameter& parameter) {
+  constexpr std::array kByType{"a tensor",
+                               "a number or an input declared as 'name: Scalar'",
+                               "a number or an input declared as 'name: Scalar'",
+                               "a constant integer",
+                               "True or False",
+                               "a string",
+                               "a list of integers",
+                               "a dtype such as f32",
+                               "None, since the output's strides decide"};
+  return kByType[static_cast<std::size_t>(parameter.type)];
+}
+
+// How far one overload gets with a call's arguments. Messages are made only once every overload has failed.
+class Match {
+ public:
+  Match(const Operator& op, std::span<const Argument> positional, std::span<const KeywordArgument> keywords,
+        bool numbers_as_tensors)
+      : op_(&op), positional_count_(positional.size()) {
+    outcome_ = place(positional, keywords);
+    if (outcome_ == Outcome::kMatched) outcome_ = check(numbers_as_tensors && op.pointwise != nullptr);
+  }
+
+  bool matched() const { return outcome_ == Outcome::kMatched; }
+  bool is_nearer_than(const Match& other) const {
+    return std::pair(outcome_, index_) > std::pair(other.outcome_, other.index_);
+  }
+
+  Binding binding() const {
+    Binding binding{op_, {}};
+    binding.arguments.reserve(parameters().size());
+    for (std::size_t i = 0; i < parameters().size(); ++i) binding.arguments.push_back(*slots_[i]);
+    return binding;
+  }
+
+  std::string complaint(std::span<const Operator> overloads) const {
+    const std::string name(parameters()[index_].name);
+    switch (outcome_) {
+      case Outcome::kTooMany:
+        return "too many positional arguments (" + std::to_string(positional_count_) + ")";
+      case Outcome::kUnknownKeyword:
+        return "unexpected argument '" + std::string(keyword_) + "'" + keyword_suggestion(overloads);
+      case Outcome::kRepeated:
+        return name + " is given twice";
+      case Outcome::kMissing:
+        return name + " is missing";
+      case Outcome::kWrongType:
+        return name + " is " + to_string(*slots_[index_]) + "; it must be " +
+               expectation(parameters()[index_]);
+      default:
+        return name + " is " + to_string(*slots_[index_]) + "; it must be \"" +
+               std::string(op_->pointwise->choices[0]) + "\" or \"" +
+               std::string(op_->pointwise->choices[1]) + '"';
+    }
+  }
+
+ private:
+  // From the farthest miss to the nearest.
+  enum class Outcome : std::uint8_t {
+    kTooMany,
+    kUnknownKeyword,
+    kRepeated,
+    kMissing,
+    kWrongType,
+    kWrongChoice,
+    kMatched,
+  };
+
+  const std::vector<Parameter>& parameters() const { return op_->schema.parameters; }
+
+  Outcome place(std::span<const Argument> positional, std::span<const KeywordArgument> keywords) {
+    for (std::size_t i = 0; i < positional.size(); ++i) {
+      if (i == parameters().size() || parameters()[i].keyword_only) return Outcome::kTooMany;
+      slots_[i] = &positional[i];
+    }
+    for (const KeywordArgument& keyword : keywords) {
+      keyword_ = keyword.name;
+      const auto found = op_->schema.find(keyword.name);
+      if (!found) return Outcome::kUnknownKeyword;
+      index_ = *found;
+      if (slots_[index_] != nullptr) return Outcome::kRepeated;
+      slots_[index_] = &keyword.value;
+    }
+    for (index_ = 0; index_ < parameters().size(); ++index_) {
+      if (slots_[index_] != nullptr) continue;
+      const std::optional<Argument>& default_value = parameters()[index_].default_value;
+      if (!default_value) return Outcome::kMissing;
+      slots_[index_] = &*default_value;
+    }
+    return Outcome::kMatched;
+  }
+
+  Outcome check(bool numbers_as_tensors) {
+    for (index_ = 0; index_ < parameters().size(); ++index_) {
+      if (!accepts(parameters()[index_], *slots_[index_], numbers_as_tensors)) return Outcome::kWrongType;
+      const auto* text = std::get_if<std::string>(slots_[index_]);
+      if (text != nullptr && std::ranges::count(op_->pointwise->choices, *text) == 0) {
+        return Outcome::kWrongChoice;
+      }
+    }
+    return Outcome::kMatched;
+  }
+
+  std::string keyword_suggestion(std::span<const Operator> overloads) const {
+    std::vector<std::string_view> names;
+    for (const Operator& op : overloads) {
+      for (const Parameter& parameter : op.schema.parameters) {
+        if (parameter.name != keyword_) names.push_back(parameter.name);
+      }
+    }
+    return suggestion(keyword_, names);
+  }
+
+  const Operator* op_;
+  std::size_t positional_count_;
+  std::array<const Argument*, kMaxParameters> slots_{};
+  Outcome outcome_;
+  std::size_t index_ = 0;  // of the parameter at fault
+  std::string_view keyword_;
+};
+
+[[noreturn]] void refuse_unknown(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Operator& op : all_operators()) names.push_back(op.schema.name);
+  throw Error("unknown operator '" + std::string(name) + "'" + suggestion(name, names));
+}
+
+}  // namespace
+
+Binding bind(std::string_view name, std::span<const Argument> positional,
+             std::span<const KeywordArgument> keywords) {
+  const std::span<const Operator> overloads = overloads_of(name);
+  if (overloads.empty()) refuse_unknown(name);
+  for (const Operator& op : overloads) {
+    if (const Match match(op, positional, keywords, false); match.matched()) return match.binding();
+  }
+  Match nearest(overloads.front(), positional, keywords, true);
+  std::string schemas;
+  for (const Operator& op : overloads) {
+    const Match match(op, positional, keywords, true);
+    if (match.matched()) return match.binding();
+    if (match.is_nearer_than(nearest)) nearest = match;
+    schemas.append("\n  ").append(op.schema.text);
+  }
+  throw Error(std::string(name) + ": " + nearest.complaint(overloads) + schemas);
+}
+
+}  // namespace shapejit::ops

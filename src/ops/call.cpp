@@ -1,0 +1,44 @@
+#include "ops/call.hpp"
+
+#include "ops/shapes.hpp"
+
+namespace shapejit::ops {
+
+const Layout& Call::layout(std::size_t i) const {
+  if (const auto* ref = std::get_if<Ref>(&arguments_[i])) return layouts_[ref->node];
+  static const Layout kBool{.dtype = DType::kBool};
+  static const Layout kInteger{.dtype = DType::kI64};
+  static const Layout kReal{.dtype = DType::kF64};
+  const DType dtype = std::get<Scalar>(arguments_[i]).dtype();
+  if (dtype == DType::kBool) return kBool;
+  return dtype == DType::kI64 ? kInteger : kReal;
+}
+
+std::string Call::describe_argument(std::size_t i) const {
+  if (is_tensor(arguments_[i])) return describe(layout(i));
+  if (std::holds_alternative<Ref>(arguments_[i])) return "a run-time " + std::string(name_of(dtype(i)));
+  return to_string(arguments_[i]);
+}
+
+void Call::refuse(std::span<const std::size_t> culprits, const std::string& reason) const {
+  std::string message = std::string(schema_->name) + ": ";
+  for (std::size_t i = 0; i < culprits.size(); ++i) {
+    if (i > 0) message += i + 1 == culprits.size() ? " and " : ", ";
+    message += name(culprits[i]) + " is " + describe_argument(culprits[i]);
+  }
+  throw Error(message + (culprits.empty() ? "" : "; ") + reason);
+}
+
+void Call::require_same_dtype(std::size_t a, std::size_t b) const {
+  if (dtype(a) != dtype(b)) refuse({a, b}, "they must have one dtype, so cast one with to()");
+}
+
+void Call::require_rank(std::size_t i, std::size_t rank) const {
+  if (this->rank(i) != rank) refuse({i}, "it must have rank " + std::to_string(rank));
+}
+
+void Call::require_addressable(const Dims& shape) const {
+  if (!is_addressable(shape)) refuse({}, "the size of the result " + describe(shape) + " overflows 64 bits");
+}
+
+}  // namespace shapejit::ops

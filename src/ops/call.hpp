@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "ops/argument.hpp"
+#include "ops/layout.hpp"
+#include "ops/schema.hpp"
+
+namespace shapejit::ops {
+
+// One use of an operator, as its shape and dtype rules see it. Arguments are numbered as in the schema.
+class Call {
+ public:
+  // `layouts` is indexed by Ref::node.
+  Call(const Schema& schema, std::span<const Argument> arguments, std::span<const Layout> layouts)
+      : schema_(&schema), arguments_(arguments), layouts_(layouts) {}
+
+  const Schema& schema() const { return *schema_; }
+  std::size_t size() const { return arguments_.size(); }
+  const Argument& operator[](std::size_t i) const { return arguments_[i]; }
+  bool has(std::size_t i) const { return !std::holds_alternative<None>(arguments_[i]); }
+  // Null unless the argument is a literal number.
+  const Scalar* number(std::size_t i) const { return std::get_if<Scalar>(&arguments_[i]); }
+  std::int64_t integer(std::size_t i) const { return std::get<Scalar>(arguments_[i]).to<std::int64_t>(); }
+
+  // Of a tensor or a number, which has rank 0.
+  const Layout& layout(std::size_t i) const;
+  DType dtype(std::size_t i) const { return layout(i).dtype; }
+  const Dims& shape(std::size_t i) const { return layout(i).shape; }
+  std::size_t rank(std::size_t i) const { return shape(i).size(); }
+
+  std::string name(std::size_t i) const { return std::string(schema_->parameters[i].name); }
+
+  // Throws "mm: self is f32[2, 3] and mat2 is f64[3, 4]; <reason>".
+  [[noreturn]] void refuse(std::span<const std::size_t> culprits, const std::string& reason) const;
+  [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits, const std::string& reason) const {
+    refuse(std::span(culprits), reason);
+  }
+  void require_same_dtype(std::size_t a, std::size_t b) const;
+  void require_rank(std::size_t i, std::size_t rank) const;
+  // Checks that the result can be addressed, before its strides are worked out.
+  void require_addressable(const Dims& shape) const;
+
+ private:
+  std::string describe_argument(std::size_t i) const;
+
+  const Schema* schema_;
+  std::span<const Argument> arguments_;
+  std::span<const Layout> layouts_;
+};
+
+}  // namespace shapejit::ops

@@ -1,0 +1,111 @@
+#include "ops/cast.hpp"
+
+#include <limits>
+
+#include "ops/promotion.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+using ir::Builder;
+using ir::Type;
+using ir::Value;
+
+bool holds_all_of(DType integer, DType other) {
+  return range_of(integer).lowest <= range_of(other).lowest &&
+         range_of(integer).highest >= range_of(other).highest;
+}
+
+Value saturate(Builder& b, Value x, DType integer) {
+  const auto [lowest, highest] = range_of(integer);
+  const Type type = ir::compute_type(integer);
+  if (integer == DType::kU8) return b.convert(b.min(b.max(x, 0), highest), type);  // max() turns NaN into 0
+  const Value number = b.select(x != x, 0, x);
+  if (size_of(integer) < 4) return b.convert(b.min(b.max(number, lowest), highest), type);
+  // The IR's conversion already gives the lowest integer for all that is out of range.
+  return b.select(number >= -static_cast<double>(lowest), highest, b.convert(number, type));
+}
+
+// Rounding to odd keeps the fact that bits were lost, so a later rounding to fewer bits is still correct.
+Value round_to_odd_f32(Builder& b, Value wide) {
+  const Value nearest = b.convert(wide, Type::kF32);
+  const Value widened = b.convert(nearest, Type::kF64);
+  const Value bits = b.bitcast(nearest, Type::kI32);
+  const Value truncated = b.select(b.abs(widened) > b.abs(wide), bits - 1, bits);
+  return b.bitcast(b.select(widened != wide, truncated | 1, truncated), Type::kF32);
+}
+
+// An integer as the float of its width, rounded to odd where that has too few digits.
+Value integer_to_odd_float(Builder& b, Value x) {
+  const int digits =
+      ir::is_wide(x.type()) ? std::numeric_limits<double>::digits : std::numeric_limits<float>::digits;
+  const std::int64_t exact_limit = std::int64_t{1} << digits;
+  const std::int64_t lost = (std::int64_t{1} << (ir::bits_of(x.type()) - digits)) - 1;
+  const Value sticky = (x | ((x & lost) + lost)) & ~lost;
+  return b.convert(b.select((x > exact_limit) | (x < -exact_limit), sticky, x), ir::float_like(x.type()));
+}
+
+// An f32 that rounds to the same f16 or bf16 as x itself does.
+Value before_rounding_to(const TypedValue& x, DType half) {
+  Builder& b = x.value.builder();
+  // An integer that an f32 cannot hold overflows f16 either way.
+  const bool long_integer = (x.dtype == DType::kI32 || x.dtype == DType::kI64) && half == DType::kBF16;
+  if (!long_integer && x.dtype != DType::kF64) return promote_to(x, half).value;
+  const Value real = long_integer ? integer_to_odd_float(b, x.value) : x.value;
+  return real.type() == Type::kF64 ? round_to_odd_f32(b, real) : real;
+}
+
+}  // namespace
+
+IntegerRange range_of(DType integer) {
+  if (integer == DType::kU8) return {0, 255};
+  const std::int64_t highest = std::numeric_limits<std::int64_t>::max() >> (64 - (8 * size_of(integer)));
+  return {-highest - 1, highest};
+}
+
+double largest_finite(DType floating) {
+  switch (floating) {
+    case DType::kF16:
+      return 0x1.FFCp15;
+    case DType::kBF16:
+      return 0x1.FEp127;
+    case DType::kF32:
+      return std::numeric_limits<float>::max();
+    default:
+      return std::numeric_limits<double>::max();
+  }
+}
+
+TypedValue wrapped(Value value, DType dtype) {
+  if (!is_integer(dtype) || size_of(dtype) >= 4) return typed(value, dtype);
+  const int spare_bits = 32 - (8 * size_of(dtype));
+  return {dtype == DType::kU8 ? value & 0xFF : (value << spare_bits) >> spare_bits, value, dtype};
+}
+
+TypedValue constant(Builder& b, const Scalar& number) {
+  const Type type = ir::compute_type(number.dtype());
+  return typed(
+      ir::is_float(type) ? b.constant(type, number.to<double>()) : b.integer(type, number.to<std::int64_t>()),
+      number.dtype());
+}
+
+TypedValue promote_to(const TypedValue& x, DType dtype) {
+  if (x.dtype == dtype) return x;
+  Builder& b = x.value.builder();
+  const Type type = ir::compute_type(dtype);
+  if (dtype == DType::kBool) return typed(x.value != 0, dtype);
+  if (x.dtype == DType::kBool) return typed(b.select(x.value, b.integer(type, 1), 0), dtype);
+  if (is_floating(dtype)) return typed(b.convert(x.value, type), dtype);
+  if (is_floating(x.dtype)) return typed(saturate(b, x.value, dtype), dtype);
+  const Value resized = b.convert(x.value, type);
+  return holds_all_of(dtype, x.dtype) ? typed(resized, dtype) : wrapped(resized, dtype);
+}
+
+TypedValue cast(const TypedValue& x, DType dtype) {
+  if (!is_half(dtype)) return promote_to(x, dtype);
+  Builder& b = x.value.builder();
+  const Value unrounded = x.dtype == dtype ? x.unnarrowed : before_rounding_to(x, dtype);
+  return {dtype == DType::kF16 ? b.round_to_f16(unrounded) : b.round_to_bf16(unrounded), unrounded, dtype};
+}
+
+}  // namespace shapejit::ops

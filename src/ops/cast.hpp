@@ -1,0 +1,43 @@
+#pragma once
+
+#include <shapejit/dtype.hpp>
+#include <shapejit/scalar.hpp>
+
+#include <cstdint>
+
+#include "ir/builder.hpp"
+
+// How the ten dtypes live in the IR's five types, and how they convert.
+namespace shapejit::ops {
+
+// A value of some dtype, in that dtype's compute type. A narrow integer is within its range. An f16 or bf16
+// keeps all the bits of an f32 until it is stored or cast.
+struct TypedValue {
+  ir::Value value;
+  // The same before it was wrapped or rounded to the dtype. Stores and wrapping arithmetic take this one,
+  // which leaves the narrowing as dead code.
+  ir::Value unnarrowed;
+  DType dtype = DType::kF32;
+};
+
+struct IntegerRange {
+  std::int64_t lowest;
+  std::int64_t highest;
+};
+
+IntegerRange range_of(DType integer);
+double largest_finite(DType floating);
+
+// A value that is known to fit the dtype.
+inline TypedValue typed(ir::Value value, DType dtype) { return {value, value, dtype}; }
+// The result of arithmetic in the dtype's compute type: narrow integers wrap.
+TypedValue wrapped(ir::Value value, DType dtype);
+TypedValue constant(ir::Builder& b, const Scalar& number);
+
+// Conversion for arithmetic, which does not round to f16 or bf16.
+TypedValue promote_to(const TypedValue& x, DType dtype);
+// An explicit cast. Floats are correctly rounded; a float becomes an integer by truncation, saturating,
+// with NaN giving 0; integers wrap.
+TypedValue cast(const TypedValue& x, DType dtype);
+
+}  // namespace shapejit::ops

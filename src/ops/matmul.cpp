@@ -1,0 +1,148 @@
+#include "ops/matmul.hpp"
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "ops/promotion.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+using Form = MatmulRow::Form;
+
+Contraction assign_parts(const MatmulRow& row, const Call& call) {
+  Contraction parts{
+      .factors = {0, 1}, .alpha = call.schema().find("alpha"), .beta = call.schema().find("beta")};
+  if (parts.beta) {
+    parts.addend = 0;
+    parts.factors = {1, 2};
+  }
+  if (row.form == Form::kLinear && call.has(2)) parts.addend = 2;
+  return parts;
+}
+
+DType result_dtype(const Call& call, const Contraction& parts) {
+  const auto [a, b] = parts.factors;
+  call.require_same_dtype(a, b);
+  DType dtype = call.dtype(a);
+  if (dtype == DType::kBool) call.refuse({a, b}, "it is defined for integers and floats, not for bool");
+  if (const auto out = call.schema().find("out_dtype")) {
+    dtype = std::get<DType>(call[*out]);
+    if (dtype != call.dtype(a) && (dtype != DType::kF32 || !is_half(call.dtype(a)))) {
+      call.refuse({a, *out}, "out_dtype must be the matrices' dtype, or f32 for f16 and bf16 matrices");
+    }
+  }
+  if (parts.addend && call.dtype(*parts.addend) != dtype) call.require_same_dtype(*parts.addend, a);
+  for (const auto& scale : {parts.alpha, parts.beta}) {
+    if (scale && is_floating(call.dtype(*scale)) && !is_floating(dtype)) {
+      call.refuse({a, *scale}, "integer tensors take an integer " + call.name(*scale));
+    }
+  }
+  return dtype;
+}
+
+void check_ranks(const MatmulRow& row, const Call& call, std::size_t a, std::size_t b) {
+  if (row.a_rank != MatmulRow::kAnyRank) {
+    call.require_rank(a, row.a_rank);
+    call.require_rank(b, row.b_rank);
+    if (row.a_rank == 3 && call.shape(a)[0] != call.shape(b)[0]) {
+      call.refuse({a, b}, "their batch sizes must be equal; matmul broadcasts them");
+    }
+  }
+  if (call.rank(a) == 0 || call.rank(b) == 0) {
+    call.refuse({a, b}, "each needs at least one dimension; mul scales by a rank-0 tensor");
+  }
+  if (row.form == Form::kLinear && call.rank(b) > 2) call.refuse({b}, "it must have rank 1 or 2");
+}
+
+Dims batch_of(const Dims& shape) {
+  return Dims(std::span(shape.data(), shape.size() - std::min<std::size_t>(shape.size(), 2)));
+}
+
+// Starts the result's shape with the batch, and maps the factors' batch dimensions.
+void map_batch(const MatmulRow& row, const Call& call, Contraction& parts, Dims& shape) {
+  const auto [a, b] = parts.factors;
+  if (row.form == Form::kSummedBatch) {
+    parts.sum_rank = 2;
+    parts.sum_extents[0] = call.shape(a)[0];
+    for (AxisMap& axes : parts.factor_axes) axes.set(0, AxisMap::kFirstSum);
+    return;
+  }
+  const Dims a_batch = batch_of(call.shape(a));
+  const Dims b_batch = batch_of(call.shape(b));
+  shape = a_batch;
+  if (!broadcast_into(shape, b_batch)) {
+    call.refuse({a, b}, "their batch dimensions " + describe(a_batch) + " and " + describe(b_batch) +
+                            " do not broadcast");
+  }
+  parts.factor_axes = {AxisMap::shifted(a_batch, shape.size() - a_batch.size()),
+                       AxisMap::shifted(b_batch, shape.size() - b_batch.size())};
+}
+
+// Appends M and N to the shape, where the factors have them, and maps those and K.
+void map_matrices(const MatmulRow& row, const Call& call, Contraction& parts, Dims& shape) {
+  const auto [a, b] = parts.factors;
+  const bool b_ends_in_k = row.form == Form::kLinear || call.rank(b) == 1;
+  const std::array k_dims{call.rank(a) - 1, call.rank(b) - (b_ends_in_k ? 1 : 2)};
+  const std::int64_t k = call.shape(a)[k_dims[0]];
+  if (const std::int64_t other_k = call.shape(b)[k_dims[1]]; k != other_k) {
+    call.refuse({a, b}, call.name(a) + "'s last dimension (" + std::to_string(k) + ") must equal " +
+                            call.name(b) + (b_ends_in_k ? "'s last (" : "'s second-to-last (") +
+                            std::to_string(other_k) + ")");
+  }
+  parts.sum_extents[parts.sum_rank - 1] = k;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const Dims& factor = call.shape(parts.factors[side]);
+    AxisMap& axes = parts.factor_axes[side];
+    axes.set(k_dims[side], AxisMap::kFirstSum + parts.sum_rank - 1);
+    if (factor.size() > 1) {
+      const std::size_t kept = k_dims[side] == factor.size() - 1 ? factor.size() - 2 : factor.size() - 1;
+      axes.set(kept, shape.size());
+      shape.push_back(factor[kept]);
+    }
+    axes.drop_unit_dimensions(factor);
+  }
+}
+
+ir::Value scale_of(ir::Builder& b, const ScaledTerm& term, DType dtype) {
+  return term.scale ? promote_to(*term.scale, dtype).value : b.integer(ir::compute_type(dtype), 1);
+}
+
+ir::Value value_of(ir::Builder& b, const ScaledTerm& term, const TypedValue& value, DType dtype) {
+  return term.scale_may_be_zero ? b.select(scale_of(b, term, dtype) == 0, 0, value.value) : value.value;
+}
+
+}  // namespace
+
+Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result) {
+  Contraction parts = assign_parts(row, call);
+  check_ranks(row, call, parts.factors[0], parts.factors[1]);
+  map_batch(row, call, parts, result.shape);
+  map_matrices(row, call, parts, result.shape);
+  result.dtype = result_dtype(call, parts);
+  if (parts.addend && !broadcasts_to(call.shape(*parts.addend), result.shape)) {
+    call.refuse({*parts.addend}, "it must broadcast to the shape of the product, " + describe(result.shape));
+  }
+  call.require_addressable(result.shape);
+  result.strides = row_major_strides(result.shape);
+  return parts;
+}
+
+TypedValue lower_matmul(ir::Builder& b, const ScaledTerm& sum, const ScaledTerm& addend, DType dtype) {
+  std::optional<ir::Value> total;
+  if (addend.value) total = value_of(b, addend, *addend.value, dtype) * scale_of(b, addend, dtype);
+  if (sum.value) {
+    const ir::Value product = value_of(b, sum, *sum.value, dtype);
+    if (!total) {
+      total = sum.scale ? product * scale_of(b, sum, dtype) : product;
+    } else if (is_floating(dtype)) {
+      total = b.fma(product, scale_of(b, sum, dtype), *total);
+    } else {
+      total = (product * scale_of(b, sum, dtype)) + *total;
+    }
+  }
+  return wrapped(total ? *total : b.integer(ir::compute_type(dtype), 0), dtype);
+}
+
+}  // namespace shapejit::ops

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ir/builder.hpp"
+#include "ops/call.hpp"
+#include "ops/cast.hpp"
+#include "ops/shapes.hpp"
+
+namespace shapejit::ops {
+
+// Every operator of the matmul family is beta * addend + alpha * sum(a * b). Its row says which argument
+// plays which part, and which ranks it takes.
+struct MatmulRow {
+  static constexpr std::size_t kAnyRank = 0;
+
+  enum class Form : std::uint8_t {
+    kPlain,
+    kSummedBatch,  // the batch is summed as well
+    kLinear,       // b is stored transposed, and the addend comes last
+  };
+
+  std::string_view schemas;
+  std::string_view summary;
+  std::size_t a_rank;
+  std::size_t b_rank;
+  Form form = Form::kPlain;
+};
+
+// One use of such an operator.
+struct Contraction {
+  // Positions among the arguments.
+  std::array<std::size_t, 2> factors{};
+  std::optional<std::size_t> addend;
+  std::optional<std::size_t> alpha;
+  std::optional<std::size_t> beta;
+
+  // From each factor's dimensions to the result's, and to the summed axes.
+  std::array<AxisMap, 2> factor_axes;
+  std::array<std::int64_t, 2> sum_extents{1, 1};
+  std::size_t sum_rank = 1;
+};
+
+// Fills in the result's layout. Throws Error.
+Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result);
+
+// One of the two terms. A term that is left out, because its scale is zero, has no value.
+struct ScaledTerm {
+  std::optional<TypedValue> value;
+  std::optional<TypedValue> scale;
+  bool scale_may_be_zero = false;  // then it must still hide a NaN in the value
+};
+
+TypedValue lower_matmul(ir::Builder& b, const ScaledTerm& sum, const ScaledTerm& addend, DType dtype);
+
+}  // namespace shapejit::ops

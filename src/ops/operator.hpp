@@ -1,0 +1,44 @@
+#pragma once
+
+#include <bitset>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ops/argument.hpp"
+#include "ops/schema.hpp"
+
+namespace shapejit::ops {
+
+struct PointwiseRow;
+struct ViewRow;
+struct MatmulRow;
+
+// One overload of the operator table. Exactly one of the three rows is set.
+struct Operator {
+  Schema schema;
+  std::string_view summary;  // one sentence or two about its row, for people
+  const PointwiseRow* pointwise = nullptr;
+  const ViewRow* view = nullptr;
+  const MatmulRow* matmul = nullptr;
+  // The parameters that some overload in the row takes as a Tensor. A number there counts in promotion,
+  // as `other` does in add(x, 1.5), while `alpha` never does.
+  std::bitset<kMaxParameters> operands;
+};
+
+// Every overload, sorted by name, and within a name in the order in which they are tried.
+std::span<const Operator> all_operators();
+// Empty for an unknown name.
+std::span<const Operator> overloads_of(std::string_view name);
+
+struct Binding {
+  const Operator* op;
+  std::vector<Argument> arguments;  // one for each parameter
+};
+
+// Chooses an overload as Python would call it, and fills in its defaults. Where none takes a number as a
+// Scalar, a pointwise operator takes it in place of a Tensor. Throws Error.
+Binding bind(std::string_view name, std::span<const Argument> positional,
+             std::span<const KeywordArgument> keywords);
+
+}  // namespace shapejit::ops

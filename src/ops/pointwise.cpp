@@ -1,0 +1,144 @@
+#include "ops/pointwise.hpp"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace shapejit::ops {
+namespace {
+
+bool has_tensor(const Call& call) {
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (is_tensor(call[i])) return true;
+  }
+  return false;
+}
+
+DType common_dtype(const Operator& op, const Call& call) {
+  using enum CommonDType::Strength;
+  CommonDType common;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (!op.operands[i] || !call.has(i) || op.schema.parameters[i].name == "condition") continue;
+    const auto strength = call.rank(i) == 0 ? kRankZero : kTensor;
+    common.add(call.dtype(i), is_tensor(call[i]) ? strength : kNumber);
+  }
+  return common.get();
+}
+
+DType promoted_dtype(const Operator& op, const Call& call) {
+  const DType common = common_dtype(op, call);
+  switch (op.pointwise->typing.promotion) {
+    case Promotion::kIntToFloat:
+      return is_floating(common) ? common : DType::kF32;
+    case Promotion::kBoolToInt:
+      return common == DType::kBool ? DType::kI64 : common;
+    case Promotion::kSelf:
+      return is_tensor(call[0]) ? call.dtype(0) : common;
+    case Promotion::kDouble:
+      return DType::kF64;
+    case Promotion::kCast:
+      return std::get<DType>(call[1]);
+    default:
+      return common;
+  }
+}
+
+// Among themselves, numbers are doubles and int64s, and bools are integers outside of logic.
+DType python_dtype(const Typing& typing, DType promoted) {
+  if (is_floating(promoted) || !typing.domain.contains(DType::kI64)) return DType::kF64;
+  const bool is_logic = typing.domain.contains(DType::kBool) && !typing.domain.contains(DType::kF64);
+  return is_logic ? promoted : DType::kI64;
+}
+
+[[noreturn]] void refuse_operands(const Operator& op, const Call& call, const std::string& reason) {
+  std::vector<std::size_t> operands;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (op.operands[i] && call.has(i)) operands.push_back(i);
+  }
+  call.refuse(operands, reason);
+}
+
+DType working_dtype(const Operator& op, const Call& call) {
+  const PointwiseRow& row = *op.pointwise;
+  const bool among_numbers = row.typing.promotion != Promotion::kCast && !has_tensor(call);
+  DType dtype = promoted_dtype(op, call);
+  if (among_numbers) dtype = python_dtype(row.typing, dtype);
+  if (row.check != nullptr) row.check(call, dtype);
+  if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
+  if (!row.typing.domain.contains(dtype)) {
+    refuse_operands(op, call,
+                    "it is defined for " + std::string(row.typing.domain.name) + ", not for " +
+                        std::string(name_of(dtype)));
+  }
+  return dtype;
+}
+
+bool is_per_channel(const Operator& op, std::size_t i) {
+  return i == 1 && op.pointwise != nullptr && op.pointwise->weight_is_per_channel;
+}
+
+DType result_dtype(const Operator& op, DType working) {
+  return op.pointwise->typing.promotion == Promotion::kPredicate ? DType::kBool : working;
+}
+
+}  // namespace
+
+ir::Value Args::operator[](std::size_t i) const {
+  const TypedValue x = promote_to(values_[i], dtype_);
+  return dtype_ == DType::kBool ? promote_to(x, DType::kI32).value : x.value;
+}
+
+ir::Value Args::low_bits(std::size_t i) const {
+  return is_integer(dtype_) ? promote_to(values_[i], dtype_).unnarrowed : (*this)[i];
+}
+
+ir::Value Args::bits(std::size_t i) const { return dtype_ == DType::kBool ? truth(i) : low_bits(i); }
+
+ir::Value Args::rounded(std::size_t i) const {
+  return is_half(dtype_) && values_[i].dtype != dtype_ ? cast(values_[i], dtype_).value : (*this)[i];
+}
+
+ir::Value Args::truth(std::size_t i) const { return promote_to(values_[i], DType::kBool).value; }
+
+bool gives_scalar(const Operator& op, std::span<const Argument> arguments) {
+  return op.pointwise != nullptr && op.pointwise->typing.promotion != Promotion::kCast &&
+         std::ranges::none_of(arguments, is_tensor);
+}
+
+DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {
+  const DType working = working_dtype(op, call);
+  result.dtype = result_dtype(op, working);
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (is_tensor(call[i]) && !is_per_channel(op, i) && !broadcast_into(result.shape, call.shape(i))) {
+      refuse_operands(op, call,
+                      "their shapes do not broadcast: counted from the last dimension, extents must be "
+                      "equal or 1");
+    }
+  }
+  call.require_addressable(result.shape);
+
+  const std::size_t rank = result.shape.size();
+  std::array<Dims, kMaxParameters> strides;
+  std::size_t tensors = 0;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (!is_tensor(call[i])) continue;
+    strides[tensors++] = operand_axes(op, call, i, rank).strides_along(call.layout(i).strides, rank);
+  }
+  result.strides = dense_strides_like(result.shape, std::span(strides).first(tensors));
+  return working;
+}
+
+AxisMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank) {
+  return AxisMap::shifted(call.shape(i), is_per_channel(op, i) ? 1 : result_rank - call.rank(i));
+}
+
+TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,
+                           std::span<const TypedValue> values, DType dtype) {
+  if (op.pointwise->typing.promotion == Promotion::kCast) return cast(values[0], dtype);
+  const ir::Value value = op.pointwise->lower(b, Args(call, values, dtype));
+  const DType result = result_dtype(op, dtype);
+  if (value.type() == ir::Type::kMask) return promote_to(typed(value, DType::kBool), result);
+  return result == DType::kBool ? typed(value != 0, result) : wrapped(value, result);
+}
+
+}  // namespace shapejit::ops

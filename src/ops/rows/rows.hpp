@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "ops/matmul.hpp"
+#include "ops/pointwise.hpp"
+#include "ops/view.hpp"
+
+// The operator table, in one file for each kind of operator. A row holds ATen's schemas, one overload to a
+// line, and all that those overloads share.
+namespace shapejit::ops {
+
+std::span<const PointwiseRow> arithmetic_rows();
+std::span<const PointwiseRow> rounding_rows();
+std::span<const PointwiseRow> logic_rows();
+std::span<const PointwiseRow> selection_rows();
+std::span<const PointwiseRow> elementary_rows();
+std::span<const PointwiseRow> activation_rows();
+std::span<const ViewRow> view_rows();
+std::span<const MatmulRow> matmul_rows();
+
+// The lowering of an operator that is one function of its operands.
+template <ir::Value (*kFunction)(ir::Builder&, ir::Value)>
+ir::Value unary(ir::Builder& b, Args x) {
+  return kFunction(b, x[0]);
+}
+
+template <ir::Value (*kFunction)(ir::Builder&, ir::Value, ir::Value)>
+ir::Value binary(ir::Builder& b, Args x) {
+  return kFunction(b, x[0], x[1]);
+}
+
+}  // namespace shapejit::ops

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+// A dimension given by argument `i`, where -1 is the last of `count`.
+std::size_t wrap_dimension(const Call& call, std::size_t i, std::int64_t dim, std::size_t count) {
+  const auto limit = static_cast<std::int64_t>(count);
+  if (dim < -limit || dim >= limit) {
+    call.refuse({0, i},
+                "a dimension must be from " + std::to_string(-limit) + " to " + std::to_string(limit - 1));
+  }
+  return dim < 0 ? dim + limit : dim;
+}
+
+void require_allowed_rank(const Call& call, std::size_t rank) {
+  if (rank > kMaxRank)
+    call.refuse({0, 1}, "a tensor has at most " + std::to_string(kMaxRank) + " dimensions");
+}
+
+AxisMap expand(const Call& call, Dims& shape) {
+  const Dims& self = call.shape(0);
+  const auto& size = std::get<IntList>(call[1]);
+  require_allowed_rank(call, size.size());
+  if (size.size() < self.size()) call.refuse({0, 1}, "size must have at least as many dimensions as self");
+  const std::size_t added = size.size() - self.size();
+  for (std::size_t dim = 0; dim < size.size(); ++dim) {
+    shape.push_back(size[dim] == -1 && dim >= added ? self[dim - added] : size[dim]);
+    if (shape.back() < 0)
+      call.refuse({0, 1}, "an extent cannot be negative, except -1 to keep one of self's");
+  }
+  if (!broadcasts_to(self, shape))
+    call.refuse({0, 1}, "only a dimension of extent 1 can take another extent");
+  return AxisMap::shifted(self, added);
+}
+
+AxisMap swap_dimensions(const Dims& self, std::size_t a, std::size_t b, Dims& shape) {
+  shape = self;
+  AxisMap axes = AxisMap::shifted(self, 0);
+  if (a == b) return axes;
+  std::swap(shape[a], shape[b]);
+  axes.set(a, b);
+  axes.set(b, a);
+  return axes;
+}
+
+AxisMap transpose(const Call& call, Dims& shape) {
+  const std::size_t count = std::max<std::size_t>(call.rank(0), 1);  // rank 0 takes dimensions 0 and -1
+  const std::size_t dim0 = wrap_dimension(call, 1, call.integer(1), count);
+  return swap_dimensions(call.shape(0), dim0, wrap_dimension(call, 2, call.integer(2), count), shape);
+}
+
+AxisMap transpose_matrices(const Call& call, Dims& shape) {
+  const std::size_t rank = call.rank(0);
+  if (rank == 1) call.refuse({0}, "it must be a matrix or a batch of matrices");
+  return rank == 0 ? AxisMap() : swap_dimensions(call.shape(0), rank - 2, rank - 1, shape);
+}
+
+AxisMap permute(const Call& call, Dims& shape) {
+  const Dims& self = call.shape(0);
+  const auto& dims = std::get<IntList>(call[1]);
+  if (dims.size() != self.size()) call.refuse({0, 1}, "dims must have one entry for each dimension of self");
+  AxisMap axes;
+  for (const std::int64_t entry : dims) {
+    const std::size_t dim = wrap_dimension(call, 1, entry, self.size());
+    if (axes[dim] != AxisMap::kNone) call.refuse({0, 1}, "dimension " + std::to_string(dim) + " comes twice");
+    axes.set(dim, shape.size());
+    shape.push_back(self[dim]);
+  }
+  return axes;
+}
+
+AxisMap unsqueeze(const Call& call, Dims& shape) {
+  const Dims& self = call.shape(0);
+  require_allowed_rank(call, self.size() + 1);
+  const std::size_t added = wrap_dimension(call, 1, call.integer(1), self.size() + 1);
+  shape = Dims::filled(self.size() + 1, 1);
+  AxisMap axes;
+  for (std::size_t dim = 0; dim < self.size(); ++dim) {
+    axes.set(dim, dim < added ? dim : dim + 1);
+    shape[axes[dim]] = self[dim];
+  }
+  return axes;
+}
+
+constexpr ViewRow kViewRows[] = {
+    {"broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)\n"
+     "expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)",
+     "`self` repeated to the shape `size`, in which -1 keeps an extent.", expand},
+    {"transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", "`self` with two dimensions swapped.",
+     transpose},
+    {"mT(Tensor(a) self) -> Tensor(a)", "`self` with its last two dimensions swapped.", transpose_matrices},
+    {"permute(Tensor(a) self, int[] dims) -> Tensor(a)", "`self` with its dimensions in the order `dims`.",
+     permute},
+    {"unsqueeze(Tensor(a) self, int dim) -> Tensor(a)", "`self` with a new dimension of extent 1 at `dim`.",
+     unsqueeze},
+};
+
+}  // namespace
+
+std::span<const ViewRow> view_rows() { return kViewRows; }
+
+}  // namespace shapejit::ops

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "ops/operator.hpp"
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+std::string_view name_of_operator(const Operator& op) { return op.schema.name; }
+
+void mark_operands(std::span<Operator> row) {
+  for (Operator& op : row) {
+    for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
+      op.operands[i] = std::ranges::any_of(row, [i](const Operator& other) {
+        return i < other.schema.parameters.size() &&
+               other.schema.parameters[i].type == ParameterType::kTensor;
+      });
+    }
+  }
+}
+
+template <typename Row>
+void add_rows(std::vector<Operator>& table, std::span<const Row> rows, const Row* Operator::* member) {
+  for (const Row& row : rows) {
+    const std::size_t first = table.size();
+    for (std::string_view lines = row.schemas; !lines.empty();) {
+      const std::string_view line = lines.substr(0, lines.find('\n'));
+      lines.remove_prefix(std::min(lines.size(), line.size() + 1));
+      table.push_back({.schema = parse_schema(line), .summary = row.summary});
+      table.back().*member = &row;
+    }
+    mark_operands(std::span(table).subspan(first));
+  }
+}
+
+std::vector<Operator> build_table() {
+  std::vector<Operator> table;
+  for (const auto rows : {arithmetic_rows(), logic_rows(), selection_rows()}) {
+    add_rows(table, rows, &Operator::pointwise);
+  }
+  add_rows(table, view_rows(), &Operator::view);
+  add_rows(table, matmul_rows(), &Operator::matmul);
+  std::ranges::stable_sort(table, {}, name_of_operator);
+  return table;
+}
+
+}  // namespace
+
+std::span<const Operator> all_operators() {
+  static const auto* const table = new std::vector<Operator>(build_table());  // leaked, for calls from atexit
+  return *table;
+}
+
+std::span<const Operator> overloads_of(std::string_view name) {
+  return std::ranges::equal_range(all_operators(), name, {}, name_of_operator);
+}
+
+}  // namespace shapejit::ops
