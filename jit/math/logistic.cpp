@@ -1,0 +1,114 @@
+// The activations that are made of the logistic function. Each is written in e = exp(x), with x clamped where
+// the function has met its limits, so that e is 0 at one end and its square is finite at the other.
+#include "math/coefficients/logistic.hpp"
+
+#include <numbers>
+
+#include "math/exp.hpp"
+#include "math/log.hpp"
+#include "math/math.hpp"
+
+namespace shapejit::math {
+namespace {
+
+// From here on, even 1 + x exp(-x) rounds to 1.
+constexpr double kSaturation = 42;
+
+// In place of a lower x, so that x * 0 is no NaN at -inf.
+Value above_underflow(Builder& b, Value x) { return b.max(-kExpLimit.of(x), x); }
+Value unsaturated(Builder& b, Value x) { return b.min(kSaturation, above_underflow(b, x)); }
+
+Value probability(Value odds) { return odds / (odds + 1); }
+
+// The derivative of x sigmoid(u(x)), from exp(u) and x u'.
+Value gated_derivative(Value odds, Value x_times_slope) {
+  const Value total = odds + 1;
+  return odds * (x_times_slope + 1 + odds) / (total * total);
+}
+
+// gelu's tanh form is x sigmoid(u) with u = x (linear + cubic x^2). These x put u just past both clamps.
+constexpr ByType<double> kGeluUnderflow{-11, -22};
+constexpr double kGeluSaturation = 7.5;
+
+// exp(u), with u in two floats because exp magnifies its rounding a hundredfold.
+Value gelu_odds(Builder& b, Value x) {
+  const double cubic = kGeluCubicHigh.of(x);
+  const double linear = kGeluLinearHigh.of(x);
+  const Sum square = exact_product(b, x, x);
+  const Value bracket = b.fma(square.high, cubic, linear);
+  const Value lost = b.fma(square.high, cubic, linear - bracket);
+  const Value from_constants = b.fma(square.high, kGeluCubicLow.of(x), kGeluLinearLow.of(x));
+  const Value bracket_low = b.fma(square.low, cubic, lost) + from_constants;
+  const Sum u = exact_product(b, x, bracket);
+  return exp_in_range(b, Sum{u.high, b.fma(x, bracket_low, u.low)});
+}
+
+// log(1 + exp(-gap)) for a gap that is not negative.
+Value log1p_of_decay(Builder& b, Value gap) {
+  return log1p_of_fraction(b, exp_in_range(b, above_underflow(b, -gap)));
+}
+
+// |x - y|, but 0 for equal infinities. What the subtraction rounds off is kept, since exp magnifies it.
+Sum minus_gap(Builder& b, Value x, Value y, double limit) {
+  const Value larger = b.max(x, y);
+  const Value smaller = b.min(y, x);  // in this order a NaN on either side reaches the difference
+  const Value high = smaller - larger;
+  const Value taken = smaller - high;
+  const Value low = (smaller - (high + taken)) + (taken - larger);
+  return {b.select(x == y, 0, b.max(-limit, high)), b.select(high > -limit, low, 0)};
+}
+
+}  // namespace
+
+Value sigmoid(Builder& b, Value x) { return probability(exp_in_range(b, unsaturated(b, x))); }
+
+Value silu(Builder& b, Value x) { return above_underflow(b, x) * sigmoid(b, x); }
+
+Value silu_derivative(Builder& b, Value x) {
+  return gated_derivative(exp_in_range(b, unsaturated(b, x)), unsaturated(b, x));
+}
+
+// tanh(log(1 + e)) = w / (w + 2) with w = e (e + 2)
+Value mish(Builder& b, Value x) {
+  const Value e = exp_in_range(b, unsaturated(b, x));
+  const Value w = b.fma(e, e, e + e);
+  return above_underflow(b, x) * (w / (w + 2));
+}
+
+Value gelu_tanh(Builder& b, Value x) {
+  const Value above = b.max(kGeluUnderflow.of(x), x);
+  return above * probability(gelu_odds(b, b.min(kGeluSaturation, above)));
+}
+
+Value gelu_tanh_derivative(Builder& b, Value x) {
+  const Value inside = clamp(b, x, kGeluUnderflow.of(x), kGeluSaturation);
+  const double linear = kGeluLinearHigh.f64 + kGeluLinearLow.f64;
+  return gated_derivative(gelu_odds(b, inside),
+                          inside * b.fma(inside * inside, 3 * kGeluCubicHigh.f64, linear));
+}
+
+Value softplus(Builder& b, Value x) { return b.max(0, x) + log1p_of_decay(b, b.abs(x)); }
+
+Value log_sigmoid(Builder& b, Value x) { return b.min(-0.0, x) - log1p_of_decay(b, b.abs(x)); }
+
+// log(x / (1 - x)), corrected for both roundings: near 1/2 they are all that the result has.
+Value logit(Builder& b, Value x) {
+  const Value complement = 1 - x;
+  const Value lost = (1 - complement) - x;
+  const Value odds = x / complement;
+  const Value residual = b.fnma(odds, lost, b.fnma(odds, complement, x));
+  return corrected_log(b, odds, residual, x);
+}
+
+Value logaddexp(Builder& b, Value x, Value y) {
+  return b.max(x, y) + log1p_of_fraction(b, exp_in_range(b, minus_gap(b, x, y, kExpLimit.of(x))));
+}
+
+Value logaddexp2(Builder& b, Value x, Value y) {
+  const Sum gap = minus_gap(b, x, y, kExpLimit.of(x) * std::numbers::log2e);
+  const Value rough = exp2(b, gap.high);
+  const Value decay = b.fma(rough, gap.low * std::numbers::ln2, rough);
+  return b.select(x == y, x + 1, b.fma(log1p_of_fraction(b, decay), std::numbers::log2e, b.max(x, y)));
+}
+
+}  // namespace shapejit::math
