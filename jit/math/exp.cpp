@@ -67,6 +67,15 @@ Value exp_in_range(Builder& b, Sum x) {
   return reconstruct(b, scheme, n, less_multiple_of_ln2(b, x.high, n.value) + x.low);
 }
 
+Value precise_exp(Builder& b, Sum x) {
+  constexpr ByType<ExpScheme> kSchemes{{&kExp8F32Powers, kPreciseExp8F32}, {&kExp16F64Powers, kExp16F64}};
+  constexpr ByType<const ir::Table*> kCorrections{&kExp8F32Corrections, &kExp16F64Corrections};
+  const ExpScheme scheme = kSchemes.of(x.high);
+  const Rounded n = round_exponent(b, x.high, std::numbers::log2e, scheme.fraction_bits());
+  const Value low = x.low + b.lookup(*kCorrections.of(x.high), n.bits);
+  return reconstruct(b, scheme, n, less_multiple_of_ln2(b, x.high, n.value) + low);
+}
+
 Value times_exp(Builder& b, Value factor, Sum x) {
   const Rounded n = round_exponent(b, x.high, std::numbers::log2e, 0);
   const Value r = b.fnma(n.value, kLn2High.of(factor), x.high) + b.fnma(n.value, kLn2Low.of(factor), x.low);

@@ -12,6 +12,9 @@ Value exp_in_range(Builder& b, Value x);
 // For an argument with more bits than one float has, whose rounding exp would magnify.
 Value exp_in_range(Builder& b, Sum x);
 
+// The same with next to no error but the last rounding, so that a result that is a float comes out exactly.
+Value precise_exp(Builder& b, Sum x);
+
 // factor * exp(x), with one rounding fewer than the product has. The factor is between 2^-8 and 2.
 Value times_exp(Builder& b, Value factor, Sum x);
 

@@ -23,7 +23,7 @@ Value any_magnitude(Builder& b, Value x, Value y) {
   const Sum exponent = product(b, y, logarithm.sum);
   const Value rough = y * logarithm.rough;
   const Value extreme = b.select(rough < 0, 0, rough * kInfinity);
-  const Value result = b.select(is_in_range(b, exponent), exp_in_range(b, exponent), extreme);
+  const Value result = b.select(is_in_range(b, exponent), precise_exp(b, exponent), extreme);
   return b.select((b.abs(x) == 1) | (y == 0), 1, result);
 }
 
@@ -39,7 +39,7 @@ constexpr ir::RarePath kNegativeBase{"pow.sign", factor_for_negative};
 Value magnitude(Builder& b, Value x, Value y) {
   const auto [parts, fails] = decompose_quickly(b, b.features().exponent_ops ? x : b.abs(x));
   const Sum exponent = product(b, y, precise_log(b, parts).sum);
-  return b.rare(fails | ~is_in_range(b, exponent), exp_in_range(b, exponent), kAnyMagnitude, x, y);
+  return b.rare(fails | ~is_in_range(b, exponent), precise_exp(b, exponent), kAnyMagnitude, x, y);
 }
 
 std::optional<Value> by_arithmetic(Builder& b, Value x, double y) {

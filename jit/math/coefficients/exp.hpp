@@ -15,8 +15,8 @@ inline constexpr std::array kExp8F32PowersEntries{0x1p0F,        0x1.172b84p0F, 
 inline constexpr ir::Table kExp8F32Powers{"exp.powers", kExp8F32PowersEntries};
 
 // Error: 2^-56.9
-inline constexpr std::array kExp16F64{0x1.000000000000ap0, 0x1.fffffffffffd1p-2, 0x1.5555555405e14p-3,
-                                      0x1.5555555760efp-5, 0x1.11126edaa4085p-7, 0x1.6c161e53d8954p-10};
+inline constexpr std::array kExp16F64{0x1.000000000000ap0,  0x1.fffffffffffd1p-2, 0x1.5555555405e14p-3,
+                                      0x1.5555555760eefp-5, 0x1.11126edaa4081p-7, 0x1.6c161e53ea40ap-10};
 inline constexpr std::array kExp16F64PowersEntries{0x1p0,
                                                    0x1.0b5586cf9890fp0,
                                                    0x1.172b83c7d517bp0,
@@ -42,11 +42,40 @@ inline constexpr std::array kExp1F64{0x1p0,
                                      0x1.555555554fe3bp-5,
                                      0x1.1111111120957p-7,
                                      0x1.6c16c185f8e7fp-10,
-                                     0x1.a01a01509796fp-13,
-                                     0x1.a01995dfbc697p-16,
-                                     0x1.71ded0a9d68d3p-19,
-                                     0x1.28b0d8ceebfe6p-22,
-                                     0x1.ae0499e35d42bp-26};
+                                     0x1.a01a015097968p-13,
+                                     0x1.a01995dfbc6cep-16,
+                                     0x1.71ded0a9d82e8p-19,
+                                     0x1.28b0d8cee497fp-22,
+                                     0x1.ae0499e06d78cp-26};
+
+// Error: 2^-32.4
+inline constexpr std::array kPreciseExp8F32{0x1p0, 0x1p-1, 0x1.555c88p-3, 0x1.55588ap-5};
+inline constexpr std::array kExp8F32CorrectionsEntries{0.0F,
+                                                       -0x1.9c0c22p-27F,
+                                                       0x1.125002p-25F,
+                                                       -0x1.0a3552p-25F,
+                                                       0x1.26055cp-26F,
+                                                       0x1.67a1cap-28F,
+                                                       -0x1.f9c306p-27F,
+                                                       -0x1.a5217cp-28F};
+inline constexpr ir::Table kExp8F32Corrections{"exp.corrections", kExp8F32CorrectionsEntries};
+inline constexpr std::array kExp16F64CorrectionsEntries{0.0,
+                                                        0x1.79aa65d837b6cp-54,
+                                                        -0x1.01b15eaa59348p-55,
+                                                        0x1.68efde3a8a894p-54,
+                                                        0x1.34d754db0abb6p-55,
+                                                        0x1.59f48a72a4c6dp-55,
+                                                        0x1.690cebb7aafbp-56,
+                                                        0x1.063e1e21c5409p-54,
+                                                        -0x1.3b3efbf5e2229p-54,
+                                                        -0x1.b32dcb94da51dp-56,
+                                                        0x1.db72fc1f0eab4p-55,
+                                                        0x1.1affc2b91ce27p-56,
+                                                        0x1.c1a7792cb3387p-55,
+                                                        0x1.36eae30af0cb3p-56,
+                                                        0x1.4a385a63d07a7p-56,
+                                                        -0x1.ff7128fd391f1p-55};
+inline constexpr ir::Table kExp16F64Corrections{"exp.corrections", kExp16F64CorrectionsEntries};
 
 // Error: 2^-26
 inline constexpr std::array kExpm1F32{0x1.fffffep-2, 0x1.5554aep-3, 0x1.555718p-5, 0x1.1228d4p-7,
@@ -55,8 +84,8 @@ inline constexpr std::array kExpm1F32{0x1.fffffep-2, 0x1.5554aep-3, 0x1.555718p-
 // Error: 2^-55.5
 inline constexpr std::array kExpm1F64{0x1.0000000000005p-1,  0x1.555555555554p-3,   0x1.5555555552103p-5,
                                       0x1.111111111733cp-7,  0x1.6c16c17f336aep-10, 0x1.a01a017f531dfp-13,
-                                      0x1.a019a68f7879fp-16, 0x1.71de6ff32f47p-19,  0x1.28a2a53b77fedp-22,
-                                      0x1.ae937541cd349p-26};
+                                      0x1.a019a68f787a3p-16, 0x1.71de6ff32f401p-19, 0x1.28a2a53b776dfp-22,
+                                      0x1.ae937541ea55bp-26};
 inline constexpr ByType<Coefficients> kExpm1{kExpm1F32, kExpm1F64};
 
 }  // namespace shapejit::math
