@@ -1,0 +1,67 @@
+# One program for each library, so that no two share a process. bench/run builds them and makes them race.
+set(SHAPEJIT_BENCH_PEERS "" CACHE PATH "A prefix that holds the benchmarks' peers; the system is searched after it")
+
+# By flag, not FindOpenMP's path: a peer's program must run on the OpenMP library that the peer brings.
+add_library(bench_openmp INTERFACE)
+target_compile_options(bench_openmp INTERFACE -fopenmp)
+target_link_options(bench_openmp INTERFACE -fopenmp)
+
+add_library(bench_harness STATIC harness/arena.cpp harness/main.cpp harness/matmul.cpp)
+shapejit_compile_options(bench_harness)
+shapejit_unity_build(bench_harness)
+target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(bench_harness PRIVATE benchmark::benchmark)
+
+add_custom_target(bench_programs)
+
+function(bench_program name)
+  cmake_parse_arguments(arg "" "SOURCE" "LINKS;OPTIONS;DEFINITIONS" ${ARGN})
+  add_executable(bench_${name} programs/${arg_SOURCE})
+  shapejit_compile_options(bench_${name})
+  target_compile_options(bench_${name} PRIVATE ${arg_OPTIONS})
+  target_compile_definitions(bench_${name} PRIVATE ${arg_DEFINITIONS})
+  target_link_libraries(bench_${name} PRIVATE bench_harness ${arg_LINKS})
+endfunction()
+
+# A peer's program, if a header that marks a recent enough version is found.
+function(bench_peer name header library)
+  find_path(include_folder ${header} HINTS ${SHAPEJIT_BENCH_PEERS}/include NO_CACHE)
+  find_library(library_file ${library} HINTS ${SHAPEJIT_BENCH_PEERS}/lib NO_CACHE)
+  if(NOT include_folder OR NOT library_file)
+    message(STATUS "shapejit: the benchmarks will go without ${name}")
+    file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/bench_${name})
+  endif()
+  if(NOT include_folder)
+    return()
+  endif()
+
+  # The header alone is enough for clang-tidy to read the source.
+  bench_program(${name} SOURCE ${name}.cpp LINKS bench_openmp ${ARGN})
+  target_include_directories(bench_${name} SYSTEM PRIVATE ${include_folder})
+  if(library_file)
+    target_link_libraries(bench_${name} PRIVATE ${library_file})
+    # A peer may need a newer C or C++ library than the linker sees. It gets one when it runs.
+    target_link_options(bench_${name} PRIVATE LINKER:--allow-shlib-undefined)
+    add_dependencies(bench_programs bench_${name})
+  else()
+    set_target_properties(bench_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()
+
+add_library(bench_seed_loops STATIC programs/seed_loops.cpp)
+shapejit_compile_options(bench_seed_loops)
+target_compile_options(bench_seed_loops PRIVATE -O3 -march=native -ffp-contract=fast)
+target_link_libraries(bench_seed_loops PRIVATE bench_harness)
+
+bench_program(shapejit SOURCE shapejit.cpp LINKS shapejit_operands bench_seed_loops
+              DEFINITIONS SHAPEJIT_BENCH_VERSION="${PROJECT_VERSION}")
+bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
+              DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+bench_program(limits_avx2 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx2 -mfma -ffp-contract=fast)
+bench_program(limits_avx512 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx512f -ffp-contract=fast)
+add_dependencies(bench_programs bench_shapejit bench_loops bench_limits_avx2 bench_limits_avx512)
+
+bench_peer(libxsmm libxsmm_utils.h xsmm)
+bench_peer(onednn oneapi/dnnl/dnnl_common.h dnnl)
+bench_peer(openblas openblas_config.h openblas)
+bench_peer(mkl mkl_cblas.h mkl_rt DEFINITIONS SHAPEJIT_BENCH_MKL)

@@ -1,0 +1,1 @@
+"""Builds the benchmark programs, makes them race, and reports."""

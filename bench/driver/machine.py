@@ -1,0 +1,48 @@
+"""What Linux says about the processor."""
+
+import functools
+import os
+from pathlib import Path
+
+CPUS = Path("/sys/devices/system/cpu")
+
+
+@functools.cache
+def cpu_info() -> dict[str, str]:
+    first = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
+    return {
+        name.strip(): value.strip() for name, _, value in (line.partition(":") for line in first.splitlines())
+    }
+
+
+def has_flag(flag: str) -> bool:
+    return flag in cpu_info()["flags"].split()
+
+
+def has_avx512() -> bool:
+    return has_flag("avx512vl")
+
+
+def cores() -> list[int]:
+    """One processor number for each core that this process may use."""
+    by_core: dict[str, int] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        by_core.setdefault((CPUS / f"cpu{cpu}/topology/thread_siblings_list").read_text(), cpu)
+    return list(by_core.values())
+
+
+def describe_processor() -> str:
+    info = cpu_info()
+    kind = "virtual cores" if has_flag("hypervisor") else "cores"
+    return f"{info['model name']} (family {info['cpu family']}, model {info['model']}), {len(cores())} {kind}"
+
+
+def describe_caches() -> str:
+    def read(folder: Path, name: str) -> str:
+        return (folder / name).read_text().strip()
+
+    return ", ".join(
+        f"L{read(folder, 'level')} {read(folder, 'size').replace('K', ' KiB')}"
+        for folder in sorted((CPUS / "cpu0/cache").glob("index*"))
+        if read(folder, "type") != "Instruction"
+    )

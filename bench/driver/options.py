@@ -1,0 +1,110 @@
+"""The command line."""
+
+import argparse
+import fnmatch
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from .libraries import LIBRARIES
+from .machine import cores
+from .workloads import Matmul, parse_shape
+
+EXAMPLES = """examples:
+  ./dev bench                                   every suite that has a target
+  ./dev bench matmul -t 1 -g small              one group on one thread
+  ./dev bench matmul -c 'decode-*' -l shapejit,mkl
+  ./dev bench -t 1 --shape f32,12,197,64,197,nt --shape f64,1,500,500,500
+  ./dev bench --publish                         every suite, written to docs/performance.md"""
+
+
+@dataclass(frozen=True)
+class Options:
+    suites: list[str]
+    groups: list[str]
+    cases: list[str]
+    shapes: list[Matmul]
+    libraries: list[str]
+    threads: list[int]
+    isa: str
+    count: int
+    seed: int
+    effort: float
+    reuse_peers: bool
+    no_build: bool
+    build_only: bool
+    publish: bool
+
+    @property
+    def avx2(self) -> bool:
+        return self.isa == "avx2"
+
+    def selects(self, group: str, name: str) -> bool:
+        in_group = not self.groups or group in self.groups
+        return in_group and (not self.cases or any(fnmatch.fnmatch(name, pattern) for pattern in self.cases))
+
+    def thread_counts(self, default: tuple[int, ...]) -> list[int]:
+        return self.threads or [threads for threads in default if threads <= len(cores())]
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
+
+
+def _among(choices: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        for word in _words(text):
+            if word not in choices:
+                raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(choices)}")
+        return _words(text)
+
+    return parse
+
+
+def _thread_counts(text: str) -> list[int]:
+    return [int(word) for word in _among([str(count + 1) for count in range(len(cores()))])(text)]
+
+
+def _shape(text: str) -> Matmul:
+    try:
+        return parse_shape(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from error
+
+
+def parse_options(suites: Mapping[str, str]) -> Options:
+    """`suites` gives each suite's summary by its name."""
+    listing = "\n".join(f"  {name:12} {summary}" for name, summary in suites.items())
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Times shapejit beside its peers. Lists are separated by commas.",
+        epilog=f"suites:\n{listing}\n\n{EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    names = [library.name for library in LIBRARIES]
+    groups = ("tiny", "small", "model", "large", "seed")
+    add = parser.add_argument
+    add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
+    add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))
+    add("-c", "--cases", type=_words, action="extend", default=[], help="names, in which * matches anything")
+    add("-s", "--shape", type=_shape, action="append", default=[], dest="shapes", metavar="SHAPE",
+        help="a matmul to time instead of the table: DTYPE,BATCH,M,N,K[,nn|nt|tn|tt[,PADDING]]")  # fmt: skip
+    add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
+    add("-t", "--threads", type=_thread_counts, default=[], help="the matmul suites' thread counts")
+    add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
+    add("--count", type=int, default=300, help="the sweep's number of shapes (%(default)s)")
+    add("--seed", type=int, default=1, help="the sweep's seed (%(default)s)")
+    add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
+    add("-r", "--reuse-peers", action="store_true", help="for tuning: reuse the matmul peers' last times")
+    add("-n", "--no-build", action="store_true", help="run the programs as they are")
+    add("--build-only", action="store_true", help="install the peers and build, but time nothing")
+    add("--publish", action="store_true", help="rewrite the suites' figures in docs/performance.md")
+
+    arguments = parser.parse_intermixed_args()
+    arguments.suites = [name for words in arguments.suites for name in words]
+    if not 0 < arguments.effort <= 1000 or arguments.count < 1:
+        parser.error("--count must be positive, and --effort between 0 and 1000")
+    if arguments.publish:
+        for name in ("groups", "cases", "shapes", "libraries", "threads", "isa", "reuse_peers"):
+            if getattr(arguments, name) != parser.get_default(name):
+                parser.error(f"published figures are whole and fresh: leave out {name.replace('_', '-')}")
+    return Options(**vars(arguments))

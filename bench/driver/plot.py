@@ -1,0 +1,53 @@
+"""A line chart as SVG, with sizes on a logarithmic axis."""
+
+import math
+from collections.abc import Mapping, Sequence
+from html import escape
+
+WIDTH, HEIGHT = 780, 400
+LEFT, RIGHT, TOP, BOTTOM = 56, 650, 40, 350  # the edges of the plotting area
+COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00")  # Okabe and Ito's, for colour-blind readers
+
+Points = Sequence[tuple[int, float]]
+
+
+def line_chart(title: str, x_label: str, series: Mapping[str, Points], ceiling: tuple[str, float]) -> str:
+    """The first series stands out. `ceiling` names a level to mark with a dashed line."""
+    points = [point for line in series.values() for point in line]
+    low, high = math.log2(min(x for x, _ in points)), math.log2(max(x for x, _ in points))
+    highest = max(ceiling[1], *(y for _, y in points))
+    step = next(s * 10**e for e in range(6) for s in (1, 2, 5) if highest <= 8 * s * 10**e)
+    top = step * math.ceil(highest / step)
+
+    def across(size: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (math.log2(size) - low) / (high - low or 1), 1)
+
+    def up(value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * value / top, 1)
+
+    def text(x: float, y: float, content: object, anchor: str = "middle") -> str:
+        return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(str(content))}</text>'
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif"'
+        ' font-size="13">',
+        f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
+        text(LEFT, TOP - 18, title, "start"),
+        text((LEFT + RIGHT) / 2, BOTTOM + 40, x_label),
+    ]
+    for value in range(0, top + 1, step):
+        parts += [f'<path d="M{LEFT} {up(value)}H{RIGHT}" stroke="#ddd"/>']
+        parts += [text(LEFT - 8, up(value) + 4, value, "end")]
+    parts += [text(across(2**e), BOTTOM + 18, 2**e) for e in range(math.ceil(low), math.floor(high) + 1)]
+
+    styles = [f'stroke="{colour}" stroke-width="{1.5 if i else 3}"' for i, colour in enumerate(COLOURS)]
+    lines = [(name, line, style) for (name, line), style in zip(series.items(), styles, strict=False) if line]
+    level = [(round(2**low), ceiling[1]), (round(2**high), ceiling[1])]
+    for row, (name, line, style) in enumerate(
+        [*lines, (ceiling[0], level, 'stroke="#555" stroke-dasharray="5 4"')]
+    ):
+        path = " ".join(f"{across(x)},{up(y)}" for x, y in line)
+        y = TOP + 10 + 22 * row
+        parts += [f'<polyline points="{path}" fill="none" {style}/>']
+        parts += [f'<path d="M{RIGHT + 16} {y}h24" {style}/>', text(RIGHT + 46, y + 4, name, "start")]
+    return "\n".join([*parts, "</svg>\n"])

@@ -1,0 +1,150 @@
+"""Times several methods against each other in short alternating turns.
+
+A shared machine changes speed from one moment to the next. Turns of a few milliseconds let everyone meet
+the same conditions, and each round's times are divided by that round's general slowness before the median
+over rounds is taken.
+"""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+from .worker import Job, Worker, WorkerError
+
+SAMPLE_SECONDS = 300e-6  # long enough to hide the clock, short enough for most samples to meet no interrupt
+TURN_SECONDS = 3e-3
+# Discarded at the start of a turn, while caches fill, the vector units power up and a pool wakes.
+WARM_UP_SECONDS_PER_THREAD = 1.5e-3
+# After so many rounds, a method drops out if its best is this many times the best of its rivals.
+ELIMINATION = {1: 3.0, 2: 1.6, 4: 1.25}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One figure to find. Entries may share a label: the fastest method among them gives the figure."""
+
+    label: str
+    worker: Worker
+    job: Job
+    method: str | None = None  # None enters every method that the worker has
+    rivals: str | None = None  # entries that name the same rivals stop once they have clearly lost to one
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long a race lasts. It goes on until it has had both its seconds and its rounds."""
+
+    seconds: float
+    rounds: int
+    single_calls: int = 0  # if not 0, a turn times this many calls one by one, and discards none
+    serial_seconds: float = 0  # the busy wait before each of those
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    method: str
+
+
+@dataclass
+class Runner:
+    entry: Entry
+    method: str
+    turns: list[float] = field(default_factory=list)
+    estimate: float | None = None
+
+    @property
+    def rivals(self) -> str:
+        return self.entry.rivals or self.entry.label
+
+    def take_turn(self, pace: Pace) -> None:
+        if pace.single_calls:
+            samples = self.entry.worker.time(self.method, 1, pace.single_calls, pace.serial_seconds)
+        else:
+            samples = self._time_back_to_back()
+        self.turns.append(median(samples))
+        self.estimate = self.turns[-1]
+
+    def _time_back_to_back(self) -> list[float]:
+        worker = self.entry.worker
+        warm_up = WARM_UP_SECONDS_PER_THREAD * worker.launch.threads
+        if self.estimate is None:
+            calls = 1
+            while (estimate := worker.time(self.method, calls, 1)[0]) * calls < SAMPLE_SECONDS / 4:
+                calls *= 8
+            if estimate > 4 * warm_up:
+                return [estimate]
+            self.estimate = estimate
+        calls = math.ceil(SAMPLE_SECONDS / self.estimate)
+        sample = calls * self.estimate
+        discarded = 0 if sample > 4 * warm_up else math.ceil(warm_up / sample)
+        return worker.time(self.method, calls, discarded + math.ceil(TURN_SECONDS / sample))[discarded:]
+
+
+def race(entries: Sequence[Entry], pace: Pace, on_failure: Callable[[Entry, str], None]) -> dict[str, Timing]:
+    """The seconds per call of each label that has a method which gives the right answer."""
+    runners = _qualify(entries, on_failure)
+    running = list(runners)
+    deadline = time.monotonic() + pace.seconds
+    rounds = 0
+    while running and (rounds < pace.rounds or time.monotonic() < deadline):
+        # Reversing the order gives nobody the same predecessor, or the same place in a trend, every time.
+        for runner in running[:: -1 if rounds % 2 else 1]:
+            try:
+                runner.take_turn(pace)
+            except WorkerError as error:
+                on_failure(runner.entry, f"{runner.method}: {error}")
+                running.remove(runner)
+                runners.remove(runner)
+        rounds += 1
+        if rounds in ELIMINATION:
+            running = [runner for runner in running if not _has_lost(runner, running, ELIMINATION[rounds])]
+    return _results(runners, running) if running else {}
+
+
+def _qualify(entries: Sequence[Entry], on_failure: Callable[[Entry, str], None]) -> list[Runner]:
+    """A runner for each method that passes its check."""
+    unavailable = set()
+    for entry in entries:  # All start first, since a pool warms up in the memory that they share.
+        try:
+            entry.worker.start()
+        except WorkerError as error:
+            on_failure(entry, str(error))
+            unavailable.add(entry.worker)
+
+    runners = []
+    for entry in (entry for entry in entries if entry.worker not in unavailable):
+        try:
+            methods = entry.worker.prepare(entry.job)
+        except WorkerError as error:
+            on_failure(entry, str(error))
+            continue
+        for method in (method for method in methods if entry.method in (None, method)):
+            try:
+                entry.worker.check(method)
+                runners.append(Runner(entry, method))
+            except WorkerError as error:
+                on_failure(entry, f"{method}: {error}")
+    return [runner for runner in runners if runner.entry.worker.alive]
+
+
+def _has_lost(runner: Runner, running: Sequence[Runner], margin: float) -> bool:
+    best = min(min(other.turns) for other in running if other.rivals == runner.rivals)
+    return min(runner.turns) > margin * best
+
+
+def _results(runners: Sequence[Runner], finalists: Sequence[Runner]) -> dict[str, Timing]:
+    usual = [median(runner.turns) for runner in finalists]
+    slowness = [
+        median(turn / typical for turn, typical in zip(turns, usual, strict=True))
+        for turns in zip(*(runner.turns for runner in finalists), strict=True)
+    ]
+    results: dict[str, Timing] = {}
+    for runner in runners:
+        seconds = median(turn / factor for turn, factor in zip(runner.turns, slowness, strict=False))
+        label = runner.entry.label
+        if label not in results or seconds < results[label].seconds:
+            results[label] = Timing(seconds, runner.method)
+    return results

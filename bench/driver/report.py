@@ -1,0 +1,91 @@
+"""What a suite hands back, and how it is printed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+ABSENT = "-"
+
+
+@dataclass
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: list[Sequence[str]] = field(default_factory=list)
+
+    def render(self) -> str:
+        """Markdown whose columns line up, so that it reads as well in a terminal."""
+        columns = list(zip(self.header, *self.rows, strict=True))
+        widths = [max(3, *map(len, column)) for column in columns]
+        numeric = [
+            all(cell[:1].isdigit() or cell in ("", ABSENT) for cell in column[1:]) for column in columns
+        ]
+        layout = list(zip(widths, numeric, strict=True))
+
+        def line(cells: Sequence[str]) -> str:
+            padded = (
+                c.rjust(w) if right else c.ljust(w) for c, (w, right) in zip(cells, layout, strict=True)
+            )
+            return f"| {' | '.join(padded)} |"
+
+        rule = ["-" * (width - 1) + (":" if right else "-") for width, right in layout]
+        return "\n".join([self.caption, "", *map(line, [self.header, rule, *self.rows])])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A figure beside its target."""
+
+    subject: str
+    figure: str
+    target: str
+    outcome: str
+
+
+@dataclass
+class Report:
+    tables: list[Table] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # the text of each picture, by its file name
+
+    def render(self) -> str:
+        return "\n\n".join([*(table.render() for table in self.tables if table.rows), *self.notes])
+
+
+def at_least(subject: str, value: float | None, target: float, at_limit: bool = False) -> Verdict:
+    """`at_limit` says that whatever falls short is already as fast as the machine allows."""
+    if value is None:
+        return Verdict(subject, ABSENT, f"≥ {target:g}", "not measured")
+    outcome = "met" if value >= target else "met: at the machine's limit" if at_limit else "MISSED"
+    return Verdict(subject, f"{value:.3f}", f"≥ {target:g}", outcome)
+
+
+def at_most(subject: str, value: float | None, target: float) -> Verdict:
+    if value is None:
+        return Verdict(subject, ABSENT, f"≤ {target:g}", "not measured")
+    return Verdict(subject, f"{value:.3f}", f"≤ {target:g}", "met" if value <= target else "MISSED")
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> Table:
+    rows: list[Sequence[str]] = [(v.subject, v.figure, v.target, v.outcome) for v in verdicts]
+    return Table("Ratios beside their targets:", ("What", "Ratio", "Target", "Outcome"), rows)
+
+
+def quotient(dividend: float | None, divisor: float | None) -> float | None:
+    return None if dividend is None or divisor is None else dividend / divisor
+
+
+def number(value: float | None, decimals: int = 2) -> str:
+    return ABSENT if value is None else f"{value:.{decimals}f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    unit, scale = ("ns", 1e9) if seconds < 1e-6 else ("µs", 1e6) if seconds < 1e-3 else ("ms", 1e3)
+    value = seconds * scale
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
+
+
+def thread_count(threads: int) -> str:
+    return "1 thread" if threads == 1 else f"{threads} threads"

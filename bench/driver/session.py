@@ -1,0 +1,64 @@
+"""What every suite is given: the options, running programs, and a way to race them."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+
+from .libraries import SHAPEJIT, Library, clean_environment
+from .machine import cores
+from .options import Options
+from .race import Entry, Pace, Timing, race
+from .worker import Launch, Worker, create_arena
+
+
+class Session:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.failures: list[str] = []
+        self.shapejit_failed = False
+        self._arena = create_arena()
+        self._workers: dict[Launch, Worker] = {}
+
+    def uses(self, library: Library) -> bool:
+        return library.name in self.options.libraries and library.built
+
+    def worker(self, launch: Launch) -> Worker:
+        if launch not in self._workers:
+            self._workers[launch] = Worker(launch, cores(), self._arena, clean_environment())
+        return self._workers[launch]
+
+    def workers(self, library: Library, threads: int = 1, avx2: bool = False) -> list[Worker]:
+        """Its programs for so many threads: none if it is missing or was left out."""
+        launches = library.launches(threads, avx2 or self.options.avx2) if self.uses(library) else []
+        return [self.worker(launch) for launch in launches]
+
+    def race(self, title: str, entries: Sequence[Entry], pace: Pace) -> dict[str, Timing]:
+        """Shows `title` as progress, and records whatever fails."""
+
+        def on_failure(entry: Entry, message: str) -> None:
+            self.failures.append(f"{title}: {entry.label}: {message}")
+            self.shapejit_failed |= entry.label.startswith(SHAPEJIT.title)
+            show_progress(f"FAILED {self.failures[-1]}\n")
+
+        show_progress(title)
+        effort = self.options.effort
+        rounds = max(2, round(pace.rounds * effort))
+        return race(
+            entries, dataclasses.replace(pace, seconds=pace.seconds * effort, rounds=rounds), on_failure
+        )
+
+    def end_programs(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+
+
+def show_progress(text: str) -> None:
+    """Overwrites the line on a terminal."""
+    if sys.stderr.isatty():
+        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+    elif text:
+        print(text.rstrip(), file=sys.stderr)
+
+
+def seconds_of(timings: dict[str, Timing], label: str) -> float | None:
+    return timings[label].seconds if label in timings else None

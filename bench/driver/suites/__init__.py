@@ -1,0 +1,28 @@
+"""The suites. A new one is a function from a Session to a Report, a row here, and two markers in the docs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..report import Report
+from ..session import Session
+from . import elementwise, epilogue, fixed_costs, matmul, sizes, sweep, threads
+
+
+@dataclass(frozen=True)
+class Suite:
+    summary: str
+    run: Callable[[Session], Report]
+    has_targets: bool = True  # those without run only when they are named, or for --publish
+
+
+SUITES = {
+    "matmul": Suite("matmul.tsv against every peer, on one thread and on two", matmul.run),
+    "avx2": Suite("the same on one thread, with every library capped to AVX2", matmul.run_avx2),
+    "bf16": Suite("the model group in bf16, against oneDNN", matmul.run_bf16),
+    "epilogue": Suite("what a bias and an activation add to bert-linear", epilogue.run),
+    "threads": Suite("two threads against one, for lone calls and for calls back to back", threads.run),
+    "elementwise": Suite("the seed group of elementwise.tsv against compiled loops", elementwise.run),
+    "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
+    "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run, has_targets=False),
+    "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
+}

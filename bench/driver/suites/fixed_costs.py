@@ -1,0 +1,75 @@
+"""What a call costs besides its arithmetic, and what new code costs."""
+
+from dataclasses import dataclass
+
+from ..libraries import LIBXSMM, ONEDNN, SHAPEJIT, Library
+from ..race import Entry, Pace
+from ..report import Report, Table, at_most, duration, number, quotient
+from ..session import Session, seconds_of
+from ..worker import Job
+from ..workloads import Matmul
+
+CALL = Matmul("fixed", "4x4x4", "f32", 1, 4, 4, 4).job("call")
+NEW_SHAPES = ("new-shapes",)
+NEW_FUNCTIONS = ("new-functions",)
+REPEATED = Pace(seconds=0.7, rounds=6)
+# A fixed number of rounds, so that every library meets the same shapes.
+EACH_NEW = Pace(seconds=0, rounds=20, single_calls=15)
+
+
+@dataclass(frozen=True)
+class Cost:
+    name: str
+    pace: Pace
+    ours: tuple[Job, str]  # a job and its method
+    theirs: tuple[Job, str]
+    yardstick: Library
+    target: float | None  # the most that our time may be over the yardstick's
+
+
+COSTS = (
+    Cost("cached `sj_call`, 4x4x4", REPEATED, (CALL, "lookup"), (CALL, "lookup"), LIBXSMM, 2),
+    Cost("`sj_run`, 4x4x4", REPEATED, (CALL, "handle"), (CALL, "handle"), LIBXSMM, 1.5),
+    Cost(
+        "new shape to first result",
+        EACH_NEW,
+        (NEW_SHAPES, "first-result"),
+        (NEW_SHAPES, "first-result"),
+        LIBXSMM,
+        2,
+    ),
+    Cost(
+        "compiling ten operators", EACH_NEW, (NEW_FUNCTIONS, "compile"), (NEW_SHAPES, "create"), ONEDNN, 0.1
+    ),
+    Cost(
+        "the same, with parsing",
+        EACH_NEW,
+        (NEW_FUNCTIONS, "parse-and-compile"),
+        (NEW_SHAPES, "create"),
+        ONEDNN,
+        None,
+    ),
+)
+
+
+def run(session: Session) -> Report:
+    libraries = (SHAPEJIT, LIBXSMM, ONEDNN)
+    table = Table(
+        "Fixed costs:", ("Cost", *(library.title for library in libraries), "Yardstick", "Ours over it")
+    )
+    report = Report([table])
+    for cost in COSTS:
+        entries = [
+            Entry(library.title, worker, *(cost.ours if library is SHAPEJIT else cost.theirs))
+            for library in libraries
+            for worker in session.workers(library)
+        ]
+        timings = session.race(cost.name, entries, cost.pace)
+        ratio = quotient(seconds_of(timings, SHAPEJIT.title), seconds_of(timings, cost.yardstick.title))
+        times = (duration(seconds_of(timings, library.title)) for library in libraries)
+        table.rows.append((cost.name, *times, cost.yardstick.title, number(ratio, 3)))
+        if cost.target is not None:
+            report.verdicts.append(
+                at_most(f"{cost.name}: time over {cost.yardstick.title}'s", ratio, cost.target)
+            )
+    return report

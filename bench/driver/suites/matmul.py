@@ -1,0 +1,103 @@
+"""The matmul table against the fastest peer of each case."""
+
+import dataclasses
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+from ..libraries import ONEDNN
+from ..machine import has_flag
+from ..matmul_race import Outcome, Setup, outcome_table, race_matmuls
+from ..race import Pace
+from ..report import Report, Table, Verdict, at_least, number
+from ..session import Session
+from ..workloads import Matmul, matmul_table
+
+PACE = Pace(seconds=0.9, rounds=6)
+
+# The least geometric mean of each group, and the least ratio of any case.
+TARGETS = {
+    Setup(1, avx2=False): {"tiny": 2.5, "small": 1.04, "model": 1.15, "large": 1.05, "worst": 0.95},
+    Setup(2, avx2=False): {"tiny": 2.0, "small": 1.0, "model": 1.1, "large": 1.0, "worst": 0.9},
+    Setup(1, avx2=True): {"tiny": 1.0, "small": 1.0, "model": 1.0, "large": 1.0},
+}
+BF16_TARGETS = {"model": 1.0}
+
+
+def run(session: Session) -> Report:
+    report = Report()
+    for threads in session.options.thread_counts(default=(1, 2)):
+        setup = Setup(threads, session.options.avx2)
+        _measure(session, report, "matmul", _cases(session), setup, TARGETS.get(setup, {}))
+    return report
+
+
+def run_avx2(session: Session) -> Report:
+    report = Report()
+    for threads in session.options.thread_counts(default=(1,)):
+        setup = Setup(threads, avx2=True)
+        _measure(session, report, "matmul", _cases(session), setup, TARGETS.get(setup, {}))
+    return report
+
+
+def run_bf16(session: Session) -> Report:
+    report = Report()
+    cases = [dataclasses.replace(c, dtype="bf16") for c in _cases(session) if c.group in ("model", "given")]
+    outcomes = []
+    for threads in session.options.thread_counts(default=(1, 2)):
+        setup = Setup(threads, session.options.avx2)
+        outcomes += _measure(session, report, "bf16 matmul", cases, setup, BF16_TARGETS)
+    if outcomes and session.uses(ONEDNN) and not any(outcome.peers for outcome in outcomes):
+        report.notes.append(
+            "oneDNN has no bf16 matmul for this instruction set, other than its reference loop."
+        )
+    elif outcomes and not has_flag("avx512_bf16"):
+        report.notes.append("This processor has no bf16 instructions: both libraries convert to f32.")
+    return report
+
+
+def group_table(caption: str, outcomes: Sequence[Outcome], by_shape: bool = False) -> Table:
+    table = Table(caption, ("Group", "Cases", "Geometric mean", "Worst", "Worst case"))
+    for group in dict.fromkeys(outcome.case.group for outcome in outcomes):
+        if ratios := {o.case: o.ratio for o in outcomes if o.case.group == group and o.ratio}:
+            worst = min(ratios, key=ratios.__getitem__)
+            mean, name = geometric_mean(ratios.values()), worst.spelling if by_shape else worst.name
+            table.rows.append((group, str(len(ratios)), number(mean), number(ratios[worst]), name))
+    return table
+
+
+def _cases(session: Session) -> list[Matmul]:
+    options = session.options
+    return options.shapes or [case for case in matmul_table() if options.selects(case.group, case.name)]
+
+
+def _measure(
+    session: Session,
+    report: Report,
+    title: str,
+    cases: Sequence[Matmul],
+    setup: Setup,
+    targets: dict[str, float],
+) -> list[Outcome]:
+    outcomes = race_matmuls(session, cases, setup, PACE)
+    report.tables.append(outcome_table(f"GFLOP/s, {title}, {setup}:", outcomes))
+    report.tables.append(group_table(f"Ratios by group, {title}, {setup}:", outcomes))
+    for group, target in targets.items():
+        if members := [outcome for outcome in outcomes if outcome.case.group == group]:
+            report.verdicts.append(_judge_group(f"{title}, {setup}: {group}", members, target))
+    if "worst" in targets and outcomes:
+        report.verdicts.append(_judge_worst(f"{title}, {setup}: worst case", outcomes, targets["worst"]))
+    return outcomes
+
+
+def _judge_group(subject: str, outcomes: Sequence[Outcome], target: float) -> Verdict:
+    ratios = [outcome.ratio for outcome in outcomes if outcome.ratio]
+    if len(ratios) < len(outcomes):
+        return at_least(subject, None, target)
+    shares = [max(r / target, 1) if o.at_limit else r / target for o, r in zip(outcomes, ratios, strict=True)]
+    return at_least(subject, geometric_mean(ratios), target, at_limit=geometric_mean(shares) >= 1)
+
+
+def _judge_worst(subject: str, outcomes: Sequence[Outcome], target: float) -> Verdict:
+    worst = min(outcomes, key=lambda outcome: outcome.ratio or 0)
+    at_limit = all(outcome.at_limit for outcome in outcomes if (outcome.ratio or 0) < target)
+    return at_least(f"{subject} ({worst.case.name})", worst.ratio, target, at_limit)

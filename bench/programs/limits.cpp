@@ -1,0 +1,103 @@
+// What the machine can do at best. The job "limits FLOPS A B C" has two methods: "fma" does that many f32
+// operations in registers, and "stream" reads buffers of A and B bytes while it writes one of C bytes.
+// This file is compiled once for each instruction set.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "harness/batch_loops.hpp"
+#include "harness/program.hpp"
+
+namespace shapejit::bench {
+namespace {
+
+#ifdef __AVX512F__
+constexpr std::int64_t kVectorBytes = 64;
+#else
+constexpr std::int64_t kVectorBytes = 32;
+#endif
+using Floats [[gnu::vector_size(kVectorBytes)]] = float;
+using Bits [[gnu::vector_size(kVectorBytes)]] = std::uint32_t;
+
+// Independent sums: enough to hide a latency of five cycles on two ports, within AVX2's 16 registers.
+constexpr int kChains = 12;
+constexpr std::int64_t kFlopsPerStep = std::int64_t{2} * kChains * kVectorBytes / 4;
+// The three buffers take turns, the longest with this many bytes, so that their transfers overlap.
+constexpr std::int64_t kTurnBytes = 1024;
+
+/// Makes the compiler produce `value` in a register, and forget what it holds.
+template <class Vector>
+void keep(Vector& value) {
+  asm volatile("" : "+v"(value));
+}
+
+void multiply_and_add(std::int64_t steps) {
+  Floats factor = Floats{} + 0.3F;
+  keep(factor);
+  std::array<Floats, kChains> sums{};
+#pragma GCC unroll kChains
+  for (Floats& sum : sums) keep(sum);
+  for (std::int64_t step = 0; step < steps; ++step) {
+#pragma GCC unroll kChains
+    for (Floats& sum : sums) sum = sum * factor + factor;
+  }
+#pragma GCC unroll kChains
+  for (Floats& sum : sums) keep(sum);
+}
+
+using Buffers = std::array<std::span<Bits>, 3>;
+
+std::int64_t count_turns(const Buffers& buffers) {
+  const auto longest = std::max({buffers[0].size_bytes(), buffers[1].size_bytes(), buffers[2].size_bytes()});
+  return std::max<std::int64_t>(1, static_cast<std::int64_t>(longest) / kTurnBytes);
+}
+
+void stream(const Buffers& buffers, std::int64_t first_turn, std::int64_t end_turn) {
+  // Positions are in fixed point: a division for each turn would cost more than its loads.
+  constexpr int kFractionBits = 24;
+  const std::int64_t turns = count_turns(buffers);
+  std::array<std::int64_t, 3> pace{};
+  for (std::size_t i = 0; i < pace.size(); ++i) pace[i] = (std::ssize(buffers[i]) << kFractionBits) / turns;
+
+  Bits seen{};
+  for (std::int64_t turn = first_turn; turn < end_turn; ++turn) {
+    const auto part = [&](std::size_t i) {
+      Bits* data = buffers[i].data();
+      return std::span(data + (turn * pace[i] >> kFractionBits),
+                       data + ((turn + 1) * pace[i] >> kFractionBits));
+    };
+    for (const Bits& value : part(0)) seen ^= value;
+    for (const Bits& value : part(1)) seen ^= value;
+    for (Bits& value : part(2)) value = seen;
+  }
+  keep(seen);
+}
+
+}  // namespace
+
+std::string describe_library() { return std::to_string(kVectorBytes * 8) + "-bit vectors"; }
+
+Methods prepare(const Job& job, Arena& arena) {
+  if (job.at(0) != "limits") return {};
+  const std::int64_t steps = std::stoll(job.at(1)) / kFlopsPerStep;
+  Buffers buffers;
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const std::int64_t bytes = std::stoll(job.at(2 + i));
+    buffers[i] = std::span(reinterpret_cast<Bits*>(arena.reserve(bytes)), bytes / kVectorBytes);
+  }
+  const int threads = openmp_threads();
+  const auto fma = [=] {
+    share_out(threads, steps, [](std::int64_t begin, std::int64_t end) { multiply_and_add(end - begin); });
+  };
+  const auto move = [=] {
+    share_out(threads, count_turns(buffers),
+              [&](std::int64_t begin, std::int64_t end) { stream(buffers, begin, end); });
+  };
+  const auto no_answer = [] {};
+  return {make_method("fma", fma, no_answer), make_method("stream", move, no_answer)};
+}
+
+}  // namespace shapejit::bench

@@ -1,0 +1,27 @@
+// Its batch interface is left out: in 0.3.34, cblas_sgemm_batch_strided crashes on small matrices.
+
+#include <sstream>
+#include <string>
+
+#include "harness/program.hpp"
+#include "programs/cblas_methods.hpp"
+
+namespace shapejit::bench {
+
+std::string describe_library() {
+  std::istringstream configuration(openblas_get_config());
+  std::string name;
+  std::string version;
+  configuration >> name >> version;
+  return version + " (" + openblas_get_corename() + ")";
+}
+
+Methods prepare(const Job& job, Arena& arena) {
+  if (job.at(0) != "matmul") return {};
+  const MatmulShape shape = parse_matmul(job);
+  if (shape.dtype == DType::kBF16) return {};
+  const Matmul problem = make_matmul(shape, arena);
+  return shape.dtype == DType::kF64 ? cblas_methods<double>(problem) : cblas_methods<float>(problem);
+}
+
+}  // namespace shapejit::bench
