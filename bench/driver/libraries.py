@@ -58,7 +58,8 @@ LIBRARIES = (SHAPEJIT, *MATMUL_PEERS, LOOPS)
 def limits_launch(threads: int, avx2: bool) -> Launch:
     """The program that measures the FMA peak and the bandwidth."""
     program = PROGRAMS / ("bench_limits_avx512" if has_avx512() and not avx2 else "bench_limits_avx2")
-    return Launch((str(program),), tuple(_openmp(threads)[0].items()), threads)
+    settings = _openmp(threads)[0] | {"OMP_WAIT_POLICY": "active"}
+    return Launch((str(program),), tuple(settings.items()), threads)
 
 
 def clean_environment() -> Settings:

@@ -49,7 +49,9 @@ class Outcome:
 
     @property
     def at_limit(self) -> bool:
-        return (quotient(self.limit_seconds, self.ours) or 0) >= AT_LIMIT
+        """Where a peer beats the measured limit, its time stands in for it."""
+        share = quotient(self.limit_seconds, self.ours) or 0
+        return min(share, self.ratio or share) >= AT_LIMIT
 
     def gflops(self, seconds: float | None) -> float | None:
         return quotient(self.case.flops / 1e9, seconds)

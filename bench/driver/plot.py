@@ -8,6 +8,8 @@ WIDTH, HEIGHT = 780, 400
 LEFT, RIGHT, TOP, BOTTOM = 56, 650, 40, 350  # the edges of the plotting area
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00")  # Okabe and Ito's, for colour-blind readers
 
+GRID_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
+
 Points = Sequence[tuple[int, float]]
 
 
@@ -16,7 +18,7 @@ def line_chart(title: str, x_label: str, series: Mapping[str, Points], ceiling: 
     points = [point for line in series.values() for point in line]
     low, high = math.log2(min(x for x, _ in points)), math.log2(max(x for x, _ in points))
     highest = max(ceiling[1], *(y for _, y in points))
-    step = next(s * 10**e for e in range(6) for s in (1, 2, 5) if highest <= 8 * s * 10**e)
+    step = next(step for step in GRID_STEPS if highest <= 8 * step)
     top = step * math.ceil(highest / step)
 
     def across(size: float) -> float:

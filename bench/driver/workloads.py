@@ -15,7 +15,7 @@ ELEMENT_BYTES = {"f32": 4, "f64": 8, "bf16": 2}
 
 @dataclass(frozen=True)
 class Matmul:
-    """C[batch, m, n] = A[batch, m, k] @ B[batch, k, n]; `trans` says which of A and B is stored transposed."""
+    """C[batch, m, n] = A[batch, m, k] @ B[batch, k, n]. `trans` says whether A and B are transposed."""
 
     group: str
     name: str

@@ -26,7 +26,7 @@ using Bits [[gnu::vector_size(kVectorBytes)]] = std::uint32_t;
 constexpr int kChains = 12;
 constexpr std::int64_t kFlopsPerStep = std::int64_t{2} * kChains * kVectorBytes / 4;
 // The three buffers take turns, the longest with this many bytes, so that their transfers overlap.
-constexpr std::int64_t kTurnBytes = 1024;
+constexpr std::int64_t kTurnBytes = 4096;
 
 /// Makes the compiler produce `value` in a register, and forget what it holds.
 template <class Vector>
@@ -46,6 +46,18 @@ void multiply_and_add(std::int64_t steps) {
   }
 #pragma GCC unroll kChains
   for (Floats& sum : sums) keep(sum);
+}
+
+Bits read(std::span<const Bits> values) {
+  Bits seen{};
+#pragma GCC unroll 4
+  for (const Bits& value : values) seen ^= value;
+  return seen;
+}
+
+void write(std::span<Bits> values, Bits pattern) {
+#pragma GCC unroll 4
+  for (Bits& value : values) value = pattern;
 }
 
 using Buffers = std::array<std::span<Bits>, 3>;
@@ -69,9 +81,8 @@ void stream(const Buffers& buffers, std::int64_t first_turn, std::int64_t end_tu
       return std::span(data + (turn * pace[i] >> kFractionBits),
                        data + ((turn + 1) * pace[i] >> kFractionBits));
     };
-    for (const Bits& value : part(0)) seen ^= value;
-    for (const Bits& value : part(1)) seen ^= value;
-    for (Bits& value : part(2)) value = seen;
+    seen ^= read(part(0)) ^ read(part(1));
+    write(part(2), seen);
   }
   keep(seen);
 }
