@@ -30,9 +30,6 @@ class CodeHeap {
   std::span<const std::uint8_t> place(std::span<const std::uint8_t> bytes);
   void release(std::span<const std::uint8_t> code);
 
-  // Whether place() has been refused. It then never asks again.
-  bool is_denied() const { return is_denied_; }
-
   static std::size_t pages_for(std::size_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes; }
 
  private:
@@ -50,7 +47,7 @@ class CodeHeap {
   std::uint8_t* run_ = nullptr;  // the writable pages that the next kernels go to
   std::size_t run_pages_ = 0;
   std::size_t placed_ = 0;
-  bool is_denied_ = false;
+  bool is_denied_ = false;  // once refused, it never asks again
 };
 
 }  // namespace shapejit::code

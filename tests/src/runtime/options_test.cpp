@@ -1,0 +1,92 @@
+#include "runtime/options.hpp"
+
+#include <gmock/gmock.h>
+#include <shapejit/error.hpp>
+
+#include <cstdlib>
+#include <thread>
+
+#include "runtime/host.hpp"
+#include "support/process.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+TEST(Options, TakeTextAsPeopleTypeIt) {
+  const struct {
+    const char* name;
+    const char* typed;
+    const char* value;
+  } cases[] = {
+      {"max_isa", "AVX2", "avx2"},
+      {"MAX_ISA", " None\r\n", "none"},
+      {" max_isa ", "", "avx512"},
+      {"verbose", "\t1 ", "1"},
+      {"verbose", " ", "0"},
+      {"num_threads", "007", "7"},
+      {"num_threads", "", "0"},
+      {"cache_mb", "16\n", "16"},
+      {"cache_mb", "", "256"},
+      {"dump", " My Dumps\n", "My Dumps"},
+      {"dump", "", ""},
+  };
+  for (const auto& [name, typed, value] : cases) {
+    set_option(name, typed);
+    EXPECT_EQ(get_option(name), value) << name << " = '" << typed << "'";
+  }
+}
+
+TEST(Options, RefuseABadValueByNameAndKeepTheOldOne) {
+  const struct {
+    const char* name;
+    const char* typed;
+    const char* message;
+  } cases[] = {
+      {"max_isa", "sse4", "max_isa must be avx512, avx2 or none, not 'sse4'"},
+      {"verbose", "3", "verbose must be a whole number from 0 to 2, not '3'"},
+      {"num_threads", "-1", "num_threads must be a whole number"},
+      {"num_threads", "2.5", "not '2.5'"},
+      {"cache_mb", "16MB", "not '16MB'"},
+      {"cache_mb", "99999999999999999999", "cache_mb must be a whole number"},
+  };
+  for (const auto& bad : cases) {
+    const std::string before = get_option(bad.name);
+    EXPECT_THAT([&] { set_option(bad.name, bad.typed); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(bad.message)));
+    EXPECT_EQ(get_option(bad.name), before);
+  }
+  EXPECT_THAT([] { set_option("threads", "2"); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("num_threads")));
+}
+
+TEST(Options, ComeFromTheEnvironmentWithOneWarningForABadValue) {
+  EXPECT_TRUE(test::passes_in_child([] {
+    setenv("SHAPEJIT_MAX_ISA", " Avx2 ", 1);
+    setenv("SHAPEJIT_NUM_THREADS", "3", 1);
+    setenv("SHAPEJIT_VERBOSE", "ye\ns", 1);
+    setenv("SHAPEJIT_CACHE_MB", "", 1);
+    testing::internal::CaptureStderr();
+    const Options read = read_environment();
+    EXPECT_EQ(testing::internal::GetCapturedStderr(),
+              "shapejit: SHAPEJIT_VERBOSE must be a whole number from 0 to 2, not 'ye s'; it is ignored\n");
+    EXPECT_EQ(read.max_isa, x86::Isa::kAvx2);
+    EXPECT_EQ(read.num_threads, 3);
+    EXPECT_EQ(read.verbose, 0);
+    EXPECT_EQ(read.cache_mb, 256);
+  }));
+}
+
+TEST(Options, ChangedOnOneThreadCapTheMachineOnAnother) {
+  const plan::Machine server{.target = {x86::Isa::kAvx512, x86::PairDot::kNative}, .l2_bytes = 2 << 20};
+  set_overrides({.machine = server});
+  set_option("max_isa", "");
+  EXPECT_EQ(current_machine(), server);
+  std::thread([] { set_option("max_isa", "avx2"); }).join();
+  EXPECT_EQ(current_machine(), (plan::Machine{.target = {x86::Isa::kAvx2}, .l2_bytes = 2 << 20}));
+  set_overrides({});
+  set_option("max_isa", "");
+  EXPECT_EQ(current_machine(), host_machine());
+}
+
+}  // namespace
+}  // namespace shapejit::runtime

@@ -1,0 +1,138 @@
+#include "runtime/overlap.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "runtime/footprint.hpp"
+#include "runtime/hazards.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+constexpr std::int64_t kAmpleSteps = 1 << 20;
+constexpr std::int64_t kArenaBytes = 8192;  // with a random layout's first element in the middle
+
+ops::Layout random_layout(std::mt19937& random) {
+  constexpr std::array kDtypes{DType::kU8, DType::kF16, DType::kF32, DType::kF64};
+  ops::Layout layout{.dtype = kDtypes[random() % 4]};
+  for (auto rank = random() % 5; rank > 0; --rank) {
+    layout.shape.push_back(random() % 30 == 0 ? 0 : static_cast<int>(1 + (random() % 4)));
+    layout.strides.push_back(static_cast<int>(random() % 61) - 30);
+  }
+  return layout;
+}
+
+// The offset of every byte of every element, in order, by enumeration.
+std::vector<std::int64_t> bytes_of(const ops::Layout& layout, std::int64_t first) {
+  std::vector<std::int64_t> bytes(size_of(layout.dtype));
+  std::iota(bytes.begin(), bytes.end(), first);
+  for (std::size_t dim = 0; dim < layout.shape.size(); ++dim) {
+    std::vector<std::int64_t> next;
+    for (std::int64_t i = 0; i < layout.shape[dim]; ++i) {
+      for (const std::int64_t byte : bytes)
+        next.push_back(byte + (i * layout.strides[dim] * size_of(layout.dtype)));
+    }
+    bytes = next;
+  }
+  std::ranges::sort(bytes);
+  return bytes;
+}
+
+TEST(Overlap, OfOneTensorAgreesWithEnumeration) {
+  std::mt19937 random(1);
+  int overlapping = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const ops::Layout layout = random_layout(random);
+    const auto bytes = bytes_of(layout, 0);
+    const bool expected = std::ranges::adjacent_find(bytes) != bytes.end();
+    overlapping += expected ? 1 : 0;
+    ASSERT_EQ(overlaps_itself(layout, kAmpleSteps), expected ? Overlap::kYes : Overlap::kNo)
+        << layout_text(layout);
+  }
+  EXPECT_GT(overlapping, 300);
+}
+
+TEST(Overlap, OfTwoTensorsAgreesWithEnumeration) {
+  std::mt19937 random(2);
+  int overlapping = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const ops::Layout a = random_layout(random);
+    const ops::Layout b = random_layout(random);
+    const int distance = static_cast<int>(random() % 201) - 100;
+    std::vector<std::int64_t> common;
+    std::ranges::set_intersection(bytes_of(a, 0), bytes_of(b, distance), std::back_inserter(common));
+    overlapping += common.empty() ? 0 : 1;
+    ASSERT_EQ(overlap(a, b, distance, kAmpleSteps), common.empty() ? Overlap::kNo : Overlap::kYes)
+        << layout_text(a) << " and " << layout_text(b) << ", " << distance << " bytes apart";
+  }
+  EXPECT_GT(overlapping, 500);
+}
+
+TEST(Overlap, SettlesSlicesOfHugeArraysInAFewSteps) {
+  constexpr std::int64_t kRows = 1'000'000'000;
+  constexpr std::int64_t kSteps = 8;
+  const ops::Layout every_other{DType::kF32, {kRows}, {2}};
+  EXPECT_EQ(overlap(every_other, every_other, 4, kSteps), Overlap::kNo);
+  EXPECT_EQ(overlap(every_other, every_other, 8, kSteps), Overlap::kYes);
+  // a[::2, :4] against a[::3, 4:8] and a[::3, 3:7], in rows of 8.
+  const ops::Layout left{DType::kF32, {kRows, 4}, {16, 1}};
+  const ops::Layout right{DType::kF32, {kRows, 4}, {24, 1}};
+  EXPECT_EQ(overlap(left, right, 16, kSteps), Overlap::kNo);
+  EXPECT_EQ(overlap(left, right, 12, kSteps), Overlap::kYes);
+  EXPECT_EQ(overlaps_itself({DType::kF32, {1000, kRows, 3}, {3, -3000, 1}}, 0), Overlap::kNo);
+}
+
+TEST(Overlap, AdmitsWhenItRunsOutOfSteps) {
+  const ops::Layout tangled{DType::kU8, {50, 50, 50}, {1'000'003, 1'004'001, 1'000'000}};
+  EXPECT_EQ(overlaps_itself(tangled, 2), Overlap::kUnknown);
+  EXPECT_EQ(overlaps_itself(tangled, kAmpleSteps), Overlap::kNo);
+}
+
+TEST(Footprint, SpanAndCopyCoverExactlyTheElements) {
+  std::mt19937 random(3);
+  const std::vector<std::uint8_t> ones(kArenaBytes, 1);
+  for (int i = 0; i < 1000; ++i) {
+    const ops::Layout layout = random_layout(random);
+    const auto bytes = bytes_of(layout, 0);
+    const Span span = span_of(layout);
+    ASSERT_EQ(span.begin, bytes.empty() ? 0 : bytes.front());
+    ASSERT_EQ(span.end, bytes.empty() ? 0 : bytes.back() + 1);
+
+    std::vector<std::uint8_t> expected(kArenaBytes);
+    std::vector<std::uint8_t> copy(kArenaBytes);
+    for (const std::int64_t byte : bytes) expected[(kArenaBytes / 2) + byte] = 1;
+    copy_elements(layout, &ones[kArenaBytes / 2], &copy[kArenaBytes / 2]);
+    ASSERT_TRUE(copy == expected) << layout_text(layout);
+  }
+}
+
+TEST(Hazards, FollowTheOrderOfReadsAndWrites) {
+  const auto rows = [](int buffer, DType dtype = DType::kF32) {
+    return graph::Access{buffer, dtype, {4, 1}};
+  };
+  const graph::Access columns_of_1{1, DType::kF32, {1, 4}};
+  const graph::Product product{.sum_extents = {4}, .a = {rows(3)}, .b = {rows(3)}};
+  // Inputs 0 to 4, and outputs 5 and 6.
+  const graph::Schedule schedule{
+      .stages = {{.extents = {4, 4},
+                  .inputs = {rows(0), rows(1), columns_of_1, rows(2, DType::kF16)},
+                  .outputs = {rows(5)}},
+                 {.extents = {4, 4}, .product = product, .inputs = {rows(4)}, .outputs = {rows(6)}}}};
+  const Hazards hazards(schedule, 5, 2);
+  const auto of_output = [&](std::size_t output) {
+    std::vector<Hazard> row;
+    for (std::size_t input = 0; input < 5; ++input) row.push_back(hazards.between(input, output));
+    return row;
+  };
+  using enum Hazard;
+  EXPECT_THAT(of_output(0), testing::ElementsAre(kUnlessInPlace, kAlways, kAlways, kAlways, kAlways));
+  EXPECT_THAT(of_output(1), testing::ElementsAre(kNone, kNone, kNone, kAlways, kUnlessInPlace));
+}
+
+}  // namespace
+}  // namespace shapejit::runtime

@@ -1,0 +1,186 @@
+#include "runtime/parallel.hpp"
+
+#include <gmock/gmock.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+#include <xmmintrin.h>
+
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+#include "runtime/options.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/wake_policy.hpp"
+#include "support/process.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// Gives the body this many threads, however many cores there are.
+template <class Body>
+void in_arena(int threads, const Body& body) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute(body);
+}
+
+// A job of two units in which each waits for the other to start, so that two threads must take part.
+template <class Body>
+void on_two_threads(const Body& body) {
+  std::atomic<int> started = 0;
+  parallel_for(2, 2, [&](Share share) {
+    started += static_cast<int>(share.end - share.begin);
+    while (started < 2) std::this_thread::yield();
+    body(share);
+  });
+}
+
+void expect_each_unit_once(int threads, std::int64_t units) {
+  std::vector<int> visits(units);
+  std::vector<std::atomic<int>> holders(threads);
+  parallel_for(threads, units, [&](Share share) {
+    EXPECT_LT(share.begin, share.end);
+    EXPECT_EQ(holders.at(share.worker)++, 0);
+    for (std::int64_t unit = share.begin; unit < share.end; ++unit) ++visits.at(unit);
+    --holders[share.worker];
+  });
+  EXPECT_EQ(std::ranges::count(visits, 1), units) << threads << " threads";
+}
+
+TEST(ParallelFor, CoversEachUnitOnceWithDistinctWorkers) {
+  in_arena(4, [] {
+    for (const int threads : {1, 2, 3, 4, 7, 64, 1000}) {
+      for (const int units : {0, 1, 2, 5, 63, 1000, 10'007}) expect_each_unit_once(threads, units);
+    }
+  });
+}
+
+TEST(ParallelFor, GivesTheCallerTheFirstSliceAndRunsInnerJobsWhole) {
+  const std::thread::id caller = std::this_thread::get_id();
+  in_arena(2, [&] {
+    on_two_threads([&](Share outer) {
+      EXPECT_EQ(outer.begin, outer.worker);
+      EXPECT_EQ(std::this_thread::get_id() == caller, outer.worker == 0);
+      EXPECT_EQ(choose_threads(1e9), 1);
+      parallel_for(2, 100, [](Share inner) { EXPECT_EQ(inner.end - inner.begin, 100); });
+    });
+  });
+}
+
+TEST(ParallelFor, TakesTheCallersFloatingPointModesOnEachCall) {
+  constexpr unsigned kModeBits = 0xffc0;
+  in_arena(2, [] {
+    const unsigned initial = _mm_getcsr();
+    for (const unsigned mode : {initial, initial | _MM_FLUSH_ZERO_ON, initial | _MM_ROUND_UP, initial}) {
+      _mm_setcsr(mode);
+      on_two_threads([&](Share) { EXPECT_EQ(_mm_getcsr() & kModeBits, mode & kModeBits); });
+    }
+  });
+}
+
+TEST(ParallelFor, FinishesInsideACancelledGroup) {
+  tbb::task_group group;
+  bool has_run = false;
+  group.run_and_wait([&] {
+    group.cancel();
+    expect_each_unit_once(2, 1000);
+    has_run = true;
+  });
+  EXPECT_TRUE(has_run);
+}
+
+TEST(ParallelFor, RunsNoForeignTaskWhileItWaits) {
+  const std::thread::id caller = std::this_thread::get_id();
+  in_arena(2, [&] {
+    tbb::task_group group;
+    std::atomic<bool> is_in_call = true;
+    std::atomic<int> intrusions = 0;
+    on_two_threads([&](Share share) {
+      // Tasks of the host's appear, from a thread outside the call, while the caller has nothing left to do.
+      if (share.worker == 0) return;
+      tbb::task_arena arena{tbb::task_arena::attach()};
+      std::thread([&] {
+        arena.enqueue(
+            group.defer([&] { intrusions += is_in_call && std::this_thread::get_id() == caller ? 1 : 0; }));
+      }).join();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    });
+    is_in_call = false;
+    group.wait();
+    EXPECT_EQ(intrusions, 0);
+  });
+}
+
+TEST(ParallelFor, RunsAloneInTheChildOfAProcessThatUsedThePool) {
+  in_arena(2, [] {
+    on_two_threads([](Share) {});
+    EXPECT_TRUE(test::passes_in_child([] {
+      EXPECT_EQ(choose_threads(1e9), 1);
+      expect_each_unit_once(2, 1000);
+    }));
+    EXPECT_EQ(choose_threads(1e9), 2);
+  });
+}
+
+TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
+  in_arena(6, [] {
+    EXPECT_EQ(choose_threads(kMinParallelNanoseconds - 1), 1);
+    for (const auto& [option, threads] : {std::pair{"1", 1}, {"4", 4}, {"100", 6}, {"0", 6}}) {
+      set_option("num_threads", option);
+      EXPECT_EQ(choose_threads(1e9), threads);
+    }
+  });
+}
+
+TEST(WakePolicy, LeavesThePoolAsleepForLoneShortJobs) {
+  WakePolicy policy;
+  for (std::int64_t i = 1; i < 100; ++i) EXPECT_FALSE(policy.start(i * 20'000'000, 100'000));
+  EXPECT_TRUE(policy.start(3'000'000'000, 1'000'000));
+}
+
+TEST(WakePolicy, WakesItForARunOfShortJobsUntilTheRunEnds) {
+  WakePolicy policy;
+  std::int64_t now = 1'000'000'000;
+  int serial_jobs = 0;
+  for (; serial_jobs < 100 && !policy.start(now, 50'000); ++serial_jobs)
+    now += 120'000;  // slower than estimated
+  EXPECT_EQ(serial_jobs, 7);
+  policy.finish(now += 30'000);
+  EXPECT_TRUE(policy.start(now += 10'000, 10'000));
+  policy.finish(now += 6'000);
+  EXPECT_FALSE(policy.start(now + 1'000'000, 50'000));
+}
+
+TEST(Scratch, NestsWithoutMovingAndIsReused) {
+  const Scratch outer(100);
+  std::memset(outer.data(), 7, 100);
+  const std::byte* largest = nullptr;
+  for (const std::size_t bytes : {0, 5000, 300'000, 5'000'000}) {
+    const Scratch inner(bytes);
+    EXPECT_EQ(std::bit_cast<std::uintptr_t>(inner.data()) % 4096, 0U);
+    std::memset(inner.data(), 9, bytes);
+    largest = inner.data();
+  }
+  EXPECT_EQ(Scratch(1000).data(), largest);
+  EXPECT_EQ(std::count(outer.data(), outer.data() + 100, std::byte{7}), 100);
+}
+
+TEST(Scratch, GoesBackWhenItIsHugeOrItsThreadEnds) {
+  constexpr std::size_t kBytes = std::size_t{32} << 20U;
+  const std::byte* middle = Scratch(8 * kBytes).data() + (4 * kBytes);
+  EXPECT_EQ(test::access_of(middle), "");
+  std::thread([&] { middle = Scratch(kBytes).data() + (kBytes / 2); }).join();
+  EXPECT_EQ(test::access_of(middle), "");
+}
+
+TEST(Scratch, RefusesWhatCannotBeHadAndStaysUsable) {
+  EXPECT_THROW(Scratch(std::size_t{1} << 60U), Error);
+  const Scratch scratch(64);
+  EXPECT_EQ(test::access_of(scratch.data()), "rw-p");
+}
+
+}  // namespace
+}  // namespace shapejit::runtime
