@@ -19,7 +19,7 @@ class Plan;
 /// threads at once, and outlives its Function and the cache.
 ///
 /// Nothing about the pointers is checked. An output may be the very same elements as an input that is used
-/// elementwise, which includes a matmul's addend; it must overlap nothing in any other way.
+/// only elementwise, which includes a matmul's addend; it must overlap nothing in any other way.
 class SHAPEJIT_API Kernel {
  public:
   // Without move operations, no Kernel is ever empty.

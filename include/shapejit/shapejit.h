@@ -67,8 +67,8 @@ SHAPEJIT_API int sj_specialize(const sj_function* function, const sj_tensor* inp
 SHAPEJIT_API void sj_kernel_release(sj_kernel* kernel);
 
 /* Takes the address of each tensor's first element: inputs, then outputs. They are not checked.
- * An output may be the very same elements as an input that is used elementwise, which includes a matmul's
- * addend; it must overlap nothing in any other way. */
+ * An output may be the very same elements as an input that is used only elementwise, which includes a
+ * matmul's addend; it must overlap nothing in any other way. */
 SHAPEJIT_API int sj_run(const sj_kernel* kernel, void* const* data);
 
 /* Runs `count` times, the i-th on data[0][i], data[1][i] and so on: one array for each tensor.
