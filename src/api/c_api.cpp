@@ -23,8 +23,12 @@ struct sj_kernel {
   std::shared_ptr<const shapejit::runtime::Plan> plan;
 };
 
-namespace shapejit::api {
 namespace {
+
+using shapejit::Error;
+namespace api = shapejit::api;
+namespace ops = shapejit::ops;
+namespace runtime = shapejit::runtime;
 
 constinit thread_local const char* last_error = "";
 
@@ -95,7 +99,7 @@ T* non_null(T* pointer, const char* argument) {
 void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
   tensor.device = {SJ_DEVICE_CPU, 0};
   tensor.ndim = static_cast<std::int32_t>(layout.shape.size());
-  tensor.dtype = kDtypeCodes[static_cast<std::size_t>(layout.dtype)];
+  tensor.dtype = api::kDtypeCodes[static_cast<std::size_t>(layout.dtype)];
   std::ranges::copy(layout.shape, tensor.shape);
   if (tensor.strides != nullptr) std::ranges::copy(layout.strides, tensor.strides);
 }
@@ -110,8 +114,6 @@ std::int64_t statistic_named(std::string_view name) {
 }
 
 }  // namespace
-
-extern "C" {
 
 int sj_parse(const char* text, sj_function** function) {
   return guarded([&] {
@@ -134,7 +136,7 @@ int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inpu
              size_t n_outputs) {
   return guarded([&] {
     const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
-    const std::vector<ops::Layout> results = infer(definition, std::span(inputs, n_inputs));
+    const std::vector<ops::Layout> results = api::infer(definition, std::span(inputs, n_inputs));
     for (std::size_t i = 0; i < n_outputs; ++i) {
       if (outputs[i].shape == nullptr)
         definition.refuse(n_inputs + i, "has a null shape; it needs room for SJ_MAX_RANK values");
@@ -146,8 +148,8 @@ int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inpu
 int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, const sj_tensor* outputs,
             size_t n_outputs) {
   try {  // not through guarded(), whose closure would cost a frame
-    call(check_arguments(function, inputs, n_inputs, outputs, n_outputs), std::span(inputs, n_inputs),
-         std::span(outputs, n_outputs));
+    api::call(check_arguments(function, inputs, n_inputs, outputs, n_outputs), std::span(inputs, n_inputs),
+              std::span(outputs, n_outputs));
     return 0;
   } catch (...) {
     return record_current_exception();
@@ -159,8 +161,8 @@ int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n
   return guarded([&] {
     *non_null(kernel, "kernel") = nullptr;
     const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
-    const auto& plan = find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
-                                  std::span(outputs, n_outputs))
+    const auto& plan = api::find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
+                                       std::span(outputs, n_outputs))
                            .plan;
     *kernel = new sj_kernel{plan->direct_call(), plan};
   });
@@ -189,13 +191,13 @@ int sj_explain(const sj_kernel* kernel, const char** text) {
 }
 
 int sj_set_option(const char* name, const char* value) {
-  return guarded([&] { set_option(non_null(name, "name"), non_null(value, "value")); });
+  return guarded([&] { shapejit::set_option(non_null(name, "name"), non_null(value, "value")); });
 }
 
 int sj_get_option(const char* name, const char** value) {
   return guarded([&] {
     std::string& lent = runtime::PerThread<LentStrings>::get().option;
-    lent = get_option(non_null(name, "name"));
+    lent = shapejit::get_option(non_null(name, "name"));
     *non_null(value, "value") = lent.c_str();
   });
 }
@@ -203,7 +205,7 @@ int sj_get_option(const char* name, const char** value) {
 const char* sj_instruction_set() {
   const char* name = "none";
   guarded([&] {
-    name = instruction_set().data();
+    name = shapejit::instruction_set().data();
   });  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
   return name;
 }
@@ -212,10 +214,6 @@ int sj_get_statistic(const char* name, int64_t* value) {
   return guarded([&] { *non_null(value, "value") = statistic_named(non_null(name, "name")); });
 }
 
-int sj_clear_cache() { return guarded(clear_cache); }
+int sj_clear_cache() { return guarded(shapejit::clear_cache); }
 
 const char* sj_last_error() { return last_error; }
-
-}  // extern "C"
-
-}  // namespace shapejit::api
