@@ -5,9 +5,11 @@
 #include <shapejit/dims.hpp>
 #include <shapejit/dtype.hpp>
 #include <shapejit/error.hpp>
+#include <shapejit/expr.hpp>
 #include <shapejit/function.hpp>
 #include <shapejit/kernel.hpp>
 #include <shapejit/operand.hpp>
+#include <shapejit/operators.hpp>
 #include <shapejit/options.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/statistics.hpp>

@@ -13,7 +13,14 @@ struct FunctionAccess {
     return Function(std::move(definition));
   }
   static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
+  static Tensor call_for_one(const Function& function, std::span<const Input> inputs) {
+    return function.call_for_one(inputs);
+  }
 };
+
+Tensor call_for_one(const Function& function, std::span<const Input> inputs) {
+  return FunctionAccess::call_for_one(function, inputs);
+}
 
 Function make_function(graph::Graph graph) {
   return FunctionAccess::make(runtime::Definition::intern(std::move(graph)));

@@ -11,4 +11,7 @@ Function make_function(graph::Graph graph);
 
 const graph::Graph& graph_of(const Function& function);
 
+// Function::operator() for inputs that are counted at run time.
+Tensor call_for_one(const Function& function, std::span<const Input> inputs);
+
 }  // namespace shapejit

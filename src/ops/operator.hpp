@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <span>
 #include <string_view>
@@ -14,9 +15,15 @@ struct PointwiseRow;
 struct ViewRow;
 struct MatmulRow;
 
+// The sections of the operator table, and of its reference page.
+inline constexpr std::array<std::string_view, 8> kKinds{
+    "Arithmetic", "Rounding", "Comparisons and logic", "Selection", "Elementary functions", "Activations",
+    "Matmul",     "Views"};
+
 // One overload of the operator table. Exactly one of the three rows is set.
 struct Operator {
   Schema schema;
+  std::string_view kind;
   std::string_view summary;  // one sentence or two about its row, for people
   const PointwiseRow* pointwise = nullptr;
   const ViewRow* view = nullptr;

@@ -82,6 +82,9 @@ struct PointwiseRow {
   bool weight_is_per_channel = false;         // argument 1 runs along dimension 1, not the last
 };
 
+// pow reduces these to plain arithmetic when they are literals, so a caller gains by making them so.
+inline constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
+
 // Whether the result is a run-time scalar: numbers among themselves behave as Python's do.
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments);
 

@@ -20,13 +20,14 @@ void mark_operands(std::span<Operator> row) {
 }
 
 template <typename Row>
-void add_rows(std::vector<Operator>& table, std::span<const Row> rows, const Row* Operator::* member) {
+void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<const Row> rows,
+              const Row* Operator::* member) {
   for (const Row& row : rows) {
     const std::size_t first = table.size();
     for (std::string_view lines = row.schemas; !lines.empty();) {
       const std::string_view line = lines.substr(0, lines.find('\n'));
       lines.remove_prefix(std::min(lines.size(), line.size() + 1));
-      table.push_back({.schema = parse_schema(line), .summary = row.summary});
+      table.push_back({.schema = parse_schema(line), .kind = kind, .summary = row.summary});
       table.back().*member = &row;
     }
     mark_operands(std::span(table).subspan(first));
@@ -35,11 +36,13 @@ void add_rows(std::vector<Operator>& table, std::span<const Row> rows, const Row
 
 std::vector<Operator> build_table() {
   std::vector<Operator> table;
-  for (const auto rows : {arithmetic_rows(), logic_rows(), selection_rows()}) {
-    add_rows(table, rows, &Operator::pointwise);
+  const auto* kind = kKinds.begin();
+  for (const auto rows : {arithmetic_rows(), rounding_rows(), logic_rows(), selection_rows(),
+                          elementary_rows(), activation_rows()}) {
+    add_rows(table, *kind++, rows, &Operator::pointwise);
   }
-  add_rows(table, view_rows(), &Operator::view);
-  add_rows(table, matmul_rows(), &Operator::matmul);
+  add_rows(table, *kind++, matmul_rows(), &Operator::matmul);
+  add_rows(table, *kind, view_rows(), &Operator::view);
   std::ranges::stable_sort(table, {}, name_of_operator);
   return table;
 }

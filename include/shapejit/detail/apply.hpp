@@ -1,0 +1,57 @@
+#pragma once
+
+#include <shapejit/export.h>
+#include <shapejit/dims.hpp>
+#include <shapejit/dtype.hpp>
+#include <shapejit/expr.hpp>
+#include <shapejit/operand.hpp>
+#include <shapejit/tensor.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+// What the functions of operators.hpp are made of. Not for direct use.
+namespace shapejit::detail {
+
+// Borrows one argument of an operator.
+class Argument {
+ public:
+  enum class Kind : std::uint8_t { kAbsent, kView, kNumber, kExpr, kInteger, kDType, kText, kList };
+
+  Argument(const Scalar& number) : Argument(Kind::kNumber, &number) {}
+  Argument(const Input& input)
+      : Argument(input.view() != nullptr ? Argument(Kind::kView, input.view()) : Argument(input.scalar())) {}
+  Argument(const Expr& expr) : Argument(Kind::kExpr, &expr) {}
+  Argument(const std::int64_t& integer) : Argument(Kind::kInteger, &integer) {}
+  Argument(const DType& dtype) : Argument(Kind::kDType, &dtype) {}
+  Argument(const std::string_view& text) : Argument(Kind::kText, &text) {}
+  Argument(const Dims& list) : Argument(Kind::kList, &list) {}
+  template <class T>
+  Argument(const std::optional<T>& given)
+      : Argument(given ? Argument(*given) : Argument(Kind::kAbsent, nullptr)) {}
+
+  Kind kind() const { return kind_; }
+  template <class T>
+  const T& as() const {
+    return *static_cast<const T*>(value_);
+  }
+
+ private:
+  Argument(Kind kind, const void* value) : kind_(kind), value_(value) {}
+
+  Kind kind_;
+  const void* value_;
+};
+
+template <class T>
+concept Viewable = std::derived_from<T, View> || std::same_as<T, Expr>;
+
+// Each takes the arguments in the order of the operator's C++ parameters, then its options.
+SHAPEJIT_API Tensor run(std::string_view name, std::initializer_list<Argument> arguments);
+SHAPEJIT_API void run(std::string_view name, std::initializer_list<Argument> arguments, Output out);
+SHAPEJIT_API Expr trace(std::string_view name, std::initializer_list<Argument> arguments);
+
+}  // namespace shapejit::detail

@@ -1,0 +1,143 @@
+// An operator called on Views is a Function of one operator, made once for each way of calling it.
+#include <shapejit/detail/apply.hpp>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/internal.hpp"
+#include "api/operator_call.hpp"
+#include "graph/graph.hpp"
+#include "graph/names.hpp"
+#include "ops/pointwise.hpp"
+#include "ops/signature.hpp"
+
+namespace shapejit {
+namespace {
+
+using detail::Argument;
+
+// One call, split into the inputs of its Function and the form that tells which Function that is.
+class EagerCall {
+ public:
+  EagerCall(std::string_view name, std::initializer_list<Argument> arguments) : name_(name) {
+    for (const Argument& argument : arguments) add(argument);
+  }
+
+  std::span<const Input> inputs() const { return std::span(inputs_).first(input_count_); }
+
+  // Lock-free. There are only so many forms, so each is kept for good, unless it holds a far-fetched integer.
+  const Function& function() {
+    static constinit std::array<std::atomic<const Form*>, 256> buckets{};
+    std::atomic<const Form*>& bucket = buckets[hash() % buckets.size()];
+    for (const Form* form = bucket.load(std::memory_order_acquire); form != nullptr; form = form->next) {
+      if (form->roles == roles_ && form->name == name_ && form->literal == literal_) return form->function;
+    }
+    return make_form(bucket);
+  }
+
+ private:
+  enum class Role : std::uint8_t { kAbsent, kTensor, kScalar, kLiteral };
+  using Roles = std::array<Role, ops::kMaxParameters>;
+
+  struct Form {
+    std::string name;
+    Roles roles;
+    ops::Argument literal;
+    Function function;
+    const Form* next;
+  };
+
+  void add(const Argument& argument) {
+    if (argument.kind() == Argument::Kind::kView) {
+      add_input(argument.as<View>(), Role::kTensor);
+    } else if (argument.kind() == Argument::Kind::kNumber) {
+      add_number(argument.as<Scalar>());
+    } else if (argument.kind() == Argument::Kind::kExpr) {
+      const Scalar* number = ExprAccess::number(argument.as<Expr>());
+      if (number == nullptr) throw Error(std::string(name_) + ": an option is traced, but the operands are Views");
+      add_number(*number);
+    } else if (argument.kind() != Argument::Kind::kAbsent) {
+      add_literal(literal_of(argument));
+    }
+    ++position_;
+  }
+
+  void add_number(const Scalar& number) {
+    const bool is_exponent = position_ == 1 && name_ == "pow";
+    if (is_exponent && std::ranges::count(ops::kCheapExponents, number.to<double>()) > 0) {
+      add_literal(number);
+    } else {
+      add_input(number, Role::kScalar);
+    }
+  }
+
+  void add_input(const Input& input, Role role) {
+    inputs_[input_count_++] = input;
+    roles_[position_] = role;
+  }
+
+  void add_literal(ops::Argument literal) {
+    literal_ = std::move(literal);
+    roles_[position_] = Role::kLiteral;
+  }
+
+  std::size_t hash() const {
+    return (name_.size() * 61) + (std::size_t{7} * static_cast<unsigned char>(name_.front())) +
+           static_cast<unsigned char>(name_.back());
+  }
+
+  Function build() const {
+    const std::vector<ops::Parameter> parameters = ops::merged_parameters(name_);
+    graph::GraphBuilder builder;
+    std::vector<ops::KeywordArgument> keywords;
+    for (std::size_t i = 0; i < position_; ++i) {
+      const std::string_view keyword = parameters.at(i).name;
+      if (roles_[i] == Role::kLiteral) {
+        keywords.push_back({keyword, literal_});
+      } else if (roles_[i] != Role::kAbsent) {
+        const std::string input = std::string(keyword) + (graph::literal_named(keyword) ? "_" : "");
+        keywords.push_back({keyword, builder.input(input, roles_[i] == Role::kScalar)});
+      }
+    }
+    const ops::Argument result = builder.apply(name_, {}, keywords);
+    return make_function(std::move(builder).finish({&result, 1}));
+  }
+
+  [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
+    constexpr double kLargestKeptLiteral = 400;  // more decimals than any float has
+    const auto* number = std::get_if<Scalar>(&literal_);
+    if (number != nullptr && std::abs(number->to<double>()) > kLargestKeptLiteral) return unkept_.emplace(build());
+    auto* form = new Form{std::string(name_), roles_, literal_, build(), bucket.load()};
+    while (!bucket.compare_exchange_weak(form->next, form)) {
+    }
+    return form->function;
+  }
+
+  std::string_view name_;
+  std::size_t position_ = 0;
+  Roles roles_{};
+  ops::Argument literal_;  // no operator has two
+  std::array<Input, ops::kMaxParameters> inputs_{0, 0, 0, 0, 0, 0, 0, 0};
+  std::size_t input_count_ = 0;
+  std::optional<Function> unkept_;
+};
+
+}  // namespace
+
+Tensor detail::run(std::string_view name, std::initializer_list<Argument> arguments) {
+  EagerCall call(name, arguments);
+  return call_for_one(call.function(), call.inputs());
+}
+
+void detail::run(std::string_view name, std::initializer_list<Argument> arguments, Output out) {
+  EagerCall call(name, arguments);
+  call.function().call(call.inputs(), std::span<const Output>(&out, 1));
+}
+
+}  // namespace shapejit

@@ -1,0 +1,187 @@
+// include/shapejit/operators.hpp: for each name, an eager function, its _out form and a traced function.
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "generator.hpp"
+#include "ops/signature.hpp"
+
+namespace shapejit::generator {
+namespace {
+
+using ops::Parameter;
+using ops::ParameterType;
+
+constexpr std::size_t kColumnLimit = 110;
+
+constexpr std::string_view kHeaderStart =
+    R"(// Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
+#pragma once
+
+#include <shapejit/detail/apply.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+/// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
+/// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
+/// What a schema makes keyword-only is a field of the operator's options. See docs/operators.md.
+namespace shapejit {
+// clang-format off
+)";
+
+constexpr std::string_view kHeaderEnd = R"(
+// clang-format on
+}  // namespace shapejit
+)";
+
+// Joins the pieces with spaces, starting a new line with `indent` where the next one would not fit.
+std::string fill(const std::vector<std::string>& pieces, const std::string& indent) {
+  std::string text;
+  std::string line;
+  for (const std::string& piece : pieces) {
+    if (line.size() + 1 + piece.size() > kColumnLimit) {
+      text += std::exchange(line, indent + piece) + '\n';
+    } else {
+      line += (line.empty() ? "" : " ") + piece;
+    }
+  }
+  return text + line;
+}
+
+// "start(a, b)end", broken after commas.
+std::string comma_list(const std::string& start, std::vector<std::string> items, const std::string& end) {
+  for (std::string& item : items) item += &item == &items.back() ? end : ",";
+  items.front().insert(0, start);
+  return fill(items, std::string(start.size(), ' '));
+}
+
+std::string doc_comment(std::string_view text) {
+  std::vector<std::string> words{"///"};
+  while (!text.empty()) {
+    words.emplace_back(text.substr(0, text.find(' ')));
+    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
+  }
+  return fill(words, "/// ") + '\n';
+}
+
+std::string type_of(const Parameter& parameter, bool traced) {
+  switch (parameter.type) {
+    case ParameterType::kTensor:
+      return traced ? "Expr" : "Input";
+    case ParameterType::kInt:
+      return "std::int64_t";
+    case ParameterType::kString:
+      return "std::string_view";
+    case ParameterType::kIntList:
+      return "const Dims&";
+    case ParameterType::kDType:
+      return "DType";
+    default:
+      return traced ? "Expr" : "Scalar";
+  }
+}
+
+std::string declaration_of(const Parameter& parameter, bool traced) {
+  const std::string type = type_of(parameter, traced);
+  const std::string name(parameter.name);
+  const bool optional = parameter.default_value || parameter.keyword_only;
+  return optional ? "std::optional<" + type + "> " + name + " = {}" : type + " " + name;
+}
+
+class NameWriter {
+ public:
+  explicit NameWriter(Overloads overloads)
+      : overloads_(overloads),
+        name_(overloads.front().schema.name),
+        parameters_(ops::merged_parameters(name_)) {}
+
+  std::string text() const {
+    const std::string comment = doc_comment(summary_of(overloads_) + defaults());
+    if (overloads_.front().view != nullptr) return comment + view_function();
+    return options_struct() + comment +
+           function("Tensor " + name_, declarations(false), "return detail::run", "") +
+           function("void " + name_ + "_out", declarations(false, {"Output out"}), "detail::run", ", out") +
+           function("Expr " + name_, declarations(true), "return detail::trace", "");
+  }
+
+ private:
+  bool has_options() const { return parameters_.back().keyword_only; }
+
+  // gelu_backward gives GeluBackwardOptions.
+  std::string options_type() const {
+    std::string type;
+    for (bool starts_word = true; const char c : name_) {
+      if (c != '_') type += starts_word ? static_cast<char>(std::toupper(c)) : c;
+      starts_word = c == '_';
+    }
+    return type + "Options";
+  }
+
+  std::string options_struct() const {
+    if (!has_options()) return "";
+    std::string text = "struct " + options_type() + " {\n";
+    for (const Parameter& parameter : parameters_) {
+      if (parameter.keyword_only) text += "  " + declaration_of(parameter, true) + ";\n";
+    }
+    return text + "};\n";
+  }
+
+  std::string defaults() const {
+    std::string text;
+    for (const Parameter& parameter : parameters_) {
+      if (!parameter.default_value || parameter.takes_none) continue;
+      text.append(text.empty() ? " By default " : ", ").append(parameter.name);
+      text.append("=").append(ops::to_string(*parameter.default_value));
+    }
+    return text.empty() ? text : text + ".";
+  }
+
+  std::vector<std::string> declarations(bool traced, std::vector<std::string> list = {}) const {
+    for (const Parameter& parameter : parameters_) {
+      if (!parameter.keyword_only) list.push_back(declaration_of(parameter, traced));
+    }
+    if (has_options()) list.push_back("const " + options_type() + "& options = {}");
+    return list;
+  }
+
+  std::string function(const std::string& head, const std::vector<std::string>& declarations,
+                       const std::string& callee, const std::string& last_argument) const {
+    std::vector<std::string> arguments;
+    for (const Parameter& parameter : parameters_) {
+      arguments.push_back((parameter.keyword_only ? "options." : "") + std::string(parameter.name));
+    }
+    const std::string signature = comma_list("inline " + head + "(", declarations, ") {");
+    const std::string body =
+        comma_list("  " + callee + "(\"" + name_ + "\", {", arguments, "}" + last_argument + ");");
+    const bool fits_one_line = signature.size() + body.size() + 1 <= kColumnLimit;
+    return fits_one_line ? signature + body.substr(1) + " }\n" : signature + "\n" + body + "\n}\n";
+  }
+
+  // A view copies nothing: it is the member function of View, Tensor or Expr.
+  std::string view_function() const {
+    std::vector<std::string> list = declarations(true);
+    list.front() = "const T& self";
+    std::string arguments;
+    for (const Parameter& parameter : std::span(parameters_).subspan(1)) {
+      arguments.append(arguments.empty() ? "" : ", ").append(parameter.name);
+    }
+    return "template <detail::Viewable T>\n" + comma_list("T " + name_ + "(", list, ") {") + " return self." +
+           (name_ == "expand" ? "broadcast_to" : name_) + "(" + arguments + "); }\n";
+  }
+
+  Overloads overloads_;
+  std::string name_;
+  std::vector<Parameter> parameters_;
+};
+
+}  // namespace
+
+std::string operators_header() {
+  std::string text(kHeaderStart);
+  for (const Overloads overloads : all_names()) text += "\n" + NameWriter(overloads).text();
+  return text.append(kHeaderEnd);
+}
+
+}  // namespace shapejit::generator

@@ -1,0 +1,130 @@
+// Powers, exponentials, logarithms, and the trigonometric and error functions.
+#include <cmath>
+
+#include "math/math.hpp"
+#include "ops/rows/checks.hpp"
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+using ir::Builder;
+using ir::Value;
+
+// By squaring. For a constant exponent, all but the needed products fold away.
+Value integer_power(Builder& b, Value base, Value exponent, DType dtype) {
+  Value power = b.integer(base.type(), 1);
+  Value square = base;
+  for (std::int64_t bits = range_of(dtype).highest, bit = 0; bits != 0; bits /= 2, ++bit) {
+    if (b.constant_bits(exponent >> bit) == 0U) break;
+    power = b.select((exponent & (std::int64_t{1} << bit)) != 0, power * square, power);
+    square = square * square;
+  }
+  // A negative power truncates to 0, unless the base is 1 or -1.
+  return b.select((exponent < 0) & (base != 1) & (base != -1), 0, power);
+}
+
+Value power(Builder& b, Args x) {
+  if (!x.is_float()) return integer_power(b, x[0], x[1], x.dtype() == DType::kBool ? DType::kU8 : x.dtype());
+  Value result = math::pow(b, x[0], x[1]);
+  if (is_tensor(x.call()[1]) || b.constant_bits(x[1])) return result;
+  // A run-time scalar gives the same bits as a literal.
+  for (const double exponent : kCheapExponents) {
+    result = b.select(x[1] == exponent, math::pow(b, x[0], b.constant(x[0].type(), exponent)), result);
+  }
+  return result;
+}
+
+void check_power(const Call& call, DType& dtype) {
+  if (dtype == DType::kBool && is_tensor(call[1])) call.refuse({0, 1}, "it is not defined for bool");
+  const Scalar* exponent = call.number(1);
+  if (exponent == nullptr || is_floating(dtype)) return;
+  if (exponent->to<double>() >= 0) {
+    require_fits(call, 1, dtype);
+  } else if (is_number(call[0])) {
+    dtype = DType::kF64;
+  } else {
+    call.refuse({0, 1}, "an integer cannot be raised to a negative power; cast it to a float");
+  }
+}
+
+// For f16 and bf16: a step of just over half a unit in the last place rounds to the neighbour.
+Value next_half(Builder& b, Args x) {
+  const bool is_f16 = x.dtype() == DType::kF16;
+  const double half_unit = is_f16 ? 0x1p-11 : 0x1p-8;
+  const double smallest = is_f16 ? 0x1p-24 : 0x1p-133;
+  const Value from = cast(x.given(0), x.dtype()).value;
+  const Value toward = cast(x.given(1), x.dtype()).value;
+  const Value step = b.max(b.abs(from) * (half_unit * (1 + (2 * half_unit))), smallest);
+  const Value moved = b.select(toward > from, from + step, from - step);
+  const Value next = cast(typed(moved, DType::kF32), x.dtype()).value;
+  const Value finite = b.select(b.abs(from) == INFINITY, largest_finite(x.dtype()), next);
+  const Value with_sign = b.copysign(finite, b.select(from == 0, toward, from));
+  return b.select((from < toward) | (from > toward), with_sign,
+                  b.select(from == toward, toward, from + toward));
+}
+
+constexpr PointwiseRow kElementaryRows[] = {
+    {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
+     "pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
+     "pow.Scalar(Scalar self, Tensor exponent) -> Tensor",
+     "`self ** exponent`. A negative power of an integer truncates.", kAnyDType, power, check_power},
+    {"float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
+     "float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
+     "float_power.Scalar(Scalar self, Tensor exponent) -> Tensor",
+     "`self ** exponent`, in f64.",
+     {Promotion::kDouble, kAllDTypes},
+     power},
+    {"rsqrt(Tensor self) -> Tensor", "`1 / sqrt(self)`.", kToFloat, unary<math::rsqrt>},
+    {"hypot(Tensor self, Tensor other) -> Tensor", "`sqrt(self**2 + other**2)`, with no overflow on the way.",
+     kFloatOnly, binary<math::hypot>},
+    {"ldexp.Tensor(Tensor self, Tensor other) -> Tensor", "`self * 2**other`, with no overflow on the way.",
+     kToFloat, binary<math::ldexp>},
+    {"nextafter(Tensor self, Tensor other) -> Tensor", "The neighbour of `self` in the direction of `other`.",
+     kFloatOnly,
+     [](Builder& b, Args x) {
+       return is_half(x.dtype()) ? next_half(b, x) : math::nextafter(b, x[0], x[1]);
+     }},
+
+    {"exp(Tensor self) -> Tensor", "`e ** self`.", kToFloat, unary<math::exp>},
+    {"exp2(Tensor self) -> Tensor", "`2 ** self`.", kToFloat, unary<math::exp2>},
+    {"expm1(Tensor self) -> Tensor", "`exp(self) - 1`, accurate near zero.", kToFloat, unary<math::expm1>},
+    {"log(Tensor self) -> Tensor", "The natural logarithm.", kToFloat, unary<math::log>},
+    {"log2(Tensor self) -> Tensor", "The logarithm to base 2.", kToFloat, unary<math::log2>},
+    {"log10(Tensor self) -> Tensor", "The logarithm to base 10.", kToFloat, unary<math::log10>},
+    {"log1p(Tensor self) -> Tensor", "`log(1 + self)`, accurate near zero.", kToFloat, unary<math::log1p>},
+    {"logaddexp(Tensor self, Tensor other) -> Tensor", "`log(exp(self) + exp(other))`, without overflow.",
+     kFloatOnly, binary<math::logaddexp>},
+    {"logaddexp2(Tensor self, Tensor other) -> Tensor", "`log2(2**self + 2**other)`, without overflow.",
+     kFloatOnly, binary<math::logaddexp2>},
+    {"xlogy.Tensor(Tensor self, Tensor other) -> Tensor\n"
+     "xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor\n"
+     "xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor",
+     "`self * log(other)`, but 0 where `self` is 0 and `other` is not NaN.", kToFloat, binary<math::xlogy>},
+
+    {"sin(Tensor self) -> Tensor", "The sine.", kToFloat, unary<math::sin>},
+    {"cos(Tensor self) -> Tensor", "The cosine.", kToFloat, unary<math::cos>},
+    {"tan(Tensor self) -> Tensor", "The tangent.", kToFloat, unary<math::tan>},
+    {"sinc(Tensor self) -> Tensor", "`sin(pi * self) / (pi * self)`, and 1 at zero.", kToFloat,
+     unary<math::sinc>},
+    {"asin(Tensor self) -> Tensor", "The inverse sine.", kToFloat, unary<math::asin>},
+    {"acos(Tensor self) -> Tensor", "The inverse cosine.", kToFloat, unary<math::acos>},
+    {"atan(Tensor self) -> Tensor", "The inverse tangent.", kToFloat, unary<math::atan>},
+    {"atan2(Tensor self, Tensor other) -> Tensor", "The angle of the point with x `other` and y `self`.",
+     kToFloat, binary<math::atan2>},
+    {"sinh(Tensor self) -> Tensor", "The hyperbolic sine.", kToFloat, unary<math::sinh>},
+    {"cosh(Tensor self) -> Tensor", "The hyperbolic cosine.", kToFloat, unary<math::cosh>},
+    {"tanh(Tensor self) -> Tensor", "The hyperbolic tangent.", kToFloat, unary<math::tanh>},
+    {"asinh(Tensor self) -> Tensor", "The inverse hyperbolic sine.", kToFloat, unary<math::asinh>},
+    {"acosh(Tensor self) -> Tensor", "The inverse hyperbolic cosine.", kToFloat, unary<math::acosh>},
+    {"atanh(Tensor self) -> Tensor", "The inverse hyperbolic tangent.", kToFloat, unary<math::atanh>},
+    {"erf(Tensor self) -> Tensor", "The error function.", kToFloat, unary<math::erf>},
+    {"erfc(Tensor self) -> Tensor", "`1 - erf(self)`, accurate for large arguments.", kToFloat,
+     unary<math::erfc>},
+};
+
+}  // namespace
+
+std::span<const PointwiseRow> elementary_rows() { return kElementaryRows; }
+
+}  // namespace shapejit::ops

@@ -1,0 +1,109 @@
+// Rounding to integers, and the divisions that round.
+#include <cmath>
+#include <cstdlib>
+
+#include "math/math.hpp"
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+using ir::Builder;
+using ir::Rounding;
+using ir::Value;
+
+template <Rounding kRounding>
+Value round_to_integer(Builder& b, Args x) {
+  return x.is_float() ? b.round(x[0], kRounding) : x[0];
+}
+
+Value round_to_decimals(Builder& b, Args x) {
+  const std::int64_t decimals = x.call().integer(1);
+  if (decimals == 0) return round_to_integer<Rounding::kNearestEven>(b, x);
+  const double power = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  if (decimals < 0) {
+    const Value multiples = b.round(x[0] / power);
+    return b.select(b.abs(x[0]) < INFINITY, b.select(multiples == 0, multiples, multiples * power), x[0]);
+  }
+  // A number whose scaling overflows has no such decimals to lose.
+  const Value scaled = x[0] * power;
+  return b.select(b.abs(scaled) < INFINITY, b.round(scaled) / power, x[0]);
+}
+
+void check_decimals(const Call& call, DType& dtype) {
+  if (!is_floating(dtype) && call.integer(1) != 0) call.refuse({0, 1}, "only floats round to decimals");
+}
+
+// With the sign of x, as in C.
+Value truncated_remainder(Builder& b, Value x, Value y) {
+  return ir::is_float(x.type()) ? math::fmod(b, x, y) : b.select(y == 0, 0, x - (x / y * y));
+}
+
+// Whether the truncated quotient lies above the floor.
+Value truncates_upward(Value remainder, Value y) { return (remainder != 0) & ((remainder < 0) ^ (y < 0)); }
+
+Value floored_remainder(Builder& b, Args x) {
+  const Value remainder = truncated_remainder(b, x[0], x[1]);
+  return b.select(truncates_upward(remainder, x[1]), remainder + x[1], remainder);
+}
+
+Value floored_quotient(Builder& b, Args x) {
+  const Value quotient = x[0] / x[1];
+  const Value remainder = truncated_remainder(b, x[0], x[1]);
+  const Value too_high = truncates_upward(remainder, x[1]);
+  if (!x.is_float()) return b.select(too_high, quotient - 1, quotient);
+  // The floor of a rounded quotient can be one too many. Without the remainder, it is all but an integer.
+  const Value truncated = (x[0] - remainder) / x[1];
+  const Value nearly = b.select(too_high, truncated - 1, truncated);
+  const Value below = b.round(nearly, Rounding::kDown);
+  const Value floored = b.select(nearly - below > 0.5, below + 1, below);
+  return b.select(x[1] == 0, quotient, b.copysign(floored, quotient));
+}
+
+Value divide_by_mode(Builder& b, Args x) {
+  if (x.has(2) && x.text(2) == "floor") return floored_quotient(b, x);
+  const Value quotient = x[0] / x[1];
+  return x.has(2) && x.is_float() ? b.round(quotient, Rounding::kTowardZero) : quotient;
+}
+
+void true_division_gives_float(const Call& call, DType& dtype) {
+  if (!call.has(2) && !is_floating(dtype)) dtype = DType::kF32;
+}
+
+constexpr PointwiseRow kRoundingRows[] = {
+    {"floor(Tensor self) -> Tensor", "Rounds down.", kNumeric, round_to_integer<Rounding::kDown>},
+    {"ceil(Tensor self) -> Tensor", "Rounds up.", kNumeric, round_to_integer<Rounding::kUp>},
+    {"trunc(Tensor self) -> Tensor", "Rounds towards zero.", kNumeric,
+     round_to_integer<Rounding::kTowardZero>},
+    {"round(Tensor self) -> Tensor", "Rounds to the nearest integer, ties to even.", kNumeric,
+     round_to_integer<Rounding::kNearestEven>},
+    {"round.decimals(Tensor self, *, int decimals) -> Tensor",
+     "With `decimals`, rounds to that many decimal places.", kNumeric, round_to_decimals, check_decimals},
+    {"frac(Tensor self) -> Tensor", "`self - trunc(self)`.", kFloatOnly,
+     [](Builder& b, Args x) { return x[0] - b.round(x[0], Rounding::kTowardZero); }},
+    {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor\n"
+     "div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor",
+     R"(With `rounding_mode` "trunc" or "floor", the quotient is rounded that way, and integers stay integers.)",
+     kNumeric,
+     divide_by_mode,
+     true_division_gives_float,
+     {"trunc", "floor"}},
+    {"floor_divide(Tensor self, Tensor other) -> Tensor\n"
+     "floor_divide.Scalar(Tensor self, Scalar other) -> Tensor",
+     "`self // other`, as in Python. An integer divided by zero gives 0.", kNumeric, floored_quotient},
+    {"remainder.Tensor(Tensor self, Tensor other) -> Tensor\n"
+     "remainder.Scalar(Tensor self, Scalar other) -> Tensor\n"
+     "remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor",
+     "`self % other`, with the sign of `other`. An integer modulo zero gives 0.", kNumeric,
+     floored_remainder},
+    {"fmod.Tensor(Tensor self, Tensor other) -> Tensor\n"
+     "fmod.Scalar(Tensor self, Scalar other) -> Tensor",
+     "The exact remainder with the sign of `self`. An integer modulo zero gives 0.", kNumeric,
+     [](Builder& b, Args x) { return truncated_remainder(b, x[0], x[1]); }},
+};
+
+}  // namespace
+
+std::span<const PointwiseRow> rounding_rows() { return kRoundingRows; }
+
+}  // namespace shapejit::ops

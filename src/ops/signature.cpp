@@ -1,0 +1,32 @@
+#include "ops/signature.hpp"
+
+#include <algorithm>
+
+#include "ops/operator.hpp"
+
+namespace shapejit::ops {
+
+std::vector<Parameter> merged_parameters(std::string_view name) {
+  std::vector<Parameter> merged;
+  for (const Operator& op : overloads_of(name)) {
+    for (const Parameter& parameter : op.schema.parameters) {
+      if (std::ranges::count(merged, parameter.name, &Parameter::name) == 0) merged.push_back(parameter);
+    }
+  }
+  for (Parameter& parameter : merged) {
+    for (const Operator& op : overloads_of(name)) {
+      const auto found = op.schema.find(parameter.name);
+      parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
+      if (found && op.schema.parameters[*found].type == ParameterType::kTensor) {
+        parameter.type = ParameterType::kTensor;
+      }
+    }
+  }
+  std::erase_if(merged, [](const Parameter& parameter) {
+    return parameter.type == ParameterType::kMemoryFormat || parameter.name == "non_blocking" ||
+           parameter.name == "copy" || parameter.name == "implicit";
+  });
+  return merged;
+}
+
+}  // namespace shapejit::ops
