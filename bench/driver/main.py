@@ -41,7 +41,7 @@ def main() -> int:
     summary = Report([verdict_table(verdicts)], [f"Failed: {failure}" for failure in session.failures])
     if options.reuse_peers:
         summary.notes.append(
-            "The matmul peers' times are from an earlier run: these ratios are only a guide."
+            "Most of the peers' times are scaled from an earlier run: these are only a guide."
         )
     print(summary.render())
     if session.shapejit_failed:

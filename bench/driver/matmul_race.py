@@ -68,15 +68,15 @@ def race_matmuls(
         key = f"{case.spelling}; {setup}; {' '.join(library.name for library in peers)}"
         title = f"[{index}/{len(cases)}] {case.name}, {case.dtype}, {setup}"
         entries = _entries(session, SHAPEJIT, case, setup, None)
-        if session.options.reuse_peers and key in saved:
-            timings = {label: Timing(**fields) for label, fields in saved[key].items()}
-            timings |= session.race(title, entries, dataclasses.replace(pace, seconds=pace.seconds / 4))
+        entries += limit_entries(session, case.operand_bytes, setup.threads, setup.avx2)
+        for library in peers:
+            entries += _entries(session, library, case, setup, None if time_losers else "peers")
+        if session.options.reuse_peers and saved.get(key):
+            earlier = {label: Timing(**fields) for label, fields in saved[key].items()}
+            timings = _race_last_winner(session, title, entries, pace, earlier)
         else:
-            for library in peers:
-                entries += _entries(session, library, case, setup, None if time_losers else "peers")
-            entries += limit_entries(session, case.operand_bytes, setup.threads, setup.avx2)
             timings = session.race(title, entries, pace)
-            saved[key] = {label: vars(timing) for label, timing in timings.items() if label != SHAPEJIT.title}
+            saved[key] = {peer.title: vars(timings[peer.title]) for peer in peers if peer.title in timings}
         peer_timings = {
             library.title: timings[library.title] for library in peers if library.title in timings
         }
@@ -86,6 +86,25 @@ def race_matmuls(
     draft.write_text(json.dumps(saved))
     draft.replace(SAVED_TIMES)
     return outcomes
+
+
+def _race_last_winner(
+    session: Session, title: str, entries: Sequence[Entry], pace: Pace, earlier: dict[str, Timing]
+) -> dict[str, Timing]:
+    """Of the peers, only the method that won earlier runs: it shows how the machine's speed has changed."""
+    winner = min(earlier, key=lambda label: earlier[label].seconds)
+    entries = [
+        dataclasses.replace(entry, method=earlier[winner].method) if entry.label == winner else entry
+        for entry in entries
+        if entry.label == winner or entry.label not in {peer.title for peer in MATMUL_PEERS}
+    ]
+    timings = session.race(title, entries, Pace(pace.seconds / 3, max(3, pace.rounds // 2)))
+    if winner not in timings:
+        return timings
+    change = timings[winner].seconds / earlier[winner].seconds
+    return {
+        label: Timing(timing.seconds * change, timing.method) for label, timing in earlier.items()
+    } | timings
 
 
 def _entries(

@@ -94,7 +94,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     add("--count", type=int, default=300, help="the sweep's number of shapes (%(default)s)")
     add("--seed", type=int, default=1, help="the sweep's seed (%(default)s)")
     add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
-    add("-r", "--reuse-peers", action="store_true", help="for tuning: reuse the matmul peers' last times")
+    add("-r", "--reuse-peers", action="store_true", help="for tuning: race only the peer that won last time")
     add("-n", "--no-build", action="store_true", help="run the programs as they are")
     add("--build-only", action="store_true", help="install the peers and build, but time nothing")
     add("--publish", action="store_true", help="rewrite the suites' figures in docs/performance.md")

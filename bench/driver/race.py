@@ -2,7 +2,7 @@
 
 A shared machine changes speed from one moment to the next. Turns of a few milliseconds let everyone meet
 the same conditions, and each round's times are divided by that round's general slowness before the median
-over rounds is taken.
+over the calm rounds is taken.
 """
 
 import math
@@ -17,8 +17,12 @@ SAMPLE_SECONDS = 300e-6  # long enough to hide the clock, short enough for most 
 TURN_SECONDS = 3e-3
 # Discarded at the start of a turn, while caches fill, the vector units power up and a pool wakes.
 WARM_UP_SECONDS_PER_THREAD = 1.5e-3
-# After so many rounds, a method drops out if its best is this many times the best of its rivals.
-ELIMINATION = {1: 3.0, 2: 1.6, 4: 1.25}
+# After so many rounds, a method drops out if in each it took this many times as long as the best rival.
+ELIMINATION = {1: 3.0, 2: 1.5, 4: 1.15}
+# A neighbour on the core's other hardware thread slows each kind of code differently. So only calm rounds
+# count: the quickest few, and those that were at most this much slower.
+CALM_ROUNDS = 5
+CALM_MARGIN = 1.15
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Timing:
     method: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Runner:
     entry: Entry
     method: str
@@ -101,7 +105,7 @@ def race(entries: Sequence[Entry], pace: Pace, on_failure: Callable[[Entry, str]
         rounds += 1
         if rounds in ELIMINATION:
             running = [runner for runner in running if not _has_lost(runner, running, ELIMINATION[rounds])]
-    return _results(runners, running) if running else {}
+    return _results(runners, running, calm_only=not pace.single_calls) if running else {}
 
 
 def _qualify(entries: Sequence[Entry], on_failure: Callable[[Entry, str], None]) -> list[Runner]:
@@ -131,19 +135,26 @@ def _qualify(entries: Sequence[Entry], on_failure: Callable[[Entry, str], None])
 
 
 def _has_lost(runner: Runner, running: Sequence[Runner], margin: float) -> bool:
-    best = min(min(other.turns) for other in running if other.rivals == runner.rivals)
-    return min(runner.turns) > margin * best
+    rounds = zip(*(other.turns for other in running if other.rivals == runner.rivals), strict=True)
+    return all(turn > margin * min(turns) for turn, turns in zip(runner.turns, rounds, strict=True))
 
 
-def _results(runners: Sequence[Runner], finalists: Sequence[Runner]) -> dict[str, Timing]:
+def _results(runners: Sequence[Runner], finalists: Sequence[Runner], calm_only: bool) -> dict[str, Timing]:
     usual = [median(runner.turns) for runner in finalists]
     slowness = [
         median(turn / typical for turn, typical in zip(turns, usual, strict=True))
         for turns in zip(*(runner.turns for runner in finalists), strict=True)
     ]
+    bound = CALM_MARGIN * max(sorted(slowness)[:CALM_ROUNDS]) if calm_only else math.inf
+    calm_slowness = median(factor for factor in slowness if factor <= bound)
+
     results: dict[str, Timing] = {}
     for runner in runners:
-        seconds = median(turn / factor for turn, factor in zip(runner.turns, slowness, strict=False))
+        rounds = list(zip(runner.turns, slowness, strict=False))
+        counted = (
+            [(turn, factor) for turn, factor in rounds if factor <= bound] if runner in finalists else rounds
+        )
+        seconds = calm_slowness * median(turn / factor for turn, factor in counted)
         label = runner.entry.label
         if label not in results or seconds < results[label].seconds:
             results[label] = Timing(seconds, runner.method)

@@ -1,9 +1,10 @@
 """Square f32 products of growing size, plotted beside the peers."""
 
+import math
 from statistics import median
 
 from ..libraries import MATMUL_PEERS, SHAPEJIT
-from ..matmul_race import Setup, outcome_table, race_matmuls
+from ..matmul_race import Outcome, Setup, outcome_table, race_matmuls
 from ..plot import line_chart
 from ..race import Pace
 from ..report import Report
@@ -12,13 +13,16 @@ from ..workloads import Matmul
 
 SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536)
 BATCH_ELEMENTS = 32_768  # of each operand: small matrices come in batches that fit a second-level cache
-PACE = Pace(seconds=0.5, rounds=4)
+PACE = Pace(seconds=0.2, rounds=3)
+# The machine's speed drifts between races, which would bend the curves. Each size keeps its quickest pass.
+PASSES = 3
 
 
 def run(session: Session) -> Report:
     cases = [Matmul("square", str(n), "f32", max(1, BATCH_ELEMENTS // n**2), n, n, n) for n in SIZES]
     setup = Setup(session.options.thread_counts(default=(1,))[0], session.options.avx2)
-    outcomes = race_matmuls(session, cases, setup, PACE, time_losers=True)
+    passes = [race_matmuls(session, cases, setup, PACE, time_losers=True) for _ in range(PASSES)]
+    outcomes = [min(attempts, key=_overall_time) for attempts in zip(*passes, strict=True)]
 
     series = {SHAPEJIT.title: [(o.case.n, rate) for o in outcomes if (rate := o.gflops(o.ours))]}
     for peer in MATMUL_PEERS:
@@ -31,3 +35,8 @@ def run(session: Session) -> Report:
     if peaks and any(series.values()):
         report.files["matmul-sizes.svg"] = line_chart(title, "M = N = K", series, ("FMA peak", median(peaks)))
     return report
+
+
+def _overall_time(outcome: Outcome) -> float:
+    """A product, so that it favours no library."""
+    return math.prod([outcome.ours or 1, *(timing.seconds for timing in outcome.peers.values())])
