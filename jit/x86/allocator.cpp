@@ -1,0 +1,337 @@
+#include "x86/allocator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "x86/assembler.hpp"
+#include "x86/liveness.hpp"
+
+namespace shapejit::x86 {
+namespace {
+
+// The most registers of each class that one instruction holds at once.
+constexpr std::array kOperandRegisters{4, 3};
+
+class Allocator {
+ public:
+  explicit Allocator(const Listing& listing)
+      : listing_(listing), liveness_(listing), assembler_(listing), values_(listing.vecs().size()) {
+    files_[0].all = static_cast<std::uint32_t>((std::uint64_t{1} << listing.target().vector_registers()) - 1);
+    files_[1].all = 0xFE;  // k0 cannot mask
+    for (std::size_t id = 0; id < values_.size(); ++id) {
+      const VecInfo& info = listing.vecs()[id];
+      values_[id].next_use = liveness_.values[id].first_use;
+      if (!info.constant()) continue;
+      values_[id].home = {Address::kPool, info.pool_offset};
+      values_[id].splat_bytes = static_cast<std::uint8_t>(info.splat_bytes);
+    }
+  }
+
+  MachineCode run() {
+    for (const Instruction& instruction : listing_.instructions()) {
+      if (instruction.mnemonic == Mnemonic::kLoopBegin) enter_loop(instruction.immediate);
+      if (instruction.mnemonic == Mnemonic::kLoopEnd) leave_loop();
+      if (instruction.mnemonic == Mnemonic::kPathBegin) enter_path();
+      place(instruction);
+      ++position_;
+    }
+    return assembler_.finish();
+  }
+
+ private:
+  struct Value {
+    Address home;  // memory that holds it, if any does
+    int next_use = kNever;
+    std::int64_t weight = 0;
+    std::int8_t reg = -1;
+    std::uint8_t splat_bytes = 0;  // its home holds one element
+    bool owns_slot = false;        // its home may be reused once it is dead
+  };
+
+  struct File {
+    std::uint32_t all = 0;
+    std::uint32_t occupied = 0;
+    std::uint32_t locked = 0;  // for the length of a loop
+    std::uint32_t busy = 0;    // for the length of an instruction
+    std::array<int, 32> holders{};
+
+    std::uint32_t free() const { return all & ~occupied; }
+  };
+
+  int bytes_of(int id) const { return listing_.vecs()[id].bytes; }
+  File& file_of(int id) { return files_[class_of(bytes_of(id))]; }
+  bool in_register(Vec vec) const { return values_[vec.id].reg >= 0; }
+  bool is_locked(int id) { return values_[id].reg >= 0 && (file_of(id).locked >> values_[id].reg & 1U) != 0; }
+  bool dies_in_register(Vec vec) {
+    return in_register(vec) && values_[vec.id].next_use == kNever && !is_locked(vec.id);
+  }
+  Reg reg_of(Vec vec) const { return {values_[vec.id].reg, static_cast<std::uint8_t>(vec.bytes)}; }
+
+  void bind(int id, int reg) {
+    File& file = file_of(id);
+    file.occupied |= 1U << reg;
+    file.busy |= 1U << reg;
+    file.holders[reg] = id;
+    values_[id].reg = static_cast<std::int8_t>(reg);
+  }
+
+  void unbind(int id) { file_of(id).occupied &= ~(1U << std::exchange(values_[id].reg, -1)); }
+
+  void evict(int id) {
+    Value& value = values_[id];
+    if (!value.home.valid() && value.next_use != kNever) {
+      value.home = free_slots_.empty() ? assembler_.new_spill_slot() : free_slots_.back();
+      if (!free_slots_.empty()) free_slots_.pop_back();
+      value.owns_slot = true;
+      const Mnemonic store =
+          bytes_of(id) == Vec::kMaskRegister ? Mnemonic::kmovq_store : Mnemonic::vmovups_store;
+      assembler_.emit({.mnemonic = store, .a = reg_of({id, bytes_of(id)}), .address = value.home});
+    }
+    unbind(id);
+  }
+
+  void forget_home(Value& value) {
+    if (value.owns_slot) free_slots_.push_back(value.home);
+    value.home = {};
+    value.splat_bytes = 0;
+    value.owns_slot = false;
+  }
+
+  int take_register(File& file) {
+    if (file.free() == 0) {
+      int victim = -1;
+      std::int64_t best = -1;
+      for (std::uint32_t rest = file.occupied & ~file.locked & ~file.busy; rest != 0; rest &= rest - 1) {
+        const int id = file.holders[std::countr_zero(rest)];
+        // One that memory holds already costs no store, so it goes sooner.
+        const std::int64_t distance =
+            (std::int64_t{values_[id].next_use} - position_) * (values_[id].home.valid() ? 4 : 1);
+        if (distance > best) std::tie(best, victim) = std::pair(distance, id);
+      }
+      if (victim < 0) throw std::logic_error("x86: out of registers");
+      evict(victim);
+    }
+    return std::countr_zero(file.free());
+  }
+
+  void load_from_home(int id, int reg) {
+    const Value& value = values_[id];
+    const int bytes = bytes_of(id);
+    const Reg dst{static_cast<std::int8_t>(reg), static_cast<std::uint8_t>(bytes)};
+    if (listing_.vecs()[id].zero) return assembler_.emit({.mnemonic = Mnemonic::kClear, .dst = dst});
+    Mnemonic load = bytes == Vec::kMaskRegister ? Mnemonic::kmovq : Mnemonic::vmovups;
+    if (value.splat_bytes == 4) load = Mnemonic::vbroadcastss;
+    if (value.splat_bytes == 8) load = bytes == 16 ? Mnemonic::vmovddup : Mnemonic::vbroadcastsd;
+    assembler_.emit({.mnemonic = load, .dst = dst, .address = value.home});
+  }
+
+  Reg fetch(Vec vec) {
+    if (!vec.valid()) return {};
+    if (!in_register(vec)) {
+      const int reg = take_register(file_of(vec.id));
+      load_from_home(vec.id, reg);
+      bind(vec.id, reg);
+    }
+    return reg_of(vec);
+  }
+
+  // Whether to read it straight from its home. One that is needed again takes a register if any is free.
+  bool folds(Vec vec, const Traits& traits) {
+    const Value& value = values_[vec.id];
+    if (value.reg >= 0 || !traits.reads_memory() || vec.bytes > bytes_of(vec.id)) return false;
+    if (value.splat_bytes != 0 && (value.splat_bytes != traits.broadcast_bytes || !listing_.avx512()))
+      return false;
+    return value.next_use == kNever || file_of(vec.id).free() == 0;
+  }
+
+  // The three forms of an FMA differ in which operand they overwrite and which may be memory.
+  void choose_fma_form(Instruction& fma) {
+    if (fma.dst.id == fma.tied.id || dies_in_register(fma.tied)) return;
+    if (dies_in_register(fma.b)) std::swap(fma.a, fma.b);
+    if (!dies_in_register(fma.a)) return;
+    std::swap(fma.tied, fma.a);
+    if (in_register(fma.a)) {
+      fma.mnemonic = fma_132(fma.mnemonic);
+    } else {
+      std::swap(fma.a, fma.b);
+      fma.mnemonic = fma_213(fma.mnemonic);
+    }
+  }
+
+  void place(Instruction instruction) {
+    if (instruction.dst.valid() && liveness_.values[instruction.dst.id].deferrable)
+      return defer_load(instruction);
+    for (std::size_t i = 0; i < kSources.size(); ++i) {
+      const Vec source = instruction.*kSources[i];
+      if (!source.valid()) continue;
+      values_[source.id].next_use = liveness_.next_use[position_][i];
+      if (in_register(source)) file_of(source.id).busy |= 1U << values_[source.id].reg;
+    }
+    if (is_fma(instruction.mnemonic)) choose_fma_form(instruction);
+    const Traits& traits = traits_of(instruction.mnemonic);
+    if (traits.commutes && instruction.b.valid() && !in_register(instruction.a) &&
+        (in_register(instruction.b) || values_[instruction.a.id].next_use == kNever)) {
+      std::swap(instruction.a, instruction.b);
+    }
+
+    Encoding encoding{
+        .mnemonic = instruction.mnemonic, .immediate = instruction.immediate, .address = instruction.address};
+    encoding.a = fetch(instruction.a);
+    encoding.c = fetch(instruction.c);
+    encoding.mask = fetch(instruction.mask);
+    if (instruction.b.valid() && instruction.b.id != instruction.tied.id && folds(instruction.b, traits)) {
+      encoding.address = values_[instruction.b.id].home;
+      encoding.broadcast = values_[instruction.b.id].splat_bytes != 0;
+    } else {
+      encoding.b = fetch(instruction.b);
+    }
+    encoding.zeroing = instruction.mask.valid() && !instruction.tied.valid() && traits.form == Form::kDB;
+    if (instruction.tied.valid()) place_tied(instruction);
+    // The sources are read before the destination is written, so it may take the place of one.
+    for_each_dead_source(instruction, [&](Vec source) {
+      if (dies_in_register(source)) unbind(source.id);
+    });
+    files_[0].busy = files_[1].busy = 0;
+    if (instruction.dst.valid()) {
+      if (!in_register(instruction.dst)) bind(instruction.dst.id, take_register(file_of(instruction.dst.id)));
+      encoding.dst = reg_of(instruction.dst);
+    }
+    assembler_.emit(encoding);
+    for_each_dead_source(instruction, [&](Vec source) {
+      if (values_[source.id].owns_slot) forget_home(values_[source.id]);
+    });
+    if (instruction.dst.valid() && dies_in_register(instruction.dst)) unbind(instruction.dst.id);
+    files_[0].busy = files_[1].busy = 0;
+  }
+
+  void defer_load(const Instruction& load) {
+    Value& value = values_[load.dst.id];
+    value.home = load.address;
+    if (load.mnemonic != Mnemonic::vmovups)
+      value.splat_bytes = load.mnemonic == Mnemonic::vbroadcastss ? 4 : 8;
+  }
+
+  // Leaves the destination in a register that holds the tied value.
+  void place_tied(const Instruction& instruction) {
+    const Vec tied = instruction.tied;
+    if (tied.id == instruction.dst.id) {
+      fetch(tied);
+      return forget_home(values_[tied.id]);
+    }
+    if (dies_in_register(tied)) {
+      const int reg = reg_of(tied).index;
+      unbind(tied.id);
+      return bind(instruction.dst.id, reg);
+    }
+    const int reg = take_register(file_of(tied.id));
+    bind(instruction.dst.id, reg);
+    if (!in_register(tied)) return load_from_home(tied.id, reg);
+    assembler_.emit({.mnemonic = Mnemonic::vmovaps,
+                     .dst = reg_of(instruction.dst),
+                     .b = reg_of(tied.as(instruction.dst.bytes))});
+  }
+
+  template <class Action>
+  void for_each_dead_source(const Instruction& instruction, const Action& action) {
+    for (const auto member : kSources) {
+      const Vec source = instruction.*member;
+      if (source.valid() && source.id != instruction.dst.id && values_[source.id].next_use == kNever)
+        action(source);
+    }
+  }
+
+  // The values from outside a loop that it uses, the most used first.
+  std::vector<int> outside_values(const Loop& loop) {
+    std::vector<int> ids;
+    int depth = 0;
+    for (const Instruction& instruction :
+         listing_.instructions().subspan(loop.begin, loop.end - loop.begin)) {
+      if (instruction.mnemonic == Mnemonic::kLoopBegin) ++depth;
+      if (instruction.mnemonic == Mnemonic::kLoopEnd) --depth;
+      for (const auto member : kSources) {
+        const int id = (instruction.*member).id;
+        if (id < 0 || liveness_.values[id].defined > loop.begin) continue;
+        if (values_[id].weight == 0) ids.push_back(id);
+        values_[id].weight += std::int64_t{1} << (3 * std::min(depth, 12));
+      }
+    }
+    std::ranges::sort(ids, {}, [&](int id) {
+      return std::tuple(!listing_.vecs()[id].accumulator, -values_[id].weight, id);
+    });
+    for (const int id : ids) values_[id].weight = 0;
+    return ids;
+  }
+
+  // Every pass through a loop must start alike: the locked values in registers, and all others in memory.
+  void enter_loop(int index) {
+    const std::vector<int> used = outside_values(listing_.loops()[index]);
+    std::array<int, 2> spare{};
+    for (const int kind : {0, 1}) {
+      spare[kind] = std::popcount(files_[kind].all & ~files_[kind].locked) -
+                    std::max(liveness_.pressure[index][kind] + 1, kOperandRegisters[kind]);
+    }
+    outer_locks_.push_back({files_[0].locked, files_[1].locked});
+    std::vector<int> chosen;
+    for (const int id : used) {
+      if (is_locked(id)) continue;
+      if (spare[class_of(bytes_of(id))]-- > 0 || listing_.vecs()[id].accumulator) chosen.push_back(id);
+    }
+    const auto lock = [&](int id) { file_of(id).locked |= 1U << fetch({id, bytes_of(id)}).index; };
+    for (const int id : chosen) {
+      if (values_[id].reg >= 0) lock(id);
+    }
+    evict_unlocked();
+    for (const int id : chosen) {
+      lock(id);
+      if (listing_.vecs()[id].accumulator) forget_home(values_[id]);
+    }
+    for (const int id : used) values_[id].owns_slot = false;  // the next pass needs it again
+    files_[0].busy = files_[1].busy = 0;
+  }
+
+  void leave_loop() {
+    evict_unlocked();
+    for (const int kind : {0, 1}) {
+      File& file = files_[kind];
+      file.locked = outer_locks_.back()[kind];
+      for (std::uint32_t rest = file.occupied & ~file.locked; rest != 0; rest &= rest - 1) {
+        const int id = file.holders[std::countr_zero(rest)];
+        if (values_[id].next_use == kNever) unbind(id);
+      }
+    }
+    outer_locks_.pop_back();
+  }
+
+  // A path is called from anywhere: it can count on no register, and may reuse no slot.
+  void enter_path() {
+    evict_unlocked();
+    free_slots_.clear();
+  }
+
+  void evict_unlocked() {
+    for (File& file : files_) {
+      for (std::uint32_t rest = file.occupied & ~file.locked; rest != 0; rest &= rest - 1) {
+        evict(file.holders[std::countr_zero(rest)]);
+      }
+    }
+  }
+
+  const Listing& listing_;
+  Liveness liveness_;
+  Assembler assembler_;
+  std::vector<Value> values_;
+  std::array<File, 2> files_;
+  std::vector<std::array<std::uint32_t, 2>> outer_locks_;
+  std::vector<Address> free_slots_;
+  int position_ = 0;
+};
+
+}  // namespace
+
+MachineCode assemble(const Listing& listing) { return Allocator(listing).run(); }
+
+}  // namespace shapejit::x86

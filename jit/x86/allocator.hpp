@@ -1,0 +1,13 @@
+#pragma once
+
+#include "x86/listing.hpp"
+#include "x86/machine_code.hpp"
+
+namespace shapejit::x86 {
+
+// Gives a listing real registers in one pass, and encodes it. When registers run out, the value that is
+// needed latest goes to the stack. Each loop locks the outside values that it uses most into what it can
+// spare.
+MachineCode assemble(const Listing& listing);
+
+}  // namespace shapejit::x86

@@ -1,0 +1,155 @@
+#include "x86/emitter.hpp"
+
+#include <algorithm>
+
+#include "ir/builder.hpp"
+#include "x86/allocator.hpp"
+#include "x86/memory.hpp"
+#include "x86/operations.hpp"
+
+namespace shapejit::x86 {
+
+std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
+  std::vector<Vec> values(program.instructions.size() * copies);
+  const auto value_of = [&](ir::ValueId id, int copy) {
+    Vec& value = values[id * copies + copy];
+    if (value.valid()) return value;
+    const ir::Instruction& leaf = program.instructions[id];
+    if (leaf.op == ir::Op::kInput) return value = bind(static_cast<int>(leaf.immediate), copy);
+    const Vec constant = vectors.constant(leaf.type, leaf.immediate);
+    std::fill_n(&values[static_cast<std::size_t>(id) * copies], copies, constant);
+    return constant;
+  };
+  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) {
+    const ir::Instruction& instruction = program.instructions[id];
+    for (int copy = 0; copy < copies && instruction.args[0] != ir::kNoValue; ++copy) {
+      std::array<Vec, 4> args;
+      for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)
+        args[i] = value_of(instruction.args[i], copy);
+      values[id * copies + copy] = emit_instruction(vectors, program, instruction, args);
+    }
+  }
+  std::vector<Vec> outputs;
+  outputs.reserve(program.outputs.size() * copies);
+  for (const ir::Output& output : program.outputs) {
+    for (int copy = 0; copy < copies; ++copy) outputs.push_back(value_of(output.value, copy));
+  }
+  return outputs;
+}
+
+Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
+                              const std::array<Vec, 4>& args) {
+  using enum Mnemonic;
+  using ir::Op;
+  const ir::Type type = instruction.type;
+  const ir::Type source = program.instructions[instruction.args[0]].type;
+  const auto unary = [&](Mnemonic mnemonic, int immediate = 0) {
+    return code_.op(sized(mnemonic, ir::is_wide(type)), args[0], immediate);
+  };
+  const auto fused = [&](Mnemonic mnemonic) {
+    return code_.define(
+        vectors.bytes(type),
+        {.mnemonic = sized(mnemonic, ir::is_wide(type)), .tied = args[2], .a = args[0], .b = args[1]});
+  };
+  constexpr int kSuppressInexact = 8;
+  constexpr int kPositiveInOneToTwo = 4;
+  switch (instruction.op) {
+    case Op::kFma:
+      return fused(vfmadd231ps);
+    case Op::kFms:
+      return fused(vfmsub231ps);
+    case Op::kFnma:
+      return fused(vfnmadd231ps);
+    case Op::kSqrt:
+      return unary(vsqrtps);
+    case Op::kRound:
+      return unary(code_.avx512() ? vrndscaleps : vroundps,
+                   static_cast<int>(instruction.immediate) | kSuppressInexact);
+    case Op::kExponent:
+      return unary(vgetexpps);
+    case Op::kMantissa:
+      return unary(vgetmantps, kPositiveInOneToTwo);
+    case Op::kReciprocalEstimate:
+      return unary(vrcp14ps);
+    case Op::kRsqrtEstimate:
+      return unary(vrsqrt14ps);
+    case Op::kRoundToF16:
+      return code_.resize(args[0].bytes, vcvtph2ps, code_.resize(vectors.bytes(2), vcvtps2ph, args[0], 0));
+    case Op::kBitcast:
+      return args[0];
+    case Op::kConvert:
+      return convert(vectors, source, type, args[0]);
+    case Op::kSelect:
+      return vectors.select(type, args[0], args[1], args[2]);
+    case Op::kLookup:
+      return look_up(vectors, instruction.table(), args[0]);
+    case Op::kRare:
+      return call_path(vectors, {&instruction.rare_path(), type, vectors.lanes, program.features}, args);
+    case Op::kEqual:
+    case Op::kNotEqual:
+    case Op::kLess:
+    case Op::kLessEqual:
+    case Op::kNotLess:
+    case Op::kNotLessEqual:
+      return compare(vectors, instruction.op, source, args[0], args[1]);
+    case Op::kShiftLeft:
+    case Op::kShiftRight:
+    case Op::kShiftRightSigned:
+      if (const ir::Instruction& count = program.instructions[instruction.args[1]];
+          count.op == Op::kConstant) {
+        return shift_by_constant(vectors, instruction.op, type, args[0], count.immediate);
+      }
+      [[fallthrough]];
+    default:
+      return binary(vectors, instruction.op, type, args[0], args[1]);
+  }
+}
+
+Vec Emitter::call_path(Vectors vectors, const Path& path, const std::array<Vec, 4>& args) {
+  const auto index = static_cast<int>(std::ranges::find(paths_, path) - paths_.begin());
+  if (index == std::ssize(paths_)) paths_.push_back(path);
+  Instruction call{.mnemonic = Mnemonic::kCallPath,
+                   .immediate = 2 * index + (ir::is_wide(path.type) ? 1 : 0),
+                   .tied = args[1],
+                   .a = args[2],
+                   .b = args[3],
+                   .address = code_.exchange()};
+  if (code_.avx512()) {
+    call.mask = args[0];
+  } else {
+    call.c = vectors.from_mask(args[0], path.type);
+  }
+  return code_.define(vectors.bytes(path.type), call);
+}
+
+// A path that is wider than its caller takes the lanes in two halves.
+void Emitter::emit_path(const Path& path) {
+  const ir::Program program = ir::build_rare_path(*path.path, path.type, path.features);
+  const bool wide = program.is_wide();
+  const Vectors vectors{code_, std::min(path.lanes, Vectors::full_width(code_, wide).lanes), wide};
+  const int copies = path.lanes / vectors.lanes;
+  const DType dtype = ir::storage_type(path.type);
+  const auto place = [&](int slot, int copy) {
+    return code_.exchange() + (slot * Listing::kExchangeStride + copy * vectors.bytes(path.type));
+  };
+
+  code_.append({Mnemonic::kPathBegin});
+  // Both arguments are read first, since a per-lane operation reuses their memory.
+  Loader loader(vectors);
+  std::vector<Vec> inputs;
+  for (int i = 0; i < 2 * copies; ++i)
+    inputs.push_back(loader.contiguous(dtype, place(i / copies, i % copies), vectors.lanes));
+  const auto results =
+      emit(vectors, program, copies, [&](int input, int copy) { return inputs[input * copies + copy]; });
+  for (int copy = 0; copy < copies; ++copy)
+    store_contiguous(vectors, dtype, place(2, copy), vectors.lanes, results[copy]);
+  code_.append({Mnemonic::kPathEnd});
+}
+
+MachineCode Emitter::finish() {
+  code_.append({Mnemonic::kReturn});
+  for (const Path& path : paths_) emit_path(path);
+  return assemble(code_);
+}
+
+}  // namespace shapejit::x86

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "x86/machine_code.hpp"
+#include "x86/vectors.hpp"
+
+namespace shapejit::x86 {
+
+// Writes IR programs into one kernel's listing. Elementwise loops, matmul epilogues and packs all use it.
+class Emitter {
+ public:
+  // Gives one copy's value of an input, at its first use: a load, or a register that is alive.
+  using Binding = std::function<Vec(int input, int copy)>;
+
+  explicit Emitter(const Target& target) : code_(target) {}
+
+  Listing& code() { return code_; }
+
+  // Interleaves `copies` of the program, so that one's latency hides behind the others.
+  // Gives output i of copy c at [i * copies + c], for the caller to store.
+  std::vector<Vec> emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind);
+
+  // Ends the kernel, adds the rare paths that it calls, and assembles it all.
+  MachineCode finish();
+
+ private:
+  struct Path {
+    const ir::RarePath* path;
+    ir::Type type;
+    int lanes;
+    ir::Features features;
+
+    bool operator==(const Path&) const = default;
+  };
+
+  Vec emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
+                       const std::array<Vec, 4>& args);
+  Vec call_path(Vectors vectors, const Path& path, const std::array<Vec, 4>& args);
+  void emit_path(const Path& path);
+
+  Listing code_;
+  std::vector<Path> paths_;
+};
+
+}  // namespace shapejit::x86

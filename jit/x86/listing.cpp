@@ -1,0 +1,159 @@
+#include "x86/listing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace shapejit::x86 {
+
+Listing::Listing(const Target& target) : target_(target), constants_(16) {
+  constexpr std::size_t kTypicalInstructions = 512;
+  instructions_.reserve(kTypicalInstructions);
+  vecs_.reserve(kTypicalInstructions);
+}
+
+Vec Listing::add_vec(const VecInfo& info) {
+  vecs_.push_back(info);
+  return {static_cast<std::int32_t>(vecs_.size()) - 1, info.bytes};
+}
+
+Vec Listing::define(int bytes, Instruction instruction) {
+  instruction.dst = add_vec({.bytes = bytes});
+  append(instruction);
+  return instruction.dst;
+}
+
+void Listing::append(const Instruction& instruction) {
+  if (instruction.address.base >= 0) weigh(instruction.address.base);
+  if (traits_of(instruction.mnemonic).stores()) ++epoch_;
+  instructions_.push_back(instruction);
+}
+
+void Listing::weigh(std::int32_t gpr) { gprs_[gpr].weight += std::int64_t{1} << (3 * std::min(depth_, 12)); }
+
+Address Listing::pool(const void* data, int bytes) {
+  const std::size_t alignment = std::min(bytes, 64);
+  const std::size_t offset = (pool_.size() + alignment - 1) / alignment * alignment;
+  pool_.resize(offset + bytes);
+  std::memcpy(&pool_[offset], data, bytes);
+  return {Address::kPool, static_cast<std::int64_t>(offset)};
+}
+
+Address Listing::table(const void* data, int bytes) {
+  const auto known = std::ranges::find(tables_, data, &decltype(tables_)::value_type::first);
+  return known != tables_.end() ? known->second : tables_.emplace_back(data, pool(data, bytes)).second;
+}
+
+Vec Listing::pooled(VecInfo info, const void* data, int size) {
+  const auto slot_for = [&](std::uint64_t hash, const auto& matches) -> auto& {
+    for (std::uint64_t i = hash;; ++i) {
+      auto& slot = constants_[i & (constants_.size() - 1)];
+      if (!slot.second.valid() || (slot.first == hash && matches(vecs_[slot.second.id]))) return slot;
+    }
+  };
+  if (2 * constant_count_ >= std::ssize(constants_)) {
+    for (const auto& old : std::exchange(constants_, decltype(constants_)(4 * constants_.size()))) {
+      if (old.second.valid()) slot_for(old.first, [](const VecInfo&) { return false; }) = old;
+    }
+  }
+  const std::string_view contents(static_cast<const char*>(data), size);
+  const std::uint64_t hash = std::hash<std::string_view>{}(contents);
+  auto& slot = slot_for(hash, [&](const VecInfo& other) {
+    return other.bytes == info.bytes && other.splat_bytes == info.splat_bytes &&
+           std::memcmp(&pool_[other.pool_offset], data, size) == 0;
+  });
+  if (!slot.second.valid()) {
+    info.pool_offset = static_cast<std::int32_t>(pool(data, size).offset);
+    info.zero =
+        info.bytes != Vec::kMaskRegister && contents.find_first_not_of('\0') == std::string_view::npos;
+    slot = {hash, add_vec(info)};
+    ++constant_count_;
+  }
+  return slot.second;
+}
+
+Vec Listing::splat(int bytes, int element_bytes, std::uint64_t bits) {
+  if (avx512()) return pooled({.bytes = bytes, .splat_bytes = element_bytes}, &bits, element_bytes);
+  // VEX cannot broadcast an operand, so the pool holds the whole vector.
+  std::array<std::uint64_t, 4> vector{};
+  vector.fill(element_bytes == 8 ? bits : (bits & 0xFFFFFFFF) * 0x100000001);
+  return constant(bytes, vector.data());
+}
+
+Vec Listing::constant(int bytes, const void* data) { return pooled({.bytes = bytes}, data, bytes); }
+
+Vec Listing::mask_constant(std::uint64_t bits) {
+  return pooled({.bytes = Vec::kMaskRegister}, &bits, sizeof bits);
+}
+
+Vec Listing::accumulator(int bytes, Vec initial) {
+  const Vec vec = initial.valid() ? initial : define(bytes, {Mnemonic::kClear});
+  vecs_[vec.id].accumulator = true;
+  return vec;
+}
+
+Gpr Listing::argument(int source) {
+  gprs_.push_back({.source = source});
+  return {static_cast<std::int32_t>(gprs_.size()) - 1};
+}
+
+void Listing::assign(Gpr to, Gpr from) {
+  weigh(to.id);
+  append({.mnemonic = Mnemonic::kCopyGpr, .immediate = to.id, .address = at(from)});
+  gprs_[to.id].pending = 0;
+  ++epoch_;
+}
+
+Address Listing::frame(int bytes) {
+  return {Address::kFrame, std::exchange(frame_bytes_, frame_bytes_ + (bytes + 63) / 64 * 64)};
+}
+
+Address Listing::exchange() {
+  if (!exchange_.valid()) exchange_ = frame(3 * kExchangeStride);
+  return exchange_;
+}
+
+Vec Listing::per_lane(LaneOp operation, int lanes, int result_bytes, Vec x, Vec y) {
+  store(Mnemonic::vmovups_store, exchange(), x);
+  if (y.valid()) store(Mnemonic::vmovups_store, exchange() + kExchangeStride, y);
+  append({.mnemonic = Mnemonic::kPerLane,
+          .immediate = static_cast<int>(operation) | lanes << 8,
+          .address = exchange()});
+  return load(result_bytes, Mnemonic::vmovups, exchange() + 2L * kExchangeStride);
+}
+
+Gpr Listing::counter_for_depth() {
+  if (std::ssize(counters_) <= depth_) counters_.resize(depth_ + 1);
+  if (counters_[depth_].id < 0) counters_[depth_] = local();
+  return counters_[depth_];
+}
+
+void Listing::apply_pending_advances() {
+  for (std::int32_t id = 0; id < std::ssize(gprs_); ++id) {
+    if (gprs_[id].pending != 0)
+      append({.mnemonic = Mnemonic::kAddOffset, .address = {id, std::exchange(gprs_[id].pending, 0)}});
+  }
+  ++epoch_;
+}
+
+int Listing::begin_loop(Loop loop) {
+  apply_pending_advances();
+  loop.begin = static_cast<int>(instructions_.size());
+  const int index = static_cast<int>(loops_.size());
+  loops_.push_back(loop);
+  append({Mnemonic::kLoopBegin, index});
+  ++depth_;
+  weigh(loop.counter.id);
+  return index;
+}
+
+void Listing::end_loop(int index) {
+  apply_pending_advances();
+  --depth_;
+  loops_[index].end = static_cast<int>(instructions_.size());
+  append({Mnemonic::kLoopEnd, index});
+}
+
+}  // namespace shapejit::x86

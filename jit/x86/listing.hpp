@@ -1,0 +1,198 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "x86/mnemonics.hpp"
+#include "x86/target.hpp"
+
+namespace shapejit::x86 {
+
+// A virtual vector register, seen at some width, or a virtual mask register.
+struct Vec {
+  static constexpr int kMaskRegister = 0;
+
+  std::int32_t id = -1;
+  std::int32_t bytes = 0;
+
+  bool valid() const { return id >= 0; }
+  Vec as(int width) const { return {id, width}; }
+};
+
+// A virtual general register: a pointer or a count.
+struct Gpr {
+  std::int32_t id = -1;
+};
+
+// Valid until the next loop begins or ends.
+struct Address {
+  static constexpr std::int32_t kNone = -1;
+  static constexpr std::int32_t kFrame = -2;
+  static constexpr std::int32_t kPool = -3;
+
+  std::int32_t base = kNone;  // or a Gpr's id
+  std::int64_t offset = 0;
+
+  bool valid() const { return base != kNone; }
+  Address operator+(std::int64_t bytes) const { return {base, offset + bytes}; }
+  bool operator==(const Address&) const = default;
+};
+
+// The operands carry the letters of mnemonics.hpp. B is `address` if that is valid.
+struct Instruction {
+  Mnemonic mnemonic;
+  std::int32_t immediate = 0;
+  Vec dst;
+  Vec tied;  // what the destination holds beforehand; `dst` itself for an accumulator
+  Vec a;
+  Vec b;
+  Vec c;
+  Vec mask;  // other lanes keep `tied`, or else become zero
+  Address address;
+};
+
+struct VecInfo {
+  std::int32_t bytes = 0;
+  std::int32_t splat_bytes = 0;  // the pool holds one element of this size, and not the whole vector
+  std::int32_t pool_offset = -1;
+  bool zero = false;
+  bool accumulator = false;
+
+  bool constant() const { return pool_offset >= 0; }
+};
+
+struct GprInfo {
+  static constexpr int kLocal = -1;
+  static constexpr int kCount = -2;
+  static constexpr int kSecondCount = -3;
+
+  int source = kLocal;       // or an index into the kernel's data
+  std::int64_t pending = 0;  // bytes that the pointer has advanced, but its register not yet
+  std::int64_t weight = 0;   // its uses, weighted by loop depth
+};
+
+struct Loop {
+  enum class Kind : std::uint8_t { kCounted, kWhileAtLeast, kIfPositive };
+
+  Kind kind;
+  Gpr counter;
+  std::int64_t amount;  // the trip count, or the step
+  int begin = 0;
+  int end = 0;
+};
+
+// What has no vector instruction, and runs lane by lane on general registers.
+enum class LaneOp : std::uint8_t { kDivideI64, kI64ToF32, kF64ToI64 };
+
+// A kernel over unlimited virtual registers. Generators write it, and assemble() gives it real ones.
+// A value that is defined outside a loop may be used inside; only accumulators carry values out.
+class Listing {
+ public:
+  explicit Listing(const Target& target);
+
+  const Target& target() const { return target_; }
+  bool avx512() const { return target_.avx512(); }
+
+  // Appends an instruction whose destination is a new register of `bytes`.
+  Vec define(int bytes, Instruction instruction);
+  Vec op(Mnemonic mnemonic, Vec b, int immediate = 0) {
+    return define(b.bytes, {mnemonic, immediate, {}, {}, {}, b});
+  }
+  Vec op(Mnemonic mnemonic, Vec a, Vec b, int immediate = 0) {
+    return define(a.bytes, {mnemonic, immediate, {}, {}, a, b});
+  }
+  Vec resize(int bytes, Mnemonic mnemonic, Vec b, int immediate = 0) {
+    return define(bytes, {mnemonic, immediate, {}, {}, {}, b});
+  }
+  Vec load(int bytes, Mnemonic mnemonic, Address address) {
+    return define(bytes, {.mnemonic = mnemonic, .address = address});
+  }
+  void store(Mnemonic mnemonic, Address address, Vec a, int immediate = 0) {
+    append({.mnemonic = mnemonic, .immediate = immediate, .a = a, .address = address});
+  }
+  void append(const Instruction& instruction);
+
+  // Constants live in the pool, and take a register only where one is to spare.
+  Vec splat(int bytes, int element_bytes, std::uint64_t bits);
+  Vec zero(int bytes) { return splat(bytes, 4, 0); }
+  Vec constant(int bytes, const void* data);
+  Vec mask_constant(std::uint64_t bits);
+  // Static data, which is copied into the pool once.
+  Address table(const void* data, int bytes);
+
+  // A register that instructions may update in place, loops included. It starts as zero, or as `initial`.
+  Vec accumulator(int bytes, Vec initial = {});
+
+  Gpr argument(int source);
+  Gpr local() { return argument(GprInfo::kLocal); }
+  void assign(Gpr to, Gpr from);
+  Address at(Gpr pointer) const { return {pointer.id, gprs_[pointer.id].pending}; }
+  // Costs nothing until a loop begins or ends.
+  void advance(Gpr pointer, std::int64_t bytes) { gprs_[pointer.id].pending += bytes; }
+  // Stack memory, aligned for any vector.
+  Address frame(int bytes);
+
+  template <class Body>
+  void repeat(std::int64_t count, const Body& body) {
+    if (count == 1) body();
+    if (count > 1) loop({Loop::Kind::kCounted, counter_for_depth(), count}, body);
+  }
+  // Takes `step` from the counter for each run of the body.
+  template <class Body>
+  void while_at_least(Gpr counter, std::int64_t step, const Body& body) {
+    loop({Loop::Kind::kWhileAtLeast, counter, step}, body);
+  }
+  template <class Body>
+  void if_positive(Gpr counter, const Body& body) {
+    loop({Loop::Kind::kIfPositive, counter, 0}, body);
+  }
+
+  // Three vectors of stack through which per-lane operations and rare paths pass x, y and their result.
+  static constexpr int kExchangeStride = 64;
+  Address exchange();
+  Vec per_lane(LaneOp operation, int lanes, int result_bytes, Vec x, Vec y = {});
+
+  // Changes whenever a value loaded earlier may no longer be used in place of a new load.
+  int epoch() const { return epoch_; }
+
+  std::span<const Instruction> instructions() const { return instructions_; }
+  std::span<const VecInfo> vecs() const { return vecs_; }
+  std::span<const GprInfo> gprs() const { return gprs_; }
+  std::span<const Loop> loops() const { return loops_; }
+  std::span<const std::uint8_t> pool_bytes() const { return pool_; }
+  int frame_bytes() const { return frame_bytes_; }
+
+ private:
+  template <class Body>
+  void loop(const Loop& loop, const Body& body) {
+    const int index = begin_loop(loop);
+    body();
+    end_loop(index);
+  }
+  int begin_loop(Loop loop);
+  void end_loop(int index);
+  void apply_pending_advances();
+  Gpr counter_for_depth();
+  void weigh(std::int32_t gpr);
+  Vec add_vec(const VecInfo& info);
+  Address pool(const void* data, int bytes);
+  Vec pooled(VecInfo info, const void* data, int size);
+
+  Target target_;
+  std::vector<Instruction> instructions_;
+  std::vector<VecInfo> vecs_;
+  std::vector<GprInfo> gprs_;
+  std::vector<Loop> loops_;
+  std::vector<Gpr> counters_;  // one for each depth
+  std::vector<std::uint8_t> pool_;
+  std::vector<std::pair<std::uint64_t, Vec>> constants_;  // open addressing, by a hash of the contents
+  std::vector<std::pair<const void*, Address>> tables_;
+  int constant_count_ = 0;
+  Address exchange_;
+  int frame_bytes_ = 0;
+  int depth_ = 0;
+  int epoch_ = 0;
+};
+
+}  // namespace shapejit::x86

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace shapejit::x86 {
+
+// Position-independent code, to be placed at a multiple of 64 bytes.
+struct MachineCode {
+  std::vector<std::uint8_t> bytes;  // constants, then instructions
+  std::size_t entry = 0;            // where the instructions start
+};
+
+}  // namespace shapejit::x86

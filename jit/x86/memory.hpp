@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "x86/offsets.hpp"
+#include "x86/vectors.hpp"
+
+namespace shapejit::x86 {
+
+// Loads elements of any dtype from any offsets, as values of their compute type. It reads nothing outside
+// the span of what it is asked for, and shares equal loads until the listing's epoch changes.
+class Loader {
+ public:
+  explicit Loader(Vectors vectors) : vectors_(vectors) {}
+
+  // Lanes past `count` are zero.
+  Vec contiguous(DType dtype, Address address, int count);
+  Vec broadcast(DType dtype, Address address);
+  Vec gather(DType dtype, Address address, const Offsets& offsets, Readable readable = {});
+  // The 16 bytes at each lane's offset, as one vector for each element in them.
+  std::vector<Vec> transposed(DType dtype, Address address, const Offsets& offsets);
+
+ private:
+  struct Loaded {
+    DType dtype;
+    Address address;
+    Offsets offsets;
+    Vec value;
+  };
+
+  template <class Load>
+  Vec shared(std::vector<Loaded>& loaded, const Loaded& key, const Load& load);
+  Vec follow(const Gather& plan, DType dtype, Address address, const Offsets& offsets);
+  Vec repeated(Address address, int period_bytes, int bytes);
+  Vec by_chunks(Address address, const Offsets& offsets, int element_bytes);
+  Vec read_bytes(Address address, int size, int bytes);
+  Vec widen(DType dtype, Vec packed);
+  Vec finish(DType dtype, Vec widened);
+
+  Vectors vectors_;
+  int epoch_ = -1;
+  std::vector<Loaded> windows_;
+  std::vector<Loaded> gathered_;
+};
+
+// The low one or two bytes of each 32-bit lane, side by side.
+Vec pack_lanes(Vectors vectors, Vec words, int element_bytes);
+
+// Stores values of a dtype's compute type. Only the lanes' own bytes are written.
+void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value);
+void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offsets, Vec value);
+// Past the caches. The address is aligned to the vector that the dtype's lanes fill.
+void store_streaming(Vectors vectors, DType dtype, Address address, Vec value);
+
+}  // namespace shapejit::x86

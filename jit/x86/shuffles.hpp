@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "x86/listing.hpp"
+
+namespace shapejit::x86 {
+
+inline constexpr int kMaxLanes = 16;
+inline constexpr int kChunkBytes = 16;  // the part of a vector within which shuffles are cheap
+
+// For each lane of a result, the source lane that it takes, counted through all sources; or kAnyLane.
+using LaneMap = std::array<int, kMaxLanes>;
+inline constexpr int kAnyLane = -1;
+
+// The general shuffle, of 4- or 8-byte lanes from vectors of one width.
+Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const LaneMap& map);
+
+Vec extract_chunk(Listing& code, Vec vector, int chunk);
+// `source` has B, or the address, of the chunk.
+Vec insert_chunk(Listing& code, Vec vector, int chunk, Instruction source);
+Vec upper_half(Listing& code, Vec vector);
+
+// Transposes, in every chunk, the square that 4 vectors of 4-byte lanes or 2 vectors of 8-byte lanes form.
+void transpose_chunks(Listing& code, std::span<Vec> vectors);
+
+// Lane i of the result is the sum of the lanes of vectors[i], added in an order that depends on nothing else.
+// `add` is the 32-bit form of the addition.
+Vec sum_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes, Mnemonic add);
+
+}  // namespace shapejit::x86

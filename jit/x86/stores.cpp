@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "x86/memory.hpp"
+
+namespace shapejit::x86 {
+namespace {
+
+using enum Mnemonic;
+
+// A mask becomes 0 or 1, so that every dtype has 32- or 64-bit lanes that can be permuted.
+Vec as_lanes(Vectors vectors, DType dtype, Vec value) {
+  if (dtype != DType::kBool) return value;
+  return vectors.select(ir::Type::kI32, value, vectors.constant(ir::Type::kI32, 1),
+                        vectors.constant(ir::Type::kI32, 0));
+}
+
+// The elements side by side, as memory has them.
+Vec narrow(Vectors vectors, DType dtype, Vec lanes) {
+  if (size_of(dtype) >= 4) return lanes;
+  if (dtype == DType::kF16) return vectors.code.resize(vectors.bytes(2), vcvtps2ph, lanes, 0);
+  return pack_lanes(vectors, dtype == DType::kBF16 ? vectors.code.op(vpsrld, lanes, 16) : lanes,
+                    size_of(dtype));
+}
+
+// Writes `size` bytes from byte `position` of a chunk, in pieces that are aligned within it.
+void write_from_chunk(Listing& code, Address address, Vec chunk, int position, int size) {
+  while (size > 0) {
+    const int piece = std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(size))),
+                               1 << std::countr_zero(position | 16U));
+    switch (piece) {
+      case 16:
+        code.store(vmovups_store, address, chunk);
+        break;
+      case 8:
+        code.store(position == 0 ? vmovsd_store : vmovhps, address, chunk);
+        break;
+      case 4:
+        code.store(position == 0 ? vmovss_store : vpextrd, address, chunk, position / 4);
+        break;
+      default:
+        code.store(piece == 2 ? vpextrw : vpextrb, address, chunk, position / piece);
+    }
+    address = address + piece;
+    position += piece;
+    size -= piece;
+  }
+}
+
+void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int size, Vec packed) {
+  const int per_chunk = kChunkBytes / size;
+  for (int first = 0; first < offsets.count; first += per_chunk) {
+    const int end = std::min(first + per_chunk, offsets.count);
+    if (first > 0 && end - first == per_chunk && offsets.has_stride(size, first, per_chunk)) {
+      code.store(code.avx512() ? vextractf32x4_store : vextractf128_store, address + offsets[first], packed,
+                 first / per_chunk);
+      continue;
+    }
+    const Vec chunk = extract_chunk(code, packed, first / per_chunk);
+    for (int lane = first; lane < end;) {
+      int run = 1;
+      while (lane + run < end && offsets[lane + run] == offsets[lane] + std::int64_t{run} * size) ++run;
+      write_from_chunk(code, address + offsets[lane], chunk, (lane - first) * size, run * size);
+      lane += run;
+    }
+  }
+}
+
+// `elements` has a bit for each element to write.
+void write_masked(Listing& code, Address address, unsigned elements, int size, Vec packed) {
+  const int bits_each = size >= 4 ? size / 4 : size;
+  std::uint64_t mask = 0;
+  for (int i = 0; i < kMaxLanes; ++i)
+    mask |= (elements >> i & 1U) * ((std::uint64_t{1} << bits_each) - 1) << (i * bits_each);
+  code.append({.mnemonic = size >= 4 ? vmovups_store : vmovdqu8_store,
+               .a = packed,
+               .mask = code.mask_constant(mask),
+               .address = address});
+}
+
+void write_contiguous(Listing& code, Address address, int count, int size, Vec packed) {
+  const int total = count * size;
+  const bool power_of_two = std::has_single_bit(static_cast<unsigned>(total));
+  if (power_of_two && total >= kChunkBytes) return code.store(vmovups_store, address, packed.as(total));
+  if (power_of_two || !code.avx512())
+    return write_by_chunks(code, address, Offsets::strided(count, 0, size), size, packed);
+  // The narrowest register that holds them crosses the fewest cache lines.
+  const int bytes = std::max(kChunkBytes, static_cast<int>(std::bit_ceil(static_cast<unsigned>(total))));
+  write_masked(code, address, (1U << count) - 1, size, packed.as(bytes));
+}
+
+}  // namespace
+
+Vec pack_lanes(Vectors vectors, Vec words, int element_bytes) {
+  Listing& code = vectors.code;
+  if (code.avx512())
+    return code.resize(vectors.bytes(element_bytes), element_bytes == 1 ? vpmovdb : vpmovdw, words);
+  std::array<std::uint8_t, 32> picks{};
+  for (int i = 0; i < 4 * element_bytes; ++i)
+    picks[i] = picks[kChunkBytes + i] = i / element_bytes * 4 + i % element_bytes;
+  const Vec packed = code.op(vpshufb, words, code.constant(words.bytes, picks.data()));
+  if (words.bytes == kChunkBytes) return packed;
+  return code.op(element_bytes == 1 ? vunpcklps : vunpcklpd, packed.as(kChunkBytes),
+                 upper_half(code, packed));
+}
+
+void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value) {
+  write_contiguous(vectors.code, address, count, size_of(dtype),
+                   narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
+}
+
+void store_streaming(Vectors vectors, DType dtype, Address address, Vec value) {
+  vectors.code.store(vmovntps, address, narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
+}
+
+void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offsets, Vec value) {
+  Listing& code = vectors.code;
+  const int size = size_of(dtype);
+  if (offsets.has_stride(size))
+    return store_contiguous(vectors, dtype, address + offsets[0], offsets.count, value);
+  const Vec lanes = as_lanes(vectors, dtype, value);
+
+  // A window costs a permute and a store. AVX2 has no cheap masked store, so there it must have no gaps.
+  const Windows windows = cover_with_windows(offsets, size, vectors.lanes, {});
+  const bool dense = windows.count == 1 && windows.lengths[0] == offsets.count;
+  if (!dense && (!code.avx512() || windows.count == 0 || 2 * windows.count > chunk_moves(offsets, size))) {
+    return write_by_chunks(code, address, offsets, size, narrow(vectors, dtype, lanes));
+  }
+  for (int window = 0; window < windows.count; ++window) {
+    LaneMap map;
+    map.fill(kAnyLane);
+    unsigned elements = 0;
+    for (int lane = 0; lane < offsets.count; ++lane) {
+      if (windows.map[lane] / vectors.lanes != window) continue;
+      map[windows.map[lane] % vectors.lanes] = lane;
+      elements |= 1U << (windows.map[lane] % vectors.lanes);
+    }
+    const Vec packed = narrow(vectors, dtype, permute(code, std::span(&lanes, 1), std::max(4, size), map));
+    if (dense) return write_contiguous(code, address + windows.starts[0], offsets.count, size, packed);
+    write_masked(code, address + windows.starts[window], elements, size, packed);
+  }
+}
+
+}  // namespace shapejit::x86
