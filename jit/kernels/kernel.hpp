@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
+
+#include "x86/machine_code.hpp"
 
 namespace shapejit::kernels {
 
@@ -12,11 +12,7 @@ namespace shapejit::kernels {
 // It returns 0, so that sj_run can jump to it.
 using Entry = int (*)(void* const* data, std::int64_t count, std::int64_t second_count);
 
-// Position-independent code, to be placed at a multiple of 64 bytes.
-struct MachineCode {
-  std::vector<std::uint8_t> bytes;  // constants, then instructions
-  std::size_t entry = 0;            // where the instructions start
-};
+using x86::MachineCode;
 
 // Does a kernel's work without generated code. It runs on many threads at once.
 class Interpreted {

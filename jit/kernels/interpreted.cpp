@@ -1,0 +1,132 @@
+// What each kind of kernel does, in portable code.
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "ir/evaluate.hpp"
+#include "ir/interpreter.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/matmul.hpp"
+
+namespace shapejit::kernels {
+namespace {
+
+using Stream = ir::Interpreter::Stream;
+
+char* address_of(const Operand& operand, void* const* data, std::span<const std::int64_t> index) {
+  char* address = static_cast<char*>(data[operand.slot]) + operand.offset;
+  for (std::size_t dim = 0; dim < index.size(); ++dim) address += index[dim] * operand.strides[dim];
+  return address;
+}
+
+// Steps to the next index in row-major order. False after the last.
+bool step_index(std::span<std::int64_t> index, std::span<const std::int64_t> extents) {
+  for (std::size_t dim = index.size(); dim-- > 0;) {
+    if (++index[dim] < extents[dim]) return true;
+    index[dim] = 0;
+  }
+  return false;
+}
+
+// False if there is nothing to do.
+bool fill_in_counts(std::span<std::int64_t> extents, std::int64_t count, std::int64_t second_count) {
+  for (std::int64_t& extent : extents) extent = actual_extent(extent, count, second_count);
+  return std::ranges::min(extents) > 0;
+}
+
+class InterpretedElementwise final : public Interpreted {
+ public:
+  explicit InterpretedElementwise(Elementwise kernel) : kernel_(std::move(kernel)) {}
+
+  void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
+    std::vector<std::int64_t> extents = kernel_.extents;
+    if (!fill_in_counts(extents, count, second_count)) return;
+    ir::Interpreter interpreter(kernel_.program);
+    std::vector<std::int64_t> index(extents.size() - 1);
+    std::vector<Stream> streams;
+    const std::size_t inputs = kernel_.program.inputs.size();
+    do {
+      streams.clear();
+      for (const Operand& operand : kernel_.operands)
+        streams.push_back({address_of(operand, data, index), operand.strides.back()});
+      interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), extents.back());
+    } while (step_index(index, extents));
+  }
+
+ private:
+  Elementwise kernel_;
+};
+
+// Sums in the order of K, whatever the tiling.
+class InterpretedMatmul final : public Interpreted {
+ public:
+  explicit InterpretedMatmul(Matmul kernel) : kernel_(std::move(kernel)) {}
+
+  void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
+    auto extents = kernel_.extents;
+    if (!fill_in_counts(extents, count, second_count)) return;
+    ir::Interpreter interpreter(kernel_.epilogue);
+    const std::size_t inputs = kernel_.epilogue.inputs.size();
+    std::array<std::int64_t, kOuterK> index{};
+    std::vector<Stream> streams;
+    do {
+      for (index[kN] = 0; index[kN] < extents[kN]; index[kN] += kColumns) {
+        const std::int64_t columns = std::min<std::int64_t>(kColumns, extents[kN] - index[kN]);
+        Lanes sums = sum(data, index, columns);
+        streams.assign(1, {sums.data(), sizeof(ir::Lane)});
+        for (const Operand& operand : kernel_.operands)
+          streams.push_back({address_of(operand, data, index), operand.strides[kN]});
+        interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), columns);
+      }
+    } while (step_index(std::span(index).first(kN), extents));
+  }
+
+ private:
+  static constexpr int kColumns = 32;
+  using Lanes = std::array<ir::Lane, kColumns>;
+
+  Lanes sum(void* const* data, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns) const {
+    const ir::Type type = kernel_.sum_type();
+    Lanes sums{};
+    Lanes a{};
+    Lanes b{};
+    std::array<std::int64_t, kColumns> b_offsets{};
+    for (std::int64_t i = 0; i < columns; ++i) {
+      const std::int64_t within_panel = (first[kN] + i) % kernel_.tile.columns;
+      b_offsets[i] = (i - within_panel) * kernel_.b.strides[kN] + within_panel * kernel_.b_column_stride;
+      if (kernel_.carry)
+        sums[i] = ir::load_lane(kernel_.carry->dtype,
+                                address_of(*kernel_.carry, data, first) + i * kernel_.carry->strides[kN]);
+    }
+    const DType a_dtype = kernel_.pairs ? DType::kBF16 : kernel_.a.dtype;
+    const DType b_dtype = kernel_.pairs ? DType::kBF16 : kernel_.b.dtype;
+    std::array<std::int64_t, kMatmulDims> index{first[kBatch], first[kM], first[kN]};
+    do {
+      for (int byte = kernel_.pairs ? 2 : 0; byte >= 0; byte -= 2) {
+        a.fill(ir::load_lane(a_dtype, address_of(kernel_.a, data, index) + byte));
+        const char* b_row = address_of(kernel_.b, data, index) + byte;
+        for (std::int64_t i = 0; i < columns; ++i) b[i] = ir::load_lane(b_dtype, b_row + b_offsets[i]);
+        if (ir::is_float(type)) {
+          ir::evaluate({ir::Op::kFma, type}, type, {a.data(), b.data(), sums.data()}, sums.data(), columns);
+        } else {
+          ir::evaluate({ir::Op::kMul, type}, type, {a.data(), b.data()}, b.data(), columns);
+          ir::evaluate({ir::Op::kAdd, type}, type, {sums.data(), b.data()}, sums.data(), columns);
+        }
+      }
+    } while (step_index(std::span(index).subspan(kOuterK), std::span(kernel_.extents).subspan(kOuterK)));
+    return sums;
+  }
+
+  Matmul kernel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Interpreted> Elementwise::interpret() const {
+  return std::make_unique<InterpretedElementwise>(*this);
+}
+std::unique_ptr<Interpreted> Matmul::interpret() const { return std::make_unique<InterpretedMatmul>(*this); }
+
+}  // namespace shapejit::kernels

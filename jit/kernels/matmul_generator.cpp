@@ -1,0 +1,370 @@
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "kernels/matmul.hpp"
+#include "kernels/nest.hpp"
+#include "kernels/pointwise.hpp"
+#include "x86/operations.hpp"
+
+namespace shapejit::kernels {
+namespace {
+
+using x86::Mnemonic;
+using x86::Vec;
+
+// Vectors of finished sums, and the results that their lanes stand for.
+struct Sums {
+  std::vector<Patch> patches;
+  std::vector<Vec> values;
+
+  void push_back(const Patch& patch, Vec value) {
+    patches.push_back(patch);
+    values.push_back(value);
+  }
+};
+
+class MatmulGenerator {
+ public:
+  explicit MatmulGenerator(const Matmul& kernel)
+      : kernel_(kernel),
+        tile_(kernel.tile),
+        emitter_(kernel.target),
+        code_(emitter_.code()),
+        nest_(code_),
+        a_(nest_.add(kernel.a)),
+        b_(nest_.add(kernel.b)),
+        carry_(kernel.carry ? nest_.add(*kernel.carry) : -1),
+        epilogue_(emitter_, nest_, kernel.epilogue, 1, kernel.operands, {kBatch, kM, kN}),
+        once_(epilogue_.hoist(0)),
+        type_(kernel.sum_type()),
+        vectors_{code_, tile_.lanes, ir::is_wide(type_)},
+        epilogue_vectors_{code_,
+                          std::min(tile_.lanes, x86::Vectors::full_width(code_, epilogue_.is_wide()).lanes),
+                          epilogue_.is_wide()},
+        loader_(vectors_) {
+    for (const Lookahead& each : kernel.lookaheads)
+      lookaheads_.push_back({&each, nest_.add(each.start), code_.local()});
+  }
+
+  MachineCode generate() {
+    epilogue_.compute_hoisted(once_, epilogue_vectors_);
+    nest_.walk(kBatch, kernel_.extents[kBatch], {tile_.items, 1}, [&](int items) {
+      for (const Prefetcher& each : lookaheads_) code_.assign(each.cursor, nest_.pointer(each.start));
+      if (kernel_.tiling == Matmul::Tiling::kLanes) return emit_lanes(items);
+      if (kernel_.rows_outermost) {
+        walk_rows([&](int rows) { walk_columns([&](int columns) { emit_tile(rows, columns); }); });
+      } else {
+        walk_columns([&](int columns) { walk_rows([&](int rows) { emit_tile(rows, columns); }); });
+      }
+    });
+    return emitter_.finish();
+  }
+
+ private:
+  struct Prefetcher {
+    const Lookahead* lookahead;
+    int start;
+    x86::Gpr cursor;
+  };
+
+  // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
+  void walk_rows(const Nest::Body& body) {
+    const std::int64_t m = kernel_.extents[kM];
+    if (m < 0) return nest_.walk(kM, m, {tile_.rows}, body, kernel_.m_remainder);
+    const std::int64_t tiles = divide_up(m, tile_.rows);
+    nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
+  }
+
+  void walk_columns(const Nest::Body& body) {
+    nest_.walk(kN, kernel_.extents[kN], {tile_.columns}, body, kernel_.n_remainder);
+  }
+
+  // Walks all that is summed. `step(k, length)` takes `length` of K, at most `step_length`, from k.
+  template <class Step>
+  void walk_sum(int step_length, const Step& step) {
+    const int pass_length = tile_.unroll * step_length;
+    const std::int64_t passes = kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length);
+    const auto bytes_each_pass = [&](const Prefetcher& each) {
+      const std::int64_t bytes = divide_up(each.lookahead->row_bytes, passes);
+      return bytes > kLineBytes ? round_up(bytes, kLineBytes) : bytes;
+    };
+    nest_.walk(kOuterK, kernel_.extents[kOuterK], {1}, [&](int) {
+      nest_.walk(kK, kernel_.extents[kK], {pass_length}, [&](int length) {
+        const int steps = static_cast<int>(divide_up(length, step_length));
+        for (int i = 0; i < steps; ++i) {
+          for (const Prefetcher& each : lookaheads_) look_ahead(each, bytes_each_pass(each), i, steps);
+          step(i * step_length, std::min(step_length, length - i * step_length));
+        }
+        for (const Prefetcher& each : lookaheads_) code_.advance(each.cursor, bytes_each_pass(each));
+      });
+    });
+    for (const Prefetcher& each : lookaheads_) {
+      code_.advance(each.cursor,
+                    each.lookahead->rows * each.lookahead->row_stride - passes * bytes_each_pass(each));
+    }
+  }
+
+  // One step's share of a pass's prefetches.
+  void look_ahead(const Prefetcher& each, std::int64_t bytes, int step, int steps) {
+    const std::int64_t rows = each.lookahead->rows;
+    const std::int64_t lines = rows * divide_up(bytes, kLineBytes);
+    for (std::int64_t line = divide_up(lines * step, steps); line < divide_up(lines * (step + 1), steps);
+         ++line) {
+      prefetch(code_.at(each.cursor) + (line % rows * each.lookahead->row_stride + line / rows * kLineBytes),
+               each.lookahead->to_l1);
+    }
+  }
+
+  void prefetch(x86::Address address, bool to_l1 = true) {
+    code_.append({.mnemonic = to_l1 ? Mnemonic::prefetcht0 : Mnemonic::prefetcht1, .address = address});
+  }
+
+  void prefetch_outputs(int rows, int columns) {
+    const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
+    for (int index = inputs; index <= std::ssize(kernel_.operands); ++index) {
+      const PointStrides strides = epilogue_.strides_of(index);
+      const bool along_rows = std::abs(strides.column) <= std::abs(strides.row) || rows == 1;
+      const std::int64_t run_bytes = along_rows ? columns * strides.column : rows * strides.row;
+      for (int run = 0; run < (along_rows ? rows : columns) && run_bytes <= 8L * kLineBytes; ++run) {
+        for (std::int64_t byte = 0; byte < run_bytes; byte += kLineBytes) {
+          prefetch(nest_.at(epilogue_.pointer_of(index)) +
+                       (run * (along_rows ? strides.row : strides.column) + byte),
+                   false);
+        }
+      }
+    }
+  }
+
+  std::vector<Vec> zero_accumulators(int count) {
+    std::vector<Vec> accumulators(count);
+    for (Vec& each : accumulators) each = code_.accumulator(vectors_.bytes(type_));
+    return accumulators;
+  }
+
+  void accumulate(Vec accumulator, Vec a, Vec b) {
+    kernel_.pairs ? x86::multiply_add_pairs(vectors_, accumulator, a, b)
+                  : x86::multiply_add(vectors_, type_, accumulator, a, b);
+  }
+
+  // Adds each result's independent sums, which stand a whole tile apart.
+  void merge_ways(std::vector<Vec>& accumulators) {
+    const std::size_t results = accumulators.size() / tile_.ways;
+    for (std::size_t i = accumulators.size(); i-- > results;) {
+      const std::size_t way = i / results;
+      Vec& into = accumulators[i - std::bit_floor(way) * results];
+      into = x86::binary(vectors_, ir::Op::kAdd, type_, into, accumulators[i]);
+    }
+    accumulators.resize(results);
+  }
+
+  void emit_tile(int rows, int columns) {
+    if (kernel_.prefetch_outputs) prefetch_outputs(rows, columns);
+    finish(kernel_.tiling == Matmul::Tiling::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
+  }
+
+  Sums outer_tile(int rows, int columns) {
+    const int lanes = tile_.lanes;
+    const int width = static_cast<int>(divide_up(columns, lanes));
+    const int size = rows * width;
+    std::vector<Vec> accumulators =
+        kernel_.carry ? carried_sums(*kernel_.carry, rows, width) : zero_accumulators(size);
+    for (const Vec extra : zero_accumulators(size * (tile_.ways - 1))) accumulators.push_back(extra);
+
+    const Operand& b = kernel_.b;
+    const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
+                          ? x86::kChunkBytes / size_of(b.dtype)
+                          : 1;
+    std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
+    walk_sum(group, [&](int first_k, int length) {
+      for (int v = 0; v < width; ++v)
+        load_b(first_k, length, group, v * lanes, std::min(lanes, columns - v * lanes), &b_rows[v], width);
+      for (int k = 0; k < length; ++k) {
+        const int way = (first_k + k) % tile_.ways;
+        for (int row = 0; row < rows; ++row) {
+          const Vec a = loader_.broadcast(
+              kernel_.a.dtype,
+              nest_.at(a_) + (row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
+          for (int v = 0; v < width; ++v)
+            accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v]);
+        }
+      }
+    });
+    merge_ways(accumulators);
+    return outer_sums(accumulators, rows, columns);
+  }
+
+  std::vector<Vec> carried_sums(const Operand& carry, int rows, int width) {
+    std::vector<Vec> sums;
+    const int bytes = vectors_.bytes(type_);
+    for (int i = 0; i < rows * width; ++i) {
+      const x86::Address address =
+          nest_.at(carry_) + (i / width * carry.strides[kM] + std::int64_t{i % width} * bytes);
+      sums.push_back(code_.accumulator(bytes, code_.load(bytes, Mnemonic::vmovups, address)));
+    }
+    return sums;
+  }
+
+  // One vector's columns of `length` rows of B, `stride` apart in `rows`.
+  void load_b(int first_k, int length, int group, int column, int count, Vec* rows, std::ptrdiff_t stride) {
+    const Operand& b = kernel_.b;
+    const std::int64_t column_stride = kernel_.b_column_stride;
+    const x86::Address address = nest_.at(b_) + (first_k * b.strides[kK] + column * column_stride);
+    if (column_stride == size_of(b.dtype)) {
+      if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
+        prefetch(address + kernel_.b_prefetch_bytes);
+      *rows = loader_.contiguous(b.dtype, address, kernel_.b_padded ? tile_.lanes : count);
+    } else if (group > 1 && length == group) {
+      for (const Vec row :
+           loader_.transposed(b.dtype, address, x86::Offsets::strided(count, 0, column_stride)))
+        *std::exchange(rows, rows + stride) = row;
+    } else {
+      for (int k = 0; k < length; ++k)
+        rows[k * stride] =
+            loader_.gather(b.dtype, address, x86::Offsets::strided(count, k * b.strides[kK], column_stride));
+    }
+  }
+
+  // Where the output is contiguous down the columns, rows are transposed so that it is stored 16 bytes at a
+  // time.
+  Sums outer_sums(std::span<const Vec> accumulators, int rows, int columns) {
+    const int lanes = tile_.lanes;
+    const int width = static_cast<int>(divide_up(columns, lanes));
+    const Operand& output = kernel_.operands[kernel_.epilogue.inputs.size() - 1];
+    const int side = ir::is_wide(type_) ? 2 : 4;
+    const bool transposes = is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
+    Sums sums;
+    int row = 0;
+    for (; transposes && row + side <= rows; row += side) {
+      for (int v = 0; v < width; ++v) {
+        std::array<Vec, 4> square;
+        for (int i = 0; i < side; ++i) square[i] = accumulators[(row + i) * width + v];
+        x86::transpose_chunks(code_, std::span(square.data(), side));
+        for (int i = 0; i < side && v * lanes + i < columns; ++i) {
+          Patch patch;
+          for (int column = v * lanes + i; column < std::min(columns, (v + 1) * lanes); column += side) {
+            for (int j = 0; j < side; ++j)
+              patch.push_back({0, static_cast<std::int16_t>(row + j), static_cast<std::int16_t>(column)});
+          }
+          sums.push_back(patch, square[i]);
+        }
+      }
+    }
+    for (; row < rows; ++row) {
+      for (int v = 0; v < width; ++v)
+        sums.push_back(Patch::along_row(row, v * lanes, std::min(lanes, columns - v * lanes)),
+                       accumulators[row * width + v]);
+    }
+    return sums;
+  }
+
+  Sums dot_tile(int rows, int columns) {
+    const int size = rows * columns;
+    std::vector<Vec> accumulators = zero_accumulators(size * tile_.ways);
+    walk_sum(tile_.lanes, [&](int k, int length) {
+      const int way = k / tile_.lanes % tile_.ways;
+      // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
+      std::vector<Vec> loaded(rows + columns);
+      const auto load = [&](int index) {
+        if (loaded[index].valid()) return loaded[index];
+        const Operand& factor = index < rows ? kernel_.a : kernel_.b;
+        const std::int64_t along_k = k * factor.strides[kK];
+        const x86::Address address = index < rows
+                                         ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
+                                         : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
+        if (index >= rows && kernel_.b_prefetch_bytes != 0 && along_k % kLineBytes == 0)
+          prefetch(address + kernel_.b_prefetch_bytes, false);
+        return loaded[index] = loader_.contiguous(factor.dtype, address, length);
+      };
+      for (int i = 0; i < size; ++i) {
+        const int row = rows <= columns ? i % rows : i / columns;
+        const int column = rows <= columns ? i / rows : i % columns;
+        const Vec a = load(row);
+        accumulate(accumulators[way * size + row * columns + column], a, load(rows + column));
+      }
+    });
+    merge_ways(accumulators);
+    Sums sums;
+    std::size_t first = 0;
+    for (const Patch& patch : flat_patches(1, rows, columns, tile_.lanes)) {
+      const Mnemonic add = ir::is_float(type_) ? Mnemonic::vaddps : Mnemonic::vpaddd;
+      sums.push_back(patch, x86::sum_lanes(code_, std::span(accumulators).subspan(first, patch.count),
+                                           ir::bits_of(type_) / 8, add));
+      first += patch.count;
+    }
+    return sums;
+  }
+
+  void emit_lanes(int items) {
+    const auto& extents = kernel_.extents;
+    const auto patches =
+        flat_patches(items, static_cast<int>(extents[kM]), static_cast<int>(extents[kN]), tile_.columns);
+    const auto gather = [&](int index, MatmulDim dim, const Patch& patch, int k) {
+      const Operand& factor = nest_.operand(index);
+      const auto& strides = factor.strides;
+      const x86::Readable span =
+          block_span({items, extents[dim], extents[kK]}, {strides[kBatch], strides[dim], strides[kK]},
+                     size_of(factor.dtype));
+      return loader_.gather(factor.dtype, nest_.at(index),
+                            patch.offsets({strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]),
+                            span);
+    };
+    // The rest of the registers hold windows and permute indices.
+    const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
+    for (std::size_t first = 0; first < patches.size(); first += at_once) {
+      Sums sums;
+      for (std::size_t i = first; i < std::min(first + at_once, patches.size()); ++i)
+        sums.push_back(patches[i], code_.accumulator(vectors_.bytes(type_)));
+      walk_sum(1, [&](int k, int) {
+        for (std::size_t i = 0; i < sums.patches.size(); ++i) {
+          const Vec a = gather(a_, kM, sums.patches[i], k);
+          accumulate(sums.values[i], a, gather(b_, kN, sums.patches[i], k));
+        }
+      });
+      finish(sums);
+    }
+  }
+
+  void finish(const Sums& sums) {
+    // An epilogue with 64-bit values takes 32-bit sums half a vector at a time.
+    const int lanes = epilogue_vectors_.lanes;
+    std::vector<Patch> halves;
+    std::vector<std::pair<int, bool>> origins;
+    for (int i = 0; i < std::ssize(sums.patches) && lanes < tile_.lanes; ++i) {
+      for (int first = 0; first < sums.patches[i].count; first += lanes) {
+        halves.push_back(sums.patches[i].slice(first, lanes));
+        origins.emplace_back(i, first > 0);
+      }
+    }
+    constexpr int kInterleaved = 4;
+    epilogue_.emit(epilogue_vectors_, halves.empty() ? sums.patches : halves,
+                   code_.avx512() ? kInterleaved : kInterleaved / 2, [&](int input, int patch) -> Vec {
+                     if (input != 0) return {};
+                     if (halves.empty()) return sums.values[patch];
+                     const Vec whole = sums.values[origins[patch].first];
+                     return origins[patch].second ? x86::upper_half(code_, whole) : whole.as(whole.bytes / 2);
+                   });
+  }
+
+  const Matmul& kernel_;
+  Matmul::Tile tile_;
+  x86::Emitter emitter_;
+  x86::Listing& code_;
+  Nest nest_;
+  int a_;
+  int b_;
+  int carry_;
+  Pointwise epilogue_;
+  int once_;
+  ir::Type type_;
+  x86::Vectors vectors_;
+  x86::Vectors epilogue_vectors_;
+  x86::Loader loader_;
+  std::vector<Prefetcher> lookaheads_;
+};
+
+}  // namespace
+
+MachineCode Matmul::generate() const { return MatmulGenerator(*this).generate(); }
+
+}  // namespace shapejit::kernels

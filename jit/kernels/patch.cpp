@@ -1,0 +1,50 @@
+#include "kernels/patch.hpp"
+
+#include <algorithm>
+
+namespace shapejit::kernels {
+
+Patch Patch::along_row(int row, int first_column, int count) {
+  Patch patch;
+  for (int i = 0; i < count; ++i)
+    patch.push_back({0, static_cast<std::int16_t>(row), static_cast<std::int16_t>(first_column + i)});
+  return patch;
+}
+
+Patch Patch::slice(int first, int length) const {
+  Patch patch;
+  for (int i = first; i < std::min(count, first + length); ++i) patch.push_back(points[i]);
+  return patch;
+}
+
+x86::Offsets Patch::offsets(const PointStrides& strides, std::int64_t first) const {
+  x86::Offsets offsets;
+  for (const Point& point : std::span(points.data(), count)) {
+    offsets.push_back(first + point.item * strides.item + point.row * strides.row +
+                      point.column * strides.column);
+  }
+  return offsets;
+}
+
+std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each) {
+  std::vector<Patch> patches;
+  for (int i = 0; i < items * rows * columns; ++i) {
+    if (i % points_each == 0) patches.emplace_back();
+    patches.back().push_back({static_cast<std::int16_t>(i / columns / rows),
+                              static_cast<std::int16_t>(i / columns % rows),
+                              static_cast<std::int16_t>(i % columns)});
+  }
+  return patches;
+}
+
+x86::Readable block_span(const std::array<std::int64_t, 3>& extents, const PointStrides& strides,
+                         int element_bytes) {
+  x86::Readable span{0, element_bytes};
+  for (const std::int64_t reach :
+       {(extents[0] - 1) * strides.item, (extents[1] - 1) * strides.row, (extents[2] - 1) * strides.column}) {
+    (reach < 0 ? span.begin : span.end) += reach;
+  }
+  return span;
+}
+
+}  // namespace shapejit::kernels

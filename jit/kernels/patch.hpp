@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "x86/offsets.hpp"
+
+namespace shapejit::kernels {
+
+// A place in a block of a kernel's index space, from where its pointers stand.
+struct Point {
+  std::int16_t item = 0;
+  std::int16_t row = 0;
+  std::int16_t column = 0;
+};
+
+// An operand's strides, in bytes, along the coordinates of a Point.
+struct PointStrides {
+  std::int64_t item = 0;
+  std::int64_t row = 0;
+  std::int64_t column = 0;
+};
+
+// The points that the lanes of one vector stand for.
+struct Patch {
+  int count = 0;
+  std::array<Point, x86::kMaxLanes> points;
+
+  static Patch along_row(int row, int first_column, int count);
+
+  void push_back(Point point) { points[count++] = point; }
+  Patch slice(int first, int length) const;
+  x86::Offsets offsets(const PointStrides& strides, std::int64_t first = 0) const;
+};
+
+// A whole block in row-major order, `points_each` to a vector.
+std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each);
+
+// The bytes that a block spans.
+x86::Readable block_span(const std::array<std::int64_t, 3>& extents, const PointStrides& strides,
+                         int element_bytes);
+
+}  // namespace shapejit::kernels

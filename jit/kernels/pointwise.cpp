@@ -1,0 +1,123 @@
+#include "kernels/pointwise.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shapejit::kernels {
+
+Pointwise::Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& program, int register_inputs,
+                     std::span<const Operand> operands, Axes axes)
+    : emitter_(emitter),
+      nest_(nest),
+      program_(program),
+      register_inputs_(register_inputs),
+      inputs_(static_cast<int>(program.inputs.size())),
+      axes_(axes),
+      sources_(program.inputs.size()) {
+  first_pointer_ = nest.add(operands[0]);
+  for (const Operand& operand : operands.subspan(1)) nest.add(operand);
+}
+
+PointStrides Pointwise::strides_of(int index) const {
+  const auto& strides = nest_.operand(pointer_of(index)).strides;
+  const auto along = [&](int dim) { return dim < 0 ? 0 : strides[dim]; };
+  return {along(axes_.item), along(axes_.row), along(axes_.column)};
+}
+
+std::vector<int> Pointwise::used_inputs() const {
+  std::vector<int> inputs;
+  for (const ir::Instruction& instruction : program_.instructions) {
+    if (instruction.op == ir::Op::kInput) inputs.push_back(static_cast<int>(instruction.immediate));
+  }
+  return inputs;
+}
+
+int Pointwise::hoist(int first_dim) {
+  const int level = static_cast<int>(levels_.size());
+  for (int input = register_inputs_; input < inputs_; ++input) {
+    const auto strides = std::span(nest_.operand(pointer_of(input)).strides).subspan(first_dim);
+    if (sources_[input].level < 0 &&
+        std::ranges::all_of(strides, [](std::int64_t stride) { return stride == 0; }))
+      sources_[input].level = level;
+  }
+  std::vector<bool> invariant;
+  invariant.reserve(sources_.size());
+  for (const Source& source : sources_) invariant.push_back(source.level >= 0);
+  levels_.push_back({.first_result = static_cast<int>(sources_.size())});
+  if (std::ranges::find(invariant, true) == invariant.end()) return level;
+
+  ir::Hoisted parts = ir::hoist(program_, invariant);
+  while (sources_.size() < parts.inner.inputs.size())
+    sources_.push_back({.hoisted = emitter_.code().frame(8), .level = level});
+  levels_.back().program = std::move(parts.outer);
+  program_ = std::move(parts.inner);
+  return level;
+}
+
+x86::Vec Pointwise::broadcast(x86::Loader& loader, int input) {
+  return loader.broadcast(program_.inputs[input],
+                          input < inputs_ ? nest_.at(pointer_of(input)) : sources_[input].hoisted);
+}
+
+// The results pass through memory, so that a scalar of 64 bits does not halve the lanes of the loop.
+void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
+  if (const auto& [program, first_result] = levels_[level]; !program.outputs.empty()) {
+    const x86::Vectors few{emitter_.code(), 4, program.is_wide()};
+    x86::Loader loader(few);
+    const auto results =
+        emitter_.emit(few, program, 1, [&](int input, int) { return broadcast(loader, input); });
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      x86::store_contiguous(few, program.outputs[i].dtype, sources_[first_result + i].hoisted, 1, results[i]);
+    }
+  }
+  x86::Loader loader(vectors);
+  for (const int input : used_inputs()) {
+    if (sources_[input].level == level) sources_[input].value = broadcast(loader, input);
+  }
+}
+
+void Pointwise::hold_shared_rows(x86::Vectors vectors, std::span<const Patch> patches) {
+  x86::Loader loader(vectors);
+  for (const int input : used_inputs()) {
+    if (sources_[input].level >= 0 || strides_of(input).row != 0) continue;
+    for (const Patch& patch : patches)
+      held_.push_back({input, patch.offsets(strides_of(input)), load(loader, input, patch)});
+  }
+}
+
+x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
+  if (sources_[input].value.valid()) return sources_[input].value;
+  const x86::Offsets offsets = patch.offsets(strides_of(input));
+  for (const Held& held : held_) {
+    if (held.input == input && held.offsets == offsets) return held.value;
+  }
+  return loader.gather(program_.inputs[input], nest_.at(pointer_of(input)), offsets);
+}
+
+void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int copies,
+                     const Override& override) {
+  x86::Loader loader(vectors);
+  for (int first = 0; first < std::ssize(patches); first += copies) {
+    const int count = std::min(copies, static_cast<int>(patches.size()) - first);
+    const auto results = emitter_.emit(vectors, program_, count, [&](int input, int copy) {
+      const x86::Vec given = override && input < inputs_ ? override(input, first + copy) : x86::Vec{};
+      return given.valid() ? given : load(loader, input, patches[first + copy]);
+    });
+    for (int output = 0; output < std::ssize(program_.outputs); ++output) {
+      const DType dtype = program_.outputs[output].dtype;
+      const x86::Address address = nest_.at(pointer_of(inputs_ + output));
+      for (int copy = 0; copy < count; ++copy) {
+        const x86::Offsets offsets = patches[first + copy].offsets(strides_of(inputs_ + output));
+        const x86::Vec result = results[output * count + copy];
+        if (streaming_ && offsets.count == vectors.lanes &&
+            offsets.count * size_of(dtype) >= x86::kChunkBytes) {
+          x86::store_streaming(vectors, dtype, address + offsets[0], result);
+        } else {
+          x86::scatter(vectors, dtype, address, offsets, result);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace shapejit::kernels

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/passes.hpp"
+#include "kernels/nest.hpp"
+#include "kernels/patch.hpp"
+#include "x86/emitter.hpp"
+#include "x86/memory.hpp"
+
+namespace shapejit::kernels {
+
+// An IR program with its inputs and outputs bound to a kernel's operands: the body of an elementwise loop,
+// or the epilogue of a matmul.
+class Pointwise {
+ public:
+  // The dimensions that a Point's coordinates run along, or -1.
+  struct Axes {
+    int item = -1;
+    int row = -1;
+    int column = -1;
+  };
+
+  // `operands` are the inputs in memory, then the outputs. The first `register_inputs` are not among them.
+  Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& program, int register_inputs,
+            std::span<const Operand> operands, Axes axes);
+
+  // Takes out of the program, to be computed by compute_hoisted(), whatever is the same along every dimension
+  // from `first_dim` on. Call it from the outermost level inward, before any code is written.
+  int hoist(int first_dim);
+  void compute_hoisted(int level, x86::Vectors vectors);
+  bool is_wide() const { return program_.is_wide(); }
+
+  // Loads, ahead of a loop over rows, the patches of the inputs that every row shares.
+  void hold_shared_rows(x86::Vectors vectors, std::span<const Patch> patches);
+
+  // Gives the value of an input for a patch, or an invalid Vec to have it loaded in the usual way.
+  using Override = std::function<x86::Vec(int input, int patch)>;
+  // Computes and stores the patches, `copies` at a time.
+  void emit(x86::Vectors vectors, std::span<const Patch> patches, int copies, const Override& override = {});
+
+  void stream_stores() { streaming_ = true; }
+  // The nest's index of an input in memory, or of an output counted after the inputs.
+  int pointer_of(int index) const { return first_pointer_ + index - register_inputs_; }
+  PointStrides strides_of(int index) const;
+
+ private:
+  struct Source {
+    x86::Address hoisted;  // where compute_hoisted() leaves it
+    int level = -1;        // from which level inward it is one value
+    x86::Vec value;
+  };
+
+  struct Level {
+    ir::Program program;
+    int first_result;
+  };
+
+  struct Held {
+    int input;
+    x86::Offsets offsets;
+    x86::Vec value;
+  };
+
+  x86::Vec broadcast(x86::Loader& loader, int input);
+  x86::Vec load(x86::Loader& loader, int input, const Patch& patch);
+  std::vector<int> used_inputs() const;
+
+  x86::Emitter& emitter_;
+  Nest& nest_;
+  ir::Program program_;
+  int register_inputs_;
+  int inputs_;
+  int first_pointer_ = 0;
+  Axes axes_;
+  bool streaming_ = false;
+  std::vector<Source> sources_;
+  std::vector<Level> levels_;
+  std::vector<Held> held_;
+};
+
+}  // namespace shapejit::kernels
