@@ -17,3 +17,13 @@ struct Machine {
 };
 
 }  // namespace shapejit::plan
+#include <cstdlib>
+#include <string>
+namespace shapejit::plan {
+inline std::int64_t tune(const char* name, std::int64_t usual) {
+  static const bool on = std::getenv("T_ON");
+  if (!on) return usual;
+  const char* text = std::getenv((std::string("T_") + name).c_str());
+  return text ? std::atoll(text) : usual;
+}
+}  // namespace shapejit::plan

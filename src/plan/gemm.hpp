@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "graph/stage.hpp"
+#include "kernels/matmul.hpp"
+#include "plan/collapse.hpp"
+
+namespace shapejit::plan {
+
+// A stage with a product, as a batch of matrix multiplications.
+struct Gemm {
+  // Among the operands: A, B, then the epilogue's inputs and outputs.
+  static constexpr int kA = 0;
+  static constexpr int kB = 1;
+  static constexpr int kEpilogue = 2;
+
+  Loops loops;  // over the dimensions of kernels::MatmulDim
+  Loops outer;  // further batch dimensions, over the same operands
+  int output = 0;
+  ir::Type sum_type = ir::Type::kF32;
+
+  std::int64_t extent(kernels::MatmulDim dim) const { return loops.extents[dim]; }
+  std::int64_t sum_length() const { return extent(kernels::kOuterK) * extent(kernels::kK); }
+  std::int64_t items() const { return outer.points() * extent(kernels::kBatch); }
+  int sum_bytes() const { return ir::bits_of(sum_type) / 8; }
+  const kernels::Operand& a() const { return loops.operands[kA]; }
+  const kernels::Operand& b() const { return loops.operands[kB]; }
+  const kernels::Operand& c() const { return loops.operands[output]; }
+
+  // The same work as C^T = B^T A^T.
+  Gemm transposed() const;
+};
+
+// After collapsing, a dimension along which B stands still is M, and one along which A does is N. So a batch
+// that shares its B becomes part of M wherever the strides allow.
+Gemm find_gemm(const graph::Stage& stage);
+
+}  // namespace shapejit::plan

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "graph/stage.hpp"
+#include "kernels/matmul.hpp"
+#include "plan/gemm.hpp"
+#include "plan/machine.hpp"
+#include "plan/packing.hpp"
+#include "plan/tiling.hpp"
+
+namespace shapejit::plan {
+
+// The kernels for one kind of block of K.
+struct Pass {
+  bool first = true;      // its sums start from zero
+  bool last = true;       // it runs the epilogue, where others leave their sums in scratch
+  bool is_short = false;  // it takes what is left of K
+  Packing a;
+  Packing b;
+  kernels::Matmul kernel;
+};
+
+// How the result is cut up for some number of threads. It changes no sum's order.
+struct Grid {
+  std::int64_t row_blocks = 1;
+  std::int64_t column_blocks = 1;
+};
+
+struct MatmulPlan {
+  enum class Mode : std::uint8_t {
+    kDirect,  // one exact kernel for everything, whose slots are the call's buffers
+    kItems,   // a kernel for `count` whole matrices
+    kBlocks,  // kernels for `count` rows and `count2` columns of one matrix
+  };
+
+  // Outside kDirect, a kernel's slots are the gemm's operands and then these.
+  enum Slot : std::uint8_t { kCarry, kSourceA, kSourceB, kExtraSlots };
+
+  Mode mode = Mode::kDirect;
+  Gemm gemm;
+  bool transposed = false;
+  Tiling tiling;
+  std::vector<Pass> passes;
+  double nanoseconds = 0;
+
+  std::int64_t chunk_items = 1;  // kItems: packed, then multiplied, together
+
+  std::int64_t block_length = 0;   // of K
+  std::int64_t block_rows = 0;     // at most
+  std::int64_t block_columns = 0;  // at most
+  std::int64_t chunk_rows = 0;     // for each call of the kernel
+
+  // One thread's scratch holds B's copy, A's copy and the carried sums, in this order.
+  std::int64_t packed_b_bytes = 0;
+  std::int64_t packed_a_bytes = 0;
+  std::int64_t carry_bytes = 0;
+  std::int64_t carry_row_bytes = 0;
+
+  int slot(Slot extra) const { return static_cast<int>(gemm.loops.operands.size()) + extra; }
+  std::int64_t scratch_bytes() const { return packed_b_bytes + packed_a_bytes + carry_bytes; }
+  Grid grid(int threads) const;
+  std::string explain() const;
+};
+
+// A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel, if it packs nothing.
+MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds);
+
+}  // namespace shapejit::plan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "plan/elementwise_plan.hpp"
+#include "plan/matmul_plan.hpp"
+#include "runtime/stage_runner.hpp"
+
+namespace shapejit::runtime {
+
+// For plans that are more than one direct call.
+std::unique_ptr<StageRunner> make_runner(const plan::ElementwisePlan& plan, RoutineSource& routines);
+std::unique_ptr<StageRunner> make_runner(const plan::MatmulPlan& plan, RoutineSource& routines);
+
+}  // namespace shapejit::runtime
