@@ -1,0 +1,10 @@
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(shapejit_accuracy ${sources})
+shapejit_compile_options(shapejit_accuracy)
+shapejit_unity_build(shapejit_accuracy)
+target_include_directories(shapejit_accuracy SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
+target_link_libraries(shapejit_accuracy PRIVATE test_support ${MPFR_LIBRARY})
+add_test(NAME accuracy COMMAND shapejit_accuracy --quick)

@@ -1,0 +1,48 @@
+#include "progress.hpp"
+
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <fstream>
+#include <stdexcept>
+
+namespace shapejit::accuracy {
+namespace {
+
+// Doubles are kept as their bits, since streams cannot read inf or NaN back.
+using WorstBits = std::array<std::uint64_t, 3>;
+
+}  // namespace
+
+ProgressByName load_progress(const std::string& path) {
+  ProgressByName all;
+  std::ifstream file(path);
+  for (std::string name; file >> name;) {
+    Progress& progress = all[name];
+    std::size_t count = 0;
+    file >> progress.fingerprint >> progress.steps >> count;
+    for (WorstBits bits; progress.worst.size() < count && file >> bits[0] >> bits[1] >> bits[2];) {
+      progress.worst.push_back(std::bit_cast<Worst>(bits));
+    }
+    if (!file)
+      throw std::runtime_error(path + " is not a state file; name another, or delete it to start afresh");
+  }
+  return all;
+}
+
+void save_progress(const ProgressByName& all, const std::string& path) {
+  const std::string draft = path + ".new";
+  std::ofstream file(draft);
+  for (const auto& [name, progress] : all) {
+    file << name << ' ' << progress.fingerprint << ' ' << progress.steps << ' ' << progress.worst.size();
+    for (const Worst& worst : progress.worst) {
+      for (const std::uint64_t bits : std::bit_cast<WorstBits>(worst)) file << ' ' << bits;
+    }
+    file << '\n';
+  }
+  file.close();
+  if (!file || std::rename(draft.c_str(), path.c_str()) != 0)
+    throw std::runtime_error("cannot write " + path);
+}
+
+}  // namespace shapejit::accuracy
