@@ -1,7 +1,6 @@
 """Square f32 products of growing size, plotted beside the peers."""
 
 import math
-from statistics import median
 
 from ..libraries import MATMUL_PEERS, SHAPEJIT
 from ..matmul_race import Outcome, Setup, outcome_table, race_matmuls
@@ -33,7 +32,7 @@ def run(session: Session) -> Report:
     title = f"GFLOP/s, square f32 matrices, {setup}"
     report = Report([outcome_table(f"{title}:", outcomes)])
     if peaks and any(series.values()):
-        report.files["matmul-sizes.svg"] = line_chart(title, "M = N = K", series, ("FMA peak", median(peaks)))
+        report.files["matmul-sizes.svg"] = line_chart(title, "M = N = K", series, ("FMA peak", max(peaks)))
     return report
 
 
