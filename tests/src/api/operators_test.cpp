@@ -1,0 +1,91 @@
+#include <array>
+#include <cmath>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "api/internal.hpp"
+#include "fixture.hpp"
+#include "graph/parser.hpp"
+
+namespace shapejit::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+using Eager = FreshLibrary;
+
+TEST_F(Eager, AllocatesOrFillsTheOutput) {
+  std::vector<float> data{1, 2, 3, 4};
+  const View x(data.data(), {2, 2});
+  EXPECT_THAT(floats_of(mul(x, x)), ElementsAre(1, 4, 9, 16));
+  EXPECT_THAT(floats_of(sub(10, x, {.alpha = 2})), ElementsAre(8, 6, 4, 2));
+  EXPECT_THAT(floats_of(addmm(x, x, mT(x), {.beta = 0, .alpha = 2})), ElementsAre(10, 22, 22, 50));
+  EXPECT_THAT(floats_of(div(x, -3, {.rounding_mode = "floor"})), ElementsAre(-1, -1, -1, -2));
+  EXPECT_THAT(floats_of(div(x, -3, {.rounding_mode = "trunc"})), ElementsAre(0, 0, -1, -1));
+  EXPECT_THAT(floats_of(where(gt(x, 2), x, 0)), ElementsAre(0, 0, 3, 4));
+  EXPECT_THAT(floats_of(nan_to_num(mul(x, NAN), 7)), ElementsAre(7, 7, 7, 7));
+  EXPECT_THAT(floats_of(round(x, {.decimals = 1000})), ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(to(x, DType::kI8).dtype(), DType::kI8);
+  EXPECT_EQ(to(x, DType::kF16).dtype(), DType::kF16);
+  EXPECT_EQ(expand(x, {3, -1, 2}).data(), data.data());
+  clamp_out(x, x, {}, 3);
+  clamp_out(x, x, 2);
+  EXPECT_THAT(data, ElementsAre(2, 2, 3, 3));
+}
+
+TEST_F(Eager, ANewNumberCompilesNothing) {
+  std::vector<float> data{1, 2};
+  const View x(data.data(), {2});
+  for (const double alpha : {1.0, 0.5, 0.0, -3.0}) {
+    EXPECT_THAT(floats_of(add(x, x, {.alpha = alpha})), ElementsAre(1 + alpha, 2 + (2 * alpha)));
+  }
+  EXPECT_EQ(kernels_made(), 1);
+  EXPECT_THAT(floats_of(pow(x, 2)), ElementsAre(1, 4));
+  EXPECT_THAT(floats_of(pow(x, 3)), ElementsAre(1, 8));
+}
+
+TEST_F(Eager, RefusalsNameTheOperator) {
+  std::vector<float> data(6);
+  const View x(data.data(), {2, 3});
+  EXPECT_THAT(refusal_of([&] { mm(x, x); }), HasSubstr("mm: self is f32[2, 3] and mat2 is f32[2, 3]"));
+  EXPECT_THAT(refusal_of([&] { gelu(x, {.approximate = "fast"}); }),
+              HasSubstr("gelu: approximate is \"fast\""));
+}
+
+void expect_traced_as(const Function& function, const char* text) {
+  EXPECT_EQ(graph_of(function).text(), graph::parse(text).text());
+}
+
+TEST(Fuse, GivesTheGraphOfTheTextForm) {
+  expect_traced_as(fuse([](auto x, auto w, auto b) { return gelu(matmul(x, w.mT()) + b); }),
+                   "(x0, x1, x2) -> gelu(x0 @ x1.mT + x2)");
+  expect_traced_as(fuse([](const Expr& x, ScalarExpr s) { return add(x, 1 - s, {.alpha = s}); }),
+                   "(x0, x1: Scalar) -> add(x0, 1 - x1, alpha=x1)");
+  expect_traced_as(fuse([](auto x) {
+                     x %= 3;
+                     x = softplus(x, {}, 5.0);
+                     const Expr low = ~(2 < x);
+                     return std::tuple(low, 0 == x);
+                   }),
+                   "(x0) -> x = softplus(x0 % 3, threshold=5.0); ~lt(2, x), eq(0, x)");
+  expect_traced_as(fuse<3>([](auto... x) { return std::array{(... * x)}; }), "(x0, x1, x2) -> x0 * x1 * x2");
+  expect_traced_as(fuse([](auto a) { return mm(a, permute(a, {1, 0}), {.out_dtype = DType::kF32}); }),
+                   "(x0) -> mm(x0, permute(x0, [1, 0]), f32)");
+}
+
+TEST(Fuse, RefusesAnExprOutsideItsTrace) {
+  std::optional<Expr> leaked;
+  fuse([&](auto x) { return *(leaked = x); });
+  EXPECT_THAT(refusal_of([&] { exp(*leaked); }), HasSubstr("only inside fuse()"));
+  EXPECT_THAT(refusal_of([&] { fuse([&](auto x) { return x + *leaked; }); }),
+              HasSubstr("another call of fuse()"));
+  EXPECT_THAT(refusal_of([] { fuse([](auto x) { return ScalarExpr(-x); }); }), HasSubstr("a tensor cannot"));
+  float one = 1;
+  EXPECT_THAT(refusal_of([&] { add(View(&one, {}), 1, {.alpha = *leaked}); }),
+              HasSubstr("an option is traced"));
+}
+
+}  // namespace
+}  // namespace shapejit::test

@@ -1,0 +1,141 @@
+#include "graph/parser.hpp"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <utility>
+
+namespace shapejit::graph {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using TextPair = std::pair<std::string, std::string>;
+
+std::string canonical(const std::string& body) { return parse("(a, b, c) -> " + body).text(); }
+
+std::string repeated(const std::string& text, std::size_t count) {
+  std::string result;
+  while (count-- > 0) result += text;
+  return result;
+}
+
+TEST(Parser, HasPythonsPrecedence) {
+  const TextPair cases[] = {
+      {"a + b * c", "add(a, mul(b, c))"},
+      {"a - b - c", "sub(sub(a, b), c)"},
+      {"a / b // c % a @ b", "matmul(remainder(floor_divide(div(a, b), c), a), b)"},
+      {"a ** b ** c", "pow(a, pow(b, c))"},
+      {"-a ** 2", "neg(pow(a, 2))"},
+      {"a ** -b * c", "mul(pow(a, neg(b)), c)"},
+      {"~a & +b", "bitwise_and(bitwise_not(a), positive(b))"},
+      {"a | b ^ c & a << b + 1", "a | (b ^ (c & bitwise_left_shift(a, b + 1)))"},
+      {"a < b | c", "lt(a, bitwise_or(b, c))"},
+      {"(a < b) != c", "ne(lt(a, b), c)"},
+      {"-a.mT @ b.to(f16).relu()", "matmul(neg(mT(a)), relu(to(b, f16)))"},
+      {"y = a + b; y = y * y; y, c", "(a + b) * (a + b), c"},
+      {"(a + b, c)", "a + b, c,"},
+      {"dims = (1, 0); unused = a * b; permute(a, dims);", "permute(a, [1, 0,])"},
+  };
+  for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
+}
+
+TEST(Parser, FoldsLiteralsAsPythonDoes) {
+  const TextPair cases[] = {
+      {"1 / 4", "0.25"},     {"2 ** -1", "0.5"},       {"2 ** 62", "4611686018427387904"},
+      {"-2 ** 2", "-4"},     {"-7 // 2", "-4"},        {"-7 % 2", "1"},
+      {"1 // 0.1", "9.0"},   {"-7.5 % 2", "0.5"},      {"True + True", "2"},
+      {"True & False", "False"}, {"1 << 4 >> 1", "8"}, {"~5", "-6"},
+      {"9007199254740993 > 9007199254740992.0", "True"},
+      {"1_000", "1000"},     {"0xFf - 0b11 + 0o7", "259"}, {".5e+1", "5.0"},
+      {"1.", "1.0"},         {"-0.0", "-0.0"},         {"-inf", "-inf"},
+      {"5e-324", "5e-324"},  {"-9223372036854775808", "-9223372036854775808"},
+  };
+  for (const auto& [text, value] : cases) {
+    EXPECT_EQ(canonical("a * (" + text + ")"), "(a, b, c) -> mul(a, " + value + ")");
+  }
+}
+
+TEST(Parser, CanonicalTextParsesBackToTheSameGraph) {
+  for (const char* text : {"() -> 1, nan", "(x) -> x, x", "(t0, t_1, s: Scalar) -> t0 * s + t_1, -s",
+                           "(x) -> softplus(x, 1, 0.1) + add(x, 2, 3) + add(x, x, alpha=1.0)",
+                           "(min, α) -> clamp(min, None, α).expand([2, -1])",
+                           "(x) -> div(gelu(x, approximate='tanh'), 1e300, rounding_mode=None).to(bool)"}) {
+    const Graph graph = parse(text);
+    const Graph again = parse(graph.text());
+    EXPECT_EQ(again.text(), graph.text());
+    EXPECT_TRUE(std::ranges::equal(again.nodes(), graph.nodes())) << graph.text();
+    EXPECT_TRUE(std::ranges::equal(again.outputs(), graph.outputs())) << graph.text();
+  }
+  EXPECT_NE(canonical("a * 1"), canonical("a * 1.0"));
+  EXPECT_NE(canonical("a * 0.0"), canonical("a * -0.0"));
+}
+
+TEST(Parser, SpacesLineEndsAndCommentsAreFree) {
+  for (const char* text : {"(a,b,c)->a+b", "\xEF\xBB\xBF(a,\tb, c,)\r\n->\ra\n+\fb\n", "(a: Tensor, b, c) -> a + \\\n b",
+                           "# sum\r(a,\u00A0b, c) -> a\u2028+ b\u200B # of two"}) {
+    EXPECT_EQ(parse(text).text(), "(a, b, c) -> add(a, b)");
+  }
+  const Input inputs[] = {{"a"}, {"s", true}};
+  EXPECT_EQ(parse_body("a * s", inputs).text(), "(a, s: Scalar) -> mul(a, s)");
+}
+
+TEST(Parser, ErrorsPointAtTheirCause) {
+  const TextPair cases[] = {
+      {"(x, bias) ->\r\n  x + bais", "line 2, column 7: unknown name 'bais'; did you mean 'bias'?\n    x + bais\n        ^"},
+      {"(α) -> α + true", "column 12: unknown name 'true'; did you mean 'True'?"},
+      {"", "line 1, column 1: expected '('"},
+      {"(a) a", "column 5: expected '->', but found 'a'"},
+      {"(a, a) -> a", "column 5: two inputs are named 'a'"},
+      {"(nan) -> 1", "it is a literal"},
+      {"(a: float) -> a", "expected 'Scalar' or 'Tensor'"},
+      {"(a) -> a +\n", "line 1, column 11: expected a value, but found the end of the text"},
+      {"(a) -> exp(a", "column 8: the closing ')' is missing"},
+      {"(a) -> exp(a]", "column 13: expected an operator, ',' or ')'"},
+      {"(a) -> a)", "column 9: expected an operator"},
+      {"(a) -> y = a\n y", "line 2, column 2: expected ';'"},
+      {"(a) -> 0 < a < 1", "column 14: comparisons do not chain"},
+      {"(a) -> a and a", "write &, | and ~"},
+      {"(a) -> a if a else a", "write where("},
+      {"(a) -> torch.exp(a)", "no module prefix"},
+      {"(a) -> a.T", "expected 'mT'"},
+      {"(a) -> add(a, alpha=1, a)", "cannot follow a keyword"},
+      {"(a) -> permute(a, [a])", "a list holds constant integers"},
+      {"(a) -> gelu(a, approximate=“tanh”)", "use plain quotes"},
+      {"(a) -> gelu(a, approximate='tanh)", "no closing quote"},
+      {"(a) -> a \xFF", "must be UTF-8"},
+      {"(a) -> 2a", "'2a' is not a number"},
+      {"(a) -> a * 010", "cannot start with 0"},
+      {"(a) -> a * 9223372036854775808", "beyond the range of i64"},
+      {"(a) -> a * 2 ** 64", "column 14: this constant is beyond the range of i64"},
+      {"(a) -> a * (1 / 0)", "divided by zero"},
+      {"(a) -> None", "a result is None"},
+  };
+  for (const auto& each : cases) {
+    EXPECT_THAT([&] { parse(each.first); }, ThrowsMessage<Error>(HasSubstr(each.second))) << each.first;
+  }
+}
+
+TEST(Parser, RefusesWhatIsPastItsLimits) {
+  EXPECT_EQ(canonical(repeated("(", kMaxNesting) + "a" + repeated(")", kMaxNesting)), "(a, b, c) -> a");
+  const TextPair cases[] = {
+      {repeated("(", kMaxNesting + 1), "nests at most 4096"},
+      {repeated("-", kMaxNesting + 1), "nests at most 4096"},
+      {repeated(" ", kMaxTextBytes), "at most 4194304 bytes"},
+      {"a" + repeated("+a", kMaxOperators + 1), "at most 65536 operators"},
+      {repeated("a,", kMaxOutputs + 1), "at most 1024 results"},
+      {repeated("a", 200), "at most 128 bytes"},
+      {"[" + repeated("1,", 33) + "]", "at most 32 entries"},
+  };
+  for (const auto& each : cases) {
+    EXPECT_THAT([&] { canonical(each.first); }, ThrowsMessage<Error>(HasSubstr(each.second)));
+  }
+}
+
+TEST(Graph, ListsTheScalarsThatDirectlyScaleAMatmul) {
+  const Graph graph = parse("(a, r: Scalar, s: Scalar, t: Scalar) -> addmm(a, a, a, beta=t, alpha=s + 1) * r");
+  EXPECT_THAT(graph.matmul_scales(), ::testing::ElementsAre(3));
+}
+
+}  // namespace
+}  // namespace shapejit::graph
