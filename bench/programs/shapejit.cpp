@@ -170,12 +170,13 @@ Method first_result_method(Arena& arena) {
 /// A series of ten-operator functions. Each has a constant of its own, so none finds its code in the cache.
 class NewFunctions {
  public:
-  explicit NewFunctions(Arena& arena)
-      : x_(reinterpret_cast<const float*>(arena.input(DType::kF32, kCount))),
-        y_(reinterpret_cast<const float*>(arena.input(DType::kF32, kCount))),
-        out_(reinterpret_cast<float*>(arena.output(DType::kF32, kCount))) {}
+  void advance(Arena& arena) {
+    arena.reset();  // The programs that it races have moved on to other operands in this memory.
+    x_ = reinterpret_cast<const float*>(arena.input(DType::kF32, kCount));
+    y_ = reinterpret_cast<const float*>(arena.input(DType::kF32, kCount));
+    out_ = reinterpret_cast<float*>(arena.output(DType::kF32, kCount));
+    arena.poison_outputs();
 
-  void advance() {
     static int made = 0;
     constant_ = 3 + 2 * made++;
     text_ = "(x, y) -> tanh(x * y + 0.5) * exp(-x) - (y + " + std::to_string(constant_) + ") / (x + 3)";
@@ -203,9 +204,9 @@ class NewFunctions {
  private:
   static constexpr std::int64_t kCount = 4096;
 
-  const float* x_;
-  const float* y_;
-  float* out_;
+  const float* x_ = nullptr;
+  const float* y_ = nullptr;
+  float* out_ = nullptr;
   int constant_ = 0;
   std::int64_t compilations_ = 0;
   std::string text_;
@@ -214,11 +215,11 @@ class NewFunctions {
 };
 
 Methods compile_methods(Arena& arena) {
-  const auto series = std::make_shared<NewFunctions>(arena);
+  const auto series = std::make_shared<NewFunctions>();
   const auto verify = [=] { series->verify(); };
   Method parsed = make_method("compile", [=] { series->compile(); }, verify);
-  parsed.advance = [=] {
-    series->advance();
+  parsed.advance = [=, &arena] {
+    series->advance(arena);
     series->parse();
   };
   const auto parse_and_compile = [=] {
@@ -226,7 +227,7 @@ Methods compile_methods(Arena& arena) {
     series->compile();
   };
   Method from_text = make_method("parse-and-compile", parse_and_compile, verify);
-  from_text.advance = [=] { series->advance(); };
+  from_text.advance = [=, &arena] { series->advance(arena); };
   return {parsed, from_text};
 }
 
