@@ -3,9 +3,9 @@
 #include <shapejit/shapejit.h>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "runtime/call_table.hpp"
 #include "runtime/definition.hpp"
@@ -31,15 +31,14 @@ inline constexpr auto kDtypeCodes = std::to_array<sj_dtype>({
 }  // namespace shapejit::api
 
 inline shapejit::runtime::RawOperand raw_operand(const sj_tensor& tensor) {
-  const std::uint64_t rank = static_cast<std::uint32_t>(tensor.ndim);
-  if (rank > SJ_MAX_RANK || tensor.device.device_type != SJ_DEVICE_CPU ||
-      (tensor.shape == nullptr && rank != 0)) [[unlikely]] {
-    return {~std::uint64_t{0}, 0, nullptr, nullptr};  // in no table, since layout_of refuses it
-  }
-  const std::uint64_t format = (rank << 32U) | std::bit_cast<std::uint32_t>(tensor.dtype);
+  std::uint64_t format = 0;  // ndim and dtype are neighbours
+  std::memcpy(&format, reinterpret_cast<const std::byte*>(&tensor) + offsetof(sj_tensor, ndim),
+              sizeof(format));
+  const std::uint64_t device = static_cast<std::uint32_t>(tensor.device.device_type);
+  const std::size_t rank = static_cast<std::uint32_t>(format);
   if (tensor.strides == nullptr)
-    return {format | (std::uint64_t{1} << 40U), rank, tensor.shape, tensor.shape};
-  return {format, rank, tensor.shape, tensor.strides};
+    return {format, device + (std::uint64_t{1} << 32U), rank, tensor.shape, tensor.shape};
+  return {format, device, rank, tensor.shape, tensor.strides};
 }
 
 shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime::Definition& definition,

@@ -70,9 +70,8 @@ template <class In, class Out>
                                              std::span<const In> inputs, std::span<const Out> outputs) {
   // The graph's limits on inputs and outputs hold this to 16 KB.
   auto* const data = static_cast<void**>(alloca(plan.operand_count() * sizeof(void*)));
-  void** next = data;
-  for (const In& input : inputs) *next++ = address_of(input);
-  for (const Out& output : outputs) *next++ = address_of(output);
+  for (std::size_t i = 0; i < inputs.size(); ++i) data[i] = address_of(inputs[i]);
+  for (std::size_t i = 0; i < outputs.size(); ++i) data[inputs.size() + i] = address_of(outputs[i]);
   if (table.reports_calls()) [[unlikely]] {
     runtime::call_and_report(plan, data);
   } else {

@@ -4,7 +4,7 @@
 
 #include <bit>
 #include <cstddef>
-#include <cstdlib>
+#include <new>
 #include <string>
 
 #include "runtime/footprint.hpp"
@@ -33,11 +33,14 @@ void Tensor::allocate() {
   const runtime::Span span = runtime::span_of(layout);
   if (span.begin < 0) throw Error("Tensor: " + runtime::layout_text(layout) + " has a negative stride");
 
-  // Aligning by hand keeps small tensors on malloc's fast path, which aligned_alloc leaves.
+  // Aligning by hand lets the elements share one ordinary allocation with their reference count.
   const auto bytes = static_cast<std::size_t>(span.end);
-  auto* const block = static_cast<std::byte*>(std::malloc(bytes + kTensorAlignment));
-  if (block == nullptr) throw Error("Tensor: out of memory for " + runtime::layout_text(layout));
-  buffer_ = std::shared_ptr<void>(block, std::free);
+  try {
+    buffer_ = std::make_shared_for_overwrite<std::byte[]>(bytes + kTensorAlignment);
+  } catch (const std::bad_alloc&) {
+    throw Error("Tensor: out of memory for " + runtime::layout_text(layout));
+  }
+  auto* const block = static_cast<std::byte*>(buffer_.get());
   const auto address = std::bit_cast<std::uintptr_t>(block);
   data_ = block + (-address % kTensorAlignment);
   if (bytes >= kHugeTensorBytes)

@@ -12,23 +12,20 @@
 
 namespace shapejit {
 
-// The top bit sets these formats apart from those of the C interface.
-inline std::uint64_t operand_format(DType dtype, std::size_t rank, bool is_const_output = false) {
-  return (std::uint64_t{1} << 63U) | (rank << 16U) | (is_const_output ? 0x100U : 0U) |
-         static_cast<std::uint64_t>(dtype);
+inline constexpr std::uint64_t kViewKind = ~std::uint64_t{0};
+
+inline runtime::RawOperand raw_view(const View& view, std::uint64_t kind) {
+  return {(view.rank() << 8U) | static_cast<std::uint64_t>(view.dtype()), kind, view.rank(),
+          view.shape().data(), view.strides().data()};
 }
 
 inline runtime::RawOperand raw_operand(const Input& input) {
-  const View* const view = input.view();
-  if (view == nullptr) return {operand_format(input.scalar().dtype(), 0), 0, nullptr, nullptr};
-  return {operand_format(view->dtype(), view->rank()), view->rank(), view->shape().data(),
-          view->strides().data()};
+  if (input.view() != nullptr) return raw_view(*input.view(), kViewKind);
+  return {static_cast<std::uint64_t>(input.scalar().dtype()), kViewKind, 0, nullptr, nullptr};
 }
 
 inline runtime::RawOperand raw_operand(const Output& output) {
-  const View& view = output.view();
-  return {operand_format(view.dtype(), view.rank(), !view.writable()), view.rank(), view.shape().data(),
-          view.strides().data()};
+  return raw_view(output.view(), kViewKind - (output.view().writable() ? 1 : 0));
 }
 
 inline ops::Layout layout_of(const Input& input, const runtime::Definition& definition, std::size_t operand) {

@@ -13,6 +13,7 @@ constexpr std::size_t kMostSlots = 8192;
 
 void CallTable::append(const RawOperand& raw, std::vector<std::int64_t>& key) {
   key.push_back(static_cast<std::int64_t>(raw.format));
+  key.push_back(static_cast<std::int64_t>(raw.kind));
   for (std::size_t i = 0; i < raw.rank; ++i) {
     key.push_back(raw.shape[i]);
     key.push_back(raw.strides[i]);
@@ -33,6 +34,7 @@ std::vector<CallTable::Entry> CallTable::resize(std::size_t slots) {
   slot_mask_ = slots - 1;
   shift_ = static_cast<unsigned>(std::countl_zero(slot_mask_));
   used_ = 0;
+  previous_ = slots_.data();
   return old;
 }
 
@@ -40,6 +42,7 @@ CallTable::Entry& CallTable::place(Entry entry) {
   std::size_t slot = entry.hash >> shift_;
   while (slots_[slot].plan != nullptr) slot = (slot + 1) & slot_mask_;
   ++used_;
+  entry.successor = nullptr;
   return slots_[slot] = std::move(entry);
 }
 
@@ -51,7 +54,10 @@ const CallTable::Entry& CallTable::add(Entry entry) {
       if (old.plan != nullptr) place(std::move(old));
     }
   }
-  return place(std::move(entry));
+  Entry* const placed = &place(std::move(entry));
+  previous_->successor = placed;
+  previous_ = placed;
+  return *placed;
 }
 
 }  // namespace shapejit::runtime

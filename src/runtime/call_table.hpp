@@ -17,15 +17,17 @@ namespace shapejit::runtime {
 
 // An operand as the caller spelled it, not yet checked.
 struct RawOperand {
-  std::uint64_t format;  // equal only if all else is: the dtype, the rank, whether there are strides
-  std::size_t rank;      // how many values of shape and strides can be read
+  std::uint64_t format;  // the dtype and the rank
+  std::uint64_t kind;    // all else that the checks depend on; the C interface leaves the top bit clear
+  std::size_t rank;
   const std::int64_t* shape;
   const std::int64_t* strides;  // where there are none, the shape again
 };
 
 // One thread's map from raw calls to plans. Only calls that passed their checks get in, so a hit needs none.
 // It also needs no allocation, lock or reference count: the table's own reference keeps the plan alive, and
-// only this thread drops it.
+// only this thread drops it. Programs repeat sequences of calls, so before hashing a call it tries the entry
+// that followed the previous one last time.
 //
 // An operand of type T is read through an overload of raw_operand(const T&).
 class CallTable {
@@ -35,6 +37,7 @@ class CallTable {
     std::shared_ptr<const Plan> plan;  // null in an empty slot
     std::vector<std::int64_t> key;
     std::vector<ops::Layout> results;  // for a call that gave no outputs
+    Entry* successor = nullptr;
   };
 
   // This thread's table, emptied first if the epoch has moved.
@@ -49,17 +52,15 @@ class CallTable {
   template <class In, class Out>
   [[gnu::always_inline]] const Entry* find(const Definition& definition, std::span<const In> inputs,
                                            std::span<const Out> outputs) {
-    const std::uint64_t hash = hash_of(definition, inputs, outputs);
-    for (std::size_t slot = hash >> shift_; slots_[slot].plan != nullptr; slot = (slot + 1) & slot_mask_) {
-      const Entry& entry = slots_[slot];
-      const std::int64_t* key = entry.key.data();
-      if (entry.hash == hash && *key++ == first_word(definition, outputs) && match(inputs, key) &&
-          match(outputs, key)) [[likely]] {
-        hits_.add();
-        return &entry;
-      }
+    Entry* entry = previous_->successor;
+    if (entry == nullptr || !matches(*entry, definition, inputs, outputs)) [[unlikely]] {
+      entry = search(definition, inputs, outputs);
+      if (entry == nullptr) return nullptr;
+      previous_->successor = entry;
     }
-    return nullptr;
+    previous_ = entry;
+    hits_.add();
+    return entry;
   }
 
   template <class In, class Out>
@@ -77,7 +78,7 @@ class CallTable {
   bool reports_calls() const { return reports_calls_; }
 
  private:
-  static constexpr std::size_t kTypicalKeyWords = 24;
+  static constexpr std::size_t kTypicalKeyWords = 32;
 
   // It fixes the number of operands, since a call gives all its inputs, and all its outputs or none.
   template <class Out>
@@ -86,32 +87,55 @@ class CallTable {
   }
 
   template <class In, class Out>
-  [[gnu::always_inline]] std::uint64_t hash_of(const Definition& definition, std::span<const In> inputs,
-                                               std::span<const Out> outputs) const {
-    return mix_in(mix_in(std::bit_cast<std::uintptr_t>(&definition), inputs), outputs) & hash_mask_;
+  [[gnu::noinline]] Entry* search(const Definition& definition, std::span<const In> inputs,
+                                  std::span<const Out> outputs) {
+    const std::uint64_t hash = hash_of(definition, inputs, outputs);
+    for (std::size_t slot = hash >> shift_; slots_[slot].plan != nullptr; slot = (slot + 1) & slot_mask_) {
+      if (slots_[slot].hash == hash && matches(slots_[slot], definition, inputs, outputs))
+        return &slots_[slot];
+    }
+    return nullptr;
   }
 
-  template <class T>
-  [[gnu::always_inline]] static std::uint64_t mix_in(std::uint64_t hash, std::span<const T> operands) {
-    for (const T& operand : operands) {
-      const RawOperand raw = raw_operand(operand);
-      // A chain of its own for each operand, so that their multiplications overlap.
-      std::uint64_t own = raw.format;
-      for (std::size_t i = 0; i < raw.rank; ++i)
-        own = mix(own, raw.shape[i], raw.shape[i] == 1 ? 0 : raw.strides[i]);
-      hash = mix(hash, own);
-    }
+  template <class In, class Out>
+  std::uint64_t hash_of(const Definition& definition, std::span<const In> inputs,
+                        std::span<const Out> outputs) const {
+    std::uint64_t hash = std::bit_cast<std::uintptr_t>(&definition);
+    for (const In& input : inputs) hash = mix(hash, hash_of(raw_operand(input)));
+    for (const Out& output : outputs) hash = mix(hash, hash_of(raw_operand(output)));
+    return hash & hash_mask_;
+  }
+
+  static std::uint64_t hash_of(const RawOperand& raw) {
+    if (raw.rank > kMaxRank || raw.shape == nullptr) return raw.format;
+    std::uint64_t hash = raw.format;
+    for (std::size_t i = 0; i < raw.rank; ++i)
+      hash = mix(hash, raw.shape[i], raw.shape[i] == 1 ? 0 : raw.strides[i]);
     return hash;
   }
 
-  // Moves `key` past what matches.
+  template <class In, class Out>
+  [[gnu::always_inline]] static bool matches(const Entry& entry, const Definition& definition,
+                                             std::span<const In> inputs, std::span<const Out> outputs) {
+    const std::int64_t* key = entry.key.data();
+    return *key++ == first_word(definition, outputs) && match_each(inputs, key) && match_each(outputs, key);
+  }
+
+  // Moves `key` past what matches. A rank that matches is a valid one.
   template <class T>
-  [[gnu::always_inline]] static bool match(std::span<const T> operands, const std::int64_t*& key) {
+  [[gnu::always_inline]] static bool match_each(std::span<const T> operands, const std::int64_t*& key) {
     for (const T& operand : operands) {
       const RawOperand raw = raw_operand(operand);
-      if (*key++ != static_cast<std::int64_t>(raw.format)) return false;
+      if (key[0] != static_cast<std::int64_t>(raw.format) || key[1] != static_cast<std::int64_t>(raw.kind))
+          [[unlikely]]
+        return false;
+      if (raw.shape == nullptr && raw.rank != 0) [[unlikely]]
+        return false;
+      key += 2;
       for (std::size_t i = 0; i < raw.rank; ++i, key += 2) {
-        if (key[0] != raw.shape[i] || (key[1] != raw.strides[i] && key[0] != 1)) return false;
+        if (((key[0] ^ raw.shape[i]) | (key[1] ^ raw.strides[i])) == 0) [[likely]]
+          continue;
+        if (key[0] != 1 || raw.shape[i] != 1) return false;
       }
     }
     return true;
@@ -129,6 +153,7 @@ class CallTable {
   bool reports_calls_ = false;
   std::size_t slot_mask_ = 0;
   std::vector<Entry> slots_;
+  Entry* previous_ = nullptr;  // the slot of the last call; at first, any slot
   HitCounter hits_;
   std::size_t used_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
@@ -43,7 +44,7 @@ const char* find_fault(const ops::Layout& layout) {
     }
   }
   if (has_no_elements(layout.shape)) return nullptr;
-  const std::int64_t limit = kMaxSpanBytes / size_of(layout.dtype);
+  const std::int64_t limit = kMaxSpanBytes >> std::countr_zero(static_cast<unsigned>(size_of(layout.dtype)));
   std::int64_t span = 1;
   for (std::size_t i = 0; i < layout.shape.size(); ++i) {
     std::int64_t reach = 0;

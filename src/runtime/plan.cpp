@@ -65,9 +65,11 @@ Plan::Plan(Signature signature)
     nanoseconds_ += stages_.back()->nanoseconds();
   }
   routines_ = std::move(collector.routines);
-  if (stages_.size() == 1 && schedule.temporaries.empty() &&
-      signature_.definition->graph().matmul_scales().empty()) {
-    direct_ = stages_.front()->direct_call().value_or(DirectCall{});
+  if (stages_.size() == 1 && schedule.temporaries.empty()) {
+    if (const std::optional<DirectCall> call = stages_.front()->direct_call()) {
+      (signature_.definition->graph().matmul_scales().empty() ? direct_ : scaled_) = *call;
+      list_clearances();
+    }
   }
 
   count(&Statistics::compile_nanoseconds, now_nanoseconds() - start);
@@ -79,7 +81,8 @@ Plan::~Plan() {
 }
 
 std::int64_t Plan::own_bytes() const {
-  const std::size_t hazard_bytes = input_count_ * (operand_count_ - input_count_);
+  const std::size_t hazard_bytes =
+      (input_count_ * (operand_count_ - input_count_)) + (clearances_.capacity() * sizeof(Clearance));
   return static_cast<std::int64_t>(sizeof(Plan) + (operand_count_ * (sizeof(ops::Layout) + sizeof(Span))) +
                                    hazard_bytes + (stages_.size() * kRunnerBytes));
 }
@@ -92,6 +95,23 @@ void Plan::check_outputs_have_distinct_elements() const {
         signature_.operand_text(output) +
         (found == Overlap::kYes ? " overlaps itself" : " cannot be shown not to overlap itself") +
         "; each of its elements needs an address of its own");
+  }
+}
+
+void Plan::list_clearances() {
+  static_assert(graph::kMaxInputs + graph::kMaxOutputs <= UINT16_MAX);
+  for (std::size_t output = input_count_; output < operand_count_; ++output) {
+    for (std::size_t other = 0; other < output; ++other) {
+      const Hazard hazard =
+          other < input_count_ ? hazards_.between(other, output - input_count_) : Hazard::kAlways;
+      if (hazard == Hazard::kNone || spans_[other].empty() || spans_[output].empty()) continue;
+      clearances_.push_back(
+          {.from = static_cast<std::uint16_t>(other),
+           .to = static_cast<std::uint16_t>(output),
+           .allows_in_place = hazard == Hazard::kUnlessInPlace,
+           .first = spans_[other].begin - spans_[output].end + 1,
+           .count = static_cast<std::uint64_t>(spans_[other].size() + spans_[output].size() - 1)});
+    }
   }
 }
 

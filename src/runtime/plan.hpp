@@ -60,16 +60,26 @@ class Plan {
   // A function with up to three run-time scales keeps every variant; the rest are looked up on each call.
   static constexpr std::size_t kKeptVariants = 7;
 
-  // Whether no address is null, and no output's span meets another operand's.
+  // Two operands whose spans must not meet, unless one is exactly the other and that is allowed.
+  struct Clearance {
+    std::uint16_t from;
+    std::uint16_t to;
+    bool allows_in_place;
+    std::int64_t first;  // the spans meet at `count` distances from this one on
+    std::uint64_t count;
+  };
+
+  // Whether a call needs nothing refused and nothing copied, as far as spans can tell.
   bool is_plainly_safe(void* const* data) const {
-    for (std::size_t i = 0; i < input_count_; ++i) {
-      if (data[i] == nullptr) return false;
+    for (std::size_t i = 0; i < operand_count_; ++i) {
+      if (data[i] == nullptr) [[unlikely]]
+        return false;
     }
-    for (std::size_t output = input_count_; output < operand_count_; ++output) {
-      if (data[output] == nullptr) return false;
-      for (std::size_t other = 0; other < output; ++other) {
-        if (spans_meet(data, other, output)) return false;
-      }
+    for (const Clearance& pair : clearances_) {
+      const std::int64_t apart = distance(data, pair.from, pair.to);
+      if (static_cast<std::uint64_t>(apart) - static_cast<std::uint64_t>(pair.first) >= pair.count) [[likely]]
+        continue;
+      if (apart != 0 || !pair.allows_in_place) return false;
     }
     return true;
   }
@@ -85,6 +95,7 @@ class Plan {
   }
 
   void check_outputs_have_distinct_elements() const;
+  void list_clearances();
   void place_temporaries(std::span<const ops::Layout> temporaries);
 
   void call_with_care(void* const* data) const;
@@ -95,15 +106,19 @@ class Plan {
   void run_on_copies(void* const* data) const;
   void run_stages(void* const* data) const;
 
+  bool has_zero_scale(void* const* data) const;
   // This plan, or its variant for the scales that are zero. `holder` keeps alive one that is not kept here.
   const Plan& select_variant(void* const* data, std::shared_ptr<const Plan>& holder) const;
 
   DirectCall direct_;
   std::size_t input_count_;
   std::size_t operand_count_;
-  std::vector<Span> spans_;
+  std::vector<Clearance> clearances_;  // only if direct_ or scaled_ is set
 
+  // The one direct call of a plan with run-time scales, good while none of them is zero.
+  DirectCall scaled_;
   Signature signature_;
+  std::vector<Span> spans_;
   Hazards hazards_;
   std::vector<std::shared_ptr<const SharedRoutine>> routines_;
   std::vector<std::unique_ptr<StageRunner>> stages_;

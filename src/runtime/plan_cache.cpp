@@ -55,7 +55,14 @@ class PlanTable {
       charge(*by_age_.front().plan, -1);
       dropped.splice(dropped.end(), by_age_, by_age_.begin());
     }
-    if (!dropped.empty()) ++epoch;
+    if (!dropped.empty()) refill_thread_tables();
+  }
+
+  std::int64_t bytes_since_refill() const { return bytes_ - bytes_at_refill_; }
+
+  void refill_thread_tables() {
+    bytes_at_refill_ = bytes_;
+    ++epoch;
   }
 
  private:
@@ -75,6 +82,7 @@ class PlanTable {
   Entries by_age_;  // the least recently found first
   std::unordered_multimap<std::uint64_t, Entries::iterator> index_;
   std::int64_t bytes_ = 0;
+  std::int64_t bytes_at_refill_ = 0;
 };
 
 PlanTable& plan_table() {
@@ -85,6 +93,8 @@ PlanTable& plan_table() {
 // The newest plan stays whatever its size, or a call larger than the budget would compile every time.
 void evict_if_over_budget(PlanTable::Entries& evicted) {
   const std::int64_t budget = options().cache_mb * 1024 * 1024;
+  // Or the first eviction would take the oldest plans, which are often the hottest, for unused.
+  if (plan_table().bytes_since_refill() > budget / 2) plan_table().refill_thread_tables();
   if (plan_table().bytes() <= budget) return;
   plan_table().shrink(budget / 100 * kKeptPercent, 1, evicted);
   count(&Statistics::evictions, std::ssize(evicted));

@@ -29,13 +29,28 @@ bool is_zero_scalar(const void* scalar, DType dtype) {
 
 }  // namespace
 
+bool Plan::has_zero_scale(void* const* data) const {
+  for (const int scale : signature_.definition->graph().matmul_scales()) {
+    if (is_zero_scalar(data[scale], signature_.operands[scale].dtype)) return true;
+  }
+  return false;
+}
+
 void Plan::call_with_care(void* const* data) const {
+  if (scaled_.entry != nullptr && is_plainly_safe(data) && !has_zero_scale(data)) {
+    scaled_.entry(data, scaled_.count, scaled_.second_count);
+    return;
+  }
   check_addresses(data);
   std::shared_ptr<const Plan> holder;
   select_variant(data, holder).run_protecting_inputs(data);
 }
 
 void Plan::run_indirectly(void* const* data) const {
+  if (scaled_.entry != nullptr && !has_zero_scale(data)) {
+    scaled_.entry(data, scaled_.count, scaled_.second_count);
+    return;
+  }
   std::shared_ptr<const Plan> holder;
   const Plan& plan = select_variant(data, holder);
   // The caller cannot know that we split a function, and that a later stage needs what an earlier one

@@ -151,6 +151,7 @@ TEST_F(Safety, ARunTimeScaleOfZeroHidesItsOperand) {
   EXPECT_THAT(floats_of(function(nan, one, 0, 3)), Each(6));
   EXPECT_THAT(floats_of(function(one, nan, 5.0, -0.0)), Each(5));
 
+  clear_cache();
   const Kernel kernel = function.specialize({one, one, 1.0, 1.0});
   const auto run = [&](const View& c, const View& a, double beta, double alpha) {
     kernel(c.data(), a.data(), &beta, &alpha, out.data());
