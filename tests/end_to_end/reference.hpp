@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "end_to_end/array.hpp"
+
+// What the numerical contract says that each operator gives, element by element and with no thought of speed.
+// Every result carries the error that the contract allows it.
+namespace shapejit::test {
+
+struct Operator {
+  template <class T>
+  using Rule = T (*)(T, T, T);
+
+  std::string_view spelling;  // in the text form; $0, $1 and $2 stand for the arguments
+  Rule<Real> real = nullptr;
+  Rule<double> in_f64 = nullptr;     // if correctly rounded: going through long double would round twice
+  Rule<__int128> integer = nullptr;  // null if it takes floats only
+  Real ulps = 0;
+  bool gives_bool = false;
+
+  int arity() const;
+};
+
+const std::vector<Operator>& reference_operators();
+const Operator& operator_spelled(std::string_view spelling);
+
+// Broadcasts the arguments, and computes as the library does for a result of `dtype`: not yet rounded to f16.
+Array evaluate(const Operator& op, DType dtype, const std::vector<const Array*>& arguments);
+
+Array cast(const Array& array, DType dtype);
+Array transposed(const Array& matrix);
+
+// NumPy's matmul, summed in any order.
+Array matrix_product(const Array& a, const Array& b);
+// The sum over i of a[i] @ b[i].
+Array summed_matrix_product(const Array& a, const Array& b);
+// beta * addend + alpha * product, contracted or not. A factor of 0 hides its term's NaNs.
+Array scaled_sum(Real beta, const Array& addend, Real alpha, const Array& product);
+
+}  // namespace shapejit::test

@@ -1,0 +1,31 @@
+#include "end_to_end/setting.hpp"
+
+namespace shapejit::test {
+
+std::vector<Setting> instruction_sets() {
+  const x86::Target host = x86::host_target();
+  std::vector<Setting> settings;
+  for (const x86::Isa isa : {x86::Isa::kNone, x86::Isa::kAvx2, x86::Isa::kAvx512}) {
+    if (isa > host.isa) break;
+    const plan::Machine machine{.target = isa == host.isa ? host : x86::Target{.isa = isa}};
+    settings.push_back({std::string(runtime::isa_name(isa)), {.machine = machine}});
+  }
+  return settings;
+}
+
+std::vector<Setting> all_settings() {
+  std::vector<Setting> settings = instruction_sets();
+  for (const Setting& usual : instruction_sets()) {
+    if (usual.isa() == x86::Isa::kNone) continue;
+    plan::Machine scarce = *usual.overrides.machine;
+    scarce.target.register_limit = x86::Target::kMinRegisters;
+    settings.push_back({usual.name + ", scarce registers", {.machine = scarce}});
+
+    plan::Machine tiny{usual.overrides.machine->target, 4 << 10, 16 << 10, 32 << 10};
+    if (tiny.target.avx512()) tiny.target.bf16_dot = x86::PairDot::kEmulated;
+    settings.push_back({usual.name + ", tiny caches, 3 threads", {.machine = tiny, .threads = 3}});
+  }
+  return settings;
+}
+
+}  // namespace shapejit::test
