@@ -1,0 +1,145 @@
+// The shapejit command.
+#include <shapejit/options.hpp>
+
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/agreement.hpp"
+#include "cli/problem.hpp"
+#include "cli/timing.hpp"
+
+namespace shapejit::cli {
+namespace {
+
+constexpr const char* kUsage = R"(usage: shapejit explain FUNCTION INPUT... [--out OUTPUT]...
+       shapejit bench   FUNCTION INPUT... [--out OUTPUT]...
+       shapejit --help | --version
+
+  explain   print the collapsed loops, the blocking, the IR and the machine code
+  bench     check the kernel against the interpreter on random values, then time it
+
+FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
+
+  f32[8,128,64]       a row-major tensor of f32, f64, f16, bf16, i8, i16, i32, i64, u8 or bool
+  f32[8,128,64]^021   the same memory with its dimensions permuted: its shape is [8,64,128]
+  f32[8,128,64]/2     every second element of the last dimension
+  0.5, 3, true        the value of a run-time scalar
+
+Outputs are row-major unless each is given by --out. SHAPEJIT_MAX_ISA, SHAPEJIT_NUM_THREADS and the
+library's other environment variables apply.
+
+examples:
+  shapejit explain '(a, b) -> a * b' 'f32[1,1,128,768]' 'f32[128,768]'
+  shapejit bench '(q, k, s: Scalar) -> q @ k * s' 'f32[12,128,64]' 'f32[12,128,64]^021' 0.125
+)";
+
+constexpr int kFailed = 1;
+constexpr int kMisused = 2;
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+using Words = std::vector<std::string_view>;
+
+Problem read_problem(const Words& words) {
+  Words positional;
+  Words outputs;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--out") {
+      if (++word == words.end()) throw UsageError("--out needs an operand, such as 'f32[128,768]'");
+      outputs.push_back(*word);
+    } else if (word->starts_with("--out=")) {
+      outputs.push_back(word->substr(word->find('=') + 1));
+    } else if (word->starts_with("--")) {
+      throw UsageError("there is no option " + std::string(*word));
+    } else {
+      positional.push_back(*word);
+    }
+  }
+  if (positional.empty()) throw UsageError("give a function, such as '(a, b) -> a * b', and its inputs");
+  return {positional.front(), {positional.begin() + 1, positional.end()}, outputs};
+}
+
+// Each element of an operand counts once, however often it is read.
+double bytes_moved(const Problem& problem) {
+  double bytes = 0;
+  const auto add = [&](const View& view) {
+    bytes += static_cast<double>(view.numel()) * size_of(view.dtype());
+  };
+  for (const auto& input : problem.inputs) {
+    if (const auto* view = std::get_if<View>(&input)) add(*view);
+  }
+  for (const View& output : problem.outputs) add(output);
+  return bytes;
+}
+
+void bench(const Problem& problem) {
+  const Kernel kernel = problem.specialize();
+  const std::string target(instruction_set());
+  if (target == "none") {
+    std::puts("check    none: this is the interpreter");
+  } else {
+    std::fputs("check    ", stdout);
+    std::fflush(stdout);  // a large matmul keeps the interpreter a while
+    check_against_interpreter(problem, kernel);
+    std::printf("%s agrees with the interpreter\n", target.c_str());
+  }
+  const Timings timings = measure(problem);
+  std::printf("compile  %s\n", duration_text(timings.compile).c_str());
+  std::printf("call     %s, with the checks and the cache lookup\n", duration_text(timings.call).c_str());
+  std::printf("kernel   %s, %.1f GB/s of operands\n", duration_text(timings.run).c_str(),
+              bytes_moved(problem) / timings.run / 1e9);
+}
+
+void dispatch(const Words& words) {
+  for (const std::string_view word : words) {
+    if (word == "--help" || word == "-h") {
+      std::fputs(kUsage, stdout);
+      return;
+    }
+  }
+  if (words.empty()) throw UsageError("give a command: explain or bench");
+  const std::string_view command = words.front();
+  const Words rest(words.begin() + 1, words.end());
+  if (command == "--version") {
+    std::puts("shapejit " SHAPEJIT_VERSION_TEXT);
+  } else if (command == "explain") {
+    std::fputs(read_problem(rest).specialize().explain().c_str(), stdout);
+  } else if (command == "bench") {
+    bench(read_problem(rest));
+  } else {
+    throw UsageError("there is no command '" + std::string(command) + "'; there are explain and bench");
+  }
+}
+
+int report(const char* message, int status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "shapejit: %s\n%s", message, status == kMisused ? "See shapejit --help.\n" : "");
+  return status;
+}
+
+int run(const Words& words) {
+  try {
+    dispatch(words);
+  } catch (const UsageError& error) {
+    return report(error.what(), kMisused);
+  } catch (const std::bad_alloc&) {
+    return report("the operands do not fit in memory", kFailed);
+  } catch (const std::exception& error) {
+    return report(error.what(), kFailed);
+  }
+  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0 ? 0
+                                                              : report("cannot write the output", kFailed);
+}
+
+}  // namespace
+}  // namespace shapejit::cli
+
+int main(int argc, char** argv) { return shapejit::cli::run({argv + 1, argv + argc}); }

@@ -1,0 +1,180 @@
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <shapejit/function.hpp>
+#include <shapejit/options.hpp>
+
+#include <cmath>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "cli/agreement.hpp"
+#include "cli/operands.hpp"
+#include "cli/timing.hpp"
+
+namespace shapejit::cli {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Outcome {
+  int status;
+  std::string text;  // stdout, then stderr
+};
+
+Outcome shell(const std::string& line) {
+  FILE* pipe = popen(("exec 2>&1; " + line).c_str(), "r");
+  std::string text;
+  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
+  const int status = pclose(pipe);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text};
+}
+
+Outcome command(const std::string& arguments) { return shell("'" SHAPEJIT_COMMAND "' " + arguments); }
+
+TEST(OperandSyntax, PermutesAndSteps) {
+  const View permuted = parse_layout("f32[8,128,12,64]^0213");
+  EXPECT_THAT(permuted.shape(), ElementsAre(8, 12, 128, 64));
+  EXPECT_THAT(permuted.strides(), ElementsAre(98304, 64, 768, 1));
+  const View stepped = parse_layout("u8[4,7]/2");
+  EXPECT_THAT(stepped.shape(), ElementsAre(4, 4));
+  EXPECT_THAT(stepped.strides(), ElementsAre(7, 2));
+  EXPECT_EQ(parse_layout("f64[]").rank(), 0);
+}
+
+TEST(OperandSyntax, IgnoresLetterCaseAndSpaces) {
+  const View view = parse_layout(" BF16 [ 2,\t3 ] ^10\r\n");
+  EXPECT_EQ(view.dtype(), DType::kBF16);
+  EXPECT_THAT(view.shape(), ElementsAre(3, 2));
+}
+
+TEST(OperandSyntax, ScalarsKeepTheirKind) {
+  EXPECT_EQ(parse_scalar("9007199254740993"), Scalar(9007199254740993));
+  EXPECT_EQ(parse_scalar(" -2.0\n"), Scalar(-2.0));
+  EXPECT_EQ(parse_scalar("-Inf"), Scalar(-HUGE_VAL));
+  EXPECT_EQ(parse_scalar("True"), Scalar(true));
+  EXPECT_FALSE(parse_scalar("f32[2]"));
+  EXPECT_FALSE(parse_scalar("1 2"));
+}
+
+TEST(RandomTensor, FillsItsIntervalInEveryFloatDType) {
+  for (const char* layout : {"f16[999]", "bf16[999]", "f32[999]", "f64[999]"}) {
+    const Tensor tensor = random_tensor(parse_layout(layout), 1, {-3, 5});
+    double sum = 0;
+    for (int i = 0; i < 999; ++i) {
+      const double x = element_at(tensor, i);
+      ASSERT_TRUE(x >= -3 && x <= 5) << layout;
+      sum += x;
+    }
+    EXPECT_NEAR(sum / 999, 1, 0.3) << layout;
+  }
+}
+
+TEST(Agreement, AllowsAFewUlpsAndNoMore) {
+  const auto compare = [](float generated, float interpreted) {
+    require_agreement(View(&generated, {}), View(&interpreted, {}), DType::kF32);
+  };
+  EXPECT_NO_THROW(compare(1.0000005F, 1));
+  EXPECT_NO_THROW(compare(NAN, NAN));
+  EXPECT_THROW(compare(1.0001F, 1), Error);
+  EXPECT_THROW(compare(NAN, 1), Error);
+  EXPECT_THROW(compare(1, INFINITY), Error);
+}
+
+TEST(Agreement, NoticesTheKernelOfAnotherFunction) {
+  const Problem sum("(a, b) -> a + b", {"f32[9]", "f32[9]"});
+  const Problem difference("(a, b) -> a - b", {"f32[9]", "f32[9]"});
+  EXPECT_NO_THROW(check_against_interpreter(sum, sum.specialize()));
+  EXPECT_THROW(check_against_interpreter(sum, difference.specialize()), Error);
+}
+
+TEST(Timing, DurationsHaveThreeDigits) {
+  EXPECT_EQ(duration_text(5.5e-9), "5.5 ns");
+  EXPECT_EQ(duration_text(999.9e-9), "1 us");
+  EXPECT_EQ(duration_text(0.01234), "12.3 ms");
+}
+
+TEST(Command, ExplainPrintsWhatTheLibraryDoes) {
+  const View a(nullptr, DType::kF32, {1, 1, 128, 768});
+  const View b(nullptr, DType::kF32, {128, 768});
+  const Outcome outcome = command("explain '(a, b) -> a * b' 'f32[1,1,128,768]' 'f32[128,768]'");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.text, Function::parse("(a, b) -> a * b").explain({a, b}));
+  EXPECT_THAT(outcome.text, HasSubstr("98304"));
+}
+
+TEST(Command, ExplainTakesScalarsAndOutputsAndAllocatesNothing) {
+  const View x(nullptr, DType::kF32, {1'000'000, 2'000'000});
+  const View out(nullptr, DType::kF16, {2'000'000, 1'000'000});
+  const Outcome outcome = command(
+      "explain '(x, s: Scalar) -> x * s' 'f32[1000000,2000000]' -0.5 --out 'f16[2000000,1000000]^10'");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.text, Function::parse("(x, s: Scalar) -> x * s").explain({x, -0.5}, {out.mT()}));
+}
+
+TEST(Command, BenchChecksAndThenTimes) {
+  const Outcome outcome = command(
+      "bench '(q, k, s: Scalar) -> y = q @ k * s; gelu(y), y > 0' 'f32[2,9,16]' 'f32[2,9,16]^021' 0.125");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.text, AllOf(ContainsRegex("^check .*interpreter\ncompile +[0-9.]+ .?s\n"),
+                                  ContainsRegex("\nkernel +[0-9.]+ .?s, [0-9.]+ GB/s")));
+}
+
+TEST(Command, HelpAndVersion) {
+  for (const auto& [arguments, start] : {std::pair{"--help", "usage: shapejit explain"},
+                                         {"bench -h", "usage: shapejit explain"},
+                                         {"--version", "shapejit 0."}}) {
+    const Outcome outcome = command(arguments);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.text, testing::StartsWith(start));
+  }
+}
+
+TEST(Command, ErrorsNameTheirCause) {
+  const struct {
+    const char* arguments;
+    int status;
+    const char* message;
+  } cases[] = {
+      {"", 2, "explain or bench"},
+      {"explane", 2, "no command 'explane'"},
+      {"explain", 2, "give a function"},
+      {"explain '(x) -> -x' 'f32[2]' --fast", 2, "no option --fast"},
+      {"explain '(x) -> -x' 'f32[2]' --out", 2, "--out needs an operand"},
+      {"explain '(x) -> gelo(x)' 'f32[2]'", 1, "gelu"},
+      {"explain '(x) -> -x'", 1, "input"},
+      {"explain '(a, b) -> a * b' 'f32[2]' 'f32[3]'", 1, "f32[3]"},
+      {"explain '(x) -> -x' 'float[2]'", 1, "the dtypes are bool u8"},
+      {"explain '(x) -> -x' 'f32[2 3]'", 1, "operand 'f32[2 3]': expected ','"},
+      {"explain '(x) -> -x' 'f32[2'", 1, "expected ',' or ']'"},
+      {"explain '(x) -> -x' 'f32[-2]'", 1, "expected an extent"},
+      {"explain '(x) -> -x' 'f32[2,3]^11'", 1, "each of the 2 dimensions"},
+      {"explain '(x) -> -x' 'f32[2]/0'", 1, "a step is at least 1"},
+      {"explain '(x) -> -x' 'f32[4294967296,4294967296]'", 1, "overflows"},
+      {"explain '(x, s: Scalar) -> x * s' 'f32[2]' 99999999999999999999", 1, "out of range"},
+      {"explain '(x) -> -x' 'f32[2]' >/dev/full", 1, "cannot write"},
+      {"bench '(x) -> -x' 'f32[1000000000,100000000]'", 1, "memory"},
+  };
+  for (const auto& [arguments, status, message] : cases) {
+    const Outcome outcome = command(arguments);
+    EXPECT_EQ(outcome.status, status) << arguments;
+    EXPECT_THAT(outcome.text, AllOf(HasSubstr("shapejit: "), HasSubstr(message))) << arguments;
+  }
+}
+
+TEST(Demo, ShowsBothKernels) {
+  const Outcome outcome = shell("'" SHAPEJIT_DEMO "'");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.text, AllOf(HasSubstr("98304"), HasSubstr("compile"), HasSubstr("cached call")));
+#ifdef SHAPEJIT_HAS_ZYDIS
+  if (instruction_set() != "none") {
+    EXPECT_THAT(outcome.text, AllOf(HasSubstr("vmulps"), HasSubstr("vfmadd")));
+  }
+#endif
+}
+
+}  // namespace
+}  // namespace shapejit::cli
