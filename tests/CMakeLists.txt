@@ -43,3 +43,11 @@ endforeach()
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/CMakeLists.txt)
   add_subdirectory(accuracy)
 endif()
+
+target_link_libraries(test_cli PRIVATE shapejit_problems)
+target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shapejit_command>"
+                                            SHAPEJIT_DEMO="$<TARGET_FILE:shapejit_demo>")
+add_dependencies(test_cli shapejit_command shapejit_demo)
+
+add_subdirectory(docs)
+add_subdirectory(install)

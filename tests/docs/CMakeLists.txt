@@ -1,0 +1,33 @@
+# Every c and cpp block of the manual is a whole program. Each becomes a test, named after its page.
+
+function(shapejit_example name language code)
+  # Copying only what changed spares the page's other examples a rebuild.
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.${language})
+  file(WRITE ${source}.new "${code}")
+  file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -O0 -UNDEBUG -Wall)
+  target_link_libraries(${name} PRIVATE shapejit::shapejit m)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+function(shapejit_examples_in page)
+  cmake_path(GET page STEM stem)
+  file(READ ${page} rest)
+  set(number 0)
+  while(rest MATCHES "\n *```(c|cpp)\n(.*)")
+    set(language ${CMAKE_MATCH_1})
+    set(rest "${CMAKE_MATCH_2}")
+    string(FIND "${rest}" "```" end)
+    string(SUBSTRING "${rest}" 0 ${end} code)
+    math(EXPR number "${number} + 1")
+    shapejit_example(example_${stem}_${number} ${language} "${code}")
+  endwhile()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README*.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+  shapejit_examples_in(${page})
+endforeach()
