@@ -60,7 +60,8 @@ class EagerCall {
       add_number(argument.as<Scalar>());
     } else if (argument.kind() == Argument::Kind::kExpr) {
       const Scalar* number = ExprAccess::number(argument.as<Expr>());
-      if (number == nullptr) throw Error(std::string(name_) + ": an option is traced, but the operands are Views");
+      if (number == nullptr)
+        throw Error(std::string(name_) + ": an option is traced, but the operands are Views");
       add_number(*number);
     } else if (argument.kind() != Argument::Kind::kAbsent) {
       add_literal(literal_of(argument));
@@ -112,7 +113,8 @@ class EagerCall {
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
     constexpr double kLargestKeptLiteral = 400;  // more decimals than any float has
     const auto* number = std::get_if<Scalar>(&literal_);
-    if (number != nullptr && std::abs(number->to<double>()) > kLargestKeptLiteral) return unkept_.emplace(build());
+    if (number != nullptr && std::abs(number->to<double>()) > kLargestKeptLiteral)
+      return unkept_.emplace(build());
     auto* form = new Form{std::string(name_), roles_, literal_, build(), bucket.load()};
     while (!bucket.compare_exchange_weak(form->next, form)) {
     }

@@ -22,7 +22,8 @@ class detail::Trace::Recording {
   ~Recording() { innermost = outer_; }
 
   static Recording& current() {
-    if (innermost == nullptr) throw Error("an Expr can be used only inside fuse(), on the thread that called it");
+    if (innermost == nullptr)
+      throw Error("an Expr can be used only inside fuse(), on the thread that called it");
     return *innermost;
   }
 
@@ -65,7 +66,8 @@ class detail::Trace::Recording {
 
   graph::GraphBuilder& builder() {
     if (!std::exchange(has_inputs_, true)) {
-      for (std::size_t i = 0; i < is_scalar_.size(); ++i) builder_.input("x" + std::to_string(i), is_scalar_[i]);
+      for (std::size_t i = 0; i < is_scalar_.size(); ++i)
+        builder_.input("x" + std::to_string(i), is_scalar_[i]);
     }
     return builder_;
   }
@@ -80,7 +82,8 @@ class detail::Trace::Recording {
   graph::GraphBuilder builder_;
 };
 
-detail::Trace::Trace(std::size_t parameter_count) : recording_(std::make_unique<Recording>(parameter_count)) {}
+detail::Trace::Trace(std::size_t parameter_count)
+    : recording_(std::make_unique<Recording>(parameter_count)) {}
 detail::Trace::~Trace() = default;
 Expr detail::Trace::parameter(std::size_t index) const { return recording_->expr(index); }
 Function detail::Trace::finish(std::span<const Expr> results) { return recording_->finish(results); }
@@ -90,7 +93,9 @@ Expr detail::trace(std::string_view name, std::initializer_list<Argument> argume
 }
 
 Expr Expr::apply(std::string_view name) const { return detail::trace(name, {*this}); }
-Expr Expr::apply(std::string_view name, const Expr& other) const { return detail::trace(name, {*this, other}); }
+Expr Expr::apply(std::string_view name, const Expr& other) const {
+  return detail::trace(name, {*this, other});
+}
 Expr Expr::mT() const { return apply("mT"); }
 Expr Expr::permute(const Dims& dims) const { return detail::trace("permute", {*this, dims}); }
 Expr Expr::unsqueeze(std::int64_t dim) const { return detail::trace("unsqueeze", {*this, dim}); }

@@ -71,7 +71,7 @@ Value logit_backward(Builder& b, Args x) {
   const Value eps = x.has(2) ? x[2] : b.constant(x[1].type(), -1);
   const Value low = b.max(0, eps);
   const Value outside = b.select(eps < 0, b.constant(eps.type(), NAN), 0);
-  return b.select((x[1] < low) | (x[1] > 1 - low), outside, x[0] / (x[1] * (1 - x[1])));
+  return b.select((x[1] < low) | (x[1] > 1 - low), outside, x[0] / b.abs(x[1] * (1 - x[1])));
 }
 
 Value gelu(Builder& b, Args x) {

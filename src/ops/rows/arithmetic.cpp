@@ -35,6 +35,7 @@ void check_addcdiv(const Call& call, DType& /*dtype*/) {
 
 void check_lerp(const Call& call, DType& dtype) {
   dtypes_must_match(call, dtype);
+  if (is_tensor(call[0]) && !is_floating(call.dtype(0))) call.refuse({0}, "it must be a float");
   if (call.rank(2) > 0) call.require_same_dtype(0, 2);
 }
 
@@ -106,7 +107,8 @@ constexpr PointwiseRow kArithmeticRows[] = {
      "`self + value * tensor1 * tensor2`.", kNumeric,
      [](Builder& b, Args x) {
        return multiply_add(b, x.low_bits(1) * x.low_bits(3), x.low_bits(2), x.low_bits(0));
-     }},
+     },
+     numbers_must_fit_integers},
     {"addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor",
      "`self + value * tensor1 / tensor2`.", kFloatOnly,
      [](Builder&, Args x) { return x[0] + (x[1] * x[3] / x[2]); }, check_addcdiv},

@@ -11,6 +11,8 @@ namespace shapejit::ops {
 void require_fits(const Call& call, std::size_t i, DType dtype);
 // The same for every literal number among the arguments.
 void numbers_must_fit(const Call& call, DType& dtype);
+// The same, but a float dtype takes any number, rounding it to an infinity if need be.
+void numbers_must_fit_integers(const Call& call, DType& dtype);
 
 // The first two arguments, unless one is a number.
 void dtypes_must_match(const Call& call, DType& dtype);

@@ -32,13 +32,24 @@ void check_clamp(const Call& call, DType& dtype) {
   numbers_must_fit(call, dtype);
 }
 
+void check_hardtanh(const Call& call, DType& dtype) {
+  for (const std::size_t i : {1U, 2U}) {
+    if (const Scalar* limit = call.number(i);
+        dtype == DType::kU8 && limit != nullptr && limit->to<double>() <= -1) {
+      call.refuse({0, i}, "the limits of an unsigned tensor cannot be negative");
+    }
+  }
+  numbers_must_fit(call, dtype);
+}
+
 template <Value (*kChoose)(Builder&, Value, Value)>
 Value ignoring_nan(Builder& b, Args x) {
   if (!x.is_float()) return kChoose(b, x[0], x[1]);
   return kChoose(b, b.select(x[0] != x[0], x[1], x[0]), b.select(x[1] != x[1], x[0], x[1]));
 }
 
-void check_where(const Call& call, DType& /*dtype*/) {
+void check_where(const Call& call, DType& dtype) {
+  numbers_must_fit_integers(call, dtype);
   if (call.dtype(0) != DType::kU8) require_bool(call, 0);
 }
 
@@ -87,17 +98,17 @@ constexpr PointwiseRow kSelectionRows[] = {
      "Lowered to `max`. NaN in either gives NaN.", kAnyDType,
      [](Builder& b, Args x) { return at_most(b, x[0], bound(b, x, 1)); }, numbers_must_fit},
     {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor",
-     "`clamp(self, min_val, max_val)`, in the dtype of `self`.", kNumericLikeSelf, clamp, numbers_must_fit},
+     "`clamp(self, min_val, max_val)`, in the dtype of `self`.", kNumericLikeSelf, clamp, check_hardtanh},
     {"relu(Tensor self) -> Tensor", "`clamp_min(self, 0)`.", kNumeric,
      [](Builder& b, Args x) { return b.max(0, x[0]); }},
     {"relu6(Tensor self) -> Tensor", "`clamp(self, 0, 6)`.", kNumeric,
      [](Builder& b, Args x) { return clamp_between(b, x[0], 0, 6); }},
     {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor",
      "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf,
-     [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, numbers_must_fit},
+     [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, numbers_must_fit_integers},
     {"threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
      "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric,
-     [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit},
+     [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit_integers},
     {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor\n"
      "where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor\n"
      "where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor\n"

@@ -42,14 +42,27 @@ TEST(Parser, HasPythonsPrecedence) {
 
 TEST(Parser, FoldsLiteralsAsPythonDoes) {
   const TextPair cases[] = {
-      {"1 / 4", "0.25"},     {"2 ** -1", "0.5"},       {"2 ** 62", "4611686018427387904"},
-      {"-2 ** 2", "-4"},     {"-7 // 2", "-4"},        {"-7 % 2", "1"},
-      {"1 // 0.1", "9.0"},   {"-7.5 % 2", "0.5"},      {"True + True", "2"},
-      {"True & False", "False"}, {"1 << 4 >> 1", "8"}, {"~5", "-6"},
+      {"1 / 4", "0.25"},
+      {"2 ** -1", "0.5"},
+      {"2 ** 62", "4611686018427387904"},
+      {"-2 ** 2", "-4"},
+      {"-7 // 2", "-4"},
+      {"-7 % 2", "1"},
+      {"1 // 0.1", "9.0"},
+      {"-7.5 % 2", "0.5"},
+      {"True + True", "2"},
+      {"True & False", "False"},
+      {"1 << 4 >> 1", "8"},
+      {"~5", "-6"},
       {"9007199254740993 > 9007199254740992.0", "True"},
-      {"1_000", "1000"},     {"0xFf - 0b11 + 0o7", "259"}, {".5e+1", "5.0"},
-      {"1.", "1.0"},         {"-0.0", "-0.0"},         {"-inf", "-inf"},
-      {"5e-324", "5e-324"},  {"-9223372036854775808", "-9223372036854775808"},
+      {"1_000", "1000"},
+      {"0xFf - 0b11 + 0o7", "259"},
+      {".5e+1", "5.0"},
+      {"1.", "1.0"},
+      {"-0.0", "-0.0"},
+      {"-inf", "-inf"},
+      {"5e-324", "5e-324"},
+      {"-9223372036854775808", "-9223372036854775808"},
   };
   for (const auto& [text, value] : cases) {
     EXPECT_EQ(canonical("a * (" + text + ")"), "(a, b, c) -> mul(a, " + value + ")");
@@ -72,8 +85,9 @@ TEST(Parser, CanonicalTextParsesBackToTheSameGraph) {
 }
 
 TEST(Parser, SpacesLineEndsAndCommentsAreFree) {
-  for (const char* text : {"(a,b,c)->a+b", "\xEF\xBB\xBF(a,\tb, c,)\r\n->\ra\n+\fb\n", "(a: Tensor, b, c) -> a + \\\n b",
-                           "# sum\r(a,\u00A0b, c) -> a\u2028+ b\u200B # of two"}) {
+  for (const char* text :
+       {"(a,b,c)->a+b", "\xEF\xBB\xBF(a,\tb, c,)\r\n->\ra\n+\fb\n", "(a: Tensor, b, c) -> a + \\\n b",
+        "# sum\r(a,\u00A0b, c) -> a\u2028+ b\u200B # of two"}) {
     EXPECT_EQ(parse(text).text(), "(a, b, c) -> add(a, b)");
   }
   const Input inputs[] = {{"a"}, {"s", true}};
@@ -82,7 +96,8 @@ TEST(Parser, SpacesLineEndsAndCommentsAreFree) {
 
 TEST(Parser, ErrorsPointAtTheirCause) {
   const TextPair cases[] = {
-      {"(x, bias) ->\r\n  x + bais", "line 2, column 7: unknown name 'bais'; did you mean 'bias'?\n    x + bais\n        ^"},
+      {"(x, bias) ->\r\n  x + bais",
+       "line 2, column 7: unknown name 'bais'; did you mean 'bias'?\n    x + bais\n        ^"},
       {"(α) -> α + true", "column 12: unknown name 'true'; did you mean 'True'?"},
       {"", "line 1, column 1: expected '('"},
       {"(a) a", "column 5: expected '->', but found 'a'"},
@@ -133,7 +148,8 @@ TEST(Parser, RefusesWhatIsPastItsLimits) {
 }
 
 TEST(Graph, ListsTheScalarsThatDirectlyScaleAMatmul) {
-  const Graph graph = parse("(a, r: Scalar, s: Scalar, t: Scalar) -> addmm(a, a, a, beta=t, alpha=s + 1) * r");
+  const Graph graph =
+      parse("(a, r: Scalar, s: Scalar, t: Scalar) -> addmm(a, a, a, beta=t, alpha=s + 1) * r");
   EXPECT_THAT(graph.matmul_scales(), ::testing::ElementsAre(3));
 }
 

@@ -14,9 +14,9 @@
 namespace shapejit::graph {
 namespace {
 
-using ::testing::ElementsAre;
 using test::dense_layouts;
 using test::DenseArray;
+using ::testing::ElementsAre;
 using Spellings = std::vector<std::string_view>;
 
 Schedule schedule_of(std::string_view text, const Spellings& spellings, const std::vector<int>& zeros = {}) {
@@ -63,7 +63,8 @@ TEST(Schedule, ViewsBecomeStrides) {
 }
 
 TEST(Schedule, FactorsHaveStridesOverTheResult) {
-  const Product product = schedule_of("(a, b) -> a @ b.mT", {"i8[5,2,3]", "i8[1,4,3]"}).stages.at(0).product.value();
+  const Product product =
+      schedule_of("(a, b) -> a @ b.mT", {"i8[5,2,3]", "i8[1,4,3]"}).stages.at(0).product.value();
   EXPECT_THAT(product.sum_extents, ElementsAre(3));
   EXPECT_THAT(product.a.access.strides, ElementsAre(6, 3, 0));
   EXPECT_THAT(product.b.access.strides, ElementsAre(0, 0, 3));
@@ -122,7 +123,8 @@ TEST(Infer, ResultsAreDenseInTheInputsMemoryOrder) {
 TEST(Schedule, ALongFunctionFitsASmallStack) {
   const auto work = [](void* stages) -> void* {
     std::string text = "(x) -> ";
-    for (int i = 0; i < 2000; ++i) text += i % 2 == 0 ? "x = x + x.mT; " : "x = x * permute(x, [1, 2, 3, 4, 5, 0]); ";
+    for (int i = 0; i < 2000; ++i)
+      text += i % 2 == 0 ? "x = x + x.mT; " : "x = x * permute(x, [1, 2, 3, 4, 5, 0]); ";
     *static_cast<std::size_t*>(stages) = schedule_of(text + "x", {"f32[2,2,2,2,2,2]"}).stages.size();
     return nullptr;
   };
@@ -139,9 +141,20 @@ TEST(Schedule, ALongFunctionFitsASmallStack) {
 
 // Small integers keep the sums exact, so any order of work gives the same values.
 TEST(Schedule, RandomFunctionsEqualTheirOperatorsRunOneByOne) {
-  const char* const forms[] = {"a + b", "a * b", "a - 1", "maximum(a, b)", "a @ b", "a @ b", "addmm(a, b, a, beta=2)",
-                               "a.mT", "a.mT", "permute(a, [2, 0, 1])", "unsqueeze(a, 1)", "expand(a, [2, 3, 3])",
-                               "linear(a, b)", "addbmm(b, a, a.mT)"};
+  const char* const forms[] = {"a + b",
+                               "a * b",
+                               "a - 1",
+                               "maximum(a, b)",
+                               "a @ b",
+                               "a @ b",
+                               "addmm(a, b, a, beta=2)",
+                               "a.mT",
+                               "a.mT",
+                               "permute(a, [2, 0, 1])",
+                               "unsqueeze(a, 1)",
+                               "expand(a, [2, 3, 3])",
+                               "linear(a, b)",
+                               "addbmm(b, a, a.mT)"};
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<DenseArray> values;
@@ -162,13 +175,14 @@ TEST(Schedule, RandomFunctionsEqualTheirOperatorsRunOneByOne) {
       } catch (const Error&) {
         continue;  // the shapes do not suit this form
       }
-      text += "a = v" + std::to_string(a) + "; b = v" + std::to_string(b) + "; v" + std::to_string(values.size() - 1) +
-              " = " + form + "; ";
+      text += "a = v" + std::to_string(a) + "; b = v" + std::to_string(b) + "; v" +
+              std::to_string(values.size() - 1) + " = " + form + "; ";
     }
     const std::size_t outputs[] = {recent(), random() % values.size(), values.size() - 1, recent()};
     for (const std::size_t output : outputs) text += "v" + std::to_string(output) + ", ";
     const std::vector<DenseArray> fused = test::interpret_schedule(text, inputs);
-    for (std::size_t i = 0; i < fused.size(); ++i) ASSERT_EQ(fused[i].values(), values[outputs[i]].values()) << text;
+    for (std::size_t i = 0; i < fused.size(); ++i)
+      ASSERT_EQ(fused[i].values(), values[outputs[i]].values()) << text;
   }
 }
 

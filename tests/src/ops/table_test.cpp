@@ -25,7 +25,8 @@ TEST(Table, HoldsExactlyAtensSchemas) {
 }
 
 TEST(Schema, GivesTypesDefaultsAndKeywords) {
-  const Schema schema = parse_schema(R"(f.g(Tensor self, float? eps=None, *, Scalar a=1., str m="x") -> Tensor)");
+  const Schema schema =
+      parse_schema(R"(f.g(Tensor self, float? eps=None, *, Scalar a=1., str m="x") -> Tensor)");
   EXPECT_EQ(schema.name, "f");
   EXPECT_EQ(schema.overload, "g");
   ASSERT_EQ(schema.parameters.size(), 4U);
@@ -93,7 +94,8 @@ TEST(Binding, NamesTheOperatorAndTheArgumentAtFault) {
       {"to(x, 'f32')", "it must be a dtype"},
   };
   for (const auto& each : cases) {
-    EXPECT_THAT([&] { with_two_tensors_and_a_scalar(each.first); }, ThrowsMessage<Error>(HasSubstr(each.second)));
+    EXPECT_THAT([&] { with_two_tensors_and_a_scalar(each.first); },
+                ThrowsMessage<Error>(HasSubstr(each.second)));
   }
 }
 

@@ -33,7 +33,8 @@ DenseArray vector_of(const std::string& dtype, const Numbers& values) {
   return {dtype + "[" + std::to_string(values.size()) + "]", values};
 }
 
-void expect_unary(const std::string& body, const std::string& dtype, const Numbers& x, const Numbers& expected) {
+void expect_unary(const std::string& body, const std::string& dtype, const Numbers& x,
+                  const Numbers& expected) {
   expect_values("(x) -> " + body, {vector_of(dtype, x)}, expected);
 }
 
@@ -61,12 +62,14 @@ TEST(Values, DivisionFollowsPythonAndNeverTraps) {
   expect_binary("x % y", "i32", x, y, {1, 1, -1, -1, 0, 0});
   expect_binary("fmod(x, y)", "i32", x, y, {1, -1, 1, -1, 0, 0});
   expect_binary("div(x, y, rounding_mode='trunc')", "i32", x, y, {3, -3, -3, 3, 0, INT32_MIN});
-  expect_binary("x // y", "f64", {1, -7, 1, -0.0, -1, kInf}, {0.1, 2, 0, 3, kInf, 2}, {9, -4, kInf, -0.0, -1, kNan});
+  expect_binary("x // y", "f64", {1, -7, 1, -0.0, -1, kInf}, {0.1, 2, 0, 3, kInf, 2},
+                {9, -4, kInf, -0.0, -1, kNan});
   expect_binary("x % y", "f32", {-7, 7, -1, 1}, {2, -2, kInf, 0}, {1, -1, kInf, kNan});
 }
 
 TEST(Values, IntegerPowers) {
-  expect_binary("x ** y", "i32", {3, 0, 2, -1, -1, 1, 3}, {4, 0, -1, -3, -2, -5, 21}, {81, 1, 0, -1, 1, 1, 1870418611});
+  expect_binary("x ** y", "i32", {3, 0, 2, -1, -1, 1, 3}, {4, 0, -1, -3, -2, -5, 21},
+                {81, 1, 0, -1, 1, 1, 1870418611});
   expect_binary("x ** y", "u8", {3}, {255}, {171});
   expect_unary("x ** 3", "i64", {-2000001}, {-8000012000006000001.0L});
 }
@@ -86,9 +89,11 @@ TEST(Values, NanPassesAndZerosAreOrdered) {
   expect_binary("maximum(x, y)", "f64", x, y, {0.0, 0.0, -0.0, kNan, kNan, 2});
   expect_binary("fmax(x, y)", "f32", x, y, {0.0, 0.0, -0.0, 1, 1, 2});
   expect_binary("clamp_min(x, y)", "f32", x, y, {0.0, -0.0, -0.0, kNan, kNan, 2});
-  for (const char* body : {"relu(x)", "clamp(x, 0, 6)", "relu6(x)", "minimum(x, 1)", "hardswish(x)", "softshrink(x)"}) {
+  for (const char* body :
+       {"relu(x)", "clamp(x, 0, 6)", "relu6(x)", "minimum(x, 1)", "hardswish(x)", "softshrink(x)"}) {
     expect_unary(body, "f32", {kNan}, {kNan});
   }
+  expect_unary("logit_backward(1, x)", "f32", {-0.0, 1, 2}, {kInf, kInf, kNan});
   expect_unary("x + 0", "f32", {-0.0}, {0.0});
   expect_unary("hardswish(x)", "f32", {-kInf, kInf, 0x1p127}, {-0.0, kInf, 0x1p127});
   expect_unary("nan_to_num(x)", "f16", {kNan, kInf, -kInf}, {0, 65504, -65504});
@@ -99,7 +104,8 @@ TEST(Values, FloatsSaturateIntoIntegers) {
     for (const DType to : {DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64}) {
       const long double lowest = range_of(to).lowest;
       const long double highest = range_of(to).highest;
-      expect_unary("to(x, " + std::string(name_of(to)) + ")", from, {kNan, kInf, -kInf, highest + 1, 2.75, -0.5, lowest},
+      expect_unary("to(x, " + std::string(name_of(to)) + ")", from,
+                   {kNan, kInf, -kInf, highest + 1, 2.75, -0.5, lowest},
                    {0, highest, lowest, highest, 2, 0, lowest});
     }
   }
@@ -125,7 +131,8 @@ TEST(Values, CastsToHalvesRoundOnce) {
         const int spare = 1 + static_cast<int>(random() % (digits - kept - 1));
         long double value = std::ldexp(static_cast<long double>(random() % (2U << kept) | 1U), spare);
         value = (value + static_cast<int>(random() % 3) - 1) * (random() % 2 == 0 ? 1 : -1);
-        if (from[0] == 'f') value = std::ldexp(value, lowest_exponent - digits + static_cast<int>(random() % 80));
+        if (from[0] == 'f')
+          value = std::ldexp(value, lowest_exponent - digits + static_cast<int>(random() % 80));
         x.push_back(value);
         expected.push_back(rounded_to_digits(value, kept, lowest_exponent, largest_finite(to)));
       }
@@ -159,7 +166,8 @@ TEST(Values, NextafterStepsThroughEveryHalf) {
 
 TEST(Values, ArithmeticAmongScalarsIsInDouble) {
   expect_values("(x, s: Scalar) -> x * (s + 1 - s)", {{"f32[1]", {3}}, {"f64[]", {1e10}}}, {3});
-  expect_values("(x, w) -> prelu(x, w)", {{"f32[1,2,2]", {-1, 1, -1, -2}}, {"f32[2]", {2, 3}}}, {-2, 1, -3, -6});
+  expect_values("(x, w) -> prelu(x, w)", {{"f32[1,2,2]", {-1, 1, -1, -2}}, {"f32[2]", {2, 3}}},
+                {-2, 1, -3, -6});
 }
 
 TEST(Values, ATermScaledByZeroHidesItsNan) {
