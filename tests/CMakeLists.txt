@@ -30,8 +30,7 @@ foreach(folder IN LISTS folders)
   shapejit_unity_build(test_${name})
   target_compile_options(test_${name} PRIVATE -O0)
   target_compile_definitions(test_${name} PRIVATE SHAPEJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # A folder with a CMakeLists.txt says there what its other sources are.
-  if(helpers AND NOT EXISTS ${folder}/CMakeLists.txt)
+  if(helpers)
     shapejit_test_helpers(test_${name}_helpers ${helpers})
     target_link_libraries(test_${name}_helpers PUBLIC test_support)
     target_link_libraries(test_${name} PRIVATE test_${name}_helpers)
@@ -40,14 +39,11 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/CMakeLists.txt)
-  add_subdirectory(accuracy)
-endif()
-
 target_link_libraries(test_cli PRIVATE shapejit_problems)
 target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shapejit_command>"
                                             SHAPEJIT_DEMO="$<TARGET_FILE:shapejit_demo>")
 add_dependencies(test_cli shapejit_command shapejit_demo)
 
+add_subdirectory(accuracy)
 add_subdirectory(docs)
 add_subdirectory(install)

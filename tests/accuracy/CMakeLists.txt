@@ -1,5 +1,9 @@
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+find_library(MPFR_LIBRARY mpfr)
+find_path(MPFR_INCLUDE_DIR mpfr.h)
+if(NOT MPFR_LIBRARY OR NOT MPFR_INCLUDE_DIR)
+  message(WARNING "shapejit: MPFR is not installed, so the math functions' accuracy goes untested")
+  return()
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shapejit_accuracy ${sources})
