@@ -20,7 +20,9 @@ class ElementwiseGenerator {
         body_(emitter_, nest_, kernel.program, 0, kernel.operands, {.row = rows_, .column = columns_}),
         once_(body_.hoist(0)),
         once_a_walk_(body_.hoist(walked_from_)),
-        vectors_(x86::Vectors::full_width(emitter_.code(), body_.is_wide())) {}
+        vectors_(x86::Vectors::full_width(emitter_.code(), body_.is_wide())) {
+ if (kernel.half_vectors) vectors_.lanes /= 2;
+}
 
   MachineCode generate() {
     if (kernel_.streaming) body_.stream_stores();
@@ -130,7 +132,7 @@ MachineCode Elementwise::generate() const { return ElementwiseGenerator(*this).g
 
 std::string Elementwise::key() const {
   Key key;
-  key.add('E', target, program, extents, operands, walk, unroll, block_rows, streaming, prefetch_distance);
+  key.add('E', target, program, extents, operands, walk, half_vectors, unroll, block_rows, streaming, prefetch_distance);
   return key.take();
 }
 
@@ -154,7 +156,7 @@ std::string Elementwise::explain() const {
       text += "\ntiles of the two innermost loops are transposed in registers";
       break;
   }
-  text += ", " + std::to_string(unroll) + " interleaved" + (streaming ? ", with streaming stores\n" : "\n");
+  text += ", " + std::to_string(unroll) + " interleaved" + (half_vectors ? ", 256 bits wide" : "") + (streaming ? ", with streaming stores\n" : "\n");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const std::size_t inputs = program.inputs.size();
     text += operand_text(i < inputs ? "input " + std::to_string(i) : "output " + std::to_string(i - inputs),

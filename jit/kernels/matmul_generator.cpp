@@ -136,15 +136,23 @@ class MatmulGenerator {
     }
   }
 
-  std::vector<Vec> zero_accumulators(int count) {
+  // A sum that needs no loop starts from its first product instead of from zero.
+  std::vector<Vec> new_accumulators(int count, int step_length) {
     std::vector<Vec> accumulators(count);
-    for (Vec& each : accumulators) each = code_.accumulator(vectors_.bytes(type_));
+    const bool unrolled = kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
+    if (unrolled && tile_.ways == 1 && !kernel_.pairs) return accumulators;
+    for (Vec& each : accumulators) each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
     return accumulators;
   }
 
-  void accumulate(Vec accumulator, Vec a, Vec b) {
-    kernel_.pairs ? x86::multiply_add_pairs(vectors_, accumulator, a, b)
-                  : x86::multiply_add(vectors_, type_, accumulator, a, b);
+  void accumulate(Vec& accumulator, Vec a, Vec b) {
+    if (!accumulator.valid()) {
+      accumulator = code_.accumulator(x86::binary(vectors_, ir::Op::kMul, type_, a, b));
+    } else if (kernel_.pairs) {
+      x86::multiply_add_pairs(vectors_, accumulator, a, b);
+    } else {
+      x86::multiply_add(vectors_, type_, accumulator, a, b);
+    }
   }
 
   // Adds each result's independent sums, which stand a whole tile apart.
@@ -167,14 +175,14 @@ class MatmulGenerator {
     const int lanes = tile_.lanes;
     const int width = static_cast<int>(divide_up(columns, lanes));
     const int size = rows * width;
-    std::vector<Vec> accumulators =
-        kernel_.carry ? carried_sums(*kernel_.carry, rows, width) : zero_accumulators(size);
-    for (const Vec extra : zero_accumulators(size * (tile_.ways - 1))) accumulators.push_back(extra);
+    
 
     const Operand& b = kernel_.b;
     const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
+    std::vector<Vec> accumulators = kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size, group);
+    for (const Vec extra : new_accumulators(size * (tile_.ways - 1), group)) accumulators.push_back(extra);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
     walk_sum(group, [&](int first_k, int length) {
       for (int v = 0; v < width; ++v)
@@ -194,13 +202,14 @@ class MatmulGenerator {
     return outer_sums(accumulators, rows, columns);
   }
 
-  std::vector<Vec> carried_sums(const Operand& carry, int rows, int width) {
+  std::vector<Vec> carried_sums(const Operand& carry, int rows, int columns) {
     std::vector<Vec> sums;
-    const int bytes = vectors_.bytes(type_);
-    for (int i = 0; i < rows * width; ++i) {
-      const x86::Address address =
-          nest_.at(carry_) + (i / width * carry.strides[kM] + std::int64_t{i % width} * bytes);
-      sums.push_back(code_.accumulator(bytes, code_.load(bytes, Mnemonic::vmovups, address)));
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; column += tile_.lanes) {
+        const x86::Address address = nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
+        const int count = std::min(tile_.lanes, columns - column);
+        sums.push_back(code_.accumulator(code_.op(Mnemonic::vmovups, loader_.contiguous(carry.dtype, address, count))));
+      }
     }
     return sums;
   }
@@ -213,7 +222,7 @@ class MatmulGenerator {
     if (column_stride == size_of(b.dtype)) {
       if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
         prefetch(address + kernel_.b_prefetch_bytes);
-      *rows = loader_.contiguous(b.dtype, address, kernel_.b_padded ? tile_.lanes : count);
+      *rows = loader_.contiguous(b.dtype, address, count);
     } else if (group > 1 && length == group) {
       for (const Vec row :
            loader_.transposed(b.dtype, address, x86::Offsets::strided(count, 0, column_stride)))
@@ -260,7 +269,7 @@ class MatmulGenerator {
 
   Sums dot_tile(int rows, int columns) {
     const int size = rows * columns;
-    std::vector<Vec> accumulators = zero_accumulators(size * tile_.ways);
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways, tile_.lanes);
     walk_sum(tile_.lanes, [&](int k, int length) {
       const int way = k / tile_.lanes % tile_.ways;
       // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
@@ -272,8 +281,7 @@ class MatmulGenerator {
         const x86::Address address = index < rows
                                          ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
                                          : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
-        if (index >= rows && kernel_.b_prefetch_bytes != 0 && along_k % kLineBytes == 0)
-          prefetch(address + kernel_.b_prefetch_bytes, false);
+        
         return loaded[index] = loader_.contiguous(factor.dtype, address, length);
       };
       for (int i = 0; i < size; ++i) {
@@ -312,9 +320,8 @@ class MatmulGenerator {
     // The rest of the registers hold windows and permute indices.
     const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
     for (std::size_t first = 0; first < patches.size(); first += at_once) {
-      Sums sums;
-      for (std::size_t i = first; i < std::min(first + at_once, patches.size()); ++i)
-        sums.push_back(patches[i], code_.accumulator(vectors_.bytes(type_)));
+      const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
+      Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()), 1)};
       walk_sum(1, [&](int k, int) {
         for (std::size_t i = 0; i < sums.patches.size(); ++i) {
           const Vec a = gather(a_, kM, sums.patches[i], k);

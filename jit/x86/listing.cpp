@@ -88,12 +88,6 @@ Vec Listing::mask_constant(std::uint64_t bits) {
   return pooled({.bytes = Vec::kMaskRegister}, &bits, sizeof bits);
 }
 
-Vec Listing::accumulator(int bytes, Vec initial) {
-  const Vec vec = initial.valid() ? initial : define(bytes, {Mnemonic::kClear});
-  vecs_[vec.id].accumulator = true;
-  return vec;
-}
-
 Gpr Listing::argument(int source) {
   gprs_.push_back({.source = source});
   return {static_cast<std::int32_t>(gprs_.size()) - 1};

@@ -121,8 +121,11 @@ class Listing {
   // Static data, which is copied into the pool once.
   Address table(const void* data, int bytes);
 
-  // A register that instructions may update in place, loops included. It starts as zero, or as `initial`.
-  Vec accumulator(int bytes, Vec initial = {});
+  // Lets instructions update a new value in place, loops included.
+  Vec accumulator(Vec initial) {
+    vecs_[initial.id].accumulator = true;
+    return initial;
+  }
 
   Gpr argument(int source);
   Gpr local() { return argument(GprInfo::kLocal); }

@@ -32,8 +32,9 @@ std::optional<int> in_chunk_selector(const LaneMap& map, int words) {
   return selector;
 }
 
+// Idle lanes copy a whole element. Two halves of different doubles could make a subnormal, which is slow.
 Vec index_vector(Listing& code, int bytes, LaneMap map) {
-  std::ranges::replace(map, kAnyLane, 0);
+  for (int word = 0; word < kMaxLanes; ++word) map[word] = map[word] == kAnyLane ? word % 2 : map[word];
   return code.constant(bytes, map.data());
 }
 

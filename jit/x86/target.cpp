@@ -15,4 +15,9 @@ Target host_target() {
   return {.isa = Isa::kAvx512, .bf16_dot = cpu.has(Cpu::tAVX512_BF16) ? PairDot::kNative : PairDot::kAbsent};
 }
 
+bool host_is_skylake_server() {
+  const Xbyak::util::Cpu cpu;
+  return cpu.has(Xbyak::util::Cpu::tINTEL) && cpu.displayFamily == 6 && cpu.displayModel == 0x55;
+}
+
 }  // namespace shapejit::x86

@@ -32,4 +32,7 @@ struct Target {
 // The best that this processor and operating system can run.
 Target host_target();
 
+// Skylake, Cascade Lake and Cooper Lake servers, which lower their clock for 512-bit arithmetic.
+bool host_is_skylake_server();
+
 }  // namespace shapejit::x86

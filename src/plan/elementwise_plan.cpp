@@ -19,6 +19,9 @@ constexpr int kBodyBudget = 768;
 constexpr std::int64_t kInnerElements = 4096;
 // IR instructions up to which memory, and not arithmetic, sets a loop's pace.
 constexpr int kLightProgram = 16;
+// Far enough ahead to cover memory's latency, and to cross the page ends at which the processor's own
+// prefetcher stops.
+constexpr int kPrefetchElements = 512;
 
 int work_of(const ir::Program& program) {
   const auto counts = [](const ir::Instruction& each) {
@@ -110,15 +113,19 @@ Loops pair_for_tiles(Loops loops, std::size_t inputs) {
   return loops;
 }
 
-std::int64_t bytes_of(const Loops& loops, const Operand& operand) {
-  std::int64_t bytes = size_of(operand.dtype);
-  for (int dim = 0; dim < loops.rank(); ++dim) bytes *= operand.strides[dim] != 0 ? loops.extents[dim] : 1;
-  return bytes;
+// The memory that all operands cover.
+std::int64_t bytes_of(const Loops& loops) {
+  double total = 0;
+  for (const Operand& operand : loops.operands) {
+    double bytes = size_of(operand.dtype);
+    for (int dim = 0; dim < loops.rank(); ++dim) bytes *= static_cast<double>(operand.strides[dim] != 0 ? loops.extents[dim] : 1);
+    total += bytes;
+  }
+  return static_cast<std::int64_t>(std::min(total, 0x1p62));
 }
 
 double estimate_nanoseconds(const Loops& loops, const ir::Program& program, const Machine& machine) {
-  double bytes = 0;
-  for (const Operand& operand : loops.operands) bytes += static_cast<double>(bytes_of(loops, operand));
+  const auto bytes = static_cast<double>(bytes_of(loops));
   const double operations = static_cast<double>(loops.points()) * work_of(program);
   if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
   const double bytes_per_nanosecond = bytes <= static_cast<double>(machine.l2_bytes) ? 60 : 20;
@@ -126,8 +133,19 @@ double estimate_nanoseconds(const Loops& loops, const ir::Program& program, cons
   return std::max(bytes / bytes_per_nanosecond, operations / lanes_per_nanosecond);
 }
 
-// Gives the kernel the loops from `first` inward, with `split` as its count.
-void divide_loops(ElementwisePlan& plan, const Loops& loops, int first, int split) {
+// Gives the kernel the loops from some `first` inward, with one of them as its count.
+void divide_loops(ElementwisePlan& plan, const Loops& loops) {
+  int first = loops.rank() - (plan.kernel.walk == Elementwise::Walk::kRows ? 1 : 2);
+  std::int64_t inside = first == loops.rank() - 1 ? 1 : loops.extents.back();
+  while (first > 0 && inside * loops.extents[first] <= kInnerElements) inside *= loops.extents[first--];
+  int split = first;
+  plan.granule = kernels::kLineBytes;
+  if (first < loops.rank() - 1) plan.granule = first == loops.rank() - 2 ? plan.kernel.block_rows : 1;
+  if (plan.kernel.walk == Elementwise::Walk::kTiles && first == loops.rank() - 2) {
+    plan.granule = kernels::kLineBytes;
+    if (loops.extents.back() > 4 * loops.extents[first]) split = first + 1;
+  }
+  
   std::vector<int> dims(loops.rank());
   std::iota(dims.begin(), dims.end(), 0);
   plan.outer = loops.select(std::span(dims).first(first));
@@ -147,19 +165,23 @@ void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machi
   Elementwise& kernel = plan.kernel;
   if (kernel.walk != Elementwise::Walk::kRows || !kernel.can_generate()) return;
   const auto outputs = std::span(loops.operands).subspan(kernel.program.inputs.size());
-  if (!std::ranges::all_of(
-          outputs, [](const Operand& output) { return output.strides.back() == size_of(output.dtype); }))
-    return;
-  std::int64_t bytes = 0;
-  for (const Operand& operand : loops.operands) bytes += bytes_of(loops, operand);
+  if (!std::ranges::all_of(outputs, [](const Operand& output) { return output.strides.back() == size_of(output.dtype); })) return;
+  const std::int64_t bytes = bytes_of(loops);
   const bool long_rows = kernel.extents.back() == kernels::kCount;
   const bool rows_stay_aligned = std::ranges::all_of(outputs, [](const Operand& output) {
-    return std::all_of(output.strides.begin(), output.strides.end() - 1,
-                       [](std::int64_t stride) { return stride % kernels::kLineBytes == 0; });
+    return std::all_of(output.strides.begin(), output.strides.end() - 1, [](std::int64_t stride) { return stride % kernels::kLineBytes == 0; });
   });
-  plan.may_stream = bytes > tune("STREAM", machine.l3_bytes) && (long_rows || rows_stay_aligned);
+  plan.may_stream = !plan.direct && !machine.skylake_server && bytes > machine.l3_bytes && (long_rows || rows_stay_aligned);
   plan.aligns = long_rows && (plan.may_stream || work_of(kernel.program) <= kLightProgram);
-  if (bytes > tune("EPFMIN", machine.l2_bytes)) kernel.prefetch_distance = tune("EPF", 512);
+  if (bytes > tune("EPFMIN", machine.l2_bytes)) kernel.prefetch_distance = tune("EPF", kPrefetchElements);
+
+  // Where the caches set the pace, narrower vectors at a higher clock are faster.
+  const bool plain = std::ranges::all_of(loops.operands, [](const Operand& operand) {
+    return size_of(operand.dtype) >= 4 && (operand.strides.back() == 0 || operand.strides.back() == size_of(operand.dtype));
+  });
+  const int moved = static_cast<int>(loops.operands.size());
+  kernel.half_vectors = tune("HALF", machine.skylake_server && machine.target.avx512() && plain && bytes > machine.l1_bytes &&
+                        work_of(kernel.program) <= (bytes > machine.l2_bytes ? 5 : 2) * moved);
   kernel.unroll = tune("EU", kernel.unroll);
 }
 
@@ -192,22 +214,11 @@ ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machi
   plan.kernel = describe_elementwise(machine.target, stage.program, loops);
   const bool long_row = loops.extents.back() > 2 * kInnerElements;
   plan.direct = plan.nanoseconds < direct_nanoseconds && !long_row;
-  if (plan.direct) return plan;
-
-  int first = loops.rank() - (plan.kernel.walk == Elementwise::Walk::kRows ? 1 : 2);
-  std::int64_t inside = first == loops.rank() - 1 ? 1 : loops.extents.back();
-  while (first > 0 && inside * loops.extents[first] <= kInnerElements) inside *= loops.extents[first--];
-  int split = first;
-  plan.granule = kernels::kLineBytes;
-  if (first < loops.rank() - 1) plan.granule = first == loops.rank() - 2 ? plan.kernel.block_rows : 1;
-  if (plan.kernel.walk == Elementwise::Walk::kTiles && first == loops.rank() - 2) {
-    plan.granule = kernels::kLineBytes;
-    if (loops.extents.back() > 4 * loops.extents[first]) split = first + 1;
-  }
-  divide_loops(plan, loops, first, split);
+  if (!plan.direct) divide_loops(plan, loops);
   plan_memory(plan, loops, machine);
   return plan;
 }
+
 
 std::string ElementwisePlan::explain() const {
   std::vector<std::int64_t> extents = outer.extents;

@@ -13,6 +13,9 @@ struct Machine {
   std::int64_t l2_bytes = 1 << 20;   // of one core
   std::int64_t l3_bytes = 32 << 20;  // of the cores that share it
 
+  // 512-bit arithmetic lowers the clock, and with it the caches' bandwidth; streaming stores gain nothing.
+  bool skylake_server = false;
+
   bool operator==(const Machine&) const = default;
 };
 

@@ -20,7 +20,7 @@ using Kind = kernels::Matmul::Tiling;
 constexpr double kFmaLatency = 4;         // cycles
 constexpr double kTileStartCycles = 12;   // leaving one loop over K and entering the next
 constexpr double kPackStartCycles = 150;  // scratch memory and one more call
-constexpr double kL2BytesPerCycle = 24;
+constexpr double kL2BytesPerCycle = 18;
 constexpr double kMemoryBytesPerCycle = 6;
 
 double real(std::int64_t value) { return static_cast<double>(value); }
@@ -59,7 +59,7 @@ class TilingSearch {
         m_(gemm.extent(kM)),
         n_(gemm.extent(kN)),
         k_(gemm.sum_length()),
-        full_lanes_(machine.target.vector_bytes() / gemm.sum_bytes()),
+        full_lanes_(static_cast<int>(tune("VB", machine.target.vector_bytes())) / gemm.sum_bytes()),
         registers_(machine.target.vector_registers()),
         repeated_(real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
     // Emulated multiplications and conversions need registers of their own.
@@ -68,7 +68,7 @@ class TilingSearch {
   }
 
   Tiling run() {
-    const int lanes = lanes_for(n_);
+    const int lanes = std::min(lanes_for(n_), streaming_lanes());
     const std::int64_t vectors = divide_up(n_, lanes);
     const bool b_is_plain = gemm_.b().strides[kN] == gemm_.sum_bytes() && size_of(gemm_.b().dtype) >= 4;
     for (int width = 1; width <= std::min<std::int64_t>(vectors, m_ <= 2 ? 16 : 7); ++width) {
@@ -86,6 +86,13 @@ class TilingSearch {
   int lanes_for(std::int64_t count) const {
     return static_cast<int>(
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
+  }
+
+  // One row uses each element of B once, so memory sets the pace, and a higher clock counts for more than width.
+  int streaming_lanes() const {
+    const double b_bytes = real(gemm_.items()) * real(n_) * real(k_) * gemm_.sum_bytes();
+    const bool streams = m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(machine_.l2_bytes) && size_of(gemm_.b().dtype) >= 4;
+    return machine_.skylake_server && streams && tune("YMM", 1) ? 32 / gemm_.sum_bytes() : full_lanes_;
   }
 
   void consider(Tiling tiling) {
@@ -134,17 +141,19 @@ class TilingSearch {
                      : 1.5 * strided_cycles(gemm_.c(), rows >= 4 ? gemm_.c().strides[kM] : 0,
                                             gemm_.c().strides[kN], lanes));
     const bool panel_fits_l1 = !large && k_ * width * lanes * gemm_.sum_bytes() <= machine_.l1_bytes * 3 / 4;
-    const double b_bytes_per_cycle = large && !packs_b ? kMemoryBytesPerCycle : kL2BytesPerCycle;
+    // Every strategy reads a large B from memory once. Unpacked, each further row of tiles reads it again.
+    const bool rereads_memory = large && !packs_b && m_ > rows;
+    const double b_bytes_per_cycle = rereads_memory ? kMemoryBytesPerCycle : kL2BytesPerCycle;
     double cycles = over_tiles(rows, width * lanes, [&](double height, int columns) {
       const double vectors = real(divide_up(columns, lanes));
       const double fmas = height * vectors;
       // Loads are never quite free, so of two tiles that keep the FMA units busy the one with fewer wins.
       const double loads = height + vectors;
-      const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / ways}) + 0.1 * loads +
+      const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / ways}) + 0.25 * loads +
                                 vectors * b_extra + height * a_extra;
       const double streaming =
-          panel_fits_l1 ? 0 : real(std::max(columns * gemm_.sum_bytes(), 64)) / b_bytes_per_cycle;
-      return real(k_) * (std::max(arithmetic, streaming) + 0.1 * std::min(arithmetic, streaming)) /
+          panel_fits_l1 ? 0 : real(std::max(columns * (packs_b ? gemm_.sum_bytes() : size_of(b.dtype)), 64)) / b_bytes_per_cycle;
+      return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) /
                  (pairs ? 1.5 : 1) +
              fmas * c_cycles + kTileStartCycles;
     });
@@ -186,11 +195,10 @@ class TilingSearch {
     if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) ||
         m_ > std::min(n_, kMostRows))
       return;
-    const int lanes = lanes_for(gemm_.extent(kK));
+    const int lanes = std::min(lanes_for(gemm_.extent(kK)), streaming_lanes());
     const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
-    const bool large = !b_stays_cached(gemm_, machine_);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
-      int columns = static_cast<int>(std::min<std::int64_t>({n_, (registers_ - 4) / rows, 8}));
+      int columns = static_cast<int>(std::min<std::int64_t>({n_, (registers_ - 4) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
       while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
       if (columns < 1 || (tune("MR", 0) != 0 && rows != tune("MR", 0))) continue;
       columns = static_cast<int>(tune("NR", columns));
@@ -199,11 +207,13 @@ class TilingSearch {
       double cycles = over_tiles(rows, columns, [&](double height, int width) {
         const double loads = (height + width) * (size_of(a.dtype) < 4 ? 2 : 1);
         const double step = std::max({height * width / 2, loads / 2, kFmaLatency / ways}) + 0.2 * loads;
-        return real(steps) * step + 2 * height * width + 2 * height + 2 * kTileStartCycles;
+        // Rows of A that outgrow the first-level cache come from the second for every tile, and so does B
+        // for every row of tiles after the first.
+        const bool a_fits_l1 = m_ * k_ * size_of(a.dtype) <= machine_.l1_bytes * 3 / 4;
+        const double streaming = a_fits_l1 ? 0 : (height + width) * lanes * size_of(a.dtype) / kL2BytesPerCycle;
+        return real(steps) * (std::max(step, streaming) + (rows < m_ ? 0.5 * width : 0)) + 2 * height * width + 2 * height + 2 * kTileStartCycles;
       });
-      if (large)
-        cycles =
-            std::max(cycles, real(n_) * real(k_) * size_of(b.dtype) / kMemoryBytesPerCycle) + 0.1 * cycles;
+      
       consider({Kind::kDot,
                 {1, rows, columns, lanes, ways,
                  unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_)},
