@@ -51,7 +51,7 @@ Value reconstruct(Builder& b, const ExpScheme& scheme, Rounded n, Value r) {
 }
 
 // For |r| up to log(2) / 2.
-Value expm1_near_zero(Builder& b, Value r) { return b.fma(r * r, polynomial(b, kExpm1.of(r), r), r); }
+Value expm1_near_zero(Builder& b, Value r) { return b.fma(r, r * polynomial(b, kExpm1.of(r), r), r); }
 
 }  // namespace
 
@@ -68,8 +68,9 @@ Value exp_in_range(Builder& b, Sum x) {
 }
 
 Value precise_exp(Builder& b, Sum x) {
-  constexpr ByType<ExpScheme> kSchemes{{&kExp8F32Powers, kPreciseExp8F32}, {&kExp16F64Powers, kExp16F64}};
-  constexpr ByType<const ir::Table*> kCorrections{&kExp8F32Corrections, &kExp16F64Corrections};
+  constexpr ByType<ExpScheme> kSchemes{{&kExp8F32Powers, kPreciseExp8F32},
+                                       {&kPreciseExp8F64Powers, kPreciseExp8F64}};
+  constexpr ByType<const ir::Table*> kCorrections{&kExp8F32Corrections, &kExp8F64Corrections};
   const ExpScheme scheme = kSchemes.of(x.high);
   const Rounded n = round_exponent(b, x.high, std::numbers::log2e, scheme.fraction_bits());
   const Value low = x.low + b.lookup(*kCorrections.of(x.high), n.bits);
@@ -90,11 +91,11 @@ Value scaled_expm1(Builder& b, Value x, int halvings) {
   return b.fma(power, expm1_near_zero(b, less_multiple_of_ln2(b, x, n.value)), power - one);
 }
 
-Value exp(Builder& b, Value x) { return exp_in_range(b, clamp(b, x, -kExpLimit.of(x), kExpLimit.of(x))); }
+Value exp(Builder& b, Value x) { return exp_in_range(b, clamp(b, x, exp_floor(b, x), kExpLimit.of(x))); }
 
 Value exp2(Builder& b, Value x) {
-  const double limit = kExpLimit.of(x) * std::numbers::log2e;
-  const Value inside = clamp(b, x, -limit, limit);
+  const Value inside =
+      clamp(b, x, exp_floor(b, x) * std::numbers::log2e, kExpLimit.of(x) * std::numbers::log2e);
   const ExpScheme scheme = scheme_for(b, x);
   const Rounded n = round_exponent(b, inside, 1, scheme.fraction_bits());
   return reconstruct(b, scheme, n, (inside - n.value) * std::numbers::ln2);

@@ -5,8 +5,16 @@
 // The parts of exp that other functions are made of. None of them clamps its argument.
 namespace shapejit::math {
 
-// Past this magnitude exp(x) is 0 or inf. The functions below work up to 1.5 times as far.
+// Past this magnitude exp(x) is 0 or inf.
 inline constexpr ByType<double> kExpLimit{110, 760};
+
+// Where to clamp from below; the functions here work to 1.4 times as far. Intel processors spend 150 cycles
+// on a result that underflows unless it does so by far, and a masked softmax is full of exp(-inf).
+inline double exp_floor(const Builder& b, Value x) {
+  constexpr ByType<double> kForScale{-400, -3000};
+  constexpr ByType<double> kForMultiply{-120, -800};
+  return (b.features().exponent_ops ? kForScale : kForMultiply).of(x);
+}
 
 Value exp_in_range(Builder& b, Value x);
 // For an argument with more bits than one float has, whose rounding exp would magnify.

@@ -28,7 +28,7 @@ inline constexpr ByType<int> kExponentBias{127, 1023};
 inline constexpr ByType<double> kMinNormal{0x1p-126, 0x1p-1022};
 
 // Under this magnitude, x + O(x^2) rounds to x.
-inline constexpr double kNegligible = 0x1p-60;
+inline constexpr double kNegligible = 0x1p-62;
 
 inline Value as_bits(Value x) { return x.builder().bitcast(x, ir::integer_like(x.type())); }
 inline Value as_float(Value bits) { return bits.builder().bitcast(bits, ir::float_like(bits.type())); }
@@ -54,6 +54,15 @@ struct Sum {
 };
 
 inline Sum exact_product(Builder& b, Value x, Value y) { return {x * y, b.fms(x, y, x * y)}; }
+
+// The square of a small number is subnormal, and each operation on one costs 150 cycles on Intel processors.
+// These two products are free of that, and as good wherever they stand beside 1.
+inline Value padded_square(Builder& b, Value x) { return b.fma(x, x, kNegligible); }
+
+inline Sum padded_product(Builder& b, Value x, Value y) {
+  const Value high = b.fma(x, y, kNegligible);
+  return {high, b.fms(x, y, high)};
+}
 
 struct Rounded {
   Value value;

@@ -18,9 +18,9 @@ struct Arcsine {
 Arcsine arcsine(Builder& b, Value x) {
   const Value a = b.abs(x);
   const Value is_folded = a > 0.5;
-  const Value square = b.select(is_folded, b.fnma(a, 0.5, 0.5), a * a);
+  const Value square = b.select(is_folded, b.fnma(a, 0.5, 0.5), padded_square(b, a));
   const Value sine = b.select(is_folded, b.sqrt(square), a);
-  return {is_folded, b.fma(sine * square, polynomial(b, kAsin.of(x), square), sine)};
+  return {is_folded, b.fma(sine, square * polynomial(b, kAsin.of(x), square), sine)};
 }
 
 // The angle in the first quadrant whose tangent, or where it is steep whose cotangent, is a ratio up to 1.

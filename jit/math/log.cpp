@@ -24,7 +24,7 @@ LogScheme log_scheme(const Builder& b, Value x) {
 
 // The rounding of the cubic term must vanish beside 1 / kExpLimit, which takes a short r whatever it costs.
 LogScheme precise_scheme(const Builder& b, Value x) {
-  if (x.type() == Type::kF64) return {kLog64F64, kPow64F64Series};
+  if (x.type() == Type::kF64) return {kLog32F64, kPow32F64Series};
   return fits_registers(b, kLog32F32Inverse) ? LogScheme{kLog32F32, kPow32F32Series}
                                              : LogScheme{kLog16F32, kPow16F32Series};
 }

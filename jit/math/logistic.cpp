@@ -2,6 +2,7 @@
 // the function has met its limits, so that e is 0 at one end and its square is finite at the other.
 #include "math/coefficients/logistic.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "math/exp.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr double kSaturation = 42;
 
 // In place of a lower x, so that x * 0 is no NaN at -inf.
-Value above_underflow(Builder& b, Value x) { return b.max(-kExpLimit.of(x), x); }
+Value above_underflow(Builder& b, Value x) { return b.max(exp_floor(b, x), x); }
 Value unsaturated(Builder& b, Value x) { return b.min(kSaturation, above_underflow(b, x)); }
 
 Value probability(Value odds) { return odds / (odds + 1); }
@@ -26,20 +27,24 @@ Value gated_derivative(Value odds, Value x_times_slope) {
   return odds * (x_times_slope + 1 + odds) / (total * total);
 }
 
-// gelu's tanh form is x sigmoid(u) with u = x (linear + cubic x^2). These x put u just past both clamps.
-constexpr ByType<double> kGeluUnderflow{-11, -22};
+// gelu's tanh form is x sigmoid(u) with u = x (linear + cubic x^2). Here u passes kSaturation.
 constexpr double kGeluSaturation = 7.5;
+
+// In place of a lower x, the one at which u is a little under exp_floor().
+Value above_gelu_underflow(Builder& b, Value x) {
+  return b.max(std::cbrt(exp_floor(b, x) / kGeluCubicHigh.f64), x);
+}
 
 // exp(u), with u in two floats because exp magnifies its rounding a hundredfold.
 Value gelu_odds(Builder& b, Value x) {
   const double cubic = kGeluCubicHigh.of(x);
   const double linear = kGeluLinearHigh.of(x);
-  const Sum square = exact_product(b, x, x);
+  const Sum square = padded_product(b, x, x);
   const Value bracket = b.fma(square.high, cubic, linear);
   const Value lost = b.fma(square.high, cubic, linear - bracket);
   const Value from_constants = b.fma(square.high, kGeluCubicLow.of(x), kGeluLinearLow.of(x));
   const Value bracket_low = b.fma(square.low, cubic, lost) + from_constants;
-  const Sum u = exact_product(b, x, bracket);
+  const Sum u = padded_product(b, x, bracket);
   return exp_in_range(b, Sum{u.high, b.fma(x, bracket_low, u.low)});
 }
 
@@ -48,14 +53,14 @@ Value log1p_of_decay(Builder& b, Value gap) {
   return log1p_of_fraction(b, exp_in_range(b, above_underflow(b, -gap)));
 }
 
-// |x - y|, but 0 for equal infinities. What the subtraction rounds off is kept, since exp magnifies it.
-Sum minus_gap(Builder& b, Value x, Value y, double limit) {
+// -|x - y|, but 0 for equal infinities. What the subtraction rounds off is kept, since exp magnifies it.
+Sum minus_gap(Builder& b, Value x, Value y, double lowest) {
   const Value larger = b.max(x, y);
   const Value smaller = b.min(y, x);  // in this order a NaN on either side reaches the difference
   const Value high = smaller - larger;
   const Value taken = smaller - high;
   const Value low = (smaller - (high + taken)) + (taken - larger);
-  return {b.select(x == y, 0, b.max(-limit, high)), b.select(high > -limit, low, 0)};
+  return {b.select(x == y, 0, b.max(lowest, high)), b.select(high > lowest, low, 0)};
 }
 
 }  // namespace
@@ -76,15 +81,15 @@ Value mish(Builder& b, Value x) {
 }
 
 Value gelu_tanh(Builder& b, Value x) {
-  const Value above = b.max(kGeluUnderflow.of(x), x);
+  const Value above = above_gelu_underflow(b, x);
   return above * probability(gelu_odds(b, b.min(kGeluSaturation, above)));
 }
 
 Value gelu_tanh_derivative(Builder& b, Value x) {
-  const Value inside = clamp(b, x, kGeluUnderflow.of(x), kGeluSaturation);
+  const Value inside = b.min(kGeluSaturation, above_gelu_underflow(b, x));
   const double linear = kGeluLinearHigh.f64 + kGeluLinearLow.f64;
   return gated_derivative(gelu_odds(b, inside),
-                          inside * b.fma(inside * inside, 3 * kGeluCubicHigh.f64, linear));
+                          inside * b.fma(padded_square(b, inside), 3 * kGeluCubicHigh.f64, linear));
 }
 
 Value softplus(Builder& b, Value x) { return b.max(0, x) + log1p_of_decay(b, b.abs(x)); }
@@ -101,11 +106,11 @@ Value logit(Builder& b, Value x) {
 }
 
 Value logaddexp(Builder& b, Value x, Value y) {
-  return b.max(x, y) + log1p_of_fraction(b, exp_in_range(b, minus_gap(b, x, y, kExpLimit.of(x))));
+  return b.max(x, y) + log1p_of_fraction(b, exp_in_range(b, minus_gap(b, x, y, exp_floor(b, x))));
 }
 
 Value logaddexp2(Builder& b, Value x, Value y) {
-  const Sum gap = minus_gap(b, x, y, kExpLimit.of(x) * std::numbers::log2e);
+  const Sum gap = minus_gap(b, x, y, exp_floor(b, x) * std::numbers::log2e);
   const Value rough = exp2(b, gap.high);
   const Value decay = b.fma(rough, gap.low * std::numbers::ln2, rough);
   return b.select(x == y, x + 1, b.fma(log1p_of_fraction(b, decay), std::numbers::log2e, b.max(x, y)));

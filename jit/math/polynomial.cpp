@@ -30,9 +30,9 @@ Value polynomial(Builder& b, Coefficients coefficients, Value x) {
 }
 
 Value odd_polynomial(Builder& b, Coefficients coefficients, Value x) {
-  const Value square = x * x;
-  // Adding +0 costs nothing in an FMA, and keeps a negative coefficient from turning -0 into +0.
-  return b.fma(x, b.fma(square, polynomial(b, coefficients, square), 0.0), x);
+  const Value square = padded_square(b, x);
+  // The addend costs nothing in an FMA, and keeps a negative coefficient from turning -0 into +0.
+  return b.fma(x, b.fma(square, polynomial(b, coefficients, square), kNegligible), x);
 }
 
 bool fits_registers(const Builder& b, const ir::Table& table) {

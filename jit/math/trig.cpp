@@ -65,16 +65,16 @@ Angle reduce_huge(Builder& b, Value x) {
   Value fraction;
   if (x.type() == Type::kF32) {
     // m is under 2^39, and no f32 comes within 2^-31 of a multiple, so plain f64 arithmetic has the bits.
-    whole = b.round(m * part(kTwoOverPi0));
-    fraction = b.fma(m, part(kTwoOverPi1), b.fms(m, part(kTwoOverPi0), whole));
+    whole = b.round(m * part(kTwoOverPiF32Part0));
+    fraction = b.fma(m, part(kTwoOverPiF32Part1), b.fms(m, part(kTwoOverPiF32Part0), whole));
   } else {
     // m is under 2^68, and an f64 comes within 2^-62.
     QuarterTurns turns(b);
-    const Sum first = exact_product(b, m, part(kTwoOverPi0));
-    const Sum second = exact_product(b, m, part(kTwoOverPi1));
-    const Sum third = exact_product(b, m, part(kTwoOverPi2));
+    const Sum first = exact_product(b, m, part(kTwoOverPiPart0));
+    const Sum second = exact_product(b, m, part(kTwoOverPiPart1));
+    const Sum third = exact_product(b, m, part(kTwoOverPiPart2));
     for (const Value term : {b.fnma(b.round(first.high * 0.25), 4, first.high), first.low, second.high,
-                             second.low, third.high, b.fma(m, part(kTwoOverPi3), third.low)}) {
+                             second.low, third.high, b.fma(m, part(kTwoOverPiPart3), third.low)}) {
       turns.add(term);
     }
     whole = turns.whole();
@@ -88,7 +88,8 @@ Angle reduce_huge(Builder& b, Value x) {
 Value sin_of(Builder& b, Angle angle) {
   const auto [r, n] = angle;
   const Value sine = odd_polynomial(b, kSin.of(r), r);
-  const Value cosine = b.fma(r * r, polynomial(b, kCos.of(r), r * r), 1);
+  const Value square = padded_square(b, r);
+  const Value cosine = b.fma(square, polynomial(b, kCos.of(r), square), 1);
   return b.select((n & 1) == 0, sine, cosine) ^ sign_of_parity(b.shift_right_unsigned(n, 1));
 }
 
@@ -124,7 +125,8 @@ Value sinc(Builder& b, Value x) {
   const Value n = b.round(x);
   const Value r = x - n;
   const Value ratio = b.select(is_integer(b, n * 0.5), r, -r) / x;
-  const Value result = b.fma(ratio, r * r * polynomial(b, kSinc.of(x), r * r), ratio);
+  const Value square = padded_square(b, r);
+  const Value result = b.fma(ratio, square * polynomial(b, kSinc.of(x), square), ratio);
   return b.select(x == 0, 1, b.select(n == x, 0, result));
 }
 

@@ -9,6 +9,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shapejit_accuracy ${sources})
 shapejit_compile_options(shapejit_accuracy)
 shapejit_unity_build(shapejit_accuracy)
+# The sweep is mostly short loops that must vectorize.
+target_compile_options(shapejit_accuracy PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
 target_include_directories(shapejit_accuracy SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(shapejit_accuracy PRIVATE test_support ${MPFR_LIBRARY})
 add_test(NAME accuracy COMMAND shapejit_accuracy --quick)

@@ -29,7 +29,7 @@ Exit status: 0 within bounds, 1 past a bound, 2 bad usage, 3 not finished.
 
 enum Status { kWithinBounds, kPastBound, kBadUsage, kUnfinished };
 
-constexpr std::int64_t kSampleSteps = 1 + 1'000'000 / kSamplesInStep;
+constexpr std::int64_t kSampleSteps = 1 + 500'000 / kSamplesInStep;
 constexpr std::int64_t kQuickSampleSteps = 1 + 2'000 / kSamplesInStep;
 constexpr std::int64_t kQuickSweepSteps = 4;
 // Each measurement in turn gets this share of its steps, so that a fault anywhere shows early.

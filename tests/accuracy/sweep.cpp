@@ -16,6 +16,8 @@ constexpr int kBlock = (std::int64_t{1} << 31) / kSweepSteps;  // floats of each
 constexpr int kRun = 256;
 constexpr std::uint32_t kSignBit = 1U << 31U;
 
+using Block = std::array<float, 2 * kBlock>;  // positive inputs, then their negatives
+
 constexpr double kParabolaToleranceUlp = 0.002;
 // Covers that tolerance, and evaluating the parabola in f32.
 constexpr double kDismissalMarginUlp = 0.05;
@@ -38,8 +40,10 @@ struct Parabola {
 std::optional<Parabola> fit_parabola(const Function& function, const float* x) {
   constexpr std::array kAt{0, kRun / 2, kRun - 1, kRun / 5, 4 * kRun / 5};  // three to fit, two to check
   std::array<double, kAt.size()> values{};
-  for (std::size_t k = 0; k < kAt.size(); ++k) values[k] = function.libm(x[kAt[k]]);
+  values[0] = function.libm(x[0]);
   const auto base = static_cast<float>(values[0]);
+  if (std::isnan(base)) return std::nullopt;
+  for (std::size_t k = 1; k < kAt.size(); ++k) values[k] = function.libm(x[kAt[k]]);
   const auto base_bits = std::bit_cast<std::uint32_t>(base);
   if (std::ranges::all_of(
           values, [&](double value) { return std::isinf(base) && static_cast<float>(value) == base; })) {
@@ -62,62 +66,77 @@ std::optional<Parabola> fit_parabola(const Function& function, const float* x) {
   return Parabola{base_bits, static_cast<float>(values[0]), static_cast<float>(c1), static_cast<float>(c2)};
 }
 
-// The references for one run, each computed when it is first needed.
+// The references for a run of inputs: a parabola, NaN throughout, or else libm's value for each.
 class Run {
  public:
   Run(const Function& function, const float* x)
       : function_(function), x_(x), parabola_(fit_parabola(function, x)) {
-    is_undefined_ = !parabola_ && std::isnan(reference(0)) && std::isnan(reference(kRun - 1));
+    is_undefined_ = !parabola_ && std::isnan(function.libm(x[0])) && std::isnan(function.libm(x[kRun - 1]));
+    if (parabola_ || is_undefined_) return;
+    for (int i = 0; i < kRun; ++i) {
+      references_[i] = function.libm(x[i]);
+      inverse_ulps_[i] = 1 / ulp_at<float>(std::abs(references_[i]));
+    }
   }
 
   // Judges the results for this run's inputs or, by the function's symmetry, for their negatives.
-  void judge(const float* results, bool mirrored, Worst& worst) {
-    if (is_undefined_ && count(results, [](int, float result) { return !std::isnan(result); }) == 0) return;
-    const bool negated = mirrored && function_.symmetry == Symmetry::kOdd;
-    Parabola parabola = parabola_.value_or(Parabola{});
-    if (negated) parabola.base ^= kSignBit;
+  [[gnu::always_inline]] void judge(const float* results, bool mirrored, Worst& worst) const {
+    const double sign = mirrored && function_.symmetry == Symmetry::kOdd ? -1 : 1;
     const auto allowed = static_cast<float>(std::max(worst.ulp - kDismissalMarginUlp, kAlwaysDismissedUlp));
     const auto ceiling = static_cast<float>(function_.ceiling);
-    const auto is_suspect = [=](int i, float result) {
-      return (parabola.distance(i, result) > allowed) | !(std::abs(result) <= ceiling);
+    const auto judge_suspects = [&](const auto& is_suspect) {
+      int suspects = 0;  // counting vectorizes, and searching does not
+      for (int i = 0; i < kRun; ++i) suspects += is_suspect(i);
+      for (int i = 0; suspects > 0 && i < kRun; ++i) {
+        if (!is_suspect(i)) continue;
+        const double x = mirrored ? -x_[i] : x_[i];
+        worst.consider({error_in_ulp(function_, x, 0, results[i], function_.libm(x)), x});
+      }
     };
-    if (parabola_ && count(results, is_suspect) == 0) return;
+    const auto is_far = [=](int i, float distance) {
+      return !(distance <= allowed) | !(std::abs(results[i]) <= ceiling);
+    };
 
-    for (int i = 0; i < kRun; ++i) {
-      if (parabola_ && !is_suspect(i, results[i])) continue;
-      const double x = mirrored ? -x_[i] : x_[i];
-      worst.consider({error_in_ulp(function_, x, 0, results[i], negated ? -reference(i) : reference(i)), x});
+    if (parabola_) {
+      Parabola parabola = *parabola_;
+      if (sign < 0) parabola.base ^= kSignBit;
+      judge_suspects([=](int i) { return is_far(i, parabola.distance(i, results[i])); });
+    } else if (is_undefined_) {
+      judge_suspects([=](int i) { return !std::isnan(results[i]); });
+    } else {
+      judge_suspects([=, this](int i) {
+        return is_far(i, static_cast<float>(std::abs(results[i] - sign * references_[i]) * inverse_ulps_[i]));
+      });
     }
   }
 
  private:
-  // Unlike a search, it vectorizes.
-  static int count(const float* results, const auto& predicate) {
-    int total = 0;
-    for (int i = 0; i < kRun; ++i) total += predicate(i, results[i]);
-    return total;
-  }
-
-  double reference(int i) {
-    if (!is_known_[i]) references_[i] = function_.libm(x_[i]);
-    is_known_[i] = true;
-    return references_[i];
-  }
-
   const Function& function_;
   const float* x_;
   std::optional<Parabola> parabola_;
   bool is_undefined_ = false;
-  std::array<bool, kRun> is_known_{};
   std::array<double, kRun> references_;
+  std::array<double, kRun> inverse_ulps_;
 };
+
+[[gnu::target_clones("avx2", "default")]]
+void judge_block(const Function& function, const Block& x, std::span<const Block> results,
+                 std::span<Worst> worst) {
+  const bool is_symmetric = function.symmetry != Symmetry::kNone;
+  for (int i = 0; i < (is_symmetric ? kBlock : 2 * kBlock); i += kRun) {
+    const Run run(function, &x[i]);
+    for (std::size_t e = 0; e < results.size(); ++e) {
+      run.judge(&results[e][i], false, worst[e]);
+      if (is_symmetric) run.judge(&results[e][kBlock + i], true, worst[e]);
+    }
+  }
+}
 
 }  // namespace
 
 void sweep(const Function& function, std::int64_t step, Evaluators evaluators, std::span<Worst> worst) {
   constexpr std::int64_t kStride = 162013;  // odd, and near kSweepSteps over the golden ratio
   const auto first = static_cast<std::uint32_t>(step * kStride % kSweepSteps * kBlock);
-  using Block = std::array<float, 2 * kBlock>;  // positive inputs, then their negatives
   static Block x;
   static std::vector<Block> results;
   for (std::uint32_t i = 0; i < kBlock; ++i) {
@@ -128,14 +147,7 @@ void sweep(const Function& function, std::int64_t step, Evaluators evaluators, s
   for (std::size_t e = 0; e < evaluators.size(); ++e)
     evaluators[e].run(x.data(), x.data(), results[e].data(), x.size());
 
-  const bool is_symmetric = function.symmetry != Symmetry::kNone;
-  for (int i = 0; i < (is_symmetric ? kBlock : 2 * kBlock); i += kRun) {
-    Run run(function, &x[i]);
-    for (std::size_t e = 0; e < evaluators.size(); ++e) {
-      run.judge(&results[e][i], false, worst[e]);
-      if (is_symmetric) run.judge(&results[e][kBlock + i], true, worst[e]);
-    }
-  }
+  judge_block(function, x, results, worst);
 }
 
 }  // namespace shapejit::accuracy

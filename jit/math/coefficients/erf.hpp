@@ -123,107 +123,116 @@ inline constexpr std::array kErfcxF64{
     -0x1.b23aee94ae428p-9, -0x1.b0f5edc9dfc36p-6, -0x1.95495101f9b54p-8, 0x1.12df2222f4e86p-8};
 inline constexpr ByType<Coefficients> kErfcx{kErfcxF32, kErfcxF64};
 
-// Error: 2^-23.9
+// Error: 2^-24
 inline constexpr std::array kNormalTail32CenterEntries{
-    0.0F,           0x1.f267aap-4F, 0x1.f24896p-3F, 0x1.75fc5cp-2F, 0x1.f03852p-2F, 0x1.37f552p-1F,
-    0x1.73871ap-1F, 0x1.b2ef9cp-1F, 0x1.07dff4p0F,  0x1.465c7ep0F,  0x1.851828p0F,  0x1.c15e9p0F,
-    0x1.fed9c4p0F,  0x1.1ee09p1F,   0x1.3e8358p1F,  0x1.5e70e2p1F,  0x1.8c6482p1F,  0x1.cae854p1F,
-    0x1.040edp2F,   0x1.234074p2F,  0x1.4306ecp2F,  0x1.609bdcp2F,  0x1.7f5364p2F,  0x1.9f36fep2F,
-    0x1.ceaf0ap2F,  0x1.06a382p3F,  0x1.24d5e2p3F,  0x1.4456e8p3F,  0x1.62a20cp3F,  0x1.830df6p3F,
-    0x1.a331a6p3F,  0x1.dp3F};
+    0.0F,           0x1.b89402p-4F, 0x1.b72e0ap-3F, 0x1.498bd6p-2F, 0x1.b80a54p-2F, 0x1.129f32p-1F,
+    0x1.49a07cp-1F, 0x1.81f9fap-1F, 0x1.d2be2ep-1F, 0x1.202426p0F,  0x1.579d0cp0F,  0x1.8e4c96p0F,
+    0x1.c790fep0F,  0x1.fdcaa8p0F,  0x1.1a5076p1F,  0x1.34b902p1F,  0x1.600752p1F,  0x1.962872p1F,
+    0x1.cd57c6p1F,  0x1.02a7ccp2F,  0x1.1d56b4p2F,  0x1.396062p2F,  0x1.55accp2F,   0x1.7034b6p2F,
+    0x1.996666p2F,  0x1.cedb6ep2F,  0x1.037ddap3F,  0x1.205212p3F,  0x1.3b057ep3F,  0x1.57a6bap3F,
+    0x1.72a63p3F,   0x1.8p3F};
 inline constexpr ir::Table kNormalTail32Center{"normal_tail.center", kNormalTail32CenterEntries};
 inline constexpr std::array kNormalTail32C0Entries{
-    0x1p-1F,        0x1.d1d986p-2F, 0x1.aa00bcp-2F, 0x1.874c66p-2F, 0x1.69935ap-2F, 0x1.4e4ee2p-2F,
-    0x1.37d324p-2F, 0x1.228fb4p-2F, 0x1.0796b8p-2F, 0x1.d3083ep-3F, 0x1.a1c9c4p-3F, 0x1.7a8968p-3F,
-    0x1.58d9c4p-3F, 0x1.3ba356p-3F, 0x1.22891ap-3F, 0x1.0cb632p-3F, 0x1.e46c1ep-4F, 0x1.aa71dcp-4F,
-    0x1.7d3fcep-4F, 0x1.57c8d4p-4F, 0x1.384e4cp-4F, 0x1.1fa794p-4F, 0x1.09c7a2p-4F, 0x1.ec89dap-5F,
-    0x1.bbdd5ap-5F, 0x1.888672p-5F, 0x1.61027cp-5F, 0x1.3f63c4p-5F, 0x1.248d78p-5F, 0x1.0c6296p-5F,
-    0x1.f019d8p-6F, 0x1.c0a9c4p-6F};
+    0x1p-1F,        0x1.d6dbfap-2F, 0x1.b2f326p-2F, 0x1.931bb6p-2F,
+    0x1.76c24ap-2F, 0x1.5dd204p-2F, 0x1.475cd8p-2F, 0x1.32c0ap-2F,
+    0x1.18ce08p-2F, 0x1.f64cc2p-3F, 0x1.c48116p-3F, 0x1.9b5534p-3F,
+    0x1.76e02cp-3F, 0x1.596272p-3F, 0x1.3f972ep-3F, 0x1.29e644p-3F,
+    0x1.0bb4cap-3F, 0x1.da67f4p-4F, 0x1.a873e2p-4F, 0x1.7f1e4ap-4F,
+    0x1.5e548ep-4F, 0x1.414238p-4F, 0x1.284fd4p-4F, 0x1.14203p-4F,
+    0x1.f33acap-5F, 0x1.bbb446p-5F, 0x1.8d26ccp-5F, 0x1.6668f6p-5F,
+    0x1.48a76p-5F,  0x1.2dbf88p-5F, 0x1.1818c4p-5F, 0.0F};
 inline constexpr ir::Table kNormalTail32C0{"normal_tail.c0", kNormalTail32C0Entries};
 inline constexpr std::array kNormalTail32C1Entries{
-    -0x1.988454p-2F, -0x1.5fd4fp-2F,  -0x1.30de88p-2F, -0x1.099b4cp-2F, -0x1.d29a1cp-3F, -0x1.99a672p-3F,
-    -0x1.6c7d16p-3F, -0x1.43611p-3F,  -0x1.11a3aep-3F, -0x1.bb46b2p-4F, -0x1.6c133p-4F,  -0x1.312398p-4F,
-    -0x1.01c2eap-4F, -0x1.b677b8p-5F, -0x1.78479ep-5F, -0x1.4565eap-5F, -0x1.0bcc9ep-5F, -0x1.a4af36p-6F,
-    -0x1.539744p-6F, -0x1.1647acp-6F, -0x1.ce22d6p-7F, -0x1.89d8aep-7F, -0x1.518282p-7F, -0x1.22b5fcp-7F,
-    -0x1.d9f57cp-8F, -0x1.740124p-8F, -0x1.2da39ep-8F, -0x1.eed0eep-9F, -0x1.9fc1fp-9F,  -0x1.5e53cp-9F,
-    -0x1.2b88cap-9F, -0x1.ea79aep-10F};
+    -0x1.988454p-2F, -0x1.65deaap-2F, -0x1.3b3eaap-2F, -0x1.16c99ep-2F,
+    -0x1.eef21cp-3F, -0x1.b9c452p-3F, -0x1.8b851ap-3F, -0x1.62896cp-3F,
+    -0x1.3110ecp-3F, -0x1.f756a2p-4F, -0x1.a3542p-4F,  -0x1.621e36p-4F,
+    -0x1.2bd7c4p-4F, -0x1.027cf8p-4F, -0x1.c09ab8p-5F, -0x1.8a1ff8p-5F,
+    -0x1.43206ep-5F, -0x1.017334p-5F, -0x1.a0f35ap-6F, -0x1.56cadp-6F,
+    -0x1.209896p-6F, -0x1.e82d0ap-7F, -0x1.a14134p-7F, -0x1.6ba66p-7F,
+    -0x1.2a804p-7F,  -0x1.d99f72p-8F, -0x1.7cb4fcp-8F, -0x1.36d5d6p-8F,
+    -0x1.05d4bp-8F,  -0x1.ba1732p-9F, -0x1.7d59aap-9F, 0.0F};
 inline constexpr ir::Table kNormalTail32C1{"normal_tail.c1", kNormalTail32C1Entries};
 inline constexpr std::array kNormalTail32C2Entries{
-    0x1.00001cp-2F,  0x1.a709bep-3F,  0x1.5fd38ap-3F, 0x1.264ad8p-3F,  0x1.f10bc8p-4F,  0x1.a305a8p-4F,
-    0x1.672a3ap-4F,  0x1.326a24p-4F,  0x1.ea3db8p-5F, 0x1.70f41p-5F,   0x1.1a37acp-5F,  0x1.bae592p-6F,
-    0x1.5eac72p-6F,  0x1.17d93p-6F,   0x1.c3a0d8p-7F, 0x1.6fed08p-7F,  0x1.1707dap-7F,  0x1.8b0ef6p-8F,
-    0x1.22333cp-8F,  0x1.b2f2fap-9F,  0x1.4bcf68p-9F, 0x1.06ab86p-9F,  0x1.a2eff2p-10F, 0x1.5065bcp-10F,
-    0x1.f1c786p-11F, 0x1.5beab8p-11F, 0x1.fdebap-12F, 0x1.7bdc94p-12F, 0x1.252edap-12F, 0x1.c655dcp-13F,
-    0x1.67b206p-13F, 0x1.0ae3bep-13F};
+    0x1.00004p-2F,   0x1.b05d66p-3F,  0x1.6f596p-3F,   0x1.396232p-3F,
+    0x1.0c69b6p-3F,  0x1.ceb122p-4F,  0x1.9016dap-4F,  0x1.5a3b4ep-4F,
+    0x1.1b82aep-4F,  0x1.b6115p-5F,   0x1.562afp-5F,   0x1.0fb5a4p-5F,
+    0x1.b05376p-6F,  0x1.600b74p-6F,  0x1.20ed2cp-6F,  0x1.e20576p-7F,
+    0x1.6c4c4p-7F,   0x1.07c954p-7F,  0x1.86092ep-8F,  0x1.26284ap-8F,
+    0x1.ca8e1p-9F,   0x1.676b84p-9F,  0x1.1dd06ap-9F,  0x1.d3658cp-10F,
+    0x1.5dbf4ep-10F, 0x1.f14698p-11F, 0x1.680b8ep-11F, 0x1.0a927ep-11F,
+    0x1.9d3e7cp-12F, 0x1.413de4p-12F, 0x1.01c8fcp-12F, 0.0F};
 inline constexpr ir::Table kNormalTail32C2{"normal_tail.c2", kNormalTail32C2Entries};
 inline constexpr std::array kNormalTail32C3Entries{
-    -0x1.103a5p-3F,   -0x1.b3300ep-4F,  -0x1.5db63cp-4F,  -0x1.1ab912p-4F,  -0x1.cde67ep-5F,
-    -0x1.783f26p-5F,  -0x1.3870cep-5F,  -0x1.01cbf4p-5F,  -0x1.89ba74p-6F,  -0x1.1609c4p-6F,
-    -0x1.8fafc6p-7F,  -0x1.27e948p-7F,  -0x1.ba5624p-8F,  -0x1.4d6dd8p-8F,  -0x1.fd058p-9F,
-    -0x1.88c6ccp-9F,  -0x1.153582p-9F,  -0x1.6454fep-10F, -0x1.df2082p-11F, -0x1.49f66p-11F,
-    -0x1.d0663ep-12F, -0x1.56886ap-12F, -0x1.fdc48ap-13F, -0x1.7e84a8p-13F, -0x1.0283ecp-13F,
-    -0x1.427d4ap-14F, -0x1.abcf18p-15F, -0x1.21d20ap-15F, -0x1.9b4b52p-16F, -0x1.254ceap-16F,
-    -0x1.ae43bap-17F, -0x1.1f62b4p-17F};
+    -0x1.104db6p-3F,  -0x1.be7a0cp-4F,  -0x1.70101cp-4F,  -0x1.30a8f2p-4F,
+    -0x1.fa6fbcp-5F,  -0x1.a7ccb2p-5F,  -0x1.63d4e6p-5F,  -0x1.2ad67ep-5F,
+    -0x1.d5cae2p-6F,  -0x1.56fea4p-6F,  -0x1.faa618p-7F,  -0x1.7d338cp-7F,
+    -0x1.1f0bd2p-7F,  -0x1.bc69a6p-8F,  -0x1.5afa4p-8F,   -0x1.14345ap-8F,
+    -0x1.84d256p-9F,  -0x1.01cf0cp-9F,  -0x1.5e4686p-10F, -0x1.e74934p-11F,
+    -0x1.612806p-11F, -0x1.0180c8p-11F, -0x1.7e3dfep-12F, -0x1.25fe12p-12F,
+    -0x1.93c4ap-13F,  -0x1.01dec2p-13F, -0x1.511d0ep-14F, -0x1.c57096p-15F,
+    -0x1.43ceb8p-15F, -0x1.d00534p-16F, -0x1.5aae28p-16F, 0.0F};
 inline constexpr ir::Table kNormalTail32C3{"normal_tail.c3", kNormalTail32C3Entries};
 inline constexpr std::array kNormalTail32C4Entries{
-    0x1.eb0a8ap-5F,  0x1.8d49dep-5F,  0x1.368f38p-5F,  0x1.e7e4ecp-6F,  0x1.7c6472p-6F,  0x1.2e9536p-6F,
-    0x1.e5e8a6p-7F,  0x1.8e70fap-7F,  0x1.1fedbp-7F,   0x1.80eeeap-8F,  0x1.0660f4p-8F,  0x1.6df2a2p-9F,
-    0x1.02a1bap-9F,  0x1.7234aep-10F, 0x1.0e7c78p-10F, 0x1.92fecp-11F,  0x1.0653e4p-11F, 0x1.350fp-12F,
-    0x1.7c06cap-13F, 0x1.e46606p-14F, 0x1.3df646p-14F, 0x1.af13dcp-15F, 0x1.2dbeeap-15F, 0x1.a88fdap-16F,
-    0x1.082cbcp-16F, 0x1.283b4ap-17F, 0x1.602e6ap-18F, 0x1.b55d2ap-19F, 0x1.1b6f34p-19F, 0x1.7acd22p-20F,
-    0x1.036f4ap-20F, 0x1.640dc8p-21F};
+    0x1.ef8db2p-5F,  0x1.998d68p-5F,  0x1.464e6cp-5F,  0x1.0d4d16p-5F,
+    0x1.aca0a4p-6F,  0x1.5a87dcp-6F,  0x1.1ca31ep-6F,  0x1.d83f5p-7F,
+    0x1.6031e8p-7F,  0x1.e913f8p-8F,  0x1.591f4cp-8F,  0x1.ecf96ep-9F,
+    0x1.64e03p-9F,   0x1.069d82p-9F,  0x1.8a5278p-10F, 0x1.27ff9ap-10F,
+    0x1.8b84f2p-11F, 0x1.e04ddp-12F,  0x1.2d920cp-12F, 0x1.8758a8p-13F,
+    0x1.067b98p-13F, 0x1.674d3ap-14F, 0x1.f8a9fcp-15F, 0x1.66d628p-15F,
+    0x1.c6ac82p-16F, 0x1.02c4bep-16F, 0x1.35089ep-17F, 0x1.8221d8p-18F,
+    0x1.f4f6bep-19F, 0x1.4fa57ap-19F, 0x1.d2f4b2p-20F, 0.0F};
 inline constexpr ir::Table kNormalTail32C4{"normal_tail.c4", kNormalTail32C4Entries};
 inline constexpr std::array kNormalTail32Columns{&kNormalTail32C0, &kNormalTail32C1, &kNormalTail32C2,
                                                  &kNormalTail32C3, &kNormalTail32C4};
-inline constexpr Piecewise kNormalTail32{.limit = 0x1.dp3,
-                                         .slope = 0x1.07ap1,
+inline constexpr Piecewise kNormalTail32{.limit = 0x1.8p3,
+                                         .slope = 0x1.298p1,
                                          .offset = 0x1.1p1,
                                          .index_shift = 20,
                                          .center = &kNormalTail32Center,
                                          .columns = kNormalTail32Columns};
 
-// Error: 2^-24.3
-inline constexpr std::array kNormalTail8CenterEntries{0.0F,          0x1.f668c2p-2F, 0x1.3b6398p0F,
-                                                      0x1.1c6748p1F, 0x1.d77842p1F,  0x1.69488cp2F,
-                                                      0x1.134b02p3F, 0x1.dp3F};
+// Error: 2^-24.1
+inline constexpr std::array kNormalTail8CenterEntries{0.0F,          0x1.1ec0e4p-1F, 0x1.64862cp0F,
+                                                      0x1.412f7ep1F, 0x1.0bfb42p2F,  0x1.999a0cp2F,
+                                                      0x1.37803ep3F, 0x1.8p3F};
 inline constexpr ir::Table kNormalTail8Center{"normal_tail.center", kNormalTail8CenterEntries};
-inline constexpr std::array kNormalTail8C0Entries{0x1p-1F,        0x1.682b86p-2F, 0x1.dcb434p-3F,
-                                                  0x1.3dc508p-3F, 0x1.a05b0ep-4F, 0x1.19212p-4F,
-                                                  0x1.76f31ap-5F, 0x1.c0a9c4p-6F};
+inline constexpr std::array kNormalTail8C0Entries{
+    0x1p-1F,        0x1.58a6ap-2F,  0x1.ba24dcp-3F, 0x1.20957p-3F,
+    0x1.73026ap-4F, 0x1.f2fe98p-5F, 0x1.4c4b44p-5F, 0.0F};
 inline constexpr ir::Table kNormalTail8C0{"normal_tail.c0", kNormalTail8C0Entries};
-inline constexpr std::array kNormalTail8C1Entries{-0x1.988454p-2F, -0x1.cf9c48p-3F, -0x1.cb7aecp-4F,
-                                                  -0x1.bbec56p-5F, -0x1.91ec5p-6F,  -0x1.789e4p-7F,
-                                                  -0x1.53d48cp-8F, -0x1.ea79b4p-10F};
+inline constexpr std::array kNormalTail8C1Entries{
+    -0x1.988454p-2F, -0x1.aefadp-3F,  -0x1.928b54p-4F, -0x1.739b42p-5F,
+    -0x1.424abcp-6F, -0x1.2a3a12p-7F, -0x1.0b9b66p-8F, 0.0F};
 inline constexpr ir::Table kNormalTail8C1{"normal_tail.c1", kNormalTail8C1Entries};
-inline constexpr std::array kNormalTail8C2Entries{0x1.000056p-2F,  0x1.ece08cp-4F, 0x1.8355a4p-5F,
-                                                  0x1.1cb99ep-6F,  0x1.71ff5p-8F,  0x1.ec0648p-10F,
-                                                  0x1.304868p-11F, 0x1.0addacp-13F};
+inline constexpr std::array kNormalTail8C2Entries{
+    0x1.00004cp-2F, 0x1.bfecd2p-4F,  0x1.43ad6ap-5F,  0x1.bbc13ep-7F,
+    0x1.0d1252p-8F, 0x1.5d45e8p-10F, 0x1.aadec2p-12F, 0.0F};
 inline constexpr ir::Table kNormalTail8C2{"normal_tail.c2", kNormalTail8C2Entries};
-inline constexpr std::array kNormalTail8C3Entries{-0x1.106dfap-3F,  -0x1.c8efeep-5F,  -0x1.268376p-6F,
-                                                  -0x1.5449a2p-8F,  -0x1.468028p-10F, -0x1.39ee2p-12F,
-                                                  -0x1.0d42f8p-14F, -0x1.2148bcp-17F};
+inline constexpr std::array kNormalTail8C3Entries{
+    -0x1.106928p-3F,  -0x1.9764dap-5F,  -0x1.d86a8ep-7F, -0x1.f13e3p-9F,
+    -0x1.b168cap-11F, -0x1.913c2ap-13F, -0x1.513c7p-15F, 0.0F};
 inline constexpr ir::Table kNormalTail8C3{"normal_tail.c3", kNormalTail8C3Entries};
-inline constexpr std::array kNormalTail8C4Entries{0x1.025c0ap-4F,  0x1.7cbf06p-6F,  0x1.9b9e7p-8F,
-                                                  0x1.7eb7ep-10F,  0x1.14e596p-12F, 0x1.879f12p-15F,
-                                                  0x1.d610d4p-18F, 0x1.3366c2p-21F};
+inline constexpr std::array kNormalTail8C4Entries{
+    0x1.019d44p-4F,  0x1.4dce12p-6F,  0x1.3e22ep-8F,   0x1.078c32p-10F,
+    0x1.5119dcp-13F, 0x1.c44be2p-16F, 0x1.0759bap-18F, 0.0F};
 inline constexpr ir::Table kNormalTail8C4{"normal_tail.c4", kNormalTail8C4Entries};
-inline constexpr std::array kNormalTail8C5Entries{-0x1.f35146p-6F,  -0x1.224594p-7F,  -0x1.0c29d6p-9F,
-                                                  -0x1.985808p-12F, -0x1.c6cbecp-15F, -0x1.df24fp-18F,
-                                                  -0x1.971576p-21F, -0x1.7f9faep-25F};
+inline constexpr std::array kNormalTail8C5Entries{
+    -0x1.d9d68ep-6F,  -0x1.f65eb8p-8F,  -0x1.911b32p-10F, -0x1.0a3204p-12F,
+    -0x1.fdeea2p-16F, -0x1.f55624p-19F, -0x1.999f0ep-22F, 0.0F};
 inline constexpr ir::Table kNormalTail8C5{"normal_tail.c5", kNormalTail8C5Entries};
-inline constexpr std::array kNormalTail8C6Entries{0x1.76ff34p-6F,  0x1.a2cafcp-9F,  0x1.552224p-11F,
-                                                  0x1.aae9b8p-14F, 0x1.83080cp-17F, 0x1.2b4a02p-20F,
-                                                  0x1.7ba176p-24F, 0x1.65f8e4p-31F};
+inline constexpr std::array kNormalTail8C6Entries{
+    0x1.14f398p-6F,  0x1.651604p-9F,  0x1.f2d226p-12F, 0x1.0a226p-14F,
+    0x1.952366p-18F, 0x1.1d188ap-21F, 0x1.57bb6ap-25F, 0.0F};
 inline constexpr ir::Table kNormalTail8C6{"normal_tail.c6", kNormalTail8C6Entries};
-inline constexpr std::array kNormalTail8C7Entries{-0x1.3470a4p-6F,  -0x1.39f7dcp-10F, -0x1.8b1dfcp-13F,
-                                                  -0x1.a27c0ep-16F, -0x1.25cfcep-19F, -0x1.5851ecp-23F,
-                                                  -0x1.3e539ap-27F, -0x1.05c8ecp-31F};
+inline constexpr std::array kNormalTail8C7Entries{
+    -0x1.521046p-7F,  -0x1.cc5168p-11F, -0x1.14d488p-13F, -0x1.ef862ap-17F,
+    -0x1.211138p-20F, -0x1.302ddp-24F,  -0x1.fbfef6p-29F, 0.0F};
 inline constexpr ir::Table kNormalTail8C7{"normal_tail.c7", kNormalTail8C7Entries};
 inline constexpr std::array kNormalTail8Columns{&kNormalTail8C0, &kNormalTail8C1, &kNormalTail8C2,
                                                 &kNormalTail8C3, &kNormalTail8C4, &kNormalTail8C5,
                                                 &kNormalTail8C6, &kNormalTail8C7};
-inline constexpr Piecewise kNormalTail8{.limit = 0x1.dp3,
-                                        .slope = 0x1.044p1,
+inline constexpr Piecewise kNormalTail8{.limit = 0x1.8p3,
+                                        .slope = 0x1.caep0,
                                         .offset = 0x1.4p1,
                                         .index_shift = 22,
                                         .center = &kNormalTail8Center,

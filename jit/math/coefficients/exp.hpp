@@ -50,6 +50,24 @@ inline constexpr std::array kExp1F64{0x1p0,
 
 // Error: 2^-32.4
 inline constexpr std::array kPreciseExp8F32{0x1p0, 0x1p-1, 0x1.555c88p-3, 0x1.55588ap-5};
+
+// Error: 2^-58.2
+inline constexpr std::array kPreciseExp8F64{0x1p0,
+                                            0x1.0000000000116p-1,
+                                            0x1.55555555552d2p-3,
+                                            0x1.55555547c8f71p-5,
+                                            0x1.1111111cd35a9p-7,
+                                            0x1.6c1cca29f33f2p-10,
+                                            0x1.a01936cdbe67ep-13};
+inline constexpr std::array kPreciseExp8F64PowersEntries{0x1p0,
+                                                         0x1.172b83c7d517bp0,
+                                                         0x1.306fe0a31b715p0,
+                                                         0x1.4bfdad5362a27p0,
+                                                         0x1.6a09e667f3bcdp0,
+                                                         0x1.8ace5422aa0dbp0,
+                                                         0x1.ae89f995ad3adp0,
+                                                         0x1.d5818dcfba487p0};
+inline constexpr ir::Table kPreciseExp8F64Powers{"exp.powers", kPreciseExp8F64PowersEntries};
 inline constexpr std::array kExp8F32CorrectionsEntries{0.0F,
                                                        -0x1.9c0c22p-27F,
                                                        0x1.125002p-25F,
@@ -59,23 +77,15 @@ inline constexpr std::array kExp8F32CorrectionsEntries{0.0F,
                                                        -0x1.f9c306p-27F,
                                                        -0x1.a5217cp-28F};
 inline constexpr ir::Table kExp8F32Corrections{"exp.corrections", kExp8F32CorrectionsEntries};
-inline constexpr std::array kExp16F64CorrectionsEntries{0.0,
-                                                        0x1.79aa65d837b6cp-54,
-                                                        -0x1.01b15eaa59348p-55,
-                                                        0x1.68efde3a8a894p-54,
-                                                        0x1.34d754db0abb6p-55,
-                                                        0x1.59f48a72a4c6dp-55,
-                                                        0x1.690cebb7aafbp-56,
-                                                        0x1.063e1e21c5409p-54,
-                                                        -0x1.3b3efbf5e2229p-54,
-                                                        -0x1.b32dcb94da51dp-56,
-                                                        0x1.db72fc1f0eab4p-55,
-                                                        0x1.1affc2b91ce27p-56,
-                                                        0x1.c1a7792cb3387p-55,
-                                                        0x1.36eae30af0cb3p-56,
-                                                        0x1.4a385a63d07a7p-56,
-                                                        -0x1.ff7128fd391f1p-55};
-inline constexpr ir::Table kExp16F64Corrections{"exp.corrections", kExp16F64CorrectionsEntries};
+inline constexpr std::array kExp8F64CorrectionsEntries{0.0,
+                                                       -0x1.01b15eaa59348p-55,
+                                                       0x1.34d754db0abb6p-55,
+                                                       0x1.690cebb7aafbp-56,
+                                                       -0x1.3b3efbf5e2229p-54,
+                                                       0x1.db72fc1f0eab4p-55,
+                                                       0x1.c1a7792cb3387p-55,
+                                                       0x1.4a385a63d07a7p-56};
+inline constexpr ir::Table kExp8F64Corrections{"exp.corrections", kExp8F64CorrectionsEntries};
 
 // Error: 2^-26
 inline constexpr std::array kExpm1F32{0x1.fffffep-2, 0x1.5554aep-3, 0x1.555718p-5, 0x1.1228d4p-7,

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Writes NAME.hpp from NAME.sollya, for each NAME given or else for all. Needs Sollya 8 and clang-format.
+# Writes NAME.hpp from NAME.sollya, for each NAME given or else for all. Needs Sollya 8 and clang-format,
+# and a few minutes for erf.
 set -eu
 cd "$(dirname "$0")"
 [ $# -gt 0 ] || set -- erf exp hyperbolic inverse_trig log logistic trig

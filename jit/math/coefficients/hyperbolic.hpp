@@ -23,36 +23,36 @@ inline constexpr std::array kTanh32C0Entries{
     0x1.fffffcp-1F, 0x1p0F};
 inline constexpr ir::Table kTanh32C0{"tanh.c0", kTanh32C0Entries};
 inline constexpr std::array kTanh32C1Entries{
-    0x1p0F,          0x1.fd006cp-1F,  0x1.f44b0cp-1F,  0x1.e5f8dep-1F,  0x1.d30ea4p-1F,  0x1.bc0134p-1F,
-    0x1.a1d6ap-1F,   0x1.854382p-1F,  0x1.581db2p-1F,  0x1.1db7cp-1F,   0x1.cdf5c6p-2F,  0x1.6af9c8p-2F,
-    0x1.17b36ep-2F,  0x1.ad2eeep-3F,  0x1.490572p-3F,  0x1.f41b3p-4F,   0x1.418c44p-4F,  0x1.5f9fd2p-5F,
-    0x1.840fcap-6F,  0x1.ad8316p-7F,  0x1.ca5f82p-8F,  0x1.fb7b2cp-9F,  0x1.0bf776p-9F,  0x1.30e6e8p-10F,
-    0x1.d107p-12F,   0x1.1862bep-13F, 0x1.47dfd6p-15F, 0x1.7fe628p-17F, 0x1.bf81dap-19F, 0x1.ff644ap-21F,
-    0x1.0f23c4p-22F, 0x1.977292p-25F};
+    0x1p0F,          0x1.fd006cp-1F,  0x1.f44b0cp-1F, 0x1.e5f8dep-1F,  0x1.d30ea4p-1F,  0x1.bc0134p-1F,
+    0x1.a1d6ap-1F,   0x1.854382p-1F,  0x1.581db2p-1F, 0x1.1db7cp-1F,   0x1.cdf5c6p-2F,  0x1.6af9c8p-2F,
+    0x1.17b37p-2F,   0x1.ad2efp-3F,   0x1.490572p-3F, 0x1.f41b3p-4F,   0x1.418c44p-4F,  0x1.5f9fdp-5F,
+    0x1.840fcap-6F,  0x1.ad8318p-7F,  0x1.ca5f8p-8F,  0x1.fb7b3p-9F,   0x1.0bf774p-9F,  0x1.30e6eep-10F,
+    0x1.d106c6p-12F, 0x1.1862dap-13F, 0x1.47dfep-15F, 0x1.7fe61cp-17F, 0x1.bf8192p-19F, 0x1.ff6386p-21F,
+    0x1.0f0b6ep-22F, 0x1.977514p-25F};
 inline constexpr ir::Table kTanh32C1{"tanh.c1", kTanh32C1Entries};
 inline constexpr std::array kTanh32C2Entries{
-    0x1.6d4fd2p-20F,  -0x1.379b06p-4F, -0x1.2e99e4p-3F,  -0x1.b647eep-3F, -0x1.14c138p-2F,  -0x1.439c54p-2F,
-    -0x1.66605p-2F,   -0x1.7d2cfcp-2F, -0x1.8a19eap-2F,  -0x1.7be3c6p-2F, -0x1.563e9ap-2F,  -0x1.23a218p-2F,
-    -0x1.dcec88p-3F,  -0x1.7d9366p-3F, -0x1.2d700cp-3F,  -0x1.d49566p-4F, -0x1.34aca6p-4F,  -0x1.57fe04p-5F,
-    -0x1.7f715p-6F,   -0x1.aab6eap-7F, -0x1.c8bdaep-8F,  -0x1.fa869p-9F,  -0x1.0bbeaep-9F,  -0x1.30a716p-10F,
-    -0x1.d0dbbp-12F,  -0x1.1866p-13F,  -0x1.47e08ep-15F, -0x1.80df2p-17F, -0x1.b6cf8ap-19F, -0x1.ed265ap-21F,
-    -0x1.1861cep-20F, -0x1.9c6e7p-25F};
+    0x1.6d4fd2p-20F,  -0x1.379bfcp-4F,  -0x1.2e9a1cp-3F, -0x1.b6480cp-3F,  -0x1.14c14p-2F,   -0x1.439c56p-2F,
+    -0x1.666052p-2F,  -0x1.7d2cfap-2F,  -0x1.8a19cep-2F, -0x1.7be3a4p-2F,  -0x1.563e8p-2F,   -0x1.23a206p-2F,
+    -0x1.dcec5cp-3F,  -0x1.7d935p-3F,   -0x1.2d6feap-3F, -0x1.d49562p-4F,  -0x1.34acaep-4F,  -0x1.57fe48p-5F,
+    -0x1.7f71bcp-6F,  -0x1.aab776p-7F,  -0x1.c8be56p-8F, -0x1.fa874ep-9F,  -0x1.0bbf18p-9F,  -0x1.30a794p-10F,
+    -0x1.d0e78p-12F,  -0x1.186d02p-13F, -0x1.47e8dp-15F, -0x1.80e8aap-17F, -0x1.b6dbbep-19F, -0x1.ed30a4p-21F,
+    -0x1.18a87ap-20F, -0x1.9c2366p-25F};
 inline constexpr ir::Table kTanh32C2{"tanh.c2", kTanh32C2Entries};
 inline constexpr std::array kTanh32C3Entries{
-    -0x1.558e08p-2F, -0x1.4d22bep-2F, -0x1.367342p-2F, -0x1.12704p-2F,  -0x1.ca8f5p-3F,  -0x1.641292p-3F,
-    -0x1.f3995p-4F,  -0x1.23bf2ap-4F, -0x1.0aa108p-8F, 0x1.eccae8p-5F,  0x1.8cbc24p-4F,  0x1.c4479p-4F,
-    0x1.b7c262p-4F,  0x1.882d24p-4F,  0x1.4cf9dap-4F,  0x1.106fbep-4F,  0x1.7b634ep-5F,  0x1.b88a76p-6F,
-    0x1.f589fep-7F,  0x1.1a33dap-7F,  0x1.3011dep-8F,  0x1.52427ep-9F,  0x1.66509ap-10F, 0x1.98521ep-11F,
-    0x1.3d30dcp-12F, 0x1.7eb3ecp-14F, 0x1.bf9a42p-16F, 0x1.061f2cp-17F, 0x1.2fd924p-19F, 0x1.53bfc4p-21F,
-    0x1.7136e4p-21F, 0x1.d38eb8p-26F};
+    -0x1.558e08p-2F, -0x1.4d228cp-2F, -0x1.36735p-2F,  -0x1.127038p-2F, -0x1.ca8f52p-3F, -0x1.641292p-3F,
+    -0x1.f3994ep-4F, -0x1.23bf32p-4F, -0x1.0aa71p-8F,  0x1.eccb3ep-5F,  0x1.8cbc92p-4F,  0x1.c4478p-4F,
+    0x1.b7bb26p-4F,  0x1.882998p-4F,  0x1.4cf95ap-4F,  0x1.106fc8p-4F,  0x1.7b634ap-5F,  0x1.b88b6ap-6F,
+    0x1.f589fp-7F,   0x1.1a3302p-7F,  0x1.30126cp-8F,  0x1.524128p-9F,  0x1.66520ap-10F, 0x1.984deap-11F,
+    0x1.3d3612p-12F, 0x1.7eafaap-14F, 0x1.bf9928p-16F, 0x1.06207ap-17F, 0x1.2fdf68p-19F, 0x1.53d06p-21F,
+    0x1.724ff4p-21F, 0x1.d6254cp-26F};
 inline constexpr ir::Table kTanh32C3{"tanh.c3", kTanh32C3Entries};
 inline constexpr std::array kTanh32C4Entries{
-    0x1.403fa6p-7F,  0x1.93545p-5F,    0x1.866f1p-4F,    0x1.0bcd04p-3F,   0x1.402d28p-3F,   0x1.59fb2ep-3F,
-    0x1.58cdcep-3F,  0x1.455fep-3F,    0x1.0c2d82p-3F,   0x1.557712p-4F,   0x1.4069fep-5F,   0x1.9b0d1p-8F,
-    -0x1.bda1d2p-7F, -0x1.73b6e2p-6F,  -0x1.9d0576p-6F,  -0x1.8a44ccp-6F,  -0x1.39ca8ap-6F,  -0x1.9213aap-7F,
-    -0x1.dc46dcp-8F, -0x1.0f37bap-8F,  -0x1.2e152cp-9F,  -0x1.4be34p-10F,  -0x1.5fc46p-11F,  -0x1.9bd49ep-12F,
-    -0x1.3fec5p-13F, -0x1.7c41a4p-15F, -0x1.bf1ccep-17F, -0x1.ebef9ep-19F, -0x1.c7329cp-20F, -0x1.4a4f6ep-21F,
-    0x1.b130ap-18F,  -0x1.c423f6p-26F};
+    0x1.403fa6p-7F,   0x1.99817ap-5F,   0x1.87d746p-4F,   0x1.0c2d84p-3F,  0x1.406074p-3F,   0x1.5a084ep-3F,
+    0x1.58da78p-3F,   0x1.45537ap-3F,   0x1.0c0076p-3F,   0x1.5509e4p-4F,  0x1.3fc224p-5F,   0x1.976c1ep-8F,
+    -0x1.c03274p-7F,  -0x1.745738p-6F,  -0x1.9e0072p-6F,  -0x1.8a51cp-6F,  -0x1.39c412p-6F,  -0x1.91dca6p-7F,
+    -0x1.dbf014p-8F,  -0x1.0efeb2p-8F,  -0x1.2dd184p-9F,  -0x1.4b95bp-10F, -0x1.5f6dd4p-11F, -0x1.9b6658p-12F,
+    -0x1.3ebb62p-13F, -0x1.7ad8c6p-15F, -0x1.bd7448p-17F, -0x1.ea05p-19F,  -0x1.c5f72ap-20F, -0x1.49c45cp-21F,
+    0x1.b225eap-18F,  -0x1.c14a08p-26F};
 inline constexpr ir::Table kTanh32C4{"tanh.c4", kTanh32C4Entries};
 inline constexpr std::array kTanh32Columns{&kTanh32C0, &kTanh32C1, &kTanh32C2, &kTanh32C3, &kTanh32C4};
 inline constexpr Piecewise kTanh32{.limit = 0x1.24p3,
@@ -62,37 +62,42 @@ inline constexpr Piecewise kTanh32{.limit = 0x1.24p3,
                                    .center = &kTanh32Center,
                                    .columns = kTanh32Columns};
 
-// Error: 2^-22.5
+// Error: 2^-24.7
 inline constexpr std::array kTanh8CenterEntries{0.0F,          0x1.3c7fcep-2F, 0x1.8c1b8ap-1F, 0x1.65b72p0F,
                                                 0x1.29a932p1F, 0x1.c78614p1F,  0x1.5ac36cp2F,  0x1.24p3F};
 inline constexpr ir::Table kTanh8Center{"tanh.center", kTanh8CenterEntries};
-inline constexpr std::array kTanh8C0Entries{0.0F,           0x1.32caap-2F,  0x1.4c4fb2p-1F, 0x1.c500dcp-1F,
-                                            0x1.f64f8ep-1F, 0x1.ff2ba4p-1F, 0x1.fffad8p-1F, 0x1p0F};
+inline constexpr std::array kTanh8C0Entries{0.0F,          0x1.32caap-2F,  0x1.4c4fbp-1F,  0x1.c500dcp-1F,
+                                            0x1.f64f9p-1F, 0x1.ff2ba4p-1F, 0x1.fffad8p-1F, 0x1p0F};
 inline constexpr ir::Table kTanh8C0{"tanh.c0", kTanh8C0Entries};
-inline constexpr std::array kTanh8C1Entries{0x1p0F,         0x1.d20aep-1F,  0x1.2850d8p-1F,  0x1.bcc7bp-3F,
-                                            0x1.331e38p-5F, 0x1.a867c8p-9F, 0x1.4bf266p-14F, 0x1.91365ep-25F};
+inline constexpr std::array kTanh8C1Entries{0x1p0F,         0x1.d20aep-1F,  0x1.28509cp-1F,  0x1.bcc7ecp-3F,
+                                            0x1.331f04p-5F, 0x1.a85ff4p-9F, 0x1.49ff5ep-14F, 0x1.98458ep-25F};
 inline constexpr ir::Table kTanh8C1{"tanh.c1", kTanh8C1Entries};
-inline constexpr std::array kTanh8C2Entries{-0x1.dc8ce8p-24F, -0x1.1740d8p-2F, -0x1.80a762p-2F,
-                                            -0x1.89875p-3F,   -0x1.2d481ep-5F, -0x1.a7b488p-9F,
-                                            -0x1.4b4568p-14F, -0x1.1fb22ap-24F};
+inline constexpr std::array kTanh8C2Entries{-0x1.7db1fcp-30F, -0x1.1740e6p-2F, -0x1.80a53ap-2F,
+                                            -0x1.89879ap-3F,  -0x1.2d4c3cp-5F, -0x1.a7b344p-9F,
+                                            -0x1.4adc7ap-14F, -0x1.7adca4p-25F};
 inline constexpr ir::Table kTanh8C2{"tanh.c2", kTanh8C2Entries};
-inline constexpr std::array kTanh8C3Entries{-0x1.5552a8p-2F, -0x1.c611ap-3F,  0x1.9f9a8ep-5F,
-                                            0x1.8fff64p-4F,  0x1.829574p-6F,  0x1.18e7eap-9F,
-                                            0x1.a42158p-15F, -0x1.bc26e4p-25F};
+inline constexpr std::array kTanh8C3Entries{-0x1.55554ap-2F, -0x1.c612ccp-3F, 0x1.a0dabap-5F,
+                                            0x1.8fd89p-4F,   0x1.827162p-6F,  0x1.198b7ep-9F,
+                                            0x1.b88308p-15F, 0x1.c50a0ap-25F};
 inline constexpr ir::Table kTanh8C3{"tanh.c3", kTanh8C3Entries};
-inline constexpr std::array kTanh8C4Entries{-0x1.408b06p-12F, 0x1.42162ap-3F,  0x1.7ae0b2p-4F,
-                                            -0x1.6e1cp-6F,    -0x1.65a972p-7F, -0x1.174222p-10F,
-                                            -0x1.a7a4acp-16F, -0x1.325c4ap-23F};
+inline constexpr std::array kTanh8C4Entries{-0x1.c5796ap-18F, 0x1.4227f8p-3F,  0x1.7a0206p-4F,
+                                            -0x1.6dc28ap-6F,  -0x1.653deep-7F, -0x1.175746p-10F,
+                                            -0x1.ab2dfp-16F,  0x1.1c1d8cp-25F};
 inline constexpr ir::Table kTanh8C4{"tanh.c4", kTanh8C4Entries};
-inline constexpr std::array kTanh8C5Entries{0x1.19447p-3F,  0x1.81f154p-5F,  -0x1.f11a3p-5F, -0x1.1e31e6p-7F,
-                                            0x1.d9ad14p-9F, 0x1.d427b8p-12F, 0x1.c3d7ap-17F, -0x1.465c8p-24F};
+inline constexpr std::array kTanh8C5Entries{0x1.1150cap-3F,  0x1.849ed4p-5F, -0x1.05c066p-4F,
+                                            -0x1.04e3f6p-7F, 0x1.dfdf86p-9F, 0x1.b9752ep-12F,
+                                            0x1.59529ap-17F, 0x1.f5763ep-25F};
 inline constexpr ir::Table kTanh8C5{"tanh.c5", kTanh8C5Entries};
-inline constexpr std::array kTanh8C6Entries{-0x1.883a4ap-6F,  -0x1.1e9512p-4F,  -0x1.d96936p-11F,
-                                            0x1.57f596p-7F,   -0x1.578cd8p-11F, -0x1.2ceddp-13F,
-                                            -0x1.27acb4p-18F, -0x1.8b04e2p-26F};
+inline constexpr std::array kTanh8C6Entries{-0x1.13232ap-10F, -0x1.234ccap-4F,  0x1.136f42p-11F,
+                                            0x1.520798p-7F,   -0x1.63141ep-11F, -0x1.2bb27cp-13F,
+                                            -0x1.20defp-18F,  0x1.a59126p-26F};
 inline constexpr ir::Table kTanh8C6{"tanh.c6", kTanh8C6Entries};
+inline constexpr std::array kTanh8C7Entries{-0x1.9b3954p-5F, -0x1.5690cep-7F,  0x1.3d1dd8p-6F,
+                                            -0x1.2e7a24p-8F, -0x1.331434p-14F, 0x1.3eaad6p-15F,
+                                            0x1.3e11ccp-20F, 0x1.b287ecp-28F};
+inline constexpr ir::Table kTanh8C7{"tanh.c7", kTanh8C7Entries};
 inline constexpr std::array kTanh8Columns{&kTanh8C0, &kTanh8C1, &kTanh8C2, &kTanh8C3,
-                                          &kTanh8C4, &kTanh8C5, &kTanh8C6};
+                                          &kTanh8C4, &kTanh8C5, &kTanh8C6, &kTanh8C7};
 inline constexpr Piecewise kTanh8{.limit = 0x1.24p3,
                                   .slope = 0x1.9dap1,
                                   .offset = 0x1.4p1,

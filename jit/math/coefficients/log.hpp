@@ -133,9 +133,9 @@ inline constexpr LogTables kLog4F64{&kLog4F64Inverse, &kLog4F64Head, &kLog4F64Re
 // Error: 2^-55
 inline constexpr std::array kLog4F64Series{
     -0x1.0000000000005p-1, 0x1.555555555593p-2,  -0x1.fffffffffb32ap-3, 0x1.999999983706bp-3,
-    -0x1.555555575af9p-3,  0x1.24924a76202dcp-3, -0x1.00000376019b1p-3, 0x1.c71b61fbefee9p-4,
-    -0x1.9993884d3100ep-4, 0x1.74859557a1073p-4, -0x1.56f400e4666f6p-4, 0x1.3c3758bada41dp-4,
-    -0x1.0481223b2f03ep-4, 0x1.03ece41a56ab8p-5};
+    -0x1.555555575af9p-3,  0x1.24924a76202dbp-3, -0x1.00000376019aap-3, 0x1.c71b61fbf0011p-4,
+    -0x1.9993884d3193bp-4, 0x1.748595579ec5fp-4, -0x1.56f400e44ba22p-4, 0x1.3c3758babd3ddp-4,
+    -0x1.0481223c0cf1ep-4, 0x1.03ece41e1908fp-5};
 
 inline constexpr std::array kLog16F64InverseEntries{
     0x1p0,    0x1.dp-1, 0x1.cp-1, 0x1.ap-1, 0x1.9p-1, 0x1.8p-1, 0x1.7p-1, 0x1.6p-1,
@@ -181,163 +181,95 @@ inline constexpr LogTables kLog16F64{&kLog16F64Inverse, &kLog16F64Head, &kLog16F
 inline constexpr std::array kLog16F64Series{
     -0x1.fffffffffffdfp-2, 0x1.5555555556239p-2,  -0x1.000000003de2cp-2,
     0x1.99999982bdc73p-3,  -0x1.555550df4d5c5p-3, 0x1.249298eeb5521p-3,
-    -0x1.00106f723bdbp-3,  0x1.c700708d01d73p-4,  -0x1.7046cdee5c364p-4};
+    -0x1.00106f723bdb7p-3, 0x1.c700708d01f1ap-4,  -0x1.7046cdee5cf84p-4};
 
-inline constexpr std::array kLog64F64InverseEntries{
-    0x1p0,     0x1.f4p-1, 0x1.ecp-1, 0x1.e4p-1, 0x1.ep-1,  0x1.d8p-1, 0x1.dp-1,  0x1.ccp-1,
-    0x1.c4p-1, 0x1.bcp-1, 0x1.b8p-1, 0x1.b4p-1, 0x1.acp-1, 0x1.a8p-1, 0x1.ap-1,  0x1.9cp-1,
-    0x1.98p-1, 0x1.94p-1, 0x1.8cp-1, 0x1.88p-1, 0x1.84p-1, 0x1.8p-1,  0x1.7cp-1, 0x1.78p-1,
-    0x1.74p-1, 0x1.7p-1,  0x1.6cp-1, 0x1.68p-1, 0x1.64p-1, 0x1.6p-1,  0x1.5cp-1, 0x1.58p-1,
-    0x1.54p-1, 0x1.5p-1,  0x1.4cp-1, 0x1.48p-1, 0x1.48p-1, 0x1.44p-1, 0x1.4p-1,  0x1.3cp-1,
-    0x1.38p-1, 0x1.38p-1, 0x1.34p-1, 0x1.3p-1,  0x1.3p-1,  0x1.2cp-1, 0x1.28p-1, 0x1.24p-1,
-    0x1.24p-1, 0x1.2p-1,  0x1.2p-1,  0x1.1cp-1, 0x1.18p-1, 0x1.18p-1, 0x1.14p-1, 0x1.14p-1,
-    0x1.1p-1,  0x1.0cp-1, 0x1.0cp-1, 0x1.08p-1, 0x1.08p-1, 0x1.04p-1, 0x1.04p-1, 0x1p-1};
-inline constexpr ir::Table kLog64F64Inverse{"log.inverse", kLog64F64InverseEntries};
-inline constexpr std::array kLog64F64HeadEntries{0.0,
-                                                 0x1.8492528c88p-6,
-                                                 0x1.466aed42dcp-5,
-                                                 0x1.ccb73cddd8p-5,
-                                                 0x1.08598b59e2p-4,
+inline constexpr std::array kLog32F64InverseEntries{
+    0x1p0,     0x1.e8p-1, 0x1.d8p-1, 0x1.dp-1,  0x1.cp-1,  0x1.b8p-1, 0x1.a8p-1, 0x1.ap-1,
+    0x1.98p-1, 0x1.88p-1, 0x1.8p-1,  0x1.78p-1, 0x1.7p-1,  0x1.68p-1, 0x1.6p-1,  0x1.58p-1,
+    0x1.5p-1,  0x1.48p-1, 0x1.48p-1, 0x1.4p-1,  0x1.38p-1, 0x1.3p-1,  0x1.3p-1,  0x1.28p-1,
+    0x1.2p-1,  0x1.2p-1,  0x1.18p-1, 0x1.1p-1,  0x1.1p-1,  0x1.08p-1, 0x1.08p-1, 0x1p-1};
+inline constexpr ir::Table kLog32F64Inverse{"log.inverse", kLog32F64InverseEntries};
+inline constexpr std::array kLog32F64HeadEntries{0.0,
+                                                 0x1.894aa149f8p-5,
                                                  0x1.4d3115d206p-4,
                                                  0x1.9335e5d594p-4,
-                                                 0x1.b6ac88dad4p-4,
-                                                 0x1.fe89139dbcp-4,
-                                                 0x1.23d712a49cp-3,
+                                                 0x1.1178e8227ep-3,
                                                  0x1.365fcb0159p-3,
-                                                 0x1.4913d8333bp-3,
-                                                 0x1.6f0128b756p-3,
                                                  0x1.823c16551ap-3,
                                                  0x1.a93ed3c8adp-3,
-                                                 0x1.bd087383bdp-3,
                                                  0x1.d1037f2655p-3,
-                                                 0x1.e530effe71p-3,
-                                                 0x1.07138604d58p-2,
                                                  0x1.1178e8227ep-2,
-                                                 0x1.1bf99635a68p-2,
                                                  0x1.269621134d8p-2,
-                                                 0x1.314f1e1d358p-2,
                                                  0x1.3c25277333p-2,
-                                                 0x1.4718dc271cp-2,
                                                  0x1.522ae0738ap-2,
-                                                 0x1.5d5bddf5958p-2,
                                                  0x1.68ac83e9c68p-2,
-                                                 0x1.741d876c678p-2,
                                                  0x1.7fafa3bd81p-2,
-                                                 0x1.8b639a88b28p-2,
                                                  0x1.973a343135p-2,
-                                                 0x1.a33440224f8p-2,
                                                  0x1.af5295248c8p-2,
-                                                 0x1.bb9611b80ep-2,
                                                  0x1.c7ff9c7455p-2,
                                                  0x1.c7ff9c7455p-2,
-                                                 0x1.d490246def8p-2,
                                                  0x1.e148a1a272p-2,
-                                                 0x1.ee2a156b41p-2,
                                                  0x1.fb358af7a48p-2,
-                                                 0x1.fb358af7a48p-2,
-                                                 0x1.04360be76p-1,
                                                  0x1.0ae76e2d054p-1,
                                                  0x1.0ae76e2d054p-1,
-                                                 0x1.11af823c758p-1,
                                                  0x1.188ee40f23cp-1,
-                                                 0x1.1f8635fc614p-1,
-                                                 0x1.1f8635fc614p-1,
                                                  0x1.269621134d8p-1,
                                                  0x1.269621134d8p-1,
-                                                 0x1.2dbf557b0dcp-1,
                                                  0x1.35028ad9d8cp-1,
-                                                 0x1.35028ad9d8cp-1,
-                                                 0x1.3c6080c36bcp-1,
-                                                 0x1.3c6080c36bcp-1,
                                                  0x1.43d9ff2f92p-1,
-                                                 0x1.4b6fd6f970cp-1,
-                                                 0x1.4b6fd6f970cp-1,
+                                                 0x1.43d9ff2f92p-1,
                                                  0x1.5322e268678p-1,
                                                  0x1.5322e268678p-1,
-                                                 0x1.5af405c3648p-1,
-                                                 0x1.5af405c3648p-1,
                                                  0x1.62e42fefa38p-1};
-inline constexpr ir::Table kLog64F64Head{"log.head", kLog64F64HeadEntries};
-inline constexpr std::array kLog64F64RestEntries{0.0,
-                                                 0x1.2afa2e6d2f9e6p-44,
-                                                 0x1.1f4c64521016cp-44,
-                                                 0x1.965c36e09f5fep-44,
-                                                 0x1.a0688a3fd9bf5p-44,
+inline constexpr ir::Table kLog32F64Head{"log.head", kLog32F64HeadEntries};
+inline constexpr std::array kLog32F64RestEntries{0.0,
+                                                 0x1.9a19a8be97661p-44,
                                                  0x1.eac5da7d0b1e1p-44,
                                                  0x1.3115c3abd47dap-45,
-                                                 0x1.b1bdff50225c7p-44,
-                                                 0x1.56594d82f7a82p-44,
-                                                 0x1.00d238fd3df5cp-46,
+                                                 0x1.1ef78ce2d07f2p-45,
                                                  0x1.62fa8234b7289p-51,
-                                                 0x1.5837954fdb678p-45,
-                                                 0x1.577390d31ef0fp-44,
                                                  0x1.e0ddb9a631e83p-46,
                                                  0x1.3c6de57d4ef4cp-44,
-                                                 0x1.15a1dd355f6a5p-44,
                                                  0x1.cf6b031492124p-44,
-                                                 0x1.212276041f43p-51,
-                                                 0x1.89cdb16ed4e91p-48,
                                                  0x1.1ef78ce2d07f2p-44,
-                                                 0x1.ca6ed5147bdb7p-45,
                                                  0x1.c93c1df5bb3b6p-45,
-                                                 0x1.38ec2966f61a4p-44,
                                                  0x1.83b54b606bd5cp-46,
-                                                 0x1.06c18fb4c14c5p-44,
                                                  0x1.ebe708164c759p-45,
-                                                 0x1.cbe9abeeb7344p-44,
                                                  0x1.0a0d32756ebap-45,
-                                                 0x1.d8b0949dc60b3p-45,
                                                  0x1.46fb79bf6d4cbp-44,
-                                                 0x1.7d28f0d0c7dc8p-44,
                                                  0x1.ab73b16bf4984p-44,
-                                                 0x1.3c6457f9d79f5p-45,
                                                  0x1.7419d56c45dd4p-44,
-                                                 0x1.7d85bf40a666dp-45,
                                                  0x1.324911f56db29p-44,
                                                  0x1.324911f56db29p-44,
-                                                 0x1.35bafe9a767a8p-45,
                                                  0x1.b36537e3375b2p-44,
-                                                 0x1.f27f45a470251p-45,
                                                  0x1.085fa3c164935p-47,
-                                                 0x1.085fa3c164935p-47,
-                                                 0x1.d6774030d58c4p-44,
                                                  0x1.f486b887e7e27p-46,
                                                  0x1.f486b887e7e27p-46,
-                                                 0x1.53cdc223111a7p-44,
                                                  0x1.4cc4ef8ab465p-46,
-                                                 0x1.2c6de9b00bf16p-44,
-                                                 0x1.2c6de9b00bf16p-44,
                                                  0x1.c93c1df5bb3b6p-44,
                                                  0x1.c93c1df5bb3b6p-44,
-                                                 0x1.a1646be1188fcp-44,
                                                  0x1.0b83f9527e6acp-46,
-                                                 0x1.0b83f9527e6acp-46,
-                                                 0x1.da91930603d88p-44,
-                                                 0x1.da91930603d88p-44,
                                                  0x1.e267b0b7efae1p-44,
-                                                 0x1.f7115ed4c541cp-49,
-                                                 0x1.f7115ed4c541cp-49,
+                                                 0x1.e267b0b7efae1p-44,
                                                  0x1.5ccc45d257531p-47,
                                                  0x1.5ccc45d257531p-47,
-                                                 0x1.dfa63ac10c9fbp-45,
-                                                 0x1.dfa63ac10c9fbp-45,
                                                  0x1.ef35793c7673p-45};
-inline constexpr ir::Table kLog64F64Rest{"log.rest", kLog64F64RestEntries};
-inline constexpr LogTables kLog64F64{&kLog64F64Inverse, &kLog64F64Head, &kLog64F64Rest};
+inline constexpr ir::Table kLog32F64Rest{"log.rest", kLog32F64RestEntries};
+inline constexpr LogTables kLog32F64{&kLog32F64Inverse, &kLog32F64Head, &kLog32F64Rest};
 
-// Error: 2^-67.1
-inline constexpr std::array kPow64F64Series{
-    0x1.5555555555565p-2, -0x1.0000000000089p-2, 0x1.9999999843da7p-3, -0x1.5555553522d7dp-3,
-    0x1.24928d57e613dp-3, -0x1.0009fbb595bc6p-3, 0x1.beb9cc2ae4fe9p-4};
+// Error: 2^-64.4
+inline constexpr std::array kPow32F64Series{
+    0x1.5555555555562p-2, -0x1.00000000007e6p-2, 0x1.999999994afdap-3, -0x1.5555552ac6e17p-3,
+    0x1.24924c3407decp-3, -0x1.00023e75d8c4p-3,  0x1.c736a4b746739p-4, -0x1.865f1bd1631a2p-4};
 
 // Error: 2^-27.7
 inline constexpr std::array kLog1pOfFractionF32{0x1.5555p-4, 0x1.99d28p-7, 0x1.1eb69cp-9, 0x1.1ef38p-11};
 
-// Error: 2^-59.3
+// Error: 2^-59.4
 inline constexpr std::array kLog1pOfFractionF64{
     0x1.5555555555534p-4,  0x1.99999999a094bp-7,  0x1.2492492080b75p-9,  0x1.c71c7420cc32dp-12,
-    0x1.745cb38865e4cp-14, 0x1.3b1de341cf58bp-16, 0x1.1067751e11514p-18, 0x1.efdc173fe4a84p-21,
-    0x1.55a4adae7e114p-23, 0x1.5c810bc7e53f4p-24};
+    0x1.745cb38865e5p-14,  0x1.3b1de341cf4a1p-16, 0x1.1067751e12a4dp-18, 0x1.efdc173fc61e7p-21,
+    0x1.55a4adaf2c4ebp-23, 0x1.5c810bc7202aep-24};
 inline constexpr ByType<Coefficients> kLog1pOfFraction{kLog1pOfFractionF32, kLog1pOfFractionF64};
 
 }  // namespace shapejit::math

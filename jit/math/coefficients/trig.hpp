@@ -14,7 +14,7 @@ inline constexpr std::array kSinF32{-0x1.555544p-3, 0x1.1106c2p-7, -0x1.9919f4p-
 
 // Error: 2^-57.6
 inline constexpr std::array kSinF64{-0x1.5555555555546p-3, 0x1.111111110f426p-7,   -0x1.a01a019b88574p-13,
-                                    0x1.71de35011f7cp-19,  -0x1.ae5e0976551afp-26, 0x1.5d7818c81c934p-33};
+                                    0x1.71de35011f7cp-19,  -0x1.ae5e0976551b3p-26, 0x1.5d7818c81ccfep-33};
 inline constexpr ByType<Coefficients> kSin{kSinF32, kSinF64};
 
 // Error: 2^-25.4
@@ -23,10 +23,10 @@ inline constexpr std::array kTanF32{0x1.5554c4p-2, 0x1.1132eap-3, 0x1.b4e3aap-5,
 
 // Error: 2^-55.5
 inline constexpr std::array kTanF64{0x1.55555555554bcp-2,   0x1.111111111ba28p-3,   0x1.ba1ba1b1ea472p-5,
-                                    0x1.664f4a1db5994p-6,   0x1.226e05b26f9f6p-7,   0x1.d6daf49b1e97bp-9,
-                                    0x1.7d466390c769cp-10,  0x1.38a882ab2736ep-11,  0x1.ca879c5d313dcp-13,
-                                    0x1.2e4356ce34c3cp-13,  -0x1.3645cae205a16p-15, 0x1.9fa0d938994ebp-14,
-                                    -0x1.a3ac0fa5a7ceep-15, 0x1.729cd4341c4eep-16};
+                                    0x1.664f4a1db5995p-6,   0x1.226e05b26f9b9p-7,   0x1.d6daf49b1f606p-9,
+                                    0x1.7d466390bba8fp-10,  0x1.38a882ab96be3p-11,  0x1.ca879c57b4bdp-13,
+                                    0x1.2e4356d9d9493p-13,  -0x1.3645cb23fa3c5p-15, 0x1.9fa0d9567fcb2p-14,
+                                    -0x1.a3ac0fc510767p-15, 0x1.729cd442a65e4p-16};
 inline constexpr ByType<Coefficients> kTan{kTanF32, kTanF64};
 
 // Error: 2^-27.1
@@ -41,8 +41,8 @@ inline constexpr std::array kCosF64{-0x1p-1,
                                     -0x1.6c16c16c14a0bp-10,
                                     0x1.a01a019bffae9p-16,
                                     -0x1.27e4f78da9c2ep-22,
-                                    0x1.1ee999bea6a24p-29,
-                                    -0x1.8f8507d8b4b49p-37};
+                                    0x1.1ee999bea6a26p-29,
+                                    -0x1.8f8507d8b4ef6p-37};
 inline constexpr ByType<Coefficients> kCos{kCosF32, kCosF64};
 
 // Error: 2^-27.2
@@ -50,11 +50,11 @@ inline constexpr std::array kSincF32{-0x1.a51a5ap0, 0x1.9f993cp-1, -0x1.8607dp-3
 
 // Error: 2^-61.2
 inline constexpr std::array kSincF64{-0x1.a51a6625307d3p0,   0x1.9f9cb402bc428p-1,  -0x1.86a8e4720a11fp-3,
-                                     0x1.ac6805cc82f08p-6,   -0x1.33816995d46bcp-9, 0x1.3746a0f040ac3p-13,
-                                     -0x1.d3e675515051ep-18, 0x1.07408898b0702p-22};
+                                     0x1.ac6805cc82f08p-6,   -0x1.33816995d46bcp-9, 0x1.3746a0f040ac4p-13,
+                                     -0x1.d3e6755150665p-18, 0x1.07408898b38e2p-22};
 inline constexpr ByType<Coefficients> kSinc{kSincF32, kSincF64};
 
-inline constexpr std::array kTwoOverPi0Entries{
+inline constexpr std::array kTwoOverPiPart0Entries{
     0x1.45f306dc9c883p-1, 0x1.836e4e44152ap0,   0x1.27220a94fe13bp1,  0x1.529fc2757d1f5p-4,
     0x1.fc2757d1f534ep0,  0x1.abe8fa9a6ee07p1,  0x1.f534ddc0db629p0,  0x1.bb81b6c52b328p-1,
     0x1.b6c52b3278872p-1, 0x1.4acc9e21c821p1,   0x1.3c439041fe516p0,  0x1.c820ff28b1d5fp1,
@@ -71,8 +71,12 @@ inline constexpr std::array kTwoOverPi0Entries{
     0x1.b69b3f6793e58p1,  0x1.3f6793e584dbap1,  0x1.93e584dba7a32p1,  0x1.84dba7a31fb35p1,
     0x1.a7a31fb34f2ffp1,  0x1.1fb34f2ff516cp1,  0x1.4f2ff516ba93ep1,  0x1.f516ba93dd63fp1,
     0x1.7527bac7ebe5fp0,  0x1.dd63f5f2f8bdap1,  0x1.f5f2f8bd9e83ap1,  0x1.f17b3d0739f79p0};
-inline constexpr ir::Table kTwoOverPi0{"two_over_pi.0", kTwoOverPi0Entries};
-inline constexpr std::array kTwoOverPi1Entries{
+inline constexpr ir::Table kTwoOverPiPart0{"two_over_pi.0", kTwoOverPiPart0Entries};
+inline constexpr std::array kTwoOverPiF32Part0Entries{
+    0x1.45f306dc9c883p-1, 0x1.836e4e44152ap0,  0x1.27220a94fe13bp1, 0x1.529fc2757d1f5p-4,
+    0x1.fc2757d1f534ep0,  0x1.abe8fa9a6ee07p1, 0x1.f534ddc0db629p0, 0x1.bb81b6c52b328p-1};
+inline constexpr ir::Table kTwoOverPiF32Part0{"two_over_pi.0", kTwoOverPiF32Part0Entries};
+inline constexpr std::array kTwoOverPiPart1Entries{
     -0x1.6b01ec5417056p-55, -0x1.ec54170565912p-55, -0x1.05c1596447e49p-53, 0x1.a6ee06db14acdp-59,
     -0x1.1f924eb53361ep-55, -0x1.275a99b0ef1bfp-54, 0x1.664f10e4107f9p-54,  -0x1.de37df00d74e3p-55,
     0x1.07f9458eaf7afp-58,  -0x1.ae9c5421443aap-56, 0x1.d5ef5de2b0db9p-55,  -0x1.443a9e48db91cp-56,
@@ -89,8 +93,12 @@ inline constexpr std::array kTwoOverPi1Entries{
     0x1.36e9e8c7ecd3dp-53,  0x1.e8c7ecd3cbfd4p-53,  -0x1.32c3402ba515bp-57, -0x1.a015d28ad8454p-56,
     0x1.45aea4f758fd8p-53,  -0x1.5b08a7028341dp-53, -0x1.4e050683a130cp-54, 0x1.7cbe2f67a0e74p-53,
     0x1.7b3d0739f78a5p-56,  -0x1.7c63043ad6b69p-55, -0x1.821d6b5b4565p-54,  -0x1.6b5b456501281p-54};
-inline constexpr ir::Table kTwoOverPi1{"two_over_pi.1", kTwoOverPi1Entries};
-inline constexpr std::array kTwoOverPi2Entries{
+inline constexpr ir::Table kTwoOverPiPart1{"two_over_pi.1", kTwoOverPiPart1Entries};
+inline constexpr std::array kTwoOverPiF32Part1Entries{
+    -0x1.6b01ec5417056p-55, -0x1.ec54170565912p-55, -0x1.05c1596447e49p-53, 0x1.a6ee06db14acdp-59,
+    -0x1.1f924eb53361ep-55, -0x1.275a99b0ef1bfp-54, 0x1.664f10e4107f9p-54,  -0x1.de37df00d74e3p-55};
+inline constexpr ir::Table kTwoOverPiF32Part1{"two_over_pi.1", kTwoOverPiF32Part1Entries};
+inline constexpr std::array kTwoOverPiPart2Entries{
     -0x1.6447e493ad4cep-109, 0x1.b6c52b3278872p-113,  -0x1.d6a66c3bc6fbep-108, -0x1.8778df7c035d4p-113,
     0x1.c820ff28b1d5fp-111,  0x1.fe5163abdebbcp-112,  0x1.163abdebbc562p-108,  0x1.7bd778ac36e49p-109,
     -0x1.d4f246dc8e2dfp-115, 0x1.b7246e3a424ddp-112,  0x1.1b8e909374b8p-110,   -0x1.6f6c8b47fe6dbp-110,
@@ -107,8 +115,8 @@ inline constexpr std::array kTwoOverPi2Entries{
     -0x1.00ae9456c229cp-107, 0x1.6ba93dd63f5f3p-107,  -0x1.14e050683a131p-114, 0x1.faf97c5ecf41dp-110,
     -0x1.a0e84c2f8c608p-108, -0x1.30be31821d6b6p-110, 0x1.ce7de294a4baap-110,  -0x1.0eb5ada2b2809p-109,
     0x1.497535fdafd89p-111,  0x1.4d7f6bf623f1bp-109,  -0x1.2813b81ca8bdfp-110, -0x1.dc0e545ef53fap-109};
-inline constexpr ir::Table kTwoOverPi2{"two_over_pi.2", kTwoOverPi2Entries};
-inline constexpr std::array kTwoOverPi3Entries{
+inline constexpr ir::Table kTwoOverPiPart2{"two_over_pi.2", kTwoOverPiPart2Entries};
+inline constexpr std::array kTwoOverPiPart3Entries{
     0x1.e21c820ff28b2p-163,  0x1.07f9458eaf7afp-170,  -0x1.ae9c5421443aap-168, 0x1.d5ef5de2b0db9p-167,
     -0x1.443a9e48db91cp-168, 0x1.586dc91b8e909p-166,  -0x1.236e4716f6c8bp-162, -0x1.1c5bdb22d1ffap-164,
     0x1.374b801924bbbp-170,  0x1.700324977504fp-167,  0x1.924bba8274648p-166,  -0x1.115f62e6de302p-164,
@@ -125,6 +133,6 @@ inline constexpr std::array kTwoOverPi3Entries{
     -0x1.41a0e84c2f8c6p-164, -0x1.d0985f18c10ebp-165, 0x1.0739f78a5292fp-168,  -0x1.821d6b5b4565p-166,
     -0x1.d6b5b45650128p-162, 0x1.2ea6bfb5fb12p-164,   -0x1.404a04ee072a3p-164, -0x1.0277039517bd5p-163,
     -0x1.ca8bdea7f33eep-170, -0x1.17bd4fe67dc82p-163, 0x1.6033046fc7b6cp-164,  0x1.8237e3db5d5f8p-163};
-inline constexpr ir::Table kTwoOverPi3{"two_over_pi.3", kTwoOverPi3Entries};
+inline constexpr ir::Table kTwoOverPiPart3{"two_over_pi.3", kTwoOverPiPart3Entries};
 
 }  // namespace shapejit::math
