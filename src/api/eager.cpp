@@ -29,7 +29,7 @@ class EagerCall {
     for (const Argument& argument : arguments) add(argument);
   }
 
-  std::span<const Input> inputs() const { return std::span(inputs_).first(input_count_); }
+  std::span<const Input> inputs() const { return {inputs_, input_count_}; }
 
   // Lock-free. There are only so many forms, so each is kept for good, unless it holds a far-fetched integer.
   const Function& function() {
@@ -43,12 +43,15 @@ class EagerCall {
 
  private:
   enum class Role : std::uint8_t { kAbsent, kTensor, kScalar, kLiteral };
-  using Roles = std::array<Role, ops::kMaxParameters>;
+  using Roles = std::uint32_t;  // two bits for each argument, so that forms compare in one instruction
+
+  Role role(std::size_t position) const { return static_cast<Role>((roles_ >> (2 * position)) & 3U); }
+  void set_role(Role role) { roles_ |= static_cast<Roles>(role) << (2 * position_); }
 
   struct Form {
     std::string name;
     Roles roles;
-    ops::Argument literal;
+    std::optional<ops::Argument> literal;
     Function function;
     const Form* next;
   };
@@ -64,7 +67,7 @@ class EagerCall {
         throw Error(std::string(name_) + ": an option is traced, but the operands are Views");
       add_number(*number);
     } else if (argument.kind() != Argument::Kind::kAbsent) {
-      add_literal(literal_of(argument));
+      add_literal(argument);
     }
     ++position_;
   }
@@ -78,14 +81,15 @@ class EagerCall {
     }
   }
 
-  void add_input(const Input& input, Role role) {
-    inputs_[input_count_++] = input;
-    roles_[position_] = role;
+  template <class ViewOrScalar>
+  void add_input(const ViewOrScalar& input, Role role) {
+    std::construct_at(&inputs_[input_count_++], input);
+    set_role(role);
   }
 
-  void add_literal(ops::Argument literal) {
-    literal_ = std::move(literal);
-    roles_[position_] = Role::kLiteral;
+  [[gnu::noinline]] void add_literal(const Argument& argument) {
+    literal_ = literal_of(argument);
+    set_role(Role::kLiteral);
   }
 
   std::size_t hash() const {
@@ -99,11 +103,11 @@ class EagerCall {
     std::vector<ops::KeywordArgument> keywords;
     for (std::size_t i = 0; i < position_; ++i) {
       const std::string_view keyword = parameters.at(i).name;
-      if (roles_[i] == Role::kLiteral) {
-        keywords.push_back({keyword, literal_});
-      } else if (roles_[i] != Role::kAbsent) {
+      if (role(i) == Role::kLiteral) {
+        keywords.push_back({keyword, *literal_});
+      } else if (role(i) != Role::kAbsent) {
         const std::string input = std::string(keyword) + (graph::literal_named(keyword) ? "_" : "");
-        keywords.push_back({keyword, builder.input(input, roles_[i] == Role::kScalar)});
+        keywords.push_back({keyword, builder.input(input, role(i) == Role::kScalar)});
       }
     }
     const ops::Argument result = builder.apply(name_, {}, keywords);
@@ -112,7 +116,7 @@ class EagerCall {
 
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
     constexpr double kLargestKeptLiteral = 400;  // more decimals than any float has
-    const auto* number = std::get_if<Scalar>(&literal_);
+    const auto* number = literal_ ? std::get_if<Scalar>(&*literal_) : nullptr;
     if (number != nullptr && std::abs(number->to<double>()) > kLargestKeptLiteral)
       return unkept_.emplace(build());
     auto* form = new Form{std::string(name_), roles_, literal_, build(), bucket.load()};
@@ -123,9 +127,11 @@ class EagerCall {
 
   std::string_view name_;
   std::size_t position_ = 0;
-  Roles roles_{};
-  ops::Argument literal_;  // no operator has two
-  std::array<Input, ops::kMaxParameters> inputs_{0, 0, 0, 0, 0, 0, 0, 0};
+  Roles roles_ = 0;
+  std::optional<ops::Argument> literal_;  // no operator has two
+  union {                                 // leaves them uninitialized
+    Input inputs_[ops::kMaxParameters];
+  };
   std::size_t input_count_ = 0;
   std::optional<Function> unkept_;
 };
