@@ -66,7 +66,7 @@ std::string dtypes_of(const ops::Operator& op) {
   if (op.pointwise == nullptr)
     return std::string(op.view != nullptr ? ops::kAllDTypes.name : ops::kNumbers.name);
   const auto [promotion, domain] = op.pointwise->typing;
-  const std::string takes(domain.name);
+  std::string takes(domain.name);
   switch (promotion) {
     case ops::Promotion::kIntToFloat:
       return takes + "; others than floats give f32";

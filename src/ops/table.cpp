@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "ops/operator.hpp"
 #include "ops/rows/rows.hpp"
@@ -34,6 +35,17 @@ void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<con
   }
 }
 
+// The overloads of a name keep their order.
+std::vector<Operator> sorted_by_name(std::vector<Operator> table) {
+  std::vector<Operator*> order;
+  for (Operator& op : table) order.push_back(&op);
+  std::ranges::sort(order, {}, [](Operator* op) { return std::pair(op->schema.name, op); });
+  std::vector<Operator> sorted;
+  sorted.reserve(table.size());
+  for (Operator* op : order) sorted.push_back(std::move(*op));
+  return sorted;
+}
+
 std::vector<Operator> build_table() {
   std::vector<Operator> table;
   const auto* kind = kKinds.begin();
@@ -43,8 +55,7 @@ std::vector<Operator> build_table() {
   }
   add_rows(table, *kind++, matmul_rows(), &Operator::matmul);
   add_rows(table, *kind, view_rows(), &Operator::view);
-  std::ranges::stable_sort(table, {}, name_of_operator);
-  return table;
+  return sorted_by_name(std::move(table));
 }
 
 }  // namespace

@@ -35,7 +35,9 @@ void check_addcdiv(const Call& call, DType& /*dtype*/) {
 
 void check_lerp(const Call& call, DType& dtype) {
   dtypes_must_match(call, dtype);
-  if (is_tensor(call[0]) && !is_floating(call.dtype(0))) call.refuse({0}, "it must be a float");
+  if (is_tensor(call[0]) && is_number(call[2]) && !is_floating(call.dtype(0))) {
+    call.refuse({0}, "it must be a float");
+  }
   if (call.rank(2) > 0) call.require_same_dtype(0, 2);
 }
 

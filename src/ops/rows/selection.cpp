@@ -48,6 +48,11 @@ Value ignoring_nan(Builder& b, Args x) {
   return kChoose(b, b.select(x[0] != x[0], x[1], x[0]), b.select(x[1] != x[1], x[0], x[1]));
 }
 
+void check_threshold(const Call& call, DType& dtype) {
+  numbers_must_fit_integers(call, dtype);
+  require_fits(call, 2, dtype);
+}
+
 void check_where(const Call& call, DType& dtype) {
   numbers_must_fit_integers(call, dtype);
   if (call.dtype(0) != DType::kU8) require_bool(call, 0);
@@ -105,7 +110,7 @@ constexpr PointwiseRow kSelectionRows[] = {
      [](Builder& b, Args x) { return clamp_between(b, x[0], 0, 6); }},
     {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor",
      "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf,
-     [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, numbers_must_fit_integers},
+     [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, check_threshold},
     {"threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
      "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric,
      [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit_integers},
