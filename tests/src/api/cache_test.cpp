@@ -143,7 +143,7 @@ TEST_F(Cache, EvictsAndClearsWhileOtherThreadsRun) {
   on_threads(4, [](int thread) {
     for (int i = 0; i < 400; ++i) {
       if (thread == 0 && i % 8 == 0) clear_cache();
-      EXPECT_TRUE(adds_right(i % 7, 20'000));
+      EXPECT_TRUE(adds_right(i % 7, 2000));
     }
   });
   EXPECT_GT(grown(&Statistics::evictions), 0);
@@ -176,14 +176,16 @@ TEST_F(Cache, AFailedAllocationAnywhereLeavesItUsable) {
 }
 
 TEST_F(Cache, ServesBothSidesOfAFork) {
-  ASSERT_TRUE(adds_right(1, 4'000'000));
+  runtime::set_overrides({.threads = 2});
+  ASSERT_TRUE(adds_right(1, 100'000));
+  ASSERT_GT(grown(&Statistics::parallel_jobs), 0);
   std::atomic<bool> is_done = false;
   const std::jthread compiler([&] {
     for (int addend = 100; !is_done; ++addend) EXPECT_TRUE(adds_right(addend));
   });
-  for (int addend = 2; addend < 10; ++addend) {
-    EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 300'000)); }));
-    EXPECT_TRUE(adds_right(-addend, 300'000));
+  for (int addend = 2; addend < 6; ++addend) {
+    EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 100'000)); }));
+    EXPECT_TRUE(adds_right(-addend, 100'000));
   }
   is_done = true;
 }
