@@ -56,11 +56,11 @@ void dump_compilations(const std::string& folder, const Plan& plan,
 bool reports_compilations() { return options().verbose >= 1 || !options().dump.empty(); }
 
 void report_compilations(const Plan& plan, std::span<const Compilation> compilations) {
-  const Options settings = options();  // a copy, since explaining may refresh this thread's
-  if (settings.verbose >= 1) {
+  if (options().verbose >= 1) {
     for (const Compilation& compilation : compilations) log_compilation(plan.signature(), compilation);
   }
-  if (!settings.dump.empty()) dump_compilations(settings.dump, plan, compilations);
+  // A copy, since explaining may refresh this thread's options.
+  if (!options().dump.empty()) dump_compilations(std::string(options().dump), plan, compilations);
 }
 
 void call_and_report(const Plan& plan, void* const* data) {
