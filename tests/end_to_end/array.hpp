@@ -10,6 +10,7 @@
 namespace shapejit::test {
 
 using Real = long double;  // holds every value of every dtype exactly
+using Wide = __int128;     // holds every product of two integers
 using Shape = std::vector<std::int64_t>;
 
 inline constexpr DType kAllDTypes[] = {DType::kBool, DType::kU8,  DType::kI8,   DType::kI16, DType::kI32,

@@ -38,6 +38,7 @@ void count_instructions(std::string_view code, Census& census) {
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   bool dirty = false;
+  int returns = 0;
   ZydisDecodedInstruction instruction;
   for (; !code.empty(); code.remove_prefix(instruction.length)) {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -48,7 +49,8 @@ void count_instructions(std::string_view code, Census& census) {
     const bool evex = instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
     const bool vector = evex || instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
     if (evex || instruction.meta.category == ZYDIS_CATEGORY_KMASK) ++census.evex;
-    if (instruction.mnemonic == ZYDIS_MNEMONIC_RET && dirty) ++census.dirty_returns;
+    // Later returns end the subroutines for rare inputs.
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_RET && returns++ == 0) census.clean_return = !dirty;
     dirty =
         instruction.mnemonic != ZYDIS_MNEMONIC_VZEROUPPER && (dirty || instruction.avx.vector_length > 128);
     for (const ZydisDecodedOperand& operand : std::span(operands, instruction.operand_count_visible)) {

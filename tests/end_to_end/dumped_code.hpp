@@ -13,8 +13,8 @@ struct Census {
   int evex = 0;          // and the opmask instructions, which are VEX but need AVX-512 too
   int vector_loads = 0;  // not of constants
   int vector_stores = 0;
-  int dirty_returns = 0;  // with a wide register used since the last vzeroupper in the listing
-  std::string page;       // its dump's text
+  bool clean_return = false;  // no wide register is used between the last vzeroupper and the first ret
+  std::string page;           // its dump's text
 };
 
 // Dumps every kernel generated during its life into a folder of its own. It starts with an empty cache.

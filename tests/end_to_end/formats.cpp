@@ -82,7 +82,7 @@ DType compute_type(DType dtype) {
   return dtype == DType::kF16 || dtype == DType::kBF16 ? DType::kF32 : dtype;
 }
 
-Real wrap(__int128 value, DType dtype) {
+Real wrap(Wide value, DType dtype) {
   if (dtype == DType::kBool) return value != 0 ? 1 : 0;
   if (dtype == DType::kU8) return static_cast<std::uint8_t>(value);
   const int unused_bits = 64 - 8 * size_of(dtype);

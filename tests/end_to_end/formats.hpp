@@ -24,7 +24,7 @@ Real highest_of(DType dtype);
 DType compute_type(DType dtype);
 
 // The integer of the dtype with the same low bits. For bool, whether it is not 0.
-Real wrap(__int128 value, DType dtype);
+Real wrap(Wide value, DType dtype);
 
 // A cast: to floats it rounds to nearest even, from floats to integers it truncates and saturates, and
 // between integers it wraps.

@@ -181,7 +181,7 @@ class KnownMemoryFaults : public testing::TestWithParam<Setting> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, KnownMemoryFaults, testing::ValuesIn(instruction_sets()),
-                         [](const auto& each) { return each.param.name; });
+                         testing::PrintToStringParamName());
 
 TEST_P(KnownMemoryFaults, NegativeStride) {
   const float x[] = {0, 1, 2, 3};

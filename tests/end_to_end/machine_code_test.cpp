@@ -34,7 +34,7 @@ TEST(MachineCode, Avx2KernelsHoldNoEvexInstruction) {
   for (const Census& kernel : kernels) {
     ASSERT_EQ(kernel.undecodable, 0) << kernel.page;
     ASSERT_EQ(kernel.evex, 0) << kernel.page;
-    ASSERT_EQ(kernel.dirty_returns, 0) << kernel.page;
+    ASSERT_TRUE(kernel.clean_return) << kernel.page;
   }
 }
 
@@ -43,7 +43,7 @@ TEST(MachineCode, Avx512KernelsDoHoldThem) {
   int evex = 0;
   for (const Census& kernel : census_of_random_kernels(x86::Isa::kAvx512, case_count(30))) {
     ASSERT_EQ(kernel.undecodable, 0) << kernel.page;
-    ASSERT_EQ(kernel.dirty_returns, 0) << kernel.page;
+    ASSERT_TRUE(kernel.clean_return) << kernel.page;
     evex += kernel.evex;
   }
   EXPECT_GT(evex, 0);

@@ -21,7 +21,7 @@ class RandomFunction {
   void add_steps(std::int64_t count) {
     while (count > 0) {
       const Operator& op = random_.pick(reference_operators());
-      if (op.gives_bool || (op.integer == nullptr && !is_floating(dtype_))) continue;
+      if (op.gives_bool || !op.takes(dtype_)) continue;
       tensors_.push_back(case_.apply(op, dtype_, arguments_for(op)));
       --count;
     }

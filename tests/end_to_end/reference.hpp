@@ -13,14 +13,15 @@ struct Operator {
   template <class T>
   using Rule = T (*)(T, T, T);
 
-  std::string_view spelling;  // in the text form; $0, $1 and $2 stand for the arguments
-  Rule<Real> real = nullptr;
-  Rule<double> in_f64 = nullptr;     // if correctly rounded: going through long double would round twice
-  Rule<__int128> integer = nullptr;  // null if it takes floats only
+  std::string_view spelling;      // in the text form; $0, $1 and $2 stand for the arguments
+  Rule<Real> real = nullptr;      // null if it takes integers only
+  Rule<double> in_f64 = nullptr;  // if correctly rounded: going through long double would round twice
+  Rule<Wide> integer = nullptr;   // null if it takes floats only
   Real ulps = 0;
   bool gives_bool = false;
 
   int arity() const;
+  bool takes(DType dtype) const { return is_floating(dtype) ? real != nullptr : integer != nullptr; }
 };
 
 const std::vector<Operator>& reference_operators();

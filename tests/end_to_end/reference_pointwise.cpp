@@ -13,6 +13,9 @@ namespace {
 
 constexpr Real kTinyActivation = 1e-30L;  // an activation's result below this need only be as small
 
+// With the sign of b, as in Python.
+Wide modulo(Wide a, Wide b) { return (a % b + b) % b; }
+
 template <class T>
 T larger(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -35,6 +38,10 @@ Operator exact_on_floats(std::string_view spelling, F rule) {
 template <class F>
 Operator comparison(std::string_view spelling, F rule) {
   return {spelling, rule, rule, rule, 0, true};
+}
+
+Operator on_integers(std::string_view spelling, Operator::Rule<Wide> rule) {
+  return {spelling, nullptr, nullptr, rule};
 }
 
 Operator within(Real ulps, std::string_view spelling, Operator::Rule<Real> rule) {
@@ -73,7 +80,7 @@ Number propagate(const Rule& rule, const std::array<Number, 3>& x) {
 
 Real compute(const Operator& op, DType type, Real a, Real b, Real c) {
   if (!is_floating(type)) {
-    const auto whole = [](Real x) -> __int128 { return static_cast<std::int64_t>(x); };
+    const auto whole = [](Real x) -> Wide { return static_cast<std::int64_t>(x); };
     return wrap(op.integer(whole(a), whole(b), whole(c)), type);
   }
   const auto round = [type](Real x) { return convert(x, type, type); };
@@ -115,7 +122,15 @@ const std::vector<Operator>& reference_operators() {
       exact_on_floats("$0 / $1", []<class T>(T a, T b, T) { return a / b; }),
       exact_on_floats("sqrt($0)", []<class T>(T a, T, T) { return std::sqrt(a); }),
       exact_on_floats("floor($0)", []<class T>(T a, T, T) { return std::floor(a); }),
+      on_integers("$0 // $1", [](Wide a, Wide b, Wide) { return b == 0 ? 0 : (a - modulo(a, b)) / b; }),
+      on_integers("$0 % $1", [](Wide a, Wide b, Wide) { return b == 0 ? 0 : modulo(a, b); }),
+      on_integers("$0 ^ $1", [](Wide a, Wide b, Wide) { return a ^ b; }),
+      on_integers("($0 << ($1 & 7))", [](Wide a, Wide b, Wide) { return a << (b & 7); }),
+      on_integers("($0 >> ($1 & 7))", [](Wide a, Wide b, Wide) { return a >> (b & 7); }),
       within(1.5, "exp($0)", [](Real a, Real, Real) { return std::exp(a); }),
+      within(1.5, "log($0)", [](Real a, Real, Real) { return std::log(a); }),
+      within(3.5, "sin($0)", [](Real a, Real, Real) { return std::sin(a); }),
+      within(3.5, "pow(abs($0), $1)", [](Real a, Real b, Real) { return std::pow(std::fabs(a), b); }),
       within(3.5, "tanh($0)", [](Real a, Real, Real) { return std::tanh(a); }),
       within(8, "sigmoid($0)", [](Real a, Real, Real) { return 1 / (1 + std::exp(-a)); }),
       within(8, "gelu($0)",
@@ -147,6 +162,7 @@ Array evaluate(const Operator& op, DType dtype, const std::vector<const Array*>&
     for (std::size_t j = 0; j < arguments.size(); ++j) x[j] = arguments[j]->elements[positions[j][i]];
     Number y = propagate(rule, x);
     y.error += allowance(op, type, y);
+    if (op.ulps != 0 && x[0].error > 1) y.error = HUGE_VALL;  // sin turns between the extremes
     result.elements.push_back(y);
   }
   return result;

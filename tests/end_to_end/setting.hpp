@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -7,12 +8,13 @@
 
 namespace shapejit::test {
 
-// A machine to plan and generate code for. It is all that these tests take from inside the library.
+// A machine to plan and generate code for.
 struct Setting {
   std::string name;
   runtime::Overrides overrides;
 
   x86::Isa isa() const { return overrides.machine->target.isa; }
+  friend void PrintTo(const Setting& setting, std::ostream* out) { *out << setting.name; }
 };
 
 // The interpreter, and each instruction set that this processor has.

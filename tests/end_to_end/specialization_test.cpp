@@ -37,7 +37,7 @@ class Specialization : public testing::TestWithParam<Setting> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Specialization, testing::ValuesIn(instruction_sets()),
-                         [](const auto& each) { return each.param.name; });
+                         testing::PrintToStringParamName());
 
 TEST_P(Specialization, OnlyTheInterpreterInterprets) {
   const Statistics before = statistics();
