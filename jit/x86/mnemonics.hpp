@@ -88,7 +88,7 @@ enum class Form : std::uint8_t {
 
 enum class Mnemonic : std::uint8_t {
 #define SHAPEJIT_NAME(name, ...) name,
-  SHAPEJIT_MNEMONICS(SHAPEJIT_NAME)
+  SHAPEJIT_MNEMONICS(SHAPEJIT_NAME)  // NOLINT(readability-identifier-naming): as in the manual
 #undef SHAPEJIT_NAME
   // What is not one vector instruction. Listing says what each means.
   kClear,
