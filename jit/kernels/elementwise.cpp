@@ -21,8 +21,8 @@ class ElementwiseGenerator {
         once_(body_.hoist(0)),
         once_a_walk_(body_.hoist(walked_from_)),
         vectors_(x86::Vectors::full_width(emitter_.code(), body_.is_wide())) {
- if (kernel.half_vectors) vectors_.lanes /= 2;
-}
+    if (kernel.half_vectors) vectors_.lanes /= 2;
+  }
 
   MachineCode generate() {
     if (kernel_.streaming) body_.stream_stores();
@@ -132,7 +132,8 @@ MachineCode Elementwise::generate() const { return ElementwiseGenerator(*this).g
 
 std::string Elementwise::key() const {
   Key key;
-  key.add('E', target, program, extents, operands, walk, half_vectors, unroll, block_rows, streaming, prefetch_distance);
+  key.add('E', target, program, extents, operands, walk, half_vectors, unroll, block_rows, streaming,
+          prefetch_distance);
   return key.take();
 }
 
@@ -156,7 +157,8 @@ std::string Elementwise::explain() const {
       text += "\ntiles of the two innermost loops are transposed in registers";
       break;
   }
-  text += ", " + std::to_string(unroll) + " interleaved" + (half_vectors ? ", 256 bits wide" : "") + (streaming ? ", with streaming stores\n" : "\n");
+  text += ", " + std::to_string(unroll) + " interleaved" + (half_vectors ? ", 256 bits wide" : "") +
+          (streaming ? ", with streaming stores\n" : "\n");
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const std::size_t inputs = program.inputs.size();
     text += operand_text(i < inputs ? "input " + std::to_string(i) : "output " + std::to_string(i - inputs),

@@ -25,7 +25,7 @@ struct Elementwise final : Description {
   std::vector<Operand> operands;      // the program's inputs, then its outputs
   Walk walk = Walk::kRows;
   bool half_vectors = false;  // 256 bits of AVX-512
-  int unroll = 1;  // the copies of the program that are interleaved
+  int unroll = 1;             // the copies of the program that are interleaved
   int block_rows = 1;
   // With kRows and outputs that are contiguous in rows: whole vectors bypass the caches, and must be aligned.
   bool streaming = false;

@@ -57,9 +57,9 @@ struct Matmul final : Description {
   Operand b;
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   std::int64_t b_column_stride = 0;
-  
-  bool pairs = false;            // kOuter: each element of a and b is two bf16 values along K
-  std::optional<Operand> carry;  // kOuter: the sums of earlier blocks of K, in contiguous rows
+
+  bool pairs = false;                 // kOuter: each element of a and b is two bf16 values along K
+  std::optional<Operand> carry;       // kOuter: the sums of earlier blocks of K, in contiguous rows
   std::int64_t b_prefetch_bytes = 0;  // kOuter: how far ahead of its loads b is prefetched, if at all
   bool prefetch_outputs = false;
   std::vector<Lookahead> lookaheads;

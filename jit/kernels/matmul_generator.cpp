@@ -139,9 +139,11 @@ class MatmulGenerator {
   // A sum that needs no loop starts from its first product instead of from zero.
   std::vector<Vec> new_accumulators(int count, int step_length) {
     std::vector<Vec> accumulators(count);
-    const bool unrolled = kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
+    const bool unrolled =
+        kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
     if (unrolled && tile_.ways == 1 && !kernel_.pairs) return accumulators;
-    for (Vec& each : accumulators) each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
+    for (Vec& each : accumulators)
+      each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
     return accumulators;
   }
 
@@ -175,13 +177,13 @@ class MatmulGenerator {
     const int lanes = tile_.lanes;
     const int width = static_cast<int>(divide_up(columns, lanes));
     const int size = rows * width;
-    
 
     const Operand& b = kernel_.b;
     const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
-    std::vector<Vec> accumulators = kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size, group);
+    std::vector<Vec> accumulators =
+        kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size, group);
     for (const Vec extra : new_accumulators(size * (tile_.ways - 1), group)) accumulators.push_back(extra);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
     walk_sum(group, [&](int first_k, int length) {
@@ -206,9 +208,11 @@ class MatmulGenerator {
     std::vector<Vec> sums;
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; column += tile_.lanes) {
-        const x86::Address address = nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
+        const x86::Address address =
+            nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
         const int count = std::min(tile_.lanes, columns - column);
-        sums.push_back(code_.accumulator(code_.op(Mnemonic::vmovups, loader_.contiguous(carry.dtype, address, count))));
+        sums.push_back(
+            code_.accumulator(code_.op(Mnemonic::vmovups, loader_.contiguous(carry.dtype, address, count))));
       }
     }
     return sums;
@@ -281,7 +285,7 @@ class MatmulGenerator {
         const x86::Address address = index < rows
                                          ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
                                          : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
-        
+
         return loaded[index] = loader_.contiguous(factor.dtype, address, length);
       };
       for (int i = 0; i < size; ++i) {

@@ -118,7 +118,8 @@ std::int64_t bytes_of(const Loops& loops) {
   double total = 0;
   for (const Operand& operand : loops.operands) {
     double bytes = size_of(operand.dtype);
-    for (int dim = 0; dim < loops.rank(); ++dim) bytes *= static_cast<double>(operand.strides[dim] != 0 ? loops.extents[dim] : 1);
+    for (int dim = 0; dim < loops.rank(); ++dim)
+      bytes *= static_cast<double>(operand.strides[dim] != 0 ? loops.extents[dim] : 1);
     total += bytes;
   }
   return static_cast<std::int64_t>(std::min(total, 0x1p62));
@@ -145,7 +146,7 @@ void divide_loops(ElementwisePlan& plan, const Loops& loops) {
     plan.granule = kernels::kLineBytes;
     if (loops.extents.back() > 4 * loops.extents[first]) split = first + 1;
   }
-  
+
   std::vector<int> dims(loops.rank());
   std::iota(dims.begin(), dims.end(), 0);
   plan.outer = loops.select(std::span(dims).first(first));
@@ -165,23 +166,29 @@ void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machi
   Elementwise& kernel = plan.kernel;
   if (kernel.walk != Elementwise::Walk::kRows || !kernel.can_generate()) return;
   const auto outputs = std::span(loops.operands).subspan(kernel.program.inputs.size());
-  if (!std::ranges::all_of(outputs, [](const Operand& output) { return output.strides.back() == size_of(output.dtype); })) return;
+  if (!std::ranges::all_of(
+          outputs, [](const Operand& output) { return output.strides.back() == size_of(output.dtype); }))
+    return;
   const std::int64_t bytes = bytes_of(loops);
   const bool long_rows = kernel.extents.back() == kernels::kCount;
   const bool rows_stay_aligned = std::ranges::all_of(outputs, [](const Operand& output) {
-    return std::all_of(output.strides.begin(), output.strides.end() - 1, [](std::int64_t stride) { return stride % kernels::kLineBytes == 0; });
+    return std::all_of(output.strides.begin(), output.strides.end() - 1,
+                       [](std::int64_t stride) { return stride % kernels::kLineBytes == 0; });
   });
-  plan.may_stream = !plan.direct && !machine.skylake_server && bytes > machine.l3_bytes && (long_rows || rows_stay_aligned);
+  plan.may_stream =
+      !plan.direct && !machine.skylake_server && bytes > machine.l3_bytes && (long_rows || rows_stay_aligned);
   plan.aligns = long_rows && (plan.may_stream || work_of(kernel.program) <= kLightProgram);
   if (bytes > tune("EPFMIN", machine.l2_bytes)) kernel.prefetch_distance = tune("EPF", kPrefetchElements);
 
   // Where the caches set the pace, narrower vectors at a higher clock are faster.
   const bool plain = std::ranges::all_of(loops.operands, [](const Operand& operand) {
-    return size_of(operand.dtype) >= 4 && (operand.strides.back() == 0 || operand.strides.back() == size_of(operand.dtype));
+    return size_of(operand.dtype) >= 4 &&
+           (operand.strides.back() == 0 || operand.strides.back() == size_of(operand.dtype));
   });
   const int moved = static_cast<int>(loops.operands.size());
-  kernel.half_vectors = tune("HALF", machine.skylake_server && machine.target.avx512() && plain && bytes > machine.l1_bytes &&
-                        work_of(kernel.program) <= (bytes > machine.l2_bytes ? 5 : 2) * moved);
+  kernel.half_vectors =
+      tune("HALF", machine.skylake_server && machine.target.avx512() && plain && bytes > machine.l1_bytes &&
+                       work_of(kernel.program) <= (bytes > machine.l2_bytes ? 5 : 2) * moved);
   kernel.unroll = tune("EU", kernel.unroll);
 }
 
@@ -218,7 +225,6 @@ ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machi
   plan_memory(plan, loops, machine);
   return plan;
 }
-
 
 std::string ElementwisePlan::explain() const {
   std::vector<std::int64_t> extents = outer.extents;

@@ -101,10 +101,12 @@ class MatmulPlanner {
 
   // A B that comes from memory, and is read where it lies, is fetched some way ahead.
   void prefetch_streamed_b(Matmul& kernel) const {
-    if (tiling_.kind != Matmul::Tiling::kOuter || tiling_.packs_b || bytes_of(Gemm::kB) * (gemm_.b().strides[kBatch] != 0 ? gemm_.items() : 1) <= machine_.l2_bytes)
+    if (tiling_.kind != Matmul::Tiling::kOuter || tiling_.packs_b ||
+        bytes_of(Gemm::kB) * (gemm_.b().strides[kBatch] != 0 ? gemm_.items() : 1) <= machine_.l2_bytes)
       return;
     const std::int64_t row_bytes = std::int64_t{tiling_.tile.columns} * size_of(gemm_.b().dtype);
-    kernel.b_prefetch_bytes = gemm_.b().strides[kK] * std::max<std::int64_t>(tune("SMIN", 2), tune("SPF", 2048) / row_bytes);
+    kernel.b_prefetch_bytes =
+        gemm_.b().strides[kK] * std::max<std::int64_t>(tune("SMIN", 2), tune("SPF", 2048) / row_bytes);
   }
 
   void plan_items(bool direct) {
@@ -147,9 +149,12 @@ class MatmulPlanner {
     for (const int index : {Gemm::kA, Gemm::kB, gemm_.output}) {
       const Operand& operand = gemm_.loops.operands[index];
       // The processor keeps up with whole, aligned lines that the second-level cache holds.
-      const bool whole_lines = (lanes ? tile.columns : gemm_.extent(kN)) * gemm_.sum_bytes() % kLineBytes == 0;
-      const bool keeps_up = whole_lines && (lanes || index == gemm_.output || !to_l1) && item_bytes * gemm_.items() <= machine_.l2_bytes;
-      if (operand.strides[kBatch] == 0 || (tune("LOOK", keeps_up ? 0 : 7) >> std::min(index, 2) & 1) == 0) continue;
+      const bool whole_lines =
+          (lanes ? tile.columns : gemm_.extent(kN)) * gemm_.sum_bytes() % kLineBytes == 0;
+      const bool keeps_up = whole_lines && (lanes || index == gemm_.output || !to_l1) &&
+                            item_bytes * gemm_.items() <= machine_.l2_bytes;
+      if (operand.strides[kBatch] == 0 || (tune("LOOK", keeps_up ? 0 : 7) >> std::min(index, 2) & 1) == 0)
+        continue;
       auto [rows, columns] = matrix_dims(index);
       if (std::abs(operand.strides[rows]) < std::abs(operand.strides[columns])) std::swap(rows, columns);
       const int size = size_of(operand.dtype);

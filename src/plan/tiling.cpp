@@ -88,10 +88,12 @@ class TilingSearch {
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
   }
 
-  // One row uses each element of B once, so memory sets the pace, and a higher clock counts for more than width.
+  // One row uses each element of B once, so memory sets the pace, and a higher clock counts for more than
+  // width.
   int streaming_lanes() const {
     const double b_bytes = real(gemm_.items()) * real(n_) * real(k_) * gemm_.sum_bytes();
-    const bool streams = m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(machine_.l2_bytes) && size_of(gemm_.b().dtype) >= 4;
+    const bool streams =
+        m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(machine_.l2_bytes) && size_of(gemm_.b().dtype) >= 4;
     return machine_.skylake_server && streams && tune("YMM", 1) ? 32 / gemm_.sum_bytes() : full_lanes_;
   }
 
@@ -152,9 +154,10 @@ class TilingSearch {
       const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / ways}) + 0.25 * loads +
                                 vectors * b_extra + height * a_extra;
       const double streaming =
-          panel_fits_l1 ? 0 : real(std::max(columns * (packs_b ? gemm_.sum_bytes() : size_of(b.dtype)), 64)) / b_bytes_per_cycle;
-      return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) /
-                 (pairs ? 1.5 : 1) +
+          panel_fits_l1 ? 0
+                        : real(std::max(columns * (packs_b ? gemm_.sum_bytes() : size_of(b.dtype)), 64)) /
+                              b_bytes_per_cycle;
+      return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) / (pairs ? 1.5 : 1) +
              fmas * c_cycles + kTileStartCycles;
     });
     const double items_sharing_b = b.strides[kBatch] == 0 && !large ? real(gemm_.extent(kBatch)) : 1;
@@ -198,7 +201,8 @@ class TilingSearch {
     const int lanes = std::min(lanes_for(gemm_.extent(kK)), streaming_lanes());
     const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
-      int columns = static_cast<int>(std::min<std::int64_t>({n_, (registers_ - 4) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
+      int columns = static_cast<int>(
+          std::min<std::int64_t>({n_, (registers_ - 4) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
       while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
       if (columns < 1 || (tune("MR", 0) != 0 && rows != tune("MR", 0))) continue;
       columns = static_cast<int>(tune("NR", columns));
@@ -210,10 +214,12 @@ class TilingSearch {
         // Rows of A that outgrow the first-level cache come from the second for every tile, and so does B
         // for every row of tiles after the first.
         const bool a_fits_l1 = m_ * k_ * size_of(a.dtype) <= machine_.l1_bytes * 3 / 4;
-        const double streaming = a_fits_l1 ? 0 : (height + width) * lanes * size_of(a.dtype) / kL2BytesPerCycle;
-        return real(steps) * (std::max(step, streaming) + (rows < m_ ? 0.5 * width : 0)) + 2 * height * width + 2 * height + 2 * kTileStartCycles;
+        const double streaming =
+            a_fits_l1 ? 0 : (height + width) * lanes * size_of(a.dtype) / kL2BytesPerCycle;
+        return real(steps) * (std::max(step, streaming) + (rows < m_ ? 0.5 * width : 0)) +
+               2 * height * width + 2 * height + 2 * kTileStartCycles;
       });
-      
+
       consider({Kind::kDot,
                 {1, rows, columns, lanes, ways,
                  unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_)},
