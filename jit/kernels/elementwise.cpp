@@ -4,6 +4,7 @@
 
 #include "kernels/nest.hpp"
 #include "kernels/pointwise.hpp"
+#include "kernels/prefetcher.hpp"
 
 namespace shapejit::kernels {
 namespace {
@@ -50,12 +51,12 @@ class ElementwiseGenerator {
   void walk_row() {
     const int lanes = vectors_.lanes;
     nest_.walk(columns_, kernel_.extents[columns_], {kernel_.unroll * lanes, lanes, 1}, [&](int columns) {
-      if (columns > lanes) prefetch(columns);
+      if (columns > lanes) prefetch_ahead(columns);
       body_.emit(vectors_, flat_patches(1, 1, columns, lanes), kernel_.unroll);
     });
   }
 
-  void prefetch(int columns) {
+  void prefetch_ahead(int columns) {
     if (kernel_.prefetch_distance == 0) return;
     const std::size_t count = kernel_.streaming ? kernel_.program.inputs.size() : kernel_.operands.size();
     for (int i = 0; i < static_cast<int>(count); ++i) {
@@ -64,9 +65,8 @@ class ElementwiseGenerator {
       const bool moves_on = rows_ < 0 || operand.strides[rows_] != 0;
       if (stride != size_of(operand.dtype) || !moves_on) continue;
       for (std::int64_t byte = 0; byte < columns * stride; byte += kLineBytes) {
-        emitter_.code().append(
-            {.mnemonic = x86::Mnemonic::prefetcht0,
-             .address = nest_.at(body_.pointer_of(i)) + (kernel_.prefetch_distance * stride + byte)});
+        prefetch(emitter_.code(), nest_.at(body_.pointer_of(i)) + (kernel_.prefetch_distance * stride + byte),
+                 true);
       }
     }
   }
@@ -106,11 +106,15 @@ class ElementwiseGenerator {
     body_.emit(vectors_, patches, kernel_.unroll, [&](int input, int row) -> x86::Vec {
       const DType dtype = kernel_.operands[input].dtype;
       const int group = x86::kChunkBytes / size_of(dtype);
-      if (!transposes(input) || row / group * group + group > rows) return {};
-      if (row % group == 0)
-        transposed[input] = loader.transposed(dtype, nest_.at(body_.pointer_of(input)),
-                                              patches[row].offsets(body_.strides_of(input)));
-      return transposed[input][row % group];
+      // A last, short group steps back to read 16 bytes all the same, if rows are known to lie behind it.
+      const int overlap = std::max(0, row / group * group + group - rows);
+      if (!transposes(input) || (overlap > 0 && kernel_.extents[rows_] < group)) return {};
+      if (row % group == 0) {
+        const x86::Offsets offsets =
+            patches[row].offsets(body_.strides_of(input), std::int64_t{-overlap} * size_of(dtype));
+        transposed[input] = loader.transposed(dtype, nest_.at(body_.pointer_of(input)), offsets);
+      }
+      return transposed[input][overlap + row % group];
     });
   }
 

@@ -17,7 +17,8 @@ namespace shapejit::kernels {
 enum MatmulDim : std::uint8_t { kBatch, kM, kN, kOuterK, kK, kMatmulDims };
 
 // Memory that a later tile, item or call will need, prefetched a little in each step of K.
-// Each tile takes the next `rows` rows; an item of the batch starts again from its own address.
+// Each tile takes the next `rows` rows; each item of the batch starts again from its own address, and so does
+// each strip of columns, where the address moves along N.
 struct Lookahead {
   Operand start;
   std::int64_t rows = 1;

@@ -5,6 +5,7 @@
 #include "kernels/matmul.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/pointwise.hpp"
+#include "kernels/prefetcher.hpp"
 #include "x86/operations.hpp"
 
 namespace shapejit::kernels {
@@ -42,32 +43,27 @@ class MatmulGenerator {
         epilogue_vectors_{code_,
                           std::min(tile_.lanes, x86::Vectors::full_width(code_, epilogue_.is_wide()).lanes),
                           epilogue_.is_wide()},
-        loader_(vectors_) {
-    for (const Lookahead& each : kernel.lookaheads)
-      lookaheads_.push_back({&each, nest_.add(each.start), code_.local()});
-  }
+        loader_(vectors_),
+        prefetcher_(code_, nest_, kernel.lookaheads) {}
 
   MachineCode generate() {
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
     nest_.walk(kBatch, kernel_.extents[kBatch], {tile_.items, 1}, [&](int items) {
-      for (const Prefetcher& each : lookaheads_) code_.assign(each.cursor, nest_.pointer(each.start));
+      prefetcher_.start_item();
       if (kernel_.tiling == Matmul::Tiling::kLanes) return emit_lanes(items);
       if (kernel_.rows_outermost) {
         walk_rows([&](int rows) { walk_columns([&](int columns) { emit_tile(rows, columns); }); });
       } else {
-        walk_columns([&](int columns) { walk_rows([&](int rows) { emit_tile(rows, columns); }); });
+        walk_columns([&](int columns) {
+          prefetcher_.start_strip();
+          walk_rows([&](int rows) { emit_tile(rows, columns); });
+        });
       }
     });
     return emitter_.finish();
   }
 
  private:
-  struct Prefetcher {
-    const Lookahead* lookahead;
-    int start;
-    x86::Gpr cursor;
-  };
-
   // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
   void walk_rows(const Nest::Body& body) {
     const std::int64_t m = kernel_.extents[kM];
@@ -84,40 +80,18 @@ class MatmulGenerator {
   template <class Step>
   void walk_sum(int step_length, const Step& step) {
     const int pass_length = tile_.unroll * step_length;
-    const std::int64_t passes = kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length);
-    const auto bytes_each_pass = [&](const Prefetcher& each) {
-      const std::int64_t bytes = divide_up(each.lookahead->row_bytes, passes);
-      return bytes > kLineBytes ? round_up(bytes, kLineBytes) : bytes;
-    };
+    prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
     nest_.walk(kOuterK, kernel_.extents[kOuterK], {1}, [&](int) {
       nest_.walk(kK, kernel_.extents[kK], {pass_length}, [&](int length) {
         const int steps = static_cast<int>(divide_up(length, step_length));
         for (int i = 0; i < steps; ++i) {
-          for (const Prefetcher& each : lookaheads_) look_ahead(each, bytes_each_pass(each), i, steps);
+          prefetcher_.emit_share(i, steps);
           step(i * step_length, std::min(step_length, length - i * step_length));
         }
-        for (const Prefetcher& each : lookaheads_) code_.advance(each.cursor, bytes_each_pass(each));
+        prefetcher_.end_pass();
       });
     });
-    for (const Prefetcher& each : lookaheads_) {
-      code_.advance(each.cursor,
-                    each.lookahead->rows * each.lookahead->row_stride - passes * bytes_each_pass(each));
-    }
-  }
-
-  // One step's share of a pass's prefetches.
-  void look_ahead(const Prefetcher& each, std::int64_t bytes, int step, int steps) {
-    const std::int64_t rows = each.lookahead->rows;
-    const std::int64_t lines = rows * divide_up(bytes, kLineBytes);
-    for (std::int64_t line = divide_up(lines * step, steps); line < divide_up(lines * (step + 1), steps);
-         ++line) {
-      prefetch(code_.at(each.cursor) + (line % rows * each.lookahead->row_stride + line / rows * kLineBytes),
-               each.lookahead->to_l1);
-    }
-  }
-
-  void prefetch(x86::Address address, bool to_l1 = true) {
-    code_.append({.mnemonic = to_l1 ? Mnemonic::prefetcht0 : Mnemonic::prefetcht1, .address = address});
+    prefetcher_.end_tile();
   }
 
   void prefetch_outputs(int rows, int columns) {
@@ -128,7 +102,8 @@ class MatmulGenerator {
       const std::int64_t run_bytes = along_rows ? columns * strides.column : rows * strides.row;
       for (int run = 0; run < (along_rows ? rows : columns) && run_bytes <= 8L * kLineBytes; ++run) {
         for (std::int64_t byte = 0; byte < run_bytes; byte += kLineBytes) {
-          prefetch(nest_.at(epilogue_.pointer_of(index)) +
+          prefetch(code_,
+                   nest_.at(epilogue_.pointer_of(index)) +
                        (run * (along_rows ? strides.row : strides.column) + byte),
                    false);
         }
@@ -225,12 +200,14 @@ class MatmulGenerator {
     const x86::Address address = nest_.at(b_) + (first_k * b.strides[kK] + column * column_stride);
     if (column_stride == size_of(b.dtype)) {
       if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
-        prefetch(address + kernel_.b_prefetch_bytes);
+        prefetch(code_, address + kernel_.b_prefetch_bytes, true);
       *rows = loader_.contiguous(b.dtype, address, count);
-    } else if (group > 1 && length == group) {
-      for (const Vec row :
-           loader_.transposed(b.dtype, address, x86::Offsets::strided(count, 0, column_stride)))
-        *std::exchange(rows, rows + stride) = row;
+    } else if (group > 1 && kernel_.extents[kK] >= group) {
+      // A last, short group steps back to read 16 bytes all the same.
+      const int overlap = group - length;
+      const auto loaded = loader_.transposed(
+          b.dtype, address, x86::Offsets::strided(count, -overlap * b.strides[kK], column_stride));
+      for (int k = 0; k < length; ++k) rows[k * stride] = loaded[overlap + k];
     } else {
       for (int k = 0; k < length; ++k)
         rows[k * stride] =
@@ -247,23 +224,28 @@ class MatmulGenerator {
     const int side = ir::is_wide(type_) ? 2 : 4;
     const bool transposes = is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
     Sums sums;
-    int row = 0;
-    for (; transposes && row + side <= rows; row += side) {
-      for (int v = 0; v < width; ++v) {
-        std::array<Vec, 4> square;
-        for (int i = 0; i < side; ++i) square[i] = accumulators[(row + i) * width + v];
-        x86::transpose_chunks(code_, std::span(square.data(), side));
-        for (int i = 0; i < side && v * lanes + i < columns; ++i) {
+    const int transposed_rows = !transposes ? 0 : rows % side == 1 ? rows - 1 : rows;
+    for (int v = 0; v < width && transposed_rows > 0; ++v) {
+      // A short last group repeats its last row.
+      std::vector<Vec> squares;
+      for (int row = 0; row < round_up(transposed_rows, side); ++row) {
+        squares.push_back(accumulators[std::min(row, rows - 1) * width + v]);
+        if (row % side == side - 1) x86::transpose_chunks(code_, std::span(squares).last(side));
+      }
+      // All the rows of a few columns go together, since the columns' lines may evict each other.
+      for (int i = 0; i < side && v * lanes + i < columns; ++i) {
+        for (int row = 0; row < transposed_rows; row += side) {
           Patch patch;
           for (int column = v * lanes + i; column < std::min(columns, (v + 1) * lanes); column += side) {
             for (int j = 0; j < side; ++j)
-              patch.push_back({0, static_cast<std::int16_t>(row + j), static_cast<std::int16_t>(column)});
+              patch.push_back({0, static_cast<std::int16_t>(std::min(row + j, rows - 1)),
+                               static_cast<std::int16_t>(column)});
           }
-          sums.push_back(patch, square[i]);
+          sums.push_back(patch, squares[row + i]);
         }
       }
     }
-    for (; row < rows; ++row) {
+    for (int row = transposed_rows; row < rows; ++row) {
       for (int v = 0; v < width; ++v)
         sums.push_back(Patch::along_row(row, v * lanes, std::min(lanes, columns - v * lanes)),
                        accumulators[row * width + v]);
@@ -371,7 +353,7 @@ class MatmulGenerator {
   x86::Vectors vectors_;
   x86::Vectors epilogue_vectors_;
   x86::Loader loader_;
-  std::vector<Prefetcher> lookaheads_;
+  Prefetcher prefetcher_;
 };
 
 }  // namespace

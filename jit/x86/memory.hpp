@@ -48,6 +48,7 @@ class Loader {
 Vec pack_lanes(Vectors vectors, Vec words, int element_bytes);
 
 // Stores values of a dtype's compute type. Only the lanes' own bytes are written.
+// Neighbouring lanes may be the same element, with the same value.
 void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value);
 void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offsets, Vec value);
 // Past the caches. The address is aligned to the vector that the dtype's lanes fill.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -18,6 +19,10 @@ struct Offsets {
   void push_back(std::int64_t offset) { bytes[count++] = offset; }
   // Whether the lanes from `first`, up to `length` of them, lie `stride` apart.
   bool has_stride(std::int64_t stride, int first = 0, int length = kMaxLanes) const;
+  // Whether some lane is the same element as the lane before it.
+  bool repeats() const {
+    return std::adjacent_find(bytes.begin(), bytes.begin() + count) != bytes.begin() + count;
+  }
   bool operator==(const Offsets&) const = default;
 };
 

@@ -63,6 +63,7 @@ void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int
       while (lane + run < end && offsets[lane + run] == offsets[lane] + std::int64_t{run} * size) ++run;
       write_from_chunk(code, address + offsets[lane], chunk, (lane - first) * size, run * size);
       lane += run;
+      while (lane < end && offsets[lane] == offsets[lane - 1]) ++lane;
     }
   }
 }
@@ -123,7 +124,7 @@ void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offse
 
   // A window costs a permute and a store. AVX2 has no cheap masked store, so there it must have no gaps.
   const Windows windows = cover_with_windows(offsets, size, vectors.lanes, {});
-  const bool dense = windows.count == 1 && windows.lengths[0] == offsets.count;
+  const bool dense = windows.count == 1 && windows.lengths[0] == offsets.count && !offsets.repeats();
   if (!dense && (!code.avx512() || windows.count == 0 || 2 * windows.count > chunk_moves(offsets, size))) {
     return write_by_chunks(code, address, offsets, size, narrow(vectors, dtype, lanes));
   }

@@ -21,6 +21,10 @@ struct Access {
 struct Factor {
   Access access;
   Dims sum_strides;  // one for each of the product's sum extents
+  // Of a weight that was packed beforehand, in at most one factor: the stage's dimension that is cut into
+  // panels. Within a panel its elements are contiguous; its stride holds from one panel to the next.
+  int panel_dim = -1;
+  int panel_columns = 0;
 };
 
 // For each point of a stage, the sum of a * b. The factors have one dtype, and the sum has its compute type.

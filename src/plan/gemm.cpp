@@ -5,6 +5,20 @@
 
 namespace shapejit::plan {
 
+std::pair<kernels::MatmulDim, kernels::MatmulDim> Gemm::dims_of(int operand) {
+  return {operand == kB ? kernels::kK : kernels::kM, operand == kA ? kernels::kK : kernels::kN};
+}
+
+std::int64_t Gemm::bytes_of(int operand) const {
+  const auto [rows, columns] = dims_of(operand);
+  return extent(rows) * extent(columns) * size_of(loops.operands[operand].dtype) *
+         (operand < kEpilogue ? extent(kernels::kOuterK) : 1);
+}
+
+std::int64_t Gemm::b_column_stride() const {
+  return panel_columns != 0 || extent(kernels::kN) == 1 ? size_of(b().dtype) : b().strides[kernels::kN];
+}
+
 Gemm Gemm::transposed() const {
   Gemm result = *this;
   std::swap(result.loops.extents[kernels::kM], result.loops.extents[kernels::kN]);
@@ -21,12 +35,18 @@ Gemm find_gemm(const graph::Stage& stage) {
   Loops loops{{stage.extents.begin(), stage.extents.end()}};
   loops.operands.reserve(gemm.output + stage.outputs.size());
   Loops sum{{product.sum_extents.begin(), product.sum_extents.end()}};
-  for (const graph::Factor* factor : {&product.a, &product.b}) {
+  const bool a_is_packed = product.a.panel_columns != 0;
+  const graph::Factor& b = a_is_packed ? product.a : product.b;
+  gemm.panel_columns = b.panel_columns;
+  for (const graph::Factor* factor : {a_is_packed ? &product.b : &product.a, &b}) {
     loops.add(factor->access, factor->access.strides);
     sum.add(factor->access, factor->sum_strides);
   }
   for (const graph::Access& input : stage.inputs) loops.add(input, input.strides);
   for (const graph::Access& output : stage.outputs) loops.add(output, output.strides);
+  // A dimension in panels can be neither turned nor merged, so it sits out the collapse.
+  const Loops panels = b.panel_dim >= 0 ? loops.select(std::array{b.panel_dim}) : Loops{};
+  if (b.panel_dim >= 0) loops.extents[b.panel_dim] = 1;
   loops = collapse(loops, gemm.output);
 
   std::vector<int> rest(loops.rank());
@@ -42,10 +62,15 @@ Gemm find_gemm(const graph::Stage& stage) {
     std::erase(rest, best);
     return best;
   };
-  const int n = take_longest(Gemm::kA);
+  const int n = gemm.panel_columns != 0 ? -1 : take_longest(Gemm::kA);
   const int m = take_longest(Gemm::kB);
   gemm.loops = loops.select(std::array{take_longest(-1), m, n, -1, -1});
   gemm.outer = loops.select(rest);
+  if (b.panel_dim >= 0) {
+    gemm.loops.extents[kernels::kN] = panels.extents[0];
+    for (std::size_t i = 0; i < panels.operands.size(); ++i)
+      gemm.loops.operands[i].strides[kernels::kN] = panels.operands[i].strides[0];
+  }
 
   for (int dim = 0; dim < sum.rank(); ++dim) {
     const int place = kernels::kMatmulDims - sum.rank() + dim;

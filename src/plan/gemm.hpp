@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "graph/stage.hpp"
@@ -21,6 +21,14 @@ struct Gemm {
   Loops outer;  // further batch dimensions, over the same operands
   int output = 0;
   ir::Type sum_type = ir::Type::kF32;
+  int panel_columns = 0;  // if B was packed beforehand
+
+  // The rows and columns of an operand's matrices.
+  static std::pair<kernels::MatmulDim, kernels::MatmulDim> dims_of(int operand);
+  // Of one of its matrices, or of all that are summed together.
+  std::int64_t bytes_of(int operand) const;
+  // From one column of B to the next, within a tile.
+  std::int64_t b_column_stride() const;
 
   std::int64_t extent(kernels::MatmulDim dim) const { return loops.extents[dim]; }
   std::int64_t sum_length() const { return extent(kernels::kOuterK) * extent(kernels::kK); }

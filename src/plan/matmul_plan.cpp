@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "kernels/patch.hpp"
+#include "plan/prefetching.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -13,22 +13,11 @@ using enum kernels::MatmulDim;
 using kernels::divide_up;
 using kernels::kLineBytes;
 using kernels::Matmul;
-using kernels::MatmulDim;
+
 using kernels::Operand;
 using kernels::round_up;
 
 constexpr double kCyclesPerNanosecond = 3;
-
-// The largest multiple of `step` up to `most` that cuts `extent` into blocks of nearly one size.
-std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step) {
-  const std::int64_t steps = divide_up(extent, step);
-  return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
-}
-
-std::pair<MatmulDim, MatmulDim> matrix_dims(int operand) {
-  if (operand == Gemm::kA) return {kM, kK};
-  return operand == Gemm::kB ? std::pair(kK, kN) : std::pair(kM, kN);
-}
 
 class MatmulPlanner {
  public:
@@ -41,11 +30,14 @@ class MatmulPlanner {
     // Long products are divided between threads, unless the batch has enough for them all.
     const bool divides =
         item_nanoseconds > direct_nanoseconds * static_cast<double>(std::min<std::int64_t>(gemm_.items(), 8));
-    if (tune("BLOCKS", tiling_.packs_a || divides || (tiling_.packs_b && !b_stays_cached(gemm_, machine_))) &&
-        tiling_.kind != Matmul::Tiling::kLanes) {
+    if (tiling_.kind != Matmul::Tiling::kLanes &&
+        (tiling_.packs_a || divides || tiling_.residence != Residence::kWhole)) {
       plan_blocks();
     } else {
       plan_items(plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b && gemm_.outer.rank() == 0);
+    }
+    if (plan_.mode != MatmulPlan::Mode::kDirect) {
+      for (Pass& pass : plan_.passes) plan_prefetching(plan_, machine_, pass.kernel);
     }
     return std::move(plan_);
   }
@@ -54,6 +46,7 @@ class MatmulPlanner {
   void choose_orientation() {
     gemm_ = find_gemm(stage_);
     tiling_ = choose_tiling(gemm_, machine_);
+    if (gemm_.panel_columns != 0) return;
     Gemm transposed = gemm_.transposed();
     if (const Tiling other = choose_tiling(transposed, machine_);
         tune("SWAP", other.cycles < tiling_.cycles)) {
@@ -74,9 +67,9 @@ class MatmulPlanner {
     kernel.a = gemm_.a();
     kernel.b = gemm_.b();
     kernel.operands.assign(gemm_.loops.operands.begin() + Gemm::kEpilogue, gemm_.loops.operands.end());
-    kernel.b_column_stride = gemm_.extent(kN) == 1 ? size_of(kernel.b.dtype) : kernel.b.strides[kN];
-    kernel.rows_outermost =
-        tiling_.kind == Matmul::Tiling::kOuter && tune("MOUT", bytes_of(Gemm::kB) <= machine_.l1_bytes / 2);
+    kernel.b_column_stride = gemm_.b_column_stride();
+    kernel.rows_outermost = tiling_.kind == Matmul::Tiling::kOuter &&
+                            tune("MOUT", gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2);
     if (direct) return kernel;
     int slot = 0;
     const auto renumber = [&](Operand& operand) {
@@ -88,25 +81,9 @@ class MatmulPlanner {
     return kernel;
   }
 
-  std::int64_t bytes_of(int operand) const {
-    const auto [rows, columns] = matrix_dims(operand);
-    return gemm_.extent(rows) * gemm_.extent(columns) * size_of(gemm_.loops.operands[operand].dtype) *
-           (operand < Gemm::kEpilogue ? gemm_.extent(kOuterK) : 1);
-  }
-
   void read_packed_b(Pass& pass) const {
     pass.kernel.b = pass.b.packed;
     pass.kernel.b_column_stride = gemm_.sum_bytes();
-  }
-
-  // A B that comes from memory, and is read where it lies, is fetched some way ahead.
-  void prefetch_streamed_b(Matmul& kernel) const {
-    if (tiling_.kind != Matmul::Tiling::kOuter || tiling_.packs_b ||
-        bytes_of(Gemm::kB) * (gemm_.b().strides[kBatch] != 0 ? gemm_.items() : 1) <= machine_.l2_bytes)
-      return;
-    const std::int64_t row_bytes = std::int64_t{tiling_.tile.columns} * size_of(gemm_.b().dtype);
-    kernel.b_prefetch_bytes =
-        gemm_.b().strides[kK] * std::max<std::int64_t>(tune("SMIN", 2), tune("SPF", 2048) / row_bytes);
   }
 
   void plan_items(bool direct) {
@@ -126,125 +103,59 @@ class MatmulPlanner {
             std::clamp<std::int64_t>(machine_.l1_bytes / 4 / item_bytes, 1, plan_.chunk_items);
       plan_.packed_b_bytes = round_up(item_bytes * (shared ? 1 : plan_.chunk_items), kLineBytes);
     }
-    if (gemm_.extent(kBatch) > 1 && gemm_.extent(kM) > 2) {
-      look_ahead_to_items(pass.kernel);
-    } else {
-      prefetch_streamed_b(pass.kernel);
-    }
   }
 
-  // While one item is multiplied, the next one's operands come in from wherever they are.
-  void look_ahead_to_items(Matmul& kernel) const {
-    const std::int64_t item_bytes = bytes_of(Gemm::kA) + bytes_of(Gemm::kB) + bytes_of(gemm_.output);
-    const bool to_l1 = item_bytes <= machine_.l1_bytes / 2;
-    if (item_bytes * gemm_.items() <= (to_l1 ? machine_.l1_bytes : machine_.l2_bytes / 2) ||
-        item_bytes > machine_.l2_bytes / 2 || gemm_.extent(kOuterK) > 1)
-      return;
-    const Matmul::Tile& tile = tiling_.tile;
-    const bool lanes = tiling_.kind == Matmul::Tiling::kLanes;
-    const std::int64_t tiles =
-        lanes ? 1 : divide_up(gemm_.extent(kM), tile.rows) * divide_up(gemm_.extent(kN), tile.columns);
-    const std::int64_t items_ahead =
-        tiling_.packs_b ? plan_.chunk_items : divide_up(tune("AHEAD", 1536), item_bytes);
-    for (const int index : {Gemm::kA, Gemm::kB, gemm_.output}) {
-      const Operand& operand = gemm_.loops.operands[index];
-      // The processor keeps up with whole, aligned lines that the second-level cache holds.
-      const bool whole_lines =
-          (lanes ? tile.columns : gemm_.extent(kN)) * gemm_.sum_bytes() % kLineBytes == 0;
-      const bool keeps_up = whole_lines && (lanes || index == gemm_.output || !to_l1) &&
-                            item_bytes * gemm_.items() <= machine_.l2_bytes;
-      if (operand.strides[kBatch] == 0 || (tune("LOOK", keeps_up ? 0 : 7) >> std::min(index, 2) & 1) == 0)
-        continue;
-      auto [rows, columns] = matrix_dims(index);
-      if (std::abs(operand.strides[rows]) < std::abs(operand.strides[columns])) std::swap(rows, columns);
-      const int size = size_of(operand.dtype);
-      const x86::Readable span = kernels::block_span(
-          {tile.items, gemm_.extent(rows), gemm_.extent(columns)},
-          {operand.strides[kBatch], operand.strides[rows], operand.strides[columns]}, size);
-      const int slot = index == Gemm::kB ? plan_.slot(MatmulPlan::kSourceB) : index;
-      kernels::Lookahead ahead{.start = {slot,
-                                         operand.dtype,
-                                         {operand.strides[kBatch], 0, 0, 0, 0},
-                                         items_ahead * operand.strides[kBatch]},
-                               .to_l1 = tune("L1", to_l1) != 0};
-      if (span.end - span.begin <= 2 * bytes_of(index) * tile.items) {
-        ahead.start.offset += span.begin;
-        ahead.row_bytes = ahead.row_stride = divide_up(span.end - span.begin, tiles);
-      } else if (operand.strides[columns] == size && divide_up(gemm_.extent(rows), tiles) <= 16 && !lanes) {
-        ahead.rows = divide_up(gemm_.extent(rows), tiles);
-        ahead.row_stride = operand.strides[rows];
-        ahead.row_bytes = gemm_.extent(columns) * size;
-      } else {
-        continue;
-      }
-      kernel.lookaheads.push_back(ahead);
-    }
-  }
-
-  // B's block stays in the second-level cache while A streams past it, a few rows at a time.
   void plan_blocks() {
     plan_.mode = MatmulPlan::Mode::kBlocks;
-    const Matmul::Tile& tile = tiling_.tile;
-    const std::int64_t m = gemm_.extent(kM);
-    const std::int64_t n = gemm_.extent(kN);
+    choose_blocks();
     const std::int64_t k = gemm_.extent(kK);
-    plan_.block_length = k;
-    plan_.block_rows = plan_.chunk_rows = round_up(m, tile.rows);
-    plan_.block_columns = round_up(n, tile.columns);
-    if (!tiling_.packs_b) {
-      Pass& pass = plan_.passes.emplace_back(Pass{.kernel = describe_block()});
-      if (pass.kernel.b.strides[kK] != 0 && bytes_of(Gemm::kA) > machine_.l2_bytes / 2 &&
-          b_stays_cached(gemm_, machine_))
-        pass.kernel.rows_outermost = true;
-      return prefetch_streamed_b(pass.kernel);
-    }
-
-    const std::int64_t block_elements = tune("BLOCK", machine_.l2_bytes / 2) / gemm_.sum_bytes();
-    const std::int64_t most_length =
-        tune("KC", std::max(machine_.l1_bytes / 8 / gemm_.sum_bytes(), std::int64_t{2}));
-    if (k > most_length)
-      plan_.block_length = even_block(k, most_length, std::min<std::int64_t>(16, most_length / 2 * 2));
-    plan_.block_columns = even_block(n, block_elements / plan_.block_length, tile.columns);
     const std::int64_t blocks = divide_up(k, plan_.block_length);
-    const std::int64_t passes = blocks * gemm_.extent(kOuterK);
+    const std::int64_t passes = blocks * plan_.outer_passes;
     if (passes > 1) {
+      // An odd number of lines spreads the rows over the cache's sets.
       plan_.carry_row_bytes =
           (divide_up(plan_.block_columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
       plan_.block_rows =
-          even_block(m, tune("CARRY", 2 * machine_.l2_bytes) / plan_.carry_row_bytes, tile.rows);
+          even_block(gemm_.extent(kM), 2 * machine_.l2_bytes / plan_.carry_row_bytes, tiling_.tile.rows);
+      plan_.chunk_rows = std::min(plan_.chunk_rows, plan_.block_rows);
       plan_.carry_bytes = plan_.block_rows * plan_.carry_row_bytes;
     }
-    // A call takes one row of tiles, or as many as hide its cost, or as fill the lines of a column-major A.
-    const std::int64_t call_fmas = 1 << 16;
-    const std::int64_t least_rows =
-        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? 48 : 1;
-    plan_.chunk_rows =
-        round_up(std::max(least_rows, call_fmas / (plan_.block_length * plan_.block_columns)), tile.rows);
-
-    // The first two passes and the last two meet every kind there is.
+    // Between them, these passes are of every kind there is.
     for (const std::int64_t index :
          {std::int64_t{0}, std::int64_t{1}, blocks - 1, blocks, passes - 2, passes - 1}) {
-      if (index >= 0 && index < passes)
-        add_pass(index == 0, index == passes - 1,
-                 k % plan_.block_length != 0 && index % blocks == blocks - 1);
+      if (index < 0 || index >= passes) continue;
+      add_pass(index == 0, index == passes - 1, k % plan_.block_length != 0 && index % blocks == blocks - 1);
     }
     const Pass& pass = plan_.passes.front();
-    plan_.packed_b_bytes = round_up(plan_.block_columns * pass.b.packed.strides[kN], kLineBytes);
+    if (tiling_.packs_b)
+      plan_.packed_b_bytes = round_up(plan_.block_columns * pass.b.packed.strides[kN], kLineBytes);
     if (tiling_.packs_a) plan_.packed_a_bytes = plan_.chunk_rows * pass.a.packed.strides[kM];
   }
 
-  Matmul describe_block() const {
-    Matmul kernel = describe(false);
-    kernel.m_remainder = static_cast<int>(gemm_.extent(kM) % kernel.tile.rows);
-    kernel.n_remainder = static_cast<int>(gemm_.extent(kN) % kernel.tile.columns);
-    kernel.extents[kBatch] = 1;
-    kernel.extents[kM] = kernels::kCount;
-    kernel.extents[kN] = kernels::kSecondCount;
-    for (Operand* operand : {&kernel.a, &kernel.b}) operand->strides[kBatch] = 0;
-    for (Operand& operand : kernel.operands) operand.strides[kBatch] = 0;
-    kernel.prefetch_outputs = tune("CPF", bytes_of(gemm_.output) * gemm_.items() > machine_.l2_bytes / 2 &&
-                                              tiling_.kind == Matmul::Tiling::kOuter) != 0;
-    return kernel;
+  void choose_blocks() {
+    const Matmul::Tile& tile = tiling_.tile;
+    const std::int64_t m = gemm_.extent(kM);
+    const std::int64_t n = gemm_.extent(kN);
+    plan_.block_length = tiling_.block_length;
+    plan_.block_rows = plan_.chunk_rows = round_up(m, tile.rows);
+    plan_.block_columns = round_up(n, tile.columns);
+    if (tiling_.residence == Residence::kWhole && !tiling_.packs_a && !tiling_.packs_b) return;
+
+    plan_.outer_passes = gemm_.extent(kOuterK);
+    const std::int64_t cached_elements = tune("BLOCK", machine_.l2_bytes / 2) / gemm_.sum_bytes();
+    if (tiling_.residence == Residence::kStreamed) {
+      // The cache holds the carried sums, while B passes through.
+      plan_.block_columns = even_block(n, cached_elements / m, tile.columns);
+      return;
+    }
+    plan_.block_columns = even_block(n, cached_elements / plan_.block_length, tile.columns);
+    // A call takes one row of tiles, or as many as hide its cost, or as fill the lines of a column-major A.
+    constexpr std::int64_t kCallFmas = 1 << 16;
+    const std::int64_t least_rows =
+        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? 48 : 1;
+    plan_.chunk_rows = round_up(
+        std::clamp(kCallFmas / (plan_.block_length * plan_.block_columns), std::min(least_rows, m), m),
+        tile.rows);
   }
 
   void add_pass(bool first, bool last, bool is_short) {
@@ -253,20 +164,25 @@ class MatmulPlanner {
     }
     const std::int64_t length = is_short ? gemm_.extent(kK) % plan_.block_length : plan_.block_length;
     Pass& pass = plan_.passes.emplace_back(
-        Pass{first,
-             last,
-             is_short,
-             {},
-             pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false),
-             describe_block()});
+        Pass{.first = first, .last = last, .is_short = is_short, .kernel = describe(false)});
     Matmul& kernel = pass.kernel;
-    kernel.rows_outermost = true;
+    kernel.m_remainder = static_cast<int>(gemm_.extent(kM) % kernel.tile.rows);
+    kernel.n_remainder = static_cast<int>(gemm_.extent(kN) % kernel.tile.columns);
+    kernel.extents = {1, kernels::kCount, kernels::kSecondCount, gemm_.extent(kOuterK) / plan_.outer_passes,
+                      divide_up(length, tiling_.pairs ? 2 : 1)};
     kernel.pairs = tiling_.pairs;
-    kernel.extents[kOuterK] = 1;
-    kernel.extents[kK] = divide_up(length, tiling_.pairs ? 2 : 1);
-    read_packed_b(pass);
-    if (plan_.block_columns * plan_.block_length * gemm_.sum_bytes() > machine_.l1_bytes)
-      kernel.b_prefetch_bytes = tune("BPF", 1024);
+    for (Operand* operand : {&kernel.a, &kernel.b}) operand->strides[kBatch] = 0;
+    for (Operand& operand : kernel.operands) operand.strides[kBatch] = 0;
+    // What is read again and again should be the factor that the cache can hold.
+    if (tiling_.kind == Matmul::Tiling::kOuter && gemm_.bytes_of(Gemm::kA) > machine_.l2_bytes / 2)
+      kernel.rows_outermost = true;
+    if (tiling_.residence != Residence::kWhole)
+      kernel.rows_outermost = tiling_.residence == Residence::kBlocked;
+
+    if (tiling_.packs_b) {
+      pass.b = pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false);
+      read_packed_b(pass);
+    }
     if (tiling_.packs_a) {
       pass.a = pack_a(gemm_, tiling_, machine_.target, length, plan_.block_length);
       kernel.a = pass.a.packed;
@@ -278,31 +194,6 @@ class MatmulPlanner {
     if (!last) {
       kernel.epilogue = copy_program(sum_dtype, sum_dtype, machine_.target.features());
       kernel.operands = {carry};
-    }
-    look_ahead_to_rows(kernel, length);
-    if (!first && tune("CARRYPF", 1)) {
-      const std::int64_t columns = tiling_.tile.columns;
-      Operand next = carry;
-      next.strides.assign(kMatmulDims, 0);
-      next.offset = plan_.chunk_rows * plan_.carry_row_bytes;
-      const std::int64_t bytes =
-          divide_up(tiling_.tile.rows * plan_.carry_row_bytes, plan_.block_columns / columns);
-      kernel.lookaheads.push_back({next, 1, bytes, bytes});
-      if (!last) kernel.prefetch_outputs = false;
-    }
-  }
-
-  // While one chunk of A's rows is multiplied, the next comes in.
-  void look_ahead_to_rows(Matmul& kernel, std::int64_t length) const {
-    const Operand& a = gemm_.a();
-    const int size = size_of(a.dtype);
-    if (bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes / 4 || !tune("APF", 1)) return;
-    const std::int64_t tiles =
-        plan_.chunk_rows / kernel.tile.rows * (plan_.block_columns / kernel.tile.columns);
-    const Operand next{plan_.slot(MatmulPlan::kSourceA), a.dtype, std::vector<std::int64_t>(kMatmulDims),
-                       plan_.chunk_rows * a.strides[kM]};
-    if (a.strides[kK] == size) {
-      kernel.lookaheads.push_back({next, divide_up(plan_.chunk_rows, tiles), a.strides[kM], length * size});
     }
   }
 
@@ -369,9 +260,14 @@ std::string MatmulPlan::explain() const {
       text += "skinny, with dot products along K";
       break;
     case Matmul::Tiling::kOuter:
-      text += !tiling.packs_b  ? "outer products, without packing"
-              : tiling.packs_a ? "outer products, with A and B packed"
-                               : "outer products, with B packed";
+      text += tiling.residence == Residence::kBlocked
+                  ? "large, with outer products over blocks of B that stay in the cache"
+              : tiling.residence == Residence::kStreamed ? "skinny, with outer products while B streams past"
+                                                         : "small, with outer products";
+      text += gemm.panel_columns != 0 ? "; B was packed beforehand"
+              : tiling.packs_b        ? "; B is packed"
+                                      : "; B is read in place";
+      if (tiling.packs_a) text += "; A is packed";
   }
   if (mode == Mode::kDirect) return text + "\none exact kernel on the calling thread\n";
   if (mode == Mode::kItems) {

@@ -48,6 +48,7 @@ struct MatmulPlan {
 
   std::int64_t chunk_items = 1;  // kItems: packed, then multiplied, together
 
+  std::int64_t outer_passes = 1;   // over the summed batch, unless the kernel sums it
   std::int64_t block_length = 0;   // of K
   std::int64_t block_rows = 0;     // at most
   std::int64_t block_columns = 0;  // at most

@@ -61,21 +61,28 @@ class TilingSearch {
         k_(gemm.sum_length()),
         full_lanes_(static_cast<int>(tune("VB", machine.target.vector_bytes())) / gemm.sum_bytes()),
         registers_(machine.target.vector_registers()),
-        repeated_(real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
+        repeated_(gemm.items() >= 4 || real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64),
+        b_is_large_(real(k_) * real(n_) * gemm.sum_bytes() > real(machine.l2_bytes) / 4) {
     // Emulated multiplications and conversions need registers of their own.
     if (!ir::is_float(gemm.sum_type)) registers_ = std::max(5, registers_ - 3);
     best_.cycles = std::numeric_limits<double>::infinity();
   }
 
   Tiling run() {
+    if (gemm_.panel_columns != 0) {
+      const int lanes = std::min(gemm_.panel_columns, full_lanes_);
+      try_in_place(lanes, gemm_.panel_columns / lanes);
+      return best_;
+    }
     const int lanes = std::min(lanes_for(n_), streaming_lanes());
-    const std::int64_t vectors = divide_up(n_, lanes);
-    const bool b_is_plain = gemm_.b().strides[kN] == gemm_.sum_bytes() && size_of(gemm_.b().dtype) >= 4;
-    for (int width = 1; width <= std::min<std::int64_t>(vectors, m_ <= 2 ? 16 : 7); ++width) {
+    const Operand& b = gemm_.b();
+    const bool b_is_ideal =
+        b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 && !b_is_large_ && !splits_lines(lanes);
+    for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), m_ <= 2 ? 16 : 7); ++width) {
       if (tune("NV", 0) != 0 && width != tune("NV", 0)) continue;
-      if (tune("PACKB", 0) != 1) try_outer(lanes, width, false);
-      if (tune("PACKB", 1) != 0 && (!b_is_plain || !b_stays_cached(gemm_, machine_) || tune("PACKB", 0) == 1))
-        try_outer(lanes, width, true);
+      if (tune("PACKB", 0) != 1) try_in_place(lanes, width);
+      if (tune("PACKB", !b_is_ideal))
+        try_outer(lanes, width, true, b_is_large_ ? Residence::kBlocked : Residence::kWhole);
     }
     try_dot();
     try_lanes();
@@ -93,7 +100,7 @@ class TilingSearch {
   int streaming_lanes() const {
     const double b_bytes = real(gemm_.items()) * real(n_) * real(k_) * gemm_.sum_bytes();
     const bool streams =
-        m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(machine_.l2_bytes) && size_of(gemm_.b().dtype) >= 4;
+        m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(4 * machine_.l1_bytes) && size_of(gemm_.b().dtype) >= 4;
     return machine_.skylake_server && streams && tune("YMM", 1) ? 32 / gemm_.sum_bytes() : full_lanes_;
   }
 
@@ -112,72 +119,124 @@ class TilingSearch {
     return real(m_ / rows) * strip(rows) + (m_ % rows != 0 ? strip(m_ % rows) : 0);
   }
 
-  void try_outer(int lanes, int width, bool packs_b) {
+  // Whether most vectors of B, read in place, straddle two cache lines.
+  bool splits_lines(int lanes) const {
+    return gemm_.panel_columns == 0 &&
+           gemm_.b().strides[kK] % (std::int64_t{lanes} * size_of(gemm_.b().dtype)) != 0;
+  }
+
+  void try_in_place(int lanes, int width) {
+    if (!b_is_large_ || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
+      return try_outer(lanes, width, false, Residence::kWhole);
+    // To stream B, the cache must hold A's share of each block.
+    if (m_ <= machine_.l2_bytes / (gemm_.panel_columns != 0 ? 8192 : 4096))
+      return try_outer(lanes, width, false, Residence::kStreamed);
+    try_outer(lanes, width, false, gemm_.panel_columns != 0 ? Residence::kBlocked : Residence::kWhole);
+  }
+
+  std::int64_t block_length_for(Residence residence) const {
+    const std::int64_t k = gemm_.extent(kK);
+    // Long enough to hide the carried sums, and short enough to leave a block of B room for a few panels.
+    std::int64_t most = std::max<std::int64_t>(2, tune("KC", machine_.l1_bytes / 8 / gemm_.sum_bytes()));
+    // Rows of B in place each have a page of their own, and may all fall into the same sets of the cache.
+    if (residence == Residence::kStreamed && gemm_.panel_columns == 0)
+      most = std::min<std::int64_t>(most, tune("SKC", m_ <= 8 ? 16 : m_ <= 32 ? 32 : 64));
+    return residence == Residence::kWhole || k <= most
+               ? k
+               : even_block(k, most, std::min<std::int64_t>(16, most / 2 * 2));
+  }
+
+  void try_outer(int lanes, int width, bool packs_b, Residence residence) {
     const Operand& a = gemm_.a();
     const Operand& b = gemm_.b();
-    const bool transposes_b = !packs_b && kernels::is_transposed(b.dtype, b.strides[kK], b.strides[kN]);
-    const int b_registers = transposes_b ? width * 16 / size_of(b.dtype) + 1 : width;
-    const bool pairs =
-        packs_b && b.dtype == DType::kBF16 && machine_.target.bf16_dot != x86::PairDot::kAbsent;
-    const int spare = pairs && machine_.target.bf16_dot == x86::PairDot::kEmulated ? 3 : 1;
-    int most_rows = std::min((registers_ - b_registers - spare) / width, (registers_ - 4) / width);
-    if (most_rows < 1 && width > 1) return;
-    const bool large = !b_stays_cached(gemm_, machine_);
-    // Rows a multiple of 4 KB apart share one set of the first-level cache.
-    const bool rows_collide = a.strides[kM] % 2048 == 0 && k_ * size_of(a.dtype) >= 512;
-    const bool a_is_plain =
-        size_of(a.dtype) >= 4 &&
-        (!large || (a.strides[kK] == size_of(a.dtype) && (!rows_collide || most_rows <= 8)));
-    const bool packs_a = pairs || (packs_b && tune("PACKA", !a_is_plain && n_ > 2L * lanes * width));
-    most_rows = static_cast<int>(tune("MR", std::max(1, most_rows)));
+    Tiling tiling{
+        .packs_b = packs_b,
+        .pairs = packs_b && b.dtype == DType::kBF16 && machine_.target.bf16_dot != x86::PairDot::kAbsent};
+    const bool transposes_b =
+        !packs_b && kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride());
+    const int group = transposes_b ? x86::kChunkBytes / size_of(b.dtype) : 1;
+    const int temporaries =
+        (tiling.pairs && machine_.target.bf16_dot == x86::PairDot::kEmulated) || transposes_b ? 3 : 1;
+    const int most_sums = registers_ - std::max(4, width * group + temporaries);
+    if (most_sums < width && width > 1 && gemm_.panel_columns == 0) return;
+    int most_rows = static_cast<int>(tune("MR", std::max(1, most_sums / width)));
+    // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
+    // 2 KB apart share one or two sets.
+    if (a.strides[kK] == size_of(a.dtype) && k_ * size_of(a.dtype) >= 1024 && tune("MR", 0) == 0)
+      most_rows = std::min(most_rows, a.strides[kM] % 2048 == 0 ? 8 : 12);
+    // Rows of a column-major result are transposed four at a time.
+    const bool transposes_c =
+        kernels::is_transposed(gemm_.c().dtype, gemm_.c().strides[kM], gemm_.c().strides[kN]);
+    if (transposes_c && most_rows > 4 && m_ > 4L * most_rows) most_rows -= most_rows % 2;
     const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
-    const int ways =
-        ways_for(rows * width, k_) * rows * width <= registers_ - std::max(4, b_registers + spare)
-            ? ways_for(rows * width, k_)
-            : 1;
+    const int ways = ways_for(rows * width, k_) * rows * width <= most_sums ? ways_for(rows * width, k_) : 1;
 
-    const double b_extra = packs_b ? 0 : strided_cycles(b, b.strides[kK], b.strides[kN], lanes);
-    const double a_extra = packs_a || size_of(a.dtype) >= 4 ? 0 : 1.5;
+    const bool a_is_awkward = size_of(a.dtype) < 4 || (b_is_large_ && a.strides[kK] != size_of(a.dtype));
+    const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
+    tiling.packs_a = tiling.pairs || ((residence != Residence::kWhole || !b_is_large_) &&
+                                      tune("PACKA", a_is_awkward && a_is_reused));
+    tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
+    tiling.block_length = block_length_for(tiling.residence);
+    const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
+                                  std::max(1, ways / group), repeated_);
+    tiling.tile = {1, rows, width * lanes, lanes, ways, static_cast<int>(tune("KU", unroll))};
+    tiling.cycles = outer_cycles(tiling) + packing_cycles(tiling);
+    consider(tiling);
+  }
+
+  double outer_cycles(const Tiling& tiling) const {
+    const kernels::Matmul::Tile& tile = tiling.tile;
+    const Operand& b = gemm_.b();
+    const Operand& c = gemm_.c();
+    const bool b_is_contiguous = gemm_.b_column_stride() == size_of(b.dtype);
+    const double b_extra = tiling.packs_b
+                               ? 0
+                               : strided_cycles(b, b.strides[kK], gemm_.b_column_stride(), tile.lanes) +
+                                     (b_is_contiguous && splits_lines(tile.lanes) ? 0.15 : 0);
+    const double a_extra = tiling.packs_a || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
+    const int row_group = std::min(tile.rows, ir::is_wide(gemm_.sum_type) ? 2 : 4);
+    const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
     const double c_cycles =
         1 + (n_ == 1 ? 0
-                     : 1.5 * strided_cycles(gemm_.c(), rows >= 4 ? gemm_.c().strides[kM] : 0,
-                                            gemm_.c().strides[kN], lanes));
-    const bool panel_fits_l1 = !large && k_ * width * lanes * gemm_.sum_bytes() <= machine_.l1_bytes * 3 / 4;
-    // Every strategy reads a large B from memory once. Unpacked, each further row of tiles reads it again.
-    const bool rereads_memory = large && !packs_b && m_ > rows;
-    const double b_bytes_per_cycle = rereads_memory ? kMemoryBytesPerCycle : kL2BytesPerCycle;
-    double cycles = over_tiles(rows, width * lanes, [&](double height, int columns) {
-      const double vectors = real(divide_up(columns, lanes));
+                     : 2 * part_filled * part_filled *
+                           strided_cycles(c, tile.rows > 1 ? c.strides[kM] : 0, c.strides[kN], tile.lanes));
+    const double passes = real(divide_up(gemm_.extent(kK), tiling.block_length));
+    const bool panel_fits_l1 =
+        !b_is_large_ && k_ * tile.columns * gemm_.sum_bytes() <= machine_.l1_bytes * 3 / 4;
+    // Every strategy reads a large B from memory once. Left whole, each further row of tiles reads it again.
+    const bool rereads_memory = b_is_large_ && tiling.residence == Residence::kWhole && m_ > tile.rows;
+    const double b_element_cycles = (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
+                                    (rereads_memory ? kMemoryBytesPerCycle : kL2BytesPerCycle);
+    return over_tiles(tile.rows, tile.columns, [&](double height, int columns) {
+      const double vectors = real(divide_up(columns, tile.lanes));
       const double fmas = height * vectors;
       // Loads are never quite free, so of two tiles that keep the FMA units busy the one with fewer wins.
       const double loads = height + vectors;
-      const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / ways}) + 0.25 * loads +
+      const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / tile.ways}) + 0.25 * loads +
                                 vectors * b_extra + height * a_extra;
       const double streaming =
-          panel_fits_l1 ? 0
-                        : real(std::max(columns * (packs_b ? gemm_.sum_bytes() : size_of(b.dtype)), 64)) /
-                              b_bytes_per_cycle;
-      return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) / (pairs ? 1.5 : 1) +
-             fmas * c_cycles + kTileStartCycles;
+          std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? height / real(m_) : 1);
+      return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) / (tiling.pairs ? 1.5 : 1) +
+             fmas * (c_cycles + 3 * (passes - 1)) + passes * kTileStartCycles;
     });
-    const double items_sharing_b = b.strides[kBatch] == 0 && !large ? real(gemm_.extent(kBatch)) : 1;
-    if (packs_b)
-      cycles += (pack_cycles(b, kN, n_, large) +
-                 kPackStartCycles / real(std::min<std::int64_t>(8, gemm_.items()))) /
-                items_sharing_b;
-    if (packs_a)
-      cycles +=
-          pack_cycles(a, kM, m_, false) * (large ? std::max(1.0, real(n_) / 256) : 1) + kPackStartCycles;
+  }
 
-    const int group = transposes_b ? 16 / size_of(b.dtype) : 1;
-    const int unroll = unroll_for(rows * width * group, divide_up(gemm_.extent(kK), group),
-                                  std::max(1, ways / group), repeated_);
-    consider({Kind::kOuter,
-              {1, rows, width * lanes, lanes, ways, static_cast<int>(tune("KU", unroll))},
-              packs_a,
-              packs_b,
-              pairs,
-              cycles});
+  double packing_cycles(const Tiling& tiling) const {
+    double cycles = 0;
+    if (tiling.packs_b) {
+      const bool shared = gemm_.b().strides[kBatch] == 0 && tiling.residence == Residence::kWhole;
+      cycles += (pack_cycles(gemm_.b(), kN, n_, b_is_large_) +
+                 kPackStartCycles / real(std::min<std::int64_t>(8, gemm_.items()))) /
+                (shared ? real(gemm_.extent(kBatch)) : 1);
+    }
+    if (tiling.packs_a) {
+      const double column_blocks =
+          tiling.residence == Residence::kBlocked
+              ? real(n_) * real(tiling.block_length) * gemm_.sum_bytes() / (real(machine_.l2_bytes) / 2)
+              : 1;
+      cycles += pack_cycles(gemm_.a(), kM, m_, false) * std::max(1.0, column_blocks) + kPackStartCycles;
+    }
+    return cycles;
   }
 
   double pack_cycles(const Operand& factor, kernels::MatmulDim dim, std::int64_t extent,
@@ -185,7 +244,7 @@ class TilingSearch {
     const bool is_a = dim == kM;
     const double vectors = is_a ? real(extent) * real(divide_up(k_, full_lanes_))
                                 : real(divide_up(extent, full_lanes_)) * real(k_);
-    const double moving = 1.5 + strided_cycles(factor, factor.strides[is_a ? dim : kK],
+    const double moving = 2.5 + strided_cycles(factor, factor.strides[is_a ? dim : kK],
                                                factor.strides[is_a ? kK : dim], full_lanes_);
     return vectors *
            (moving + (from_memory ? full_lanes_ * size_of(factor.dtype) / kMemoryBytesPerCycle : 0));
@@ -211,11 +270,9 @@ class TilingSearch {
       double cycles = over_tiles(rows, columns, [&](double height, int width) {
         const double loads = (height + width) * (size_of(a.dtype) < 4 ? 2 : 1);
         const double step = std::max({height * width / 2, loads / 2, kFmaLatency / ways}) + 0.2 * loads;
-        // Rows of A that outgrow the first-level cache come from the second for every tile, and so does B
-        // for every row of tiles after the first.
+        // Rows of A that outgrow the first-level cache come from the second for every tile.
         const bool a_fits_l1 = m_ * k_ * size_of(a.dtype) <= machine_.l1_bytes * 3 / 4;
-        const double streaming =
-            a_fits_l1 ? 0 : (height + width) * lanes * size_of(a.dtype) / kL2BytesPerCycle;
+        const double streaming = a_fits_l1 ? 0 : height * lanes * size_of(a.dtype) / kL2BytesPerCycle;
         return real(steps) * (std::max(step, streaming) + (rows < m_ ? 0.5 * width : 0)) +
                2 * height * width + 2 * height + 2 * kTileStartCycles;
       });
@@ -226,6 +283,8 @@ class TilingSearch {
                 false,
                 false,
                 false,
+                Residence::kWhole,
+                gemm_.extent(kK),
                 cycles});
     }
   }
@@ -276,7 +335,8 @@ class TilingSearch {
     }
     const double fmas = real(std::ssize(patches));
     const double units = machine_.target.avx512() ? 2 : 3;
-    const double step = std::max({shuffles, (shuffles + fmas) / units, loads / 2}) + 0.1 * (loads + indices);
+    const double step =
+        std::max({shuffles, (shuffles + fmas) / units, loads / 2}) + 0.25 * loads + 0.1 * indices;
     const bool dense =
         gemm_.c().strides[kM] == n_ * gemm_.c().strides[kN] || m_ == 1 || n_ == 1 || results_each <= n_;
     const double stores = fmas * (!dense ? lanes : results_each == lanes ? 1 : 2);
@@ -285,6 +345,8 @@ class TilingSearch {
               false,
               false,
               false,
+              Residence::kWhole,
+              gemm_.extent(kK),
               (real(k_) * step + stores + 1) / items});
   }
 
@@ -295,21 +357,30 @@ class TilingSearch {
   std::int64_t k_;
   int full_lanes_;
   int registers_;
-  bool repeated_;  // the tiles run often enough to be worth a longer compilation
+  bool repeated_;    // the tiles run often enough to be worth a longer compilation
+  bool b_is_large_;  // it does not stay in the second-level cache as a whole, beside A and the result
   Tiling best_;
 };
 
 }  // namespace
 
-bool b_stays_cached(const Gemm& gemm, const Machine& machine) {
-  return real(gemm.sum_length()) * real(gemm.extent(kN)) * gemm.sum_bytes() <= real(machine.l2_bytes) / 4;
+int panel_columns_for(DType dtype, std::int64_t columns, const x86::Target& target) {
+  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int most_vectors = std::max(1, target.vector_registers() / 8);
+  return lanes * static_cast<int>(std::clamp<std::int64_t>(divide_up(columns, lanes), 1, most_vectors));
+}
+
+std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step) {
+  const std::int64_t steps = divide_up(extent, step);
+  return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
 }
 
 Tiling choose_tiling(const Gemm& gemm, const Machine& machine) {
   if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine).run();
   constexpr double kInterpretedCycles = 10;  // for one multiply-add
   return {
-      .tile = {.columns = 32},
+      .tile = {.columns = gemm.panel_columns != 0 ? gemm.panel_columns : 32},
+      .block_length = gemm.extent(kK),
       .cycles = kInterpretedCycles * real(gemm.extent(kM)) * real(gemm.extent(kN)) * real(gemm.sum_length())};
 }
 

@@ -150,13 +150,12 @@ class MatmulRunner final : public StageRunner {
   void multiply_block(Pointers& origin, Range rows, Range columns, std::byte* scratch) const {
     move(origin, kM, rows.first);
     move(origin, kN, columns.first);
-    if (!plan_.tiling.packs_b) return passes_.front().multiply(origin.data(), rows.length, columns.length);
 
     const std::int64_t k = gemm_.extent(kK);
-    for (std::int64_t outer_k = 0; outer_k < gemm_.extent(kOuterK); ++outer_k) {
+    for (std::int64_t outer_k = 0; outer_k < plan_.outer_passes; ++outer_k) {
       for (std::int64_t first_k = 0; first_k < k; first_k += plan_.block_length) {
         const bool first = outer_k == 0 && first_k == 0;
-        const bool last = outer_k + 1 == gemm_.extent(kOuterK) && first_k + plan_.block_length >= k;
+        const bool last = outer_k + 1 == plan_.outer_passes && first_k + plan_.block_length >= k;
         const ReadyPass& pass = *std::ranges::find_if(passes_, [&](const ReadyPass& each) {
           return each.first == first && each.last == last &&
                  each.is_short == (first_k + plan_.block_length > k);
@@ -174,8 +173,10 @@ class MatmulRunner final : public StageRunner {
                 std::byte* scratch) const {
     std::byte* packed_a = scratch + plan_.packed_b_bytes;
     std::byte* carry = packed_a + plan_.packed_a_bytes;
-    pack_b(pass, data[Gemm::kB], columns, columns / plan_.tiling.tile.columns, scratch);
-    data[Gemm::kB] = scratch;
+    if (plan_.tiling.packs_b) {
+      pack_b(pass, data[Gemm::kB], columns, columns / plan_.tiling.tile.columns, scratch);
+      data[Gemm::kB] = scratch;
+    }
     for (std::int64_t row = 0; row < rows; row += plan_.chunk_rows) {
       const std::int64_t count = std::min(plan_.chunk_rows, rows - row);
       void* source = data[plan_.slot(MatmulPlan::kSourceA)] = data[Gemm::kA];
