@@ -22,12 +22,14 @@ struct Share {
 // Runs body(context, share) over shares that cover [0, units) once, and returns when all are done.
 // A worker starts on the same contiguous slice in each call, and takes from the others' when it runs out.
 // With one thread it is a single call of body, and TBB is not touched. The body does not throw.
-void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share), const void* context);
+void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),
+                  const void* context);
 
 template <class Body>
 void parallel_for(int threads, std::int64_t units, const Body& body) {
   parallel_for(
-      threads, units, [](const void* context, Share share) { (*static_cast<const Body*>(context))(share); }, &body);
+      threads, units, [](const void* context, Share share) { (*static_cast<const Body*>(context))(share); },
+      &body);
 }
 
 }  // namespace shapejit::runtime

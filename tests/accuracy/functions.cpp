@@ -70,11 +70,12 @@ constexpr auto kGeluTanhDerivative = [](const auto& x) {
   return gated_derivative(gelu_logit(near(x), 1), gelu_logit(near(x), 3));
 };
 
-Real xlogy(const Real& x, const Real& y) { return x == 0 && y == y ? 0 : x * log(y); }  // NOLINT(misc-redundant-expression)
+// NOLINTNEXTLINE(misc-redundant-expression): y == y tests for NaN
+Real xlogy(const Real& x, const Real& y) { return x == 0 && y == y ? 0 : x * log(y); }
 
 Real ldexp(const Real& x, const Real& n) {
   constexpr double kPastAnyRange = 1e5;  // where 2^n is still a finite Real
-  const bool is_finite = n - n == 0;  // NOLINT(misc-redundant-expression)
+  const bool is_finite = n - n == 0;     // NOLINT(misc-redundant-expression)
   return x * exp2(is_finite ? std::clamp<Real>(n, -kPastAnyRange, kPastAnyRange) : n);
 }
 
