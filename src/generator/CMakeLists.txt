@@ -1,5 +1,5 @@
-# Writes the two files that follow from the operator table. They are committed, so no build depends on this.
-add_executable(shapejit_generator EXCLUDE_FROM_ALL main.cpp header.cpp reference.cpp)
+# Writes the files that follow from the operator table. They are committed, so no build depends on this.
+add_executable(shapejit_generator EXCLUDE_FROM_ALL main.cpp header.cpp reference.cpp stubs.cpp)
 shapejit_compile_options(shapejit_generator)
 shapejit_unity_build(shapejit_generator)
 target_compile_options(shapejit_generator PRIVATE -O0)

@@ -19,5 +19,6 @@ std::string summary_of(Overloads overloads);
 
 std::string operators_header();
 std::string operators_reference();
+std::string operators_stubs();
 
 }  // namespace shapejit::generator

@@ -51,5 +51,7 @@ int main(int argc, char** argv) {
   const auto action = arguments[0] == "write" ? generator::write : generator::check;
   const bool header = action(arguments[1] + "/include/shapejit/operators.hpp", generator::operators_header());
   const bool reference = action(arguments[1] + "/docs/operators.md", generator::operators_reference());
-  return header && reference ? 0 : 1;
+  const bool stubs =
+      action(arguments[1] + "/src/python/shapejit/_operators.pyi", generator::operators_stubs());
+  return header && reference && stubs ? 0 : 1;
 }

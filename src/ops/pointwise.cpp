@@ -58,21 +58,6 @@ DType python_dtype(const Typing& typing, DType promoted) {
   call.refuse(operands, reason);
 }
 
-DType working_dtype(const Operator& op, const Call& call) {
-  const PointwiseRow& row = *op.pointwise;
-  const bool among_numbers = row.typing.promotion != Promotion::kCast && !has_tensor(call);
-  DType dtype = promoted_dtype(op, call);
-  if (among_numbers) dtype = python_dtype(row.typing, dtype);
-  if (row.check != nullptr) row.check(call, dtype);
-  if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
-  if (!row.typing.domain.contains(dtype)) {
-    refuse_operands(op, call,
-                    "it is defined for " + std::string(row.typing.domain.name) + ", not for " +
-                        std::string(name_of(dtype)));
-  }
-  return dtype;
-}
-
 bool is_per_channel(const Operator& op, std::size_t i) {
   return i == 1 && op.pointwise != nullptr && op.pointwise->weight_is_per_channel;
 }
@@ -103,6 +88,21 @@ ir::Value Args::truth(std::size_t i) const { return promote_to(values_[i], DType
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments) {
   return op.pointwise != nullptr && op.pointwise->typing.promotion != Promotion::kCast &&
          std::ranges::none_of(arguments, is_tensor);
+}
+
+DType working_dtype(const Operator& op, const Call& call) {
+  const PointwiseRow& row = *op.pointwise;
+  const bool among_numbers = row.typing.promotion != Promotion::kCast && !has_tensor(call);
+  DType dtype = promoted_dtype(op, call);
+  if (among_numbers) dtype = python_dtype(row.typing, dtype);
+  if (row.check != nullptr) row.check(call, dtype);
+  if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
+  if (!row.typing.domain.contains(dtype)) {
+    refuse_operands(op, call,
+                    "it is defined for " + std::string(row.typing.domain.name) + ", not for " +
+                        std::string(name_of(dtype)));
+  }
+  return dtype;
 }
 
 DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {

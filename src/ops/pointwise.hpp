@@ -88,7 +88,10 @@ inline constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
 // Whether the result is a run-time scalar: numbers among themselves behave as Python's do.
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments);
 
-// Fills in the result's layout, and gives the dtype that the operator works in. Throws Error.
+// The dtype that the operator works in. Throws Error for dtypes or constants that it refuses.
+DType working_dtype(const Operator& op, const Call& call);
+
+// Fills in the result's layout, and gives the same dtype. Throws Error.
 DType infer_pointwise(const Operator& op, const Call& call, Layout& result);
 
 // How the dimensions of argument `i` line up with those of a result of the given rank.

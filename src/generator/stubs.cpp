@@ -1,0 +1,80 @@
+// src/python/shapejit/_operators.pyi: the type and the docstring of each operator.
+#include "generator.hpp"
+#include "ops/signature.hpp"
+
+namespace shapejit::generator {
+namespace {
+
+constexpr std::string_view kStubsStart =
+    R"(# Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
+# fmt: off
+# ruff: noqa: E501, RUF022
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy
+import torch
+from numpy.typing import NDArray
+
+from ._core import DType
+from ._expr import Expr
+
+# A result is of the same kind as the operands.
+_A = TypeVar("_A", Expr, NDArray[Any], torch.Tensor)
+_Number: TypeAlias = float | numpy.floating[Any] | numpy.integer[Any] | numpy.bool_
+_DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
+)";
+
+std::string annotation_of(const ops::Parameter& parameter, bool is_pointwise) {
+  using enum ops::ParameterType;
+  switch (parameter.type) {
+    case kTensor:
+      return is_pointwise ? "_A | _Number" : "_A";
+    case kInt:
+      return "int";
+    case kBool:
+      return "bool";
+    case kString:
+      return "str";
+    case kIntList:
+      return "Sequence[int]";
+    case kDType:
+      return "_DType";
+    default:
+      return "_Number | Expr";
+  }
+}
+
+std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
+  const bool only_some_have_it = parameter.keyword_only && !parameter.default_value;
+  std::string text = std::string(parameter.name) + ": " + annotation_of(parameter, is_pointwise);
+  if (parameter.takes_none || only_some_have_it) text += " | None";
+  if (only_some_have_it) return text + " = None";
+  return parameter.default_value ? text + " = " + ops::to_string(*parameter.default_value) : text;
+}
+
+std::string stub_of(Overloads overloads) {
+  const std::string name(overloads.front().schema.name);
+  std::string positional;
+  std::string keywords;
+  for (const ops::Parameter& parameter : ops::merged_parameters(name)) {
+    (parameter.keyword_only ? keywords : positional) +=
+        stub_parameter(parameter, overloads.front().pointwise != nullptr) + ", ";
+  }
+  return "def " + name + "(" + positional + "*, " + keywords + "out: _A | None = None) -> _A:\n    \"\"\"" +
+         summary_of(overloads) + "\"\"\"\n";
+}
+
+}  // namespace
+
+std::string operators_stubs() {
+  std::string names;
+  std::string stubs;
+  for (const Overloads overloads : all_names()) {
+    names.append("    \"").append(overloads.front().schema.name).append("\",\n");
+    stubs += "\n" + stub_of(overloads);
+  }
+  return std::string(kStubsStart) + "\n__all__ = [\n" + names + "]\n" + stubs;
+}
+
+}  // namespace shapejit::generator

@@ -1,0 +1,92 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+namespace shapejit::python {
+namespace {
+
+bool is_out(PyObject* keyword) {
+  return PyUnicode_GET_LENGTH(keyword) == 3 && PyUnicode_IS_ASCII(keyword) &&
+         std::memcmp(PyUnicode_DATA(keyword), "out", 3) == 0;
+}
+
+}  // namespace
+
+Kind kind_of(nb::handle object) {
+  PyObject* const value = object.ptr();
+  if (PyFloat_CheckExact(value) || PyLong_Check(value)) return Kind::kNumber;
+  if (object.is_none() || PyUnicode_Check(value)) return Kind::kOther;
+  if (is_numpy_array(object)) return Kind::kNumpyArray;
+  if (is_torch_tensor(object)) return Kind::kTorchTensor;
+  if (is_numpy_number(object)) return Kind::kNumpyNumber;
+  return PyFloat_Check(value) ? Kind::kNumber : Kind::kOther;
+}
+
+const ArrayLibrary& library_of(Kind kind) {
+  return kind == Kind::kTorchTensor ? torch_library() : numpy_library();
+}
+
+Scalar scalar_of(nb::handle number) {
+  PyObject* const value = number.ptr();
+  if (PyFloat_Check(value)) return PyFloat_AS_DOUBLE(value);
+  if (PyBool_Check(value)) return value == Py_True;
+  if (!PyLong_Check(value)) {
+    const nb::object item = number.attr("item")();  // a long double stays as it is
+    return kind_of(item) == Kind::kNumber ? scalar_of(item) : scalar_of(nb::float_(item));
+  }
+  int overflow = 0;
+  const std::int64_t integer = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow != 0) throw Error("an integer must fit in an int64; pass a larger one as a float");
+  return integer;
+}
+
+Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords,
+                     std::pmr::memory_resource& memory)
+    : values_(&memory), positional_count_(positional_count), keywords_(keywords) {
+  const std::size_t keyword_count = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  values_.reserve(positional_count + keyword_count);
+  for (std::size_t i = 0; i < positional_count + keyword_count; ++i) {
+    if (i < positional_count || !is_out(PyTuple_GET_ITEM(keywords, i - positional_count))) {
+      add(objects[i]);
+    } else if (objects[i] != Py_None) {
+      out_ = objects[i];
+    }
+  }
+  if (has_numpy_numbers_) settle_numpy_numbers();
+}
+
+void Arguments::add(nb::handle object) {
+  const Kind kind = kind_of(object);
+  values_.push_back({object, kind});
+  has_numpy_numbers_ |= kind == Kind::kNumpyNumber;
+  if (is_array(kind)) result_kind_ = std::max(result_kind_, kind);
+}
+
+void Arguments::settle_numpy_numbers() {
+  if (!is_array(result_kind_)) result_kind_ = Kind::kNumpyNumber;
+  for (Value& value : values_) {
+    if (value.kind != Kind::kNumpyNumber) continue;
+    value = is_array(result_kind_)
+                ? Value{value.object, Kind::kNumber}
+                : Value{rank0_arrays_.emplace_back(value.object.attr("__array__")()), Kind::kNumpyArray};
+  }
+}
+
+nb::tuple Arguments::positional_tuple() const {
+  nb::list list;
+  for (const Value& value : values().first(positional_count_)) list.append(value.object);
+  return nb::tuple(list);
+}
+
+nb::dict Arguments::keyword_dict() const {
+  nb::dict dict;
+  if (!keywords_.is_valid()) return dict;
+  for (std::size_t i = positional_count_; const nb::handle keyword : nb::borrow<nb::tuple>(keywords_)) {
+    if (!is_out(keyword.ptr())) dict[keyword] = values_[i++].object;
+  }
+  return dict;
+}
+
+}  // namespace shapejit::python

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <shapejit/scalar.hpp>
+
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <vector>
+
+#include "array_library.hpp"
+
+namespace shapejit::python {
+
+// What a Python object is to a call.
+enum class Kind : std::uint8_t { kOther, kNumber, kNumpyNumber, kNumpyArray, kTorchTensor };
+
+Kind kind_of(nb::handle object);
+constexpr bool is_array(Kind kind) { return kind == Kind::kNumpyArray || kind == Kind::kTorchTensor; }
+const ArrayLibrary& library_of(Kind kind);
+
+// Of a kNumber or a kNumpyNumber. Throws Error for an integer beyond 64 bits.
+Scalar scalar_of(nb::handle number);
+
+// The arguments of one vectorcall, with `out` set aside. NumPy's scalars count as numbers, as they do in
+// PyTorch, except in a call that has no array: there they are rank-0 arrays, and keep their dtype.
+class Arguments {
+ public:
+  struct Value {
+    nb::handle object;
+    Kind kind;  // never kNumpyNumber
+  };
+
+  Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords,
+            std::pmr::memory_resource& memory);
+
+  // Those given by position, then those given by keyword.
+  std::span<const Value> values() const { return values_; }
+  std::size_t positional_count() const { return positional_count_; }
+  // A tuple of names, which may include "out"; not valid if there are none.
+  nb::handle keywords() const { return keywords_; }
+  // Not valid if it is absent or None.
+  nb::handle out() const { return out_; }
+  // The kind of the results: a tensor if any argument is one, otherwise an array, otherwise a number.
+  Kind result_kind() const { return result_kind_; }
+
+  nb::tuple positional_tuple() const;
+  nb::dict keyword_dict() const;  // without `out`
+
+ private:
+  void add(nb::handle object);
+  void settle_numpy_numbers();
+
+  std::pmr::vector<Value> values_;
+  std::size_t positional_count_;
+  nb::handle keywords_;
+  nb::handle out_;
+  Kind result_kind_ = Kind::kNumber;
+  bool has_numpy_numbers_ = false;
+  std::vector<nb::object> rank0_arrays_;
+};
+
+}  // namespace shapejit::python

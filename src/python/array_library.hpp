@@ -1,0 +1,76 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <shapejit/dims.hpp>
+#include <shapejit/dtype.hpp>
+
+#include <cstdint>
+#include <string>
+
+#include "ops/layout.hpp"
+
+namespace shapejit::python {
+
+namespace nb = nanobind;
+
+// Why an operand cannot be used, as in "is big-endian". Whoever knows the operand's name makes it an Error.
+struct Refusal {
+  std::string reason;
+};
+
+// An array as its library holds it. No View describes one that is negated or has odd strides.
+struct Array {
+  void* data;
+  DType dtype;
+  bool writable;
+  bool negated;  // the memory holds the opposite of each value
+  Dims shape;
+  Dims byte_strides;
+};
+
+struct Allocation {
+  nb::object array;
+  void* data;
+};
+
+// What a call needs from NumPy or from PyTorch. Any member may throw a Refusal.
+class ArrayLibrary {
+ public:
+  virtual void describe(nb::handle array, Array& description) const = 0;
+  virtual Allocation allocate(const ops::Layout& layout) const = 0;
+  // The same values in memory that a View can describe.
+  virtual nb::object copy(nb::handle array) const = 0;
+  virtual void assign(nb::handle target, nb::handle source) const = 0;
+  // Comes before a kernel writes to the caller's array.
+  virtual void announce_write(nb::handle /*array*/) const {}
+
+ protected:
+  ~ArrayLibrary() = default;
+};
+
+// None of these imports a library: an object can be of its types only once the caller has.
+bool is_numpy_array(nb::handle object);
+bool is_numpy_number(nb::handle object);
+bool is_torch_tensor(nb::handle object);
+
+const ArrayLibrary& numpy_library();
+const ArrayLibrary& torch_library();
+
+// An attribute of a module that is already imported, or None.
+inline nb::object imported_attribute(const char* module, const char* name) {
+  const nb::handle found = PyDict_GetItemString(PyImport_GetModuleDict(), module);
+  return found.is_valid() ? nb::getattr(found, name, nb::none()) : nb::none();
+}
+
+inline std::string attribute_text(nb::handle object, const char* name) {
+  return nb::str(nb::handle(nb::getattr(object, name))).c_str();
+}
+
+inline Refusal unsupported_dtype(nb::handle array, bool is_complex) {
+  return {"has dtype " + attribute_text(array, "dtype") + "; " +
+          (is_complex ? "complex numbers are not supported, so pass its real and imaginary parts"
+                      : "the supported dtypes are bool, uint8, int8, int16, int32, int64, float16, float32, "
+                        "float64 and PyTorch's bfloat16")};
+}
+
+}  // namespace shapejit::python

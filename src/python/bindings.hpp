@@ -1,0 +1,13 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+// The parts of the module shapejit._core, which shapejit/_core.pyi describes.
+namespace shapejit::python {
+
+void bind_graphs(nanobind::module_& module);
+void bind_operator_table(nanobind::module_& module);
+// The module must have its Error by then.
+void bind_dispatcher(nanobind::module_& module);
+
+}  // namespace shapejit::python

@@ -1,0 +1,154 @@
+// The base class of every operator and function. It remembers each Form of call, and asks its subclass's
+// _resolve only about new ones. The type is made by hand, so that a call arrives with no tuple or dict built.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/vector.h>
+#include <structmember.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <memory_resource>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "bindings.hpp"
+#include "form.hpp"
+#include "invocation.hpp"
+
+namespace shapejit::python {
+namespace {
+
+// Each call looks through them, and constants such as shapes could add new ones without end.
+constexpr std::size_t kMaxForms = 64;
+// Holds the Views of about a dozen operands. A call that has more goes to the heap.
+constexpr std::size_t kCallStackBytes = 8192;
+
+using Forms = std::vector<std::shared_ptr<const Form>>;
+using Action = nb::object (*)(const Recipe&, const Arguments&, std::pmr::memory_resource&);
+
+struct Dispatcher {
+  PyObject header;
+  vectorcallfunc vectorcall;
+  Forms forms;
+};
+
+nb::handle error_type;
+
+Forms& forms_of(PyObject* self) { return reinterpret_cast<Dispatcher*>(self)->forms; }
+
+// By index and by shared ownership, since comparing a constant can run Python code that calls again.
+std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& arguments) {
+  for (std::size_t i = 0; i < forms.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    if (std::shared_ptr<const Form> form = forms[i]; form->serves(arguments)) return form;
+  }
+  return nullptr;
+}
+
+// Where _resolve gives no Recipe, the call is being traced, and its answer is the call's.
+[[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
+                                           std::pmr::memory_resource& memory) {
+  nb::object answer =
+      nb::handle(self).attr("_resolve")(arguments.positional_tuple(), arguments.keyword_dict());
+  if (!nb::isinstance<Recipe>(answer)) {
+    if (action == explain) throw Error("explain takes arrays, since a traced value has no shape yet");
+    if (arguments.out().is_valid()) {
+      throw Error("a traced call takes no out=; return the value, and give out= to the fused function");
+    }
+    return answer;
+  }
+  const auto form = std::make_shared<const Form>(nb::cast<const Recipe&>(answer), arguments);
+  Forms& forms = forms_of(self);
+  std::shared_ptr<const Form> dropped;  // released only once the list is whole again
+  if (forms.size() == kMaxForms) {
+    dropped = std::move(forms.front());
+    forms.erase(forms.begin());
+  }
+  forms.push_back(form);
+  return action(form->recipe(), arguments, memory);
+}
+
+template <Action kAction>
+PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, PyObject* keywords) noexcept {
+  try {
+    std::array<std::byte, kCallStackBytes> stack;
+    std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size(), std::pmr::new_delete_resource());
+    const Arguments arguments(objects, PyVectorcall_NARGS(count), keywords, memory);
+    const std::shared_ptr<const Form> form = find_form(forms_of(self), arguments);
+    nb::object result = form ? kAction(form->recipe(), arguments, memory)
+                             : dispatch_new_form(self, arguments, kAction, memory);
+    return result.release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const nb::builtin_exception& error) {
+    PyErr_SetString(PyExc_TypeError, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(error_type.ptr(), error.what());
+  }
+  return nullptr;
+}
+
+PyObject* new_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
+  // Before Python 3.12, a subclass does not inherit this flag.
+  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  PyObject* const self = type->tp_alloc(type, 0);
+  if (self == nullptr) return nullptr;
+  reinterpret_cast<Dispatcher*>(self)->vectorcall = dispatch<run>;
+  std::construct_at(&forms_of(self));
+  return self;
+}
+
+void delete_dispatcher(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  std::destroy_at(&forms_of(self));
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+nb::object make_dispatcher_type() {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, vectorcall), READONLY}, {}};
+  static PyMethodDef methods[] = {
+      {"explain", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(dispatch<explain>)),
+       METH_FASTCALL | METH_KEYWORDS,
+       "explain($self, /, *args, out=None, **kwargs)\n--\n\n"
+       "Describes the call with these arguments: its loops, its IR and its machine code. It runs nothing."},
+      {}};
+  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(new_dispatcher)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(delete_dispatcher)},
+                         {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                         {Py_tp_members, members},
+                         {Py_tp_methods, methods},
+                         {}};
+  PyType_Spec spec{"shapejit._core.Dispatcher", sizeof(Dispatcher), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_VECTORCALL, slots};
+  PyObject* const type = PyType_FromSpec(&spec);
+  if (type == nullptr) throw nb::python_error();
+  return nb::steal(type);
+}
+
+}  // namespace
+
+void bind_dispatcher(nb::module_& module) {
+  error_type = nb::getattr(module, "Error").release();
+  module.attr("Dispatcher") = make_dispatcher_type();
+  nb::enum_<Role>(module, "Role")
+      .value("ARRAY", Role::kArray)
+      .value("SCALAR", Role::kScalar)
+      .value("COSTLY_EXPONENT", Role::kCostlyExponent)
+      .value("CONSTANT", Role::kConstant);
+  nb::class_<Recipe>(module, "Recipe")
+      .def(nb::init<Program, std::vector<Role>, bool, bool>(), nb::arg("program"), nb::arg("roles"),
+           nb::arg("returns_tuple"), nb::arg("checks_numbers"));
+  module.def(
+      "role_of",
+      [](nb::handle object) {
+        const Kind kind = kind_of(object);
+        return is_array(kind) ? Role::kArray : kind == Kind::kOther ? Role::kConstant : Role::kScalar;
+      },
+      nb::arg("value").none());
+}
+
+}  // namespace shapejit::python

@@ -1,0 +1,78 @@
+#include "form.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/pointwise.hpp"
+
+namespace shapejit::python {
+namespace {
+
+bool is_sequence(nb::handle object) { return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()); }
+
+// A list may change after the call.
+nb::object snapshot(nb::handle constant) {
+  if (!is_sequence(constant)) return nb::borrow(constant);
+  nb::list items;
+  for (const nb::handle item : constant) items.append(snapshot(item));
+  return nb::tuple(items);
+}
+
+// Stricter than ==, for which 1, 1.0 and True are the same, and an array gives no answer.
+bool is_same_constant(nb::handle given, nb::handle kept) {
+  if (given.is(kept)) return true;
+  if (is_sequence(given) && is_sequence(kept)) {
+    const Py_ssize_t size = PyTuple_GET_SIZE(kept.ptr());
+    for (Py_ssize_t i = 0; i < size && PySequence_Fast_GET_SIZE(given.ptr()) == size; ++i) {
+      const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(given.ptr(), i));
+      if (!is_same_constant(item, PyTuple_GET_ITEM(kept.ptr(), i))) return false;
+    }
+    return PySequence_Fast_GET_SIZE(given.ptr()) == size;
+  }
+  if (!given.type().is(kept.type())) return false;
+  return kind_of(given) == Kind::kOther ? given.equal(kept) : scalar_of(given) == scalar_of(kept);
+}
+
+bool is_cheap_exponent(nb::handle number) {
+  return std::ranges::count(ops::kCheapExponents, scalar_of(number).to<double>()) > 0;
+}
+
+bool fits_role(const Arguments::Value& value, Role role, nb::handle constant) {
+  switch (role) {
+    case Role::kArray:
+      return is_array(value.kind);
+    case Role::kScalar:
+      return value.kind == Kind::kNumber;
+    case Role::kCostlyExponent:
+      return value.kind == Kind::kNumber && !is_cheap_exponent(value.object);
+    case Role::kConstant:
+      break;
+  }
+  return is_same_constant(value.object, constant);
+}
+
+}  // namespace
+
+Form::Form(Recipe recipe, const Arguments& example)
+    : recipe_(std::move(recipe)),
+      positional_count_(example.positional_count()),
+      keywords_(nb::borrow(example.keywords())) {
+  for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
+    constants_.push_back(recipe_.roles.at(i++) == Role::kConstant ? snapshot(value.object) : nb::object());
+  }
+}
+
+bool Form::serves(const Arguments& arguments) const {
+  const nb::handle keywords = arguments.keywords();
+  if (arguments.positional_count() != positional_count_) return false;
+  if (!keywords.is(keywords_) &&
+      !(keywords.is_valid() && keywords_.is_valid() && keywords.equal(keywords_))) {
+    return false;
+  }
+  for (std::size_t i = 0; i < constants_.size(); ++i) {
+    if (!fits_role(arguments.values()[i], recipe_.roles[i], constants_[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace shapejit::python

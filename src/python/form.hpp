@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "arguments.hpp"
+#include "runtime/definition.hpp"
+
+namespace shapejit::python {
+
+// What a Function is in C++: a graph with no shapes in it.
+struct Program {
+  std::shared_ptr<const runtime::Definition> definition;
+};
+
+// How an argument reaches a Program. All but constants are its inputs, in the order of the call.
+enum class Role : std::uint8_t {
+  kArray,
+  kScalar,
+  kCostlyExponent,  // a run-time scalar that is none of ops::kCheapExponents
+  kConstant,        // built into the program
+};
+
+// What Python code answers when a callable meets a new way of being called.
+struct Recipe {
+  Program program;
+  std::vector<Role> roles;  // one for each argument but `out`
+  bool returns_tuple = false;
+  // For a program of one operator: refuse the numbers that the operator refuses as constants.
+  bool checks_numbers = false;
+};
+
+// A Recipe, and the calls that it serves: those with the same keywords, roles and constants.
+class Form {
+ public:
+  Form(Recipe recipe, const Arguments& example);
+
+  bool serves(const Arguments& arguments) const;
+  const Recipe& recipe() const { return recipe_; }
+
+ private:
+  Recipe recipe_;
+  std::size_t positional_count_;
+  nb::object keywords_;
+  std::vector<nb::object> constants_;  // one for each argument; not valid for inputs
+};
+
+}  // namespace shapejit::python

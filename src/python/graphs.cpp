@@ -1,0 +1,142 @@
+// Building a Program from Python: by tracing, or from text.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "arguments.hpp"
+#include "bindings.hpp"
+#include "form.hpp"
+#include "graph/parser.hpp"
+#include "ops/operator.hpp"
+#include "ops/view.hpp"
+#include "runtime/float_mode.hpp"
+
+namespace shapejit::python {
+namespace {
+
+using NamedInputs = std::vector<std::pair<std::string, bool>>;  // and whether each is a run-time scalar
+
+bool is_integer(nb::handle object) {
+  const Kind kind = kind_of(object);
+  return (kind == Kind::kNumber || kind == Kind::kNumpyNumber) && scalar_of(object).dtype() == DType::kI64;
+}
+
+ops::Argument argument_of(nb::handle object) {
+  if (object.is_none()) return ops::None{};
+  if (nb::isinstance<ops::Ref>(object)) return nb::cast<ops::Ref>(object);
+  if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
+  if (nb::isinstance<nb::tuple>(object) || nb::isinstance<nb::list>(object)) {
+    ops::IntList list;
+    for (const nb::handle item : object) {
+      if (!is_integer(item))
+        throw nb::type_error("a list must hold constant integers; data goes in an array");
+      list.push_back(scalar_of(item).to<std::int64_t>());
+    }
+    return list;
+  }
+  const Kind kind = kind_of(object);
+  if (kind == Kind::kNumber || kind == Kind::kNumpyNumber) return scalar_of(object);
+  return nb::cast<DType>(object);
+}
+
+std::vector<ops::Argument> arguments_of(const nb::list& objects) {
+  std::vector<ops::Argument> arguments;
+  for (const nb::handle object : objects) arguments.push_back(argument_of(object));
+  return arguments;
+}
+
+ops::Ref apply_operator(graph::GraphBuilder& builder, std::string_view name, const nb::list& positional,
+                        const nb::dict& keywords) {
+  std::vector<ops::KeywordArgument> named;
+  for (const auto [keyword, value] : keywords)
+    named.push_back({nb::cast<std::string_view>(keyword), argument_of(value)});
+  return builder.apply(name, arguments_of(positional), named);
+}
+
+// Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.
+std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program& program,
+                                    const nb::list& inputs) {
+  const graph::Graph& graph = program.definition->graph();
+  program.definition->check_counts(inputs.size(), graph.outputs().size());
+  std::vector<ops::Argument> values = arguments_of(inputs);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool is_scalar = graph.inputs()[i].is_scalar;
+    if (!ops::is_number(values[i]) && (is_scalar || !ops::is_tensor(values[i]))) {
+      program.definition->refuse(i, "is " + ops::to_string(values[i]) + "; it must be " +
+                                        (is_scalar ? "a number" : "an array or a number"));
+    }
+  }
+  for (const graph::Node& node : graph.nodes().subspan(values.size())) {
+    std::vector<ops::KeywordArgument> named;
+    for (const ops::Argument& argument : node.arguments) {
+      const auto* ref = std::get_if<ops::Ref>(&argument);
+      named.push_back(
+          {node.op->schema.parameters[named.size()].name, ref != nullptr ? values[ref->node] : argument});
+    }
+    values.emplace_back(builder.apply(node.op->schema.name, {}, named));
+  }
+  std::vector<ops::Ref> results;
+  for (const ops::Ref output : graph.outputs()) {
+    const auto* ref = std::get_if<ops::Ref>(&values[output.node]);
+    results.push_back(ref != nullptr ? *ref : builder.apply("clone", {&values[output.node], 1}));
+  }
+  return results;
+}
+
+Program finish_program(graph::GraphBuilder& builder, const nb::list& results) {
+  const runtime::DefaultFloatMode float_mode;
+  return {runtime::Definition::intern(std::exchange(builder, {}).finish(arguments_of(results)))};
+}
+
+Program parse_body(std::string_view text, const NamedInputs& named) {
+  const runtime::DefaultFloatMode float_mode;
+  std::vector<graph::Input> inputs;
+  for (const auto& [name, is_scalar] : named) inputs.push_back({name, is_scalar});
+  return {runtime::Definition::intern(graph::parse_body(text, inputs))};
+}
+
+std::vector<std::string> input_names(const Program& program) {
+  std::vector<std::string> names;
+  for (const graph::Input& input : program.definition->graph().inputs()) names.push_back(input.name);
+  return names;
+}
+
+// The shape and strides of the view that a program of one view operator makes. Strides may have any unit.
+std::pair<ops::IntList, ops::IntList> view_layout(const Program& program, DType dtype,
+                                                  const ops::IntList& shape, const ops::IntList& strides) {
+  const graph::Node& node = program.definition->graph().nodes().back();
+  const ops::Layout self{dtype, Dims(shape), Dims(strides)};
+  ops::Layout view;
+  ops::infer_view(*node.op->view, ops::Call(node.op->schema, node.arguments, {&self, 1}), view);
+  return {{view.shape.begin(), view.shape.end()}, {view.strides.begin(), view.strides.end()}};
+}
+
+}  // namespace
+
+void bind_graphs(nb::module_& module) {
+  nb::enum_<DType> dtypes(module, "DType",
+                          "The type of an array's elements, as `to` and `out_dtype` take it.");
+  for (int i = 0; i <= static_cast<int>(DType::kF64); ++i) {
+    dtypes.value(name_of(static_cast<DType>(i)).data(), static_cast<DType>(i));
+  }
+  nb::class_<ops::Ref>(module, "Ref").def_ro("is_scalar", &ops::Ref::is_scalar);
+  nb::class_<Program>(module, "Program")
+      .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
+      .def_static("parse_body", parse_body)
+      .def_prop_ro("input_names", input_names)
+      .def("view_layout", view_layout);
+  nb::class_<graph::GraphBuilder>(module, "Builder")
+      .def(nb::init<>())
+      .def("input", &graph::GraphBuilder::input)
+      .def("apply", apply_operator)
+      .def("apply_program", apply_program)
+      .def("finish", finish_program);
+}
+
+}  // namespace shapejit::python

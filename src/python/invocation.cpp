@@ -1,0 +1,148 @@
+#include "invocation.hpp"
+
+#include <shapejit/tensor.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/dispatch.hpp"
+#include "api/view_operands.hpp"
+#include "operands.hpp"
+#include "ops/pointwise.hpp"
+#include "runtime/explain.hpp"
+
+namespace shapejit::python {
+namespace {
+
+// Another thread that takes the interpreter lock may keep it for 5 ms, so a call shorter than this keeps it.
+constexpr double kUnlockedNanoseconds = 20'000;
+
+// A kernel cannot refuse a run-time scalar for its value, so ask the operator as if each were a constant.
+void check_numbers(const runtime::Definition& definition, std::span<const Input> inputs,
+                   std::pmr::memory_resource& memory) {
+  const graph::Node& node = definition.graph().nodes().back();
+  std::pmr::vector<ops::Argument> arguments(node.arguments.begin(), node.arguments.end(), &memory);
+  for (ops::Argument& argument : arguments) {
+    const auto* ref = std::get_if<ops::Ref>(&argument);
+    if (ref != nullptr && ref->is_scalar) argument = inputs[ref->node].scalar();
+  }
+  std::pmr::vector<ops::Layout> layouts(&memory);
+  layouts.reserve(inputs.size());
+  for (const Input& input : inputs) layouts.push_back(layout_of(input, definition, layouts.size()));
+  ops::working_dtype(*node.op, ops::Call(node.op->schema, arguments, layouts));
+}
+
+void add_outputs(const runtime::Definition& definition, nb::handle out, Operands& operands) {
+  if (!PyTuple_Check(out.ptr())) {
+    definition.check_counts(definition.input_count(), 1);
+    operands.add_output(out);
+    return;
+  }
+  definition.check_counts(definition.input_count(), nb::len(out));
+  for (const nb::handle array : nb::borrow<nb::tuple>(out)) operands.add_output(array);
+}
+
+// One call of a program. The operands borrow from the arguments.
+class Invocation {
+ public:
+  Invocation(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory)
+      : definition_(*recipe.program.definition), operands_(definition_, memory) {
+    for (std::size_t i = 0; const Arguments::Value& value : arguments.values()) {
+      if (recipe.roles[i++] != Role::kConstant) operands_.add_input(value);
+    }
+    if (recipe.checks_numbers) check_numbers(definition_, operands_.inputs(), memory);
+    if (const nb::handle out = arguments.out(); out.is_valid()) {
+      out_ = PyList_Check(out.ptr()) ? nb::tuple(out) : nb::borrow(out);
+      add_outputs(definition_, out_, operands_);
+    }
+  }
+
+  // The entry lasts only until Python code next runs, since that may call shapejit.
+  const runtime::CallTable::Entry& find_entry() const {
+    return api::find_entry(runtime::CallTable::current(), definition_, operands_.inputs(),
+                           operands_.outputs());
+  }
+
+  void fill_outputs() const {
+    const std::shared_ptr<const runtime::Plan> plan = find_entry().plan;
+    operands_.begin_writing();
+    call(*plan);
+    operands_.finish_writing();
+  }
+
+  nb::object make_results(Kind kind, bool as_tuple) {
+    const runtime::CallTable::Entry& entry = find_entry();
+    const std::shared_ptr<const runtime::Plan> plan = entry.plan;
+    const std::vector<ops::Layout> layouts = entry.results;
+    std::vector<nb::object> results;
+    results.reserve(layouts.size());
+    for (const ops::Layout& layout : layouts) results.push_back(add_result(kind, layout));
+    call(*plan);
+    if (!is_array(kind)) {
+      for (nb::object& result : results) result = result[nb::tuple()];
+    }
+    if (!as_tuple) return results.front();
+    nb::list list;
+    for (const nb::object& result : results) list.append(result);
+    return nb::tuple(list);
+  }
+
+ private:
+  nb::object add_result(Kind kind, const ops::Layout& layout) {
+    try {
+      auto [result, data] =
+          kind == Kind::kNumber ? allocate_number(layout) : library_of(kind).allocate(layout);
+      operands_.add_output(View(data, layout.dtype, layout.shape, layout.strides));
+      return result;
+    } catch (const Refusal& refusal) {
+      definition_.refuse(definition_.input_count() + operands_.outputs().size(), refusal.reason);
+    }
+  }
+
+  // A rank-0 memoryview, which like a rank-0 array gives its element for the index ().
+  static Allocation allocate_number(const ops::Layout& layout) {
+    constexpr std::array<const char*, 10> kFormats{"?", "B", "b", "h", "i", "q", nullptr, nullptr, "f", "d"};
+    const char* const format = kFormats[static_cast<std::size_t>(layout.dtype)];
+    if (format == nullptr || !layout.shape.empty()) {
+      throw Refusal{"is no Python number, and no argument is an array whose kind it could take; give out="};
+    }
+    nb::bytearray bytes;
+    bytes.resize(size_of(layout.dtype));
+    return {nb::handle(&PyMemoryView_Type)(bytes).attr("cast")(format, nb::tuple()), bytes.data()};
+  }
+
+  void call(const runtime::Plan& plan) const {
+    const auto call_plan = [&] {
+      api::call_plan(runtime::CallTable::current(), plan, operands_.inputs(), operands_.outputs());
+    };
+    if (plan.nanoseconds() < kUnlockedNanoseconds) {
+      call_plan();
+    } else {
+      const nb::gil_scoped_release unlocked;
+      call_plan();
+    }
+  }
+
+  const runtime::Definition& definition_;
+  Operands operands_;
+  nb::object out_;  // a list's arrays stay alive through a tuple, since the list may change
+};
+
+}  // namespace
+
+nb::object run(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory) {
+  Invocation invocation(recipe, arguments, memory);
+  if (!arguments.out().is_valid())
+    return invocation.make_results(arguments.result_kind(), recipe.returns_tuple);
+  invocation.fill_outputs();
+  return nb::borrow(arguments.out());
+}
+
+nb::object explain(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory) {
+  const std::string text = runtime::explain(*Invocation(recipe, arguments, memory).find_entry().plan);
+  return nb::str(text.data(), text.size());
+}
+
+}  // namespace shapejit::python

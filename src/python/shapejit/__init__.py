@@ -1,0 +1,34 @@
+"""Generates one AVX kernel for the exact dtypes, shapes and strides of a call, on NumPy or PyTorch data.
+
+Every operator, such as `shapejit.mul`, runs at once on arrays. `fuse` joins several into one kernel, and
+`evaluate` and `parse` do the same for text.
+"""
+
+from . import _core
+from . import _operators as _table
+from ._core import DType, Error
+from ._expr import Expr
+from ._function import Function, evaluate, fuse, parse
+from ._operators import *  # noqa: F403
+from ._runtime import Statistics, clear_cache, get_option, instruction_set, set_option, statistics
+
+__version__ = _core.VERSION
+
+bool = DType.bool
+u8 = DType.u8
+i8 = DType.i8
+i16 = DType.i16
+i32 = DType.i32
+i64 = DType.i64
+f16 = DType.f16
+bf16 = DType.bf16
+f32 = DType.f32
+f64 = DType.f64
+
+__all__ = ["DType", "Error", "Expr", "Function", "Statistics", "evaluate", "fuse", "parse"]
+__all__ += ["clear_cache", "get_option", "instruction_set", "set_option", "statistics"]
+__all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8"]
+__all__ += _table.__all__
+
+for _class in (DType, Error, Expr, Function, Statistics):
+    _class.__module__ = __name__

@@ -1,0 +1,56 @@
+"""What operators and functions share: a new way of calling one is traced into a program."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import _core
+from ._core import Role
+from ._expr import Trace, require_constant, trace_among
+
+Slot = int | str  # an argument's position or keyword
+
+
+class Traceable(_core.Dispatcher):
+    """The base class runs the calls that it has met before, and asks `_resolve` about the others."""
+
+    __name__: str
+
+    def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
+        """A Recipe for such calls, or the traced result of a call inside a fused function."""
+        if (outer := trace_among(args, kwargs)) is not None:
+            return self._record(outer, args, kwargs)
+        return _core.Recipe(*self._compile(args, kwargs))
+
+    def _compile(
+        self, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> tuple[_core.Program, list[Role], bool, bool]:
+        trace = Trace()
+        values: dict[Slot, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+        roles = [self._role(slot, value) for slot, value in values.items()]
+        for slot, role in zip(list(values), roles, strict=True):
+            if role is Role.CONSTANT:
+                require_constant(values[slot], self.__name__)
+            else:
+                values[slot] = trace.input(slot if isinstance(slot, str) else self._name_at(slot), role)
+        try:
+            result = self._record(
+                trace, [values[i] for i in range(len(args))], {key: values[key] for key in kwargs}
+            )
+            several = isinstance(result, tuple | list)
+            program = trace.finish(result if several else [result])
+        finally:
+            trace.is_open = False
+        return program, roles, several, self._checks_numbers(roles)
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Applies the callable to traced values and constants."""
+        raise NotImplementedError
+
+    def _name_at(self, position: int) -> str:
+        raise NotImplementedError
+
+    def _role(self, slot: Slot, value: Any) -> Role:
+        return _core.role_of(value)
+
+    def _checks_numbers(self, roles: Sequence[Role]) -> bool:
+        return False

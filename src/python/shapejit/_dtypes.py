@@ -1,0 +1,45 @@
+"""The ways to spell a dtype."""
+
+from ._core import DType, Error
+
+_LONG_NAMES = (
+    "bool",
+    "uint8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+)
+_BY_NAME = {**DType.__members__, **dict(zip(_LONG_NAMES, DType, strict=True))}
+
+
+def is_dtype(value: object) -> bool:
+    """Whether it is ours, NumPy's or PyTorch's, supported or not."""
+    if isinstance(value, type):
+        return value in (bool, int, float) or _inherits(value, "numpy", "generic")
+    return (
+        isinstance(value, DType)
+        or _inherits(type(value), "numpy", "dtype")
+        or _inherits(type(value), "torch", "dtype")
+    )
+
+
+def as_dtype(value: object) -> DType:
+    """Takes what `is_dtype` does, and names such as "f32" and "float32"."""
+    if isinstance(value, DType):
+        return value
+    if isinstance(value, type):
+        name = {int: "i64", float: "f64"}.get(value, value.__name__.rstrip("_").replace("longlong", "int64"))
+    else:
+        name = str(value).strip().lower().removeprefix("torch.")
+    if name not in _BY_NAME:
+        raise Error(f"{value!r} is not a supported dtype; those are {', '.join(DType.__members__)}")
+    return _BY_NAME[name]
+
+
+def _inherits(cls: type, module: str, name: str) -> bool:
+    return any((base.__module__, base.__name__) == (module, name) for base in cls.__mro__)

@@ -1,0 +1,161 @@
+"""Traced values, and the recording that they belong to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn
+
+from . import _core
+from ._core import Error, Role
+from ._dtypes import as_dtype, is_dtype
+
+
+class Trace:
+    """Records the operators that are applied to its Exprs."""
+
+    def __init__(self) -> None:
+        self._builder = _core.Builder()
+        self._input_count = 0
+        self.is_open = True
+
+    def input(self, name: str, role: Role) -> Expr:
+        self._input_count += 1
+        try:
+            return Expr(self, self._builder.input(name, role is not Role.ARRAY))
+        except Error:  # The text form has other uses for names such as `nan`. Only messages show them.
+            return Expr(self, self._builder.input(f"_{self._input_count}", role is not Role.ARRAY))
+
+    def apply(self, name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Expr:
+        positional = [self._unwrap(value, name) for value in args]
+        keywords = {key: self._unwrap(value, name) for key, value in kwargs.items()}
+        try:
+            return Expr(self, self._builder.apply(name, positional, keywords))
+        except TypeError as error:
+            raise TypeError(f"{name}: {error}") from None
+
+    def apply_program(self, program: _core.Program, inputs: Sequence[object]) -> Expr | tuple[Expr, ...]:
+        refs = self._builder.apply_program(program, [self._unwrap(value, "an input") for value in inputs])
+        results = tuple(Expr(self, ref) for ref in refs)
+        return results[0] if len(results) == 1 else results
+
+    def is_scalar(self, value: object) -> bool:
+        """Whether it is a number, now or at run time."""
+        return value._ref.is_scalar if isinstance(value, Expr) else _core.role_of(value) is Role.SCALAR
+
+    def finish(self, results: Iterable[object]) -> _core.Program:
+        return self._builder.finish([self._unwrap(value, "a result") for value in results])
+
+    def _unwrap(self, value: object, user: str) -> object:
+        if not self.is_open:
+            raise Error(f"{user}: this traced value has outlived the call of its fused function")
+        if isinstance(value, Expr):
+            if value._trace is not self:
+                raise Error(
+                    f"{user}: this traced value belongs to another fused call; pass it as an argument"
+                )
+            return value._ref
+        if _core.role_of(value) is Role.ARRAY:
+            raise Error(f"{user}: a fused function cannot capture an array; pass it as an argument")
+        if is_dtype(value):
+            return as_dtype(value)
+        if not isinstance(value, list | tuple):
+            require_constant(value, user)
+        return value
+
+
+def require_constant(value: object, user: str) -> None:
+    """Refuses what cannot be built into a program, or could change after it was."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            if _core.role_of(item) is Role.ARRAY:
+                raise TypeError(f"{user}: pass each array as an argument of its own, not in a list")
+            require_constant(item, user)
+    elif isinstance(value, complex) or getattr(getattr(value, "dtype", None), "kind", None) == "c":
+        raise Error(f"{user}: complex numbers are not supported")
+    elif not (
+        value is None or isinstance(value, str) or is_dtype(value) or _core.role_of(value) is Role.SCALAR
+    ):
+        raise TypeError(
+            f"{user}: expected a NumPy array, a PyTorch tensor or a number, not {type(value).__name__}"
+        )
+
+
+def trace_among(args: Sequence[object], kwargs: Mapping[str, object]) -> Trace | None:
+    return next((value._trace for value in (*args, *kwargs.values()) if isinstance(value, Expr)), None)
+
+
+def _binary(name: str) -> Callable[[Expr, Expr | float], Expr]:
+    return lambda self, other: self._apply(name, self, other)
+
+
+def _reflected(name: str) -> Callable[[Expr, Expr | float], Expr]:
+    return lambda self, other: self._apply(name, other, self)
+
+
+def _unary(name: str) -> Callable[[Expr], Expr]:
+    return lambda self: self._apply(name, self)
+
+
+class Expr:
+    """A value inside a fused function: an argument, or the result of an operator.
+
+    It has no shape, dtype or elements yet. Python's operators mean what they do in the text form.
+    """
+
+    __slots__ = ("_ref", "_trace")
+
+    def __init__(self, trace: Trace, ref: _core.Ref) -> None:
+        self._trace = trace
+        self._ref = ref
+
+    __add__, __radd__ = _binary("add"), _reflected("add")
+    __sub__, __rsub__ = _binary("sub"), _reflected("sub")
+    __mul__, __rmul__ = _binary("mul"), _reflected("mul")
+    __truediv__, __rtruediv__ = _binary("div"), _reflected("div")
+    __floordiv__, __rfloordiv__ = _binary("floor_divide"), _reflected("floor_divide")
+    __mod__, __rmod__ = _binary("remainder"), _reflected("remainder")
+    __pow__, __rpow__ = _binary("pow"), _reflected("pow")
+    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    __and__, __rand__ = _binary("bitwise_and"), _reflected("bitwise_and")
+    __or__, __ror__ = _binary("bitwise_or"), _reflected("bitwise_or")
+    __xor__, __rxor__ = _binary("bitwise_xor"), _reflected("bitwise_xor")
+    __lshift__, __rlshift__ = _binary("bitwise_left_shift"), _reflected("bitwise_left_shift")
+    __rshift__, __rrshift__ = _binary("bitwise_right_shift"), _reflected("bitwise_right_shift")
+    __lt__, __le__, __gt__, __ge__ = _binary("lt"), _binary("le"), _binary("gt"), _binary("ge")
+    __eq__, __ne__ = _binary("eq"), _binary("ne")  # type: ignore[assignment]
+    __pos__, __neg__ = _unary("positive"), _unary("neg")
+    __abs__, __invert__ = _unary("abs"), _unary("bitwise_not")
+
+    __array_ufunc__ = None  # so that `numpy.float32(2) * x` reaches __rmul__
+
+    @property
+    def mT(self) -> Expr:
+        """The value with its last two dimensions swapped."""
+        return self._apply("mT", self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "a traced value is not known yet, so Python cannot branch on it; choose with "
+            "shapejit.where(condition, a, b), and write &, | and ~ for and, or and not"
+        )
+
+    def __index__(self) -> NoReturn:
+        raise TypeError(
+            "a traced value is not known yet, so it is no Python number; use shapejit's operators"
+        )
+
+    def __array__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("a traced value has no elements yet; use shapejit's operators on it, not NumPy's")
+
+    def __getattr__(self, name: str) -> Any:
+        if _core.overloads(name):
+            hint = f"write shapejit.{name}(x)"
+        else:
+            hint = "a fused function is traced once for all shapes and dtypes"
+        raise AttributeError(f"a traced value has no attribute '{name}'; {hint}")
+
+    def __repr__(self) -> str:
+        return "<traced value>"
+
+    def _apply(self, name: str, *args: object) -> Expr:
+        return self._trace.apply(name, args, {})

@@ -1,0 +1,116 @@
+"""The operators of the table, as Python callables."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from . import _core
+from ._callable import Slot, Traceable
+from ._core import Role
+from ._dtypes import as_dtype
+from ._expr import Trace
+
+
+class Parameter(NamedTuple):
+    name: str
+    can_be_input: bool
+    is_dtype: bool
+    keyword_only: bool
+    default: tuple[object, ...]  # empty if there is none
+
+
+class Operator(Traceable):
+    """Runs at once on arrays, and is recorded on traced values."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.__module__ = "shapejit"
+        schemas, summaries, checks, parameters = zip(*_core.overloads(name), strict=True)
+        self.__doc__ = " ".join(dict.fromkeys(summaries)) + "\n\n" + "\n".join(schemas)
+        self._has_check = any(checks)
+        self._overloads = [[Parameter(*fields) for fields in overload] for overload in parameters]
+
+    @cached_property
+    def __signature__(self) -> inspect.Signature:
+        described = []
+        for parameter in (Parameter(*fields) for fields in _core.merged_parameters(self.__name__)):
+            if parameter.keyword_only:
+                described.append(_keyword(parameter.name, *parameter.default))
+            else:
+                default = parameter.default[0] if parameter.default else inspect.Parameter.empty
+                kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+                described.append(inspect.Parameter(parameter.name, kind, default=default))
+        return inspect.Signature([*described, _keyword("out")])
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Operator":
+        """Makes help() list it as a function. Like a built-in one, it binds to no instance."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"<operator shapejit.{self.__name__}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def _parameters_at(self, slot: Slot) -> list[Parameter]:
+        return [
+            parameter
+            for overload in self._overloads
+            for position, parameter in enumerate(overload)
+            if slot in (position, parameter.name)
+        ]
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        def convert(slot: Slot, value: object) -> object:
+            names_dtype = isinstance(value, str) and any(each.is_dtype for each in self._parameters_at(slot))
+            return as_dtype(value) if names_dtype else value
+
+        # The signature shows None for a keyword that only some overloads have.
+        given = {
+            key: value for key, value in kwargs.items() if value is not None or not self._is_optional(key)
+        }
+        positional = [convert(position, value) for position, value in enumerate(args)]
+        return trace.apply(
+            self.__name__, positional, {key: convert(key, value) for key, value in given.items()}
+        )
+
+    def _is_optional(self, keyword: str) -> bool:
+        return 0 < len(self._parameters_at(keyword)) < len(self._overloads)
+
+    def _name_at(self, position: int) -> str:
+        return next((parameter.name for parameter in self._parameters_at(position)), "")
+
+    def _role(self, slot: Slot, value: Any) -> Role:
+        role = _core.role_of(value)
+        if role is not Role.SCALAR:
+            return role
+        if self.__name__ == "pow" and slot in (1, "exponent"):
+            return Role.CONSTANT if float(value) in _core.CHEAP_EXPONENTS else Role.COSTLY_EXPONENT
+        return role if any(each.can_be_input for each in self._parameters_at(slot)) else Role.CONSTANT
+
+    def _checks_numbers(self, roles: Sequence[Role]) -> bool:
+        return self._has_check and (Role.SCALAR in roles or Role.COSTLY_EXPONENT in roles)
+
+
+class ViewOperator(Operator):
+    """On an array and without `out`, it copies nothing: the result is a view of the same memory."""
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        array: Any = args[0] if args else kwargs.get("self")
+        if out is not None or _core.role_of(array) is not Role.ARRAY:
+            return super().__call__(*args, out=out, **kwargs)
+        program = self._compile(args, kwargs)[0]
+        dtype = as_dtype(array.dtype)
+        if hasattr(array, "as_strided"):
+            return array.as_strided(*program.view_layout(dtype, tuple(array.shape), array.stride()))
+
+        from numpy.lib.stride_tricks import as_strided
+
+        shape, strides = program.view_layout(dtype, array.shape, array.strides)
+        repeats = any(extent > 1 and stride == 0 for extent, stride in zip(shape, strides, strict=True))
+        return as_strided(array, shape, strides, writeable=not repeats)
+
+
+def _keyword(name: str, default: object = None) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)

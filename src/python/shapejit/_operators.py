@@ -1,0 +1,11 @@
+"""One callable for each name in the operator table. Their types are in the stub beside this file."""
+
+from . import _core
+from ._operator import Operator, ViewOperator
+
+_operators = {
+    name: ViewOperator(name) if is_view else Operator(name)
+    for name, is_view in _core.operator_names().items()
+}
+globals().update(_operators)
+__all__ = list(_operators)

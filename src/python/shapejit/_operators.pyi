@@ -1,0 +1,588 @@
+# Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
+# fmt: off
+# ruff: noqa: E501, RUF022
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy
+import torch
+from numpy.typing import NDArray
+
+from ._core import DType
+from ._expr import Expr
+
+# A result is of the same kind as the operands.
+_A = TypeVar("_A", Expr, NDArray[Any], torch.Tensor)
+_Number: TypeAlias = float | numpy.floating[Any] | numpy.integer[Any] | numpy.bool_
+_DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
+
+__all__ = [
+    "abs",
+    "acos",
+    "acosh",
+    "add",
+    "addbmm",
+    "addcdiv",
+    "addcmul",
+    "addmm",
+    "addmv",
+    "angle",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "baddbmm",
+    "bitwise_and",
+    "bitwise_left_shift",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
+    "bmm",
+    "broadcast_to",
+    "ceil",
+    "celu",
+    "clamp",
+    "clamp_max",
+    "clamp_min",
+    "clip",
+    "clone",
+    "copysign",
+    "cos",
+    "cosh",
+    "deg2rad",
+    "div",
+    "dot",
+    "elu",
+    "eq",
+    "erf",
+    "erfc",
+    "exp",
+    "exp2",
+    "expand",
+    "expm1",
+    "float_power",
+    "floor",
+    "floor_divide",
+    "fmax",
+    "fmin",
+    "fmod",
+    "frac",
+    "ge",
+    "gelu",
+    "gelu_backward",
+    "gt",
+    "hardshrink",
+    "hardsigmoid",
+    "hardswish",
+    "hardtanh",
+    "heaviside",
+    "hypot",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "isneginf",
+    "isposinf",
+    "ldexp",
+    "le",
+    "leaky_relu",
+    "lerp",
+    "linear",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "log_sigmoid",
+    "logaddexp",
+    "logaddexp2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "logit",
+    "logit_backward",
+    "lt",
+    "mT",
+    "masked_fill",
+    "matmul",
+    "max",
+    "maximum",
+    "min",
+    "minimum",
+    "mish",
+    "mm",
+    "mul",
+    "mv",
+    "nan_to_num",
+    "native_dropout_backward",
+    "ne",
+    "neg",
+    "nextafter",
+    "permute",
+    "positive",
+    "pow",
+    "prelu",
+    "rad2deg",
+    "reciprocal",
+    "relu",
+    "relu6",
+    "remainder",
+    "round",
+    "rsqrt",
+    "rsub",
+    "selu",
+    "sgn",
+    "sigmoid",
+    "sigmoid_backward",
+    "sign",
+    "signbit",
+    "silu",
+    "silu_backward",
+    "sin",
+    "sinc",
+    "sinh",
+    "softplus",
+    "softshrink",
+    "sqrt",
+    "square",
+    "sub",
+    "tan",
+    "tanh",
+    "tanh_backward",
+    "threshold",
+    "threshold_backward",
+    "to",
+    "transpose",
+    "true_divide",
+    "trunc",
+    "unsqueeze",
+    "where",
+    "xlogy",
+]
+
+def abs(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The magnitude."""
+
+def acos(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse cosine."""
+
+def acosh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse hyperbolic cosine."""
+
+def add(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`self + alpha * other`, rounded once."""
+
+def addbmm(self: _A, batch1: _A, batch2: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """As `baddbmm`, with the products summed over the batch."""
+
+def addcdiv(self: _A | _Number, tensor1: _A | _Number, tensor2: _A | _Number, *, value: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`self + value * tensor1 / tensor2`."""
+
+def addcmul(self: _A | _Number, tensor1: _A | _Number, tensor2: _A | _Number, *, value: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`self + value * tensor1 * tensor2`."""
+
+def addmm(self: _A, mat1: _A, mat2: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """`beta * self + alpha * mm(mat1, mat2)`. A term scaled by 0 is not read."""
+
+def addmv(self: _A, mat: _A, vec: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`beta * self + alpha * mv(mat, vec)`. A term scaled by 0 is not read."""
+
+def angle(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Pi for a negative number, NaN for NaN, and otherwise 0."""
+
+def asin(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse sine."""
+
+def asinh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse hyperbolic sine."""
+
+def atan(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse tangent."""
+
+def atan2(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The angle of the point with x `other` and y `self`."""
+
+def atanh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The inverse hyperbolic tangent."""
+
+def baddbmm(self: _A, batch1: _A, batch2: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """`beta * self + alpha * bmm(batch1, batch2)`. A term scaled by 0 is not read."""
+
+def bitwise_and(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self & other`."""
+
+def bitwise_left_shift(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self << other`. A count that is negative or past the width gives 0."""
+
+def bitwise_not(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`~self`."""
+
+def bitwise_or(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self | other`."""
+
+def bitwise_right_shift(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self >> other`. A count that is negative or past the width leaves only the sign."""
+
+def bitwise_xor(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self ^ other`."""
+
+def bmm(self: _A, mat2: _A, *, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The products of two equally long batches of matrices."""
+
+def broadcast_to(self: _A, size: Sequence[int], *, out: _A | None = None) -> _A:
+    """`self` repeated to the shape `size`, in which -1 keeps an extent."""
+
+def ceil(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Rounds up."""
+
+def celu(self: _A | _Number, alpha: _Number | Expr = 1.0, *, out: _A | None = None) -> _A:
+    """`self` above zero, and otherwise `alpha * expm1(self / alpha)`."""
+
+def clamp(self: _A | _Number, min: _A | _Number | None = None, max: _A | _Number | None = None, *, out: _A | None = None) -> _A:
+    """Raised to `min`, then lowered to `max`. NaN in any gives NaN."""
+
+def clamp_max(self: _A | _Number, max: _A | _Number, *, out: _A | None = None) -> _A:
+    """Lowered to `max`. NaN in either gives NaN."""
+
+def clamp_min(self: _A | _Number, min: _A | _Number, *, out: _A | None = None) -> _A:
+    """Raised to `min`. NaN in either gives NaN."""
+
+def clip(self: _A | _Number, min: _A | _Number | None = None, max: _A | _Number | None = None, *, out: _A | None = None) -> _A:
+    """Raised to `min`, then lowered to `max`. NaN in any gives NaN."""
+
+def clone(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """A copy."""
+
+def copysign(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The magnitude of `self` with the sign of `other`."""
+
+def cos(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The cosine."""
+
+def cosh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The hyperbolic cosine."""
+
+def deg2rad(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Degrees to radians."""
+
+def div(self: _A | _Number, other: _A | _Number, *, rounding_mode: str | None = None, out: _A | None = None) -> _A:
+    """`self / other`, correctly rounded. With `rounding_mode` "trunc" or "floor", the quotient is rounded that way, and integers stay integers."""
+
+def dot(self: _A, tensor: _A, *, out: _A | None = None) -> _A:
+    """The inner product of two vectors."""
+
+def elu(self: _A | _Number, alpha: _Number | Expr = 1, scale: _Number | Expr = 1, input_scale: _Number | Expr = 1, *, out: _A | None = None) -> _A:
+    """`scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`."""
+
+def eq(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self == other`."""
+
+def erf(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The error function."""
+
+def erfc(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`1 - erf(self)`, accurate for large arguments."""
+
+def exp(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`e ** self`."""
+
+def exp2(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`2 ** self`."""
+
+def expand(self: _A, size: Sequence[int], *, out: _A | None = None) -> _A:
+    """`self` repeated to the shape `size`, in which -1 keeps an extent."""
+
+def expm1(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`exp(self) - 1`, accurate near zero."""
+
+def float_power(self: _A | _Number, exponent: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self ** exponent`, in f64."""
+
+def floor(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Rounds down."""
+
+def floor_divide(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self // other`, as in Python. An integer divided by zero gives 0."""
+
+def fmax(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The greater, ignoring a NaN."""
+
+def fmin(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The lesser, ignoring a NaN."""
+
+def fmod(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The exact remainder with the sign of `self`. An integer modulo zero gives 0."""
+
+def frac(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self - trunc(self)`."""
+
+def ge(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self >= other`."""
+
+def gelu(self: _A | _Number, *, approximate: str = "none", out: _A | None = None) -> _A:
+    """`self` times the normal distribution function, or with "tanh" its usual approximation."""
+
+def gelu_backward(grad_output: _A | _Number, self: _A | _Number, *, approximate: str = "none", out: _A | None = None) -> _A:
+    """`grad_output` times the derivative of `gelu`."""
+
+def gt(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self > other`."""
+
+def hardshrink(self: _A | _Number, lambd: _Number | Expr = 0.5, *, out: _A | None = None) -> _A:
+    """0 where `abs(self) <= lambd`, and otherwise `self`."""
+
+def hardsigmoid(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`relu6(self + 3) / 6`."""
+
+def hardswish(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * hardsigmoid(self)`."""
+
+def hardtanh(self: _A | _Number, min_val: _Number | Expr = -1, max_val: _Number | Expr = 1, *, out: _A | None = None) -> _A:
+    """`clamp(self, min_val, max_val)`, in the dtype of `self`."""
+
+def heaviside(self: _A | _Number, values: _A | _Number, *, out: _A | None = None) -> _A:
+    """1 above zero, `values` at zero, and otherwise 0."""
+
+def hypot(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`sqrt(self**2 + other**2)`, with no overflow on the way."""
+
+def isfinite(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is neither NaN nor an infinity."""
+
+def isinf(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is an infinity."""
+
+def isnan(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is NaN."""
+
+def isneginf(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is `-inf`."""
+
+def isposinf(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is `inf`."""
+
+def ldexp(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * 2**other`, with no overflow on the way."""
+
+def le(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self <= other`."""
+
+def leaky_relu(self: _A | _Number, negative_slope: _Number | Expr = 0.01, *, out: _A | None = None) -> _A:
+    """`self` above zero, and otherwise `negative_slope * self`."""
+
+def lerp(self: _A | _Number, end: _A | _Number, weight: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self + weight * (end - self)`."""
+
+def linear(input: _A, weight: _A, bias: _A | None = None, *, out: _A | None = None) -> _A:
+    """`input @ weight.mT + bias`."""
+
+def log(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The natural logarithm."""
+
+def log10(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The logarithm to base 10."""
+
+def log1p(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`log(1 + self)`, accurate near zero."""
+
+def log2(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The logarithm to base 2."""
+
+def log_sigmoid(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`log(sigmoid(self))`."""
+
+def logaddexp(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`log(exp(self) + exp(other))`, without overflow."""
+
+def logaddexp2(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`log2(2**self + 2**other)`, without overflow."""
+
+def logical_and(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether both are nonzero."""
+
+def logical_not(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether it is zero."""
+
+def logical_or(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether either is nonzero."""
+
+def logical_xor(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether just one is nonzero."""
+
+def logit(self: _A | _Number, eps: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
+    """`log(p / (1 - p))`, where p is `self`, clamped to `[eps, 1 - eps]` if `eps` is given."""
+
+def logit_backward(grad_output: _A | _Number, self: _A | _Number, eps: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
+    """`grad_output` times the derivative of `logit`."""
+
+def lt(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self < other`."""
+
+def mT(self: _A, *, out: _A | None = None) -> _A:
+    """`self` with its last two dimensions swapped."""
+
+def masked_fill(self: _A | _Number, mask: _A | _Number, value: _A | _Number, *, out: _A | None = None) -> _A:
+    """`value` where the mask holds, and otherwise `self`, in the dtype of `self`."""
+
+def matmul(self: _A, other: _A, *, out: _A | None = None) -> _A:
+    """`self @ other`. Batch dimensions broadcast, and a 1-D operand is a vector."""
+
+def max(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The greater. NaN in either gives NaN, and +0 is above -0."""
+
+def maximum(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The greater. NaN in either gives NaN, and +0 is above -0."""
+
+def min(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The lesser. NaN in either gives NaN, and -0 is below +0."""
+
+def minimum(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The lesser. NaN in either gives NaN, and -0 is below +0."""
+
+def mish(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * tanh(softplus(self))`."""
+
+def mm(self: _A, mat2: _A, *, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The product of two matrices."""
+
+def mul(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * other`."""
+
+def mv(self: _A, vec: _A, *, out: _A | None = None) -> _A:
+    """A matrix times a vector."""
+
+def nan_to_num(self: _A | _Number, nan: _Number | Expr | None = None, posinf: _Number | Expr | None = None, neginf: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
+    """Replaces NaN and the infinities, by default with 0 and the largest finite numbers."""
+
+def native_dropout_backward(grad_output: _A | _Number, mask: _A | _Number, scale: _Number | Expr, *, out: _A | None = None) -> _A:
+    """`grad_output * mask * scale`."""
+
+def ne(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self != other`."""
+
+def neg(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`-self`."""
+
+def nextafter(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """The neighbour of `self` in the direction of `other`."""
+
+def permute(self: _A, dims: Sequence[int], *, out: _A | None = None) -> _A:
+    """`self` with its dimensions in the order `dims`."""
+
+def positive(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`+self`."""
+
+def pow(self: _A | _Number, exponent: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self ** exponent`. A negative power of an integer truncates."""
+
+def prelu(self: _A | _Number, weight: _A | _Number, *, out: _A | None = None) -> _A:
+    """`leaky_relu` with one slope, or one for each index of dimension 1."""
+
+def rad2deg(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Radians to degrees."""
+
+def reciprocal(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`1 / self`, correctly rounded."""
+
+def relu(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`clamp_min(self, 0)`."""
+
+def relu6(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`clamp(self, 0, 6)`."""
+
+def remainder(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self % other`, with the sign of `other`. An integer modulo zero gives 0."""
+
+def round(self: _A | _Number, *, decimals: int | None = None, out: _A | None = None) -> _A:
+    """Rounds to the nearest integer, ties to even. With `decimals`, rounds to that many decimal places."""
+
+def rsqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`1 / sqrt(self)`."""
+
+def rsub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`other - alpha * self`, rounded once."""
+
+def selu(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`elu` with the self-normalizing `alpha` and `scale`."""
+
+def sgn(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """-1, 0 or 1; 0 for NaN."""
+
+def sigmoid(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`1 / (1 + exp(-self))`."""
+
+def sigmoid_backward(grad_output: _A | _Number, output: _A | _Number, *, out: _A | None = None) -> _A:
+    """`grad_output * (1 - output) * output`."""
+
+def sign(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """-1, 0 or 1; 0 for NaN."""
+
+def signbit(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Whether its sign is negative, as that of -0 is."""
+
+def silu(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * sigmoid(self)`."""
+
+def silu_backward(grad_output: _A | _Number, self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`grad_output` times the derivative of `silu`."""
+
+def sin(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The sine."""
+
+def sinc(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`sin(pi * self) / (pi * self)`, and 1 at zero."""
+
+def sinh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The hyperbolic sine."""
+
+def softplus(self: _A | _Number, beta: _Number | Expr = 1, threshold: _Number | Expr = 20, *, out: _A | None = None) -> _A:
+    """`log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`."""
+
+def softshrink(self: _A | _Number, lambd: _Number | Expr = 0.5, *, out: _A | None = None) -> _A:
+    """`self` moved towards zero by at most `lambd`."""
+
+def sqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The square root, correctly rounded."""
+
+def square(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * self`."""
+
+def sub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`self - alpha * other`, rounded once."""
+
+def tan(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The tangent."""
+
+def tanh(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """The hyperbolic tangent."""
+
+def tanh_backward(grad_output: _A | _Number, output: _A | _Number, *, out: _A | None = None) -> _A:
+    """`grad_output * (1 - output**2)`."""
+
+def threshold(self: _A | _Number, threshold: _Number | Expr, value: _Number | Expr, *, out: _A | None = None) -> _A:
+    """`value` where `self <= threshold`, and otherwise `self`."""
+
+def threshold_backward(grad_output: _A | _Number, self: _A | _Number, threshold: _Number | Expr, *, out: _A | None = None) -> _A:
+    """0 where `self <= threshold`, and otherwise `grad_output`."""
+
+def to(self: _A | _Number, dtype: _DType, *, out: _A | None = None) -> _A:
+    """A cast. A float becomes an integer by truncation, saturating, with NaN giving 0."""
+
+def transpose(self: _A, dim0: int, dim1: int, *, out: _A | None = None) -> _A:
+    """`self` with two dimensions swapped."""
+
+def true_divide(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self / other`, correctly rounded."""
+
+def trunc(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """Rounds towards zero."""
+
+def unsqueeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
+    """`self` with a new dimension of extent 1 at `dim`."""
+
+def where(condition: _A | _Number, self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self` where the condition holds, and otherwise `other`."""
+
+def xlogy(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
+    """`self * log(other)`, but 0 where `self` is 0 and `other` is not NaN."""

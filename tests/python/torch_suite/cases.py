@@ -1,0 +1,88 @@
+"""Which entries of PyTorch's op_db test each operator, and how their samples become our calls."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch.testing._internal.common_methods_invocations import op_db
+
+import shapejit as sj
+
+DTYPES = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+DTYPES += [torch.float16, torch.bfloat16, torch.float32, torch.float64]
+
+# Variants that are another operator, or that only repeat the samples of the plain entry.
+OTHER_VARIANTS = {"reduction_with_dim", "reduction_no_dim", "complex", "decomposed", "triton_optimized"}
+
+# An operator that op_db lacks takes the samples of one with the same operands, and these further arguments.
+BORROWED = {
+    "clip": ("clamp", [{}]),
+    "gelu_backward": ("mul", [{}, {"approximate": "tanh"}]),
+    "logit_backward": ("mul", [{}, {"eps": 0.125}]),
+    "sigmoid_backward": ("mul", [{}]),
+    "silu_backward": ("mul", [{}]),
+    "tanh_backward": ("mul", [{}]),
+    "threshold_backward": ("mul", [{"threshold": 1}]),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    info: object
+    reference: Callable
+    extra: tuple = ()
+
+    def __str__(self):
+        return "-".join(filter(None, [self.name, self.info.variant_test_name, *dict(self.extra)]))
+
+    def calls(self, dtype):
+        """The arguments of each of the entry's reference inputs, in the order of ATen's schema."""
+        torch.manual_seed(zlib.crc32(f"{self} {dtype}".encode()))
+        # As OpInfo.reference_inputs, without its walk of the stack for each sample.
+        sources = [self.info.reference_inputs_func or self.info.sample_inputs_func]
+        for source in sources:
+            for sample in source(self.info, "cpu", dtype, False):
+                if (call := self._call_of(sample)) is not None:
+                    yield call
+
+    def refused_calls(self):
+        if self.info.error_inputs_func is not None and self.name not in BORROWED:
+            for error in self.info.error_inputs_func(self.info, "cpu"):
+                if (call := self._call_of(error.sample_input)) is not None:
+                    yield call
+
+    def _call_of(self, sample):
+        args, kwargs = [sample.input, *sample.args], {**sample.kwargs, **dict(self.extra)}
+        kwargs.pop("memory_format", None)  # it changes no value, and here out= chooses a layout
+        if self.name == "where":
+            args[:2] = args[1], args[0]
+        if self.name == "to":
+            dtypes = [getattr(value, "dtype", value) for value in args[1:]]
+            args[1:] = [dtype for dtype in dtypes if dtype in DTYPES] or [args[0].dtype]
+        if self.name in BORROWED and self.name != "clip" and not torch.is_tensor(args[1]):
+            return None
+        return args, kwargs
+
+
+def all_cases():
+    for name in sj._core.operator_names():
+        entry, extras = BORROWED.get(name, (name.replace("log_sigmoid", "logsigmoid"), [{}]))
+        infos = [
+            info
+            for info in op_db
+            if info.name in (entry, f"nn.functional.{entry}") and info.variant_test_name not in OTHER_VARIANTS
+        ]
+        for info in infos:
+            for extra in extras:
+                yield Case(name, info, reference_of(name, info), tuple(extra.items()))
+
+
+def reference_of(name, info):
+    if name in BORROWED:
+        return getattr(torch.ops.aten, name)
+    return torch.where if name == "where" else info.op
+
+
+CASES = list(all_cases())

@@ -1,0 +1,131 @@
+"""Judges one call against PyTorch: its refusal, or its shape, dtype and values."""
+
+import warnings
+
+import torch
+from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, Call
+
+import shapejit as sj
+
+# A sum's error grows with its terms, not with its result.
+SUMS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
+
+
+def attempt(function, args, kwargs, refusals):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return function(*args, **kwargs)
+    except refusals as error:
+        return error
+
+
+def with_constants(operator):
+    """The same operator inside a fused function, where its numbers are built into the code."""
+
+    def call(*args, **kwargs):
+        slots = {**dict(enumerate(args)), **kwargs}
+        out = slots.pop("out", None)
+        tensors = [slot for slot, value in slots.items() if torch.is_tensor(value)]
+
+        def body(*traced):
+            values = slots | dict(zip(tensors, traced, strict=True))
+            return operator(*(values.pop(position) for position in range(len(args))), **values)
+
+        return sj.fuse(body)(*(slots[slot] for slot in tensors), out=out)
+
+    return call
+
+
+def compare(name, reference, args, kwargs, tally):
+    """Gives a description of each fault that no documented difference explains."""
+    operator = getattr(sj, name)
+    expected = attempt(reference, args, kwargs, (RuntimeError, TypeError, ValueError, IndexError))
+    ways = {"eager": operator}
+    if sj._core.operator_names()[name] or not all(map(torch.is_tensor, (*args, *kwargs.values()))):
+        ways["fused"] = with_constants(operator)
+    verdicts, faults = set(), []
+    for way, function in ways.items():
+        call = Call(name, args, kwargs, expected, attempt(function, args, kwargs, sj.Error))
+        explanations, fault = judge(call, reference)
+        verdicts |= explanations
+        if fault:
+            faults.append(f"{way} {call}: {fault}")
+    tally["calls"] += 1
+    if faults:
+        tally["FAULTS"] += 1
+    elif not verdicts:
+        tally["refused by both" if isinstance(expected, Exception) else "agree"] += 1
+    else:
+        tally[f"differ as documented: {min(verdicts)}"] += 1
+    return faults
+
+
+def judge(call, reference):
+    """The documented differences that the call shows, and what is left unexplained."""
+    expected, actual = call.expected, call.actual
+    if call.torch_refuses and call.we_refuse:
+        return set(), None
+    if (
+        call.torch_refuses
+        or call.we_refuse
+        or (actual.shape, actual.dtype) != (expected.shape, expected.dtype)
+    ):
+        explanations = {title for title, applies in KINDS_OF_OUTCOME.items() if applies(call)}
+        return (
+            explanations,
+            None if explanations else f"PyTorch gives {brief(expected)}; we give {brief(actual)}",
+        )
+    if torch.equal(actual, expected):
+        return set(), None
+
+    wrong = ~agrees(call, expected)
+    explanations = set()
+    if wrong.any() and actual.is_floating_point():
+        better = wrong & agrees(call, in_double(call, reference))
+        if better.any():
+            explanations.add("Rounded once")
+            wrong &= ~better
+    for title, explains in KINDS_OF_VALUE.items():
+        if wrong.any() and (explained := wrong & explains(call)).any():
+            explanations.add(title)
+            wrong &= ~explained
+    if not wrong.any():
+        return explanations, None
+    index = tuple(wrong.nonzero()[0].tolist())
+    operands = [call.operand(i)[index].item() for i in call.pointwise_operands()]
+    return (
+        explanations,
+        f"on {operands} PyTorch gives {expected[index].item()}; we give {actual[index].item()}",
+    )
+
+
+def agrees(call, expected):
+    """Element by element: within a few units in the last place of the result or, for a sum, of its terms."""
+    actual = call.actual
+    if isinstance(expected, Exception):
+        return torch.zeros_like(actual, dtype=torch.bool)
+    if not actual.is_floating_point():
+        return actual == expected
+    limits = torch.finfo(actual.dtype)
+    units = 1 if actual.element_size() == 2 else 8
+    floor = limits.tiny * limits.eps
+    if call.name in SUMS:
+        floor = 1000 * torch.finfo(torch.promote_types(actual.dtype, torch.float32)).eps * units
+    wide = torch.promote_types(actual.dtype, torch.float32)
+    expected = expected.to(actual.dtype).to(wide)
+    return torch.isclose(actual.to(wide), expected, rtol=units * limits.eps, atol=floor, equal_nan=True)
+
+
+def in_double(call, reference):
+    def widen(value):
+        is_number = torch.is_tensor(value) and value.dtype != torch.bool
+        return value.double() if is_number else value
+
+    kwargs = {key: widen(value) for key, value in call.kwargs.items()}
+    return attempt(reference, [widen(value) for value in call.args], kwargs, RuntimeError)
+
+
+def brief(outcome):
+    if isinstance(outcome, Exception):
+        return repr(str(outcome).partition("\n")[0][:150])
+    return f"{outcome.dtype}{list(outcome.shape)}"

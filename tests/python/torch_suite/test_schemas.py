@@ -1,0 +1,18 @@
+"""The operator table against the schemas that the installed PyTorch reports."""
+
+import torch
+
+import shapejit as sj
+
+
+def test_every_schema_is_one_of_atens(tally):
+    unknown = []
+    for name in sj._core.operator_names():
+        packet = getattr(torch.ops.aten, name)
+        reported = {str(getattr(packet, overload)._schema) for overload in packet.overloads()}
+        ours = [f"aten::{schema}" for schema, *_ in sj._core.overloads(name)]
+        unknown += [schema for schema in ours if schema not in reported]
+        tally["operators"] += 1
+        tally["schemas"] += len(ours)
+        tally[f"match PyTorch {torch.__version__}"] += len(reported.intersection(ours))
+    assert not unknown
