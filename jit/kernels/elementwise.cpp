@@ -44,6 +44,7 @@ class ElementwiseGenerator {
       case Elementwise::Walk::kFlat:
         return walk_flat();
       case Elementwise::Walk::kTiles:
+      case Elementwise::Walk::kStrips:
         return walk_tiles();
     }
   }
@@ -92,6 +93,12 @@ class ElementwiseGenerator {
       if (transposes(input)) narrowest = std::min(narrowest, size_of(kernel_.operands[input].dtype));
     }
     const int tile_rows = x86::kChunkBytes / narrowest;
+    if (kernel_.walk == Elementwise::Walk::kStrips) {
+      return nest_.walk(columns_, kernel_.extents[columns_], {vectors_.lanes, 1}, [&](int columns) {
+        nest_.walk(rows_, kernel_.extents[rows_], {tile_rows, 1},
+                   [&](int rows) { emit_tile(rows, columns); });
+      });
+    }
     nest_.walk(rows_, kernel_.extents[rows_], {kLineBytes / narrowest, tile_rows, 1}, [&](int band_rows) {
       nest_.walk(columns_, kernel_.extents[columns_], {vectors_.lanes, 1}, [&](int columns) {
         nest_.walk(rows_, band_rows, {tile_rows}, [&](int rows) { emit_tile(rows, columns); });
@@ -158,6 +165,7 @@ std::string Elementwise::explain() const {
       text += "\nvectors run flat across " + std::to_string(block_rows) + " short rows at a time";
       break;
     case Walk::kTiles:
+    case Walk::kStrips:
       text += "\ntiles of the two innermost loops are transposed in registers";
       break;
   }

@@ -14,9 +14,10 @@ namespace shapejit::kernels {
 // before it the rows.
 struct Elementwise final : Description {
   enum class Walk : std::uint8_t {
-    kRows,   // vectors run along each row
-    kFlat,   // vectors run on from one short row into the next, `block_rows` rows at a time
-    kTiles,  // inputs that are contiguous down the columns are transposed in registers
+    kRows,    // vectors run along each row
+    kFlat,    // vectors run on from one short row into the next, `block_rows` rows at a time
+    kTiles,   // inputs that are contiguous down the columns are transposed in registers
+    kStrips,  // the same tiles, taken down each strip of columns, so that those inputs are read in order
   };
 
   x86::Target target;

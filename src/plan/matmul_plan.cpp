@@ -152,7 +152,7 @@ class MatmulPlanner {
     // A call takes one row of tiles, or as many as hide its cost, or as fill the lines of a column-major A.
     constexpr std::int64_t kCallFmas = 1 << 16;
     const std::int64_t least_rows =
-        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? 48 : 1;
+        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? tune("AROWS", 96) : 1;
     plan_.chunk_rows = round_up(
         std::clamp(kCallFmas / (plan_.block_length * plan_.block_columns), std::min(least_rows, m), m),
         tile.rows);

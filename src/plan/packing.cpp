@@ -43,7 +43,11 @@ kernels::Elementwise describe_copy(const x86::Target& target, const ir::Program&
   loops.operands.assign(program.inputs.size(), source);
   loops.operands.back().offset += second_offset;
   loops.operands.push_back(packed);
-  return describe_elementwise(target, program, std::move(loops));
+  kernels::Elementwise copy = describe_elementwise(target, program, std::move(loops));
+  // The copy is in the cache, where its source may not be.
+  if (copy.walk == kernels::Elementwise::Walk::kTiles && tune("STRIPS", 1))
+    copy.walk = kernels::Elementwise::Walk::kStrips;
+  return copy;
 }
 
 std::vector<kernels::Elementwise> describe_copies(const x86::Target& target, DType dtype, bool pairs,

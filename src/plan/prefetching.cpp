@@ -120,11 +120,6 @@ void plan_prefetching(const MatmulPlan& plan, const Machine& machine, Matmul& ke
   } else if (blocks && plan.tiling.residence == Residence::kStreamed) {
     const bool rereads = plan.chunk_rows > kernel.tile.rows;
     if (rereads) kernel.b_prefetch_bytes = rows_of_b(kFromL2Bytes);
-    if (tune("NEXT", 0)) kernel.b_prefetch_bytes = tune("NEXT", 0) * row_bytes;
-    if (tune("STRIP", 0))
-      kernel.lookaheads.push_back({ahead_of(gemm.b(), Gemm::kB, kN, tune("STRIP", 0) * row_bytes),
-                                   divide_up(plan.block_length, plan.chunk_rows / kernel.tile.rows),
-                                   gemm.b().strides[kK], row_bytes});
     if (rereads && gemm.panel_columns != 0) look_ahead_to_panel(plan, kernel);
   } else if (!blocks && gemm.extent(kBatch) > 1 && gemm.extent(kOuterK) == 1 &&
              (gemm.extent(kM) > 2 || kernel.tiling == Matmul::Tiling::kLanes)) {

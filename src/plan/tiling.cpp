@@ -134,13 +134,17 @@ class TilingSearch {
     try_outer(lanes, width, false, gemm_.panel_columns != 0 ? Residence::kBlocked : Residence::kWhole);
   }
 
-  std::int64_t block_length_for(Residence residence) const {
+  std::int64_t block_length_for(const Tiling& tiling) const {
+    const Residence residence = tiling.residence;
     const std::int64_t k = gemm_.extent(kK);
     // Long enough to hide the carried sums, and short enough to leave a block of B room for a few panels.
     std::int64_t most = std::max<std::int64_t>(2, tune("KC", machine_.l1_bytes / 8 / gemm_.sum_bytes()));
+    // A column-major A is packed many rows at a time, to use whole lines of it.
+    if (tiling.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype))
+      most = std::max<std::int64_t>(2, most / tune("AKC", 4));
     // Rows of B in place each have a page of their own, and may all fall into the same sets of the cache.
     if (residence == Residence::kStreamed && gemm_.panel_columns == 0)
-      most = std::min<std::int64_t>(most, tune("SKC", m_ <= 8 ? 16 : m_ <= 32 ? 32 : 64));
+      most = std::min<std::int64_t>(most, tune("SKC", m_ <= 8 ? 32 : 64));
     return residence == Residence::kWhole || k <= most
                ? k
                : even_block(k, most, std::min<std::int64_t>(16, most / 2 * 2));
@@ -176,7 +180,7 @@ class TilingSearch {
     tiling.packs_a = tiling.pairs || ((residence != Residence::kWhole || !b_is_large_) &&
                                       tune("PACKA", a_is_awkward && a_is_reused));
     tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
-    tiling.block_length = block_length_for(tiling.residence);
+    tiling.block_length = block_length_for(tiling);
     const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
                                   std::max(1, ways / group), repeated_);
     tiling.tile = {1, rows, width * lanes, lanes, ways, static_cast<int>(tune("KU", unroll))};
@@ -234,7 +238,9 @@ class TilingSearch {
           tiling.residence == Residence::kBlocked
               ? real(n_) * real(tiling.block_length) * gemm_.sum_bytes() / (real(machine_.l2_bytes) / 2)
               : 1;
-      cycles += pack_cycles(gemm_.a(), kM, m_, false) * std::max(1.0, column_blocks) + kPackStartCycles;
+      cycles += pack_cycles(gemm_.a(), kM, m_, gemm_.bytes_of(Gemm::kA) > machine_.l2_bytes / 2) *
+                    std::max(1.0, column_blocks) +
+                kPackStartCycles;
     }
     return cycles;
   }
@@ -310,6 +316,7 @@ class TilingSearch {
 
   void try_lanes(int items, int results_each) {
     if (tune("LANES", 0) != 0 && tune("LANES", 0) != items * 100 + results_each) return;
+    if (results_each == n_ && n_ > 1) return;  // one row to a vector is an outer product
     const int lanes = lanes_for(results_each);
     const auto patches =
         kernels::flat_patches(items, static_cast<int>(m_), static_cast<int>(n_), results_each);
@@ -329,7 +336,8 @@ class TilingSearch {
         previous = offsets;
         const x86::Gather gather = x86::plan_gather(offsets, size, lanes, machine_.target.avx512(), span);
         shuffles += gather.shuffles + (size < 4 ? 1 : 0);
-        loads += 1 + 0.5 * gather.windows.count;
+        loads +=
+            1 + (gather.kind == x86::Gather::Kind::kChunks ? gather.shuffles : 0.5 * gather.windows.count);
         indices += gather.windows.count;
       }
     }
@@ -337,8 +345,7 @@ class TilingSearch {
     const double units = machine_.target.avx512() ? 2 : 3;
     const double step =
         std::max({shuffles, (shuffles + fmas) / units, loads / 2}) + 0.25 * loads + 0.1 * indices;
-    const bool dense =
-        gemm_.c().strides[kM] == n_ * gemm_.c().strides[kN] || m_ == 1 || n_ == 1 || results_each <= n_;
+    const bool dense = gemm_.c().strides[kM] == n_ * gemm_.c().strides[kN] || m_ == 1 || n_ == 1;
     const double stores = fmas * (!dense ? lanes : results_each == lanes ? 1 : 2);
     consider({Kind::kLanes,
               {items, 1, results_each, lanes, 1, static_cast<int>(gemm_.extent(kK))},
