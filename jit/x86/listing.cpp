@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
-#include <string_view>
+
 #include <utility>
 
 namespace shapejit::x86 {
 
-Listing::Listing(const Target& target) : target_(target), constants_(16) {
+Listing::Listing(const Target& target) : target_(target), constants_(64) {
   constexpr std::size_t kTypicalInstructions = 512;
   instructions_.reserve(kTypicalInstructions);
   vecs_.reserve(kTypicalInstructions);
@@ -58,8 +59,14 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
       if (old.second.valid()) slot_for(old.first, [](const VecInfo&) { return false; }) = old;
     }
   }
-  const std::string_view contents(static_cast<const char*>(data), size);
-  const std::uint64_t hash = std::hash<std::string_view>{}(contents);
+  std::uint64_t hash = 0;
+  bool all_zero = true;
+  for (int i = 0; i < size; i += 4) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(data) + i, 4);
+    hash = std::rotl((hash + word) * 0x9E3779B97F4A7C15, 32);
+    all_zero = all_zero && word == 0;
+  }
   auto& slot = slot_for(hash, [&](const VecInfo& other) {
     return other.bytes == info.bytes && other.splat_bytes == info.splat_bytes &&
            std::memcmp(&pool_[other.pool_offset], data, size) == 0;
@@ -67,7 +74,7 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
   if (!slot.second.valid()) {
     info.pool_offset = static_cast<std::int32_t>(pool(data, size).offset);
     info.zero =
-        info.bytes != Vec::kMaskRegister && contents.find_first_not_of('\0') == std::string_view::npos;
+        info.bytes != Vec::kMaskRegister && all_zero;
     slot = {hash, add_vec(info)};
     ++constant_count_;
   }

@@ -43,11 +43,7 @@ kernels::Elementwise describe_copy(const x86::Target& target, const ir::Program&
   loops.operands.assign(program.inputs.size(), source);
   loops.operands.back().offset += second_offset;
   loops.operands.push_back(packed);
-  kernels::Elementwise copy = describe_elementwise(target, program, std::move(loops));
-  // The copy is in the cache, where its source may not be.
-  if (copy.walk == kernels::Elementwise::Walk::kTiles && tune("STRIPS", 1))
-    copy.walk = kernels::Elementwise::Walk::kStrips;
-  return copy;
+  return describe_elementwise(target, program, std::move(loops));
 }
 
 std::vector<kernels::Elementwise> describe_copies(const x86::Target& target, DType dtype, bool pairs,
@@ -70,6 +66,14 @@ std::vector<kernels::Elementwise> describe_copies(const x86::Target& target, DTy
     const std::int64_t done = std::exchange(k.extent, 1);
     copies.push_back(describe_copy(target, pair_program(false, features), nest, done * k.source_stride,
                                    done * k.packed_stride));
+  }
+  return copies;
+}
+
+// A block's source comes from memory, so it is read in order; its copy is in the cache.
+std::vector<kernels::Elementwise> reading_in_order(std::vector<kernels::Elementwise> copies) {
+  for (kernels::Elementwise& copy : copies) {
+    if (copy.walk == kernels::Elementwise::Walk::kTiles) copy.walk = kernels::Elementwise::Walk::kStrips;
   }
   return copies;
 }
@@ -104,7 +108,8 @@ Packing pack_b(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
                                {width, from[kN], gemm.sum_bytes()}};
     // Where B lies in rows, whole rows are read in turn, which the processor prefetches by itself.
     if (panels != 1 && std::abs(from[kN]) < std::abs(from[kK])) std::swap(nest[2], nest[3]);
-    return describe_copies(target, gemm.b().dtype, tiling.pairs, nest);
+    auto kernels = describe_copies(target, gemm.b().dtype, tiling.pairs, nest);
+    return whole_items ? kernels : reading_in_order(std::move(kernels));
   };
   Packing packing{.packed = {Gemm::kB,
                              packed_dtype(gemm, tiling),
@@ -121,8 +126,7 @@ Packing pack_a(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
       kernels::divide_up(kernels::divide_up(most_length, tiling.pairs ? 2 : 1) * size, kernels::kLineBytes);
   const std::int64_t row_bytes = (lines | 1) * kernels::kLineBytes;
   const auto& from = gemm.a().strides;
-  return {.whole = describe_copies(target, gemm.a().dtype, tiling.pairs,
-                                   {{kernels::kCount, from[kM], row_bytes}, {length, from[kK], size, true}}),
+  return {.whole = reading_in_order(describe_copies(target, gemm.a().dtype, tiling.pairs, {{kernels::kCount, from[kM], row_bytes}, {length, from[kK], size, true}})),
           .packed = {Gemm::kA, packed_dtype(gemm, tiling), {0, row_bytes, 0, 0, size}}};
 }
 

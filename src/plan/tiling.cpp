@@ -125,11 +125,17 @@ class TilingSearch {
            gemm_.b().strides[kK] % (std::int64_t{lanes} * size_of(gemm_.b().dtype)) != 0;
   }
 
+  // Whether the steps along a row of A are so long and so many that they defeat the caches and the TLB.
+  bool a_is_scattered() const {
+    const std::int64_t step = std::abs(gemm_.a().strides[kK]);
+    return step >= kernels::kLineBytes && real(step) * real(gemm_.extent(kK)) > real(8 * machine_.l1_bytes);
+  }
+
   void try_in_place(int lanes, int width) {
     if (!b_is_large_ || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
       return try_outer(lanes, width, false, Residence::kWhole);
     // To stream B, the cache must hold A's share of each block.
-    if (m_ <= machine_.l2_bytes / (gemm_.panel_columns != 0 ? 8192 : 4096))
+    if (m_ <= machine_.l2_bytes / (gemm_.panel_columns != 0 ? 8192 : 6144))
       return try_outer(lanes, width, false, Residence::kStreamed);
     try_outer(lanes, width, false, gemm_.panel_columns != 0 ? Residence::kBlocked : Residence::kWhole);
   }
@@ -175,7 +181,7 @@ class TilingSearch {
     const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
     const int ways = ways_for(rows * width, k_) * rows * width <= most_sums ? ways_for(rows * width, k_) : 1;
 
-    const bool a_is_awkward = size_of(a.dtype) < 4 || (b_is_large_ && a.strides[kK] != size_of(a.dtype));
+    const bool a_is_awkward = size_of(a.dtype) < 4 || a_is_scattered();
     const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
     tiling.packs_a = tiling.pairs || ((residence != Residence::kWhole || !b_is_large_) &&
                                       tune("PACKA", a_is_awkward && a_is_reused));
@@ -198,7 +204,8 @@ class TilingSearch {
                                : strided_cycles(b, b.strides[kK], gemm_.b_column_stride(), tile.lanes) +
                                      (b_is_contiguous && splits_lines(tile.lanes) ? 0.15 : 0);
     const double a_extra = tiling.packs_a || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
-    const int row_group = std::min(tile.rows, ir::is_wide(gemm_.sum_type) ? 2 : 4);
+    const double a_miss = !tiling.packs_a && a_is_scattered() ? kernels::kLineBytes / kMemoryBytesPerCycle : 0;
+ const int row_group = std::min(tile.rows, ir::is_wide(gemm_.sum_type) ? 2 : 4);
     const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
     const double c_cycles =
         1 + (n_ == 1 ? 0
@@ -217,7 +224,7 @@ class TilingSearch {
       // Loads are never quite free, so of two tiles that keep the FMA units busy the one with fewer wins.
       const double loads = height + vectors;
       const double arithmetic = std::max({fmas / 2, loads / 2, kFmaLatency / tile.ways}) + 0.25 * loads +
-                                vectors * b_extra + height * a_extra;
+                                vectors * b_extra + height * a_extra + a_miss;
       const double streaming =
           std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? height / real(m_) : 1);
       return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) / (tiling.pairs ? 1.5 : 1) +
