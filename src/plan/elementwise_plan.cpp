@@ -42,11 +42,15 @@ int lanes_of(const Elementwise& kernel) {
   return kernel.target.vector_bytes() / (wide ? 8 : 4);
 }
 
-int choose_unroll(const x86::Target& target, const ir::Program& program) {
-  const int work = work_of(program);
-  const int by_registers = (target.vector_registers() - 2) / std::max(1, ir::peak_live_values(program));
-  const int unroll = std::min({4, by_registers, kBodyBudget / 2 / work});
-  return work <= kLightProgram ? 4 : std::max(1, unroll);
+// Four copies fill the pipes, and are worth a few spills. A long program has work to overlap within itself,
+// so for one short call two copies are nearly as fast, and compile in little more than half the time.
+int choose_unroll(const Elementwise& kernel) {
+  constexpr int kLongProgram = 40;
+  const int work = work_of(kernel.program);
+  if (work <= kLightProgram) return 4;
+  const bool short_call = std::ranges::min(kernel.extents) > 0;
+  const int by_registers = 2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(kernel.program));
+  return std::max(1, std::min({short_call && work > kLongProgram ? 2 : 4, by_registers, kBodyBudget / work}));
 }
 
 // Whether transposing tiles beats permuting or gathering this input, with `rows` as the other side of a tile.
@@ -71,7 +75,7 @@ int choose_block_rows(int columns, int lanes, int unroll, int work) {
 }
 
 void choose_walk(Elementwise& kernel) {
-  kernel.unroll = choose_unroll(kernel.target, kernel.program);
+  kernel.unroll = choose_unroll(kernel);
   const int rows = static_cast<int>(kernel.extents.size()) - 2;
   if (rows < 0 || !kernel.can_generate()) return;
   const int lanes = lanes_of(kernel);
