@@ -83,7 +83,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::object export_tensor(nb::handle object, sj_tensor& tensor) const {
     try {
       if (borrow_ == nullptr) {
-        const auto managed = nb::borrow<nb::capsule>(torch_.attr("to_dlpack")(object));
+        auto managed = nb::borrow<nb::capsule>(torch_.attr("to_dlpack")(object));
         tensor = *static_cast<const sj_tensor*>(managed.data());
         return managed;
       }
