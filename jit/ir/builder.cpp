@@ -49,7 +49,10 @@ Value Term::as(Builder& builder, Type type) const {
   return value_;
 }
 
-Builder::Builder(Features features) : buckets_(32, kNoValue) { program_.features = features; }
+Builder::Builder(Features features) : buckets_(256, kNoValue) {
+  program_.features = features;
+  program_.instructions.reserve(16);
+}
 
 Value Builder::input(DType dtype) {
   program_.inputs.push_back(dtype);

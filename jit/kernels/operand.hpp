@@ -2,6 +2,7 @@
 
 #include <shapejit/dtype.hpp>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -45,6 +46,8 @@ constexpr bool is_transposed(DType dtype, std::int64_t row_stride, std::int64_t 
 // The bytes that identify a description.
 class Key {
  public:
+  Key() { bytes_.reserve(kTypicalBytes); }
+
   template <class... Fields>
   void add(const Fields&... fields) {
     (add_one(fields), ...);
@@ -52,6 +55,8 @@ class Key {
   std::string take() { return std::move(bytes_); }
 
  private:
+  static constexpr std::size_t kTypicalBytes = 512;
+
   template <class T>
     requires std::has_unique_object_representations_v<T>
   void add_one(const T& value) {
@@ -63,7 +68,15 @@ class Key {
     for (const T& value : values) add_one(value);
   }
   void add_one(const Operand& operand) { add(operand.slot, operand.dtype, operand.strides, operand.offset); }
-  void add_one(const ir::Instruction& each) { add(each.op, each.type, each.args, each.immediate); }
+  void add_one(const ir::Instruction& each) {
+    struct Unpadded {
+      std::uint64_t op_and_type;
+      std::array<ir::ValueId, 4> args;
+      std::uint64_t immediate;
+    };
+    add_one(Unpadded{static_cast<unsigned>(each.op) << 8U | static_cast<unsigned>(each.type), each.args,
+                     each.immediate});
+  }
   void add_one(const ir::Output& output) { add(output.value, output.dtype); }
   void add_one(const ir::Program& program) {
     add(program.inputs, program.instructions, program.outputs, program.features.exponent_ops,

@@ -25,6 +25,7 @@ class Allocator {
     for (std::size_t id = 0; id < values_.size(); ++id) {
       const VecInfo& info = listing.vecs()[id];
       values_[id].next_use = liveness_.values[id].first_use;
+      values_[id].bytes = static_cast<std::uint8_t>(info.bytes);
       if (!info.constant()) continue;
       values_[id].home = {Address::kPool, info.pool_offset};
       values_[id].splat_bytes = static_cast<std::uint8_t>(info.splat_bytes);
@@ -48,6 +49,7 @@ class Allocator {
     int next_use = kNever;
     std::int64_t weight = 0;
     std::int8_t reg = -1;
+    std::uint8_t bytes = 0;
     std::uint8_t splat_bytes = 0;  // its home holds one element
     bool owns_slot = false;        // its home may be reused once it is dead
   };
@@ -62,7 +64,7 @@ class Allocator {
     std::uint32_t free() const { return all & ~occupied; }
   };
 
-  int bytes_of(int id) const { return listing_.vecs()[id].bytes; }
+  int bytes_of(int id) const { return values_[id].bytes; }
   File& file_of(int id) { return files_[class_of(bytes_of(id))]; }
   bool in_register(Vec vec) const { return values_[vec.id].reg >= 0; }
   bool is_locked(int id) { return values_[id].reg >= 0 && (file_of(id).locked >> values_[id].reg & 1U) != 0; }
@@ -129,13 +131,15 @@ class Allocator {
     assembler_.emit({.mnemonic = load, .dst = dst, .address = value.home});
   }
 
+  [[gnu::noinline]] void reload(int id) {
+    const int reg = take_register(file_of(id));
+    load_from_home(id, reg);
+    bind(id, reg);
+  }
+
   Reg fetch(Vec vec) {
     if (!vec.valid()) return {};
-    if (!in_register(vec)) {
-      const int reg = take_register(file_of(vec.id));
-      load_from_home(vec.id, reg);
-      bind(vec.id, reg);
-    }
+    if (!in_register(vec)) reload(vec.id);
     return reg_of(vec);
   }
 
@@ -165,11 +169,11 @@ class Allocator {
   void place(Instruction instruction) {
     if (instruction.dst.valid() && liveness_.values[instruction.dst.id].deferrable)
       return defer_load(instruction);
-    for (std::size_t i = 0; i < kSources.size(); ++i) {
-      const Vec source = instruction.*kSources[i];
-      if (!source.valid()) continue;
-      values_[source.id].next_use = liveness_.next_use[position_][i];
-      if (in_register(source)) file_of(source.id).busy |= 1U << values_[source.id].reg;
+    const auto uses = liveness_.uses_at(position_);
+    for (const Liveness::Use& use : uses) {
+      Value& value = values_[use.id];
+      value.next_use = use.next;
+      if (value.reg >= 0) file_of(use.id).busy |= 1U << value.reg;
     }
     if (is_fma(instruction.mnemonic)) choose_fma_form(instruction);
     const Traits& traits = traits_of(instruction.mnemonic);
@@ -192,18 +196,21 @@ class Allocator {
     encoding.zeroing = instruction.mask.valid() && !instruction.tied.valid() && traits.form == Form::kDB;
     if (instruction.tied.valid()) place_tied(instruction);
     // The sources are read before the destination is written, so it may take the place of one.
-    for_each_dead_source(instruction, [&](Vec source) {
-      if (dies_in_register(source)) unbind(source.id);
-    });
+    const auto is_last = [&](const Liveness::Use& use) {
+      return use.next == kNever && use.id != instruction.dst.id;
+    };
+    for (const Liveness::Use& use : uses) {
+      if (is_last(use) && dies_in_register({use.id})) unbind(use.id);
+    }
     files_[0].busy = files_[1].busy = 0;
     if (instruction.dst.valid()) {
       if (!in_register(instruction.dst)) bind(instruction.dst.id, take_register(file_of(instruction.dst.id)));
       encoding.dst = reg_of(instruction.dst);
     }
     assembler_.emit(encoding);
-    for_each_dead_source(instruction, [&](Vec source) {
-      if (values_[source.id].owns_slot) forget_home(values_[source.id]);
-    });
+    for (const Liveness::Use& use : uses) {
+      if (is_last(use) && values_[use.id].owns_slot) forget_home(values_[use.id]);
+    }
     if (instruction.dst.valid() && dies_in_register(instruction.dst)) unbind(instruction.dst.id);
     files_[0].busy = files_[1].busy = 0;
   }
@@ -235,29 +242,13 @@ class Allocator {
                      .b = reg_of(tied.as(instruction.dst.bytes))});
   }
 
-  template <class Action>
-  void for_each_dead_source(const Instruction& instruction, const Action& action) {
-    for (const auto member : kSources) {
-      const Vec source = instruction.*member;
-      if (source.valid() && source.id != instruction.dst.id && values_[source.id].next_use == kNever)
-        action(source);
-    }
-  }
-
   // The values from outside a loop that it uses, the most used first.
   std::vector<int> outside_values(const Loop& loop) {
     std::vector<int> ids;
-    int depth = 0;
-    for (const Instruction& instruction :
-         listing_.instructions().subspan(loop.begin, loop.end - loop.begin)) {
-      if (instruction.mnemonic == Mnemonic::kLoopBegin) ++depth;
-      if (instruction.mnemonic == Mnemonic::kLoopEnd) --depth;
-      for (const auto member : kSources) {
-        const int id = (instruction.*member).id;
-        if (id < 0 || liveness_.values[id].defined > loop.begin) continue;
-        if (values_[id].weight == 0) ids.push_back(id);
-        values_[id].weight += std::int64_t{1} << (3 * std::min(depth, 12));
-      }
+    for (const auto& [id, next, depth] : liveness_.uses_between(loop.begin, loop.end)) {
+      if (liveness_.values[id].defined > loop.begin) continue;
+      if (values_[id].weight == 0) ids.push_back(id);
+      values_[id].weight += std::int64_t{1} << (3 * std::min(depth, 12));
     }
     std::ranges::sort(ids, {}, [&](int id) {
       return std::tuple(!listing_.vecs()[id].accumulator, -values_[id].weight, id);

@@ -38,9 +38,11 @@ std::size_t capacity_for(const Listing& listing) {
 bool fits_32_bits(std::int64_t value) { return std::in_range<std::int32_t>(value); }
 
 // xbyak's signatures ask for Xmm, Ymm or Zmm, but encode the width that the object holds. Zmm fits them all.
-Xbyak::Zmm vector_register(Reg reg) {
+using VectorRegisters = std::array<std::array<Xbyak::Zmm, 32>, 3>;
+
+const VectorRegisters& all_vector_registers() {
   static const auto kRegisters = [] {
-    std::array<std::array<Xbyak::Zmm, 32>, 3> registers;
+    VectorRegisters registers;
     for (int width = 0; width < 3; ++width) {
       for (int index = 0; index < 32; ++index) {
         registers[width][index] = Xbyak::Zmm(index);
@@ -49,7 +51,7 @@ Xbyak::Zmm vector_register(Reg reg) {
     }
     return registers;
   }();
-  return kRegisters[reg.bytes / 32][reg.index & 31];
+  return kRegisters;
 }
 
 struct Buffer {
@@ -99,6 +101,10 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   }
 
  private:
+  const Xbyak::Zmm& vector_register(Reg reg) const {
+    return vector_registers_[reg.bytes / 32][reg.index & 31];
+  }
+
   // The most used get registers, and the rest live on the stack.
   void place_general_registers() {
     const auto gprs = listing_.gprs();
@@ -342,7 +348,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     const Target& target = listing_.target();
     if (!saved_registers_.valid()) saved_registers_ = reserve(64 * (target.vector_registers() + 1));
     for (int index = 0; index < target.vector_registers(); ++index) {
-      const auto reg = vector_register(
+      const Xbyak::Zmm& reg = vector_register(
           {static_cast<std::int8_t>(index), static_cast<std::uint8_t>(target.vector_bytes())});
       const auto slot = memory(saved_registers_ + 64L * (index + 1));
       save ? vmovups(slot, reg) : vmovups(reg, slot);
@@ -391,6 +397,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   };
 
   const Listing& listing_;
+  const VectorRegisters& vector_registers_ = all_vector_registers();
   std::size_t body_start_ = 0;
   int frame_bytes_;
   int registers_used_ = 0;

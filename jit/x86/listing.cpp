@@ -73,8 +73,7 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
   });
   if (!slot.second.valid()) {
     info.pool_offset = static_cast<std::int32_t>(pool(data, size).offset);
-    info.zero =
-        info.bytes != Vec::kMaskRegister && all_zero;
+    info.zero = info.bytes != Vec::kMaskRegister && all_zero;
     slot = {hash, add_vec(info)};
     ++constant_count_;
   }

@@ -15,7 +15,22 @@ bool is_plain_load(const Instruction& instruction) {
 // Whether memory or a pointer may differ after it.
 bool is_barrier(Mnemonic mnemonic) { return traits_of(mnemonic).stores() || mnemonic > Mnemonic::kClear; }
 
-void find_uses(const Listing& listing, Liveness& liveness) {
+void list_uses(const Listing& listing, Liveness& liveness) {
+  liveness.uses.reserve(3 * listing.instructions().size());
+  liveness.first_use.reserve(listing.instructions().size() + 1);
+  int depth = 0;
+  for (const Instruction& each : listing.instructions()) {
+    liveness.first_use.push_back(static_cast<int>(liveness.uses.size()));
+    if (each.mnemonic == Mnemonic::kLoopBegin) ++depth;
+    if (each.mnemonic == Mnemonic::kLoopEnd) --depth;
+    for (const int id : {each.tied.id, each.a.id, each.b.id, each.c.id, each.mask.id}) {
+      if (id >= 0) liveness.uses.push_back({id, kNever, depth});
+    }
+  }
+  liveness.first_use.push_back(static_cast<int>(liveness.uses.size()));
+}
+
+void link_uses(const Listing& listing, Liveness& liveness) {
   const auto instructions = listing.instructions();
   int next_barrier = kNever;
   for (int position = static_cast<int>(instructions.size()) - 1; position >= 0; --position) {
@@ -26,16 +41,13 @@ void find_uses(const Listing& listing, Liveness& liveness) {
       value.deferrable =
           is_plain_load(instruction) && value.first_use == value.last_use && value.last_use <= next_barrier;
     }
-    for (std::size_t i = 0; i < kSources.size(); ++i) {
-      if (const Vec source = instruction.*kSources[i]; source.valid())
-        liveness.next_use[position][i] = liveness.values[source.id].first_use;
-    }
-    for (const auto member : kSources) {
-      if (const Vec source = instruction.*member; source.valid()) {
-        Liveness::Value& value = liveness.values[source.id];
-        value.first_use = position;
-        value.last_use = std::max(value.last_use, position);
-      }
+    const auto uses =
+        std::span(liveness.uses).subspan(liveness.first_use[position], liveness.uses_at(position).size());
+    for (Liveness::Use& use : uses) use.next = liveness.values[use.id].first_use;
+    for (const Liveness::Use& use : uses) {
+      Liveness::Value& value = liveness.values[use.id];
+      value.first_use = position;
+      value.last_use = std::max(value.last_use, position);
     }
     if (is_barrier(instruction.mnemonic)) next_barrier = position;
   }
@@ -75,9 +87,9 @@ void find_pressure(const Listing& listing, Liveness& liveness) {
 
 }  // namespace
 
-Liveness::Liveness(const Listing& listing)
-    : values(listing.vecs().size()), next_use(listing.instructions().size()) {
-  find_uses(listing, *this);
+Liveness::Liveness(const Listing& listing) : values(listing.vecs().size()) {
+  list_uses(listing, *this);
+  link_uses(listing, *this);
   find_pressure(listing, *this);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "x86/listing.hpp"
@@ -12,9 +13,6 @@ inline constexpr int kNever = std::numeric_limits<int>::max();
 
 // Vector registers are class 0, and mask registers class 1.
 inline int class_of(int bytes) { return bytes == Vec::kMaskRegister ? 1 : 0; }
-
-inline constexpr std::array kSources{&Instruction::tied, &Instruction::a, &Instruction::b, &Instruction::c,
-                                     &Instruction::mask};
 
 // When a listing's values are needed. Positions count instructions.
 struct Liveness {
@@ -27,9 +25,20 @@ struct Liveness {
     bool deferrable = false;  // a plain load whose one user may read the memory itself
   };
 
+  struct Use {
+    int id;
+    int next;   // the position of the value's next use
+    int depth;  // in loops
+  };
+
   std::vector<Value> values;
-  // For each instruction and each of kSources, the position of that value's next use.
-  std::vector<std::array<int, kSources.size()>> next_use;
+  std::span<const Use> uses_at(int position) const { return uses_between(position, position + 1); }
+  std::span<const Use> uses_between(int begin, int end) const {
+    return {uses.data() + first_use[begin], uses.data() + first_use[end]};
+  }
+
+  std::vector<Use> uses;       // of every instruction in turn
+  std::vector<int> first_use;  // each instruction's place in `uses`
   // For each loop and class, the most values defined inside it that are alive at once.
   std::vector<std::array<int, 2>> pressure;
 };

@@ -45,12 +45,14 @@ int lanes_of(const Elementwise& kernel) {
 // Four copies fill the pipes, and are worth a few spills. A long program has work to overlap within itself,
 // so for one short call two copies are nearly as fast, and compile in little more than half the time.
 int choose_unroll(const Elementwise& kernel) {
-  constexpr int kLongProgram = 40;
+  constexpr int kShortCallBudget = 96;  // IR instructions in the loop
   const int work = work_of(kernel.program);
   if (work <= kLightProgram) return 4;
   const bool short_call = std::ranges::min(kernel.extents) > 0;
-  const int by_registers = 2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(kernel.program));
-  return std::max(1, std::min({short_call && work > kLongProgram ? 2 : 4, by_registers, kBodyBudget / work}));
+  const int by_registers =
+      2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(kernel.program));
+  return std::max(1, std::min({short_call ? std::clamp(kShortCallBudget / work, 2, 4) : 4, by_registers,
+                               kBodyBudget / work}));
 }
 
 // Whether transposing tiles beats permuting or gathering this input, with `rows` as the other side of a tile.
@@ -133,9 +135,9 @@ double estimate_nanoseconds(const Loops& loops, const ir::Program& program, cons
   const auto bytes = static_cast<double>(bytes_of(loops));
   const double operations = static_cast<double>(loops.points()) * work_of(program);
   if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
-  const double bytes_per_nanosecond = bytes <= static_cast<double>(machine.l2_bytes) ? 60 : 20;
+
   const double lanes_per_nanosecond = machine.target.vector_bytes() * (program.is_wide() ? 0.75 : 1.5);
-  return std::max(bytes / bytes_per_nanosecond, operations / lanes_per_nanosecond);
+  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond);
 }
 
 // Gives the kernel the loops from some `first` inward, with one of them as its count.

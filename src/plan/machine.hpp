@@ -16,6 +16,12 @@ struct Machine {
   // 512-bit arithmetic lowers the clock, and with it the caches' bandwidth; streaming stores gain nothing.
   bool skylake_server = false;
 
+  // Roughly, for one core, from whichever cache holds that much.
+  double nanoseconds_to_move(double bytes) const {
+    if (bytes <= static_cast<double>(l1_bytes)) return 0;
+    return bytes / (bytes <= static_cast<double>(l2_bytes) ? 60 : 25);
+  }
+
   bool operator==(const Machine&) const = default;
 };
 

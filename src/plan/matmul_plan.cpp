@@ -25,8 +25,12 @@ class MatmulPlanner {
 
   MatmulPlan run(double direct_nanoseconds) {
     choose_orientation();
-    const double item_nanoseconds = tiling_.cycles / kCyclesPerNanosecond;
-    plan_.nanoseconds = item_nanoseconds * static_cast<double>(gemm_.items());
+    const auto item_bytes = static_cast<double>(gemm_.bytes_of(Gemm::kA) + gemm_.bytes_of(Gemm::kB) +
+                                                gemm_.bytes_of(gemm_.output));
+    const auto items = static_cast<double>(gemm_.items());
+    const double item_nanoseconds = std::max(tiling_.cycles / kCyclesPerNanosecond,
+                                             machine_.nanoseconds_to_move(item_bytes * items) / items);
+    plan_.nanoseconds = item_nanoseconds * items;
     // Long products are divided between threads, unless the batch has enough for them all.
     const bool divides =
         item_nanoseconds > direct_nanoseconds * static_cast<double>(std::min<std::int64_t>(gemm_.items(), 8));
@@ -220,7 +224,7 @@ Grid MatmulPlan::grid(int threads) const {
   if (threads == 1) return least;
   // A block packs its columns of B and reads its rows of A, each at about this many multiply-adds an element.
   const double b_cost = tiling.packs_b ? 24 : 4;
-  const double a_cost = tiling.packs_a ? 12 : 4;
+  const double a_cost = tune("ACOST", tiling.packs_a ? 16 : 8);
   Grid best = least;
   double best_cost = 0;
   for (std::int64_t rows = least.row_blocks; rows <= std::min(row_tiles, least.row_blocks + threads);

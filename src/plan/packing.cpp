@@ -126,7 +126,9 @@ Packing pack_a(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
       kernels::divide_up(kernels::divide_up(most_length, tiling.pairs ? 2 : 1) * size, kernels::kLineBytes);
   const std::int64_t row_bytes = (lines | 1) * kernels::kLineBytes;
   const auto& from = gemm.a().strides;
-  return {.whole = reading_in_order(describe_copies(target, gemm.a().dtype, tiling.pairs, {{kernels::kCount, from[kM], row_bytes}, {length, from[kK], size, true}})),
+  return {.whole = reading_in_order(
+              describe_copies(target, gemm.a().dtype, tiling.pairs,
+                              {{kernels::kCount, from[kM], row_bytes}, {length, from[kK], size, true}})),
           .packed = {Gemm::kA, packed_dtype(gemm, tiling), {0, row_bytes, 0, 0, size}}};
 }
 

@@ -204,8 +204,9 @@ class TilingSearch {
                                : strided_cycles(b, b.strides[kK], gemm_.b_column_stride(), tile.lanes) +
                                      (b_is_contiguous && splits_lines(tile.lanes) ? 0.15 : 0);
     const double a_extra = tiling.packs_a || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
-    const double a_miss = !tiling.packs_a && a_is_scattered() ? kernels::kLineBytes / kMemoryBytesPerCycle : 0;
- const int row_group = std::min(tile.rows, ir::is_wide(gemm_.sum_type) ? 2 : 4);
+    const double a_miss =
+        !tiling.packs_a && a_is_scattered() ? kernels::kLineBytes / kMemoryBytesPerCycle : 0;
+    const int row_group = std::min(tile.rows, ir::is_wide(gemm_.sum_type) ? 2 : 4);
     const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
     const double c_cycles =
         1 + (n_ == 1 ? 0

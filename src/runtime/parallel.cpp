@@ -24,6 +24,8 @@ constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's sta
 constexpr double kMinShareNanoseconds = kMinParallelNanoseconds / 2;
 // A slice goes in halves, down to this fraction of it: few calls of the body, yet an even finish.
 constexpr std::int64_t kFinestSplit = 16;
+// About ten times what falling asleep and being woken costs.
+constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
 constinit thread_local WakePolicy wake_policy;
 constinit thread_local bool is_in_job = false;
@@ -69,6 +71,16 @@ class SharedJob {
     for (int i = 0; i < worker; ++i) drain(slices_[i], worker);
   }
 
+  void work_and_wait(int worker) {
+    busy_.fetch_add(1, std::memory_order_relaxed);
+    work(worker);
+    if (busy_.fetch_sub(1, std::memory_order_relaxed) == 1) return;
+    // Left to TBB, a thread that finishes early would fall asleep, and then be late for the end of this job
+    // or the start of the next.
+    const std::int64_t deadline = now_nanoseconds() + kLongestWaitNanoseconds;
+    while (busy_.load(std::memory_order_relaxed) != 0 && now_nanoseconds() < deadline) __builtin_ia32_pause();
+  }
+
  private:
   struct alignas(64) Slice {
     std::int64_t next;
@@ -91,6 +103,7 @@ class SharedJob {
   std::int64_t finest_;
   void (*body_)(const void*, Share);
   const void* context_;
+  alignas(64) std::atomic<int> busy_{0};
   std::array<Slice, kMaxThreads> slices_;
 };
 
@@ -102,7 +115,7 @@ void run_in_callers_arena(SharedJob& job, int threads) {
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_for(
         tbb::blocked_range<int>(0, threads),
-        [&job](const tbb::blocked_range<int>& workers) { job.work(workers.begin()); },
+        [&job](const tbb::blocked_range<int>& workers) { job.work_and_wait(workers.begin()); },
         tbb::static_partitioner(), group);
   });
 }

@@ -109,7 +109,7 @@ class MatmulRunner final : public StageRunner {
             block_of(gemm_.extent(kM), plan_.tiling.tile.rows, grid.row_blocks, unit % grid.row_blocks),
             block_of(gemm_.extent(kN), plan_.tiling.tile.columns, grid.column_blocks,
                      strip % grid.column_blocks),
-            scratch_of(share));
+            share.worker, scratch_of(share));
       }
     });
   }
@@ -147,7 +147,7 @@ class MatmulRunner final : public StageRunner {
     }
   }
 
-  void multiply_block(Pointers& origin, Range rows, Range columns, std::byte* scratch) const {
+  void multiply_block(Pointers& origin, Range rows, Range columns, int worker, std::byte* scratch) const {
     move(origin, kM, rows.first);
     move(origin, kN, columns.first);
 
@@ -164,12 +164,12 @@ class MatmulRunner final : public StageRunner {
         std::copy_n(origin.data(), operands_.size(), data.data());
         move(data, kOuterK, outer_k);
         move(data, kK, first_k);
-        run_pass(pass, data, rows.length, columns.length, scratch);
+        run_pass(pass, data, rows.length, columns.length, worker % kPhases, scratch);
       }
     }
   }
 
-  void run_pass(const ReadyPass& pass, Pointers& data, std::int64_t rows, std::int64_t columns,
+  void run_pass(const ReadyPass& pass, Pointers& data, std::int64_t rows, std::int64_t columns, int phase,
                 std::byte* scratch) const {
     std::byte* packed_a = scratch + plan_.packed_b_bytes;
     std::byte* carry = packed_a + plan_.packed_a_bytes;
@@ -177,7 +177,11 @@ class MatmulRunner final : public StageRunner {
       pack_b(pass, data[Gemm::kB], columns, columns / plan_.tiling.tile.columns, scratch);
       data[Gemm::kB] = scratch;
     }
-    for (std::int64_t row = 0; row < rows; row += plan_.chunk_rows) {
+    // Threads that worked on the same rows at once would prefetch each other's lines of the result.
+    const std::int64_t chunks = kernels::divide_up(rows, plan_.chunk_rows);
+    std::int64_t row = chunks * phase / kPhases * plan_.chunk_rows;
+    move(data, kM, row);
+    for (std::int64_t chunk = 0; chunk < chunks; ++chunk) {
       const std::int64_t count = std::min(plan_.chunk_rows, rows - row);
       void* source = data[plan_.slot(MatmulPlan::kSourceA)] = data[Gemm::kA];
       data[plan_.slot(MatmulPlan::kCarry)] = carry + row * plan_.carry_row_bytes;
@@ -187,9 +191,13 @@ class MatmulRunner final : public StageRunner {
       }
       pass.multiply(data.data(), count, columns);
       data[Gemm::kA] = source;
-      move(data, kM, count);
+      const std::int64_t step = row + count < rows ? count : -row;
+      move(data, kM, step);
+      row += step;
     }
   }
+
+  static constexpr int kPhases = 4;
 
   MatmulPlan plan_;  // without its descriptions
   const Gemm& gemm_ = plan_.gemm;
