@@ -808,7 +808,7 @@ inline Expr remainder(Expr self, Expr other) { return detail::trace("remainder",
 struct RoundOptions {
   std::optional<std::int64_t> decimals = {};
 };
-/// Rounds to the nearest integer, ties to even. With `decimals`, rounds to that many decimal places.
+/// Rounds to the nearest integer, ties to even. With `decimals`, rounds a float to that many decimal places.
 inline Tensor round(Input self, const RoundOptions& options = {}) {
   return detail::run("round", {self, options.decimals});
 }

@@ -26,6 +26,7 @@ kind (bool, integer, float) than the earlier ones, and a number that is a float 
 | `i32[4] + 2`, `i32[4] + 2.0` | i32, f32 |
 
 A pointwise operator takes a number wherever its schema says `Tensor`, as in `maximum(x, 0)` or `1 - x`.
+The exceptions are `max(x, 0)` and `min(x, 0)`, which PyTorch reads as reductions.
 The factors and the addend of a matmul have one dtype. An output may have any dtype of its result's kind or a
 higher one.
 

@@ -48,6 +48,12 @@ void check_power(const Call& call, DType& dtype) {
   }
 }
 
+void check_ldexp(const Call& call, DType& /*dtype*/) {
+  if (is_floating(call.dtype(0)) && call.dtype(1) == DType::kBool) {
+    call.refuse({0, 1}, "it is defined for an exponent that is an integer or a float");
+  }
+}
+
 // For f16 and bf16: a step of just over half a unit in the last place rounds to the neighbour.
 Value next_half(Builder& b, Args x) {
   const bool is_f16 = x.dtype() == DType::kF16;
@@ -79,7 +85,7 @@ constexpr PointwiseRow kElementaryRows[] = {
     {"hypot(Tensor self, Tensor other) -> Tensor", "`sqrt(self**2 + other**2)`, with no overflow on the way.",
      kFloatOnly, binary<math::hypot>},
     {"ldexp.Tensor(Tensor self, Tensor other) -> Tensor", "`self * 2**other`, with no overflow on the way.",
-     kToFloat, binary<math::ldexp>},
+     kToFloat, binary<math::ldexp>, check_ldexp},
     {"nextafter(Tensor self, Tensor other) -> Tensor", "The neighbour of `self` in the direction of `other`.",
      kFloatOnly,
      [](Builder& b, Args x) {

@@ -30,10 +30,6 @@ Value round_to_decimals(Builder& b, Args x) {
   return b.select(b.abs(scaled) < INFINITY, b.round(scaled) / power, x[0]);
 }
 
-void check_decimals(const Call& call, DType& dtype) {
-  if (!is_floating(dtype) && call.integer(1) != 0) call.refuse({0, 1}, "only floats round to decimals");
-}
-
 // With the sign of x, as in C.
 Value truncated_remainder(Builder& b, Value x, Value y) {
   return ir::is_float(x.type()) ? math::fmod(b, x, y) : b.select(y == 0, 0, x - (x / y * y));
@@ -78,7 +74,7 @@ constexpr PointwiseRow kRoundingRows[] = {
     {"round(Tensor self) -> Tensor", "Rounds to the nearest integer, ties to even.", kNumeric,
      round_to_integer<Rounding::kNearestEven>},
     {"round.decimals(Tensor self, *, int decimals) -> Tensor",
-     "With `decimals`, rounds to that many decimal places.", kNumeric, round_to_decimals, check_decimals},
+     "With `decimals`, rounds a float to that many decimal places.", kFloatOnly, round_to_decimals},
     {"frac(Tensor self) -> Tensor", "`self - trunc(self)`.", kFloatOnly,
      [](Builder& b, Args x) { return x[0] - b.round(x[0], Rounding::kTowardZero); }},
     {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor\n"

@@ -27,19 +27,48 @@ Value clamp(Builder& b, Args x) {
   return x.has(2) ? at_most(b, raised, bound(b, x, 2)) : raised;
 }
 
-void check_clamp(const Call& call, DType& dtype) {
-  if (!call.has(1) && !call.has(2)) call.refuse({1, 2}, "at least one of them must be given");
+// ATen takes bools only where it can use minimum or maximum instead.
+void check_bounds(const Call& call, DType& dtype) {
+  std::size_t bounds = 0;
+  std::size_t tensors = 0;
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    bounds += call.has(i) ? 1 : 0;
+    tensors += is_tensor(call[i]) ? 1 : 0;
+  }
+  if (bounds == 0) call.refuse({1, 2}, "at least one of them must be given");
+  if (dtype == DType::kBool && (bounds > 1 || tensors == 0)) {
+    call.refuse({0}, "it is defined for bool only with one bound, which is a tensor; use & and |");
+  }
   numbers_must_fit(call, dtype);
 }
 
+// PyTorch reads max(x, 1) as a reduction over dimension 1, so it must not quietly mean something else here.
+void check_no_dimension(const Call& call, DType& /*dtype*/) {
+  if (call.schema().overload == "other" && is_tensor(call[0]) && is_number(call[1])) {
+    call.refuse({1}, "PyTorch would take that for a dimension; to compare with a number, write " +
+                         std::string(call.schema().name) + "imum");
+  }
+}
+
+// For an integer tensor, ATen truncates the limits before it looks at them.
 void check_hardtanh(const Call& call, DType& dtype) {
+  const Scalar* low = call.number(1);
+  const Scalar* high = call.number(2);
+  if (low != nullptr && high != nullptr && low->to<long double>() > high->to<long double>()) {
+    call.refuse({1, 2}, "min_val cannot be the greater");
+  }
   for (const std::size_t i : {1U, 2U}) {
-    if (const Scalar* limit = call.number(i);
-        dtype == DType::kU8 && limit != nullptr && limit->to<double>() <= -1) {
+    const Scalar* limit = call.number(i);
+    if (limit == nullptr) continue;
+    const double whole = std::trunc(limit->to<double>());
+    if (dtype == DType::kU8 && whole < 0)
       call.refuse({0, i}, "the limits of an unsigned tensor cannot be negative");
+    const bool is_fraction = is_integer(dtype) && std::isfinite(whole) && whole != limit->to<double>();
+    if (!is_fraction || whole < static_cast<double>(range_of(dtype).lowest) ||
+        whole > static_cast<double>(range_of(dtype).highest)) {
+      require_fits(call, i, dtype);
     }
   }
-  numbers_must_fit(call, dtype);
 }
 
 template <Value (*kChoose)(Builder&, Value, Value)>
@@ -81,10 +110,12 @@ Value heaviside(Builder& b, Args x) {
 constexpr PointwiseRow kSelectionRows[] = {
     {"minimum(Tensor self, Tensor other) -> Tensor\n"
      "min.other(Tensor self, Tensor other) -> Tensor",
-     "The lesser. NaN in either gives NaN, and -0 is below +0.", kAnyDType, binary<minimum>},
+     "The lesser. NaN in either gives NaN, and -0 is below +0.", kAnyDType, binary<minimum>,
+     check_no_dimension},
     {"maximum(Tensor self, Tensor other) -> Tensor\n"
      "max.other(Tensor self, Tensor other) -> Tensor",
-     "The greater. NaN in either gives NaN, and +0 is above -0.", kAnyDType, binary<maximum>},
+     "The greater. NaN in either gives NaN, and +0 is above -0.", kAnyDType, binary<maximum>,
+     check_no_dimension},
     {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kAnyDType,
      ignoring_nan<minimum>},
     {"fmax(Tensor self, Tensor other) -> Tensor", "The greater, ignoring a NaN.", kAnyDType,
@@ -93,15 +124,15 @@ constexpr PointwiseRow kSelectionRows[] = {
      "clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor\n"
      "clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor\n"
      "clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor",
-     "Raised to `min`, then lowered to `max`. NaN in any gives NaN.", kAnyDType, clamp, check_clamp},
+     "Raised to `min`, then lowered to `max`. NaN in any gives NaN.", kAnyDType, clamp, check_bounds},
     {"clamp_min(Tensor self, Scalar min) -> Tensor\n"
      "clamp_min.Tensor(Tensor self, Tensor min) -> Tensor",
      "Raised to `min`. NaN in either gives NaN.", kAnyDType,
-     [](Builder& b, Args x) { return at_least(b, x[0], bound(b, x, 1)); }, numbers_must_fit},
+     [](Builder& b, Args x) { return at_least(b, x[0], bound(b, x, 1)); }, check_bounds},
     {"clamp_max(Tensor self, Scalar max) -> Tensor\n"
      "clamp_max.Tensor(Tensor self, Tensor max) -> Tensor",
      "Lowered to `max`. NaN in either gives NaN.", kAnyDType,
-     [](Builder& b, Args x) { return at_most(b, x[0], bound(b, x, 1)); }, numbers_must_fit},
+     [](Builder& b, Args x) { return at_most(b, x[0], bound(b, x, 1)); }, check_bounds},
     {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor",
      "`clamp(self, min_val, max_val)`, in the dtype of `self`.", kNumericLikeSelf, clamp, check_hardtanh},
     {"relu(Tensor self) -> Tensor", "`clamp_min(self, 0)`.", kNumeric,

@@ -495,7 +495,7 @@ def remainder(self: _A | _Number, other: _A | _Number, *, out: _A | None = None)
     """`self % other`, with the sign of `other`. An integer modulo zero gives 0."""
 
 def round(self: _A | _Number, *, decimals: int | None = None, out: _A | None = None) -> _A:
-    """Rounds to the nearest integer, ties to even. With `decimals`, rounds to that many decimal places."""
+    """Rounds to the nearest integer, ties to even. With `decimals`, rounds a float to that many decimal places."""
 
 def rsqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`1 / sqrt(self)`."""
