@@ -27,7 +27,7 @@ BORROWED = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     name: str
     info: object
@@ -41,17 +41,27 @@ class Case:
         """The arguments of each of the entry's reference inputs, in the order of ATen's schema."""
         torch.manual_seed(zlib.crc32(f"{self} {dtype}".encode()))
         # As OpInfo.reference_inputs, without its walk of the stack for each sample.
-        sources = [self.info.reference_inputs_func or self.info.sample_inputs_func]
-        for source in sources:
-            for sample in source(self.info, "cpu", dtype, False):
-                if (call := self._call_of(sample)) is not None:
-                    yield call
+        source = self.info.reference_inputs_func or self.info.sample_inputs_func
+        try:
+            samples = list(source(self.info, "cpu", dtype, False))
+        except (RuntimeError, ValueError, TypeError, AssertionError):
+            if self.info.supports_dtype(dtype, "cpu"):
+                raise
+            # Some entries make inputs only in the dtypes that their operator takes.
+            usual = torch.float32 if self.info.supports_dtype(torch.float32, "cpu") else torch.int32
+            samples = [
+                sample.transform(
+                    lambda value: value.to(dtype) if getattr(value, "dtype", None) == usual else value
+                )
+                for sample in source(self.info, "cpu", usual, False)
+            ]
+        return self._calls_of(samples)
 
     def refused_calls(self):
-        if self.info.error_inputs_func is not None and self.name not in BORROWED:
-            for error in self.info.error_inputs_func(self.info, "cpu"):
-                if (call := self._call_of(error.sample_input)) is not None:
-                    yield call
+        return self._calls_of(error.sample_input for error in self.info.error_inputs_func(self.info, "cpu"))
+
+    def _calls_of(self, samples):
+        return [call for call in map(self._call_of, samples) if call is not None]
 
     def _call_of(self, sample):
         args, kwargs = [sample.input, *sample.args], {**sample.kwargs, **dict(self.extra)}
@@ -61,7 +71,7 @@ class Case:
         if self.name == "to":
             dtypes = [getattr(value, "dtype", value) for value in args[1:]]
             args[1:] = [dtype for dtype in dtypes if dtype in DTYPES] or [args[0].dtype]
-        if self.name in BORROWED and self.name != "clip" and not torch.is_tensor(args[1]):
+        if self.name in BORROWED and self.name != "clip" and not all(map(torch.is_tensor, args)):
             return None
         return args, kwargs
 

@@ -3,12 +3,9 @@
 import warnings
 
 import torch
-from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, Call
+from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, MATMULS, ROUNDED_ONCE, Call
 
 import shapejit as sj
-
-# A sum's error grows with its terms, not with its result.
-SUMS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 
 
 def attempt(function, args, kwargs, refusals):
@@ -24,14 +21,14 @@ def with_constants(operator):
 
     def call(*args, **kwargs):
         slots = {**dict(enumerate(args)), **kwargs}
-        out = slots.pop("out", None)
         tensors = [slot for slot, value in slots.items() if torch.is_tensor(value)]
 
         def body(*traced):
             values = slots | dict(zip(tensors, traced, strict=True))
-            return operator(*(values.pop(position) for position in range(len(args))), **values)
+            positional = [values.pop(position) for position in range(len(args))]
+            return operator(*positional, **values)
 
-        return sj.fuse(body)(*(slots[slot] for slot in tensors), out=out)
+        return sj.fuse(body)(*(slots[slot] for slot in tensors))
 
     return call
 
@@ -68,6 +65,7 @@ def judge(call, reference):
     if (
         call.torch_refuses
         or call.we_refuse
+        or not torch.is_tensor(actual)
         or (actual.shape, actual.dtype) != (expected.shape, expected.dtype)
     ):
         explanations = {title for title, applies in KINDS_OF_OUTCOME.items() if applies(call)}
@@ -75,7 +73,7 @@ def judge(call, reference):
             explanations,
             None if explanations else f"PyTorch gives {brief(expected)}; we give {brief(actual)}",
         )
-    if torch.equal(actual, expected):
+    if torch.equal(bits_of(actual), bits_of(expected)):
         return set(), None
 
     wrong = ~agrees(call, expected)
@@ -83,7 +81,7 @@ def judge(call, reference):
     if wrong.any() and actual.is_floating_point():
         better = wrong & agrees(call, in_double(call, reference))
         if better.any():
-            explanations.add("Rounded once")
+            explanations.add(ROUNDED_ONCE)
             wrong &= ~better
     for title, explains in KINDS_OF_VALUE.items():
         if wrong.any() and (explained := wrong & explains(call)).any():
@@ -109,11 +107,16 @@ def agrees(call, expected):
     limits = torch.finfo(actual.dtype)
     units = 1 if actual.element_size() == 2 else 8
     floor = limits.tiny * limits.eps
-    if call.name in SUMS:
+    if call.name in MATMULS:
         floor = 1000 * torch.finfo(torch.promote_types(actual.dtype, torch.float32)).eps * units
     wide = torch.promote_types(actual.dtype, torch.float32)
     expected = expected.to(actual.dtype).to(wide)
-    return torch.isclose(actual.to(wide), expected, rtol=units * limits.eps, atol=floor, equal_nan=True)
+    close = torch.isclose(actual.to(wide), expected, rtol=units * limits.eps, atol=floor, equal_nan=True)
+    return close & ~((actual == 0) & (expected == 0) & (actual.signbit() != expected.signbit()))
+
+
+def bits_of(tensor):
+    return tensor.view({1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()])
 
 
 def in_double(call, reference):
@@ -128,4 +131,4 @@ def in_double(call, reference):
 def brief(outcome):
     if isinstance(outcome, Exception):
         return repr(str(outcome).partition("\n")[0][:150])
-    return f"{outcome.dtype}{list(outcome.shape)}"
+    return f"{outcome.dtype}{list(outcome.shape)}" if torch.is_tensor(outcome) else repr(outcome)

@@ -1,8 +1,11 @@
 """The deliberate differences from PyTorch, under their titles in docs/differences.md."""
 
+import math
 from dataclasses import dataclass
 
 import torch
+
+MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 
 
 @dataclass
@@ -20,6 +23,22 @@ class Call:
     @property
     def we_refuse(self):
         return isinstance(self.actual, Exception)
+
+    @property
+    def values(self):
+        return [*self.args, *self.kwargs.values()]
+
+    @property
+    def tensors(self):
+        return [value for value in self.values if torch.is_tensor(value)]
+
+    def torch_says(self, *phrases):
+        return (
+            self.torch_refuses and not self.we_refuse and any(text in str(self.expected) for text in phrases)
+        )
+
+    def we_say(self, phrase):
+        return self.we_refuse and not self.torch_refuses and phrase in str(self.actual)
 
     def pointwise_operands(self):
         def broadcasts(value):
@@ -43,5 +62,72 @@ class Call:
         return f"{self.name}({', '.join(shown)})"
 
 
-KINDS_OF_OUTCOME = {}
-KINDS_OF_VALUE = {}
+def only(names, explains):
+    return lambda call: explains(call) if call.name in names.split() else torch.tensor(False)
+
+
+def numbers_alone(call):
+    if call.tensors or call.we_refuse:
+        return False
+    return call.torch_refuses or math.isclose(call.actual, call.expected.item(), rel_tol=1e-6, abs_tol=1e-6)
+
+
+def cancels(call):
+    """Within a few units in the last place of the terms that cancel."""
+    terms = torch.stack([call.operand(i).abs() for i in call.pointwise_operands()]).clamp(min=1).prod(0)
+    bound = 16 * torch.finfo(call.actual.dtype).eps * terms
+    return terms.isfinite() & ((call.actual.double() - call.expected).abs() <= bound)
+
+
+def is_limit(call):
+    """PyTorch's formulas give NaN from the point where their steps overflow."""
+    return (call.operand(-1).abs() > 1e18) & call.expected.isnan() & ~call.actual.isnan()
+
+
+def has_negative_bound(call):
+    is_negative = any(isinstance(value, int) and value < 0 for value in call.values)
+    return torch.tensor(is_negative and call.actual.dtype == torch.uint8)
+
+
+def is_edge_of_logit(call):
+    return (call.operand(1) == 0) | call.operand(1).isnan()
+
+
+# Each says whether it explains another shape or dtype, or a refusal by one side alone.
+KINDS_OF_OUTCOME = {
+    "Complex numbers": lambda call: call.we_say("complex numbers are not supported"),
+    "Numbers alone": numbers_alone,
+    "A number for a tensor": lambda call: (
+        call.name not in MATMULS
+        and call.torch_says(
+            "must be Tensor, not",
+            "invalid combination of arguments",
+            "failed to match any schema",
+            "Expected a value of type 'Tensor'",
+        )
+    ),
+    "Reductions by max and min": lambda call: call.we_say("PyTorch would take that for a dimension"),
+    "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
+    "Integer division by zero": lambda call: call.torch_says("ZeroDivisionError"),
+    "A float scale of integers": lambda call: (
+        call.name in MATMULS and call.we_say("integer tensors take an integer")
+    ),
+    "Empty operands": lambda call: (
+        call.we_say("it is defined for") and any(0 in t.shape for t in call.tensors)
+    ),
+}
+
+# Other values that equal PyTorch's result in f64, rounded to the dtype.
+ROUNDED_ONCE = "Rounded once"
+
+# Each marks the elements that it explains.
+KINDS_OF_VALUE = {
+    "The sign of a zero": only(
+        "clamp clamp_max clamp_min clip fmax fmin log_sigmoid max maximum min minimum softshrink",
+        lambda call: (call.actual == 0) & (call.expected == 0),
+    ),
+    "A negative bound of u8": only("clamp clamp_max clamp_min clip", has_negative_bound),
+    "Cancellation": only("gelu gelu_backward logaddexp logaddexp2 logit silu_backward sinc", cancels),
+    "Limits": only("gelu gelu_backward hardswish mish silu silu_backward sinc", is_limit),
+    "The edges of logit_backward": only("logit_backward", is_edge_of_logit),
+}

@@ -1,16 +1,26 @@
 """Every operator against PyTorch, on the inputs with which PyTorch tests itself."""
 
-import itertools
+import functools
 import random
+import re
 
 import pytest
 import torch
-from cases import CASES, DTYPES
+from cases import BORROWED, CASES, DTYPES
 from comparison import compare
+from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, ROUNDED_ONCE
+from examples import ROOT
 
 import shapejit as sj
 
 torch.set_num_threads(1)  # its pool would spin against ours
+
+
+@pytest.fixture(autouse=True, scope="module")
+def without_onednn():
+    """With it, PyTorch's gelu_backward cannot broadcast."""
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        yield
 
 
 def pytest_generate_tests(metafunc):
@@ -30,40 +40,49 @@ def test_every_operator_has_inputs():
     assert {case.name for case in CASES} == set(sj._core.operator_names())
 
 
+def test_the_manual_lists_exactly_these_differences():
+    titles = re.findall(r"^\| \*\*(.+?)\*\*", (ROOT / "docs" / "differences.md").read_text("utf-8"), re.M)
+    assert sorted(titles) == sorted([ROUNDED_ONCE, *KINDS_OF_OUTCOME, *KINDS_OF_VALUE])
+
+
 def test_reference_inputs(case, dtype, tally):
-    calls = list(case.calls(dtype))
+    calls = case.calls(dtype)
     assert calls
     check(case, calls, tally)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.info.error_inputs_func], ids=str)
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.info.error_inputs_func and case.name not in BORROWED], ids=str
+)
 def test_error_inputs(case, tally):
     check(case, case.refused_calls(), tally)
 
 
+@functools.cache
+def typical_call(case):
+    """The smallest of the calls that have the most tensors with several elements."""
+
+    def preference(call):
+        sizes = [value.numel() for value in call[0] if torch.is_tensor(value)]
+        return -sum(size > 4 for size in sizes), 0 in sizes, sum(sizes)
+
+    return min(case.calls(torch.int32 if "bitwise" in case.name else torch.float32), key=preference)
+
+
 def test_mixed_operands(case, dtype, tally):
-    """op_db seldom mixes dtypes, so each operand of one of its calls takes every other dtype and kind in turn."""
-
-    def is_small(call):
-        return all(0 < value.numel() <= 1000 for value in call[0] if torch.is_tensor(value))
-
-    def size(call):
-        return sum(value.dim() > 0 for value in call[0] if torch.is_tensor(value))
-
-    samples = itertools.islice(
-        filter(is_small, case.calls(torch.int32 if "bitwise" in case.name else torch.float32)), 8
-    )
-    args, kwargs = max(samples, key=size)
-    positions = [position for position, value in enumerate(args) if torch.is_tensor(value)]
+    """op_db seldom mixes dtypes. Here each operand in turn takes every dtype, rank 0, and some numbers."""
+    given, kwargs = typical_call(case)
+    positions = [position for position, value in enumerate(given) if torch.is_tensor(value)]
+    args = list(given)
     for position in positions:
         if args[position].dtype != torch.bool:
             args[position] = (args[position].abs() + 1).to(dtype)
 
     def variants():
-        for position in positions if len(positions) > 1 else []:
+        for position in positions:
             whole = args[position].double().round()
             tensors = [tensor.to(other) for tensor in (whole, whole.flatten()[0]) for other in DTYPES]
-            for value in [*tensors, True, 3, -2, 300, 2.5]:
+            for value in [*tensors, True, 0, 3, -2, 300, 2.5]:
                 yield [*args[:position], value, *args[position + 1 :]], kwargs
 
-    check(case, variants(), tally)
+    check(case, variants() if len(positions) > 1 else [], tally)
