@@ -50,6 +50,9 @@ print(sysconfig.get_config_var("SOABI"), sysconfig.get_path("include"), numpy.ge
   set_target_properties(${module} PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .${abi}.so
                         LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
   add_dependencies(shapejit_python ${module})
+  if(TARGET bench_programs AND NOT ARGN)
+    add_dependencies(bench_programs ${module})
+  endif()
   if(SKBUILD)
     install(TARGETS ${module} DESTINATION shapejit COMPONENT python)
   endif()

@@ -20,7 +20,7 @@ bool convert_strides(Array& array) {
     if (array.shape[i] > 1) used_bits |= array.byte_strides[i];
     array.byte_strides[i] >>= shift;
   }
-  return !array.negated && used_bits % (std::int64_t{1} << shift) == 0;
+  return !array.negated && (used_bits & (size_of(array.dtype) - 1)) == 0;
 }
 
 ops::Layout layout_in_bytes(const Array& array) {

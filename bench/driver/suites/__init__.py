@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..report import Report
 from ..session import Session
-from . import elementwise, epilogue, fixed_costs, matmul, sizes, sweep, threads
+from . import elementwise, epilogue, fixed_costs, matmul, python_calls, sizes, sweep, threads
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ SUITES = {
     "threads": Suite("two threads against one, for lone calls and for calls back to back", threads.run),
     "elementwise": Suite("the seed group of elementwise.tsv against compiled loops", elementwise.run),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
+    "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run, has_targets=False),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
 }
