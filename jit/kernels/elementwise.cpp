@@ -52,22 +52,17 @@ class ElementwiseGenerator {
   void walk_row() {
     const int lanes = vectors_.lanes;
     nest_.walk(columns_, kernel_.extents[columns_], {kernel_.unroll * lanes, lanes, 1}, [&](int columns) {
-      if (columns > lanes) prefetch_ahead(columns);
+      if (columns >= lanes) prefetch_ahead(columns);
       body_.emit(vectors_, flat_patches(1, 1, columns, lanes), kernel_.unroll);
     });
   }
 
   void prefetch_ahead(int columns) {
-    if (kernel_.prefetch_distance == 0) return;
-    const std::size_t count = kernel_.streaming ? kernel_.program.inputs.size() : kernel_.operands.size();
-    for (int i = 0; i < static_cast<int>(count); ++i) {
-      const Operand& operand = kernel_.operands[i];
-      const std::int64_t stride = operand.strides[columns_];
-      const bool moves_on = rows_ < 0 || operand.strides[rows_] != 0;
-      if (stride != size_of(operand.dtype) || !moves_on) continue;
-      for (std::int64_t byte = 0; byte < columns * stride; byte += kLineBytes) {
-        prefetch(emitter_.code(), nest_.at(body_.pointer_of(i)) + (kernel_.prefetch_distance * stride + byte),
-                 true);
+    for (int i = 0; i < std::ssize(kernel_.prefetch_bytes); ++i) {
+      const bool is_streamed = kernel_.streaming && i >= std::ssize(kernel_.program.inputs);
+      if (kernel_.prefetch_bytes[i] == 0 || is_streamed) continue;
+      for (int byte = 0; byte < columns * size_of(kernel_.operands[i].dtype); byte += kLineBytes) {
+        prefetch(emitter_.code(), nest_.at(body_.pointer_of(i)) + (kernel_.prefetch_bytes[i] + byte), true);
       }
     }
   }
@@ -144,7 +139,7 @@ MachineCode Elementwise::generate() const { return ElementwiseGenerator(*this).g
 std::string Elementwise::key() const {
   Key key;
   key.add('E', target, program, extents, operands, walk, half_vectors, unroll, block_rows, streaming,
-          prefetch_distance);
+          prefetch_bytes);
   return key.take();
 }
 

@@ -30,8 +30,9 @@ struct Elementwise final : Description {
   int block_rows = 1;
   // With kRows and outputs that are contiguous in rows: whole vectors bypass the caches, and must be aligned.
   bool streaming = false;
-  // How far ahead along the rows, in elements, contiguous operands are prefetched; 0 for not at all.
-  int prefetch_distance = 0;
+  // With kRows: how far ahead each of the first operands is prefetched, or 0. Those that are must be
+  // contiguous.
+  std::vector<std::int64_t> prefetch_bytes;
 
   std::string key() const override;
   std::string name() const override;

@@ -184,7 +184,13 @@ void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machi
   plan.may_stream =
       !plan.direct && !machine.skylake_server && bytes > machine.l3_bytes && (long_rows || rows_stay_aligned);
   plan.aligns = long_rows && (plan.may_stream || work_of(kernel.program) <= kLightProgram);
-  if (bytes > tune("EPFMIN", machine.l2_bytes)) kernel.prefetch_distance = tune("EPF", kPrefetchElements);
+  for (const Operand& operand : kernel.operands) {
+    const auto& strides = operand.strides;
+    const bool runs_on =
+        strides.back() == size_of(operand.dtype) && (strides.size() == 1 || strides[strides.size() - 2] != 0);
+    if (bytes > machine.l2_bytes)
+      kernel.prefetch_bytes.push_back(runs_on ? kPrefetchElements * strides.back() : 0);
+  }
 
   // Where the caches set the pace, narrower vectors at a higher clock are faster.
   const bool plain = std::ranges::all_of(loops.operands, [](const Operand& operand) {
@@ -192,10 +198,9 @@ void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machi
            (operand.strides.back() == 0 || operand.strides.back() == size_of(operand.dtype));
   });
   const int moved = static_cast<int>(loops.operands.size());
-  kernel.half_vectors =
-      tune("HALF", machine.skylake_server && machine.target.avx512() && plain && bytes > machine.l1_bytes &&
-                       work_of(kernel.program) <= (bytes > machine.l2_bytes ? 5 : 2) * moved);
-  kernel.unroll = tune("EU", kernel.unroll);
+  kernel.half_vectors = machine.skylake_server && machine.target.avx512() && plain &&
+                        bytes > machine.l1_bytes &&
+                        work_of(kernel.program) <= (bytes > machine.l2_bytes ? 5 : 2) * moved;
 }
 
 }  // namespace

@@ -234,8 +234,11 @@ Grid MatmulPlan::grid(int threads) const {
     for (std::int64_t columns : {least.column_blocks, std::max(least.column_blocks, filling - 1), filling}) {
       columns = std::min(columns, column_tiles);
       const auto height = static_cast<double>(std::min(m, divide_up(row_tiles, rows) * tiling.tile.rows));
-      const auto width =
-          static_cast<double>(std::min(n, divide_up(column_tiles, columns) * tiling.tile.columns));
+      // A thread that takes whole bands of rows meets the narrow blocks as well as the wide.
+      const double width =
+          others % threads == 0
+              ? static_cast<double>(n) / static_cast<double>(columns)
+              : static_cast<double>(std::min(n, divide_up(column_tiles, columns) * tiling.tile.columns));
       const double cost = static_cast<double>(divide_up(others * columns, threads)) *
                           (height * width + b_cost * width + a_cost * height);
       if (best_cost == 0 || cost < best_cost)

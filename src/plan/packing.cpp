@@ -72,8 +72,13 @@ std::vector<kernels::Elementwise> describe_copies(const x86::Target& target, DTy
 
 // A block's source comes from memory, so it is read in order; its copy is in the cache.
 std::vector<kernels::Elementwise> reading_in_order(std::vector<kernels::Elementwise> copies) {
+  constexpr int kRowsAhead = 4;  // the rows are too short for the processor's prefetcher to get going
   for (kernels::Elementwise& copy : copies) {
     if (copy.walk == kernels::Elementwise::Walk::kTiles) copy.walk = kernels::Elementwise::Walk::kStrips;
+    const Operand& source = copy.operands[0];
+    if (copy.walk == kernels::Elementwise::Walk::kRows && source.strides.back() == size_of(source.dtype)) {
+      copy.prefetch_bytes.assign(copy.program.inputs.size(), kRowsAhead * source.strides[0]);
+    }
   }
   return copies;
 }

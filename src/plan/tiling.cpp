@@ -20,7 +20,7 @@ using Kind = kernels::Matmul::Tiling;
 constexpr double kFmaLatency = 4;         // cycles
 constexpr double kTileStartCycles = 12;   // leaving one loop over K and entering the next
 constexpr double kPackStartCycles = 150;  // scratch memory and one more call
-constexpr double kL2BytesPerCycle = 18;
+constexpr double kL2BytesPerCycle = 20;
 constexpr double kMemoryBytesPerCycle = 6;
 
 double real(std::int64_t value) { return static_cast<double>(value); }

@@ -99,16 +99,16 @@ class MatmulRunner final : public StageRunner {
     const plan::Grid grid = plan_.grid(threads);
     parallel_for(threads, gemm_.items() * grid.column_blocks * grid.row_blocks, [&](Share share) {
       for (std::int64_t unit = share.begin; unit < share.end; ++unit) {
-        const std::int64_t strip = unit / grid.row_blocks;
-        const std::int64_t item = strip / grid.column_blocks;
+        const std::int64_t band = unit / grid.column_blocks;
+        const std::int64_t item = band / grid.row_blocks;
         Pointers origin(operands_.size());
         origin.locate(gemm_.outer, buffers, item / batch);
         move(origin, kBatch, item % batch);
         multiply_block(
             origin,
-            block_of(gemm_.extent(kM), plan_.tiling.tile.rows, grid.row_blocks, unit % grid.row_blocks),
+            block_of(gemm_.extent(kM), plan_.tiling.tile.rows, grid.row_blocks, band % grid.row_blocks),
             block_of(gemm_.extent(kN), plan_.tiling.tile.columns, grid.column_blocks,
-                     strip % grid.column_blocks),
+                     unit % grid.column_blocks),
             share.worker, scratch_of(share));
       }
     });
