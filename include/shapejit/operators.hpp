@@ -838,6 +838,37 @@ inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {}) {
   return detail::trace("rsub", {self, other, options.alpha});
 }
 
+struct ScaledDotProductAttentionOptions {
+  std::optional<Expr> scale = {};
+  std::optional<Expr> enable_gqa = {};
+};
+/// `softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true
+/// where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0. By default
+/// dropout_p=0.0, is_causal=False, enable_gqa=False.
+inline Tensor scaled_dot_product_attention(Input query, Input key, Input value,
+                                           std::optional<Input> attn_mask = {},
+                                           std::optional<Scalar> dropout_p = {},
+                                           std::optional<Scalar> is_causal = {},
+                                           const ScaledDotProductAttentionOptions& options = {}) {
+  return detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
+                                                      options.scale, options.enable_gqa});
+}
+inline void scaled_dot_product_attention_out(Output out, Input query, Input key, Input value,
+                                             std::optional<Input> attn_mask = {},
+                                             std::optional<Scalar> dropout_p = {},
+                                             std::optional<Scalar> is_causal = {},
+                                             const ScaledDotProductAttentionOptions& options = {}) {
+  detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
+                                               options.scale, options.enable_gqa}, out);
+}
+inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::optional<Expr> attn_mask = {},
+                                         std::optional<Expr> dropout_p = {},
+                                         std::optional<Expr> is_causal = {},
+                                         const ScaledDotProductAttentionOptions& options = {}) {
+  return detail::trace("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
+                                                        options.scale, options.enable_gqa});
+}
+
 /// `elu` with the self-normalizing `alpha` and `scale`.
 inline Tensor selu(Input self) { return detail::run("selu", {self}); }
 inline void selu_out(Output out, Input self) { detail::run("selu", {self}, out); }

@@ -193,6 +193,10 @@ void Fusion::compute(int use) {
   }
   if (!has_sum(node)) return;
   groups_[stage].product = use;
+  if (const auto& attention = groups_[stage].attention = find_attention(*inference_, *this, node)) {
+    for (const Source& operand : attention->operands) nodes_[operand.node].is_factor = true;
+    return;
+  }
   for (const std::size_t factor : inference_->contraction(node).factors) {
     nodes_[inference_->source(std::get<ops::Ref>(call[factor]).node, {}).node].is_factor = true;
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/attention.hpp"
 #include "graph/inference.hpp"
 #include "graph/stage.hpp"
 
@@ -36,6 +37,7 @@ struct Group {
   int product = kAbsent;         // the use whose sum it computes
   int first_computed = kAbsent;  // a list of uses, each after its operands
   std::vector<Store> stores;
+  std::optional<AttentionParts> attention;  // if that is what the product is
 };
 
 // Decides which nodes each stage computes, and which go through temporaries. It visits each node once,
@@ -56,6 +58,11 @@ class Fusion {
   // Of a matmul node: whether the term counts, or is known to be zero.
   bool has_sum(int node) const;
   bool has_addend(int node) const;
+  bool is_read(int node, std::size_t argument) const;
+  // Whether an output, or a node that has been visited, needs this one.
+  bool is_needed(int node) const {
+    return nodes_[node].is_factor || nodes_[node].use_count > 0 || nodes_[node].first_output != kAbsent;
+  }
 
  private:
   struct NodeState {
@@ -68,7 +75,6 @@ class Fusion {
   };
 
   bool is_zero(int node, std::optional<std::size_t> scale) const;
-  bool is_read(int node, std::size_t argument) const;
   void find_matmul(int node);
 
   void visit(int node);

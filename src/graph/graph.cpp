@@ -6,6 +6,7 @@
 
 #include "graph/names.hpp"
 #include "graph/printer.hpp"
+#include "ops/attention.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
 
@@ -56,7 +57,7 @@ void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& ou
 std::vector<int> find_matmul_scales(const Graph& graph) {
   std::vector<bool> is_scale(graph.nodes().size());
   for (const Node& node : graph.nodes()) {
-    if (node.op == nullptr || node.op->matmul == nullptr) continue;
+    if (node.op == nullptr || node.op->matmul == nullptr || ops::is_attention(*node.op)) continue;
     for (const ops::Argument& argument : node.arguments) {
       const auto* ref = std::get_if<ops::Ref>(&argument);
       if (ref != nullptr && ref->is_scalar) is_scale[ref->node] = true;

@@ -7,6 +7,7 @@
 
 #include "graph/fusion.hpp"
 #include "graph/inference.hpp"
+#include "graph/lowering.hpp"
 #include "ir/builder.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
@@ -47,7 +48,7 @@ void extend_label(std::string& label, std::string_view name) {
 // Folding can leave an input unused, as in pow(x, 0), and even the sum.
 void remove_unused_inputs(Stage& stage) {
   ir::Program& program = stage.program;
-  const std::size_t first_bound = stage.product ? 1 : 0;
+  const std::size_t first_bound = stage.product || stage.attention ? 1 : 0;
   bool uses_sum = false;
   std::size_t inputs = 0;
   std::size_t bound = 0;
@@ -63,7 +64,9 @@ void remove_unused_inputs(Stage& stage) {
   }
   program.inputs.resize(inputs);
   stage.inputs.resize(bound);
-  if (!uses_sum) stage.product.reset();
+  if (uses_sum) return;
+  stage.product.reset();
+  stage.attention.reset();
 }
 
 class StageEmitter {
@@ -76,7 +79,11 @@ class StageEmitter {
   void emit(const Group& group) {
     const auto uses = fusion_->uses();
     stage_->extents = inference_->shape(group.root);
-    if (group.product != kAbsent) bind_product(uses[group.product]);
+    if (group.attention) {
+      bind_attention(*group.attention, uses[group.product]);
+    } else if (group.product != kAbsent) {
+      bind_product(uses[group.product]);
+    }
     for (int use = group.first_computed; use != kAbsent; use = uses[use].next_computed) {
       values_[use] = compute(uses[use]);
     }
@@ -112,6 +119,18 @@ class StageEmitter {
     sum_ = ops::typed(builder_.input(accumulator), accumulator);
   }
 
+  void bind_attention(const AttentionParts& parts, const Use& use) {
+    const auto factor = [&](const Source& source) -> Factor {
+      return {access_to(source.node, source.axes),
+              source.axes.strides_along(fusion_->memory_of(source.node).strides, 2, ops::AxisMap::kFirstSum)};
+    };
+    stage_->attention =
+        graph::bind_attention(*inference_, *fusion_, parts, use.axes, factor, builder_.features());
+    if (parts.softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
+    const DType real = stage_->attention->score.inputs[0];
+    sum_ = ops::typed(builder_.input(real), real);
+  }
+
   // What the stage has not computed is loaded when it is first needed, which keeps few registers busy.
   const ops::TypedValue& value_of(int id) {
     if (values_[id].value.valid()) return values_[id];
@@ -128,25 +147,8 @@ class StageEmitter {
     std::array<ops::TypedValue, ops::kMaxParameters> arguments;
     for (std::size_t i = 0; i < call.size(); ++i) {
       if (use.operands[i] != kAbsent) arguments[i] = value_of(use.operands[i]);
-      if (const Scalar* number = call.number(i)) arguments[i] = ops::constant(builder_, *number);
     }
-    if (op.matmul != nullptr) return finish_matmul(use.node, arguments);
-    return ops::lower_pointwise(builder_, op, call, arguments, inference_->working_dtype(use.node));
-  }
-
-  ops::TypedValue finish_matmul(int node, std::span<const ops::TypedValue> arguments) {
-    const ops::Contraction& parts = inference_->contraction(node);
-    const auto term = [&](const ops::TypedValue& value, std::optional<std::size_t> scale) -> ops::ScaledTerm {
-      if (!scale) return {.value = value};
-      // A literal or an input is known not to be zero by now; what is computed from them is not.
-      const auto* ref = std::get_if<ops::Ref>(&inference_->node(node).arguments[*scale]);
-      return {value, arguments[*scale], ref != nullptr && inference_->node(ref->node).op != nullptr};
-    };
-    return ops::lower_matmul(builder_, fusion_->has_sum(node) ? term(sum_, parts.alpha) : ops::ScaledTerm{},
-                             parts.addend && fusion_->has_addend(node)
-                                 ? term(arguments[*parts.addend], parts.beta)
-                                 : ops::ScaledTerm{},
-                             inference_->layout(node).dtype);
+    return lower_node(builder_, *inference_, *fusion_, use.node, arguments, sum_);
   }
 
   const Inference* inference_;

@@ -34,6 +34,24 @@ struct Product {
   Factor b;
 };
 
+// For each point of a stage, the sum over keys of softmax(score) * value. A score is a program of the sum
+// over the depth of query * key. It is all computed in the values' compute type.
+struct Attention {
+  // Among the operands, whose sum strides are along the keys and along the depth.
+  enum Role : std::uint8_t { kQuery, kKey, kValue, kScoreInputs };
+
+  std::int64_t keys = 1;   // not 0
+  std::int64_t depth = 0;  // if it is 0, so is the sum
+  ir::Program score;       // its input 0 is the sum
+  std::vector<Factor> operands;
+  int causal_axis = -1;  // of the stage: index i along it sees keys 0 to i
+  bool masked_rows_are_zero = false;
+  // Along this axis, the keys and the values advance once in so many steps. One number divides the other.
+  int head_axis = -1;
+  std::int64_t heads_per_key = 1;
+  std::int64_t heads_per_value = 1;
+};
+
 // One pass over one index space: a fused elementwise program, or a matmul with its epilogue.
 // With a product, the program's input 0 is the sum and `inputs` binds the rest. Every input is used.
 struct Stage {
@@ -43,6 +61,7 @@ struct Stage {
   std::optional<Product> product;
   std::vector<Access> inputs;
   std::vector<Access> outputs;
+  std::optional<Attention> attention;  // in place of a product
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "ops/attention.hpp"
 #include "ops/promotion.hpp"
 
 namespace shapejit::ops {
@@ -116,6 +117,12 @@ ir::Value value_of(ir::Builder& b, const ScaledTerm& term, const TypedValue& val
 }  // namespace
 
 Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result) {
+  if (row.form == Form::kAttention) {
+    const AttentionCall attention = infer_attention(call);
+    result = {
+        .dtype = call.dtype(0), .shape = attention.shape, .strides = row_major_strides(attention.shape)};
+    return {.sum_extents = {attention.keys, 1}};
+  }
   Contraction parts = assign_parts(row, call);
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
   map_batch(row, call, parts, result.shape);

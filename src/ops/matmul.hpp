@@ -22,6 +22,7 @@ struct MatmulRow {
     kPlain,
     kSummedBatch,  // the batch is summed as well
     kLinear,       // b is stored transposed, and the addend comes last
+    kAttention,    // a is a softmax that is never stored; see ops/attention.hpp
   };
 
   std::string_view schemas;

@@ -36,6 +36,11 @@ Hazards::Hazards(const graph::Schedule& schedule, std::size_t inputs, std::size_
         raise(read, write, walk_alike(stage.extents, read, write) ? Hazard::kUnlessInPlace : Hazard::kAlways);
       }
     }
+    if (stage.attention) {
+      for (const graph::Factor& read : stage.attention->operands) {
+        for (const graph::Access* write : written) raise(read.access, *write, Hazard::kAlways);
+      }
+    }
     if (!stage.product) continue;
     for (const graph::Access* write : written) {
       raise(stage.product->a.access, *write, Hazard::kAlways);

@@ -30,6 +30,11 @@ constexpr MatmulRow kMatmulRows[] = {
      "`beta * self + alpha * bmm(batch1, batch2)`. A term scaled by 0 is not read.", 3, 3},
     {"addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
      "As `baddbmm`, with the products summed over the batch.", 3, 3, MatmulRow::Form::kSummedBatch},
+    {"scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, "
+     "float dropout_p=0., bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
+     "`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is "
+     "true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0.",
+     kAnyRank, kAnyRank, MatmulRow::Form::kAttention},
 };
 
 }  // namespace

@@ -87,7 +87,9 @@ class Operator(Traceable):
             return role
         if self.__name__ == "pow" and slot in (1, "exponent"):
             return Role.CONSTANT if float(value) in _core.CHEAP_EXPONENTS else Role.COSTLY_EXPONENT
-        return role if any(each.can_be_input for each in self._parameters_at(slot)) else Role.CONSTANT
+        # Only a constant can be refused before the call runs, as any dropout must be.
+        is_input = any(each.can_be_input and each.name != "dropout_p" for each in self._parameters_at(slot))
+        return role if is_input else Role.CONSTANT
 
     def _checks_numbers(self, roles: Sequence[Role]) -> bool:
         return self._has_check and (Role.SCALAR in roles or Role.COSTLY_EXPONENT in roles)

@@ -131,6 +131,7 @@ __all__ = [
     "round",
     "rsqrt",
     "rsub",
+    "scaled_dot_product_attention",
     "selu",
     "sgn",
     "sigmoid",
@@ -502,6 +503,9 @@ def rsqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def rsub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`other - alpha * self`, rounded once."""
+
+def scaled_dot_product_attention(query: _A, key: _A, value: _A, attn_mask: _A | None = None, dropout_p: _Number | Expr = 0.0, is_causal: bool = False, *, scale: _Number | Expr | None = None, enable_gqa: bool = False, out: _A | None = None) -> _A:
+    """`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0."""
 
 def selu(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`elu` with the self-normalizing `alpha` and `scale`."""

@@ -29,6 +29,8 @@ const kernels::Description* direct_kernel(const plan::MatmulPlan& plan) {
   return plan.mode == plan::MatmulPlan::Mode::kDirect ? &plan.passes.front().kernel : nullptr;
 }
 
+const kernels::Description* direct_kernel(const plan::AttentionPlan& /*plan*/) { return nullptr; }
+
 template <class StagePlan>
 class Planned final : public PlannedStage {
  public:
@@ -49,6 +51,8 @@ class Planned final : public PlannedStage {
 }  // namespace
 
 std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine) {
+  if (stage.attention)
+    return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine));
   if (stage.product)
     return std::make_unique<Planned<plan::MatmulPlan>>(
         plan::plan_matmul(stage, machine, kMinParallelNanoseconds));

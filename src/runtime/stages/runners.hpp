@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "plan/attention_plan.hpp"
 #include "plan/elementwise_plan.hpp"
 #include "plan/matmul_plan.hpp"
 #include "runtime/stage_runner.hpp"
@@ -11,5 +12,6 @@ namespace shapejit::runtime {
 // For plans that are more than one direct call.
 std::unique_ptr<StageRunner> make_runner(const plan::ElementwisePlan& plan, RoutineSource& routines);
 std::unique_ptr<StageRunner> make_runner(const plan::MatmulPlan& plan, RoutineSource& routines);
+std::unique_ptr<StageRunner> make_runner(const plan::AttentionPlan& plan, RoutineSource& routines);
 
 }  // namespace shapejit::runtime

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
+MATMULS |= {"scaled_dot_product_attention"}
 
 
 @dataclass
@@ -108,6 +109,7 @@ KINDS_OF_OUTCOME = {
     ),
     "Reductions by max and min": lambda call: call.we_say("PyTorch would take that for a dimension"),
     "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
+    "Dropout": lambda call: call.we_say("there is no dropout"),
     "Integer division by zero": lambda call: call.torch_says("ZeroDivisionError"),
     "A float scale of integers": lambda call: (
         call.name in MATMULS and call.we_say("integer tensors take an integer")

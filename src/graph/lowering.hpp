@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "graph/fusion.hpp"
+#include "graph/inference.hpp"
+#include "ir/builder.hpp"
+#include "ops/cast.hpp"
+
+namespace shapejit::graph {
+
+// The value of a pointwise node, or of a matmul node whose product is `sum`. `arguments` has a place for
+// each parameter, and holds the tensors that are read point by point.
+ops::TypedValue lower_node(ir::Builder& builder, const Inference& inference, const Fusion& fusion, int node,
+                           std::span<ops::TypedValue> arguments, const ops::TypedValue& sum);
+
+}  // namespace shapejit::graph

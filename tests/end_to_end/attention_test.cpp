@@ -1,0 +1,136 @@
+#include <gmock/gmock.h>
+#include <shapejit/shapejit.hpp>
+
+#include <cmath>
+#include <limits>
+
+#include "end_to_end/attention_cases.hpp"
+#include "end_to_end/check.hpp"
+
+namespace shapejit::test {
+namespace {
+
+DType random_float_dtype(Random& random) {
+  return random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kF16, DType::kBF16});
+}
+
+TEST(Attention, MatchesTheReferenceWithAnyOptionsAndLayouts) {
+  for (int seed = 0; seed < case_count(40); ++seed) {
+    Random random(seed);
+    const DType dtype = random_float_dtype(random);
+    ASSERT_TRUE(passes(random_attention(random, dtype, random_attention_sizes(random)))) << "seed " << seed;
+  }
+}
+
+TEST(Attention, DecodesOverACacheLaidOutByKey) {
+  Random random(0);
+  for (const std::int64_t queries : {1, 3}) {
+    const std::int64_t heads = 5, keys = 75, depth = 24;
+    Case c;
+    const auto cache = [&] {
+      return c.input(random_array(random, DType::kF32, {heads, keys, depth}, Values::kOrdinary),
+                     {{depth, 2048, 1}});
+    };
+    const std::vector inputs{
+        c.input(random_array(random, DType::kF32, {heads, queries, depth}, Values::kOrdinary)), cache(),
+        cache()};
+    const Array scores = matrix_product(c.array(inputs[0]), with_matrices_transposed(c.array(inputs[1])));
+    c.output(c.define("scaled_dot_product_attention($0, $1, $2, scale=1)", inputs,
+                      softmax_product(scores, c.array(inputs[2]), 0)));
+    EXPECT_TRUE(passes(c));
+  }
+}
+
+TEST(Attention, TakesEmptyDimensions) {
+  Random random(0);
+  for (const AttentionSizes sizes :
+       {AttentionSizes{0, 3, 4, 5}, {2, 0, 4, 5}, {2, 3, 0, 5}, {20, 3, 0, 5}, {2, 3, 4, 0}}) {
+    EXPECT_TRUE(passes(random_attention(random, DType::kF32, sizes)));
+  }
+}
+
+TEST(Attention, SpecialScoresStayInTheirRows) {
+  constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
+  constexpr Real kNaN = std::numeric_limits<Real>::quiet_NaN();
+  constexpr Real kLargest = std::numeric_limits<float>::max();
+  // Two scores, and what they make of the values 2 and 4.
+  constexpr Real kRows[][3] = {{0, 0, 3},
+                               {kNaN, 0, kNaN},
+                               {0, kNaN, kNaN},
+                               {0, kInfinity, kNaN},
+                               {-kInfinity, -kInfinity, 0},
+                               {-kLargest, -kLargest, 3},
+                               {-kLargest, kLargest, 4},
+                               {-200, -kInfinity, 2}};
+  for (const std::int64_t queries : {8, 24}) {
+    Array scores{DType::kF32, {queries, 2}, {}};
+    Array expected{DType::kF32, {queries, 1}, {}};
+    for (std::int64_t i = 0; i < queries; ++i) {
+      scores.elements.insert(scores.elements.end(), {{kRows[i % 8][0]}, {kRows[i % 8][1]}});
+      expected.elements.push_back({kRows[i % 8][2]});
+    }
+    Case c;
+    const std::vector inputs{c.input(filled(DType::kF32, {queries, 3}, 0)),
+                             c.input(filled(DType::kF32, {2, 3}, 1)),
+                             c.input(array_of(DType::kF32, {2, 1}, {2, 4})), c.input(scores)};
+    c.output(c.define("scaled_dot_product_attention($0, $1, $2, $3)", inputs, expected));
+    EXPECT_TRUE(passes(c));
+  }
+}
+
+TEST(Attention, ThreadsChangeNoBit) {
+  const std::int64_t jobs_before = statistics().parallel_jobs;
+  for (int seed = 0; seed < case_count(4); ++seed) {
+    Random random(seed);
+    const Case c =
+        random_attention(random, DType::kF32,
+                         seed % 3 == 0 ? AttentionSizes{1, 1100, 64, 64} : AttentionSizes{200, 210, 8, 8});
+    Setting setting = instruction_sets().back();
+    std::vector<Array> serial;
+    for (const int threads : {1, 2, 7}) {
+      setting.overrides.threads = threads;
+      const ScopedSetting scope(setting);
+      const std::vector<Array> outputs = outputs_of(c);
+      if (threads == 1) serial = outputs;
+      ASSERT_TRUE(matches(outputs[0], threads == 1 ? c.results()[0].stored : serial[0])) << c.description();
+    }
+  }
+  EXPECT_GT(statistics().parallel_jobs, jobs_before);
+}
+
+std::string explanation_of_attention(const std::string& body, const std::vector<View>& views) {
+  try {
+    const Function function = Function::parse("(q, k, v) -> " + body);
+    const std::vector<Input> inputs(views.begin(), views.end());
+    const std::vector<View> results = function.infer(inputs);
+    return function.specialize(inputs, std::vector<Output>(results.begin(), results.end())).explain();
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST(Attention, RefusalsNameTheirCause) {
+  const auto floats = [](const Dims& shape) { return View(nullptr, DType::kF32, shape); };
+  const View q = floats({6, 5, 8});
+  const std::tuple<const char*, std::vector<View>, const char*> cases[] = {
+      {"q, k, v, dropout_p=0.1", {q, q, q}, "dropout_p is 0.1; there is no dropout"},
+      {"q, k, to(v, f64)", {q, q, q}, "they must have one dtype"},
+      {"q > 0, k > 0, v > 0", {q, q, q}, "floats only"},
+      {"q, k, v", {floats({8}), q, q}, "at least 2 dimensions"},
+      {"q, k, v", {q, floats({6, 5, 7}), q}, "their last dimensions must be equal"},
+      {"q, k, v", {q, q, floats({6, 4, 8})}, "second-to-last dimensions must be equal"},
+      {"q, k, v", {q, floats({2, 5, 8}), q}, "set enable_gqa"},
+      {"q, k, v, enable_gqa=True", {q, floats({4, 5, 8}), q}, "must be a multiple of key's"},
+      {"q, k, v, enable_gqa=True", {q, floats({2, 5, 8}), floats({3, 5, 8})}, "a multiple of the other's"},
+      {"q, k, v, q", {q, q, q}, "must broadcast to the shape of the scores, [6, 5, 5]"},
+      {"q, k, v, to(q, i32)", {q, q, q}, "the mask must be bool"},
+  };
+  for (const auto& [arguments, views, reason] : cases) {
+    EXPECT_THAT(
+        explanation_of_attention("scaled_dot_product_attention(" + std::string(arguments) + ")", views),
+        testing::HasSubstr(reason));
+  }
+}
+
+}  // namespace
+}  // namespace shapejit::test
