@@ -86,6 +86,19 @@ SHAPEJIT_API int sj_explain(const sj_kernel* kernel, const char** text);
 SHAPEJIT_API int sj_set_option(const char* name, const char* value);
 SHAPEJIT_API int sj_get_option(const char* name, const char** value);
 
+/* The threads that a call may use. All zeros means the caller's TBB arena, which is the default. */
+typedef struct sj_threads {
+  int count; /* at most this many; 0 sets no cap, and needs a NULL parallel_for */
+  /* NULL for TBB. Otherwise it runs task(job, 0) to task(job, tasks - 1), on any threads and in any order,
+   * and returns when they have ended. No task waits for another, so one thread may run them all. */
+  void (*parallel_for)(void* pool, int tasks, void (*task)(void* job, int index), void* job);
+  void* pool; /* passed to parallel_for */
+} sj_threads;
+
+/* Chooses the threads of this thread's later calls; NULL restores the default. `previous`, unless it is NULL,
+ * gets what held before. No result depends on the choice, and the option "num_threads" still holds. */
+SHAPEJIT_API int sj_set_threads(const sj_threads* threads, sj_threads* previous);
+
 /* What new kernels are made for: "avx512", "avx2", or "none" when they are interpreted. */
 SHAPEJIT_API const char* sj_instruction_set(void);
 

@@ -14,4 +14,5 @@
 #include <shapejit/scalar.hpp>
 #include <shapejit/statistics.hpp>
 #include <shapejit/tensor.hpp>
+#include <shapejit/threads.hpp>
 #include <shapejit/view.hpp>

@@ -12,6 +12,7 @@
 #include "runtime/batch.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/explain.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/per_thread.hpp"
 
 struct sj_function {
@@ -199,6 +200,18 @@ int sj_get_option(const char* name, const char** value) {
     std::string& lent = runtime::PerThread<LentStrings>::get().option;
     lent = shapejit::get_option(non_null(name, "name"));
     *non_null(value, "value") = lent.c_str();
+  });
+}
+
+int sj_set_threads(const sj_threads* threads, sj_threads* previous) {
+  return guarded([&] {
+    const sj_threads chosen = threads != nullptr ? *threads : sj_threads{};
+    if (chosen.count < 0 || (chosen.count == 0 && chosen.parallel_for != nullptr)) {
+      throw Error("the threads' count is " + std::to_string(chosen.count) +
+                  "; it must be at least 1, or 0 where there is no parallel_for");
+    }
+    if (previous != nullptr) *previous = runtime::callers_threads();
+    runtime::callers_threads() = chosen;
   });
 }
 

@@ -13,6 +13,7 @@
 
 #include "runtime/clock.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/host_pool.hpp"
 #include "runtime/options.hpp"
 #include "runtime/wake_policy.hpp"
 
@@ -28,6 +29,7 @@ constexpr std::int64_t kFinestSplit = 16;
 constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
 constinit thread_local WakePolicy wake_policy;
+constinit thread_local sj_threads chosen_threads{};
 constinit thread_local bool is_in_job = false;
 
 constinit std::atomic<bool> pool_was_used{false};
@@ -37,7 +39,9 @@ constinit std::atomic<bool> pool_is_lost{false};
 [[maybe_unused]] const int kPoolForkHandler =
     pthread_atfork(nullptr, nullptr, [] { pool_is_lost = pool_was_used.load(); });
 
-bool must_run_alone() { return is_in_job || pool_is_lost.load(std::memory_order_relaxed); }
+bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
+
+bool must_run_alone() { return is_in_job || (uses_tbb() && pool_is_lost.load(std::memory_order_relaxed)); }
 
 class InJob {
  public:
@@ -122,13 +126,21 @@ void run_in_callers_arena(SharedJob& job, int threads) {
 
 }  // namespace
 
+sj_threads& callers_threads() { return chosen_threads; }
+
 int choose_threads(double nanoseconds) {
   if (nanoseconds < kMinParallelNanoseconds || must_run_alone()) return 1;
   const Options& settings = options();
   if (settings.overrides.threads != 0) return settings.overrides.threads;
-  if (settings.num_threads == 1 || !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
-  int threads = std::min(tbb::this_task_arena::max_concurrency(), kMaxThreads);
-  if (settings.num_threads != 0) threads = std::min(threads, settings.num_threads);
+  int threads = kMaxThreads;
+  for (const int cap : {settings.num_threads, chosen_threads.count}) {
+    if (cap != 0) threads = std::min(threads, cap);
+  }
+  // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
+  if (threads > 1 && uses_tbb()) {
+    if (!wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
+    threads = std::min(threads, tbb::this_task_arena::max_concurrency());
+  }
   return static_cast<int>(std::min<double>(threads, nanoseconds / kMinShareNanoseconds));
 }
 
@@ -140,9 +152,14 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
     body(context, {0, units, 0});
     return;
   }
-  if (!pool_was_used.load(std::memory_order_relaxed)) pool_was_used = true;
   count(&Statistics::parallel_jobs);
   SharedJob job(threads, units, body, context);
+  if (!uses_tbb()) {
+    run_on_host_pool(chosen_threads, threads, [&job](int worker) { job.work(worker); });
+    job.work(0);  // finds nothing left, unless the pool was cancelled and skipped every task
+    return;
+  }
+  if (!pool_was_used.load(std::memory_order_relaxed)) pool_was_used = true;
   run_in_callers_arena(job, threads);
   wake_policy.finish(now_nanoseconds());
 }

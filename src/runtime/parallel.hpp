@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shapejit/shapejit.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -8,7 +10,10 @@ namespace shapejit::runtime {
 // Work estimated under this never asks for threads: starting and joining them costs a good part of it.
 inline constexpr double kMinParallelNanoseconds = 8'000;
 
-// How many threads work of this one-thread duration should use now. It is 1 when the pool is asleep and
+// The cap and the pool that the host chose for this thread's calls.
+sj_threads& callers_threads();
+
+// How many threads work of this one-thread duration should use now. It is 1 when TBB's pool is asleep and
 // the work is too short to pay for waking it, unless such work keeps coming. Call it once for each job.
 int choose_threads(double nanoseconds);
 
@@ -21,7 +26,8 @@ struct Share {
 
 // Runs body(context, share) over shares that cover [0, units) once, and returns when all are done.
 // A worker starts on the same contiguous slice in each call, and takes from the others' when it runs out.
-// With one thread it is a single call of body, and TBB is not touched. The body does not throw.
+// With one thread it is a single call of body, and TBB is not touched. If bodies throw, one of their
+// exceptions reaches the caller.
 void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),
                   const void* context);
 

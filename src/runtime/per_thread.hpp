@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace shapejit::runtime {
 
@@ -14,15 +15,37 @@ class PerThread {
  public:
   static T& get() { return instance_ != nullptr ? *instance_ : create(); }
 
+  // While this lives the thread's T is out of reach, and get() gives a passing one.
+  class SetAside {
+   public:
+    SetAside() : kept_(std::exchange(instance_, nullptr)) {}
+    ~SetAside() {
+      if (instance_ != nullptr) {
+        destroy(instance_);
+        pthread_setspecific(key(), kept_);
+      }
+      instance_ = kept_;
+    }
+    SetAside(const SetAside&) = delete;
+    SetAside& operator=(const SetAside&) = delete;
+
+   private:
+    T* kept_;
+  };
+
  private:
-  [[gnu::noinline]] static T& create() {
-    static const pthread_key_t key = [] {
-      pthread_key_t created{};
-      if (pthread_key_create(&created, destroy) != 0) throw std::bad_alloc();
-      return created;
+  static pthread_key_t key() {
+    static const pthread_key_t created = [] {
+      pthread_key_t fresh{};
+      if (pthread_key_create(&fresh, destroy) != 0) throw std::bad_alloc();
+      return fresh;
     }();
+    return created;
+  }
+
+  [[gnu::noinline]] static T& create() {
     auto owned = std::make_unique<T>();
-    if (pthread_setspecific(key, owned.get()) != 0) throw std::bad_alloc();
+    if (pthread_setspecific(key(), owned.get()) != 0) throw std::bad_alloc();
     instance_ = owned.release();
     return *instance_;
   }
