@@ -51,7 +51,7 @@ Value Term::as(Builder& builder, Type type) const {
 
 Builder::Builder(Features features) : buckets_(256, kNoValue) {
   program_.features = features;
-  program_.instructions.reserve(16);
+  program_.instructions.reserve(buckets_.size() / 2);
 }
 
 Value Builder::input(DType dtype) {

@@ -23,8 +23,8 @@ Program remove_dead_code(Program program) {
   ValueId kept = 0;
   for (std::size_t id = 0; id < instructions.size(); ++id) {
     if (new_ids[id] == kNoValue) continue;
-    for (ValueId& arg : instructions[id].args) arg = arg == kNoValue ? arg : new_ids[arg];
     instructions[kept] = instructions[id];
+    for (ValueId& arg : instructions[kept].args) arg = arg == kNoValue ? arg : new_ids[arg];
     new_ids[id] = kept++;
   }
   instructions.resize(kept);
@@ -66,17 +66,17 @@ Hoisted hoist(const Program& program, const std::vector<bool>& input_is_invarian
 }
 
 int peak_live_values(const Program& program) {
-  std::vector<bool> alive(program.instructions.size());
+  std::vector<char> alive(program.instructions.size());
   int live = 0;
   const auto revive = [&](ValueId id) {
-    if (id == kNoValue || alive[id] || program.instructions[id].op == Op::kConstant) return;
-    alive[id] = true;
+    if (id == kNoValue || alive[id] != 0 || program.instructions[id].op == Op::kConstant) return;
+    alive[id] = 1;
     ++live;
   };
   for (const Output& output : program.outputs) revive(output.value);
   int peak = live;
   for (auto id = std::ssize(program.instructions) - 1; id >= 0; --id) {
-    if (alive[id]) --live;
+    if (alive[id] != 0) --live;
     for (const ValueId arg : program.instructions[id].args) revive(arg);
     peak = std::max(peak, live);
   }

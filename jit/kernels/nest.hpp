@@ -22,7 +22,7 @@ class Nest {
     std::int64_t size;
   };
 
-  explicit Nest(x86::Listing& code) : code_(code) {}
+  explicit Nest(x86::Listing& code) : code_(code) { pointers_.reserve(kTypicalOperands); }
 
   // The operand must outlive the nest. Gives its index.
   int add(const Operand& operand);
@@ -37,6 +37,8 @@ class Nest {
             int remainder = 0);
 
  private:
+  static constexpr std::size_t kTypicalOperands = 8;
+
   struct Pointer {
     const Operand* operand;
     x86::Gpr gpr;

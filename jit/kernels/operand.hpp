@@ -2,7 +2,9 @@
 
 #include <shapejit/dtype.hpp>
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -46,7 +48,7 @@ constexpr bool is_transposed(DType dtype, std::int64_t row_stride, std::int64_t 
 // The bytes that identify a description.
 class Key {
  public:
-  Key() { bytes_.reserve(kTypicalBytes); }
+  Key() { bytes_.reserve(kAmpleBytes); }
 
   template <class... Fields>
   void add(const Fields&... fields) {
@@ -55,7 +57,7 @@ class Key {
   std::string take() { return std::move(bytes_); }
 
  private:
-  static constexpr std::size_t kTypicalBytes = 512;
+  static constexpr std::size_t kAmpleBytes = 4096;
 
   template <class T>
     requires std::has_unique_object_representations_v<T>
@@ -68,14 +70,20 @@ class Key {
     for (const T& value : values) add_one(value);
   }
   void add_one(const Operand& operand) { add(operand.slot, operand.dtype, operand.strides, operand.offset); }
+  // Keys are kept as long as their code, so the arguments that an instruction lacks take no room.
   void add_one(const ir::Instruction& each) {
-    struct Unpadded {
-      std::uint64_t op_and_type;
-      std::array<ir::ValueId, 4> args;
+    struct Packed {
       std::uint64_t immediate;
+      ir::Op op;
+      ir::Type type;
+      std::uint16_t arity;
+      std::array<ir::ValueId, 4> args;
     };
-    add_one(Unpadded{static_cast<unsigned>(each.op) << 8U | static_cast<unsigned>(each.type), each.args,
-                     each.immediate});
+    const auto arity =
+        static_cast<std::uint16_t>(each.args.size() - std::ranges::count(each.args, ir::kNoValue));
+    const Packed packed{each.immediate, each.op, each.type, arity, each.args};
+    bytes_.append(reinterpret_cast<const char*>(&packed),
+                  offsetof(Packed, args) + arity * sizeof(ir::ValueId));
   }
   void add_one(const ir::Output& output) { add(output.value, output.dtype); }
   void add_one(const ir::Program& program) {

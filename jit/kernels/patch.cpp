@@ -28,11 +28,15 @@ x86::Offsets Patch::offsets(const PointStrides& strides, std::int64_t first) con
 
 std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each) {
   std::vector<Patch> patches;
-  for (int i = 0; i < items * rows * columns; ++i) {
-    if (i % points_each == 0) patches.emplace_back();
-    patches.back().push_back({static_cast<std::int16_t>(i / columns / rows),
-                              static_cast<std::int16_t>(i / columns % rows),
-                              static_cast<std::int16_t>(i % columns)});
+  patches.reserve((items * rows * columns + points_each - 1) / points_each);
+  for (int item = 0; item < items; ++item) {
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; ++column) {
+        if (patches.empty() || patches.back().count == points_each) patches.emplace_back();
+        patches.back().push_back({static_cast<std::int16_t>(item), static_cast<std::int16_t>(row),
+                                  static_cast<std::int16_t>(column)});
+      }
+    }
   }
   return patches;
 }

@@ -26,6 +26,7 @@ PointStrides Pointwise::strides_of(int index) const {
 
 std::vector<int> Pointwise::used_inputs() const {
   std::vector<int> inputs;
+  inputs.reserve(program_.inputs.size());
   for (const ir::Instruction& instruction : program_.instructions) {
     if (instruction.op == ir::Op::kInput) inputs.push_back(static_cast<int>(instruction.immediate));
   }

@@ -11,19 +11,19 @@ namespace shapejit::x86 {
 
 Listing::Listing(const Target& target) : target_(target), constants_(64) {
   constexpr std::size_t kTypicalInstructions = 512;
+  constexpr std::size_t kTypicalGprs = 16;
+  constexpr std::size_t kTypicalPoolBytes = 1024;
   instructions_.reserve(kTypicalInstructions);
   vecs_.reserve(kTypicalInstructions);
+  gprs_.reserve(kTypicalGprs);
+  pool_.reserve(kTypicalPoolBytes);
 }
 
-Vec Listing::add_vec(const VecInfo& info) {
-  vecs_.push_back(info);
-  return {static_cast<std::int32_t>(vecs_.size()) - 1, info.bytes};
-}
-
-Vec Listing::define(int bytes, Instruction instruction) {
-  instruction.dst = add_vec({.bytes = bytes});
+Vec Listing::define(int bytes, const Instruction& instruction) {
+  const Vec dst{static_cast<std::int32_t>(vecs_.size()), bytes};
+  vecs_.emplace_back().bytes = bytes;
   append(instruction);
-  return instruction.dst;
+  return instructions_.back().dst = dst;
 }
 
 void Listing::append(const Instruction& instruction) {
@@ -74,7 +74,8 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
   if (!slot.second.valid()) {
     info.pool_offset = static_cast<std::int32_t>(pool(data, size).offset);
     info.zero = info.bytes != Vec::kMaskRegister && all_zero;
-    slot = {hash, add_vec(info)};
+    slot = {hash, {static_cast<std::int32_t>(vecs_.size()), info.bytes}};
+    vecs_.push_back(info);
     ++constant_count_;
   }
   return slot.second;

@@ -95,7 +95,7 @@ class Listing {
   bool avx512() const { return target_.avx512(); }
 
   // Appends an instruction whose destination is a new register of `bytes`.
-  Vec define(int bytes, Instruction instruction);
+  Vec define(int bytes, const Instruction& instruction);
   Vec op(Mnemonic mnemonic, Vec b, int immediate = 0) {
     return define(b.bytes, {mnemonic, immediate, {}, {}, {}, b});
   }
@@ -178,7 +178,6 @@ class Listing {
   void apply_pending_advances();
   Gpr counter_for_depth();
   void weigh(std::int32_t gpr);
-  Vec add_vec(const VecInfo& info);
   Address pool(const void* data, int bytes);
   Vec pooled(VecInfo info, const void* data, int size);
 

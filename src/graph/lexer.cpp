@@ -20,7 +20,8 @@ bool is_line_end(char32_t c) { return c == '\n' || c == '\r' || c == 0x85 || c =
 
 // Unicode's white space, and the zero-width spaces that come along with pasted text.
 bool is_blank(char32_t c) {
-  return c == ' ' || (c >= '\t' && c <= '\r') || is_line_end(c) || (c >= 0x2000 && c <= 0x200B) ||
+  if (c < 0x80) return c == ' ' || (c >= '\t' && c <= '\r');
+  return is_line_end(c) || (c >= 0x2000 && c <= 0x200B) ||
          std::u32string_view(U"\u00A0\u202F\u205F\u2060\u3000\uFEFF").find(c) != std::u32string_view::npos;
 }
 
@@ -130,7 +131,8 @@ Token Lexer::scan() const {
     if (close == std::string_view::npos) fail({kString, rest_}, "this string has no closing quote");
     return {kString, rest_.substr(0, close + 1)};
   }
-  if (std::ranges::count(kPairs, rest_.substr(0, 2)) > 0) return {kSymbol, rest_.substr(0, 2)};
+  const Token pair{kSymbol, rest_.substr(0, 2)};
+  if (std::ranges::any_of(kPairs, [&](std::string_view symbol) { return pair.is(symbol); })) return pair;
   if (kSingles.find(first) == std::string_view::npos) fail({kSymbol, rest_}, complaint_about(rest_));
   return {kSymbol, rest_.substr(0, 1)};
 }

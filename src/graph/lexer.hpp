@@ -15,7 +15,10 @@ struct Token {
   Kind kind = Kind::kEnd;
   std::string_view text;  // points into the source; a string keeps its quotes
 
-  bool is(std::string_view symbol) const { return kind == Kind::kSymbol && text == symbol; }
+  bool is(std::string_view symbol) const {
+    // The first character nearly always settles it, without a call of memcmp.
+    return kind == Kind::kSymbol && text.front() == symbol.front() && text == symbol;
+  }
   // For messages: "'+'" or "the end of the text".
   std::string describe() const;
 };

@@ -46,7 +46,11 @@ class Printer {
  private:
   void print_name(std::size_t node) {
     const auto inputs = graph_->inputs();
-    text_ += node < inputs.size() ? inputs[node].name : prefix_ + std::to_string(node - inputs.size());
+    if (node < inputs.size()) {
+      text_ += inputs[node].name;
+    } else {
+      text_.append(prefix_).append(std::to_string(node - inputs.size()));
+    }
   }
 
   void print_call(const Node& node) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "ops/operator.hpp"
@@ -6,8 +7,6 @@
 
 namespace shapejit::ops {
 namespace {
-
-std::string_view name_of_operator(const Operator& op) { return op.schema.name; }
 
 void mark_operands(std::span<Operator> row) {
   for (Operator& op : row) {
@@ -58,6 +57,17 @@ std::vector<Operator> build_table() {
   return sorted_by_name(std::move(table));
 }
 
+using Index = std::unordered_map<std::string_view, std::span<const Operator>>;
+
+Index index_by_name(std::span<const Operator> sorted) {
+  Index index(sorted.size());
+  for (const Operator& op : sorted) {
+    std::span<const Operator>& overloads = index[op.schema.name];
+    overloads = {overloads.empty() ? &op : overloads.data(), overloads.size() + 1};
+  }
+  return index;
+}
+
 }  // namespace
 
 std::span<const Operator> all_operators() {
@@ -66,7 +76,9 @@ std::span<const Operator> all_operators() {
 }
 
 std::span<const Operator> overloads_of(std::string_view name) {
-  return std::ranges::equal_range(all_operators(), name, {}, name_of_operator);
+  static const auto* const index = new Index(index_by_name(all_operators()));
+  const auto found = index->find(name);
+  return found == index->end() ? std::span<const Operator>() : found->second;
 }
 
 }  // namespace shapejit::ops

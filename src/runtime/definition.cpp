@@ -6,6 +6,7 @@
 
 #include "graph/parser.hpp"
 #include "runtime/float_mode.hpp"
+#include "runtime/hash.hpp"
 #include "runtime/weak_table.hpp"
 
 namespace shapejit::runtime {
@@ -29,7 +30,9 @@ Definition::Definition(graph::Graph graph)
 
 std::shared_ptr<const Definition> Definition::intern(graph::Graph graph) {
   static auto* const table = new WeakTable<Definition>;
-  return table->insert(std::unique_ptr<const Definition>(new Definition(std::move(graph))));
+  std::unique_ptr<const Definition> definition(new Definition(std::move(graph)));
+  const std::uint64_t hash = hash_text(definition->key());
+  return table->insert(hash, std::move(definition));
 }
 
 std::shared_ptr<const Definition> Definition::parse(std::string_view text) {

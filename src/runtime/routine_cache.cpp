@@ -7,6 +7,7 @@
 
 #include "code/code_heap.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/hash.hpp"
 #include "runtime/host.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/log.hpp"
@@ -36,8 +37,7 @@ void warn_of_interpreter_once(const std::string& cause) {
 
 }  // namespace
 
-SharedRoutine::SharedRoutine(const kernels::Description& description, std::string key)
-    : key_(std::move(key)) {
+SharedRoutine::SharedRoutine(const kernels::Description& description, std::string_view key) : key_(key) {
   if (description.can_generate()) {
     const kernels::MachineCode generated = description.generate();
     entry_offset_ = generated.entry;
@@ -65,10 +65,11 @@ SharedRoutine::~SharedRoutine() {
 }
 
 FoundRoutine find_routine(const kernels::Description& description) {
-  std::string key = description.key();
-  const std::lock_guard lock(locks().compile[hash_text(key) % Locks::kCompileStripes]);
-  if (auto routine = routine_table().find(key)) return {std::move(routine), false};
-  return {routine_table().insert(std::make_unique<SharedRoutine>(description, std::move(key))), true};
+  const std::string key = description.key();
+  const std::uint64_t hash = hash_text(key);
+  const std::lock_guard lock(locks().compile[hash % Locks::kCompileStripes]);
+  if (auto routine = routine_table().find(hash, key)) return {std::move(routine), false};
+  return {routine_table().insert(hash, std::make_unique<SharedRoutine>(description, key)), true};
 }
 
 void forget_routines() { routine_table().clear(); }

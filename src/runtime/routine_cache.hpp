@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "runtime/routine.hpp"
 #include "runtime/shared_cost.hpp"
@@ -15,7 +16,7 @@ namespace shapejit::runtime {
 class SharedRoutine final : public Routine {
  public:
   // Generates the code, or falls back on the interpreter.
-  SharedRoutine(const kernels::Description& description, std::string key);
+  SharedRoutine(const kernels::Description& description, std::string_view key);
   ~SharedRoutine() override;
   SharedRoutine(const SharedRoutine&) = delete;
   SharedRoutine& operator=(const SharedRoutine&) = delete;

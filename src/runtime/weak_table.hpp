@@ -5,7 +5,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "runtime/hash.hpp"
 #include "runtime/locks.hpp"
 
 namespace shapejit::runtime {
@@ -14,15 +13,14 @@ namespace shapejit::runtime {
 template <class T>
 class WeakTable {
  public:
-  std::shared_ptr<const T> find(std::string_view key) {
-    const std::uint64_t hash = hash_text(key);
+  // `hash` is the key's hash_text(), here and below.
+  std::shared_ptr<const T> find(std::uint64_t hash, std::string_view key) {
     const std::lock_guard lock(locks().weak_tables);
     return find_locked(hash, key);
   }
 
   // Gives `value`, or the one with its key that is there already.
-  std::shared_ptr<const T> insert(std::unique_ptr<const T> value) {
-    const std::uint64_t hash = hash_text(value->key());
+  std::shared_ptr<const T> insert(std::uint64_t hash, std::unique_ptr<const T> value) {
     std::shared_ptr<const T> shared(value.release(), [this, hash](const T* dying) {
       erase(hash, dying);
       delete dying;
