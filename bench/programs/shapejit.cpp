@@ -1,5 +1,6 @@
 #include <shapejit/shapejit.h>
 #include <shapejit/function.hpp>
+#include <shapejit/packed.hpp>
 #include <shapejit/statistics.hpp>
 
 #include <algorithm>
@@ -45,6 +46,22 @@ Method matmul_method(const Matmul& problem) {
   const std::vector operands{view_of(problem, problem.a), view_of(problem, problem.b),
                              view_of(problem, problem.c)};
   return kernel_method("kernel", kProduct, operands, problem.verify);
+}
+
+/// The plain product, the same with B packed beforehand, and the packing itself.
+Methods packed_methods(const Matmul& problem) {
+  const View a = view_of(problem, problem.a);
+  const View b = view_of(problem, problem.b);
+  const View c = view_of(problem, problem.c);
+  const auto packed = std::make_shared<Packed>(pack(b));
+  const Kernel kernel = Function::parse(kProduct).specialize({a, *packed}, {c});
+  const auto multiply = [=] { kernel(a.data(), packed->data(), c.data()); };
+  const auto verify_packing = [=] {
+    multiply();
+    problem.verify();
+  };
+  return {matmul_method(problem), make_method("packed", multiply, problem.verify),
+          make_method("pack", [=] { *packed = pack(b); }, verify_packing)};
 }
 
 /// Throws unless every element of `out` is `expected(index)`, to within `tolerance`.
@@ -240,6 +257,7 @@ std::string describe_library() {
 Methods prepare(const Job& job, Arena& arena) {
   const std::string& kind = job.at(0);
   if (kind == "matmul") return {matmul_method(make_matmul(parse_matmul(job), arena))};
+  if (kind == "packed") return packed_methods(make_matmul(parse_matmul(job), arena));
   if (kind == "epilogue") return epilogue_methods(make_matmul(parse_matmul(job), arena), arena);
   if (kind == "call") return call_methods(make_matmul(parse_matmul(job), arena));
   if (kind == "seed") return {seed_method(job, arena)};

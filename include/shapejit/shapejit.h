@@ -43,6 +43,7 @@ typedef struct sj_tensor {
 
 typedef struct sj_function sj_function;
 typedef struct sj_kernel sj_kernel;
+typedef struct sj_packed sj_packed;
 
 /* Makes a function from the text form, such as "(x, b) -> gelu(x + b)". */
 SHAPEJIT_API int sj_parse(const char* text, sj_function** function);
@@ -75,6 +76,15 @@ SHAPEJIT_API int sj_run(const sj_kernel* kernel, void* const* data);
  * Entries that share an output address run in order, so they can accumulate into it. The others run in any
  * order, perhaps in parallel, so they must not read or write each other's outputs. */
 SHAPEJIT_API int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count);
+
+/* Copies a constant matrix, or a batch of them, into the order in which matmul reads it. Products are to sum
+ * along sum_dim, one of its last two dimensions: -2 for w in x @ w, and -1 for w in linear(x, w) or w @ x. */
+SHAPEJIT_API int sj_pack(const sj_tensor* factor, int64_t sum_dim, sj_packed** packed);
+SHAPEJIT_API void sj_packed_release(sj_packed* packed);
+
+/* What stands for the original among any inputs, until `packed` is released. Copy it, but change nothing in
+ * it. Its data is the address that sj_run takes. */
+SHAPEJIT_API const sj_tensor* sj_packed_tensor(const sj_packed* packed);
 
 /* The call, its loops and blocking, its IR and its machine code, for people.
  * The text lasts until this thread calls sj_explain again. */

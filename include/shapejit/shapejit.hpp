@@ -11,6 +11,7 @@
 #include <shapejit/operand.hpp>
 #include <shapejit/operators.hpp>
 #include <shapejit/options.hpp>
+#include <shapejit/packed.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/statistics.hpp>
 #include <shapejit/tensor.hpp>

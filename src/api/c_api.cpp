@@ -9,6 +9,7 @@
 
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
+#include "api/packed_access.hpp"
 #include "runtime/batch.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/explain.hpp"
@@ -22,6 +23,13 @@ struct sj_function {
 struct sj_kernel {
   shapejit::runtime::DirectCall direct;  // the plan's, one load nearer
   std::shared_ptr<const shapejit::runtime::Plan> plan;
+};
+
+struct sj_packed {
+  shapejit::Packed packed;
+  shapejit::Dims shape;  // what the tensor points to
+  shapejit::Dims strides;
+  sj_tensor tensor;
 };
 
 namespace {
@@ -181,6 +189,32 @@ int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count
   return guarded([&] {
     runtime::run_batch(*non_null(kernel, "kernel")->plan, count == 0 ? data : non_null(data, "data"), count);
   });
+}
+
+int sj_pack(const sj_tensor* factor, int64_t sum_dim, sj_packed** packed) {
+  return guarded([&] {
+    *non_null(packed, "packed") = nullptr;
+    if (api::is_packed(*non_null(factor, "factor"))) throw Error("pack: the factor is packed already");
+    const ops::Layout layout = layout_of(*factor, *runtime::Definition::parse("(factor) -> factor"), 0);
+    const shapejit::Packed made =
+        shapejit::pack({address_of(*factor), layout.dtype, layout.shape, layout.strides}, sum_dim);
+    const shapejit::View& view = shapejit::PackedAccess::view(made);
+    const auto code = static_cast<std::int32_t>(shapejit::PackedAccess::format_code(made));
+    auto* const result = *packed = new sj_packed{made, view.shape(), view.strides(), {}};
+    result->tensor = {view.data(),
+                      {api::kPackedDevice | code, 0},
+                      factor->ndim,
+                      factor->dtype,
+                      result->shape.data(),
+                      result->strides.data(),
+                      0};
+  });
+}
+
+void sj_packed_release(sj_packed* packed) { delete packed; }
+
+const sj_tensor* sj_packed_tensor(const sj_packed* packed) {
+  return packed != nullptr ? &packed->tensor : nullptr;
 }
 
 int sj_explain(const sj_kernel* kernel, const char** text) {

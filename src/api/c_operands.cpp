@@ -6,11 +6,28 @@
 
 #include "runtime/footprint.hpp"
 
+namespace {
+
+// Whether sj_pack could have made it.
+bool fits_panels(const shapejit::ops::Layout& layout, shapejit::plan::PanelFormat format) {
+  if (layout.shape.size() < 2 || shapejit::runtime::find_fault(layout) != nullptr) return false;
+  if (format.columns == 0) return true;
+  const bool sums_last = layout.strides.back() != 1;
+  return !shapejit::runtime::span_of(layout).empty() &&
+         std::min(layout.shape.back(), layout.shape[layout.shape.size() - 2]) > 1 &&
+         layout.strides == shapejit::plan::packed_strides(layout.shape, sums_last, format);
+}
+
+}  // namespace
+
 shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime::Definition& definition,
                                 std::size_t operand) {
   using shapejit::api::kDtypeCodes;
   using std::to_string;
-  if (tensor.device.device_type != SJ_DEVICE_CPU) {
+  const bool is_packed = shapejit::api::is_packed(tensor);
+  if (is_packed && operand >= definition.input_count())
+    definition.refuse(operand, "is packed, so it can only be an input");
+  if (tensor.device.device_type != SJ_DEVICE_CPU && !is_packed) {
     definition.refuse(operand, "has device_type " + to_string(tensor.device.device_type) +
                                    "; it must be SJ_DEVICE_CPU (1)");
   }
@@ -32,7 +49,11 @@ shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime
 
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   const shapejit::Dims shape(std::span(tensor.shape, rank));
-  return {static_cast<shapejit::DType>(code - kDtypeCodes.begin()), shape,
-          tensor.strides != nullptr ? shapejit::Dims(std::span(tensor.strides, rank))
-                                    : shapejit::runtime::row_major_strides(shape)};
+  const shapejit::ops::Layout layout{static_cast<shapejit::DType>(code - kDtypeCodes.begin()), shape,
+                                     tensor.strides != nullptr
+                                         ? shapejit::Dims(std::span(tensor.strides, rank))
+                                         : shapejit::runtime::row_major_strides(shape)};
+  if (is_packed && !fits_panels(layout, panels_of(tensor)))
+    definition.refuse(operand, "is packed, but its shape or strides have been changed");
+  return layout;
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "plan/panels.hpp"
 #include "runtime/call_table.hpp"
 #include "runtime/definition.hpp"
 
@@ -28,7 +29,21 @@ inline constexpr auto kDtypeCodes = std::to_array<sj_dtype>({
     {SJ_FLOAT, 64, 1},
 });
 
+// A packed factor is on a device of its own, far from DLPack's, with its format's code in the low bits.
+inline constexpr std::int32_t kPackedDevice = 0x534A0000;
+inline constexpr std::int32_t kPanelCodeMask = 0xFFFF;
+
+inline bool is_packed(const sj_tensor& tensor) {
+  return (tensor.device.device_type & ~kPanelCodeMask) == kPackedDevice;
+}
+
 }  // namespace shapejit::api
+
+inline shapejit::plan::PanelFormat panels_of(const sj_tensor& tensor) {
+  namespace api = shapejit::api;
+  return shapejit::plan::PanelFormat::from_code(
+      api::is_packed(tensor) ? tensor.device.device_type & api::kPanelCodeMask : 0);
+}
 
 inline shapejit::runtime::RawOperand raw_operand(const sj_tensor& tensor) {
   std::uint64_t format = 0;  // ndim and dtype are neighbours

@@ -16,6 +16,7 @@
 //   raw_operand(const T&)                             its key in the thread's table
 //   layout_of(const T&, const Definition&, operand)   its layout, or an Error if it has none
 //   address_of(const T&)                              its first element
+// An input also has panels_of(const T&), which says how it was packed.
 
 namespace shapejit::api {
 
@@ -45,6 +46,10 @@ template <class In, class Out>
   layouts.reserve(definition.input_count() + definition.output_count());
   append_layouts(definition, inputs, layouts);
   append_layouts(definition, outputs, layouts);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (const plan::PanelFormat format = panels_of(inputs[i]); format.columns != 0)
+      signature.packed_inputs.push_back({static_cast<int>(i), format});
+  }
 
   runtime::CallTable::Entry entry;
   if (outputs.empty()) {

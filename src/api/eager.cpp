@@ -61,6 +61,8 @@ class EagerCall {
       add_input(argument.as<View>(), Role::kTensor);
     } else if (argument.kind() == Argument::Kind::kNumber) {
       add_number(argument.as<Scalar>());
+    } else if (argument.kind() == Argument::Kind::kPacked) {
+      add_input(argument.as<Packed>(), Role::kTensor);
     } else if (argument.kind() == Argument::Kind::kExpr) {
       const Scalar* number = ExprAccess::number(argument.as<Expr>());
       if (number == nullptr)
@@ -81,8 +83,8 @@ class EagerCall {
     }
   }
 
-  template <class ViewOrScalar>
-  void add_input(const ViewOrScalar& input, Role role) {
+  template <class T>
+  void add_input(const T& input, Role role) {
     std::construct_at(&inputs_[input_count_++], input);
     set_role(role);
   }

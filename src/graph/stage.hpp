@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/program.hpp"
@@ -68,6 +69,8 @@ struct Stage {
 struct Schedule {
   std::vector<ops::Layout> temporaries;  // dense, with positive strides
   std::vector<Stage> stages;
+  // A packed input and the temporary that it is unpacked into trade numbers, so its readers need no change.
+  std::vector<std::pair<int, int>> exchanged_buffers;
 };
 
 }  // namespace shapejit::graph

@@ -186,6 +186,10 @@ class MatmulPlanner {
     if (tiling_.packs_b) {
       pass.b = pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false);
       read_packed_b(pass);
+    } else if (tiling_.pairs) {  // packed beforehand, so two rows are one row of words
+      kernel.b.dtype = DType::kI32;
+      kernel.b.strides[kK] *= 2;
+      kernel.b_column_stride = size_of(DType::kI32);
     }
     if (tiling_.packs_a) {
       pass.a = pack_a(gemm_, tiling_, machine_.target, length, plan_.block_length);

@@ -159,9 +159,9 @@ class TilingSearch {
   void try_outer(int lanes, int width, bool packs_b, Residence residence) {
     const Operand& a = gemm_.a();
     const Operand& b = gemm_.b();
-    Tiling tiling{
-        .packs_b = packs_b,
-        .pairs = packs_b && b.dtype == DType::kBF16 && machine_.target.bf16_dot != x86::PairDot::kAbsent};
+    Tiling tiling{.packs_b = packs_b,
+                  .pairs = (packs_b || gemm_.panel_columns != 0) && b.dtype == DType::kBF16 &&
+                           machine_.target.bf16_dot != x86::PairDot::kAbsent};
     const bool transposes_b =
         !packs_b && kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride());
     const int group = transposes_b ? x86::kChunkBytes / size_of(b.dtype) : 1;

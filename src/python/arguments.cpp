@@ -4,6 +4,8 @@
 #include <cstring>
 #include <string>
 
+#include "packed.hpp"
+
 namespace shapejit::python {
 namespace {
 
@@ -18,6 +20,7 @@ Kind kind_of(nb::handle object) {
   PyObject* const value = object.ptr();
   if (PyFloat_CheckExact(value) || PyLong_Check(value)) return Kind::kNumber;
   if (object.is_none() || PyUnicode_Check(value)) return Kind::kOther;
+  if (is_packed_array(object)) return Kind::kPacked;
   if (is_numpy_array(object)) return Kind::kNumpyArray;
   if (is_torch_tensor(object)) return Kind::kTorchTensor;
   if (is_numpy_number(object)) return Kind::kNumpyNumber;
@@ -61,7 +64,8 @@ void Arguments::add(nb::handle object) {
   const Kind kind = kind_of(object);
   values_.push_back({object, kind});
   has_numpy_numbers_ |= kind == Kind::kNumpyNumber;
-  if (is_array(kind)) result_kind_ = std::max(result_kind_, kind);
+  if (is_array(kind))
+    result_kind_ = std::max(result_kind_, kind == Kind::kPacked ? packed_array(object).origin : kind);
 }
 
 void Arguments::settle_numpy_numbers() {

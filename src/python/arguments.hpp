@@ -13,10 +13,11 @@
 namespace shapejit::python {
 
 // What a Python object is to a call.
-enum class Kind : std::uint8_t { kOther, kNumber, kNumpyNumber, kNumpyArray, kTorchTensor };
+enum class Kind : std::uint8_t { kOther, kNumber, kNumpyNumber, kNumpyArray, kTorchTensor, kPacked };
 
 Kind kind_of(nb::handle object);
-constexpr bool is_array(Kind kind) { return kind == Kind::kNumpyArray || kind == Kind::kTorchTensor; }
+constexpr bool is_array(Kind kind) { return kind >= Kind::kNumpyArray; }
+// Of an array that is not packed.
 const ArrayLibrary& library_of(Kind kind);
 
 // Of a kNumber or a kNumpyNumber. Throws Error for an integer beyond 64 bits.

@@ -62,6 +62,14 @@ inline nb::object imported_attribute(const char* module, const char* name) {
   return found.is_valid() ? nb::getattr(found, name, nb::none()) : nb::none();
 }
 
+inline nb::object tuple_of(const Dims& values) {
+  nb::object tuple = nb::steal(PyTuple_New(std::ssize(values)));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (std::size_t i = 0; i < values.size(); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
+  return tuple;
+}
+
 inline std::string attribute_text(nb::handle object, const char* name) {
   return nb::str(nb::handle(nb::getattr(object, name))).c_str();
 }

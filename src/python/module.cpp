@@ -46,5 +46,6 @@ NB_MODULE(_core, module) {
   python::bind_runtime(module);
   python::bind_graphs(module);
   python::bind_operator_table(module);
+  python::bind_packed(module);
   python::bind_dispatcher(module);
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 
+#include "packed.hpp"
 #include "runtime/overlap.hpp"
 
 namespace shapejit::python {
@@ -43,6 +44,8 @@ Operands::Operands(const runtime::Definition& definition, std::pmr::memory_resou
 void Operands::add_input(const Arguments::Value& value) {
   if (value.kind == Kind::kNumber) {
     inputs_.emplace_back(scalar_of(value.object));
+  } else if (value.kind == Kind::kPacked) {
+    inputs_.emplace_back(packed_array(value.object).packed);
   } else {
     add_view(value.object, library_of(value.kind), false);
     inputs_.emplace_back(views_.back());
@@ -51,6 +54,8 @@ void Operands::add_input(const Arguments::Value& value) {
 
 void Operands::add_output(nb::handle array) {
   const Kind kind = kind_of(array);
+  if (kind == Kind::kPacked)
+    definition_->refuse(inputs_.size() + outputs_.size(), "is packed, so it can only be an input");
   if (!is_array(kind)) {
     nb::raise_type_error("out must be a NumPy array or a PyTorch tensor, not %s",
                          Py_TYPE(array.ptr())->tp_name);

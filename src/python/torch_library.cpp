@@ -111,12 +111,6 @@ class TorchLibrary final : public ArrayLibrary {
     }
   }
 
-  static nb::object tuple_of(const Dims& values) {
-    nb::list list;
-    for (const std::int64_t value : values) list.append(value);
-    return nb::tuple(list);
-  }
-
   nb::object torch_ = nb::module_::import_("torch");
   nb::object tensor_type_ = torch_.attr("Tensor");
   nb::object cpu_ = torch_.attr("device")("cpu");

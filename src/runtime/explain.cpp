@@ -31,6 +31,8 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
     text += definition.operand_name(i) + ": ";
     text +=
         is_scalar ? std::string(name_of(layout.dtype)) + " scalar, read at run time" : layout_text(layout);
+    if (std::ranges::count(signature.packed_inputs, static_cast<int>(i), &plan::PackedInput::input) != 0)
+      text += ", packed";
     text += std::ranges::count(signature.zero_scales, static_cast<int>(i)) != 0 ? ", and zero\n" : "\n";
   }
   for (std::size_t i = 0; i < schedule.temporaries.size(); ++i) {

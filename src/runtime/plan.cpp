@@ -41,8 +41,12 @@ class RoutineCollector final : public RoutineSource {
 }  // namespace
 
 graph::Schedule schedule_of(const Signature& signature) {
-  return graph::schedule(signature.definition->graph(), signature.inputs(), signature.outputs(),
-                         signature.machine.target.features(), signature.zero_scales);
+  graph::Schedule schedule =
+      graph::schedule(signature.definition->graph(), signature.inputs(), signature.outputs(),
+                      signature.machine.target.features(), signature.zero_scales);
+  plan::bind_packed_inputs(schedule, signature.definition->graph(), signature.inputs(),
+                           signature.packed_inputs, signature.machine.target);
+  return schedule;
 }
 
 Plan::Plan(Signature signature)
@@ -55,6 +59,7 @@ Plan::Plan(Signature signature)
   const graph::Schedule schedule = schedule_of(signature_);
   check_outputs_have_distinct_elements();
   place_temporaries(schedule.temporaries);
+  exchanged_buffers_ = schedule.exchanged_buffers;
   hazards_ = Hazards(schedule, input_count_, operand_count_ - input_count_);
   spans_.reserve(operand_count_);
   for (const ops::Layout& layout : signature_.operands) spans_.push_back(span_of(layout));

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/footprint.hpp"
@@ -123,6 +124,7 @@ class Plan {
   std::vector<std::shared_ptr<const SharedRoutine>> routines_;
   std::vector<std::unique_ptr<StageRunner>> stages_;
   std::vector<std::size_t> temporary_offsets_;  // into scratch, after the addresses of all buffers
+  std::vector<std::pair<int, int>> exchanged_buffers_;
   std::size_t scratch_bytes_ = 0;
   double nanoseconds_ = 0;
   mutable std::array<std::atomic<const std::shared_ptr<const Plan>*>, kKeptVariants> variants_{};

@@ -105,7 +105,8 @@ std::string Case::description() const {
   for (const Id id : inputs_) {
     const Term& input = term(id);
     lines += "  " + input.name + ": ";
-    lines += (input.scalar ? spell(*input.scalar) : describe_operand(input.array, input.layout)) + "\n";
+    lines += (input.scalar ? spell(*input.scalar) : describe_operand(input.array, input.layout));
+    lines += input.packed_sum_dim ? ", packed along " + std::to_string(*input.packed_sum_dim) + "\n" : "\n";
   }
   for (const Result& result : results_) {
     lines += "  out: " + describe_operand(result.stored, result.layout);

@@ -25,6 +25,7 @@ class Case {
     Layout layout;                 // of a tensor input
     std::string spelling;          // of a step, with $0, $1 ... for the arguments
     std::vector<Id> arguments;
+    std::optional<int> packed_sum_dim;  // of a tensor input that is passed packed
   };
 
   struct Result {
@@ -37,6 +38,7 @@ class Case {
   // Elements that the layout puts at one address all take the value of the last of them.
   Id input(const Array& array, const Layout& layout);
   Id input(const Array& array) { return input(array, {row_major_strides(array.shape)}); }
+  void pack(Id input, int sum_dim) { terms_[input].packed_sum_dim = sum_dim; }
   Id run_time_scalar(Scalar value);
   Id literal(Scalar value);
 

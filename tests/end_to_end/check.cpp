@@ -1,6 +1,7 @@
 #include "end_to_end/check.hpp"
 
 #include <shapejit/function.hpp>
+#include <shapejit/packed.hpp>
 
 #include <unistd.h>
 
@@ -56,6 +57,11 @@ class PlacedCase {
       Buffer& buffer =
           tensors_.try_emplace(id, term.array.dtype, term.array.shape, term.layout, edge).first->second;
       buffer.write(term.array);
+      if (term.packed_sum_dim) {
+        inputs_.emplace_back(packed_.emplace_back(pack(buffer.view(), *term.packed_sum_dim)));
+        addresses_.push_back(const_cast<void*>(packed_.back().data()));
+        continue;
+      }
       inputs_.emplace_back(buffer.view());
       addresses_.push_back(buffer.view().data());
     }
@@ -107,6 +113,7 @@ class PlacedCase {
   const Case& case_;
   std::map<Case::Id, Buffer> tensors_;
   std::list<Buffer> fresh_;
+  std::list<Packed> packed_;
   std::vector<const Buffer*> results_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..report import Report
 from ..session import Session
-from . import elementwise, epilogue, fixed_costs, matmul, python_calls, sizes, sweep, threads
+from . import elementwise, epilogue, fixed_costs, matmul, packed, python_calls, sizes, sweep, threads
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ SUITES = {
     "elementwise": Suite("the seed group of elementwise.tsv against compiled loops", elementwise.run),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
+    "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
     "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run, has_targets=False),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
 }

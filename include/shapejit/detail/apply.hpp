@@ -19,11 +19,13 @@ namespace shapejit::detail {
 // Borrows one argument of an operator.
 class Argument {
  public:
-  enum class Kind : std::uint8_t { kAbsent, kView, kNumber, kExpr, kInteger, kDType, kText, kList };
+  enum class Kind : std::uint8_t { kAbsent, kView, kPacked, kNumber, kExpr, kInteger, kDType, kText, kList };
 
   Argument(const Scalar& number) : Argument(Kind::kNumber, &number) {}
   Argument(const Input& input)
-      : Argument(input.view() != nullptr ? Argument(Kind::kView, input.view()) : Argument(input.scalar())) {}
+      : Argument(input.view() != nullptr     ? Argument(Kind::kView, input.view())
+                 : input.packed() != nullptr ? Argument(Kind::kPacked, input.packed())
+                                             : Argument(input.scalar())) {}
   Argument(const Expr& expr) : Argument(Kind::kExpr, &expr) {}
   Argument(const std::int64_t& integer) : Argument(Kind::kInteger, &integer) {}
   Argument(const DType& dtype) : Argument(Kind::kDType, &dtype) {}

@@ -102,6 +102,8 @@ class ViewOperator(Operator):
         array: Any = args[0] if args else kwargs.get("self")
         if out is not None or _core.role_of(array) is not Role.ARRAY:
             return super().__call__(*args, out=out, **kwargs)
+        if isinstance(array, _core.Packed):  # which has no other views, so the rest unpack it
+            return array.mT if self.__name__ == "mT" else super().__call__(*args, **kwargs)
         program = self._compile(args, kwargs)[0]
         dtype = as_dtype(array.dtype)
         if hasattr(array, "as_strided"):

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <shapejit/export.h>
+#include <shapejit/tensor.hpp>
+#include <shapejit/view.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace shapejit {
+
+/// A constant matrix, or a batch of them, copied into the order in which matmul reads it. It stands for its
+/// original as any input, and is never an output. Copies share the elements, and the last one frees them.
+class SHAPEJIT_API Packed {
+ public:
+  // Without move operations, no Packed is ever empty.
+  Packed(const Packed&) = default;
+  Packed& operator=(const Packed&) = default;
+  ~Packed() = default;
+
+  DType dtype() const { return view_.dtype(); }
+  const Dims& shape() const { return view_.shape(); }
+  /// What a Kernel takes as its address. The order of the elements there is private.
+  const void* data() const { return view_.data(); }
+
+  /// The same elements, with the last two dimensions exchanged.
+  Packed mT() const { return {view_.mT(), format_, buffer_}; }  // NOLINT(readability-identifier-naming)
+
+ private:
+  friend struct PackedAccess;
+  Packed(const View& view, std::uint32_t format, std::shared_ptr<const Tensor> buffer)
+      : view_(view), format_(format), buffer_(std::move(buffer)) {}
+
+  View view_;
+  std::uint32_t format_;
+  std::shared_ptr<const Tensor> buffer_;
+};
+
+/// Packs a factor for products that sum along its dimension `sum_dim`, which is one of its last two:
+/// -2 for w in matmul(x, w), and -1 for w in linear(x, w) or matmul(w, x).
+SHAPEJIT_API Packed pack(const View& factor, std::int64_t sum_dim = -2);
+
+}  // namespace shapejit

@@ -1,0 +1,105 @@
+#include <shapejit/function.hpp>
+#include <shapejit/packed.hpp>
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <string>
+
+#include "api/packed_access.hpp"
+#include "runtime/footprint.hpp"
+#include "runtime/host.hpp"
+
+namespace shapejit {
+namespace {
+
+void check_factor(const View& factor, std::int64_t sum_dim) {
+  if (factor.dtype() > DType::kF64) throw Error("pack: the value given for the factor's dtype is no DType");
+  const ops::Layout layout{factor.dtype(), factor.shape(), factor.strides()};
+  const auto refuse = [&](const std::string& reason) {
+    throw Error("pack: the factor is " + runtime::layout_text(layout) + "; " + reason);
+  };
+  const auto rank = static_cast<std::int64_t>(factor.rank());
+  if (const char* const fault = runtime::find_fault(layout)) refuse(std::string("it ") + fault);
+  if (rank < 2) refuse("it must have at least 2 dimensions, since a vector gains nothing from packing");
+  if (sum_dim != -1 && sum_dim != -2 && sum_dim != rank - 1 && sum_dim != rank - 2)
+    refuse("sum_dim is " + std::to_string(sum_dim) + ", but a matmul sums along one of the last two");
+  if (factor.data() == nullptr && factor.numel() != 0) refuse("it has null data");
+}
+
+// An extent cut into `count` pieces of `length`, from `first` on.
+struct Pieces {
+  std::int64_t first;
+  std::int64_t count;
+  std::int64_t length;
+};
+
+// The whole pieces, then what is left.
+std::array<Pieces, 2> cut(std::int64_t extent, std::int64_t length) {
+  return {{{0, extent / length, length}, {extent / length * length, 1, extent % length}}};
+}
+
+// `from` is K by N, and `to` has its padded shape.
+void copy_to_panels(const View& from, const View& to, plan::PanelFormat format) {
+  const Function copy = Function::parse("(factor) -> factor");
+  const std::size_t k = from.rank() - 2;
+  const std::size_t n = k + 1;
+  const std::int64_t width = format.columns != 0 ? format.columns : from.shape()[n];
+  const std::int64_t group = format.row_group();
+  const std::int64_t height = to.shape()[k];
+  const int size = size_of(from.dtype());
+  const DType bits = size == 2 ? DType::kI16 : from.dtype();
+  for (const Pieces& rows : cut(from.shape()[k], group)) {
+    for (const Pieces& columns : cut(from.shape()[n], width)) {
+      if (rows.length == 0 || columns.length == 0) continue;
+      Dims shape;
+      Dims from_strides;
+      Dims to_strides;
+      const auto add = [&](std::int64_t extent, std::int64_t from_stride, std::int64_t to_stride) {
+        if (extent == 1) return;
+        shape.push_back(extent);
+        from_strides.push_back(from_stride);
+        to_strides.push_back(to_stride);
+      };
+      for (std::size_t dim = 0; dim < k; ++dim)
+        add(from.shape()[dim], from.strides()[dim], to.strides()[dim]);
+      const std::int64_t row_stride = from.shape()[k] > 1 ? from.strides()[k] : 0;
+      const std::int64_t column_stride = from.shape()[n] > 1 ? from.strides()[n] : 0;
+      add(columns.count, width * column_stride, height * width);
+      add(rows.count, group * row_stride, group * width);
+      add(columns.length, column_stride, group);
+      add(rows.length, row_stride, 1);
+      const auto part = [&](const View& whole, std::int64_t offset, const Dims& strides) {
+        return View(static_cast<void*>(static_cast<std::byte*>(whole.data()) + (offset * size)), bits, shape,
+                    strides);
+      };
+      copy.call({part(from, (rows.first * row_stride) + (columns.first * column_stride), from_strides)},
+                {part(to, (rows.first * width) + (columns.first * height), to_strides)});
+    }
+  }
+}
+
+}  // namespace
+
+Packed pack(const View& factor, std::int64_t sum_dim) {
+  check_factor(factor, sum_dim);
+  const bool sums_last = sum_dim == -1 || sum_dim == std::ssize(factor.shape()) - 1;
+  const View matrices = sums_last ? factor.mT() : factor;
+  const bool is_empty = factor.numel() == 0;
+  const plan::PanelFormat format =
+      is_empty ? plan::PanelFormat{}
+               : plan::panel_format_for(factor.dtype(), matrices.shape()[factor.rank() - 2],
+                                        matrices.shape().back(), runtime::current_machine().target);
+  auto buffer =
+      std::make_shared<const Tensor>(factor.dtype(), plan::padded_shape(factor.shape(), sums_last, format));
+  if (!is_empty) {
+    if (buffer->shape() != matrices.shape())
+      std::memset(buffer->data(), 0, static_cast<std::size_t>(buffer->numel() * size_of(factor.dtype())));
+    copy_to_panels(matrices, *buffer, format);
+  }
+  const View view(buffer->data(), factor.dtype(), factor.shape(),
+                  plan::packed_strides(factor.shape(), sums_last, format));
+  return PackedAccess::make(view, format, std::move(buffer));
+}
+
+}  // namespace shapejit

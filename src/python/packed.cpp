@@ -1,0 +1,54 @@
+#include "packed.hpp"
+
+#include <string>
+
+#include "bindings.hpp"
+#include "operands.hpp"
+#include "runtime/footprint.hpp"
+
+namespace shapejit::python {
+namespace {
+
+nb::handle packed_type;
+
+PackedArray pack_array(nb::handle array, std::int64_t sum_dim) {
+  const Kind kind = kind_of(array);
+  if (kind != Kind::kNumpyArray && kind != Kind::kTorchTensor) {
+    nb::raise_type_error("pack takes a NumPy array or a PyTorch tensor, not %s",
+                         Py_TYPE(array.ptr())->tp_name);
+  }
+  const auto definition = runtime::Definition::parse("(factor) -> factor");
+  Operands operands(*definition, *std::pmr::new_delete_resource());
+  operands.add_input({array, kind});
+  const View& view = *operands.inputs().front().view();
+  const nb::gil_scoped_release unlocked;
+  return {pack(view, sum_dim), kind, sum_dim == -1 || sum_dim == std::ssize(view.shape()) - 1};
+}
+
+}  // namespace
+
+bool is_packed_array(nb::handle object) { return object.type().is(packed_type); }
+
+void bind_packed(nb::module_& module) {
+  packed_type =
+      nb::class_<PackedArray>(module, "Packed", nb::is_final(),
+                              "A constant factor, made by `pack`. It stands for its original as any input.")
+          .def_prop_ro("dtype", [](const PackedArray& self) { return self.packed.dtype(); })
+          .def_prop_ro("shape", [](const PackedArray& self) { return tuple_of(self.packed.shape()); })
+          .def_prop_ro("sum_dim", [](const PackedArray& self) { return self.sums_last ? -1 : -2; })
+          .def_prop_ro("mT",
+                       [](const PackedArray& self) {
+                         return PackedArray{self.packed.mT(), self.origin, !self.sums_last};
+                       })
+          .def("__repr__", [](const PackedArray& self) {
+            const std::string text = "<shapejit.Packed " + std::string(name_of(self.packed.dtype())) +
+                                     runtime::list_text(self.packed.shape()) + ">";
+            return nb::str(text.c_str());
+          });
+  module.def(
+      "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,
+      "Copies a constant matrix, or a batch of them, into the order in which matmul reads it.\n\n"
+      "Products are to sum along `sum_dim`: -2 for w in x @ w, and -1 for w in linear(x, w) or w @ x.");
+}
+
+}  // namespace shapejit::python
