@@ -4,12 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "release"
 PROGRAMS = BUILD / "bench"
-PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shapejit" / "peers"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shapejit"
+PEERS = CACHE / "peers"
+TORCH_HOME = CACHE / "torch"  # ./dev installs it, for its tests too
+ARRAYS_HOME = CACHE / "arrays"
+COMPILED_BY_PEERS = CACHE / "compiled"
+ARRAY_WHEELS = ("numpy>=2", "scipy", "numexpr", "jax")
 PEER_PACKAGES = ("libxsmm=2.0", "onednn=3.*=omp*", "openblas", "mkl-devel", "sysroot_linux-64=2.39")
 
 
@@ -30,6 +36,22 @@ def install_peers() -> None:
         if not installed:
             shutil.rmtree(PEERS, ignore_errors=True)
             print("bench: the peers were not installed", file=sys.stderr)
+
+
+def install_array_peers() -> None:
+    if subprocess.run(
+        ["bash", "-c", "source ./dev && need_torch", "bench"], cwd=ROOT, check=False
+    ).returncode:
+        sys.exit("bench: PyTorch, which judges the answers, was not installed")
+    if (ARRAYS_HOME / "complete").exists():
+        return
+    print(f"bench: installing NumPy, numexpr and JAX in {ARRAYS_HOME}", file=sys.stderr)
+    venv.create(ARRAYS_HOME, clear=True, with_pip=True)
+    pip = [str(ARRAYS_HOME / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.run([*pip, *ARRAY_WHEELS], check=False).returncode == 0:
+        (ARRAYS_HOME / "complete").touch()
+    else:
+        print("bench: NumPy, numexpr and JAX were not installed", file=sys.stderr)
 
 
 def build() -> None:

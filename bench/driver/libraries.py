@@ -4,8 +4,9 @@ import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
-from .installation import PEERS, PROGRAMS
+from .installation import ARRAYS_HOME, COMPILED_BY_PEERS, PEERS, PROGRAMS, ROOT, TORCH_HOME
 from .machine import has_avx512
 from .worker import Launch
 
@@ -32,6 +33,25 @@ class Library:
         ]
 
 
+@dataclass(frozen=True)
+class ArrayLibrary(Library):
+    """One that runs in Python, from a module of array_programs."""
+
+    module: str
+    home: Path
+
+    @property
+    def built(self) -> bool:
+        return (self.home / "complete").exists()
+
+    def launches(self, threads: int, avx2: bool) -> list[Launch]:
+        command = (str(self.home / "bin" / "python"), "-m", f"array_programs.{self.module}")
+        # With one malloc arena, a pool's threads too reuse freed memory without page faults.
+        settings = {"PYTHONPATH": str(ROOT / "bench"), "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1"}
+        settings |= self.thread_settings(threads)[0] | (self.avx2_cap if avx2 else {})
+        return [Launch(command, tuple(settings.items()), threads)]
+
+
 def _openmp(threads: int) -> list[Settings]:
     return [{"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": "true"}]
 
@@ -51,6 +71,36 @@ OPENBLAS = Library("openblas", "OpenBLAS", {"OPENBLAS_CORETYPE": "Haswell"}, _op
 MKL = Library("mkl", "MKL", {"MKL_ENABLE_INSTRUCTIONS": "AVX2"}, _openmp)
 LOOPS = Library("loops", "plain loops", {}, lambda _: [{}])
 
+
+def _torch(threads: int) -> list[Settings]:
+    settings = _openmp(threads)[0] | {
+        "TORCHINDUCTOR_CACHE_DIR": str(COMPILED_BY_PEERS / "inductor"),
+        "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        "TORCHINDUCTOR_VEC_ISA_OK": "1",  # spares each run some trial compilations
+    }
+    sleef = TORCH_HOME / "lib" / "libsleef.so.3"  # conda-forge's Inductor cannot load vector code without it
+    return [settings | ({"LD_PRELOAD": str(sleef)} if sleef.exists() else {})]
+
+
+def _jax(_: int) -> list[Settings]:
+    """It starts a thread for each core that it may use."""
+    return [{"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": str(COMPILED_BY_PEERS / "jax")}]
+
+
+_TORCH_CAP = (
+    {"ATEN_CPU_CAPABILITY": "avx2", "TORCHINDUCTOR_CPP_MARCH": "haswell"} | ONEDNN.avx2_cap | MKL.avx2_cap
+)
+_NUMPY_CAP = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"} | OPENBLAS.avx2_cap
+TORCH = ArrayLibrary("torch", "PyTorch", _TORCH_CAP, _torch, "run_torch", TORCH_HOME)
+TORCH_COMPILE = ArrayLibrary("inductor", "torch.compile", _TORCH_CAP, _torch, "run_torch", TORCH_HOME)
+JAX = ArrayLibrary("jax", "JAX", {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}, _jax, "run_jax", ARRAYS_HOME)
+NUMPY = ArrayLibrary("numpy", "NumPy", _NUMPY_CAP, _openblas, "run_numpy", ARRAYS_HOME)
+NUMEXPR = ArrayLibrary(
+    "numexpr", "numexpr", {}, lambda n: [{"NUMEXPR_NUM_THREADS": str(n)}], "run_numexpr", ARRAYS_HOME
+)
+
+ARRAY_PEERS = (TORCH, TORCH_COMPILE, JAX, NUMPY, NUMEXPR)
+COMPILING_PEERS = (TORCH_COMPILE, JAX)
 MATMUL_PEERS = (LIBXSMM, ONEDNN, OPENBLAS, MKL)
 LIBRARIES = (SHAPEJIT, *MATMUL_PEERS, LOOPS)
 
@@ -64,7 +114,18 @@ def limits_launch(threads: int, avx2: bool) -> Launch:
 
 def clean_environment() -> Settings:
     """The caller's environment without the settings that would hold a library back."""
-    prefixes = ("OPENBLAS_", "GOTO_", "MKL_", "OMP_", "GOMP_", "KMP_", "ONEDNN_", "DNNL_", "LIBXSMM_")
+    prefixes: tuple[str, ...] = (
+        "OPENBLAS_",
+        "GOTO_",
+        "MKL_",
+        "OMP_",
+        "GOMP_",
+        "KMP_",
+        "ONEDNN_",
+        "DNNL_",
+        "LIBXSMM_",
+    )
+    prefixes += ("ATEN_", "TORCHINDUCTOR_", "XLA_", "JAX_", "NPY_", "NUMEXPR_")
     ours = ("SHAPEJIT_MAX_ISA", "SHAPEJIT_NUM_THREADS")
     kept = {name: value for name, value in os.environ.items() if not name.startswith((*prefixes, *ours))}
     # A library that allocates on each call should not pay for page faults each time.

@@ -21,6 +21,11 @@ class Limits:
         return flops * (2 if dtype == "f64" else 1) / self.f32_flops_per_second
 
 
+def at_limit(share: float | None, ratio: float | None) -> bool:
+    """Where a peer beats the measured limit, its time stands in for it."""
+    return share is not None and min(share, ratio or share) >= AT_LIMIT
+
+
 def limit_entries(session: Session, operand_bytes: Sequence[int], threads: int, avx2: bool) -> list[Entry]:
     """Entries that measure the limits in the same rounds as the case, on its two inputs and its output."""
     worker = session.worker(limits_launch(threads, avx2))

@@ -2,11 +2,11 @@
 
 import sys
 
-from .installation import PROGRAMS, build, install_peers
-from .libraries import LIBRARIES
+from .installation import PROGRAMS, build, install_array_peers, install_peers
+from .libraries import LIBRARIES, SHAPEJIT, TORCH
 from .machine import describe_caches, describe_processor, has_flag
 from .options import Options, parse_options
-from .publish import PAGE, publish, require_markers
+from .publish import DOCS, publish, require_markers
 from .report import Report, Table, verdict_table
 from .session import Session, show_progress
 from .suites import SUITES
@@ -22,15 +22,23 @@ def main() -> int:
         require_markers(["machine", "targets", *names])
     if not options.no_build:
         install_peers()
+        if any(SUITES[name].uses_arrays for name in names):
+            install_array_peers()
         build()
     if options.build_only:
         return 0
     if not (PROGRAMS / "bench_limits_avx2").exists():
         sys.exit("bench: nothing is built yet; leave out --no-build")
+    if any(SUITES[name].uses_arrays for name in names) and not TORCH.built:
+        sys.exit("bench: PyTorch, which judges the answers, is not installed; leave out --no-build")
 
     session = Session(options)
     try:
-        machine = _describe_machine(session)
+        if options.warm:
+            for name in (name for name in names if SUITES[name].uses_arrays):
+                SUITES[name].run(session)
+            return int(bool(session.failures))
+        machine = _describe_machine(session, only_ours=all(SUITES[name].uses_arrays for name in names))
         reports = {name: _run_suite(session, name) for name in names}
     except KeyboardInterrupt:
         return 130
@@ -54,17 +62,17 @@ def main() -> int:
 def _chosen_suites(options: Options) -> list[str]:
     if options.suites:
         return list(dict.fromkeys(options.suites))
-    if options.shapes:
-        return ["matmul"]
+    if options.shapes or options.functions:
+        return ["matmul"] * bool(options.shapes) + ["functions"] * bool(options.functions)
     if options.groups or options.cases:
-        return ["matmul", "elementwise"]
+        return ["matmul", "elementwise", "functions"]
     return [name for name, suite in SUITES.items() if suite.has_targets or options.publish]
 
 
-def _describe_machine(session: Session) -> Table:
+def _describe_machine(session: Session, only_ours: bool) -> Table:
     table = Table("Measured on:", ("Part", "Version"))
     table.rows += [("Processor", describe_processor()), ("Data caches", describe_caches())]
-    for library in LIBRARIES:
+    for library in [SHAPEJIT] if only_ours and not session.options.publish else LIBRARIES:
         if library.name not in session.options.libraries:
             continue
         version = "missing"
@@ -103,5 +111,5 @@ def _publish(machine: Table, reports: dict[str, Report], summary: Report) -> Non
     publish(sections)
     for report in reports.values():
         for file_name, content in report.files.items():
-            PAGE.with_name(file_name).write_text(content, encoding="utf-8")
-    print(f"\nRewrote {PAGE}")
+            (DOCS / file_name).write_text(content, encoding="utf-8")
+    print(f"\nRewrote the figures in {DOCS}")

@@ -7,22 +7,13 @@ from dataclasses import dataclass
 
 from .installation import PROGRAMS
 from .libraries import MATMUL_PEERS, SHAPEJIT, Library
-from .limits import AT_LIMIT, Limits, limit_entries, read_limits
+from .limits import Limits, at_limit, limit_entries, read_limits
 from .race import Entry, Pace, Timing
-from .report import ABSENT, Table, number, quotient, thread_count
-from .session import Session, seconds_of
+from .report import ABSENT, Table, number, quotient
+from .session import Session, Setup, seconds_of
 from .workloads import Matmul
 
 SAVED_TIMES = PROGRAMS / "peer-times.json"
-
-
-@dataclass(frozen=True)
-class Setup:
-    threads: int
-    avx2: bool
-
-    def __str__(self) -> str:
-        return thread_count(self.threads) + (", AVX2" if self.avx2 else "")
 
 
 @dataclass(frozen=True)
@@ -49,9 +40,7 @@ class Outcome:
 
     @property
     def at_limit(self) -> bool:
-        """Where a peer beats the measured limit, its time stands in for it."""
-        share = quotient(self.limit_seconds, self.ours) or 0
-        return min(share, self.ratio or share) >= AT_LIMIT
+        return at_limit(quotient(self.limit_seconds, self.ours), self.ratio)
 
     def gflops(self, seconds: float | None) -> float | None:
         return quotient(self.case.flops / 1e9, seconds)

@@ -1,20 +1,25 @@
 """The command line."""
 
 import argparse
+import dataclasses
 import fnmatch
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from .libraries import LIBRARIES
+from .libraries import ARRAY_PEERS, LIBRARIES
 from .machine import cores
-from .workloads import Matmul, parse_shape
+from .operands import SYNTAX, parse_operand, split_operands
+from .workloads import Elementwise, Matmul, parse_shape
 
 EXAMPLES = """examples:
   ./dev bench                                   every suite that has a target
   ./dev bench matmul -t 1 -g small              one group on one thread
   ./dev bench matmul -c 'decode-*' -l shapejit,mkl
   ./dev bench -t 1 --shape f32,12,197,64,197,nt --shape f64,1,500,500,500
-  ./dev bench --publish                         every suite, written to docs/performance.md"""
+  ./dev bench functions -t 2 -g layout,fused    two groups of elementwise.tsv on two threads
+  ./dev bench functions -g math --warm          only fill the caches of torch.compile and JAX
+  ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
+  ./dev bench --publish                         every suite, written to docs/performance*.md"""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Options:
     groups: list[str]
     cases: list[str]
     shapes: list[Matmul]
+    functions: list[Elementwise]
     libraries: list[str]
     threads: list[int]
     isa: str
@@ -30,6 +36,7 @@ class Options:
     seed: int
     effort: float
     reuse_peers: bool
+    warm: bool
     no_build: bool
     build_only: bool
     publish: bool
@@ -71,40 +78,56 @@ def _shape(text: str) -> Matmul:
         raise argparse.ArgumentTypeError(error) from error
 
 
+def _function(text: str, operands: str) -> Elementwise:
+    words = split_operands(operands)
+    for word in words:
+        parse_operand(word.removeprefix("="))
+    case = Elementwise("given", "", text, " ".join(words))
+    return dataclasses.replace(case, name=" ".join(case.spelling.split()))
+
+
 def parse_options(suites: Mapping[str, str]) -> Options:
     """`suites` gives each suite's summary by its name."""
-    listing = "\n".join(f"  {name:12} {summary}" for name, summary in suites.items())
+    listing = "\n".join(f"  {name:15} {summary}" for name, summary in suites.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Times shapejit beside its peers. Lists are separated by commas.",
-        epilog=f"suites:\n{listing}\n\n{EXAMPLES}",
+        epilog=f"suites:\n{listing}\n\n{SYNTAX}\n\n{EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    names = [library.name for library in LIBRARIES]
-    groups = ("tiny", "small", "model", "large", "seed")
+    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS)]
+    groups = ("tiny", "small", "model", "large", "seed", "layout", "math", "fused", "rows")
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))
     add("-c", "--cases", type=_words, action="extend", default=[], help="names, in which * matches anything")
     add("-s", "--shape", type=_shape, action="append", default=[], dest="shapes", metavar="SHAPE",
         help="a matmul to time instead of the table: DTYPE,BATCH,M,N,K[,nn|nt|tn|tt[,PADDING]]")  # fmt: skip
+    add("-f", "--function", nargs=2, action="append", default=[], dest="functions",
+        metavar=("TEXT", "OPERANDS"), help="a function to time instead of elementwise.tsv")  # fmt: skip
     add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
-    add("-t", "--threads", type=_thread_counts, default=[], help="the matmul suites' thread counts")
+    add("-t", "--threads", type=_thread_counts, default=[], help="the thread counts")
     add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
-    add("--count", type=int, default=300, help="the sweep's number of shapes (%(default)s)")
-    add("--seed", type=int, default=1, help="the sweep's seed (%(default)s)")
+    add("--count", type=int, default=300, help="a sweep's number of cases (%(default)s)")
+    add("--seed", type=int, default=1, help="a sweep's seed (%(default)s)")
     add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
     add("-r", "--reuse-peers", action="store_true", help="for tuning: race only the peer that won last time")
+    add("--warm", action="store_true", help="fill the caches of the peers that compile, and time nothing")
     add("-n", "--no-build", action="store_true", help="run the programs as they are")
     add("--build-only", action="store_true", help="install the peers and build, but time nothing")
-    add("--publish", action="store_true", help="rewrite the suites' figures in docs/performance.md")
+    add("--publish", action="store_true", help="rewrite the suites' figures in the docs")
 
     arguments = parser.parse_intermixed_args()
     arguments.suites = [name for words in arguments.suites for name in words]
+    try:
+        arguments.functions = [_function(*pair) for pair in arguments.functions]
+    except ValueError as error:
+        parser.error(str(error))
     if not 0 < arguments.effort <= 1000 or arguments.count < 1:
         parser.error("--count must be positive, and --effort between 0 and 1000")
     if arguments.publish:
-        for name in ("groups", "cases", "shapes", "libraries", "threads", "isa", "reuse_peers"):
+        choices = ("groups", "cases", "shapes", "functions", "libraries", "threads")
+        for name in (*choices, "isa", "reuse_peers", "warm"):
             if getattr(arguments, name) != parser.get_default(name):
                 parser.error(f"published figures are whole and fresh: leave out {name.replace('_', '-')}")
     return Options(**vars(arguments))

@@ -1,4 +1,4 @@
-"""Rewrites the measured parts of docs/performance.md."""
+"""Rewrites the measured parts of docs/performance*.md."""
 
 import re
 import sys
@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 
 from .installation import ROOT
 
-PAGE = ROOT / "docs" / "performance.md"
+DOCS = ROOT / "docs"
+PAGES = "performance*.md"
 
 
 def _section(name: str) -> re.Pattern[str]:
@@ -14,16 +15,17 @@ def _section(name: str) -> re.Pattern[str]:
 
 
 def require_markers(names: Iterable[str]) -> None:
-    page = PAGE.read_text(encoding="utf-8")
+    pages = [path.read_text(encoding="utf-8") for path in DOCS.glob(PAGES)]
     for name in names:
-        if not _section(name).search(page):
-            sys.exit(f"bench: {PAGE} lacks the lines <!-- begin {name} --> and <!-- end {name} -->")
+        if not any(_section(name).search(page) for page in pages):
+            sys.exit(f"bench: {DOCS / PAGES} lack the lines <!-- begin {name} --> and <!-- end {name} -->")
 
 
 def publish(sections: Mapping[str, str]) -> None:
-    page = PAGE.read_text(encoding="utf-8")
-    for name, text in sections.items():
-        page = _section(name).sub(f"\n{text}\n\n".replace("\\", r"\\"), page)
-    draft = PAGE.with_suffix(".draft")
-    draft.write_text(page, encoding="utf-8")
-    draft.replace(PAGE)
+    for path in sorted(DOCS.glob(PAGES)):
+        page = path.read_text(encoding="utf-8")
+        for name, text in sections.items():
+            page = _section(name).sub(f"\n{text}\n\n".replace("\\", r"\\"), page)
+        draft = path.with_suffix(".draft")
+        draft.write_text(page, encoding="utf-8")
+        draft.replace(path)

@@ -34,6 +34,7 @@ class Entry:
     job: Job
     method: str | None = None  # None enters every method that the worker has
     rivals: str | None = None  # entries that name the same rivals stop once they have clearly lost to one
+    verify: Callable[[], None] = lambda: None  # judges the outputs of a program that cannot do so itself
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ def _qualify(entries: Sequence[Entry], on_failure: Callable[[Entry, str], None])
         for method in (method for method in methods if entry.method in (None, method)):
             try:
                 entry.worker.check(method)
+                entry.verify()
                 runners.append(Runner(entry, method))
             except WorkerError as error:
                 on_failure(entry, f"{method}: {error}")

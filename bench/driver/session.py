@@ -8,7 +8,17 @@ from .libraries import SHAPEJIT, Library, clean_environment
 from .machine import cores
 from .options import Options
 from .race import Entry, Pace, Timing, race
+from .report import thread_count
 from .worker import Launch, Worker, create_arena
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    threads: int
+    avx2: bool
+
+    def __str__(self) -> str:
+        return thread_count(self.threads) + (", AVX2" if self.avx2 else "")
 
 
 class Session:
@@ -36,9 +46,7 @@ class Session:
         """Shows `title` as progress, and records whatever fails."""
 
         def on_failure(entry: Entry, message: str) -> None:
-            self.failures.append(f"{title}: {entry.label}: {message}")
-            self.shapejit_failed |= entry.label.startswith(SHAPEJIT.title)
-            show_progress(f"FAILED {self.failures[-1]}\n")
+            self.record_failure(f"{title}: {entry.label}", message, entry.label.startswith(SHAPEJIT.title))
 
         show_progress(title)
         effort = self.options.effort
@@ -46,6 +54,12 @@ class Session:
         return race(
             entries, dataclasses.replace(pace, seconds=pace.seconds * effort, rounds=rounds), on_failure
         )
+
+    def record_failure(self, subject: str, message: str, ours: bool) -> None:
+        """`ours` says that shapejit has no checked figure, which fails the run."""
+        self.failures.append(f"{subject}: {message}")
+        self.shapejit_failed |= ours
+        show_progress(f"FAILED {self.failures[-1]}\n")
 
     def end_programs(self) -> None:
         for worker in self._workers.values():

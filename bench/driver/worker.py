@@ -9,6 +9,7 @@ and the fields below, or "error" and a message. A program in any language can ta
     time METHOD CALLS SAMPLES SERIAL_SECONDS     for each sample, the seconds that one of its calls took
 
 If SERIAL_SECONDS is not 0, each call follows that much busy waiting, which is not timed.
+After `check` of a "function" job, array_programs/judge.py looks at the outputs.
 """
 
 import contextlib
@@ -63,9 +64,12 @@ class Worker:
         self._methods: list[str] = []
         self._pinned: set[int] = set()
 
-    def describe(self) -> str:
+    def ask(self, *command: object) -> list[str]:
         with self._running():
-            return self._ask("describe")[0]
+            return self._ask(*command)
+
+    def describe(self) -> str:
+        return self.ask("describe")[0]
 
     def prepare(self, job: Job) -> list[str]:
         """The methods for the job, which the commands that follow refer to."""
@@ -77,8 +81,7 @@ class Worker:
             return self._methods
 
     def check(self, method: str) -> None:
-        with self._running():
-            self._ask("check", method)
+        self.ask("check", method)
 
     def time(self, method: str, calls: int, samples: int, serial_seconds: float = 0) -> list[float]:
         with self._running():

@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from .operands import ELEMENT_BYTES
 from .worker import Job
 
 TABLES = Path(__file__).resolve().parents[1] / "workloads"
-ELEMENT_BYTES = {"f32": 4, "f64": 8, "bf16": 2}
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ class Elementwise:
     function: str
     operands: str
 
+    @property
+    def spelling(self) -> str:
+        return f"`{self.function}` on `{self.operands}`"
+
 
 def _read_table(name: str) -> list[dict[str, str]]:
     lines = (line for line in (TABLES / name).read_text().splitlines() if not line.startswith("#"))
@@ -76,8 +80,8 @@ def matmul_table() -> list[Matmul]:
     ]
 
 
-def elementwise_table() -> list[Elementwise]:
-    return [Elementwise(**row) for row in _read_table("elementwise.tsv")]
+def elementwise_table(name: str = "elementwise.tsv") -> list[Elementwise]:
+    return [Elementwise(**row) for row in _read_table(name)]
 
 
 def parse_shape(text: str) -> Matmul:

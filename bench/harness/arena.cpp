@@ -32,9 +32,13 @@ Arena::Arena(int descriptor) : base_(map(descriptor)) {}
 
 Arena::~Arena() { munmap(base_, kCapacityBytes); }
 
+std::byte* Arena::at(std::int64_t address, std::int64_t bytes) const {
+  if (bytes < 0 || bytes > kCapacityBytes - address) throw std::length_error("the operands exceed 4 GiB");
+  return base_ + address;
+}
+
 std::byte* Arena::reserve(std::int64_t bytes) {
-  if (bytes < 0 || bytes > kCapacityBytes - used_) throw std::length_error("the operands exceed 4 GiB");
-  std::byte* buffer = base_ + used_;
+  std::byte* buffer = at(used_, bytes);
   used_ += (bytes + kPageBytes - 1) / kPageBytes * kPageBytes + kStaggerBytes;
   return buffer;
 }

@@ -21,6 +21,8 @@ class Arena {
 
   /// The next `bytes`, as they are. Every buffer starts on a cache line.
   std::byte* reserve(std::int64_t bytes);
+  /// The `bytes` at a place that the driver has chosen.
+  std::byte* at(std::int64_t address, std::int64_t bytes = 0) const;
   /// `count` seeded random f32, f64 or bf16 values between -bound and bound.
   std::byte* input(DType dtype, std::int64_t count, double bound = 1);
   /// Room for `count` results.

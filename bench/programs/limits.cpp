@@ -1,5 +1,6 @@
 // What the machine can do at best. The job "limits FLOPS A B C" has two methods: "fma" does that many f32
 // operations in registers, and "stream" reads buffers of A and B bytes while it writes one of C bytes.
+// The job "stream", with the address and the bytes of each of the three, has that method alone.
 // This file is compiled once for each instruction set.
 
 #include <algorithm>
@@ -87,28 +88,43 @@ void stream(const Buffers& buffers, std::int64_t first_turn, std::int64_t end_tu
   keep(seen);
 }
 
+std::span<Bits> vectors_at(std::byte* data, std::int64_t bytes) {
+  return {reinterpret_cast<Bits*>(data), static_cast<std::size_t>(bytes / kVectorBytes)};
+}
+
+Method stream_method(const Buffers& buffers) {
+  const auto move = [=, threads = openmp_threads()] {
+    share_out(threads, count_turns(buffers),
+              [&](std::int64_t begin, std::int64_t end) { stream(buffers, begin, end); });
+  };
+  return make_method("stream", move, [] {});
+}
+
+Method fma_method(std::int64_t steps) {
+  const auto fma = [=, threads = openmp_threads()] {
+    share_out(threads, steps, [](std::int64_t begin, std::int64_t end) { multiply_and_add(end - begin); });
+  };
+  return make_method("fma", fma, [] {});
+}
+
 }  // namespace
 
 std::string describe_library() { return std::to_string(kVectorBytes * 8) + "-bit vectors"; }
 
 Methods prepare(const Job& job, Arena& arena) {
-  if (job.at(0) != "limits") return {};
-  const std::int64_t steps = std::stoll(job.at(1)) / kFlopsPerStep;
+  const auto number = [&](std::size_t field) { return std::stoll(job.at(field)); };
   Buffers buffers;
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const std::int64_t bytes = std::stoll(job.at(2 + i));
-    buffers[i] = std::span(reinterpret_cast<Bits*>(arena.reserve(bytes)), bytes / kVectorBytes);
+  if (job.at(0) == "stream") {
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      const std::int64_t bytes = number(2 + 2 * i);
+      buffers[i] = vectors_at(arena.at(number(1 + 2 * i), bytes), bytes);
+    }
+    return {stream_method(buffers)};
   }
-  const int threads = openmp_threads();
-  const auto fma = [=] {
-    share_out(threads, steps, [](std::int64_t begin, std::int64_t end) { multiply_and_add(end - begin); });
-  };
-  const auto move = [=] {
-    share_out(threads, count_turns(buffers),
-              [&](std::int64_t begin, std::int64_t end) { stream(buffers, begin, end); });
-  };
-  const auto no_answer = [] {};
-  return {make_method("fma", fma, no_answer), make_method("stream", move, no_answer)};
+  if (job.at(0) != "limits") return {};
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    buffers[i] = vectors_at(arena.reserve(number(2 + i)), number(2 + i));
+  return {fma_method(number(1) / kFlopsPerStep), stream_method(buffers)};
 }
 
 }  // namespace shapejit::bench

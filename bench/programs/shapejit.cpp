@@ -7,9 +7,11 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <numbers>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -115,6 +117,43 @@ Method seed_method(const Job& job, Arena& arena) {
     verify_each(seed.out, seed.out_count, 0, [&](std::int64_t i) { return expected[i]; });
   };
   return kernel_method("kernel", job[2], operands, verify);
+}
+
+/// The job is: "function", its text, then for each operand either "scalar VALUE", or "input" or "output" with
+/// "DTYPE[] ADDRESS" and each dimension's extent and stride. The driver has the answer judged.
+Method function_method(const Job& job, const Arena& arena) {
+  const auto scalars = std::make_shared<std::deque<Scalar>>();
+  std::deque<View> views;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  std::vector<void*> data;
+  for (std::size_t i = 2; i < job.size(); ++i) {
+    std::istringstream fields(job[i]);
+    std::string role;
+    std::string word;
+    std::int64_t address = 0;
+    fields >> role >> word >> address;
+    if (const auto scalar = cli::parse_scalar(word)) {
+      inputs.emplace_back(scalars->emplace_back(*scalar));
+      data.push_back(const_cast<void*>(scalars->back().data()));
+      continue;
+    }
+    Dims shape;
+    Dims strides;
+    for (std::int64_t extent = 0, stride = 0; fields >> extent >> stride;) {
+      shape.push_back(extent);
+      strides.push_back(stride);
+    }
+    data.push_back(arena.at(address));
+    const View& view = views.emplace_back(data.back(), cli::parse_layout(word).dtype(), shape, strides);
+    if (role == "output") {
+      outputs.emplace_back(view);
+    } else {
+      inputs.emplace_back(view);
+    }
+  }
+  const Kernel kernel = Function::parse(job.at(1)).specialize(inputs, outputs);
+  return make_method("kernel", [kernel, data, scalars] { kernel.run(data); }, [] {});
 }
 
 Method multiply_method(std::int64_t count, Arena& arena) {
@@ -261,6 +300,7 @@ Methods prepare(const Job& job, Arena& arena) {
   if (kind == "epilogue") return epilogue_methods(make_matmul(parse_matmul(job), arena), arena);
   if (kind == "call") return call_methods(make_matmul(parse_matmul(job), arena));
   if (kind == "seed") return {seed_method(job, arena)};
+  if (kind == "function") return {function_method(job, arena)};
   if (kind == "multiply") return {multiply_method(std::stoll(job.at(1)), arena)};
   if (kind == "new-shapes") return {first_result_method(arena)};
   if (kind == "new-functions") return compile_methods(arena);

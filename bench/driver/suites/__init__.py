@@ -5,7 +5,19 @@ from dataclasses import dataclass
 
 from ..report import Report
 from ..session import Session
-from . import elementwise, epilogue, fixed_costs, matmul, packed, python_calls, sizes, sweep, threads
+from . import (
+    elementwise,
+    epilogue,
+    fixed_costs,
+    functions,
+    layouts,
+    matmul,
+    packed,
+    python_calls,
+    sizes,
+    sweep,
+    threads,
+)
 
 
 @dataclass(frozen=True)
@@ -13,6 +25,7 @@ class Suite:
     summary: str
     run: Callable[[Session], Report]
     has_targets: bool = True  # those without run only when they are named, or for --publish
+    uses_arrays: bool = False  # whether it needs the array libraries
 
 
 SUITES = {
@@ -22,6 +35,13 @@ SUITES = {
     "epilogue": Suite("what a bias and an activation add to bert-linear", epilogue.run),
     "threads": Suite("two threads against one, for lone calls and for calls back to back", threads.run),
     "elementwise": Suite("the seed group of elementwise.tsv against compiled loops", elementwise.run),
+    "functions": Suite("elementwise.tsv against the array libraries", functions.run, uses_arrays=True),
+    "tenfold": Suite(
+        "its seed and layout groups at ten times the size", layouts.run_tenfold, uses_arrays=True
+    ),
+    "layouts": Suite(
+        "random layouts and dtypes, the slowest first", layouts.run_sweep, False, uses_arrays=True
+    ),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),

@@ -2,14 +2,14 @@
 
 import dataclasses
 from collections.abc import Sequence
-from statistics import geometric_mean
 
 from ..libraries import ONEDNN
 from ..machine import has_flag
-from ..matmul_race import Outcome, Setup, outcome_table, race_matmuls
+from ..matmul_race import Outcome, outcome_table, race_matmuls
 from ..race import Pace
-from ..report import Report, Table, Verdict, at_least, number
-from ..session import Session
+from ..ratios import group_table, judge_ratios
+from ..report import Report
+from ..session import Session, Setup
 from ..workloads import Matmul, matmul_table
 
 PACE = Pace(seconds=0.9, rounds=6)
@@ -55,16 +55,6 @@ def run_bf16(session: Session) -> Report:
     return report
 
 
-def group_table(caption: str, outcomes: Sequence[Outcome], by_shape: bool = False) -> Table:
-    table = Table(caption, ("Group", "Cases", "Geometric mean", "Worst", "Worst case"))
-    for group in dict.fromkeys(outcome.case.group for outcome in outcomes):
-        if ratios := {o.case: o.ratio for o in outcomes if o.case.group == group and o.ratio}:
-            worst = min(ratios, key=ratios.__getitem__)
-            mean, name = geometric_mean(ratios.values()), worst.spelling if by_shape else worst.name
-            table.rows.append((group, str(len(ratios)), number(mean), number(ratios[worst]), name))
-    return table
-
-
 def _cases(session: Session) -> list[Matmul]:
     options = session.options
     return options.shapes or [case for case in matmul_table() if options.selects(case.group, case.name)]
@@ -81,23 +71,5 @@ def _measure(
     outcomes = race_matmuls(session, cases, setup, PACE)
     report.tables.append(outcome_table(f"GFLOP/s, {title}, {setup}:", outcomes))
     report.tables.append(group_table(f"Ratios by group, {title}, {setup}:", outcomes))
-    for group, target in targets.items():
-        if members := [outcome for outcome in outcomes if outcome.case.group == group]:
-            report.verdicts.append(_judge_group(f"{title}, {setup}: {group}", members, target))
-    if "worst" in targets and outcomes:
-        report.verdicts.append(_judge_worst(f"{title}, {setup}: worst case", outcomes, targets["worst"]))
+    report.verdicts += judge_ratios(f"{title}, {setup}", outcomes, targets)
     return outcomes
-
-
-def _judge_group(subject: str, outcomes: Sequence[Outcome], target: float) -> Verdict:
-    ratios = [outcome.ratio for outcome in outcomes if outcome.ratio]
-    if len(ratios) < len(outcomes):
-        return at_least(subject, None, target)
-    shares = [max(r / target, 1) if o.at_limit else r / target for o, r in zip(outcomes, ratios, strict=True)]
-    return at_least(subject, geometric_mean(ratios), target, at_limit=geometric_mean(shares) >= 1)
-
-
-def _judge_worst(subject: str, outcomes: Sequence[Outcome], target: float) -> Verdict:
-    worst = min(outcomes, key=lambda outcome: outcome.ratio or 0)
-    at_limit = all(outcome.at_limit for outcome in outcomes if (outcome.ratio or 0) < target)
-    return at_least(f"{subject} ({worst.case.name})", worst.ratio, target, at_limit)

@@ -3,11 +3,11 @@
 import math
 
 from ..libraries import MATMUL_PEERS, SHAPEJIT
-from ..matmul_race import Outcome, Setup, outcome_table, race_matmuls
+from ..matmul_race import Outcome, outcome_table, race_matmuls
 from ..plot import line_chart
 from ..race import Pace
 from ..report import Report
-from ..session import Session, seconds_of
+from ..session import Session, Setup, seconds_of
 from ..workloads import Matmul
 
 SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536)

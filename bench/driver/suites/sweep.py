@@ -1,11 +1,11 @@
 """Random shapes and layouts of the table's kinds, which show whether the rules hold beyond its rows."""
 
-from ..matmul_race import Setup, outcome_table, race_matmuls
+from ..matmul_race import outcome_table, race_matmuls
 from ..race import Pace
+from ..ratios import group_table
 from ..report import Report
-from ..session import Session
+from ..session import Session, Setup
 from ..workloads import random_matmuls
-from .matmul import group_table
 
 PACE = Pace(seconds=0.12, rounds=4)
 # The worst of hundreds of brief races owe much to bad luck, so they run again for longer.

@@ -1,0 +1,60 @@
+"""From the cases' ratios to each group's mean, its worst case, and the verdicts."""
+
+from collections.abc import Mapping, Sequence
+from statistics import geometric_mean
+from typing import Protocol
+
+from .report import Table, Verdict, at_least, number
+
+
+class Case(Protocol):
+    @property
+    def group(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def spelling(self) -> str: ...
+
+
+class Rated(Protocol):
+    @property
+    def case(self) -> Case: ...
+    @property
+    def ratio(self) -> float | None: ...
+    @property
+    def at_limit(self) -> bool: ...
+
+
+def group_table(caption: str, outcomes: Sequence[Rated], by_shape: bool = False) -> Table:
+    table = Table(caption, ("Group", "Cases", "Geometric mean", "Worst", "Worst case"))
+    for group in dict.fromkeys(outcome.case.group for outcome in outcomes):
+        if ratios := {o.case: o.ratio for o in outcomes if o.case.group == group and o.ratio}:
+            worst = min(ratios, key=ratios.__getitem__)
+            mean, name = geometric_mean(ratios.values()), worst.spelling if by_shape else worst.name
+            table.rows.append((group, str(len(ratios)), number(mean), number(ratios[worst]), name))
+    return table
+
+
+def judge_ratios(subject: str, outcomes: Sequence[Rated], targets: Mapping[str, float]) -> list[Verdict]:
+    """`targets` has the least geometric mean of each group, and under "worst" the least ratio of any case."""
+    verdicts = []
+    for group, target in targets.items():
+        if members := [outcome for outcome in outcomes if outcome.case.group == group]:
+            verdicts.append(_judge_group(f"{subject}: {group}", members, target))
+    if "worst" in targets and outcomes:
+        verdicts.append(_judge_worst(f"{subject}: worst case", outcomes, targets["worst"]))
+    return verdicts
+
+
+def _judge_group(subject: str, outcomes: Sequence[Rated], target: float) -> Verdict:
+    ratios = [outcome.ratio for outcome in outcomes if outcome.ratio]
+    if len(ratios) < len(outcomes):
+        return at_least(subject, None, target)
+    shares = [max(r / target, 1) if o.at_limit else r / target for o, r in zip(outcomes, ratios, strict=True)]
+    return at_least(subject, geometric_mean(ratios), target, at_limit=geometric_mean(shares) >= 1)
+
+
+def _judge_worst(subject: str, outcomes: Sequence[Rated], target: float) -> Verdict:
+    worst = min(outcomes, key=lambda outcome: outcome.ratio or 0)
+    at_limit = all(outcome.at_limit for outcome in outcomes if (outcome.ratio or 0) < target)
+    return at_least(f"{subject} ({worst.case.name})", worst.ratio, target, at_limit)

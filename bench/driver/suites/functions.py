@@ -1,0 +1,85 @@
+"""The elementwise table against the fastest array library of each case."""
+
+from collections.abc import Sequence
+
+from ..function_race import Outcome, race_functions
+from ..libraries import ARRAY_PEERS
+from ..machine import has_avx512
+from ..plot import ratio_chart
+from ..race import Pace
+from ..ratios import group_table, judge_ratios
+from ..report import ABSENT, Report, Table, Verdict, at_least, duration, number
+from ..session import Session, Setup, seconds_of
+from ..workloads import elementwise_table
+
+PACE = Pace(seconds=0.3, rounds=5)
+
+JUDGED = Setup(2, avx2=False)
+# The least geometric mean of each group, and the least ratio of any case.
+TARGETS = {"seed": 1.15, "layout": 1.5, "math": 1.8, "fused": 1.8, "rows": 1.8, "worst": 0.95}
+# The least share of a plain loop's bandwidth, for the groups that memory bounds.
+SHARE_TARGETS = {"seed": 0.85, "layout": 0.6}
+
+
+def run(session: Session) -> Report:
+    options = session.options
+    cases = options.functions or [c for c in elementwise_table() if options.selects(c.group, c.name)]
+    setups = [Setup(threads, options.avx2) for threads in options.thread_counts(default=(2, 1))]
+    if has_avx512() and not (options.threads or options.avx2 or options.functions):
+        setups.append(Setup(1, avx2=True))
+
+    report = Report()
+    series = {}
+    for setup in setups if cases else []:
+        outcomes = race_functions(session, cases, setup, PACE)
+        report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
+        report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
+        if setup == JUDGED:
+            report.verdicts += judge_ratios(f"functions, {setup}", outcomes, TARGETS)
+            report.verdicts += judge_shares(f"functions, {setup}", outcomes)
+        series[str(setup)] = {outcome.case.name: outcome.ratio for outcome in outcomes if outcome.ratio}
+        report.notes = _versions(session, setup) if setup is setups[0] else report.notes
+        session.end_programs()
+    if any(series.values()) and not options.functions:
+        groups = {case.group: [c.name for c in cases if c.group == case.group] for case in cases}
+        title = "The fastest peer's time over shapejit's"
+        report.files["function-ratios.svg"] = ratio_chart(title, groups, series)
+    return report
+
+
+def judge_shares(subject: str, outcomes: Sequence[Outcome]) -> list[Verdict]:
+    verdicts = []
+    for group, target in SHARE_TARGETS.items():
+        if members := [outcome for outcome in outcomes if outcome.case.group == group]:
+            worst = min(members, key=lambda outcome: outcome.share or 0)
+            what = f"{subject}: {group}, least share of a plain loop's bandwidth ({worst.case.name})"
+            verdicts.append(at_least(what, worst.share, target))
+    return verdicts
+
+
+def _outcome_table(caption: str, outcomes: Sequence[Outcome]) -> Table:
+    peers = [peer.title for peer in ARRAY_PEERS if any(peer.title in outcome.peers for outcome in outcomes)]
+    table = Table(caption, ("Group", "Case", "shapejit", *peers, "Ratio", "Plain loop", "Of its bandwidth"))
+    for outcome in outcomes:
+        table.rows.append(
+            (
+                outcome.case.group,
+                outcome.case.name,
+                duration(outcome.ours) if outcome.ours else "failed" if outcome.loop else ABSENT,
+                *(duration(seconds_of(outcome.peers, title)) for title in peers),
+                number(outcome.ratio),
+                duration(outcome.loop),
+                number(outcome.share),
+            )
+        )
+    return table
+
+
+def _versions(session: Session, setup: Setup) -> list[str]:
+    versions = {
+        worker: f"{peer.title} {worker.describe()}"
+        for peer in reversed(ARRAY_PEERS)
+        for worker in session.workers(peer, setup.threads, setup.avx2)
+        if worker.alive
+    }
+    return [f"Peers: {', '.join(reversed(versions.values()))}."] if versions else []
