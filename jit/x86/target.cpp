@@ -20,4 +20,9 @@ bool host_is_skylake_server() {
   return cpu.has(Xbyak::util::Cpu::tINTEL) && cpu.displayFamily == 6 && cpu.displayModel == 0x55;
 }
 
+bool host_is_zen() {
+  const Xbyak::util::Cpu cpu;
+  return cpu.has(Xbyak::util::Cpu::tAMD) && cpu.displayFamily >= 0x17;
+}
+
 }  // namespace shapejit::x86

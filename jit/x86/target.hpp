@@ -35,4 +35,7 @@ Target host_target();
 // Skylake, Cascade Lake and Cooper Lake servers, which lower their clock for 512-bit arithmetic.
 bool host_is_skylake_server();
 
+// AMD's processors since 2017.
+bool host_is_zen();
+
 }  // namespace shapejit::x86

@@ -15,6 +15,8 @@ struct Machine {
 
   // 512-bit arithmetic lowers the clock, and with it the caches' bandwidth; streaming stores gain nothing.
   bool skylake_server = false;
+  // Additions and shuffles run beside FMAs, and the processor follows plain streams best if left to itself.
+  bool zen = false;
 
   // Roughly, for one core, from whichever cache holds that much.
   double nanoseconds_to_move(double bytes) const {

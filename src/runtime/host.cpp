@@ -30,7 +30,9 @@ void read_cache_sizes(plan::Machine& machine) {
 
 const plan::Machine& host_machine() {
   static const plan::Machine host = [] {
-    plan::Machine machine{.target = x86::host_target(), .skylake_server = x86::host_is_skylake_server()};
+    plan::Machine machine{.target = x86::host_target(),
+                          .skylake_server = x86::host_is_skylake_server(),
+                          .zen = x86::host_is_zen()};
     read_cache_sizes(machine);
     return machine;
   }();
