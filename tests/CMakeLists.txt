@@ -44,6 +44,11 @@ target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shap
                                             SHAPEJIT_DEMO="$<TARGET_FILE:shapejit_demo>")
 add_dependencies(test_cli shapejit_command shapejit_demo)
 
+add_executable(host_program hosts/program.c)
+target_link_libraries(host_program PRIVATE shapejit::shapejit)
+target_compile_definitions(test_hosts PRIVATE SHAPEJIT_HOST_PROGRAM="$<TARGET_FILE:host_program>")
+add_dependencies(test_hosts host_program)
+
 add_subdirectory(accuracy)
 add_subdirectory(docs)
 add_subdirectory(install)

@@ -16,6 +16,7 @@ namespace shapejit {
 ///   max_isa      avx512, avx2, or none for the interpreter
 ///   num_threads  a cap on the threads of one call; 0 leaves it to the caller's TBB arena
 ///   cache_mb     the budget for code and plans
+///   profile      perfmap or jitdump names the kernels generated from then on for Linux perf
 SHAPEJIT_API void set_option(std::string_view name, std::string_view value);
 SHAPEJIT_API void set_option(std::string_view name, std::int64_t value);
 
@@ -24,6 +25,9 @@ SHAPEJIT_API std::string get_option(std::string_view name);
 
 /// What new kernels are made for: "avx512", "avx2", or "none" when they are interpreted.
 SHAPEJIT_API std::string_view instruction_set();
+
+/// The processor, its caches, the instruction set, the threads and every option in force, for people.
+SHAPEJIT_API std::string info();
 
 /// Forgets every cached plan and kernel. Calls in progress and Kernels are unaffected.
 SHAPEJIT_API void clear_cache();

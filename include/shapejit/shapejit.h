@@ -90,7 +90,7 @@ SHAPEJIT_API const sj_tensor* sj_packed_tensor(const sj_packed* packed);
  * The text lasts until this thread calls sj_explain again. */
 SHAPEJIT_API int sj_explain(const sj_kernel* kernel, const char** text);
 
-/* The options are "dump", "verbose", "max_isa", "num_threads" and "cache_mb". Each starts from the
+/* The options are "dump", "verbose", "max_isa", "num_threads", "cache_mb" and "profile". Each starts from the
  * environment variable of its name, such as SHAPEJIT_MAX_ISA, and "" restores its default. A value that was
  * read lasts until this thread calls sj_get_option again. */
 SHAPEJIT_API int sj_set_option(const char* name, const char* value);

@@ -22,6 +22,11 @@ constexpr std::size_t kRunPages = 16;
 constexpr std::size_t kStaggerLines = 11;
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older C libraries do not name
 
+std::uint8_t* first_page_of(std::span<const std::uint8_t> code) {
+  const auto address = std::bit_cast<std::uintptr_t>(code.data());
+  return std::bit_cast<std::uint8_t*>(address - (address % CodeHeap::kPageBytes));
+}
+
 bool protect(std::uint8_t* first, std::size_t pages, int access) {
   return mprotect(first, pages * CodeHeap::kPageBytes, PROT_READ | access) == 0;
 }
@@ -53,8 +58,11 @@ std::span<const std::uint8_t> CodeHeap::place(std::span<const std::uint8_t> byte
 }
 
 void CodeHeap::release(std::span<const std::uint8_t> code) {
-  const auto address = std::bit_cast<std::uintptr_t>(code.data());
-  free_pages(std::bit_cast<std::uint8_t*>(address - (address % kPageBytes)), pages_for(code.size()));
+  free_pages(first_page_of(code), pages_for(code.size()));
+}
+
+void CodeHeap::retire(std::span<const std::uint8_t> code) {
+  madvise(first_page_of(code), pages_for(code.size()) * kPageBytes, MADV_DONTNEED);
 }
 
 void CodeHeap::open_run(std::size_t pages) {

@@ -29,6 +29,8 @@ class CodeHeap {
   // memory. Running out of memory throws std::bad_alloc.
   std::span<const std::uint8_t> place(std::span<const std::uint8_t> bytes);
   void release(std::span<const std::uint8_t> code);
+  // Gives the memory back, but keeps the addresses from ever holding other code.
+  static void retire(std::span<const std::uint8_t> code);
 
   static std::size_t pages_for(std::size_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes; }
 

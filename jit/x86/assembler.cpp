@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
 #include <vector>
+
+#include "x86/frame_marker.hpp"
 
 namespace shapejit::x86 {
 namespace {
@@ -22,6 +25,9 @@ constexpr int kFirstSavedRegister = 6;
 // The prologue is written last, when the frame's size is known, into this gap before the body.
 constexpr std::size_t kPrologueGapBytes = 64;
 constexpr int kStackPageBytes = 4096;
+// The frame starts one line above the stack pointer, which points at its frame_marker.
+constexpr int kMarkerLineBytes = 64;
+constexpr int kMarkerBytes = 8;  // the last constant, just before the gap
 
 std::size_t round_up_to_line(std::size_t bytes) { return (bytes + 63) / 64 * 64; }
 
@@ -71,7 +77,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         loop_starts_(listing.loops().size()),
         loop_exits_(listing.loops().size()) {
     const auto pool = listing.pool_bytes();
-    body_start_ = round_up_to_line(pool.size()) + kPrologueGapBytes;
+    body_start_ = round_up_to_line(pool.size() + kMarkerBytes) + kPrologueGapBytes;
     std::fill(std::ranges::copy(pool, bytes.get()).out, bytes.get() + body_start_, 0xCC);
     setSize(body_start_);
     place_general_registers();
@@ -97,7 +103,11 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     emit_prologue();
     const std::size_t length = getSize() - gap;
     std::rotate(bytes.get() + gap, bytes.get() + gap + length, bytes.get() + body_start_);
-    return {{bytes.get(), bytes.get() + end}, body_start_ - length};
+    if (has_frame()) {
+      const std::uintptr_t marker = frame_marker(std::max(0, registers_used_ - kFirstSavedRegister));
+      std::memcpy(bytes.get() + gap - kMarkerBytes, &marker, kMarkerBytes);
+    }
+    return {{bytes.get(), bytes.get() + end}, body_start_ - length, frame_bytes_};
   }
 
  private:
@@ -137,7 +147,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   template <class Action>
   void with_gpr(int id, const Action& action) {
     if (homes_[id].reg >= 0) return action(Xbyak::Reg64(homes_[id].reg));
-    action(qword[rsp + homes_[id].slot]);
+    action(qword[in_frame(homes_[id].slot)]);
   }
 
   Xbyak::Reg64 register_or_scratch(int id) const {
@@ -153,7 +163,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     const Xbyak::AddressFrame& frame = broadcast ? ptr_b : ptr;
     if (address.base == Address::kPool)
       return frame[rip + static_cast<const void*>(bytes.get() + address.offset)];
-    if (address.base == Address::kFrame) return frame[rsp + address.offset];
+    if (address.base == Address::kFrame) return frame[in_frame(address.offset)];
     if (homes_[address.base].reg >= 0 && fits_32_bits(address.offset)) {
       return frame[Xbyak::Reg64(homes_[address.base].reg) + address.offset];
     }
@@ -303,8 +313,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         mov(memory(result + 8 * lane), rax);
       } else if (operation == LaneOp::kI64ToF32) {
         // The x87 unit rounds once, and needs no vector register.
-        fild(qword[rsp + (x + 8 * lane).offset]);
-        fstp(dword[rsp + (result + 4 * lane).offset]);
+        fild(qword[in_frame((x + 8 * lane).offset)]);
+        fstp(dword[in_frame((result + 4 * lane).offset)]);
       } else {
         // Multiplying by 0 or -1 gives the quotient that is promised, where idiv would trap.
         mov(rax, memory(x + 8 * lane));
@@ -361,6 +371,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
 
   bool has_frame() const { return frame_bytes_ > 0 || registers_used_ > kFirstSavedRegister; }
 
+  Xbyak::RegExp in_frame(std::int64_t offset) const { return rsp + (kMarkerLineBytes + offset); }
+
   void emit_prologue() {
     if (!has_frame()) return;
     push(rbp);
@@ -377,6 +389,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     }
     sub(rsp, frame_bytes_ % kStackPageBytes);
     and_(rsp, static_cast<std::uint32_t>(-64));
+    sub(rsp, kMarkerLineBytes - kMarkerBytes);
+    push(qword[rip - static_cast<int>(kPrologueGapBytes + kMarkerBytes)]);  // this will end the gap
   }
 
   void emit_epilogue() {

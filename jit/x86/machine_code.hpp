@@ -10,6 +10,7 @@ namespace shapejit::x86 {
 struct MachineCode {
   std::vector<std::uint8_t> bytes;  // constants, then instructions
   std::size_t entry = 0;            // where the instructions start
+  int stack_bytes = 0;
 };
 
 }  // namespace shapejit::x86

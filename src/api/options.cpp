@@ -5,6 +5,7 @@
 #include "runtime/counters.hpp"
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
+#include "runtime/parallel.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/routine_cache.hpp"
 
@@ -23,6 +24,27 @@ std::string_view instruction_set() {
   const x86::Isa isa = runtime::current_machine().target.isa;
   return runtime::isa_name(isa != x86::Isa::kNone && runtime::has_executable_memory() ? isa
                                                                                       : x86::Isa::kNone);
+}
+
+std::string info() {
+  constexpr std::size_t kLabelWidth = 22;
+  std::string text;
+  const auto add = [&text](std::string label, std::string_view value) {
+    label.resize(kLabelWidth, ' ');
+    text.append(label).append(value.empty() ? "none" : value).append("\n");
+  };
+  const auto kilobytes = [](std::int64_t bytes) { return std::to_string(bytes / 1024) + " KB"; };
+  const plan::Machine& host = runtime::host_machine();
+  add("processor", runtime::processor_name());
+  add("its instruction set", std::string(runtime::isa_name(host.target.isa)) +
+                                 (host.target.bf16_dot == x86::PairDot::kNative ? ", with bf16" : ""));
+  add("caches", "L1 " + kilobytes(host.l1_bytes) + ", L2 " + kilobytes(host.l2_bytes) + ", L3 " +
+                    kilobytes(host.l3_bytes));
+  add("executable memory", runtime::has_executable_memory() ? "allowed" : "denied");
+  add("kernels", instruction_set() == "none" ? "interpreted" : instruction_set());
+  add("threads", std::to_string(runtime::available_threads()));
+  for (const auto& [variable, value] : runtime::list_options()) add(variable, value);
+  return text;
 }
 
 void clear_cache() {

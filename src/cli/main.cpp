@@ -18,10 +18,12 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: shapejit explain FUNCTION INPUT... [--out OUTPUT]...
        shapejit bench   FUNCTION INPUT... [--out OUTPUT]...
+       shapejit info
        shapejit --help | --version
 
   explain   print the collapsed loops, the blocking, the IR and the machine code
   bench     check the kernel against the interpreter on random values, then time it
+  info      print the processor, its caches, the instruction set and the settings in force
 
 FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
 
@@ -105,7 +107,7 @@ void dispatch(const Words& words) {
       return;
     }
   }
-  if (words.empty()) throw UsageError("give a command: explain or bench");
+  if (words.empty()) throw UsageError("give a command: explain, bench or info");
   const std::string_view command = words.front();
   const Words rest(words.begin() + 1, words.end());
   if (command == "--version") {
@@ -114,8 +116,12 @@ void dispatch(const Words& words) {
     std::fputs(read_problem(rest).specialize().explain().c_str(), stdout);
   } else if (command == "bench") {
     bench(read_problem(rest));
+  } else if (command == "info") {
+    if (!rest.empty()) throw UsageError("info takes no arguments");
+    std::puts("version               " SHAPEJIT_VERSION_TEXT);
+    std::fputs(info().c_str(), stdout);
   } else {
-    throw UsageError("there is no command '" + std::string(command) + "'; there are explain and bench");
+    throw UsageError("there is no command '" + std::string(command) + "'; there are explain, bench and info");
   }
 }
 

@@ -6,7 +6,6 @@
 
 #include "code/disassembly.hpp"
 #include "runtime/float_mode.hpp"
-#include "runtime/host.hpp"
 #include "runtime/options.hpp"
 
 namespace shapejit::runtime {
@@ -45,13 +44,10 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
   return definition.key() + "\n" + indented(text);
 }
 
-std::string explain_code(const kernels::Description& description, const SharedRoutine& routine) {
+std::string explain_code(const SharedRoutine& routine) {
   if (routine.code().empty()) {
-    const char* cause = "executable memory is denied";
-    if (!description.can_generate()) {
-      cause = host_machine().target.isa == x86::Isa::kNone ? "this processor lacks AVX2" : "max_isa is none";
-    }
-    return "no machine code: the interpreter runs this kernel, because " + std::string(cause) + "\n";
+    return "no machine code: the interpreter runs this kernel, because " + std::string(routine.obstacle()) +
+           "\n";
   }
   return "machine code: " + std::to_string(routine.entry_offset()) + " bytes of constants, then " +
          std::to_string(routine.code().size() - routine.entry_offset()) + " of instructions\n" +
@@ -67,7 +63,7 @@ class RoutineExplainer final : public RoutineSource {
     const SharedRoutine& routine = *routines_[next_++];
     page_ += "\nkernel " + description.name();
     if (explained_.insert(&routine).second) {
-      page_ += "\n" + indented(description.explain()) + "\n" + indented(explain_code(description, routine));
+      page_ += "\n" + indented(description.explain()) + "\n" + indented(explain_code(routine));
     } else {
       page_ += ", as above\n";
     }

@@ -1,9 +1,14 @@
 #include "runtime/host.hpp"
 
+#include <cpuid.h>
+#include <pthread.h>
+
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <string>
 
+#include "ops/operator.hpp"
 #include "runtime/options.hpp"
 
 namespace shapejit::runtime {
@@ -26,6 +31,18 @@ void read_cache_sizes(plan::Machine& machine) {
   }
 }
 
+// A child would wait for ever on a table that another of its parent's threads was still building.
+void finish_first_use() noexcept {
+  try {
+    host_machine();
+    ops::all_operators();
+  } catch (const std::bad_alloc&) {
+    return;  // then nobody is building it
+  }
+}
+
+[[maybe_unused]] const int kFirstUseForkHandler = pthread_atfork(finish_first_use, nullptr, nullptr);
+
 }  // namespace
 
 const plan::Machine& host_machine() {
@@ -37,6 +54,18 @@ const plan::Machine& host_machine() {
     return machine;
   }();
   return host;
+}
+
+std::string processor_name() {
+  constexpr unsigned kFirstNameLeaf = 0x8000'0002;
+  std::array<unsigned, 13> words{};  // the last ends the text
+  for (unsigned leaf = 0; leaf < 3; ++leaf) {
+    unsigned* const part = &words[4 * leaf];
+    __get_cpuid(kFirstNameLeaf + leaf, &part[0], &part[1], &part[2], &part[3]);
+  }
+  std::string name = reinterpret_cast<const char*>(words.data());
+  name.erase(name.find_last_not_of(' ') + 1);
+  return name.erase(0, name.find_first_not_of(' '));
 }
 
 plan::Machine current_machine() {

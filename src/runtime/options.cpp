@@ -46,6 +46,15 @@ x86::Isa parse_isa(std::string_view text) {
   throw Error("must be avx512, avx2 or none");
 }
 
+constexpr std::array<std::string_view, 3> kProfileNames{"none", "perfmap", "jitdump"};
+
+code::ProfileFormat parse_profile(std::string_view text) {
+  for (std::size_t i = 0; i < kProfileNames.size(); ++i) {
+    if (equal_ignoring_case(text, kProfileNames[i])) return static_cast<code::ProfileFormat>(i);
+  }
+  throw Error("must be perfmap, jitdump or none");
+}
+
 struct Option {
   std::string_view name;
   const char* variable;
@@ -69,6 +78,9 @@ constexpr auto kOptions = std::to_array<Option>({
     {"cache_mb", "SHAPEJIT_CACHE_MB",
      [](Options& o, std::string_view text) { o.cache_mb = parse_integer(text, kMaxCacheMb); },
      [](const Options& o) { return std::to_string(o.cache_mb); }},
+    {"profile", "SHAPEJIT_PROFILE",
+     [](Options& o, std::string_view text) { o.profile = parse_profile(text); },
+     [](const Options& o) { return std::string(kProfileNames[static_cast<std::size_t>(o.profile)]); }},
 });
 
 const Option& find_option(std::string_view name) {
@@ -142,6 +154,12 @@ void set_option(std::string_view name, std::string_view value) {
 }
 
 std::string get_option(std::string_view name) { return find_option(name).print(options()); }
+
+std::vector<std::pair<std::string, std::string>> list_options() {
+  std::vector<std::pair<std::string, std::string>> list;
+  for (const Option& option : kOptions) list.emplace_back(option.variable, option.print(options()));
+  return list;
+}
 
 void set_overrides(const Overrides& overrides) {
   const std::lock_guard lock(locks().options);

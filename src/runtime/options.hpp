@@ -4,7 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
+#include "code/profiler.hpp"
 #include "plan/machine.hpp"
 
 namespace shapejit::runtime {
@@ -14,6 +17,7 @@ struct Overrides {
   std::optional<plan::Machine> machine;  // in place of the host's; max_isa still caps it
   int threads = 0;                       // if set, every job that asks for threads gets this many
   bool collide_hashes = false;           // every key of every table hashes to 0
+  bool interpret = false;                // as if executable memory were denied
 };
 
 struct Options {
@@ -22,6 +26,7 @@ struct Options {
   x86::Isa max_isa = x86::Isa::kAvx512;
   int num_threads = 0;
   std::int64_t cache_mb = 256;  // tens of thousands of small kernels with their plans
+  code::ProfileFormat profile = code::ProfileFormat::kNone;
   Overrides overrides;
 };
 
@@ -35,6 +40,9 @@ const Options& options();
 // Names and values are as in <shapejit/options.hpp>. A bad one throws Error.
 void set_option(std::string_view name, std::string_view value);
 std::string get_option(std::string_view name);
+
+// Each variable's name, with the value in force.
+std::vector<std::pair<std::string, std::string>> list_options();
 
 // The defaults, changed by each SHAPEJIT_ variable. A bad value gets a warning and is ignored.
 Options read_environment();

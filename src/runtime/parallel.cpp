@@ -43,6 +43,14 @@ bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
 
 bool must_run_alone() { return is_in_job || (uses_tbb() && pool_is_lost.load(std::memory_order_relaxed)); }
 
+int thread_cap() {
+  int threads = kMaxThreads;
+  for (const int cap : {options().num_threads, chosen_threads.count}) {
+    if (cap != 0) threads = std::min(threads, cap);
+  }
+  return threads;
+}
+
 class InJob {
  public:
   InJob() { is_in_job = true; }
@@ -128,20 +136,17 @@ void run_in_callers_arena(SharedJob& job, int threads) {
 
 sj_threads& callers_threads() { return chosen_threads; }
 
+int available_threads() {
+  if (must_run_alone()) return 1;
+  return uses_tbb() ? std::min(thread_cap(), tbb::this_task_arena::max_concurrency()) : thread_cap();
+}
+
 int choose_threads(double nanoseconds) {
   if (nanoseconds < kMinParallelNanoseconds || must_run_alone()) return 1;
-  const Options& settings = options();
-  if (settings.overrides.threads != 0) return settings.overrides.threads;
-  int threads = kMaxThreads;
-  for (const int cap : {settings.num_threads, chosen_threads.count}) {
-    if (cap != 0) threads = std::min(threads, cap);
-  }
+  if (const int forced = options().overrides.threads; forced != 0) return forced;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
-  if (threads > 1 && uses_tbb()) {
-    if (!wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
-    threads = std::min(threads, tbb::this_task_arena::max_concurrency());
-  }
-  return static_cast<int>(std::min<double>(threads, nanoseconds / kMinShareNanoseconds));
+  if (thread_cap() == 1 || (uses_tbb() && !wake_policy.start(now_nanoseconds(), nanoseconds))) return 1;
+  return static_cast<int>(std::min<double>(available_threads(), nanoseconds / kMinShareNanoseconds));
 }
 
 void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),

@@ -13,6 +13,9 @@ inline constexpr double kMinParallelNanoseconds = 8'000;
 // The cap and the pool that the host chose for this thread's calls.
 sj_threads& callers_threads();
 
+// The most threads that a call of this thread's would get now.
+int available_threads();
+
 // How many threads work of this one-thread duration should use now. It is 1 when TBB's pool is asleep and
 // the work is too short to pay for waking it, unless such work keeps coming. Call it once for each job.
 int choose_threads(double nanoseconds);

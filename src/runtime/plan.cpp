@@ -26,13 +26,14 @@ class RoutineCollector final : public RoutineSource {
     const std::int64_t start = now_nanoseconds();
     FoundRoutine found = find_routine(description);
     if (found.is_new && is_reporting_) {
-      compilations.push_back({found.routine.get(), description.name(), now_nanoseconds() - start});
+      compilations.push_back({found.routine.get(), description.name(), now_nanoseconds() - start, stage});
     }
     return *routines.emplace_back(std::move(found.routine));
   }
 
   std::vector<std::shared_ptr<const SharedRoutine>> routines;
   std::vector<Compilation> compilations;
+  const graph::Stage* stage = nullptr;  // the one that is asking
 
  private:
   bool is_reporting_ = reports_compilations();
@@ -66,6 +67,7 @@ Plan::Plan(Signature signature)
 
   RoutineCollector collector;
   for (const graph::Stage& stage : schedule.stages) {
+    collector.stage = &stage;
     stages_.push_back(plan_stage(stage, signature_.machine)->prepare(collector));
     nanoseconds_ += stages_.back()->nanoseconds();
   }

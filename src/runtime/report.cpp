@@ -51,11 +51,27 @@ void dump_compilations(const std::string& folder, const Plan& plan,
   }
 }
 
+// As in "matmul+relu [128, 64] matmul_f32_128x64x32".
+void profile_compilation(const Compilation& compilation) {
+  const graph::Stage& stage = *compilation.stage;
+  try {
+    compilation.routine->record_profile(stage.label + " " + list_text(stage.extents) + " " +
+                                        compilation.name);
+  } catch (const std::system_error& error) {
+    static constinit std::atomic<bool> has_warned{false};
+    if (!has_warned.exchange(true)) log_line("SHAPEJIT_PROFILE: cannot write " + std::string(error.what()));
+  }
+}
+
 }  // namespace
 
-bool reports_compilations() { return options().verbose >= 1 || !options().dump.empty(); }
+bool reports_compilations() {
+  const Options& settings = options();
+  return settings.verbose >= 1 || !settings.dump.empty() || settings.profile != code::ProfileFormat::kNone;
+}
 
 void report_compilations(const Plan& plan, std::span<const Compilation> compilations) {
+  for (const Compilation& compilation : compilations) profile_compilation(compilation);
   if (options().verbose >= 1) {
     for (const Compilation& compilation : compilations) log_compilation(plan.signature(), compilation);
   }

@@ -8,17 +8,18 @@
 
 namespace shapejit::runtime {
 
-// What the verbose and dump options ask for.
+// What the verbose, dump and profile options ask for.
 
 struct Compilation {
   const SharedRoutine* routine;
   std::string name;
   std::int64_t nanoseconds;
+  const graph::Stage* stage;
 };
 
 bool reports_compilations();
 
-// A folder that cannot be written gets one warning, and is no error.
+// A file that cannot be written gets one warning, and is no error.
 void report_compilations(const Plan& plan, std::span<const Compilation> compilations);
 
 // Plan::call, with a line that gives its time.

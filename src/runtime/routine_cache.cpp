@@ -18,12 +18,18 @@ namespace {
 
 // The routine, its entry in the table and the allocator's headers.
 constexpr std::size_t kRoutineOverheadBytes = 256;
+constexpr std::size_t kInterpreterBytes = 1024;
+// Half the smallest stack that we promise to run on. It spills about a thousand vectors.
+constexpr int kMaxKernelStackBytes = 64 << 10;
 
 // Guarded by locks().code.
 code::CodeHeap& code_heap() {
   static auto* const heap = new code::CodeHeap;
   return *heap;
 }
+
+// Guarded by locks().code. Null until it is needed.
+constinit code::Profiler* profiler = nullptr;
 
 WeakTable<SharedRoutine>& routine_table() {
   static auto* const table = new WeakTable<SharedRoutine>;
@@ -38,17 +44,10 @@ void warn_of_interpreter_once(const std::string& cause) {
 }  // namespace
 
 SharedRoutine::SharedRoutine(const kernels::Description& description, std::string_view key) : key_(key) {
-  if (description.can_generate()) {
-    const kernels::MachineCode generated = description.generate();
-    entry_offset_ = generated.entry;
-    const std::lock_guard lock(locks().code);
-    code_ = code_heap().place(generated.bytes);
-  }
+  obstacle_ = generate(description);
   // An interpreter's size is not known. It holds the program that the key spells out, and little else.
-  std::size_t bytes = code::CodeHeap::kPageBytes + (4 * key_.size());
+  std::size_t bytes = kInterpreterBytes + (4 * key_.size());
   if (code_.empty()) {
-    if (description.can_generate()) warn_of_interpreter_once("this process may not have executable memory");
-    if (host_machine().target.isa == x86::Isa::kNone) warn_of_interpreter_once("this processor lacks AVX2");
     interpreted_ = description.interpret();
   } else {
     entry_ = std::bit_cast<kernels::Entry>(&code_[entry_offset_]);
@@ -58,10 +57,40 @@ SharedRoutine::SharedRoutine(const kernels::Description& description, std::strin
   count(code_.empty() ? &Statistics::interpreted : &Statistics::compilations);
 }
 
+const char* SharedRoutine::generate(const kernels::Description& description) {
+  const char* obstacle = "this processor lacks AVX2";
+  if (options().overrides.interpret) return "a test asks for it";
+  if (description.can_generate()) {
+    const kernels::MachineCode generated = description.generate();
+    if (generated.stack_bytes > kMaxKernelStackBytes) return "its code would need too much stack";
+    entry_offset_ = generated.entry;
+    const std::lock_guard lock(locks().code);
+    code_ = code_heap().place(generated.bytes);
+    if (!code_.empty()) return nullptr;
+    obstacle = "executable memory is denied";
+  } else if (host_machine().target.isa != x86::Isa::kNone) {
+    return "max_isa is none";
+  }
+  warn_of_interpreter_once(obstacle);
+  return obstacle;
+}
+
 SharedRoutine::~SharedRoutine() {
   if (code_.empty()) return;
   const std::lock_guard lock(locks().code);
-  code_heap().release(code_);
+  if (profiler != nullptr && profiler->forget(code_.subspan(entry_offset_))) {
+    code::CodeHeap::retire(code_);
+  } else {
+    code_heap().release(code_);
+  }
+}
+
+void SharedRoutine::record_profile(std::string_view name) const {
+  const code::ProfileFormat format = options().profile;
+  if (code_.empty() || format == code::ProfileFormat::kNone) return;
+  const std::lock_guard lock(locks().code);
+  if (profiler == nullptr) profiler = new code::Profiler;
+  profiler->record(format, name, code_.subspan(entry_offset_));
 }
 
 FoundRoutine find_routine(const kernels::Description& description) {

@@ -26,11 +26,20 @@ class SharedRoutine final : public Routine {
   // Constants, then instructions. Empty when interpreted.
   std::span<const std::uint8_t> code() const { return code_; }
   std::size_t entry_offset() const { return entry_offset_; }
+  // Why it is interpreted, or null.
+  const char* obstacle() const { return obstacle_; }
+
+  // Names the code for perf, as the profile option asks. Throws std::system_error.
+  void record_profile(std::string_view name) const;
 
  private:
+  // Gives the obstacle, if there is one.
+  const char* generate(const kernels::Description& description);
+
   std::string key_;
   std::span<const std::uint8_t> code_;
   std::size_t entry_offset_ = 0;
+  const char* obstacle_ = nullptr;
   SharedCost cost_;
 };
 

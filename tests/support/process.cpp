@@ -5,10 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <bit>
 #include <cstdio>
-#include <fstream>
-#include <limits>
 
 namespace shapejit::test {
 namespace {
@@ -32,33 +29,23 @@ bool passes_in_child(const std::function<void()>& body) {
     _exit(testing::Test::HasFailure() ? 1 : 0);
   }
   int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) return false;
+  if (WIFSIGNALED(status)) std::printf("the child ended by signal %d\n", WTERMSIG(status));
+  return status == 0;
+}
+
+Outcome shell(const std::string& line) {
+  FILE* pipe = popen(("exec 2>&1; " + line).c_str(), "r");
+  std::string text;
+  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
+  const int status = pclose(pipe);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text};
 }
 
 bool deny_executable_memory() { return prctl(kSetMemoryDenyWriteExecute, 1L, 0L, 0L, 0L) == 0; }
 
 bool can_deny_executable_memory() {
   return passes_in_child([] { _exit(deny_executable_memory() ? 0 : 1); });
-}
-
-std::vector<Mapping> mappings() {
-  std::vector<Mapping> all;
-  std::ifstream file("/proc/self/maps");
-  Mapping mapping;
-  char dash = 0;
-  while (file >> std::hex >> mapping.begin >> dash >> mapping.end >> mapping.access) {
-    all.push_back(mapping);
-    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  }
-  return all;
-}
-
-std::string access_of(const void* address) {
-  const auto place = std::bit_cast<std::uintptr_t>(address);
-  for (const Mapping& mapping : mappings()) {
-    if (mapping.begin <= place && place < mapping.end) return mapping.access;
-  }
-  return "";
 }
 
 }  // namespace shapejit::test

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <random>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 #include "code/code_heap.hpp"
@@ -143,6 +144,21 @@ TEST(Dump, NeverReplacesAFile) {
   expected["k." + std::to_string(getpid()) + ".50.txt"] = "page";
   write_dump(folder.path(), "k", std::vector<std::uint8_t>{'c'}, "page");
   EXPECT_EQ(folder.files(), expected);
+}
+
+TEST(Dump, ThreadsAndProcessesKeepEveryFile) {
+  const test::TemporaryFolder folder;
+  const auto write_from_threads = [&] {
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < 4; ++i) {
+      threads.emplace_back([&] {
+        for (int n = 0; n < 20; ++n) write_dump(folder.path(), "k", {}, "page");
+      });
+    }
+  };
+  EXPECT_TRUE(test::passes_in_child(write_from_threads));  // with the numbers that this process uses next
+  write_from_threads();
+  EXPECT_EQ(folder.files().size(), 160U);
 }
 
 TEST(Dump, ThrowsWhenItsFolderIsAFile) {

@@ -29,7 +29,8 @@ class FreshLibrary : public testing::Test {
 
  private:
   static void reset() {
-    for (const char* name : {"dump", "verbose", "max_isa", "num_threads", "cache_mb"}) set_option(name, "");
+    for (const char* name : {"dump", "verbose", "max_isa", "num_threads", "cache_mb", "profile"})
+      set_option(name, "");
     runtime::set_overrides({});
     clear_cache();
   }

@@ -1,16 +1,15 @@
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 #include <shapejit/function.hpp>
 #include <shapejit/options.hpp>
 
 #include <cmath>
-#include <cstdio>
 #include <string>
 #include <utility>
 
 #include "cli/agreement.hpp"
 #include "cli/operands.hpp"
 #include "cli/timing.hpp"
+#include "support/process.hpp"
 
 namespace shapejit::cli {
 namespace {
@@ -20,18 +19,8 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-struct Outcome {
-  int status;
-  std::string text;  // stdout, then stderr
-};
-
-Outcome shell(const std::string& line) {
-  FILE* pipe = popen(("exec 2>&1; " + line).c_str(), "r");
-  std::string text;
-  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
-  const int status = pclose(pipe);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text};
-}
+using test::Outcome;
+using test::shell;
 
 Outcome command(const std::string& arguments) { return shell("'" SHAPEJIT_COMMAND "' " + arguments); }
 
@@ -123,6 +112,15 @@ TEST(Command, BenchChecksAndThenTimes) {
                                   ContainsRegex("\nkernel +[0-9.]+ .?s, [0-9.]+ GB/s")));
 }
 
+TEST(Command, InfoShowsTheProcessorAndTheSettingsInForce) {
+  const Outcome outcome = shell(
+      "SHAPEJIT_MAX_ISA=' None' SHAPEJIT_NUM_THREADS=1 SHAPEJIT_CACHE_MB=7 '" SHAPEJIT_COMMAND "' info");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.text,
+              AllOf(ContainsRegex("processor +[^ ]+ [^ ]"), ContainsRegex("caches +L1 [0-9]+ KB, L2"),
+                    ContainsRegex("kernels +interpreted\nthreads +1\n"), ContainsRegex("CACHE_MB +7\n")));
+}
+
 TEST(Command, HelpAndVersion) {
   for (const auto& [arguments, start] : {std::pair{"--help", "usage: shapejit explain"},
                                          {"bench -h", "usage: shapejit explain"},
@@ -139,7 +137,8 @@ TEST(Command, ErrorsNameTheirCause) {
     int status;
     const char* message;
   } cases[] = {
-      {"", 2, "explain or bench"},
+      {"", 2, "explain, bench or info"},
+      {"info all", 2, "takes no arguments"},
       {"explane", 2, "no command 'explane'"},
       {"explain", 2, "give a function"},
       {"explain '(x) -> -x' 'f32[2]' --fast", 2, "no option --fast"},

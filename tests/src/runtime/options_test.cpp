@@ -27,6 +27,8 @@ TEST(Options, TakeTextAsPeopleTypeIt) {
       {"num_threads", "", "0"},
       {"cache_mb", "16\n", "16"},
       {"cache_mb", "", "256"},
+      {"Profile", " JitDump\r\n", "jitdump"},
+      {"profile", "", "none"},
       {"dump", " My Dumps\n", "My Dumps"},
       {"dump", "", ""},
   };
@@ -43,6 +45,7 @@ TEST(Options, RefuseABadValueByNameAndKeepTheOldOne) {
     const char* message;
   } cases[] = {
       {"max_isa", "sse4", "max_isa must be avx512, avx2 or none, not 'sse4'"},
+      {"profile", "perf", "profile must be perfmap, jitdump or none, not 'perf'"},
       {"verbose", "3", "verbose must be a whole number from 0 to 2, not '3'"},
       {"num_threads", "-1", "num_threads must be a whole number"},
       {"num_threads", "2.5", "not '2.5'"},
