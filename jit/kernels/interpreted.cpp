@@ -74,7 +74,7 @@ class InterpretedMatmul final : public Interpreted {
     do {
       for (index[kN] = 0; index[kN] < extents[kN]; index[kN] += kColumns) {
         const std::int64_t columns = std::min<std::int64_t>(kColumns, extents[kN] - index[kN]);
-        Lanes sums = sum(data, index, columns);
+        Lanes sums = sum(data, index, columns, extents);
         streams.assign(1, {sums.data(), sizeof(ir::Lane)});
         for (const Operand& operand : kernel_.operands)
           streams.push_back({address_of(operand, data, index), operand.strides[kN]});
@@ -87,7 +87,8 @@ class InterpretedMatmul final : public Interpreted {
   static constexpr int kColumns = 32;
   using Lanes = std::array<ir::Lane, kColumns>;
 
-  Lanes sum(void* const* data, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns) const {
+  Lanes sum(void* const* data, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns,
+            std::span<const std::int64_t> extents) const {
     const ir::Type type = kernel_.sum_type();
     Lanes sums{};
     Lanes a{};
@@ -115,7 +116,7 @@ class InterpretedMatmul final : public Interpreted {
           ir::evaluate({ir::Op::kAdd, type}, type, {sums.data(), b.data()}, sums.data(), columns);
         }
       }
-    } while (step_index(std::span(index).subspan(kOuterK), std::span(kernel_.extents).subspan(kOuterK)));
+    } while (step_index(std::span(index).subspan(kOuterK), extents.subspan(kOuterK)));
     return sums;
   }
 

@@ -52,6 +52,9 @@ struct Matmul final : Description {
   std::array<std::int64_t, kMatmulDims> extents{1, 1, 1, 1, 1};
   int m_remainder = 0;
   int n_remainder = 0;
+  // Instead, a count is any number, and what whole tiles leave of it goes in tiles of half the size, a
+  // quarter and so on. K may then be a count too, if there are no lookaheads.
+  bool any_count = false;
   bool rows_outermost = true;
 
   Operand a;

@@ -64,17 +64,21 @@ class MatmulGenerator {
   }
 
  private:
+  void walk(MatmulDim dim, int step, const Nest::Body& body, int remainder = 0) {
+    if (!kernel_.any_count) return nest_.walk(dim, kernel_.extents[dim], {step}, body, remainder);
+    const auto part = [&](int divisor) { return std::max(1, step / divisor); };
+    nest_.walk(dim, kernel_.extents[dim], {step, part(2), part(4), part(8), part(16), part(32), 1}, body);
+  }
+
   // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
   void walk_rows(const Nest::Body& body) {
     const std::int64_t m = kernel_.extents[kM];
-    if (m < 0) return nest_.walk(kM, m, {tile_.rows}, body, kernel_.m_remainder);
+    if (m < 0) return walk(kM, tile_.rows, body, kernel_.m_remainder);
     const std::int64_t tiles = divide_up(m, tile_.rows);
     nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
   }
 
-  void walk_columns(const Nest::Body& body) {
-    nest_.walk(kN, kernel_.extents[kN], {tile_.columns}, body, kernel_.n_remainder);
-  }
+  void walk_columns(const Nest::Body& body) { walk(kN, tile_.columns, body, kernel_.n_remainder); }
 
   // Walks all that is summed. `step(k, length)` takes `length` of K, at most `step_length`, from k.
   template <class Step>
@@ -82,7 +86,7 @@ class MatmulGenerator {
     const int pass_length = tile_.unroll * step_length;
     prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
     nest_.walk(kOuterK, kernel_.extents[kOuterK], {1}, [&](int) {
-      nest_.walk(kK, kernel_.extents[kK], {pass_length}, [&](int length) {
+      walk(kK, pass_length, [&](int length) {
         const int steps = static_cast<int>(divide_up(length, step_length));
         for (int i = 0; i < steps; ++i) {
           prefetcher_.emit_share(i, steps);
@@ -114,8 +118,8 @@ class MatmulGenerator {
   // A sum that needs no loop starts from its first product instead of from zero.
   std::vector<Vec> new_accumulators(int count, int step_length) {
     std::vector<Vec> accumulators(count);
-    const bool unrolled =
-        kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
+    const bool unrolled = kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] > 0 &&
+                          kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
     if (unrolled && tile_.ways == 1 && !kernel_.pairs) return accumulators;
     for (Vec& each : accumulators)
       each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
