@@ -34,17 +34,25 @@ ir::Program weight_program(const OnlineSoftmax& kernel) {
   return b.finish();
 }
 
-// (old peak, old total, peak, the block's total) -> the fields
-ir::Program state_program(const OnlineSoftmax& kernel) {
-  ir::Builder b(kernel.target.features());
-  std::array<ir::Value, 4> inputs;
-  for (ir::Value& input : inputs) input = b.input(kernel.scores.dtype);
+std::array<ir::Value, 4> four_inputs(ir::Builder& b, DType dtype) {
+  return {b.input(dtype), b.input(dtype), b.input(dtype), b.input(dtype)};
+}
+
+// Brings a total to a new peak, adds to it, and gives out the fields.
+ir::Program finish_fields(ir::Builder& b, const OnlineSoftmax& kernel,
+                          const std::array<ir::Value, 4>& inputs) {
   const auto [old_peak, old_total, peak, added] = inputs;
   const ir::Value rescale = weight_of(b, old_peak, peak);
   const ir::Value total = b.fma(old_total, rescale, added);
   const ir::Value inverse = kernel.inverts_zero_to_zero ? b.select(total == 0, 0, 1 / total) : 1 / total;
   for (const ir::Value field : {peak, total, rescale, inverse}) b.output(field, kernel.scores.dtype);
   return b.finish();
+}
+
+// (old peak, old total, peak, the block's total) -> the fields
+ir::Program state_program(const OnlineSoftmax& kernel) {
+  ir::Builder b(kernel.target.features());
+  return finish_fields(b, kernel, four_inputs(b, kernel.scores.dtype));
 }
 
 class OnlineSoftmaxGenerator {
@@ -85,7 +93,7 @@ class OnlineSoftmaxGenerator {
   x86::Vec find_peak() {
     constexpr int kUnroll = 16;
     const x86::Vec peak = code_.accumulator(load(field(OnlineSoftmax::kPeak)));
-    nest_.walk(kVectors, kernel_.length, {kUnroll}, [&](int count) {
+    nest_.walk(kVectors, kCount, {kUnroll, kUnroll / 4, 1}, [&](int count) {
       std::vector<x86::Vec> values(count);
       for (int i = 0; i < count; ++i) values[i] = load(score(i));
       accumulate(ir::Op::kMax, peak, std::move(values));
@@ -96,7 +104,7 @@ class OnlineSoftmaxGenerator {
   x86::Vec weigh(x86::Vec peak) {
     const ir::Program program = weight_program(kernel_);
     const x86::Vec total = code_.accumulator(code_.define(vectors_.bytes(type_), {x86::Mnemonic::kClear}));
-    nest_.walk(kVectors, kernel_.length, {code_.avx512() ? 4 : 2}, [&](int count) {
+    nest_.walk(kVectors, kCount, {code_.avx512() ? 4 : 2, 1}, [&](int count) {
       std::vector<x86::Vec> weights = emitter_.emit(vectors_, program, count, [&](int input, int copy) {
         return input == 0 ? load(score(copy)) : peak;
       });
@@ -144,14 +152,14 @@ class InterpretedOnlineSoftmax final : public Interpreted {
  public:
   explicit InterpretedOnlineSoftmax(OnlineSoftmax kernel) : kernel_(std::move(kernel)) {}
 
-  void run(void* const* data, std::int64_t /*count*/, std::int64_t /*second_count*/) const override {
+  void run(void* const* data, std::int64_t count, std::int64_t /*second_count*/) const override {
     const int width = kernel_.strip_is_one_row ? kernel_.lanes() : 1;
     for (std::int64_t strip = 0; strip < kernel_.strips; ++strip) {
       const auto start = [&](const Operand& operand) {
         return static_cast<Real*>(data[operand.slot]) + elements(operand.offset + strip * operand.strides[0]);
       };
       for (int lane = 0; lane < kernel_.lanes(); lane += width)
-        run_row(start(kernel_.scores) + lane, start(kernel_.state) + lane, width);
+        run_row(start(kernel_.scores) + lane, start(kernel_.state) + lane, width, count * width);
     }
   }
 
@@ -163,15 +171,15 @@ class InterpretedOnlineSoftmax final : public Interpreted {
     return score - peak < faintest ? 0 : std::exp(score - peak);
   }
 
-  void run_row(Real* scores, Real* state, int width) const {
+  void run_row(Real* scores, Real* state, int width, std::int64_t length) const {
     const auto score = [&](std::int64_t i) -> Real& {
       return scores[i / width * elements(kernel_.scores.strides[1]) + i % width];
     };
     const auto field = [&](int index) { return state + index * elements(kernel_.field_stride); };
     Real peak = *field(OnlineSoftmax::kPeak);
-    for (std::int64_t i = 0; i < kernel_.length * width; ++i) peak = std::max(peak, score(i));
+    for (std::int64_t i = 0; i < length; ++i) peak = std::max(peak, score(i));
     Real added = 0;
-    for (std::int64_t i = 0; i < kernel_.length * width; ++i) added += score(i) = weight(score(i), peak);
+    for (std::int64_t i = 0; i < length; ++i) added += score(i) = weight(score(i), peak);
     const Real rescale = weight(*field(OnlineSoftmax::kPeak), peak);
     const Real total = *field(OnlineSoftmax::kTotal) * rescale + added;
     const std::array fields{peak, total, rescale,
@@ -184,19 +192,35 @@ class InterpretedOnlineSoftmax final : public Interpreted {
 
 }  // namespace
 
+ir::Program OnlineSoftmax::joined_sum_program() const {
+  ir::Builder b(target.features());
+  const auto [first_peak, first, second_peak, second] = four_inputs(b, scores.dtype);
+  const ir::Value peak = b.max(first_peak, second_peak);
+  b.output(b.fma(first, weight_of(b, first_peak, peak), second * weight_of(b, second_peak, peak)),
+           scores.dtype);
+  return b.finish();
+}
+
+ir::Program OnlineSoftmax::joined_fields_program() const {
+  ir::Builder b(target.features());
+  const auto [first_peak, first, second_peak, second] = four_inputs(b, scores.dtype);
+  const ir::Value peak = b.max(first_peak, second_peak);
+  return finish_fields(b, *this, {first_peak, first, peak, second * weight_of(b, second_peak, peak)});
+}
+
 std::string OnlineSoftmax::key() const {
   Key key;
-  key.add('O', target, strips, length, strip_is_one_row, inverts_zero_to_zero, scores, state, field_stride);
+  key.add('O', target, strips, strip_is_one_row, inverts_zero_to_zero, scores, state, field_stride);
   return key.take();
 }
 
 std::string OnlineSoftmax::name() const {
   return "online_softmax_" + std::string(name_of(scores.dtype)) + "_" + extent_text(strips) + "x" +
-         extent_text(length);
+         extent_text(kCount);
 }
 
 std::string OnlineSoftmax::explain() const {
-  return "loops over strips and their vectors: " + extent_text(strips) + " " + extent_text(length) +
+  return "loops over strips and their vectors: " + extent_text(strips) + " " + extent_text(kCount) +
          (strip_is_one_row ? "\neach strip is one row\n" : "\neach lane is one row\n") +
          operand_text("scores", scores) + operand_text("peaks and totals", state) +
          "IR of a weight, from a score and its row's peak:\n" + ir::to_string(weight_program(*this));

@@ -11,8 +11,8 @@ namespace shapejit::kernels {
 // One block of a softmax whose rows arrive in blocks. It replaces each score by exp(score - peak), where the
 // peak is the row's highest score so far, and tells how to bring sums over earlier blocks to the new peak.
 //
-// It works on strips of whole vectors. Each lane of a strip is a row of its own, or else the strip is one
-// row.
+// It works on strips of as many whole vectors as its count says. Each lane of a strip is a row of its own, or
+// else the strip is one row.
 struct OnlineSoftmax final : Description {
   // What is kept for each strip, one vector of each.
   enum Field : std::uint8_t {
@@ -25,7 +25,6 @@ struct OnlineSoftmax final : Description {
 
   x86::Target target;
   std::int64_t strips = 1;
-  std::int64_t length = 1;  // of a strip, in vectors
   bool strip_is_one_row = false;
   bool inverts_zero_to_zero = false;
   Operand scores;                 // f32 or f64, with strides from strip to strip and from vector to vector
@@ -33,6 +32,11 @@ struct OnlineSoftmax final : Description {
   std::int64_t field_stride = 0;  // in bytes
 
   int lanes() const { return target.vector_bytes() / size_of(scores.dtype); }
+
+  // Two programs that join the results over two sets of keys. Their inputs are the first set's peak and its
+  // sum or total, then the same of the second.
+  ir::Program joined_sum_program() const;
+  ir::Program joined_fields_program() const;  // its outputs are the fields
 
   std::string key() const override;
   std::string name() const override;

@@ -61,7 +61,8 @@ void tile_along_stream(Matmul& kernel) {
     tile.columns = width;
     return;
   }
-  const int vectors = at_most(width, divide_up(kernel.extents[kN], tile.lanes));
+  const int vectors =
+      kernel.extents[kN] < 0 ? width : at_most(width, divide_up(kernel.extents[kN], tile.lanes));
   tile.columns = vectors * tile.lanes;
   if (2 * vectors * tile.rows <= std::min(kFmasInFlight, accumulators)) tile.ways = 2;
 }
@@ -71,21 +72,21 @@ void prefetch_stream(Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes
   if (bytes_ahead == 0 || kernel.b.strides[keys] == size) return;
   if (kernel.tiling == Matmul::Tiling::kOuter) {
     kernel.b_prefetch_bytes = bytes_ahead;
-  } else {
+  } else if (keys == kN) {
     const std::int64_t rows = divide_up(kernel.tile.columns, divide_up(kernel.extents[kM], kernel.tile.rows));
     kernel.lookaheads.push_back({standing_still(kernel.b.slot, bytes_ahead), rows, kernel.b.strides[kN],
                                  kernel.extents[kK] * size, to_l1});
   }
 }
 
-void prefetch_matrix(Matmul& kernel, int slot, std::int64_t rows, std::int64_t row_stride,
-                     std::int64_t row_bytes) {
+void prefetch_matrix(Matmul& kernel, std::int64_t count, kernels::Lookahead matrix) {
   constexpr std::int64_t kMostRowsEachTile = 16;
-  const std::int64_t tiles = divide_up(kernel.extents[kM], kernel.tile.rows);
-  kernels::Lookahead ahead{standing_still(slot, 0), divide_up(rows, tiles), row_stride, row_bytes};
-  if (ahead.rows > kMostRowsEachTile) return;
-  if (row_stride == row_bytes) ahead.row_stride = ahead.row_bytes *= std::exchange(ahead.rows, 1);
-  kernel.lookaheads.push_back(ahead);
+  matrix.start = standing_still(matrix.start.slot, 0);
+  matrix.rows = divide_up(matrix.rows, divide_up(count, kernel.tile.rows));
+  if (matrix.rows > kMostRowsEachTile) return;
+  if (matrix.row_stride == matrix.row_bytes)
+    matrix.row_stride = matrix.row_bytes *= std::exchange(matrix.rows, 1);
+  kernel.lookaheads.push_back(std::move(matrix));
 }
 
 }  // namespace shapejit::plan

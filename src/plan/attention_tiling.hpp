@@ -21,8 +21,7 @@ void tile_along_stream(kernels::Matmul& kernel);
 // Prefetches B, whose keys run along `keys`, so many bytes ahead.
 void prefetch_stream(kernels::Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead, bool to_l1);
 
-// Prefetches, evenly over the kernel's run, a matrix that starts at the address in a slot.
-void prefetch_matrix(kernels::Matmul& kernel, int slot, std::int64_t rows, std::int64_t row_stride,
-                     std::int64_t row_bytes);
+// Prefetches all rows of a matrix, evenly over a run of the kernel with this count for M.
+void prefetch_matrix(kernels::Matmul& kernel, std::int64_t count, kernels::Lookahead matrix);
 
 }  // namespace shapejit::plan

@@ -78,10 +78,14 @@ Heads find_heads(const graph::Stage& stage, const Attention& attention) {
   heads.loops.extents[Heads::kDepth] = attention.depth;
   for (int i = 0; i < heads.epilogue; ++i)
     std::ranges::copy(sums.operands[i].strides, &heads.loops.operands[i].strides[Heads::kKeys]);
-  // The runner gives a kernel the address of each operand's part, in this order.
-  for (int i = 0; i < std::ssize(heads.loops.operands); ++i)
-    std::tie(heads.loops.operands[i].slot, heads.loops.operands[i].offset) = std::pair(i, 0);
   return heads;
+}
+
+std::int64_t Heads::stride_between(int operand) const {
+  const std::vector<std::int64_t>& strides = outer.operands[operand].strides;
+  const auto moving =
+      std::find_if(strides.rbegin(), strides.rend(), [](std::int64_t stride) { return stride != 0; });
+  return moving == strides.rend() ? 0 : *moving;
 }
 
 }  // namespace shapejit::plan

@@ -19,6 +19,8 @@ struct Heads {
   int output = 0;
 
   std::int64_t extent(Dim dim) const { return loops.extents[dim]; }
+  // From one head's part of an operand to the next part that differs, in bytes.
+  std::int64_t stride_between(int operand) const;
 };
 
 // Query heads that share their keys and values become one head wherever the strides allow.

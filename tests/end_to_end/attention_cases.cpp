@@ -179,8 +179,8 @@ AttentionSizes random_attention_sizes(Random& random) {
   const std::int64_t depth = random.pick({1, 3, 8, 17, 32});
   const std::int64_t columns = random.percent(50) ? depth : random.pick({1, 5, 16, 35});
   if (random.percent(40))
-    return {random.pick({1, 1, 2, 5, 12}), random.pick({1, 7, 16, 100, 530}), depth, columns};
-  return {random.pick({13, 16, 23, 48, 53, 101}), random.pick({1, 2, 30, 96, 150}), depth, columns};
+    return {random.pick({1, 1, 2, 5, 12}), random.pick({1, 7, 16, 100, 530, 1040}), depth, columns};
+  return {random.pick({13, 16, 23, 30, 48, 67, 101}), random.pick({1, 2, 30, 96, 150}), depth, columns};
 }
 
 Case random_attention(Random& random, DType dtype, const AttentionSizes& sizes) {

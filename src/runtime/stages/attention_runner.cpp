@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "runtime/parallel.hpp"
@@ -14,203 +15,261 @@ namespace shapejit::runtime {
 namespace {
 
 using graph::Attention;
+using kernels::divide_up;
+using plan::AttentionKernels;
 using plan::AttentionPlan;
 using plan::Heads;
 
+using PanelRoutines = std::array<const Routine*, AttentionKernels::kSteps>;
+
+// One thread's pointers and scratch. Panels are numbered on from one head into the next.
+class AttentionWorker {
+ public:
+  AttentionWorker(const AttentionPlan& plan, std::span<const PanelRoutines> routines, void* const* buffers,
+                  std::byte* scratch, std::byte* segments)
+      : plan_(plan), routines_(routines), buffers_(buffers), scratch_(scratch), segments_(segments) {}
+
+  static std::int64_t scratch_bytes(const AttentionPlan& plan) {
+    const std::int64_t data_bytes = plan.group_panels * slots_of(plan) * std::int64_t{sizeof(void*)};
+    return plan.thread_bytes() + kernels::round_up(data_bytes, kernels::kLineBytes);
+  }
+
+  // The panels take each block of a segment in turn.
+  void attend(std::int64_t first, std::int64_t end, std::int64_t segment) {
+    const std::int64_t first_key = segment * blocking_.segment_keys;
+    const std::span group(places_.data(), end - first);
+    for (std::int64_t i = first; i < end; ++i) {
+      group[i - first] = place_of(i, i - first, first_key);
+      if (blocking_.segment_keys < blocking_.keys) group[i - first].data[kPanel] = state_of(i, segment);
+    }
+    if (!kernels_.streams()) look_past(group, end);
+    const std::int64_t end_key = group.back().end_key;
+    for (std::int64_t key = first_key; key < end_key; key += blocking_.block_keys) {
+      if (!kernels_.streams()) share_block(group, end_key - key);
+      for (const Place& place : group) {
+        if (key == first_key) start(place);
+        if (key < place.end_key) meet_block(place, key);
+      }
+    }
+  }
+
+  void join_segments(std::int64_t head) {
+    const Place place = place_of(head, 0, 0);
+    place.data[kPanel] = state_of(head, 0);
+    for (std::int64_t segment = 1; segment < blocking_.segments(); ++segment) {
+      place.data[kJoined] = state_of(head, segment);
+      place.call(kJoinSums);
+      place.call(kJoinFields);
+    }
+    place.call(kFinish);
+  }
+
+ private:
+  using enum AttentionKernels::Slot;
+  using enum AttentionKernels::Step;
+
+  // A panel of the group in hand.
+  struct Place {
+    const plan::Panel* panel;
+    const PanelRoutines* routines;
+    void** data;
+    std::int64_t first_query;
+    std::int64_t end_key;
+
+    bool has(AttentionKernels::Step step) const { return (*routines)[step] != nullptr; }
+    void call(AttentionKernels::Step step, std::int64_t count = 0) const {
+      if (has(step)) (*(*routines)[step])(data, count);
+    }
+  };
+
+  static constexpr auto kIndices = [] {
+    std::array<std::int32_t, plan::Paneling::kMostQueries> indices{};
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+  }();
+
+  static std::int64_t slots_of(const AttentionPlan& plan) {
+    return kOperands + std::ssize(plan.heads.loops.operands);
+  }
+
+  std::byte* state_of(std::int64_t head, std::int64_t segment) const {
+    return segments_ + (segment * plan_.heads.outer.points() + head) * kernels_.panel_bytes;
+  }
+
+  void* locate(std::size_t operand, std::int64_t query, std::int64_t key) {
+    const std::vector<std::int64_t>& strides = operands_[operand].strides;
+    return offset_by(head_[operand], query * strides[Heads::kQueries] + key * strides[Heads::kKeys]);
+  }
+
+  Place place_of(std::int64_t number, std::int64_t position, std::int64_t key) {
+    head_.locate(plan_.heads.outer, buffers_, number / panels_);
+    const std::int64_t index = number % panels_;
+    const std::int64_t kind = std::max<std::int64_t>(0, index + 1 - kernels_.whole_panels);
+    const plan::Panel& panel = kernels_.panels[kind];
+    const std::int64_t query = kind == 0 ? index * panel.queries : panel.first_query;
+
+    void** data = reinterpret_cast<void**>(scratch_ + plan_.thread_bytes()) + position * slots_of(plan_);
+    data[kShared] = scratch_;
+    data[kPanel] = scratch_ + kernels_.shared_bytes + position * kernels_.panel_bytes;
+    data[kCounting] = const_cast<std::int32_t*>(kIndices.data());  // NOLINT(*-const-cast): it is only read
+    for (std::size_t i = 0; i < operands_.size(); ++i) data[kOperands + i] = locate(i, query, key);
+    return {&panel, &routines_[kind], data, query,
+            std::min(blocking_.keys, kernels_.causal ? query + panel.queries : key + blocking_.segment_keys)};
+  }
+
+  // Finds what the next group starts with, for this one to prefetch.
+  void look_past(std::span<const Place> group, std::int64_t end) {
+    head_.locate(plan_.heads.outer, buffers_, std::min(end / panels_, plan_.heads.outer.points() - 1));
+    for (const Place& place : group)
+      place.data[kNextQuery] =
+          locate(Attention::kQuery, end++ % panels_ * kernels_.panels.front().queries, 0);
+    next_keys_ = head_[Attention::kKey];
+    next_values_ = head_[Attention::kValue];
+  }
+
+  // What is done once for panels of one head. The last of them sees the most keys.
+  void share_block(std::span<const Place> group, std::int64_t keys_left) {
+    const Place copier{.routines = &routines_.front(), .data = group.back().data};
+    const std::int64_t keys = std::min(blocking_.block_keys, keys_left);
+    copier.call(kCopyKeys, keys);
+    copier.call(kCopyValues, keys);
+    const auto next = [&](Attention::Role role, void* of_next_group) {
+      return keys == keys_left ? of_next_group
+                               : offset_by(copier.data[kOperands + int{role}],
+                                           keys * operands_[role].strides[Heads::kKeys]);
+    };
+    for (const Place& place : group) {
+      place.data[kNextKey] = next(Attention::kKey, next_keys_);
+      place.data[kNextValue] = next(Attention::kValue, next_values_);
+    }
+  }
+
+  void start(const Place& place) const {
+    std::memset(place.data[kPanel], 0, place.panel->cleared_bytes);
+    fill_low(place.data[kPanel], place.panel->field_bytes, true);
+    place.call(kPack);
+  }
+
+  void meet_block(const Place& place, std::int64_t key) const {
+    const plan::Panel& panel = *place.panel;
+    const std::int64_t keys = std::min(blocking_.block_keys, place.end_key - key);
+    if (!place.has(kMultiply)) std::memset(scratch_, 0, kernels_.score_bytes);
+    place.call(kMultiply, keys);
+    if (place.has(kScore)) score(place, keys);
+    if (const std::int64_t diagonal = place.first_query - key; kernels_.causal && diagonal < keys) {
+      place.data[kSomeScores] = scratch_ + diagonal * panel.score_key_stride;
+      place.call(kHideFuture, keys - diagonal);
+    }
+    const std::int64_t idle_lanes = panel.keys_along_lanes ? -keys & (kernels_.lanes - 1) : 0;
+    for (std::int64_t query = 0; idle_lanes > 0 && query < panel.queries; ++query) {
+      fill_low(scratch_ + query * panel.score_query_stride + keys * panel.score_key_stride,
+               idle_lanes * panel.score_key_stride, false);
+    }
+    place.call(kSoftmax,
+               panel.keys_along_lanes ? static_cast<int>(keys + idle_lanes) / kernels_.lanes : keys);
+    place.call(kMix, keys);
+    if (key + keys < place.end_key) {
+      advance(place, Attention::kKey, Heads::kKeys, keys);
+    } else if (blocking_.segment_keys >= blocking_.keys) {
+      place.call(kFinish);
+    }
+  }
+
+  void score(const Place& place, std::int64_t keys) const {
+    const std::int64_t calls = place.panel->scores_by_query ? place.panel->queries : 1;
+    for (std::int64_t query = 0; query < calls; ++query) {
+      place.data[kSomeScores] = scratch_ + query * place.panel->score_query_stride;
+      place.call(kScore, keys);
+      advance(place, Attention::kScoreInputs, Heads::kQueries, 1);
+    }
+    advance(place, Attention::kScoreInputs, Heads::kQueries, -calls);
+  }
+
+  // Moves the attention's own operands, from `first` on.
+  void advance(const Place& place, int first, Heads::Dim dim, std::int64_t steps) const {
+    for (int i = first; i < plan_.heads.epilogue; ++i)
+      place.data[kOperands + i] = offset_by(place.data[kOperands + i], steps * operands_[i].strides[dim]);
+  }
+
+  // With the lowest finite number, or with -inf.
+  void fill_low(void* first, std::int64_t bytes, bool finite) const {
+    const auto fill = [&]<class Real>(Real* numbers) {
+      using Limits = std::numeric_limits<Real>;
+      std::fill_n(numbers, bytes / sizeof(Real), finite ? Limits::lowest() : -Limits::infinity());
+    };
+    kernels_.real == DType::kF32 ? fill(static_cast<float*>(first)) : fill(static_cast<double*>(first));
+  }
+
+  const AttentionPlan& plan_;
+  std::span<const PanelRoutines> routines_;
+  void* const* buffers_;
+  std::byte* scratch_;
+  std::byte* segments_;  // each head's state after each segment
+  const AttentionKernels& kernels_ = plan_.kernels;
+  const plan::KeyBlocking& blocking_ = plan_.blocking;
+  std::span<const kernels::Operand> operands_ = plan_.heads.loops.operands;
+  std::int64_t panels_ = kernels_.panels_in_head();
+  Pointers head_{operands_.size()};
+  void* next_keys_ = nullptr;
+  void* next_values_ = nullptr;
+  std::array<Place, AttentionPlan::kMostGroupPanels> places_;
+};
+
 class AttentionRunner final : public StageRunner {
  public:
-  AttentionRunner(const AttentionPlan& plan, RoutineSource& routines) : plan_(plan) {
-    const auto get = [&](const auto& kernel) { return kernel ? &routines.get(*kernel) : nullptr; };
-    for (const kernels::Elementwise& copy : plan.copies) copies_.push_back(&routines.get(copy));
-    for (const plan::AttentionPanel& panel : plan.panels) {
-      Panel& ready = panels_.emplace_back(Panel{get(panel.pack), get(panel.hide_future)});
-      for (const plan::AttentionTile& tile : panel.tiles) {
-        ready.tiles.push_back({tile.keys, get(tile.multiply), get(tile.score), &routines.get(tile.softmax),
-                               &routines.get(tile.mix)});
-      }
-      ready.finish = &routines.get(panel.finish);
+  AttentionRunner(AttentionPlan plan, RoutineSource& routines) : plan_(std::move(plan)) {
+    for (const AttentionKernels::Steps& steps : std::exchange(plan_.kernels.steps, {})) {
+      std::ranges::transform(steps, routines_.emplace_back().begin(),
+                             [&](const auto& kernel) { return kernel ? &routines.get(*kernel) : nullptr; });
     }
-    plan_.copies.clear();
-    plan_.panels.clear();
-    std::iota(counting_.begin(), counting_.end(), 0);
   }
 
   void run(void* const* buffers) const override {
-    const int threads = choose_threads(plan_.nanoseconds);
-    const Scratch scratch(threads * plan_.scratch_bytes());
-    const auto worker_for = [&](Share share) {
-      return Worker(*this, buffers, scratch.data() + share.worker * plan_.scratch_bytes());
+    const int threads = choose_threads(nanoseconds());
+    const std::int64_t own_bytes = AttentionWorker::scratch_bytes(plan_);
+    const Scratch scratch(threads * own_bytes + plan_.segment_bytes());
+    const auto worker_for = [&](int index) {
+      return AttentionWorker(plan_, routines_, buffers, scratch.data() + index * own_bytes,
+                             scratch.data() + threads * own_bytes);
     };
-    const std::int64_t heads = heads_.outer.points();
-    if (plan_.interleaves_heads) {
-      const std::int64_t group = std::min(plan_.group_panels, kernels::divide_up(heads, threads));
-      return parallel_for(threads, kernels::divide_up(heads, group), [&](Share share) {
-        for (std::int64_t i = share.begin; i < share.end; ++i)
-          worker_for(share).attend_heads(i * group, std::min(heads, (i + 1) * group));
-      });
-    }
-    const std::int64_t panels = plan_.panels_in_head();
-    parallel_for(threads, heads * panels, [&](Share share) {
-      Worker worker = worker_for(share);
-      for_each_run(share.begin, share.end, panels,
-                   [&](std::int64_t head, std::int64_t first, std::int64_t count) {
-                     worker.attend(head, first, first + count);
-                   });
+    const std::int64_t heads = plan_.heads.outer.points();
+    const std::int64_t segments = plan_.blocking.segments();
+    const std::int64_t panels = plan_.kernels.panels_in_head();
+    // Heads that lie side by side stay together, as far as that leaves work for every thread.
+    const std::int64_t unit_panels =
+        plan_.kernels.interleaves_heads
+            ? even_part(heads, std::min(plan_.group_panels, divide_up(heads * segments, threads)))
+            : 1;
+    const std::int64_t units = divide_up(heads * panels, unit_panels);
+
+    parallel_for(threads, segments * units, [&](Share share) {
+      AttentionWorker worker = worker_for(share.worker);
+      for_each_run(
+          share.begin, share.end, units, [&](std::int64_t segment, std::int64_t unit, std::int64_t count) {
+            const std::int64_t end = std::min(heads * panels, (unit + count) * unit_panels);
+            for (std::int64_t first = unit * unit_panels; first < end;) {
+              const std::int64_t group =
+                  panels == 1 ? std::min(unit_panels, end - first)
+                              : even_part(std::min(end - first, panels - first % panels), plan_.group_panels);
+              worker.attend(first, first + group, segment);
+              first += group;
+            }
+          });
     });
+    for (std::int64_t head = 0; segments > 1 && head < heads; ++head) worker_for(0).join_segments(head);
   }
 
   std::optional<DirectCall> direct_call() const override { return std::nullopt; }
   double nanoseconds() const override { return plan_.nanoseconds; }
 
  private:
-  struct Tile {
-    std::int64_t keys;
-    const Routine* multiply;
-    const Routine* score;
-    const Routine* softmax;
-    const Routine* mix;
-  };
-
-  struct Panel {
-    const Routine* pack;
-    const Routine* hide_future;
-    std::vector<Tile> tiles;
-    const Routine* finish;
-  };
-
-  // One thread's pointers and scratch.
-  class Worker {
-   public:
-    Worker(const AttentionRunner& runner, void* const* buffers, std::byte* scratch)
-        : runner_(runner), buffers_(buffers), scratch_(scratch) {
-      slot(AttentionPlan::kShared) = scratch;
-      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it is only read
-      slot(AttentionPlan::kCounting) = const_cast<std::int32_t*>(runner.counting_.data());
-    }
-
-    // Panels `first` up to `end` of a head.
-    void attend(std::int64_t head, std::int64_t first, std::int64_t end) {
-      const plan::Loops& outer = plan_.heads.outer;
-      head_.locate(outer, buffers_, head);
-      next_head_.locate(outer, buffers_, std::min(head + 1, outer.points() - 1));
-      while (first < end) {
-        const std::int64_t count =
-            kernels::divide_up(end - first, kernels::divide_up(end - first, plan_.group_panels));
-        attend_group(first, first + count);
-        first += count;
-      }
-    }
-
-    // Heads of one panel each.
-    void attend_heads(std::int64_t first, std::int64_t end) {
-      for (std::int64_t key = 0; key < plan_.keys_seen_by(0); key += plan_.block_keys) {
-        for (std::int64_t head = first; head < end; ++head) {
-          head_.locate(plan_.heads.outer, buffers_, head);
-          meet_block(0, head - first, key);
-        }
-      }
-    }
-
-   private:
-    void*& slot(AttentionPlan::Slot extra) { return data_[plan_.slot(extra)]; }
-    void call(const Routine* routine, std::int64_t count = 0) {
-      if (routine != nullptr) (*routine)(data_.data(), count);
-    }
-
-    void* locate(Pointers& head, std::size_t operand, std::int64_t panel, std::int64_t key) const {
-      const std::vector<std::int64_t>& strides = operands_[operand].strides;
-      return offset_by(head[operand],
-                       panel * plan_.panel_queries * strides[Heads::kQueries] + key * strides[Heads::kKeys]);
-    }
-
-    // Points the kernels at a panel, which has this place in its group, and at a key.
-    const Panel& aim(std::int64_t panel, std::int64_t place, std::int64_t key) {
-      for (std::size_t i = 0; i < operands_.size(); ++i) data_[i] = locate(head_, i, panel, key);
-      slot(AttentionPlan::kPanel) = scratch_ + plan_.shared_bytes + place * plan_.panel_bytes;
-      return panel + 1 < panels_ ? runner_.panels_.front() : runner_.panels_.back();
-    }
-
-    void attend_group(std::int64_t first, std::int64_t end) {
-      Pointers& next = end < panels_ ? head_ : next_head_;
-      const std::int64_t keys = plan_.keys_seen_by(end - 1);
-      for (std::int64_t key = 0; key < keys; key += plan_.block_keys) {
-        const bool more = key + plan_.block_keys < keys;
-        slot(AttentionPlan::kNextKey) =
-            locate(more ? head_ : next, Attention::kKey, 0, more ? key + plan_.block_keys : 0);
-        slot(AttentionPlan::kNextValue) =
-            locate(more ? head_ : next, Attention::kValue, 0, more ? key + plan_.block_keys : 0);
-        aim(first, 0, key);
-        for (const Routine* copy : runner_.copies_) call(copy, std::min(plan_.block_keys, keys - key));
-        for (std::int64_t panel = first; panel < end; ++panel) {
-          slot(AttentionPlan::kNextQuery) =
-              locate(next, Attention::kQuery, (end % panels_ + panel - first) % panels_, 0);
-          meet_block(panel, panel - first, key);
-        }
-      }
-    }
-
-    void meet_block(std::int64_t panel, std::int64_t place, std::int64_t key) {
-      const std::int64_t keys_left = plan_.keys_seen_by(panel) - key;
-      if (keys_left <= 0) return;
-      const Panel& kernels = aim(panel, place, key);
-      if (key == 0) start(kernels, panel);
-      run_tile(kernels, std::min(plan_.block_keys, keys_left), panel * plan_.panel_queries - key);
-      if (keys_left <= plan_.block_keys) call(kernels.finish);
-    }
-
-    void start(const Panel& kernels, std::int64_t panel) {
-      // Lanes past the last query are computed too, and stale bits there could be slow subnormal numbers.
-      void* state = slot(AttentionPlan::kPanel);
-      std::memset(state, 0, panel + 1 < panels_ ? plan_.cleared_bytes : plan_.panel_bytes);
-      fill_low(state, plan_.field_bytes, true);
-      call(kernels.pack);
-    }
-
-    // `diagonal` is the panel's first query, counted from the block's first key.
-    void run_tile(const Panel& kernels, std::int64_t keys, std::int64_t diagonal) {
-      const Tile& tile = *std::ranges::find(kernels.tiles, keys, &Tile::keys);
-      const std::int64_t key_stride = plan_.scores.strides[Heads::kKeys];
-      if (tile.multiply == nullptr) std::memset(scratch_, 0, plan_.score_bytes);
-      call(tile.multiply);
-      call(tile.score);
-      if (plan_.causal && diagonal < keys) {
-        slot(AttentionPlan::kDiagonal) = scratch_ + diagonal * key_stride;
-        call(kernels.hide_future, keys - diagonal);
-      }
-      for (std::int64_t query = 0; plan_.keys_along_lanes && query < plan_.panel_queries; ++query) {
-        fill_low(scratch_ + query * plan_.scores.strides[Heads::kQueries] + keys * key_stride,
-                 (-keys & (plan_.lanes - 1)) * key_stride, false);
-      }
-      call(tile.softmax);
-      call(tile.mix);
-    }
-
-    // With the lowest finite number, or with -inf.
-    void fill_low(void* first, std::int64_t bytes, bool finite) const {
-      const auto fill = [&]<class Real>(Real* numbers) {
-        using Limits = std::numeric_limits<Real>;
-        std::fill_n(numbers, bytes / sizeof(Real), finite ? Limits::lowest() : -Limits::infinity());
-      };
-      plan_.scores.dtype == DType::kF32 ? fill(static_cast<float*>(first))
-                                        : fill(static_cast<double*>(first));
-    }
-
-    const AttentionRunner& runner_;
-    void* const* buffers_;
-    std::byte* scratch_;
-    const AttentionPlan& plan_ = runner_.plan_;
-    const std::vector<kernels::Operand>& operands_ = plan_.heads.loops.operands;
-    std::int64_t panels_ = plan_.panels_in_head();
-    Pointers head_{operands_.size()};
-    Pointers next_head_{operands_.size()};
-    Pointers data_{operands_.size() + AttentionPlan::kExtraSlots};
-  };
+  // The size of the fewest nearly equal parts of at most `most`.
+  static std::int64_t even_part(std::int64_t whole, std::int64_t most) {
+    return divide_up(whole, divide_up(whole, most));
+  }
 
   AttentionPlan plan_;  // without its descriptions
-  const Heads& heads_ = plan_.heads;
-  std::vector<const Routine*> copies_;
-  std::vector<Panel> panels_;
-  std::array<std::int32_t, AttentionPlan::kMostPanelQueries> counting_{};
+  std::vector<PanelRoutines> routines_;
 };
 
 }  // namespace
