@@ -1,8 +1,12 @@
 // How attention is cut up: queries into panels, and keys into blocks and segments.
 #include "plan/attention_plan.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "plan/attention_tiling.hpp"
 
@@ -26,11 +30,14 @@ constexpr std::int64_t kPlentyOfHeads = 32;
 constexpr std::int64_t kLeastSegmentKeys = 512;
 
 // In a large cache that is laid out by key and then by head, one head alone would use a little of each page.
-bool heads_lie_side_by_side(const Heads& heads, const Machine& machine) {
+bool heads_lie_side_by_side(const Heads& heads) {
+  constexpr std::int64_t kHalfPageBytes = 2048;
+  constexpr std::int64_t kFewKeys =
+      128;  // whose pages stay mapped, and whose lines cached, from head to head
   const std::int64_t key_stride = std::abs(heads.loops.operands[Attention::kKey].strides[Heads::kKeys]);
   const std::int64_t head_stride = std::abs(heads.stride_between(Attention::kKey));
-  return head_stride != 0 && head_stride < key_stride &&
-         key_stride * heads.extent(Heads::kKeys) > machine.l2_bytes / 2;
+  return head_stride != 0 && head_stride < key_stride && key_stride >= kHalfPageBytes &&
+         heads.extent(Heads::kKeys) > kFewKeys;
 }
 
 // Whether vectors can be loaded from the keys and the values, along one dimension or the other.
@@ -46,7 +53,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
   Paneling result{.whole_panels = 1, .causal = causal};
   if (queries <= kFewQueries) {
     result.panels.push_back({.queries = queries, .keys_along_lanes = true});
-    result.interleaves_heads = heads_lie_side_by_side(heads, machine);
+    result.interleaves_heads = heads_lie_side_by_side(heads);
     result.most_block_keys = result.interleaves_heads ? kInterleavedBlockKeys : kStreamedBlockKeys;
   } else {
     // The queries of a last vector that would be half empty get a panel of their own.
@@ -97,6 +104,15 @@ KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels) {
   return result;
 }
 
+bool keys_stand_alone(const graph::Stage& stage, const Attention& attention) {
+  const auto counts_heads = [&](std::int64_t sharing) {
+    return attention.head_axis >= 0 && stage.extents[attention.head_axis] / sharing == attention.keys;
+  };
+  return attention.causal_axis < 0 && attention.keys > 1 && attention.keys != attention.depth &&
+         std::ranges::count(stage.extents, attention.keys) == 0 && !counts_heads(attention.heads_per_key) &&
+         !counts_heads(attention.heads_per_value);
+}
+
 }  // namespace
 
 AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine) {
@@ -114,6 +130,33 @@ AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine) 
   plan.group_panels =
       std::clamp<std::int64_t>(machine.l2_bytes / 4 / plan.kernels.panel_bytes, 1,
                                std::min<std::int64_t>(sharing, AttentionPlan::kMostGroupPanels));
+  plan.may_grow = keys_stand_alone(stage, attention);
+  return plan;
+}
+
+std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const Growth& growth,
+                                            const Machine& machine) {
+  AttentionPlan plan = earlier;
+  Heads& heads = plan.heads;
+  heads.loops.extents[Heads::kKeys] = growth.to;
+  for (int i = 0; i < heads.epilogue; ++i) {
+    kernels::Operand& outer = heads.outer.operands[i];
+    if (growth.least_stretched[outer.slot] == 0) continue;
+    if (outer.offset != 0) return std::nullopt;
+    for (std::int64_t& stride : outer.strides) stride = growth.stride(outer.slot, stride);
+    // Of the strides within a head, kernels leave only one to the runner.
+    std::vector<std::int64_t>& strides = heads.loops.operands[i].strides;
+    for (int dim = 0; dim < Heads::kDims; ++dim) {
+      const std::int64_t stride = growth.stride(outer.slot, strides[dim]);
+      const bool is_free = dim == Heads::kQueries && i >= Attention::kScoreInputs &&
+                           plan.kernels.panels.front().scores_by_query;
+      if (std::exchange(strides[dim], stride) != stride && !is_free) return std::nullopt;
+    }
+  }
+  if (plan.kernels.streams() && plan.kernels.interleaves_heads != heads_lie_side_by_side(heads))
+    return std::nullopt;
+  plan.blocking = divide_keys(heads, plan.kernels);
+  plan.nanoseconds = estimate_attention(heads, plan.kernels, machine);
   return plan;
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "graph/stage.hpp"
 #include "plan/attention_kernels.hpp"
+#include "plan/growth.hpp"
 #include "plan/heads.hpp"
 #include "plan/machine.hpp"
 
@@ -31,6 +30,7 @@ struct AttentionPlan {
   KeyBlocking blocking;
   std::int64_t group_panels = 0;  // at most so many take each block in turn, while it is in the cache
   double nanoseconds = 0;
+  bool may_grow = false;  // no other extent of the stage equals the number of keys, nor depends on it
 
   // Scratch for each thread, and for all of them.
   std::int64_t thread_bytes() const { return kernels.shared_bytes + group_panels * kernels.panel_bytes; }
@@ -41,5 +41,9 @@ struct AttentionPlan {
 };
 
 AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine);
+
+// The plan for another number of keys, unless that needs other kernels.
+std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const Growth& growth,
+                                            const Machine& machine);
 
 }  // namespace shapejit::plan

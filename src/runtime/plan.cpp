@@ -2,6 +2,7 @@
 
 #include "runtime/plan.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "graph/schedule.hpp"
@@ -73,6 +74,8 @@ Plan::Plan(Signature signature)
   }
   routines_ = std::move(collector.routines);
   if (stages_.size() == 1 && schedule.temporaries.empty()) {
+    may_grow_ =
+        stages_.front()->growing_extent() != 0 && plan::takes_any_extent(signature_.definition->graph());
     if (const std::optional<DirectCall> call = stages_.front()->direct_call()) {
       (signature_.definition->graph().matmul_scales().empty() ? direct_ : scaled_) = *call;
       list_clearances();
@@ -81,6 +84,27 @@ Plan::Plan(Signature signature)
 
   count(&Statistics::compile_nanoseconds, now_nanoseconds() - start);
   if (!collector.compilations.empty()) report_compilations(*this, collector.compilations);
+}
+
+Plan::Plan(Signature signature, const Plan& earlier, std::unique_ptr<StageRunner> stage)
+    : input_count_(earlier.input_count_),
+      operand_count_(earlier.operand_count_),
+      signature_(std::move(signature)),
+      spans_(operand_count_),
+      hazards_(earlier.hazards_),
+      routines_(earlier.routines_),
+      nanoseconds_(stage->nanoseconds()) {
+  std::ranges::transform(signature_.operands, spans_.begin(), span_of);
+  stages_.push_back(std::move(stage));
+}
+
+std::unique_ptr<StageRunner> Plan::grown_stage(const Signature& later) const {
+  if (later.definition != signature_.definition || later.machine != signature_.machine ||
+      later.zero_scales != signature_.zero_scales || later.packed_inputs != signature_.packed_inputs)
+    return nullptr;
+  const StageRunner& stage = *stages_.front();
+  const auto growth = plan::find_growth(signature_.operands, later.operands, stage.growing_extent());
+  return growth ? stage.grown(*growth, later.machine) : nullptr;
 }
 
 Plan::~Plan() {

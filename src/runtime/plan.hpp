@@ -24,6 +24,8 @@ class Plan {
  public:
   // Schedules, plans and compiles, or throws Error if the operands do not suit the function.
   explicit Plan(Signature signature);
+  // Takes all but its one stage from a plan that may grow.
+  Plan(Signature signature, const Plan& earlier, std::unique_ptr<StageRunner> stage);
   ~Plan();
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -56,6 +58,11 @@ class Plan {
   double nanoseconds() const { return nanoseconds_; }
   // About how much memory it holds, leaving out its definition and routines.
   std::int64_t own_bytes() const;
+
+  // Whether calls that differ in one extent can have their plans made from this one; see plan/growth.hpp.
+  bool may_grow() const { return may_grow_; }
+  // The stage for such a call, or null for any other.
+  std::unique_ptr<StageRunner> grown_stage(const Signature& later) const;
 
  private:
   // A function with up to three run-time scales keeps every variant; the rest are looked up on each call.
@@ -127,6 +134,7 @@ class Plan {
   std::vector<std::pair<int, int>> exchanged_buffers_;
   std::size_t scratch_bytes_ = 0;
   double nanoseconds_ = 0;
+  bool may_grow_ = false;
   mutable std::array<std::atomic<const std::shared_ptr<const Plan>*>, kKeptVariants> variants_{};
 };
 

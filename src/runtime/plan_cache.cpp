@@ -1,5 +1,6 @@
 #include "runtime/plan_cache.hpp"
 
+#include <bit>
 #include <iterator>
 #include <list>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 
 #include "runtime/counters.hpp"
 #include "runtime/epoch.hpp"
+#include "runtime/hash.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/options.hpp"
 
@@ -42,6 +44,13 @@ class PlanTable {
     index_.emplace(hash, entry.begin());
     by_age_.splice(by_age_.end(), entry);
     charge(*plan, 1);
+    if (plan->may_grow()) growing_[family_of(plan->signature())] = plan;
+  }
+
+  // A plan that the signature's may be made from, or null.
+  std::shared_ptr<const Plan> find_growing(const Signature& signature) const {
+    const auto found = growing_.find(family_of(signature));
+    return found != growing_.end() ? found->second : nullptr;
   }
 
   std::int64_t bytes() const { return bytes_; }
@@ -52,6 +61,8 @@ class PlanTable {
       auto found = index_.equal_range(by_age_.front().hash).first;
       while (found->second != by_age_.begin()) ++found;
       index_.erase(found);
+      if (const auto& plan = by_age_.front().plan; plan->may_grow())
+        growing_.erase(family_of(plan->signature()));
       charge(*by_age_.front().plan, -1);
       dropped.splice(dropped.end(), by_age_, by_age_.begin());
     }
@@ -66,6 +77,15 @@ class PlanTable {
   }
 
  private:
+  // Growth leaves the function and its outputs as they are.
+  static std::uint64_t family_of(const Signature& signature) {
+    auto hash = std::bit_cast<std::uintptr_t>(signature.definition.get());
+    for (const ops::Layout& output : signature.outputs()) {
+      for (const std::int64_t extent : output.shape) hash = mix(hash, extent);
+    }
+    return hash;
+  }
+
   // `users` is 1 for a plan that comes, and -1 for one that goes.
   void charge(const Plan& plan, std::int64_t users) {
     std::int64_t bytes = plan.own_bytes() + kPlanEntryBytes;
@@ -81,6 +101,7 @@ class PlanTable {
 
   Entries by_age_;  // the least recently found first
   std::unordered_multimap<std::uint64_t, Entries::iterator> index_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<const Plan>> growing_;  // the newest of each family
   std::int64_t bytes_ = 0;
   std::int64_t bytes_at_refill_ = 0;
 };
@@ -104,15 +125,19 @@ void evict_if_over_budget(PlanTable::Entries& evicted) {
 
 std::shared_ptr<const Plan> find_plan(Signature signature) {
   const std::uint64_t hash = signature.hash();
+  std::shared_ptr<const Plan> earlier;
   {
     const std::lock_guard lock(locks().plans);
     if (auto found = plan_table().find(hash, signature)) {
       count(&Statistics::cache_hits);
       return found;
     }
+    earlier = plan_table().find_growing(signature);
   }
+  std::unique_ptr<StageRunner> grown = earlier ? earlier->grown_stage(signature) : nullptr;
   // Threads that race here each make a plan and keep the first. Its routines are compiled only once.
-  auto plan = std::make_shared<const Plan>(std::move(signature));
+  auto plan = grown ? std::make_shared<const Plan>(std::move(signature), *earlier, std::move(grown))
+                    : std::make_shared<const Plan>(std::move(signature));
   PlanTable::Entries evicted;
   const std::lock_guard lock(locks().plans);
   if (auto found = plan_table().find(hash, plan->signature())) {

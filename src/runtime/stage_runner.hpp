@@ -6,6 +6,7 @@
 #include <string>
 
 #include "graph/stage.hpp"
+#include "plan/growth.hpp"
 #include "plan/machine.hpp"
 #include "runtime/routine.hpp"
 
@@ -29,6 +30,14 @@ class StageRunner {
   virtual std::optional<DirectCall> direct_call() const = 0;
   // About how long it takes on one thread.
   virtual double nanoseconds() const = 0;
+
+  // An extent that its routines do not depend on, and that equals no other of the stage; or 0.
+  virtual std::int64_t growing_extent() const { return 0; }
+  // The stage after that extent has changed, with the same routines. Null if they would not do.
+  virtual std::unique_ptr<StageRunner> grown(const plan::Growth& /*growth*/,
+                                             const plan::Machine& /*machine*/) const {
+    return nullptr;
+  }
 };
 
 // A stage whose plan is made, and whose routines are not. Dumps explain the plan as its code is generated.

@@ -24,12 +24,12 @@ TEST(Attention, MatchesTheReferenceWithAnyOptionsAndLayouts) {
 
 TEST(Attention, DecodesOverACacheLaidOutByKey) {
   Random random(0);
-  for (const std::int64_t queries : {1, 3}) {
-    const std::int64_t heads = 5, keys = 75, depth = 24;
+  for (const auto& [queries, keys] : {std::pair(1, 1030), {3, 139}}) {
+    const std::int64_t heads = 5, depth = 24;
     Case c;
     const auto cache = [&] {
       return c.input(random_array(random, DType::kF32, {heads, keys, depth}, Values::kOrdinary),
-                     {{depth, 2048, 1}});
+                     {{depth, 512, 1}});
     };
     const std::vector inputs{
         c.input(random_array(random, DType::kF32, {heads, queries, depth}, Values::kOrdinary)), cache(),

@@ -224,6 +224,9 @@ class AttentionRunner final : public StageRunner {
     }
   }
 
+  AttentionRunner(AttentionPlan plan, std::vector<PanelRoutines> routines)
+      : plan_(std::move(plan)), routines_(std::move(routines)) {}
+
   void run(void* const* buffers) const override {
     const int threads = choose_threads(nanoseconds());
     const std::int64_t own_bytes = AttentionWorker::scratch_bytes(plan_);
@@ -261,6 +264,13 @@ class AttentionRunner final : public StageRunner {
 
   std::optional<DirectCall> direct_call() const override { return std::nullopt; }
   double nanoseconds() const override { return plan_.nanoseconds; }
+  std::int64_t growing_extent() const override { return plan_.may_grow ? plan_.blocking.keys : 0; }
+
+  std::unique_ptr<StageRunner> grown(const plan::Growth& growth,
+                                     const plan::Machine& machine) const override {
+    std::optional<AttentionPlan> plan = plan::grow_attention(plan_, growth, machine);
+    return plan ? std::make_unique<AttentionRunner>(std::move(*plan), routines_) : nullptr;
+  }
 
  private:
   // The size of the fewest nearly equal parts of at most `most`.
