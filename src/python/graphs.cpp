@@ -16,6 +16,8 @@
 #include "ops/operator.hpp"
 #include "ops/view.hpp"
 #include "runtime/float_mode.hpp"
+#include "runtime/footprint.hpp"
+#include "runtime/signature.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -117,6 +119,18 @@ std::pair<ops::IntList, ops::IntList> view_layout(const Program& program, DType 
   return {{view.shape.begin(), view.shape.end()}, {view.strides.begin(), view.strides.end()}};
 }
 
+using Example = std::pair<DType, ops::IntList>;  // a dtype and a shape
+
+// Of the first result.
+Example infer_result(const Program& program, const std::vector<Example>& inputs) {
+  std::vector<ops::Layout> layouts;
+  for (const auto& [dtype, shape] : inputs)
+    layouts.push_back({dtype, Dims(shape), runtime::row_major_strides(Dims(shape))});
+  runtime::check_operands(*program.definition, layouts);
+  const ops::Layout result = runtime::infer_results(*program.definition, layouts).front();
+  return {result.dtype, {result.shape.begin(), result.shape.end()}};
+}
+
 }  // namespace
 
 void bind_graphs(nb::module_& module) {
@@ -130,6 +144,8 @@ void bind_graphs(nb::module_& module) {
       .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
+      .def_prop_ro("text", [](const Program& program) { return program.definition->key(); })
+      .def("infer", infer_result)
       .def("view_layout", view_layout);
   nb::class_<graph::GraphBuilder>(module, "Builder")
       .def(nb::init<>())

@@ -24,9 +24,17 @@ class Traceable(_core.Dispatcher):
     def _compile(
         self, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> tuple[_core.Program, list[Role], bool, bool]:
+        roles = [self._role(position, value) for position, value in enumerate(args)]
+        roles += [self._role(keyword, value) for keyword, value in kwargs.items()]
+        program, several = self._trace(args, kwargs, roles)
+        return program, roles, several, self._checks_numbers(roles)
+
+    def _trace(
+        self, args: Sequence[Any], kwargs: dict[str, Any], roles: Sequence[Role]
+    ) -> tuple[_core.Program, bool]:
+        """The program, and whether its results come as a tuple. Of the arguments, only constants are read."""
         trace = Trace()
         values: dict[Slot, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
-        roles = [self._role(slot, value) for slot, value in values.items()]
         for slot, role in zip(list(values), roles, strict=True):
             if role is Role.CONSTANT:
                 require_constant(values[slot], self.__name__)
@@ -40,7 +48,7 @@ class Traceable(_core.Dispatcher):
             program = trace.finish(result if several else [result])
         finally:
             trace.is_open = False
-        return program, roles, several, self._checks_numbers(roles)
+        return program, several
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Applies the callable to traced values and constants."""

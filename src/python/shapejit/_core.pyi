@@ -1,7 +1,7 @@
 """The compiled half of the package. Nothing here is public except through shapejit/__init__.py."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 VERSION: str
@@ -48,6 +48,9 @@ class Program:
     def parse_body(text: str, names_and_is_scalar: Sequence[tuple[str, bool]], /) -> Program: ...
     @property
     def input_names(self) -> list[str]: ...
+    @property
+    def text(self) -> str: ...
+    def infer(self, inputs: Sequence[tuple[DType, Sequence[int]]], /) -> tuple[DType, list[int]]: ...
     def view_layout(
         self, dtype: DType, shape: Sequence[int], strides: Sequence[int], /
     ) -> tuple[list[int], list[int]]: ...
@@ -62,6 +65,10 @@ class Recipe:
     def __init__(
         self, program: Program, roles: Sequence[Role], returns_tuple: bool, checks_numbers: bool
     ) -> None: ...
+
+class OpenMpPool:
+    def __init__(self, library: str, /) -> None: ...
+    def call(self, threads: int, function: Callable[..., Any], args: tuple[Any, ...], /) -> Any: ...
 
 class Dispatcher:
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any: ...

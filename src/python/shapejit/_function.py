@@ -1,5 +1,6 @@
 """Several operators as one call: from a Python function, or from text."""
 
+import copyreg
 import functools
 import inspect
 from collections.abc import Callable, Sequence
@@ -7,8 +8,14 @@ from typing import Any
 
 from . import _core
 from ._callable import Traceable
-from ._core import Error
+from ._core import Error, Role
 from ._expr import Trace
+from ._stored import Variant, by_name, find_variant, guess_calls, plain, trace_with_some_roles
+
+# Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
+_PICKLE_VERSION = 1
+# More ways of calling than a program has, but a bound for one that passes ever new constants.
+_MOST_VARIANTS = 1024
 
 
 class Function(Traceable):
@@ -37,12 +44,69 @@ class _FusedFunction(Function):
         self.__name__ = type(body).__name__
         functools.update_wrapper(self, body, updated=())
         self._body = body
+        self._variants: dict[str, Variant] = {}
+        self._has_guessed = False
         self._positional_names = [
             name for name, parameter in parameters.items() if parameter.kind < parameter.VAR_POSITIONAL
         ]
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return self._body(*args, **kwargs)
+
+    def _trace(
+        self, args: Sequence[Any], kwargs: dict[str, Any], roles: Sequence[Role]
+    ) -> tuple[_core.Program, bool]:
+        program, several = super()._trace(args, kwargs, roles)
+        passed = list(zip(by_name(self._positional_names, args, kwargs).items(), roles, strict=True))
+        inputs = tuple(name for (name, _), role in passed if role is not Role.CONSTANT)
+        constants = {name: plain(value) for (name, value), role in passed if role is Role.CONSTANT}
+        numbers = tuple(name for (name, _), role in passed if role is Role.SCALAR)
+        variant = Variant(program.text, inputs, numbers, constants, several)
+        if len(self._variants) < _MOST_VARIANTS:
+            self._variants[repr(variant)] = variant
+        return program, several
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Stores programs, not Python: for the calls so far, and for those that the signature suggests."""
+        failure = None if self._has_guessed else self._guess_variants()
+        if not self._variants:
+            raise Error(
+                f"{self.__name__}: call it once before pickling it, to show what it takes"
+            ) from failure
+        self._has_guessed = True
+        return _pickled_variants(self, list(self._variants.values()))
+
+    def _guess_variants(self) -> Exception | None:
+        failures = []
+        for parameters in guess_calls(inspect.signature(self._body)):
+            args = [None for each in parameters if each.kind is each.POSITIONAL_ONLY]
+            kwargs = dict.fromkeys(each.name for each in parameters[len(args) :])
+            failures.append(
+                trace_with_some_roles(len(parameters), functools.partial(self._trace, args, kwargs))
+            )
+        return failures[0]
+
+
+class _UnpickledFunction(Function):
+    def __init__(self, name: str, positional_names: Sequence[str], variants: Sequence[Any]) -> None:
+        self.__name__ = name
+        self._positional_names = positional_names
+        self._variants = [Variant(*fields) for fields in variants]
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        named = by_name(self._positional_names, args, kwargs)
+        if (variant := find_variant(self._variants, named, trace)) is None:
+            raise Error(
+                f"{self.__name__}: it was pickled with no program for these arguments ({', '.join(named)}); "
+                "call it this way once before pickling it"
+            )
+        results = trace.apply_program(
+            _core.Program.parse(variant.text), [named[each] for each in variant.inputs]
+        )
+        return (results,) if variant.returns_tuple and not isinstance(results, tuple) else results
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickled_variants(self, self._variants)
 
 
 class _ParsedFunction(Function):
@@ -58,6 +122,9 @@ class _ParsedFunction(Function):
             raise Error(f"{self.__name__}: takes the inputs ({', '.join(names)}), but got {given}")
         return trace.apply_program(self._program, [*args, *(kwargs[name] for name in names[len(args) :])])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (_PICKLE_VERSION, "text", self._program.text)
+
 
 class _Expression(Traceable):
     """What follows the arrow of the text form. Each call names its inputs."""
@@ -70,6 +137,31 @@ class _Expression(Traceable):
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         inputs = [(name, trace.is_scalar(value)) for name, value in kwargs.items()]
         return trace.apply_program(_core.Program.parse_body(self._text, inputs), list(kwargs.values()))
+
+
+def _pickled_variants(function: Function, variants: Sequence[Variant]) -> tuple[Any, ...]:
+    fields = function.__name__, list(function._positional_names), [tuple(each) for each in variants]
+    return _unpickle, (_PICKLE_VERSION, "variants", *fields)
+
+
+def _pickled_weight(weight: _core.Packed) -> tuple[Any, ...]:
+    """Its plain elements, since the machine that reads them may need other panels."""
+    return _unpickle, (_PICKLE_VERSION, "packed", evaluate("weight", weight=weight), weight.sum_dim)
+
+
+copyreg.pickle(_core.Packed, _pickled_weight)
+
+
+def _unpickle(version: int, kind: str, *fields: Any) -> Any:
+    """Pickles name this function, so it keeps its name and its module."""
+    if version != _PICKLE_VERSION:
+        raise Error(f"this pickle has format {version}, which needs a newer shapejit than {_core.VERSION}")
+    makers: dict[str, Callable[..., Any]] = {
+        "text": parse,
+        "variants": _UnpickledFunction,
+        "packed": _core.pack,
+    }
+    return makers[kind](*fields)
 
 
 def fuse(body: Callable[..., Any]) -> Function:
