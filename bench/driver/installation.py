@@ -40,7 +40,7 @@ def install_peers() -> None:
 
 def install_array_peers() -> None:
     if subprocess.run(
-        ["bash", "-c", "source ./dev && need_torch", "bench"], cwd=ROOT, check=False
+        ["bash", "-c", "source ./dev && need_torch && configure_python", "bench"], cwd=ROOT, check=False
     ).returncode:
         sys.exit("bench: PyTorch, which judges the answers, was not installed")
     if (ARRAYS_HOME / "complete").exists():

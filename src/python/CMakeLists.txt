@@ -8,11 +8,18 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/shapejit)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shapejit shapejit/*.py* shapejit/py.typed)
-file(MAKE_DIRECTORY ${package})
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shapejit shapejit/*.py* shapejit/py.typed
+     shapejit/torch/*.py)
+file(MAKE_DIRECTORY ${package}/torch)
 foreach(script IN LISTS scripts)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/shapejit/${script} ${package}/${script} SYMBOLIC)
 endforeach()
+
+# So that PyTorch finds the backend here too, as it does in an installed package.
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml entry_point REGEX "^shapejit = ")
+string(REPLACE "\"" "" entry_point "${entry_point}")
+file(WRITE ${package}.dist-info/METADATA "Metadata-Version: 2.1\nName: shapejit\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${package}.dist-info/entry_points.txt "[torch_dynamo_backends]\n${entry_point}\n")
 
 shapejit_library(shapejit_for_python STATIC EXCLUDE_FROM_ALL)
 add_custom_target(shapejit_python)
@@ -50,7 +57,7 @@ print(sysconfig.get_config_var("SOABI"), sysconfig.get_path("include"), numpy.ge
   set_target_properties(${module} PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .${abi}.so
                         LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
   add_dependencies(shapejit_python ${module})
-  if(TARGET bench_programs AND NOT ARGN)
+  if(TARGET bench_programs)
     add_dependencies(bench_programs ${module})
   endif()
   if(SKBUILD)

@@ -6,6 +6,7 @@
 namespace shapejit::python {
 
 void bind_graphs(nanobind::module_& module);
+void bind_openmp_pool(nanobind::module_& module);
 void bind_operator_table(nanobind::module_& module);
 // The module must have its DType by then.
 void bind_packed(nanobind::module_& module);

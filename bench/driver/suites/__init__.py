@@ -12,6 +12,7 @@ from . import (
     functions,
     layouts,
     matmul,
+    models,
     packed,
     python_calls,
     sizes,
@@ -44,6 +45,9 @@ SUITES = {
     ),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
+    "models": Suite(
+        "whole models under torch.compile, against eager and Inductor", models.run, uses_arrays=True
+    ),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
     "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run, has_targets=False),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),

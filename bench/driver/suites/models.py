@@ -1,0 +1,112 @@
+"""Whole models under torch.compile: our backend against eager mode and Inductor."""
+
+import dataclasses
+import statistics
+import tempfile
+
+from ..installation import BUILD, ROOT
+from ..libraries import SHAPEJIT, TORCH, TORCH_COMPILE
+from ..race import Entry, Pace
+from ..report import Report, Table, at_least, at_most, duration, number, quotient, thread_count
+from ..session import Session, seconds_of
+from ..worker import Launch
+
+PHASES = {
+    "distilgpt2": ("prompt", "decoding"),
+    "MiniLM": ("batch",),
+    "Llama": ("prompt", "decoding"),
+    "DLRM": ("batch",),
+}
+BACKENDS = {"eager": TORCH, "inductor": TORCH_COMPILE, "shapejit": SHAPEJIT, "shapejit-on-tbb": SHAPEJIT}
+PACE = Pace(seconds=3, rounds=5)
+
+Times = dict[str, float | None]  # by backend, or by "BACKEND matmuls"
+
+
+def run(session: Session) -> Report:
+    names = [name for name in PHASES if session.options.selects("models", name.lower())]
+    if session.options.warm or not names:
+        return Report()
+    threads = session.options.thread_counts(default=(1, 2))[-1]
+    latency = Table(
+        f"Latency on {thread_count(threads)}:",
+        ("Model", "Phase", "Eager", "Inductor", "shapejit", "Ratio", "shapejit on its own pool"),
+    )
+    shares = Table(
+        "The time of a request in matmul, and in the rest:",
+        ("Model", "PyTorch's matmul", "Eager's rest", "Inductor's rest", "Our matmul", "Our rest"),
+    )
+    compiling = Table("Time in the backend, with a cold cache:", ("Model", "Inductor", "shapejit", "Share"))
+    report = Report([latency, shares, compiling])
+    ratios = []
+    for name in names:
+        phases, compile_times = _measure(session, name, threads)
+        whole = {key: _sum([times[key] for times in phases.values()]) for key in phases[PHASES[name][0]]}
+        for title, times in (phases | ({"both": whole} if len(phases) > 1 else {})).items():
+            cells = [duration(times[backend]) for backend in BACKENDS]
+            latency.rows.append((name, title, *cells[:3], number(_ratio(times)), cells[3]))
+        theirs, ours = whole["eager matmuls"], whole["shapejit matmuls"]
+        parts = theirs, _less(whole["eager"], theirs), _less(whole["inductor"], theirs)
+        shares.rows.append((name, *map(duration, (*parts, ours, _less(whole["shapejit"], ours)))))
+        pair = compile_times.get("inductor"), compile_times.get("shapejit")
+        share = quotient(pair[1], pair[0])
+        compiling.rows.append((name, *map(duration, pair), number(share, 3)))
+        report.verdicts.append(at_most(f"{name}: time in the backend over Inductor's", share, 0.1))
+        ratios.append(_ratio(whole))
+    if measured := [ratio for ratio in ratios if ratio is not None]:
+        report.verdicts.append(at_least("Models: geometric mean", statistics.geometric_mean(measured), 1.2))
+        report.verdicts.append(at_least("Models: worst", min(measured), 1))
+    return report
+
+
+def _measure(session: Session, name: str, threads: int) -> tuple[dict[str, Times], dict[str, float]]:
+    """The times of each phase, and the seconds that each backend took to compile."""
+    with tempfile.TemporaryDirectory() as cache:
+        workers = {
+            backend: session.worker(_launch(backend, threads, cache))
+            for backend, library in BACKENDS.items()
+            if session.uses(library)
+        }
+        keys = [*BACKENDS, "eager matmuls", "shapejit matmuls"]
+        entries = [
+            Entry(f"{key}: {phase}", workers[backend], ("model", name, backend), f"{phase} {part}".strip())
+            for phase in PHASES[name]
+            for key in keys
+            for backend, _, part in [key.partition(" ")]
+            if backend in workers
+        ]
+        timings = session.race(name, entries, PACE)
+        compile_times = {
+            backend: float(worker.ask("backend-seconds")[0])
+            for backend, worker in workers.items()
+            if f"{backend}: {PHASES[name][0]}" in timings
+        }
+        session.end_programs()
+    phases = {phase: {key: seconds_of(timings, f"{key}: {phase}") for key in keys} for phase in PHASES[name]}
+    return phases, compile_times
+
+
+def _launch(backend: str, threads: int, cache: str) -> Launch:
+    launch = TORCH.launches(threads, avx2=False)[0]
+    settings = dict(launch.settings) | {
+        "PYTHONPATH": f"{ROOT / 'bench'}:{BUILD / 'python'}",
+        "TORCHINDUCTOR_CACHE_DIR": f"{cache}/{backend}",
+        "TORCHINDUCTOR_COMPILE_THREADS": str(threads),
+    }
+    if backend.endswith("tbb"):
+        del settings["OMP_PROC_BIND"]  # It would confine TBB's threads to the first core.
+    command = (*launch.command[:-1], "array_programs.run_models")
+    return dataclasses.replace(launch, command=command, settings=tuple(settings.items()))
+
+
+def _ratio(times: Times) -> float | None:
+    peers = [seconds for seconds in (times["eager"], times["inductor"]) if seconds is not None]
+    return quotient(min(peers, default=None), times["shapejit"])
+
+
+def _sum(parts: list[float | None]) -> float | None:
+    return None if None in parts else sum(part or 0 for part in parts)
+
+
+def _less(whole: float | None, part: float | None) -> float | None:
+    return None if whole is None or part is None else max(0, whole - part)

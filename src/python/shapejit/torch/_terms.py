@@ -1,0 +1,54 @@
+"""Terms: trees of shapejit's operators over a graph's nodes, its dynamic sizes and constants."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch.fx import Node
+
+from .._expr import Trace
+
+Term = Any  # an Apply, a list of terms, or a leaf: a Node, a Weight, a Size or a constant
+
+
+@dataclass(frozen=True)
+class Apply:
+    name: str
+    args: tuple[Term, ...]
+    kwargs: dict[str, Term] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Weight:
+    """A parameter, packed for products that sum along `sum_dim`."""
+
+    node: Node
+    sum_dim: int
+
+
+def apply(name: str, *args: Term) -> Apply:
+    return Apply(name, args)
+
+
+def leaves(term: Term) -> Iterator[Term]:
+    if isinstance(term, Apply):
+        yield from leaves([*term.args, *term.kwargs.values()])
+    elif isinstance(term, list | tuple):
+        for item in term:
+            yield from leaves(item)
+    else:
+        yield term
+
+
+def nodes_in(term: Term) -> list[Node]:
+    return list(dict.fromkeys(leaf for leaf in leaves(term) if isinstance(leaf, Node)))
+
+
+def record(trace: Trace, term: Term, look_up: Callable[[Term], Any]) -> Any:
+    """Applies the term's operators to what `look_up` gives for its leaves."""
+    if isinstance(term, Apply):
+        keywords = {name: record(trace, value, look_up) for name, value in term.kwargs.items()}
+        return trace.apply(term.name, record(trace, term.args, look_up), keywords)
+    if isinstance(term, list | tuple):
+        return [record(trace, item, look_up) for item in term]
+    return look_up(term)
