@@ -65,6 +65,7 @@ struct Matmul final : Description {
   bool pairs = false;                 // kOuter: each element of a and b is two bf16 values along K
   std::optional<Operand> carry;       // kOuter: the sums of earlier blocks of K, in contiguous rows
   std::int64_t b_prefetch_bytes = 0;  // kOuter: how far ahead of its loads b is prefetched, if at all
+  bool b_prefetch_to_l1 = true;
   bool prefetch_outputs = false;
   std::vector<Lookahead> lookaheads;
 

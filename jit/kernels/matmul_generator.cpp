@@ -204,7 +204,7 @@ class MatmulGenerator {
     const x86::Address address = nest_.at(b_) + (first_k * b.strides[kK] + column * column_stride);
     if (column_stride == size_of(b.dtype)) {
       if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
-        prefetch(code_, address + kernel_.b_prefetch_bytes, true);
+        prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
       *rows = loader_.contiguous(b.dtype, address, count);
     } else if (group > 1 && kernel_.extents[kK] >= group) {
       // A last, short group steps back to read 16 bytes all the same.

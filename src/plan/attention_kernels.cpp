@@ -107,8 +107,6 @@ class AttentionDescriber {
 
   // With rows a multiple of this many bytes apart, a block crowds into a few sets of the cache.
   static constexpr std::int64_t kCollidingStride = 1024;
-  // How far ahead streamed keys and values are prefetched, in bytes that are used.
-  static constexpr std::int64_t kStreamAheadBytes = 4096;
 
   template <class Kernel>
   void add(AttentionKernels::Step step, Kernel kernel) {
@@ -173,7 +171,7 @@ class AttentionDescriber {
     result_.panel_bytes = std::max(result_.panel_bytes, used);
 
     used = 0;
-    scores_ = take_matrix(kShared, used, kKeys, result_.most_block_keys);
+    scores_ = take_matrix(kScores, used, kKeys, result_.most_block_keys);
     panel_->score_query_stride = scores_.strides[kQueries];
     panel_->score_key_stride = scores_.strides[kKeys];
     result_.score_bytes = std::max(result_.score_bytes, used);
@@ -181,7 +179,6 @@ class AttentionDescriber {
 
   // A whole panel has the most scores.
   void lay_out_block() {
-    result_.shared_bytes = result_.score_bytes;
     keys_ = read_or_copy(kCopyKeys, factor(Attention::kKey), kDepth, factor_dtype());
     values_ = read_or_copy(kCopyValues, given_[Attention::kValue], kColumns, real_);
   }
@@ -194,10 +191,10 @@ class AttentionDescriber {
       return source;
     Extents most = extents();
     most[kKeys] = result_.most_block_keys;
-    Operand copy{kShared, dtype, std::vector<std::int64_t>(kDims), result_.shared_bytes};
+    Operand copy{kCopies, dtype, std::vector<std::int64_t>(kDims), result_.copy_bytes};
     copy.strides[inner] = size_;
     copy.strides[outer] = spread_stride(most[inner] * size_);
-    result_.shared_bytes += most[outer] * copy.strides[outer];
+    result_.copy_bytes += most[outer] * copy.strides[outer];
     add(step,
         pointwise(copy_program(source.dtype, dtype, features_), extents(), kKeys, across, {source, copy}));
     return copy;
@@ -248,8 +245,7 @@ class AttentionDescriber {
     Matmul kernel = product(multiplied, kDepth, {queries_, has_other_pairs ? given_[Attention::kKey] : keys_},
                             epilogue, operands);
     kernel.pairs = takes_pairs();
-    if (result_.streams())
-      prefetch_stream(kernel, kernels::kN, bytes_ahead(Attention::kKey, kDepth), !result_.interleaves_heads);
+    if (result_.streams()) prefetch_stream(kernel, kernels::kN, bytes_ahead(Attention::kKey, kDepth));
     if (!panel_->keys_along_lanes) {
       look_ahead(kernel, in_slot(kNextKey, given_[Attention::kKey]), kKeys, kDepth);
       look_ahead(kernel, in_slot(kNextValue, given_[Attention::kValue]), kKeys, kColumns);
@@ -264,7 +260,7 @@ class AttentionDescriber {
     add(kSoftmax, softmax);
     Matmul mix = product(padded_extents(), kKeys, {scores_, values_}, rescaling_program(real_, features_),
                          {sums_, fields_[OnlineSoftmax::kRescale], sums_});
-    if (result_.streams()) prefetch_stream(mix, kernels::kK, bytes_ahead(Attention::kValue, kColumns), true);
+    if (result_.streams()) prefetch_stream(mix, kernels::kK, bytes_ahead(Attention::kValue, kColumns));
     add(kMix, std::move(mix));
     if (result_.joins_segments) describe_joining(softmax);
 
@@ -344,9 +340,8 @@ class AttentionDescriber {
   // From a key or a value to the one that is prefetched while it is read.
   std::int64_t bytes_ahead(Attention::Role role, Heads::Dim across) const {
     const Operand& operand = given_[role];
-    if (result_.interleaves_heads) return heads_.stride_between(role);
     return operand.strides[kKeys] *
-           divide_up(kStreamAheadBytes, heads_.extent(across) * size_of(operand.dtype));
+           divide_up(Paneling::kStreamAheadBytes, heads_.extent(across) * size_of(operand.dtype));
   }
 
   // While a panel meets a block, a panel's or a block's part of `source` comes in. For queries and results

@@ -31,13 +31,14 @@ struct Paneling {
   static constexpr int kMostQueries = 48;
   // With many queries: a block's scores stay in the first-level cache, beside a panel's queries or sums.
   static constexpr int kUsualBlockKeys = 96;
+  // With few: how far ahead keys and values are prefetched, in bytes that are used.
+  static constexpr std::int64_t kStreamAheadBytes = 8192;
 
   // A whole panel, which stands for all `whole_panels` of them, and then each narrower one.
   std::vector<Panel> panels;
   std::int64_t whole_panels = 0;
   std::int64_t most_block_keys = 0;
   bool causal = false;
-  bool interleaves_heads = false;  // a group is of several heads, whose keys lie side by side
   bool joins_segments = false;
 
   // With few queries in all, keys and values are read once, where they lie.
@@ -66,7 +67,8 @@ struct AttentionKernels : Paneling {
 
   // A kernel's data is these, and then the operands of the heads.
   enum Slot : std::uint8_t {
-    kShared,      // scratch: the scores, then any copies of the block's keys and values
+    kScores,      // scratch
+    kCopies,      // scratch: of the block's keys and values
     kPanel,       // scratch: the softmax's state, the sums, then the packed queries
     kJoined,      // the same panel's scratch for a later segment
     kSomeScores,  // of one query, or from the diagonal on
@@ -83,7 +85,7 @@ struct AttentionKernels : Paneling {
   DType real = DType::kF32;
   int lanes = 0;
   std::int64_t score_bytes = 0;
-  std::int64_t shared_bytes = 0;
+  std::int64_t copy_bytes = 0;
   std::int64_t panel_bytes = 0;
 };
 

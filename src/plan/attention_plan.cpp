@@ -22,8 +22,8 @@ constexpr std::int64_t kFewQueries = 12;
 // A causal panel computes half a square of scores in vain, so it takes at most this part of the queries.
 constexpr std::int64_t kCausalPanels = 16;
 constexpr std::int64_t kStreamedBlockKeys = 512;
-// Each key is then a stream through memory, and the processor follows 32 of them.
-constexpr std::int64_t kInterleavedBlockKeys = 16;
+// When heads take turns, each key is a stream through memory, and the processor follows about so many.
+constexpr std::int64_t kTurnKeys = 16;
 // With fewer heads than this, threads could run short of work, so the keys are divided as well.
 constexpr std::int64_t kPlentyOfHeads = 32;
 // Starting and joining a segment of this many keys adds about 1% to it.
@@ -36,7 +36,7 @@ bool heads_lie_side_by_side(const Heads& heads) {
       128;  // whose pages stay mapped, and whose lines cached, from head to head
   const std::int64_t key_stride = std::abs(heads.loops.operands[Attention::kKey].strides[Heads::kKeys]);
   const std::int64_t head_stride = std::abs(heads.stride_between(Attention::kKey));
-  return head_stride != 0 && head_stride < key_stride && key_stride >= kHalfPageBytes &&
+  return head_stride != 0 && head_stride < key_stride && key_stride > kHalfPageBytes &&
          heads.extent(Heads::kKeys) > kFewKeys;
 }
 
@@ -53,8 +53,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
   Paneling result{.whole_panels = 1, .causal = causal};
   if (queries <= kFewQueries) {
     result.panels.push_back({.queries = queries, .keys_along_lanes = true});
-    result.interleaves_heads = heads_lie_side_by_side(heads);
-    result.most_block_keys = result.interleaves_heads ? kInterleavedBlockKeys : kStreamedBlockKeys;
+    result.most_block_keys = kStreamedBlockKeys;
   } else {
     // The queries of a last vector that would be half empty get a panel of their own.
     const std::int64_t few = queries % lanes <= lanes / 2 && has_dense_factors(heads) ? queries % lanes : 0;
@@ -85,7 +84,7 @@ double estimate_attention(const Heads& heads, const AttentionKernels& kernels, c
                                                : operations / kernels.lanes / kVectorsPerNanosecond;
 }
 
-KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels) {
+KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, const Machine& machine) {
   constexpr std::int64_t kWholeTiles = 16;  // keys
   const std::int64_t keys = heads.extent(Heads::kKeys);
   KeyBlocking result{keys, kernels.most_block_keys, keys};
@@ -94,6 +93,16 @@ KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels) {
                                                          divide_up(kPlentyOfHeads, heads.outer.points()));
     const auto segments = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
     result.segment_keys = round_up(divide_up(keys, segments), kWholeTiles);
+  }
+  // A group takes a quarter of the second-level cache, for its panels or for what its heads prefetch.
+  const auto group_of = [&](std::int64_t panels, std::int64_t bytes_each) {
+    return std::clamp<std::int64_t>(machine.l2_bytes / 4 / bytes_each, 1,
+                                    std::min<std::int64_t>(panels, AttentionPlan::kMostGroupPanels));
+  };
+  result.group_panels = group_of(kernels.panels_in_head(), kernels.panel_bytes);
+  if (kernels.streams() && heads_lie_side_by_side(heads)) {
+    result.group_panels = group_of(heads.outer.points(), 2 * Paneling::kStreamAheadBytes);
+    result.turn_keys = kTurnKeys;
   }
   if (kernels.streams()) return result;
   // A causal panel's diagonal must lie within one block. Otherwise blocks are of nearly one size.
@@ -122,14 +131,8 @@ AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine) 
   plan.kernels = describe_attention(stage, attention, plan.heads,
                                     divide_queries(plan.heads, attention.causal_axis >= 0, lanes, machine),
                                     machine.target);
-  plan.blocking = divide_keys(plan.heads, plan.kernels);
+  plan.blocking = divide_keys(plan.heads, plan.kernels, machine);
   plan.nanoseconds = estimate_attention(plan.heads, plan.kernels, machine);
-  // A group takes a quarter of the second-level cache, and leaves the rest to keys and values.
-  const std::int64_t sharing =
-      plan.kernels.interleaves_heads ? plan.heads.outer.points() : plan.kernels.panels_in_head();
-  plan.group_panels =
-      std::clamp<std::int64_t>(machine.l2_bytes / 4 / plan.kernels.panel_bytes, 1,
-                               std::min<std::int64_t>(sharing, AttentionPlan::kMostGroupPanels));
   plan.may_grow = keys_stand_alone(stage, attention);
   return plan;
 }
@@ -153,9 +156,8 @@ std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const 
       if (std::exchange(strides[dim], stride) != stride && !is_free) return std::nullopt;
     }
   }
-  if (plan.kernels.streams() && plan.kernels.interleaves_heads != heads_lie_side_by_side(heads))
-    return std::nullopt;
-  plan.blocking = divide_keys(heads, plan.kernels);
+
+  plan.blocking = divide_keys(heads, plan.kernels, machine);
   plan.nanoseconds = estimate_attention(heads, plan.kernels, machine);
   return plan;
 }
@@ -167,7 +169,7 @@ std::string AttentionPlan::explain() const {
                      " keys, with a depth of " + extent(Heads::kDepth) + " and " + extent(Heads::kColumns) +
                      " columns\nstrategy: an online softmax over blocks of up to " +
                      std::to_string(blocking.block_keys) + " keys" +
-                     (kernels.interleaves_heads ? ", for several heads in turn" : "") +
+                     (blocking.interleaves_heads() ? ", for several heads in turn" : "") +
                      (kernels.causal ? ", which skips keys past the diagonal" : "") + "\n";
   for (const Panel& panel : kernels.panels) {
     text += std::to_string(panel.first_query == 0 ? kernels.whole_panels : 1) + " panel(s) of " +

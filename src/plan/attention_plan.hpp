@@ -17,7 +17,11 @@ struct KeyBlocking {
   std::int64_t keys = 0;
   std::int64_t block_keys = 0;    // at most
   std::int64_t segment_keys = 0;  // at most; segments are attended to apart, and then joined
+  std::int64_t group_panels = 0;  // at most so many share each block, while it is in the cache
+  // If set, a group is of heads that lie side by side, and they take turns to read so many keys or values.
+  std::int64_t turn_keys = 0;
 
+  bool interleaves_heads() const { return turn_keys != 0; }
   std::int64_t segments() const { return kernels::divide_up(keys, segment_keys); }
 };
 
@@ -28,12 +32,14 @@ struct AttentionPlan {
   Heads heads;
   AttentionKernels kernels;
   KeyBlocking blocking;
-  std::int64_t group_panels = 0;  // at most so many take each block in turn, while it is in the cache
   double nanoseconds = 0;
   bool may_grow = false;  // no other extent of the stage equals the number of keys, nor depends on it
 
   // Scratch for each thread, and for all of them.
-  std::int64_t thread_bytes() const { return kernels.shared_bytes + group_panels * kernels.panel_bytes; }
+  std::int64_t thread_bytes() const {
+    return kernels.copy_bytes + blocking.group_panels * kernels.panel_bytes +
+           (blocking.interleaves_heads() ? blocking.group_panels : 1) * kernels.score_bytes;
+  }
   std::int64_t segment_bytes() const {
     return blocking.segments() == 1 ? 0 : blocking.segments() * heads.outer.points() * kernels.panel_bytes;
   }

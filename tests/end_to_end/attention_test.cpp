@@ -14,6 +14,20 @@ DType random_float_dtype(Random& random) {
   return random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kF16, DType::kBF16});
 }
 
+testing::AssertionResult threads_change_no_bit(const Case& c) {
+  Setting setting = instruction_sets().back();
+  Array expected = c.results()[0].stored;
+  for (const int threads : {1, 2, 7}) {
+    setting.overrides.threads = threads;
+    const ScopedSetting scope(setting);
+    const Array output = outputs_of(c)[0];
+    if (auto result = matches(output, expected); !result)
+      return result << threads << " threads: " << c.description();
+    expected = output;
+  }
+  return testing::AssertionSuccess();
+}
+
 TEST(Attention, MatchesTheReferenceWithAnyOptionsAndLayouts) {
   for (int seed = 0; seed < case_count(40); ++seed) {
     Random random(seed);
@@ -24,20 +38,21 @@ TEST(Attention, MatchesTheReferenceWithAnyOptionsAndLayouts) {
 
 TEST(Attention, DecodesOverACacheLaidOutByKey) {
   Random random(0);
-  for (const auto& [queries, keys] : {std::pair(1, 1030), {3, 139}}) {
-    const std::int64_t heads = 5, depth = 24;
-    Case c;
-    const auto cache = [&] {
-      return c.input(random_array(random, DType::kF32, {heads, keys, depth}, Values::kOrdinary),
-                     {{depth, 512, 1}});
+  for (const auto& [queries, keys] : {std::pair(1, 1100), {3, 530}}) {
+    const std::int64_t heads = 3, depth = 24;
+    const auto values = [&](const Shape& shape) {
+      return random_array(random, DType::kF32, shape, Values::kOrdinary);
     };
-    const std::vector inputs{
-        c.input(random_array(random, DType::kF32, {heads, queries, depth}, Values::kOrdinary)), cache(),
-        cache()};
-    const Array scores = matrix_product(c.array(inputs[0]), with_matrices_transposed(c.array(inputs[1])));
-    c.output(c.define("scaled_dot_product_attention($0, $1, $2, scale=1)", inputs,
+    Case c;
+    const auto cache = [&] { return c.input(values({heads, keys, depth}), {{depth, 520, 1}}); };
+    const std::vector inputs{c.input(values({heads, queries, depth})), cache(), cache(),
+                             c.input(values({queries, keys}))};
+    const Array product = matrix_product(c.array(inputs[0]), with_matrices_transposed(c.array(inputs[1])));
+    const Array scores = evaluate(operator_spelled("$0 + $1"), DType::kF32, {&product, &c.array(inputs[3])});
+    c.output(c.define("scaled_dot_product_attention($0, $1, $2, $3, scale=1)", inputs,
                       softmax_product(scores, c.array(inputs[2]), 0)));
     EXPECT_TRUE(passes(c));
+    EXPECT_TRUE(threads_change_no_bit(c));
   }
 }
 
@@ -85,15 +100,7 @@ TEST(Attention, ThreadsChangeNoBit) {
     const Case c =
         random_attention(random, DType::kF32,
                          seed % 3 == 0 ? AttentionSizes{1, 1100, 64, 64} : AttentionSizes{200, 210, 8, 8});
-    Setting setting = instruction_sets().back();
-    std::vector<Array> serial;
-    for (const int threads : {1, 2, 7}) {
-      setting.overrides.threads = threads;
-      const ScopedSetting scope(setting);
-      const std::vector<Array> outputs = outputs_of(c);
-      if (threads == 1) serial = outputs;
-      ASSERT_TRUE(matches(outputs[0], threads == 1 ? c.results()[0].stored : serial[0])) << c.description();
-    }
+    ASSERT_TRUE(threads_change_no_bit(c));
   }
   EXPECT_GT(statistics().parallel_jobs, jobs_before);
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/online_softmax.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/stages/pointers.hpp"
@@ -30,7 +31,7 @@ class AttentionWorker {
       : plan_(plan), routines_(routines), buffers_(buffers), scratch_(scratch), segments_(segments) {}
 
   static std::int64_t scratch_bytes(const AttentionPlan& plan) {
-    const std::int64_t data_bytes = plan.group_panels * slots_of(plan) * std::int64_t{sizeof(void*)};
+    const std::int64_t data_bytes = plan.blocking.group_panels * slots_of(plan) * std::int64_t{sizeof(void*)};
     return plan.thread_bytes() + kernels::round_up(data_bytes, kernels::kLineBytes);
   }
 
@@ -45,10 +46,13 @@ class AttentionWorker {
     if (!kernels_.streams()) look_past(group, end);
     const std::int64_t end_key = group.back().end_key;
     for (std::int64_t key = first_key; key < end_key; key += blocking_.block_keys) {
-      if (!kernels_.streams()) share_block(group, end_key - key);
+      if (kernels_.streams()) {
+        meet_block(group, key, key == first_key);
+        continue;
+      }
+      share_block(group, end_key - key);
       for (const Place& place : group) {
-        if (key == first_key) start(place);
-        if (key < place.end_key) meet_block(place, key);
+        if (key < place.end_key) meet_block({&place, 1}, key, key == first_key);
       }
     }
   }
@@ -109,8 +113,11 @@ class AttentionWorker {
     const std::int64_t query = kind == 0 ? index * panel.queries : panel.first_query;
 
     void** data = reinterpret_cast<void**>(scratch_ + plan_.thread_bytes()) + position * slots_of(plan_);
-    data[kShared] = scratch_;
-    data[kPanel] = scratch_ + kernels_.shared_bytes + position * kernels_.panel_bytes;
+    std::byte* const panels = scratch_ + kernels_.copy_bytes;
+    data[kCopies] = scratch_;
+    data[kPanel] = panels + position * kernels_.panel_bytes;
+    data[kScores] = panels + blocking_.group_panels * kernels_.panel_bytes +
+                    (blocking_.interleaves_heads() ? position * kernels_.score_bytes : 0);
     data[kCounting] = const_cast<std::int32_t*>(kIndices.data());  // NOLINT(*-const-cast): it is only read
     for (std::size_t i = 0; i < operands_.size(); ++i) data[kOperands + i] = locate(i, query, key);
     return {&panel, &routines_[kind], data, query,
@@ -144,41 +151,73 @@ class AttentionWorker {
     }
   }
 
+  // The panels see the same keys.
+  void meet_block(std::span<const Place> places, std::int64_t key, bool is_first) const {
+    const std::int64_t keys_left = places.front().end_key - key;
+    const std::int64_t keys = std::min(blocking_.block_keys, keys_left);
+    if (is_first) {
+      for (const Place& place : places) start(place);
+    }
+    take_turns(places, kMultiply, keys);
+    for (const Place& place : places) weigh(place, keys, place.first_query - key);
+    take_turns(places, kMix, keys);
+    for (const Place& place : places) {
+      if (keys < keys_left) advance(place, Attention::kKey, Heads::kKeys, keys);
+      if (keys == keys_left && blocking_.segment_keys >= blocking_.keys) place.call(kFinish);
+    }
+  }
+
   void start(const Place& place) const {
     std::memset(place.data[kPanel], 0, place.panel->cleared_bytes);
-    fill_low(place.data[kPanel], place.panel->field_bytes, true);
+    fill(place.data[kPanel], place.panel->field_bytes, lowest_);
     place.call(kPack);
   }
 
-  void meet_block(const Place& place, std::int64_t key) const {
+  void take_turns(std::span<const Place> places, AttentionKernels::Step step, std::int64_t keys) const {
+    if (!blocking_.interleaves_heads()) return places.front().call(step, keys);
+    const plan::Panel& panel = *places.front().panel;
+    const auto move = [&](const Place& place, std::int64_t steps) {
+      advance(place, Attention::kKey, Heads::kKeys, steps);
+      place.data[kScores] = offset_by(place.data[kScores], steps * panel.score_key_stride);
+    };
+    for (std::int64_t done = 0; done < keys; done += blocking_.turn_keys) {
+      const std::int64_t count = std::min(blocking_.turn_keys, keys - done);
+      for (const Place& place : places) {
+        place.call(step, count);
+        move(place, count);
+        // A block rescales the sums only once.
+        if (step == kMix && done == 0)
+          fill(offset_by(place.data[kPanel], kernels::OnlineSoftmax::kRescale * panel.field_bytes),
+               panel.field_bytes, 1);
+      }
+    }
+    for (const Place& place : places) move(place, -keys);
+  }
+
+  // From products to weights. `diagonal` is the panel's first query, counted from the block's first key.
+  void weigh(const Place& place, std::int64_t keys, std::int64_t diagonal) const {
     const plan::Panel& panel = *place.panel;
-    const std::int64_t keys = std::min(blocking_.block_keys, place.end_key - key);
-    if (!place.has(kMultiply)) std::memset(scratch_, 0, kernels_.score_bytes);
-    place.call(kMultiply, keys);
+    const auto score_of = [&](std::int64_t query, std::int64_t key) {
+      return offset_by(place.data[kScores], query * panel.score_query_stride + key * panel.score_key_stride);
+    };
+    if (!place.has(kMultiply)) std::memset(place.data[kScores], 0, kernels_.score_bytes);
     if (place.has(kScore)) score(place, keys);
-    if (const std::int64_t diagonal = place.first_query - key; kernels_.causal && diagonal < keys) {
-      place.data[kSomeScores] = scratch_ + diagonal * panel.score_key_stride;
+    if (kernels_.causal && diagonal < keys) {
+      place.data[kSomeScores] = score_of(0, diagonal);
       place.call(kHideFuture, keys - diagonal);
     }
-    const std::int64_t idle_lanes = panel.keys_along_lanes ? -keys & (kernels_.lanes - 1) : 0;
-    for (std::int64_t query = 0; idle_lanes > 0 && query < panel.queries; ++query) {
-      fill_low(scratch_ + query * panel.score_query_stride + keys * panel.score_key_stride,
-               idle_lanes * panel.score_key_stride, false);
-    }
-    place.call(kSoftmax,
-               panel.keys_along_lanes ? static_cast<int>(keys + idle_lanes) / kernels_.lanes : keys);
-    place.call(kMix, keys);
-    if (key + keys < place.end_key) {
-      advance(place, Attention::kKey, Heads::kKeys, keys);
-    } else if (blocking_.segment_keys >= blocking_.keys) {
-      place.call(kFinish);
-    }
+    if (!panel.keys_along_lanes) return place.call(kSoftmax, keys);
+    const std::int64_t idle_lanes = -keys & (kernels_.lanes - 1);
+    for (std::int64_t query = 0; query < panel.queries; ++query)
+      fill(score_of(query, keys), idle_lanes * panel.score_key_stride,
+           -std::numeric_limits<double>::infinity());
+    place.call(kSoftmax, (keys + idle_lanes) / kernels_.lanes);
   }
 
   void score(const Place& place, std::int64_t keys) const {
     const std::int64_t calls = place.panel->scores_by_query ? place.panel->queries : 1;
     for (std::int64_t query = 0; query < calls; ++query) {
-      place.data[kSomeScores] = scratch_ + query * place.panel->score_query_stride;
+      place.data[kSomeScores] = offset_by(place.data[kScores], query * place.panel->score_query_stride);
       place.call(kScore, keys);
       advance(place, Attention::kScoreInputs, Heads::kQueries, 1);
     }
@@ -191,13 +230,12 @@ class AttentionWorker {
       place.data[kOperands + i] = offset_by(place.data[kOperands + i], steps * operands_[i].strides[dim]);
   }
 
-  // With the lowest finite number, or with -inf.
-  void fill_low(void* first, std::int64_t bytes, bool finite) const {
-    const auto fill = [&]<class Real>(Real* numbers) {
-      using Limits = std::numeric_limits<Real>;
-      std::fill_n(numbers, bytes / sizeof(Real), finite ? Limits::lowest() : -Limits::infinity());
-    };
-    kernels_.real == DType::kF32 ? fill(static_cast<float*>(first)) : fill(static_cast<double*>(first));
+  void fill(void* first, std::int64_t bytes, double value) const {
+    if (kernels_.real == DType::kF32) {
+      std::fill_n(static_cast<float*>(first), bytes / sizeof(float), static_cast<float>(value));
+    } else {
+      std::fill_n(static_cast<double*>(first), bytes / sizeof(double), value);
+    }
   }
 
   const AttentionPlan& plan_;
@@ -209,6 +247,8 @@ class AttentionWorker {
   const plan::KeyBlocking& blocking_ = plan_.blocking;
   std::span<const kernels::Operand> operands_ = plan_.heads.loops.operands;
   std::int64_t panels_ = kernels_.panels_in_head();
+  double lowest_ = kernels_.real == DType::kF32 ? std::numeric_limits<float>::lowest()
+                                                : std::numeric_limits<double>::lowest();
   Pointers head_{operands_.size()};
   void* next_keys_ = nullptr;
   void* next_values_ = nullptr;
@@ -240,8 +280,8 @@ class AttentionRunner final : public StageRunner {
     const std::int64_t panels = plan_.kernels.panels_in_head();
     // Heads that lie side by side stay together, as far as that leaves work for every thread.
     const std::int64_t unit_panels =
-        plan_.kernels.interleaves_heads
-            ? even_part(heads, std::min(plan_.group_panels, divide_up(heads * segments, threads)))
+        plan_.blocking.interleaves_heads()
+            ? even_part(heads, std::min(plan_.blocking.group_panels, divide_up(heads * segments, threads)))
             : 1;
     const std::int64_t units = divide_up(heads * panels, unit_panels);
 
@@ -251,9 +291,10 @@ class AttentionRunner final : public StageRunner {
           share.begin, share.end, units, [&](std::int64_t segment, std::int64_t unit, std::int64_t count) {
             const std::int64_t end = std::min(heads * panels, (unit + count) * unit_panels);
             for (std::int64_t first = unit * unit_panels; first < end;) {
-              const std::int64_t group =
-                  panels == 1 ? std::min(unit_panels, end - first)
-                              : even_part(std::min(end - first, panels - first % panels), plan_.group_panels);
+              const std::int64_t group = panels == 1
+                                             ? std::min(unit_panels, end - first)
+                                             : even_part(std::min(end - first, panels - first % panels),
+                                                         plan_.blocking.group_panels);
               worker.attend(first, first + group, segment);
               first += group;
             }
