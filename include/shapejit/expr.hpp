@@ -40,6 +40,11 @@ class SHAPEJIT_API Expr {
   Expr permute(const Dims& dims) const;
   Expr unsqueeze(std::int64_t dim) const;
   Expr broadcast_to(const Dims& size) const;
+  Expr squeeze(std::int64_t dim) const;
+  Expr select(std::int64_t dim, std::int64_t index) const;
+  Expr slice(std::int64_t dim = 0, std::optional<std::int64_t> start = {},
+             std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
+  Expr reshape(const Dims& shape) const;
 
   /// As in the text form: `/` gives a float, and `%` has the sign of the divisor.
   friend Expr operator+(const Expr& a, const Expr& b) { return a.apply("add", b); }

@@ -9,7 +9,7 @@ namespace shapejit {
 
 class Packed;
 
-// Both are parameter types. Like std::string_view they borrow, so a View must outlive them.
+// These are parameter types. Like std::string_view, Input and Output borrow, so a View must outlive them.
 // NOLINTBEGIN(google-explicit-constructor)
 
 /// What a Function takes as an input: a View, a Packed, or a number for a run-time scalar.
@@ -42,6 +42,20 @@ class Output {
 
  private:
   const View* view_;
+};
+
+/// The dimensions that a reduction runs over: `-1`, `{0, 2}`, or `{}` for all of them.
+class DimList {
+ public:
+  DimList() = default;
+  DimList(std::int64_t dim) : dims_{dim} {}
+  DimList(std::initializer_list<std::int64_t> dims) : dims_(dims) {}
+  DimList(const Dims& dims) : dims_(dims) {}
+
+  const Dims& dims() const { return dims_; }
+
+ private:
+  Dims dims_;
 };
 
 // NOLINTEND(google-explicit-constructor)

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 /// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
 /// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
@@ -117,6 +118,28 @@ inline void addmv_out(Output out, Input self, Input mat, Input vec, const AddmvO
 }
 inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {}) {
   return detail::trace("addmv", {self, mat, vec, options.beta, options.alpha});
+}
+
+/// The `maximum` over `dim`, or over everything. By default dim=[], keepdim=False.
+inline Tensor amax(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  return detail::run("amax", {self, dim, keepdim});
+}
+inline void amax_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  detail::run("amax", {self, dim, keepdim}, out);
+}
+inline Expr amax(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  return detail::trace("amax", {self, dim, keepdim});
+}
+
+/// The `minimum` over `dim`, or over everything. By default dim=[], keepdim=False.
+inline Tensor amin(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  return detail::run("amin", {self, dim, keepdim});
+}
+inline void amin_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  detail::run("amin", {self, dim, keepdim}, out);
+}
+inline Expr amin(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+  return detail::trace("amin", {self, dim, keepdim});
 }
 
 /// Pi for a negative number, NaN for NaN, and otherwise 0.
@@ -231,6 +254,17 @@ inline Expr bmm(Expr self, Expr mat2, const BmmOptions& options = {}) {
 /// `self` repeated to the shape `size`, in which -1 keeps an extent.
 template <detail::Viewable T>
 T broadcast_to(const T& self, const Dims& size) { return self.broadcast_to(size); }
+
+/// The tensors one after another along `dim`, in their common dtype. By default dim=0.
+inline Tensor cat(const std::vector<View>& tensors, std::optional<std::int64_t> dim = {}) {
+  return detail::run("cat", {tensors, dim});
+}
+inline void cat_out(Output out, const std::vector<View>& tensors, std::optional<std::int64_t> dim = {}) {
+  detail::run("cat", {tensors, dim}, out);
+}
+inline Expr cat(const std::vector<Expr>& tensors, std::optional<std::int64_t> dim = {}) {
+  return detail::trace("cat", {tensors, dim});
+}
 
 /// Rounds up.
 inline Tensor ceil(Input self) { return detail::run("ceil", {self}); }
@@ -521,6 +555,22 @@ inline Tensor isposinf(Input self) { return detail::run("isposinf", {self}); }
 inline void isposinf_out(Output out, Input self) { detail::run("isposinf", {self}, out); }
 inline Expr isposinf(Expr self) { return detail::trace("isposinf", {self}); }
 
+/// `(input - mean) / sqrt(variance + eps) * weight + bias` over the last dimensions, with the biased
+/// variance. By default eps=1e-05.
+inline Tensor layer_norm(Input input, const Dims& normalized_shape, std::optional<Input> weight = {},
+                         std::optional<Input> bias = {}, std::optional<Scalar> eps = {}) {
+  return detail::run("layer_norm", {input, normalized_shape, weight, bias, eps});
+}
+inline void layer_norm_out(Output out, Input input, const Dims& normalized_shape,
+                           std::optional<Input> weight = {}, std::optional<Input> bias = {},
+                           std::optional<Scalar> eps = {}) {
+  detail::run("layer_norm", {input, normalized_shape, weight, bias, eps}, out);
+}
+inline Expr layer_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
+                       std::optional<Expr> bias = {}, std::optional<Expr> eps = {}) {
+  return detail::trace("layer_norm", {input, normalized_shape, weight, bias, eps});
+}
+
 /// `self * 2**other`, with no overflow on the way.
 inline Tensor ldexp(Input self, Input other) { return detail::run("ldexp", {self, other}); }
 inline void ldexp_out(Output out, Input self, Input other) { detail::run("ldexp", {self, other}, out); }
@@ -585,6 +635,17 @@ inline Tensor log_sigmoid(Input self) { return detail::run("log_sigmoid", {self}
 inline void log_sigmoid_out(Output out, Input self) { detail::run("log_sigmoid", {self}, out); }
 inline Expr log_sigmoid(Expr self) { return detail::trace("log_sigmoid", {self}); }
 
+/// `log(softmax(self, dim, dtype))`, with no underflow on the way.
+inline Tensor log_softmax(Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  return detail::run("log_softmax", {self, dim, dtype});
+}
+inline void log_softmax_out(Output out, Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  detail::run("log_softmax", {self, dim, dtype}, out);
+}
+inline Expr log_softmax(Expr self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  return detail::trace("log_softmax", {self, dim, dtype});
+}
+
 /// `log(exp(self) + exp(other))`, without overflow.
 inline Tensor logaddexp(Input self, Input other) { return detail::run("logaddexp", {self, other}); }
 inline void logaddexp_out(Output out, Input self, Input other) {
@@ -643,6 +704,17 @@ inline Expr logit_backward(Expr grad_output, Expr self, std::optional<Expr> eps 
   return detail::trace("logit_backward", {grad_output, self, eps});
 }
 
+/// `log(sum(exp(self), dim))`, with no overflow on the way. By default keepdim=False.
+inline Tensor logsumexp(Input self, const DimList& dim, std::optional<bool> keepdim = {}) {
+  return detail::run("logsumexp", {self, dim, keepdim});
+}
+inline void logsumexp_out(Output out, Input self, const DimList& dim, std::optional<bool> keepdim = {}) {
+  detail::run("logsumexp", {self, dim, keepdim}, out);
+}
+inline Expr logsumexp(Expr self, const DimList& dim, std::optional<bool> keepdim = {}) {
+  return detail::trace("logsumexp", {self, dim, keepdim});
+}
+
 /// `self < other`.
 inline Tensor lt(Input self, Input other) { return detail::run("lt", {self, other}); }
 inline void lt_out(Output out, Input self, Input other) { detail::run("lt", {self, other}, out); }
@@ -677,6 +749,23 @@ inline Expr max(Expr self, Expr other) { return detail::trace("max", {self, othe
 inline Tensor maximum(Input self, Input other) { return detail::run("maximum", {self, other}); }
 inline void maximum_out(Output out, Input self, Input other) { detail::run("maximum", {self, other}, out); }
 inline Expr maximum(Expr self, Expr other) { return detail::trace("maximum", {self, other}); }
+
+struct MeanOptions {
+  std::optional<DType> dtype = {};
+};
+/// The mean over `dim`, or over everything, of `self` cast to `dtype`. By default keepdim=False.
+inline Tensor mean(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                   const MeanOptions& options = {}) {
+  return detail::run("mean", {self, dim, keepdim, options.dtype});
+}
+inline void mean_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                     const MeanOptions& options = {}) {
+  detail::run("mean", {self, dim, keepdim, options.dtype}, out);
+}
+inline Expr mean(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                 const MeanOptions& options = {}) {
+  return detail::trace("mean", {self, dim, keepdim, options.dtype});
+}
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
 inline Tensor min(Input self, Input other) { return detail::run("min", {self, other}); }
@@ -805,6 +894,25 @@ inline void remainder_out(Output out, Input self, Input other) {
 }
 inline Expr remainder(Expr self, Expr other) { return detail::trace("remainder", {self, other}); }
 
+/// The elements of `self`, in row-major order, in a shape in which -1 takes what is left.
+template <detail::Viewable T>
+T reshape(const T& self, const Dims& shape) { return self.reshape(shape); }
+
+/// `input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` is
+/// 2^-23, or 2^-52 for f64.
+inline Tensor rms_norm(Input input, const Dims& normalized_shape, std::optional<Input> weight = {},
+                       std::optional<Scalar> eps = {}) {
+  return detail::run("rms_norm", {input, normalized_shape, weight, eps});
+}
+inline void rms_norm_out(Output out, Input input, const Dims& normalized_shape,
+                         std::optional<Input> weight = {}, std::optional<Scalar> eps = {}) {
+  detail::run("rms_norm", {input, normalized_shape, weight, eps}, out);
+}
+inline Expr rms_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
+                     std::optional<Expr> eps = {}) {
+  return detail::trace("rms_norm", {input, normalized_shape, weight, eps});
+}
+
 struct RoundOptions {
   std::optional<std::int64_t> decimals = {};
 };
@@ -840,7 +948,7 @@ inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {}) {
 
 struct ScaledDotProductAttentionOptions {
   std::optional<Expr> scale = {};
-  std::optional<Expr> enable_gqa = {};
+  std::optional<bool> enable_gqa = {};
 };
 /// `softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true
 /// where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0. By default
@@ -848,7 +956,7 @@ struct ScaledDotProductAttentionOptions {
 inline Tensor scaled_dot_product_attention(Input query, Input key, Input value,
                                            std::optional<Input> attn_mask = {},
                                            std::optional<Scalar> dropout_p = {},
-                                           std::optional<Scalar> is_causal = {},
+                                           std::optional<bool> is_causal = {},
                                            const ScaledDotProductAttentionOptions& options = {}) {
   return detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                       options.scale, options.enable_gqa});
@@ -856,18 +964,22 @@ inline Tensor scaled_dot_product_attention(Input query, Input key, Input value,
 inline void scaled_dot_product_attention_out(Output out, Input query, Input key, Input value,
                                              std::optional<Input> attn_mask = {},
                                              std::optional<Scalar> dropout_p = {},
-                                             std::optional<Scalar> is_causal = {},
+                                             std::optional<bool> is_causal = {},
                                              const ScaledDotProductAttentionOptions& options = {}) {
   detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                options.scale, options.enable_gqa}, out);
 }
 inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::optional<Expr> attn_mask = {},
                                          std::optional<Expr> dropout_p = {},
-                                         std::optional<Expr> is_causal = {},
+                                         std::optional<bool> is_causal = {},
                                          const ScaledDotProductAttentionOptions& options = {}) {
   return detail::trace("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                         options.scale, options.enable_gqa});
 }
+
+/// `self` at one index of `dim`, without that dimension.
+template <detail::Viewable T>
+T select(const T& self, std::int64_t dim, std::int64_t index) { return self.select(dim, index); }
 
 /// `elu` with the self-normalizing `alpha` and `scale`.
 inline Tensor selu(Input self) { return detail::run("selu", {self}); }
@@ -936,6 +1048,24 @@ inline Tensor sinh(Input self) { return detail::run("sinh", {self}); }
 inline void sinh_out(Output out, Input self) { detail::run("sinh", {self}, out); }
 inline Expr sinh(Expr self) { return detail::trace("sinh", {self}); }
 
+/// Python's `start:end:step` along `dim`, with a positive step. By default dim=0, step=1.
+template <detail::Viewable T>
+T slice(const T& self, std::optional<std::int64_t> dim = {}, std::optional<std::int64_t> start = {},
+        std::optional<std::int64_t> end = {}, std::optional<std::int64_t> step = {}) {
+  return self.slice(dim.value_or(0), start, end, step.value_or(1));
+}
+
+/// `exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way.
+inline Tensor softmax(Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  return detail::run("softmax", {self, dim, dtype});
+}
+inline void softmax_out(Output out, Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  detail::run("softmax", {self, dim, dtype}, out);
+}
+inline Expr softmax(Expr self, std::int64_t dim, std::optional<DType> dtype = {}) {
+  return detail::trace("softmax", {self, dim, dtype});
+}
+
 /// `log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`. By default beta=1,
 /// threshold=20.
 inline Tensor softplus(Input self, std::optional<Scalar> beta = {}, std::optional<Scalar> threshold = {}) {
@@ -970,6 +1100,10 @@ inline Tensor square(Input self) { return detail::run("square", {self}); }
 inline void square_out(Output out, Input self) { detail::run("square", {self}, out); }
 inline Expr square(Expr self) { return detail::trace("square", {self}); }
 
+/// `self` without dimension `dim`, if its extent is 1.
+template <detail::Viewable T>
+T squeeze(const T& self, std::int64_t dim) { return self.squeeze(dim); }
+
 struct SubOptions {
   std::optional<Expr> alpha = {};
 };
@@ -982,6 +1116,23 @@ inline void sub_out(Output out, Input self, Input other, const SubOptions& optio
 }
 inline Expr sub(Expr self, Expr other, const SubOptions& options = {}) {
   return detail::trace("sub", {self, other, options.alpha});
+}
+
+struct SumOptions {
+  std::optional<DType> dtype = {};
+};
+/// The sum over `dim`, or over everything, of `self` cast to `dtype`. By default keepdim=False.
+inline Tensor sum(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                  const SumOptions& options = {}) {
+  return detail::run("sum", {self, dim, keepdim, options.dtype});
+}
+inline void sum_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                    const SumOptions& options = {}) {
+  detail::run("sum", {self, dim, keepdim, options.dtype}, out);
+}
+inline Expr sum(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+                const SumOptions& options = {}) {
+  return detail::trace("sum", {self, dim, keepdim, options.dtype});
 }
 
 /// The tangent.
@@ -1051,6 +1202,23 @@ inline Expr trunc(Expr self) { return detail::trace("trunc", {self}); }
 /// `self` with a new dimension of extent 1 at `dim`.
 template <detail::Viewable T>
 T unsqueeze(const T& self, std::int64_t dim) { return self.unsqueeze(dim); }
+
+struct VarOptions {
+  std::optional<Expr> correction = {};
+  std::optional<bool> keepdim = {};
+  std::optional<bool> unbiased = {};
+};
+/// The squared deviations from the mean, summed and divided by their number less `correction`, which is 1
+/// unless it is given or `unbiased` is false. By default keepdim=False, unbiased=True.
+inline Tensor var(Input self, const DimList& dim = {}, const VarOptions& options = {}) {
+  return detail::run("var", {self, dim, options.correction, options.keepdim, options.unbiased});
+}
+inline void var_out(Output out, Input self, const DimList& dim = {}, const VarOptions& options = {}) {
+  detail::run("var", {self, dim, options.correction, options.keepdim, options.unbiased}, out);
+}
+inline Expr var(Expr self, const DimList& dim = {}, const VarOptions& options = {}) {
+  return detail::trace("var", {self, dim, options.correction, options.keepdim, options.unbiased});
+}
 
 /// `self` where the condition holds, and otherwise `other`.
 inline Tensor where(Input condition, Input self, Input other) {

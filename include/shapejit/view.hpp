@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 namespace shapejit {
@@ -85,6 +86,12 @@ class SHAPEJIT_API View {
   View permute(const Dims& dims) const;
   View unsqueeze(std::int64_t dim) const;
   View broadcast_to(const Dims& size) const;
+  View squeeze(std::int64_t dim) const;
+  View select(std::int64_t dim, std::int64_t index) const;
+  View slice(std::int64_t dim = 0, std::optional<std::int64_t> start = {},
+             std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
+  /// Throws where the strides allow no view of that shape, since a View cannot own a copy.
+  View reshape(const Dims& shape) const;
 
  private:
   friend class Tensor;

@@ -119,6 +119,12 @@ void transpose_chunks(Listing& code, std::span<Vec> vectors) {
 }
 
 Vec sum_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes, Mnemonic add) {
+  return fold_lanes(code, vectors, lane_bytes,
+                    [&](Vec a, Vec b) { return code.op(sized(add, lane_bytes == 8), a, b); });
+}
+
+Vec fold_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes,
+               const std::function<Vec(Vec, Vec)>& combine) {
   const int bytes = vectors[0].bytes;
   const bool wide = lane_bytes == 8;
   std::array<Vec, kMaxLanes> level;
@@ -137,7 +143,7 @@ Vec sum_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes, Mnemo
                            : code.op(vshuff32x4, a, b, odd ? 3 : 0);
       };
       const Vec even = half(false);
-      level[i / 2] = code.op(sized(add, wide), even, half(true));
+      level[i / 2] = combine(even, half(true));
     }
     count = (count + 1) / 2;
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "x86/listing.hpp"
@@ -29,5 +30,8 @@ void transpose_chunks(Listing& code, std::span<Vec> vectors);
 // Lane i of the result is the sum of the lanes of vectors[i], added in an order that depends on nothing else.
 // `add` is the 32-bit form of the addition.
 Vec sum_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes, Mnemonic add);
+// The same for any other way to combine two vectors lane by lane.
+Vec fold_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes,
+               const std::function<Vec(Vec, Vec)>& combine);
 
 }  // namespace shapejit::x86

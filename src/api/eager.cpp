@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,18 +25,22 @@ using detail::Argument;
 // One call, split into the inputs of its Function and the form that tells which Function that is.
 class EagerCall {
  public:
-  EagerCall(std::string_view name, std::initializer_list<Argument> arguments) : name_(name) {
+  EagerCall(std::string_view name, std::initializer_list<Argument> arguments)
+      : name_(name), arguments_(arguments) {
     for (const Argument& argument : arguments) add(argument);
   }
 
-  std::span<const Input> inputs() const { return {inputs_, input_count_}; }
+  std::span<const Input> inputs() const {
+    return list_.empty() ? std::span<const Input>(inputs_, input_count_) : list_;
+  }
 
-  // Lock-free. There are only so many forms, so each is kept for good, unless it holds a far-fetched integer.
+  // Lock-free. A form is kept for good, unless there are far more of them than programs have.
   const Function& function() {
-    static constinit std::array<std::atomic<const Form*>, 256> buckets{};
+    static constinit std::array<std::atomic<const Form*>, 1024> buckets{};
     std::atomic<const Form*>& bucket = buckets[hash() % buckets.size()];
     for (const Form* form = bucket.load(std::memory_order_acquire); form != nullptr; form = form->next) {
-      if (form->roles == roles_ && form->name == name_ && form->literal == literal_) return form->function;
+      if (form->roles == roles_ && form->name == name_ && std::ranges::equal(form->literals, literals()))
+        return form->function;
     }
     return make_form(bucket);
   }
@@ -51,7 +55,7 @@ class EagerCall {
   struct Form {
     std::string name;
     Roles roles;
-    std::optional<ops::Argument> literal;
+    std::vector<std::int64_t> literals;
     Function function;
     const Form* next;
   };
@@ -89,14 +93,57 @@ class EagerCall {
     set_role(role);
   }
 
+  // Spells the literal as words, so that forms compare without allocating.
   [[gnu::noinline]] void add_literal(const Argument& argument) {
-    literal_ = literal_of(argument);
+    using enum Argument::Kind;
     set_role(Role::kLiteral);
+    switch (argument.kind()) {
+      case kNumber:
+        add_word(static_cast<std::int64_t>(argument.as<Scalar>().dtype()));
+        return add_word(std::bit_cast<std::int64_t>(argument.as<Scalar>().to<double>()));
+      case kInteger:
+        return add_word(argument.as<std::int64_t>());
+      case kFlag:
+        return add_word(argument.as<bool>() ? 1 : 0);
+      case kDType:
+        return add_word(static_cast<std::int64_t>(argument.as<DType>()));
+      case kText:
+        return add_words(argument.as<std::string_view>());
+      case kList:
+        return add_words(argument.as<Dims>());
+      default:
+        list_.assign(argument.as<std::vector<View>>().begin(), argument.as<std::vector<View>>().end());
+        return add_word(std::ssize(list_));
+    }
   }
 
+  // Only a text that no operator takes can be cut short, and that leaves its length.
+  void add_word(std::int64_t word) {
+    if (word_count_ < std::size(words_)) words_[word_count_++] = word;
+  }
+
+  template <class Range>
+  void add_words(const Range& words) {
+    add_word(std::ssize(words));
+    for (const std::int64_t word : words) add_word(word);
+  }
+
+  std::span<const std::int64_t> literals() const { return {words_, word_count_}; }
+
   std::size_t hash() const {
-    return (name_.size() * 61) + (std::size_t{7} * static_cast<unsigned char>(name_.front())) +
-           static_cast<unsigned char>(name_.back());
+    std::size_t hash = (name_.size() * 61) + (std::size_t{7} * static_cast<unsigned char>(name_.front())) +
+                       static_cast<unsigned char>(name_.back());
+    for (const std::int64_t word : literals()) hash = (hash * 31) + word;
+    return hash;
+  }
+
+  ops::Argument literal_at(std::size_t position, graph::GraphBuilder& builder) const {
+    const Argument& argument = arguments_[position];
+    if (argument.kind() != Argument::Kind::kViews) return literal_of(argument);
+    ops::RefList tensors;
+    for (std::size_t i = 0; i < list_.size(); ++i)
+      tensors.push_back(builder.input("tensor" + std::to_string(i)));
+    return tensors;
   }
 
   Function build() const {
@@ -106,7 +153,7 @@ class EagerCall {
     for (std::size_t i = 0; i < position_; ++i) {
       const std::string_view keyword = parameters.at(i).name;
       if (role(i) == Role::kLiteral) {
-        keywords.push_back({keyword, *literal_});
+        keywords.push_back({keyword, literal_at(i, builder)});
       } else if (role(i) != Role::kAbsent) {
         const std::string input = std::string(keyword) + (graph::literal_named(keyword) ? "_" : "");
         keywords.push_back({keyword, builder.input(input, role(i) == Role::kScalar)});
@@ -117,21 +164,31 @@ class EagerCall {
   }
 
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
-    constexpr double kLargestKeptLiteral = 400;  // more decimals than any float has
-    const auto* number = literal_ ? std::get_if<Scalar>(&*literal_) : nullptr;
-    if (number != nullptr && std::abs(number->to<double>()) > kLargestKeptLiteral)
-      return unkept_.emplace(build());
-    auto* form = new Form{std::string(name_), roles_, literal_, build(), bucket.load()};
+    constexpr int kMostKeptForms = 4096;
+    static constinit std::atomic<int> kept = 0;
+    Function function = build();
+    if (word_count_ > 0 && kept >= kMostKeptForms) return unkept_.emplace(std::move(function));
+    ++kept;
+    auto* form = new Form{std::string(name_),
+                          roles_,
+                          {literals().begin(), literals().end()},
+                          std::move(function),
+                          bucket.load()};
     while (!bucket.compare_exchange_weak(form->next, form)) {
     }
     return form->function;
   }
 
   std::string_view name_;
+  std::span<const Argument> arguments_;
   std::size_t position_ = 0;
   Roles roles_ = 0;
-  std::optional<ops::Argument> literal_;  // no operator has two
-  union {                                 // leaves them uninitialized
+  union {  // leaves them uninitialized
+    std::int64_t words_[kMaxRank + ops::kMaxParameters];
+  };
+  std::size_t word_count_ = 0;
+  std::vector<Input> list_;  // the inputs of an operator that takes a list of tensors, and no others
+  union {
     Input inputs_[ops::kMaxParameters];
   };
   std::size_t input_count_ = 0;

@@ -43,8 +43,7 @@ class detail::Trace::Recording {
     for (std::size_t i = 0; const Argument& argument : arguments) {
       const std::string_view keyword = parameters.at(i++).name;
       if (argument.kind() == Argument::Kind::kAbsent) continue;
-      const bool is_expr = argument.kind() == Argument::Kind::kExpr;
-      keywords.push_back({keyword, is_expr ? argument_of(argument.as<Expr>()) : literal_of(argument)});
+      keywords.push_back({keyword, convert(name, argument)});
     }
     const ops::Ref result = builder().apply(name, {}, keywords);
     if (std::cmp_equal(result.node, is_scalar_.size())) is_scalar_.push_back(result.is_scalar);
@@ -58,6 +57,19 @@ class detail::Trace::Recording {
   }
 
  private:
+  ops::Argument convert(std::string_view name, const Argument& argument) const {
+    if (argument.kind() == Argument::Kind::kExpr) return argument_of(argument.as<Expr>());
+    if (argument.kind() != Argument::Kind::kExprs) return literal_of(argument);
+    ops::RefList tensors;
+    for (const Expr& expr : argument.as<std::vector<Expr>>()) {
+      const ops::Argument item = argument_of(expr);
+      if (!ops::is_tensor(item))
+        throw Error(std::string(name) + ": the list must hold only tensors, not numbers");
+      tensors.push_back(std::get<ops::Ref>(item));
+    }
+    return tensors;
+  }
+
   ops::Argument argument_of(const Expr& expr) const {
     if (const Scalar* number = ExprAccess::number(expr)) return *number;
     if (ExprAccess::trace(expr) != id_) throw Error("this Expr belongs to another call of fuse()");
@@ -102,6 +114,15 @@ Expr Expr::unsqueeze(std::int64_t dim) const { return detail::trace("unsqueeze",
 Expr Expr::broadcast_to(const Dims& size) const { return detail::trace("broadcast_to", {*this, size}); }
 Expr Expr::transpose(std::int64_t dim0, std::int64_t dim1) const {
   return detail::trace("transpose", {*this, dim0, dim1});
+}
+Expr Expr::reshape(const Dims& shape) const { return detail::trace("reshape", {*this, shape}); }
+Expr Expr::squeeze(std::int64_t dim) const { return detail::trace("squeeze", {*this, dim}); }
+Expr Expr::select(std::int64_t dim, std::int64_t index) const {
+  return detail::trace("select", {*this, dim, index});
+}
+Expr Expr::slice(std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end,
+                 std::int64_t step) const {
+  return detail::trace("slice", {*this, dim, start, end, step});
 }
 
 ScalarExpr::ScalarExpr(const Expr& parameter) : Expr(parameter) {

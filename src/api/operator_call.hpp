@@ -33,6 +33,8 @@ inline ops::Argument literal_of(const detail::Argument& argument) {
       return argument.as<Scalar>();
     case kInteger:
       return Scalar(argument.as<std::int64_t>());
+    case kFlag:
+      return Scalar(argument.as<bool>());
     case kDType:
       return argument.as<DType>();
     case kText:

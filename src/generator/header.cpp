@@ -23,6 +23,7 @@ constexpr std::string_view kHeaderStart =
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 /// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
 /// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
@@ -72,6 +73,12 @@ std::string type_of(const Parameter& parameter, bool traced) {
       return traced ? "Expr" : "Input";
     case ParameterType::kInt:
       return "std::int64_t";
+    case ParameterType::kBool:
+      return "bool";
+    case ParameterType::kDimList:
+      return "const DimList&";
+    case ParameterType::kTensorList:
+      return traced ? "const std::vector<Expr>&" : "const std::vector<View>&";
     case ParameterType::kString:
       return "std::string_view";
     case ParameterType::kIntList:
@@ -87,6 +94,7 @@ std::string declaration_of(const Parameter& parameter, bool traced) {
   const std::string type = type_of(parameter, traced);
   const std::string name(parameter.name);
   const bool optional = parameter.default_value || parameter.keyword_only;
+  if (parameter.type == ParameterType::kDimList) return type + " " + name + (optional ? " = {}" : "");
   return optional ? "std::optional<" + type + "> " + name + " = {}" : type + " " + name;
 }
 
@@ -166,9 +174,15 @@ class NameWriter {
     std::string arguments;
     for (const Parameter& parameter : std::span(parameters_).subspan(1)) {
       arguments.append(arguments.empty() ? "" : ", ").append(parameter.name);
+      if (parameter.default_value && !parameter.takes_none)
+        arguments += ".value_or(" + ops::to_string(*parameter.default_value) + ")";
     }
-    return "template <detail::Viewable T>\n" + comma_list("T " + name_ + "(", list, ") {") + " return self." +
-           (name_ == "expand" ? "broadcast_to" : name_) + "(" + arguments + "); }\n";
+    const std::string signature = comma_list("T " + name_ + "(", list, ") {");
+    const std::string body =
+        "return self." + (name_ == "expand" ? "broadcast_to" : name_) + "(" + arguments + ");";
+    const bool fits_one_line = signature.size() + body.size() + 3 <= kColumnLimit;
+    return "template <detail::Viewable T>\n" + signature +
+           (fits_one_line ? " " + body + " }\n" : "\n  " + body + "\n}\n");
   }
 
   Overloads overloads_;

@@ -1,6 +1,7 @@
 // docs/operators.md: the rules that all operators share, and a table for each kind.
 #include "generator.hpp"
 #include "ops/pointwise.hpp"
+#include "ops/reduction.hpp"
 
 namespace shapejit::generator {
 namespace {
@@ -64,8 +65,9 @@ int main() {
 )";
 
 std::string dtypes_of(const ops::Operator& op) {
+  if (op.reduction != nullptr) return std::string(op.reduction->dtypes);
   if (op.pointwise == nullptr)
-    return std::string(op.view != nullptr ? ops::kAllDTypes.name : ops::kNumbers.name);
+    return std::string(op.matmul != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
   const auto [promotion, domain] = op.pointwise->typing;
   std::string takes(domain.name);
   switch (promotion) {

@@ -38,6 +38,10 @@ std::string annotation_of(const ops::Parameter& parameter, bool is_pointwise) {
       return "str";
     case kIntList:
       return "Sequence[int]";
+    case kDimList:
+      return "int | Sequence[int]";
+    case kTensorList:
+      return "Sequence[_A]";
     case kDType:
       return "_DType";
     default:

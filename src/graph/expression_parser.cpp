@@ -255,11 +255,19 @@ void ExpressionParser::reduce_operator(const Pending& op) {
 }
 
 void ExpressionParser::reduce_list(const Pending& bracket) {
+  const auto items = std::span(operands_).subspan(bracket.first_operand);
+  if (!items.empty() && std::ranges::all_of(items, ops::is_tensor, &Operand::value)) {
+    ops::RefList tensors;
+    for (const Operand& item : items) tensors.push_back(std::get<ops::Ref>(item.value));
+    replace_operands(bracket.first_operand, std::move(tensors));
+    return;
+  }
   ops::IntList list;
-  for (const Operand& item : std::span(operands_).subspan(bracket.first_operand)) {
+  for (const Operand& item : items) {
     const auto* number = std::get_if<Scalar>(&item.value);
     if (number == nullptr || number->dtype() != DType::kI64) {
-      lexer_->fail(bracket.token, "a list holds constant integers, not " + ops::to_string(item.value));
+      lexer_->fail(bracket.token, "a list holds only constant integers or only tensors, but this one has " +
+                                      ops::to_string(item.value));
     }
     list.push_back(number->to<std::int64_t>());
   }

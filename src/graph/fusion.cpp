@@ -1,3 +1,4 @@
+// What each stage computes. destinations.cpp finds the stages that store the results.
 #include "graph/fusion.hpp"
 
 #include <algorithm>
@@ -15,32 +16,14 @@ namespace {
 // many stages and index maps it is kept instead, which also bounds the total work by the size of the graph.
 constexpr int kMaxRecomputations = 8;
 
-// Lines up the dimensions of two shapes, if they differ only in unit dimensions.
-std::optional<ops::AxisMap> match_shapes(const Dims& shape, const Dims& extents) {
-  ops::AxisMap axes;
-  std::size_t axis = 0;
-  const auto skip_units = [&] {
-    while (axis < extents.size() && extents[axis] == 1) ++axis;
-  };
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] == 1) continue;
-    skip_units();
-    if (axis == extents.size() || extents[axis] != shape[dim]) return std::nullopt;
-    axes.set(dim, axis++);
-  }
-  skip_units();
-  return axis == extents.size() ? std::optional(axes) : std::nullopt;
-}
-
 }  // namespace
 
 Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
                std::span<const int> zero_scales)
     : inference_(&inference),
-      outputs_(outputs),
+      operand_count_(inference.graph().inputs().size() + outputs.size()),
       zero_scales_(zero_scales),
       nodes_(inference.graph().nodes().size()),
-      next_output_(outputs.size()),
       buckets_(std::bit_ceil(2 * nodes_.size()), kAbsent) {
   const auto count = static_cast<int>(nodes_.size());
   uses_.reserve(nodes_.size());
@@ -48,21 +31,36 @@ Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
     if (inference.node(node).op == nullptr) {
       nodes_[node].buffer = node;
     } else {
-      find_matmul(node);
+      find_origins(node);
     }
   }
+  const auto inputs = static_cast<int>(inference.graph().inputs().size());
   for (auto output = static_cast<int>(outputs.size()) - 1; output >= 0; --output) {
-    if (ops::element_count(outputs[output].shape) == 0) continue;
-    next_output_[output] =
-        std::exchange(nodes_[inference.graph().outputs()[output].node].first_output, output);
+    const ops::Layout& layout = outputs[output];
+    if (ops::element_count(layout.shape) > 0)
+      add_destination(inference.graph().outputs()[output].node, inputs + output, layout.dtype,
+                      layout.strides);
   }
-  for (int node = count - 1; node >= 0; --node) visit(node);
+  for (int node = count - 1; node >= 0; --node) {
+    if (is_needed(node)) visit(node);
+  }
 }
 
-const ops::Layout& Fusion::memory_of(int node) const {
-  const std::size_t inputs = inference_->graph().inputs().size();
-  if (std::cmp_less(node, inputs)) return inference_->layout(node);
-  return temporaries_[buffer_of(node) - inputs - outputs_.size()];
+Access Fusion::access_to(const Source& source, int frame, std::size_t rank) const {
+  ops::Placement place{inference_->layout(source.node).strides, inference_->offset(source.node)};
+  const ops::AxisMap* axes = &source.axes;
+  while (frame != kAbsent) {
+    const ops::Window& window = frames_[frame].window;
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a frame merges no dimensions
+    place = *window.apply({axes->strides_along(place.strides, window.sliced.size()), place.offset});
+    const Use& outer = uses_[frames_[frame].use];
+    axes = &outer.axes;
+    frame = outer.frame;
+  }
+  const int buffer = nodes_[inference_->owner(source.node)].buffer;
+  const DType dtype =
+      is_temporary(buffer) ? temporaries_[buffer - operand_count_].dtype : inference_->layout(buffer).dtype;
+  return {buffer, dtype, axes->strides_along(place.strides, rank), place.offset};
 }
 
 bool Fusion::is_zero(int node, std::optional<std::size_t> scale) const {
@@ -86,93 +84,126 @@ bool Fusion::has_addend(int node) const {
 // Whether the argument is read point by point. A matmul's factors are not.
 bool Fusion::is_read(int node, std::size_t argument) const {
   if (!std::holds_alternative<ops::Ref>(inference_->node(node).arguments[argument])) return false;
+  if (const ops::Reduction* reduction = inference_->reduction(node))
+    return argument > 0 || reduction->length() > 0;
   if (inference_->node(node).op->matmul == nullptr) return true;
   const ops::Contraction& parts = inference_->contraction(node);
   if (argument == parts.alpha) return has_sum(node);
   return (argument == parts.addend || argument == parts.beta) && has_addend(node);
 }
 
-void Fusion::find_matmul(int node) {
-  int& matmul = nodes_[node].matmul;
-  if (has_sum(node)) matmul = node;
-  const auto& arguments = inference_->node(node).arguments;
-  for (std::size_t i = 0; i < arguments.size() && matmul != node; ++i) {
-    if (!is_read(node, i)) continue;
-    const int operand = std::get<ops::Ref>(arguments[i]).node;
-    if (nodes_[operand].matmul > matmul &&
-        ops::element_count(inference_->shape(operand)) == ops::element_count(inference_->shape(node))) {
-      matmul = nodes_[operand].matmul;
+const ops::Reduction* Fusion::folding(int node) const {
+  const ops::Reduction* reduction = inference_->reduction(node);
+  return reduction != nullptr && reduction->length() > 1 ? reduction : nullptr;
+}
+
+void Fusion::find_origins(int node) {
+  NodeState& state = nodes_[node];
+  if (has_sum(node)) {
+    state.matmul = node;
+  } else if (folding(node) != nullptr) {
+    state.reduction = node;
+  } else {
+    const auto& arguments = inference_->node(node).arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (!is_read(node, i)) continue;
+      const int operand = std::get<ops::Ref>(arguments[i]).node;
+      if (ops::element_count(inference_->shape(operand)) != ops::element_count(inference_->shape(node)))
+        continue;
+      state.matmul = std::max(state.matmul, nodes_[operand].matmul);
+      state.reduction = std::max(state.reduction, nodes_[operand].reduction);
     }
   }
 }
 
 void Fusion::visit(int node) {
-  const ops::Operator* op = inference_->node(node).op;
-  if (op != nullptr && op->view != nullptr) {
-    place_outputs_of_view(node);
-    return;
+  if (inference_->source(node, {}).node != node) return visit_rearrangement(node);
+  if (inference_->window(node) != nullptr) return visit_window(node);
+  const bool is_input = inference_->node(node).op == nullptr;
+  if (const std::string_view reason = is_input ? "" : reason_to_keep(node); !reason.empty()) {
+    const int buffer = add_temporary(node);
+    if (ops::element_count(inference_->shape(node)) == 0) return;
+    add_destination(node, buffer, temporaries_.back().dtype, temporaries_.back().strides);
+    const int use = use_in_group(node, add_group(node, reason));
+    fit(use);
+    store_destinations(node, use, uses_[use].axes);
+    return compute(use);
   }
-  const NodeState& state = nodes_[node];
-  const bool is_kept = op != nullptr && (state.is_factor || state.use_count > kMaxRecomputations ||
-                                         (has_sum(node) && !is_epilogue_of(node)));
-  if (is_kept) {
-    const int use = keep_in_temporary(node);
-    place_outputs(node, use);
-    compute(use);
-    return;
+  if (nodes_[node].first_destination != kAbsent) {
+    const int use = find_host(node);
+    store_destinations(node, use, uses_[use].axes);
   }
-  if (state.first_output != kAbsent) {
-    int use = state.first_use;
-    while (use != kAbsent && !covers_stage(uses_[use])) use = uses_[use].next_of_node;
-    place_outputs(node, use != kAbsent ? use : use_in_group(node, find_group(node)));
-  }
-  for (int use = state.first_use; use != kAbsent && op != nullptr; use = uses_[use].next_of_node)
+  for (int use = nodes_[node].first_use; use != kAbsent && !is_input; use = uses_[use].next_of_node)
     compute(use);
 }
 
-// Whether all that uses the matmul can run as its epilogue.
+// A window on what is computed becomes a frame, so that only what it shows is computed, where it is needed.
+void Fusion::visit_window(int node) {
+  const ops::Window& window = *inference_->window(node);
+  const int self = std::get<ops::Ref>(inference_->node(node).arguments[0]).node;
+  store_view(node);
+  const NodeState& state = nodes_[node];
+  if (!is_needed(node)) return;
+  const int owner = inference_->owner(node);
+  if (owner == node) {
+    const int buffer = add_temporary(node);
+    add_destination(self, buffer, temporaries_.back().dtype, ops::row_major_strides(window.sliced));
+  } else if (inference_->node(owner).op == nullptr || state.is_factor || window.merges() ||
+             state.use_count > kMaxRecomputations) {
+    nodes_[owner].is_viewed = true;
+    nodes_[owner].is_factor |= state.is_factor;
+  } else {
+    for (int use = state.first_use; use != kAbsent; use = uses_[use].next_of_node) compute(use);
+  }
+}
+
+// Empty if every use can compute the node for itself, for which their stages are then made ready.
+std::string_view Fusion::reason_to_keep(int node) {
+  const NodeState& state = nodes_[node];
+  if (state.is_factor) return "a matmul reads its result from memory";
+  if (state.is_viewed) return "a slice or reshape reads its result from memory";
+  if (state.use_count == 0) return "";
+  if (fills_temporary(node)) return "a reshape copies its result";
+  const bool is_costly = has_sum(node) || folding(node) != nullptr;
+  if (state.use_count > (is_costly ? 1 : kMaxRecomputations))
+    return "its result is needed in too many places to compute it in each";
+  if (has_sum(node) && !is_epilogue_of(node))
+    return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
+  for (int use = state.first_use; use != kAbsent; use = uses_[use].next_of_node) {
+    if (fit(use)) continue;
+    return is_costly ? "what uses this reduction does not run over the same rows"
+                     : "what uses this cat cannot be cut between its pieces";
+  }
+  return "";
+}
+
+// Whether the matmul's one use can run as its epilogue. Reshapes on the way must leave its columns whole.
 bool Fusion::is_epilogue_of(int node) const {
-  const NodeState& state = nodes_[node];
-  if (state.use_count != 1) return state.use_count == 0;
-  const Use& use = uses_[state.first_use];
-  return covers_stage(use) && groups_[use.stage].product == kAbsent;
-}
-
-// A permutation of a computed node is stored by the stage that computes the node, through permuted strides.
-void Fusion::place_outputs_of_view(int node) {
-  if (nodes_[node].first_output == kAbsent) return;
+  const Use& use = uses_[nodes_[node].first_use];
+  const Group& group = groups_[use.stage];
   const Dims& shape = inference_->shape(node);
-  const int under = inference_->source(node, {}).node;
-  const int group = find_group(node);
-  const bool is_permutation = ops::element_count(inference_->shape(under)) == ops::element_count(shape);
-  const bool can_join = group != kAbsent && nodes_[node].matmul == kAbsent;
-  const bool moves_down = is_permutation && !can_join && inference_->node(under).op != nullptr;
-  const int use = moves_down ? kAbsent : use_in_group(node, group);
-  for (int output = nodes_[node].first_output; output != kAbsent;) {
-    const int next = next_output_[output];
-    if (moves_down) {
-      next_output_[output] = std::exchange(nodes_[under].first_output, output);
-    } else {
-      const Dims& extents = inference_->shape(groups_[uses_[use].stage].root);
-      store(use, static_cast<int>(inference_->graph().inputs().size()) + output, outputs_[output],
-            match_shapes(shape, extents).value_or(ops::AxisMap()));
-    }
-    output = next;
-  }
+  if (!group.has_room_for_product() || ops::element_count(shape) != ops::element_count(group.space.extents))
+    return false;
+  if (use.frame == kAbsent) return true;
+  if (shape.empty() || nodes_[node].first_destination != kAbsent || find_attention(*inference_, *this, node))
+    return false;
+  const Use& reshape = uses_[frames_[use.frame].use];
+  const ops::Window& window = frames_[use.frame].window;
+  const ops::Call call = inference_->call(reshape.node);
+  return reshape.frame == kAbsent && call.schema().name == "reshape" && window.sliced == shape &&
+         use.axes == ops::AxisMap::shifted(shape, 0) && window.shape.back() == shape.back();
 }
 
-void Fusion::place_outputs(int node, int use) {
-  const Graph& graph = inference_->graph();
-  for (int output = nodes_[node].first_output; output != kAbsent; output = next_output_[output]) {
-    const ops::Layout& layout = outputs_[output];
-    const Source in_output =
-        inference_->source(graph.outputs()[output].node, ops::AxisMap::shifted(layout.shape, 0));
-    ops::AxisMap axes;
-    for (std::size_t dim = 0; dim < inference_->shape(node).size(); ++dim) {
-      if (in_output.axes[dim] != ops::AxisMap::kNone) axes.set(in_output.axes[dim], uses_[use].axes[dim]);
-    }
-    store(use, static_cast<int>(graph.inputs().size()) + output, layout, axes);
-  }
+// Makes the stage ready to compute a reduction or a cat, if it can be.
+bool Fusion::fit(int use) {
+  const Use& seen = uses_[use];
+  const ops::Reduction* reduction = folding(seen.node);
+  const ops::Join* join = inference_->join(seen.node);
+  if (reduction == nullptr && (join == nullptr || join->pieces.size() == 1)) return true;
+  Group& group = groups_[seen.stage];
+  if (seen.frame != kAbsent || group.product != kAbsent) return false;
+  return reduction != nullptr ? group.space.fit(*reduction, seen.axes)
+                              : group.space.cut(seen.axes[join->dim]);
 }
 
 // Makes a use part of its stage's program, and asks for its operands.
@@ -180,94 +211,82 @@ void Fusion::compute(int use) {
   const int node = uses_[use].node;
   const int stage = uses_[use].stage;
   uses_[use].next_computed = std::exchange(groups_[stage].first_computed, use);
-  const ops::Operator& op = *inference_->node(node).op;
+  if (inference_->join(node) != nullptr) return compute_pieces(use);
   const ops::Call call = inference_->call(node);
+  if (const ops::Window* window = inference_->window(node)) {
+    uses_[use].operands[0] = static_cast<int>(frames_.size());
+    return add_frame(use, std::get<ops::Ref>(call[0]).node, *window);
+  }
+  const ops::Operator& op = *inference_->node(node).op;
+  const ops::Reduction* reduction = inference_->reduction(node);
   const std::size_t rank = inference_->shape(node).size();
   for (std::size_t i = 0; i < call.size(); ++i) {
     int operand = kAbsent;
     if (is_read(node, i)) {
-      const ops::AxisMap axes = ops::operand_axes(op, call, i, rank).then(uses_[use].axes, call.rank(i));
-      operand = use_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), stage);
+      const ops::AxisMap axes =
+          i == 0 && reduction != nullptr
+              ? groups_[stage].space.operand_axes(*reduction, uses_[use].axes)
+              : ops::operand_axes(op, call, i, rank).then(uses_[use].axes, call.rank(i));
+      operand = use_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), stage, uses_[use].frame);
     }
     uses_[use].operands[i] = operand;
   }
-  if (!has_sum(node)) return;
-  groups_[stage].product = use;
-  if (const auto& attention = groups_[stage].attention = find_attention(*inference_, *this, node)) {
-    for (const Source& operand : attention->operands) nodes_[operand.node].is_factor = true;
+  if (has_sum(node)) bind_factors(use);
+}
+
+// Each piece is seen as if it went on through the whole cat, and the stage is cut where it does not.
+void Fusion::compute_pieces(int use) {
+  const ops::Join& join = *inference_->join(uses_[use].node);
+  const Dims& shape = inference_->shape(uses_[use].node);
+  uses_[use].operands[0] = static_cast<int>(frames_.size());
+  for (const ops::Join::Piece& piece : join.pieces) {
+    add_frame(use, piece.node, {shape, shape, join.dim, -piece.begin});
+    if (join.pieces.size() > 1)
+      std::tie(frames_.back().begin, frames_.back().end) = std::pair(piece.begin, piece.end);
+  }
+}
+
+void Fusion::bind_factors(int use) {
+  const int node = uses_[use].node;
+  Group& group = groups_[uses_[use].stage];
+  group.product = use;
+  group.attention = find_attention(*inference_, *this, node);
+  if (group.attention) {
+    for (const Source& operand : group.attention->operands) nodes_[operand.node].is_factor = true;
     return;
   }
-  for (const std::size_t factor : inference_->contraction(node).factors) {
+  const ops::Call call = inference_->call(node);
+  for (const std::size_t factor : inference_->contraction(node).factors)
     nodes_[inference_->source(std::get<ops::Ref>(call[factor]).node, {}).node].is_factor = true;
-  }
 }
 
-int Fusion::keep_in_temporary(int node) {
-  const std::size_t buffer = inference_->graph().inputs().size() + outputs_.size() + temporaries_.size();
-  nodes_[node].buffer = static_cast<int>(buffer);
-  ops::Layout& layout = temporaries_.emplace_back(inference_->layout(node));
-  // Only a factor has to be rounded; otherwise a temporary changes no bit.
-  if (ops::is_half(layout.dtype) && !nodes_[node].is_factor) layout.dtype = DType::kF32;
-  const int use = use_in_group(node, kAbsent);
-  store(use, static_cast<int>(buffer), layout, uses_[use].axes);
-  return use;
-}
-
-int Fusion::add_group(int root) {
-  groups_.push_back({.root = root});
-  return static_cast<int>(groups_.size()) - 1;
-}
-
-// A stage of the node's shape that has room for its matmul, if it has one.
-int Fusion::find_group(int node) const {
-  const int matmul = nodes_[node].matmul;
-  for (int id = 0; id < std::ssize(groups_); ++id) {
-    const Group& group = groups_[id];
-    const bool has_room = group.product == kAbsent && (group.matmul == kAbsent || group.matmul == matmul);
-    if ((matmul == kAbsent || has_room) &&
-        match_shapes(inference_->shape(node), inference_->shape(group.root))) {
-      return id;
-    }
-  }
-  return kAbsent;
-}
-
-// The use of a node at every point of a stage of its shape; kAbsent asks for a new stage.
-int Fusion::use_in_group(int node, int group) {
-  if (group == kAbsent) group = add_group(node);
-  groups_[group].matmul = std::max(groups_[group].matmul, nodes_[node].matmul);
-  const auto axes = match_shapes(inference_->shape(node), inference_->shape(groups_[group].root));
-  return use_of(inference_->source(node, axes.value_or(ops::AxisMap())), group);
-}
-
-int Fusion::use_of(const Source& source, int stage) {
+int Fusion::use_of(const Source& source, int stage, int frame) {
   constexpr std::size_t kSpread = 0x9E3779B1;
-  int& bucket = buckets_[(source.axes.hash() + source.node + (kSpread * stage)) & (buckets_.size() - 1)];
+  const std::size_t hash = source.axes.hash() + source.node + (kSpread * (stage + (kSpread * frame)));
+  int& bucket = buckets_[hash & (buckets_.size() - 1)];
   for (int id = bucket; id != kAbsent; id = uses_[id].next_in_bucket) {
     const Use& use = uses_[id];
-    if (use.node == source.node && use.stage == stage && use.axes == source.axes) return id;
+    if (use.node == source.node && use.stage == stage && use.frame == frame && use.axes == source.axes)
+      return id;
   }
   const auto id = static_cast<int>(uses_.size());
   NodeState& state = nodes_[source.node];
   ++state.use_count;
   uses_.push_back({.node = source.node,
                    .stage = stage,
+                   .frame = frame,
                    .axes = source.axes,
                    .next_of_node = std::exchange(state.first_use, id),
                    .next_in_bucket = std::exchange(bucket, id)});
   return id;
 }
 
-// Whether the stage meets each element of the node just once.
-bool Fusion::covers_stage(const Use& use) const {
-  return ops::element_count(inference_->shape(use.node)) ==
-         ops::element_count(inference_->shape(groups_[use.stage].root));
-}
-
-void Fusion::store(int use, int buffer, const ops::Layout& layout, const ops::AxisMap& axes) {
-  Group& group = groups_[uses_[use].stage];
-  const std::size_t rank = inference_->shape(group.root).size();
-  group.stores.push_back({use, {buffer, layout.dtype, axes.strides_along(layout.strides, rank)}});
+void Fusion::add_frame(int use, int operand, const ops::Window& window) {
+  const Source source = inference_->source(operand, ops::AxisMap::shifted(inference_->shape(operand), 0));
+  Frame frame{use, use_of(source, uses_[use].stage, static_cast<int>(frames_.size())), window};
+  if (const int outer = uses_[use].frame; outer != kAbsent)
+    std::tie(frame.begin, frame.end) = std::pair(frames_[outer].begin, frames_[outer].end);
+  frames_.push_back(frame);
 }
 
 }  // namespace shapejit::graph

@@ -2,42 +2,62 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "graph/attention.hpp"
 #include "graph/inference.hpp"
+#include "graph/space.hpp"
 #include "graph/stage.hpp"
 
 namespace shapejit::graph {
 
-inline constexpr int kAbsent = -1;
-
-// One node as one stage sees it: `axes` takes the node's dimensions to the stage's. It is computed there,
-// or else loaded from the node's buffer.
+// One node as one stage sees it: `axes` takes the node's dimensions to the stage's, or to those of its frame.
+// It is computed there, or else loaded from the node's buffer.
 struct Use {
   int node = 0;
   int stage = 0;
+  int frame = kAbsent;
   ops::AxisMap axes;
-  std::array<int, ops::kMaxParameters> operands{};  // the use behind each argument that is read, or kAbsent
+  // The use behind each argument that is read, or kAbsent. A cat has its pieces in consecutive frames, and
+  // the first of them here.
+  std::array<int, ops::kMaxParameters> operands{};
   int next_of_node = kAbsent;
   int next_computed = kAbsent;  // in the same stage
   int next_in_bucket = kAbsent;
 };
 
+// A slice, a reshape or a piece of a cat, through which a stage sees all that is computed for it.
+struct Frame {
+  int use;      // of that operator
+  int operand;  // the use of what it is applied to
+  ops::Window window;
+  // The indices of the stage's cut axis at which it is needed.
+  std::int64_t begin = 0;
+  std::int64_t end = INT64_MAX;
+};
+
 struct Store {
   int use;
-  Access access;
+  Access access;  // it lacks strides for any axes that the stage grew later
 };
 
 // What one stage does, before any of it is IR.
 struct Group {
-  int root = 0;                  // the node that has the stage's shape
+  int root = 0;  // the node whose shape the space started as
+  Space space;
+  std::string_view boundary;     // why it is a stage of its own
   int matmul = kAbsent;          // the node that it is meant to be the epilogue of
   int product = kAbsent;         // the use whose sum it computes
   int first_computed = kAbsent;  // a list of uses, each after its operands
   std::vector<Store> stores;
   std::optional<AttentionParts> attention;  // if that is what the product is
+
+  bool has_room_for_product() const {
+    return product == kAbsent && space.reduced.none() && space.cut_axis == kAbsent;
+  }
 };
 
 // Decides which nodes each stage computes, and which go through temporaries. It visits each node once,
@@ -49,11 +69,11 @@ class Fusion {
   // The last one runs first.
   std::span<const Group> groups() const { return groups_; }
   std::span<const Use> uses() const { return uses_; }
+  std::span<const Frame> frames() const { return frames_; }
   const std::vector<ops::Layout>& temporaries() const { return temporaries_; }
 
-  // Of an input, or of a node that is kept in a temporary.
-  int buffer_of(int node) const { return nodes_[node].buffer; }
-  const ops::Layout& memory_of(int node) const;
+  // How a stage of the given rank walks a node that is in memory.
+  Access access_to(const Source& source, int frame, std::size_t rank) const;
 
   // Of a matmul node: whether the term counts, or is known to be zero.
   bool has_sum(int node) const;
@@ -61,7 +81,8 @@ class Fusion {
   bool is_read(int node, std::size_t argument) const;
   // Whether an output, or a node that has been visited, needs this one.
   bool is_needed(int node) const {
-    return nodes_[node].is_factor || nodes_[node].use_count > 0 || nodes_[node].first_output != kAbsent;
+    const NodeState& state = nodes_[node];
+    return state.is_factor || state.is_viewed || state.use_count > 0 || state.first_destination != kAbsent;
   }
 
  private:
@@ -69,34 +90,59 @@ class Fusion {
     int buffer = kAbsent;
     int first_use = kAbsent;
     int use_count = 0;
-    int first_output = kAbsent;  // a list of the outputs that are this node or a permutation of it
-    int matmul = kAbsent;        // the last matmul that reaches it without being broadcast
+    int first_destination = kAbsent;
+    int matmul = kAbsent;     // the last matmul that reaches it without being broadcast
+    int reduction = kAbsent;  // and the last such reduction
     bool is_factor = false;
+    bool is_viewed = false;  // by a view that needs it in memory
+  };
+
+  // A buffer that a node must be written to: an output, or the copy that a reshape makes.
+  struct Destination {
+    int buffer;
+    DType dtype;
+    Dims strides;  // along the dimensions of the node that has it now
+    int next;
   };
 
   bool is_zero(int node, std::optional<std::size_t> scale) const;
-  void find_matmul(int node);
+  // Null unless the node is a reduction with rows of more than one element.
+  const ops::Reduction* folding(int node) const;
+  void find_origins(int node);
 
   void visit(int node);
-  void place_outputs_of_view(int node);
-  void place_outputs(int node, int use);
-  void compute(int use);
-  int keep_in_temporary(int node);
+  void visit_rearrangement(int node);
+  void visit_window(int node);
+  std::string_view reason_to_keep(int node);
   bool is_epilogue_of(int node) const;
+  bool fit(int use);
+  void compute(int use);
+  void compute_pieces(int use);
+  void bind_factors(int use);
 
-  int add_group(int root);
+  void add_destination(int node, int buffer, DType dtype, const Dims& strides);
+  bool is_temporary(int buffer) const;
+  bool fills_temporary(int node) const;
+  int add_temporary(int node);
+  int find_host(int node);
+  void store_destinations(int node, int use, const ops::AxisMap& axes);
+  void store_view(int node);
+
+  int add_group(int root, std::string_view boundary);
   int find_group(int node) const;
+  int group_for_destinations(int node);
+  ops::AxisMap axes_in_group(int node, int group) const;
   int use_in_group(int node, int group);
-  int use_of(const Source& source, int stage);
-  bool covers_stage(const Use& use) const;
-  void store(int use, int buffer, const ops::Layout& layout, const ops::AxisMap& axes);
+  int use_of(const Source& source, int stage, int frame);
+  void add_frame(int use, int operand, const ops::Window& window);
 
   const Inference* inference_;
-  std::span<const ops::Layout> outputs_;
+  std::size_t operand_count_;  // the call's inputs and outputs
   std::span<const int> zero_scales_;
   std::vector<NodeState> nodes_;
-  std::vector<int> next_output_;
+  std::vector<Destination> destinations_;
   std::vector<Use> uses_;
+  std::vector<Frame> frames_;
   std::vector<int> buckets_;  // a hash table of uses
   std::vector<Group> groups_;
   std::vector<ops::Layout> temporaries_;

@@ -24,6 +24,8 @@ std::size_t hash_of(const Node& node) {
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) mix(ref->node);
     if (const auto* number = std::get_if<Scalar>(&argument)) mix(std::hash<double>()(number->to<double>()));
     if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, mix);
+    if (const auto* refs = std::get_if<ops::RefList>(&argument))
+      std::ranges::for_each(*refs, mix, &ops::Ref::node);
   }
   return hash;
 }
@@ -32,6 +34,7 @@ template <typename Visit>
 void for_each_ref(Node& node, Visit visit) {
   for (ops::Argument& argument : node.arguments) {
     if (auto* ref = std::get_if<ops::Ref>(&argument)) visit(*ref);
+    if (auto* refs = std::get_if<ops::RefList>(&argument)) std::ranges::for_each(*refs, visit);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "graph/inference.hpp"
 
 #include <string>
+#include <utility>
 
 #include "graph/schedule.hpp"
 #include "ops/operator.hpp"
@@ -29,6 +30,12 @@ void check_inputs(const Graph& graph, std::span<const ops::Layout> layouts) {
   }
 }
 
+template <class Detail>
+int append(std::vector<Detail>& details, Detail detail) {
+  details.push_back(std::move(detail));
+  return static_cast<int>(details.size()) - 1;
+}
+
 }  // namespace
 
 Inference::Inference(const Graph& graph, std::span<const ops::Layout> inputs)
@@ -37,10 +44,9 @@ Inference::Inference(const Graph& graph, std::span<const ops::Layout> inputs)
   layouts_.reserve(graph.nodes().size());
   layouts_.assign(inputs.begin(), inputs.end());
   for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
+    facts_[id].source.node = facts_[id].owner = id;
     if (node(id).op != nullptr) infer_operator(id);
-    if (node(id).op == nullptr || node(id).op->view == nullptr) {
-      facts_[id].source = {id, ops::AxisMap::shifted(shape(id), 0)};
-    }
+    if (facts_[id].source.node == id) facts_[id].source.axes = ops::AxisMap::shifted(shape(id), 0);
   }
 }
 
@@ -51,12 +57,40 @@ void Inference::infer_operator(int id) {
   if (op.pointwise != nullptr) {
     facts_[id].working_dtype = ops::infer_pointwise(op, arguments, result);
   } else if (op.view != nullptr) {
-    const ops::AxisMap axes = ops::infer_view(*op.view, arguments, result);
-    facts_[id].source = source(std::get<ops::Ref>(arguments[0]).node, axes);
+    infer_view(id, arguments, result);
+  } else if (op.reduction != nullptr) {
+    facts_[id].detail = append(reductions_, ops::infer_reduction(*op.reduction, arguments, result));
+  } else if (op.join != nullptr) {
+    facts_[id].detail = append(joins_, ops::infer_join(arguments, result));
   } else {
-    facts_[id].contraction = static_cast<int>(contractions_.size());
-    contractions_.push_back(ops::infer_matmul(*op.matmul, arguments, result));
+    facts_[id].detail = append(contractions_, ops::infer_matmul(*op.matmul, arguments, result));
   }
+}
+
+void Inference::infer_view(int id, const ops::Call& arguments, ops::Layout& result) {
+  const int self = std::get<ops::Ref>(arguments[0]).node;
+  const ops::Viewing view = ops::infer_view(*node(id).op->view, arguments, result);
+  if (view.window) {
+    facts_[id].detail = append(windows_, *view.window);
+  } else {
+    facts_[id].source = source(self, view.axes);
+  }
+  if (view.copies) return;
+  facts_[id].owner = owner(self);
+  facts_[id].offset = offset(self) + view.offset;
+}
+
+const ops::Reduction* Inference::reduction(int id) const {
+  return facts_[id].detail >= 0 && node(id).op->reduction != nullptr ? &reductions_[facts_[id].detail]
+                                                                     : nullptr;
+}
+
+const ops::Join* Inference::join(int id) const {
+  return facts_[id].detail >= 0 && node(id).op->join != nullptr ? &joins_[facts_[id].detail] : nullptr;
+}
+
+const ops::Window* Inference::window(int id) const {
+  return facts_[id].detail >= 0 && node(id).op->view != nullptr ? &windows_[facts_[id].detail] : nullptr;
 }
 
 ops::Call Inference::call(int id) const { return {node(id).op->schema, node(id).arguments, layouts_}; }

@@ -8,11 +8,16 @@
 namespace shapejit::graph {
 
 ops::TypedValue lower_node(ir::Builder& builder, const Inference& inference, const Fusion& fusion, int node,
-                           std::span<ops::TypedValue> arguments, const ops::TypedValue& sum) {
+                           std::span<ops::TypedValue> arguments, const ops::TypedValue& sum,
+                           const ops::FoldRow& fold_row) {
   const ops::Operator& op = *inference.node(node).op;
   const ops::Call call = inference.call(node);
   for (std::size_t i = 0; i < call.size(); ++i) {
     if (const Scalar* number = call.number(i)) arguments[i] = ops::constant(builder, *number);
+  }
+  if (const ops::Reduction* reduction = inference.reduction(node)) {
+    return ops::lower_reduction(*op.reduction, {&builder, call, arguments, inference.layout(node).dtype,
+                                                reduction->length(), fold_row});
   }
   if (op.matmul == nullptr)
     return ops::lower_pointwise(builder, op, call, arguments, inference.working_dtype(node));

@@ -62,6 +62,12 @@ class Printer {
       if (parameter.keyword_only || parameter.default_value) text_.append(parameter.name).append("=");
       if (const auto* ref = std::get_if<ops::Ref>(&node.arguments[i])) {
         print_name(ref->node);
+      } else if (const auto* refs = std::get_if<ops::RefList>(&node.arguments[i])) {
+        for (const char* separator = "["; const ops::Ref each : *refs) {
+          text_ += std::exchange(separator, ", ");
+          print_name(each.node);
+        }
+        text_ += ']';
       } else {
         text_ += ops::to_string(node.arguments[i]);
       }

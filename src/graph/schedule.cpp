@@ -1,7 +1,9 @@
 // Turns the groups that Fusion chose into stages: their programs, and how they walk their buffers.
 #include "graph/schedule.hpp"
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -16,6 +18,9 @@ namespace shapejit::graph {
 namespace {
 
 constexpr std::size_t kMaxLabelLength = 48;  // characters; labels end up in file and symbol names
+// Equally long pieces of a cat share one pass, as the halves of a rotary embedding do, until they would be
+// more streams of memory than the processor follows.
+constexpr std::size_t kMostPartsInStage = 4;
 
 void check_outputs(const Inference& inference, std::span<const ops::Layout> outputs) {
   const auto results = inference.graph().outputs();
@@ -45,74 +50,129 @@ void extend_label(std::string& label, std::string_view name) {
   }
 }
 
-// Folding can leave an input unused, as in pow(x, 0), and even the sum.
-void remove_unused_inputs(Stage& stage) {
+// Folding can leave an input unused, as in pow(x, 0), and even the sum. `totals` lists the inputs that are
+// folds, which go last.
+void number_inputs(Stage& stage, std::span<const std::size_t> totals) {
   ir::Program& program = stage.program;
   const std::size_t first_bound = stage.product || stage.attention ? 1 : 0;
+  const std::vector<DType> dtypes = std::exchange(program.inputs, {});
+  std::vector<ir::Instruction*> uses_of_totals;
   bool uses_sum = false;
-  std::size_t inputs = 0;
   std::size_t bound = 0;
   for (ir::Instruction& instruction : program.instructions) {
     if (instruction.op != ir::Op::kInput) continue;
-    const std::size_t old = std::exchange(instruction.immediate, inputs);
-    program.inputs[inputs++] = program.inputs[old];
+    const std::size_t old = instruction.immediate;
+    const std::size_t totals_before = std::ranges::lower_bound(totals, old) - totals.begin();
+    if (std::ranges::binary_search(totals, old)) {
+      instruction.immediate = totals_before;
+      uses_of_totals.push_back(&instruction);
+      continue;
+    }
+    instruction.immediate = program.inputs.size();
+    program.inputs.push_back(dtypes[old]);
     if (old < first_bound) {
       uses_sum = true;
     } else {
-      stage.inputs[bound++] = stage.inputs[old - first_bound];
+      stage.inputs[bound++] = stage.inputs[old - first_bound - totals_before];
     }
   }
-  program.inputs.resize(inputs);
   stage.inputs.resize(bound);
+  for (ir::Instruction* instruction : uses_of_totals) instruction->immediate += program.inputs.size();
+  for (const std::size_t total : totals) program.inputs.push_back(dtypes[total]);
   if (uses_sum) return;
   stage.product.reset();
   stage.attention.reset();
 }
 
+// Indices of a group's cut axis at which each of its cats is in one piece.
+struct Part {
+  std::int64_t begin = 0;
+  std::int64_t length = 0;
+};
+
+std::vector<Part> parts_of(const Group& group, const Inference& inference, const Fusion& fusion) {
+  if (group.space.cut_axis == kAbsent) return {Part()};
+  std::vector<std::int64_t> cuts{0, group.space.extents[group.space.cut_axis]};
+  for (int use = group.first_computed; use != kAbsent; use = fusion.uses()[use].next_computed) {
+    if (const ops::Join* join = inference.join(fusion.uses()[use].node)) {
+      for (const ops::Join::Piece& piece : join->pieces) cuts.push_back(piece.begin);
+    }
+  }
+  std::ranges::sort(cuts);
+  std::vector<Part> parts;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    if (cuts[i] > cuts[i - 1]) parts.push_back({cuts[i - 1], cuts[i] - cuts[i - 1]});
+  }
+  return parts;
+}
+
 class StageEmitter {
  public:
-  // `values` has room for every use.
+  // `values` has room for every use, and is empty before and after.
   StageEmitter(const Inference& inference, const Fusion& fusion, ir::Features features,
                std::span<ops::TypedValue> values, Stage& stage)
       : inference_(&inference), fusion_(&fusion), values_(values), stage_(&stage), builder_(features) {}
 
-  void emit(const Group& group) {
-    const auto uses = fusion_->uses();
-    stage_->extents = inference_->shape(group.root);
+  // The parts have one length, and are computed side by side.
+  void emit(const Group& group, std::span<const Part> parts) {
+    stage_->extents = group.space.extents;
+    stage_->reduced = group.space.reduced;
+    stage_->boundary = group.boundary;
+    cut_axis_ = group.space.cut_axis;
+    if (cut_axis_ != kAbsent) stage_->extents[cut_axis_] = parts.front().length;
     if (group.attention) {
-      bind_attention(*group.attention, uses[group.product]);
+      bind_attention(*group.attention, fusion_->uses()[group.product]);
     } else if (group.product != kAbsent) {
-      bind_product(uses[group.product]);
+      bind_product(fusion_->uses()[group.product]);
     }
-    for (int use = group.first_computed; use != kAbsent; use = uses[use].next_computed) {
-      values_[use] = compute(uses[use]);
-    }
-    stage_->outputs.reserve(group.stores.size());
-    for (const auto& [use, access] : group.stores) {
-      builder_.output(ops::cast(value_of(use), access.dtype).unnarrowed, access.dtype);
-      stage_->outputs.push_back(access);
-    }
+    for (const Part& part : parts) emit_part(group, part);
+    for (const ir::Value term : terms_) builder_.output(term, ir::storage_type(term.type()));
     stage_->program = builder_.finish();
-    remove_unused_inputs(*stage_);
+    number_inputs(*stage_, total_inputs_);
     if (stage_->label.empty()) stage_->label = "copy";
   }
 
  private:
-  Access access_to(int node, const ops::AxisMap& axes) const {
-    const ops::Layout& memory = fusion_->memory_of(node);
-    return {fusion_->buffer_of(node), memory.dtype,
-            axes.strides_along(memory.strides, stage_->extents.size())};
+  void emit_part(const Group& group, const Part& part) {
+    const auto uses = fusion_->uses();
+    begin_ = part.begin;
+    for (int use = group.first_computed; use != kAbsent; use = uses[use].next_computed) {
+      if (uses[use].frame == kAbsent || shows(fusion_->frames()[uses[use].frame]))
+        set(use, compute(uses[use]));
+    }
+    for (const auto& [use, access] : group.stores) {
+      builder_.output(ops::cast(value_of(use), access.dtype).unnarrowed, access.dtype);
+      stage_->outputs.push_back(in_part(access));
+    }
+    for (const int use : std::exchange(known_, {})) values_[use] = {};
+  }
+
+  bool shows(const Frame& frame) const { return frame.begin <= begin_ && begin_ < frame.end; }
+
+  const ops::TypedValue& set(int use, const ops::TypedValue& value) {
+    known_.push_back(use);
+    return values_[use] = value;
+  }
+
+  Access in_part(Access access) const {
+    while (access.strides.size() < stage_->extents.size()) access.strides.push_back(0);
+    if (cut_axis_ != kAbsent) access.offset += begin_ * access.strides[cut_axis_];
+    return access;
+  }
+
+  Factor factor_of(const Source& source, int frame, std::size_t sum_rank) const {
+    return {fusion_->access_to(source, frame, stage_->extents.size()),
+            source.axes.strides_along(inference_->layout(source.node).strides, sum_rank,
+                                      ops::AxisMap::kFirstSum)};
   }
 
   void bind_product(const Use& use) {
     const ops::Contraction& parts = inference_->contraction(use.node);
     const ops::Call call = inference_->call(use.node);
-    const auto factor = [&](std::size_t side) -> Factor {
+    const auto factor = [&](std::size_t side) {
       const std::size_t i = parts.factors[side];
-      const auto [node, axes] = inference_->source(std::get<ops::Ref>(call[i]).node,
-                                                   parts.factor_axes[side].then(use.axes, call.rank(i)));
-      return {access_to(node, axes),
-              axes.strides_along(fusion_->memory_of(node).strides, parts.sum_rank, ops::AxisMap::kFirstSum)};
+      const ops::AxisMap axes = parts.factor_axes[side].then(use.axes, call.rank(i));
+      return factor_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), use.frame, parts.sum_rank);
     };
     stage_->product = Product{Dims(std::span(parts.sum_extents).first(parts.sum_rank)), factor(0), factor(1)};
     const DType accumulator = ir::storage_type(ir::compute_type(call.dtype(parts.factors[0])));
@@ -120,10 +180,7 @@ class StageEmitter {
   }
 
   void bind_attention(const AttentionParts& parts, const Use& use) {
-    const auto factor = [&](const Source& source) -> Factor {
-      return {access_to(source.node, source.axes),
-              source.axes.strides_along(fusion_->memory_of(source.node).strides, 2, ops::AxisMap::kFirstSum)};
-    };
+    const auto factor = [&](const Source& source) { return factor_of(source, kAbsent, 2); };
     stage_->attention =
         graph::bind_attention(*inference_, *fusion_, parts, use.axes, factor, builder_.features());
     if (parts.softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
@@ -135,28 +192,55 @@ class StageEmitter {
   const ops::TypedValue& value_of(int id) {
     if (values_[id].value.valid()) return values_[id];
     const Use& use = fusion_->uses()[id];
-    stage_->inputs.push_back(access_to(use.node, use.axes));
-    values_[id] = ops::typed(builder_.input(stage_->inputs.back().dtype), inference_->layout(use.node).dtype);
-    return values_[id];
+    stage_->inputs.push_back(
+        in_part(fusion_->access_to({use.node, use.axes}, use.frame, stage_->extents.size())));
+    return set(id,
+               ops::typed(builder_.input(stage_->inputs.back().dtype), inference_->layout(use.node).dtype));
   }
 
   ops::TypedValue compute(const Use& use) {
     const ops::Operator& op = *inference_->node(use.node).op;
+    const DType dtype = inference_->layout(use.node).dtype;
+    if (op.view == nullptr && stage_->outputs.empty()) extend_label(stage_->label, op.schema.name);
+    if (op.view != nullptr || op.join != nullptr) {
+      const ops::TypedValue& piece =
+          value_of(std::ranges::find_if(fusion_->frames().subspan(use.operands[0]), [&](const Frame& frame) {
+                     return shows(frame);
+                   })->operand);
+      return piece.dtype == dtype ? piece : ops::cast(piece, dtype);
+    }
     const ops::Call call = inference_->call(use.node);
-    extend_label(stage_->label, op.schema.name);
     std::array<ops::TypedValue, ops::kMaxParameters> arguments;
     for (std::size_t i = 0; i < call.size(); ++i) {
       if (use.operands[i] != kAbsent) arguments[i] = value_of(use.operands[i]);
     }
-    return lower_node(builder_, *inference_, *fusion_, use.node, arguments, sum_);
+    return lower_node(builder_, *inference_, *fusion_, use.node, arguments, sum_,
+                      [this](ir::Op fold, ir::Value term) { return total_of(fold, term); });
+  }
+
+  ir::Value total_of(ir::Op fold, ir::Value term) {
+    for (std::size_t i = 0; i < terms_.size(); ++i) {
+      if (stage_->folds[i] == fold && terms_[i].id() == term.id()) return totals_[i];
+    }
+    total_inputs_.push_back(stage_->inputs.size() + totals_.size());
+    stage_->folds.push_back(fold);
+    terms_.push_back(term);
+    return totals_.emplace_back(builder_.input(ir::storage_type(term.type())));
   }
 
   const Inference* inference_;
   const Fusion* fusion_;
   std::span<ops::TypedValue> values_;
+  std::vector<int> known_;  // the uses that have a value
   Stage* stage_;
+  int cut_axis_ = kAbsent;
+  std::int64_t begin_ = 0;  // of the part that is being emitted
   ir::Builder builder_;
   ops::TypedValue sum_;
+  // One entry for each of the stage's folds.
+  std::vector<ir::Value> terms_;
+  std::vector<ir::Value> totals_;
+  std::vector<std::size_t> total_inputs_;
 };
 
 }  // namespace
@@ -167,11 +251,22 @@ Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
   const Inference inference(graph, inputs);
   check_outputs(inference, outputs);
   const Fusion fusion(inference, outputs, zero_scales);
-  const auto groups = fusion.groups();
-  Schedule result{fusion.temporaries(), std::vector<Stage>(groups.size())};
+  Schedule result{fusion.temporaries()};
+  result.stages.reserve(fusion.groups().size());
   std::vector<ops::TypedValue> values(fusion.uses().size());
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    StageEmitter(inference, fusion, features, values, result.stages[i]).emit(groups[groups.size() - 1 - i]);
+  for (const Group& group : fusion.groups() | std::views::reverse) {
+    const std::vector<Part> parts = parts_of(group, inference, fusion);
+    const bool side_by_side =
+        parts.size() <= kMostPartsInStage &&
+        std::ranges::count(parts, parts.front().length, &Part::length) == std::ssize(parts);
+    const std::size_t count = side_by_side ? parts.size() : 1;
+    for (std::size_t first = 0; first < parts.size(); first += count) {
+      Stage& stage = result.stages.emplace_back();
+      StageEmitter(inference, fusion, features, values, stage)
+          .emit(group, std::span(parts).subspan(first, count));
+      if (first + count < parts.size())
+        stage.boundary = "the next stage does the same for another piece of a cat";
+    }
   }
   return result;
 }

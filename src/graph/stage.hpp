@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "ir/program.hpp"
 #include "ops/layout.hpp"
+#include "ops/shapes.hpp"
 
 namespace shapejit::graph {
 
@@ -15,7 +17,8 @@ namespace shapejit::graph {
 struct Access {
   int buffer = 0;
   DType dtype = DType::kF32;
-  Dims strides;  // in elements, one for each of the stage's extents; 0 where it broadcasts
+  Dims strides;             // in elements, one for each of the stage's extents; 0 where it broadcasts
+  std::int64_t offset = 0;  // in elements, of the stage's first point
 };
 
 // One factor of a Product.
@@ -53,7 +56,8 @@ struct Attention {
   std::int64_t heads_per_value = 1;
 };
 
-// One pass over one index space: a fused elementwise program, or a matmul with its epilogue.
+// One pass over one index space: a fused elementwise program, a matmul with its epilogue, or reductions with
+// the pointwise work around them.
 // With a product, the program's input 0 is the sum and `inputs` binds the rest. Every input is used.
 struct Stage {
   std::string label;  // the operators in it, for people: "mul", "matmul+add+gelu"
@@ -63,6 +67,14 @@ struct Stage {
   std::vector<Access> inputs;
   std::vector<Access> outputs;
   std::optional<Attention> attention;  // in place of a product
+
+  // The axes along which a row runs. An output moves along all of them or none.
+  ops::AxisSet reduced;
+  // After `outputs`, the program has a term for each fold; after `inputs`, it takes the fold of that term
+  // over the row, which it need not use.
+  std::vector<ir::Op> folds;
+
+  std::string_view boundary;  // why it is a stage of its own, for people
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

@@ -36,6 +36,7 @@ std::string to_string(const Argument& argument) {
   if (const auto* dtype = std::get_if<DType>(&argument)) return std::string(name_of(*dtype));
   if (const auto* text = std::get_if<std::string>(&argument)) return '"' + *text + '"';
   if (const auto* list = std::get_if<IntList>(&argument)) return describe(*list);
+  if (const auto* list = std::get_if<RefList>(&argument)) return list->empty() ? "[]" : "a list of tensors";
   return "None";
 }
 

@@ -22,9 +22,10 @@ struct Ref {
 
 using None = std::monostate;
 using IntList = std::vector<std::int64_t>;
+using RefList = std::vector<Ref>;  // of tensors
 
 // What an operator is given: a value known only at run time, or a literal.
-using Argument = std::variant<None, Ref, Scalar, DType, std::string, IntList>;
+using Argument = std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList>;
 
 struct KeywordArgument {
   std::string_view name;

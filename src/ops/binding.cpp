@@ -31,6 +31,10 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
       return std::holds_alternative<std::string>(argument);
     case ParameterType::kIntList:
       return std::holds_alternative<IntList>(argument);
+    case ParameterType::kDimList:
+      return std::holds_alternative<IntList>(argument) || is_literal(argument, DType::kI64);
+    case ParameterType::kTensorList:
+      return std::holds_alternative<RefList>(argument) && !std::get<RefList>(argument).empty();
     case ParameterType::kDType:
       return std::holds_alternative<DType>(argument);
     case ParameterType::kMemoryFormat:
@@ -47,6 +51,8 @@ std::string expectation(const Parameter& parameter) {
                                "True or False",
                                "a string",
                                "a list of integers",
+                               "an integer or a list of integers",
+                               "a list of one or more tensors",
                                "a dtype such as f32",
                                "None, since the output's strides decide"};
   return kByType[static_cast<std::size_t>(parameter.type)];

@@ -37,6 +37,17 @@ void Call::require_rank(std::size_t i, std::size_t rank) const {
   if (this->rank(i) != rank) refuse({i}, "it must have rank " + std::to_string(rank));
 }
 
+std::size_t Call::dimension(std::size_t i, std::int64_t dim, std::size_t count) const {
+  const auto limit = static_cast<std::int64_t>(count);
+  if (dim < -limit || dim >= limit)
+    refuse({0, i}, "a dimension must be from " + std::to_string(-limit) + " to " + std::to_string(limit - 1));
+  return dim < 0 ? dim + limit : dim;
+}
+
+void Call::require_allowed_rank(std::size_t rank) const {
+  if (rank > kMaxRank) refuse({0, 1}, "a tensor has at most " + std::to_string(kMaxRank) + " dimensions");
+}
+
 void Call::require_addressable(const Dims& shape) const {
   if (!is_addressable(shape)) refuse({}, "the size of the result " + describe(shape) + " overflows 64 bits");
 }

@@ -30,6 +30,7 @@ class Call {
 
   // Of a tensor or a number, which has rank 0.
   const Layout& layout(std::size_t i) const;
+  const Layout& layout_of(Ref tensor) const { return layouts_[tensor.node]; }
   DType dtype(std::size_t i) const { return layout(i).dtype; }
   const Dims& shape(std::size_t i) const { return layout(i).shape; }
   std::size_t rank(std::size_t i) const { return shape(i).size(); }
@@ -43,6 +44,10 @@ class Call {
   }
   void require_same_dtype(std::size_t a, std::size_t b) const;
   void require_rank(std::size_t i, std::size_t rank) const;
+  // One of `count` dimensions that argument `i` names, where -1 is the last.
+  std::size_t dimension(std::size_t i, std::int64_t dim, std::size_t count) const;
+  // Of a result whose rank argument 1 decides.
+  void require_allowed_rank(std::size_t rank) const;
   // Checks that the result can be addressed, before its strides are worked out.
   void require_addressable(const Dims& shape) const;
 

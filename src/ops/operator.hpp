@@ -14,13 +14,15 @@ namespace shapejit::ops {
 struct PointwiseRow;
 struct ViewRow;
 struct MatmulRow;
+struct ReductionRow;
+struct JoinRow;
 
 // The sections of the operator table, and of its reference page.
-inline constexpr std::array<std::string_view, 8> kKinds{
-    "Arithmetic", "Rounding", "Comparisons and logic", "Selection", "Elementary functions", "Activations",
-    "Matmul",     "Views"};
+inline constexpr std::array<std::string_view, 10> kKinds{
+    "Arithmetic",  "Rounding", "Comparisons and logic", "Selection", "Elementary functions",
+    "Activations", "Matmul",   "Reductions and rows",   "Views",     "Slicing and joining"};
 
-// One overload of the operator table. Exactly one of the three rows is set.
+// One overload of the operator table. Exactly one of the rows is set.
 struct Operator {
   Schema schema;
   std::string_view kind;
@@ -28,6 +30,8 @@ struct Operator {
   const PointwiseRow* pointwise = nullptr;
   const ViewRow* view = nullptr;
   const MatmulRow* matmul = nullptr;
+  const ReductionRow* reduction = nullptr;
+  const JoinRow* join = nullptr;
   // The parameters that some overload in the row takes as a Tensor. A number there counts in promotion,
   // as `other` does in add(x, 1.5), while `alpha` never does.
   std::bitset<kMaxParameters> operands;

@@ -9,7 +9,7 @@
 namespace shapejit::ops {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, ParameterType>, 12> kTypes{{
+constexpr std::array<std::pair<std::string_view, ParameterType>, 14> kTypes{{
     {"Tensor", ParameterType::kTensor},
     {"Tensor(a)", ParameterType::kTensor},
     {"Scalar", ParameterType::kScalar},
@@ -20,6 +20,8 @@ constexpr std::array<std::pair<std::string_view, ParameterType>, 12> kTypes{{
     {"str", ParameterType::kString},
     {"int[]", ParameterType::kIntList},
     {"SymInt[]", ParameterType::kIntList},
+    {"int[1]", ParameterType::kDimList},
+    {"Tensor[]", ParameterType::kTensorList},
     {"ScalarType", ParameterType::kDType},
     {"MemoryFormat", ParameterType::kMemoryFormat},
 }};
@@ -49,6 +51,7 @@ std::optional<Scalar> parse_number(std::string_view text) {
 
 Argument parse_default(std::string_view text) {
   if (text == "None") return None{};
+  if (text == "[]") return IntList();
   if (text == "True" || text == "False") return Scalar(text == "True");
   if (text.size() >= 2 && text.front() == '"' && text.back() == '"') {
     return std::string(text.substr(1, text.size() - 2));

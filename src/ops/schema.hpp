@@ -20,6 +20,8 @@ enum class ParameterType : std::uint8_t {
   kBool,
   kString,
   kIntList,
+  kDimList,  // a list of integers, or one alone
+  kTensorList,
   kDType,
   kMemoryFormat,  // takes only None: the strides of the output decide
 };

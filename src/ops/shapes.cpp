@@ -62,6 +62,22 @@ std::size_t AxisMap::hash() const {
   return hash;
 }
 
+std::optional<AxisMap> match_shapes(const Dims& shape, const Dims& extents) {
+  AxisMap axes;
+  std::size_t axis = 0;
+  const auto skip_units = [&] {
+    while (axis < extents.size() && extents[axis] == 1) ++axis;
+  };
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] == 1) continue;
+    skip_units();
+    if (axis == extents.size() || extents[axis] != shape[dim]) return std::nullopt;
+    axes.set(dim, axis++);
+  }
+  skip_units();
+  return axis == extents.size() ? std::optional(axes) : std::nullopt;
+}
+
 std::int64_t element_count(const Dims& shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) count *= extent;

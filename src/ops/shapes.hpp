@@ -3,14 +3,18 @@
 #include <shapejit/dims.hpp>
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "ops/layout.hpp"
 
 namespace shapejit::ops {
+
+using AxisSet = std::bitset<kMaxRank>;
 
 // For each dimension of a tensor, the axis of some index space along which it advances. Broadcasting and
 // views are such maps, and so cost nothing at run time.
@@ -38,6 +42,9 @@ class AxisMap {
  private:
   std::array<std::int8_t, kMaxRank> axes_;
 };
+
+// Lines up the dimensions of two shapes, if they differ only in unit dimensions.
+std::optional<AxisMap> match_shapes(const Dims& shape, const Dims& extents);
 
 std::int64_t element_count(const Dims& shape);
 // Whether a dense tensor of this shape can be addressed in 64 bits, whatever its dtype.

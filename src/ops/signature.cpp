@@ -16,7 +16,12 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
   for (Parameter& parameter : merged) {
     for (const Operator& op : overloads_of(name)) {
       const auto found = op.schema.find(parameter.name);
-      parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
+      // The overload of a reduction that names no dimensions is the same as one that names all.
+      if (!found && op.reduction != nullptr && parameter.type == ParameterType::kDimList) {
+        parameter.default_value = None();
+      } else if (found || op.reduction == nullptr || parameter.name != "keepdim") {
+        parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
+      }
       if (found && op.schema.parameters[*found].type == ParameterType::kTensor) {
         parameter.type = ParameterType::kTensor;
       }
@@ -24,7 +29,7 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
   }
   std::erase_if(merged, [](const Parameter& parameter) {
     return parameter.type == ParameterType::kMemoryFormat || parameter.name == "non_blocking" ||
-           parameter.name == "copy" || parameter.name == "implicit";
+           parameter.name == "copy" || parameter.name == "implicit" || parameter.name == "cudnn_enable";
   });
   return merged;
 }

@@ -53,7 +53,10 @@ std::vector<Operator> build_table() {
     add_rows(table, *kind++, rows, &Operator::pointwise);
   }
   add_rows(table, *kind++, matmul_rows(), &Operator::matmul);
-  add_rows(table, *kind, view_rows(), &Operator::view);
+  add_rows(table, *kind++, reduction_rows(), &Operator::reduction);
+  add_rows(table, *kind++, view_rows(), &Operator::view);
+  add_rows(table, *kind, slicing_rows(), &Operator::view);
+  add_rows(table, *kind, join_rows(), &Operator::join);
   return sorted_by_name(std::move(table));
 }
 

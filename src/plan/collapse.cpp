@@ -13,6 +13,7 @@ std::int64_t Loops::points() const {
 
 void Loops::add(const graph::Access& access, const Dims& strides) {
   kernels::Operand& operand = operands.emplace_back(kernels::Operand{access.buffer, access.dtype});
+  operand.offset = access.offset * size_of(access.dtype);
   operand.strides.resize(strides.size());
   // The stride of a unit dimension may be anything, even too large to count in bytes.
   for (std::size_t dim = 0; dim < strides.size(); ++dim)

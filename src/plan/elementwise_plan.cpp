@@ -23,13 +23,6 @@ constexpr int kLightProgram = 16;
 // prefetcher stops.
 constexpr int kPrefetchElements = 512;
 
-int work_of(const ir::Program& program) {
-  const auto counts = [](const ir::Instruction& each) {
-    return each.op != ir::Op::kConstant && each.op != ir::Op::kBitcast;
-  };
-  return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs));
-}
-
 // Run-time scalars are hoisted, so their 64 bits take no lanes.
 int lanes_of(const Elementwise& kernel) {
   bool wide = kernel.program.is_wide();
@@ -204,6 +197,13 @@ void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machi
 }
 
 }  // namespace
+
+int work_of(const ir::Program& program) {
+  const auto counts = [](const ir::Instruction& each) {
+    return each.op != ir::Op::kConstant && each.op != ir::Op::kBitcast;
+  };
+  return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs));
+}
 
 Elementwise describe_elementwise(const x86::Target& target, ir::Program program, Loops loops) {
   Elementwise kernel;

@@ -31,6 +31,9 @@ struct ElementwisePlan {
 ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machine,
                                  double direct_nanoseconds);
 
+// About how many instructions a program takes for each vector.
+int work_of(const ir::Program& program);
+
 // A kernel for exactly these loops, in this order.
 kernels::Elementwise describe_elementwise(const x86::Target& target, ir::Program program, Loops loops);
 

@@ -40,6 +40,10 @@ int count_factor_uses(const graph::Graph& graph, int input) {
   for (std::size_t id = 0; id < is_input.size(); ++id) {
     const graph::Node& node = graph.nodes()[id];
     for (const ops::Argument& argument : node.arguments) {
+      const auto* list = std::get_if<ops::RefList>(&argument);
+      if (list != nullptr &&
+          std::ranges::any_of(*list, [&](ops::Ref each) -> bool { return is_input[each.node]; }))
+        return -1;
       const auto* ref = std::get_if<ops::Ref>(&argument);
       if (ref == nullptr || !is_input[ref->node]) continue;
       if (node.op->view == nullptr && node.op->matmul == nullptr) return -1;

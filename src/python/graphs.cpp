@@ -1,8 +1,10 @@
 // Building a Program from Python: by tracing, or from text.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <string>
@@ -29,11 +31,22 @@ bool is_integer(nb::handle object) {
   return (kind == Kind::kNumber || kind == Kind::kNumpyNumber) && scalar_of(object).dtype() == DType::kI64;
 }
 
+ops::RefList tensor_list_of(nb::handle items) {
+  ops::RefList tensors;
+  for (const nb::handle item : items) {
+    if (!nb::isinstance<ops::Ref>(item) || nb::cast<ops::Ref>(item).is_scalar)
+      throw nb::type_error("a list must hold only constant integers or only arrays");
+    tensors.push_back(nb::cast<ops::Ref>(item));
+  }
+  return tensors;
+}
+
 ops::Argument argument_of(nb::handle object) {
   if (object.is_none()) return ops::None{};
   if (nb::isinstance<ops::Ref>(object)) return nb::cast<ops::Ref>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (nb::isinstance<nb::tuple>(object) || nb::isinstance<nb::list>(object)) {
+    if (nb::len(object) > 0 && nb::isinstance<ops::Ref>(object[0])) return tensor_list_of(object);
     ops::IntList list;
     for (const nb::handle item : object) {
       if (!is_integer(item))
@@ -61,6 +74,18 @@ ops::Ref apply_operator(graph::GraphBuilder& builder, std::string_view name, con
   return builder.apply(name, arguments_of(positional), named);
 }
 
+// An argument with `values` in place of the nodes that it refers to.
+ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> values) {
+  if (const auto* ref = std::get_if<ops::Ref>(&argument)) return values[ref->node];
+  if (auto* tensors = std::get_if<ops::RefList>(&argument)) {
+    for (ops::Ref& tensor : *tensors) {
+      if (!ops::is_tensor(values[tensor.node])) throw Error("a list of tensors cannot hold a number");
+      tensor = std::get<ops::Ref>(values[tensor.node]);
+    }
+  }
+  return argument;
+}
+
 // Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.
 std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program& program,
                                     const nb::list& inputs) {
@@ -77,9 +102,7 @@ std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program&
   for (const graph::Node& node : graph.nodes().subspan(values.size())) {
     std::vector<ops::KeywordArgument> named;
     for (const ops::Argument& argument : node.arguments) {
-      const auto* ref = std::get_if<ops::Ref>(&argument);
-      named.push_back(
-          {node.op->schema.parameters[named.size()].name, ref != nullptr ? values[ref->node] : argument});
+      named.push_back({node.op->schema.parameters[named.size()].name, substitute(argument, values)});
     }
     values.emplace_back(builder.apply(node.op->schema.name, {}, named));
   }
@@ -109,14 +132,20 @@ std::vector<std::string> input_names(const Program& program) {
   return names;
 }
 
-// The shape and strides of the view that a program of one view operator makes. Strides may have any unit.
-std::pair<ops::IntList, ops::IntList> view_layout(const Program& program, DType dtype,
-                                                  const ops::IntList& shape, const ops::IntList& strides) {
+// The shape, strides and offset of the view that a program of one view operator makes, unless it has to copy.
+// Strides may have any unit.
+std::optional<std::tuple<ops::IntList, ops::IntList, std::int64_t>> view_layout(const Program& program,
+                                                                                DType dtype,
+                                                                                const ops::IntList& shape,
+                                                                                const ops::IntList& strides) {
   const graph::Node& node = program.definition->graph().nodes().back();
   const ops::Layout self{dtype, Dims(shape), Dims(strides)};
   ops::Layout view;
-  ops::infer_view(*node.op->view, ops::Call(node.op->schema, node.arguments, {&self, 1}), view);
-  return {{view.shape.begin(), view.shape.end()}, {view.strides.begin(), view.strides.end()}};
+  const ops::Viewing viewing =
+      ops::infer_view(*node.op->view, ops::Call(node.op->schema, node.arguments, {&self, 1}), view);
+  if (viewing.copies) return std::nullopt;
+  return std::tuple(ops::IntList(view.shape.begin(), view.shape.end()),
+                    ops::IntList(view.strides.begin(), view.strides.end()), viewing.offset);
 }
 
 using Example = std::pair<DType, ops::IntList>;  // a dtype and a shape

@@ -7,6 +7,7 @@
 #include "code/disassembly.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/options.hpp"
+#include "runtime/temporaries.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -34,14 +35,29 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
       text += ", packed";
     text += std::ranges::count(signature.zero_scales, static_cast<int>(i)) != 0 ? ", and zero\n" : "\n";
   }
+  const TemporaryPlaces places = place_temporaries(schedule, signature.operands.size());
   for (std::size_t i = 0; i < schedule.temporaries.size(); ++i) {
-    text += "temporary " + std::to_string(i) + ": " + layout_text(schedule.temporaries[i]) + "\n";
+    text += "temporary " + std::to_string(i) + ": " + layout_text(schedule.temporaries[i]) + ", at byte " +
+            std::to_string(places.offsets[i]) + " of " + std::to_string(places.bytes) + "\n";
   }
   const plan::Machine& machine = signature.machine;
   text += "target: " + std::string(isa_name(machine.target.isa)) + ", with caches of " +
           std::to_string(machine.l1_bytes / 1024) + ", " + std::to_string(machine.l2_bytes / 1024) + " and " +
           std::to_string(machine.l3_bytes / 1024) + " KB\n";
   return definition.key() + "\n" + indented(text);
+}
+
+std::string explain_boundary(const Signature& signature, const graph::Stage& stage) {
+  std::set<std::size_t> buffers;
+  for (const graph::Access& output : stage.outputs) buffers.insert(output.buffer);
+  std::string text;
+  for (const std::size_t buffer : buffers) {
+    const std::size_t operands = signature.operands.size();
+    text += (text.empty() ? "it writes " : ", ") + (buffer < operands
+                                                        ? signature.definition->operand_name(buffer)
+                                                        : "temporary " + std::to_string(buffer - operands));
+  }
+  return stage.boundary.empty() ? "" : text + ", and ends here because " + std::string(stage.boundary);
 }
 
 std::string explain_code(const SharedRoutine& routine) {
@@ -94,6 +110,7 @@ std::string explain(const Plan& plan) {
             stage.label + " over " + list_text(stage.extents);
     if (stage.product) page += ", summing over " + list_text(stage.product->sum_extents);
     page += "\n" + indented(planned->explain());
+    if (schedule.stages.size() > 1) page += indented(explain_boundary(signature, stage));
     planned->prepare(explainer);
   }
   return page;

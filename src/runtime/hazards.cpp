@@ -9,7 +9,7 @@ bool walk_alike(const Dims& extents, const graph::Access& a, const graph::Access
   for (std::size_t i = 0; i < extents.size(); ++i) {
     if (extents[i] != 1 && a.strides[i] != b.strides[i]) return false;
   }
-  return size_of(a.dtype) == size_of(b.dtype);
+  return a.offset == b.offset && size_of(a.dtype) == size_of(b.dtype);
 }
 
 }  // namespace

@@ -6,17 +6,18 @@
 #include <utility>
 
 #include "graph/schedule.hpp"
+#include "kernels/operand.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/overlap.hpp"
 #include "runtime/report.hpp"
+#include "runtime/temporaries.hpp"
 
 namespace shapejit::runtime {
 namespace {
 
 constexpr std::int64_t kSelfOverlapSteps = 1 << 20;  // some tens of milliseconds
-constexpr std::size_t kTemporaryAlignment = 64;
 constexpr std::size_t kRunnerBytes =
     2048;  // a generous guess: a runner holds a few lists of extents and strides
 
@@ -60,7 +61,7 @@ Plan::Plan(Signature signature)
 
   const graph::Schedule schedule = schedule_of(signature_);
   check_outputs_have_distinct_elements();
-  place_temporaries(schedule.temporaries);
+  lay_out_scratch(schedule);
   exchanged_buffers_ = schedule.exchanged_buffers;
   hazards_ = Hazards(schedule, input_count_, operand_count_ - input_count_);
   spans_.reserve(operand_count_);
@@ -146,17 +147,20 @@ void Plan::list_clearances() {
   }
 }
 
-void Plan::place_temporaries(std::span<const ops::Layout> temporaries) {
-  if (temporaries.empty()) return;
-  scratch_bytes_ = (operand_count_ + temporaries.size()) * sizeof(void*);
-  for (const ops::Layout& layout : temporaries) {
-    if (find_fault(layout) != nullptr || scratch_bytes_ > kMaxSpanBytes) {
+void Plan::lay_out_scratch(const graph::Schedule& schedule) {
+  if (schedule.temporaries.empty()) return;
+  std::size_t unshared_bytes = 0;
+  for (const ops::Layout& layout : schedule.temporaries) {
+    if (find_fault(layout) != nullptr || unshared_bytes > kMaxSpanBytes) {
       signature_.definition->refuse("an intermediate result, " + layout_text(layout) + ", is too large");
     }
-    scratch_bytes_ += -scratch_bytes_ % kTemporaryAlignment;
-    temporary_offsets_.push_back(scratch_bytes_);
-    scratch_bytes_ += static_cast<std::size_t>(span_of(layout).size());
+    unshared_bytes += static_cast<std::size_t>(span_of(layout).size());
   }
+  const std::size_t addresses = (operand_count_ + schedule.temporaries.size()) * sizeof(void*);
+  const std::size_t start = addresses + (-addresses % kernels::kLineBytes);
+  const TemporaryPlaces places = place_temporaries(schedule, operand_count_);
+  for (const std::size_t offset : places.offsets) temporary_offsets_.push_back(start + offset);
+  scratch_bytes_ = start + places.bytes;
 }
 
 }  // namespace shapejit::runtime

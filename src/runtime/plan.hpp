@@ -104,7 +104,7 @@ class Plan {
 
   void check_outputs_have_distinct_elements() const;
   void list_clearances();
-  void place_temporaries(std::span<const ops::Layout> temporaries);
+  void lay_out_scratch(const graph::Schedule& schedule);
 
   void call_with_care(void* const* data) const;
   void run_indirectly(void* const* data) const;

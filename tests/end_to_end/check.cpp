@@ -186,6 +186,23 @@ std::vector<Array> outputs_of(const Case& c) {
   return placed.read_outputs();
 }
 
+void expect_same_bits_on_any_thread_count(const Case& c) {
+  for (Setting setting : all_settings()) {
+    if (setting.isa() == x86::Isa::kNone && instruction_sets().size() > 1) continue;  // slow at these sizes
+    std::vector<Array> serial;
+    for (const int threads : {1, 2, 7}) {
+      setting.overrides.threads = threads;
+      const ScopedSetting scope(setting);
+      const std::vector<Array> outputs = outputs_of(c);
+      if (threads == 1) serial = outputs;
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        ASSERT_TRUE(matches(outputs[i], threads == 1 ? c.results()[i].stored : serial[i]))
+            << setting.name << " on " << threads << " threads: " << c.description();
+      }
+    }
+  }
+}
+
 std::vector<Array> unfused_outputs_of(const Case& c) {
   const CrashNote note("in one operator of " + c.description());
   const PlacedCase placed(c, Edge::kEnd);

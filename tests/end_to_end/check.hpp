@@ -17,6 +17,9 @@ testing::AssertionResult matches(const Array& actual, const Array& expected);
 // other byte may change. A failure, even a crash, prints the case.
 testing::AssertionResult passes(const Case& c, const std::vector<Setting>& settings = all_settings());
 
+// The results must have the reference's values on one thread, and the same bits on more.
+void expect_same_bits_on_any_thread_count(const Case& c);
+
 // The case's outputs, under the setting in force.
 std::vector<Array> outputs_of(const Case& c);
 // The same from one call for each operator, with the intermediate results allocated by the library.

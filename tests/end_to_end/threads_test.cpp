@@ -7,23 +7,6 @@
 namespace shapejit::test {
 namespace {
 
-void expect_same_bits_on_any_thread_count(const Case& c) {
-  for (Setting setting : all_settings()) {
-    if (setting.isa() == x86::Isa::kNone && instruction_sets().size() > 1) continue;  // slow at these sizes
-    std::vector<Array> serial;
-    for (const int threads : {1, 2, 7}) {
-      setting.overrides.threads = threads;
-      const ScopedSetting scope(setting);
-      const std::vector<Array> outputs = outputs_of(c);
-      if (threads == 1) serial = outputs;
-      for (std::size_t i = 0; i < outputs.size(); ++i) {
-        ASSERT_TRUE(matches(outputs[i], threads == 1 ? c.results()[i].stored : serial[i]))
-            << setting.name << " on " << threads << " threads: " << c.description();
-      }
-    }
-  }
-}
-
 TEST(Threads, ChangeNoBitOfAnElementwiseResult) {
   const std::int64_t jobs_before = statistics().parallel_jobs;
   for (int seed = 0; seed < case_count(4); ++seed) {

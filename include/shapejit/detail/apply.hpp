@@ -12,6 +12,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 // What the functions of operators.hpp are made of. Not for direct use.
 namespace shapejit::detail {
@@ -19,7 +20,20 @@ namespace shapejit::detail {
 // Borrows one argument of an operator.
 class Argument {
  public:
-  enum class Kind : std::uint8_t { kAbsent, kView, kPacked, kNumber, kExpr, kInteger, kDType, kText, kList };
+  enum class Kind : std::uint8_t {
+    kAbsent,
+    kView,
+    kPacked,
+    kNumber,
+    kExpr,
+    kInteger,
+    kDType,
+    kText,
+    kList,
+    kFlag,
+    kViews,
+    kExprs
+  };
 
   Argument(const Scalar& number) : Argument(Kind::kNumber, &number) {}
   Argument(const Input& input)
@@ -31,6 +45,10 @@ class Argument {
   Argument(const DType& dtype) : Argument(Kind::kDType, &dtype) {}
   Argument(const std::string_view& text) : Argument(Kind::kText, &text) {}
   Argument(const Dims& list) : Argument(Kind::kList, &list) {}
+  Argument(const DimList& list) : Argument(list.dims()) {}
+  Argument(const bool& flag) : Argument(Kind::kFlag, &flag) {}
+  Argument(const std::vector<View>& views) : Argument(Kind::kViews, &views) {}
+  Argument(const std::vector<Expr>& exprs) : Argument(Kind::kExprs, &exprs) {}
   template <class T>
   Argument(const std::optional<T>& given)
       : Argument(given ? Argument(*given) : Argument(Kind::kAbsent, nullptr)) {}

@@ -2,8 +2,10 @@
 
 #include <span>
 
+#include "ops/join.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pointwise.hpp"
+#include "ops/reduction.hpp"
 #include "ops/view.hpp"
 
 // The operator table, in one file for each kind of operator. A row holds ATen's schemas, one overload to a
@@ -17,7 +19,10 @@ std::span<const PointwiseRow> selection_rows();
 std::span<const PointwiseRow> elementary_rows();
 std::span<const PointwiseRow> activation_rows();
 std::span<const ViewRow> view_rows();
+std::span<const ViewRow> slicing_rows();
+std::span<const JoinRow> join_rows();
 std::span<const MatmulRow> matmul_rows();
+std::span<const ReductionRow> reduction_rows();
 
 // The lowering of an operator that is one function of its operands.
 template <ir::Value (*kFunction)(ir::Builder&, ir::Value)>

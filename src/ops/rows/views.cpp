@@ -7,25 +7,10 @@
 namespace shapejit::ops {
 namespace {
 
-// A dimension given by argument `i`, where -1 is the last of `count`.
-std::size_t wrap_dimension(const Call& call, std::size_t i, std::int64_t dim, std::size_t count) {
-  const auto limit = static_cast<std::int64_t>(count);
-  if (dim < -limit || dim >= limit) {
-    call.refuse({0, i},
-                "a dimension must be from " + std::to_string(-limit) + " to " + std::to_string(limit - 1));
-  }
-  return dim < 0 ? dim + limit : dim;
-}
-
-void require_allowed_rank(const Call& call, std::size_t rank) {
-  if (rank > kMaxRank)
-    call.refuse({0, 1}, "a tensor has at most " + std::to_string(kMaxRank) + " dimensions");
-}
-
 AxisMap expand(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
   const auto& size = std::get<IntList>(call[1]);
-  require_allowed_rank(call, size.size());
+  call.require_allowed_rank(size.size());
   if (size.size() < self.size()) call.refuse({0, 1}, "size must have at least as many dimensions as self");
   const std::size_t added = size.size() - self.size();
   for (std::size_t dim = 0; dim < size.size(); ++dim) {
@@ -50,8 +35,8 @@ AxisMap swap_dimensions(const Dims& self, std::size_t a, std::size_t b, Dims& sh
 
 AxisMap transpose(const Call& call, Dims& shape) {
   const std::size_t count = std::max<std::size_t>(call.rank(0), 1);  // rank 0 takes dimensions 0 and -1
-  const std::size_t dim0 = wrap_dimension(call, 1, call.integer(1), count);
-  return swap_dimensions(call.shape(0), dim0, wrap_dimension(call, 2, call.integer(2), count), shape);
+  const std::size_t dim0 = call.dimension(1, call.integer(1), count);
+  return swap_dimensions(call.shape(0), dim0, call.dimension(2, call.integer(2), count), shape);
 }
 
 AxisMap transpose_matrices(const Call& call, Dims& shape) {
@@ -66,7 +51,7 @@ AxisMap permute(const Call& call, Dims& shape) {
   if (dims.size() != self.size()) call.refuse({0, 1}, "dims must have one entry for each dimension of self");
   AxisMap axes;
   for (const std::int64_t entry : dims) {
-    const std::size_t dim = wrap_dimension(call, 1, entry, self.size());
+    const std::size_t dim = call.dimension(1, entry, self.size());
     if (axes[dim] != AxisMap::kNone) call.refuse({0, 1}, "dimension " + std::to_string(dim) + " comes twice");
     axes.set(dim, shape.size());
     shape.push_back(self[dim]);
@@ -76,8 +61,8 @@ AxisMap permute(const Call& call, Dims& shape) {
 
 AxisMap unsqueeze(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
-  require_allowed_rank(call, self.size() + 1);
-  const std::size_t added = wrap_dimension(call, 1, call.integer(1), self.size() + 1);
+  call.require_allowed_rank(self.size() + 1);
+  const std::size_t added = call.dimension(1, call.integer(1), self.size() + 1);
   shape = Dims::filled(self.size() + 1, 1);
   AxisMap axes;
   for (std::size_t dim = 0; dim < self.size(); ++dim) {

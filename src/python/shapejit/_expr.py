@@ -58,8 +58,10 @@ class Trace:
             raise Error(f"{user}: a fused function cannot capture an array; pass it as an argument")
         if is_dtype(value):
             return as_dtype(value)
-        if not isinstance(value, list | tuple):
-            require_constant(value, user)
+        if isinstance(value, list | tuple):
+            has_traced = any(isinstance(item, Expr) for item in value)
+            return [self._unwrap(item, user) for item in value] if has_traced else value
+        require_constant(value, user)
         return value
 
 

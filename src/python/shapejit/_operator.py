@@ -96,7 +96,7 @@ class Operator(Traceable):
 
 
 class ViewOperator(Operator):
-    """On an array and without `out`, it copies nothing: the result is a view of the same memory."""
+    """On an array and without `out`, the result is a view of the same memory, wherever strides allow."""
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         array: Any = args[0] if args else kwargs.get("self")
@@ -106,14 +106,39 @@ class ViewOperator(Operator):
             return array.mT if self.__name__ == "mT" else super().__call__(*args, **kwargs)
         program = self._compile(args, kwargs)[0]
         dtype = as_dtype(array.dtype)
-        if hasattr(array, "as_strided"):
-            return array.as_strided(*program.view_layout(dtype, tuple(array.shape), array.stride()))
+        is_tensor = hasattr(array, "as_strided")
+        layout = program.view_layout(
+            dtype, tuple(array.shape), array.stride() if is_tensor else array.strides
+        )
+        if layout is None:
+            return super().__call__(*args, **kwargs)
+        shape, strides, offset = layout
+        if is_tensor:
+            return array.as_strided(shape, strides, array.storage_offset() + offset)
 
         from numpy.lib.stride_tricks import as_strided
 
-        shape, strides = program.view_layout(dtype, array.shape, array.strides)
+        if offset:
+            array = as_strided(array, (2,), (offset,))[1:]
         repeats = any(extent > 1 and stride == 0 for extent, stride in zip(shape, strides, strict=True))
         return as_strided(array, shape, strides, writeable=not repeats)
+
+
+class ListOperator(Operator):
+    """Takes a list of arrays first. Underneath, each of them is a positional argument."""
+
+    def __call__(self, /, tensors: Sequence[Any], dim: Any = 0, *, out: Any = None) -> Any:
+        if not isinstance(tensors, list | tuple):
+            raise TypeError(
+                f"{self.__name__}: tensors must be a list or a tuple, not {type(tensors).__name__}"
+            )
+        return super().__call__(*tensors, dim=dim, out=out)
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return trace.apply(self.__name__, [list(args)], kwargs)
+
+    def _name_at(self, position: int) -> str:
+        return f"tensor{position}"
 
 
 def _keyword(name: str, default: object = None) -> inspect.Parameter:

@@ -26,6 +26,8 @@ __all__ = [
     "addcmul",
     "addmm",
     "addmv",
+    "amax",
+    "amin",
     "angle",
     "asin",
     "asinh",
@@ -41,6 +43,7 @@ __all__ = [
     "bitwise_xor",
     "bmm",
     "broadcast_to",
+    "cat",
     "ceil",
     "celu",
     "clamp",
@@ -84,6 +87,7 @@ __all__ = [
     "isnan",
     "isneginf",
     "isposinf",
+    "layer_norm",
     "ldexp",
     "le",
     "leaky_relu",
@@ -94,6 +98,7 @@ __all__ = [
     "log1p",
     "log2",
     "log_sigmoid",
+    "log_softmax",
     "logaddexp",
     "logaddexp2",
     "logical_and",
@@ -102,12 +107,14 @@ __all__ = [
     "logical_xor",
     "logit",
     "logit_backward",
+    "logsumexp",
     "lt",
     "mT",
     "masked_fill",
     "matmul",
     "max",
     "maximum",
+    "mean",
     "min",
     "minimum",
     "mish",
@@ -128,10 +135,13 @@ __all__ = [
     "relu",
     "relu6",
     "remainder",
+    "reshape",
+    "rms_norm",
     "round",
     "rsqrt",
     "rsub",
     "scaled_dot_product_attention",
+    "select",
     "selu",
     "sgn",
     "sigmoid",
@@ -143,11 +153,15 @@ __all__ = [
     "sin",
     "sinc",
     "sinh",
+    "slice",
+    "softmax",
     "softplus",
     "softshrink",
     "sqrt",
     "square",
+    "squeeze",
     "sub",
+    "sum",
     "tan",
     "tanh",
     "tanh_backward",
@@ -158,6 +172,7 @@ __all__ = [
     "true_divide",
     "trunc",
     "unsqueeze",
+    "var",
     "where",
     "xlogy",
 ]
@@ -188,6 +203,12 @@ def addmm(self: _A, mat1: _A, mat2: _A, *, beta: _Number | Expr = 1, alpha: _Num
 
 def addmv(self: _A, mat: _A, vec: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`beta * self + alpha * mv(mat, vec)`. A term scaled by 0 is not read."""
+
+def amax(self: _A, dim: int | Sequence[int] = [], keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """The `maximum` over `dim`, or over everything."""
+
+def amin(self: _A, dim: int | Sequence[int] = [], keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """The `minimum` over `dim`, or over everything."""
 
 def angle(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Pi for a negative number, NaN for NaN, and otherwise 0."""
@@ -233,6 +254,9 @@ def bmm(self: _A, mat2: _A, *, out_dtype: _DType | None = None, out: _A | None =
 
 def broadcast_to(self: _A, size: Sequence[int], *, out: _A | None = None) -> _A:
     """`self` repeated to the shape `size`, in which -1 keeps an extent."""
+
+def cat(tensors: Sequence[_A], dim: int = 0, *, out: _A | None = None) -> _A:
+    """The tensors one after another along `dim`, in their common dtype."""
 
 def ceil(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Rounds up."""
@@ -363,6 +387,9 @@ def isneginf(self: _A | _Number, *, out: _A | None = None) -> _A:
 def isposinf(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Whether it is `inf`."""
 
+def layer_norm(input: _A, normalized_shape: Sequence[int], weight: _A | None = None, bias: _A | None = None, eps: _Number | Expr = 1e-05, *, out: _A | None = None) -> _A:
+    """`(input - mean) / sqrt(variance + eps) * weight + bias` over the last dimensions, with the biased variance."""
+
 def ldexp(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self * 2**other`, with no overflow on the way."""
 
@@ -393,6 +420,9 @@ def log2(self: _A | _Number, *, out: _A | None = None) -> _A:
 def log_sigmoid(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`log(sigmoid(self))`."""
 
+def log_softmax(self: _A, dim: int, dtype: _DType | None = None, *, out: _A | None = None) -> _A:
+    """`log(softmax(self, dim, dtype))`, with no underflow on the way."""
+
 def logaddexp(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`log(exp(self) + exp(other))`, without overflow."""
 
@@ -417,6 +447,9 @@ def logit(self: _A | _Number, eps: _Number | Expr | None = None, *, out: _A | No
 def logit_backward(grad_output: _A | _Number, self: _A | _Number, eps: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
     """`grad_output` times the derivative of `logit`."""
 
+def logsumexp(self: _A, dim: int | Sequence[int], keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """`log(sum(exp(self), dim))`, with no overflow on the way."""
+
 def lt(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self < other`."""
 
@@ -434,6 +467,9 @@ def max(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A
 
 def maximum(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The greater. NaN in either gives NaN, and +0 is above -0."""
+
+def mean(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The mean over `dim`, or over everything, of `self` cast to `dtype`."""
 
 def min(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The lesser. NaN in either gives NaN, and -0 is below +0."""
@@ -495,6 +531,12 @@ def relu6(self: _A | _Number, *, out: _A | None = None) -> _A:
 def remainder(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self % other`, with the sign of `other`. An integer modulo zero gives 0."""
 
+def reshape(self: _A, shape: Sequence[int], *, out: _A | None = None) -> _A:
+    """The elements of `self`, in row-major order, in a shape in which -1 takes what is left."""
+
+def rms_norm(input: _A, normalized_shape: Sequence[int], weight: _A | None = None, eps: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
+    """`input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` is 2^-23, or 2^-52 for f64."""
+
 def round(self: _A | _Number, *, decimals: int | None = None, out: _A | None = None) -> _A:
     """Rounds to the nearest integer, ties to even. With `decimals`, rounds a float to that many decimal places."""
 
@@ -506,6 +548,9 @@ def rsub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, 
 
 def scaled_dot_product_attention(query: _A, key: _A, value: _A, attn_mask: _A | None = None, dropout_p: _Number | Expr = 0.0, is_causal: bool = False, *, scale: _Number | Expr | None = None, enable_gqa: bool = False, out: _A | None = None) -> _A:
     """`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0."""
+
+def select(self: _A, dim: int, index: int, *, out: _A | None = None) -> _A:
+    """`self` at one index of `dim`, without that dimension."""
 
 def selu(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`elu` with the self-normalizing `alpha` and `scale`."""
@@ -540,6 +585,12 @@ def sinc(self: _A | _Number, *, out: _A | None = None) -> _A:
 def sinh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The hyperbolic sine."""
 
+def slice(self: _A, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1, *, out: _A | None = None) -> _A:
+    """Python's `start:end:step` along `dim`, with a positive step."""
+
+def softmax(self: _A, dim: int, dtype: _DType | None = None, *, out: _A | None = None) -> _A:
+    """`exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way."""
+
 def softplus(self: _A | _Number, beta: _Number | Expr = 1, threshold: _Number | Expr = 20, *, out: _A | None = None) -> _A:
     """`log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`."""
 
@@ -552,8 +603,14 @@ def sqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
 def square(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`self * self`."""
 
+def squeeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
+    """`self` without dimension `dim`, if its extent is 1."""
+
 def sub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`self - alpha * other`, rounded once."""
+
+def sum(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The sum over `dim`, or over everything, of `self` cast to `dtype`."""
 
 def tan(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The tangent."""
@@ -584,6 +641,9 @@ def trunc(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def unsqueeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
     """`self` with a new dimension of extent 1 at `dim`."""
+
+def var(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: _A | None = None) -> _A:
+    """The squared deviations from the mean, summed and divided by their number less `correction`, which is 1 unless it is given or `unbiased` is false."""
 
 def where(condition: _A | _Number, self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self` where the condition holds, and otherwise `other`."""

@@ -31,6 +31,8 @@ const kernels::Description* direct_kernel(const plan::MatmulPlan& plan) {
 
 const kernels::Description* direct_kernel(const plan::AttentionPlan& /*plan*/) { return nullptr; }
 
+const kernels::Description* direct_kernel(const plan::RowsPlan& /*plan*/) { return nullptr; }
+
 template <class StagePlan>
 class Planned final : public PlannedStage {
  public:
@@ -53,6 +55,9 @@ class Planned final : public PlannedStage {
 std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine) {
   if (stage.attention)
     return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine));
+  if (stage.reduced.any())
+    return std::make_unique<Planned<plan::RowsPlan>>(
+        plan::plan_rows(stage, machine, kMinParallelNanoseconds));
   if (stage.product)
     return std::make_unique<Planned<plan::MatmulPlan>>(
         plan::plan_matmul(stage, machine, kMinParallelNanoseconds));

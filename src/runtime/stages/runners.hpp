@@ -5,6 +5,7 @@
 #include "plan/attention_plan.hpp"
 #include "plan/elementwise_plan.hpp"
 #include "plan/matmul_plan.hpp"
+#include "plan/rows_plan.hpp"
 #include "runtime/stage_runner.hpp"
 
 namespace shapejit::runtime {
@@ -13,5 +14,6 @@ namespace shapejit::runtime {
 std::unique_ptr<StageRunner> make_runner(const plan::ElementwisePlan& plan, RoutineSource& routines);
 std::unique_ptr<StageRunner> make_runner(const plan::MatmulPlan& plan, RoutineSource& routines);
 std::unique_ptr<StageRunner> make_runner(const plan::AttentionPlan& plan, RoutineSource& routines);
+std::unique_ptr<StageRunner> make_runner(const plan::RowsPlan& plan, RoutineSource& routines);
 
 }  // namespace shapejit::runtime

@@ -1,9 +1,10 @@
 """Judges one call against PyTorch: its refusal, or its shape, dtype and values."""
 
+import math
 import warnings
 
 import torch
-from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, MATMULS, ROUNDED_ONCE, Call
+from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, MATMULS, REDUCTIONS, ROUNDED_ONCE, Call
 
 import shapejit as sj
 
@@ -20,6 +21,8 @@ def with_constants(operator):
     """The same operator inside a fused function, where its numbers are built into the code."""
 
     def call(*args, **kwargs):
+        if operator is sj.cat and args and isinstance(args[0], list | tuple):
+            return sj.fuse(lambda *traced: operator(traced, *args[1:], **kwargs))(*args[0])
         slots = {**dict(enumerate(args)), **kwargs}
         tensors = [slot for slot, value in slots.items() if torch.is_tensor(value)]
 
@@ -109,10 +112,19 @@ def agrees(call, expected):
     floor = limits.tiny * limits.eps
     if call.name in MATMULS:
         floor = 1000 * torch.finfo(torch.promote_types(actual.dtype, torch.float32)).eps * units
+    if call.name in REDUCTIONS:
+        floor = 8 * torch.finfo(torch.promote_types(actual.dtype, torch.float32)).eps * size_of_terms(call)
     wide = torch.promote_types(actual.dtype, torch.float32)
     expected = expected.to(actual.dtype).to(wide)
     close = torch.isclose(actual.to(wide), expected, rtol=units * limits.eps, atol=floor, equal_nan=True)
     return close & ~((actual == 0) & (expected == 0) & (actual.signbit() != expected.signbit()))
+
+
+def size_of_terms(call):
+    """A bound on what may cancel in one element of a reduction's result."""
+    sizes = [tensor.double().abs().nan_to_num(0, 0).amax().item() for tensor in call.tensors if tensor.numel()]
+    terms = call.args[0].numel() // max(call.actual.numel(), 1) if call.name == "sum" else 1
+    return 0 if call.name in ("softmax", "var") else terms * math.prod(max(size, 1) for size in sizes)
 
 
 def bits_of(tensor):

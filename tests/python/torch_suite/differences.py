@@ -7,6 +7,7 @@ import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 MATMULS |= {"scaled_dot_product_attention"}
+REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
 
 
 @dataclass

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include "ir/program.hpp"
+
+namespace shapejit::ir {
+
+// A fold is kAdd, kMin or kMax over many numbers, in any order. These are the bits of the fold of none.
+constexpr std::uint64_t fold_identity(Op fold, Type type) {
+  if (fold == Op::kAdd) return 0;
+  const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);
+  if (!is_float(type)) return fold == Op::kMax ? sign : sign - 1;
+  const std::uint64_t infinity = is_wide(type)
+                                     ? std::bit_cast<std::uint64_t>(std::numeric_limits<double>::infinity())
+                                     : std::bit_cast<std::uint32_t>(std::numeric_limits<float>::infinity());
+  return fold == Op::kMax ? sign | infinity : infinity;
+}
+
+}  // namespace shapejit::ir

@@ -1,0 +1,58 @@
+#include "kernels/rows.hpp"
+
+#include <algorithm>
+
+namespace shapejit::kernels {
+namespace {
+
+std::string step_text(const RowStep& step) {
+  std::string text = step.sweeps ? "sweep, " + std::to_string(step.unroll) + " interleaved" : "once a row";
+  text += "; reads operands";
+  for (std::size_t i = 0; i < step.program.inputs.size(); ++i) text += " " + std::to_string(step.operands[i]);
+  for (std::size_t i = 0; i < step.program.outputs.size(); ++i) {
+    if (i >= step.folds.size()) {
+      text += "; writes ";
+    } else if (step.folds[i] == ir::Op::kAdd) {
+      text += "; sum in ";
+    } else {
+      text += step.folds[i] == ir::Op::kMax ? "; maximum in " : "; minimum in ";
+    }
+    text += std::to_string(step.output(i));
+  }
+  for (const int operand : step.prefetches) text += "; prefetches " + std::to_string(operand);
+  return text + "\nIR:\n" + ir::to_string(step.program);
+}
+
+}  // namespace
+
+std::string Rows::key() const {
+  Key key;
+  key.add('R', target, extents, operands, abutting, walk, most_rows, row_tail, column_tail, segment,
+          unrolls_columns, stack_bytes);
+  for (const RowStep& step : steps)
+    key.add(step.program, step.operands, step.sweeps, step.folds, step.unroll, step.prefetches);
+  return key.take();
+}
+
+std::string Rows::name() const {
+  std::string text = "rows_" + std::string(name_of(operands.front().dtype));
+  for (std::size_t dim = kRows; dim < extents.size(); ++dim)
+    text += (dim == kRows ? "_" : "x") + extent_text(extents[dim]);
+  return text;
+}
+
+std::string Rows::explain() const {
+  std::string text = extent_text(extents[kBlocks]) + " blocks of " + extent_text(extents[kRows]) + " rows of";
+  for (std::size_t dim = kRows + 1; dim < extents.size(); ++dim) text += " " + extent_text(extents[dim]);
+  text += walk == Walk::kAlong ? "\nvectors run along each row" : "\nvectors run across the rows";
+  text += segment > 0 ? ", and fold " + std::to_string(segment) + " columns at a time\n" : "\n";
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    const bool abuts = std::ranges::count(abutting, i) > 0;
+    text += operand_text("operand " + std::to_string(i) + (abuts ? ", whose rows abut" : ""), operands[i]);
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    text += "step " + std::to_string(i + 1) + ": " + step_text(steps[i]);
+  return text;
+}
+
+}  // namespace shapejit::kernels

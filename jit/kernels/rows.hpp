@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "kernels/kernel.hpp"
+#include "kernels/operand.hpp"
+#include "x86/target.hpp"
+
+namespace shapejit::kernels {
+
+// One program of a Rows kernel. Steps hand values to each other through operands.
+struct RowStep {
+  ir::Program program;
+  std::vector<int> operands;  // the kernel's operand behind each input, then each output
+  bool sweeps = false;        // it runs at every element of a row, and not once for the row
+  // The first outputs of a sweep are folded, each to one value for the row.
+  std::vector<ir::Op> folds;
+  int unroll = 1;
+  std::vector<int> prefetches;  // operands that a sweep brings into the cache for a later one
+
+  int output(std::size_t index) const { return operands[program.inputs.size() + index]; }
+};
+
+// Reductions with the pointwise work around them. A row is all the elements that are folded together. Every
+// step runs over one block of rows before the next step does: the block stays in the cache, its rows hide
+// each other's latency, and what is done once for a row is done for all of them in one vector.
+// The order in which a row is folded does not depend on its place in a block.
+struct Rows final : Description {
+  enum class Walk : std::uint8_t {
+    kAlong,   // the lanes of a vector lie in one row, and are folded at its end
+    kAcross,  // each lane has a row of its own
+  };
+
+  // The first dimensions. Those of a row follow, and the last of them is called the columns.
+  static constexpr int kBlocks = 0;
+  static constexpr int kRows = 1;
+
+  static constexpr int kOnStack = -1;  // the slot of operands that live in `stack_bytes`
+
+  x86::Target target;
+  // Either the blocks or the rows are the count, and the other is exact. The columns may be the second count.
+  std::vector<std::int64_t> extents;
+  std::vector<Operand> operands;
+  // The operands in which each row starts where the last one ends, however long a second count makes that.
+  std::vector<int> abutting;
+  std::vector<RowStep> steps;
+  Walk walk = Walk::kAlong;
+  int most_rows = 1;
+  // What whole vectors may leave of a count of rows, if they run across them, and of a count of columns.
+  int row_tail = 0;
+  int column_tail = 0;
+  // The columns that are folded before they join the row's total, which keeps a sum accurate; 0 for all.
+  int segment = 0;
+  bool unrolls_columns = false;  // with kAcross, so that short rows share their loads
+  int stack_bytes = 0;
+
+  std::string key() const override;
+  std::string name() const override;
+  std::string explain() const override;
+  bool can_generate() const override { return target.isa != x86::Isa::kNone; }
+  MachineCode generate() const override;
+  std::unique_ptr<Interpreted> interpret() const override;
+};
+
+}  // namespace shapejit::kernels

@@ -1,0 +1,61 @@
+// Slices and reshapes of Views and Tensors, by the rules of the operator table.
+#include <shapejit/operators.hpp>
+
+#include <string>
+
+#include "api/operator_call.hpp"
+#include "ops/operator.hpp"
+#include "ops/view.hpp"
+#include "runtime/footprint.hpp"
+
+namespace shapejit {
+namespace {
+
+// There is none if it takes a copy. `arguments` has one for each parameter after `self`.
+std::optional<View> try_view(const View& self, std::string_view name,
+                             std::initializer_list<detail::Argument> arguments) {
+  const ops::Layout layout{self.dtype(), self.shape(), self.strides()};
+  if (const char* const fault = runtime::find_fault(layout))
+    throw Error(std::string(name) + ": self " + fault);
+  std::vector<ops::Argument> all{ops::Ref()};
+  for (const detail::Argument& argument : arguments) all.push_back(literal_of(argument));
+  const ops::Operator& op = ops::overloads_of(name).front();
+  ops::Layout result;
+  const ops::Viewing viewing = ops::infer_view(*op.view, {op.schema, all, {&layout, 1}}, result);
+  if (viewing.copies) return std::nullopt;
+  void* const data = self.data() == nullptr
+                         ? nullptr
+                         : static_cast<char*>(self.data()) + (viewing.offset * size_of(self.dtype()));
+  return View(self.writable() ? View::Address(data) : View::Address(static_cast<const void*>(data)),
+              self.dtype(), result.shape, result.strides);
+}
+
+View view_or_refuse(const View& self, std::string_view name,
+                    std::initializer_list<detail::Argument> arguments) {
+  if (const std::optional<View> view = try_view(self, name, arguments)) return *view;
+  throw Error(std::string(name) + ": self has the shape " + ops::describe(self.shape()) +
+              " and the strides " + ops::describe(self.strides()) +
+              ", which allow no view of the new shape; reshape a Tensor, or inside fuse()");
+}
+
+}  // namespace
+
+View View::squeeze(std::int64_t dim) const { return view_or_refuse(*this, "squeeze", {dim}); }
+View View::select(std::int64_t dim, std::int64_t index) const {
+  return view_or_refuse(*this, "select", {dim, index});
+}
+View View::reshape(const Dims& shape) const { return view_or_refuse(*this, "reshape", {shape}); }
+
+View View::slice(std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end,
+                 std::int64_t step) const {
+  return view_or_refuse(*this, "slice", {dim, start, end, step});
+}
+
+Tensor Tensor::reshape(const Dims& shape) const {
+  if (const std::optional<View> view = try_view(*this, "reshape", {shape})) return {*view, buffer_};
+  const Tensor copy(dtype(), this->shape());
+  clone_out(copy, *this);
+  return copy.reshape(shape);
+}
+
+}  // namespace shapejit

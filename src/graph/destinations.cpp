@@ -1,0 +1,144 @@
+// The half of Fusion that finds, or starts, the stage which stores each result.
+#include <algorithm>
+#include <utility>
+
+#include "graph/fusion.hpp"
+#include "ops/operator.hpp"
+#include "ops/promotion.hpp"
+
+namespace shapejit::graph {
+
+void Fusion::add_destination(int node, int buffer, DType dtype, const Dims& strides) {
+  const auto id = static_cast<int>(destinations_.size());
+  destinations_.push_back({buffer, dtype, strides, std::exchange(nodes_[node].first_destination, id)});
+}
+
+bool Fusion::is_temporary(int buffer) const { return std::cmp_greater_equal(buffer, operand_count_); }
+
+bool Fusion::fills_temporary(int node) const {
+  for (int id = nodes_[node].first_destination; id != kAbsent; id = destinations_[id].next) {
+    if (is_temporary(destinations_[id].buffer)) return true;
+  }
+  return false;
+}
+
+int Fusion::add_temporary(int node) {
+  nodes_[node].buffer = static_cast<int>(operand_count_ + temporaries_.size());
+  ops::Layout& layout = temporaries_.emplace_back(inference_->layout(node));
+  // Only a factor has to be rounded; otherwise a temporary changes no bit.
+  if (ops::is_half(layout.dtype) && !nodes_[node].is_factor) layout.dtype = DType::kF32;
+  return nodes_[node].buffer;
+}
+
+// A permutation of a computed node is stored by the stage that computes the node, through permuted strides.
+void Fusion::visit_rearrangement(int node) {
+  const Dims& shape = inference_->shape(node);
+  const auto [under, axes] = inference_->source(node, ops::AxisMap::shifted(shape, 0));
+  const bool is_permutation = ops::element_count(inference_->shape(under)) == ops::element_count(shape);
+  const bool can_join = nodes_[node].matmul == kAbsent && find_group(node) != kAbsent;
+  if (!is_permutation || can_join || inference_->node(under).op == nullptr) {
+    const int group = group_for_destinations(node);
+    return store_destinations(node, use_in_group(node, group), axes_in_group(node, group));
+  }
+  for (int id = nodes_[node].first_destination; id != kAbsent; id = destinations_[id].next) {
+    const Destination destination = destinations_[id];
+    Dims strides = Dims::filled(inference_->shape(under).size(), 0);
+    for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+      if (axes[dim] != ops::AxisMap::kNone) strides[dim] = destination.strides[axes[dim]];
+    }
+    add_destination(under, destination.buffer, destination.dtype, strides);
+  }
+}
+
+// Likewise a reshape is stored by the stage that computes its operand, wherever the strides allow.
+void Fusion::store_view(int node) {
+  const ops::Window& window = *inference_->window(node);
+  const int self = std::get<ops::Ref>(inference_->node(node).arguments[0]).node;
+  for (int* link = &nodes_[node].first_destination;
+       *link != kAbsent && inference_->shape(self) == window.sliced;) {
+    Destination& destination = destinations_[*link];
+    if (const auto strides = ops::reshaped_strides(window.shape, destination.strides, window.sliced)) {
+      destination.strides = *strides;
+      *link = std::exchange(destination.next, std::exchange(nodes_[self].first_destination, *link));
+    } else {
+      link = &destination.next;
+    }
+  }
+  if (nodes_[node].first_destination == kAbsent) return;
+  const int use = find_host(node);
+  store_destinations(node, use, uses_[use].axes);
+}
+
+// A use that meets each element of the node once, or once in each row.
+int Fusion::find_host(int node) {
+  const ops::Reduction* origin =
+      nodes_[node].reduction != kAbsent ? folding(nodes_[node].reduction) : nullptr;
+  for (int use = nodes_[node].first_use; use != kAbsent && !fills_temporary(node);
+       use = uses_[use].next_of_node) {
+    if (uses_[use].frame != kAbsent) continue;
+    Group& group = groups_[uses_[use].stage];
+    const ops::AxisSet repeats = group.space.repeats(uses_[use].axes);
+    if (repeats.none() || repeats == group.space.reduced) return use;
+    if (origin != nullptr && !origin->keeps_shape && group.product == kAbsent &&
+        group.space.fit(*origin, uses_[use].axes)) {
+      return use;
+    }
+  }
+  const int use = use_in_group(node, group_for_destinations(node));
+  fit(use);
+  return use;
+}
+
+void Fusion::store_destinations(int node, int use, const ops::AxisMap& axes) {
+  Group& group = groups_[uses_[use].stage];
+  for (int id = std::exchange(nodes_[node].first_destination, kAbsent); id != kAbsent;
+       id = destinations_[id].next) {
+    const Destination& to = destinations_[id];
+    group.stores.push_back(
+        {use, {to.buffer, to.dtype, axes.strides_along(to.strides, group.space.extents.size())}});
+  }
+}
+
+int Fusion::add_group(int root, std::string_view boundary) {
+  groups_.push_back({.root = root, .space = {inference_->shape(root)}, .boundary = boundary});
+  return static_cast<int>(groups_.size()) - 1;
+}
+
+// A stage of the node's shape that has room for its matmul or reduction. A temporary needs a new stage, which
+// runs before all that read it.
+int Fusion::find_group(int node) const {
+  if (fills_temporary(node) || inference_->join(node) != nullptr) return kAbsent;
+  const NodeState& state = nodes_[node];
+  for (int id = 0; id < std::ssize(groups_); ++id) {
+    const Group& group = groups_[id];
+    const auto axes = ops::match_shapes(inference_->shape(node), inference_->shape(group.root));
+    if (!axes) continue;
+    const bool has_matmul = group.matmul != kAbsent && group.matmul != state.matmul;
+    if (state.matmul != kAbsent && (has_matmul || !group.has_room_for_product())) continue;
+    if (state.reduction == kAbsent) return id;
+    if (has_matmul || group.product != kAbsent) continue;
+    const ops::Reduction& origin = *folding(state.reduction);
+    if ((origin.keeps_shape && state.reduction != node) || Space(group.space).fit(origin, *axes)) return id;
+  }
+  return kAbsent;
+}
+
+int Fusion::group_for_destinations(int node) {
+  if (const int group = find_group(node); group != kAbsent) return group;
+  return add_group(node, fills_temporary(node)
+                             ? "a reshape copies its result"
+                             : "no other stage has the shape of that result and room for its work");
+}
+
+ops::AxisMap Fusion::axes_in_group(int node, int group) const {
+  return ops::match_shapes(inference_->shape(node), inference_->shape(groups_[group].root))
+      .value_or(ops::AxisMap());
+}
+
+// The use of a node in a stage of its shape.
+int Fusion::use_in_group(int node, int group) {
+  groups_[group].matmul = std::max(groups_[group].matmul, nodes_[node].matmul);
+  return use_of(inference_->source(node, axes_in_group(node, group)), group, kAbsent);
+}
+
+}  // namespace shapejit::graph

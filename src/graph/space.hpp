@@ -1,0 +1,33 @@
+#pragma once
+
+#include "ops/reduction.hpp"
+#include "ops/shapes.hpp"
+
+namespace shapejit::graph {
+
+inline constexpr int kAbsent = -1;
+
+// The index space of a stage while operators are being fused into it. Each `fit` and `cut` tells whether the
+// stage can do what it asks, and changes the space only if so.
+struct Space {
+  Dims extents;
+  ops::AxisSet reduced;    // the axes along which its rows run
+  int cut_axis = kAbsent;  // along which it passes from one piece of a cat to the next
+
+  // The axes, unit ones aside, along which a tensor is repeated.
+  ops::AxisSet repeats(const ops::AxisMap& axes) const;
+
+  // Makes room for a reduction whose result's dimensions run along `axes`. A space that has just one point
+  // for each row grows by the row's extents.
+  bool fit(const ops::Reduction& reduction, const ops::AxisMap& axes);
+  // After that, the axes of the reduction's operand.
+  ops::AxisMap operand_axes(const ops::Reduction& reduction, const ops::AxisMap& axes) const;
+
+  bool cut(int axis);
+
+ private:
+  bool reduce(ops::AxisSet axes);
+  void grow(const Dims& row);
+};
+
+}  // namespace shapejit::graph

@@ -1,0 +1,86 @@
+#include "ops/reduction.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "ir/fold.hpp"
+#include "ops/promotion.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+// No dimension named means all of them.
+AxisSet named_dimensions(const Call& call) {
+  const std::optional<std::size_t> i = call.schema().find("dim");
+  if (!i || !call.has(*i) || call[*i] == Argument(IntList())) return AxisSet().set();
+  const auto* list = std::get_if<IntList>(&call[*i]);
+  AxisSet dims;
+  for (const std::int64_t entry : list != nullptr ? *list : IntList{call.integer(*i)}) {
+    const std::size_t dim = call.dimension(*i, entry, std::max<std::size_t>(call.rank(0), 1));
+    if (dims[dim]) call.refuse({0, *i}, "dimension " + std::to_string(dim) + " comes twice");
+    dims.set(dim);
+  }
+  return dims;
+}
+
+AxisSet trailing_dimensions(const Call& call) {
+  const auto& normalized = std::get<IntList>(call[1]);
+  const Dims& shape = call.shape(0);
+  if (normalized.empty() || normalized.size() > shape.size() ||
+      !std::equal(normalized.begin(), normalized.end(), shape.end() - normalized.size())) {
+    call.refuse({0, 1}, "normalized_shape must be the extents of one or more of input's last dimensions");
+  }
+  for (std::size_t i = 2; i < call.size(); ++i) {
+    if (is_tensor(call[i]) && !std::ranges::equal(call.shape(i), normalized))
+      call.refuse({1, i}, call.name(i) + " must have the shape normalized_shape");
+  }
+  return AxisSet().set() << (shape.size() - normalized.size());
+}
+
+}  // namespace
+
+ir::Value RowArgs::element() const {
+  ir::Builder& b = *builder;
+  const DType number = dtype == DType::kBool ? DType::kI32 : dtype;
+  if (length == 0) return b.integer(ir::compute_type(number), 0);
+  return promote_to(values[0].dtype == dtype ? values[0] : cast(values[0], dtype), number).value;
+}
+
+ir::Value RowArgs::fold(ir::Op op, ir::Value term) const {
+  if (length == 0) return builder->from_bits(term.type(), ir::fold_identity(op, term.type()));
+  return length == 1 ? term : fold_row(op, term);
+}
+
+Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result) {
+  using enum ReductionRow::Form;
+  const AxisSet named = row.form == kOverTrailing ? trailing_dimensions(call) : named_dimensions(call);
+  const std::optional<std::size_t> keepdim = call.schema().find("keepdim");
+  const Layout& self = call.layout(0);
+  Reduction reduction{.keeps_shape = row.form != kFolds};
+  for (std::size_t dim = 0; dim < self.shape.size(); ++dim) {
+    const std::int64_t extent = self.shape[dim];
+    if (named[dim] && extent != 1) {
+      reduction.dims.set(dim);
+      reduction.row.push_back(extent);
+    }
+    if (!named[dim] || reduction.keeps_shape) {
+      reduction.axes.set(dim, result.shape.size());
+      result.shape.push_back(extent);
+    } else if (keepdim && call.integer(*keepdim) != 0) {
+      result.shape.push_back(1);
+    }
+  }
+  reduction.axes.drop_unit_dimensions(self.shape);
+  result.dtype = row.type(call, reduction);
+  call.require_addressable(result.shape);
+  const Dims order = reduction.axes.strides_along(self.strides, result.shape.size());
+  result.strides = dense_strides_like(result.shape, {&order, 1});
+  return reduction;
+}
+
+TypedValue lower_reduction(const ReductionRow& row, const RowArgs& arguments) {
+  const ir::Value value = row.lower(*arguments.builder, arguments);
+  return arguments.dtype == DType::kBool ? typed(value != 0, DType::kBool) : wrapped(value, arguments.dtype);
+}
+
+}  // namespace shapejit::ops

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "ir/builder.hpp"
+#include "ops/call.hpp"
+#include "ops/cast.hpp"
+#include "ops/shapes.hpp"
+
+namespace shapejit::ops {
+
+// One use of a reduction. A row is all the elements of its operand that are folded together.
+struct Reduction {
+  AxisSet dims;              // of the operand, along which a row runs; none has extent 1
+  Dims row;                  // their extents
+  AxisMap axes;              // from the operand's dimensions to the result's
+  bool keeps_shape = false;  // the result has an element for each of a row's, as softmax does
+
+  std::int64_t length() const { return element_count(row); }
+};
+
+// Gives the sum, minimum or maximum of a value over its row.
+using FoldRow = std::function<ir::Value(ir::Op fold, ir::Value term)>;
+
+// The arguments of a reduction while it is lowered.
+struct RowArgs {
+  ir::Builder* builder;
+  const Call& call;
+  std::span<const TypedValue> values;
+  DType dtype;          // of the result
+  std::int64_t length;  // of a row
+  const FoldRow& fold_row;
+
+  // An element of the row in the result's dtype; a bool is the integer 0 or 1.
+  ir::Value element() const;
+  // Another argument in that dtype.
+  ir::Value operator[](std::size_t i) const { return promote_to(values[i], dtype).value; }
+
+  // A minimum or maximum of floats may pass over NaN.
+  ir::Value fold(ir::Op op, ir::Value term) const;
+  ir::Value sum(ir::Value term) const { return fold(ir::Op::kAdd, term); }
+  ir::Value mean(ir::Value term) const { return sum(term) / length; }
+};
+
+struct ReductionRow {
+  enum class Form : std::uint8_t {
+    kFolds,         // each row over `dim` becomes one element
+    kAlongDim,      // each element is computed from its row along `dim`
+    kOverTrailing,  // the same, with rows of the shape `normalized_shape`
+  };
+
+  std::string_view schemas;
+  std::string_view summary;
+  std::string_view dtypes;  // for people
+  Form form;
+  // Gives the result's dtype, and refuses what ATen refuses.
+  DType (*type)(const Call&, const Reduction&);
+  ir::Value (*lower)(ir::Builder&, const RowArgs&);
+};
+
+// Fills in the result's layout. Throws Error.
+Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result);
+
+TypedValue lower_reduction(const ReductionRow& row, const RowArgs& arguments);
+
+}  // namespace shapejit::ops

@@ -1,0 +1,167 @@
+#include <limits>
+
+#include "math/exp.hpp"
+#include "math/math.hpp"
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+using ir::Builder;
+using ir::Op;
+using ir::Value;
+
+// The dtype argument if it is given, and otherwise `usual`.
+DType asked_dtype(const Call& call, DType usual) {
+  const std::optional<std::size_t> i = call.schema().find("dtype");
+  return i && call.has(*i) ? std::get<DType>(call[*i]) : usual;
+}
+
+DType type_of_sum(const Call& call, const Reduction& /*reduction*/) {
+  return asked_dtype(call, is_floating(call.dtype(0)) ? call.dtype(0) : DType::kI64);
+}
+
+DType type_floats(const Call& call, const Reduction& /*reduction*/) {
+  const DType dtype = asked_dtype(call, call.dtype(0));
+  if (!is_floating(dtype))
+    call.refuse({0}, "it is defined for floats, not for " + std::string(name_of(dtype)));
+  return dtype;
+}
+
+DType type_of_logsumexp(const Call& call, const Reduction& /*reduction*/) {
+  return is_floating(call.dtype(0)) ? call.dtype(0) : DType::kF32;
+}
+
+DType type_of_extreme(const Call& call, const Reduction& reduction) {
+  if (reduction.length() == 0) call.refuse({0, 1}, "a reduced dimension must not be empty");
+  return call.dtype(0);
+}
+
+DType type_of_layer_norm(const Call& call, const Reduction& reduction) {
+  const DType dtype = type_floats(call, reduction);
+  if (call.has(2) && call.has(3)) call.require_same_dtype(2, 3);
+  for (const std::size_t i : {2, 3}) {
+    if (call.has(i) && !(is_half(dtype) && call.dtype(i) == DType::kF32)) call.require_same_dtype(0, i);
+  }
+  return dtype;
+}
+
+Value row_sum(Builder& /*b*/, const RowArgs& x) {
+  return x.fold(x.dtype == DType::kBool && x.length > 0 ? Op::kMax : Op::kAdd, x.element());
+}
+
+// Flipping the magnitude of negative floats gives integers in the same order, with -0 below +0, and flips
+// them back. NaN takes the end of that order which wins.
+template <Op kFold>
+Value row_extreme(Builder& b, const RowArgs& x) {
+  const Value element = x.element();
+  if (!ir::is_float(element.type())) return x.fold(kFold, element);
+  const ir::Type integer = ir::integer_like(element.type());
+  const std::int64_t highest = range_of(ir::storage_type(integer)).highest;
+  const auto flip = [&](Value bits) { return b.select(bits < 0, bits ^ highest, bits); };
+  const Value key =
+      b.select(element != element, kFold == Op::kMax ? highest : ~highest, flip(b.bitcast(element, integer)));
+  return b.bitcast(flip(x.fold(kFold, key)), element.type());
+}
+
+// The deviations sum to what rounding took from the mean, so a large mean costs no accuracy.
+Value row_variance(Builder& b, const RowArgs& x) {
+  const Value deviation = x.element() - x.mean(x.element());
+  const Value drift = x.sum(deviation);
+  const Value squares = b.max(0, b.fnma(drift, drift / x.length, x.sum(deviation * deviation)));
+  const std::size_t given =
+      x.call.schema().find("correction").value_or(x.call.schema().find("unbiased").value_or(0));
+  const Value correction =
+      x.call.has(given) ? promote_to(x.values[given], DType::kF64).value : b.constant(ir::Type::kF64, 1);
+  return squares / b.convert(b.max(0, x.length - correction), squares.type());
+}
+
+Value exp_of_nonpositive(Builder& b, Value x) {
+  return math::exp_in_range(b, b.max(math::exp_floor(b, x), x));
+}
+
+Value row_logsumexp(Builder& b, const RowArgs& x) {
+  const Value largest = x.fold(Op::kMax, x.element());
+  const Value shift = b.select(b.abs(largest) < std::numeric_limits<double>::infinity(), largest, 0);
+  return math::log(b, x.sum(math::exp(b, x.element() - shift))) + shift;
+}
+
+// A NaN that the maximum passes over reaches the whole row through the sum.
+Value below_largest(const RowArgs& x) { return x.element() - x.fold(Op::kMax, x.element()); }
+
+Value row_softmax(Builder& b, const RowArgs& x) {
+  const Value weight = exp_of_nonpositive(b, below_largest(x));
+  return weight * (1 / x.sum(weight));
+}
+
+Value row_log_softmax(Builder& b, const RowArgs& x) {
+  const Value shifted = below_largest(x);
+  return shifted - math::log(b, x.sum(exp_of_nonpositive(b, shifted)));
+}
+
+Value row_layer_norm(Builder& b, const RowArgs& x) {
+  const Value deviation = x.element() - x.mean(x.element());
+  const Value normal = deviation * math::rsqrt(b, x.mean(deviation * deviation) + x[4]);
+  if (x.call.has(2)) return x.call.has(3) ? b.fma(normal, x[2], x[3]) : normal * x[2];
+  return x.call.has(3) ? normal + x[3] : normal;
+}
+
+Value row_rms_norm(Builder& b, const RowArgs& x) {
+  const Value element = x.element();
+  const double epsilon = ir::is_wide(element.type()) ? std::numeric_limits<double>::epsilon()
+                                                     : std::numeric_limits<float>::epsilon();
+  const Value normal =
+      element * math::rsqrt(b, x.mean(element * element) + (x.call.has(3) ? ir::Term(x[3]) : epsilon));
+  return x.call.has(2) ? normal * x[2] : normal;
+}
+
+using enum ReductionRow::Form;
+
+constexpr ReductionRow kReductionRows[] = {
+    {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
+     "sum(Tensor self, *, ScalarType? dtype=None) -> Tensor",
+     "The sum over `dim`, or over everything, of `self` cast to `dtype`.",
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum},
+    {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
+     "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
+     "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_floats,
+     [](Builder&, const RowArgs& x) { return x.mean(x.element()); }},
+    {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
+     "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
+     row_extreme<Op::kMax>},
+    {"amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
+     "The `minimum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
+     row_extreme<Op::kMin>},
+    {"var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
+     "Tensor\n"
+     "var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor\n"
+     "var(Tensor self, bool unbiased=True) -> Tensor",
+     "The squared deviations from the mean, summed and divided by their number less `correction`, which is 1 "
+     "unless it is given or `unbiased` is false.",
+     "floats", kFolds, type_floats, row_variance},
+    {"logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor",
+     "`log(sum(exp(self), dim))`, with no overflow on the way.", "all dtypes; others than floats give f32",
+     kFolds, type_of_logsumexp, row_logsumexp},
+    {"softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
+     "`exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way.",
+     "floats", kAlongDim, type_floats, row_softmax},
+    {"log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
+     "`log(softmax(self, dim, dtype))`, with no underflow on the way.", "floats", kAlongDim, type_floats,
+     row_log_softmax},
+    {"layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? bias=None, "
+     "float eps=1.0000000000000001e-05, bool cudnn_enable=True) -> Tensor",
+     "`(input - mean) / sqrt(variance + eps) * weight + bias` over the last dimensions, with the biased "
+     "variance.",
+     "floats", kOverTrailing, type_of_layer_norm, row_layer_norm},
+    {"rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor",
+     "`input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` "
+     "is "
+     "2^-23, or 2^-52 for f64.",
+     "floats", kOverTrailing, type_floats, row_rms_norm},
+};
+
+}  // namespace
+
+std::span<const ReductionRow> reduction_rows() { return kReductionRows; }
+
+}  // namespace shapejit::ops

@@ -1,0 +1,328 @@
+// How a Rows kernel walks: its direction, its blocks, its scratch and its prefetches.
+#include "plan/row_blocks.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+#include "ir/passes.hpp"
+#include "plan/elementwise_plan.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using kernels::Rows;
+using kernels::RowStep;
+using RowWalk = kernels::Rows::Walk;
+
+// Columns up to which a kernel is made for one length of row. Longer rows share kernels by their tail.
+constexpr std::int64_t kExactColumns = 32;
+// Vectors of a row that are folded in registers: 64 terms for each of 4 accumulators.
+constexpr int kSegmentVectors = 256;
+// Columns that are read side by side across rows. The processor's prefetcher follows that many streams.
+constexpr int kSegmentColumns = 8;
+// Columns up to which a row is unrolled whole when vectors run across rows, and IR instructions for that.
+constexpr int kShortRow = 16;
+constexpr int kUnrolledWork = 1024;
+// Rows of a block along which vectors run: enough to hide a call, however short they are.
+constexpr int kMostRowsAlong = 64;
+// Rows of a block across which vectors run: from enough to prefetch well, to totals that fit the first cache.
+constexpr std::int64_t kFewestRowsAcross = 256;
+constexpr std::int64_t kMostRowsAcross = 1024;
+// Calls that a stage should have, so that threads get even shares, and elements that hide a call.
+constexpr std::int64_t kEnoughCalls = 16;
+constexpr std::int64_t kElementsPerCall = 4096;
+// Elements under which all the rows of a dimension are one block, and a call takes several.
+constexpr std::int64_t kSmallBlock = 1024;
+constexpr std::int64_t kMostStackBytes = 16 << 10;
+// In vector instructions: what ending a row costs each sweep along it.
+constexpr int kRowEndWork = 6;
+
+int row_lanes(const x86::Target& target) { return target.vector_bytes() / 4; }
+
+int segment_columns(RowWalk walk, const x86::Target& target) {
+  return walk == RowWalk::kAlong ? kSegmentVectors * row_lanes(target) : kSegmentColumns;
+}
+
+// Instructions for each element, if vectors run along `dim`.
+double walk_cost(const RowLoops& loops, int dim, int work, int lanes) {
+  double each_vector = work;
+  for (int i = 0; i < std::ssize(loops.operands); ++i) {
+    const kernels::Operand& operand = loops.operands[i];
+    const std::int64_t step = std::abs(operand.strides[dim]) / size_of(operand.dtype);
+    if (loops.varies(i) && step > 1) each_vector += static_cast<double>(step <= lanes ? step : 2L * lanes);
+  }
+  return each_vector * static_cast<double>(kernels::divide_up(loops.extents[dim], lanes)) /
+         static_cast<double>(loops.extents[dim]);
+}
+
+class LaunchPlanner {
+ public:
+  LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine)
+      : loops_(loops),
+        machine_(machine),
+        locals_(std::move(steps.locals)),
+        kernel_(launch_.kernel),
+        along_(walk == RowWalk::kAlong),
+        lanes_(row_lanes(machine.target)),
+        rows_dim_(loops.kept - 1) {
+    kernel_.target = machine.target;
+    kernel_.walk = walk;
+    kernel_.steps = std::move(steps.steps);
+    sweeps_ = std::ranges::count(kernel_.steps, true, &RowStep::sweeps);
+  }
+
+  RowsLaunch plan(double direct_nanoseconds) && {
+    choose_unrolling();
+    launch_.nanoseconds = estimate();
+    choose_counts();
+    place_locals();
+    launch_.direct =
+        launch_.nanoseconds < direct_nanoseconds && launch_.units() == 1 && launch_.scratch_bytes == 0;
+    if (launch_.direct) return std::move(launch_);
+    for (int i = 0; i < operand_count(); ++i)
+      std::tie(kernel_.operands[i].slot, kernel_.operands[i].offset) = std::pair(i, 0);
+    if (streamed_bytes() > machine_.l2_bytes / 2) choose_prefetches();
+    for (int slot = static_cast<int>(launch_.outer.operands.size());
+         kernels::Operand & local : local_operands()) {
+      if (local.slot != Rows::kOnStack) local.slot = slot++;
+    }
+    return std::move(launch_);
+  }
+
+ private:
+  int operand_count() const { return static_cast<int>(loops_.operands.size()); }
+  std::span<kernels::Operand> local_operands() {
+    return std::span(kernel_.operands).subspan(operand_count(), locals_.size());
+  }
+
+  bool is_streamed(int operand) const {
+    return loops_.varies(operand) && (loops_.rows() == 1 || loops_.operands[operand].strides[rows_dim_] != 0);
+  }
+
+  std::int64_t streamed_bytes() const {
+    std::int64_t bytes = 0;
+    for (int i = 0; i < operand_count(); ++i) bytes += is_streamed(i) ? size_of(loops_.operands[i].dtype) : 0;
+    // Enormous stages that broadcast everything would overflow.
+    return bytes * std::min(loops_.points(), std::int64_t{1} << 40);
+  }
+
+  // Of cache, for each row of a block.
+  std::int64_t row_bytes() const {
+    const std::int64_t length = std::min(loops_.row_length(), machine_.l2_bytes);
+    std::int64_t bytes = 0;
+    for (int i = 0; i < operand_count(); ++i)
+      bytes += size_of(loops_.operands[i].dtype) * (is_streamed(i) ? length : 1);
+    for (const RowLocal& local : locals_) bytes += size_of(local.dtype) * (local.varies ? length : 1);
+    return bytes;
+  }
+
+  void choose_unrolling() {
+    const std::int64_t columns = loops_.extents.back();
+    const int segment = segment_columns(kernel_.walk, kernel_.target);
+    const bool is_segmented = columns > segment || columns < loops_.row_length();
+    int heaviest = 0;
+    for (RowStep& step : kernel_.steps) {
+      const int registers = kernel_.target.vector_registers() - kWorkingRegisters;
+      const auto folds = static_cast<int>(step.folds.size());
+      const int live = folds + std::max(1, ir::peak_live_values(step.program) - 1);
+      // Accumulators cannot be spilled, and a segment has its own beside the row's.
+      const int accumulators = along_ && is_segmented ? 2 * folds : folds;
+      step.unroll = std::clamp(
+          std::min(registers / std::max(live, accumulators), kUnrolledWork / 2 / work_of(step.program)), 1,
+          4);
+      if (step.unroll == 3) step.unroll = 2;  // rows are mostly multiples of a power of two
+      if (step.sweeps) heaviest = std::max(heaviest, work_of(step.program));
+    }
+    kernel_.unrolls_columns = !along_ && columns <= kShortRow && columns * heaviest <= kUnrolledWork &&
+                              std::ranges::any_of(loops_.operands, [](const kernels::Operand& operand) {
+                                return std::abs(operand.strides.back()) == size_of(operand.dtype);
+                              });
+    if (kernel_.unrolls_columns ? columns < loops_.row_length() : is_segmented)
+      kernel_.segment = kernel_.unrolls_columns ? kShortRow : segment;
+  }
+
+  double estimate() const {
+    const int dim = vector_dim_of(loops_, kernel_.walk);
+    const auto rows = static_cast<double>(loops_.rows());
+    const auto points = static_cast<double>(loops_.points());
+    double instructions = 0;
+    for (const RowStep& step : kernel_.steps) {
+      const int lanes = step.program.is_wide() ? lanes_ / 2 : lanes_;
+      const int work = work_of(step.program);
+      instructions += step.sweeps
+                          ? points * walk_cost(loops_, dim, work, lanes) + (along_ ? rows * kRowEndWork : 0)
+                          : rows * work / lanes;
+    }
+    if (!kernel_.can_generate()) return 2 * lanes_ * instructions;
+    constexpr double kInstructionsPerNanosecond = 5;
+    return std::max(instructions / kInstructionsPerNanosecond,
+                    machine_.nanoseconds_to_move(static_cast<double>(streamed_bytes())));
+  }
+
+  // Sweeps after the first should find their rows in the cache.
+  std::int64_t block_along() const {
+    std::int64_t rows = sweeps_ > 1 ? machine_.l1_bytes * 5 / 8 / row_bytes() : kMostRowsAlong;
+    if (loops_.points() > kEnoughCalls * kElementsPerCall)
+      rows = std::min(rows, loops_.rows() / kEnoughCalls);
+    rows = std::clamp<std::int64_t>(rows, 1, kMostRowsAlong);
+    return rows >= loops_.extents[rows_dim_] ? rows : std::bit_floor(static_cast<unsigned>(rows));
+  }
+
+  std::int64_t block_across() const {
+    std::int64_t most = std::clamp(loops_.rows() / kEnoughCalls, kFewestRowsAcross, kMostRowsAcross);
+    if (sweeps_ > 1) {
+      const std::int64_t in_l1 = machine_.l1_bytes / 2 / row_bytes();
+      const std::int64_t in_l2 = std::max(machine_.l2_bytes / 2 / row_bytes(), kFewestRowsAcross);
+      most = std::min(most, in_l1 >= 4L * lanes_ ? in_l1 : in_l2);
+    }
+    const std::int64_t extent = loops_.extents[rows_dim_];
+    return kernels::round_up(kernels::divide_up(extent, kernels::divide_up(extent, most)), lanes_);
+  }
+
+  void choose_counts() {
+    const std::int64_t rows = loops_.extents[rows_dim_];
+    const std::int64_t block_elements = rows * loops_.row_length();
+    const bool counts_blocks = rows_dim_ > 0 && block_elements < kSmallBlock;
+    const int split = counts_blocks ? rows_dim_ - 1 : rows_dim_;
+    std::vector<int> dims(loops_.rank());
+    std::iota(dims.begin(), dims.end(), 0);
+    launch_.outer = loops_.select(std::span(dims).first(split));
+    launch_.split_extent = loops_.extents[split];
+    for (const kernels::Operand& operand : loops_.operands)
+      launch_.split_strides.push_back(operand.strides[split]);
+    dims.erase(dims.begin(), dims.begin() + split);
+    if (!counts_blocks) dims.insert(dims.begin(), -1);
+    Loops inner = loops_.select(dims);
+    kernel_.operands = std::move(inner.operands);
+    kernel_.extents = std::move(inner.extents);
+    kernel_.extents[counts_blocks ? Rows::kBlocks : Rows::kRows] = kernels::kCount;
+    launch_.columns = loops_.extents.back();
+    if (counts_blocks) {
+      launch_.granule = kElementsPerCall / block_elements;
+      kernel_.most_rows = static_cast<int>(rows);
+      return;
+    }
+    launch_.granule = along_ ? block_along() : block_across();
+    kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(launch_.granule);
+    kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
+    if (launch_.columns == loops_.row_length() && launch_.columns > kExactColumns) {
+      kernel_.extents.back() = kernels::kSecondCount;
+      kernel_.column_tail = static_cast<int>(launch_.columns % (along_ ? lanes_ : kernel_.segment));
+    }
+  }
+
+  // A stride that is the length of a row must not be in a kernel that takes that length at run time.
+  void mark_if_abutting(int index) {
+    std::vector<std::int64_t>& strides = kernel_.operands[index].strides;
+    if (!along_ || kernel_.extents.back() != kernels::kSecondCount || strides.back() == 0 ||
+        strides[Rows::kRows] != launch_.columns * strides.back()) {
+      return;
+    }
+    strides[Rows::kRows] = 0;
+    kernel_.abutting.push_back(index);
+  }
+
+  void place_locals() {
+    const std::int64_t capacity = kernels::round_up(kernel_.most_rows, lanes_);
+    for (const RowLocal& local : locals_) {
+      kernels::Operand operand{Rows::kOnStack, local.dtype,
+                               std::vector<std::int64_t>(kernel_.extents.size())};
+      std::int64_t bytes = size_of(local.dtype);
+      const auto extend = [&](std::size_t dim, std::int64_t extent) {
+        operand.strides[dim] = std::exchange(bytes, bytes * extent);
+      };
+      if (!along_ || !local.varies) extend(Rows::kRows, capacity);
+      for (std::size_t inner = 1; inner + Rows::kRows < operand.strides.size() && local.varies; ++inner)
+        extend(operand.strides.size() - inner, loops_.extents[loops_.rank() - inner]);
+      if (along_ && local.varies)
+        extend(Rows::kRows, kernel_.extents[Rows::kRows] > 0 ? capacity : launch_.granule);
+      bytes = kernels::round_up(bytes, kernels::kLineBytes);
+      const bool has_fixed_size = !local.varies || kernel_.extents.back() > 0;
+      if (has_fixed_size && kernel_.stack_bytes + bytes <= kMostStackBytes) {
+        operand.offset = std::exchange(kernel_.stack_bytes, kernel_.stack_bytes + static_cast<int>(bytes));
+      } else {
+        operand.slot = 0;  // numbered once the prefetches are known
+        launch_.scratch_offsets.push_back(
+            std::exchange(launch_.scratch_bytes, launch_.scratch_bytes + bytes));
+      }
+      kernel_.operands.push_back(std::move(operand));
+    }
+    for (int i = 0; i < std::ssize(kernel_.operands); ++i) mark_if_abutting(i);
+  }
+
+  // A sweep over cached rows would leave memory idle, so it fetches what another sweep will be the first to
+  // touch: later in this block, or in the next.
+  void choose_prefetches() {
+    if (!along_ || sweeps_ < 2 || row_bytes() > machine_.l1_bytes) return;
+    std::vector<RowStep*> sweeps;
+    for (RowStep& step : kernel_.steps) {
+      if (step.sweeps) sweeps.push_back(&step);
+    }
+    for (int operand = 0; operand < operand_count(); ++operand) {
+      const kernels::Operand& each = loops_.operands[operand];
+      const auto first = std::ranges::find_if(
+          sweeps, [&](const RowStep* step) { return std::ranges::count(step->operands, operand) > 0; });
+      if (!is_streamed(operand) || each.strides.back() != size_of(each.dtype) || first == sweeps.end())
+        continue;
+      const auto idlest = std::ranges::max_element(sweeps, {}, [&](const RowStep* step) {
+        return step == *first ? 0.0
+                              : work_of(step->program) / static_cast<double>(step->prefetches.size() + 1);
+      });
+      (*idlest)->prefetches.push_back(idlest < first ? operand : add_next_block(operand));
+    }
+  }
+
+  // An operand that is one block ahead of another.
+  int add_next_block(int operand) {
+    const auto index = static_cast<int>(kernel_.operands.size());
+    kernel_.operands.push_back(kernels::Operand(kernel_.operands[operand]));
+    kernel_.operands.back().slot = static_cast<int>(launch_.outer.operands.size());
+    if (std::ranges::count(kernel_.abutting, operand) > 0) kernel_.abutting.push_back(index);
+    const std::int64_t stride = launch_.split_strides[operand];
+    launch_.split_strides.push_back(stride);
+    launch_.outer.operands.push_back(kernels::Operand(launch_.outer.operands[operand]));
+    launch_.outer.operands.back().offset += stride * (kernel_.extents[Rows::kRows] > 0 ? 1 : launch_.granule);
+    return index;
+  }
+
+  const RowLoops& loops_;
+  const Machine& machine_;
+  std::vector<RowLocal> locals_;
+  RowsLaunch launch_;
+  Rows& kernel_;
+  bool along_;
+  int lanes_;
+  int rows_dim_;  // of the loops
+  std::int64_t sweeps_ = 0;
+};
+
+}  // namespace
+
+int vector_dim_of(const RowLoops& loops, RowWalk walk) {
+  return walk == RowWalk::kAlong ? loops.rank() - 1 : loops.kept - 1;
+}
+
+RowWalk choose_row_walk(const RowLoops& loops, int work, int sweeps, const x86::Target& target) {
+  const auto cost = [&](RowWalk walk) {
+    return walk_cost(loops, vector_dim_of(loops, walk), work, row_lanes(target));
+  };
+  const double row_ends =
+      static_cast<double>(sweeps * kRowEndWork) / static_cast<double>(loops.extents.back());
+  const bool is_along = loops.rows() == 1 || cost(RowWalk::kAlong) + row_ends <= cost(RowWalk::kAcross);
+  return is_along ? RowWalk::kAlong : RowWalk::kAcross;
+}
+
+std::int64_t count_segments(const RowLoops& loops, RowWalk walk, const x86::Target& target) {
+  const std::int64_t columns = loops.extents.back();
+  return loops.row_length() / columns * kernels::divide_up(columns, segment_columns(walk, target));
+}
+
+RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine,
+                       double direct_nanoseconds) {
+  return LaunchPlanner(loops, std::move(steps), walk, machine).plan(direct_nanoseconds);
+}
+
+}  // namespace shapejit::plan

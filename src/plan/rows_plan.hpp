@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "graph/stage.hpp"
+#include "plan/elementwise_plan.hpp"
+#include "plan/machine.hpp"
+#include "plan/row_blocks.hpp"
+
+namespace shapejit::plan {
+
+// A stage with reductions. Usually it is one kernel, whose rows threads divide. Rows that are too long for an
+// accurate sum, or too few for threads, are cut into chunks that depend on the layout alone; then each step
+// is a launch of its own over all the rows, and further launches fold the chunks' totals.
+struct RowsPlan {
+  std::vector<std::variant<RowsLaunch, ElementwisePlan>> launches;
+  int shared_slot = 0;  // the buffer, past all that the stage names, through which launches hand on values
+  std::int64_t shared_bytes = 0;
+  double nanoseconds = 0;
+  std::string loops;  // for people
+
+  std::string explain() const;
+};
+
+RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds);
+
+}  // namespace shapejit::plan
