@@ -104,6 +104,17 @@ class ScoreSearch {
   int visited_ = 0;
 };
 
+// Models cast their weights to the dtype of the values, which is often the one that they have.
+Source under_idle_casts(const Inference& inference, const Fusion& fusion, Source source) {
+  for (;;) {
+    const ops::Operator* op = inference.node(source.node).op;
+    if (op == nullptr || op->schema.name != "to" || fusion.is_needed(source.node)) return source;
+    const ops::Call call = inference.call(source.node);
+    if (call.dtype(0) != inference.layout(source.node).dtype || ops::is_half(call.dtype(0))) return source;
+    source = argument_source(inference, call, 0, source.axes);
+  }
+}
+
 bool is_softmax_over_keys(const Inference& inference, const Source& weights) {
   const ops::Operator* op = inference.node(weights.node).op;
   const auto rank = static_cast<std::int64_t>(inference.shape(weights.node).size());
@@ -152,7 +163,7 @@ std::optional<AttentionParts> find_attention(const Inference& inference, const F
     return argument_source(inference, call, product.factors[side], product.factor_axes[side]);
   };
   for (std::size_t side = 0; side < 2 && product.sum_rank == 1; ++side) {
-    const Source weights = factor(side);
+    const Source weights = under_idle_casts(inference, fusion, factor(side));
     // Weights that something else needs too are computed once, in full.
     if (!is_softmax_over_keys(inference, weights) || fusion.is_needed(weights.node)) continue;
     AttentionParts parts{.node = node,

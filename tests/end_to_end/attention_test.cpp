@@ -36,6 +36,15 @@ TEST(Attention, MatchesTheReferenceWithAnyOptionsAndLayouts) {
   }
 }
 
+TEST(Attention, MatchesTheReferenceWhenWrittenOut) {
+  for (int seed = 0; seed < case_count(40); ++seed) {
+    Random random(seed);
+    const AttentionSizes sizes = random_attention_sizes(random);
+    const DType dtype = random_float_dtype(random);
+    ASSERT_TRUE(passes(random_written_out_attention(random, dtype, sizes))) << "seed " << seed;
+  }
+}
+
 TEST(Attention, DecodesOverACacheLaidOutByKey) {
   Random random(0);
   for (const auto& [queries, keys] : {std::pair(1, 1100), {3, 530}}) {
@@ -77,6 +86,7 @@ TEST(Attention, SpecialScoresStayInTheirRows) {
                                {-kLargest, -kLargest, 3},
                                {-kLargest, kLargest, 4},
                                {-200, -kInfinity, 2}};
+  constexpr std::int64_t kMaskedRow = 4;
   for (const std::int64_t queries : {8, 24}) {
     Array scores{DType::kF32, {queries, 2}, {}};
     Array expected{DType::kF32, {queries, 1}, {}};
@@ -89,6 +99,8 @@ TEST(Attention, SpecialScoresStayInTheirRows) {
                              c.input(filled(DType::kF32, {2, 3}, 1)),
                              c.input(array_of(DType::kF32, {2, 1}, {2, 4})), c.input(scores)};
     c.output(c.define("scaled_dot_product_attention($0, $1, $2, $3)", inputs, expected));
+    for (std::int64_t i = kMaskedRow; i < queries; i += 8) expected.elements[i] = {kNaN};
+    c.output(c.define("softmax($0 @ $1.mT + $3, -1) @ $2", inputs, expected));
     EXPECT_TRUE(passes(c));
   }
 }
@@ -113,6 +125,31 @@ std::string explanation_of_attention(const std::string& body, const std::vector<
     return function.specialize(inputs, std::vector<Output>(results.begin(), results.end())).explain();
   } catch (const Error& error) {
     return error.what();
+  }
+}
+
+TEST(Attention, WrittenOutItStoresNoScores) {
+  const View x(nullptr, DType::kF32, {4, 1 << 16, 32});
+  for (const char* body : {
+           "softmax(q @ k.mT, -1) @ v",
+           "softmax(30 * tanh(bmm(q, k.mT) / 30), 2) @ v + q",
+           "bmm(softmax(baddbmm(slice(v, 2, 0, 1).mT, q, k.mT, alpha=0.125), -1), v)",
+           "s = q @ k.mT; softmax(where(s > 0, s, s * s), -1) @ v",
+           "i = select(q, 2, 0); softmax(q @ k.mT - abs(unsqueeze(i, 2) - unsqueeze(i, 1)), -1) @ v",
+           "to(softmax(q @ k.mT, -1, f32), f32) @ v",
+           "(v.mT @ softmax(k @ q.mT, 1)).mT",
+       }) {
+    EXPECT_THAT(explanation_of_attention(body, {x, x, x}),
+                testing::AllOf(testing::HasSubstr("stage 1 of 1"), testing::HasSubstr("online softmax")));
+  }
+}
+
+TEST(Attention, WeightsThatAreRoundedOrReturnedAreStored) {
+  const View x(nullptr, DType::kF32, {4, 50, 32});
+  for (const char* body : {"p = softmax(q @ k.mT, -1); p @ v, p",
+                           "to(to(softmax(q @ k.mT, -1), f16), f32) @ v", "softmax(q @ k.mT, -2) @ v"}) {
+    EXPECT_THAT(explanation_of_attention(body, {x, x, x}),
+                testing::AllOf(testing::HasSubstr("stage 1 of"), testing::Not(testing::HasSubstr("online"))));
   }
 }
 
