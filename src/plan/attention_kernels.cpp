@@ -341,7 +341,7 @@ class AttentionDescriber {
   std::int64_t bytes_ahead(Attention::Role role, Heads::Dim across) const {
     const Operand& operand = given_[role];
     return operand.strides[kKeys] *
-           divide_up(Paneling::kStreamAheadBytes, heads_.extent(across) * size_of(operand.dtype));
+           divide_up(result_.ahead_bytes, heads_.extent(across) * size_of(operand.dtype));
   }
 
   // While a panel meets a block, a panel's or a block's part of `source` comes in. For queries and results

@@ -31,13 +31,12 @@ struct Paneling {
   static constexpr int kMostQueries = 48;
   // With many queries: a block's scores stay in the first-level cache, beside a panel's queries or sums.
   static constexpr int kUsualBlockKeys = 96;
-  // With few: how far ahead keys and values are prefetched, in bytes that are used.
-  static constexpr std::int64_t kStreamAheadBytes = 8192;
 
   // A whole panel, which stands for all `whole_panels` of them, and then each narrower one.
   std::vector<Panel> panels;
   std::int64_t whole_panels = 0;
   std::int64_t most_block_keys = 0;
+  std::int64_t ahead_bytes = 0;  // with few queries: the bytes of keys or values that are prefetched ahead
   bool causal = false;
   bool joins_segments = false;
 

@@ -22,8 +22,7 @@ constexpr std::int64_t kFewQueries = 12;
 // A causal panel computes half a square of scores in vain, so it takes at most this part of the queries.
 constexpr std::int64_t kCausalPanels = 16;
 constexpr std::int64_t kStreamedBlockKeys = 512;
-// When heads take turns, each key is a stream through memory, and the processor follows about so many.
-constexpr std::int64_t kTurnKeys = 16;
+constexpr std::int64_t kMostAheadBytes = 8192;
 // With fewer heads than this, threads could run short of work, so the keys are divided as well.
 constexpr std::int64_t kPlentyOfHeads = 32;
 // Starting and joining a segment of this many keys adds about 1% to it.
@@ -40,6 +39,24 @@ bool heads_lie_side_by_side(const Heads& heads) {
          heads.extent(Heads::kKeys) > kFewKeys;
 }
 
+std::int64_t bytes_of_key(const Heads& heads) {
+  return heads.extent(Heads::kDepth) * size_of(heads.loops.operands[Attention::kKey].dtype);
+}
+
+// A Zen fetches far ahead by itself. From keys that lie apart, prefetches that went as far took a third
+// longer.
+std::int64_t stream_ahead_bytes(const Heads& heads, const Machine& machine) {
+  if (!machine.zen) return kMostAheadBytes;
+  const bool abut = heads.loops.operands[Attention::kKey].strides[Heads::kKeys] == bytes_of_key(heads);
+  return abut ? kMostAheadBytes / 2 : kMostAheadBytes / 8;
+}
+
+// When heads take turns, each key is a stream through memory, and the processor follows about so many.
+std::int64_t keys_in_turn(const Heads& heads, const Machine& machine) {
+  constexpr std::int64_t kLongKeyBytes = 512;
+  return machine.zen && bytes_of_key(heads) >= kLongKeyBytes ? 8 : 16;
+}
+
 // Whether vectors can be loaded from the keys and the values, along one dimension or the other.
 bool has_dense_factors(const Heads& heads) {
   return std::ranges::all_of(std::array{Attention::kKey, Attention::kValue}, [&](Attention::Role role) {
@@ -54,6 +71,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
   if (queries <= kFewQueries) {
     result.panels.push_back({.queries = queries, .keys_along_lanes = true});
     result.most_block_keys = kStreamedBlockKeys;
+    result.ahead_bytes = stream_ahead_bytes(heads, machine);
   } else {
     // The queries of a last vector that would be half empty get a panel of their own.
     const std::int64_t few = queries % lanes <= lanes / 2 && has_dense_factors(heads) ? queries % lanes : 0;
@@ -101,8 +119,8 @@ KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, con
   };
   result.group_panels = group_of(kernels.panels_in_head(), kernels.panel_bytes);
   if (kernels.streams() && heads_lie_side_by_side(heads)) {
-    result.group_panels = group_of(heads.outer.points(), 2 * Paneling::kStreamAheadBytes);
-    result.turn_keys = kTurnKeys;
+    result.group_panels = group_of(heads.outer.points(), 2 * kernels.ahead_bytes);
+    result.turn_keys = keys_in_turn(heads, machine);
   }
   if (kernels.streams()) return result;
   // A causal panel's diagonal must lie within one block. Otherwise blocks are of nearly one size.

@@ -50,7 +50,9 @@ void tile_along_stream(Matmul& kernel) {
   constexpr int kFmasInFlight = 8;
   const int accumulators = accumulators_of(kernel.target);
   Matmul::Tile& tile = kernel.tile;
-  tile = {.rows = at_most(std::min(kMostRows, accumulators), kernel.extents[kM]),
+  // Rows that take several tiles anyway leave room for four columns, which fills the registers of AVX2.
+  const int most_rows = kernel.extents[kM] > kMostRows ? at_most(kMostRows, accumulators / 4) : kMostRows;
+  tile = {.rows = at_most(std::min(most_rows, accumulators), kernel.extents[kM]),
           .lanes = lanes_of_sums(kernel),
           .unroll = kAttentionUnroll};
   const auto width = static_cast<int>(
