@@ -120,12 +120,15 @@ def race_functions(
     """With --warm, it only has the peers that compile fill their caches."""
     peers = [peer for peer in peers if session.uses(peer)]
     judge = session.worker(TORCH.launches(setup.threads, setup.avx2)[0])
+    native = [*session.workers(SHAPEJIT, setup.threads, setup.avx2), _loop_worker(session, setup)]
     outcomes = []
     for index, case in enumerate(cases, 1):
         title = f"[{index}/{len(cases)}] {case.name}, {setup}"
         if session.options.warm and not any(peer in COMPILING_PEERS for peer in peers):
             break
         try:
+            for worker in native:  # Their pools warm up in the memory that the inputs are about to fill.
+                worker.start()
             problem = Problem(case, judge)
             entries = _entries(session, problem, setup, peers)
             if session.options.warm:
@@ -163,7 +166,11 @@ def _entries(session: Session, problem: Problem, setup: Setup, peers: Sequence[L
             entries += entries_of(peer, torch_job, "compiled")
         else:
             entries += entries_of(peer, problem.python_job)
-    return [*entries, Entry(LOOP, session.worker(limits_launch(setup.threads, setup.avx2)), problem.loop_job)]
+    return [*entries, Entry(LOOP, _loop_worker(session, setup), problem.loop_job)]
+
+
+def _loop_worker(session: Session, setup: Setup) -> Worker:
+    return session.worker(limits_launch(setup.threads, setup.avx2))
 
 
 def _compile(entries: Sequence[Entry]) -> None:
