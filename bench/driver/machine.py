@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 CPUS = Path("/sys/devices/system/cpu")
+ALREADY_AVX2 = "This processor has no AVX-512, so its usual figures are those of AVX2."
 
 
 @functools.cache

@@ -14,25 +14,46 @@ namespace shapejit::kernels {
 // before it the rows.
 struct Elementwise final : Description {
   enum class Walk : std::uint8_t {
-    kRows,    // vectors run along each row
-    kFlat,    // vectors run on from one short row into the next, `block_rows` rows at a time
-    kTiles,   // inputs that are contiguous down the columns are transposed in registers
-    kStrips,  // the same tiles, taken down each strip of columns, so that those inputs are read in order
+    kRows,   // vectors run along each row
+    kFlat,   // vectors run on from one short row into the next, `block_extent` rows at a time
+    kItems,  // the same across items, the dimension before the rows, and `block_extent` of those at a time
+    kTiles,  // inputs that are contiguous down the columns are transposed in registers
+    // The same for short rows. The last dimensions are rows, items, columns; a vector holds `block_extent`
+    // items.
+    kItemTiles,
+    kStrips,  // the tiles of kTiles, taken down each strip of columns, so that those inputs are read in order
   };
 
   x86::Target target;
   ir::Program program;
-  std::vector<std::int64_t> extents;  // outermost first; with kFlat, the columns are no count
+  std::vector<std::int64_t> extents;  // outermost first; a flat walk has no count inside its first dimension
   std::vector<Operand> operands;      // the program's inputs, then its outputs
   Walk walk = Walk::kRows;
   bool half_vectors = false;  // 256 bits of AVX-512
-  int unroll = 1;             // the copies of the program that are interleaved
-  int block_rows = 1;
-  // With kRows and outputs that are contiguous in rows: whole vectors bypass the caches, and must be aligned.
+  // If not 0: each operand that the walk moves has elements of this size, one or two bytes, and vectors are
+  // full of them. The outputs are then contiguous along a vector.
+  int dense_bytes = 0;
+  int unroll = 1;  // the copies of the program that are interleaved
+  int block_extent = 1;
+  // With kTiles, if not 0: all rows of so many columns are done before the next columns.
+  int panel_columns = 0;
+  // With tiles, if not 0: over all calls, the count's dimension has this extent plus a multiple of
+  // kLineBytes, and only the last call's count is no such multiple.
+  int least_extent = 0;
+  // With outputs that are contiguous along a vector: whole vectors bypass the caches, and must be aligned.
   bool streaming = false;
-  // With kRows: how far ahead each of the first operands is prefetched, or 0. Those that are must be
-  // contiguous.
+  // How far ahead of each block each of the first operands is prefetched, or 0.
   std::vector<std::int64_t> prefetch_bytes;
+
+  // The first of the dimensions that vectors and tiles run across.
+  int first_walked() const {
+    return static_cast<int>(extents.size()) - (walk == Walk::kRows                                ? 1
+                                               : walk == Walk::kItems || walk == Walk::kItemTiles ? 3
+                                                                                                  : 2);
+  }
+  bool has_tiles() const { return walk >= Walk::kTiles; }
+  // With tiles: the rows that use up a cache line of each transposed input.
+  int band_rows() const;
 
   std::string key() const override;
   std::string name() const override;

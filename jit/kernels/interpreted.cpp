@@ -1,6 +1,7 @@
 // What each kind of kernel does, in portable code.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,7 +18,10 @@ using Stream = ir::Interpreter::Stream;
 
 char* address_of(const Operand& operand, void* const* data, std::span<const std::int64_t> index) {
   char* address = static_cast<char*>(data[operand.slot]) + operand.offset;
-  for (std::size_t dim = 0; dim < index.size(); ++dim) address += index[dim] * operand.strides[dim];
+  for (std::size_t dim = 0; dim < index.size(); ++dim) {
+    const int slot = slot_of_stride(operand.strides[dim]);
+    address += index[dim] * (slot < 0 ? operand.strides[dim] : std::bit_cast<std::int64_t>(data[slot]));
+  }
   return address;
 }
 

@@ -10,8 +10,14 @@ int Nest::add(const Operand& operand) {
 }
 
 void Nest::advance(int dim, std::int64_t indices) {
-  for (const Pointer& pointer : pointers_)
-    code_.advance(pointer.gpr, indices * pointer.operand->strides[dim]);
+  for (const Pointer& pointer : pointers_) {
+    const std::int64_t stride = pointer.operand->strides[dim];
+    if (slot_of_stride(stride) < 0) {
+      code_.advance(pointer.gpr, indices * stride);
+    } else {
+      code_.add(pointer.gpr, code_.argument(slot_of_stride(stride)));
+    }
+  }
 }
 
 void Nest::walk_runs(int dim, std::initializer_list<Run> runs, const Body& body) {
@@ -63,6 +69,7 @@ void Nest::walk_count(int dim, int which, std::initializer_list<int> steps, cons
       advance(dim, step);
     });
   }
+  remaining_ = counter;
   if (remainder > 0) code_.if_positive(counter, [&] { body(remainder); });
   for_each_moving([&](x86::Gpr pointer, x86::Gpr saved) { code_.assign(pointer, saved); });
   --depth_;

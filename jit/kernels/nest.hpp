@@ -37,6 +37,8 @@ class Nest {
   // in turn, for as long as they fit; if anything is left after that, it must be `remainder`.
   void walk(int dim, std::int64_t extent, std::initializer_list<int> steps, const Body& body,
             int remainder = 0);
+  // At the start of the body for a count's remainder: how much is really left.
+  x86::Gpr remaining() const { return remaining_; }
 
  private:
   static constexpr std::size_t kTypicalOperands = 8;
@@ -55,6 +57,7 @@ class Nest {
   std::vector<Pointer> pointers_;
   std::array<x86::Gpr, 2> counts_;
   std::array<x86::Gpr, 2> counters_;
+  x86::Gpr remaining_;
   int depth_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -23,6 +24,15 @@ inline constexpr std::int64_t kSecondCount = -2;
 constexpr std::int64_t actual_extent(std::int64_t extent, std::int64_t count, std::int64_t second_count) {
   if (extent == kCount) return count;
   return extent == kSecondCount ? second_count : extent;
+}
+
+// A stride that a kernel takes at run time, from a slot of its data. Its dimension goes one index at a time.
+constexpr std::int64_t stride_in_slot(int slot) { return std::numeric_limits<std::int64_t>::min() + slot; }
+// That slot, or -1 for a stride that is known.
+constexpr int slot_of_stride(std::int64_t stride) {
+  return stride < stride_in_slot(std::numeric_limits<int>::max())
+             ? static_cast<int>(stride - stride_in_slot(0))
+             : -1;
 }
 
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
@@ -43,6 +53,12 @@ struct Operand {
 // Whether memory is contiguous down the columns, where vectors would run along the rows.
 constexpr bool is_transposed(DType dtype, std::int64_t row_stride, std::int64_t column_stride) {
   return row_stride == size_of(dtype) && column_stride != 0 && column_stride != size_of(dtype);
+}
+
+// The same, or the columns are reversed.
+constexpr bool wants_transposing(DType dtype, std::int64_t row_stride, std::int64_t column_stride) {
+  return is_transposed(dtype, row_stride < 0 ? -row_stride : row_stride,
+                       column_stride < 0 ? -column_stride : column_stride);
 }
 
 // The bytes that identify a description.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/operand.hpp"
+
 namespace shapejit::kernels {
 
 Patch Patch::along_row(int row, int first_column, int count) {
@@ -24,6 +26,30 @@ x86::Offsets Patch::offsets(const PointStrides& strides, std::int64_t first) con
                       point.column * strides.column);
   }
   return offsets;
+}
+
+x86::Readable Block::span(const PointStrides& strides, int element_bytes) const {
+  return block_span({items, rows, columns}, strides, element_bytes);
+}
+
+std::vector<std::int64_t> Block::offsets(const PointStrides& strides, int first, int count) const {
+  std::vector<std::int64_t> offsets(count);
+  for (int point = first; point < first + count; ++point) {
+    const int row = point / columns;
+    offsets[point - first] =
+        row / rows * strides.item + row % rows * strides.row + point % columns * strides.column;
+  }
+  return offsets;
+}
+
+std::vector<std::int64_t> Block::lines(const PointStrides& strides) const {
+  std::vector<std::int64_t> all = offsets(strides, 0, points());
+  std::ranges::sort(all);
+  std::vector<std::int64_t> lines;
+  for (const std::int64_t offset : all) {
+    if (lines.empty() || offset >= lines.back() + kLineBytes) lines.push_back(offset);
+  }
+  return lines;
 }
 
 std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each) {

@@ -35,6 +35,20 @@ struct Patch {
   x86::Offsets offsets(const PointStrides& strides, std::int64_t first = 0) const;
 };
 
+// The extents of the points that are computed together.
+struct Block {
+  int items = 1;
+  int rows = 1;
+  int columns = 1;
+
+  int points() const { return items * rows * columns; }
+  x86::Readable span(const PointStrides& strides, int element_bytes) const;
+  // Of `count` points in row-major order, from the `first`.
+  std::vector<std::int64_t> offsets(const PointStrides& strides, int first, int count) const;
+  // An offset for each cache line's worth of memory that it uses.
+  std::vector<std::int64_t> lines(const PointStrides& strides) const;
+};
+
 // A whole block in row-major order, `points_each` to a vector.
 std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each);
 

@@ -1,6 +1,7 @@
 #include "kernels/pointwise.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace shapejit::kernels {
@@ -77,10 +78,18 @@ void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
   }
 }
 
-void Pointwise::hold_shared_rows(x86::Vectors vectors, std::span<const Patch> patches) {
+std::vector<int> Pointwise::shared_inputs() const {
+  std::vector<int> inputs = used_inputs();
+  std::erase_if(inputs, [&](int input) {
+    return sources_[input].level >= 0 ||
+           (axes_.item < 0 ? strides_of(input).row : strides_of(input).item) != 0;
+  });
+  return inputs;
+}
+
+void Pointwise::hold_shared(x86::Vectors vectors, std::span<const Patch> patches) {
   x86::Loader loader(vectors);
-  for (const int input : used_inputs()) {
-    if (sources_[input].level >= 0 || strides_of(input).row != 0) continue;
+  for (const int input : shared_inputs()) {
     for (const Patch& patch : patches)
       held_.push_back({input, patch.offsets(strides_of(input)), load(loader, input, patch)});
   }
@@ -88,11 +97,20 @@ void Pointwise::hold_shared_rows(x86::Vectors vectors, std::span<const Patch> pa
 
 x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
   if (sources_[input].value.valid()) return sources_[input].value;
-  const x86::Offsets offsets = patch.offsets(strides_of(input));
+  const PointStrides strides = strides_of(input);
+  const x86::Offsets offsets = patch.offsets(strides);
   for (const Held& held : held_) {
     if (held.input == input && held.offsets == offsets) return held.value;
   }
-  return loader.gather(program_.inputs[input], nest_.at(pointer_of(input)), offsets);
+  const DType dtype = program_.inputs[input];
+  // The idle lanes of a contiguous load stay zero: what lies in an operand's gaps could be slow to compute
+  // on.
+  if (!readable_ || offsets.has_stride(size_of(dtype)))
+    return loader.gather(dtype, address_of(input), offsets);
+  const bool in_columns =
+      wants_transposing(dtype, strides.row, strides.column) && std::abs(strides.column) >= kLineBytes;
+  return loader.gather(dtype, address_of(input), offsets, readable_->span(strides, size_of(dtype)),
+                       in_columns ? std::abs(strides.column) : 0);
 }
 
 void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int copies,

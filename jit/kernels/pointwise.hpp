@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,15 +34,26 @@ class Pointwise {
   void compute_hoisted(int level, x86::Vectors vectors);
   bool is_wide() const { return program_.is_wide(); }
 
-  // Loads, ahead of a loop over rows, the patches of the inputs that every row shares.
-  void hold_shared_rows(x86::Vectors vectors, std::span<const Patch> patches);
+  // What is left of the program, and the value of an input of it that is hoisted, or else an invalid Vec.
+  const ir::Program& program() const { return program_; }
+  x86::Vec hoisted(int input) const { return sources_[input].value; }
+
+  // The inputs, hoisted ones aside, that are the same for each item, or for each row if there are no items.
+  std::vector<int> shared_inputs() const;
+  // Loads their patches, ahead of the loop over those.
+  void hold_shared(x86::Vectors vectors, std::span<const Patch> patches);
 
   // Gives the value of an input for a patch, or an invalid Vec to have it loaded in the usual way.
   using Override = std::function<x86::Vec(int input, int patch)>;
   // Computes and stores the patches, `copies` at a time.
   void emit(x86::Vectors vectors, std::span<const Patch> patches, int copies, const Override& override = {});
 
-  void stream_stores() { streaming_ = true; }
+  // For the patches to come: whether whole vectors bypass the caches, and a block that may all be read.
+  void stream_stores(bool streams) { streaming_ = streams; }
+  void read_within(const Block& block) { readable_ = block; }
+
+  int output_index(int output) const { return inputs_ + output; }
+  x86::Address address_of(int index) const { return nest_.at(pointer_of(index)); }
   // The nest's index of an input in memory, or of an output counted after the inputs.
   int pointer_of(int index) const { return first_pointer_ + index - register_inputs_; }
   PointStrides strides_of(int index) const;
@@ -76,6 +88,7 @@ class Pointwise {
   int first_pointer_ = 0;
   Axes axes_;
   bool streaming_ = false;
+  std::optional<Block> readable_;
   std::vector<Source> sources_;
   std::vector<Level> levels_;
   std::vector<Held> held_;

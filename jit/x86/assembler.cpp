@@ -227,6 +227,14 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kCopyGpr:
         lea(register_or_scratch(e.immediate), memory(e.address));
         return assign(e.immediate, register_or_scratch(e.immediate));
+      case Mnemonic::kAddGpr:
+        lea(rax, memory(e.address));
+        return with_gpr(e.immediate, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
+      case Mnemonic::kMaskOfCount:
+        with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { imul(rdx, gpr, e.immediate); });
+        mov(rax, -1);
+        bzhi(rax, rax, rdx);
+        return kmovq(Xbyak::Opmask(e.dst.index), rax);
       case Mnemonic::kLoopBegin:
         return begin_loop(e.immediate);
       case Mnemonic::kLoopEnd:

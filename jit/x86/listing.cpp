@@ -107,6 +107,12 @@ void Listing::assign(Gpr to, Gpr from) {
   ++epoch_;
 }
 
+void Listing::add(Gpr to, Gpr bytes) {
+  weigh(to.id);
+  append({.mnemonic = Mnemonic::kAddGpr, .immediate = to.id, .address = at(bytes)});
+  ++epoch_;
+}
+
 Address Listing::frame(int bytes) {
   return {Address::kFrame, std::exchange(frame_bytes_, frame_bytes_ + (bytes + 63) / 64 * 64)};
 }

@@ -130,6 +130,12 @@ class Listing {
   Gpr argument(int source);
   Gpr local() { return argument(GprInfo::kLocal); }
   void assign(Gpr to, Gpr from);
+  void add(Gpr to, Gpr bytes);
+  // A mask register with `bits_each` low bits set for each of `count`, and fewer than 64 in all.
+  Vec mask_of_count(Gpr count, int bits_each) {
+    return define(Vec::kMaskRegister,
+                  {.mnemonic = Mnemonic::kMaskOfCount, .immediate = bits_each, .address = at(count)});
+  }
   Address at(Gpr pointer) const { return {pointer.id, gprs_[pointer.id].pending}; }
   // Costs nothing until a loop begins or ends.
   void advance(Gpr pointer, std::int64_t bytes) { gprs_[pointer.id].pending += bytes; }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "x86/narrow_gather.hpp"
 #include "x86/offsets.hpp"
 #include "x86/vectors.hpp"
 
@@ -17,7 +19,15 @@ class Loader {
   // Lanes past `count` are zero.
   Vec contiguous(DType dtype, Address address, int count);
   Vec broadcast(DType dtype, Address address);
-  Vec gather(DType dtype, Address address, const Offsets& offsets, Readable readable = {});
+  Vec gather(DType dtype, Address address, const Offsets& offsets, Readable readable = {},
+             std::int64_t pitch = 0);
+  // AVX-512 only: as many contiguous elements as a register counts, which are fewer than the lanes.
+  Vec counted(DType dtype, Address address, Gpr count);
+  // For narrow dtypes: `count` gathers, each `stride` bytes after the last, that share their loads.
+  std::vector<Vec> planes(DType dtype, Address address, const Offsets& offsets, int count,
+                          std::int64_t stride, Readable readable);
+  // From a vector full of narrow elements, the `index`th of each word; for f16, the `index`th half of them.
+  Vec part(DType dtype, Vec dense, int index);
   // The 16 bytes at each lane's offset, as one vector for each element in them.
   std::vector<Vec> transposed(DType dtype, Address address, const Offsets& offsets);
 
@@ -32,9 +42,10 @@ class Loader {
   template <class Load>
   Vec shared(std::vector<Loaded>& loaded, const Loaded& key, const Load& load);
   Vec follow(const Gather& plan, DType dtype, Address address, const Offsets& offsets);
-  Vec repeated(Address address, int period_bytes, int bytes);
   Vec by_chunks(Address address, const Offsets& offsets, int element_bytes);
-  Vec read_bytes(Address address, int size, int bytes);
+  NarrowGather plan_narrow(DType dtype, const Offsets& offsets, Readable readable, int planes = 1,
+                           std::int64_t plane_stride = 0) const;
+  Vec finish_narrow(DType dtype, Vec gathered);
   Vec widen(DType dtype, Vec packed);
   Vec finish(DType dtype, Vec widened);
 
@@ -47,9 +58,15 @@ class Loader {
 // The low one or two bytes of each 32-bit lane, side by side.
 Vec pack_lanes(Vectors vectors, Vec words, int element_bytes);
 
+// A mask becomes 0 or 1, so that every dtype has 32- or 64-bit lanes that can be permuted.
+Vec as_lanes(Vectors vectors, DType dtype, Vec value);
+// The inverse of Loader::part, for all parts together.
+Vec join_parts(Vectors vectors, DType dtype, std::span<const Vec> parts);
+
 // Stores values of a dtype's compute type. Only the lanes' own bytes are written.
 // Neighbouring lanes may be the same element, with the same value.
 void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value);
+void store_counted(Vectors vectors, DType dtype, Address address, Gpr count, Vec value);
 void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offsets, Vec value);
 // Past the caches. The address is aligned to the vector that the dtype's lanes fill.
 void store_streaming(Vectors vectors, DType dtype, Address address, Vec value);

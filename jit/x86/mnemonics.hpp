@@ -12,6 +12,7 @@
   X(name##ps, name##ps, form, 4, commutes) X(name##pd, name##pd, form, 8, commutes)
 #define SHAPEJIT_D_Q(X, name, form, commutes) \
   X(name##d, name##d, form, 4, commutes) X(name##q, name##q, form, 8, commutes)
+#define SHAPEJIT_B_W(X, name, commutes) X(name##b, name##b, DAB, 0, commutes) X(name##w, name##w, DAB, 0, commutes)
 #define SHAPEJIT_PLAIN(X, name, form) X(name, name, form, 0, false)
 #define SHAPEJIT_FMA(X, name) \
   SHAPEJIT_PS_PD(X, name##132, DAB, false) SHAPEJIT_PS_PD(X, name##213, DAB, false) SHAPEJIT_PS_PD(X, name##231, DAB, true)
@@ -41,6 +42,10 @@
   SHAPEJIT_PLAIN(X, vpmovzxbd, DB) SHAPEJIT_PLAIN(X, vpmovsxbd, DB) SHAPEJIT_PLAIN(X, vpmovzxwd, DB) \
   SHAPEJIT_PLAIN(X, vpmovsxwd, DB) SHAPEJIT_PLAIN(X, vpmovsxdq, DB) SHAPEJIT_PLAIN(X, vpmovdb, DR) \
   SHAPEJIT_PLAIN(X, vpmovdw, DR) SHAPEJIT_PLAIN(X, vpmovqd, DR) \
+  SHAPEJIT_B_W(X, vpadd, true) SHAPEJIT_B_W(X, vpsub, false) SHAPEJIT_B_W(X, vpmins, true) \
+  SHAPEJIT_B_W(X, vpmaxs, true) SHAPEJIT_B_W(X, vpminu, true) SHAPEJIT_B_W(X, vpmaxu, true) \
+  SHAPEJIT_PLAIN(X, vpunpcklbw, DAB) SHAPEJIT_PLAIN(X, vpunpcklwd, DAB) SHAPEJIT_PLAIN(X, vpunpckhbw, DAB) \
+  SHAPEJIT_PLAIN(X, vpunpckhwd, DAB) X(vpmullw, vpmullw, DAB, 0, true) \
   SHAPEJIT_PLAIN(X, vshufps, DABI) SHAPEJIT_PLAIN(X, vblendps, DABI) SHAPEJIT_PLAIN(X, vpermilps, DBI) \
   SHAPEJIT_PLAIN(X, vpshufb, DAB) SHAPEJIT_PLAIN(X, vpermq, DBI) SHAPEJIT_PLAIN(X, vpsrldq, DRI) \
   SHAPEJIT_PLAIN(X, vperm2f128, DABI) SHAPEJIT_PLAIN(X, vshuff32x4, DABI) \
@@ -94,6 +99,8 @@ enum class Mnemonic : std::uint8_t {
   kClear,
   kAddOffset,
   kCopyGpr,
+  kAddGpr,
+  kMaskOfCount,
   kLoopBegin,
   kLoopEnd,
   kPerLane,
@@ -125,7 +132,8 @@ inline constexpr std::array<Traits, static_cast<std::size_t>(Mnemonic::kPathEnd)
 
 constexpr const Traits& traits_of(Mnemonic mnemonic) { return kTraits[static_cast<std::size_t>(mnemonic)]; }
 
-// The table puts each 64-bit instruction right after its 32-bit twin.
+// The table puts each 64-bit instruction right after its 32-bit twin, and each 16-bit one after its 8-bit
+// twin.
 constexpr Mnemonic sized(Mnemonic narrow, bool wide) {
   return static_cast<Mnemonic>(static_cast<int>(narrow) + (wide ? 1 : 0));
 }

@@ -8,12 +8,14 @@ namespace {
 
 // Windows from the lowest lane up. On the grid, they are the same for every vector that reads the range.
 Windows place_windows(const Offsets& offsets, std::span<const std::int64_t> sorted,
-                      std::int64_t element_bytes, int lanes, Readable readable, bool on_grid) {
+                      std::int64_t element_bytes, int lanes, Readable readable, bool on_grid,
+                      std::int64_t pitch = 0) {
   const std::int64_t window_bytes = lanes * element_bytes;
   Windows windows;
   for (const std::int64_t offset : sorted) {
     if (windows.count > 0 && offset < windows.starts[windows.count - 1] + window_bytes) continue;
-    std::int64_t start = on_grid ? offset - (offset - readable.begin) % window_bytes : offset;
+    const std::int64_t into_run = pitch == 0 ? offset - readable.begin : (offset - readable.begin) % pitch;
+    std::int64_t start = on_grid ? offset - into_run % window_bytes : offset;
     start = std::max(readable.begin, std::min(start, readable.end - window_bytes));
     windows.starts[windows.count] = start;
     windows.lengths[windows.count++] =
@@ -54,7 +56,8 @@ bool Offsets::has_stride(std::int64_t stride, int first, int length) const {
   return true;
 }
 
-Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes, Readable readable) {
+Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes, Readable readable,
+                           std::int64_t pitch) {
   auto storage = offsets.bytes;
   const std::span sorted(storage.data(), offsets.count);
   std::ranges::sort(sorted);
@@ -66,7 +69,7 @@ Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes,
     return {};
   const Windows tight = place_windows(offsets, sorted, element_bytes, lanes, readable, false);
   if (!shared) return tight;
-  const Windows grid = place_windows(offsets, sorted, element_bytes, lanes, readable, true);
+  const Windows grid = place_windows(offsets, sorted, element_bytes, lanes, readable, true, pitch);
   return grid.count <= tight.count ? grid : tight;
 }
 
@@ -80,11 +83,12 @@ int chunk_moves(const Offsets& offsets, int element_bytes) {
   return moves;
 }
 
-Gather plan_gather(const Offsets& offsets, int element_bytes, int lanes, bool avx512, Readable readable) {
+Gather plan_gather(const Offsets& offsets, int element_bytes, int lanes, bool avx512, Readable readable,
+                   std::int64_t pitch) {
   if (offsets.count > 1 && offsets.has_stride(element_bytes)) return {Gather::Kind::kContiguous};
   if (offsets.has_stride(0)) return {Gather::Kind::kBroadcast};
   if (const int period = repeat_period(offsets, element_bytes)) return {Gather::Kind::kRepeated, period};
-  const Windows windows = cover_with_windows(offsets, element_bytes, lanes, readable);
+  const Windows windows = cover_with_windows(offsets, element_bytes, lanes, readable, pitch);
   // AVX-512 takes its first two windows in one permute; AVX2 blends each one in; narrow elements are widened.
   const int permutes = avx512 ? std::max(1, windows.count - 1) : windows.count + (windows.count - 1) / 2;
   const int window_shuffles = permutes + (element_bytes < 4 ? windows.count : 0);

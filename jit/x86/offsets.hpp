@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "x86/shuffles.hpp"
 
@@ -16,6 +17,7 @@ struct Offsets {
   static Offsets strided(int count, std::int64_t first, std::int64_t stride);
 
   std::int64_t operator[](int lane) const { return bytes[lane]; }
+  std::span<const std::int64_t> lanes() const { return std::span(bytes).first(count); }
   void push_back(std::int64_t offset) { bytes[count++] = offset; }
   // Whether the lanes from `first`, up to `length` of them, lie `stride` apart.
   bool has_stride(std::int64_t stride, int first = 0, int length = kMaxLanes) const;
@@ -56,10 +58,13 @@ struct Gather {
   Windows windows;
 };
 
-Gather plan_gather(const Offsets& offsets, int element_bytes, int lanes, bool avx512, Readable readable = {});
+// If `pitch` is not 0, the readable bytes hold runs of contiguous elements that start so far apart.
+Gather plan_gather(const Offsets& offsets, int element_bytes, int lanes, bool avx512, Readable readable = {},
+                   std::int64_t pitch = 0);
 
 // No window is given where the lanes are not a whole number of elements apart.
-Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes, Readable readable);
+Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes, Readable readable,
+                           std::int64_t pitch = 0);
 
 // The inserts or extracts that it takes to move the lanes 16 bytes or one element at a time.
 int chunk_moves(const Offsets& offsets, int element_bytes);

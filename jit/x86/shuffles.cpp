@@ -87,6 +87,10 @@ Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const L
   return result;
 }
 
+Vec shuffle_bytes(Listing& code, Vec source, const BytePicks& picks) {
+  return code.op(vpshufb, source, code.constant(source.bytes, picks.data()));
+}
+
 Vec extract_chunk(Listing& code, Vec vector, int chunk) {
   if (chunk == 0) return vector.as(kChunkBytes);
   return code.resize(kChunkBytes, code.avx512() ? vextractf32x4 : vextractf128, vector, chunk);

@@ -19,6 +19,11 @@ inline constexpr int kAnyLane = -1;
 // The general shuffle, of 4- or 8-byte lanes from vectors of one width.
 Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const LaneMap& map);
 
+// For each byte of a result, the byte that it takes from its own chunk of the source, or kZeroByte.
+using BytePicks = std::array<std::uint8_t, 64>;
+inline constexpr std::uint8_t kZeroByte = 0x80;
+Vec shuffle_bytes(Listing& code, Vec source, const BytePicks& picks);
+
 Vec extract_chunk(Listing& code, Vec vector, int chunk);
 // `source` has B, or the address, of the chunk.
 Vec insert_chunk(Listing& code, Vec vector, int chunk, Instruction source);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 
+#include "x86/bytes.hpp"
 #include "x86/memory.hpp"
 
 namespace shapejit::x86 {
@@ -9,43 +9,12 @@ namespace {
 
 using enum Mnemonic;
 
-// A mask becomes 0 or 1, so that every dtype has 32- or 64-bit lanes that can be permuted.
-Vec as_lanes(Vectors vectors, DType dtype, Vec value) {
-  if (dtype != DType::kBool) return value;
-  return vectors.select(ir::Type::kI32, value, vectors.constant(ir::Type::kI32, 1),
-                        vectors.constant(ir::Type::kI32, 0));
-}
-
 // The elements side by side, as memory has them.
 Vec narrow(Vectors vectors, DType dtype, Vec lanes) {
   if (size_of(dtype) >= 4) return lanes;
   if (dtype == DType::kF16) return vectors.code.resize(vectors.bytes(2), vcvtps2ph, lanes, 0);
   return pack_lanes(vectors, dtype == DType::kBF16 ? vectors.code.op(vpsrld, lanes, 16) : lanes,
                     size_of(dtype));
-}
-
-// Writes `size` bytes from byte `position` of a chunk, in pieces that are aligned within it.
-void write_from_chunk(Listing& code, Address address, Vec chunk, int position, int size) {
-  while (size > 0) {
-    const int piece = std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(size))),
-                               1 << std::countr_zero(position | 16U));
-    switch (piece) {
-      case 16:
-        code.store(vmovups_store, address, chunk);
-        break;
-      case 8:
-        code.store(position == 0 ? vmovsd_store : vmovhps, address, chunk);
-        break;
-      case 4:
-        code.store(position == 0 ? vmovss_store : vpextrd, address, chunk, position / 4);
-        break;
-      default:
-        code.store(piece == 2 ? vpextrw : vpextrb, address, chunk, position / piece);
-    }
-    address = address + piece;
-    position += piece;
-    size -= piece;
-  }
 }
 
 void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int size, Vec packed) {
@@ -80,35 +49,56 @@ void write_masked(Listing& code, Address address, unsigned elements, int size, V
                .address = address});
 }
 
-void write_contiguous(Listing& code, Address address, int count, int size, Vec packed) {
-  const int total = count * size;
-  const bool power_of_two = std::has_single_bit(static_cast<unsigned>(total));
-  if (power_of_two && total >= kChunkBytes) return code.store(vmovups_store, address, packed.as(total));
-  if (power_of_two || !code.avx512())
-    return write_by_chunks(code, address, Offsets::strided(count, 0, size), size, packed);
-  // The narrowest register that holds them crosses the fewest cache lines.
-  const int bytes = std::max(kChunkBytes, static_cast<int>(std::bit_ceil(static_cast<unsigned>(total))));
-  write_masked(code, address, (1U << count) - 1, size, packed.as(bytes));
-}
-
 }  // namespace
+
+Vec as_lanes(Vectors vectors, DType dtype, Vec value) {
+  if (dtype != DType::kBool) return value;
+  return vectors.select(ir::Type::kI32, value, vectors.constant(ir::Type::kI32, 1),
+                        vectors.constant(ir::Type::kI32, 0));
+}
 
 Vec pack_lanes(Vectors vectors, Vec words, int element_bytes) {
   Listing& code = vectors.code;
   if (code.avx512())
     return code.resize(vectors.bytes(element_bytes), element_bytes == 1 ? vpmovdb : vpmovdw, words);
-  std::array<std::uint8_t, 32> picks{};
+  BytePicks picks{};
   for (int i = 0; i < 4 * element_bytes; ++i)
     picks[i] = picks[kChunkBytes + i] = i / element_bytes * 4 + i % element_bytes;
-  const Vec packed = code.op(vpshufb, words, code.constant(words.bytes, picks.data()));
+  const Vec packed = shuffle_bytes(code, words, picks);
   if (words.bytes == kChunkBytes) return packed;
   return code.op(element_bytes == 1 ? vunpcklps : vunpcklpd, packed.as(kChunkBytes),
                  upper_half(code, packed));
 }
 
+Vec join_parts(Vectors vectors, DType dtype, std::span<const Vec> parts) {
+  Listing& code = vectors.code;
+  if (dtype == DType::kF16) {
+    const Vec low = narrow(vectors, dtype, parts[0]).as(vectors.bytes(4));
+    return code.op(code.avx512() ? vinsertf32x8 : vinsertf128, low, narrow(vectors, dtype, parts[1]), 1);
+  }
+  const auto masked = [&](Vec lanes, std::uint32_t bits) {
+    return code.op(vandps, lanes, vectors.constant(ir::Type::kI32, bits));
+  };
+  if (dtype == DType::kBF16)
+    return code.op(vorps, code.op(vpsrld, parts[0], 16), masked(parts[1], 0xFFFF0000));
+  const int bits = 8 * size_of(dtype);
+  Vec dense;
+  for (int index = 0; index < std::ssize(parts); ++index) {
+    Vec lanes = as_lanes(vectors, dtype, parts[index]);
+    if (dtype != DType::kBool && index + 1 < std::ssize(parts)) lanes = masked(lanes, (1U << bits) - 1);
+    dense = index == 0 ? lanes : code.op(vorps, dense, code.op(vpslld, lanes, index * bits));
+  }
+  return dense;
+}
+
+void store_counted(Vectors vectors, DType dtype, Address address, Gpr count, Vec value) {
+  write_counted(vectors.code, address, count, size_of(dtype),
+                narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
+}
+
 void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value) {
-  write_contiguous(vectors.code, address, count, size_of(dtype),
-                   narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
+  write_bytes(vectors.code, address, count * size_of(dtype),
+              narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
 }
 
 void store_streaming(Vectors vectors, DType dtype, Address address, Vec value) {
@@ -138,7 +128,7 @@ void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offse
       elements |= 1U << (windows.map[lane] % vectors.lanes);
     }
     const Vec packed = narrow(vectors, dtype, permute(code, std::span(&lanes, 1), std::max(4, size), map));
-    if (dense) return write_contiguous(code, address + windows.starts[0], offsets.count, size, packed);
+    if (dense) return write_bytes(code, address + windows.starts[0], offsets.count * size, packed);
     write_masked(code, address + windows.starts[window], elements, size, packed);
   }
 }

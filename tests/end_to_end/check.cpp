@@ -77,6 +77,9 @@ class PlacedCase {
 
   void call(const Function& function) const { function.call(inputs_, outputs_); }
   void run_kernel(const Function& function) const { function.specialize(inputs_, outputs_).run(addresses_); }
+  std::string explain(const Function& function) const {
+    return function.specialize(inputs_, outputs_).explain();
+  }
 
   const View& input_view(Case::Id id) const { return tensors_.at(id).view(); }
   const View& output_view(std::size_t i) const { return results_[i]->view(); }
@@ -221,6 +224,10 @@ std::vector<Array> unfused_outputs_of(const Case& c) {
     copy.call({values.at(c.results()[i].term)}, {placed.output_view(i)});
   }
   return placed.read_outputs();
+}
+
+std::string explanation_of(const Case& c) {
+  return PlacedCase(c, Edge::kEnd).explain(Function::parse(c.text()));
 }
 
 }  // namespace shapejit::test

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <string>
 #include <vector>
 
 #include "end_to_end/case.hpp"
@@ -24,5 +25,7 @@ void expect_same_bits_on_any_thread_count(const Case& c);
 std::vector<Array> outputs_of(const Case& c);
 // The same from one call for each operator, with the intermediate results allocated by the library.
 std::vector<Array> unfused_outputs_of(const Case& c);
+// What the case's Kernel says of itself, under the setting in force.
+std::string explanation_of(const Case& c);
 
 }  // namespace shapejit::test

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..function_race import Outcome, race_functions
 from ..libraries import ARRAY_PEERS
-from ..machine import has_avx512
+from ..machine import ALREADY_AVX2, has_avx512
 from ..plot import ratio_chart
 from ..race import Pace
 from ..ratios import group_table, judge_ratios
@@ -40,6 +40,8 @@ def run(session: Session) -> Report:
         series[str(setup)] = {outcome.case.name: outcome.ratio for outcome in outcomes if outcome.ratio}
         report.notes = _versions(session, setup) if setup is setups[0] else report.notes
         session.end_programs()
+    if series and not has_avx512():
+        report.notes.append(ALREADY_AVX2)
     if any(series.values()) and not options.functions:
         groups = {case.group: [c.name for c in cases if c.group == case.group] for case in cases}
         title = "The fastest peer's time over shapejit's"

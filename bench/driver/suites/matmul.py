@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from ..libraries import ONEDNN
-from ..machine import has_flag
+from ..machine import ALREADY_AVX2, has_avx512, has_flag
 from ..matmul_race import Outcome, outcome_table, race_matmuls
 from ..race import Pace
 from ..ratios import group_table, judge_ratios
@@ -32,6 +32,8 @@ def run(session: Session) -> Report:
 
 
 def run_avx2(session: Session) -> Report:
+    if not has_avx512():
+        return Report(notes=[ALREADY_AVX2])
     report = Report()
     for threads in session.options.thread_counts(default=(1,)):
         setup = Setup(threads, avx2=True)

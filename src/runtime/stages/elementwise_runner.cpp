@@ -13,6 +13,8 @@ class ElementwiseRunner final : public StageRunner {
   ElementwiseRunner(const plan::ElementwisePlan& plan, RoutineSource& routines)
       : outer_(plan.outer),
         strides_(plan.split_strides),
+        given_strides_(plan.given_strides),
+        second_count_(plan.second_count),
         extent_(plan.split_extent),
         granule_(plan.granule),
         granules_(kernels::divide_up(extent_, granule_)),
@@ -28,7 +30,9 @@ class ElementwiseRunner final : public StageRunner {
 
   void run(void* const* buffers) const override {
     parallel_for(choose_threads(nanoseconds_), outer_.points() * granules_, [&](Share share) {
-      Pointers data(strides_.size());
+      Pointers data(strides_.size() + given_strides_.size());
+      std::ranges::transform(given_strides_, data.data() + strides_.size(),
+                             [](std::int64_t stride) { return std::bit_cast<void*>(stride); });
       for_each_run(share.begin, share.end, granules_,
                    [&](std::int64_t point, std::int64_t first, std::int64_t length) {
                      data.locate(outer_, buffers, point);
@@ -58,18 +62,27 @@ class ElementwiseRunner final : public StageRunner {
            });
   }
 
+  // The indices before the first output reaches a cache line, or 0 if it never does.
+  std::int64_t count_head(void* output) const {
+    for (std::int64_t head = 0; head < kernels::kLineBytes; ++head) {
+      if (bytes_to_line(offset_by(output, head * strides_[inputs_])) == 0) return head;
+    }
+    return 0;
+  }
+
   void run_kernel(Pointers& data, std::int64_t count) const {
-    if (aligns_ && bytes_to_line(data[inputs_]) != 0) {
-      const std::int64_t head = std::min(count, bytes_to_line(data[inputs_]) / strides_[inputs_]);
+    if (const std::int64_t head = aligns_ ? std::min(count, count_head(data[inputs_])) : 0; head > 0) {
       routine_(data.data(), head);
       advance(data, head);
       count -= head;
     }
-    (can_stream(data) ? *streaming_ : routine_)(data.data(), count);
+    (can_stream(data) ? *streaming_ : routine_)(data.data(), count, second_count_);
   }
 
   plan::Loops outer_;
   std::vector<std::int64_t> strides_;
+  std::vector<std::int64_t> given_strides_;
+  std::int64_t second_count_;
   std::int64_t extent_;
   std::int64_t granule_;
   std::int64_t granules_;
