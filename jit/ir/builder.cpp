@@ -230,7 +230,9 @@ Value Builder::scale(Value x, Value n) {
 }
 
 Value Builder::exponent(Value x) { return unary(Op::kExponent, x); }
-Value Builder::mantissa(Value x) { return unary(Op::kMantissa, x); }
+Value Builder::mantissa(Value x, Negative negative) {
+  return unary(Op::kMantissa, x, static_cast<int>(negative));
+}
 Value Builder::reciprocal_estimate(Value x) { return unary(Op::kReciprocalEstimate, x); }
 Value Builder::rsqrt_estimate(Value x) { return unary(Op::kRsqrtEstimate, x); }
 

@@ -104,9 +104,10 @@ class Builder {
   // These five need Features::exponent_ops. Subnormals count at their true value.
   Value scale(Value x, Value n);       // x * 2^floor(n), rounded once
   Value exponent(Value x);             // floor(log2(|x|)) as a float: -inf for 0, inf for inf
-  Value mantissa(Value x);             // |x| / 2^exponent(x), in [1, 2): 1 for 0 and for inf
   Value reciprocal_estimate(Value x);  // relative error under 2^-14
   Value rsqrt_estimate(Value x);       // relative error under 2^-14
+  // |x| / 2^exponent(x), in [1, 2): 1 for 0 and for inf.
+  Value mantissa(Value x, Negative negative = Negative::kAsMagnitude);
 
   // table[index mod size]. The index is an integer as wide as the entries.
   Value lookup(const Table& table, Value index);
@@ -121,6 +122,7 @@ class Builder {
   Value unary(Op op, Value x, std::uint64_t immediate = 0);
   std::optional<Value> fold(const Instruction& instruction);
   std::optional<Value> simplify(const Instruction& instruction);
+  std::optional<Value> simplify_comparison(const Instruction& comparison);
   Value intern(const Instruction& instruction);
 
   Program program_;

@@ -75,7 +75,8 @@ T scale_lane(T x, T n) {
 }
 
 template <std::floating_point T>
-T mantissa_lane(T x) {
+T mantissa_lane(T x, Negative negative) {
+  if (x < 0 && negative == Negative::kNaN) return std::numeric_limits<T>::quiet_NaN();
   int exponent = 0;
   return x == 0 || std::isinf(x) ? 1 : 2 * std::frexp(std::abs(x), &exponent);
 }
@@ -139,7 +140,7 @@ void evaluate_arithmetic(const Instruction& instruction, Lanes<T> each) {
     case Op::kExponent:
       return each([](T x) { return std::logb(x); });
     case Op::kMantissa:
-      return each([](T x) { return mantissa_lane(x); });
+      return each([&](T x) { return mantissa_lane(x, static_cast<Negative>(instruction.immediate)); });
     case Op::kReciprocalEstimate:
       return each([](T x) { return 1 / x; });
     case Op::kRsqrtEstimate:
@@ -234,6 +235,8 @@ void evaluate(const Instruction& instruction, Type source, std::array<const Lane
       return each([](Lane a, Lane b) { return a ^ b; });
     case Op::kAndNot:
       return each([](Lane a, Lane b) { return a & ~b; });
+    case Op::kXorAnd:
+      return each([](Lane a, Lane b, Lane c) { return a ^ (b & c); });
     case Op::kSelect:
       return each([](Lane mask, Lane a, Lane b) { return mask != 0 ? a : b; });
     default:

@@ -34,6 +34,7 @@ constexpr std::array kOpNames{"input",
                               "not_less",
                               "not_less_equal",
                               "select",
+                              "xor_and",
                               "round",
                               "convert",
                               "bitcast",
@@ -80,6 +81,8 @@ std::string immediate_text(const Program& program, const Instruction& instructio
       return " " + constant_text(instruction.type, instruction.immediate);
     case Op::kRound:
       return std::string(" ") + kRoundingNames[instruction.immediate];
+    case Op::kMantissa:
+      return static_cast<Negative>(instruction.immediate) == Negative::kNaN ? " or NaN under 0" : "";
     case Op::kLookup:
       return std::string(" in ") + instruction.table().name;
     case Op::kRare:

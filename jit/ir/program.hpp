@@ -67,13 +67,14 @@ enum class Op : std::uint8_t {
   kNotLess,
   kNotLessEqual,
   kSelect,
-  kRound,  // immediate: a Rounding
+  kXorAnd,  // a ^ (b & c), which gives a magnitude its sign in one instruction
+  kRound,   // immediate: a Rounding
   kConvert,
   kBitcast,
   kRoundToF16,
   kScale,
   kExponent,
-  kMantissa,
+  kMantissa,  // immediate: a Negative
   kReciprocalEstimate,
   kRsqrtEstimate,
   kLookup,  // immediate: the address of a Table
@@ -81,6 +82,9 @@ enum class Op : std::uint8_t {
 };
 
 enum class Rounding : std::uint8_t { kNearestEven, kDown, kUp, kTowardZero };
+
+// What the mantissa of a number under 0 is.
+enum class Negative : std::uint8_t { kAsMagnitude, kNaN };
 
 // What a target does cheaply, for functions that can be computed in more than one way.
 struct Features {

@@ -1,5 +1,6 @@
 // The rewrites that Builder applies as instructions arrive. None changes a bit of any result.
 #include <cmath>
+#include <utility>
 
 #include "ir/builder.hpp"
 #include "ir/evaluate.hpp"
@@ -32,6 +33,17 @@ bool has_exact_reciprocal(double divisor) {
   return std::abs(std::frexp(divisor, &exponent)) == 0.5 && std::abs(exponent) < 120;
 }
 
+// Compares with a positive bound as sqrt(x) does, in every rounding mode. x / bound lies on the same side of
+// it as the root, and only a near tie needs the root itself, which costs as much as twenty other
+// instructions.
+Value stand_in_for_root(Builder& b, Value x, double bound) {
+  static constexpr RarePath kRoot{"sqrt", [](Builder& inner, Value near, Value) { return inner.sqrt(near); }};
+  constexpr double kTieEpsilons = 8;  // the quotient is off by 2 at most, and the root halves the rest
+  const double epsilon = is_wide(x.type()) ? 0x1p-52 : 0x1p-23;
+  const Value quotient = b.select(x < 0, NAN, x * (1 / bound));
+  return b.rare(b.abs(quotient - bound) < bound * kTieEpsilons * epsilon, quotient, kRoot, x);
+}
+
 }  // namespace
 
 std::optional<Value> Builder::fold(const Instruction& instruction) {
@@ -49,6 +61,20 @@ std::optional<Value> Builder::fold(const Instruction& instruction) {
   Lane result = 0;
   evaluate(instruction, type_of(instruction.args[0]), args, &result, 1);
   return from_bits(instruction.type, result);
+}
+
+std::optional<Value> Builder::simplify_comparison(const Instruction& comparison) {
+  constexpr double kModerate = 0x1p50;  // its square and that square's reciprocal are normal in f32
+  for (const int side : {0, 1}) {
+    const Instruction root = program_.instructions[comparison.args[side]];
+    if (root.op != Op::kSqrt) continue;
+    const std::optional<double> bound = constant_value({this, comparison.args[1 - side]});
+    if (!bound || !(*bound > 1 / kModerate && *bound < kModerate)) continue;
+    Instruction cheaper = comparison;
+    cheaper.args[side] = stand_in_for_root(*this, {this, root.args[0]}, *bound).id();
+    return append(cheaper);
+  }
+  return std::nullopt;
 }
 
 std::optional<Value> Builder::simplify(const Instruction& instruction) {
@@ -99,7 +125,17 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
           return intern(source);
         }
       }
+      for (const auto& [other, masked] : {std::pair(a, b), std::pair(b, a)}) {
+        if (const Instruction source = program_.instructions[masked.id()]; !masks && source.op == Op::kAnd)
+          return intern(
+              {Op::kXorAnd, instruction.type, {other.id(), source.args[0], source.args[1], kNoValue}});
+      }
       break;
+    case Op::kEqual:
+    case Op::kNotEqual:
+    case Op::kLess:
+    case Op::kLessEqual:
+      return simplify_comparison(instruction);
     case Op::kSelect:
       if (is(a, 1) || b.id() == c.id()) return b;
       if (is(a, 0)) return c;

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <numbers>
+#include <vector>
 
 #include "math/coefficients/exp.hpp"
 #include "math/math.hpp"
@@ -50,6 +51,29 @@ Value reconstruct(Builder& b, const ExpScheme& scheme, Rounded n, Value r) {
   return times_power_of_two(b, y, n, scheme.fraction_bits());
 }
 
+// These tables are offset so that one integer addition scales an entry.
+ExpScheme quick_scheme(const Builder& b, Value x) {
+  constexpr ByType<ExpScheme> kFine{{&kExp32F32OffsetPowers, kExp32F32}, {&kExp16F64OffsetPowers, kExp16F64}};
+  constexpr ByType<ExpScheme> kCoarse{{&kExp8F32OffsetPowers, kExp8F32}, {nullptr, kExp1F64}};
+  return fits_registers(b, *kFine.of(x).powers) ? kFine.of(x) : kCoarse.of(x);
+}
+
+// 2^n exp(unit * r)
+QuickExp quick_factors(Builder& b, const ExpScheme& scheme, Rounded n, Value r, double unit) {
+  const Value entry = scheme.powers == nullptr ? constant_like(r, 1) : b.lookup(*scheme.powers, n.bits);
+  std::vector<double> series(scheme.series.size() + 1, 1);
+  double factor = 1;
+  for (std::size_t i = 1; i < series.size(); ++i) series[i] = scheme.series[i - 1] * (factor *= unit);
+  return {as_float(as_bits(entry) + (n.bits << (kFractionBits.of(r) - scheme.fraction_bits()))),
+          polynomial(b, series, r)};
+}
+
+// x + n log(2). The f32 nearest to log(2) happens to be so near that exp(-69) is only 3 ULP the worse for it.
+Value plus_multiple_of_ln2(Builder& b, Value x, Value n) {
+  const Value rough = b.fma(n, kLn2High.of(x), x);
+  return x.type() == Type::kF32 ? rough : b.fma(n, kLn2Low.of(x), rough);
+}
+
 // For |r| up to log(2) / 2.
 Value expm1_near_zero(Builder& b, Value r) { return b.fma(r, r * polynomial(b, kExpm1.of(r), r), r); }
 
@@ -75,6 +99,32 @@ Value precise_exp(Builder& b, Sum x) {
   const Rounded n = round_exponent(b, x.high, std::numbers::log2e, scheme.fraction_bits());
   const Value low = x.low + b.lookup(*kCorrections.of(x.high), n.bits);
   return reconstruct(b, scheme, n, less_multiple_of_ln2(b, x.high, n.value) + low);
+}
+
+QuickExp quick_exp_of_minus(Builder& b, Value x) {
+  const ExpScheme scheme = quick_scheme(b, x);
+  const Rounded n = round_product(b, x, -std::numbers::log2e, scheme.fraction_bits());
+  return quick_factors(b, scheme, n, plus_multiple_of_ln2(b, x, n.value), -1);
+}
+
+QuickExp quick_exp_of_minus(Builder& b, Sum x) {
+  const ExpScheme scheme = quick_scheme(b, x.high);
+  const Rounded n = round_product(b, x.high, -std::numbers::log2e, scheme.fraction_bits());
+  return quick_factors(b, scheme, n, plus_multiple_of_ln2(b, x.high, n.value) + x.low, -1);
+}
+
+QuickExp quick_exp2_of_product(Builder& b, Value x, Value y) {
+  const ExpScheme scheme = quick_scheme(b, x);
+  const Rounded n = round_product(b, x, y, scheme.fraction_bits());
+  return quick_factors(b, scheme, n, b.fms(x, y, n.value), std::numbers::ln2);
+}
+
+QuickExp quick_gaussian(Builder& b, Value x) {
+  const ExpScheme scheme = quick_scheme(b, x);
+  const Rounded n = round_product(b, padded_square(b, x), -std::numbers::log2e / 2, scheme.fraction_bits());
+  // The multiple is exact, so the square is rounded only once little of it is left.
+  const Value rough = b.fma(x, x, b.fma(n.value, 2 * kLn2Short.of(x), kNegligible));
+  return quick_factors(b, scheme, n, b.fma(n.value, 2 * kLn2ShortRest.of(x), rough), -0.5);
 }
 
 Value times_exp(Builder& b, Value factor, Sum x) {

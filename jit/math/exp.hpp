@@ -23,6 +23,19 @@ Value exp_in_range(Builder& b, Sum x);
 // The same with next to no error but the last rounding, so that a result that is a float comes out exactly.
 Value precise_exp(Builder& b, Sum x);
 
+// An exponential to 3 or 4 ULP, as two factors that the caller can fold into its own arithmetic. The result
+// must be normal, or the very first value that overflows.
+struct QuickExp {
+  Value power;
+  Value series;
+};
+
+QuickExp quick_exp_of_minus(Builder& b, Value x);
+QuickExp quick_exp_of_minus(Builder& b, Sum x);
+QuickExp quick_exp2_of_product(Builder& b, Value x, Value y);
+// exp(-x^2 / 2), whose power is exactly 0 where that is 2 to the minus bias.
+QuickExp quick_gaussian(Builder& b, Value x);
+
 // factor * exp(x), with one rounding fewer than the product has. The factor is between 2^-8 and 2.
 Value times_exp(Builder& b, Value factor, Sum x);
 

@@ -71,7 +71,7 @@ struct Rounded {
 
 // Rounds x * factor to a multiple of 2^-fraction_bits, by adding a number so large that the rest drops off.
 // The product must be under 2^21 multiples in f32 and 2^50 in f64.
-Rounded round_product(Builder& b, Value x, double factor, int fraction_bits = 0, int bias = 0);
+Rounded round_product(Builder& b, Value x, Term factor, int fraction_bits = 0, int bias = 0);
 
 // The float whose exponent field is the low bits of an integer.
 inline Value from_exponent_field(Value bits) {
@@ -81,22 +81,18 @@ inline Value from_exponent_field(Value bits) {
 // x * 2^n for a whole n of any size and an x between 1/2 and 4 in magnitude, rounded once.
 Value scale(Builder& b, Value x, Value n);
 
-// |x| = mantissa * 2^exponent with the mantissa in [1, 2). The exponent of 0 is -inf, and that of inf or NaN
-// is itself.
+// |x| = mantissa * 2^exponent with the mantissa in [lowest, 2 lowest). The exponent of 0 is -inf, and that of
+// inf or NaN is itself.
 struct Decomposed {
   Value mantissa;
   Value exponent;
 };
 
-Decomposed decompose(Builder& b, Value x);
+// `lowest` is above 1/2 and at most 1.
+Decomposed decompose(Builder& b, Value x, double lowest = 1);
 
-// The same for less, where x is positive and normal; `fails` marks the lanes in which the result is wrong for
-// |x|. With exponent operations there are none.
-struct QuicklyDecomposed {
-  Decomposed parts;
-  Value fails;
-};
-
-QuicklyDecomposed decompose_quickly(Builder& b, Value x);
+// The same for less, where x is positive and normal.
+Decomposed decompose_normal(Builder& b, Value x, double lowest);
+Value is_not_positive_normal(Value x);
 
 }  // namespace shapejit::math

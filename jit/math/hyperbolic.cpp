@@ -35,12 +35,20 @@ Value cosh(Builder& b, Value x) {
   return half_exp + 0.25 / half_exp;
 }
 
+// With |x| = n log(2) / 2 + r and v = r / tanh(r) - r, exp|2x| = 2^n (1 + 2r / v). So m = v expm1|2x| / 2
+// takes no division, and tanh|x| = m / (m + v).
 Value tanh(Builder& b, Value x) {
-  if (x.type() == Type::kF32) return piecewise(b, best_of(b, kTanh32, kTanh8), b.abs(x)) | sign_of(x);
-  // tanh = t / (t + 2) with t = expm1|2x|.
+  if (x.type() == Type::kF32 && fits_registers(b, *kTanh32F32.center))
+    return piecewise(b, kTanh32F32, b.abs(x)) ^ sign_of(x);
   constexpr double kRoundsToOne = 20;
-  const Value t = scaled_expm1(b, b.min(kRoundsToOne, b.abs(x)) * 2, 0);
-  return (t / (t + 2)) | sign_of(x);
+  const Value a = b.min(kRoundsToOne, b.abs(x));
+  const Rounded n = round_product(b, a, 2 * std::numbers::log2e, 0, kExponentBias.of(x));
+  const Value r = b.fnma(n.value, std::numbers::ln2 / 2, a);
+  const Value square = padded_square(b, r);
+  const Value v = b.fma(square, polynomial(b, kTanhDivisor.of(x), square), 1 - r);
+  const Value power = from_exponent_field(n.bits);
+  const Value m = b.fma(b.fms(power, 0.5, 0.5), v, power * r);
+  return (m / (m + v)) ^ sign_of(x);
 }
 
 // a + sqrt(a^2 + 1) - 1 = a + a^2 / (1 + sqrt(a^2 + 1))

@@ -25,7 +25,10 @@ Arcsine arcsine(Builder& b, Value x) {
 
 // The angle in the first quadrant whose tangent, or where it is steep whose cotangent, is a ratio up to 1.
 Value first_quadrant(Builder& b, Value ratio, Value is_steep) {
-  const Value angle = odd_polynomial(b, kAtan.of(ratio), ratio);
+  // A quotient has half the terms, but AVX-512 divides no more lanes in a cycle than AVX2 does.
+  const bool divides = ratio.type() == Type::kF64 && !b.features().exponent_ops;
+  const Value angle =
+      divides ? odd_rational(b, kAtanRationalF64, ratio) : odd_polynomial(b, kAtan.of(ratio), ratio);
   return b.select(is_steep, kPi / 2 - angle, angle);
 }
 

@@ -11,6 +11,8 @@ struct PreciseLog {
   Value rough;  // within 4%, and right for 0 and inf too
 };
 
+// It takes x decomposed with this lowest mantissa.
+double lowest_for_precise_log(const Builder& b);
 PreciseLog precise_log(Builder& b, Decomposed x);
 
 // log(u + lost), where rounding u lost numerator / denominator of its value.

@@ -1,5 +1,5 @@
-// The activations that are made of the logistic function. Each is written in e = exp(x), with x clamped where
-// the function has met its limits, so that e is 0 at one end and its square is finite at the other.
+// The activations that are made of the logistic function. Each is written in exp(x) or exp(-x), with x
+// clamped where the function has met its limits.
 #include "math/coefficients/logistic.hpp"
 
 #include <cmath>
@@ -19,7 +19,14 @@ constexpr double kSaturation = 42;
 Value above_underflow(Builder& b, Value x) { return b.max(exp_floor(b, x), x); }
 Value unsaturated(Builder& b, Value x) { return b.min(kSaturation, above_underflow(b, x)); }
 
-Value probability(Value odds) { return odds / (odds + 1); }
+// 1 + exp(-x), which is inf at the floor.
+Value logistic_divisor(Builder& b, QuickExp decay) { return b.fma(decay.power, decay.series, 1); }
+
+Value above_logistic_floor(Builder& b, Value x) { return b.max(kLogisticFloor.of(x), x); }
+
+Value logistic_divisor(Builder& b, Value x) {
+  return logistic_divisor(b, quick_exp_of_minus(b, b.min(kSaturation, above_logistic_floor(b, x))));
+}
 
 // The derivative of x sigmoid(u(x)), from exp(u) and x u'.
 Value gated_derivative(Value odds, Value x_times_slope) {
@@ -35,8 +42,8 @@ Value above_gelu_underflow(Builder& b, Value x) {
   return b.max(std::cbrt(exp_floor(b, x) / kGeluCubicHigh.f64), x);
 }
 
-// exp(u), with u in two floats because exp magnifies its rounding a hundredfold.
-Value gelu_odds(Builder& b, Value x) {
+// u in two floats, because exp magnifies its rounding a hundredfold.
+Sum gelu_logit(Builder& b, Value x) {
   const double cubic = kGeluCubicHigh.of(x);
   const double linear = kGeluLinearHigh.of(x);
   const Sum square = padded_product(b, x, x);
@@ -45,7 +52,7 @@ Value gelu_odds(Builder& b, Value x) {
   const Value from_constants = b.fma(square.high, kGeluCubicLow.of(x), kGeluLinearLow.of(x));
   const Value bracket_low = b.fma(square.low, cubic, lost) + from_constants;
   const Sum u = padded_product(b, x, bracket);
-  return exp_in_range(b, Sum{u.high, b.fma(x, bracket_low, u.low)});
+  return {u.high, b.fma(x, bracket_low, u.low)};
 }
 
 // log(1 + exp(-gap)) for a gap that is not negative.
@@ -65,9 +72,9 @@ Sum minus_gap(Builder& b, Value x, Value y, double lowest) {
 
 }  // namespace
 
-Value sigmoid(Builder& b, Value x) { return probability(exp_in_range(b, unsaturated(b, x))); }
+Value sigmoid(Builder& b, Value x) { return 1 / logistic_divisor(b, x); }
 
-Value silu(Builder& b, Value x) { return above_underflow(b, x) * sigmoid(b, x); }
+Value silu(Builder& b, Value x) { return above_logistic_floor(b, x) / logistic_divisor(b, x); }
 
 Value silu_derivative(Builder& b, Value x) {
   return gated_derivative(exp_in_range(b, unsaturated(b, x)), unsaturated(b, x));
@@ -81,14 +88,14 @@ Value mish(Builder& b, Value x) {
 }
 
 Value gelu_tanh(Builder& b, Value x) {
-  const Value above = above_gelu_underflow(b, x);
-  return above * probability(gelu_odds(b, b.min(kGeluSaturation, above)));
+  const Value above = b.max(kGeluTanhFloor.of(x), x);
+  return above / logistic_divisor(b, quick_exp_of_minus(b, gelu_logit(b, b.min(kGeluSaturation, above))));
 }
 
 Value gelu_tanh_derivative(Builder& b, Value x) {
   const Value inside = b.min(kGeluSaturation, above_gelu_underflow(b, x));
   const double linear = kGeluLinearHigh.f64 + kGeluLinearLow.f64;
-  return gated_derivative(gelu_odds(b, inside),
+  return gated_derivative(exp_in_range(b, gelu_logit(b, inside)),
                           inside * b.fma(padded_square(b, inside), 3 * kGeluCubicHigh.f64, linear));
 }
 

@@ -18,6 +18,11 @@ Value horner(Builder& b, Coefficients coefficients, Value x, std::size_t step) {
   return sum;
 }
 
+// The addend costs nothing in an FMA, and keeps a negative factor from turning -0 into +0.
+Value plus_cube_times(Builder& b, Value x, Value factor) {
+  return b.fma(x, b.fma(padded_square(b, x), factor, kNegligible), x);
+}
+
 }  // namespace
 
 Value polynomial(Builder& b, Coefficients coefficients, Value x) {
@@ -29,30 +34,37 @@ Value polynomial(Builder& b, Coefficients coefficients, Value x) {
   return sum;
 }
 
+Value rational(Builder& b, const Rational& function, Value x) {
+  const Value numerator = polynomial(b, function.numerator, x);
+  return numerator / polynomial(b, function.denominator, x);
+}
+
 Value odd_polynomial(Builder& b, Coefficients coefficients, Value x) {
-  const Value square = padded_square(b, x);
-  // The addend costs nothing in an FMA, and keeps a negative coefficient from turning -0 into +0.
-  return b.fma(x, b.fma(square, polynomial(b, coefficients, square), kNegligible), x);
+  return plus_cube_times(b, x, polynomial(b, coefficients, padded_square(b, x)));
+}
+
+Value odd_rational(Builder& b, const Rational& function, Value x) {
+  return plus_cube_times(b, x, rational(b, function, padded_square(b, x)));
 }
 
 bool fits_registers(const Builder& b, const ir::Table& table) {
   return table.size * ir::bits_of(table.type) / 8 <= b.features().register_table_bytes;
 }
 
-const Piecewise& best_of(const Builder& b, const Piecewise& fine, const Piecewise& coarse) {
-  return fits_registers(b, *fine.center) ? fine : coarse;
-}
-
-Value piecewise(Builder& b, const Piecewise& pieces, Value x) {
+Piece piece_at(Builder& b, const Piecewise& pieces, Value x) {
   const Value inside = b.min(pieces.limit, x);
   const Value index =
       b.shift_right_unsigned(as_bits(b.fma(inside, pieces.slope, pieces.offset)), pieces.index_shift);
   const Value t = inside - b.lookup(*pieces.center, index);
-  Value sum = b.lookup(*pieces.columns.back(), index);
-  for (std::size_t i = pieces.columns.size() - 1; i > 0; --i) {
-    sum = b.fma(sum, t, b.lookup(*pieces.columns[i - 1], index));
-  }
-  return sum;
+  Value slope = b.lookup(*pieces.columns.back(), index);
+  for (std::size_t i = pieces.columns.size() - 2; i > 0; --i)
+    slope = b.fma(slope, t, b.lookup(*pieces.columns[i], index));
+  return {inside, t, slope, b.lookup(*pieces.columns[0], index)};
+}
+
+Value piecewise(Builder& b, const Piecewise& pieces, Value x) {
+  const Piece piece = piece_at(b, pieces, x);
+  return b.fma(piece.slope, piece.t, piece.constant);
 }
 
 }  // namespace shapejit::math

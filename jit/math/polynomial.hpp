@@ -13,11 +13,19 @@ using Coefficients = std::span<const double>;
 
 Value polynomial(Builder& b, Coefficients coefficients, Value x);
 
-// x + x^3 P(x^2), the form of an odd function with slope 1. It keeps -0.
-Value odd_polynomial(Builder& b, Coefficients coefficients, Value x);
+struct Rational {
+  Coefficients numerator;
+  Coefficients denominator;
+};
 
-// An f32 function on [0, limit], with a polynomial about the center of each piece. A piece's index is the
-// leading bits of x * slope + offset, so pieces widen with x.
+Value rational(Builder& b, const Rational& function, Value x);
+
+// x + x^3 P(x^2), the form of an odd function with slope 1, and the same with a quotient for P. Both keep -0.
+Value odd_polynomial(Builder& b, Coefficients coefficients, Value x);
+Value odd_rational(Builder& b, const Rational& function, Value x);
+
+// A function on [0, limit], with a polynomial about the center of each piece. A piece's index is in the bits
+// of x * slope + offset: the last ones for even pieces, and the leading ones for pieces that widen with x.
 struct Piecewise {
   double limit;
   double slope;
@@ -30,14 +38,20 @@ struct Piecewise {
 // Whether a lookup in the table is a single permute.
 bool fits_registers(const Builder& b, const ir::Table& table);
 
-// The finer of two versions of a function, if the target looks it up cheaply.
-const Piecewise& best_of(const Builder& b, const Piecewise& fine, const Piecewise& coarse);
+// The polynomial of x's piece is constant + slope * t.
+struct Piece {
+  Value inside;  // x, or the limit
+  Value t;       // its distance from the center
+  Value slope;
+  Value constant;
+};
 
-// Takes an x that is not negative. Past the limit it gives the value at the limit.
+// Both take an x that is not negative. Past the limit they give the value at the limit.
+Piece piece_at(Builder& b, const Piecewise& pieces, Value x);
 Value piecewise(Builder& b, const Piecewise& pieces, Value x);
 
-// For each even piece of [1, 2): a short number near the inverse of its center, and log(1 / inverse) in two
-// parts.
+// For each even piece of [1, 2): a number near the inverse of its center, and log(1 / inverse) in two parts,
+// or in one where `rest` is null.
 struct LogTables {
   const ir::Table* inverse;
   const ir::Table* head;

@@ -19,7 +19,7 @@ Value is_in_range(Builder& b, Sum exponent) { return b.abs(exponent.high) < kExp
 
 // |x|^y for any x and y.
 Value any_magnitude(Builder& b, Value x, Value y) {
-  const PreciseLog logarithm = precise_log(b, decompose(b, x));
+  const PreciseLog logarithm = precise_log(b, decompose(b, x, lowest_for_precise_log(b)));
   const Sum exponent = product(b, y, logarithm.sum);
   const Value rough = y * logarithm.rough;
   const Value extreme = b.select(rough < 0, 0, rough * kInfinity);
@@ -37,9 +37,13 @@ constexpr ir::RarePath kAnyMagnitude{"pow.magnitude", any_magnitude};
 constexpr ir::RarePath kNegativeBase{"pow.sign", factor_for_negative};
 
 Value magnitude(Builder& b, Value x, Value y) {
-  const auto [parts, fails] = decompose_quickly(b, b.features().exponent_ops ? x : b.abs(x));
+  const bool decomposes_all = b.features().exponent_ops;
+  const double lowest = lowest_for_precise_log(b);
+  const Decomposed parts = decomposes_all ? decompose(b, x, lowest) : decompose_normal(b, b.abs(x), lowest);
   const Sum exponent = product(b, y, precise_log(b, parts).sum);
-  return b.rare(fails | ~is_in_range(b, exponent), precise_exp(b, exponent), kAnyMagnitude, x, y);
+  const Value usual = precise_exp(b, exponent);
+  const Value fails = decomposes_all ? b.mask(false) : is_not_positive_normal(b.abs(x));
+  return b.rare(fails | ~is_in_range(b, exponent), usual, kAnyMagnitude, x, y);
 }
 
 std::optional<Value> by_arithmetic(Builder& b, Value x, double y) {

@@ -15,12 +15,16 @@ struct Angle {
   Value n;  // an integer, of which only the low bits count
 };
 
-// Takes out the nearest multiple of turn * pi, where the turn is a power of two. The first step is exact.
+// x - n turn pi, where the turn is a power of two. The first step is exact wherever it cancels.
+Value less_turns(Builder& b, Value x, Value n, double turn) {
+  for (const ByType<double>& part : {kPiHigh, kPiMiddle, kPiLow}) x = b.fnma(n, turn * part.of(x), x);
+  return x;
+}
+
+// Takes out the nearest multiple of turn * pi.
 Angle reduce_moderate(Builder& b, Value x, double turn) {
   const Rounded n = round_product(b, x, std::numbers::inv_pi / turn);
-  Value r = x;
-  for (const ByType<double>& part : {kPiHigh, kPiMiddle, kPiLow}) r = b.fnma(n.value, turn * part.of(x), r);
-  return {r, n.bits};
+  return {less_turns(b, x, n.value, turn), n.bits};
 }
 
 // A sum of f64 numbers, kept as a whole number and a fraction of about 106 bits.
@@ -117,7 +121,14 @@ Value sin(Builder& b, Value x) {
   return for_any_size<sin_of>(b, x, odd_polynomial(b, kSinHalfTurnF32, r) ^ sign_of_parity(n));
 }
 
-Value cos(Builder& b, Value x) { return for_any_size<cos_of>(b, x, cos_of(b, reduce_moderate(b, x, 0.5))); }
+Value cos(Builder& b, Value x) {
+  if (x.type() == Type::kF64) return for_any_size<cos_of>(b, x, cos_of(b, reduce_moderate(b, x, 0.5)));
+  // Likewise, about the zero at (n - 1/2) pi.
+  const Rounded n = round_product(b, b.fma(b.abs(x), std::numbers::inv_pi, 0.5), 1);
+  const Value r = less_turns(b, b.abs(x), n.value - 0.5, 1);
+  return for_any_size<cos_of>(b, x, odd_polynomial(b, kSinHalfTurnF32, r) ^ sign_of_parity(n.bits));
+}
+
 Value tan(Builder& b, Value x) { return for_any_size<tan_of>(b, x, tan_of(b, reduce_moderate(b, x, 0.5))); }
 
 // sinc(n + r) = (-1)^n sinc(r) r / (n + r), and r is exact.

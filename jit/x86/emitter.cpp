@@ -5,12 +5,12 @@
 #include "ir/builder.hpp"
 #include "x86/allocator.hpp"
 #include "x86/memory.hpp"
-#include "x86/operations.hpp"
 
 namespace shapejit::x86 {
 
 std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
   std::vector<Vec> values(program.instructions.size() * copies);
+  word_indices_.clear();
   const auto value_of = [&](ir::ValueId id, int copy) {
     Vec& value = values[id * copies + copy];
     if (value.valid()) return value;
@@ -52,7 +52,7 @@ Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const
         {.mnemonic = sized(mnemonic, ir::is_wide(type)), .tied = args[2], .a = args[0], .b = args[1]});
   };
   constexpr int kSuppressInexact = 8;
-  constexpr int kPositiveInOneToTwo = 4;
+  constexpr std::array kInOneToTwo{4, 12};  // by ir::Negative
   switch (instruction.op) {
     case Op::kFma:
       return fused(vfmadd231ps);
@@ -68,7 +68,7 @@ Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const
     case Op::kExponent:
       return unary(vgetexpps);
     case Op::kMantissa:
-      return unary(vgetmantps, kPositiveInOneToTwo);
+      return unary(vgetmantps, kInOneToTwo[instruction.immediate]);
     case Op::kReciprocalEstimate:
       return unary(vrcp14ps);
     case Op::kRsqrtEstimate:
@@ -81,8 +81,10 @@ Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const
       return convert(vectors, source, type, args[0]);
     case Op::kSelect:
       return vectors.select(type, args[0], args[1], args[2]);
+    case Op::kXorAnd:
+      return xor_and(vectors, type, args[0], args[1], args[2]);
     case Op::kLookup:
-      return look_up(vectors, instruction.table(), args[0]);
+      return look_up(vectors, instruction.table(), args[0], word_indices_);
     case Op::kRare:
       return call_path(vectors, {&instruction.rare_path(), type, vectors.lanes, program.features}, args);
     case Op::kEqual:

@@ -5,6 +5,7 @@
 
 #include "ir/program.hpp"
 #include "x86/machine_code.hpp"
+#include "x86/operations.hpp"
 #include "x86/vectors.hpp"
 
 namespace shapejit::x86 {
@@ -43,6 +44,7 @@ class Emitter {
 
   Listing code_;
   std::vector<Path> paths_;
+  WordIndices word_indices_;
 };
 
 }  // namespace shapejit::x86

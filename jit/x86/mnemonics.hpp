@@ -33,6 +33,7 @@
   SHAPEJIT_D_Q(X, vpsrlv, DAB, false) SHAPEJIT_D_Q(X, vpsrav, DAB, false) SHAPEJIT_D_Q(X, vpsll, DRI, false) \
   SHAPEJIT_D_Q(X, vpsrl, DRI, false) SHAPEJIT_D_Q(X, vpsra, DRI, false) SHAPEJIT_D_Q(X, vpcmpeq, DAB, true) \
   SHAPEJIT_D_Q(X, vpcmpgt, DAB, false) SHAPEJIT_D_Q(X, vpcmp, KABI, false) SHAPEJIT_D_Q(X, vptestm, KAB, true) \
+  SHAPEJIT_D_Q(X, vpternlog, DABI, false) \
   X(vgatherdps, vgatherdps, Gather, 0, false) X(vgatherqpd, vgatherqpd, Gather, 0, false) \
   X(vpmuludq, vpmuludq, DAB, 8, true) X(vdpbf16ps, vdpbf16ps, DAB, 4, true) \
   SHAPEJIT_PLAIN(X, vcvtdq2ps, DB) SHAPEJIT_PLAIN(X, vcvtdq2pd, DB) SHAPEJIT_PLAIN(X, vcvtqq2ps, DR) \

@@ -191,7 +191,17 @@ Vec convert(Vectors vectors, Type from, Type to, Vec x) {
                      x);
 }
 
-Vec look_up(Vectors vectors, const ir::Table& table, Vec index) {
+Vec xor_and(Vectors vectors, Type type, Vec a, Vec b, Vec c) {
+  if (!vectors.code.avx512()) return logic(vectors, Op::kXor, type, a, logic(vectors, Op::kAnd, type, b, c));
+  constexpr int kTruthTable = 0xF0 ^ (0xCC & 0xAA);
+  return vectors.code.define(a.bytes, {.mnemonic = sized(vpternlogd, ir::is_wide(type)),
+                                       .immediate = kTruthTable,
+                                       .tied = a,
+                                       .a = b,
+                                       .b = c});
+}
+
+Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& word_indices) {
   Listing& code = vectors.code;
   const bool wide = ir::is_wide(table.type);
   const int table_bytes = table.size * (wide ? 8 : 4);
@@ -208,8 +218,12 @@ Vec look_up(Vectors vectors, const ir::Table& table, Vec index) {
   };
   Vec selector = index.as(bytes);
   if (wide && !code.avx512()) {
-    const Vec doubled = code.op(vpermilps, code.op(vpaddd, selector, selector), 0b10100000);
-    selector = code.op(vorps, doubled, code.splat(bytes, 8, std::uint64_t{1} << 32U));
+    Vec& words = word_indices[index.id];
+    if (!words.valid()) {
+      const Vec doubled = code.op(vpermilps, code.op(vpaddd, selector, selector), 0b10100000);
+      words = code.op(vorps, doubled, code.splat(bytes, 8, std::uint64_t{1} << 32U));
+    }
+    selector = words;
   }
   const auto permute_from = [&](int offset) {
     if (!code.avx512() || table_bytes <= bytes)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "ir/program.hpp"
 #include "x86/vectors.hpp"
 
@@ -12,7 +14,12 @@ Vec binary(Vectors vectors, ir::Op op, ir::Type type, Vec a, Vec b);
 Vec shift_by_constant(Vectors vectors, ir::Op op, ir::Type type, Vec x, std::uint64_t count);
 Vec compare(Vectors vectors, ir::Op op, ir::Type type, Vec a, Vec b);
 Vec convert(Vectors vectors, ir::Type from, ir::Type to, Vec x);
-Vec look_up(Vectors vectors, const ir::Table& table, Vec index);
+Vec xor_and(Vectors vectors, ir::Type type, Vec a, Vec b, Vec c);
+
+// AVX2 permutes 64-bit entries as pairs of words. These are the words' indices, by the id of the index that
+// they were made from, for lookups in straight-line code to share.
+using WordIndices = std::unordered_map<int, Vec>;
+Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& word_indices);
 
 // accumulator += a * b, in place.
 void multiply_add(Vectors vectors, ir::Type type, Vec accumulator, Vec a, Vec b);

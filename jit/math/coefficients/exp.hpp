@@ -7,6 +7,8 @@ namespace shapejit::math {
 
 inline constexpr ByType<double> kLn2High{0x1.62e43p-1, 0x1.62e42fefa39efp-1};
 inline constexpr ByType<double> kLn2Low{-0x1.05c61p-29, 0x1.abc9e3b39803fp-56};
+inline constexpr ByType<double> kLn2Short{0x1.62e8p-1, 0x1.62e42fefa4p-1};
+inline constexpr ByType<double> kLn2ShortRest{-0x1.e8082ep-16, -0x1.8432a1b0e2634p-43};
 
 // Error: 2^-25.1
 inline constexpr std::array kExp8F32{0x1.000002p0, 0x1.00088ep-1, 0x1.553142p-3};
@@ -47,6 +49,38 @@ inline constexpr std::array kExp1F64{0x1p0,
                                      0x1.71ded0a9d82e8p-19,
                                      0x1.28b0d8cee497fp-22,
                                      0x1.ae0499e06d78cp-26};
+
+// Error: 2^-24.1
+inline constexpr std::array kExp32F32{0x1.0000f6p0, 0x1.000028p-1};
+inline constexpr std::array kExp32F32OffsetPowersEntries{
+    0x1p0F,         0x1.fd9b0ep-1F, 0x1.fb5586p-1F, 0x1.f9301ep-1F, 0x1.f72b84p-1F, 0x1.f54874p-1F,
+    0x1.f387a6p-1F, 0x1.f1e9ep-1F,  0x1.f06fep-1F,  0x1.ef1a74p-1F, 0x1.edea64p-1F, 0x1.ece086p-1F,
+    0x1.ebfdaep-1F, 0x1.eb42b6p-1F, 0x1.eab07ep-1F, 0x1.ea47ecp-1F, 0x1.ea09e6p-1F, 0x1.e9f75ep-1F,
+    0x1.ea1148p-1F, 0x1.ea589ap-1F, 0x1.eace54p-1F, 0x1.eb737cp-1F, 0x1.ec4918p-1F, 0x1.ed503cp-1F,
+    0x1.ee89fap-1F, 0x1.eff77p-1F,  0x1.f199bep-1F, 0x1.f3720ep-1F, 0x1.f5818ep-1F, 0x1.f7c974p-1F,
+    0x1.fa4afap-1F, 0x1.fd0766p-1F};
+inline constexpr ir::Table kExp32F32OffsetPowers{"exp.offset_powers", kExp32F32OffsetPowersEntries};
+inline constexpr std::array kExp8F32OffsetPowersEntries{0x1p0F,         0x1.f72b84p-1F, 0x1.f06fep-1F,
+                                                        0x1.ebfdaep-1F, 0x1.ea09e6p-1F, 0x1.eace54p-1F,
+                                                        0x1.ee89fap-1F, 0x1.f5818ep-1F};
+inline constexpr ir::Table kExp8F32OffsetPowers{"exp.offset_powers", kExp8F32OffsetPowersEntries};
+inline constexpr std::array kExp16F64OffsetPowersEntries{0x1p0,
+                                                         0x1.fb5586cf9890fp-1,
+                                                         0x1.f72b83c7d517bp-1,
+                                                         0x1.f387a6e756238p-1,
+                                                         0x1.f06fe0a31b715p-1,
+                                                         0x1.edea64c123422p-1,
+                                                         0x1.ebfdad5362a27p-1,
+                                                         0x1.eab07dd485429p-1,
+                                                         0x1.ea09e667f3bcdp-1,
+                                                         0x1.ea11473eb0187p-1,
+                                                         0x1.eace5422aa0dbp-1,
+                                                         0x1.ec49182a3f09p-1,
+                                                         0x1.ee89f995ad3adp-1,
+                                                         0x1.f199bdd85529cp-1,
+                                                         0x1.f5818dcfba487p-1,
+                                                         0x1.fa4afa2a490dap-1};
+inline constexpr ir::Table kExp16F64OffsetPowers{"exp.offset_powers", kExp16F64OffsetPowersEntries};
 
 // Error: 2^-32.4
 inline constexpr std::array kPreciseExp8F32{0x1p0, 0x1p-1, 0x1.555c88p-3, 0x1.55588ap-5};

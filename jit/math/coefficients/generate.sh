@@ -1,9 +1,8 @@
 #!/bin/sh
-# Writes NAME.hpp from NAME.sollya, for each NAME given or else for all. Needs Sollya 8 and clang-format,
-# and a few minutes for erf.
+# Writes NAME.hpp from NAME.sollya, for each NAME given or else for all. Needs Sollya 8 and clang-format.
 set -eu
 cd "$(dirname "$0")"
-[ $# -gt 0 ] || set -- erf exp hyperbolic inverse_trig log logistic trig
+[ $# -gt 0 ] || set -- erf exp hyperbolic inverse_trig log logistic normal trig
 
 for name; do
   body=$(cat common.sollya "$name.sollya" | sollya --warnonstderr)

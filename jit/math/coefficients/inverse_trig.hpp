@@ -30,4 +30,17 @@ inline constexpr std::array kAtanF64{
     -0x1.3066efc22a4d7p-10, 0x1.d25b20eda5cb2p-13, -0x1.52c16622abb34p-16};
 inline constexpr ByType<Coefficients> kAtan{kAtanF32, kAtanF64};
 
+// Error: 2^-56.8
+inline constexpr std::array kAtanRationalF64Numerator{-0x1.5555555555555p-2, -0x1.7f0ef1ac1f1d5p-1,
+                                                      -0x1.2d18ed4e43917p-1, -0x1.89e3d46d8ae5fp-3,
+                                                      -0x1.88cdb0064d2a7p-6, -0x1.8efca712d17fap-11};
+inline constexpr std::array kAtanRationalF64Denominator{0x1p0,
+                                                        0x1.6c18020de4088p1,
+                                                        0x1.856c124c321bp1,
+                                                        0x1.8444ad4d1aa0cp0,
+                                                        0x1.69fa12dbb9628p-2,
+                                                        0x1.1269783bb3e5p-5,
+                                                        0x1.ba4caa1a6a57fp-11};
+inline constexpr Rational kAtanRationalF64{kAtanRationalF64Numerator, kAtanRationalF64Denominator};
+
 }  // namespace shapejit::math

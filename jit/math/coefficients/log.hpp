@@ -14,57 +14,8 @@ inline constexpr ByType<double> kLog2ELow{0x1.4ae0bep-26, 0x1.777d0ffda0d23p-56}
 inline constexpr ByType<double> kLog10EHigh{0x1.bcb7bp-2, 0x1.bcb7b1526e50ep-2};
 inline constexpr ByType<double> kLog10ELow{0x1.526e5p-26, 0x1.95355baaafad3p-57};
 
-inline constexpr std::array kLog8F32InverseEntries{0x1p0F,    0x1.ap-1F, 0x1.8p-1F, 0x1.6p-1F,
-                                                   0x1.4p-1F, 0x1.2p-1F, 0x1.2p-1F, 0x1p-1F};
-inline constexpr ir::Table kLog8F32Inverse{"log.inverse", kLog8F32InverseEntries};
-inline constexpr std::array kLog8F32HeadEntries{0.0F,         0x1.a93cp-3F, 0x1.2696p-2F, 0x1.7faep-2F,
-                                                0x1.e148p-2F, 0x1.2696p-1F, 0x1.2696p-1F, 0x1.62e4p-1F};
-inline constexpr ir::Table kLog8F32Head{"log.head", kLog8F32HeadEntries};
-inline constexpr std::array kLog8F32RestEntries{0.0F,
-                                                0x1.69e456p-18F,
-                                                0x1.089a6ep-21F,
-                                                0x1.a3bd82p-18F,
-                                                0x1.4344e4p-19F,
-                                                0x1.089a6ep-20F,
-                                                0x1.089a6ep-20F,
-                                                0x1.7f7d1cp-20F};
-inline constexpr ir::Table kLog8F32Rest{"log.rest", kLog8F32RestEntries};
-inline constexpr LogTables kLog8F32{&kLog8F32Inverse, &kLog8F32Head, &kLog8F32Rest};
-
-// Error: 2^-27
-inline constexpr std::array kLog8F32Series{-0x1.ffffecp-2, 0x1.55546ap-2, -0x1.0027eep-2, 0x1.9c925ap-3,
-                                           -0x1.3755d4p-3};
-
-inline constexpr std::array kLog16F32InverseEntries{
-    0x1p0F,    0x1.dp-1F, 0x1.cp-1F, 0x1.ap-1F, 0x1.9p-1F, 0x1.8p-1F, 0x1.7p-1F, 0x1.6p-1F,
-    0x1.5p-1F, 0x1.4p-1F, 0x1.3p-1F, 0x1.3p-1F, 0x1.2p-1F, 0x1.1p-1F, 0x1.1p-1F, 0x1p-1F};
-inline constexpr ir::Table kLog16F32Inverse{"log.inverse", kLog16F32InverseEntries};
-inline constexpr std::array kLog16F32HeadEntries{0.0F,         0x1.933p-4F,  0x1.1178p-3F, 0x1.a93cp-3F,
-                                                 0x1.f99p-3F,  0x1.2696p-2F, 0x1.522ap-2F, 0x1.7faep-2F,
-                                                 0x1.af52p-2F, 0x1.e148p-2F, 0x1.0ae7p-1F, 0x1.0ae7p-1F,
-                                                 0x1.2696p-1F, 0x1.43d9p-1F, 0x1.43d9p-1F, 0x1.62e4p-1F};
-inline constexpr ir::Table kLog16F32Head{"log.head", kLog16F32HeadEntries};
-inline constexpr std::array kLog16F32RestEntries{0.0F,
-                                                 0x1.797566p-18F,
-                                                 0x1.d044fcp-20F,
-                                                 0x1.69e456p-18F,
-                                                 0x1.c6cb3cp-19F,
-                                                 0x1.089a6ep-21F,
-                                                 0x1.c0e714p-19F,
-                                                 0x1.a3bd82p-18F,
-                                                 0x1.2a491ap-19F,
-                                                 0x1.4344e4p-19F,
-                                                 0x1.b8b416p-19F,
-                                                 0x1.b8b416p-19F,
-                                                 0x1.089a6ep-20F,
-                                                 0x1.fe5f24p-18F,
-                                                 0x1.fe5f24p-18F,
-                                                 0x1.7f7d1cp-20F};
-inline constexpr ir::Table kLog16F32Rest{"log.rest", kLog16F32RestEntries};
-inline constexpr LogTables kLog16F32{&kLog16F32Inverse, &kLog16F32Head, &kLog16F32Rest};
-
-// Error: 2^-32.9
-inline constexpr std::array kPow16F32Series{0x1.555552p-2, -0x1.00034p-2, 0x1.99f5f4p-3, -0x1.43159ap-3};
+inline constexpr ByType<double> kLog10Of2High{0x1.344134p-2, 0x1.34413509f79fep-2};
+inline constexpr ByType<double> kLog10Of2Low{0x1.09f79ep-26, 0x1.e623e2566b02dp-55};
 
 inline constexpr std::array kLog32F32InverseEntries{
     0x1p0F,     0x1.e8p-1F, 0x1.d8p-1F, 0x1.dp-1F,  0x1.cp-1F,  0x1.b8p-1F, 0x1.a8p-1F, 0x1.ap-1F,
@@ -119,23 +70,6 @@ inline constexpr std::array kLog32F32Series{-0x1.00003p-1, 0x1.5569b8p-2, -0x1.f
 
 // Error: 2^-32
 inline constexpr std::array kPow32F32Series{0x1.5555cap-2, -0x1.000fd6p-2, 0x1.8fd18ap-3};
-
-inline constexpr std::array kLog4F64InverseEntries{0x1p0, 0x1.8p-1, 0x1.4p-1, 0x1p-1};
-inline constexpr ir::Table kLog4F64Inverse{"log.inverse", kLog4F64InverseEntries};
-inline constexpr std::array kLog4F64HeadEntries{0.0, 0x1.269621134d8p-2, 0x1.e148a1a272p-2,
-                                                0x1.62e42fefa38p-1};
-inline constexpr ir::Table kLog4F64Head{"log.head", kLog4F64HeadEntries};
-inline constexpr std::array kLog4F64RestEntries{0.0, 0x1.c93c1df5bb3b6p-45, 0x1.b36537e3375b2p-44,
-                                                0x1.ef35793c7673p-45};
-inline constexpr ir::Table kLog4F64Rest{"log.rest", kLog4F64RestEntries};
-inline constexpr LogTables kLog4F64{&kLog4F64Inverse, &kLog4F64Head, &kLog4F64Rest};
-
-// Error: 2^-55
-inline constexpr std::array kLog4F64Series{
-    -0x1.0000000000005p-1, 0x1.555555555593p-2,  -0x1.fffffffffb32ap-3, 0x1.999999983706bp-3,
-    -0x1.555555575af9p-3,  0x1.24924a76202dbp-3, -0x1.00000376019aap-3, 0x1.c71b61fbf0011p-4,
-    -0x1.9993884d3193bp-4, 0x1.748595579ec5fp-4, -0x1.56f400e44ba22p-4, 0x1.3c3758babd3ddp-4,
-    -0x1.0481223c0cf1ep-4, 0x1.03ece41e1908fp-5};
 
 inline constexpr std::array kLog16F64InverseEntries{
     0x1p0,    0x1.dp-1, 0x1.cp-1, 0x1.ap-1, 0x1.9p-1, 0x1.8p-1, 0x1.7p-1, 0x1.6p-1,
@@ -261,6 +195,67 @@ inline constexpr LogTables kLog32F64{&kLog32F64Inverse, &kLog32F64Head, &kLog32F
 inline constexpr std::array kPow32F64Series{
     0x1.5555555555562p-2, -0x1.00000000007e6p-2, 0x1.999999994afdap-3, -0x1.5555552ac6e17p-3,
     0x1.24924c3407decp-3, -0x1.00023e75d8c4p-3,  0x1.c736a4b746739p-4, -0x1.865f1bd1631a2p-4};
+
+inline constexpr std::array kShortLog32F32InverseEntries{
+    0x1p0F,         0x1.e9108ap-1F, 0x1.dacd28p-1F, 0x1.cd742cp-1F, 0x1.c0d704p-1F, 0x1.b4ddc2p-1F,
+    0x1.a9885ep-1F, 0x1.9ed3e6p-1F, 0x1.949922p-1F, 0x1.8ac862p-1F, 0x1.8193acp-1F, 0x1.78a7f4p-1F,
+    0x1.7019cp-1F,  0x1.681b4p-1F,  0x1.604b7cp-1F, 0x1.58d84cp-1F, 0x1.51ce3ap-1F, 0x1.4b09b2p-1F,
+    0x1.4476a8p-1F, 0x1.3e329p-1F,  0x1.3805f2p-1F, 0x1.322c0ap-1F, 0x1.2c9d36p-1F, 0x1.272788p-1F,
+    0x1.21f668p-1F, 0x1.1cee5ep-1F, 0x1.181cfep-1F, 0x1.13595p-1F,  0x1.0ed8ap-1F,  0x1.0a71ap-1F,
+    0x1.0631aap-1F, 0x1p-1F};
+inline constexpr ir::Table kShortLog32F32Inverse{"log.inverse", kShortLog32F32InverseEntries};
+inline constexpr std::array kShortLog32F32HeadEntries{
+    0.0F,           0x1.777088p-5F, 0x1.34f406p-4F, 0x1.a9bfdp-4F,  0x1.0da2e6p-3F, 0x1.45033ap-3F,
+    0x1.7ad84cp-3F, 0x1.af0656p-3F, 0x1.e2293cp-3F, 0x1.0a3a9p-2F,  0x1.2263ep-2F,  0x1.3a5c26p-2F,
+    0x1.51e33cp-2F, 0x1.685f04p-2F, 0x1.7ed424p-2F, 0x1.94b722p-2F, 0x1.a9d5aap-2F, 0x1.be8edcp-2F,
+    0x1.d31966p-2F, 0x1.e71168p-2F, 0x1.fb2208p-2F, 0x1.074246p-1F, 0x1.10a37ap-1F, 0x1.1a05dcp-1F,
+    0x1.231bfep-1F, 0x1.2c124ep-1F, 0x1.34cd8ap-1F, 0x1.3d9616p-1F, 0x1.46072ep-1F, 0x1.4e6b22p-1F,
+    0x1.56a69ep-1F, 0x1.62e43p-1F};
+inline constexpr ir::Table kShortLog32F32Head{"log.head", kShortLog32F32HeadEntries};
+inline constexpr LogTables kShortLog32F32{&kShortLog32F32Inverse, &kShortLog32F32Head, nullptr};
+
+// Error: 2^-30.2
+inline constexpr std::array kLogOfQuotientF32{0x1.55557ap-1, 0x1.995ed6p-2, 0x1.31e096p-2};
+
+// Error: 2^-59.4
+inline constexpr std::array kLogOfQuotientF64{
+    0x1.5555555555594p-1, 0x1.999999997f6f8p-2, 0x1.249249424137p-2, 0x1.c71c51d01b16cp-3,
+    0x1.74664992e5113p-3, 0x1.39a0bb5f6a829p-3, 0x1.2f0edc758866cp-3};
+inline constexpr ByType<Coefficients> kLogOfQuotient{kLogOfQuotientF32, kLogOfQuotientF64};
+
+// Error: 2^-37.6
+inline constexpr std::array kLogNearCenterF32{0x1.555552p-4, 0x1.99f80ap-7};
+
+// Error: 2^-70.2
+inline constexpr std::array kLogNearCenterF64{0x1.5555555555555p-4, 0x1.999999999af07p-7,
+                                              0x1.24924916d4043p-9, 0x1.c71cd7033d074p-12,
+                                              0x1.7436c1c32dd56p-14};
+inline constexpr ByType<Coefficients> kLogNearCenter{kLogNearCenterF32, kLogNearCenterF64};
+inline constexpr std::array kLogOfCenterF32HeadEntries{
+    0.0F, 0x1.e27p-4F, 0x1.c8fcp-3F, 0x1.4618p-2F, 0x1.9f32p-2F, 0x1.f128p-2F, 0x1.1e85p-1F, 0x1.41d8p-1F};
+inline constexpr ir::Table kLogOfCenterF32Head{"log.head", kLogOfCenterF32HeadEntries};
+inline constexpr std::array kLogOfCenterF32RestEntries{
+    0.0F,           0x1.db8abcp-22F, 0x1.be3cd4p-18F, 0x1.78438cp-19F, 0x1.f65fccp-21F,
+    0x1.ebf5ep-19F, 0x1.ebce08p-18F, 0x1.fd08cep-18F};
+inline constexpr ir::Table kLogOfCenterF32Rest{"log.rest", kLogOfCenterF32RestEntries};
+inline constexpr std::array kLogOfCenterF64HeadEntries{0.0,
+                                                       0x1.e27076e2aep-4,
+                                                       0x1.c8ff7c79a9p-3,
+                                                       0x1.4618bc21c58p-2,
+                                                       0x1.9f323ecbf98p-2,
+                                                       0x1.f128f5fafp-2,
+                                                       0x1.1e85f5e704p-1,
+                                                       0x1.41d8fe8467p-1};
+inline constexpr ir::Table kLogOfCenterF64Head{"log.head", kLogOfCenterF64HeadEntries};
+inline constexpr std::array kLogOfCenterF64RestEntries{0.0,
+                                                       0x1.2e5e9ea87ffe2p-44,
+                                                       0x1.443584bb03de6p-44,
+                                                       0x1.b09f42decdecdp-44,
+                                                       0x1.2fcada35d9bdp-48,
+                                                       0x1.bb2cd720ec44cp-44,
+                                                       0x1.a07bd8b34be7cp-46,
+                                                       0x1.5732325e617a3p-44};
+inline constexpr ir::Table kLogOfCenterF64Rest{"log.rest", kLogOfCenterF64RestEntries};
 
 // Error: 2^-27.7
 inline constexpr std::array kLog1pOfFractionF32{0x1.5555p-4, 0x1.99d28p-7, 0x1.1eb69cp-9, 0x1.1ef38p-11};

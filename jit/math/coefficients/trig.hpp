@@ -30,7 +30,7 @@ inline constexpr std::array kTanF64{0x1.55555555554bcp-2,   0x1.111111111ba28p-3
 inline constexpr ByType<Coefficients> kTan{kTanF32, kTanF64};
 
 // Error: 2^-27.1
-inline constexpr std::array kSinHalfTurnF32{-0x1.55554cp-3, 0x1.110ed6p-7, -0x1.9f6fbp-13, 0x1.5db1bp-19};
+inline constexpr std::array kSinHalfTurnF32{-0x1.55554cp-3, 0x1.110ecp-7, -0x1.9f6b94p-13, 0x1.5d7914p-19};
 
 // Error: 2^-32.5
 inline constexpr std::array kCosF32{-0x1p-1, 0x1.555548p-5, -0x1.6c0b12p-10, 0x1.999f4ep-16};
