@@ -11,6 +11,7 @@ shapejit_compile_options(shapejit_accuracy)
 shapejit_unity_build(shapejit_accuracy)
 # The sweep is mostly short loops that must vectorize.
 target_compile_options(shapejit_accuracy PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
+target_compile_definitions(shapejit_accuracy PRIVATE SHAPEJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_include_directories(shapejit_accuracy SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(shapejit_accuracy PRIVATE test_support ${MPFR_LIBRARY})
 add_test(NAME accuracy COMMAND shapejit_accuracy --quick)

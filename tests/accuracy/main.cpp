@@ -9,18 +9,20 @@
 #include <string>
 
 #include "measurement.hpp"
+#include "page.hpp"
 #include "progress.hpp"
 
 namespace shapejit::accuracy {
 namespace {
 
 constexpr const char* kUsage =
-    R"(usage: shapejit_accuracy [--quick] [--seconds N] [--state FILE] [FUNCTION...]
+    R"(usage: shapejit_accuracy [--quick | --publish] [--seconds N] [--state FILE] [FUNCTION...]
 
-Measures the math functions' worst errors on each instruction set that this processor runs, and prints them as
-the table of docs/accuracy.md. Unary f32 functions get all 2^32 inputs; the rest get seeded samples.
+Measures the math functions' worst errors on AVX2 and AVX-512, and prints them as the table
+of docs/accuracy.md. Unary f32 functions get all 2^32 inputs; the rest get seeded samples.
 
   --quick       a few samples of everything, on the interpreter too, with no state
+  --publish     put the table in docs/accuracy.md, once every function is finished and within bounds
   --seconds N   stop after about N seconds; the next run goes on from there
   --state FILE  where progress is kept (default: accuracy.state beside this program)
 
@@ -38,6 +40,7 @@ constexpr std::chrono::seconds kSaveInterval{10};
 
 struct Options {
   bool quick = false;
+  bool publish = false;
   bool help = false;
   double seconds = INFINITY;
   std::string state;
@@ -45,7 +48,8 @@ struct Options {
 };
 
 Options parse_options(int argc, char** argv) {
-  const std::array<option, 5> known{{{"quick", 0, nullptr, 'q'},
+  const std::array<option, 6> known{{{"quick", 0, nullptr, 'q'},
+                                     {"publish", 0, nullptr, 'p'},
                                      {"seconds", 1, nullptr, 's'},
                                      {"state", 1, nullptr, 'f'},
                                      {"help", 0, nullptr, 'h'},
@@ -57,6 +61,9 @@ Options parse_options(int argc, char** argv) {
     switch (flag) {
       case 'q':
         options.quick = true;
+        break;
+      case 'p':
+        options.publish = true;
         break;
       case 'h':
         options.help = true;
@@ -79,6 +86,8 @@ Options parse_options(int argc, char** argv) {
       throw std::runtime_error("no function is named " + name + "; see docs/accuracy.md");
     options.functions.push_back(*found);
   }
+  if (options.publish && (options.quick || !options.functions.empty()))
+    throw std::runtime_error("--publish takes the whole measurement of every function");
   if (options.functions.empty()) options.functions.assign(all_functions().begin(), all_functions().end());
   return options;
 }
@@ -86,22 +95,25 @@ Options parse_options(int argc, char** argv) {
 // One function in one dtype, on each instruction set.
 class Measurement {
  public:
-  Measurement(const Function& function, DType dtype, std::span<const x86::Isa> isas, bool quick,
-              ProgressByName& all)
+  Measurement(const Function& function, DType dtype, Variants variants, bool quick, ProgressByName& all)
       : function_(function), dtype_(dtype), progress_(all[name()]) {
-    for (const x86::Isa isa : isas) evaluators_.emplace_back(function.build, dtype, isa);
+    for (const test::MathVariant& variant : variants) {
+      const test::MathEvaluator evaluator(function.build, dtype, variant);
+      if (evaluators_.empty() || !evaluator.repeats(evaluators_.back())) evaluators_.push_back(evaluator);
+    }
     const bool is_swept = dtype == DType::kF32 && function.is_unary();
     sample_steps_ = quick || is_swept ? kQuickSampleSteps : kSampleSteps;
     steps_ = sample_steps_ + (is_swept ? (quick ? kQuickSweepSteps : kSweepSteps) : 0);
     const std::uint64_t now = quick ? 0 : fingerprint();
-    if (progress_.fingerprint != now || progress_.worst.size() != isas.size()) {
-      progress_ = {.fingerprint = now, .worst = std::vector<Worst>(isas.size())};
+    if (progress_.fingerprint != now || progress_.worst.size() != evaluators_.size()) {
+      progress_ = {.fingerprint = now, .worst = std::vector<Worst>(evaluators_.size())};
     }
   }
 
   std::string name() const { return std::string(function_.name) + "." + std::string(name_of(dtype_)); }
   const Function& function() const { return function_; }
   const std::vector<Worst>& worst() const { return progress_.worst; }
+  std::string_view variant_name(std::size_t index) const { return evaluators_[index].variant().name; }
   double share_done() const { return static_cast<double>(progress_.steps) / static_cast<double>(steps_); }
 
   void step() {
@@ -145,41 +157,29 @@ class Measurement {
   std::int64_t steps_;
 };
 
-void print_input(std::FILE* stream, const Function& function, const Worst& worst) {
-  std::fprintf(stream, "`%a`", worst.x);
-  if (!function.is_unary()) std::fprintf(stream, ", `%a`", worst.y);
-}
-
 // The measurements come in pairs, f32 and f64. A cell has the worst of the instruction sets.
-void print_table(std::span<const Measurement> measurements) {
-  std::puts("| Function | Bound | f32 worst | at | f64 worst | at |\n|---|---|---|---|---|---|");
-  for (std::size_t i = 0; i < measurements.size(); i += 2) {
-    const Function& function = measurements[i].function();
-    std::printf("| `%s` | %g |", std::string(function.name).c_str(), function.bound);
-    for (const Measurement& measurement : measurements.subspan(i, 2)) {
-      const Worst worst = std::ranges::max(measurement.worst(), {}, &Worst::ulp);
-      std::printf(" %.2f | ", std::ceil(worst.ulp * 100) / 100);
-      if (worst.ulp > 0) print_input(stdout, function, worst);
-      std::printf(" |");
-    }
-    std::puts("");
-  }
+std::string table_of(std::span<const Measurement> measurements, Variants variants) {
+  const auto worst = [&](std::size_t i) {
+    return std::ranges::max(measurements[i].worst(), {}, &Worst::ulp);
+  };
+  std::vector<Row> rows;
+  for (std::size_t i = 0; i < measurements.size(); i += 2)
+    rows.push_back({&measurements[i].function(), worst(i), worst(i + 1)});
+  return table_text(rows, variants);
 }
 
-Status report(std::span<const Measurement> measurements, std::span<const x86::Isa> isas) {
-  print_table(measurements);
+Status judge(std::span<const Measurement> measurements) {
   const double done = std::ranges::min_element(measurements, {}, &Measurement::share_done)->share_done();
   if (done < 1)
     std::fprintf(stderr, "not finished: at least %.1f%% of each measurement is done\n", 100 * done);
   Status status = done < 1 ? kUnfinished : kWithinBounds;
   for (const Measurement& measurement : measurements) {
-    for (std::size_t i = 0; i < isas.size(); ++i) {
+    for (std::size_t i = 0; i < measurement.worst().size(); ++i) {
       const Worst& worst = measurement.worst()[i];
       if (worst.ulp <= measurement.function().bound) continue;
-      std::fprintf(stderr, "%s on %s is off by %g ULP at ", measurement.name().c_str(),
-                   std::string(test::isa_name(isas[i])).c_str(), worst.ulp);
-      print_input(stderr, measurement.function(), worst);
-      std::fputs("\n", stderr);
+      std::fprintf(stderr, "%s on %s is off by %g ULP at %s\n", measurement.name().c_str(),
+                   std::string(measurement.variant_name(i)).c_str(), worst.ulp,
+                   input_text(measurement.function(), worst).c_str());
       status = kPastBound;
     }
   }
@@ -193,14 +193,14 @@ Status measure(const Options& options) {
     return std::chrono::duration<double>(Clock::now() - start).count() < options.seconds;
   };
 
-  std::vector<x86::Isa> isas = test::runnable_isas();
+  std::vector<test::MathVariant> variants = test::math_variants();
   // The interpreter would take days over the sweep, and it runs the same programs as AVX2.
-  if (!options.quick && isas.size() > 1) std::erase(isas, x86::Isa::kNone);
+  if (!options.quick && variants.size() > 1) variants.erase(variants.begin());
   ProgressByName all = options.quick ? ProgressByName() : load_progress(options.state);
   std::vector<Measurement> measurements;
   for (const Function& function : options.functions) {
     for (const DType dtype : {DType::kF32, DType::kF64})
-      measurements.emplace_back(function, dtype, isas, options.quick, all);
+      measurements.emplace_back(function, dtype, variants, options.quick, all);
   }
 
   Clock::time_point saved = start;
@@ -215,7 +215,11 @@ Status measure(const Options& options) {
     }
   }
   if (!options.quick) save_progress(all, options.state);
-  return report(measurements, isas);
+  const std::string table = table_of(measurements, variants);
+  std::fputs(table.c_str(), stdout);
+  const Status status = judge(measurements);
+  if (options.publish && status == kWithinBounds) publish(table, SHAPEJIT_SOURCE_DIR "/docs/accuracy.md");
+  return status;
 }
 
 }  // namespace

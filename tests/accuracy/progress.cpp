@@ -2,9 +2,11 @@
 
 #include <array>
 #include <bit>
-#include <cstdio>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
+
+#include "replace_file.hpp"
 
 namespace shapejit::accuracy {
 namespace {
@@ -31,8 +33,7 @@ ProgressByName load_progress(const std::string& path) {
 }
 
 void save_progress(const ProgressByName& all, const std::string& path) {
-  const std::string draft = path + ".new";
-  std::ofstream file(draft);
+  std::ostringstream file;
   for (const auto& [name, progress] : all) {
     file << name << ' ' << progress.fingerprint << ' ' << progress.steps << ' ' << progress.worst.size();
     for (const Worst& worst : progress.worst) {
@@ -40,9 +41,7 @@ void save_progress(const ProgressByName& all, const std::string& path) {
     }
     file << '\n';
   }
-  file.close();
-  if (!file || std::rename(draft.c_str(), path.c_str()) != 0)
-    throw std::runtime_error("cannot write " + path);
+  replace_file(path, file.str());
 }
 
 }  // namespace shapejit::accuracy

@@ -32,9 +32,10 @@ struct Case {
 };
 
 template <typename T>
-std::vector<T> evaluate(const Build& build, x86::Isa isa, const std::vector<T>& x, const std::vector<T>& y) {
+std::vector<T> evaluate(const Build& build, const test::MathVariant& variant, const std::vector<T>& x,
+                        const std::vector<T>& y) {
   std::vector<T> results(x.size());
-  test::MathEvaluator(build, sizeof(T) == 4 ? DType::kF32 : DType::kF64, isa)
+  test::MathEvaluator(build, sizeof(T) == 4 ? DType::kF32 : DType::kF64, variant)
       .run(x.data(), y.data(), results.data(), std::ssize(x));
   return results;
 }
@@ -53,14 +54,14 @@ void expect_in(const char* name, const Build& build, const std::vector<Case>& ca
     x.push_back(c.x);
     y.push_back(c.y);
   }
-  for (const x86::Isa isa : test::runnable_isas()) {
-    const std::vector<T> results = evaluate(build, isa, x, y);
+  for (const test::MathVariant& variant : test::math_variants()) {
+    const std::vector<T> results = evaluate(build, variant, x, y);
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const T expected = cases[i].expected;
       const bool is_near = std::abs(results[i] - expected) < tolerance * std::abs(expected);
       EXPECT_TRUE(is_identical(results[i], expected) || is_near)
           << std::hexfloat << name << " of " << x[i] << ", " << y[i] << " is " << results[i] << ", not "
-          << expected << ", in f" << 8 * sizeof(T) << " on " << test::isa_name(isa);
+          << expected << ", in f" << 8 * sizeof(T) << " on " << variant.name;
     }
   }
 }
@@ -170,12 +171,12 @@ TEST(Math, RareLanesLeaveTheirNeighboursAlone) {
   std::vector<float> usual(64);
   for (std::size_t i = 0; i < usual.size(); ++i) usual[i] = 0.37F * (i + 1);
   for (const Build& build : {unary(sin), unary(cos), unary(tan), unary(log), Build(pow), Build(fmod)}) {
-    for (const x86::Isa isa : test::runnable_isas()) {
+    for (const test::MathVariant& variant : test::math_variants()) {
       const std::vector<float> y(usual.size(), 3);
-      const std::vector<float> alone = evaluate(build, isa, usual, y);
+      const std::vector<float> alone = evaluate(build, variant, usual, y);
       std::vector<float> mixed = usual;
       for (std::size_t i = 0; i < mixed.size(); i += 4) mixed[i] = -3e30F;
-      const std::vector<float> beside = evaluate(build, isa, mixed, y);
+      const std::vector<float> beside = evaluate(build, variant, mixed, y);
       for (std::size_t i = 1; i < mixed.size(); i += 2) EXPECT_EQ(alone[i], beside[i]) << i;
     }
   }
