@@ -67,7 +67,7 @@ enum class Op : std::uint8_t {
   kNotLess,
   kNotLessEqual,
   kSelect,
-  kXorAnd,  // a ^ (b & c), which gives a magnitude its sign in one instruction
+  kXorAnd,  // a ^ (b & c) on floats, which gives a magnitude its sign in one instruction
   kRound,   // immediate: a Rounding
   kConvert,
   kBitcast,

@@ -126,7 +126,7 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
         }
       }
       for (const auto& [other, masked] : {std::pair(a, b), std::pair(b, a)}) {
-        if (const Instruction source = program_.instructions[masked.id()]; !masks && source.op == Op::kAnd)
+        if (const Instruction source = program_.instructions[masked.id()]; floating && source.op == Op::kAnd)
           return intern(
               {Op::kXorAnd, instruction.type, {other.id(), source.args[0], source.args[1], kNoValue}});
       }
