@@ -36,7 +36,7 @@ def generation(model: nn.Module, prompt: torch.Tensor, new_tokens: int) -> Workl
 
     def read_prompt(forward: Forward) -> list[torch.Tensor]:
         result = forward(prompt, use_cache=True, logits_to_keep=1)
-        after_prompt[:] = result.logits.argmax(-1), result.past_key_values
+        after_prompt[:] = result.logits.argmax(-1), result.cache
         return [result.logits, after_prompt[0]]
 
     def decode(forward: Forward) -> list[torch.Tensor]:
@@ -44,7 +44,7 @@ def generation(model: nn.Module, prompt: torch.Tensor, new_tokens: int) -> Workl
         kept = [(layer.keys, layer.values) for layer in cache.layers]
         tokens = []
         for _ in range(new_tokens):
-            logits = forward(token, past_key_values=cache, use_cache=True).logits
+            logits = forward(token, cache=cache, use_cache=True).logits
             tokens.append(token := logits.argmax(-1))
         for layer, (keys, values) in zip(cache.layers, kept, strict=True):
             layer.keys, layer.values = keys, values

@@ -10,7 +10,8 @@ from torch.fx import Graph, GraphModule, Node
 
 from .._expr import Trace
 from .._function import Function
-from ._partition import Partition, Region
+from ._partition import Partition
+from ._region import Region
 from ._terms import Term, Weight, leaves, record
 from ._values import Size, evaluate, shape_of, strides_of, value_of
 from ._weights import packer

@@ -25,7 +25,13 @@ _PYTHON_OPERATORS = {
     "lshift": "bitwise_left_shift",
     "rshift": "bitwise_right_shift",
 }
-_NAMESPACES = (torch, torch.nn.functional, torch._C._nn, torch._C)
+_ALIASES = {
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    **{"subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg", "absolute": "abs"},
+    **{"greater": "gt", "greater_equal": "ge", "less": "lt", "less_equal": "le", "not_equal": "ne"},
+    **{"fix": "trunc", "expit": "sigmoid"},
+}
+_NAMESPACES = (torch, torch.nn.functional, torch._C._nn, torch._C._special, torch._C)
 _signature = functools.cache(inspect.signature)
 
 
@@ -61,7 +67,8 @@ def aten_call(node: Node) -> AtenCall | None:
     elif inspect.isfunction(target):
         args, kwargs = _bind(target, args, kwargs)
     in_place = bool(kwargs.pop("inplace", False)) or name.endswith("_")
-    return AtenCall(name.rstrip("_"), args, kwargs, in_place)
+    name = name.rstrip("_").removeprefix("special_")
+    return AtenCall(_ALIASES.get(name, name), args, kwargs, in_place)
 
 
 def _python_operator(name: str, args: tuple[Any, ...]) -> AtenCall | None:
@@ -87,7 +94,7 @@ def is_pure(node: Node, call: AtenCall | None) -> bool:
     """Whether it is known to write to no tensor and to switch no mode, so that other work may pass it."""
     if call is None or call.in_place or call.kwargs.get("out") is not None:
         return False
-    if call.name == "_log_api_usage_once":
+    if call.name in ("_log_api_usage_once", "item"):
         return True
     keeps_statistics = any(word in call.name for word in ("batch_norm", "instance_norm", "fake_quant"))
     renormalizes = call.kwargs.get("max_norm") is not None

@@ -1,12 +1,13 @@
 """Decides which nodes run in which shapejit function, and which in PyTorch.
 
-Nodes join one open region until PyTorch needs a result of it, or might write to a tensor. A view belongs to
-neither side: each takes it anew from its base, so that tensors share memory just as they do in eager mode.
+Nodes join one open region. When PyTorch needs one of its results, the part that is connected to that result
+is closed; when PyTorch might write to a tensor, all of it is. A view belongs to neither side: each takes it
+anew from its base, so that tensors share memory just as they do in eager mode.
 """
 
 import collections
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import torch
 from torch.fx import Graph, Node
@@ -14,28 +15,9 @@ from torch.fx import Graph, Node
 from .._core import Error
 from ._aten import AtenCall, aten_call, changes_layout, is_pure
 from ._converters import convert, is_split
-from ._terms import Apply, Term, Weight, apply, leaves, nodes_in
-from ._values import SYMBOLIC, Size, shares_memory, size_of, symbols_of, tensors_of, value_of
-
-# Steps plus inputs. With one more node, a region is still well within a function's 1,024 inputs and outputs.
-_LARGEST_REGION = 768
-# The position of each factor that is worth packing, the likelier weight first, and the dimension it sums.
-_FACTORS = {
-    "linear": {1: -1},
-    "mv": {0: -1},
-    "addmv": {1: -1},
-    **{name: {1: -2, 0: -1} for name in ("matmul", "mm", "bmm")},
-    **{name: {2: -2, 1: -1} for name in ("addmm", "baddbmm", "addbmm")},
-}
-
-
-@dataclass(eq=False)
-class Region:
-    """The nodes of one function, each after its operands."""
-
-    is_dynamic: bool
-    steps: dict[Node, Term] = field(default_factory=dict)
-    inputs: dict[Node | Weight, None] = field(default_factory=dict)  # an ordered set
+from ._region import Region
+from ._terms import FACTORS, Apply, Term, Weight, apply, is_product, nodes_in
+from ._values import SYMBOLIC, Size, shares_memory, size_of, storages_of, symbols_of, tensors_of, value_of
 
 
 def find_obstacle(graph: Graph) -> str | None:
@@ -53,6 +35,13 @@ def find_obstacle(graph: Graph) -> str | None:
     return None
 
 
+def _never_written(graph: Graph, weights: Collection[Node]) -> set[Node]:
+    """One that the graph itself may change, as through `.data`, is better read in place."""
+    calls = [node for node in graph.nodes if node.op.startswith("call")]
+    exposed = {each for node in calls if not is_pure(node, aten_call(node)) for each in storages_of(node)}
+    return {weight for weight in weights if exposed.isdisjoint(storages_of(weight))}
+
+
 class Partition:
     def __init__(self, graph: Graph, weights: Collection[Node]) -> None:
         self.order: list[Node | Region] = []  # what runs, but for views and sizes
@@ -60,8 +49,8 @@ class Partition:
         self.symbols: dict[str, Node] = {}  # the input that gives each dynamic size
         self.sizes: dict[Node, Term] = {}  # numbers that follow from those
         self._views: dict[Node, Term] = {}  # a split has None
-        self._weights = weights
-        self._open: Region | None = None
+        self._weights = _never_written(graph, weights)
+        self._open = Region()
         self._reasons: dict[Node, str] = {}
         for node in graph.nodes:
             self._place(node)
@@ -122,37 +111,26 @@ class Partition:
         elif any(shares_memory(node, operand) for operand in nodes_in(term)):
             self._views[node] = term
             return
-        # A function is planned as a whole for each new shape, so static work is kept apart from dynamic.
         is_dynamic = any(symbols_of(each) for each in (node, *self.sources(nodes_in(term))))
-        region = self._open
-        if (
-            region is None
-            or region.is_dynamic != is_dynamic
-            or len(region.steps) + len(region.inputs) > _LARGEST_REGION
-        ):
-            self._close()
-            region = self._open = Region(is_dynamic)
-        self._add_step(region, node, self._with_packed_factor(term))
+        if not self._open.admits(term, is_dynamic):
+            self._close(self._open, Region())
+        self._add_step(node, self._with_packed_factor(term))
 
     def _make_functional(self, node: Node, target: Node) -> None:
         """An update of an intermediate result that nothing else can see is simply a new result."""
-        is_own = self._open is not None and target in self._open.steps and target not in self._views
+        is_own = target in self._open.steps and target not in self._views
         if not is_own or any(user < node and shares_memory(user, target) for user in target.users):
             raise Error("it updates a tensor that PyTorch holds or that has a view")
         target.replace_all_uses_with(node, delete_user_cb=lambda user: user > node)
 
-    def _add_step(self, region: Region, node: Node, term: Term) -> None:
-        for leaf in leaves(term):
-            if not isinstance(leaf, Node | Weight) or leaf in region.steps:
-                continue
-            if leaf in self._views:
-                self._add_step(region, leaf, self._views[leaf])
-            else:
-                region.inputs[leaf] = None
-        region.steps[node] = term
+    def _add_step(self, node: Node, term: Term) -> None:
+        for operand in nodes_in(term):
+            if operand in self._views and operand not in self._open.steps:
+                self._add_step(operand, self._views[operand])
+        self._open.add(node, term)
 
     def _with_packed_factor(self, term: Term) -> Term:
-        factors = _FACTORS.get(term.name, {}) if isinstance(term, Apply) else {}
+        factors = FACTORS[term.name] if is_product(term) else {}
         for position, sum_dim in factors.items():
             if position < len(term.args) and (packed := self._packed(term.args[position], sum_dim)):
                 return replace(term, args=(*term.args[:position], packed, *term.args[position + 1 :]))
@@ -172,19 +150,19 @@ class Partition:
 
     def _leave(self, node: Node, call: AtenCall | None, reason: str) -> None:
         """PyTorch runs it: ahead of the open region if it can, so that the region may go on growing."""
-        if self._open is not None:
-            needs_region = any(each in self._open.steps for each in self.sources(node.all_input_nodes))
-            if needs_region or not is_pure(node, call):
-                self._close()
+        if not is_pure(node, call):
+            self._close(self._open, Region())
+        elif needed := self._open.steps.keys() & self.sources(node.all_input_nodes):
+            self._close(*self._open.split(needed))
         self.order.append(node)
         if tensors_of(node):
             self._reasons[node] = reason
 
-    def _close(self) -> None:
-        if self._open is not None:
-            self.order.append(self._open)
-            self.regions.append(self._open)
-            self._open = None
+    def _close(self, region: Region, still_open: Region) -> None:
+        self._open = still_open
+        if region.steps:
+            self.order.append(region)
+            self.regions.append(region)
 
 
 def _tally(names: Iterable[str]) -> str:

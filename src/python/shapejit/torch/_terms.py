@@ -10,6 +10,15 @@ from .._expr import Trace
 
 Term = Any  # an Apply, a list of terms, or a leaf: a Node, a Weight, a Size or a constant
 
+# The position of each factor that is worth packing, the likelier weight first, and the dimension it sums.
+FACTORS = {
+    "linear": {1: -1},
+    "mv": {0: -1},
+    "addmv": {1: -1},
+    **{name: {1: -2, 0: -1} for name in ("matmul", "mm", "bmm")},
+    **{name: {2: -2, 1: -1} for name in ("addmm", "baddbmm", "addbmm")},
+}
+
 
 @dataclass(frozen=True)
 class Apply:
@@ -28,6 +37,10 @@ class Weight:
 
 def apply(name: str, *args: Term) -> Apply:
     return Apply(name, args)
+
+
+def is_product(term: Term) -> bool:
+    return isinstance(term, Apply) and term.name in FACTORS
 
 
 def leaves(term: Term) -> Iterator[Term]:

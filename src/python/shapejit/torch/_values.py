@@ -80,8 +80,9 @@ def symbols_of(node: Node) -> set[str]:
     return {symbol for number in numbers if isinstance(number, Size) for symbol in number.symbols}
 
 
-def shares_memory(a: Node, b: Node) -> bool:
-    def storages(node: Node) -> set[int]:
-        return {each.untyped_storage()._cdata for each in tensors_of(node) if each.layout is torch.strided}
+def storages_of(node: Node) -> set[int]:
+    return {each.untyped_storage()._cdata for each in tensors_of(node) if each.layout is torch.strided}
 
-    return not storages(a).isdisjoint(storages(b))
+
+def shares_memory(a: Node, b: Node) -> bool:
+    return not storages_of(a).isdisjoint(storages_of(b))

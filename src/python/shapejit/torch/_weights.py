@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .._core import Packed, instruction_set, pack
+from .._core import Packed, pack
 
 
 class _Copy(NamedTuple):
-    state: tuple[int, int, str]
+    state: tuple[int, int]  # the address and the version
     packed: Packed
     storage: Any  # kept, so that no other data can come to have the same address
     watcher: Any  # the weak reference that removes this copy
@@ -34,7 +34,7 @@ def packer(example: torch.Tensor, sum_dim: int) -> Callable[[torch.Tensor], Any]
         if weight.is_inference():  # It has no version, so a write to it would go unnoticed.
             return weight
         key = id(weight)
-        state = (weight.data_ptr(), weight._version, instruction_set())
+        state = (weight.data_ptr(), weight._version)
         copy = copies.get(key)
         if copy is None or copy.state != state:
             watcher = weakref.ref(weight, lambda _: copies.pop(key, None))

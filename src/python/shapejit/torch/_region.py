@@ -1,0 +1,54 @@
+"""The nodes that make one shapejit function."""
+
+import collections
+from collections.abc import Iterable
+
+from torch.fx import Node
+
+from ._terms import Term, Weight, is_product, leaves, nodes_in
+from ._values import symbols_of
+
+# Of steps and inputs together, which leaves room for views within a function's 1,024 inputs and outputs.
+_LARGEST_REGION = 768
+
+
+class Region:
+    def __init__(self, steps: Iterable[tuple[Node, Term]] = ()) -> None:
+        self.steps: dict[Node, Term] = {}  # each after its operands
+        self.inputs: dict[Node | Weight, None] = {}  # an ordered set
+        self.is_dynamic = False
+        self._has_product = False
+        for node, term in steps:
+            self.add(node, term)
+
+    def add(self, node: Node, term: Term) -> None:
+        operands = [each for each in leaves(term) if isinstance(each, Node | Weight)]
+        self.inputs.update((each, None) for each in operands if each not in self.steps)
+        self.steps[node] = term
+        self.is_dynamic = self.is_dynamic or any(map(symbols_of, [node, *nodes_in(term)]))
+        self._has_product |= is_product(term)
+
+    def admits(self, term: Term, is_dynamic: bool) -> bool:
+        """A function is planned whole for each new shape, so static matmuls stay apart from dynamic work."""
+        if len(self.steps) + len(self.inputs) + len(nodes_in(term)) > _LARGEST_REGION:
+            return False
+        if is_dynamic == self.is_dynamic:
+            return True
+        return not (self._has_product if is_dynamic else is_product(term))
+
+    def split(self, nodes: Iterable[Node]) -> tuple["Region", "Region"]:
+        """The steps that are connected to these nodes, and the others."""
+        neighbours = collections.defaultdict(list)
+        for node, term in self.steps.items():
+            for operand in filter(self.steps.__contains__, nodes_in(term)):
+                neighbours[node].append(operand)
+                neighbours[operand].append(node)
+        connected, unvisited = set(), list(nodes)
+        while unvisited:
+            connected.add(node := unvisited.pop())
+            unvisited += neighbours.pop(node, [])
+        steps = self.steps.items()
+        return (
+            Region(step for step in steps if step[0] in connected),
+            Region(step for step in steps if step[0] not in connected),
+        )
