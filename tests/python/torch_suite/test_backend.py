@@ -1,9 +1,11 @@
 """The torch.compile backend gives what eager mode gives."""
 
 import copy
+import functools
 import gc
 import os
 import random
+import re
 import weakref
 
 import pytest
@@ -67,6 +69,52 @@ def test_each_spelling_is_converted(name):
     report = check(SPELLINGS[name], *torch.randn(2, 2, 4, 6).clone().unbind())
     assert report.startswith("Functions: 1.")
     assert "PyTorch runs" not in report
+
+
+@pytest.mark.parametrize(
+    ("equation", "shapes", "is_taken"),
+    [
+        ("bqhd,bkhd->bhqk", [(2, 3, 4, 5), (2, 6, 4, 5)], True),
+        ("ijk, kjl -> li", [(2, 3, 4), (4, 3, 5)], True),
+        ("i,i->", [(3,), (3,)], True),
+        ("ij,jk->ik", [(2, 1), (3, 4)], False),
+        ("ii,ij->j", [(3, 3), (3, 4)], False),
+        ("ij,jk->k", [(2, 3), (3, 4)], False),
+        ("...j,jk", [(2, 3), (3, 4)], False),
+    ],
+)
+def test_einsum(equation, shapes, is_taken):
+    report = check(lambda x, y: torch.einsum(equation, x, y), *map(torch.randn, shapes))
+    assert ("PyTorch runs einsum" not in report) == is_taken
+
+
+PADDING = torch.arange(5) >= torch.tensor([[5], [3]])
+CAUSAL = nn.Transformer.generate_square_subsequent_mask(5)
+LAYERS = {
+    "encoder": (nn.TransformerEncoderLayer, {}, lambda f, x: f(x, src_key_padding_mask=PADDING)),
+    "norm first": (
+        nn.TransformerEncoderLayer,
+        {"norm_first": True, "activation": "gelu"},
+        lambda f, x: f(x, CAUSAL),
+    ),
+    "decoder": (nn.TransformerDecoderLayer, {}, lambda f, x: f(x, x * 2, CAUSAL, tgt_is_causal=True)),
+    "self": (nn.MultiheadAttention, {}, lambda f, x: f(x, x, x, PADDING)),
+    "no weights": (nn.MultiheadAttention, {}, lambda f, x: f(x, x, x, need_weights=False)),
+    "cross": (nn.MultiheadAttention, {"kdim": 3}, lambda f, x: f(x[:, 1:], x[..., :3], x, PADDING)),
+}
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_pytorchs_transformer_layers_are_taken_apart(name):
+    kind, options, call = LAYERS[name]
+    layer = kind(8, 2, batch_first=True, **options).eval()
+    for parameter in layer.parameters():
+        parameter.normal_(std=0.3)
+    function = functools.partial(call, layer)
+    run = compiled(function, dynamic=name in ("encoder", "cross"))
+    report = check(function, torch.randn(2, 5, 8), run=run)
+    assert "packed weights" in report
+    assert not re.search("PyTorch runs .*(attention|layer|linear)", report)
 
 
 def write_between_reads(x, y):

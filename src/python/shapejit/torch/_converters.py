@@ -4,7 +4,7 @@ A call whose name is in the operator table is bound by that operator's schema, a
 converters are for the other spellings of views and casts, most of which follow from the result's shape.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import torch
@@ -37,8 +37,7 @@ def convert(node: Node, call: AtenCall, symbols: Collection[str]) -> Term:
         raise Error("shapejit has no such operator")
     if not is_tensor(node):
         raise Error("its result is not one tensor")
-    for each in (node, *filter(is_tensor, node.all_input_nodes)):
-        _check_tensor(each, symbols)
+    check_tensors([node, *node.all_input_nodes], symbols)
     try:
         if call.name in _CONVERTERS:
             args = [_static(value) for value in call.args]
@@ -59,15 +58,17 @@ def is_split(call: AtenCall) -> bool:
     return call.name in _SPLITS and bool(call.args) and is_tensor(call.args[0])
 
 
-def _check_tensor(node: Node, symbols: Collection[str]) -> None:
-    value = value_of(node)
-    if type(value) is not FakeTensor or value.layout is not torch.strided or value.is_nested:
-        raise Error("a tensor is sparse, nested or of a subclass")
-    if value.device.type != "cpu":
-        raise Error(f"a tensor is on the device {value.device}")
-    as_dtype(value.dtype)
-    if not symbols_of(node).issubset(symbols):
-        raise Error("a size depends on data")
+def check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
+    """Raises an Error if a function cannot take one of them."""
+    for node in filter(is_tensor, nodes):
+        value = value_of(node)
+        if type(value) is not FakeTensor or value.layout is not torch.strided or value.is_nested:
+            raise Error("a tensor is sparse, nested or of a subclass")
+        if value.device.type != "cpu":
+            raise Error(f"a tensor is on the device {value.device}")
+        as_dtype(value.dtype)
+        if not symbols_of(node).issubset(symbols):
+            raise Error("a size depends on data")
 
 
 def _check_result(node: Node, term: Term) -> None:
@@ -163,6 +164,8 @@ def _expand(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
 def _permute(node: Node, x: Node, *listed: Any, dims: Any = None) -> Term:
     rank = value_of(x).dim()
     order = [dim % rank for dim in leaves(listed if dims is None else dims)]
+    if order == sorted(order):
+        return x
     is_matrix_transpose = rank >= 2 and order == [*range(rank - 2), rank - 1, rank - 2]
     return apply("mT", x) if is_matrix_transpose else apply("permute", x, order)
 

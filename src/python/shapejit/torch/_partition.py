@@ -14,10 +14,21 @@ from torch.fx import Graph, Node
 
 from .._core import Error
 from ._aten import AtenCall, aten_call, changes_layout, is_pure
-from ._converters import convert, is_split
+from ._converters import check_tensors, convert, is_split
+from ._inlining import inline, is_composite
 from ._region import Region
 from ._terms import FACTORS, Apply, Term, Weight, apply, is_product, nodes_in
-from ._values import SYMBOLIC, Size, shares_memory, size_of, storages_of, symbols_of, tensors_of, value_of
+from ._values import (
+    SYMBOLIC,
+    Size,
+    is_tensor,
+    shares_memory,
+    size_of,
+    storages_of,
+    symbols_of,
+    tensors_of,
+    value_of,
+)
 
 
 def find_obstacle(graph: Graph) -> str | None:
@@ -94,6 +105,9 @@ class Partition:
             self.order.append(node)
         elif size is not None and (not isinstance(size, Size) or size.symbols.issubset(self.symbols)):
             self.sizes[node] = size
+        elif is_composite(node) and self._has_plain_operands(node) and (parts := inline(node)):
+            for each in [*parts, node] if is_tensor(node) else parts:
+                self._place(each)
         elif (call := aten_call(node)) is None:
             self._leave(node, call, "it is no ATen operator that shapejit knows")
         elif is_split(call):
@@ -103,6 +117,13 @@ class Partition:
                 self._take(node, call)
             except Error as error:
                 self._leave(node, call, str(error))
+
+    def _has_plain_operands(self, node: Node) -> bool:
+        try:
+            check_tensors(node.all_input_nodes, self.symbols)
+        except Error:
+            return False
+        return True
 
     def _take(self, node: Node, call: AtenCall) -> None:
         term = convert(node, call, self.symbols)
