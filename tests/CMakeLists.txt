@@ -51,4 +51,5 @@ add_dependencies(test_hosts host_program)
 
 add_subdirectory(accuracy)
 add_subdirectory(docs)
+add_subdirectory(fuzz)
 add_subdirectory(install)

@@ -1,4 +1,4 @@
-// The library under gdb, perf and qemu, and in a privileged program.
+// The library under gdb, perf and qemu, and in hardened and privileged programs.
 #include <gmock/gmock.h>
 #include <shapejit/options.hpp>
 
@@ -16,6 +16,8 @@ using testing::HasSubstr;
 using testing::Not;
 
 const std::string kProgram = " '" SHAPEJIT_HOST_PROGRAM "' ";
+// floor(64 e) * 64 + 1 is 11073.
+const std::string kWorkWithKnownResult = kProgram + "check '(a, b) -> floor(exp(a) @ b) @ b + 1' 2";
 
 class Tools : public testing::Test {
  protected:
@@ -72,12 +74,21 @@ TEST_F(Perf, AnnotatesKernelsFromAJitdump) {
 
 TEST_F(Tools, OlderProcessorsGiveRightResults) {
   if (!works("qemu-x86_64 --version")) GTEST_SKIP() << "needs qemu-user";
-  const std::string work = kProgram + "check '(a, b) -> floor(exp(a) @ b) @ b + 1' 2";
-  EXPECT_EQ(output_of("qemu-x86_64 -cpu Nehalem" + work),
+  EXPECT_EQ(output_of("qemu-x86_64 -cpu Nehalem" + kWorkWithKnownResult),
             "shapejit: this processor lacks AVX2, so kernels are interpreted, which is far slower\n"
             "none: 11073 11073\n");
-  EXPECT_THAT(output_of("qemu-x86_64 -cpu Haswell" + work),
+  EXPECT_THAT(output_of("qemu-x86_64 -cpu Haswell" + kWorkWithKnownResult),
               AllOf(testing::EndsWith("avx2: 11073 11073\n"), Not(HasSubstr("shapejit:"))));
+}
+
+TEST_F(Tools, AProgramThatStartsWithoutExecutableMemoryGivesRightResults) {
+  if (instruction_set() == "none" || !can_deny_executable_memory()) GTEST_SKIP() << "needs PR_SET_MDWE";
+  EXPECT_TRUE(passes_in_child([&] {
+    ASSERT_TRUE(deny_executable_memory());
+    EXPECT_EQ(output_of(kWorkWithKnownResult),
+              "shapejit: executable memory is denied, so kernels are interpreted, which is far slower\n"
+              "none: 11073 11073\n");
+  }));
 }
 
 TEST_F(Tools, APrivilegedProgramIgnoresTheVariables) {

@@ -122,6 +122,25 @@ def test_a_pytorch_without_numpy_or_the_exchange_table_works():
     """)
 
 
+@pytest.mark.parametrize("imports", ["shapejit as sj, torch", "torch, shapejit as sj"])
+def test_both_libraries_generate_code_and_run_their_pools_in_one_process(imports):
+    run_python(f"""
+        import {imports}
+        from concurrent.futures import ThreadPoolExecutor
+
+        def alternate(side):
+            x = torch.ones(1, 8, side, side)
+            for _ in range(3):
+                x = torch.mkldnn_convolution(x, torch.ones(8, 8, 1, 1), None, [0, 0], [1, 1], [1, 1], 1)
+                x = sj.matmul(x, torch.ones(side, side)) / side
+            return bool((x == 512).all())
+
+        with ThreadPoolExecutor(2) as pool:
+            assert all(pool.map(alternate, range(200, 204)))
+        assert sj.statistics().parallel_jobs > 0 or torch.get_num_threads() == 1
+    """)
+
+
 @pytest.mark.parametrize("program", examples(with_torch=True))
 def test_example(program):
     exec(program, {})

@@ -1,6 +1,7 @@
 #include <shapejit/shapejit.h>
 
 #include <array>
+#include <cstring>
 #include <functional>
 #include <thread>
 
@@ -109,6 +110,39 @@ TEST_F(CInterface, ReportsAFailedAllocationAndKeepsErrorsToTheirThread) {
   EXPECT_EQ(failure(call()), "out of memory");
   std::thread([] { EXPECT_STREQ(sj_last_error(), ""); }).join();
   EXPECT_EQ(call(), 0);
+}
+
+TEST_F(CInterface, SurvivesTheFailureOfAnyAllocationOnANewThread) {
+  const auto use = [&] {
+    sj_function* product = nullptr;
+    sj_packed* packed = nullptr;
+    sj_kernel* made = nullptr;
+    const char* page = nullptr;
+    const bool works = sj_parse("(a, b) -> relu(a @ b)", &product) == 0 &&
+                       sj_pack(&inputs[1], -2, &packed) == 0 &&
+                       sj_specialize(product, inputs.data(), 2, &output, 1, &made) == 0 &&
+                       sj_explain(made, &page) == 0 && sj_call(product, inputs.data(), 2, &output, 1) == 0;
+    sj_kernel_release(made);
+    sj_packed_release(packed);
+    sj_function_release(product);
+    return works;
+  };
+  bool has_failed = true;
+  for (int failures = 0; has_failed; ++failures) {
+    clear_cache();
+    std::thread([&] {
+      const std::int64_t before = allocation_count();
+      fail_allocation_after(failures);
+      const bool works = use();
+      fail_allocation_after(-1);
+      has_failed = allocation_count() - before > failures;
+      EXPECT_TRUE(works || std::strstr(sj_last_error(), "out of memory"))
+          << failures << ": " << sj_last_error();
+    }).join();
+  }
+  EXPECT_THAT(out, ElementsAre(70, 100, 150, 220));
+  clear_cache();
+  EXPECT_EQ(statistics().cache_bytes, 0);
 }
 
 TEST_F(CInterface, InfersResultsFromEveryDtypeCode) {

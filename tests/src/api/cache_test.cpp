@@ -184,7 +184,10 @@ TEST_F(Cache, ServesBothSidesOfAFork) {
     for (int addend = 100; !is_done; ++addend) EXPECT_TRUE(adds_right(addend));
   });
   for (int addend = 2; addend < 6; ++addend) {
-    EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 100'000)); }));
+    const auto fork = [&] {
+      EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 100'000)); }));
+    };
+    addend % 2 == 0 ? fork() : std::thread(fork).join();
     EXPECT_TRUE(adds_right(-addend, 100'000));
   }
   is_done = true;

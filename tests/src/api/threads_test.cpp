@@ -1,7 +1,9 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 #include <xmmintrin.h>
 
+#include <mutex>
 #include <thread>
 
 #include "allocation_count.hpp"
@@ -63,6 +65,36 @@ TEST_F(HostThreads, ACapHoldsForItsScopeAndItsThreadAlone) {
     std::thread([&] { EXPECT_TRUE(is_shared()); }).join();
   }
   EXPECT_TRUE(is_shared());
+}
+
+TEST_F(HostThreads, TbbTasksMayCallWhileTheyHoldAMutex) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 3);
+  runtime::set_overrides({.threads = 3});
+  std::recursive_mutex mutex;
+  int holders = 0;
+  tbb::task_arena(3).execute([&] {
+    tbb::task_group group;
+    for (int i = 0; i < 8; ++i) {
+      group.run([&] {
+        const std::lock_guard lock(mutex);
+        EXPECT_EQ(++holders, 1) << "a task ran inside another's call";
+        EXPECT_TRUE(squares_to(kSubnormal));
+        --holders;
+      });
+    }
+    group.wait();
+  });
+  EXPECT_EQ(grown(&Statistics::parallel_jobs), 8);
+}
+
+TEST_F(HostThreads, ACancelledGroupGetsTheWholeResult) {
+  runtime::set_overrides({.threads = 2});
+  tbb::task_group group;
+  group.run_and_wait([&] {
+    group.cancel();
+    EXPECT_TRUE(squares_to(kSubnormal));
+  });
+  EXPECT_EQ(grown(&Statistics::parallel_jobs), 1);
 }
 
 TEST_F(HostThreads, ScopesNestAndTheOptionStillCaps) {
