@@ -49,6 +49,10 @@ target_link_libraries(host_program PRIVATE shapejit::shapejit)
 target_compile_definitions(test_hosts PRIVATE SHAPEJIT_HOST_PROGRAM="$<TARGET_FILE:host_program>")
 add_dependencies(test_hosts host_program)
 
+add_executable(first_call hosts/first_call.c)
+target_link_libraries(first_call PRIVATE shapejit::shapejit Threads::Threads)
+add_test(NAME first_call COMMAND first_call)
+
 add_subdirectory(accuracy)
 add_subdirectory(docs)
 add_subdirectory(fuzz)

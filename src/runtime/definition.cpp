@@ -29,10 +29,10 @@ Definition::Definition(graph::Graph graph)
 }
 
 std::shared_ptr<const Definition> Definition::intern(graph::Graph graph) {
-  static auto* const table = new WeakTable<Definition>;
+  static constinit WeakTable<Definition> table;
   std::unique_ptr<const Definition> definition(new Definition(std::move(graph)));
   const std::uint64_t hash = hash_text(definition->key());
-  return table->insert(hash, std::move(definition));
+  return table.insert(hash, std::move(definition));
 }
 
 std::shared_ptr<const Definition> Definition::parse(std::string_view text) {

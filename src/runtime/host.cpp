@@ -35,7 +35,7 @@ void read_cache_sizes(plan::Machine& machine) {
 void finish_first_use() noexcept {
   try {
     host_machine();
-    ops::all_operators();
+    ops::overloads_of("");
   } catch (const std::bad_alloc&) {
     return;  // then nobody is building it
   }

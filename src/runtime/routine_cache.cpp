@@ -31,10 +31,7 @@ code::CodeHeap& code_heap() {
 // Guarded by locks().code. Null until it is needed.
 constinit code::Profiler* profiler = nullptr;
 
-WeakTable<SharedRoutine>& routine_table() {
-  static auto* const table = new WeakTable<SharedRoutine>;
-  return *table;
-}
+constinit WeakTable<SharedRoutine> routine_table;
 
 void warn_of_interpreter_once(const std::string& cause) {
   static constinit std::atomic<bool> has_warned{false};
@@ -97,11 +94,11 @@ FoundRoutine find_routine(const kernels::Description& description) {
   const std::string key = description.key();
   const std::uint64_t hash = hash_text(key);
   const std::lock_guard lock(locks().compile[hash % Locks::kCompileStripes]);
-  if (auto routine = routine_table().find(hash, key)) return {std::move(routine), false};
-  return {routine_table().insert(hash, std::make_unique<SharedRoutine>(description, key)), true};
+  if (auto routine = routine_table.find(hash, key)) return {std::move(routine), false};
+  return {routine_table.insert(hash, std::make_unique<SharedRoutine>(description, key)), true};
 }
 
-void forget_routines() { routine_table().clear(); }
+void forget_routines() { routine_table.clear(); }
 
 bool has_executable_memory() {
   constexpr std::array<std::uint8_t, 1> kReturn{0xc3};

@@ -9,7 +9,7 @@
 
 namespace shapejit::runtime {
 
-// Finds a T by its key() for as long as something else keeps it alive. The table must outlive every T.
+// Finds a T by its key() for as long as something else keeps it alive. The table is a constinit static.
 template <class T>
 class WeakTable {
  public:
@@ -27,13 +27,13 @@ class WeakTable {
     });
     const std::lock_guard lock(locks().weak_tables);
     if (auto existing = find_locked(hash, shared->key())) return existing;
-    entries_.emplace(hash, Entry{shared.get(), shared});
+    entries().emplace(hash, Entry{shared.get(), shared});
     return shared;
   }
 
   void clear() {
     const std::lock_guard lock(locks().weak_tables);
-    entries_.clear();
+    if (entries_ != nullptr) entries_->clear();
   }
 
  private:
@@ -41,9 +41,10 @@ class WeakTable {
     const T* value;  // readable under the lock even once `owner` has expired, since it is erased first
     std::weak_ptr<const T> owner;
   };
+  using Entries = std::unordered_multimap<std::uint64_t, Entry>;
 
-  std::shared_ptr<const T> find_locked(std::uint64_t hash, std::string_view key) const {
-    for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
+  std::shared_ptr<const T> find_locked(std::uint64_t hash, std::string_view key) {
+    for (auto [entry, end] = entries().equal_range(hash); entry != end; ++entry) {
       if (entry->second.value->key() != key) continue;
       if (auto alive = entry->second.owner.lock()) return alive;
     }
@@ -52,14 +53,21 @@ class WeakTable {
 
   void erase(std::uint64_t hash, const T* value) {
     const std::lock_guard lock(locks().weak_tables);
-    for (auto [entry, end] = entries_.equal_range(hash); entry != end; ++entry) {
+    if (entries_ == nullptr) return;
+    for (auto [entry, end] = entries().equal_range(hash); entry != end; ++entry) {
       if (entry->second.value != value) continue;
-      entries_.erase(entry);
+      entries().erase(entry);
       return;
     }
   }
 
-  std::unordered_multimap<std::uint64_t, Entry> entries_;
+  // Made under the lock, so that no fork lands halfway, and never destroyed.
+  Entries& entries() {
+    if (entries_ == nullptr) entries_ = new Entries;
+    return *entries_;
+  }
+
+  Entries* entries_ = nullptr;
 };
 
 }  // namespace shapejit::runtime
