@@ -1,4 +1,4 @@
-# How libshapejit is linked and installed, and how find_package(shapejit) finds it again.
+# How libshapejit is linked and installed, and how find_package and pkg-config find it again.
 include(CMakePackageConfigHelpers)
 
 # The pool's threads and thread-local destructors outlive dlclose, so the code is never unmapped: -z nodelete.
@@ -7,10 +7,17 @@ if(BUILD_SHARED_LIBS)
   target_link_options(shapejit PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
   set_target_properties(shapejit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                             LINK_DEPENDS ${exports})
+  # A downloaded oneTBB is installed beside it.
+  set_property(TARGET shapejit APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 else()
   target_link_options(shapejit INTERFACE LINKER:-z,nodelete)
   # A project that enables only C links without the C++ runtime.
   target_link_libraries(shapejit INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$<LINK_LANGUAGE:C>:m>)
+  set(pc_requires tbb)
+  set(pc_libraries "-lstdc++ -lm -pthread -Wl,-z,nodelete")
+  if(Zydis_FOUND)
+    string(PREPEND pc_libraries "-lZydis -lZycore ")
+  endif()
 endif()
 
 # A wheel holds the Python module alone.
@@ -28,3 +35,9 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/shapejit-config.cmake.in shapejit-confi
 write_basic_package_version_file(shapejit-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/shapejit-config.cmake ${PROJECT_BINARY_DIR}/shapejit-config-version.cmake
         DESTINATION ${package_folder})
+
+# Its paths are relative, so that the prefix can move.
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pc_folder} OUTPUT_VARIABLE pc_includes)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/shapejit.pc.in shapejit.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/shapejit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

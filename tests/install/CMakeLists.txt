@@ -1,6 +1,7 @@
 # c/ and cpp/ are projects of their own, which check.cmake builds against an installed copy.
+# test_packages.py tries the other ways to get the library.
 add_test(NAME install
-         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
                  -DSHARED=${BUILD_SHARED_LIBS} -DNM=${CMAKE_NM} "-DGENERATOR=${CMAKE_GENERATOR}"
                  -DC_COMPILER=${CMAKE_C_COMPILER} -DCXX_COMPILER=${CMAKE_CXX_COMPILER}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)

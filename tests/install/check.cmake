@@ -3,24 +3,35 @@ function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-set(prefix "${WORK}/moved prefix")
-file(REMOVE_RECURSE ${WORK})
-run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/prefix)
-file(RENAME ${WORK}/prefix ${prefix})
+execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(prefix "${work}/moved prefix")
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${work}/prefix)
+file(RENAME ${work}/prefix ${prefix})
 
 run(${prefix}/bin/shapejit explain "(a, b) -> a * b" "f32[4,8]" "f32[8]")
 
 foreach(project c cpp)
-  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/${project} -B ${WORK}/${project} -G ${GENERATOR}
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/${project} -B ${work}/${project} -G ${GENERATOR}
       --no-warn-unused-cli -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_C_COMPILER=${C_COMPILER}
       -DCMAKE_CXX_COMPILER=${CXX_COMPILER})
-  run(${CMAKE_COMMAND} --build ${WORK}/${project})
-  run(${WORK}/${project}/consumer)
+  run(${CMAKE_COMMAND} --build ${work}/${project})
+  run(${work}/${project}/consumer)
+endforeach()
+
+file(GLOB_RECURSE pc_file ${prefix}/shapejit.pc)
+cmake_path(GET pc_file PARENT_PATH pc_folder)
+set(ENV{PKG_CONFIG_PATH} "${pc_folder}:$ENV{PKG_CONFIG_PATH}")
+execute_process(COMMAND pkg-config --cflags --libs shapejit OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(flags UNIX_COMMAND ${flags})
+foreach(compile "${C_COMPILER};c/main.c" "${CXX_COMPILER};-std=c++20;cpp/main.cpp")
+  run(${compile} ${flags} -Wl,-rpath,${pc_folder}/.. -o ${work}/by_pkg_config
+      WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
+  run(${work}/by_pkg_config)
 endforeach()
 
 if(SHARED)
   file(GLOB_RECURSE library ${prefix}/libshapejit.so)
-  run(${WORK}/c/unload ${library})
+  run(${work}/c/unload ${library})
 
   # PyTorch and oneDNN bring their own xbyak into the same process, so ours must not show.
   execute_process(COMMAND ${NM} --dynamic --defined-only --demangle --format=just-symbols ${library}
@@ -31,3 +42,5 @@ if(SHARED)
     message(FATAL_ERROR "libshapejit must export its interface and no more, but has:${foreign}${inner}")
   endif()
 endif()
+
+file(REMOVE_RECURSE ${work})
