@@ -20,10 +20,15 @@ struct Knowledge {
   double bound = kLargestSummedInput;  // finite only for whole numbers
 };
 
-bool only_moves(const ops::Operator& op) { return op.view != nullptr; }
+bool only_moves(const ops::Operator& op) { return op.view != nullptr || op.join != nullptr; }
+
+bool finds_an_extreme(const ops::Operator& op) {
+  return op.schema.name == "amax" || op.schema.name == "amin";
+}
 
 bool sums(const graph::Node& node) {
-  return node.op != nullptr && node.op->pointwise == nullptr && !only_moves(*node.op);
+  return node.op != nullptr && node.op->pointwise == nullptr && !only_moves(*node.op) &&
+         !finds_an_extreme(*node.op);
 }
 
 bool is_math(const ops::Operator& op) {
@@ -62,9 +67,10 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   for (const ops::Argument& argument : node.arguments) {
     if (const auto* number = std::get_if<Scalar>(&argument)) has_numbers |= number->to<double>() != 1;
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) meet(*ref);
+    if (const auto* refs = std::get_if<ops::RefList>(&argument)) std::ranges::for_each(*refs, meet);
   }
 
-  if (only_moves(op)) return operands;
+  if (only_moves(op) || finds_an_extreme(op)) return operands;
   if (operands.likeness != Likeness::kExact) return {Likeness::kUnknown, kUnbounded};
   // A NaN that is computed may have either sign.
   if ((op.schema.name == "signbit" || op.schema.name == "copysign") && operands.bound == kUnbounded)
@@ -75,7 +81,8 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   }
   if (operands.bound > kLargestExactFactor) return {Likeness::kUnknown, kUnbounded};
   const bool is_product = op.matmul != nullptr && op.matmul->form != ops::MatmulRow::Form::kAttention;
-  return {is_product ? Likeness::kExact : Likeness::kClose, kUnbounded};
+  const bool is_whole = is_product || op.schema.name == "sum" || op.schema.name == "mean";
+  return {is_whole ? Likeness::kExact : Likeness::kClose, kUnbounded};
 }
 
 }  // namespace

@@ -152,6 +152,8 @@ runtime::Overrides random_overrides(Choices& choices) {
   if (machine.target.avx512() && choices.one_in(2)) machine.target = {x86::Isa::kAvx2};
   if (choices.one_in(6)) machine.target.register_limit = choices.between(x86::Target::kMinRegisters, 16);
   if (choices.one_in(3)) machine = {machine.target, 4 << 10, 16 << 10, 32 << 10};
+  machine.zen = choices.one_in(2);
+  machine.skylake_server = !machine.zen && choices.one_in(3);
   return {.machine = machine, .threads = choices.pick({1, 1, 2, 3})};
 }
 

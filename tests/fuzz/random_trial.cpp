@@ -101,6 +101,28 @@ class TrialWriter {
     return add_input(*subject_);
   }
 
+  // They differ in no extent, or in one.
+  std::string tensor_list_argument() {
+    std::string list = "[" + tensor_argument();
+    Form form = *subject_;
+    for (auto more = choices_.between(0, 3); more > 0; --more) {
+      if (!form.shape.empty() && choices_.one_in(2))
+        form.shape[choices_.one_in(2) ? 0 : form.shape.size() - 1] = choices_.between(0, 9);
+      const bool is_new = form.elements() <= kMostElements && !choices_.one_in(4);
+      list += ", " + (is_new ? add_input(form) : tensor_argument());
+    }
+    return list + "]";
+  }
+
+  // Some of the subject's dimensions.
+  Dims dimensions_argument() {
+    Dims dims;
+    for (std::int64_t dim = 0; dim < std::ssize(subject_->shape); ++dim) {
+      if (choices_.one_in(2)) dims.push_back(dim);
+    }
+    return dims;
+  }
+
   std::string number_argument() {
     if (choices_.one_in(4))
       return add_input({choices_.pick({DType::kF64, DType::kI64, DType::kBool}), {}}, true);
@@ -116,9 +138,11 @@ class TrialWriter {
   // Some dimensions, an order of all of them, or a shape.
   Dims list_argument() {
     Dims list = subject_ ? subject_->shape : Dims{};
-    const std::size_t style = choices_.below(5);
+    const std::size_t style = choices_.below(7);
     if (style == 0 || list.empty()) return choices_.one_in(2) ? Dims{integer_argument()} : Dims{0, -1};
     if (style == 1) return {list[list.size() - 1]};
+    if (style == 5) return {choices_.pick(list), -1};
+    if (style == 6) return {-1, choices_.between(1, 4), choices_.pick(list)};
     if (style == 2) std::iota(list.begin(), list.end(), 0);
     if (style == 3) std::ranges::replace(list, 1, choices_.pick(extents_));
     if (style == 4) list[choices_.below(list.size())] = -1;
@@ -142,6 +166,11 @@ class TrialWriter {
         return choices_.pick({"'none'", "'tanh'", "'floor'", "'trunc'"});
       case kIntList:
         return runtime::list_text(list_argument());
+      case kDimList:
+        return choices_.one_in(3) ? std::to_string(integer_argument())
+                                  : runtime::list_text(dimensions_argument());
+      case kTensorList:
+        return tensor_list_argument();
       case kDType:
         return std::string(name_of(any_dtype()));
       default:
@@ -149,15 +178,35 @@ class TrialWriter {
     }
   }
 
-  bool add_step(std::string_view kind) {
+  // Its operands must agree in too many ways to do so by chance.
+  std::string attention_call() {
+    const std::int64_t groups = choices_.between(1, 2);
+    const std::int64_t heads = groups * choices_.pick({1, 1, 2, 3});
+    const auto extent = [&] { return std::min<std::int64_t>(choices_.pick(extents_), 56); };
+    const std::int64_t queries = choices_.one_in(3) ? 1 : extent();
+    const std::int64_t keys = choices_.one_in(2) ? choices_.between(1, 170) : extent();
+    const std::int64_t depth = extent();
+    const DType dtype = is_floating(dtype_) ? dtype_ : DType::kF32;
+    std::string call = "scaled_dot_product_attention(" + add_input({dtype, {heads, queries, depth}});
+    call += ", " + add_input({dtype, {groups, keys, depth}});
+    call += ", " + add_input({dtype, {groups, keys, extent()}});
+    if (choices_.one_in(3)) {
+      const DType mask = choices_.pick({DType::kBool, dtype});
+      call += ", " + add_input({mask, {choices_.one_in(3) ? 1 : queries, keys}});
+    } else if (choices_.one_in(2)) {
+      call += ", is_causal=True";
+    }
+    return call + (choices_.one_in(3) ? ", scale=0.25" : "") + (heads != groups ? ", enable_gqa=True)" : ")");
+  }
+
+  std::string call_of_kind(std::string_view kind) {
+    if (kind == "Matmul" && choices_.one_in(8)) return attention_call();
     std::vector<const ops::Schema*> schemas;
     for (const ops::Operator& op : ops::all_operators()) {
       if (op.kind == kind) schemas.push_back(&op.schema);
     }
-    if (schemas.empty()) return false;
     const ops::Schema& schema = *choices_.pick(schemas);
 
-    Draft before = draft_;
     subject_.reset();
     std::string arguments;
     for (const ops::Parameter& parameter : schema.parameters) {
@@ -165,8 +214,13 @@ class TrialWriter {
       arguments += (arguments.empty() ? "" : ", ") + std::string(parameter.name) + "=";
       arguments += parameter.takes_none && choices_.one_in(5) ? "None" : argument(parameter.type);
     }
+    return std::string(schema.name) + "(" + arguments + ")";
+  }
+
+  bool add_step(std::string_view kind) {
+    Draft before = draft_;
     const std::string name = "y" + std::to_string(draft_.values.size());
-    draft_.statements += name + " = " + std::string(schema.name) + "(" + arguments + "); ";
+    draft_.statements += name + " = " + call_of_kind(kind) + "; ";
 
     const auto results = results_of(trial_for(name));
     if (results) {

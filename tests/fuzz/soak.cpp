@@ -49,8 +49,8 @@ void run_round(const Round& round, std::uint64_t seed) {
       Choices order({}, (seed * kThreads) + thread);
       for (int call = 0; call < round.calls_of_a_thread; ++call) {
         const std::size_t trial = order.below(order.one_in(2) ? oracles.size() : 4);
-        Choices layouts(
-            {}, (((seed * round.trials) + trial) * kLayoutsOfATrial) + order.below(kLayoutsOfATrial));
+        Choices layouts({},
+                        (((seed * round.trials) + trial) * kLayoutsOfATrial) + order.below(kLayoutsOfATrial));
         oracles[trial].check(layouts);
         if (thread == 0 && order.one_in(100)) clear_cache();
       }

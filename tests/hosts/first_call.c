@@ -1,4 +1,5 @@
-/* Forks over and over while another thread makes the process's first call. Every child must be able to call. */
+/* Forks over and over while another thread makes the process's first call. Every child must be able to call.
+ */
 #include <pthread.h>
 #include <shapejit/shapejit.h>
 #include <stdatomic.h>
