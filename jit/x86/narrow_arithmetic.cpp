@@ -5,6 +5,8 @@
 
 namespace shapejit::x86 {
 
+using enum Mnemonic;
+
 class NarrowArithmetic::Pass {
  public:
   Pass(const NarrowArithmetic& arithmetic, Listing& code, const std::function<Vec(int)>& load)
@@ -19,8 +21,6 @@ class NarrowArithmetic::Pass {
   }
 
  private:
-  using enum Mnemonic;
-
   bool has_bytes() const { return arithmetic_.lane_bytes_ == 1; }
   Vec op(Mnemonic for_bytes, Vec a, Vec b) { return code_.op(sized(for_bytes, !has_bytes()), a, b); }
   Vec words(std::uint32_t bits) { return code_.splat(code_.target().vector_bytes(), 4, bits); }
