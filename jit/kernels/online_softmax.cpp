@@ -18,12 +18,13 @@ namespace {
 
 // A score this far under the peak weighs 0. Its weight would be nearly subnormal, and each product with a
 // subnormal number takes the processor over a hundred cycles.
-constexpr math::ByType<double> kFaintestScore{-80, -690};
+constexpr math::ByType<double> kFaintestScore{80, 690};
 
 ir::Value weight_of(ir::Builder& b, ir::Value score, ir::Value peak) {
-  const ir::Value x = score - peak;
-  const double faintest = kFaintestScore.of(x);
-  return b.select(x < faintest, 0, math::exp_in_range(b, b.max(faintest, x)));
+  const ir::Value below = peak - score;
+  const double faintest = kFaintestScore.of(below);
+  const auto [power, series] = math::quick_exp_of_minus(b, b.min(faintest, below));
+  return b.select(below > faintest, 0, power * series);
 }
 
 // (score, peak) -> weight
@@ -168,7 +169,7 @@ class InterpretedOnlineSoftmax final : public Interpreted {
 
   static Real weight(Real score, Real peak) {
     const double faintest = sizeof(Real) == 4 ? kFaintestScore.f32 : kFaintestScore.f64;
-    return score - peak < faintest ? 0 : std::exp(score - peak);
+    return peak - score > faintest ? 0 : std::exp(score - peak);
   }
 
   void run_row(Real* scores, Real* state, int width, std::int64_t length) const {

@@ -65,6 +65,10 @@ std::int64_t spread_stride(std::int64_t row_bytes) {
   return (divide_up(row_bytes, kLineBytes) | 1) * kLineBytes;
 }
 
+bool has_row_for_each_query(const Operand& mask) {
+  return kernels::is_transposed(mask.dtype, mask.strides[Heads::kKeys], mask.strides[Heads::kQueries]);
+}
+
 Operand in_slot(int slot, Operand operand) {
   operand.slot = slot;
   return operand;
@@ -200,8 +204,12 @@ class AttentionDescriber {
     return copy;
   }
 
+  std::vector<Operand> score_inputs() const {
+    return {given_.begin() + Attention::kScoreInputs, given_.begin() + heads_.epilogue};
+  }
+
   void describe_scoring() {
-    std::vector<Operand> operands(given_.begin() + Attention::kScoreInputs, given_.begin() + heads_.epilogue);
+    std::vector<Operand> operands = score_inputs();
     const bool reads_by_query =
         panel_->queries > 1 &&
         std::ranges::any_of(operands, [](const Operand& input) { return input.strides[kQueries] != 0; });
@@ -210,10 +218,7 @@ class AttentionDescriber {
     // An epilogue would gather a mask that lies across the lanes, where a loop of its own transposes tiles.
     const bool scores_apart =
         heads_.extent(kDepth) == 0 || panel_->scores_by_query ||
-        std::ranges::any_of(operands, [&](const Operand& input) {
-          return !panel_->keys_along_lanes &&
-                 kernels::is_transposed(input.dtype, input.strides[kKeys], input.strides[kQueries]);
-        });
+        (!panel_->keys_along_lanes && std::ranges::any_of(operands, has_row_for_each_query));
     operands.push_back(scores_);
     if (!scores_apart) {
       describe_multiply(reads_by_query ? extents() : padded_extents(), attention_.score, operands);
@@ -246,12 +251,7 @@ class AttentionDescriber {
                             epilogue, operands);
     kernel.pairs = takes_pairs();
     if (result_.streams()) prefetch_stream(kernel, kernels::kN, bytes_ahead(Attention::kKey, kDepth));
-    if (!panel_->keys_along_lanes) {
-      look_ahead(kernel, in_slot(kNextKey, given_[Attention::kKey]), kKeys, kDepth);
-      look_ahead(kernel, in_slot(kNextValue, given_[Attention::kValue]), kKeys, kColumns);
-      look_ahead(kernel, in_slot(kNextQuery, given_[Attention::kQuery]), kQueries, kDepth);
-      look_ahead(kernel, given_[heads_.output], kQueries, kColumns);
-    }
+    if (!panel_->keys_along_lanes) prefetch_operands(kernel);
     add(kMultiply, std::move(kernel));
   }
 
@@ -344,15 +344,27 @@ class AttentionDescriber {
            divide_up(result_.ahead_bytes, heads_.extent(across) * size_of(operand.dtype));
   }
 
-  // While a panel meets a block, a panel's or a block's part of `source` comes in. For queries and results
-  // that measured faster only where they are in one piece.
-  void look_ahead(Matmul& kernel, const Operand& source, Heads::Dim rows, Heads::Dim columns) const {
+  // While a panel meets a block, the next block comes in, and the next panel, and what this one needs later.
+  void prefetch_operands(Matmul& kernel) const {
+    look_ahead(kernel, in_slot(kNextKey, given_[Attention::kKey]), kKeys, kDepth, true);
+    look_ahead(kernel, in_slot(kNextValue, given_[Attention::kValue]), kKeys, kColumns, true);
+    look_ahead(kernel, in_slot(kNextQuery, given_[Attention::kQuery]), kQueries, kDepth,
+               result_.prefetches_scattered_queries);
+    look_ahead(kernel, given_[heads_.output], kQueries, kColumns, false);
+    const auto inputs = score_inputs();
+    if (const auto mask = std::ranges::find_if(inputs, has_row_for_each_query); mask != inputs.end())
+      look_ahead(kernel, *mask, kQueries, kKeys, true);
+  }
+
+  // Prefetches a panel's or a block's part of `source`.
+  void look_ahead(Matmul& kernel, const Operand& source, Heads::Dim rows, Heads::Dim columns,
+                  bool even_if_scattered) const {
     const std::int64_t keys = result_.most_block_keys * 2 / 3;
     const Extents part{panel_->queries, keys, heads_.extent(kDepth), heads_.extent(kColumns)};
     const auto [outer, inner] = memory_order(source, rows, columns);
     const std::int64_t row_bytes = part[inner] * size_of(source.dtype);
     if (source.strides[inner] == size_of(source.dtype) &&
-        (rows == kKeys || source.strides[outer] == row_bytes))
+        (even_if_scattered || source.strides[outer] == row_bytes))
       prefetch_matrix(kernel, keys, {{source.slot}, part[outer], source.strides[outer], row_bytes});
   }
 

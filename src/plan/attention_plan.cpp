@@ -84,6 +84,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
     if (many % width > 0) result.panels.push_back({many - many % width, many % width});
     if (few > 0) result.panels.push_back({many, few, true});
     result.most_block_keys = Paneling::kUsualBlockKeys * 3 / 2;
+    result.prefetches_scattered_queries = machine.zen;
   }
   result.joins_segments = !causal && result.panels_in_head() == 1 && heads.outer.points() < kPlentyOfHeads;
   return result;
