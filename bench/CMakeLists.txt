@@ -55,12 +55,13 @@ target_link_libraries(bench_seed_loops PRIVATE bench_harness)
 
 bench_program(shapejit SOURCE shapejit.cpp LINKS shapejit_operands bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_VERSION="${PROJECT_VERSION}")
+bench_program(decode SOURCE decode.cpp LINKS shapejit::shapejit)
 bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 bench_program(limits_avx2 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx2 -mfma -ffp-contract=fast)
 bench_program(limits_avx512 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx512f -ffp-contract=fast)
 set_target_properties(bench_limits_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # lint the source once
-add_dependencies(bench_programs bench_shapejit bench_loops bench_limits_avx2 bench_limits_avx512)
+add_dependencies(bench_programs bench_shapejit bench_decode bench_loops bench_limits_avx2 bench_limits_avx512)
 
 bench_peer(libxsmm libxsmm_utils.h xsmm)
 bench_peer(onednn oneapi/dnnl/dnnl_common.h dnnl)

@@ -17,9 +17,10 @@ from .translation import translate
 DTYPES = NUMPY_DTYPES | {"bf16": jnp.bfloat16}
 
 
-def _attention(q: Any, k: Any, v: Any, is_causal: bool = False, scale: float | None = None) -> Any:
+def _attention(q: Any, k: Any, v: Any, bias: Any = None, *, enable_gqa: bool = False, **options: Any) -> Any:
+    del enable_gqa  # JAX groups the heads unasked
     q, k, v = (each.swapaxes(-2, -3) for each in (q, k, v))
-    return jax.nn.dot_product_attention(q, k, v, scale=scale, is_causal=is_causal).swapaxes(-2, -3)
+    return jax.nn.dot_product_attention(q, k, v, bias, **options).swapaxes(-2, -3)
 
 
 OWN = {

@@ -96,7 +96,19 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS)]
-    groups = ("tiny", "small", "model", "large", "seed", "layout", "math", "fused", "rows")
+    groups = (
+        "tiny",
+        "small",
+        "model",
+        "large",
+        "seed",
+        "layout",
+        "math",
+        "fused",
+        "rows",
+        "prefill",
+        "decoding",
+    )
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))

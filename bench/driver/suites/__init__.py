@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..report import Report
 from ..session import Session
 from . import (
+    decode,
     elementwise,
     epilogue,
     fixed_costs,
@@ -43,6 +44,10 @@ SUITES = {
     "layouts": Suite(
         "random layouts and dtypes, the slowest first", layouts.run_sweep, False, uses_arrays=True
     ),
+    "attention": Suite(
+        "attention.tsv against the array libraries", functions.run_attention, False, uses_arrays=True
+    ),
+    "decode": Suite("a decoder's step at a new length, against one at a repeated length", decode.run),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "models": Suite(

@@ -49,6 +49,18 @@ def run(session: Session) -> Report:
     return report
 
 
+def run_attention(session: Session) -> Report:
+    options = session.options
+    cases = [c for c in elementwise_table("attention.tsv") if options.selects(c.group, c.name)]
+    report = Report()
+    for threads in options.thread_counts(default=(2, 1))[: None if options.threads else 1]:
+        setup = Setup(threads, options.avx2)
+        outcomes = race_functions(session, cases, setup, PACE)
+        report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
+        report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
+    return report
+
+
 def judge_shares(subject: str, outcomes: Sequence[Outcome]) -> list[Verdict]:
     verdicts = []
     for group, target in SHARE_TARGETS.items():
