@@ -55,6 +55,7 @@ target_link_libraries(bench_seed_loops PRIVATE bench_harness)
 
 bench_program(shapejit SOURCE shapejit.cpp LINKS shapejit_operands bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_VERSION="${PROJECT_VERSION}")
+target_sources(bench_shapejit PRIVATE programs/new_functions.cpp)
 bench_program(decode SOURCE decode.cpp LINKS shapejit::shapejit)
 bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

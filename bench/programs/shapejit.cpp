@@ -1,7 +1,6 @@
 #include <shapejit/shapejit.h>
 #include <shapejit/function.hpp>
 #include <shapejit/packed.hpp>
-#include <shapejit/statistics.hpp>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +9,6 @@
 #include <deque>
 #include <memory>
 #include <numbers>
-#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -19,7 +17,9 @@
 #include "cli/operands.hpp"
 #include "harness/matmul.hpp"
 #include "harness/program.hpp"
+#include "programs/new_functions.hpp"
 #include "programs/seed_loops.hpp"
+#include "programs/verify_each.hpp"
 
 namespace shapejit::bench {
 namespace {
@@ -64,15 +64,6 @@ Methods packed_methods(const Matmul& problem) {
   };
   return {matmul_method(problem), make_method("packed", multiply, problem.verify),
           make_method("pack", [=] { *packed = pack(b); }, verify_packing)};
-}
-
-/// Throws unless every element of `out` is `expected(index)`, to within `tolerance`.
-template <class Expected>
-void verify_each(const float* out, std::int64_t count, double tolerance, Expected expected) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    if (std::abs(out[i] - expected(i)) <= tolerance) continue;
-    throw std::runtime_error("wrong answer in element " + std::to_string(i));
-  }
 }
 
 /// The plain product, and the same with a bias and an activation, all writing the same memory.
@@ -223,70 +214,6 @@ Method first_result_method(Arena& arena) {
   });
 }
 
-/// A series of ten-operator functions. Each has a constant of its own, so none finds its code in the cache.
-class NewFunctions {
- public:
-  void advance(Arena& arena) {
-    arena.reset();  // The programs that it races have moved on to other operands in this memory.
-    x_ = reinterpret_cast<const float*>(arena.input(DType::kF32, kCount));
-    y_ = reinterpret_cast<const float*>(arena.input(DType::kF32, kCount));
-    out_ = reinterpret_cast<float*>(arena.output(DType::kF32, kCount));
-    arena.poison_outputs();
-
-    static int made = 0;
-    constant_ = 3 + 2 * made++;
-    text_ = "(x, y) -> tanh(x * y + 0.5) * exp(-x) - (y + " + std::to_string(constant_) + ") / (x + 3)";
-    function_.reset();
-    kernel_.reset();
-    compilations_ = statistics().compilations;
-  }
-
-  void parse() { function_ = Function::parse(text_); }
-
-  void compile() {
-    kernel_ = function_->specialize({View(x_, {kCount}), View(y_, {kCount})}, {View(out_, {kCount})});
-  }
-
-  void verify() const {
-    if (statistics().compilations == compilations_) throw std::runtime_error("no new kernel was compiled");
-    (*kernel_)(x_, y_, out_);
-    verify_each(out_, kCount, 1e-6 * constant_, [this](std::int64_t i) {
-      const double x = x_[i];
-      const double y = y_[i];
-      return std::tanh(x * y + 0.5) * std::exp(-x) - (y + constant_) / (x + 3);
-    });
-  }
-
- private:
-  static constexpr std::int64_t kCount = 4096;
-
-  const float* x_ = nullptr;
-  const float* y_ = nullptr;
-  float* out_ = nullptr;
-  int constant_ = 0;
-  std::int64_t compilations_ = 0;
-  std::string text_;
-  std::optional<Function> function_;
-  std::optional<Kernel> kernel_;
-};
-
-Methods compile_methods(Arena& arena) {
-  const auto series = std::make_shared<NewFunctions>();
-  const auto verify = [=] { series->verify(); };
-  Method parsed = make_method("compile", [=] { series->compile(); }, verify);
-  parsed.advance = [=, &arena] {
-    series->advance(arena);
-    series->parse();
-  };
-  const auto parse_and_compile = [=] {
-    series->parse();
-    series->compile();
-  };
-  Method from_text = make_method("parse-and-compile", parse_and_compile, verify);
-  from_text.advance = [=, &arena] { series->advance(arena); };
-  return {parsed, from_text};
-}
-
 }  // namespace
 
 std::string describe_library() {
@@ -303,7 +230,8 @@ Methods prepare(const Job& job, Arena& arena) {
   if (kind == "function") return {function_method(job, arena)};
   if (kind == "multiply") return {multiply_method(std::stoll(job.at(1)), arena)};
   if (kind == "new-shapes") return {first_result_method(arena)};
-  if (kind == "new-functions") return compile_methods(arena);
+  if (kind == "new-functions") return compile_methods(ten_operators(), arena);
+  if (kind == "long-functions") return compile_methods(long_chain(std::stoi(job.at(1))), arena);
   return {};
 }
 

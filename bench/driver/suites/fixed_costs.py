@@ -15,6 +15,10 @@ NEW_FUNCTIONS = ("new-functions",)
 REPEATED = Pace(seconds=0.7, rounds=6)
 # A fixed number of rounds, so that every library meets the same shapes.
 EACH_NEW = Pace(seconds=0, rounds=20, single_calls=15)
+EACH_LONG = Pace(seconds=0, rounds=3, single_calls=3)
+OPERATOR_COUNTS = (100, 1_000, 10_000)
+# The most that the time for each operator may grow with ten times as many. Quadratic work would give 10.
+LINEAR_GROWTH = 2
 
 
 @dataclass(frozen=True)
@@ -72,4 +76,19 @@ def run(session: Session) -> Report:
             report.verdicts.append(
                 at_most(f"{cost.name}: time over {cost.yardstick.title}'s", ratio, cost.target)
             )
+    _add_long_functions(session, report)
     return report
+
+
+def _add_long_functions(session: Session, report: Report) -> None:
+    table = Table("Parsing and compiling a long function:", ("Operators", "Time", "For each operator"))
+    each = []
+    for count in OPERATOR_COUNTS:
+        job = ("long-functions", str(count))
+        entries = [Entry(SHAPEJIT.title, w, job, "parse-and-compile") for w in session.workers(SHAPEJIT)]
+        seconds = seconds_of(session.race(f"{count} operators", entries, EACH_LONG), SHAPEJIT.title)
+        each.append(quotient(seconds, count))
+        table.rows.append((f"{count:,}", duration(seconds), duration(each[-1])))
+    report.tables.append(table)
+    subject = f"compile time for each of {OPERATOR_COUNTS[-1]:,} operators, over that of {OPERATOR_COUNTS[-2]:,}"
+    report.verdicts.append(at_most(subject, quotient(each[-1], each[-2]), LINEAR_GROWTH))
