@@ -35,7 +35,7 @@ ops::RefList tensor_list_of(nb::handle items) {
   ops::RefList tensors;
   for (const nb::handle item : items) {
     if (!nb::isinstance<ops::Ref>(item) || nb::cast<ops::Ref>(item).is_scalar)
-      throw nb::type_error("a list must hold only constant integers or only arrays");
+      throw Error("a list of arrays must hold nothing else");
     tensors.push_back(nb::cast<ops::Ref>(item));
   }
   return tensors;

@@ -122,7 +122,9 @@ def agrees(call, expected):
 
 def size_of_terms(call):
     """A bound on what may cancel in one element of a reduction's result."""
-    sizes = [tensor.double().abs().nan_to_num(0, 0).amax().item() for tensor in call.tensors if tensor.numel()]
+    sizes = [
+        tensor.double().abs().nan_to_num(0, 0).amax().item() for tensor in call.tensors if tensor.numel()
+    ]
     terms = call.args[0].numel() // max(call.actual.numel(), 1) if call.name == "sum" else 1
     return 0 if call.name in ("softmax", "var") else terms * math.prod(max(size, 1) for size in sizes)
 

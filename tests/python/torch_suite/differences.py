@@ -109,6 +109,7 @@ KINDS_OF_OUTCOME = {
         )
     ),
     "Reductions by max and min": lambda call: call.we_say("PyTorch would take that for a dimension"),
+    "Several dimensions of squeeze": lambda call: call.we_say("squeeze: dim is "),
     "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
     "Dropout": lambda call: call.we_say("there is no dropout"),
     "Integer division by zero": lambda call: call.torch_says("ZeroDivisionError"),
