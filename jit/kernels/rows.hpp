@@ -17,7 +17,7 @@ struct RowStep {
   bool sweeps = false;        // it runs at every element of a row, and not once for the row
   // The first outputs of a sweep are folded, each to one value for the row.
   std::vector<ir::Op> folds;
-  int unroll = 1;
+  int unroll = 1;  // a power of two, up to 8
   std::vector<int> prefetches;  // operands that a sweep brings into the cache for a later one
 
   int output(std::size_t index) const { return operands[program.inputs.size() + index]; }
@@ -51,7 +51,8 @@ struct Rows final : Description {
   // What whole vectors may leave of a count of rows, if they run across them, and of a count of columns.
   int row_tail = 0;
   int column_tail = 0;
-  // The columns that are folded before they join the row's total, which keeps a sum accurate; 0 for all.
+  // The columns that are folded before they join the row's total, which keeps a sum accurate. Across
+  // rows, 0 stands for all.
   int segment = 0;
   bool unrolls_columns = false;  // with kAcross, so that short rows share their loads
   int stack_bytes = 0;

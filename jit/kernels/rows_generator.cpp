@@ -37,7 +37,7 @@ class RowsGenerator {
     x86::Vectors vectors;
     bool along;
     int rows;
-    int chains;                     // the partial results of each fold
+    int chains;                     // the partial results of each fold: one along a row
     bool loops;                     // so those are accumulators
     std::vector<x86::Vec> partial;  // [fold * chains + chain]
     std::vector<x86::Vec> held;     // [input * chains + chain], of the inputs that are one value in a row
@@ -59,7 +59,7 @@ class RowsGenerator {
     if (step.sweeps && kernel_.walk == Rows::Walk::kAlong) return sweep_along(step, vectors);
     cursors_.with_operands(step.operands, vectors.lanes, [&] {
       if (step.sweeps) return sweep_across(step, vectors);
-      walk_rows(vectors, 1, [&](int rows) { emit_tile(step, narrowed(vectors, rows), false, rows, 1); });
+      walk_rows(vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
     });
   }
 
@@ -93,12 +93,9 @@ class RowsGenerator {
     if (!totals.empty()) operands.push_back(totals.emplace_back(cursors_.lane_totals()));
     cursors_.with_operands(operands, vectors.lanes, [&] {
       nest_.walk(Rows::kRows, kernel_.extents[Rows::kRows], {1}, [&](int) {
-        Tile tile = emit_row(step, vectors);
-        for (std::size_t i = 0; i < step.folds.size(); ++i) {
-          const x86::Vec total =
-              tile.fold(i).all(std::span(tile.partial).subspan(i * tile.chains, tile.chains));
-          code_.store(x86::Mnemonic::vmovups_store, cursors_.lane_total(i), total);
-        }
+        const Tile row = emit_row(step, vectors);
+        for (std::size_t i = 0; i < step.folds.size(); ++i)
+          code_.store(x86::Mnemonic::vmovups_store, cursors_.lane_total(i), row.partial[i]);
       });
     });
     if (totals.empty()) return;
@@ -107,21 +104,27 @@ class RowsGenerator {
     });
   }
 
+  // Whole segments, then groups of vectors of halving sizes, then the tail. The order is the same whether the
+  // length is known or is a count.
   Tile emit_row(const RowStep& step, x86::Vectors vectors) {
     const std::int64_t extent = kernel_.extents[columns_];
-    if (extent > 0 && kernel_.segment == 0)
-      return emit_tile(step, vectors, true, 1, static_cast<int>(extent));
-    const int stride = step.unroll * vectors.lanes;
-    Tile row = start_tile({step, vectors, true, 1, step.unroll, true});
-    const auto add_columns = [&](int columns) {
-      if (columns <= stride) return emit_columns(row, columns);
-      const Tile segment = emit_tile(step, vectors, true, 1, columns);
-      for (std::size_t i = 0; i < segment.partial.size(); ++i)
-        accumulate(row, i / segment.chains, i % segment.chains, vectors.lanes, segment.partial[i]);
+    const int lanes = vectors.lanes;
+    const int stride = step.unroll * lanes;
+    const bool is_one_run = columns_ == Rows::kRows + 1;
+    Tile row = start_tile({step, vectors, true, 1, 1, true});
+    const auto add_run = [&](Tile& tile, int columns) {
+      nest_.walk(columns_, columns, {stride}, [&](int size) { emit_columns(tile, size); });
     };
+    const auto add_columns = [&](int columns) {
+      if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
+      Tile segment = start_tile({step, vectors, true, 1, 1, true});
+      add_run(segment, columns);
+      for (std::size_t i = 0; i < step.folds.size(); ++i) accumulate(row, i, 0, segment.partial[i]);
+    };
+    const auto part = [&](int divisor) { return std::max(stride / divisor, lanes); };
     walk_to_columns(Rows::kRows + 1, [&] {
-      nest_.walk(columns_, extent, {std::max(kernel_.segment, stride), stride, vectors.lanes}, add_columns,
-                 kernel_.column_tail % vectors.lanes);
+      nest_.walk(columns_, extent, {step.folds.empty() ? stride : kernel_.segment, stride, part(2), part(4), lanes},
+                 add_columns, kernel_.column_tail % lanes);
     });
     return row;
   }
@@ -148,7 +151,7 @@ class RowsGenerator {
     const std::int64_t extent = kernel_.extents[columns_];
     const auto add_columns = [&](int columns) {
       walk_rows(vectors, kernel_.unrolls_columns ? 1 : step.unroll,
-                [&](int rows) { add_to_totals(emit_tile(step, vectors, false, rows, columns)); });
+                [&](int rows) { add_to_totals(emit_across(step, vectors, rows, columns)); });
     };
     walk_to_columns(Rows::kRows + 1, [&] {
       nest_.walk(columns_, extent, {kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent)},
@@ -199,13 +202,10 @@ class RowsGenerator {
   }
 
   // So many rows and columns, as straight code or as one loop over the columns.
-  Tile emit_tile(const RowStep& step, x86::Vectors vectors, bool along, int rows, int columns) {
-    const auto vectors_in = [&](int count) { return static_cast<int>(divide_up(count, vectors.lanes)); };
-    int stride = along ? step.unroll * vectors.lanes : 1;
-    if (along ? columns <= 2 * stride : kernel_.unrolls_columns) stride = columns;
-    Tile tile = start_tile({step, vectors, along, rows,
-                            along ? std::min(step.unroll, vectors_in(columns)) : vectors_in(rows),
-                            columns >= 2 * stride});
+  Tile emit_across(const RowStep& step, x86::Vectors vectors, int rows, int columns) {
+    const int stride = kernel_.unrolls_columns ? columns : 1;
+    const auto chains = static_cast<int>(divide_up(rows, vectors.lanes));
+    Tile tile = start_tile({step, vectors, false, rows, chains, columns > stride});
     nest_.walk(columns_, columns, {stride}, [&](int size) { emit_columns(tile, size); });
     return tile;
   }
@@ -219,7 +219,7 @@ class RowsGenerator {
       const auto& strides = kernel_.operands[operand].strides;
       if (std::any_of(strides.begin() + Rows::kRows + 1, strides.end(), std::identity())) continue;
       const std::size_t chain = i % tile.chains;
-      const bool is_shared = chain > 0 && (tile.along || strides[Rows::kRows] == 0);
+      const bool is_shared = chain > 0 && strides[Rows::kRows] == 0;
       tile.held[i] = is_shared ? tile.held[i - 1] : broadcast_or_load(loader, operand, patches[chain]);
     }
     tile.partial.resize(tile.step.folds.size() * tile.chains);
@@ -244,7 +244,7 @@ class RowsGenerator {
     x86::Loader loader(tile.vectors);
     for (int first = 0; first < std::ssize(patches); first += step.unroll) {
       const int copies = std::min(step.unroll, static_cast<int>(patches.size()) - first);
-      const auto results = emitter_.emit(tile.vectors, step.program, copies, [&](int input, int copy) {
+      auto results = emitter_.emit(tile.vectors, step.program, copies, [&](int input, int copy) {
         const x86::Vec held = tile.held[input * tile.chains + (first + copy) % tile.chains];
         if (held.valid()) return held;
         const int operand = step.operands[input];
@@ -252,21 +252,37 @@ class RowsGenerator {
                     block_span({1, tile.rows, columns}, strides_of(operand),
                                size_of(kernel_.operands[operand].dtype)));
       });
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        const std::size_t output = i / copies;
-        const std::size_t patch = first + i % copies;
-        if (output < step.folds.size()) {
-          accumulate(tile, output, patch % tile.chains, patches[patch].count, results[i]);
-        } else {
-          store(tile.vectors, step.output(output), patches[patch], results[i]);
+      for (std::size_t output = 0; output < step.program.outputs.size(); ++output) {
+        const std::span values = std::span(results).subspan(output * copies, copies);
+        if (output < step.folds.size() && tile.along) {
+          add_along(tile, output, values, columns);
+          continue;
+        }
+        for (int copy = 0; copy < copies; ++copy) {
+          if (output < step.folds.size()) {
+            accumulate(tile, output, (first + copy) % tile.chains, values[copy]);
+          } else {
+            store(tile.vectors, step.output(output), patches[first + copy], values[copy]);
+          }
         }
       }
     }
   }
 
-  static void accumulate(Tile& tile, std::size_t index, std::size_t chain, int lanes, x86::Vec term) {
+  // A group of vectors is folded as a tree, so one accumulator keeps up with them and gathers little error.
+  static void add_along(Tile& tile, std::size_t index, std::span<x86::Vec> terms, int columns) {
     const x86::Fold fold = tile.fold(index);
-    if (tile.along) term = fold.only_first(lanes, term);
+    const int tail = columns % tile.vectors.lanes;
+    for (std::span whole = terms.first(columns / tile.vectors.lanes); !whole.empty();) {
+      const std::size_t group = std::bit_floor(whole.size());
+      accumulate(tile, index, 0, fold.all(whole.first(group)));
+      whole = whole.subspan(group);
+    }
+    if (tail > 0) accumulate(tile, index, 0, fold.only_first(tail, terms.back()));
+  }
+
+  static void accumulate(Tile& tile, std::size_t index, std::size_t chain, x86::Vec term) {
+    const x86::Fold fold = tile.fold(index);
     x86::Vec& partial = tile.partial[index * tile.chains + chain];
     if (tile.loops) return fold.accumulate(partial, term);
     partial = partial.valid() ? fold(partial, term) : term;

@@ -17,9 +17,12 @@ using kernels::Rows;
 using kernels::RowStep;
 using RowWalk = kernels::Rows::Walk;
 
-// Columns up to which a kernel is made for one length of row. Longer rows share kernels by their tail.
-constexpr std::int64_t kExactColumns = 32;
-// Vectors of a row that are folded in registers: 64 terms for each of 4 accumulators.
+// Columns up to which an exact kernel is made for one length of row. Others share kernels by their tail.
+constexpr std::int64_t kExactColumnsAlong = 512;
+constexpr std::int64_t kExactColumnsAcross = 32;
+// IR instructions up to which four copies of a sweep would wait for their accumulator.
+constexpr int kLightSweep = 4;
+// Vectors of a row that one accumulator takes, in groups, before it joins the row's total.
 constexpr int kSegmentVectors = 256;
 // Columns that are read side by side across rows. The processor's prefetcher follows that many streams.
 constexpr int kSegmentColumns = 8;
@@ -58,11 +61,24 @@ double walk_cost(const RowLoops& loops, int dim, int work, int lanes) {
          static_cast<double>(loops.extents[dim]);
 }
 
+bool is_streamed(const RowLoops& loops, int operand) {
+  return loops.varies(operand) && (loops.rows() == 1 || loops.operands[operand].strides[loops.kept - 1] != 0);
+}
+
+std::int64_t streamed_bytes(const RowLoops& loops) {
+  std::int64_t bytes = 0;
+  for (int i = 0; i < std::ssize(loops.operands); ++i)
+    bytes += is_streamed(loops, i) ? size_of(loops.operands[i].dtype) : 0;
+  // Enormous stages that broadcast everything would overflow.
+  return bytes * std::min(loops.points(), std::int64_t{1} << 40);
+}
+
 class LaunchPlanner {
  public:
-  LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine)
+  LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine, Fit fit)
       : loops_(loops),
         machine_(machine),
+        is_general_(fit == Fit::kGeneral),
         locals_(std::move(steps.locals)),
         kernel_(launch_.kernel),
         along_(walk == RowWalk::kAlong),
@@ -76,7 +92,7 @@ class LaunchPlanner {
 
   RowsLaunch plan(double direct_nanoseconds) && {
     choose_unrolling();
-    launch_.nanoseconds = estimate();
+    launch_.nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
     choose_counts();
     place_locals();
     launch_.direct =
@@ -84,7 +100,7 @@ class LaunchPlanner {
     if (launch_.direct) return std::move(launch_);
     for (int i = 0; i < operand_count(); ++i)
       std::tie(kernel_.operands[i].slot, kernel_.operands[i].offset) = std::pair(i, 0);
-    if (streamed_bytes() > machine_.l2_bytes / 2) choose_prefetches();
+    if (streamed_bytes(loops_) > machine_.l2_bytes / 2) choose_prefetches();
     for (int slot = static_cast<int>(launch_.outer.operands.size());
          kernels::Operand & local : local_operands()) {
       if (local.slot != Rows::kOnStack) local.slot = slot++;
@@ -98,23 +114,12 @@ class LaunchPlanner {
     return std::span(kernel_.operands).subspan(operand_count(), locals_.size());
   }
 
-  bool is_streamed(int operand) const {
-    return loops_.varies(operand) && (loops_.rows() == 1 || loops_.operands[operand].strides[rows_dim_] != 0);
-  }
-
-  std::int64_t streamed_bytes() const {
-    std::int64_t bytes = 0;
-    for (int i = 0; i < operand_count(); ++i) bytes += is_streamed(i) ? size_of(loops_.operands[i].dtype) : 0;
-    // Enormous stages that broadcast everything would overflow.
-    return bytes * std::min(loops_.points(), std::int64_t{1} << 40);
-  }
-
   // Of cache, for each row of a block.
   std::int64_t row_bytes() const {
     const std::int64_t length = std::min(loops_.row_length(), machine_.l2_bytes);
     std::int64_t bytes = 0;
     for (int i = 0; i < operand_count(); ++i)
-      bytes += size_of(loops_.operands[i].dtype) * (is_streamed(i) ? length : 1);
+      bytes += size_of(loops_.operands[i].dtype) * (is_streamed(loops_, i) ? length : 1);
     for (const RowLocal& local : locals_) bytes += size_of(local.dtype) * (local.varies ? length : 1);
     return bytes;
   }
@@ -122,19 +127,19 @@ class LaunchPlanner {
   void choose_unrolling() {
     const std::int64_t columns = loops_.extents.back();
     const int segment = segment_columns(kernel_.walk, kernel_.target);
-    const bool is_segmented = columns > segment || columns < loops_.row_length();
+    const bool is_segmented = along_ || columns > segment || columns < loops_.row_length();
     int heaviest = 0;
     for (RowStep& step : kernel_.steps) {
-      const int registers = kernel_.target.vector_registers() - kWorkingRegisters;
+      const int work = work_of(step.program);
       const auto folds = static_cast<int>(step.folds.size());
-      const int live = folds + std::max(1, ir::peak_live_values(step.program) - 1);
-      // Accumulators cannot be spilled, and a segment has its own beside the row's.
-      const int accumulators = along_ && is_segmented ? 2 * folds : folds;
-      step.unroll = std::clamp(
-          std::min(registers / std::max(live, accumulators), kUnrolledWork / 2 / work_of(step.program)), 1,
-          4);
-      if (step.unroll == 3) step.unroll = 2;  // rows are mostly multiples of a power of two
-      if (step.sweeps) heaviest = std::max(heaviest, work_of(step.program));
+      // Along a row, a fold has one accumulator for the row and one for a segment. Across, each copy has one.
+      const int registers = kernel_.target.vector_registers() - (along_ ? 2 * folds : kWorkingRegisters);
+      const int live = along_ ? ir::peak_live_values(step.program)
+                              : folds + std::max(1, ir::peak_live_values(step.program) - 1);
+      const int most = along_ && folds > 0 && work <= kLightSweep ? 8 : 4;
+      const int fitting = std::min(registers / std::max(live, 1), kUnrolledWork / 2 / work);
+      step.unroll = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 1, most))));
+      if (step.sweeps) heaviest = std::max(heaviest, work);
     }
     kernel_.unrolls_columns = !along_ && columns <= kShortRow && columns * heaviest <= kUnrolledWork &&
                               std::ranges::any_of(loops_.operands, [](const kernels::Operand& operand) {
@@ -142,24 +147,6 @@ class LaunchPlanner {
                               });
     if (kernel_.unrolls_columns ? columns < loops_.row_length() : is_segmented)
       kernel_.segment = kernel_.unrolls_columns ? kShortRow : segment;
-  }
-
-  double estimate() const {
-    const int dim = vector_dim_of(loops_, kernel_.walk);
-    const auto rows = static_cast<double>(loops_.rows());
-    const auto points = static_cast<double>(loops_.points());
-    double instructions = 0;
-    for (const RowStep& step : kernel_.steps) {
-      const int lanes = step.program.is_wide() ? lanes_ / 2 : lanes_;
-      const int work = work_of(step.program);
-      instructions += step.sweeps
-                          ? points * walk_cost(loops_, dim, work, lanes) + (along_ ? rows * kRowEndWork : 0)
-                          : rows * work / lanes;
-    }
-    if (!kernel_.can_generate()) return 2 * lanes_ * instructions;
-    constexpr double kInstructionsPerNanosecond = 5;
-    return std::max(instructions / kInstructionsPerNanosecond,
-                    machine_.nanoseconds_to_move(static_cast<double>(streamed_bytes())));
   }
 
   // Sweeps after the first should find their rows in the cache.
@@ -185,7 +172,9 @@ class LaunchPlanner {
   void choose_counts() {
     const std::int64_t rows = loops_.extents[rows_dim_];
     const std::int64_t block_elements = rows * loops_.row_length();
-    const bool counts_blocks = rows_dim_ > 0 && block_elements < kSmallBlock;
+    const bool is_one_run = loops_.extents.back() == loops_.row_length();
+    const bool counts_blocks =
+        rows_dim_ > 0 && block_elements < kSmallBlock && !(is_general_ && along_ && is_one_run);
     const int split = counts_blocks ? rows_dim_ - 1 : rows_dim_;
     std::vector<int> dims(loops_.rank());
     std::iota(dims.begin(), dims.end(), 0);
@@ -207,8 +196,10 @@ class LaunchPlanner {
     }
     launch_.granule = along_ ? block_along() : block_across();
     kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(launch_.granule);
+    if (is_general_) kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
-    if (launch_.columns == loops_.row_length() && launch_.columns > kExactColumns) {
+    const bool is_short = launch_.columns <= (along_ ? kExactColumnsAlong : kExactColumnsAcross);
+    if (is_one_run && kernel_.segment > 0 && !kernel_.unrolls_columns && (is_general_ || !is_short)) {
       kernel_.extents.back() = kernels::kSecondCount;
       kernel_.column_tail = static_cast<int>(launch_.columns % (along_ ? lanes_ : kernel_.segment));
     }
@@ -265,7 +256,7 @@ class LaunchPlanner {
       const kernels::Operand& each = loops_.operands[operand];
       const auto first = std::ranges::find_if(
           sweeps, [&](const RowStep* step) { return std::ranges::count(step->operands, operand) > 0; });
-      if (!is_streamed(operand) || each.strides.back() != size_of(each.dtype) || first == sweeps.end())
+      if (!is_streamed(loops_, operand) || each.strides.back() != size_of(each.dtype) || first == sweeps.end())
         continue;
       const auto idlest = std::ranges::max_element(sweeps, {}, [&](const RowStep* step) {
         return step == *first ? 0.0
@@ -290,6 +281,7 @@ class LaunchPlanner {
 
   const RowLoops& loops_;
   const Machine& machine_;
+  bool is_general_;
   std::vector<RowLocal> locals_;
   RowsLaunch launch_;
   Rows& kernel_;
@@ -320,9 +312,32 @@ std::int64_t count_segments(const RowLoops& loops, RowWalk walk, const x86::Targ
   return loops.row_length() / columns * kernels::divide_up(columns, segment_columns(walk, target));
 }
 
+std::int64_t count_blocks(const RowLoops& loops, RowWalk walk) {
+  const std::int64_t rows = loops.extents[loops.kept - 1];
+  return loops.rows() / rows * (walk == RowWalk::kAlong ? rows : kernels::divide_up(rows, kFewestRowsAcross));
+}
+
+double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> steps, RowWalk walk,
+                            const Machine& machine) {
+  const int dim = vector_dim_of(loops, walk);
+  const auto rows = static_cast<double>(loops.rows());
+  const auto points = static_cast<double>(loops.points());
+  const double row_ends = walk == RowWalk::kAlong ? rows * kRowEndWork : 0;
+  double instructions = 0;
+  for (const RowStep& step : steps) {
+    const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
+    const int work = work_of(step.program);
+    instructions += step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
+  }
+  if (machine.target.isa == x86::Isa::kNone) return 2 * row_lanes(machine.target) * instructions;
+  constexpr double kInstructionsPerNanosecond = 5;
+  return std::max(instructions / kInstructionsPerNanosecond,
+                  machine.nanoseconds_to_move(static_cast<double>(streamed_bytes(loops))));
+}
+
 RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine,
-                       double direct_nanoseconds) {
-  return LaunchPlanner(loops, std::move(steps), walk, machine).plan(direct_nanoseconds);
+                       double direct_nanoseconds, Fit fit) {
+  return LaunchPlanner(loops, std::move(steps), walk, machine, fit).plan(direct_nanoseconds);
 }
 
 }  // namespace shapejit::plan

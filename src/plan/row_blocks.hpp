@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernels/rows.hpp"
+#include "plan/fit.hpp"
 #include "plan/machine.hpp"
 #include "plan/row_steps.hpp"
 
@@ -37,9 +39,13 @@ kernels::Rows::Walk choose_row_walk(const RowLoops& loops, int work, int sweeps,
 int vector_dim_of(const RowLoops& loops, kernels::Rows::Walk walk);
 // The partial totals that a kernel would add to a row's total one after another.
 std::int64_t count_segments(const RowLoops& loops, kernels::Rows::Walk walk, const x86::Target& target);
+// The most parts into which threads could divide the rows.
+std::int64_t count_blocks(const RowLoops& loops, kernels::Rows::Walk walk);
+double estimate_nanoseconds(const RowLoops& loops, std::span<const kernels::RowStep> steps,
+                            kernels::Rows::Walk walk, const Machine& machine);
 
 // Work that is estimated to take under `direct_nanoseconds` is one direct call, if it can be.
 RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, kernels::Rows::Walk walk,
-                       const Machine& machine, double direct_nanoseconds);
+                       const Machine& machine, double direct_nanoseconds, Fit fit);
 
 }  // namespace shapejit::plan

@@ -280,4 +280,29 @@ RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> fold
   return StepCutter(program, folds, loops, rules).cut();
 }
 
+std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int slot) {
+  std::vector<std::uint64_t> divisors;
+  const auto lift = [&](kernels::RowStep& step, ir::Instruction& constant) {
+    const auto operand = static_cast<int>(loops.operands.size());
+    for (kernels::RowStep& each : steps.steps) {
+      for (int& other : each.operands) other += other >= operand ? 1 : 0;  // the locals come after it
+    }
+    std::vector<DType>& inputs = step.program.inputs;
+    step.operands.insert(step.operands.begin() + std::ssize(inputs), operand);
+    inputs.push_back(ir::storage_type(constant.type));
+    loops.operands.push_back({slot, inputs.back(), std::vector<std::int64_t>(loops.rank()),
+                              static_cast<std::int64_t>(std::span(divisors).size_bytes())});
+    divisors.push_back(std::exchange(constant.immediate, inputs.size() - 1));
+    constant.op = ir::Op::kInput;
+  };
+  for (kernels::RowStep& step : steps.steps) {
+    for (const ir::Instruction& instruction : step.program.instructions) {
+      if (step.sweeps || instruction.op != ir::Op::kDiv) continue;
+      ir::Instruction& divisor = step.program.instructions[instruction.args[1]];
+      if (divisor.op == ir::Op::kConstant) lift(step, divisor);
+    }
+  }
+  return divisors;
+}
+
 }  // namespace shapejit::plan

@@ -41,4 +41,8 @@ struct StepRules {
 RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> folds, const RowLoops& loops,
                         const StepRules& rules);
 
+// A mean divides by the length of its row, which would make a kernel for each length. So this turns the
+// constant divisors of what is done once a row into operands in the buffer `slot`, and gives their bits.
+std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int slot);
+
 }  // namespace shapejit::plan

@@ -58,10 +58,11 @@ RowLoops collapse_rows(const Loops& loops, int kept) {
 
 class RowsPlanner {
  public:
-  RowsPlanner(const graph::Stage& stage, const Machine& machine) : stage_(stage), machine_(machine) {}
+  RowsPlanner(const graph::Stage& stage, const Machine& machine, Fit fit)
+ : stage_(stage), machine_(machine), fit_(fit) {}
 
   RowsPlan plan(double direct_nanoseconds) && {
-    const RowLoops loops = loops_of_stage();
+    RowLoops loops = loops_of_stage();
     const std::span extents(loops.extents);
     plan_.loops = list_text(extents.first(loops.kept)) + " rows of " + list_text(extents.subspan(loops.kept));
     const auto walk = choose_row_walk(loops, work_of(stage_.program), static_cast<int>(stage_.folds.size()),
@@ -69,16 +70,19 @@ class RowsPlanner {
     StepRules rules{
         .vector_dim = vector_dim_of(loops, walk),
         .most_folds = std::min(kMostFolds, (machine_.target.vector_registers() - kWorkingRegisters) / 2)};
-    RowsLaunch launch = plan_launch(loops, cut_into_steps(stage_.program, stage_.folds, loops, rules), walk,
-                                    machine_, direct_nanoseconds);
+    RowSteps steps = cut_into_steps(stage_.program, stage_.folds, loops, rules);
+    // Chunks change the order of a sum, so the fit has no say in this.
     const std::int64_t segments = count_segments(loops, walk, machine_.target);
-    const bool starves_threads = launch.units() < kFewestBlocks && segments >= kFewestBlocks &&
-                                 launch.nanoseconds > kJobsWorthCutting * direct_nanoseconds;
-    if (segments > kMostSegments || starves_threads) {
-      rules.keeps_rows = false;
-      launch_each_step(loops, cut_into_steps(stage_.program, stage_.folds, loops, rules), segments);
+    const bool starves_threads =
+        count_blocks(loops, walk) < kFewestBlocks && segments >= kFewestBlocks &&
+        estimate_nanoseconds(loops, steps.steps, walk, machine_) > kJobsWorthCutting * direct_nanoseconds;
+    rules.keeps_rows = segments <= kMostSegments && !starves_threads;
+    if (!rules.keeps_rows) steps = cut_into_steps(stage_.program, stage_.folds, loops, rules);
+    if (fit_ == Fit::kGeneral) plan_.divisors = lift_divisors(steps, loops, plan_.shared_slot + 1);
+    if (rules.keeps_rows) {
+      add_launch(plan_launch(loops, std::move(steps), walk, machine_, direct_nanoseconds, fit_));
     } else {
-      add_launch(std::move(launch));
+      launch_each_step(loops, std::move(steps), segments);
     }
     return std::move(plan_);
   }
@@ -151,7 +155,7 @@ class RowsPlanner {
     const auto walk = choose_row_walk(loops, work_of(sweep.program), 1, machine_.target);
     if (const std::int64_t segments = count_segments(loops, walk, machine_.target); segments > kMostSegments)
       return launch_chunks(loops, sweep, segments);
-    add_launch(plan_launch(loops, {{sweep}}, walk, machine_, 0));
+    add_launch(plan_launch(loops, {{sweep}}, walk, machine_, 0, fit_));
   }
 
   // Each chunk of a row is swept as a row of its own, and another sweep folds their totals.
@@ -203,13 +207,14 @@ class RowsPlanner {
 
   const graph::Stage& stage_;
   const Machine& machine_;
+  Fit fit_;
   RowsPlan plan_;
 };
 
 }  // namespace
 
-RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds) {
-  return RowsPlanner(stage, machine).plan(direct_nanoseconds);
+RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit) {
+  return RowsPlanner(stage, machine, fit).plan(direct_nanoseconds);
 }
 
 std::string RowsPlan::explain() const {

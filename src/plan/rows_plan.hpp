@@ -19,12 +19,13 @@ struct RowsPlan {
   std::vector<std::variant<RowsLaunch, ElementwisePlan>> launches;
   int shared_slot = 0;  // the buffer, past all that the stage names, through which launches hand on values
   std::int64_t shared_bytes = 0;
+  std::vector<std::uint64_t> divisors;  // the contents of the buffer after that
   double nanoseconds = 0;
   std::string loops;  // for people
 
   std::string explain() const;
 };
 
-RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds);
+RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit);
 
 }  // namespace shapejit::plan

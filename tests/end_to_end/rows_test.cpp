@@ -2,7 +2,7 @@
 #include <shapejit/shapejit.hpp>
 
 #include <cmath>
-#include <numeric>
+#include <cstring>
 
 #include "end_to_end/check.hpp"
 #include "end_to_end/formats.hpp"
@@ -179,15 +179,41 @@ TEST(Rows, HaveTheSameBitsOnAnyThreadCount) {
   }
 }
 
-TEST(Rows, OfAGrowingLengthShareKernels) {
-  const Function function = Function::parse("(x) -> softmax(x, -1)");
+// Calls the function with one extent growing to 4096, as a decoder would. Gives the kernels that this took,
+// and checks that exact kernels give the same bits.
+std::int64_t kernels_while_growing(const std::string& text, Dims shape, std::size_t dim) {
+  const Function function = Function::parse(text);
+  Random random(1);
+  shape[dim] = 4096;
+  std::vector<float> values(View(nullptr, DType::kF32, shape).numel());
+  for (float& value : values) value = static_cast<float>(random.between(-9999, 9999)) / 997;
+  clear_cache();
+  const std::int64_t before = statistics().compilations;
+  std::vector<std::pair<View, Tensor>> calls;
+  for (shape[dim] = 1; shape[dim] <= 4096; shape[dim] += shape[dim] < 70 ? 1 : 37) {
+    const View x(values.data(), shape);
+    calls.emplace_back(x, function(x));
+  }
+  const std::int64_t kernels = statistics().compilations - before;
+  for (const auto& [x, general] : calls) {
+    const Tensor exact(general.dtype(), general.shape(), general.strides());
+    function.specialize({x}, {exact})(x.data(), exact.data());
+    EXPECT_EQ(std::memcmp(exact.data(), general.data(), exact.numel() * sizeof(float)), 0)
+        << text << " at " << x.shape()[dim];
+  }
+  return kernels;
+}
+
+TEST(Rows, OfChangingShapesShareKernelsAndKeepTheirBits) {
   for (const Setting& setting : instruction_sets()) {
+    if (setting.isa() == x86::Isa::kNone) continue;
     const ScopedSetting scope(setting);
-    clear_cache();
-    const Statistics before = statistics();
-    for (std::int64_t length = 1; length <= 4096; ++length)
-      function.specialize({View(nullptr, DType::kF32, {12, 1, length})});
-    EXPECT_LE(statistics().compilations - before.compilations, 50) << setting.name;
+    SCOPED_TRACE(setting.name);
+    EXPECT_LE(kernels_while_growing("(x) -> softmax(x, -1)", {12, 1, 0}, 2), 50);
+    EXPECT_LE(kernels_while_growing("(x) -> softmax(x, -1)", {0, 40}, 0), 50);
+    EXPECT_LE(kernels_while_growing("(x) -> var(x, -1)", {3, 0}, 1), 50);
+    EXPECT_LE(kernels_while_growing("(x) -> sum(x, -1)", {0, 3}, 0), 70);
+    EXPECT_LE(kernels_while_growing("(x) -> mean(x, 1)", {2, 0, 32}, 1), 70);
   }
 }
 

@@ -29,6 +29,16 @@ def test_unary_operators_and_products():
     assert_array_equal(sj.fuse(lambda a: a @ a.mT)(X), X @ X.T)
 
 
+@pytest.mark.parametrize(
+    "index",
+    [-1, np.s_[1:], np.s_[..., ::2], np.s_[0, None, :-1], np.s_[:, ..., 1, None, 1:3], np.s_[np.int64(1), 2, 3]],
+    ids=str,
+)
+def test_indexing_means_what_it_does_in_numpy(index):
+    x = np.stack([X, -X])
+    assert_array_equal(sj.fuse(lambda x: (x * 2)[index])(x), (x * 2)[index], strict=True)
+
+
 def test_a_fused_function_is_one_kernel_and_keeps_its_description():
     @sj.fuse
     def bias_gelu(x, b):
@@ -136,6 +146,11 @@ def test_evaluate():
         (lambda x: np.asarray(x), TypeError, "no elements yet"),
         (lambda x: x.exp(), AttributeError, r"shapejit\.exp"),
         (lambda x: x.shape, AttributeError, "for all shapes"),
+        (lambda x: [*x], TypeError, "no length"),
+        (lambda x: x[x > 0], IndexError, "constant integer"),
+        (lambda x: x[..., 0, ...], IndexError, "only one"),
+        (lambda x: x[::-1], sj.Error, "must be positive"),
+        (lambda x: x[0, 0, 0], sj.Error, "at least one dimension"),
         (lambda x: X + x, sj.Error, "pass it as an argument"),
         (lambda x: X, sj.Error, "pass it as an argument"),
         (lambda x: sj.neg(x, out=x), sj.Error, "takes no out="),

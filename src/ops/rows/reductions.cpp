@@ -1,4 +1,5 @@
 #include <limits>
+#include <numbers>
 
 #include "math/exp.hpp"
 #include "math/math.hpp"
@@ -76,27 +77,30 @@ Value row_variance(Builder& b, const RowArgs& x) {
   return squares / b.convert(b.max(0, x.length - correction), squares.type());
 }
 
-Value exp_of_nonpositive(Builder& b, Value x) {
-  return math::exp_in_range(b, b.max(math::exp_floor(b, x), x));
+// exp(-gap) for a gap that is not negative. What would be subnormal is only as small, and in the end 0.
+Value weight_at(Builder& b, Value gap) {
+  const double farthest = math::kExponentBias.of(gap) * std::numbers::ln2;
+  const math::QuickExp weight = math::quick_exp_of_minus(b, b.min(farthest, gap));
+  return weight.power * weight.series;
 }
 
 Value row_logsumexp(Builder& b, const RowArgs& x) {
   const Value largest = x.fold(Op::kMax, x.element());
-  const Value shift = b.select(b.abs(largest) < std::numeric_limits<double>::infinity(), largest, 0);
-  return math::log(b, x.sum(math::exp(b, x.element() - shift))) + shift;
+  const Value shift = b.select(b.abs(largest) < math::kInfinity, largest, 0);
+  return math::log(b, x.sum(weight_at(b, b.max(0, shift - x.element())))) + largest;
 }
 
 // A NaN that the maximum passes over reaches the whole row through the sum.
-Value below_largest(const RowArgs& x) { return x.element() - x.fold(Op::kMax, x.element()); }
+Value gap_to_largest(const RowArgs& x) { return x.fold(Op::kMax, x.element()) - x.element(); }
 
 Value row_softmax(Builder& b, const RowArgs& x) {
-  const Value weight = exp_of_nonpositive(b, below_largest(x));
+  const Value weight = weight_at(b, gap_to_largest(x));
   return weight * (1 / x.sum(weight));
 }
 
 Value row_log_softmax(Builder& b, const RowArgs& x) {
-  const Value shifted = below_largest(x);
-  return shifted - math::log(b, x.sum(exp_of_nonpositive(b, shifted)));
+  const Value log_total = math::log(b, x.sum(weight_at(b, gap_to_largest(x))));
+  return x.element() - x.fold(Op::kMax, x.element()) - log_total;
 }
 
 Value row_layer_norm(Builder& b, const RowArgs& x) {

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
+from types import EllipsisType
 from typing import Any, NoReturn
 
 from . import _core
 from ._core import Error, Role
 from ._dtypes import as_dtype, is_dtype
+
+_Index = int | slice | EllipsisType | None
 
 
 class Trace:
@@ -135,6 +139,18 @@ class Expr:
         """The value with its last two dimensions swapped."""
         return self._apply("mT", self)
 
+    def __getitem__(self, index: _Index | tuple[_Index, ...]) -> Expr:
+        """Indexes as NumPy does, by constant integers, slices with a positive step, None and one `...`."""
+        items = index if isinstance(index, tuple) else (index,)
+        ellipses = [place for place, item in enumerate(items) if item is ...]
+        if len(ellipses) > 1:
+            raise IndexError("an index can hold only one ...")
+        leading = ellipses[0] if ellipses else len(items)
+        return self._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a traced value has no length yet; index it instead")
+
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "a traced value is not known yet, so Python cannot branch on it; choose with "
@@ -158,6 +174,23 @@ class Expr:
 
     def __repr__(self) -> str:
         return "<traced value>"
+
+    def _index(self, items: Iterable[_Index], dim: int, direction: int) -> Expr:
+        """The rank is not known, so what follows an ellipsis counts dimensions from the last."""
+        result = self
+        for item in items:
+            if item is None:
+                result = self._apply("unsqueeze", result, dim)
+            elif isinstance(item, slice):
+                step = 1 if item.step is None else item.step
+                result = self._apply("slice", result, dim, item.start, item.stop, step)
+            elif isinstance(item, Integral) and not isinstance(item, bool):
+                result = self._apply("select", result, dim, item)
+                continue
+            else:
+                raise IndexError(f"an index must be a constant integer, a slice, None or ..., not {item!r}")
+            dim += direction
+        return result
 
     def _apply(self, name: str, *args: object) -> Expr:
         return self._trace.apply(name, args, {})

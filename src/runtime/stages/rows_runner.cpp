@@ -60,11 +60,11 @@ class RowsRunner final : public StageRunner {
   const Routine& routine_;
 };
 
-// The launches of rows that are cut into chunks, one after another.
-class ChunkedRowsRunner final : public StageRunner {
+// Launches that need buffers of the plan's own, one after another.
+class RowsSequenceRunner final : public StageRunner {
  public:
-  ChunkedRowsRunner(const plan::RowsPlan& plan, RoutineSource& routines)
-      : shared_slot_(plan.shared_slot), shared_bytes_(plan.shared_bytes), nanoseconds_(plan.nanoseconds) {
+  RowsSequenceRunner(const plan::RowsPlan& plan, RoutineSource& routines)
+      : shared_slot_(plan.shared_slot), shared_bytes_(plan.shared_bytes), divisors_(plan.divisors), nanoseconds_(plan.nanoseconds) {
     for (const auto& launch : plan.launches) {
       const auto* rows = std::get_if<plan::RowsLaunch>(&launch);
       launches_.push_back(rows != nullptr ? std::make_unique<RowsRunner>(*rows, routines)
@@ -74,8 +74,9 @@ class ChunkedRowsRunner final : public StageRunner {
 
   void run(void* const* buffers) const override {
     const Scratch shared(shared_bytes_);
-    Pointers with_shared(shared_slot_ + 1);
+    Pointers with_shared(shared_slot_ + 2);
     *std::copy_n(buffers, shared_slot_, with_shared.data()) = shared.data();
+    with_shared[shared_slot_ + 1] = const_cast<std::uint64_t*>(divisors_.data());  // only read
     for (const auto& launch : launches_) launch->run(with_shared.data());
   }
 
@@ -85,6 +86,7 @@ class ChunkedRowsRunner final : public StageRunner {
  private:
   std::size_t shared_slot_;
   std::size_t shared_bytes_;
+  std::vector<std::uint64_t> divisors_;
   double nanoseconds_;
   std::vector<std::unique_ptr<StageRunner>> launches_;
 };
@@ -92,7 +94,7 @@ class ChunkedRowsRunner final : public StageRunner {
 }  // namespace
 
 std::unique_ptr<StageRunner> make_runner(const plan::RowsPlan& plan, RoutineSource& routines) {
-  if (plan.launches.size() > 1) return std::make_unique<ChunkedRowsRunner>(plan, routines);
+  if (plan.launches.size() > 1 || !plan.divisors.empty()) return std::make_unique<RowsSequenceRunner>(plan, routines);
   return std::make_unique<RowsRunner>(std::get<plan::RowsLaunch>(plan.launches.front()), routines);
 }
 

@@ -45,6 +45,15 @@ TEST(Schedule, UsesAsFewStagesAsItNeeds) {
       {"h = relu(x @ w); h, h @ w", square, "matmul+relu;matmul;", 1},
       {"y = x @ w; y + y.mT", square, "matmul;add;", 1},
       {"x @ b + w", square, "matmul;add;", 1},
+      {"x * rsqrt(mean(square(x), -1, keepdim=True)) * b", square, "square+mean+rsqrt+mul+mul;", 0},
+      {"y = x + w; y, layer_norm(y, [4], b)", square, "add+layer_norm;", 0},
+      {"mean(x, 0), var(x, 0)", square, "mean+var;", 0},
+      {"sum(x, 0), sum(x, 1)", square, "sum;sum;", 0},
+      {"softmax(softmax(x, 0), 1)", square, "softmax;softmax;", 1},
+      {"sum(x @ w, 1)", square, "matmul;sum;", 1},
+      {"transpose(reshape(x @ w + b, [4, 2, 2]), 0, 1)", square, "matmul+add;", 0},
+      {"x * w + cat([-slice(x, 1, 2), slice(x, 1, 0, 2)], 1) * b", square, "mul+neg+cat+mul+add;", 0},
+      {"cat([x, slice(w, 0, 3)]) * 2", square, "cat+mul;cat+mul;", 0},
       {"x * 2, b", {"f32[0,3]", "f32[]", "f32[0]"}, "", 0},
   };
   for (const auto& [body, inputs, labels, temporaries] : cases) {
