@@ -4,9 +4,9 @@ namespace shapejit::kernels {
 
 std::string Matmul::key() const {
   Key key;
-  key.add('M', target, tiling, tile, extents, m_remainder, n_remainder, any_count, rows_outermost, a, b,
-          b_column_stride, pairs, carry.value_or(Operand{}), b_prefetch_bytes, b_prefetch_to_l1,
-          prefetch_outputs, epilogue, operands);
+  key.add('M', target, tiling, tile, extents, m_remainder, n_remainder, k_remainder, narrows, any_count,
+          rows_outermost, a, b, b_column_stride, pairs, carry.value_or(Operand{}), b_prefetch_bytes,
+          b_prefetch_to_l1, prefetch_outputs, epilogue, operands);
   for (const Lookahead& each : lookaheads)
     key.add(each.start, each.rows, each.row_stride, each.row_bytes, each.to_l1);
   return key.take();

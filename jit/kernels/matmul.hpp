@@ -47,13 +47,16 @@ struct Matmul final : Description {
   x86::Target target;
   Tiling tiling = Tiling::kOuter;
   Tile tile;
-  // kBatch may be kCount; or else kM may be kCount, and kN kSecondCount. Such an M or N is a number of whole
-  // tiles, plus either nothing or its remainder here.
+  // kBatch may be kCount; or else kN may be kSecondCount, and kM or kK kCount. Such an M or N is a number of
+  // whole tiles, plus either nothing or its remainder here. Such a K has a step for each of the tile's ways
+  // some number of times, and then its remainder; it allows no lookaheads.
   std::array<std::int64_t, kMatmulDims> extents{1, 1, 1, 1, 1};
   int m_remainder = 0;
   int n_remainder = 0;
+  int k_remainder = 0;
+  bool narrows = false;  // tiles of one vector come between the whole tiles of N and its remainder
   // Instead, a count is any number, and what whole tiles leave of it goes in tiles of half the size, a
-  // quarter and so on. K may then be a count too, if there are no lookaheads.
+  // quarter and so on.
   bool any_count = false;
   bool rows_outermost = true;
 
@@ -62,7 +65,7 @@ struct Matmul final : Description {
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   std::int64_t b_column_stride = 0;
 
-  bool pairs = false;                 // kOuter: each element of a and b is two bf16 values along K
+  bool pairs = false;                 // kOuter and kDot: each element of a and b is two bf16 values along K
   std::optional<Operand> carry;       // kOuter: the sums of earlier blocks of K, in contiguous rows
   std::int64_t b_prefetch_bytes = 0;  // kOuter: how far ahead of its loads b is prefetched, if at all
   bool b_prefetch_to_l1 = true;

@@ -44,6 +44,7 @@ class MatmulGenerator {
                           std::min(tile_.lanes, x86::Vectors::full_width(code_, epilogue_.is_wide()).lanes),
                           epilogue_.is_wide()},
         loader_(vectors_),
+        half_loader_({code_, tile_.lanes / 2, vectors_.wide}),
         prefetcher_(code_, nest_, kernel.lookaheads) {}
 
   MachineCode generate() {
@@ -64,8 +65,8 @@ class MatmulGenerator {
   }
 
  private:
-  void walk(MatmulDim dim, int step, const Nest::Body& body, int remainder = 0) {
-    if (!kernel_.any_count) return nest_.walk(dim, kernel_.extents[dim], {step}, body, remainder);
+  void walk(MatmulDim dim, int step, int short_step, int remainder, const Nest::Body& body) {
+    if (!kernel_.any_count) return nest_.walk(dim, kernel_.extents[dim], {step, short_step}, body, remainder);
     const auto part = [&](int divisor) { return std::max(1, step / divisor); };
     nest_.walk(dim, kernel_.extents[dim], {step, part(2), part(4), part(8), part(16), part(32), 1}, body);
   }
@@ -73,12 +74,14 @@ class MatmulGenerator {
   // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
   void walk_rows(const Nest::Body& body) {
     const std::int64_t m = kernel_.extents[kM];
-    if (m < 0) return walk(kM, tile_.rows, body, kernel_.m_remainder);
+    if (m < 0) return walk(kM, tile_.rows, tile_.rows, kernel_.m_remainder, body);
     const std::int64_t tiles = divide_up(m, tile_.rows);
     nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
   }
 
-  void walk_columns(const Nest::Body& body) { walk(kN, tile_.columns, body, kernel_.n_remainder); }
+  void walk_columns(const Nest::Body& body) {
+    walk(kN, tile_.columns, kernel_.narrows ? tile_.lanes : tile_.columns, kernel_.n_remainder, body);
+  }
 
   // Walks all that is summed. `step(k, length)` takes `length` of K, at most `step_length`, from k.
   template <class Step>
@@ -86,7 +89,7 @@ class MatmulGenerator {
     const int pass_length = tile_.unroll * step_length;
     prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
     nest_.walk(kOuterK, kernel_.extents[kOuterK], {1}, [&](int) {
-      walk(kK, pass_length, [&](int length) {
+      walk(kK, pass_length, tile_.ways * step_length, kernel_.k_remainder, [&](int length) {
         const int steps = static_cast<int>(divide_up(length, step_length));
         for (int i = 0; i < steps; ++i) {
           prefetcher_.emit_share(i, steps);
@@ -115,25 +118,22 @@ class MatmulGenerator {
     }
   }
 
-  // A sum that needs no loop starts from its first product instead of from zero.
-  std::vector<Vec> new_accumulators(int count, int step_length) {
+  std::vector<Vec> new_accumulators(int count) {
     std::vector<Vec> accumulators(count);
-    const bool unrolled = kernel_.extents[kOuterK] == 1 && kernel_.extents[kK] > 0 &&
-                          kernel_.extents[kK] <= std::int64_t{tile_.unroll} * step_length;
-    if (unrolled && tile_.ways == 1 && !kernel_.pairs) return accumulators;
     for (Vec& each : accumulators)
       each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
     return accumulators;
   }
 
-  void accumulate(Vec& accumulator, Vec a, Vec b) {
-    if (!accumulator.valid()) {
-      accumulator = code_.accumulator(x86::binary(vectors_, ir::Op::kMul, type_, a, b));
-    } else if (kernel_.pairs) {
-      x86::multiply_add_pairs(vectors_, accumulator, a, b);
-    } else {
-      x86::multiply_add(vectors_, type_, accumulator, a, b);
-    }
+  // Some cores take twice as long over 512 bits, so columns that fit in 256 use no more.
+  bool is_half(int columns) const {
+    return vectors_.bytes(type_) == 64 && 2 * columns <= tile_.lanes && ir::is_float(type_) && !kernel_.pairs;
+  }
+
+  void accumulate(Vec accumulator, Vec a, Vec b, bool half = false) {
+    if (kernel_.pairs) return x86::multiply_add_pairs(vectors_, accumulator, a, b);
+    const int bytes = half ? 32 : accumulator.bytes;
+    x86::multiply_add(vectors_, type_, accumulator.as(bytes), a.as(bytes), b.as(bytes));
   }
 
   // Adds each result's independent sums, which stand a whole tile apart.
@@ -162,8 +162,8 @@ class MatmulGenerator {
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
     std::vector<Vec> accumulators =
-        kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size, group);
-    for (const Vec extra : new_accumulators(size * (tile_.ways - 1), group)) accumulators.push_back(extra);
+        kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size);
+    for (const Vec extra : new_accumulators(size * (tile_.ways - 1))) accumulators.push_back(extra);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
     walk_sum(group, [&](int first_k, int length) {
       for (int v = 0; v < width; ++v)
@@ -175,7 +175,8 @@ class MatmulGenerator {
               kernel_.a.dtype,
               nest_.at(a_) + (row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
           for (int v = 0; v < width; ++v)
-            accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v]);
+            accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v],
+                       is_half(columns - v * lanes));
         }
       }
     });
@@ -209,8 +210,10 @@ class MatmulGenerator {
     } else if (group > 1 && kernel_.extents[kK] >= group) {
       // A last, short group steps back to read 16 bytes all the same.
       const int overlap = group - length;
-      const auto loaded = loader_.transposed(
-          b.dtype, address, x86::Offsets::strided(count, -overlap * b.strides[kK], column_stride));
+      const auto loaded =
+          (is_half(count) ? half_loader_ : loader_)
+              .transposed(b.dtype, address,
+                          x86::Offsets::strided(count, -overlap * b.strides[kK], column_stride));
       for (int k = 0; k < length; ++k) rows[k * stride] = loaded[overlap + k];
     } else {
       for (int k = 0; k < length; ++k)
@@ -259,7 +262,7 @@ class MatmulGenerator {
 
   Sums dot_tile(int rows, int columns) {
     const int size = rows * columns;
-    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways, tile_.lanes);
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
     walk_sum(tile_.lanes, [&](int k, int length) {
       const int way = k / tile_.lanes % tile_.ways;
       // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
@@ -311,7 +314,7 @@ class MatmulGenerator {
     const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
     for (std::size_t first = 0; first < patches.size(); first += at_once) {
       const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
-      Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()), 1)};
+      Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};
       walk_sum(1, [&](int k, int) {
         for (std::size_t i = 0; i < sums.patches.size(); ++i) {
           const Vec a = gather(a_, kM, sums.patches[i], k);
@@ -357,6 +360,7 @@ class MatmulGenerator {
   x86::Vectors vectors_;
   x86::Vectors epilogue_vectors_;
   x86::Loader loader_;
+  x86::Loader half_loader_;
   Prefetcher prefetcher_;
 };
 

@@ -25,4 +25,6 @@ bool host_is_zen() {
   return cpu.has(Xbyak::util::Cpu::tAMD) && cpu.displayFamily >= 0x17;
 }
 
+bool host_halves_wide_vectors() { return host_is_zen() && Xbyak::util::Cpu().displayFamily == 0x19; }
+
 }  // namespace shapejit::x86

@@ -38,4 +38,7 @@ bool host_is_skylake_server();
 // AMD's processors since 2017.
 bool host_is_zen();
 
+// Zen 4, which runs 512-bit instructions in two halves.
+bool host_halves_wide_vectors();
+
 }  // namespace shapejit::x86

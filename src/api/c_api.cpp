@@ -171,7 +171,7 @@ int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n
     *non_null(kernel, "kernel") = nullptr;
     const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
     const auto& plan = api::find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
-                                       std::span(outputs, n_outputs))
+                                       std::span(outputs, n_outputs), runtime::Need::kExact)
                            .plan;
     *kernel = new sj_kernel{plan->direct_call(), plan};
   });

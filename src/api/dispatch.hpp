@@ -39,7 +39,8 @@ template <class In, class Out>
 [[gnu::noinline]] const runtime::CallTable::Entry& add_entry(runtime::CallTable& table,
                                                              const runtime::Definition& definition,
                                                              std::span<const In> inputs,
-                                                             std::span<const Out> outputs) {
+                                                             std::span<const Out> outputs,
+                                                             runtime::Need need) {
   runtime::Signature signature{.definition = definition.shared_from_this(),
                                .machine = runtime::current_machine()};
   std::vector<ops::Layout>& layouts = signature.operands;
@@ -57,17 +58,25 @@ template <class In, class Out>
     for (const ops::Layout& result : entry.results)
       runtime::clear_unused_strides(layouts.emplace_back(result));
   }
-  entry.plan = runtime::find_plan(std::move(signature));
+  entry.hold(runtime::find_plan(std::move(signature), need));
   return table.insert(definition, inputs, outputs, std::move(entry));
+}
+
+[[gnu::noinline]] inline void make_exact_when_due(runtime::CallTable::Entry& entry, runtime::Need need) {
+  if (need == runtime::Need::kExact || entry.plan->grows_hot())
+    entry.hold(runtime::find_plan(entry.plan->signature(), runtime::Need::kExact));
 }
 
 // The caller has checked the counts. With no outputs, the plan is for those in the entry's `results`.
 template <class In, class Out>
 [[gnu::always_inline]] inline const runtime::CallTable::Entry& find_entry(
     runtime::CallTable& table, const runtime::Definition& definition, std::span<const In> inputs,
-    std::span<const Out> outputs) {
-  const runtime::CallTable::Entry* const entry = table.find(definition, inputs, outputs);
-  return entry != nullptr ? *entry : add_entry(table, definition, inputs, outputs);
+    std::span<const Out> outputs, runtime::Need need = runtime::Need::kAny) {
+  runtime::CallTable::Entry* const entry = table.find(definition, inputs, outputs);
+  if (entry == nullptr) return add_entry(table, definition, inputs, outputs, need);
+  if (entry->is_general) [[unlikely]]
+    make_exact_when_due(*entry, need);
+  return *entry;
 }
 
 template <class In, class Out>

@@ -76,7 +76,9 @@ std::vector<View> Function::infer(std::span<const Input> inputs) const {
 
 Kernel Function::specialize(std::span<const Input> inputs, std::span<const Output> outputs) const {
   definition_->check_counts(inputs.size(), outputs.empty() ? output_count() : outputs.size());
-  return Kernel(api::find_entry(runtime::CallTable::current(), *definition_, inputs, outputs).plan);
+  return Kernel(
+      api::find_entry(runtime::CallTable::current(), *definition_, inputs, outputs, runtime::Need::kExact)
+          .plan);
 }
 
 }  // namespace shapejit

@@ -104,7 +104,7 @@ ExpressionParser::State ExpressionParser::read_operand() {
     return State::kBeforeOperand;
   }
   if (token.kind == Token::Kind::kString) {
-    operands_.push_back({std::string(token.text.substr(1, token.text.size() - 2))});
+    operands_.emplace_back().value = std::string(token.text.substr(1, token.text.size() - 2));
   } else if (token.kind == Token::Kind::kNumber) {
     const bool negated = !pending_.empty() && pending_.back().name == "neg" &&
                          pending_.back().kind == Pending::Kind::kPrefix && !lexer_->peek().is("**");

@@ -19,6 +19,24 @@ std::int64_t Gemm::b_column_stride() const {
   return panel_columns != 0 || extent(kernels::kN) == 1 ? size_of(b().dtype) : b().strides[kernels::kN];
 }
 
+bool Gemm::lies_in_pairs(int factor) const {
+  const kernels::Operand& operand = loops.operands[factor];
+  return operand.dtype == DType::kBF16 && operand.strides[kernels::kK] == size_of(DType::kBF16) &&
+         extent(kernels::kK) % 2 == 0;
+}
+
+void Gemm::join_pairs() {
+  for (const int factor : {kA, kB}) loops.operands[factor] = as_pairs(loops.operands[factor]);
+  loops.extents[kernels::kK] /= 2;
+  pairs = true;
+}
+
+kernels::Operand as_pairs(kernels::Operand factor) {
+  factor.dtype = DType::kI32;
+  factor.strides[kernels::kK] *= 2;
+  return factor;
+}
+
 Gemm Gemm::transposed() const {
   Gemm result = *this;
   std::swap(result.loops.extents[kernels::kM], result.loops.extents[kernels::kN]);

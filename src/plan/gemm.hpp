@@ -22,6 +22,7 @@ struct Gemm {
   int output = 0;
   ir::Type sum_type = ir::Type::kF32;
   int panel_columns = 0;  // if B was packed beforehand
+  bool pairs = false;     // each element of A and B is two bf16 values along K
 
   // The rows and columns of an operand's matrices.
   static std::pair<kernels::MatmulDim, kernels::MatmulDim> dims_of(int operand);
@@ -38,9 +39,17 @@ struct Gemm {
   const kernels::Operand& b() const { return loops.operands[kB]; }
   const kernels::Operand& c() const { return loops.operands[output]; }
 
+  // Whether a factor can be read in place as words that each hold two bf16 values along K.
+  bool lies_in_pairs(int factor) const;
+  // Takes both factors so, which halves K.
+  void join_pairs();
+
   // The same work as C^T = B^T A^T.
   Gemm transposed() const;
 };
+
+// A factor that lies in pairs, as words.
+kernels::Operand as_pairs(kernels::Operand factor);
 
 // After collapsing, a dimension along which B stands still is M, and one along which A does is N. So a batch
 // that shares its B becomes part of M wherever the strides allow.

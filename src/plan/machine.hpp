@@ -17,6 +17,8 @@ struct Machine {
   bool skylake_server = false;
   // Additions and shuffles run beside FMAs, and the processor follows plain streams best if left to itself.
   bool zen = false;
+  // A 512-bit instruction takes the place of two of 256 bits.
+  bool halves_wide_vectors = false;
 
   // Roughly, for one core, from whichever cache holds that much.
   double nanoseconds_to_move(double bytes) const {
@@ -27,14 +29,4 @@ struct Machine {
   bool operator==(const Machine&) const = default;
 };
 
-}  // namespace shapejit::plan
-#include <cstdlib>
-#include <string>
-namespace shapejit::plan {
-inline std::int64_t tune(const char* name, std::int64_t usual) {
-  static const bool on = std::getenv("T_ON");
-  if (!on) return usual;
-  const char* text = std::getenv((std::string("T_") + name).c_str());
-  return text ? std::atoll(text) : usual;
-}
 }  // namespace shapejit::plan

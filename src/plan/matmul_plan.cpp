@@ -1,7 +1,7 @@
 #include "plan/matmul_plan.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 #include <utility>
 
 #include "plan/prefetching.hpp"
@@ -13,17 +13,19 @@ using enum kernels::MatmulDim;
 using kernels::divide_up;
 using kernels::kLineBytes;
 using kernels::Matmul;
-
 using kernels::Operand;
 using kernels::round_up;
 
 constexpr double kCyclesPerNanosecond = 3;
+// Calling a kernel for each matrix costs some 30 ns, which is little beside a compilation or a long product.
+constexpr std::int64_t kFewItems = 128;
+constexpr double kLongItemNanoseconds = 500;
 
 class MatmulPlanner {
  public:
   MatmulPlanner(const graph::Stage& stage, const Machine& machine) : stage_(stage), machine_(machine) {}
 
-  MatmulPlan run(double direct_nanoseconds) {
+  MatmulPlan run(double direct_nanoseconds, Fit fit) {
     choose_orientation();
     const auto item_bytes = static_cast<double>(gemm_.bytes_of(Gemm::kA) + gemm_.bytes_of(Gemm::kB) +
                                                 gemm_.bytes_of(gemm_.output));
@@ -34,11 +36,18 @@ class MatmulPlanner {
     // Long products are divided between threads, unless the batch has enough for them all.
     const bool divides =
         item_nanoseconds > direct_nanoseconds * static_cast<double>(std::min<std::int64_t>(gemm_.items(), 8));
+    // A kernel for one matrix knows no batch strides, which change with the shape. Long batches of tiny
+    // matrices cannot afford a call for each, and a large product is general enough as it is.
+    is_general_ = fit == Fit::kGeneral && tiling_.kind != Matmul::Tiling::kLanes &&
+                  tiling_.residence != Residence::kBlocked && gemm_.extent(kOuterK) == 1 &&
+                  (gemm_.items() <= kFewItems || item_nanoseconds > kLongItemNanoseconds);
+    if (is_general_) generalize_tile();
     if (tiling_.kind != Matmul::Tiling::kLanes &&
-        (tiling_.packs_a || divides || tiling_.residence != Residence::kWhole)) {
+        (tiling_.packs_a || divides || is_general_ || tiling_.residence != Residence::kWhole)) {
       plan_blocks();
     } else {
-      plan_items(plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b && gemm_.outer.rank() == 0);
+      plan_items(fit == Fit::kExact && plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b &&
+                 gemm_.outer.rank() == 0);
     }
     if (plan_.mode != MatmulPlan::Mode::kDirect) {
       for (Pass& pass : plan_.passes) plan_prefetching(plan_, machine_, pass.kernel);
@@ -49,15 +58,38 @@ class MatmulPlanner {
  private:
   void choose_orientation() {
     gemm_ = find_gemm(stage_);
+    if (machine_.target.bf16_dot != x86::PairDot::kAbsent && gemm_.panel_columns == 0 &&
+        gemm_.lies_in_pairs(Gemm::kA) && gemm_.lies_in_pairs(Gemm::kB))
+      gemm_.join_pairs();
     tiling_ = choose_tiling(gemm_, machine_);
     if (gemm_.panel_columns != 0) return;
     Gemm transposed = gemm_.transposed();
-    if (const Tiling other = choose_tiling(transposed, machine_);
-        tune("SWAP", other.cycles < tiling_.cycles)) {
+    if (const Tiling other = choose_tiling(transposed, machine_); other.cycles < tiling_.cycles) {
       gemm_ = std::move(transposed);
       tiling_ = other;
       plan_.transposed = true;
     }
+  }
+
+  // Takes from the tile what follows the extents closely. The order of each sum rests on the tiling's kind,
+  // its ways, its blocks of K and a dot product's lanes, and these stay.
+  void generalize_tile() {
+    constexpr int kOddWidth = 4;  // vectors, at most, where N does not fill them
+    constexpr int kUnroll = 4;
+    Matmul::Tile& tile = tiling_.tile;
+    const bool in_panels = tiling_.packs_b || gemm_.panel_columns != 0;
+    if (tiling_.kind == Matmul::Tiling::kOuter && !in_panels) {
+      narrows_ = true;
+      if (gemm_.extent(kN) % tile.lanes != 0)
+        tile.columns =
+            std::min<int>(std::bit_floor(static_cast<unsigned>(tile.columns)), kOddWidth * tile.lanes);
+    }
+    const Operand& b = gemm_.b();
+    plan_.counts_k = !in_panels && gemm_.extent(kM) <= tile.rows &&
+                     (tiling_.kind == Matmul::Tiling::kDot
+                          ? gemm_.extent(kK) > kUnroll * tile.lanes
+                          : !kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride()));
+    if (plan_.counts_k) tile.unroll = std::max(tile.ways, kUnroll);
   }
 
   // The kernel for the gemm as it stands in memory.
@@ -66,14 +98,15 @@ class MatmulPlanner {
     kernel.target = machine_.target;
     kernel.tiling = tiling_.kind;
     kernel.tile = tiling_.tile;
+    kernel.pairs = gemm_.pairs || tiling_.pairs;
     std::ranges::copy(gemm_.loops.extents, kernel.extents.begin());
     kernel.epilogue = stage_.program;
     kernel.a = gemm_.a();
     kernel.b = gemm_.b();
     kernel.operands.assign(gemm_.loops.operands.begin() + Gemm::kEpilogue, gemm_.loops.operands.end());
     kernel.b_column_stride = gemm_.b_column_stride();
-    kernel.rows_outermost = tiling_.kind == Matmul::Tiling::kOuter &&
-                            tune("MOUT", gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2);
+    kernel.rows_outermost =
+        tiling_.kind == Matmul::Tiling::kOuter && gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2;
     if (direct) return kernel;
     int slot = 0;
     const auto renumber = [&](Operand& operand) {
@@ -88,6 +121,12 @@ class MatmulPlanner {
   void read_packed_b(Pass& pass) const {
     pass.kernel.b = pass.b.packed;
     pass.kernel.b_column_stride = gemm_.sum_bytes();
+    if (tiling_.pairs) step_by_pairs(pass.kernel);
+  }
+
+  static void step_by_pairs(Matmul& kernel) {
+    kernel.extents[kK] = divide_up(kernel.extents[kK], 2);
+    kernel.a = as_pairs(kernel.a);
   }
 
   void plan_items(bool direct) {
@@ -116,9 +155,12 @@ class MatmulPlanner {
     const std::int64_t blocks = divide_up(k, plan_.block_length);
     const std::int64_t passes = blocks * plan_.outer_passes;
     if (passes > 1) {
+      const std::int64_t carried_columns =
+          is_general_
+              ? static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(plan_.block_columns)))
+              : plan_.block_columns;
       // An odd number of lines spreads the rows over the cache's sets.
-      plan_.carry_row_bytes =
-          (divide_up(plan_.block_columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
+      plan_.carry_row_bytes = (divide_up(carried_columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
       plan_.block_rows =
           even_block(gemm_.extent(kM), 2 * machine_.l2_bytes / plan_.carry_row_bytes, tiling_.tile.rows);
       plan_.chunk_rows = std::min(plan_.chunk_rows, plan_.block_rows);
@@ -146,7 +188,7 @@ class MatmulPlanner {
     if (tiling_.residence == Residence::kWhole && !tiling_.packs_a && !tiling_.packs_b) return;
 
     plan_.outer_passes = gemm_.extent(kOuterK);
-    const std::int64_t cached_elements = tune("BLOCK", machine_.l2_bytes / 2) / gemm_.sum_bytes();
+    const std::int64_t cached_elements = machine_.l2_bytes / 2 / gemm_.sum_bytes();
     if (tiling_.residence == Residence::kStreamed) {
       // The cache holds the carried sums, while B passes through.
       plan_.block_columns = even_block(n, cached_elements / m, tile.columns);
@@ -156,7 +198,7 @@ class MatmulPlanner {
     // A call takes one row of tiles, or as many as hide its cost, or as fill the lines of a column-major A.
     constexpr std::int64_t kCallFmas = 1 << 16;
     const std::int64_t least_rows =
-        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? tune("AROWS", 96) : 1;
+        tiling_.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype) ? 96 : 1;
     plan_.chunk_rows = round_up(
         std::clamp(kCallFmas / (plan_.block_length * plan_.block_columns), std::min(least_rows, m), m),
         tile.rows);
@@ -171,10 +213,17 @@ class MatmulPlanner {
         Pass{.first = first, .last = last, .is_short = is_short, .kernel = describe(false)});
     Matmul& kernel = pass.kernel;
     kernel.m_remainder = static_cast<int>(gemm_.extent(kM) % kernel.tile.rows);
-    kernel.n_remainder = static_cast<int>(gemm_.extent(kN) % kernel.tile.columns);
+    kernel.n_remainder =
+        static_cast<int>(gemm_.extent(kN) % (narrows_ ? kernel.tile.lanes : kernel.tile.columns));
+    kernel.narrows = narrows_;
     kernel.extents = {1, kernels::kCount, kernels::kSecondCount, gemm_.extent(kOuterK) / plan_.outer_passes,
-                      divide_up(length, tiling_.pairs ? 2 : 1)};
-    kernel.pairs = tiling_.pairs;
+                      length};
+    if (plan_.counts_k) {
+      kernel.extents[kM] = gemm_.extent(kM);
+      kernel.extents[kK] = kernels::kCount;
+      const int step = tiling_.kind == Matmul::Tiling::kDot ? kernel.tile.lanes : 1;
+      kernel.k_remainder = static_cast<int>(length % (kernel.tile.ways * step));
+    }
     for (Operand* operand : {&kernel.a, &kernel.b}) operand->strides[kBatch] = 0;
     for (Operand& operand : kernel.operands) operand.strides[kBatch] = 0;
     // What is read again and again should be the factor that the cache can hold.
@@ -182,13 +231,16 @@ class MatmulPlanner {
       kernel.rows_outermost = true;
     if (tiling_.residence != Residence::kWhole)
       kernel.rows_outermost = tiling_.residence == Residence::kBlocked;
+    // Either order is the same code, so let it be the same kernel.
+    if (gemm_.extent(kM) <= kernel.tile.rows && tiling_.residence != Residence::kStreamed)
+      kernel.rows_outermost = true;
 
     if (tiling_.packs_b) {
       pass.b = pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false);
       read_packed_b(pass);
     } else if (tiling_.pairs) {  // packed beforehand, so two rows are one row of words
-      kernel.b.dtype = DType::kI32;
-      kernel.b.strides[kK] *= 2;
+      kernel.b = as_pairs(kernel.b);
+      step_by_pairs(kernel);
       kernel.b_column_stride = size_of(DType::kI32);
     }
     if (tiling_.packs_a) {
@@ -210,12 +262,15 @@ class MatmulPlanner {
   MatmulPlan plan_;
   Gemm& gemm_ = plan_.gemm;
   Tiling& tiling_ = plan_.tiling;
+  bool is_general_ = false;
+  bool narrows_ = false;
 };
 
 }  // namespace
 
-MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds) {
-  return MatmulPlanner(stage, machine).run(direct_nanoseconds);
+MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+                       Fit fit) {
+  return MatmulPlanner(stage, machine).run(direct_nanoseconds, fit);
 }
 
 // Blocks are cut further until every thread has the same number, or so many that the odd one does not matter.
@@ -228,7 +283,7 @@ Grid MatmulPlan::grid(int threads) const {
   if (threads == 1) return least;
   // A block packs its columns of B and reads its rows of A, each at about this many multiply-adds an element.
   const double b_cost = tiling.packs_b ? 24 : 4;
-  const double a_cost = tune("ACOST", tiling.packs_a ? 16 : 8);
+  const double a_cost = tiling.packs_a ? 16 : 8;
   Grid best = least;
   double best_cost = 0;
   for (std::int64_t rows = least.row_blocks; rows <= std::min(row_tiles, least.row_blocks + threads);
@@ -258,8 +313,10 @@ std::string MatmulPlan::explain() const {
   if (gemm.extent(kBatch) > 1) batch.push_back(gemm.extent(kBatch));
   std::string text = "matmul, collapsed to batch " + list_text(batch) +
                      ", M=" + number(gemm.extent(transposed ? kN : kM)) +
-                     ", N=" + number(gemm.extent(transposed ? kM : kN)) + ", K=" + number(gemm.extent(kK));
+                     ", N=" + number(gemm.extent(transposed ? kM : kN)) +
+                     ", K=" + number(gemm.extent(kK) * (gemm.pairs ? 2 : 1));
   if (gemm.extent(kOuterK) > 1) text += ", summed over a batch of " + number(gemm.extent(kOuterK));
+  if (gemm.pairs) text += "\nbelow, K counts pairs of bf16 values";
   if (transposed)
     text += "\ncomputed as its transpose: below, M and N have changed places, and so have A and B";
   text += "\nstrategy: ";

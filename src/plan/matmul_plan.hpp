@@ -6,6 +6,7 @@
 
 #include "graph/stage.hpp"
 #include "kernels/matmul.hpp"
+#include "plan/fit.hpp"
 #include "plan/gemm.hpp"
 #include "plan/machine.hpp"
 #include "plan/packing.hpp"
@@ -48,6 +49,7 @@ struct MatmulPlan {
 
   std::int64_t chunk_items = 1;  // kItems: packed, then multiplied, together
 
+  bool counts_k = false;           // kBlocks: M is one tile, and `count` is the length of K instead
   std::int64_t outer_passes = 1;   // over the summed batch, unless the kernel sums it
   std::int64_t block_length = 0;   // of K
   std::int64_t block_rows = 0;     // at most
@@ -67,6 +69,7 @@ struct MatmulPlan {
 };
 
 // A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel, if it packs nothing.
-MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds);
+MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+                       Fit fit = Fit::kExact);
 
 }  // namespace shapejit::plan

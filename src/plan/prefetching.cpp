@@ -46,9 +46,7 @@ void look_ahead_to_items(const MatmulPlan& plan, const Machine& machine, Matmul&
   for (const int index : {Gemm::kA, Gemm::kB, gemm.output}) {
     const Operand& operand = gemm.loops.operands[index];
     const auto& strides = operand.strides;
-    if (strides[kBatch] == 0 ||
-        (tune("LOOK", keeps_up && (lanes || index == gemm.output) ? 0 : 7) >> std::min(index, 2) & 1) == 0)
-      continue;
+    if (strides[kBatch] == 0 || (keeps_up && (lanes || index == gemm.output))) continue;
     auto [rows, columns] = Gemm::dims_of(index);
     if (std::abs(strides[rows]) < std::abs(strides[columns])) std::swap(rows, columns);
     const int size = size_of(operand.dtype);
@@ -75,7 +73,7 @@ void look_ahead_to_rows(const MatmulPlan& plan, const Machine& machine, Matmul& 
     kernel.lookaheads.push_back({ahead_of(*kernel.carry, kernel.carry->slot, kBatch, bytes), 1,
                                  divide_up(bytes, tiles), divide_up(bytes, tiles)});
   }
-  if (gemm.bytes_of(Gemm::kA) * gemm.items() <= machine.l2_bytes / 4 || !tune("APF", 1)) return;
+  if (gemm.bytes_of(Gemm::kA) * gemm.items() <= machine.l2_bytes / 4) return;
   const Operand& a = gemm.a();
   const int size = size_of(a.dtype);
   Operand next = ahead_of(a, plan.slot(MatmulPlan::kSourceA), kBatch, plan.chunk_rows * a.strides[kM]);
@@ -111,7 +109,7 @@ void plan_prefetching(const MatmulPlan& plan, const Machine& machine, Matmul& ke
   kernel.prefetch_outputs =
       blocks && outer_products &&
       !(writes_carry && (kernel.carry || plan.tiling.residence == Residence::kStreamed)) &&
-      gemm.bytes_of(gemm.output) * gemm.items() > machine.l2_bytes / 2 && tune("CPF", 1);
+      gemm.bytes_of(gemm.output) * gemm.items() > machine.l2_bytes / 2;
 
   if (blocks && plan.tiling.residence == Residence::kBlocked) {
     if (plan.block_columns * plan.block_length * gemm.sum_bytes() > machine.l1_bytes)
@@ -124,10 +122,10 @@ void plan_prefetching(const MatmulPlan& plan, const Machine& machine, Matmul& ke
   } else if (!blocks && gemm.extent(kBatch) > 1 && gemm.extent(kOuterK) == 1 &&
              (gemm.extent(kM) > 2 || kernel.tiling == Matmul::Tiling::kLanes)) {
     look_ahead_to_items(plan, machine, kernel);
-  } else if (outer_products && !plan.tiling.packs_b &&
+  } else if (outer_products && !plan.tiling.packs_b && !(machine.zen && gemm.extent(kM) <= 2) &&
              gemm.bytes_of(Gemm::kB) * (gemm.b().strides[kBatch] != 0 ? gemm.items() : 1) >
                  machine.l2_bytes) {
-    kernel.b_prefetch_bytes = rows_of_b(tune("SPF", kFromMemoryBytes));
+    kernel.b_prefetch_bytes = rows_of_b(kFromMemoryBytes);
   }
 }
 

@@ -60,9 +60,9 @@ class Invocation {
   }
 
   // The entry lasts only until Python code next runs, since that may call shapejit.
-  const runtime::CallTable::Entry& find_entry() const {
+  const runtime::CallTable::Entry& find_entry(runtime::Need need = runtime::Need::kAny) const {
     return api::find_entry(runtime::CallTable::current(), definition_, operands_.inputs(),
-                           operands_.outputs());
+                           operands_.outputs(), need);
   }
 
   void fill_outputs() const {
@@ -141,7 +141,8 @@ nb::object run(const Recipe& recipe, const Arguments& arguments, std::pmr::memor
 }
 
 nb::object explain(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory) {
-  const std::string text = runtime::explain(*Invocation(recipe, arguments, memory).find_entry().plan);
+  const std::string text =
+      runtime::explain(*Invocation(recipe, arguments, memory).find_entry(runtime::Need::kExact).plan);
   return nb::str(text.data(), text.size());
 }
 

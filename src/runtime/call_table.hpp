@@ -35,9 +35,15 @@ class CallTable {
   struct Entry {
     std::uint64_t hash = 0;
     std::shared_ptr<const Plan> plan;  // null in an empty slot
+    bool is_general = false;           // as its plan is
     std::vector<std::int64_t> key;
     std::vector<ops::Layout> results;  // for a call that gave no outputs
     Entry* successor = nullptr;
+
+    void hold(std::shared_ptr<const Plan> found) {
+      plan = std::move(found);
+      is_general = plan->is_general();
+    }
   };
 
   // This thread's table, emptied first if the epoch has moved.
@@ -50,8 +56,8 @@ class CallTable {
 
   // The entry lasts until this thread next calls current() or insert().
   template <class In, class Out>
-  [[gnu::always_inline]] const Entry* find(const Definition& definition, std::span<const In> inputs,
-                                           std::span<const Out> outputs) {
+  [[gnu::always_inline]] Entry* find(const Definition& definition, std::span<const In> inputs,
+                                     std::span<const Out> outputs) {
     Entry* entry = previous_->successor;
     if (entry == nullptr || !matches(*entry, definition, inputs, outputs)) [[unlikely]] {
       entry = search(definition, inputs, outputs);

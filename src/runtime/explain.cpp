@@ -100,12 +100,14 @@ std::string explain(const Plan& plan) {
   const Signature& signature = plan.signature();
   const graph::Schedule schedule = schedule_of(signature);
   std::string page = explain_call(signature, schedule);
+  if (plan.is_general())
+    page += "\nThis function's shapes keep changing, so its kernels serve many of them.\n";
   if (schedule.stages.empty()) page += "\nEvery result is empty, so nothing runs.\n";
 
   RoutineExplainer explainer(plan, page);
   std::size_t number = 0;
   for (const graph::Stage& stage : schedule.stages) {
-    const std::unique_ptr<PlannedStage> planned = plan_stage(stage, signature.machine);
+    const std::unique_ptr<PlannedStage> planned = plan_stage(stage, signature.machine, plan.fit());
     page += "\nstage " + std::to_string(++number) + " of " + std::to_string(schedule.stages.size()) + ": " +
             stage.label + " over " + list_text(stage.extents);
     if (stage.product) page += ", summing over " + list_text(stage.product->sum_extents);

@@ -49,7 +49,8 @@ const plan::Machine& host_machine() {
   static const plan::Machine host = [] {
     plan::Machine machine{.target = x86::host_target(),
                           .skylake_server = x86::host_is_skylake_server(),
-                          .zen = x86::host_is_zen()};
+                          .zen = x86::host_is_zen(),
+                          .halves_wide_vectors = x86::host_halves_wide_vectors()};
     read_cache_sizes(machine);
     return machine;
   }();

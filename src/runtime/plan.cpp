@@ -18,8 +18,8 @@ namespace shapejit::runtime {
 namespace {
 
 constexpr std::int64_t kSelfOverlapSteps = 1 << 20;  // some tens of milliseconds
-constexpr std::size_t kRunnerBytes =
-    2048;  // a generous guess: a runner holds a few lists of extents and strides
+// A generous guess: a runner holds a few lists of extents and strides.
+constexpr std::size_t kRunnerBytes = 2048;
 
 // Keeps the routines that a plan's stages ask for.
 class RoutineCollector final : public RoutineSource {
@@ -52,10 +52,11 @@ graph::Schedule schedule_of(const Signature& signature) {
   return schedule;
 }
 
-Plan::Plan(Signature signature)
+Plan::Plan(Signature signature, plan::Fit fit)
     : input_count_(signature.inputs().size()),
       operand_count_(signature.operands.size()),
-      signature_(std::move(signature)) {
+      signature_(std::move(signature)),
+      fit_(fit) {
   const DefaultFloatMode float_mode;
   const std::int64_t start = now_nanoseconds();
 
@@ -70,7 +71,7 @@ Plan::Plan(Signature signature)
   RoutineCollector collector;
   for (const graph::Stage& stage : schedule.stages) {
     collector.stage = &stage;
-    stages_.push_back(plan_stage(stage, signature_.machine)->prepare(collector));
+    stages_.push_back(plan_stage(stage, signature_.machine, fit)->prepare(collector));
     nanoseconds_ += stages_.back()->nanoseconds();
   }
   routines_ = std::move(collector.routines);

@@ -23,7 +23,7 @@ namespace shapejit::runtime {
 class Plan {
  public:
   // Schedules, plans and compiles, or throws Error if the operands do not suit the function.
-  explicit Plan(Signature signature);
+  Plan(Signature signature, plan::Fit fit);
   // Takes all but its one stage from a plan that may grow.
   Plan(Signature signature, const Plan& earlier, std::unique_ptr<StageRunner> stage);
   ~Plan();
@@ -49,6 +49,11 @@ class Plan {
     }
   }
 
+  plan::Fit fit() const { return fit_; }
+  bool is_general() const { return fit_ == plan::Fit::kGeneral; }
+  // Counts a call of a general plan, and says whether there have been enough to deserve an exact one.
+  bool grows_hot() const { return calls_.fetch_add(1, std::memory_order_relaxed) >= kCallsBeforeExact; }
+
   // All that run() does, unless its entry is null.
   const DirectCall& direct_call() const { return direct_; }
   std::size_t operand_count() const { return operand_count_; }
@@ -67,6 +72,8 @@ class Plan {
  private:
   // A function with up to three run-time scales keeps every variant; the rest are looked up on each call.
   static constexpr std::size_t kKeptVariants = 7;
+  // More than the layers of a model, which each meet a passing shape once.
+  static constexpr std::int64_t kCallsBeforeExact = 512;
 
   // Two operands whose spans must not meet, unless one is exactly the other and that is allowed.
   struct Clearance {
@@ -126,6 +133,8 @@ class Plan {
   // The one direct call of a plan with run-time scales, good while none of them is zero.
   DirectCall scaled_;
   Signature signature_;
+  plan::Fit fit_ = plan::Fit::kExact;
+  mutable std::atomic<std::int64_t> calls_{0};
   std::vector<Span> spans_;
   Hazards hazards_;
   std::vector<std::shared_ptr<const SharedRoutine>> routines_;

@@ -11,6 +11,7 @@
 #include "runtime/hash.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/options.hpp"
+#include "runtime/storm_watch.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -30,18 +31,20 @@ class PlanTable {
   };
   using Entries = std::list<Entry>;
 
-  std::shared_ptr<const Plan> find(std::uint64_t hash, const Signature& signature) {
-    for (auto [found, end] = index_.equal_range(hash); found != end; ++found) {
-      if (found->second->plan->signature() != signature) continue;
-      by_age_.splice(by_age_.end(), by_age_, found->second);
-      return found->second->plan;
-    }
-    return nullptr;
+  // An exact plan serves where a general one would do.
+  std::shared_ptr<const Plan> find(std::uint64_t hash, const Signature& signature, Need need) {
+    const auto found = locate(hash, signature);
+    if (found == by_age_.end() || (need == Need::kExact && found->plan->is_general())) return nullptr;
+    by_age_.splice(by_age_.end(), by_age_, found);
+    return found->plan;
   }
 
-  void insert(std::uint64_t hash, const std::shared_ptr<const Plan>& plan) {
+  // Moves the general plan that it replaces, if any, to `dropped`.
+  void insert(std::uint64_t hash, const std::shared_ptr<const Plan>& plan, Entries& dropped) {
+    const auto replaced = locate(hash, plan->signature());
     Entries entry{{hash, plan}};
     index_.emplace(hash, entry.begin());
+    if (replaced != by_age_.end()) drop(replaced, dropped);
     by_age_.splice(by_age_.end(), entry);
     charge(*plan, 1);
     if (plan->may_grow()) growing_[family_of(plan->signature())] = plan;
@@ -57,15 +60,7 @@ class PlanTable {
 
   // Moves the oldest plans to `dropped`, for the caller to destroy outside the lock.
   void shrink(std::int64_t target_bytes, std::size_t min_plans, Entries& dropped) {
-    while (bytes_ > target_bytes && by_age_.size() > min_plans) {
-      auto found = index_.equal_range(by_age_.front().hash).first;
-      while (found->second != by_age_.begin()) ++found;
-      index_.erase(found);
-      if (const auto& plan = by_age_.front().plan; plan->may_grow())
-        growing_.erase(family_of(plan->signature()));
-      charge(*by_age_.front().plan, -1);
-      dropped.splice(dropped.end(), by_age_, by_age_.begin());
-    }
+    while (bytes_ > target_bytes && by_age_.size() > min_plans) drop(by_age_.begin(), dropped);
     if (!dropped.empty()) refill_thread_tables();
   }
 
@@ -76,6 +71,8 @@ class PlanTable {
     ++epoch;
   }
 
+  StormWatch storm_watch;
+
  private:
   // Growth leaves the function and its outputs as they are.
   static std::uint64_t family_of(const Signature& signature) {
@@ -84,6 +81,22 @@ class PlanTable {
       for (const std::int64_t extent : output.shape) hash = mix(hash, extent);
     }
     return hash;
+  }
+
+  Entries::iterator locate(std::uint64_t hash, const Signature& signature) {
+    for (auto [found, end] = index_.equal_range(hash); found != end; ++found) {
+      if (found->second->plan->signature() == signature) return found->second;
+    }
+    return by_age_.end();
+  }
+
+  void drop(Entries::iterator entry, Entries& dropped) {
+    auto found = index_.equal_range(entry->hash).first;
+    while (found->second != entry) ++found;
+    index_.erase(found);
+    if (entry->plan->may_grow()) growing_.erase(family_of(entry->plan->signature()));
+    charge(*entry->plan, -1);
+    dropped.splice(dropped.end(), by_age_, entry);
   }
 
   // `users` is 1 for a plan that comes, and -1 for one that goes.
@@ -123,28 +136,33 @@ void evict_if_over_budget(PlanTable::Entries& evicted) {
 
 }  // namespace
 
-std::shared_ptr<const Plan> find_plan(Signature signature) {
+std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
   const std::uint64_t hash = signature.hash();
   std::shared_ptr<const Plan> earlier;
+  const bool is_forced = options().overrides.storm;
+  plan::Fit fit = plan::Fit::kExact;
   {
     const std::lock_guard lock(locks().plans);
-    if (auto found = plan_table().find(hash, signature)) {
+    if (auto found = plan_table().find(hash, signature, need)) {
       count(&Statistics::cache_hits);
       return found;
     }
     earlier = plan_table().find_growing(signature);
+    if (need == Need::kAny && (plan_table().storm_watch.observe(signature) || is_forced))
+      fit = plan::Fit::kGeneral;
   }
   std::unique_ptr<StageRunner> grown = earlier ? earlier->grown_stage(signature) : nullptr;
   // Threads that race here each make a plan and keep the first. Its routines are compiled only once.
   auto plan = grown ? std::make_shared<const Plan>(std::move(signature), *earlier, std::move(grown))
-                    : std::make_shared<const Plan>(std::move(signature));
+                    : std::make_shared<const Plan>(std::move(signature), fit);
+  PlanTable::Entries replaced;
   PlanTable::Entries evicted;
   const std::lock_guard lock(locks().plans);
-  if (auto found = plan_table().find(hash, plan->signature())) {
+  if (auto found = plan_table().find(hash, plan->signature(), need)) {
     count(&Statistics::cache_hits);
     return found;
   }
-  plan_table().insert(hash, plan);
+  plan_table().insert(hash, plan, replaced);
   count(&Statistics::cache_misses);
   evict_if_over_budget(evicted);
   return plan;
@@ -161,6 +179,7 @@ void clear_plans() {
   PlanTable::Entries cleared;
   const std::lock_guard lock(locks().plans);
   plan_table().shrink(0, 0, cleared);
+  plan_table().storm_watch = {};
 }
 
 }  // namespace shapejit::runtime

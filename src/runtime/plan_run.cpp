@@ -162,7 +162,7 @@ const Plan& Plan::select_variant(void* const* data, std::shared_ptr<const Plan>&
 
   Signature signature = signature_;
   std::ranges::copy_if(scales, std::back_inserter(signature.zero_scales), is_zero);
-  holder = find_plan(std::move(signature));
+  holder = find_plan(std::move(signature), is_general() ? Need::kAny : Need::kExact);
   auto kept = std::make_unique<const std::shared_ptr<const Plan>>(holder);
   for (auto& slot : variants_) {
     const std::shared_ptr<const Plan>* occupant = nullptr;

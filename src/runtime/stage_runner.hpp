@@ -6,6 +6,7 @@
 #include <string>
 
 #include "graph/stage.hpp"
+#include "plan/fit.hpp"
 #include "plan/growth.hpp"
 #include "plan/machine.hpp"
 #include "runtime/routine.hpp"
@@ -50,6 +51,7 @@ class PlannedStage {
   virtual std::unique_ptr<StageRunner> prepare(RoutineSource& routines) const = 0;
 };
 
-std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine);
+std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine,
+                                         plan::Fit fit);
 
 }  // namespace shapejit::runtime

@@ -18,6 +18,7 @@ std::vector<Setting> all_settings() {
   for (const Setting& usual : instruction_sets()) {
     if (usual.isa() == x86::Isa::kNone) continue;
     plan::Machine scarce = *usual.overrides.machine;
+    scarce.zen = true;
     scarce.target.register_limit = x86::Target::kMinRegisters;
     settings.push_back({usual.name + ", scarce registers", {.machine = scarce}});
 

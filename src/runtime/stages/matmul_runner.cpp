@@ -164,7 +164,12 @@ class MatmulRunner final : public StageRunner {
         std::copy_n(origin.data(), operands_.size(), data.data());
         move(data, kOuterK, outer_k);
         move(data, kK, first_k);
-        run_pass(pass, data, rows.length, columns.length, worker % kPhases, scratch);
+        if (plan_.counts_k) {
+          data[plan_.slot(MatmulPlan::kCarry)] = scratch;
+          pass.multiply(data.data(), std::min(plan_.block_length, k - first_k), columns.length);
+        } else {
+          run_pass(pass, data, rows.length, columns.length, worker % kPhases, scratch);
+        }
       }
     }
   }

@@ -52,7 +52,8 @@ class Planned final : public PlannedStage {
 
 }  // namespace
 
-std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine) {
+std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine,
+                                         plan::Fit fit) {
   if (stage.attention)
     return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine));
   if (stage.reduced.any())
@@ -60,9 +61,9 @@ std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::
         plan::plan_rows(stage, machine, kMinParallelNanoseconds, plan::Fit::kExact));
   if (stage.product)
     return std::make_unique<Planned<plan::MatmulPlan>>(
-        plan::plan_matmul(stage, machine, kMinParallelNanoseconds));
+        plan::plan_matmul(stage, machine, kMinParallelNanoseconds, fit));
   return std::make_unique<Planned<plan::ElementwisePlan>>(
-      plan::plan_elementwise(stage, machine, kMinParallelNanoseconds));
+      plan::plan_elementwise(stage, machine, kMinParallelNanoseconds, fit));
 }
 
 }  // namespace shapejit::runtime

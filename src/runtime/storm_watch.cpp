@@ -1,0 +1,48 @@
+#include "runtime/storm_watch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "runtime/hash.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// Fewer are as likely to be the layers of one model, each of which deserves an exact kernel at once.
+constexpr int kNeighboursInAStorm = 4;
+// A batch and a length.
+constexpr std::size_t kChangingSizes = 2;
+
+}  // namespace
+
+// One size may stand in many places, where it changes alike.
+bool StormWatch::Sighting::is_neighbour_of(const Sighting& other) const {
+  if (family != other.family) return false;
+  std::array<std::pair<std::uint32_t, std::uint32_t>, kChangingSizes> changes{};
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < kComparedExtents; ++i) {
+    const std::pair change(other.extents[i], extents[i]);
+    if (change.first == change.second || std::ranges::count(changes, change) != 0) continue;
+    if (count == kChangingSizes) return false;
+    changes[count++] = change;
+  }
+  return count > 0;
+}
+
+bool StormWatch::observe(const Signature& signature) {
+  Sighting sighting{.family = std::bit_cast<std::uintptr_t>(signature.definition.get())};
+  std::size_t count = 0;
+  for (const ops::Layout& layout : signature.inputs()) {
+    sighting.family = mix(sighting.family, static_cast<std::int64_t>(layout.dtype), std::ssize(layout.shape));
+    for (const std::int64_t extent : layout.shape) {
+      if (count < kComparedExtents) sighting.extents[count++] = static_cast<std::uint32_t>(extent);
+    }
+  }
+  const auto neighbours =
+      std::ranges::count_if(sightings_, [&](const Sighting& each) { return sighting.is_neighbour_of(each); });
+  sightings_[next_++ % kRemembered] = sighting;
+  return neighbours >= kNeighboursInAStorm;
+}
+
+}  // namespace shapejit::runtime
