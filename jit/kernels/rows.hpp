@@ -17,7 +17,7 @@ struct RowStep {
   bool sweeps = false;        // it runs at every element of a row, and not once for the row
   // The first outputs of a sweep are folded, each to one value for the row.
   std::vector<ir::Op> folds;
-  int unroll = 1;  // a power of two, up to 8
+  int unroll = 1;               // a power of two, up to 8
   std::vector<int> prefetches;  // operands that a sweep brings into the cache for a later one
 
   int output(std::size_t index) const { return operands[program.inputs.size() + index]; }

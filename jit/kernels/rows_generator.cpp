@@ -123,7 +123,8 @@ class RowsGenerator {
     };
     const auto part = [&](int divisor) { return std::max(stride / divisor, lanes); };
     walk_to_columns(Rows::kRows + 1, [&] {
-      nest_.walk(columns_, extent, {step.folds.empty() ? stride : kernel_.segment, stride, part(2), part(4), lanes},
+      nest_.walk(columns_, extent,
+                 {step.folds.empty() ? stride : kernel_.segment, stride, part(2), part(4), lanes},
                  add_columns, kernel_.column_tail % lanes);
     });
     return row;

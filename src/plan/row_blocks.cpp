@@ -196,7 +196,8 @@ class LaunchPlanner {
     }
     launch_.granule = along_ ? block_along() : block_across();
     kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(launch_.granule);
-    if (is_general_) kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
+    if (is_general_)
+      kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
     const bool is_short = launch_.columns <= (along_ ? kExactColumnsAlong : kExactColumnsAcross);
     if (is_one_run && kernel_.segment > 0 && !kernel_.unrolls_columns && (is_general_ || !is_short)) {
@@ -256,7 +257,8 @@ class LaunchPlanner {
       const kernels::Operand& each = loops_.operands[operand];
       const auto first = std::ranges::find_if(
           sweeps, [&](const RowStep* step) { return std::ranges::count(step->operands, operand) > 0; });
-      if (!is_streamed(loops_, operand) || each.strides.back() != size_of(each.dtype) || first == sweeps.end())
+      if (!is_streamed(loops_, operand) || each.strides.back() != size_of(each.dtype) ||
+          first == sweeps.end())
         continue;
       const auto idlest = std::ranges::max_element(sweeps, {}, [&](const RowStep* step) {
         return step == *first ? 0.0
@@ -327,7 +329,8 @@ double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> step
   for (const RowStep& step : steps) {
     const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
     const int work = work_of(step.program);
-    instructions += step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
+    instructions +=
+        step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
   }
   if (machine.target.isa == x86::Isa::kNone) return 2 * row_lanes(machine.target) * instructions;
   constexpr double kInstructionsPerNanosecond = 5;

@@ -59,7 +59,7 @@ RowLoops collapse_rows(const Loops& loops, int kept) {
 class RowsPlanner {
  public:
   RowsPlanner(const graph::Stage& stage, const Machine& machine, Fit fit)
- : stage_(stage), machine_(machine), fit_(fit) {}
+      : stage_(stage), machine_(machine), fit_(fit) {}
 
   RowsPlan plan(double direct_nanoseconds) && {
     RowLoops loops = loops_of_stage();

@@ -112,11 +112,13 @@ std::vector<Number> log_softmax_of(const Row& row, DType dtype) {
 std::vector<Number> softmax_of(const Row& row, DType dtype) {
   std::vector<Number> numbers = log_softmax_of(row, dtype);
   // A weight that would be subnormal need only be that small.
-  const Real faintest = float_format(compute_type(dtype)).smallest() / float_format(compute_type(dtype)).epsilon();
+  const Real faintest =
+      float_format(compute_type(dtype)).smallest() / float_format(compute_type(dtype)).epsilon();
   for (Number& x : numbers) {
     const Real weight = std::exp(x.value);
-    x = std::isinf(x.value) ? Number{0}
-                            : within(weight, weight * (1 - x.value / 8) + faintest / row_tolerance(dtype), dtype);
+    x = std::isinf(x.value)
+            ? Number{0}
+            : within(weight, weight * (1 - x.value / 8) + faintest / row_tolerance(dtype), dtype);
   }
   return numbers;
 }

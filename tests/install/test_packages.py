@@ -56,7 +56,13 @@ def test_the_static_library_by_find_package_and_pkg_config(release):
 
 def test_the_wheel_carries_its_libraries(release, tmp_path):
     pythons = f"cmake.define.SHAPEJIT_PYTHONS={sys.executable}"
-    run(ROOT / "dev", "wheel", tmp_path, f"--config-settings=build-dir={release}", f"--config-settings={pythons}")
+    run(
+        ROOT / "dev",
+        "wheel",
+        tmp_path,
+        f"--config-settings=build-dir={release}",
+        f"--config-settings={pythons}",
+    )
     (wheel,) = tmp_path.glob("shapejit-*-manylinux*.whl")
     libraries = libraries_of_a_new_environment_with(wheel)
     assert any(library.name.startswith("libtbb-") for library in libraries)

@@ -31,7 +31,14 @@ def test_unary_operators_and_products():
 
 @pytest.mark.parametrize(
     "index",
-    [-1, np.s_[1:], np.s_[..., ::2], np.s_[0, None, :-1], np.s_[:, ..., 1, None, 1:3], np.s_[np.int64(1), 2, 3]],
+    [
+        -1,
+        np.s_[1:],
+        np.s_[..., ::2],
+        np.s_[0, None, :-1],
+        np.s_[:, ..., 1, None, 1:3],
+        np.s_[np.int64(1), 2, 3],
+    ],
     ids=str,
 )
 def test_indexing_means_what_it_does_in_numpy(index):

@@ -90,5 +90,7 @@ def _add_long_functions(session: Session, report: Report) -> None:
         each.append(quotient(seconds, count))
         table.rows.append((f"{count:,}", duration(seconds), duration(each[-1])))
     report.tables.append(table)
-    subject = f"compile time for each of {OPERATOR_COUNTS[-1]:,} operators, over that of {OPERATOR_COUNTS[-2]:,}"
+    subject = (
+        f"compile time for each of {OPERATOR_COUNTS[-1]:,} operators, over that of {OPERATOR_COUNTS[-2]:,}"
+    )
     report.verdicts.append(at_most(subject, quotient(each[-1], each[-2]), LINEAR_GROWTH))

@@ -58,7 +58,7 @@ std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::
     return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine));
   if (stage.reduced.any())
     return std::make_unique<Planned<plan::RowsPlan>>(
-        plan::plan_rows(stage, machine, kMinParallelNanoseconds, plan::Fit::kExact));
+        plan::plan_rows(stage, machine, kMinParallelNanoseconds, fit));
   if (stage.product)
     return std::make_unique<Planned<plan::MatmulPlan>>(
         plan::plan_matmul(stage, machine, kMinParallelNanoseconds, fit));

@@ -64,7 +64,10 @@ class RowsRunner final : public StageRunner {
 class RowsSequenceRunner final : public StageRunner {
  public:
   RowsSequenceRunner(const plan::RowsPlan& plan, RoutineSource& routines)
-      : shared_slot_(plan.shared_slot), shared_bytes_(plan.shared_bytes), divisors_(plan.divisors), nanoseconds_(plan.nanoseconds) {
+      : shared_slot_(plan.shared_slot),
+        shared_bytes_(plan.shared_bytes),
+        divisors_(plan.divisors),
+        nanoseconds_(plan.nanoseconds) {
     for (const auto& launch : plan.launches) {
       const auto* rows = std::get_if<plan::RowsLaunch>(&launch);
       launches_.push_back(rows != nullptr ? std::make_unique<RowsRunner>(*rows, routines)
@@ -94,7 +97,8 @@ class RowsSequenceRunner final : public StageRunner {
 }  // namespace
 
 std::unique_ptr<StageRunner> make_runner(const plan::RowsPlan& plan, RoutineSource& routines) {
-  if (plan.launches.size() > 1 || !plan.divisors.empty()) return std::make_unique<RowsSequenceRunner>(plan, routines);
+  if (plan.launches.size() > 1 || !plan.divisors.empty())
+    return std::make_unique<RowsSequenceRunner>(plan, routines);
   return std::make_unique<RowsRunner>(std::get<plan::RowsLaunch>(plan.launches.front()), routines);
 }
 

@@ -30,7 +30,7 @@ INTERNAL = {
 
 
 def make(spec, generator):
-    """An argument from its record. Tensors are filled with a short pattern, which is far quicker than noise."""
+    """An argument from its record. Tensors hold a short pattern, which is far quicker than noise."""
     if isinstance(spec, list):
         return [make(item, generator) for item in spec]
     if isinstance(spec, str) and spec.startswith("torch."):
