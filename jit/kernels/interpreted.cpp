@@ -16,12 +16,15 @@ namespace {
 
 using Stream = ir::Interpreter::Stream;
 
+std::int64_t actual_stride(std::int64_t stride, void* const* data) {
+  const int slot = slot_of_stride(stride);
+  return slot < 0 ? stride : std::bit_cast<std::int64_t>(data[slot]);
+}
+
 char* address_of(const Operand& operand, void* const* data, std::span<const std::int64_t> index) {
   char* address = static_cast<char*>(data[operand.slot]) + operand.offset;
-  for (std::size_t dim = 0; dim < index.size(); ++dim) {
-    const int slot = slot_of_stride(operand.strides[dim]);
-    address += index[dim] * (slot < 0 ? operand.strides[dim] : std::bit_cast<std::int64_t>(data[slot]));
-  }
+  for (std::size_t dim = 0; dim < index.size(); ++dim)
+    address += index[dim] * actual_stride(operand.strides[dim], data);
   return address;
 }
 
@@ -54,7 +57,7 @@ class InterpretedElementwise final : public Interpreted {
     do {
       streams.clear();
       for (const Operand& operand : kernel_.operands)
-        streams.push_back({address_of(operand, data, index), operand.strides.back()});
+        streams.push_back({address_of(operand, data, index), actual_stride(operand.strides.back(), data)});
       interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), extents.back());
     } while (step_index(index, extents));
   }

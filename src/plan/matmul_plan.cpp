@@ -307,6 +307,20 @@ Grid MatmulPlan::grid(int threads) const {
   return best;
 }
 
+ResultBlock MatmulPlan::block(const Grid& grid, std::int64_t index) const {
+  const auto part = [](std::int64_t extent, std::int64_t tile, std::int64_t parts, std::int64_t which) {
+    const std::int64_t tiles = divide_up(extent, tile);
+    const auto start = [&](std::int64_t each) {
+      return std::min(extent, (each * (tiles / parts) + std::min(each, tiles % parts)) * tile);
+    };
+    return Range{start(which), start(which + 1) - start(which)};
+  };
+  const std::int64_t band = index / grid.column_blocks;
+  return {band / grid.row_blocks,
+          part(gemm.extent(kM), tiling.tile.rows, grid.row_blocks, band % grid.row_blocks),
+          part(gemm.extent(kN), tiling.tile.columns, grid.column_blocks, index % grid.column_blocks)};
+}
+
 std::string MatmulPlan::explain() const {
   const auto number = [](std::int64_t value) { return std::to_string(value); };
   std::vector<std::int64_t> batch = gemm.outer.extents;

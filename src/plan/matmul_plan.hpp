@@ -30,6 +30,18 @@ struct Grid {
   std::int64_t column_blocks = 1;
 };
 
+struct Range {
+  std::int64_t first;
+  std::int64_t length;
+};
+
+// A part of one matrix of the result, in whole tiles.
+struct ResultBlock {
+  std::int64_t item;
+  Range rows;
+  Range columns;
+};
+
 struct MatmulPlan {
   enum class Mode : std::uint8_t {
     kDirect,  // one exact kernel for everything, whose slots are the call's buffers
@@ -65,6 +77,8 @@ struct MatmulPlan {
   int slot(Slot extra) const { return static_cast<int>(gemm.loops.operands.size()) + extra; }
   std::int64_t scratch_bytes() const { return packed_b_bytes + packed_a_bytes + carry_bytes; }
   Grid grid(int threads) const;
+  // They are numbered by item, then by rows, then by columns.
+  ResultBlock block(const Grid& grid, std::int64_t index) const;
   std::string explain() const;
 };
 

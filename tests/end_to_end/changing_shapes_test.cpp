@@ -4,7 +4,6 @@
 #include <shapejit/options.hpp>
 #include <shapejit/statistics.hpp>
 
-#include <algorithm>
 #include <vector>
 
 #include "end_to_end/check.hpp"
@@ -12,37 +11,6 @@
 
 namespace shapejit::test {
 namespace {
-
-// Each instruction set as planned for Intel's cores and for Zen, with roomy caches and with tiny ones.
-std::vector<Setting> planners() {
-  std::vector<Setting> settings;
-  for (Setting setting : all_settings()) {
-    plan::Machine& machine = *setting.overrides.machine;
-    if (setting.isa() == x86::Isa::kNone || machine.target.register_limit == x86::Target::kMinRegisters)
-      continue;
-    settings.push_back(setting);
-    machine.zen = machine.halves_wide_vectors = true;
-    settings.push_back({setting.name + ", Zen", setting.overrides});
-  }
-  return settings;
-}
-
-void expect_general_bits_to_be_exact_bits(const Case& c) {
-  for (Setting setting : planners()) {
-    std::vector<Array> exact;
-    for (const bool storm : {false, true}) {
-      setting.overrides.storm = storm;
-      const ScopedSetting scope(setting);
-      clear_cache();
-      const std::vector<Array> outputs = outputs_of(c);
-      if (!storm) exact = outputs;
-      for (std::size_t i = 0; i < outputs.size(); ++i) {
-        ASSERT_TRUE(matches(outputs[i], storm ? exact[i] : c.results()[i].stored))
-            << setting.name << (storm ? ", general: " : ", exact: ") << c.description();
-      }
-    }
-  }
-}
 
 TEST(ChangingShapes, ChangeNoBitOfAMatmul) {
   for (int seed = 0; seed < case_count(150); ++seed) {

@@ -1,7 +1,9 @@
 #include "end_to_end/check.hpp"
 
 #include <shapejit/function.hpp>
+#include <shapejit/options.hpp>
 #include <shapejit/packed.hpp>
+#include <shapejit/statistics.hpp>
 
 #include <unistd.h>
 
@@ -201,6 +203,23 @@ void expect_same_bits_on_any_thread_count(const Case& c) {
       for (std::size_t i = 0; i < outputs.size(); ++i) {
         ASSERT_TRUE(matches(outputs[i], threads == 1 ? c.results()[i].stored : serial[i]))
             << setting.name << " on " << threads << " threads: " << c.description();
+      }
+    }
+  }
+}
+
+void expect_general_bits_to_be_exact_bits(const Case& c) {
+  for (Setting setting : planners()) {
+    std::vector<Array> exact;
+    for (const bool storm : {false, true}) {
+      setting.overrides.storm = storm;
+      const ScopedSetting scope(setting);
+      clear_cache();
+      const std::vector<Array> outputs = outputs_of(c);
+      if (!storm) exact = outputs;
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        ASSERT_TRUE(matches(outputs[i], storm ? exact[i] : c.results()[i].stored))
+            << setting.name << (storm ? ", general: " : ", exact: ") << c.description();
       }
     }
   }

@@ -20,6 +20,8 @@ testing::AssertionResult passes(const Case& c, const std::vector<Setting>& setti
 
 // The results must have the reference's values on one thread, and the same bits on more.
 void expect_same_bits_on_any_thread_count(const Case& c);
+// The results must have the reference's values from an exact plan, and the same bits from a general one.
+void expect_general_bits_to_be_exact_bits(const Case& c);
 
 // The case's outputs, under the setting in force.
 std::vector<Array> outputs_of(const Case& c);

@@ -100,6 +100,15 @@ TEST(Rows, MatchTheReferenceInAnyLayoutAndDType) {
   }
 }
 
+TEST(ChangingShapes, ChangeNoBitOfAReduction) {
+  for (int seed = 0; seed < case_count(100); ++seed) {
+    Random random(seed);
+    const RowOperator& op = random.pick(row_operators());
+    const DType dtype = random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kBF16});
+    expect_general_bits_to_be_exact_bits(random_rows(random, op, dtype, random_shape(random, 3000)));
+  }
+}
+
 // These are long enough for segments, and for chunks of chunks.
 TEST(Rows, MayBeLongAlongOrAcrossMemory) {
   for (int seed = 0; seed < case_count(12); ++seed) {

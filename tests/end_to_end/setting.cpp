@@ -29,4 +29,17 @@ std::vector<Setting> all_settings() {
   return settings;
 }
 
+std::vector<Setting> planners() {
+  std::vector<Setting> settings;
+  for (Setting setting : all_settings()) {
+    plan::Machine& machine = *setting.overrides.machine;
+    if (machine.target.register_limit == x86::Target::kMinRegisters) continue;
+    settings.push_back(setting);
+    if (setting.isa() == x86::Isa::kNone) continue;
+    machine.zen = machine.halves_wide_vectors = true;
+    settings.push_back({setting.name + ", Zen", setting.overrides});
+  }
+  return settings;
+}
+
 }  // namespace shapejit::test

@@ -22,6 +22,8 @@ std::vector<Setting> instruction_sets();
 // Those, and each instruction set again with scarce registers, and with caches so tiny that small operands
 // are blocked, packed and streamed.
 std::vector<Setting> all_settings();
+// Each instruction set as planned for Intel's cores and for Zen, with roomy caches and with tiny ones.
+std::vector<Setting> planners();
 
 class ScopedSetting {
  public:

@@ -13,20 +13,7 @@ namespace {
 using enum kernels::MatmulDim;
 using plan::Gemm;
 using plan::MatmulPlan;
-
-struct Range {
-  std::int64_t first;
-  std::int64_t length;
-};
-
-// Block `index` of `blocks`, each a whole number of tiles.
-Range block_of(std::int64_t extent, std::int64_t tile, std::int64_t blocks, std::int64_t index) {
-  const std::int64_t tiles = kernels::divide_up(extent, tile);
-  const auto start = [&](std::int64_t block) {
-    return std::min(extent, (block * (tiles / blocks) + std::min(block, tiles % blocks)) * tile);
-  };
-  return {start(index), start(index + 1) - start(index)};
-}
+using plan::Range;
 
 class Copies {
  public:
@@ -99,17 +86,11 @@ class MatmulRunner final : public StageRunner {
     const plan::Grid grid = plan_.grid(threads);
     parallel_for(threads, gemm_.items() * grid.column_blocks * grid.row_blocks, [&](Share share) {
       for (std::int64_t unit = share.begin; unit < share.end; ++unit) {
-        const std::int64_t band = unit / grid.column_blocks;
-        const std::int64_t item = band / grid.row_blocks;
+        const auto [item, rows, columns] = plan_.block(grid, unit);
         Pointers origin(operands_.size());
         origin.locate(gemm_.outer, buffers, item / batch);
         move(origin, kBatch, item % batch);
-        multiply_block(
-            origin,
-            block_of(gemm_.extent(kM), plan_.tiling.tile.rows, grid.row_blocks, band % grid.row_blocks),
-            block_of(gemm_.extent(kN), plan_.tiling.tile.columns, grid.column_blocks,
-                     unit % grid.column_blocks),
-            share.worker, scratch_of(share));
+        multiply_block(origin, rows, columns, share.worker, scratch_of(share));
       }
     });
   }

@@ -115,7 +115,7 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> torch.exp(a)", "no module prefix"},
       {"(a) -> a.T", "expected 'mT'"},
       {"(a) -> add(a, alpha=1, a)", "cannot follow a keyword"},
-      {"(a) -> permute(a, [a])", "a list holds constant integers"},
+      {"(a) -> permute(a, [a])", "it must be a list of integers"},
       {"(a) -> gelu(a, approximate=“tanh”)", "use plain quotes"},
       {"(a) -> gelu(a, approximate='tanh)", "no closing quote"},
       {"(a) -> a \xFF", "must be UTF-8"},

@@ -48,7 +48,7 @@ TEST(Schedule, UsesAsFewStagesAsItNeeds) {
       {"x * rsqrt(mean(square(x), -1, keepdim=True)) * b", square, "square+mean+rsqrt+mul+mul;", 0},
       {"y = x + w; y, layer_norm(y, [4], b)", square, "add+layer_norm;", 0},
       {"mean(x, 0), var(x, 0)", square, "mean+var;", 0},
-      {"sum(x, 0), sum(x, 1)", square, "sum;sum;", 0},
+      {"sum(x, 0), sum(x, 1)", {"f32[4,3]", "f32[]", "f32[]"}, "sum;sum;", 0},
       {"softmax(softmax(x, 0), 1)", square, "softmax;softmax;", 1},
       {"sum(x @ w, 1)", square, "matmul;sum;", 1},
       {"transpose(reshape(x @ w + b, [4, 2, 2]), 0, 1)", square, "matmul+add;", 0},

@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -15,7 +17,6 @@ namespace shapejit::plan {
 namespace {
 
 using enum kernels::MatmulDim;
-using kernels::divide_up;
 
 struct Processor {
   std::string name;
@@ -100,13 +101,13 @@ TEST_P(MatmulPlanOn, NoneOfSixtyFourCoresGetsAThirdMoreThanItsShare) {
     ASSERT_EQ(each.mode, MatmulPlan::Mode::kBlocks) << m << " " << n;
     const Grid grid = each.grid(kCores);
     const std::int64_t blocks = batch * grid.row_blocks * grid.column_blocks;
-    const auto longest = [](std::int64_t extent, int tile, std::int64_t parts) {
-      return std::min(extent, divide_up(divide_up(extent, tile), parts) * tile);
-    };
-    const std::int64_t busiest = divide_up(blocks, kCores) *
-                                 longest(each.gemm.extent(kM), each.tiling.tile.rows, grid.row_blocks) *
-                                 longest(each.gemm.extent(kN), each.tiling.tile.columns, grid.column_blocks);
-    EXPECT_LE(3 * busiest * kCores, 4 * batch * m * n) << m << " " << n;
+    std::array<std::int64_t, kCores> shares{};
+    for (std::int64_t index = 0; index < blocks; ++index) {
+      const ResultBlock block = each.block(grid, index);
+      shares[index * kCores / blocks] += block.rows.length * block.columns.length;
+    }
+    EXPECT_EQ(std::reduce(shares.begin(), shares.end()), batch * m * n);
+    EXPECT_LE(3 * std::ranges::max(shares) * kCores, 4 * batch * m * n) << m << " " << n;
   }
 }
 
