@@ -124,6 +124,13 @@ class MatmulPlanner {
     if (tiling_.pairs) step_by_pairs(pass.kernel);
   }
 
+  // B was packed beforehand, so two of its rows are one row of words.
+  static void read_paired_panels(Matmul& kernel) {
+    kernel.b = as_pairs(kernel.b);
+    kernel.b_column_stride = size_of(DType::kI32);
+    step_by_pairs(kernel);
+  }
+
   static void step_by_pairs(Matmul& kernel) {
     kernel.extents[kK] = divide_up(kernel.extents[kK], 2);
     kernel.a = as_pairs(kernel.a);
@@ -132,6 +139,7 @@ class MatmulPlanner {
   void plan_items(bool direct) {
     plan_.mode = direct ? MatmulPlan::Mode::kDirect : MatmulPlan::Mode::kItems;
     Pass& pass = plan_.passes.emplace_back(Pass{.kernel = describe(direct)});
+    if (tiling_.pairs && !tiling_.packs_b) read_paired_panels(pass.kernel);
     if (direct) return;
     pass.kernel.extents[kBatch] = kernels::kCount;
     plan_.chunk_items = gemm_.extent(kBatch);
@@ -238,10 +246,8 @@ class MatmulPlanner {
     if (tiling_.packs_b) {
       pass.b = pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false);
       read_packed_b(pass);
-    } else if (tiling_.pairs) {  // packed beforehand, so two rows are one row of words
-      kernel.b = as_pairs(kernel.b);
-      step_by_pairs(kernel);
-      kernel.b_column_stride = size_of(DType::kI32);
+    } else if (tiling_.pairs) {
+      read_paired_panels(kernel);
     }
     if (tiling_.packs_a) {
       pass.a = pack_a(gemm_, tiling_, machine_.target, length, plan_.block_length);

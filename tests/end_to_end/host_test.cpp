@@ -36,6 +36,7 @@ TEST(Host, KernelsHoldNoFileDescriptors) {
   ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
   const rlimit few{64, usual.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &few), 0);
+  clear_cache();
   const Statistics before = statistics();
   std::vector<Kernel> kernels;
   for (int i = 0; i < 2000; ++i) {

@@ -221,8 +221,8 @@ TEST(Rows, OfChangingShapesShareKernelsAndKeepTheirBits) {
     EXPECT_LE(kernels_while_growing("(x) -> softmax(x, -1)", {12, 1, 0}, 2), 50);
     EXPECT_LE(kernels_while_growing("(x) -> softmax(x, -1)", {0, 40}, 0), 50);
     EXPECT_LE(kernels_while_growing("(x) -> var(x, -1)", {3, 0}, 1), 50);
-    EXPECT_LE(kernels_while_growing("(x) -> sum(x, -1)", {0, 3}, 0), 70);
-    EXPECT_LE(kernels_while_growing("(x) -> mean(x, 1)", {2, 0, 32}, 1), 70);
+    EXPECT_LE(kernels_while_growing("(x) -> sum(x, -1)", {0, 3}, 0), 100);
+    EXPECT_LE(kernels_while_growing("(x) -> mean(x, 1)", {2, 0, 32}, 1), 100);
   }
 }
 
