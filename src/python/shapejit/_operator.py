@@ -127,7 +127,7 @@ class ViewOperator(Operator):
 class ListOperator(Operator):
     """Takes a list of arrays first. Underneath, each of them is a positional argument."""
 
-    def __call__(self, /, tensors: Sequence[Any], dim: Any = 0, *, out: Any = None) -> Any:
+    def __call__(self, /, tensors: Sequence[Any], dim: Any = 0, *, out: Any = None) -> Any:  # type: ignore[override]
         if not isinstance(tensors, list | tuple):
             raise TypeError(
                 f"{self.__name__}: tensors must be a list or a tuple, not {type(tensors).__name__}"

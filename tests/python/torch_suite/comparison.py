@@ -43,9 +43,10 @@ def compare(name, reference, args, kwargs, tally):
     ways = {"eager": operator}
     if sj._core.operator_names()[name] or not all(map(torch.is_tensor, (*args, *kwargs.values()))):
         ways["fused"] = with_constants(operator)
+    refusals = (sj.Error, TypeError) if isinstance(expected, TypeError) else sj.Error
     verdicts, faults = set(), []
     for way, function in ways.items():
-        call = Call(name, args, kwargs, expected, attempt(function, args, kwargs, sj.Error))
+        call = Call(name, args, kwargs, expected, attempt(function, args, kwargs, refusals))
         explanations, fault = judge(call, reference)
         verdicts |= explanations
         if fault:

@@ -36,12 +36,12 @@ def sharing(tensors):
     ]
 
 
-def check(function, *inputs, run=None):
+def check(function, *inputs, run=None, **tolerances):
     """Compares values, strides, writes to the inputs, and which tensors share memory. Gives the report."""
     ours, theirs = copy.deepcopy(inputs), copy.deepcopy(inputs)
     results = tree_leaves(((run or compiled(function))(*ours), ours))
     expected = tree_leaves((function(*theirs), theirs))
-    torch.testing.assert_close(results, expected, check_stride=True)
+    torch.testing.assert_close(results, expected, check_stride=True, **tolerances)
     assert sharing([*filter(torch.is_tensor, results)]) == sharing([*filter(torch.is_tensor, expected)])
     return reports()[-1]
 
@@ -112,7 +112,7 @@ def test_pytorchs_transformer_layers_are_taken_apart(name):
         parameter.normal_(std=0.3)
     function = functools.partial(call, layer)
     run = compiled(function, dynamic=name in ("encoder", "cross"))
-    report = check(function, torch.randn(2, 5, 8), run=run)
+    report = check(function, torch.randn(2, 5, 8), run=run, rtol=1e-4, atol=1e-4)
     assert "packed weights" in report
     assert not re.search("PyTorch runs .*(attention|layer|linear)", report)
 

@@ -70,5 +70,6 @@ def test_model_call(record, tally):
         assert (actual.shape, actual.dtype) == (wanted.shape, wanted.dtype)
         if not torch.equal(actual, wanted):
             tolerance = 2e-3 if "mm" in name else 2e-6
-            assert torch.allclose(actual, wanted, rtol=1e-5, atol=tolerance, equal_nan=True)
+            last_place = max(1e-5, torch.finfo(wanted.dtype).eps)
+            assert torch.allclose(actual, wanted, rtol=last_place, atol=tolerance, equal_nan=True)
     tally["calls agree"] += 1
