@@ -19,7 +19,7 @@ class ElementwiseGenerator {
         items_(columns_ - walked_from_ < 2 ? -1
                : kernel.has_tiles()        ? columns_ - 1
                                            : walked_from_),
-        emitter_(kernel.target),
+        emitter_(kernel.target, kernel.length_slot),
         nest_(emitter_.code()),
         pointwise_(emitter_, nest_, kernel.program, 0, kernel.operands,
                    {.item = items_, .row = walked_from_ < columns_ ? rows_ : -1, .column = columns_}),
@@ -203,8 +203,8 @@ MachineCode Elementwise::generate() const { return ElementwiseGenerator(*this).g
 
 std::string Elementwise::key() const {
   Key key;
-  key.add('E', target, program, extents, operands, walk, half_vectors, dense_bytes, unroll, block_extent,
-          panel_columns, least_extent, streaming, prefetch_bytes);
+  key.add('E', target, length_slot, program, extents, operands, walk, half_vectors, dense_bytes, unroll,
+          block_extent, panel_columns, least_extent, streaming, prefetch_bytes);
   return key.take();
 }
 
@@ -241,7 +241,7 @@ std::string Elementwise::explain() const {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const std::size_t inputs = program.inputs.size();
     text += operand_text(i < inputs ? "input " + std::to_string(i) : "output " + std::to_string(i - inputs),
-                         operands[i]);
+                         operands[i], length_slot);
   }
   return text + "IR:\n" + ir::to_string(program);
 }

@@ -1,7 +1,6 @@
 // What each kind of kernel does, in portable code.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,17 +15,19 @@ namespace {
 
 using Stream = ir::Interpreter::Stream;
 
-std::int64_t actual_stride(std::int64_t stride, void* const* data) {
-  const int slot = slot_of_stride(stride);
-  return slot < 0 ? stride : std::bit_cast<std::int64_t>(data[slot]);
-}
+// A kernel's memory, as one call's data places it.
+struct Memory {
+  void* const* data;
+  int length_slot;
 
-char* address_of(const Operand& operand, void* const* data, std::span<const std::int64_t> index) {
-  char* address = static_cast<char*>(data[operand.slot]) + operand.offset;
-  for (std::size_t dim = 0; dim < index.size(); ++dim)
-    address += index[dim] * actual_stride(operand.strides[dim], data);
-  return address;
-}
+  std::int64_t bytes(std::int64_t stride) const { return actual_stride(stride, data, length_slot); }
+
+  char* at(const Operand& operand, std::span<const std::int64_t> index) const {
+    char* address = static_cast<char*>(data[operand.slot]) + operand.offset;
+    for (std::size_t dim = 0; dim < index.size(); ++dim) address += index[dim] * bytes(operand.strides[dim]);
+    return address;
+  }
+};
 
 // Steps to the next index in row-major order. False after the last.
 bool step_index(std::span<std::int64_t> index, std::span<const std::int64_t> extents) {
@@ -50,6 +51,7 @@ class InterpretedElementwise final : public Interpreted {
   void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
     std::vector<std::int64_t> extents = kernel_.extents;
     if (!fill_in_counts(extents, count, second_count)) return;
+    const Memory memory{data, kernel_.length_slot};
     ir::Interpreter interpreter(kernel_.program);
     std::vector<std::int64_t> index(extents.size() - 1);
     std::vector<Stream> streams;
@@ -57,7 +59,7 @@ class InterpretedElementwise final : public Interpreted {
     do {
       streams.clear();
       for (const Operand& operand : kernel_.operands)
-        streams.push_back({address_of(operand, data, index), actual_stride(operand.strides.back(), data)});
+        streams.push_back({memory.at(operand, index), memory.bytes(operand.strides.back())});
       interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), extents.back());
     } while (step_index(index, extents));
   }
@@ -74,6 +76,7 @@ class InterpretedMatmul final : public Interpreted {
   void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
     auto extents = kernel_.extents;
     if (!fill_in_counts(extents, count, second_count)) return;
+    const Memory memory{data, kernel_.length_slot};
     ir::Interpreter interpreter(kernel_.epilogue);
     const std::size_t inputs = kernel_.epilogue.inputs.size();
     std::array<std::int64_t, kOuterK> index{};
@@ -81,10 +84,10 @@ class InterpretedMatmul final : public Interpreted {
     do {
       for (index[kN] = 0; index[kN] < extents[kN]; index[kN] += kColumns) {
         const std::int64_t columns = std::min<std::int64_t>(kColumns, extents[kN] - index[kN]);
-        Lanes sums = sum(data, index, columns, extents);
+        Lanes sums = sum(memory, index, columns, extents);
         streams.assign(1, {sums.data(), sizeof(ir::Lane)});
         for (const Operand& operand : kernel_.operands)
-          streams.push_back({address_of(operand, data, index), operand.strides[kN]});
+          streams.push_back({memory.at(operand, index), memory.bytes(operand.strides[kN])});
         interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), columns);
       }
     } while (step_index(std::span(index).first(kN), extents));
@@ -94,7 +97,7 @@ class InterpretedMatmul final : public Interpreted {
   static constexpr int kColumns = 32;
   using Lanes = std::array<ir::Lane, kColumns>;
 
-  Lanes sum(void* const* data, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns,
+  Lanes sum(const Memory& memory, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns,
             std::span<const std::int64_t> extents) const {
     const ir::Type type = kernel_.sum_type();
     Lanes sums{};
@@ -103,18 +106,19 @@ class InterpretedMatmul final : public Interpreted {
     std::array<std::int64_t, kColumns> b_offsets{};
     for (std::int64_t i = 0; i < columns; ++i) {
       const std::int64_t within_panel = (first[kN] + i) % kernel_.tile.columns;
-      b_offsets[i] = (i - within_panel) * kernel_.b.strides[kN] + within_panel * kernel_.b_column_stride;
+      b_offsets[i] = (i - within_panel) * memory.bytes(kernel_.b.strides[kN]) +
+                     within_panel * memory.bytes(kernel_.b_column_stride);
       if (kernel_.carry)
         sums[i] = ir::load_lane(kernel_.carry->dtype,
-                                address_of(*kernel_.carry, data, first) + i * kernel_.carry->strides[kN]);
+                                memory.at(*kernel_.carry, first) + i * kernel_.carry->strides[kN]);
     }
     const DType a_dtype = kernel_.pairs ? DType::kBF16 : kernel_.a.dtype;
     const DType b_dtype = kernel_.pairs ? DType::kBF16 : kernel_.b.dtype;
     std::array<std::int64_t, kMatmulDims> index{first[kBatch], first[kM], first[kN]};
     do {
       for (int byte = kernel_.pairs ? 2 : 0; byte >= 0; byte -= 2) {
-        a.fill(ir::load_lane(a_dtype, address_of(kernel_.a, data, index) + byte));
-        const char* b_row = address_of(kernel_.b, data, index) + byte;
+        a.fill(ir::load_lane(a_dtype, memory.at(kernel_.a, index) + byte));
+        const char* b_row = memory.at(kernel_.b, index) + byte;
         for (std::int64_t i = 0; i < columns; ++i) b[i] = ir::load_lane(b_dtype, b_row + b_offsets[i]);
         if (ir::is_float(type)) {
           ir::evaluate({ir::Op::kFma, type}, type, {a.data(), b.data(), sums.data()}, sums.data(), columns);

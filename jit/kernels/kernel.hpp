@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "x86/any_length.hpp"
 #include "x86/machine_code.hpp"
 
 namespace shapejit::kernels {
@@ -36,6 +37,9 @@ class Description {
   virtual bool can_generate() const = 0;
   virtual MachineCode generate() const = 0;
   virtual std::unique_ptr<Interpreted> interpret() const = 0;
+
+  // The slot of its data that holds what x86::kAnyLength stands for in its strides.
+  int length_slot = x86::kNoLengthSlot;
 };
 
 }  // namespace shapejit::kernels

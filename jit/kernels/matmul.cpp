@@ -4,9 +4,9 @@ namespace shapejit::kernels {
 
 std::string Matmul::key() const {
   Key key;
-  key.add('M', target, tiling, tile, extents, m_remainder, n_remainder, k_remainder, narrows, any_count,
-          rows_outermost, a, b, b_column_stride, pairs, carry.value_or(Operand{}), b_prefetch_bytes,
-          b_prefetch_to_l1, prefetch_outputs, epilogue, operands);
+  key.add('M', target, length_slot, tiling, tile, extents, m_remainder, n_remainder, k_remainder, narrows,
+          any_count, rows_outermost, a, b, b_column_stride, pairs, carry.value_or(Operand{}),
+          b_prefetch_bytes, b_prefetch_to_l1, prefetch_outputs, epilogue, operands);
   for (const Lookahead& each : lookaheads)
     key.add(each.start, each.rows, each.row_stride, each.row_bytes, each.to_l1);
   return key.take();
@@ -31,12 +31,13 @@ std::string Matmul::explain() const {
             " sum(s), in vectors";
   }
   text += " of " + number(tile.lanes) + " lanes" + (pairs ? " that hold pairs of bf16\n" : "\n");
-  text += operand_text("A", a) + operand_text("B", b);
-  if (carry) text += operand_text("sums so far", *carry);
+  text += operand_text("A", a, length_slot) + operand_text("B", b, length_slot);
+  if (carry) text += operand_text("sums so far", *carry, length_slot);
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const std::size_t inputs = epilogue.inputs.size() - 1;
-    text += operand_text(
-        i < inputs ? "input " + std::to_string(i + 1) : "output " + std::to_string(i - inputs), operands[i]);
+    text +=
+        operand_text(i < inputs ? "input " + std::to_string(i + 1) : "output " + std::to_string(i - inputs),
+                     operands[i], length_slot);
   }
   return text + "IR of the epilogue, whose input 0 is the sum:\n" + ir::to_string(epilogue);
 }

@@ -30,7 +30,7 @@ class MatmulGenerator {
   explicit MatmulGenerator(const Matmul& kernel)
       : kernel_(kernel),
         tile_(kernel.tile),
-        emitter_(kernel.target),
+        emitter_(kernel.target, kernel.length_slot),
         code_(emitter_.code()),
         nest_(code_),
         a_(nest_.add(kernel.a)),

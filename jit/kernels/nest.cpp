@@ -51,7 +51,7 @@ void Nest::walk_count(int dim, int which, std::initializer_list<int> steps, cons
   const bool nested = depth_++ > 0;
   const auto for_each_moving = [&](const auto& action) {
     for (Pointer& pointer : pointers_) {
-      if (nested && pointer.operand->strides[dim] != 0 && !(which == 1 && pointer.runs_on))
+      if (nested && pointer.operand->strides[dim] != 0)
         action(pointer.gpr, made(pointer.saved[which], x86::GprInfo::kLocal));
     }
   };

@@ -29,8 +29,6 @@ class Nest {
   const Operand& operand(int index) const { return *pointers_[index].operand; }
   x86::Gpr pointer(int index) const { return pointers_[index].gpr; }
   x86::Address at(int index) const { return code_.at(pointer(index)); }
-  // Has walks of the second count leave this pointer before their remainder, and not where they found it.
-  void set_runs_on(int index, bool runs_on) { pointers_[index].runs_on = runs_on; }
 
   void walk_runs(int dim, std::initializer_list<Run> runs, const Body& body);
   // A known extent goes in the first of `steps`, and then its exact remainder. A count goes in each of them
@@ -47,7 +45,6 @@ class Nest {
     const Operand* operand;
     x86::Gpr gpr;
     std::array<x86::Gpr, 2> saved;  // across a walk of each count
-    bool runs_on = false;
   };
 
   void advance(int dim, std::int64_t indices);

@@ -223,7 +223,7 @@ std::string OnlineSoftmax::name() const {
 std::string OnlineSoftmax::explain() const {
   return "loops over strips and their vectors: " + extent_text(strips) + " " + extent_text(kCount) +
          (strip_is_one_row ? "\neach strip is one row\n" : "\neach lane is one row\n") +
-         operand_text("scores", scores) + operand_text("peaks and totals", state) +
+         operand_text("scores", scores, length_slot) + operand_text("peaks and totals", state, length_slot) +
          "IR of a weight, from a score and its row's peak:\n" + ir::to_string(weight_program(*this));
 }
 

@@ -113,6 +113,8 @@ class Key {
 // "128", "count" or "count2".
 std::string extent_text(std::int64_t extent);
 // A line of an explanation: "  input 0: f32, strides in bytes [3072, 4]".
-std::string operand_text(const std::string& role, const Operand& operand);
+std::string operand_text(const std::string& role, const Operand& operand, int length_slot);
+// The bytes that a stride stands for in one call of a kernel.
+std::int64_t actual_stride(std::int64_t stride, void* const* data, int length_slot);
 
 }  // namespace shapejit::kernels

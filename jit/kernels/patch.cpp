@@ -4,6 +4,8 @@
 
 #include "kernels/operand.hpp"
 
+#include "x86/any_length.hpp"
+
 namespace shapejit::kernels {
 
 Patch Patch::along_row(int row, int first_column, int count) {
@@ -74,7 +76,7 @@ x86::Readable block_span(const std::array<std::int64_t, 3>& extents, const Point
        {(extents[0] - 1) * strides.item, (extents[1] - 1) * strides.row, (extents[2] - 1) * strides.column}) {
     (reach < 0 ? span.begin : span.end) += reach;
   }
-  return span;
+  return x86::may_span_any_length(span.end - span.begin) ? x86::Readable{} : span;
 }
 
 }  // namespace shapejit::kernels

@@ -52,7 +52,7 @@ struct Block {
 // A whole block in row-major order, `points_each` to a vector.
 std::vector<Patch> flat_patches(int items, int rows, int columns, int points_each);
 
-// The bytes that a block spans.
+// The bytes that a block spans, or none if that is not known before it runs.
 x86::Readable block_span(const std::array<std::int64_t, 3>& extents, const PointStrides& strides,
                          int element_bytes);
 

@@ -28,32 +28,28 @@ RowCursors::RowCursors(x86::Listing& code, const Rows& kernel)
 }
 
 bool RowCursors::share_pointer(int a, int b) const {
-  return operands_[a].slot == operands_[b].slot && operands_[a].strides == operands_[b].strides &&
-         std::ranges::count(kernel_.abutting, a) == std::ranges::count(kernel_.abutting, b);
+  return operands_[a].slot == operands_[b].slot && operands_[a].strides == operands_[b].strides;
 }
 
 void RowCursors::for_each_block(const std::function<void()>& body) {
   blocks_.walk(Rows::kBlocks, kernel_.extents[Rows::kBlocks], {1}, [&](int) { body(); });
 }
 
-void RowCursors::with_operands(std::span<const int> operands, int lanes, const std::function<void()>& body) {
+void RowCursors::with_operands(std::span<const int> operands, const std::function<void()>& body) {
   for (Operand& cursor : cursors_) std::ranges::fill(cursor.strides, 0);
   cursor_of_.assign(operands_.size(), -1);
   int used = 0;
   for (const int operand : operands) {
-    if (cursor_of_[starts_[operand]] < 0) aim(cursor_of_[starts_[operand]] = used++, operand, lanes);
+    if (cursor_of_[starts_[operand]] < 0) aim(cursor_of_[starts_[operand]] = used++, operand);
   }
   // Inside another walk, a count survives its own.
   nest_.walk_runs(Rows::kBlocks, {{1, 1}}, [&](int) { body(); });
 }
 
-void RowCursors::aim(int cursor, int operand, int lanes) {
+void RowCursors::aim(int cursor, int operand) {
   if (cursor == std::ssize(cursors_)) nest_.add(cursors_.emplace_back(Operand{x86::GprInfo::kLocal}));
-  Operand& walker = cursors_[cursor] = blocks_.operand(starts_[operand]);
+  cursors_[cursor] = blocks_.operand(starts_[operand]);
   code_.assign(nest_.pointer(cursor), blocks_.pointer(starts_[operand]));
-  const bool abuts = std::ranges::count(kernel_.abutting, operand) > 0;
-  nest_.set_runs_on(cursor, abuts);
-  if (abuts) walker.strides[Rows::kRows] = kernel_.column_tail % lanes * walker.strides.back();
 }
 
 x86::Address RowCursors::at(int operand) const {

@@ -17,8 +17,8 @@ class RowCursors {
   RowCursors(x86::Listing& code, const Rows& kernel);
 
   void for_each_block(const std::function<void()>& body);
-  // Runs `body` with cursors at the block's start in the given operands. Its vectors have `lanes`.
-  void with_operands(std::span<const int> operands, int lanes, const std::function<void()>& body);
+  // Runs `body` with cursors at the block's start in the given operands.
+  void with_operands(std::span<const int> operands, const std::function<void()>& body);
   Nest& nest() { return nest_; }
 
   // One more operand, on the stack.
@@ -29,7 +29,7 @@ class RowCursors {
 
  private:
   bool share_pointer(int a, int b) const;
-  void aim(int cursor, int operand, int lanes);
+  void aim(int cursor, int operand);
 
   x86::Listing& code_;
   const Rows& kernel_;

@@ -27,7 +27,7 @@ std::string step_text(const RowStep& step) {
 
 std::string Rows::key() const {
   Key key;
-  key.add('R', target, extents, operands, abutting, walk, most_rows, row_tail, column_tail, segment,
+  key.add('R', target, length_slot, extents, operands, walk, most_rows, row_tail, column_tail, segment,
           unrolls_columns, stack_bytes);
   for (const RowStep& step : steps)
     key.add(step.program, step.operands, step.sweeps, step.folds, step.unroll, step.prefetches);
@@ -46,10 +46,8 @@ std::string Rows::explain() const {
   for (std::size_t dim = kRows + 1; dim < extents.size(); ++dim) text += " " + extent_text(extents[dim]);
   text += walk == Walk::kAlong ? "\nvectors run along each row" : "\nvectors run across the rows";
   text += segment > 0 ? ", and fold " + std::to_string(segment) + " columns at a time\n" : "\n";
-  for (int i = 0; i < std::ssize(operands); ++i) {
-    const bool abuts = std::ranges::count(abutting, i) > 0;
-    text += operand_text("operand " + std::to_string(i) + (abuts ? ", whose rows abut" : ""), operands[i]);
-  }
+  for (int i = 0; i < std::ssize(operands); ++i)
+    text += operand_text("operand " + std::to_string(i), operands[i], length_slot);
   for (std::size_t i = 0; i < steps.size(); ++i)
     text += "step " + std::to_string(i + 1) + ": " + step_text(steps[i]);
   return text;

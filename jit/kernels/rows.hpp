@@ -43,8 +43,6 @@ struct Rows final : Description {
   // Either the blocks or the rows are the count, and the other is exact. The columns may be the second count.
   std::vector<std::int64_t> extents;
   std::vector<Operand> operands;
-  // The operands in which each row starts where the last one ends, however long a second count makes that.
-  std::vector<int> abutting;
   std::vector<RowStep> steps;
   Walk walk = Walk::kAlong;
   int most_rows = 1;

@@ -18,7 +18,7 @@ class RowsGenerator {
   explicit RowsGenerator(const Rows& kernel)
       : kernel_(kernel),
         columns_(static_cast<int>(kernel.extents.size()) - 1),
-        emitter_(kernel.target),
+        emitter_(kernel.target, kernel.length_slot),
         code_(emitter_.code()),
         cursors_(code_, kernel),
         nest_(cursors_.nest()) {}
@@ -57,7 +57,7 @@ class RowsGenerator {
   void emit_step(const RowStep& step) {
     const x86::Vectors vectors = x86::Vectors::full_width(code_, step.program.is_wide());
     if (step.sweeps && kernel_.walk == Rows::Walk::kAlong) return sweep_along(step, vectors);
-    cursors_.with_operands(step.operands, vectors.lanes, [&] {
+    cursors_.with_operands(step.operands, [&] {
       if (step.sweeps) return sweep_across(step, vectors);
       walk_rows(vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
     });
@@ -91,7 +91,7 @@ class RowsGenerator {
     operands.insert(operands.end(), first_total + std::ssize(step.folds), step.operands.end());
     operands.insert(operands.end(), step.prefetches.begin(), step.prefetches.end());
     if (!totals.empty()) operands.push_back(totals.emplace_back(cursors_.lane_totals()));
-    cursors_.with_operands(operands, vectors.lanes, [&] {
+    cursors_.with_operands(operands, [&] {
       nest_.walk(Rows::kRows, kernel_.extents[Rows::kRows], {1}, [&](int) {
         const Tile row = emit_row(step, vectors);
         for (std::size_t i = 0; i < step.folds.size(); ++i)
@@ -99,9 +99,8 @@ class RowsGenerator {
       });
     });
     if (totals.empty()) return;
-    cursors_.with_operands(totals, vectors.lanes, [&] {
-      walk_rows(vectors, 1, [&](int rows) { fold_lanes(step, vectors, rows); });
-    });
+    cursors_.with_operands(
+        totals, [&] { walk_rows(vectors, 1, [&](int rows) { fold_lanes(step, vectors, rows); }); });
   }
 
   // Whole segments, then groups of vectors of halving sizes, then the tail. The order is the same whether the
@@ -231,7 +230,8 @@ class RowsGenerator {
 
   x86::Vec broadcast_or_load(x86::Loader& loader, int operand, const Patch& patch) const {
     return patch.count == 1 || strides_of(operand).row == 0
-               ? loader.broadcast(kernel_.operands[operand].dtype, cursors_.at(operand))
+               ? loader.broadcast(kernel_.operands[operand].dtype,
+                                  cursors_.at(operand) + patch.offsets(strides_of(operand))[0])
                : load(loader, operand, patch);
   }
 

@@ -18,9 +18,8 @@ class RowsInterpreter {
   RowsInterpreter(const Rows& kernel, void* const* data, std::int64_t count, std::int64_t second_count)
       : kernel_(kernel), extents_(kernel.extents), operands_(kernel.operands), stack_(kernel.stack_bytes) {
     for (std::int64_t& extent : extents_) extent = actual_extent(extent, count, second_count);
-    for (const int i : kernel.abutting)
-      operands_[i].strides[Rows::kRows] = extents_.back() * operands_[i].strides.back();
-    for (const Operand& operand : operands_) {
+    for (Operand& operand : operands_) {
+      for (std::int64_t& stride : operand.strides) stride = actual_stride(stride, data, kernel.length_slot);
       char* const base =
           operand.slot == Rows::kOnStack ? stack_.data() : static_cast<char*>(data[operand.slot]);
       starts_.push_back(base + operand.offset);

@@ -164,18 +164,31 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     if (address.base == Address::kPool)
       return frame[rip + static_cast<const void*>(bytes.get() + address.offset)];
     if (address.base == Address::kFrame) return frame[in_frame(address.offset)];
-    if (homes_[address.base].reg >= 0 && fits_32_bits(address.offset)) {
-      return frame[Xbyak::Reg64(homes_[address.base].reg) + address.offset];
-    }
-    mov(rax, address.offset);
+    const int reg = homes_[address.base].reg;
+    if (reg >= 0 && fits_32_bits(address.offset)) return frame[Xbyak::Reg64(reg) + address.offset];
+    const std::int64_t rest = load_most_of(address.offset);
+    if (reg >= 0) return frame[Xbyak::Reg64(reg) + rax + rest];
     with_gpr(address.base, [&](const Xbyak::Operand& gpr) { add(rax, gpr); });
-    return frame[rax];
+    return frame[rax + rest];
+  }
+
+  // Into rax. What it gives is left to add, and fits 32 bits.
+  std::int64_t load_most_of(std::int64_t offset) {
+    const OffsetParts parts = listing_.length().id >= 0 ? parts_of(offset) : OffsetParts{};
+    if (parts.lengths == 0) {
+      mov(rax, offset);
+      return 0;
+    }
+    if (!fits_32_bits(parts.bytes)) throw std::logic_error("x86: an offset is too long beside a length");
+    with_gpr(listing_.length().id,
+             [&](const Xbyak::Operand& length) { imul(rax, length, static_cast<int>(parts.lengths)); });
+    return parts.bytes;
   }
 
   void add_immediate(int id, std::int64_t value) {
     if (fits_32_bits(value))
       return with_gpr(id, [&](const Xbyak::Operand& gpr) { add(gpr, static_cast<std::uint32_t>(value)); });
-    mov(rax, value);
+    if (const std::int64_t rest = load_most_of(value); rest != 0) add(rax, static_cast<std::uint32_t>(rest));
     with_gpr(id, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
   }
 

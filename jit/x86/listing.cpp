@@ -9,7 +9,7 @@
 
 namespace shapejit::x86 {
 
-Listing::Listing(const Target& target) : target_(target), constants_(64) {
+Listing::Listing(const Target& target, int length_slot) : target_(target), constants_(64) {
   constexpr std::size_t kTypicalInstructions = 512;
   constexpr std::size_t kTypicalGprs = 16;
   constexpr std::size_t kTypicalPoolBytes = 1024;
@@ -17,6 +17,7 @@ Listing::Listing(const Target& target) : target_(target), constants_(64) {
   vecs_.reserve(kTypicalInstructions);
   gprs_.reserve(kTypicalGprs);
   pool_.reserve(kTypicalPoolBytes);
+  if (length_slot != kNoLengthSlot) length_ = argument(length_slot);
 }
 
 Vec Listing::define(int bytes, const Instruction& instruction) {

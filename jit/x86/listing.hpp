@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "x86/any_length.hpp"
 #include "x86/mnemonics.hpp"
 #include "x86/target.hpp"
 
@@ -89,7 +90,7 @@ enum class LaneOp : std::uint8_t { kDivideI64, kI64ToF32, kF64ToI64 };
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.
 class Listing {
  public:
-  explicit Listing(const Target& target);
+  explicit Listing(const Target& target, int length_slot = kNoLengthSlot);
 
   const Target& target() const { return target_; }
   bool avx512() const { return target_.avx512(); }
@@ -171,6 +172,8 @@ class Listing {
   std::span<const Loop> loops() const { return loops_; }
   std::span<const std::uint8_t> pool_bytes() const { return pool_; }
   int frame_bytes() const { return frame_bytes_; }
+  // What kAnyLength stands for in this kernel's offsets, if it stands for anything.
+  Gpr length() const { return length_; }
 
  private:
   template <class Body>
@@ -198,6 +201,7 @@ class Listing {
   std::vector<std::pair<const void*, Address>> tables_;
   int constant_count_ = 0;
   Address exchange_;
+  Gpr length_;
   int frame_bytes_ = 0;
   int depth_ = 0;
   int epoch_ = 0;

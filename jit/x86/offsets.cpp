@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "x86/any_length.hpp"
+
 namespace shapejit::x86 {
 namespace {
 
@@ -63,6 +65,7 @@ Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes,
   std::ranges::sort(sorted);
   const bool shared = readable.begin != readable.end;
   if (!shared) readable = {sorted.front(), sorted.back() + element_bytes};
+  if (may_span_any_length(readable.end - readable.begin)) return {};
   if (std::ranges::any_of(sorted, [&](std::int64_t offset) {
         return ((offset - readable.begin) & (element_bytes - 1)) != 0;
       }))

@@ -125,7 +125,7 @@ class EagerCall {
   template <class Range>
   void add_words(const Range& words) {
     add_word(std::ssize(words));
-    for (const std::int64_t word : words) add_word(word);
+    for (const auto word : words) add_word(static_cast<std::int64_t>(word));
   }
 
   std::span<const std::int64_t> literals() const { return {words_, word_count_}; }

@@ -77,7 +77,7 @@ Operand in_slot(int slot, Operand operand) {
 class AttentionDescriber {
  public:
   AttentionDescriber(const graph::Stage& stage, const Attention& attention, const Heads& heads,
-                     Paneling paneling, const x86::Target& target)
+                     Paneling paneling, const x86::Target& target, Fit fit)
       : stage_(stage),
         attention_(attention),
         heads_(heads),
@@ -87,6 +87,10 @@ class AttentionDescriber {
     // The runner gives a kernel the address of each operand's part.
     for (int slot = kOperands; Operand & operand : given_)
       std::tie(operand.slot, operand.offset) = std::pair(slot++, 0);
+    // Few queries meet a mask one at a time, which needs no stride.
+    const auto strided =
+        std::span(given_).first(result_.streams() ? int{Attention::kScoreInputs} : heads.epilogue);
+    if (fit.stretch(strided, heads.loops.extents)) result_.length = fit.changing_extent;
     result_.real = real_;
     result_.lanes = lanes_;
   }
@@ -114,6 +118,7 @@ class AttentionDescriber {
 
   template <class Kernel>
   void add(AttentionKernels::Step step, Kernel kernel) {
+    if (result_.length != 0) kernel.length_slot = AttentionKernels::kLength;
     result_.steps.back()[step] = std::make_shared<Kernel>(std::move(kernel));
   }
 
@@ -392,8 +397,8 @@ class AttentionDescriber {
 }  // namespace
 
 AttentionKernels describe_attention(const graph::Stage& stage, const Attention& attention, const Heads& heads,
-                                    Paneling paneling, const x86::Target& target) {
-  return AttentionDescriber(stage, attention, heads, std::move(paneling), target).run();
+                                    Paneling paneling, const x86::Target& target, Fit fit) {
+  return AttentionDescriber(stage, attention, heads, std::move(paneling), target, fit).run();
 }
 
 }  // namespace shapejit::plan

@@ -7,6 +7,7 @@
 
 #include "graph/stage.hpp"
 #include "kernels/kernel.hpp"
+#include "plan/fit.hpp"
 #include "plan/heads.hpp"
 #include "x86/target.hpp"
 
@@ -76,6 +77,7 @@ struct AttentionKernels : Paneling {
     kNextQuery,   // these three are only prefetched
     kNextKey,
     kNextValue,
+    kLength,  // that the kernels' strides may be multiples of
     kOperands,
   };
 
@@ -84,12 +86,14 @@ struct AttentionKernels : Paneling {
   std::vector<Steps> steps;  // for each of `panels`
   DType real = DType::kF32;
   int lanes = 0;
+  std::int64_t length = 0;  // for kLength, or 0 if no stride needs one
   std::int64_t score_bytes = 0;
   std::int64_t copy_bytes = 0;
   std::int64_t panel_bytes = 0;
 };
 
 AttentionKernels describe_attention(const graph::Stage& stage, const graph::Attention& attention,
-                                    const Heads& heads, Paneling paneling, const x86::Target& target);
+                                    const Heads& heads, Paneling paneling, const x86::Target& target,
+                                    Fit fit);
 
 }  // namespace shapejit::plan

@@ -143,16 +143,16 @@ bool keys_stand_alone(const graph::Stage& stage, const Attention& attention) {
 
 }  // namespace
 
-AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine) {
+AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit) {
   const Attention& attention = stage.attention.value();  // NOLINT(bugprone-unchecked-optional-access)
   const int lanes = machine.target.vector_bytes() / size_of(stage.program.inputs[0]);
   AttentionPlan plan{find_heads(stage, attention)};
   plan.kernels = describe_attention(stage, attention, plan.heads,
                                     divide_queries(plan.heads, attention.causal_axis >= 0, lanes, machine),
-                                    machine.target);
+                                    machine.target, fit);
   plan.blocking = divide_keys(plan.heads, plan.kernels, machine);
   plan.nanoseconds = estimate_attention(plan.heads, plan.kernels, machine);
-  plan.may_grow = keys_stand_alone(stage, attention);
+  plan.may_grow = plan.kernels.length == 0 && keys_stand_alone(stage, attention);
   return plan;
 }
 

@@ -46,7 +46,7 @@ struct AttentionPlan {
   std::string explain() const;
 };
 
-AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine);
+AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit);
 
 // The plan for another number of keys, unless that needs other kernels.
 std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const Growth& growth,

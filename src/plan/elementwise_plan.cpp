@@ -249,7 +249,7 @@ void divide_loops(ElementwisePlan& plan, const Loops& loops, Fit fit) {
     plan.granule =
         splits_tiles || kernel.walk == Elementwise::Walk::kRows ? kernels::kLineBytes : kernel.block_extent;
   if (splits_tiles && split != first) plan.granule *= kernel.block_extent;
-  if (splits_tiles && fit == Fit::kExact && (split == first || kernel.walk == Elementwise::Walk::kTiles)) {
+  if (splits_tiles && !fit.is_general() && (split == first || kernel.walk == Elementwise::Walk::kTiles)) {
     const std::int64_t whole = plan.split_extent < kernels::kLineBytes ? 0 : kernels::kLineBytes;
     kernel.least_extent = static_cast<int>(whole + plan.split_extent % kernels::kLineBytes);
   }
@@ -329,9 +329,9 @@ ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machi
   plan.nanoseconds = estimate_nanoseconds(loops, stage.program, machine);
   plan.kernel = describe_elementwise(machine.target, stage.program, loops);
   const bool long_row = loops.extents.back() > 2 * kInnerElements;
-  plan.direct = fit == Fit::kExact && plan.nanoseconds < direct_nanoseconds && !long_row &&
+  plan.direct = !fit.is_general() && plan.nanoseconds < direct_nanoseconds && !long_row &&
                 bytes_of(loops) <= machine.l2_bytes;
-  if (fit == Fit::kGeneral && suits_any_extents(loops, plan.kernel)) {
+  if (fit.is_general() && suits_any_extents(loops, plan.kernel)) {
     divide_for_any_extents(plan, loops);
   } else if (!plan.direct) {
     divide_loops(plan, loops, fit);

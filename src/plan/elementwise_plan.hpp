@@ -36,7 +36,7 @@ struct ElementwisePlan {
 
 // A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel.
 ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
-                                 Fit fit = Fit::kExact);
+                                 Fit fit = {});
 
 // About how many instructions a program takes for each vector.
 int work_of(const ir::Program& program);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <utility>
 
 #include "plan/prefetching.hpp"
@@ -20,6 +21,8 @@ constexpr double kCyclesPerNanosecond = 3;
 // Calling a kernel for each matrix costs some 30 ns, which is little beside a compilation or a long product.
 constexpr std::int64_t kFewItems = 128;
 constexpr double kLongItemNanoseconds = 500;
+// A kernel takes two counts. If K is one of them, it holds all the rows, which threads then cannot divide.
+constexpr std::int64_t kMostRowsBesideK = 32;
 
 class MatmulPlanner {
  public:
@@ -38,15 +41,14 @@ class MatmulPlanner {
         item_nanoseconds > direct_nanoseconds * static_cast<double>(std::min<std::int64_t>(gemm_.items(), 8));
     // A kernel for one matrix knows no batch strides, which change with the shape. Long batches of tiny
     // matrices cannot afford a call for each, and a large product is general enough as it is.
-    is_general_ = fit == Fit::kGeneral && tiling_.kind != Matmul::Tiling::kLanes &&
-                  tiling_.residence != Residence::kBlocked && gemm_.extent(kOuterK) == 1 &&
-                  (gemm_.items() <= kFewItems || item_nanoseconds > kLongItemNanoseconds);
-    if (is_general_) generalize_tile();
+    if (fit.is_general() && tiling_.kind != Matmul::Tiling::kLanes && gemm_.extent(kOuterK) == 1 &&
+        (gemm_.items() <= kFewItems || item_nanoseconds > kLongItemNanoseconds))
+      generalize(fit);
     if (tiling_.kind != Matmul::Tiling::kLanes &&
         (tiling_.packs_a || divides || is_general_ || tiling_.residence != Residence::kWhole)) {
       plan_blocks();
     } else {
-      plan_items(fit == Fit::kExact && plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b &&
+      plan_items(!fit.is_general() && plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b &&
                  gemm_.outer.rank() == 0);
     }
     if (plan_.mode != MatmulPlan::Mode::kDirect) {
@@ -71,26 +73,41 @@ class MatmulPlanner {
     }
   }
 
-  // Takes from the tile what follows the extents closely. The order of each sum rests on the tiling's kind,
-  // its ways, its blocks of K and a dot product's lanes, and these stay.
-  void generalize_tile() {
+  // Takes from the tiling what follows the extents closely. The order of each sum rests on its kind, its
+  // ways, its blocks of K and a dot product's lanes, and these stay.
+  void generalize(Fit fit) {
     constexpr int kOddWidth = 4;  // vectors, at most, where N does not fill them
     constexpr int kUnroll = 4;
     Matmul::Tile& tile = tiling_.tile;
+    const Operand& b = gemm_.b();
     const bool in_panels = tiling_.packs_b || gemm_.panel_columns != 0;
+    const bool k_changes = gemm_.extent(kK) * (gemm_.pairs ? 2 : 1) == fit.changing_extent;
+    plan_.counts_k = !in_panels && gemm_.extent(kM) <= (k_changes ? kMostRowsBesideK : tile.rows) &&
+                     (tiling_.kind == Matmul::Tiling::kDot
+                          ? gemm_.extent(kK) > kUnroll * tile.lanes
+                          : !kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride()));
+    if (plan_.counts_k) {
+      tile.unroll = std::max(tile.ways, kUnroll);
+      tiling_.packs_a = false;
+      if (tiling_.residence == Residence::kBlocked) tiling_.residence = Residence::kStreamed;
+    }
+    if (tiling_.residence == Residence::kBlocked) return;
+    is_general_ = true;
     if (tiling_.kind == Matmul::Tiling::kOuter && !in_panels) {
       narrows_ = true;
       if (gemm_.extent(kN) % tile.lanes != 0)
         tile.columns =
             std::min<int>(std::bit_floor(static_cast<unsigned>(tile.columns)), kOddWidth * tile.lanes);
     }
-    const Operand& b = gemm_.b();
-    plan_.counts_k = !in_panels && gemm_.extent(kM) <= tile.rows &&
-                     (tiling_.kind == Matmul::Tiling::kDot
-                          ? gemm_.extent(kK) > kUnroll * tile.lanes
-                          : !kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride()));
-    if (plan_.counts_k) tile.unroll = std::max(tile.ways, kUnroll);
+    Gemm stretched = gemm_;
+    for (Operand& operand : stretched.loops.operands) operand.strides[kBatch] = 0;
+    if (!fit.stretch(stretched.loops.operands, stretched.loops.extents)) return;
+    stretched_ = std::move(stretched);
+    plan_.length = fit.changing_extent;
   }
+
+  // With the strides that its kernels know.
+  const Gemm& described() const { return stretched_ ? *stretched_ : gemm_; }
 
   // The kernel for the gemm as it stands in memory.
   Matmul describe(bool direct) const {
@@ -101,10 +118,11 @@ class MatmulPlanner {
     kernel.pairs = gemm_.pairs || tiling_.pairs;
     std::ranges::copy(gemm_.loops.extents, kernel.extents.begin());
     kernel.epilogue = stage_.program;
-    kernel.a = gemm_.a();
-    kernel.b = gemm_.b();
-    kernel.operands.assign(gemm_.loops.operands.begin() + Gemm::kEpilogue, gemm_.loops.operands.end());
-    kernel.b_column_stride = gemm_.b_column_stride();
+    const Gemm& gemm = described();
+    kernel.a = gemm.a();
+    kernel.b = gemm.b();
+    kernel.operands.assign(gemm.loops.operands.begin() + Gemm::kEpilogue, gemm.loops.operands.end());
+    kernel.b_column_stride = gemm.b_column_stride();
     kernel.rows_outermost =
         tiling_.kind == Matmul::Tiling::kOuter && gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2;
     if (direct) return kernel;
@@ -169,8 +187,9 @@ class MatmulPlanner {
               : plan_.block_columns;
       // An odd number of lines spreads the rows over the cache's sets.
       plan_.carry_row_bytes = (divide_up(carried_columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
-      plan_.block_rows =
-          even_block(gemm_.extent(kM), 2 * machine_.l2_bytes / plan_.carry_row_bytes, tiling_.tile.rows);
+      if (!plan_.counts_k)
+        plan_.block_rows =
+            even_block(gemm_.extent(kM), 2 * machine_.l2_bytes / plan_.carry_row_bytes, tiling_.tile.rows);
       plan_.chunk_rows = std::min(plan_.chunk_rows, plan_.block_rows);
       plan_.carry_bytes = plan_.block_rows * plan_.carry_row_bytes;
     }
@@ -244,14 +263,20 @@ class MatmulPlanner {
       kernel.rows_outermost = true;
 
     if (tiling_.packs_b) {
-      pass.b = pack_b(gemm_, tiling_, machine_.target, length, plan_.block_length, false);
+      pass.b = pack_b(described(), tiling_, machine_.target, length, plan_.block_length, false);
       read_packed_b(pass);
     } else if (tiling_.pairs) {
       read_paired_panels(kernel);
     }
     if (tiling_.packs_a) {
-      pass.a = pack_a(gemm_, tiling_, machine_.target, length, plan_.block_length);
+      pass.a = pack_a(described(), tiling_, machine_.target, length, plan_.block_length);
       kernel.a = pass.a.packed;
+    }
+    if (stretched_) {
+      kernel.length_slot = plan_.slot(MatmulPlan::kLength);
+      for (auto* copies : {&pass.a.whole, &pass.b.whole, &pass.b.edge}) {
+        for (kernels::Elementwise& copy : *copies) copy.length_slot = Packing::kLengthSlot;
+      }
     }
     const DType sum_dtype = ir::storage_type(gemm_.sum_type);
     const Operand carry{
@@ -268,6 +293,7 @@ class MatmulPlanner {
   MatmulPlan plan_;
   Gemm& gemm_ = plan_.gemm;
   Tiling& tiling_ = plan_.tiling;
+  std::optional<Gemm> stretched_;
   bool is_general_ = false;
   bool narrows_ = false;
 };
@@ -283,7 +309,7 @@ MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double
 Grid MatmulPlan::grid(int threads) const {
   const std::int64_t m = gemm.extent(kM);
   const std::int64_t n = gemm.extent(kN);
-  const std::int64_t row_tiles = divide_up(m, tiling.tile.rows);
+  const std::int64_t row_tiles = counts_k ? 1 : divide_up(m, tiling.tile.rows);
   const std::int64_t column_tiles = divide_up(n, tiling.tile.columns);
   const Grid least{divide_up(m, block_rows), divide_up(n, block_columns)};
   if (threads == 1) return least;
@@ -298,7 +324,7 @@ Grid MatmulPlan::grid(int threads) const {
     const std::int64_t filling = divide_up(round_up(others * least.column_blocks, threads), others);
     for (std::int64_t columns : {least.column_blocks, std::max(least.column_blocks, filling - 1), filling}) {
       columns = std::min(columns, column_tiles);
-      const auto height = static_cast<double>(std::min(m, divide_up(row_tiles, rows) * tiling.tile.rows));
+      const auto height = static_cast<double>(std::min(m, round_up(divide_up(m, rows), tiling.tile.rows)));
       // A thread that takes whole bands of rows meets the narrow blocks as well as the wide.
       const double width =
           others % threads == 0

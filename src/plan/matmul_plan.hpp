@@ -50,7 +50,7 @@ struct MatmulPlan {
   };
 
   // Outside kDirect, a kernel's slots are the gemm's operands and then these.
-  enum Slot : std::uint8_t { kCarry, kSourceA, kSourceB, kExtraSlots };
+  enum Slot : std::uint8_t { kCarry, kSourceA, kSourceB, kLength, kExtraSlots };
 
   Mode mode = Mode::kDirect;
   Gemm gemm;
@@ -61,7 +61,8 @@ struct MatmulPlan {
 
   std::int64_t chunk_items = 1;  // kItems: packed, then multiplied, together
 
-  bool counts_k = false;           // kBlocks: M is one tile, and `count` is the length of K instead
+  bool counts_k = false;           // kBlocks: a kernel does all of M, and `count` is the length of K instead
+  std::int64_t length = 0;         // that the kernels' strides may be multiples of
   std::int64_t outer_passes = 1;   // over the summed batch, unless the kernel sums it
   std::int64_t block_length = 0;   // of K
   std::int64_t block_rows = 0;     // at most
@@ -84,6 +85,6 @@ struct MatmulPlan {
 
 // A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel, if it packs nothing.
 MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
-                       Fit fit = Fit::kExact);
+                       Fit fit = {});
 
 }  // namespace shapejit::plan

@@ -10,8 +10,10 @@
 namespace shapejit::plan {
 
 // Copies a block of a factor into scratch, converted and in the order that the tiles read it.
-// Each kernel reads slot 0 and writes slot 1.
+// Each kernel reads slot 0 and writes slot 1, and may take a length.
 struct Packing {
+  static constexpr int kLengthSlot = 2;
+
   std::vector<kernels::Elementwise> whole;  // their count is the panels of B, the rows of A, or the items
   std::vector<kernels::Elementwise> edge;   // B's last panel, if it is narrower; their count is the items
   kernels::Operand packed;                  // how the matmul kernel sees the copy

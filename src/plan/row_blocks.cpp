@@ -78,7 +78,7 @@ class LaunchPlanner {
   LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine, Fit fit)
       : loops_(loops),
         machine_(machine),
-        is_general_(fit == Fit::kGeneral),
+        fit_(fit),
         locals_(std::move(steps.locals)),
         kernel_(launch_.kernel),
         along_(walk == RowWalk::kAlong),
@@ -95,16 +95,19 @@ class LaunchPlanner {
     launch_.nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
     choose_counts();
     place_locals();
-    launch_.direct =
-        launch_.nanoseconds < direct_nanoseconds && launch_.units() == 1 && launch_.scratch_bytes == 0;
+    const bool stretches = stretch_strides();
+    launch_.direct = !stretches && launch_.nanoseconds < direct_nanoseconds && launch_.units() == 1 &&
+                     launch_.scratch_bytes == 0;
     if (launch_.direct) return std::move(launch_);
     for (int i = 0; i < operand_count(); ++i)
       std::tie(kernel_.operands[i].slot, kernel_.operands[i].offset) = std::pair(i, 0);
     if (streamed_bytes(loops_) > machine_.l2_bytes / 2) choose_prefetches();
-    for (int slot = static_cast<int>(launch_.outer.operands.size());
-         kernels::Operand & local : local_operands()) {
+    auto slot = static_cast<int>(launch_.outer.operands.size());
+    for (kernels::Operand& local : local_operands()) {
       if (local.slot != Rows::kOnStack) local.slot = slot++;
     }
+    if (stretches) kernel_.length_slot = slot;
+    launch_.length = fit_.changing_extent;
     return std::move(launch_);
   }
 
@@ -174,7 +177,7 @@ class LaunchPlanner {
     const std::int64_t block_elements = rows * loops_.row_length();
     const bool is_one_run = loops_.extents.back() == loops_.row_length();
     const bool counts_blocks =
-        rows_dim_ > 0 && block_elements < kSmallBlock && !(is_general_ && along_ && is_one_run);
+        rows_dim_ > 0 && block_elements < kSmallBlock && !(fit_.is_general() && along_ && is_one_run);
     const int split = counts_blocks ? rows_dim_ - 1 : rows_dim_;
     std::vector<int> dims(loops_.rank());
     std::iota(dims.begin(), dims.end(), 0);
@@ -196,25 +199,21 @@ class LaunchPlanner {
     }
     launch_.granule = along_ ? block_along() : block_across();
     kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(launch_.granule);
-    if (is_general_)
+    if (fit_.is_general())
       kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
     const bool is_short = launch_.columns <= (along_ ? kExactColumnsAlong : kExactColumnsAcross);
-    if (is_one_run && kernel_.segment > 0 && !kernel_.unrolls_columns && (is_general_ || !is_short)) {
+    if (is_one_run && kernel_.segment > 0 && !kernel_.unrolls_columns && (fit_.is_general() || !is_short)) {
       kernel_.extents.back() = kernels::kSecondCount;
       kernel_.column_tail = static_cast<int>(launch_.columns % (along_ ? lanes_ : kernel_.segment));
     }
   }
 
-  // A stride that is the length of a row must not be in a kernel that takes that length at run time.
-  void mark_if_abutting(int index) {
-    std::vector<std::int64_t>& strides = kernel_.operands[index].strides;
-    if (!along_ || kernel_.extents.back() != kernels::kSecondCount || strides.back() == 0 ||
-        strides[Rows::kRows] != launch_.columns * strides.back()) {
-      return;
-    }
-    strides[Rows::kRows] = 0;
-    kernel_.abutting.push_back(index);
+  bool stretch_strides() {
+    std::vector<std::int64_t> extents = kernel_.extents;
+    for (std::int64_t& extent : extents)
+      extent = kernels::actual_extent(extent, launch_.split_extent, launch_.columns);
+    return fit_.stretch(kernel_.operands, extents);
   }
 
   void place_locals() {
@@ -242,7 +241,6 @@ class LaunchPlanner {
       }
       kernel_.operands.push_back(std::move(operand));
     }
-    for (int i = 0; i < std::ssize(kernel_.operands); ++i) mark_if_abutting(i);
   }
 
   // A sweep over cached rows would leave memory idle, so it fetches what another sweep will be the first to
@@ -273,7 +271,6 @@ class LaunchPlanner {
     const auto index = static_cast<int>(kernel_.operands.size());
     kernel_.operands.push_back(kernels::Operand(kernel_.operands[operand]));
     kernel_.operands.back().slot = static_cast<int>(launch_.outer.operands.size());
-    if (std::ranges::count(kernel_.abutting, operand) > 0) kernel_.abutting.push_back(index);
     const std::int64_t stride = launch_.split_strides[operand];
     launch_.split_strides.push_back(stride);
     launch_.outer.operands.push_back(kernels::Operand(launch_.outer.operands[operand]));
@@ -283,7 +280,7 @@ class LaunchPlanner {
 
   const RowLoops& loops_;
   const Machine& machine_;
-  bool is_general_;
+  Fit fit_;
   std::vector<RowLocal> locals_;
   RowsLaunch launch_;
   Rows& kernel_;

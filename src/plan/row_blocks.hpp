@@ -22,12 +22,13 @@ struct RowsLaunch {
   bool direct = false;
 
   // Otherwise it is called for each point of `outer` and each granule of its count. It takes the addresses of
-  // those loops' operands, and then one in scratch for each offset.
+  // those loops' operands, then one in scratch for each offset, and then the length.
   Loops outer;
   std::int64_t split_extent = 1;            // of the dimension that the kernel takes as its count
   std::vector<std::int64_t> split_strides;  // one for each operand of `outer`
   std::int64_t granule = 1;
   std::int64_t columns = 1;  // its second count
+  std::int64_t length = 0;   // that its strides may be multiples of
   std::vector<std::int64_t> scratch_offsets;
   std::int64_t scratch_bytes = 0;  // for each thread
 

@@ -78,7 +78,7 @@ class RowsPlanner {
         estimate_nanoseconds(loops, steps.steps, walk, machine_) > kJobsWorthCutting * direct_nanoseconds;
     rules.keeps_rows = segments <= kMostSegments && !starves_threads;
     if (!rules.keeps_rows) steps = cut_into_steps(stage_.program, stage_.folds, loops, rules);
-    if (fit_ == Fit::kGeneral) plan_.divisors = lift_divisors(steps, loops, plan_.shared_slot + 1);
+    if (fit_.is_general()) plan_.divisors = lift_divisors(steps, loops, plan_.shared_slot + 1);
     if (rules.keeps_rows) {
       add_launch(plan_launch(loops, std::move(steps), walk, machine_, direct_nanoseconds, fit_));
     } else {

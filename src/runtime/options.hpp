@@ -18,7 +18,7 @@ struct Overrides {
   int threads = 0;                       // if set, every job that asks for threads gets this many
   bool collide_hashes = false;           // every key of every table hashes to 0
   bool interpret = false;                // as if executable memory were denied
-  bool storm = false;                    // as if every new shape were one of many
+  std::int64_t changing_extent = 0;      // if set, every new shape is one of a series in which this changes
 };
 
 struct Options {

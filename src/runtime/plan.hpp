@@ -50,7 +50,7 @@ class Plan {
   }
 
   plan::Fit fit() const { return fit_; }
-  bool is_general() const { return fit_ == plan::Fit::kGeneral; }
+  bool is_general() const { return fit_.is_general(); }
   // Counts a call of a general plan, and says whether there have been enough to deserve an exact one.
   bool grows_hot() const { return calls_.fetch_add(1, std::memory_order_relaxed) >= kCallsBeforeExact; }
 
@@ -133,7 +133,7 @@ class Plan {
   // The one direct call of a plan with run-time scales, good while none of them is zero.
   DirectCall scaled_;
   Signature signature_;
-  plan::Fit fit_ = plan::Fit::kExact;
+  plan::Fit fit_;
   mutable std::atomic<std::int64_t> calls_{0};
   std::vector<Span> spans_;
   Hazards hazards_;

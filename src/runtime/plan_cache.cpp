@@ -139,8 +139,8 @@ void evict_if_over_budget(PlanTable::Entries& evicted) {
 std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
   const std::uint64_t hash = signature.hash();
   std::shared_ptr<const Plan> earlier;
-  const bool is_forced = options().overrides.storm;
-  plan::Fit fit = plan::Fit::kExact;
+  const std::int64_t forced_extent = options().overrides.changing_extent;
+  plan::Fit fit;
   {
     const std::lock_guard lock(locks().plans);
     if (auto found = plan_table().find(hash, signature, need)) {
@@ -148,8 +148,8 @@ std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
       return found;
     }
     earlier = plan_table().find_growing(signature);
-    if (need == Need::kAny && (plan_table().storm_watch.observe(signature) || is_forced))
-      fit = plan::Fit::kGeneral;
+    if (need == Need::kAny)
+      fit = {forced_extent != 0 ? forced_extent : plan_table().storm_watch.observe(signature)};
   }
   std::unique_ptr<StageRunner> grown = earlier ? earlier->grown_stage(signature) : nullptr;
   // Threads that race here each make a plan and keep the first. Its routines are compiled only once.

@@ -17,20 +17,20 @@ constexpr std::size_t kChangingSizes = 2;
 }  // namespace
 
 // One size may stand in many places, where it changes alike.
-bool StormWatch::Sighting::is_neighbour_of(const Sighting& other) const {
-  if (family != other.family) return false;
+std::int64_t StormWatch::Sighting::change_from(const Sighting& other) const {
+  if (family != other.family) return 0;
   std::array<std::pair<std::uint32_t, std::uint32_t>, kChangingSizes> changes{};
   std::size_t count = 0;
   for (std::size_t i = 0; i < kComparedExtents; ++i) {
     const std::pair change(other.extents[i], extents[i]);
     if (change.first == change.second || std::ranges::count(changes, change) != 0) continue;
-    if (count == kChangingSizes) return false;
+    if (count == kChangingSizes) return 0;
     changes[count++] = change;
   }
-  return count > 0;
+  return count > 0 ? changes[count - 1].second : 0;
 }
 
-bool StormWatch::observe(const Signature& signature) {
+std::int64_t StormWatch::observe(const Signature& signature) {
   Sighting sighting{.family = std::bit_cast<std::uintptr_t>(signature.definition.get())};
   std::size_t count = 0;
   for (const ops::Layout& layout : signature.inputs()) {
@@ -39,10 +39,14 @@ bool StormWatch::observe(const Signature& signature) {
       if (count < kComparedExtents) sighting.extents[count++] = static_cast<std::uint32_t>(extent);
     }
   }
-  const auto neighbours =
-      std::ranges::count_if(sightings_, [&](const Sighting& each) { return sighting.is_neighbour_of(each); });
+  int neighbours = 0;
+  std::int64_t changing = 0;
+  for (std::size_t age = 1; age <= kRemembered && neighbours < kNeighboursInAStorm; ++age) {
+    const std::int64_t change = sighting.change_from(sightings_[(next_ - age) % kRemembered]);
+    if (change != 0 && neighbours++ == 0) changing = change;
+  }
   sightings_[next_++ % kRemembered] = sighting;
-  return neighbours >= kNeighboursInAStorm;
+  return neighbours == kNeighboursInAStorm ? changing : 0;
 }
 
 }  // namespace shapejit::runtime

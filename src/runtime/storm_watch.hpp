@@ -11,8 +11,9 @@ namespace shapejit::runtime {
 // Tells from the latest new signatures whether a function's shapes keep changing, as a decoder's do.
 class StormWatch {
  public:
-  // Records a new signature, and says whether it is one of a series that differ in just one or two sizes.
-  bool observe(const Signature& signature);
+  // Records a new signature. If it is one of a series that differ in just one or two sizes, this gives the
+  // last of its extents that changes, and otherwise 0.
+  std::int64_t observe(const Signature& signature);
 
  private:
   // All the sizes that a step of a model changes, for several steps.
@@ -23,7 +24,8 @@ class StormWatch {
     std::uint64_t family = 0;  // a hash of the function, its dtypes and its ranks
     std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs
 
-    bool is_neighbour_of(const Sighting& other) const;
+    // The last of its extents that differs from a neighbour's, or 0 if the other is no neighbour.
+    std::int64_t change_from(const Sighting& other) const;
   };
 
   std::array<Sighting, kRemembered> sightings_;

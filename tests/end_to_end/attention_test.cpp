@@ -45,6 +45,15 @@ TEST(Attention, MatchesTheReferenceWhenWrittenOut) {
   }
 }
 
+TEST(ChangingShapes, ChangeNoBitOfAttention) {
+  for (int seed = 0; seed < case_count(10); ++seed) {
+    Random random(seed);
+    const AttentionSizes sizes = random_attention_sizes(random);
+    const auto make = seed % 2 == 0 ? random_attention : random_written_out_attention;
+    expect_general_bits_to_be_exact_bits(make(random, random_float_dtype(random), sizes));
+  }
+}
+
 TEST(Attention, DecodesOverACacheLaidOutByKey) {
   Random random(0);
   for (const auto& [queries, keys] : {std::pair(1, 1100), {3, 530}}) {

@@ -209,17 +209,21 @@ void expect_same_bits_on_any_thread_count(const Case& c) {
 }
 
 void expect_general_bits_to_be_exact_bits(const Case& c) {
+  std::set<std::int64_t> changing{0};  // which is the exact fit
+  for (const Case::Id input : c.inputs())
+    changing.insert(c.array(input).shape.begin(), c.array(input).shape.end());
+  if (changing.size() > 2) changing.erase(1);
   for (Setting setting : planners()) {
     std::vector<Array> exact;
-    for (const bool storm : {false, true}) {
-      setting.overrides.storm = storm;
+    for (const std::int64_t extent : changing) {
+      setting.overrides.changing_extent = extent;
       const ScopedSetting scope(setting);
       clear_cache();
       const std::vector<Array> outputs = outputs_of(c);
-      if (!storm) exact = outputs;
+      if (extent == 0) exact = outputs;
       for (std::size_t i = 0; i < outputs.size(); ++i) {
-        ASSERT_TRUE(matches(outputs[i], storm ? exact[i] : c.results()[i].stored))
-            << setting.name << (storm ? ", general: " : ", exact: ") << c.description();
+        ASSERT_TRUE(matches(outputs[i], extent != 0 ? exact[i] : c.results()[i].stored))
+            << setting.name << ", with " << extent << " changing: " << c.description();
       }
     }
   }

@@ -68,7 +68,6 @@ TEST_P(DecodeLoop, MakesFewKernels) {
     const std::int64_t before = kernels_so_far();
     for (std::int64_t keys = 1; keys <= 4096; ++keys) step({.cache = cache, .batch = 1}, keys, prepare);
     EXPECT_LE(kernels_so_far() - before, 300) << "layout " << static_cast<int>(cache);
-    std::cout << "KERNELS " << kernels_so_far() - before << "\n";
   }
 }
 

@@ -132,6 +132,18 @@ TEST(Rows, OfEveryTailMatchTheReference) {
   }
 }
 
+TEST(Rows, InAnyNumberAcrossTheLanesMatchTheReference) {
+  Random random(2);
+  for (std::int64_t rows = 1; rows <= 70; ++rows) {
+    for (const DType dtype : {DType::kF32, DType::kF64}) {
+      Case c;
+      const Case::Id x = c.input(random_array(random, dtype, {2, 3, rows}, Values::kOrdinary));
+      c.output(apply_to_rows(c, row_operator("softmax"), x, {1}));
+      ASSERT_TRUE(passes(c, instruction_sets()));
+    }
+  }
+}
+
 TEST(Rows, PassSpecialValuesOn) {
   const Real inf = HUGE_VALL;
   const std::vector<Row> rows{{-inf, -inf, -inf}, {-inf, 1, 2},      {inf, 1, 2},   {1, NAN, 2},

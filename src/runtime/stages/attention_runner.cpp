@@ -115,6 +115,7 @@ class AttentionWorker {
     void** data = reinterpret_cast<void**>(scratch_ + plan_.thread_bytes()) + position * slots_of(plan_);
     std::byte* const panels = scratch_ + kernels_.copy_bytes;
     data[kCopies] = scratch_;
+    data[kLength] = as_datum(kernels_.length);
     data[kPanel] = panels + position * kernels_.panel_bytes;
     data[kScores] = panels + blocking_.group_panels * kernels_.panel_bytes +
                     (blocking_.interleaves_heads() ? position * kernels_.score_bytes : 0);

@@ -31,8 +31,7 @@ class ElementwiseRunner final : public StageRunner {
   void run(void* const* buffers) const override {
     parallel_for(choose_threads(nanoseconds_), outer_.points() * granules_, [&](Share share) {
       Pointers data(strides_.size() + given_strides_.size());
-      std::ranges::transform(given_strides_, data.data() + strides_.size(),
-                             [](std::int64_t stride) { return std::bit_cast<void*>(stride); });
+      std::ranges::transform(given_strides_, data.data() + strides_.size(), as_datum);
       for_each_run(share.begin, share.end, granules_,
                    [&](std::int64_t point, std::int64_t first, std::int64_t length) {
                      data.locate(outer_, buffers, point);

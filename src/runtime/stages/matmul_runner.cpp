@@ -17,28 +17,30 @@ using plan::Range;
 
 class Copies {
  public:
-  Copies(const std::vector<kernels::Elementwise>& kernels, RoutineSource& routines) {
+  Copies(const std::vector<kernels::Elementwise>& kernels, std::int64_t length, RoutineSource& routines)
+      : length_(length) {
     for (const kernels::Elementwise& kernel : kernels) routines_.push_back(&routines.get(kernel));
   }
 
   void operator()(void* source, void* packed, std::int64_t count) const {
-    const std::array data{source, packed};
+    const std::array data{source, packed, as_datum(length_)};
     for (const Routine* routine : routines_) (*routine)(data.data(), count);
   }
 
  private:
+  std::int64_t length_;
   std::vector<const Routine*> routines_;
 };
 
 struct ReadyPass {
-  ReadyPass(const plan::Pass& pass, RoutineSource& routines)
+  ReadyPass(const plan::Pass& pass, std::int64_t length, RoutineSource& routines)
       : first(pass.first),
         last(pass.last),
         is_short(pass.is_short),
         multiply(routines.get(pass.kernel)),
-        pack_a(pass.a.whole, routines),
-        pack_panels(pass.b.whole, routines),
-        pack_edge(pass.b.edge, routines),
+        pack_a(pass.a.whole, length, routines),
+        pack_panels(pass.b.whole, length, routines),
+        pack_edge(pass.b.edge, length, routines),
         packed_column_bytes(pass.b.packed.strides.empty() ? 0 : pass.b.packed.strides[kN]) {}
 
   bool first;
@@ -54,7 +56,7 @@ struct ReadyPass {
 class MatmulRunner final : public StageRunner {
  public:
   MatmulRunner(const MatmulPlan& plan, RoutineSource& routines) : plan_(plan) {
-    for (const plan::Pass& pass : plan.passes) passes_.emplace_back(pass, routines);
+    for (const plan::Pass& pass : plan.passes) passes_.emplace_back(pass, plan.length, routines);
     plan_.passes = {};
   }
 
@@ -143,6 +145,7 @@ class MatmulRunner final : public StageRunner {
         });
         Pointers data(plan_.slot(MatmulPlan::kExtraSlots));
         std::copy_n(origin.data(), operands_.size(), data.data());
+        data[plan_.slot(MatmulPlan::kLength)] = as_datum(plan_.length);
         move(data, kOuterK, outer_k);
         move(data, kK, first_k);
         if (plan_.counts_k) {

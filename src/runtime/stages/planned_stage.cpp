@@ -55,7 +55,7 @@ class Planned final : public PlannedStage {
 std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine,
                                          plan::Fit fit) {
   if (stage.attention)
-    return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine));
+    return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine, fit));
   if (stage.reduced.any())
     return std::make_unique<Planned<plan::RowsPlan>>(
         plan::plan_rows(stage, machine, kMinParallelNanoseconds, fit));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -9,6 +10,8 @@
 namespace shapejit::runtime {
 
 inline void* offset_by(void* pointer, std::int64_t bytes) { return static_cast<char*>(pointer) + bytes; }
+// A stride or a length that a kernel takes among its addresses.
+inline void* as_datum(std::int64_t number) { return std::bit_cast<void*>(number); }
 
 // The addresses that a kernel takes. Up to a usual number, they need no allocation.
 class Pointers {

@@ -37,9 +37,10 @@ class RowsRunner final : public StageRunner {
  private:
   void run_share(void* const* buffers, std::byte* scratch, Share share) const {
     const std::vector<std::int64_t>& strides = launch_.split_strides;
-    Pointers data(strides.size() + launch_.scratch_offsets.size());
-    for (std::size_t slot = strides.size(); const std::int64_t offset : launch_.scratch_offsets)
-      data[slot++] = scratch + offset;
+    Pointers data(strides.size() + launch_.scratch_offsets.size() + 1);
+    std::size_t slot = strides.size();
+    for (const std::int64_t offset : launch_.scratch_offsets) data[slot++] = scratch + offset;
+    data[slot] = as_datum(launch_.length);
     const auto advance = [&](std::int64_t count) {
       for (std::size_t i = 0; i < strides.size(); ++i) data[i] = offset_by(data[i], count * strides[i]);
     };
