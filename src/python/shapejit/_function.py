@@ -32,6 +32,13 @@ class Function(Traceable):
     def __repr__(self) -> str:
         return f"<shapejit.Function {self.__name__}>"
 
+    def __copy__(self) -> "Function":
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Function":
+        """It is immutable, and a copy made by pickling would know only some ways to call it."""
+        return self
+
     def _name_at(self, position: int) -> str:
         return self._positional_names[position] if position < len(self._positional_names) else ""
 

@@ -306,6 +306,39 @@ def test_a_weight_that_the_graph_writes_to_is_read_in_place():
         torch.testing.assert_close(run(layer, x), layer(x))
 
 
+def test_a_write_in_one_graph_reaches_the_copy_that_another_uses():
+    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
+    run = compiled(layer)
+    run(x)
+    compiled(lambda layer: layer.weight.data.mul_(2))(layer)
+    torch.testing.assert_close(run(x), layer(x))
+
+
+def test_a_fused_optimizers_step_has_weights_packed_again():
+    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
+    run = compiled(layer)
+    run(x)
+    layer.weight.grad = torch.ones_like(layer.weight)
+    torch.optim.Adam([layer.weight], lr=0.5, fused=True).step()
+    torch.testing.assert_close(run(x), layer(x))
+
+
+def test_an_assignment_to_data_is_seen_by_later_calls():
+    def function(x, y):
+        view = x[0]
+        x.data = y * 2
+        return view + x
+
+    check(function, torch.randn(2, 8), torch.randn(2, 8))
+
+
+def test_an_update_may_name_its_tensor_and_inductors_mode_is_ignored():
+    def function(x):
+        return torch.relu_(input=x - 1) * 2
+
+    assert "relu" in check(function, torch.randn(8), run=compiled(function, mode="max-autotune"))
+
+
 def test_packing_can_be_switched_off():
     layer, x = nn.Linear(8, 100), torch.randn(2, 8)
     run = compiled(layer, options={"pack": False})

@@ -8,9 +8,9 @@ import torch
 
 from .._core import Error
 from ._assembly import assemble
-from ._partition import Partition, find_obstacle
+from ._partition import Partition, find_obstacle, maybe_written
 from ._threads import on_pytorchs_threads
-from ._weights import refresh
+from ._weights import forgetting, refresh
 
 __all__ = ["backend", "refresh", "reports"]
 
@@ -18,23 +18,35 @@ _reports: collections.deque[str] = collections.deque(maxlen=256)
 
 
 def backend(
-    module: torch.fx.GraphModule, inputs: Sequence[Any], *, options: Mapping[str, Any] | None = None
+    module: torch.fx.GraphModule,
+    inputs: Sequence[Any],
+    *,
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
 ) -> Callable[..., Any]:
-    """What the name "shapejit" stands for. Its one option, `pack`, is True unless it is set to False."""
+    """What the name "shapejit" stands for. Its one option, `pack`, is True unless it is set to False.
+
+    A `mode` tunes Inductor, and is ignored.
+    """
     unknown = {**(options or {})}
     packs = unknown.pop("pack", True)
     if unknown or not isinstance(packs, bool):
         raise Error(f"the backend's one option is pack, which is True or False, but it got {options}")
-    forward: Callable[..., Any] = module.forward
-    if obstacle := find_obstacle(module.graph):
-        _reports.append(f"The whole graph runs in PyTorch: {obstacle}.")
-        return forward
-
     placeholders = module.graph.find_nodes(op="placeholder")
     weights = {
         node for node, value in zip(placeholders, inputs, strict=True) if type(value) is torch.nn.Parameter
     }
-    partition = Partition(module.graph, weights if packs else set())
+    written = maybe_written(module.graph, weights)
+    forward = _compile(module, weights - written if packs else set())
+    return forgetting(forward, [placeholders.index(each) for each in written]) if written else forward
+
+
+def _compile(module: torch.fx.GraphModule, to_pack: set[torch.fx.Node]) -> Callable[..., Any]:
+    forward: Callable[..., Any] = module.forward
+    if obstacle := find_obstacle(module.graph):
+        _reports.append(f"The whole graph runs in PyTorch: {obstacle}.")
+        return forward
+    partition = Partition(module.graph, to_pack)
     _reports.append(partition.report())
     return on_pytorchs_threads(assemble(module, partition)) if partition.regions else forward
 

@@ -78,7 +78,7 @@ def _check_result(node: Node, term: Term) -> None:
     result = record(trace, term, lambda leaf: traced[leaf] if isinstance(leaf, Node) else hint_of(leaf))
     dtype, shape = trace.finish([result]).infer([_example(each) for each in operands])
     if (dtype, shape) != _example(node):
-        raise Error(f"shapejit would give {dtype.name}{shape}, which PyTorch does not, as under autocast")
+        raise Error(f"shapejit would give {dtype.name}{shape}, which PyTorch does not")
 
 
 def _example(node: Node) -> tuple[_core.DType, list[int]]:

@@ -41,16 +41,18 @@ def find_obstacle(graph: Graph) -> str | None:
                 return "it needs gradients; for inference, call it under torch.no_grad()"
         if "dual" in str(node.target) and node.op == "call_function":
             return "it needs forward gradients"
+        if "shallow_copy_data" in str(node.target):
+            return "it assigns to a tensor's .data"
         if changes_layout(aten_call(node)):
             return f"{node.name} changes a tensor's shape or strides in place"
     return None
 
 
-def _never_written(graph: Graph, weights: Collection[Node]) -> set[Node]:
-    """One that the graph itself may change, as through `.data`, is better read in place."""
+def maybe_written(graph: Graph, weights: Collection[Node]) -> set[Node]:
+    """The weights that the graph itself may change, as through `.data`."""
     calls = [node for node in graph.nodes if node.op.startswith("call")]
     exposed = {each for node in calls if not is_pure(node, aten_call(node)) for each in storages_of(node)}
-    return {weight for weight in weights if exposed.isdisjoint(storages_of(weight))}
+    return {weight for weight in weights if not exposed.isdisjoint(storages_of(weight))}
 
 
 class Partition:
@@ -60,7 +62,7 @@ class Partition:
         self.symbols: dict[str, Node] = {}  # the input that gives each dynamic size
         self.sizes: dict[Node, Term] = {}  # numbers that follow from those
         self._views: dict[Node, Term] = {}  # a split has None
-        self._weights = _never_written(graph, weights)
+        self._weights = weights
         self._open = Region()
         self._reasons: dict[Node, str] = {}
         for node in graph.nodes:
@@ -128,7 +130,7 @@ class Partition:
     def _take(self, node: Node, call: AtenCall) -> None:
         term = convert(node, call, self.symbols)
         if call.in_place:
-            self._make_functional(node, call.args[0])
+            self._make_functional(node, [*call.args, call.kwargs.get("input", call.kwargs.get("self"))][0])
         elif any(shares_memory(node, operand) for operand in nodes_in(term)):
             self._views[node] = term
             return

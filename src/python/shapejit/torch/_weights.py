@@ -1,10 +1,11 @@
 """The packed copies of parameters. Graphs share them, and each lasts as long as its parameter."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from .._core import Packed, pack
 
@@ -24,6 +25,32 @@ def refresh() -> None:
     """Has every weight packed again. Call it after a write that PyTorch does not see, as through `.data`."""
     for copies in list(_copies.values()):
         copies.clear()
+
+
+def _forget(weights: Iterable[torch.Tensor]) -> None:
+    for weight in weights:
+        for copies in list(_copies.values()):
+            copies.pop(id(weight), None)
+
+
+def _after_step(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+    """A fused optimizer leaves the versions as they were."""
+    _forget(each for group in optimizer.param_groups for each in group["params"])
+
+
+register_optimizer_step_post_hook(_after_step)
+
+
+def forgetting(forward: Callable[..., Any], positions: Sequence[int]) -> Callable[..., Any]:
+    """For a graph that may write to its inputs at these positions, of which other graphs may have copies."""
+
+    def run(*inputs: Any) -> Any:
+        try:
+            return forward(*inputs)
+        finally:
+            _forget(inputs[position] for position in positions)
+
+    return run
 
 
 def packer(example: torch.Tensor, sum_dim: int) -> Callable[[torch.Tensor], Any]:
