@@ -1,6 +1,14 @@
 #include "kernels/prefetcher.hpp"
 
+#include <algorithm>
+
 namespace shapejit::kernels {
+namespace {
+
+// Each line is an instruction, so without a bound a vast row would make vast code.
+constexpr std::int64_t kMaxLinesPerPass = 256;
+
+}  // namespace
 
 Prefetcher::Prefetcher(x86::Listing& code, Nest& nest, std::span<const Lookahead> lookaheads)
     : code_(code), nest_(nest) {
@@ -37,7 +45,7 @@ void Prefetcher::start_tile(std::int64_t passes) {
 void Prefetcher::emit_share(int step, int steps) {
   for (const Stream& stream : streams_) {
     const std::int64_t row_lines = divide_up(stream.pass_bytes, kLineBytes);
-    const std::int64_t lines = stream.pass_rows * row_lines;
+    const std::int64_t lines = std::min(stream.pass_rows * row_lines, kMaxLinesPerPass);
     for (std::int64_t line = divide_up(lines * step, steps); line < divide_up(lines * (step + 1), steps);
          ++line) {
       const std::int64_t offset =

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <string>
@@ -19,6 +20,8 @@ class LayoutParser {
   explicit LayoutParser(std::string_view text) : text_(text) {}
 
   View parse() {
+    if (std::ranges::any_of(text_, [](unsigned char c) { return c > 0x7F; }))
+      fail("it has a character outside ASCII, perhaps an invisible one");
     const DType dtype = read_dtype();
     View view(nullptr, dtype, read_shape());
     while (!rest_.empty()) {
@@ -27,7 +30,9 @@ class LayoutParser {
       } else if (accept("/")) {
         view = read_step(view);
       } else {
-        fail("only a permutation such as ^10 or a step such as /2 may follow the shape");
+        fail(
+            "only a permutation such as ^10 or a step such as /2 may follow the shape; each operand is an "
+            "argument of its own");
       }
     }
     return view;

@@ -171,6 +171,8 @@ std::string_view Fusion::reason_to_keep(int node) {
     return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
   for (int use = state.first_use; use != kAbsent; use = uses_[use].next_of_node) {
     if (fit(use)) continue;
+    if (is_costly && groups_[uses_[use].stage].space.reductions == kMaxReductions)
+      return "what uses this reduction has as many of them as a stage can hold";
     return is_costly ? "what uses this reduction does not run over the same rows"
                      : "what uses this cat cannot be cut between its pieces";
   }

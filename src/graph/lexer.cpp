@@ -16,14 +16,6 @@ constexpr std::array<std::string_view, 9> kPairs{"->", "**", "//", "<<", ">>", "
 constexpr std::string_view kSingles = "()[],;:.=+-*/%@&|^~<>";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_line_end(char32_t c) { return c == '\n' || c == '\r' || c == 0x85 || c == 0x2028 || c == 0x2029; }
-
-// Unicode's white space, and the zero-width spaces that come along with pasted text.
-bool is_blank(char32_t c) {
-  if (c < 0x80) return c == ' ' || (c >= '\t' && c <= '\r');
-  return is_line_end(c) || (c >= 0x2000 && c <= 0x200B) ||
-         std::u32string_view(U"\u00A0\u202F\u205F\u2060\u3000\uFEFF").find(c) != std::u32string_view::npos;
-}
 
 std::size_t line_length(std::string_view text) {
   std::size_t length = 0;

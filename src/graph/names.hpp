@@ -19,6 +19,17 @@ struct CodePoint {
 // The first character of UTF-8 text that is not empty. A byte that starts none gives U+FFFD.
 CodePoint first_code_point(std::string_view text);
 
+inline bool is_line_end(char32_t c) {
+  return c == '\n' || c == '\r' || c == 0x85 || c == 0x2028 || c == 0x2029;
+}
+
+// Unicode's white space, and the zero-width spaces that come along with pasted text.
+inline bool is_blank(char32_t c) {
+  if (c < 0x80) return c == ' ' || (c >= '\t' && c <= '\r');
+  return is_line_end(c) || (c >= 0x2000 && c <= 0x200B) ||
+         std::u32string_view(U"\u00A0\u202F\u205F\u2060\u3000\uFEFF").find(c) != std::u32string_view::npos;
+}
+
 // The length in bytes of the identifier that `text` starts with; 0 if there is none.
 std::size_t identifier_length(std::string_view text);
 

@@ -2,11 +2,32 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "ops/operator.hpp"
 
 namespace shapejit::graph {
 namespace {
+
+bool is_named(const ops::Parameter& parameter) { return parameter.keyword_only || parameter.default_value; }
+
+// Whether a default is what tells the node's overload from another, as `unbiased` does for var.
+bool needs_its_defaults(const Node& node) {
+  const ops::Schema& schema = node.op->schema;
+  if (ops::overloads_of(schema.name).size() == 1 || std::ranges::none_of(schema.parameters, is_named))
+    return false;
+  std::vector<ops::Argument> positional;
+  std::vector<ops::KeywordArgument> keywords;
+  for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+    const ops::Parameter& parameter = schema.parameters[i];
+    if (!is_named(parameter)) {
+      positional.push_back(node.arguments[i]);
+    } else if (parameter.default_value != node.arguments[i]) {
+      keywords.push_back({parameter.name, node.arguments[i]});
+    }
+  }
+  return ops::bind(schema.name, positional, keywords).op != node.op;
+}
 
 class Printer {
  public:
@@ -55,11 +76,12 @@ class Printer {
 
   void print_call(const Node& node) {
     text_.append(node.op->schema.name).append("(");
+    const bool omits_defaults = !needs_its_defaults(node);
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {
       const ops::Parameter& parameter = node.op->schema.parameters[i];
-      if (parameter.default_value == node.arguments[i]) continue;
+      if (omits_defaults && parameter.default_value == node.arguments[i]) continue;
       if (i > 0) text_ += ", ";
-      if (parameter.keyword_only || parameter.default_value) text_.append(parameter.name).append("=");
+      if (is_named(parameter)) text_.append(parameter.name).append("=");
       if (const auto* ref = std::get_if<ops::Ref>(&node.arguments[i])) {
         print_name(ref->node);
       } else if (const auto* refs = std::get_if<ops::RefList>(&node.arguments[i])) {

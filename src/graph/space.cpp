@@ -12,6 +12,12 @@ ops::AxisSet Space::repeats(const ops::AxisMap& axes) const {
 }
 
 bool Space::fit(const ops::Reduction& reduction, const ops::AxisMap& axes) {
+  if (reductions == kMaxReductions || !fit_rows(reduction, axes)) return false;
+  ++reductions;
+  return true;
+}
+
+bool Space::fit_rows(const ops::Reduction& reduction, const ops::AxisMap& axes) {
   const ops::AxisSet free = repeats(axes);
   if (reduction.keeps_shape) {
     ops::AxisSet row;

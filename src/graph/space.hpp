@@ -6,6 +6,9 @@
 namespace shapejit::graph {
 
 inline constexpr int kAbsent = -1;
+// Of one stage. Each pass over a row repeats the work that leads to it, so code grows with the square of
+// this.
+inline constexpr int kMaxReductions = 32;
 
 // The index space of a stage while operators are being fused into it. Each `fit` and `cut` tells whether the
 // stage can do what it asks, and changes the space only if so.
@@ -13,6 +16,7 @@ struct Space {
   Dims extents;
   ops::AxisSet reduced;    // the axes along which its rows run
   int cut_axis = kAbsent;  // along which it passes from one piece of a cat to the next
+  int reductions = 0;
 
   // The axes, unit ones aside, along which a tensor is repeated.
   ops::AxisSet repeats(const ops::AxisMap& axes) const;
@@ -26,6 +30,7 @@ struct Space {
   bool cut(int axis);
 
  private:
+  bool fit_rows(const ops::Reduction& reduction, const ops::AxisMap& axes);
   bool reduce(ops::AxisSet axes);
   void grow(const Dims& row);
 };

@@ -49,7 +49,8 @@ void Call::require_allowed_rank(std::size_t rank) const {
 }
 
 void Call::require_addressable(const Dims& shape) const {
-  if (!is_addressable(shape)) refuse({}, "the size of the result " + describe(shape) + " overflows 64 bits");
+  if (!is_addressable(shape))
+    refuse({}, "the result " + describe(shape) + " has 2^60 elements or more, which is past the limit");
 }
 
 }  // namespace shapejit::ops

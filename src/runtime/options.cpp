@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "graph/names.hpp"
 #include "runtime/epoch.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/log.hpp"
@@ -19,9 +20,17 @@ namespace {
 constexpr std::int64_t kMaxCacheMb = std::int64_t{1} << 30;  // so that the budget in bytes cannot overflow
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n\f\v";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+  std::size_t begin = text.size();
+  std::size_t end = text.size();
+  for (std::size_t at = 0; at < text.size();) {
+    const auto [c, bytes] = graph::first_code_point(text.substr(at));
+    if (!graph::is_blank(c)) {
+      begin = std::min(begin, at);
+      end = at + bytes;
+    }
+    at += bytes;
+  }
+  return text.substr(begin, end - begin);
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {

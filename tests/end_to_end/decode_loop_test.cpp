@@ -31,7 +31,7 @@ class DecodeLoop : public testing::TestWithParam<std::vector<DecodeCall>> {
   template <class Use>
   void step(const Decoder& decoder, std::int64_t keys, const Use& use) {
     std::vector<View> views = decoder.operands(keys);
-    const Dims scores{decoder.batch, decoder.heads, 1, keys};
+    const Dims scores{decoder.batch, decoder.heads, decoder.queries, keys};
     views.back() = View(results_[0].data(), scores);
     views.insert(views.end(), {View(results_[1].data(), scores), View(results_[2].data(), views[0].shape())});
     for (std::size_t i = 0; i < functions_.size(); ++i) {
@@ -69,6 +69,13 @@ TEST_P(DecodeLoop, MakesFewKernels) {
     for (std::int64_t keys = 1; keys <= 4096; ++keys) step({.cache = cache, .batch = 1}, keys, prepare);
     EXPECT_LE(kernels_so_far() - before, 300) << "layout " << static_cast<int>(cache);
   }
+}
+
+// The rows of the scores are then as far apart as there are keys.
+TEST_P(DecodeLoop, MakesFewKernelsForSeveralQueries) {
+  const std::int64_t before = kernels_so_far();
+  for (std::int64_t keys = 1; keys <= 4096; ++keys) step({.batch = 1, .queries = 5}, keys, prepare);
+  EXPECT_LE(kernels_so_far() - before, 300);
 }
 
 TEST_P(DecodeLoop, ALengthThatStaysGetsItsExactKernelsAndKeepsItsBits) {

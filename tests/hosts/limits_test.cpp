@@ -77,7 +77,7 @@ TEST_F(Limits, TextPastThemIsRefusedByName) {
       {"(x) -> " + std::string(4'000'000, 'y'), "at most 128 bytes"},
       {"(x) -> expand(x, [" + numbered(2000, "1,") + "1])", "at most 32 entries"},
       {"(x) -> " + numbered(40, "x = unsqueeze(x, 0);") + "x", "at most 32 dimensions"},
-      {"(x) -> expand(x, [4294967296, 4294967296, 1, 1])", "overflows"},
+      {"(x) -> expand(x, [4294967296, 4294967296, 1, 1])", "2^60 elements"},
   };
   EXPECT_TRUE(passes_when_confined([&] {
     for (const auto& [text, message] : cases) {

@@ -1,5 +1,6 @@
 """fuse, parse and evaluate."""
 
+import copy
 import math
 import operator
 
@@ -182,3 +183,12 @@ def test_a_traced_value_belongs_to_one_call():
 def test_out_is_not_a_parameter_of_the_body():
     with pytest.raises(TypeError, match="'out'"):
         sj.fuse(lambda x, out: x)
+
+
+def test_a_copy_takes_every_call_that_the_original_does():
+    scale = sj.fuse(lambda x, dim: sj.sum(x, dim))
+    assert copy.deepcopy(scale)(np.ones((2, 3)), [1]).tolist() == [3, 3]
+
+
+def test_a_number_to_a_negative_run_time_power_is_a_fraction():
+    assert sj.fuse(lambda x, n: x * 2**-n)(np.ones(2, np.float32), 3).tolist() == [0.125, 0.125]

@@ -38,8 +38,10 @@ Value power(Builder& b, Args x) {
 void check_power(const Call& call, DType& dtype) {
   if (dtype == DType::kBool && is_tensor(call[1])) call.refuse({0, 1}, "it is not defined for bool");
   const Scalar* exponent = call.number(1);
-  if (exponent == nullptr || is_floating(dtype)) return;
-  if (exponent->to<double>() >= 0) {
+  if (is_floating(dtype) || is_tensor(call[1])) return;
+  if (exponent == nullptr) {
+    if (is_number(call[0])) dtype = DType::kF64;  // 2 ** -n is a fraction
+  } else if (exponent->to<double>() >= 0) {
     require_fits(call, 1, dtype);
   } else if (is_number(call[0])) {
     dtype = DType::kF64;

@@ -112,6 +112,7 @@ KINDS_OF_OUTCOME = {
     "Several dimensions of squeeze": lambda call: call.we_say("squeeze: dim is "),
     "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
     "Dropout": lambda call: call.we_say("there is no dropout"),
+    "An output that overlaps an input": lambda call: call.torch_says("refer to a single memory location"),
     "Integer division by zero": lambda call: call.torch_says("ZeroDivisionError"),
     "A float scale of integers": lambda call: (
         call.name in MATMULS and call.we_say("integer tensors take an integer")

@@ -148,6 +148,8 @@ TEST(Command, ErrorsNameTheirCause) {
       {"explain '(a, b) -> a * b' 'f32[2]' 'f32[3]'", 1, "f32[3]"},
       {"explain '(x) -> -x' 'float[2]'", 1, "the dtypes are bool u8"},
       {"explain '(x) -> -x' 'f32[2 3]'", 1, "operand 'f32[2 3]': expected ','"},
+      {"explain '(x) -> -x' 'f32[2]\u200B'", 1, "outside ASCII"},
+      {"explain '(a, b) -> a + b' 'f32[2] f32[2]'", 1, "an argument of its own"},
       {"explain '(x) -> -x' 'f32[2'", 1, "expected ',' or ']'"},
       {"explain '(x) -> -x' 'f32[-2]'", 1, "expected an extent"},
       {"explain '(x) -> -x' 'f32[2,3]^11'", 1, "each of the 2 dimensions"},

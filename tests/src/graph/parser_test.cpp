@@ -70,10 +70,12 @@ TEST(Parser, FoldsLiteralsAsPythonDoes) {
 }
 
 TEST(Parser, CanonicalTextParsesBackToTheSameGraph) {
-  for (const char* text : {"() -> 1, nan", "(x) -> x, x", "(t0, t_1, s: Scalar) -> t0 * s + t_1, -s",
-                           "(x) -> softplus(x, 1, 0.1) + add(x, 2, 3) + add(x, x, alpha=1.0)",
-                           "(min, α) -> clamp(min, None, α).expand([2, -1])",
-                           "(x) -> div(gelu(x, approximate='tanh'), 1e300, rounding_mode=None).to(bool)"}) {
+  for (const char* text :
+       {"() -> 1, nan", "(x) -> x, x", "(t0, t_1, s: Scalar) -> t0 * s + t_1, -s",
+        "(x) -> softplus(x, 1, 0.1) + add(x, 2, 3) + add(x, x, alpha=1.0)",
+        "(x) -> var(x, dim=[], unbiased=True), var(x, 0, correction=None), var(x, True), var(x)",
+        "(min, α) -> clamp(min, None, α).expand([2, -1])",
+        "(x) -> div(gelu(x, approximate='tanh'), 1e300, rounding_mode=None).to(bool)"}) {
     const Graph graph = parse(text);
     const Graph again = parse(graph.text());
     EXPECT_EQ(again.text(), graph.text());

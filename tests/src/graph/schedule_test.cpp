@@ -114,6 +114,12 @@ TEST(Schedule, RefusesAWrongOutput) {
   refusal({"f32[4]", "f32[4]"}, "the call has 2 outputs");
 }
 
+TEST(Schedule, AChainOfReductionsIsCutIntoStagesOfBoundedSize) {
+  std::string text = "(x) -> ";
+  for (int i = 0; i < 100; ++i) text += "x = softmax(x, -1); ";
+  EXPECT_EQ(schedule_of(text + "x", {"f32[4,16]"}).stages.size(), 4);
+}
+
 TEST(Infer, ResultsAreDenseInTheInputsMemoryOrder) {
   const auto strides = [](const char* text, const std::vector<ops::Layout>& inputs) {
     return infer(parse(text), inputs).front().strides;

@@ -20,6 +20,7 @@ TEST(Options, TakeTextAsPeopleTypeIt) {
   } cases[] = {
       {"max_isa", "AVX2", "avx2"},
       {"MAX_ISA", " None\r\n", "none"},
+      {"max_isa", "\uFEFFavx2\u00A0", "avx2"},
       {" max_isa ", "", "avx512"},
       {"verbose", "\t1 ", "1"},
       {"verbose", " ", "0"},
