@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(shapejit VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Exact-shape AVX kernels for elementwise work and batched matmul")
+        DESCRIPTION "Exact-shape AVX kernels for elementwise work, matmul, reductions and attention")
 
 option(BUILD_SHARED_LIBS "Build libshapejit as a shared library" ${PROJECT_IS_TOP_LEVEL})
 option(SHAPEJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
