@@ -29,6 +29,7 @@ constexpr std::int64_t kFinestSplit = 16;
 constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
 constinit thread_local WakePolicy wake_policy;
+constinit thread_local bool job_is_timed = false;  // the latest job that asked for threads met the policy
 constinit thread_local sj_threads chosen_threads{};
 constinit thread_local bool is_in_job = false;
 
@@ -142,10 +143,13 @@ int available_threads() {
 }
 
 int choose_threads(double nanoseconds) {
+  job_is_timed = false;
   if (nanoseconds < kMinParallelNanoseconds || must_run_alone()) return 1;
   if (const int forced = options().overrides.threads; forced != 0) return forced;
+  if (thread_cap() == 1) return 1;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
-  if (thread_cap() == 1 || (uses_tbb() && !wake_policy.start(now_nanoseconds(), nanoseconds))) return 1;
+  job_is_timed = uses_tbb();
+  if (job_is_timed && !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
   return static_cast<int>(std::min<double>(available_threads(), nanoseconds / kMinShareNanoseconds));
 }
 
@@ -154,7 +158,9 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
   if (units <= 0) return;
   threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
   if (threads <= 1 || must_run_alone()) {
+    const bool is_timed = job_is_timed;  // the body may hold jobs of its own
     body(context, {0, units, 0});
+    if (is_timed) wake_policy.finish(now_nanoseconds(), false);
     return;
   }
   count(&Statistics::parallel_jobs);
@@ -166,7 +172,7 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
   }
   if (!pool_was_used.load(std::memory_order_relaxed)) pool_was_used = true;
   run_in_callers_arena(job, threads);
-  wake_policy.finish(now_nanoseconds());
+  wake_policy.finish(now_nanoseconds(), true);
 }
 
 }  // namespace shapejit::runtime

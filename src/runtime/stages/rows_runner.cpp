@@ -21,7 +21,7 @@ class RowsRunner final : public StageRunner {
   void run(void* const* buffers) const override {
     if (launch_.direct) return routine_(buffers, launch_.split_extent, launch_.columns);
     const std::int64_t units = launch_.outer.points() * granules_;
-    const int threads = units > 1 ? choose_threads(launch_.nanoseconds) : 1;
+    const int threads = choose_threads(units > 1 ? launch_.nanoseconds : 0);
     const Scratch scratch(threads * launch_.scratch_bytes);
     parallel_for(threads, units, [&](Share share) {
       run_share(buffers, scratch.data() + share.worker * launch_.scratch_bytes, share);

@@ -135,23 +135,42 @@ TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
   });
 }
 
-TEST(WakePolicy, LeavesThePoolAsleepForLoneShortJobs) {
-  WakePolicy policy;
-  for (std::int64_t i = 1; i < 100; ++i) EXPECT_FALSE(policy.start(i * 20'000'000, 100'000));
-  EXPECT_TRUE(policy.start(3'000'000'000, 1'000'000));
+class WakePolicyTest : public testing::Test {
+ protected:
+  // Times are in microseconds. It returns how many of the jobs used the pool.
+  int run_jobs(int count, std::int64_t pause, double estimate, std::int64_t duration) {
+    int shared = 0;
+    for (int job = 0; job < count; ++job) {
+      const bool shares = policy_.start(now_ += 1000 * pause, 1000 * estimate);
+      policy_.finish(now_ += 1000 * duration, shares);
+      shared += shares ? 1 : 0;
+    }
+    return shared;
+  }
+
+ private:
+  WakePolicy policy_;
+  std::int64_t now_ = 1'000'000'000;
+};
+
+TEST_F(WakePolicyTest, LeavesThePoolAsleepForLoneShortJobs) {
+  EXPECT_EQ(run_jobs(100, 150, 60, 60), 0);
+  EXPECT_EQ(run_jobs(100, 20'000, 100, 900), 0);
+  EXPECT_EQ(run_jobs(1, 20'000, 1000, 1000), 1);
 }
 
-TEST(WakePolicy, WakesItForARunOfShortJobsUntilTheRunEnds) {
-  WakePolicy policy;
-  std::int64_t now = 1'000'000'000;
-  int serial_jobs = 0;
-  for (; serial_jobs < 100 && !policy.start(now, 50'000); ++serial_jobs)
-    now += 120'000;  // slower than estimated
-  EXPECT_EQ(serial_jobs, 7);
-  policy.finish(now += 30'000);
-  EXPECT_TRUE(policy.start(now += 10'000, 10'000));
-  policy.finish(now += 6'000);
-  EXPECT_FALSE(policy.start(now + 1'000'000, 50'000));
+TEST_F(WakePolicyTest, WakesItForARunOfShortJobsUntilTheRunEnds) {
+  EXPECT_EQ(run_jobs(7, 10, 50, 50), 0);
+  EXPECT_EQ(run_jobs(1, 10, 50, 30), 1);
+  EXPECT_EQ(run_jobs(100, 10, 10, 6), 100);
+  EXPECT_EQ(run_jobs(1, 1000, 50, 50), 0);
+}
+
+TEST_F(WakePolicyTest, SeesARunWhoseEstimatesAreFarTooLow) { EXPECT_EQ(run_jobs(10, 1, 10, 500), 9); }
+
+TEST_F(WakePolicyTest, KeepsALongRunThroughAShortPause) {
+  run_jobs(50, 1, 50, 50);
+  EXPECT_EQ(run_jobs(3, 200, 30, 50), 3);
 }
 
 TEST(Scratch, NestsWithoutMovingAndIsReused) {
