@@ -65,9 +65,10 @@ struct Matmul final : Description {
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   std::int64_t b_column_stride = 0;
 
-  bool pairs = false;                 // kOuter and kDot: each element of a and b is two bf16 values along K
-  std::optional<Operand> carry;       // kOuter: the sums of earlier blocks of K, in contiguous rows
-  std::int64_t b_prefetch_bytes = 0;  // kOuter: how far ahead of its loads b is prefetched, if at all
+  bool pairs = false;            // kOuter and kDot: each element of a and b is two bf16 values along K
+  std::optional<Operand> carry;  // kOuter: the sums of earlier blocks of K, in contiguous rows
+  std::int64_t b_prefetch_bytes =
+      0;  // kOuter and kDot: how far ahead of its loads b is prefetched, if at all
   bool b_prefetch_to_l1 = true;
   bool prefetch_outputs = false;
   std::vector<Lookahead> lookaheads;

@@ -274,7 +274,8 @@ class MatmulGenerator {
         const x86::Address address = index < rows
                                          ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
                                          : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
-
+        if (index >= rows && kernel_.b_prefetch_bytes != 0 && along_k % kLineBytes == 0)
+          prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
         return loaded[index] = loader_.contiguous(factor.dtype, address, length);
       };
       for (int i = 0; i < size; ++i) {

@@ -255,7 +255,8 @@ class AttentionDescriber {
     Matmul kernel = product(multiplied, kDepth, {queries_, has_other_pairs ? given_[Attention::kKey] : keys_},
                             epilogue, operands);
     kernel.pairs = takes_pairs();
-    if (result_.streams()) prefetch_stream(kernel, kernels::kN, bytes_ahead(Attention::kKey, kDepth));
+    if (result_.streams())
+      prefetch_stream(kernel, kernels::kN, bytes_ahead(Attention::kKey, kDepth), result_.ahead_to_l1);
     if (!panel_->keys_along_lanes) prefetch_operands(kernel);
     add(kMultiply, std::move(kernel));
   }
@@ -265,7 +266,8 @@ class AttentionDescriber {
     add(kSoftmax, softmax);
     Matmul mix = product(padded_extents(), kKeys, {scores_, values_}, rescaling_program(real_, features_),
                          {sums_, fields_[OnlineSoftmax::kRescale], sums_});
-    if (result_.streams()) prefetch_stream(mix, kernels::kK, bytes_ahead(Attention::kValue, kColumns));
+    if (result_.streams())
+      prefetch_stream(mix, kernels::kK, bytes_ahead(Attention::kValue, kColumns), result_.ahead_to_l1);
     add(kMix, std::move(mix));
     if (result_.joins_segments) describe_joining(softmax);
 

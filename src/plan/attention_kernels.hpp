@@ -38,6 +38,7 @@ struct Paneling {
   std::int64_t whole_panels = 0;
   std::int64_t most_block_keys = 0;
   std::int64_t ahead_bytes = 0;  // with few queries: the bytes of keys or values that are prefetched ahead
+  bool ahead_to_l1 = false;
   bool prefetches_scattered_queries = false;  // which gains 4% on a Zen
   bool causal = false;
   bool joins_segments = false;

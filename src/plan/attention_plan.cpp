@@ -22,7 +22,6 @@ constexpr std::int64_t kFewQueries = 12;
 // A causal panel computes half a square of scores in vain, so it takes at most this part of the queries.
 constexpr std::int64_t kCausalPanels = 16;
 constexpr std::int64_t kStreamedBlockKeys = 512;
-constexpr std::int64_t kMostAheadBytes = 8192;
 // With fewer heads than this, threads could run short of work, so the keys are divided as well.
 constexpr std::int64_t kPlentyOfHeads = 32;
 // Starting and joining a segment of this many keys adds about 1% to it.
@@ -43,12 +42,11 @@ std::int64_t bytes_of_key(const Heads& heads) {
   return heads.extent(Heads::kDepth) * size_of(heads.loops.operands[Attention::kKey].dtype);
 }
 
-// A Zen fetches far ahead by itself. From keys that lie apart, prefetches that went as far took a third
-// longer.
+// On a Zen, from keys that lie apart, prefetches that go as far as for keys that abut take a third longer.
 std::int64_t stream_ahead_bytes(const Heads& heads, const Machine& machine) {
-  if (!machine.zen) return kMostAheadBytes;
+  if (!machine.zen) return 2048;
   const bool abut = heads.loops.operands[Attention::kKey].strides[Heads::kKeys] == bytes_of_key(heads);
-  return abut ? kMostAheadBytes / 2 : kMostAheadBytes / 8;
+  return abut ? 4096 : 1024;
 }
 
 // When heads take turns, each key is a stream through memory, and the processor follows about so many.
@@ -72,6 +70,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
     result.panels.push_back({.queries = queries, .keys_along_lanes = true});
     result.most_block_keys = kStreamedBlockKeys;
     result.ahead_bytes = stream_ahead_bytes(heads, machine);
+    result.ahead_to_l1 = !machine.zen;
   } else {
     // The queries of a last vector that would be half empty get a panel of their own.
     const std::int64_t few = queries % lanes <= lanes / 2 && has_dense_factors(heads) ? queries % lanes : 0;
@@ -99,8 +98,12 @@ double estimate_attention(const Heads& heads, const AttentionKernels& kernels, c
                             std::max(extent(Heads::kQueries), kLeastQueries) * extent(Heads::kKeys) *
                             (extent(Heads::kDepth) + extent(Heads::kColumns) + kSoftmaxOperations) /
                             (kernels.causal ? 2 : 1);
-  return machine.target.isa == x86::Isa::kNone ? 3 * operations
-                                               : operations / kernels.lanes / kVectorsPerNanosecond;
+  if (machine.target.isa == x86::Isa::kNone) return 3 * operations;
+  const double streamed_bytes = static_cast<double>(heads.outer.points()) * extent(Heads::kKeys) *
+                                (extent(Heads::kDepth) + extent(Heads::kColumns)) *
+                                size_of(heads.loops.operands[Attention::kKey].dtype);
+  return std::max(operations / kernels.lanes / kVectorsPerNanosecond,
+                  machine.nanoseconds_to_move(streamed_bytes));
 }
 
 KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, const Machine& machine) {

@@ -69,16 +69,16 @@ void tile_along_stream(Matmul& kernel) {
   if (2 * vectors * tile.rows <= std::min(kFmasInFlight, accumulators)) tile.ways = 2;
 }
 
-void prefetch_stream(Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead) {
+void prefetch_stream(Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead, bool to_l1) {
   const int size = size_of(kernel.b.dtype);
   if (bytes_ahead == 0 || kernel.b.strides[keys] == size) return;
   if (kernel.tiling == Matmul::Tiling::kOuter) {
     kernel.b_prefetch_bytes = bytes_ahead;
-    kernel.b_prefetch_to_l1 = false;
+    kernel.b_prefetch_to_l1 = to_l1;
   } else if (keys == kN) {
     const std::int64_t rows = divide_up(kernel.tile.columns, divide_up(kernel.extents[kM], kernel.tile.rows));
-    kernel.lookaheads.push_back(
-        {standing_still(kernel.b.slot, bytes_ahead), rows, kernel.b.strides[kN], kernel.extents[kK] * size});
+    kernel.lookaheads.push_back({standing_still(kernel.b.slot, bytes_ahead), rows, kernel.b.strides[kN],
+                                 kernel.extents[kK] * size, to_l1});
   }
 }
 

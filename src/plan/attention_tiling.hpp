@@ -18,9 +18,9 @@ void tile_across_panel(kernels::Matmul& kernel);
 // A has few rows, and B is read once, where it lies.
 void tile_along_stream(kernels::Matmul& kernel);
 
-// Prefetches B, whose keys run along `keys`, so many bytes ahead. It stops at the second-level cache, which
-// can wait for more lines at once: from memory that measured a third faster.
-void prefetch_stream(kernels::Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead);
+// Prefetches B, whose keys run along `keys`, so many bytes ahead. On a Zen it is a third faster to stop at
+// the second-level cache, which can wait for more lines at once.
+void prefetch_stream(kernels::Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead, bool to_l1);
 
 // Prefetches all rows of a matrix, evenly over a run of the kernel with this count for M.
 void prefetch_matrix(kernels::Matmul& kernel, std::int64_t count, kernels::Lookahead matrix);

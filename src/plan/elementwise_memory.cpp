@@ -63,15 +63,28 @@ void prefetch_along_rows(Elementwise& kernel) {
   }
 }
 
+// Whether some operand's rows or columns fall into only a few of a cache's sets.
+bool crowds_cache_sets(const Loops& loops) {
+  constexpr std::int64_t kCrowdedStride = 8 * kLineBytes;
+  return std::ranges::any_of(loops.operands, [](const Operand& operand) {
+    return std::ranges::any_of(std::span(operand.strides).last(2), [](std::int64_t stride) {
+      return stride != 0 && stride % kCrowdedStride == 0;
+    });
+  });
+}
+
 // From memory, tiles read and write too many streams for the processor to follow. They go down narrow panels
-// instead, and each band prefetches the next.
+// instead, and each band prefetches the next. Intel's third-level cache is slow enough to need the same, but
+// takes wider panels.
 void plan_tiles(Elementwise& kernel, const Loops& loops, std::int64_t bytes, const Machine& machine) {
   constexpr int kPanelBytes = 256;  // of an output's row: longer panels touch more pages than the TLB holds
+  constexpr int kWidePanel = 512;   // columns
   const int band = kernel.band_rows();
-  if (kernel.walk != Elementwise::Walk::kTiles || 2 * bytes <= machine.l3_bytes ||
-      loops.extents.end()[-2] <= band)
-    return;
-  const int panel = std::max(kLineBytes, kPanelBytes / size_of(kernel.operands.back().dtype));
+  if (kernel.walk != Elementwise::Walk::kTiles || loops.extents.end()[-2] <= band) return;
+  const bool wide = !machine.zen && bytes > 2 * machine.l2_bytes && !crowds_cache_sets(loops);
+  if (!wide && 2 * bytes <= machine.l3_bytes) return;
+  const int panel =
+      wide ? kWidePanel : std::max(kLineBytes, kPanelBytes / size_of(kernel.operands.back().dtype));
   if (loops.extents.back() > panel + panel / 2) kernel.panel_columns = panel;
   for (const Operand& operand : kernel.operands)
     kernel.prefetch_bytes.push_back(band * operand.strides[kernel.first_walked()]);

@@ -17,6 +17,10 @@ using kernels::Operand;
 constexpr std::int64_t kFromL2Bytes = 1024;  // ahead of its loads, to cover the second-level cache's latency
 constexpr std::int64_t kFromMemoryBytes = 2048;  // and to cover the third's
 
+// Where B is read in place, several rows at a time, each row is a stream of its own.
+constexpr std::int64_t kAlongStreamedRowBytes = 256;
+constexpr std::int64_t kAlongDotRowBytes = 512;
+
 // An address that moves with the loops only along `dim`, as the operand does.
 Operand ahead_of(const Operand& operand, int slot, kernels::MatmulDim dim, std::int64_t offset) {
   Operand ahead{slot, operand.dtype, std::vector<std::int64_t>(kMatmulDims), offset};
@@ -119,13 +123,16 @@ void plan_prefetching(const MatmulPlan& plan, const Machine& machine, Matmul& ke
     const bool rereads = plan.chunk_rows > kernel.tile.rows;
     if (rereads) kernel.b_prefetch_bytes = rows_of_b(kFromL2Bytes);
     if (rereads && gemm.panel_columns != 0) look_ahead_to_panel(plan, kernel);
+    if (!machine.zen && gemm.panel_columns == 0 && gemm.extent(kM) > 2)
+      kernel.b_prefetch_bytes = kAlongStreamedRowBytes;
   } else if (!blocks && gemm.extent(kBatch) > 1 && gemm.extent(kOuterK) == 1 &&
              (gemm.extent(kM) > 2 || kernel.tiling == Matmul::Tiling::kLanes)) {
     look_ahead_to_items(plan, machine, kernel);
-  } else if (outer_products && !plan.tiling.packs_b && !(machine.zen && gemm.extent(kM) <= 2) &&
-             gemm.bytes_of(Gemm::kB) * (gemm.b().strides[kBatch] != 0 ? gemm.items() : 1) >
-                 machine.l2_bytes) {
-    kernel.b_prefetch_bytes = rows_of_b(kFromMemoryBytes);
+  } else if (gemm.bytes_of(Gemm::kB) * (gemm.b().strides[kBatch] != 0 ? gemm.items() : 1) >
+             machine.l2_bytes) {
+    if (outer_products && !plan.tiling.packs_b && !(machine.zen && gemm.extent(kM) <= 2))
+      kernel.b_prefetch_bytes = rows_of_b(kFromMemoryBytes);
+    if (kernel.tiling == Matmul::Tiling::kDot && !machine.zen) kernel.b_prefetch_bytes = kAlongDotRowBytes;
   }
 }
 

@@ -57,7 +57,7 @@ class TilingSearch {
       try_in_place(lanes, gemm_.panel_columns / lanes);
       return best_;
     }
-    const int lanes = std::min(lanes_for(n_), streaming_lanes());
+    const int lanes = lanes_for(n_);
     const Operand& b = gemm_.b();
     const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
                             !cost_.b_is_large() && !cost_.splits_lines(lanes);
@@ -77,15 +77,6 @@ class TilingSearch {
   int lanes_for(std::int64_t count) const {
     return static_cast<int>(
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
-  }
-
-  // One row uses each element of B once, so memory sets the pace, and a higher clock counts for more than
-  // width.
-  int streaming_lanes() const {
-    const double b_bytes = real(gemm_.items()) * real(n_) * real(k_) * gemm_.sum_bytes();
-    const bool streams =
-        m_ == 1 && n_ * k_ >= 1024 && b_bytes > real(4 * machine_.l1_bytes) && size_of(gemm_.b().dtype) >= 4;
-    return machine_.skylake_server && streams ? 32 / gemm_.sum_bytes() : full_lanes_;
   }
 
   // In vectors. Zen streams B best a few lines at a time, unless the rows would fall into the same sets.
@@ -115,7 +106,9 @@ class TilingSearch {
 
   // How many rows of B stream past at once.
   std::int64_t streamed_rows() const {
-    if (!machine_.zen) return m_ <= 8 ? 32 : 64;
+    // Intel follows 32 streams at best, and fewer from memory or beside a busy neighbour on the core.
+    if (!machine_.zen)
+      return m_ <= 2 || (m_ <= 24 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 8) ? 16 : 32;
     // Zen follows only 16 streams from memory, but its third-level cache keeps up with a walk down a column.
     if (m_ <= 2 || (m_ <= 16 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 2)) return 16;
     return m_ <= 24 ? 1024 : 128;
@@ -198,7 +191,7 @@ class TilingSearch {
     if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) ||
         m_ > std::min(n_, kMostRows))
       return;
-    const int lanes = std::min(lanes_for(gemm_.extent(kK)), streaming_lanes());
+    const int lanes = lanes_for(gemm_.extent(kK));
     const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
       int columns = static_cast<int>(
