@@ -32,6 +32,14 @@ def cores() -> list[int]:
     return list(by_core.values())
 
 
+def stolen_seconds() -> float:
+    """How long, since it started, this virtual machine's cores have waited for their host's."""
+    _, _user, _nice, _system, _idle, _iowait, _irq, _softirq, steal, *_ = (
+        Path("/proc/stat").read_text().split()
+    )
+    return int(steal) / os.sysconf("SC_CLK_TCK")
+
+
 def describe_processor() -> str:
     info = cpu_info()
     kind = "virtual cores" if has_flag("hypervisor") else "cores"

@@ -6,7 +6,7 @@ from .installation import PROGRAMS, build, install_array_peers, install_peers
 from .libraries import LIBRARIES, SHAPEJIT, TORCH
 from .machine import describe_caches, describe_processor, has_flag
 from .options import Options, parse_options
-from .publish import DOCS, publish, require_markers
+from .publish import DOCS, publish, published_rows, require_markers
 from .report import Report, Table, verdict_table
 from .session import Session, show_progress
 from .suites import SUITES
@@ -39,24 +39,25 @@ def main() -> int:
                 SUITES[name].run(session)
             return int(bool(session.failures))
         machine = _describe_machine(session, only_ours=all(SUITES[name].uses_arrays for name in names))
-        reports = {name: _run_suite(session, name) for name in names}
+        reports: dict[str, Report] = {}
+        for name in names:
+            earlier_failures = len(session.failures)
+            reports[name] = _run_suite(session, name)
+            reports[name].notes += _failure_notes(session.failures[earlier_failures:])
+            if options.publish and not session.shapejit_failed:
+                _publish(machine, name, reports[name])
     except KeyboardInterrupt:
         return 130
     finally:
         session.end_programs()
 
-    verdicts = [verdict for report in reports.values() for verdict in report.verdicts]
-    summary = Report([verdict_table(verdicts)], [f"Failed: {failure}" for failure in session.failures])
+    summary = Report([verdict_table(reports)], _failure_notes(session.failures))
     if options.reuse_peers:
         summary.notes.append(
             "Most of the peers' times are scaled from an earlier run: these are only a guide."
         )
     print(summary.render())
-    if session.shapejit_failed:
-        return 1
-    if options.publish:
-        _publish(machine, reports, summary)
-    return 0
+    return int(session.shapejit_failed)
 
 
 def _chosen_suites(options: Options) -> list[str]:
@@ -101,15 +102,16 @@ def _run_suite(session: Session, name: str) -> Report:
     return report
 
 
-def _publish(machine: Table, reports: dict[str, Report], summary: Report) -> None:
-    sections = {name: report.render() for name, report in reports.items()}
-    sections["machine"] = machine.render()
-    if all(name in reports for name, suite in SUITES.items() if suite.has_targets):
-        sections["targets"] = summary.render()
-    else:
-        print("bench: only a run of every suite rewrites the table of targets", file=sys.stderr)
-    publish(sections)
-    for report in reports.values():
-        for file_name, content in report.files.items():
-            (DOCS / file_name).write_text(content, encoding="utf-8")
-    print(f"\nRewrote the figures in {DOCS}")
+def _failure_notes(failures: list[str]) -> list[str]:
+    return [f"Failed: {failure}" for failure in failures]
+
+
+def _publish(machine: Table, name: str, report: Report) -> None:
+    """Rewrites one suite's figures, and its rows in the table of targets."""
+    targets = verdict_table({name: report})
+    targets.rows += [row for row in published_rows("targets") if row[0] in SUITES.keys() - {name}]
+    targets.rows.sort(key=lambda row: list(SUITES).index(row[0]))
+    publish({name: report.render(), "machine": machine.render(), "targets": targets.render()})
+    for file_name, content in report.files.items():
+        (DOCS / file_name).write_text(content, encoding="utf-8")
+    print(f"Rewrote its figures in {DOCS}", end="\n\n")

@@ -21,6 +21,13 @@ def require_markers(names: Iterable[str]) -> None:
             sys.exit(f"bench: {DOCS / PAGES} lack the lines <!-- begin {name} --> and <!-- end {name} -->")
 
 
+def published_rows(name: str) -> list[list[str]]:
+    """The cells of each line of the tables in a section."""
+    pages = (path.read_text(encoding="utf-8") for path in DOCS.glob(PAGES))
+    lines = (line for page in pages for text in _section(name).findall(page) for line in text.splitlines())
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line.startswith("|")]
+
+
 def publish(sections: Mapping[str, str]) -> None:
     for path in sorted(DOCS.glob(PAGES)):
         page = path.read_text(encoding="utf-8")

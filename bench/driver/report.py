@@ -1,6 +1,6 @@
 """What a suite hands back, and how it is printed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 ABSENT = "-"
@@ -66,9 +66,13 @@ def at_most(subject: str, value: float | None, target: float) -> Verdict:
     return Verdict(subject, f"{value:.3f}", f"≤ {target:g}", "met" if value <= target else "MISSED")
 
 
-def verdict_table(verdicts: Sequence[Verdict]) -> Table:
-    rows: list[Sequence[str]] = [(v.subject, v.figure, v.target, v.outcome) for v in verdicts]
-    return Table("Ratios beside their targets:", ("What", "Ratio", "Target", "Outcome"), rows)
+def verdict_table(reports: Mapping[str, Report]) -> Table:
+    rows: list[Sequence[str]] = [
+        (suite, verdict.subject, verdict.figure, verdict.target, verdict.outcome)
+        for suite, report in reports.items()
+        for verdict in report.verdicts
+    ]
+    return Table("Ratios beside their targets:", ("Suite", "What", "Ratio", "Target", "Outcome"), rows)
 
 
 def quotient(dividend: float | None, divisor: float | None) -> float | None:

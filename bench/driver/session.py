@@ -2,14 +2,20 @@
 
 import dataclasses
 import sys
+import time
 from collections.abc import Sequence
 
 from .libraries import SHAPEJIT, Library, clean_environment
-from .machine import cores
+from .machine import cores, stolen_seconds
 from .options import Options
 from .race import Entry, Pace, Timing, race
 from .report import thread_count
 from .worker import Launch, Worker, create_arena
+
+# A host that withholds a virtual machine's cores makes every pool of threads look many times slower.
+MOST_STOLEN_SHARE = 0.2
+STOLEN_TICK_SECONDS = 0.01
+ATTEMPTS = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,9 +57,19 @@ class Session:
         show_progress(title)
         effort = self.options.effort
         rounds = max(2, round(pace.rounds * effort))
-        return race(
-            entries, dataclasses.replace(pace, seconds=pace.seconds * effort, rounds=rounds), on_failure
-        )
+        pace = dataclasses.replace(pace, seconds=pace.seconds * effort, rounds=rounds)
+        if pace.single_calls:  # These use up new shapes and lengths, so they cannot be repeated.
+            return race(entries, pace, on_failure)
+        for attempt in range(ATTEMPTS):
+            time.sleep(2**attempt - 1)
+            start, stolen, failures = time.monotonic(), stolen_seconds(), len(self.failures)
+            timings = race(entries, pace, on_failure)
+            allowed = MOST_STOLEN_SHARE * (time.monotonic() - start) + STOLEN_TICK_SECONDS
+            if stolen_seconds() - stolen <= allowed or len(self.failures) > failures:
+                return timings
+            show_progress(f"{title}: the host withheld the cores")
+        self.record_failure(title, f"the host withheld the cores in each of {ATTEMPTS} races", ours=False)
+        return timings
 
     def record_failure(self, subject: str, message: str, ours: bool) -> None:
         """`ours` says that shapejit has no checked figure, which fails the run."""
