@@ -70,9 +70,28 @@ Vec NarrowGather::read_layer(Listing& code, Address address, int layer) const {
   return vector;
 }
 
+Vec NarrowGather::read_each_element(Listing& code, Address address) const {
+  std::array<Vec, 4> parts;
+  for (int lane = 0; lane < std::ssize(request_.offsets); ++lane) {
+    const int byte = lane * request_.lane_bytes + request_.position;
+    Vec& chunk = parts[byte / kChunkBytes];
+    chunk = insert_bytes(code, chunk, byte % kChunkBytes, address + request_.offsets[lane],
+                         request_.element_bytes);
+  }
+  Vec vector = parts[0].as(request_.vector_bytes);
+  for (int i = 1; i < chunks(); ++i)
+    vector = insert_chunk(code, vector, i, {.b = parts[i].valid() ? parts[i] : code.zero(kChunkBytes)});
+  return vector;
+}
+
 std::vector<Vec> NarrowGather::emit(Listing& code, Address address) const {
   const int lanes = static_cast<int>(request_.offsets.size());
   std::vector<Vec> results(request_.planes);
+  if (request_.readable.begin == request_.readable.end) {
+    for (int plane = 0; plane < request_.planes; ++plane)
+      results[plane] = read_each_element(code, address + plane * request_.plane_stride);
+    return results;
+  }
   for (int layer = 0; layer < best_.count; ++layer) {
     const Vec source = read_layer(code, address, layer);
     for (int plane = 0; plane < request_.planes; ++plane) {

@@ -20,7 +20,7 @@ class NarrowGather {
     int lane_bytes;    // bytes of a lane that its element does not fill become zero
     int position = 0;  // of the element in its lane
     int vector_bytes;
-    Readable readable;
+    Readable readable;  // if empty, each element is read alone
     // Each further plane is a result whose elements lie this far from the last one's. They share the layers.
     int planes = 1;
     std::int64_t plane_stride = 0;
@@ -46,6 +46,7 @@ class NarrowGather {
   int run_of(int lane, int width) const { return lane * request_.lane_bytes / (kChunkBytes * width); }
   Layers cover(int width) const;
   Vec read_layer(Listing& code, Address address, int layer) const;
+  Vec read_each_element(Listing& code, Address address) const;
 
   Request request_;
   Layers best_;

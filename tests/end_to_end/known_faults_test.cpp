@@ -290,5 +290,29 @@ TEST_P(KnownMemoryFaults, OffsetsPast32Bits) {
   EXPECT_TRUE(matches(gathered.read(), filled(kF32, {3, 20}, 2)));
 }
 
+TEST_P(KnownMemoryFaults, NarrowElementsGigabytesApart) {
+  constexpr std::int64_t kPitch = std::int64_t{5} << 28;  // in bytes
+  constexpr std::int64_t kColumns = 37;
+  Random random(1);
+  for (const DType dtype : {kBool, kU8, kI8, kI16, kF16, kBF16}) {
+    for (const std::int64_t rows : {1, 3, 17}) {
+      const int size = size_of(dtype);
+      Array values = random_array(random, dtype, {rows, kColumns}, Values::kWithSpecial);
+      const GuardedMemory memory((kColumns - 1) * kPitch + rows * size);
+      const Shape offsets = element_offsets(values.shape, {size, kPitch});
+      for (std::size_t i = 0; i < offsets.size(); ++i)
+        encode(values.elements[i].value, dtype, memory.data() + offsets[i]);
+      const View x(memory.data(), dtype, {rows, kColumns}, {1, kPitch / size});
+      for (const DType result : {dtype, kF32}) {
+        values.dtype = result;
+        const Buffer out(filled(result, values.shape, 1));
+        const Function copy = Function::parse(result == dtype ? "(x) -> clone(x)" : "(x) -> to(x, f32)");
+        copy.specialize({x}, {out.view()})(x.data(), out.view().data());
+        EXPECT_TRUE(matches(out.read(), values)) << rows << " rows of " << name_of(dtype);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace shapejit::test
