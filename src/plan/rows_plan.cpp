@@ -219,14 +219,14 @@ RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double dir
 
 std::string RowsPlan::explain() const {
   const std::string text = "reductions, collapsed to " + loops + "\n";
-  if (launches.size() > 1) {
+  const RowsLaunch* launch = only_launch();
+  if (launch == nullptr) {
     return text + "rows are cut into chunks, which threads divide; " + std::to_string(launches.size()) +
            " kernels run in turn, and share " + std::to_string(shared_bytes) + " bytes of totals\n";
   }
-  const auto& launch = std::get<RowsLaunch>(launches.front());
-  if (launch.direct) return text + "one call of one kernel, on the calling thread\n";
-  return text + "threads divide the rows in " + std::to_string(launch.units()) + " parts, each with " +
-         std::to_string(launch.scratch_bytes + launch.kernel.stack_bytes) + " bytes of scratch\n";
+  if (launch->direct) return text + "one call of one kernel, on the calling thread\n";
+  return text + "threads divide the rows in " + std::to_string(launch->units()) + " parts, each with " +
+         std::to_string(launch->scratch_bytes + launch->kernel.stack_bytes) + " bytes of scratch\n";
 }
 
 }  // namespace shapejit::plan

@@ -23,6 +23,10 @@ struct RowsPlan {
   double nanoseconds = 0;
   std::string loops;  // for people
 
+  // Null for rows that are cut. Even they may be one launch, a pointwise one, if no result needs a fold.
+  const RowsLaunch* only_launch() const {
+    return launches.size() == 1 ? std::get_if<RowsLaunch>(&launches.front()) : nullptr;
+  }
   std::string explain() const;
 };
 

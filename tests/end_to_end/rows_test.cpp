@@ -121,6 +121,16 @@ TEST(Rows, MayBeLongAlongOrAcrossMemory) {
   }
 }
 
+TEST(Rows, WhoseReductionIsFoldedAwayStillRun) {
+  for (const std::int64_t length : {7, 100'000}) {
+    Case c;
+    const Case::Id x = c.input(filled(DType::kF32, {2, length}, 3));
+    c.output(c.define("$0 + amax($0, -1, keepdim=True) ** 0", {x}, filled(DType::kF32, {2, length}, 4)));
+    EXPECT_TRUE(passes(c));
+    EXPECT_FALSE(explanation_of(c).empty());
+  }
+}
+
 TEST(Rows, OfEveryTailMatchTheReference) {
   Random random(1);
   for (std::int64_t length = 1; length <= 100; ++length) {

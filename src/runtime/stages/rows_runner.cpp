@@ -98,9 +98,9 @@ class RowsSequenceRunner final : public StageRunner {
 }  // namespace
 
 std::unique_ptr<StageRunner> make_runner(const plan::RowsPlan& plan, RoutineSource& routines) {
-  if (plan.launches.size() > 1 || !plan.divisors.empty())
+  if (plan.only_launch() == nullptr || !plan.divisors.empty())
     return std::make_unique<RowsSequenceRunner>(plan, routines);
-  return std::make_unique<RowsRunner>(std::get<plan::RowsLaunch>(plan.launches.front()), routines);
+  return std::make_unique<RowsRunner>(*plan.only_launch(), routines);
 }
 
 }  // namespace shapejit::runtime
