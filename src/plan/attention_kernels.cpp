@@ -216,10 +216,9 @@ class AttentionDescriber {
   void describe_scoring() {
     std::vector<Operand> operands = score_inputs();
     const bool reads_by_query =
-        panel_->queries > 1 &&
         std::ranges::any_of(operands, [](const Operand& input) { return input.strides[kQueries] != 0; });
     // The rows of a mask move apart as the keys grow, so their stride stays out of a decoder's kernels.
-    panel_->scores_by_query = result_.streams() && reads_by_query;
+    panel_->scores_by_query = result_.streams() && reads_by_query && panel_->queries > 1;
     // An epilogue would gather a mask that lies across the lanes, where a loop of its own transposes tiles.
     const bool scores_apart =
         heads_.extent(kDepth) == 0 || panel_->scores_by_query ||

@@ -74,6 +74,30 @@ TEST(Attention, DecodesOverACacheLaidOutByKey) {
   }
 }
 
+// One query is left for the last panel, which has queries along its lanes because the keys are strided.
+TEST(Attention, ReadsNoMaskPastItsLastQuery) {
+  Random random(0);
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    for (const std::int64_t queries : {13, 17, 25, 33, 49, 65}) {
+      for (const auto& [columns, query_stride] : {std::pair(5, 1), {1, 1}, {1, 3}}) {
+        const auto values = [&](const Shape& shape) {
+          return random_array(random, dtype, shape, Values::kOrdinary);
+        };
+        Case c;
+        const std::vector inputs{
+            c.input(values({queries, 3})), c.input(values({5, 3}), {{6, 2}}), c.input(values({5, 4})),
+            c.input(values({queries, columns}), {{query_stride, queries * query_stride}})};
+        const Array product =
+            matrix_product(c.array(inputs[0]), with_matrices_transposed(c.array(inputs[1])));
+        const Array scores = evaluate(operator_spelled("$0 + $1"), dtype, {&product, &c.array(inputs[3])});
+        c.output(c.define("scaled_dot_product_attention($0, $1, $2, $3, scale=1)", inputs,
+                          softmax_product(scores, c.array(inputs[2]), 0)));
+        EXPECT_TRUE(passes(c));
+      }
+    }
+  }
+}
+
 TEST(Attention, TakesEmptyDimensions) {
   Random random(0);
   for (const AttentionSizes sizes :
