@@ -196,7 +196,8 @@ Attention bind_attention(const Inference& inference, const Fusion& fusion, const
     const AttentionCall facts = ops::infer_attention(call);
     attention.masked_rows_are_zero = true;
     if (facts.causal) attention.causal_axis = axes[facts.shape.size() - 2];
-    if (facts.heads_per_key * facts.heads_per_value > 1) attention.head_axis = axes[facts.shape.size() - 3];
+    if (facts.heads_per_key > 1 || facts.heads_per_value > 1)
+      attention.head_axis = axes[facts.shape.size() - 3];
     attention.heads_per_key = facts.heads_per_key;
     attention.heads_per_value = facts.heads_per_value;
   }

@@ -53,6 +53,13 @@ TEST_F(Safety, RefusesBadOperandsByNameAndWritesNothing) {
   EXPECT_THAT(out, Each(-1));
 }
 
+TEST_F(Safety, PlansAttentionWhoseHeadsAllShareOneKey) {
+  const View queries(nullptr, DType::kF32, {1LL << 32, 1, 4});
+  const View shared(nullptr, DType::kF32, {1, 3, 4});
+  const Function attend = Function::parse("(q, k) -> scaled_dot_product_attention(q, k, k, enable_gqa=True)");
+  EXPECT_THAT(attend.specialize({queries, shared}, {queries}).explain(), HasSubstr("online softmax"));
+}
+
 TEST_F(Safety, RefusesAResultThatBroadcastingMakesTooLarge) {
   float one = 1;
   const View row(&one, {1LL << 40}, {0});
