@@ -41,6 +41,15 @@ class RoutineCollector final : public RoutineSource {
   bool is_reporting_ = reports_compilations();
 };
 
+// Broadcasting makes a factor larger than any tensor. Within this limit, sums of factors' sizes fit 64 bits.
+bool is_too_large_a_product(const graph::Stage& stage) {
+  constexpr double kMostMultiplications = 0x1p58;
+  if (!stage.product) return false;
+  auto multiplications = static_cast<double>(ops::element_count(stage.extents));
+  for (const std::int64_t extent : stage.product->sum_extents) multiplications *= static_cast<double>(extent);
+  return multiplications > kMostMultiplications;
+}
+
 }  // namespace
 
 graph::Schedule schedule_of(const Signature& signature) {
@@ -70,6 +79,8 @@ Plan::Plan(Signature signature, plan::Fit fit)
 
   RoutineCollector collector;
   for (const graph::Stage& stage : schedule.stages) {
+    if (is_too_large_a_product(stage))
+      signature_.definition->refuse("a matmul has more than 2^58 multiplications, which is past the limit");
     collector.stage = &stage;
     stages_.push_back(plan_stage(stage, signature_.machine, fit)->prepare(collector));
     nanoseconds_ += stages_.back()->nanoseconds();

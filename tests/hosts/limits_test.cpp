@@ -161,6 +161,20 @@ class RepeatedMemory {
   GuardedMemory memory_;
 };
 
+TEST_F(Limits, AMatmulHasAtMost2To58Multiplications) {
+  constexpr std::int64_t kSide = 1 << 20;
+  const auto plan = [](std::int64_t depth) {
+    const auto matrix = [](const Dims& shape) { return View(nullptr, DType::kF64, shape); };
+    Function::parse("(a, b) -> a @ b")
+        .specialize({matrix({kSide, depth}), matrix({depth, kSide})}, {matrix({kSide, kSide})});
+  };
+  EXPECT_TRUE(passes_when_confined([&] {
+    plan(1 << 18);
+    EXPECT_THAT([&] { plan((1 << 18) + 1); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("2^58 multiplications")));
+  }));
+}
+
 TEST_F(Limits, TensorsOfMoreThan2To31ElementsWork) {
   if (instruction_set() == "none") GTEST_SKIP() << "the interpreter would take minutes";
   constexpr std::int64_t kRows = (1 << 21) + 3;
