@@ -119,15 +119,20 @@ class Run {
   std::array<double, kRun> inverse_ulps_;
 };
 
+// Clang 19 does not emit a constructor that only cloned functions call, so the Run comes from outside.
 [[gnu::target_clones("avx2", "default")]]
+void judge_run(const Run& run, const float* results, bool mirrored, Worst& worst) {
+  run.judge(results, mirrored, worst);
+}
+
 void judge_block(const Function& function, const Block& x, std::span<const Block> results,
                  std::span<Worst> worst) {
   const bool is_symmetric = function.symmetry != Symmetry::kNone;
   for (int i = 0; i < (is_symmetric ? kBlock : 2 * kBlock); i += kRun) {
     const Run run(function, &x[i]);
     for (std::size_t e = 0; e < results.size(); ++e) {
-      run.judge(&results[e][i], false, worst[e]);
-      if (is_symmetric) run.judge(&results[e][kBlock + i], true, worst[e]);
+      judge_run(run, &results[e][i], false, worst[e]);
+      if (is_symmetric) judge_run(run, &results[e][kBlock + i], true, worst[e]);
     }
   }
 }
