@@ -4,6 +4,7 @@ add_test(NAME install
          COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
                  -DSHARED=${BUILD_SHARED_LIBS} -DNM=${CMAKE_NM} "-DGENERATOR=${CMAKE_GENERATOR}"
                  -DC_COMPILER=${CMAKE_C_COMPILER} -DCXX_COMPILER=${CMAKE_CXX_COMPILER}
+                 "-DLINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}"
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
 
 # Never built: it gives clang-tidy and editors the compile command.

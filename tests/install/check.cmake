@@ -13,7 +13,7 @@ run(${prefix}/bin/shapejit explain "(a, b) -> a * b" "f32[4,8]" "f32[8]")
 foreach(project c cpp)
   run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/${project} -B ${work}/${project} -G ${GENERATOR}
       --no-warn-unused-cli -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_C_COMPILER=${C_COMPILER}
-      -DCMAKE_CXX_COMPILER=${CXX_COMPILER})
+      -DCMAKE_CXX_COMPILER=${CXX_COMPILER} -DCMAKE_EXE_LINKER_FLAGS=${LINKER_FLAGS})
   run(${CMAKE_COMMAND} --build ${work}/${project})
   run(${work}/${project}/consumer)
 endforeach()
@@ -22,7 +22,7 @@ file(GLOB_RECURSE pc_file ${prefix}/shapejit.pc)
 cmake_path(GET pc_file PARENT_PATH pc_folder)
 set(ENV{PKG_CONFIG_PATH} "${pc_folder}:$ENV{PKG_CONFIG_PATH}")
 execute_process(COMMAND pkg-config --cflags --libs shapejit OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
-separate_arguments(flags UNIX_COMMAND ${flags})
+separate_arguments(flags UNIX_COMMAND "${LINKER_FLAGS} ${flags}")
 foreach(compile "${C_COMPILER};c/main.c" "${CXX_COMPILER};-std=c++20;cpp/main.cpp")
   run(${compile} ${flags} -Wl,-rpath,${pc_folder}/.. -o ${work}/by_pkg_config
       WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
