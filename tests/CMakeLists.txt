@@ -53,6 +53,13 @@ add_executable(first_call hosts/first_call.c)
 target_link_libraries(first_call PRIVATE shapejit::shapejit Threads::Threads)
 add_test(NAME first_call COMMAND first_call)
 
+add_executable(exiting hosts/exiting.c)
+target_link_libraries(exiting PRIVATE shapejit::shapejit Threads::Threads)
+add_executable(exiting_static hosts/exiting.c)
+target_link_libraries(exiting_static PRIVATE shapejit_internal)
+add_test(NAME exiting COMMAND exiting)
+add_test(NAME exiting_static COMMAND exiting_static)
+
 add_subdirectory(accuracy)
 add_subdirectory(docs)
 add_subdirectory(fuzz)

@@ -11,6 +11,7 @@ namespace shapejit::runtime {
 struct Locks {
   static constexpr std::size_t kCompileStripes = 16;  // how many kernels can compile at once
 
+  std::mutex tbb;
   std::array<std::mutex, kCompileStripes> compile;
   std::mutex plans;
   std::mutex weak_tables;

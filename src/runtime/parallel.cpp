@@ -1,12 +1,5 @@
 #include "runtime/parallel.hpp"
 
-#include <oneapi/tbb/blocked_range.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/partitioner.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -15,6 +8,7 @@
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
 #include "runtime/options.hpp"
+#include "runtime/tbb_pool.hpp"
 #include "runtime/wake_policy.hpp"
 
 namespace shapejit::runtime {
@@ -33,16 +27,7 @@ constinit thread_local bool job_is_timed = false;  // the latest job that asked 
 constinit thread_local sj_threads chosen_threads{};
 constinit thread_local bool is_in_job = false;
 
-constinit std::atomic<bool> pool_was_used{false};
-constinit std::atomic<bool> pool_is_lost{false};
-
-// TBB has no fork handler: a child inherits the pool's state without its threads.
-[[maybe_unused]] const int kPoolForkHandler =
-    pthread_atfork(nullptr, nullptr, [] { pool_is_lost = pool_was_used.load(); });
-
 bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
-
-bool must_run_alone() { return is_in_job || (uses_tbb() && pool_is_lost.load(std::memory_order_relaxed)); }
 
 int thread_cap() {
   int threads = kMaxThreads;
@@ -120,31 +105,18 @@ class SharedJob {
   std::array<Slice, kMaxThreads> slices_;
 };
 
-void run_in_callers_arena(SharedJob& job, int threads) {
-  // Isolated, or a cancelled outer group would skip our tasks. Without fp_settings, workers would keep the
-  // rounding and flush-to-zero modes of the arena's first use.
-  tbb::task_group_context group(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
-  // Otherwise a waiting caller could run a foreign task, which may want a lock that the caller holds.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(
-        tbb::blocked_range<int>(0, threads),
-        [&job](const tbb::blocked_range<int>& workers) { job.work_and_wait(workers.begin()); },
-        tbb::static_partitioner(), group);
-  });
-}
-
 }  // namespace
 
 sj_threads& callers_threads() { return chosen_threads; }
 
 int available_threads() {
-  if (must_run_alone()) return 1;
-  return uses_tbb() ? std::min(thread_cap(), tbb::this_task_arena::max_concurrency()) : thread_cap();
+  if (is_in_job) return 1;
+  return uses_tbb() ? std::min(thread_cap(), tbb_concurrency()) : thread_cap();
 }
 
 int choose_threads(double nanoseconds) {
   job_is_timed = false;
-  if (nanoseconds < kMinParallelNanoseconds || must_run_alone()) return 1;
+  if (nanoseconds < kMinParallelNanoseconds || is_in_job) return 1;
   if (const int forced = options().overrides.threads; forced != 0) return forced;
   if (thread_cap() == 1) return 1;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
@@ -157,7 +129,7 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
                   const void* context) {
   if (units <= 0) return;
   threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
-  if (threads <= 1 || must_run_alone()) {
+  if (threads <= 1 || is_in_job) {
     const bool is_timed = job_is_timed;  // the body may hold jobs of its own
     body(context, {0, units, 0});
     if (is_timed) wake_policy.finish(now_nanoseconds(), false);
@@ -165,14 +137,13 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
   }
   count(&Statistics::parallel_jobs);
   SharedJob job(threads, units, body, context);
-  if (!uses_tbb()) {
+  if (uses_tbb()) {
+    run_on_tbb(threads, [&job](int worker) { job.work_and_wait(worker); });
+  } else {
     run_on_host_pool(chosen_threads, threads, [&job](int worker) { job.work(worker); });
-    job.work(0);  // finds nothing left, unless the pool was cancelled and skipped every task
-    return;
   }
-  if (!pool_was_used.load(std::memory_order_relaxed)) pool_was_used = true;
-  run_in_callers_arena(job, threads);
-  wake_policy.finish(now_nanoseconds(), true);
+  job.work(0);  // finds nothing left, unless the pool was closed or cancelled and skipped every task
+  if (uses_tbb()) wake_policy.finish(now_nanoseconds(), true);
 }
 
 }  // namespace shapejit::runtime

@@ -31,7 +31,8 @@ endforeach()
 
 if(SHARED)
   file(GLOB_RECURSE library ${prefix}/libshapejit.so)
-  run(${work}/c/unload ${library})
+  run(${work}/c/unload ${library} 16)  # the call from atexit is the first to want threads
+  run(${work}/c/unload ${library} 4194304)
 
   # PyTorch and oneDNN bring their own xbyak into the same process, so ours must not show.
   execute_process(COMMAND ${NM} --dynamic --defined-only --demangle --format=just-symbols ${library}
