@@ -1,8 +1,10 @@
 #pragma once
 
 #include <shapejit/error.hpp>
+#include <shapejit/literals.hpp>
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -20,7 +22,10 @@ class Dims {
   using const_iterator = const std::int64_t*;
 
   Dims() noexcept {}  // NOLINT(modernize-use-equals-default): `Dims{}` must not clear the whole array
-  Dims(std::initializer_list<std::int64_t> values) { assign(values); }
+  Dims(std::initializer_list<Integer> values) { assign(values); }
+  // No braces deduce this type, so it takes only a list that has it already, and never `{true}`.
+  template <std::same_as<std::initializer_list<std::int64_t>> List>
+  Dims(const List& values) : Dims(std::span(values)) {}
   explicit Dims(std::span<const std::int64_t> values) { assign(values); }
   Dims(const Dims& other) noexcept { *this = other; }
   ~Dims() = default;
@@ -61,7 +66,8 @@ class Dims {
   }
 
  private:
-  void assign(std::span<const std::int64_t> values) {
+  template <class Values>
+  void assign(const Values& values) {
     for (const std::int64_t value : values) push_back(value);
   }
 

@@ -3,12 +3,14 @@
 #include <shapejit/export.h>
 #include <shapejit/dims.hpp>
 #include <shapejit/function.hpp>
+#include <shapejit/literals.hpp>
 #include <shapejit/scalar.hpp>
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -36,14 +38,14 @@ class SHAPEJIT_API Expr {
 
   /// As View's.
   Expr mT() const;
-  Expr transpose(std::int64_t dim0, std::int64_t dim1) const;
+  Expr transpose(Integer dim0, Integer dim1) const;
   Expr permute(const Dims& dims) const;
-  Expr unsqueeze(std::int64_t dim) const;
+  Expr unsqueeze(Integer dim) const;
   Expr broadcast_to(const Dims& size) const;
-  Expr squeeze(std::int64_t dim) const;
-  Expr select(std::int64_t dim, std::int64_t index) const;
-  Expr slice(std::int64_t dim = 0, std::optional<std::int64_t> start = {},
-             std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
+  Expr squeeze(Integer dim) const;
+  Expr select(Integer dim, Integer index) const;
+  Expr slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
+             Integer step = 1) const;
   Expr reshape(const Dims& shape) const;
 
   /// As in the text form: `/` gives a float, and `%` has the sign of the divisor.

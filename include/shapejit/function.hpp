@@ -39,20 +39,19 @@ class SHAPEJIT_API Function {
   std::size_t output_count() const;
 
   /// Allocates and returns the result of a function that has one.
-  template <std::convertible_to<Input>... T>
+  template <std::convertible_to<detail::InputRef>... T>
   Tensor operator()(const T&... inputs) const {
-    return call_for_one(std::array<Input, sizeof...(T)>{Input(inputs)...});
+    return call_for_one(std::array<detail::InputRef, sizeof...(T)>{detail::InputRef(inputs)...});
   }
 
   /// Allocates and returns every result.
   std::vector<Tensor> call(std::span<const Input> inputs) const;
-  std::vector<Tensor> call(std::initializer_list<Input> inputs) const { return call(std::span(inputs)); }
+  std::vector<Tensor> call(std::initializer_list<detail::InputRef> inputs) const;
 
   /// Writes the results to the caller's outputs, as if any input that they overlap had been copied first.
   void call(std::span<const Input> inputs, std::span<const Output> outputs) const;
-  void call(std::initializer_list<Input> inputs, std::initializer_list<Output> outputs) const {
-    call(std::span(inputs), std::span(outputs));
-  }
+  void call(std::initializer_list<detail::InputRef> inputs,
+            std::initializer_list<detail::OutputRef> outputs) const;
 
   /// The dtype, shape and strides that each result would be allocated with, as Views of null data.
   /// Like specialize and explain, it ignores data pointers, which may be null.
@@ -77,7 +76,7 @@ class SHAPEJIT_API Function {
   explicit Function(std::shared_ptr<const runtime::Definition> definition)
       : definition_(std::move(definition)) {}
 
-  Tensor call_for_one(std::span<const Input> inputs) const;
+  Tensor call_for_one(std::span<const detail::InputRef> inputs) const;
 
   std::shared_ptr<const runtime::Definition> definition_;
 };

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <shapejit/export.h>
+#include <shapejit/detail/pointee.hpp>
+#include <shapejit/literals.hpp>
 
 #include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
-#include <utility>
 
 namespace shapejit {
 
@@ -18,7 +19,7 @@ class Plan;
 /// A Function specialized to dtypes, shapes and strides. It runs on bare pointers of any alignment, on many
 /// threads at once, and outlives its Function and the cache.
 ///
-/// Nothing about the pointers is checked. An output may be the very same elements as an input that is used
+/// Where the pointers point is not checked. An output may be the very same elements as an input that is used
 /// only elementwise, which includes a matmul's addend; it must overlap nothing in any other way.
 class SHAPEJIT_API Kernel {
  public:
@@ -31,8 +32,15 @@ class SHAPEJIT_API Kernel {
   /// the address of a bool, std::int64_t or double, whichever it was when specializing.
   void run(std::span<void* const> data) const;
 
+  /// The same, but refuses a pointer whose type is not its operand's, or that is const for an output.
+  /// A pointer to void, char, std::byte or a class passes for any dtype.
   template <class... T>
   void operator()(T*... data) const {
+    static constexpr std::array<detail::Uses, sizeof...(T)> kOffered{detail::kUsesOfPointerTo<T>...};
+    const detail::Uses* needed = needs_.get();
+    if (sizeof...(T) != operand_count_ || (((*needed++ & ~detail::kUsesOfPointerTo<T>) != 0) || ...))
+        [[unlikely]]
+      refuse_pointers(kOffered);
     const std::array<void*, sizeof...(T)> addresses{const_cast<void*>(static_cast<const void*>(data))...};
     run(addresses);
   }
@@ -40,16 +48,20 @@ class SHAPEJIT_API Kernel {
   /// Runs `count` times, the i-th on data[0][i], data[1][i] and so on: one array for each operand.
   /// Entries that share an output address run in order, so they can accumulate into it. The others run in any
   /// order, perhaps in parallel, so they must not read or write each other's outputs.
-  void run_batch(std::span<void* const* const> data, std::size_t count) const;
+  void run_batch(std::span<void* const* const> data, Integer count) const;
 
   /// The call, its loops and blocking, its IR and its machine code, for people.
   std::string explain() const;
 
  private:
   friend class Function;
-  explicit Kernel(std::shared_ptr<const runtime::Plan> plan) : plan_(std::move(plan)) {}
+  explicit Kernel(std::shared_ptr<const runtime::Plan> plan);
+
+  [[noreturn]] void refuse_pointers(std::span<const detail::Uses> offered) const;
 
   std::shared_ptr<const runtime::Plan> plan_;
+  std::size_t operand_count_;
+  std::shared_ptr<const detail::Uses[]> needs_;  // of each operand
 };
 
 }  // namespace shapejit

@@ -1,28 +1,87 @@
 #pragma once
 
+#include <shapejit/dims.hpp>
+#include <shapejit/literals.hpp>
+#include <shapejit/packed.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/view.hpp>
 
+#include <initializer_list>
 #include <type_traits>
+#include <variant>
 
 namespace shapejit {
 
-class Packed;
-
-// These are parameter types. Like std::string_view, Input and Output borrow, so a View must outlive them.
 // NOLINTBEGIN(google-explicit-constructor)
 
-/// What a Function takes as an input: a View, a Packed, or a number for a run-time scalar.
+/// An input of a Function: a View, a Packed, or a number for a run-time scalar. It keeps a copy of it.
 class Input {
  public:
-  Input(const View& view) : view_(&view) {}
-  Input(const Packed& packed) : packed_(&packed) {}
-  Input(Scalar scalar) : scalar_(scalar) {}
+  Input(const View& view) : value_(view) {}
+  Input(const Packed& packed) : value_(packed) {}
+  Input(Scalar scalar) : value_(scalar) {}
   template <class T>
     requires std::is_arithmetic_v<T>
-  Input(T number) : scalar_(number) {}
+  Input(T number) : value_(Scalar(number)) {}
 
   /// Each is null unless the input is one.
+  const View* view() const { return std::get_if<View>(&value_); }
+  const Packed* packed() const { return std::get_if<Packed>(&value_); }
+  /// False unless the input is a number.
+  const Scalar& scalar() const {
+    static constexpr Scalar kNoNumber = false;
+    const Scalar* const number = std::get_if<Scalar>(&value_);
+    return number != nullptr ? *number : kNoNumber;
+  }
+
+ private:
+  std::variant<View, Packed, Scalar> value_;
+};
+
+/// An output of a Function: a View. It keeps a copy of it.
+class Output {
+ public:
+  Output(const View& view) : view_(view) {}
+
+  const View& view() const& { return view_; }
+  View view() const&& { return view_; }
+
+ private:
+  View view_;
+};
+
+/// The dimensions that a reduction runs over: `-1`, `{0, 2}`, or `{}` for all of them.
+class DimList {
+ public:
+  DimList() = default;
+  template <detail::IntegerLike T>
+  DimList(T dim) : dims_{dim} {}
+  DimList(std::initializer_list<Integer> dims) : dims_(dims) {}
+  template <class T>
+    requires std::is_convertible_v<const T&, Dims>
+  DimList(const T& dims) : dims_(dims) {}
+
+  const Dims& dims() const& { return dims_; }
+  Dims dims() const&& { return dims_; }
+
+ private:
+  Dims dims_;
+};
+
+// The parameters of a call take whatever an Input or an Output does. The arguments outlive the call, so these
+// only point to them, which spares it every copy and reference count.
+namespace detail {
+
+class InputRef {
+ public:
+  InputRef(const View& view) : view_(&view) {}
+  InputRef(const Packed& packed) : packed_(&packed) {}
+  InputRef(Scalar scalar) : scalar_(scalar) {}
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  InputRef(T number) : scalar_(number) {}
+  InputRef(const Input& input) : view_(input.view()), packed_(input.packed()), scalar_(input.scalar()) {}
+
   const View* view() const { return view_; }
   const Packed* packed() const { return packed_; }
   const Scalar& scalar() const { return scalar_; }
@@ -33,10 +92,10 @@ class Input {
   Scalar scalar_ = false;
 };
 
-/// What a Function takes as an output: a View.
-class Output {
+class OutputRef {
  public:
-  Output(const View& view) : view_(&view) {}
+  OutputRef(const View& view) : view_(&view) {}
+  OutputRef(const Output& output) : view_(&output.view()) {}
 
   const View& view() const { return *view_; }
 
@@ -44,19 +103,7 @@ class Output {
   const View* view_;
 };
 
-/// The dimensions that a reduction runs over: `-1`, `{0, 2}`, or `{}` for all of them.
-class DimList {
- public:
-  DimList() = default;
-  DimList(std::int64_t dim) : dims_{dim} {}
-  DimList(std::initializer_list<std::int64_t> dims) : dims_(dims) {}
-  DimList(const Dims& dims) : dims_(dims) {}
-
-  const Dims& dims() const { return dims_; }
-
- private:
-  Dims dims_;
-};
+}  // namespace detail
 
 // NOLINTEND(google-explicit-constructor)
 

@@ -3,40 +3,40 @@
 
 #include <shapejit/detail/apply.hpp>
 
-#include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 /// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
 /// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
+/// An InputRef takes a View, a Tensor, a Packed, a number or an Input; an OutputRef a View or an Output.
 /// What a schema makes keyword-only is a field of the operator's options. See docs/operators.md.
 namespace shapejit {
 // clang-format off
 
 /// The magnitude.
-inline Tensor abs(Input self) { return detail::run("abs", {self}); }
-inline void abs_out(Output out, Input self) { detail::run("abs", {self}, out); }
+inline Tensor abs(detail::InputRef self) { return detail::run("abs", {self}); }
+inline void abs_out(detail::OutputRef out, detail::InputRef self) { detail::run("abs", {self}, out); }
 inline Expr abs(Expr self) { return detail::trace("abs", {self}); }
 
 /// The inverse cosine.
-inline Tensor acos(Input self) { return detail::run("acos", {self}); }
-inline void acos_out(Output out, Input self) { detail::run("acos", {self}, out); }
+inline Tensor acos(detail::InputRef self) { return detail::run("acos", {self}); }
+inline void acos_out(detail::OutputRef out, detail::InputRef self) { detail::run("acos", {self}, out); }
 inline Expr acos(Expr self) { return detail::trace("acos", {self}); }
 
 /// The inverse hyperbolic cosine.
-inline Tensor acosh(Input self) { return detail::run("acosh", {self}); }
-inline void acosh_out(Output out, Input self) { detail::run("acosh", {self}, out); }
+inline Tensor acosh(detail::InputRef self) { return detail::run("acosh", {self}); }
+inline void acosh_out(detail::OutputRef out, detail::InputRef self) { detail::run("acosh", {self}, out); }
 inline Expr acosh(Expr self) { return detail::trace("acosh", {self}); }
 
 struct AddOptions {
   std::optional<Expr> alpha = {};
 };
 /// `self + alpha * other`, rounded once. By default alpha=1.
-inline Tensor add(Input self, Input other, const AddOptions& options = {}) {
+inline Tensor add(detail::InputRef self, detail::InputRef other, const AddOptions& options = {}) {
   return detail::run("add", {self, other, options.alpha});
 }
-inline void add_out(Output out, Input self, Input other, const AddOptions& options = {}) {
+inline void add_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other,
+                    const AddOptions& options = {}) {
   detail::run("add", {self, other, options.alpha}, out);
 }
 inline Expr add(Expr self, Expr other, const AddOptions& options = {}) {
@@ -48,11 +48,12 @@ struct AddbmmOptions {
   std::optional<Expr> alpha = {};
 };
 /// As `baddbmm`, with the products summed over the batch. By default beta=1, alpha=1.
-inline Tensor addbmm(Input self, Input batch1, Input batch2, const AddbmmOptions& options = {}) {
+inline Tensor addbmm(detail::InputRef self, detail::InputRef batch1, detail::InputRef batch2,
+                     const AddbmmOptions& options = {}) {
   return detail::run("addbmm", {self, batch1, batch2, options.beta, options.alpha});
 }
-inline void addbmm_out(Output out, Input self, Input batch1, Input batch2,
-                       const AddbmmOptions& options = {}) {
+inline void addbmm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef batch1,
+                       detail::InputRef batch2, const AddbmmOptions& options = {}) {
   detail::run("addbmm", {self, batch1, batch2, options.beta, options.alpha}, out);
 }
 inline Expr addbmm(Expr self, Expr batch1, Expr batch2, const AddbmmOptions& options = {}) {
@@ -63,11 +64,12 @@ struct AddcdivOptions {
   std::optional<Expr> value = {};
 };
 /// `self + value * tensor1 / tensor2`. By default value=1.
-inline Tensor addcdiv(Input self, Input tensor1, Input tensor2, const AddcdivOptions& options = {}) {
+inline Tensor addcdiv(detail::InputRef self, detail::InputRef tensor1, detail::InputRef tensor2,
+                      const AddcdivOptions& options = {}) {
   return detail::run("addcdiv", {self, tensor1, tensor2, options.value});
 }
-inline void addcdiv_out(Output out, Input self, Input tensor1, Input tensor2,
-                        const AddcdivOptions& options = {}) {
+inline void addcdiv_out(detail::OutputRef out, detail::InputRef self, detail::InputRef tensor1,
+                        detail::InputRef tensor2, const AddcdivOptions& options = {}) {
   detail::run("addcdiv", {self, tensor1, tensor2, options.value}, out);
 }
 inline Expr addcdiv(Expr self, Expr tensor1, Expr tensor2, const AddcdivOptions& options = {}) {
@@ -78,11 +80,12 @@ struct AddcmulOptions {
   std::optional<Expr> value = {};
 };
 /// `self + value * tensor1 * tensor2`. By default value=1.
-inline Tensor addcmul(Input self, Input tensor1, Input tensor2, const AddcmulOptions& options = {}) {
+inline Tensor addcmul(detail::InputRef self, detail::InputRef tensor1, detail::InputRef tensor2,
+                      const AddcmulOptions& options = {}) {
   return detail::run("addcmul", {self, tensor1, tensor2, options.value});
 }
-inline void addcmul_out(Output out, Input self, Input tensor1, Input tensor2,
-                        const AddcmulOptions& options = {}) {
+inline void addcmul_out(detail::OutputRef out, detail::InputRef self, detail::InputRef tensor1,
+                        detail::InputRef tensor2, const AddcmulOptions& options = {}) {
   detail::run("addcmul", {self, tensor1, tensor2, options.value}, out);
 }
 inline Expr addcmul(Expr self, Expr tensor1, Expr tensor2, const AddcmulOptions& options = {}) {
@@ -95,10 +98,12 @@ struct AddmmOptions {
   std::optional<DType> out_dtype = {};
 };
 /// `beta * self + alpha * mm(mat1, mat2)`. A term scaled by 0 is not read. By default beta=1, alpha=1.
-inline Tensor addmm(Input self, Input mat1, Input mat2, const AddmmOptions& options = {}) {
+inline Tensor addmm(detail::InputRef self, detail::InputRef mat1, detail::InputRef mat2,
+                    const AddmmOptions& options = {}) {
   return detail::run("addmm", {self, mat1, mat2, options.beta, options.alpha, options.out_dtype});
 }
-inline void addmm_out(Output out, Input self, Input mat1, Input mat2, const AddmmOptions& options = {}) {
+inline void addmm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mat1,
+                      detail::InputRef mat2, const AddmmOptions& options = {}) {
   detail::run("addmm", {self, mat1, mat2, options.beta, options.alpha, options.out_dtype}, out);
 }
 inline Expr addmm(Expr self, Expr mat1, Expr mat2, const AddmmOptions& options = {}) {
@@ -110,10 +115,12 @@ struct AddmvOptions {
   std::optional<Expr> alpha = {};
 };
 /// `beta * self + alpha * mv(mat, vec)`. A term scaled by 0 is not read. By default beta=1, alpha=1.
-inline Tensor addmv(Input self, Input mat, Input vec, const AddmvOptions& options = {}) {
+inline Tensor addmv(detail::InputRef self, detail::InputRef mat, detail::InputRef vec,
+                    const AddmvOptions& options = {}) {
   return detail::run("addmv", {self, mat, vec, options.beta, options.alpha});
 }
-inline void addmv_out(Output out, Input self, Input mat, Input vec, const AddmvOptions& options = {}) {
+inline void addmv_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mat,
+                      detail::InputRef vec, const AddmvOptions& options = {}) {
   detail::run("addmv", {self, mat, vec, options.beta, options.alpha}, out);
 }
 inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {}) {
@@ -121,55 +128,61 @@ inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {
 }
 
 /// The `maximum` over `dim`, or over everything. By default dim=[], keepdim=False.
-inline Tensor amax(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline Tensor amax(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
   return detail::run("amax", {self, dim, keepdim});
 }
-inline void amax_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline void amax_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                     std::optional<Flag> keepdim = {}) {
   detail::run("amax", {self, dim, keepdim}, out);
 }
-inline Expr amax(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline Expr amax(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
   return detail::trace("amax", {self, dim, keepdim});
 }
 
 /// The `minimum` over `dim`, or over everything. By default dim=[], keepdim=False.
-inline Tensor amin(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline Tensor amin(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
   return detail::run("amin", {self, dim, keepdim});
 }
-inline void amin_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline void amin_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                     std::optional<Flag> keepdim = {}) {
   detail::run("amin", {self, dim, keepdim}, out);
 }
-inline Expr amin(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {}) {
+inline Expr amin(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
   return detail::trace("amin", {self, dim, keepdim});
 }
 
 /// Pi for a negative number, NaN for NaN, and otherwise 0.
-inline Tensor angle(Input self) { return detail::run("angle", {self}); }
-inline void angle_out(Output out, Input self) { detail::run("angle", {self}, out); }
+inline Tensor angle(detail::InputRef self) { return detail::run("angle", {self}); }
+inline void angle_out(detail::OutputRef out, detail::InputRef self) { detail::run("angle", {self}, out); }
 inline Expr angle(Expr self) { return detail::trace("angle", {self}); }
 
 /// The inverse sine.
-inline Tensor asin(Input self) { return detail::run("asin", {self}); }
-inline void asin_out(Output out, Input self) { detail::run("asin", {self}, out); }
+inline Tensor asin(detail::InputRef self) { return detail::run("asin", {self}); }
+inline void asin_out(detail::OutputRef out, detail::InputRef self) { detail::run("asin", {self}, out); }
 inline Expr asin(Expr self) { return detail::trace("asin", {self}); }
 
 /// The inverse hyperbolic sine.
-inline Tensor asinh(Input self) { return detail::run("asinh", {self}); }
-inline void asinh_out(Output out, Input self) { detail::run("asinh", {self}, out); }
+inline Tensor asinh(detail::InputRef self) { return detail::run("asinh", {self}); }
+inline void asinh_out(detail::OutputRef out, detail::InputRef self) { detail::run("asinh", {self}, out); }
 inline Expr asinh(Expr self) { return detail::trace("asinh", {self}); }
 
 /// The inverse tangent.
-inline Tensor atan(Input self) { return detail::run("atan", {self}); }
-inline void atan_out(Output out, Input self) { detail::run("atan", {self}, out); }
+inline Tensor atan(detail::InputRef self) { return detail::run("atan", {self}); }
+inline void atan_out(detail::OutputRef out, detail::InputRef self) { detail::run("atan", {self}, out); }
 inline Expr atan(Expr self) { return detail::trace("atan", {self}); }
 
 /// The angle of the point with x `other` and y `self`.
-inline Tensor atan2(Input self, Input other) { return detail::run("atan2", {self, other}); }
-inline void atan2_out(Output out, Input self, Input other) { detail::run("atan2", {self, other}, out); }
+inline Tensor atan2(detail::InputRef self, detail::InputRef other) {
+  return detail::run("atan2", {self, other});
+}
+inline void atan2_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("atan2", {self, other}, out);
+}
 inline Expr atan2(Expr self, Expr other) { return detail::trace("atan2", {self, other}); }
 
 /// The inverse hyperbolic tangent.
-inline Tensor atanh(Input self) { return detail::run("atanh", {self}); }
-inline void atanh_out(Output out, Input self) { detail::run("atanh", {self}, out); }
+inline Tensor atanh(detail::InputRef self) { return detail::run("atanh", {self}); }
+inline void atanh_out(detail::OutputRef out, detail::InputRef self) { detail::run("atanh", {self}, out); }
 inline Expr atanh(Expr self) { return detail::trace("atanh", {self}); }
 
 struct BaddbmmOptions {
@@ -178,11 +191,12 @@ struct BaddbmmOptions {
   std::optional<DType> out_dtype = {};
 };
 /// `beta * self + alpha * bmm(batch1, batch2)`. A term scaled by 0 is not read. By default beta=1, alpha=1.
-inline Tensor baddbmm(Input self, Input batch1, Input batch2, const BaddbmmOptions& options = {}) {
+inline Tensor baddbmm(detail::InputRef self, detail::InputRef batch1, detail::InputRef batch2,
+                      const BaddbmmOptions& options = {}) {
   return detail::run("baddbmm", {self, batch1, batch2, options.beta, options.alpha, options.out_dtype});
 }
-inline void baddbmm_out(Output out, Input self, Input batch1, Input batch2,
-                        const BaddbmmOptions& options = {}) {
+inline void baddbmm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef batch1,
+                        detail::InputRef batch2, const BaddbmmOptions& options = {}) {
   detail::run("baddbmm", {self, batch1, batch2, options.beta, options.alpha, options.out_dtype}, out);
 }
 inline Expr baddbmm(Expr self, Expr batch1, Expr batch2, const BaddbmmOptions& options = {}) {
@@ -190,17 +204,19 @@ inline Expr baddbmm(Expr self, Expr batch1, Expr batch2, const BaddbmmOptions& o
 }
 
 /// `self & other`.
-inline Tensor bitwise_and(Input self, Input other) { return detail::run("bitwise_and", {self, other}); }
-inline void bitwise_and_out(Output out, Input self, Input other) {
+inline Tensor bitwise_and(detail::InputRef self, detail::InputRef other) {
+  return detail::run("bitwise_and", {self, other});
+}
+inline void bitwise_and_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_and", {self, other}, out);
 }
 inline Expr bitwise_and(Expr self, Expr other) { return detail::trace("bitwise_and", {self, other}); }
 
 /// `self << other`. A count that is negative or past the width gives 0.
-inline Tensor bitwise_left_shift(Input self, Input other) {
+inline Tensor bitwise_left_shift(detail::InputRef self, detail::InputRef other) {
   return detail::run("bitwise_left_shift", {self, other});
 }
-inline void bitwise_left_shift_out(Output out, Input self, Input other) {
+inline void bitwise_left_shift_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_left_shift", {self, other}, out);
 }
 inline Expr bitwise_left_shift(Expr self, Expr other) {
@@ -208,22 +224,26 @@ inline Expr bitwise_left_shift(Expr self, Expr other) {
 }
 
 /// `~self`.
-inline Tensor bitwise_not(Input self) { return detail::run("bitwise_not", {self}); }
-inline void bitwise_not_out(Output out, Input self) { detail::run("bitwise_not", {self}, out); }
+inline Tensor bitwise_not(detail::InputRef self) { return detail::run("bitwise_not", {self}); }
+inline void bitwise_not_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("bitwise_not", {self}, out);
+}
 inline Expr bitwise_not(Expr self) { return detail::trace("bitwise_not", {self}); }
 
 /// `self | other`.
-inline Tensor bitwise_or(Input self, Input other) { return detail::run("bitwise_or", {self, other}); }
-inline void bitwise_or_out(Output out, Input self, Input other) {
+inline Tensor bitwise_or(detail::InputRef self, detail::InputRef other) {
+  return detail::run("bitwise_or", {self, other});
+}
+inline void bitwise_or_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_or", {self, other}, out);
 }
 inline Expr bitwise_or(Expr self, Expr other) { return detail::trace("bitwise_or", {self, other}); }
 
 /// `self >> other`. A count that is negative or past the width leaves only the sign.
-inline Tensor bitwise_right_shift(Input self, Input other) {
+inline Tensor bitwise_right_shift(detail::InputRef self, detail::InputRef other) {
   return detail::run("bitwise_right_shift", {self, other});
 }
-inline void bitwise_right_shift_out(Output out, Input self, Input other) {
+inline void bitwise_right_shift_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_right_shift", {self, other}, out);
 }
 inline Expr bitwise_right_shift(Expr self, Expr other) {
@@ -231,8 +251,10 @@ inline Expr bitwise_right_shift(Expr self, Expr other) {
 }
 
 /// `self ^ other`.
-inline Tensor bitwise_xor(Input self, Input other) { return detail::run("bitwise_xor", {self, other}); }
-inline void bitwise_xor_out(Output out, Input self, Input other) {
+inline Tensor bitwise_xor(detail::InputRef self, detail::InputRef other) {
+  return detail::run("bitwise_xor", {self, other});
+}
+inline void bitwise_xor_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_xor", {self, other}, out);
 }
 inline Expr bitwise_xor(Expr self, Expr other) { return detail::trace("bitwise_xor", {self, other}); }
@@ -241,10 +263,11 @@ struct BmmOptions {
   std::optional<DType> out_dtype = {};
 };
 /// The products of two equally long batches of matrices.
-inline Tensor bmm(Input self, Input mat2, const BmmOptions& options = {}) {
+inline Tensor bmm(detail::InputRef self, detail::InputRef mat2, const BmmOptions& options = {}) {
   return detail::run("bmm", {self, mat2, options.out_dtype});
 }
-inline void bmm_out(Output out, Input self, Input mat2, const BmmOptions& options = {}) {
+inline void bmm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mat2,
+                    const BmmOptions& options = {}) {
   detail::run("bmm", {self, mat2, options.out_dtype}, out);
 }
 inline Expr bmm(Expr self, Expr mat2, const BmmOptions& options = {}) {
@@ -256,35 +279,38 @@ template <detail::Viewable T>
 T broadcast_to(const T& self, const Dims& size) { return self.broadcast_to(size); }
 
 /// The tensors one after another along `dim`, in their common dtype. By default dim=0.
-inline Tensor cat(const std::vector<View>& tensors, std::optional<std::int64_t> dim = {}) {
+inline Tensor cat(const std::vector<View>& tensors, std::optional<Integer> dim = {}) {
   return detail::run("cat", {tensors, dim});
 }
-inline void cat_out(Output out, const std::vector<View>& tensors, std::optional<std::int64_t> dim = {}) {
+inline void cat_out(detail::OutputRef out, const std::vector<View>& tensors,
+                    std::optional<Integer> dim = {}) {
   detail::run("cat", {tensors, dim}, out);
 }
-inline Expr cat(const std::vector<Expr>& tensors, std::optional<std::int64_t> dim = {}) {
+inline Expr cat(const std::vector<Expr>& tensors, std::optional<Integer> dim = {}) {
   return detail::trace("cat", {tensors, dim});
 }
 
 /// Rounds up.
-inline Tensor ceil(Input self) { return detail::run("ceil", {self}); }
-inline void ceil_out(Output out, Input self) { detail::run("ceil", {self}, out); }
+inline Tensor ceil(detail::InputRef self) { return detail::run("ceil", {self}); }
+inline void ceil_out(detail::OutputRef out, detail::InputRef self) { detail::run("ceil", {self}, out); }
 inline Expr ceil(Expr self) { return detail::trace("ceil", {self}); }
 
 /// `self` above zero, and otherwise `alpha * expm1(self / alpha)`. By default alpha=1.0.
-inline Tensor celu(Input self, std::optional<Scalar> alpha = {}) {
+inline Tensor celu(detail::InputRef self, std::optional<Scalar> alpha = {}) {
   return detail::run("celu", {self, alpha});
 }
-inline void celu_out(Output out, Input self, std::optional<Scalar> alpha = {}) {
+inline void celu_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> alpha = {}) {
   detail::run("celu", {self, alpha}, out);
 }
 inline Expr celu(Expr self, std::optional<Expr> alpha = {}) { return detail::trace("celu", {self, alpha}); }
 
 /// Raised to `min`, then lowered to `max`. NaN in any gives NaN.
-inline Tensor clamp(Input self, std::optional<Input> min = {}, std::optional<Input> max = {}) {
+inline Tensor clamp(detail::InputRef self, std::optional<detail::InputRef> min = {},
+                    std::optional<detail::InputRef> max = {}) {
   return detail::run("clamp", {self, min, max});
 }
-inline void clamp_out(Output out, Input self, std::optional<Input> min = {}, std::optional<Input> max = {}) {
+inline void clamp_out(detail::OutputRef out, detail::InputRef self, std::optional<detail::InputRef> min = {},
+                      std::optional<detail::InputRef> max = {}) {
   detail::run("clamp", {self, min, max}, out);
 }
 inline Expr clamp(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {}) {
@@ -292,20 +318,30 @@ inline Expr clamp(Expr self, std::optional<Expr> min = {}, std::optional<Expr> m
 }
 
 /// Lowered to `max`. NaN in either gives NaN.
-inline Tensor clamp_max(Input self, Input max) { return detail::run("clamp_max", {self, max}); }
-inline void clamp_max_out(Output out, Input self, Input max) { detail::run("clamp_max", {self, max}, out); }
+inline Tensor clamp_max(detail::InputRef self, detail::InputRef max) {
+  return detail::run("clamp_max", {self, max});
+}
+inline void clamp_max_out(detail::OutputRef out, detail::InputRef self, detail::InputRef max) {
+  detail::run("clamp_max", {self, max}, out);
+}
 inline Expr clamp_max(Expr self, Expr max) { return detail::trace("clamp_max", {self, max}); }
 
 /// Raised to `min`. NaN in either gives NaN.
-inline Tensor clamp_min(Input self, Input min) { return detail::run("clamp_min", {self, min}); }
-inline void clamp_min_out(Output out, Input self, Input min) { detail::run("clamp_min", {self, min}, out); }
+inline Tensor clamp_min(detail::InputRef self, detail::InputRef min) {
+  return detail::run("clamp_min", {self, min});
+}
+inline void clamp_min_out(detail::OutputRef out, detail::InputRef self, detail::InputRef min) {
+  detail::run("clamp_min", {self, min}, out);
+}
 inline Expr clamp_min(Expr self, Expr min) { return detail::trace("clamp_min", {self, min}); }
 
 /// Raised to `min`, then lowered to `max`. NaN in any gives NaN.
-inline Tensor clip(Input self, std::optional<Input> min = {}, std::optional<Input> max = {}) {
+inline Tensor clip(detail::InputRef self, std::optional<detail::InputRef> min = {},
+                   std::optional<detail::InputRef> max = {}) {
   return detail::run("clip", {self, min, max});
 }
-inline void clip_out(Output out, Input self, std::optional<Input> min = {}, std::optional<Input> max = {}) {
+inline void clip_out(detail::OutputRef out, detail::InputRef self, std::optional<detail::InputRef> min = {},
+                     std::optional<detail::InputRef> max = {}) {
   detail::run("clip", {self, min, max}, out);
 }
 inline Expr clip(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {}) {
@@ -313,39 +349,44 @@ inline Expr clip(Expr self, std::optional<Expr> min = {}, std::optional<Expr> ma
 }
 
 /// A copy.
-inline Tensor clone(Input self) { return detail::run("clone", {self}); }
-inline void clone_out(Output out, Input self) { detail::run("clone", {self}, out); }
+inline Tensor clone(detail::InputRef self) { return detail::run("clone", {self}); }
+inline void clone_out(detail::OutputRef out, detail::InputRef self) { detail::run("clone", {self}, out); }
 inline Expr clone(Expr self) { return detail::trace("clone", {self}); }
 
 /// The magnitude of `self` with the sign of `other`.
-inline Tensor copysign(Input self, Input other) { return detail::run("copysign", {self, other}); }
-inline void copysign_out(Output out, Input self, Input other) { detail::run("copysign", {self, other}, out); }
+inline Tensor copysign(detail::InputRef self, detail::InputRef other) {
+  return detail::run("copysign", {self, other});
+}
+inline void copysign_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("copysign", {self, other}, out);
+}
 inline Expr copysign(Expr self, Expr other) { return detail::trace("copysign", {self, other}); }
 
 /// The cosine.
-inline Tensor cos(Input self) { return detail::run("cos", {self}); }
-inline void cos_out(Output out, Input self) { detail::run("cos", {self}, out); }
+inline Tensor cos(detail::InputRef self) { return detail::run("cos", {self}); }
+inline void cos_out(detail::OutputRef out, detail::InputRef self) { detail::run("cos", {self}, out); }
 inline Expr cos(Expr self) { return detail::trace("cos", {self}); }
 
 /// The hyperbolic cosine.
-inline Tensor cosh(Input self) { return detail::run("cosh", {self}); }
-inline void cosh_out(Output out, Input self) { detail::run("cosh", {self}, out); }
+inline Tensor cosh(detail::InputRef self) { return detail::run("cosh", {self}); }
+inline void cosh_out(detail::OutputRef out, detail::InputRef self) { detail::run("cosh", {self}, out); }
 inline Expr cosh(Expr self) { return detail::trace("cosh", {self}); }
 
 /// Degrees to radians.
-inline Tensor deg2rad(Input self) { return detail::run("deg2rad", {self}); }
-inline void deg2rad_out(Output out, Input self) { detail::run("deg2rad", {self}, out); }
+inline Tensor deg2rad(detail::InputRef self) { return detail::run("deg2rad", {self}); }
+inline void deg2rad_out(detail::OutputRef out, detail::InputRef self) { detail::run("deg2rad", {self}, out); }
 inline Expr deg2rad(Expr self) { return detail::trace("deg2rad", {self}); }
 
 struct DivOptions {
-  std::optional<std::string_view> rounding_mode = {};
+  std::optional<Choice> rounding_mode = {};
 };
 /// `self / other`, correctly rounded. With `rounding_mode` "trunc" or "floor", the quotient is rounded that
 /// way, and integers stay integers.
-inline Tensor div(Input self, Input other, const DivOptions& options = {}) {
+inline Tensor div(detail::InputRef self, detail::InputRef other, const DivOptions& options = {}) {
   return detail::run("div", {self, other, options.rounding_mode});
 }
-inline void div_out(Output out, Input self, Input other, const DivOptions& options = {}) {
+inline void div_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other,
+                    const DivOptions& options = {}) {
   detail::run("div", {self, other, options.rounding_mode}, out);
 }
 inline Expr div(Expr self, Expr other, const DivOptions& options = {}) {
@@ -353,17 +394,21 @@ inline Expr div(Expr self, Expr other, const DivOptions& options = {}) {
 }
 
 /// The inner product of two vectors.
-inline Tensor dot(Input self, Input tensor) { return detail::run("dot", {self, tensor}); }
-inline void dot_out(Output out, Input self, Input tensor) { detail::run("dot", {self, tensor}, out); }
+inline Tensor dot(detail::InputRef self, detail::InputRef tensor) {
+  return detail::run("dot", {self, tensor});
+}
+inline void dot_out(detail::OutputRef out, detail::InputRef self, detail::InputRef tensor) {
+  detail::run("dot", {self, tensor}, out);
+}
 inline Expr dot(Expr self, Expr tensor) { return detail::trace("dot", {self, tensor}); }
 
 /// `scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`. By default alpha=1,
 /// scale=1, input_scale=1.
-inline Tensor elu(Input self, std::optional<Scalar> alpha = {}, std::optional<Scalar> scale = {},
+inline Tensor elu(detail::InputRef self, std::optional<Scalar> alpha = {}, std::optional<Scalar> scale = {},
                   std::optional<Scalar> input_scale = {}) {
   return detail::run("elu", {self, alpha, scale, input_scale});
 }
-inline void elu_out(Output out, Input self, std::optional<Scalar> alpha = {},
+inline void elu_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> alpha = {},
                     std::optional<Scalar> scale = {}, std::optional<Scalar> input_scale = {}) {
   detail::run("elu", {self, alpha, scale, input_scale}, out);
 }
@@ -373,28 +418,30 @@ inline Expr elu(Expr self, std::optional<Expr> alpha = {}, std::optional<Expr> s
 }
 
 /// `self == other`.
-inline Tensor eq(Input self, Input other) { return detail::run("eq", {self, other}); }
-inline void eq_out(Output out, Input self, Input other) { detail::run("eq", {self, other}, out); }
+inline Tensor eq(detail::InputRef self, detail::InputRef other) { return detail::run("eq", {self, other}); }
+inline void eq_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("eq", {self, other}, out);
+}
 inline Expr eq(Expr self, Expr other) { return detail::trace("eq", {self, other}); }
 
 /// The error function.
-inline Tensor erf(Input self) { return detail::run("erf", {self}); }
-inline void erf_out(Output out, Input self) { detail::run("erf", {self}, out); }
+inline Tensor erf(detail::InputRef self) { return detail::run("erf", {self}); }
+inline void erf_out(detail::OutputRef out, detail::InputRef self) { detail::run("erf", {self}, out); }
 inline Expr erf(Expr self) { return detail::trace("erf", {self}); }
 
 /// `1 - erf(self)`, accurate for large arguments.
-inline Tensor erfc(Input self) { return detail::run("erfc", {self}); }
-inline void erfc_out(Output out, Input self) { detail::run("erfc", {self}, out); }
+inline Tensor erfc(detail::InputRef self) { return detail::run("erfc", {self}); }
+inline void erfc_out(detail::OutputRef out, detail::InputRef self) { detail::run("erfc", {self}, out); }
 inline Expr erfc(Expr self) { return detail::trace("erfc", {self}); }
 
 /// `e ** self`.
-inline Tensor exp(Input self) { return detail::run("exp", {self}); }
-inline void exp_out(Output out, Input self) { detail::run("exp", {self}, out); }
+inline Tensor exp(detail::InputRef self) { return detail::run("exp", {self}); }
+inline void exp_out(detail::OutputRef out, detail::InputRef self) { detail::run("exp", {self}, out); }
 inline Expr exp(Expr self) { return detail::trace("exp", {self}); }
 
 /// `2 ** self`.
-inline Tensor exp2(Input self) { return detail::run("exp2", {self}); }
-inline void exp2_out(Output out, Input self) { detail::run("exp2", {self}, out); }
+inline Tensor exp2(detail::InputRef self) { return detail::run("exp2", {self}); }
+inline void exp2_out(detail::OutputRef out, detail::InputRef self) { detail::run("exp2", {self}, out); }
 inline Expr exp2(Expr self) { return detail::trace("exp2", {self}); }
 
 /// `self` repeated to the shape `size`, in which -1 keeps an extent.
@@ -402,63 +449,81 @@ template <detail::Viewable T>
 T expand(const T& self, const Dims& size) { return self.broadcast_to(size); }
 
 /// `exp(self) - 1`, accurate near zero.
-inline Tensor expm1(Input self) { return detail::run("expm1", {self}); }
-inline void expm1_out(Output out, Input self) { detail::run("expm1", {self}, out); }
+inline Tensor expm1(detail::InputRef self) { return detail::run("expm1", {self}); }
+inline void expm1_out(detail::OutputRef out, detail::InputRef self) { detail::run("expm1", {self}, out); }
 inline Expr expm1(Expr self) { return detail::trace("expm1", {self}); }
 
 /// `self ** exponent`, in f64.
-inline Tensor float_power(Input self, Input exponent) { return detail::run("float_power", {self, exponent}); }
-inline void float_power_out(Output out, Input self, Input exponent) {
+inline Tensor float_power(detail::InputRef self, detail::InputRef exponent) {
+  return detail::run("float_power", {self, exponent});
+}
+inline void float_power_out(detail::OutputRef out, detail::InputRef self, detail::InputRef exponent) {
   detail::run("float_power", {self, exponent}, out);
 }
 inline Expr float_power(Expr self, Expr exponent) { return detail::trace("float_power", {self, exponent}); }
 
 /// Rounds down.
-inline Tensor floor(Input self) { return detail::run("floor", {self}); }
-inline void floor_out(Output out, Input self) { detail::run("floor", {self}, out); }
+inline Tensor floor(detail::InputRef self) { return detail::run("floor", {self}); }
+inline void floor_out(detail::OutputRef out, detail::InputRef self) { detail::run("floor", {self}, out); }
 inline Expr floor(Expr self) { return detail::trace("floor", {self}); }
 
 /// `self // other`, as in Python. An integer divided by zero gives 0.
-inline Tensor floor_divide(Input self, Input other) { return detail::run("floor_divide", {self, other}); }
-inline void floor_divide_out(Output out, Input self, Input other) {
+inline Tensor floor_divide(detail::InputRef self, detail::InputRef other) {
+  return detail::run("floor_divide", {self, other});
+}
+inline void floor_divide_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("floor_divide", {self, other}, out);
 }
 inline Expr floor_divide(Expr self, Expr other) { return detail::trace("floor_divide", {self, other}); }
 
 /// The greater, ignoring a NaN.
-inline Tensor fmax(Input self, Input other) { return detail::run("fmax", {self, other}); }
-inline void fmax_out(Output out, Input self, Input other) { detail::run("fmax", {self, other}, out); }
+inline Tensor fmax(detail::InputRef self, detail::InputRef other) {
+  return detail::run("fmax", {self, other});
+}
+inline void fmax_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("fmax", {self, other}, out);
+}
 inline Expr fmax(Expr self, Expr other) { return detail::trace("fmax", {self, other}); }
 
 /// The lesser, ignoring a NaN.
-inline Tensor fmin(Input self, Input other) { return detail::run("fmin", {self, other}); }
-inline void fmin_out(Output out, Input self, Input other) { detail::run("fmin", {self, other}, out); }
+inline Tensor fmin(detail::InputRef self, detail::InputRef other) {
+  return detail::run("fmin", {self, other});
+}
+inline void fmin_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("fmin", {self, other}, out);
+}
 inline Expr fmin(Expr self, Expr other) { return detail::trace("fmin", {self, other}); }
 
 /// The exact remainder with the sign of `self`. An integer modulo zero gives 0.
-inline Tensor fmod(Input self, Input other) { return detail::run("fmod", {self, other}); }
-inline void fmod_out(Output out, Input self, Input other) { detail::run("fmod", {self, other}, out); }
+inline Tensor fmod(detail::InputRef self, detail::InputRef other) {
+  return detail::run("fmod", {self, other});
+}
+inline void fmod_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("fmod", {self, other}, out);
+}
 inline Expr fmod(Expr self, Expr other) { return detail::trace("fmod", {self, other}); }
 
 /// `self - trunc(self)`.
-inline Tensor frac(Input self) { return detail::run("frac", {self}); }
-inline void frac_out(Output out, Input self) { detail::run("frac", {self}, out); }
+inline Tensor frac(detail::InputRef self) { return detail::run("frac", {self}); }
+inline void frac_out(detail::OutputRef out, detail::InputRef self) { detail::run("frac", {self}, out); }
 inline Expr frac(Expr self) { return detail::trace("frac", {self}); }
 
 /// `self >= other`.
-inline Tensor ge(Input self, Input other) { return detail::run("ge", {self, other}); }
-inline void ge_out(Output out, Input self, Input other) { detail::run("ge", {self, other}, out); }
+inline Tensor ge(detail::InputRef self, detail::InputRef other) { return detail::run("ge", {self, other}); }
+inline void ge_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("ge", {self, other}, out);
+}
 inline Expr ge(Expr self, Expr other) { return detail::trace("ge", {self, other}); }
 
 struct GeluOptions {
-  std::optional<std::string_view> approximate = {};
+  std::optional<Choice> approximate = {};
 };
 /// `self` times the normal distribution function, or with "tanh" its usual approximation. By default
 /// approximate="none".
-inline Tensor gelu(Input self, const GeluOptions& options = {}) {
+inline Tensor gelu(detail::InputRef self, const GeluOptions& options = {}) {
   return detail::run("gelu", {self, options.approximate});
 }
-inline void gelu_out(Output out, Input self, const GeluOptions& options = {}) {
+inline void gelu_out(detail::OutputRef out, detail::InputRef self, const GeluOptions& options = {}) {
   detail::run("gelu", {self, options.approximate}, out);
 }
 inline Expr gelu(Expr self, const GeluOptions& options = {}) {
@@ -466,13 +531,14 @@ inline Expr gelu(Expr self, const GeluOptions& options = {}) {
 }
 
 struct GeluBackwardOptions {
-  std::optional<std::string_view> approximate = {};
+  std::optional<Choice> approximate = {};
 };
 /// `grad_output` times the derivative of `gelu`. By default approximate="none".
-inline Tensor gelu_backward(Input grad_output, Input self, const GeluBackwardOptions& options = {}) {
+inline Tensor gelu_backward(detail::InputRef grad_output, detail::InputRef self,
+                            const GeluBackwardOptions& options = {}) {
   return detail::run("gelu_backward", {grad_output, self, options.approximate});
 }
-inline void gelu_backward_out(Output out, Input grad_output, Input self,
+inline void gelu_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef self,
                               const GeluBackwardOptions& options = {}) {
   detail::run("gelu_backward", {grad_output, self, options.approximate}, out);
 }
@@ -481,15 +547,17 @@ inline Expr gelu_backward(Expr grad_output, Expr self, const GeluBackwardOptions
 }
 
 /// `self > other`.
-inline Tensor gt(Input self, Input other) { return detail::run("gt", {self, other}); }
-inline void gt_out(Output out, Input self, Input other) { detail::run("gt", {self, other}, out); }
+inline Tensor gt(detail::InputRef self, detail::InputRef other) { return detail::run("gt", {self, other}); }
+inline void gt_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("gt", {self, other}, out);
+}
 inline Expr gt(Expr self, Expr other) { return detail::trace("gt", {self, other}); }
 
 /// 0 where `abs(self) <= lambd`, and otherwise `self`. By default lambd=0.5.
-inline Tensor hardshrink(Input self, std::optional<Scalar> lambd = {}) {
+inline Tensor hardshrink(detail::InputRef self, std::optional<Scalar> lambd = {}) {
   return detail::run("hardshrink", {self, lambd});
 }
-inline void hardshrink_out(Output out, Input self, std::optional<Scalar> lambd = {}) {
+inline void hardshrink_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> lambd = {}) {
   detail::run("hardshrink", {self, lambd}, out);
 }
 inline Expr hardshrink(Expr self, std::optional<Expr> lambd = {}) {
@@ -497,20 +565,25 @@ inline Expr hardshrink(Expr self, std::optional<Expr> lambd = {}) {
 }
 
 /// `relu6(self + 3) / 6`.
-inline Tensor hardsigmoid(Input self) { return detail::run("hardsigmoid", {self}); }
-inline void hardsigmoid_out(Output out, Input self) { detail::run("hardsigmoid", {self}, out); }
+inline Tensor hardsigmoid(detail::InputRef self) { return detail::run("hardsigmoid", {self}); }
+inline void hardsigmoid_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("hardsigmoid", {self}, out);
+}
 inline Expr hardsigmoid(Expr self) { return detail::trace("hardsigmoid", {self}); }
 
 /// `self * hardsigmoid(self)`.
-inline Tensor hardswish(Input self) { return detail::run("hardswish", {self}); }
-inline void hardswish_out(Output out, Input self) { detail::run("hardswish", {self}, out); }
+inline Tensor hardswish(detail::InputRef self) { return detail::run("hardswish", {self}); }
+inline void hardswish_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("hardswish", {self}, out);
+}
 inline Expr hardswish(Expr self) { return detail::trace("hardswish", {self}); }
 
 /// `clamp(self, min_val, max_val)`, in the dtype of `self`. By default min_val=-1, max_val=1.
-inline Tensor hardtanh(Input self, std::optional<Scalar> min_val = {}, std::optional<Scalar> max_val = {}) {
+inline Tensor hardtanh(detail::InputRef self, std::optional<Scalar> min_val = {},
+                       std::optional<Scalar> max_val = {}) {
   return detail::run("hardtanh", {self, min_val, max_val});
 }
-inline void hardtanh_out(Output out, Input self, std::optional<Scalar> min_val = {},
+inline void hardtanh_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> min_val = {},
                          std::optional<Scalar> max_val = {}) {
   detail::run("hardtanh", {self, min_val, max_val}, out);
 }
@@ -519,51 +592,64 @@ inline Expr hardtanh(Expr self, std::optional<Expr> min_val = {}, std::optional<
 }
 
 /// 1 above zero, `values` at zero, and otherwise 0.
-inline Tensor heaviside(Input self, Input values) { return detail::run("heaviside", {self, values}); }
-inline void heaviside_out(Output out, Input self, Input values) {
+inline Tensor heaviside(detail::InputRef self, detail::InputRef values) {
+  return detail::run("heaviside", {self, values});
+}
+inline void heaviside_out(detail::OutputRef out, detail::InputRef self, detail::InputRef values) {
   detail::run("heaviside", {self, values}, out);
 }
 inline Expr heaviside(Expr self, Expr values) { return detail::trace("heaviside", {self, values}); }
 
 /// `sqrt(self**2 + other**2)`, with no overflow on the way.
-inline Tensor hypot(Input self, Input other) { return detail::run("hypot", {self, other}); }
-inline void hypot_out(Output out, Input self, Input other) { detail::run("hypot", {self, other}, out); }
+inline Tensor hypot(detail::InputRef self, detail::InputRef other) {
+  return detail::run("hypot", {self, other});
+}
+inline void hypot_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("hypot", {self, other}, out);
+}
 inline Expr hypot(Expr self, Expr other) { return detail::trace("hypot", {self, other}); }
 
 /// Whether it is neither NaN nor an infinity.
-inline Tensor isfinite(Input self) { return detail::run("isfinite", {self}); }
-inline void isfinite_out(Output out, Input self) { detail::run("isfinite", {self}, out); }
+inline Tensor isfinite(detail::InputRef self) { return detail::run("isfinite", {self}); }
+inline void isfinite_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("isfinite", {self}, out);
+}
 inline Expr isfinite(Expr self) { return detail::trace("isfinite", {self}); }
 
 /// Whether it is an infinity.
-inline Tensor isinf(Input self) { return detail::run("isinf", {self}); }
-inline void isinf_out(Output out, Input self) { detail::run("isinf", {self}, out); }
+inline Tensor isinf(detail::InputRef self) { return detail::run("isinf", {self}); }
+inline void isinf_out(detail::OutputRef out, detail::InputRef self) { detail::run("isinf", {self}, out); }
 inline Expr isinf(Expr self) { return detail::trace("isinf", {self}); }
 
 /// Whether it is NaN.
-inline Tensor isnan(Input self) { return detail::run("isnan", {self}); }
-inline void isnan_out(Output out, Input self) { detail::run("isnan", {self}, out); }
+inline Tensor isnan(detail::InputRef self) { return detail::run("isnan", {self}); }
+inline void isnan_out(detail::OutputRef out, detail::InputRef self) { detail::run("isnan", {self}, out); }
 inline Expr isnan(Expr self) { return detail::trace("isnan", {self}); }
 
 /// Whether it is `-inf`.
-inline Tensor isneginf(Input self) { return detail::run("isneginf", {self}); }
-inline void isneginf_out(Output out, Input self) { detail::run("isneginf", {self}, out); }
+inline Tensor isneginf(detail::InputRef self) { return detail::run("isneginf", {self}); }
+inline void isneginf_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("isneginf", {self}, out);
+}
 inline Expr isneginf(Expr self) { return detail::trace("isneginf", {self}); }
 
 /// Whether it is `inf`.
-inline Tensor isposinf(Input self) { return detail::run("isposinf", {self}); }
-inline void isposinf_out(Output out, Input self) { detail::run("isposinf", {self}, out); }
+inline Tensor isposinf(detail::InputRef self) { return detail::run("isposinf", {self}); }
+inline void isposinf_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("isposinf", {self}, out);
+}
 inline Expr isposinf(Expr self) { return detail::trace("isposinf", {self}); }
 
 /// `(input - mean) / sqrt(variance + eps) * weight + bias` over the last dimensions, with the biased
 /// variance. By default eps=1e-05.
-inline Tensor layer_norm(Input input, const Dims& normalized_shape, std::optional<Input> weight = {},
-                         std::optional<Input> bias = {}, std::optional<Scalar> eps = {}) {
+inline Tensor layer_norm(detail::InputRef input, const Dims& normalized_shape,
+                         std::optional<detail::InputRef> weight = {},
+                         std::optional<detail::InputRef> bias = {}, std::optional<Scalar> eps = {}) {
   return detail::run("layer_norm", {input, normalized_shape, weight, bias, eps});
 }
-inline void layer_norm_out(Output out, Input input, const Dims& normalized_shape,
-                           std::optional<Input> weight = {}, std::optional<Input> bias = {},
-                           std::optional<Scalar> eps = {}) {
+inline void layer_norm_out(detail::OutputRef out, detail::InputRef input, const Dims& normalized_shape,
+                           std::optional<detail::InputRef> weight = {},
+                           std::optional<detail::InputRef> bias = {}, std::optional<Scalar> eps = {}) {
   detail::run("layer_norm", {input, normalized_shape, weight, bias, eps}, out);
 }
 inline Expr layer_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
@@ -572,20 +658,27 @@ inline Expr layer_norm(Expr input, const Dims& normalized_shape, std::optional<E
 }
 
 /// `self * 2**other`, with no overflow on the way.
-inline Tensor ldexp(Input self, Input other) { return detail::run("ldexp", {self, other}); }
-inline void ldexp_out(Output out, Input self, Input other) { detail::run("ldexp", {self, other}, out); }
+inline Tensor ldexp(detail::InputRef self, detail::InputRef other) {
+  return detail::run("ldexp", {self, other});
+}
+inline void ldexp_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("ldexp", {self, other}, out);
+}
 inline Expr ldexp(Expr self, Expr other) { return detail::trace("ldexp", {self, other}); }
 
 /// `self <= other`.
-inline Tensor le(Input self, Input other) { return detail::run("le", {self, other}); }
-inline void le_out(Output out, Input self, Input other) { detail::run("le", {self, other}, out); }
+inline Tensor le(detail::InputRef self, detail::InputRef other) { return detail::run("le", {self, other}); }
+inline void le_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("le", {self, other}, out);
+}
 inline Expr le(Expr self, Expr other) { return detail::trace("le", {self, other}); }
 
 /// `self` above zero, and otherwise `negative_slope * self`. By default negative_slope=0.01.
-inline Tensor leaky_relu(Input self, std::optional<Scalar> negative_slope = {}) {
+inline Tensor leaky_relu(detail::InputRef self, std::optional<Scalar> negative_slope = {}) {
   return detail::run("leaky_relu", {self, negative_slope});
 }
-inline void leaky_relu_out(Output out, Input self, std::optional<Scalar> negative_slope = {}) {
+inline void leaky_relu_out(detail::OutputRef out, detail::InputRef self,
+                           std::optional<Scalar> negative_slope = {}) {
   detail::run("leaky_relu", {self, negative_slope}, out);
 }
 inline Expr leaky_relu(Expr self, std::optional<Expr> negative_slope = {}) {
@@ -593,17 +686,22 @@ inline Expr leaky_relu(Expr self, std::optional<Expr> negative_slope = {}) {
 }
 
 /// `self + weight * (end - self)`.
-inline Tensor lerp(Input self, Input end, Input weight) { return detail::run("lerp", {self, end, weight}); }
-inline void lerp_out(Output out, Input self, Input end, Input weight) {
+inline Tensor lerp(detail::InputRef self, detail::InputRef end, detail::InputRef weight) {
+  return detail::run("lerp", {self, end, weight});
+}
+inline void lerp_out(detail::OutputRef out, detail::InputRef self, detail::InputRef end,
+                     detail::InputRef weight) {
   detail::run("lerp", {self, end, weight}, out);
 }
 inline Expr lerp(Expr self, Expr end, Expr weight) { return detail::trace("lerp", {self, end, weight}); }
 
 /// `input @ weight.mT + bias`.
-inline Tensor linear(Input input, Input weight, std::optional<Input> bias = {}) {
+inline Tensor linear(detail::InputRef input, detail::InputRef weight,
+                     std::optional<detail::InputRef> bias = {}) {
   return detail::run("linear", {input, weight, bias});
 }
-inline void linear_out(Output out, Input input, Input weight, std::optional<Input> bias = {}) {
+inline void linear_out(detail::OutputRef out, detail::InputRef input, detail::InputRef weight,
+                       std::optional<detail::InputRef> bias = {}) {
   detail::run("linear", {input, weight, bias}, out);
 }
 inline Expr linear(Expr input, Expr weight, std::optional<Expr> bias = {}) {
@@ -611,93 +709,112 @@ inline Expr linear(Expr input, Expr weight, std::optional<Expr> bias = {}) {
 }
 
 /// The natural logarithm.
-inline Tensor log(Input self) { return detail::run("log", {self}); }
-inline void log_out(Output out, Input self) { detail::run("log", {self}, out); }
+inline Tensor log(detail::InputRef self) { return detail::run("log", {self}); }
+inline void log_out(detail::OutputRef out, detail::InputRef self) { detail::run("log", {self}, out); }
 inline Expr log(Expr self) { return detail::trace("log", {self}); }
 
 /// The logarithm to base 10.
-inline Tensor log10(Input self) { return detail::run("log10", {self}); }
-inline void log10_out(Output out, Input self) { detail::run("log10", {self}, out); }
+inline Tensor log10(detail::InputRef self) { return detail::run("log10", {self}); }
+inline void log10_out(detail::OutputRef out, detail::InputRef self) { detail::run("log10", {self}, out); }
 inline Expr log10(Expr self) { return detail::trace("log10", {self}); }
 
 /// `log(1 + self)`, accurate near zero.
-inline Tensor log1p(Input self) { return detail::run("log1p", {self}); }
-inline void log1p_out(Output out, Input self) { detail::run("log1p", {self}, out); }
+inline Tensor log1p(detail::InputRef self) { return detail::run("log1p", {self}); }
+inline void log1p_out(detail::OutputRef out, detail::InputRef self) { detail::run("log1p", {self}, out); }
 inline Expr log1p(Expr self) { return detail::trace("log1p", {self}); }
 
 /// The logarithm to base 2.
-inline Tensor log2(Input self) { return detail::run("log2", {self}); }
-inline void log2_out(Output out, Input self) { detail::run("log2", {self}, out); }
+inline Tensor log2(detail::InputRef self) { return detail::run("log2", {self}); }
+inline void log2_out(detail::OutputRef out, detail::InputRef self) { detail::run("log2", {self}, out); }
 inline Expr log2(Expr self) { return detail::trace("log2", {self}); }
 
 /// `log(sigmoid(self))`.
-inline Tensor log_sigmoid(Input self) { return detail::run("log_sigmoid", {self}); }
-inline void log_sigmoid_out(Output out, Input self) { detail::run("log_sigmoid", {self}, out); }
+inline Tensor log_sigmoid(detail::InputRef self) { return detail::run("log_sigmoid", {self}); }
+inline void log_sigmoid_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("log_sigmoid", {self}, out);
+}
 inline Expr log_sigmoid(Expr self) { return detail::trace("log_sigmoid", {self}); }
 
 /// `log(softmax(self, dim, dtype))`, with no underflow on the way.
-inline Tensor log_softmax(Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline Tensor log_softmax(detail::InputRef self, Integer dim, std::optional<DType> dtype = {}) {
   return detail::run("log_softmax", {self, dim, dtype});
 }
-inline void log_softmax_out(Output out, Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline void log_softmax_out(detail::OutputRef out, detail::InputRef self, Integer dim,
+                            std::optional<DType> dtype = {}) {
   detail::run("log_softmax", {self, dim, dtype}, out);
 }
-inline Expr log_softmax(Expr self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline Expr log_softmax(Expr self, Integer dim, std::optional<DType> dtype = {}) {
   return detail::trace("log_softmax", {self, dim, dtype});
 }
 
 /// `log(exp(self) + exp(other))`, without overflow.
-inline Tensor logaddexp(Input self, Input other) { return detail::run("logaddexp", {self, other}); }
-inline void logaddexp_out(Output out, Input self, Input other) {
+inline Tensor logaddexp(detail::InputRef self, detail::InputRef other) {
+  return detail::run("logaddexp", {self, other});
+}
+inline void logaddexp_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logaddexp", {self, other}, out);
 }
 inline Expr logaddexp(Expr self, Expr other) { return detail::trace("logaddexp", {self, other}); }
 
 /// `log2(2**self + 2**other)`, without overflow.
-inline Tensor logaddexp2(Input self, Input other) { return detail::run("logaddexp2", {self, other}); }
-inline void logaddexp2_out(Output out, Input self, Input other) {
+inline Tensor logaddexp2(detail::InputRef self, detail::InputRef other) {
+  return detail::run("logaddexp2", {self, other});
+}
+inline void logaddexp2_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logaddexp2", {self, other}, out);
 }
 inline Expr logaddexp2(Expr self, Expr other) { return detail::trace("logaddexp2", {self, other}); }
 
 /// Whether both are nonzero.
-inline Tensor logical_and(Input self, Input other) { return detail::run("logical_and", {self, other}); }
-inline void logical_and_out(Output out, Input self, Input other) {
+inline Tensor logical_and(detail::InputRef self, detail::InputRef other) {
+  return detail::run("logical_and", {self, other});
+}
+inline void logical_and_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_and", {self, other}, out);
 }
 inline Expr logical_and(Expr self, Expr other) { return detail::trace("logical_and", {self, other}); }
 
 /// Whether it is zero.
-inline Tensor logical_not(Input self) { return detail::run("logical_not", {self}); }
-inline void logical_not_out(Output out, Input self) { detail::run("logical_not", {self}, out); }
+inline Tensor logical_not(detail::InputRef self) { return detail::run("logical_not", {self}); }
+inline void logical_not_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("logical_not", {self}, out);
+}
 inline Expr logical_not(Expr self) { return detail::trace("logical_not", {self}); }
 
 /// Whether either is nonzero.
-inline Tensor logical_or(Input self, Input other) { return detail::run("logical_or", {self, other}); }
-inline void logical_or_out(Output out, Input self, Input other) {
+inline Tensor logical_or(detail::InputRef self, detail::InputRef other) {
+  return detail::run("logical_or", {self, other});
+}
+inline void logical_or_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_or", {self, other}, out);
 }
 inline Expr logical_or(Expr self, Expr other) { return detail::trace("logical_or", {self, other}); }
 
 /// Whether just one is nonzero.
-inline Tensor logical_xor(Input self, Input other) { return detail::run("logical_xor", {self, other}); }
-inline void logical_xor_out(Output out, Input self, Input other) {
+inline Tensor logical_xor(detail::InputRef self, detail::InputRef other) {
+  return detail::run("logical_xor", {self, other});
+}
+inline void logical_xor_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_xor", {self, other}, out);
 }
 inline Expr logical_xor(Expr self, Expr other) { return detail::trace("logical_xor", {self, other}); }
 
 /// `log(p / (1 - p))`, where p is `self`, clamped to `[eps, 1 - eps]` if `eps` is given.
-inline Tensor logit(Input self, std::optional<Scalar> eps = {}) { return detail::run("logit", {self, eps}); }
-inline void logit_out(Output out, Input self, std::optional<Scalar> eps = {}) {
+inline Tensor logit(detail::InputRef self, std::optional<Scalar> eps = {}) {
+  return detail::run("logit", {self, eps});
+}
+inline void logit_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> eps = {}) {
   detail::run("logit", {self, eps}, out);
 }
 inline Expr logit(Expr self, std::optional<Expr> eps = {}) { return detail::trace("logit", {self, eps}); }
 
 /// `grad_output` times the derivative of `logit`.
-inline Tensor logit_backward(Input grad_output, Input self, std::optional<Scalar> eps = {}) {
+inline Tensor logit_backward(detail::InputRef grad_output, detail::InputRef self,
+                             std::optional<Scalar> eps = {}) {
   return detail::run("logit_backward", {grad_output, self, eps});
 }
-inline void logit_backward_out(Output out, Input grad_output, Input self, std::optional<Scalar> eps = {}) {
+inline void logit_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef self,
+                               std::optional<Scalar> eps = {}) {
   detail::run("logit_backward", {grad_output, self, eps}, out);
 }
 inline Expr logit_backward(Expr grad_output, Expr self, std::optional<Expr> eps = {}) {
@@ -705,19 +822,22 @@ inline Expr logit_backward(Expr grad_output, Expr self, std::optional<Expr> eps 
 }
 
 /// `log(sum(exp(self), dim))`, with no overflow on the way. By default keepdim=False.
-inline Tensor logsumexp(Input self, const DimList& dim, std::optional<bool> keepdim = {}) {
+inline Tensor logsumexp(detail::InputRef self, const DimList& dim, std::optional<Flag> keepdim = {}) {
   return detail::run("logsumexp", {self, dim, keepdim});
 }
-inline void logsumexp_out(Output out, Input self, const DimList& dim, std::optional<bool> keepdim = {}) {
+inline void logsumexp_out(detail::OutputRef out, detail::InputRef self, const DimList& dim,
+                          std::optional<Flag> keepdim = {}) {
   detail::run("logsumexp", {self, dim, keepdim}, out);
 }
-inline Expr logsumexp(Expr self, const DimList& dim, std::optional<bool> keepdim = {}) {
+inline Expr logsumexp(Expr self, const DimList& dim, std::optional<Flag> keepdim = {}) {
   return detail::trace("logsumexp", {self, dim, keepdim});
 }
 
 /// `self < other`.
-inline Tensor lt(Input self, Input other) { return detail::run("lt", {self, other}); }
-inline void lt_out(Output out, Input self, Input other) { detail::run("lt", {self, other}, out); }
+inline Tensor lt(detail::InputRef self, detail::InputRef other) { return detail::run("lt", {self, other}); }
+inline void lt_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("lt", {self, other}, out);
+}
 inline Expr lt(Expr self, Expr other) { return detail::trace("lt", {self, other}); }
 
 /// `self` with its last two dimensions swapped.
@@ -725,10 +845,11 @@ template <detail::Viewable T>
 T mT(const T& self) { return self.mT(); }
 
 /// `value` where the mask holds, and otherwise `self`, in the dtype of `self`.
-inline Tensor masked_fill(Input self, Input mask, Input value) {
+inline Tensor masked_fill(detail::InputRef self, detail::InputRef mask, detail::InputRef value) {
   return detail::run("masked_fill", {self, mask, value});
 }
-inline void masked_fill_out(Output out, Input self, Input mask, Input value) {
+inline void masked_fill_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mask,
+                            detail::InputRef value) {
   detail::run("masked_fill", {self, mask, value}, out);
 }
 inline Expr masked_fill(Expr self, Expr mask, Expr value) {
@@ -736,60 +857,77 @@ inline Expr masked_fill(Expr self, Expr mask, Expr value) {
 }
 
 /// `self @ other`. Batch dimensions broadcast, and a 1-D operand is a vector.
-inline Tensor matmul(Input self, Input other) { return detail::run("matmul", {self, other}); }
-inline void matmul_out(Output out, Input self, Input other) { detail::run("matmul", {self, other}, out); }
+inline Tensor matmul(detail::InputRef self, detail::InputRef other) {
+  return detail::run("matmul", {self, other});
+}
+inline void matmul_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("matmul", {self, other}, out);
+}
 inline Expr matmul(Expr self, Expr other) { return detail::trace("matmul", {self, other}); }
 
 /// The greater. NaN in either gives NaN, and +0 is above -0.
-inline Tensor max(Input self, Input other) { return detail::run("max", {self, other}); }
-inline void max_out(Output out, Input self, Input other) { detail::run("max", {self, other}, out); }
+inline Tensor max(detail::InputRef self, detail::InputRef other) { return detail::run("max", {self, other}); }
+inline void max_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("max", {self, other}, out);
+}
 inline Expr max(Expr self, Expr other) { return detail::trace("max", {self, other}); }
 
 /// The greater. NaN in either gives NaN, and +0 is above -0.
-inline Tensor maximum(Input self, Input other) { return detail::run("maximum", {self, other}); }
-inline void maximum_out(Output out, Input self, Input other) { detail::run("maximum", {self, other}, out); }
+inline Tensor maximum(detail::InputRef self, detail::InputRef other) {
+  return detail::run("maximum", {self, other});
+}
+inline void maximum_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("maximum", {self, other}, out);
+}
 inline Expr maximum(Expr self, Expr other) { return detail::trace("maximum", {self, other}); }
 
 struct MeanOptions {
   std::optional<DType> dtype = {};
 };
 /// The mean over `dim`, or over everything, of `self` cast to `dtype`. By default keepdim=False.
-inline Tensor mean(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+inline Tensor mean(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
                    const MeanOptions& options = {}) {
   return detail::run("mean", {self, dim, keepdim, options.dtype});
 }
-inline void mean_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
-                     const MeanOptions& options = {}) {
+inline void mean_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                     std::optional<Flag> keepdim = {}, const MeanOptions& options = {}) {
   detail::run("mean", {self, dim, keepdim, options.dtype}, out);
 }
-inline Expr mean(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+inline Expr mean(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
                  const MeanOptions& options = {}) {
   return detail::trace("mean", {self, dim, keepdim, options.dtype});
 }
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
-inline Tensor min(Input self, Input other) { return detail::run("min", {self, other}); }
-inline void min_out(Output out, Input self, Input other) { detail::run("min", {self, other}, out); }
+inline Tensor min(detail::InputRef self, detail::InputRef other) { return detail::run("min", {self, other}); }
+inline void min_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("min", {self, other}, out);
+}
 inline Expr min(Expr self, Expr other) { return detail::trace("min", {self, other}); }
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
-inline Tensor minimum(Input self, Input other) { return detail::run("minimum", {self, other}); }
-inline void minimum_out(Output out, Input self, Input other) { detail::run("minimum", {self, other}, out); }
+inline Tensor minimum(detail::InputRef self, detail::InputRef other) {
+  return detail::run("minimum", {self, other});
+}
+inline void minimum_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("minimum", {self, other}, out);
+}
 inline Expr minimum(Expr self, Expr other) { return detail::trace("minimum", {self, other}); }
 
 /// `self * tanh(softplus(self))`.
-inline Tensor mish(Input self) { return detail::run("mish", {self}); }
-inline void mish_out(Output out, Input self) { detail::run("mish", {self}, out); }
+inline Tensor mish(detail::InputRef self) { return detail::run("mish", {self}); }
+inline void mish_out(detail::OutputRef out, detail::InputRef self) { detail::run("mish", {self}, out); }
 inline Expr mish(Expr self) { return detail::trace("mish", {self}); }
 
 struct MmOptions {
   std::optional<DType> out_dtype = {};
 };
 /// The product of two matrices.
-inline Tensor mm(Input self, Input mat2, const MmOptions& options = {}) {
+inline Tensor mm(detail::InputRef self, detail::InputRef mat2, const MmOptions& options = {}) {
   return detail::run("mm", {self, mat2, options.out_dtype});
 }
-inline void mm_out(Output out, Input self, Input mat2, const MmOptions& options = {}) {
+inline void mm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mat2,
+                   const MmOptions& options = {}) {
   detail::run("mm", {self, mat2, options.out_dtype}, out);
 }
 inline Expr mm(Expr self, Expr mat2, const MmOptions& options = {}) {
@@ -797,21 +935,25 @@ inline Expr mm(Expr self, Expr mat2, const MmOptions& options = {}) {
 }
 
 /// `self * other`.
-inline Tensor mul(Input self, Input other) { return detail::run("mul", {self, other}); }
-inline void mul_out(Output out, Input self, Input other) { detail::run("mul", {self, other}, out); }
+inline Tensor mul(detail::InputRef self, detail::InputRef other) { return detail::run("mul", {self, other}); }
+inline void mul_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("mul", {self, other}, out);
+}
 inline Expr mul(Expr self, Expr other) { return detail::trace("mul", {self, other}); }
 
 /// A matrix times a vector.
-inline Tensor mv(Input self, Input vec) { return detail::run("mv", {self, vec}); }
-inline void mv_out(Output out, Input self, Input vec) { detail::run("mv", {self, vec}, out); }
+inline Tensor mv(detail::InputRef self, detail::InputRef vec) { return detail::run("mv", {self, vec}); }
+inline void mv_out(detail::OutputRef out, detail::InputRef self, detail::InputRef vec) {
+  detail::run("mv", {self, vec}, out);
+}
 inline Expr mv(Expr self, Expr vec) { return detail::trace("mv", {self, vec}); }
 
 /// Replaces NaN and the infinities, by default with 0 and the largest finite numbers.
-inline Tensor nan_to_num(Input self, std::optional<Scalar> nan = {}, std::optional<Scalar> posinf = {},
-                         std::optional<Scalar> neginf = {}) {
+inline Tensor nan_to_num(detail::InputRef self, std::optional<Scalar> nan = {},
+                         std::optional<Scalar> posinf = {}, std::optional<Scalar> neginf = {}) {
   return detail::run("nan_to_num", {self, nan, posinf, neginf});
 }
-inline void nan_to_num_out(Output out, Input self, std::optional<Scalar> nan = {},
+inline void nan_to_num_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> nan = {},
                            std::optional<Scalar> posinf = {}, std::optional<Scalar> neginf = {}) {
   detail::run("nan_to_num", {self, nan, posinf, neginf}, out);
 }
@@ -821,10 +963,11 @@ inline Expr nan_to_num(Expr self, std::optional<Expr> nan = {}, std::optional<Ex
 }
 
 /// `grad_output * mask * scale`.
-inline Tensor native_dropout_backward(Input grad_output, Input mask, Scalar scale) {
+inline Tensor native_dropout_backward(detail::InputRef grad_output, detail::InputRef mask, Scalar scale) {
   return detail::run("native_dropout_backward", {grad_output, mask, scale});
 }
-inline void native_dropout_backward_out(Output out, Input grad_output, Input mask, Scalar scale) {
+inline void native_dropout_backward_out(detail::OutputRef out, detail::InputRef grad_output,
+                                        detail::InputRef mask, Scalar scale) {
   detail::run("native_dropout_backward", {grad_output, mask, scale}, out);
 }
 inline Expr native_dropout_backward(Expr grad_output, Expr mask, Expr scale) {
@@ -832,18 +975,22 @@ inline Expr native_dropout_backward(Expr grad_output, Expr mask, Expr scale) {
 }
 
 /// `self != other`.
-inline Tensor ne(Input self, Input other) { return detail::run("ne", {self, other}); }
-inline void ne_out(Output out, Input self, Input other) { detail::run("ne", {self, other}, out); }
+inline Tensor ne(detail::InputRef self, detail::InputRef other) { return detail::run("ne", {self, other}); }
+inline void ne_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("ne", {self, other}, out);
+}
 inline Expr ne(Expr self, Expr other) { return detail::trace("ne", {self, other}); }
 
 /// `-self`.
-inline Tensor neg(Input self) { return detail::run("neg", {self}); }
-inline void neg_out(Output out, Input self) { detail::run("neg", {self}, out); }
+inline Tensor neg(detail::InputRef self) { return detail::run("neg", {self}); }
+inline void neg_out(detail::OutputRef out, detail::InputRef self) { detail::run("neg", {self}, out); }
 inline Expr neg(Expr self) { return detail::trace("neg", {self}); }
 
 /// The neighbour of `self` in the direction of `other`.
-inline Tensor nextafter(Input self, Input other) { return detail::run("nextafter", {self, other}); }
-inline void nextafter_out(Output out, Input self, Input other) {
+inline Tensor nextafter(detail::InputRef self, detail::InputRef other) {
+  return detail::run("nextafter", {self, other});
+}
+inline void nextafter_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("nextafter", {self, other}, out);
 }
 inline Expr nextafter(Expr self, Expr other) { return detail::trace("nextafter", {self, other}); }
@@ -853,43 +1000,57 @@ template <detail::Viewable T>
 T permute(const T& self, const Dims& dims) { return self.permute(dims); }
 
 /// `+self`.
-inline Tensor positive(Input self) { return detail::run("positive", {self}); }
-inline void positive_out(Output out, Input self) { detail::run("positive", {self}, out); }
+inline Tensor positive(detail::InputRef self) { return detail::run("positive", {self}); }
+inline void positive_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("positive", {self}, out);
+}
 inline Expr positive(Expr self) { return detail::trace("positive", {self}); }
 
 /// `self ** exponent`. A negative power of an integer truncates.
-inline Tensor pow(Input self, Input exponent) { return detail::run("pow", {self, exponent}); }
-inline void pow_out(Output out, Input self, Input exponent) { detail::run("pow", {self, exponent}, out); }
+inline Tensor pow(detail::InputRef self, detail::InputRef exponent) {
+  return detail::run("pow", {self, exponent});
+}
+inline void pow_out(detail::OutputRef out, detail::InputRef self, detail::InputRef exponent) {
+  detail::run("pow", {self, exponent}, out);
+}
 inline Expr pow(Expr self, Expr exponent) { return detail::trace("pow", {self, exponent}); }
 
 /// `leaky_relu` with one slope, or one for each index of dimension 1.
-inline Tensor prelu(Input self, Input weight) { return detail::run("prelu", {self, weight}); }
-inline void prelu_out(Output out, Input self, Input weight) { detail::run("prelu", {self, weight}, out); }
+inline Tensor prelu(detail::InputRef self, detail::InputRef weight) {
+  return detail::run("prelu", {self, weight});
+}
+inline void prelu_out(detail::OutputRef out, detail::InputRef self, detail::InputRef weight) {
+  detail::run("prelu", {self, weight}, out);
+}
 inline Expr prelu(Expr self, Expr weight) { return detail::trace("prelu", {self, weight}); }
 
 /// Radians to degrees.
-inline Tensor rad2deg(Input self) { return detail::run("rad2deg", {self}); }
-inline void rad2deg_out(Output out, Input self) { detail::run("rad2deg", {self}, out); }
+inline Tensor rad2deg(detail::InputRef self) { return detail::run("rad2deg", {self}); }
+inline void rad2deg_out(detail::OutputRef out, detail::InputRef self) { detail::run("rad2deg", {self}, out); }
 inline Expr rad2deg(Expr self) { return detail::trace("rad2deg", {self}); }
 
 /// `1 / self`, correctly rounded.
-inline Tensor reciprocal(Input self) { return detail::run("reciprocal", {self}); }
-inline void reciprocal_out(Output out, Input self) { detail::run("reciprocal", {self}, out); }
+inline Tensor reciprocal(detail::InputRef self) { return detail::run("reciprocal", {self}); }
+inline void reciprocal_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("reciprocal", {self}, out);
+}
 inline Expr reciprocal(Expr self) { return detail::trace("reciprocal", {self}); }
 
 /// `clamp_min(self, 0)`.
-inline Tensor relu(Input self) { return detail::run("relu", {self}); }
-inline void relu_out(Output out, Input self) { detail::run("relu", {self}, out); }
+inline Tensor relu(detail::InputRef self) { return detail::run("relu", {self}); }
+inline void relu_out(detail::OutputRef out, detail::InputRef self) { detail::run("relu", {self}, out); }
 inline Expr relu(Expr self) { return detail::trace("relu", {self}); }
 
 /// `clamp(self, 0, 6)`.
-inline Tensor relu6(Input self) { return detail::run("relu6", {self}); }
-inline void relu6_out(Output out, Input self) { detail::run("relu6", {self}, out); }
+inline Tensor relu6(detail::InputRef self) { return detail::run("relu6", {self}); }
+inline void relu6_out(detail::OutputRef out, detail::InputRef self) { detail::run("relu6", {self}, out); }
 inline Expr relu6(Expr self) { return detail::trace("relu6", {self}); }
 
 /// `self % other`, with the sign of `other`. An integer modulo zero gives 0.
-inline Tensor remainder(Input self, Input other) { return detail::run("remainder", {self, other}); }
-inline void remainder_out(Output out, Input self, Input other) {
+inline Tensor remainder(detail::InputRef self, detail::InputRef other) {
+  return detail::run("remainder", {self, other});
+}
+inline void remainder_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("remainder", {self, other}, out);
 }
 inline Expr remainder(Expr self, Expr other) { return detail::trace("remainder", {self, other}); }
@@ -900,12 +1061,12 @@ T reshape(const T& self, const Dims& shape) { return self.reshape(shape); }
 
 /// `input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` is
 /// 2^-23, or 2^-52 for f64.
-inline Tensor rms_norm(Input input, const Dims& normalized_shape, std::optional<Input> weight = {},
-                       std::optional<Scalar> eps = {}) {
+inline Tensor rms_norm(detail::InputRef input, const Dims& normalized_shape,
+                       std::optional<detail::InputRef> weight = {}, std::optional<Scalar> eps = {}) {
   return detail::run("rms_norm", {input, normalized_shape, weight, eps});
 }
-inline void rms_norm_out(Output out, Input input, const Dims& normalized_shape,
-                         std::optional<Input> weight = {}, std::optional<Scalar> eps = {}) {
+inline void rms_norm_out(detail::OutputRef out, detail::InputRef input, const Dims& normalized_shape,
+                         std::optional<detail::InputRef> weight = {}, std::optional<Scalar> eps = {}) {
   detail::run("rms_norm", {input, normalized_shape, weight, eps}, out);
 }
 inline Expr rms_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
@@ -914,13 +1075,13 @@ inline Expr rms_norm(Expr input, const Dims& normalized_shape, std::optional<Exp
 }
 
 struct RoundOptions {
-  std::optional<std::int64_t> decimals = {};
+  std::optional<Integer> decimals = {};
 };
 /// Rounds to the nearest integer, ties to even. With `decimals`, rounds a float to that many decimal places.
-inline Tensor round(Input self, const RoundOptions& options = {}) {
+inline Tensor round(detail::InputRef self, const RoundOptions& options = {}) {
   return detail::run("round", {self, options.decimals});
 }
-inline void round_out(Output out, Input self, const RoundOptions& options = {}) {
+inline void round_out(detail::OutputRef out, detail::InputRef self, const RoundOptions& options = {}) {
   detail::run("round", {self, options.decimals}, out);
 }
 inline Expr round(Expr self, const RoundOptions& options = {}) {
@@ -928,18 +1089,19 @@ inline Expr round(Expr self, const RoundOptions& options = {}) {
 }
 
 /// `1 / sqrt(self)`.
-inline Tensor rsqrt(Input self) { return detail::run("rsqrt", {self}); }
-inline void rsqrt_out(Output out, Input self) { detail::run("rsqrt", {self}, out); }
+inline Tensor rsqrt(detail::InputRef self) { return detail::run("rsqrt", {self}); }
+inline void rsqrt_out(detail::OutputRef out, detail::InputRef self) { detail::run("rsqrt", {self}, out); }
 inline Expr rsqrt(Expr self) { return detail::trace("rsqrt", {self}); }
 
 struct RsubOptions {
   std::optional<Expr> alpha = {};
 };
 /// `other - alpha * self`, rounded once. By default alpha=1.
-inline Tensor rsub(Input self, Input other, const RsubOptions& options = {}) {
+inline Tensor rsub(detail::InputRef self, detail::InputRef other, const RsubOptions& options = {}) {
   return detail::run("rsub", {self, other, options.alpha});
 }
-inline void rsub_out(Output out, Input self, Input other, const RsubOptions& options = {}) {
+inline void rsub_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other,
+                     const RsubOptions& options = {}) {
   detail::run("rsub", {self, other, options.alpha}, out);
 }
 inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {}) {
@@ -948,30 +1110,32 @@ inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {}) {
 
 struct ScaledDotProductAttentionOptions {
   std::optional<Expr> scale = {};
-  std::optional<bool> enable_gqa = {};
+  std::optional<Flag> enable_gqa = {};
 };
 /// `softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true
 /// where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0. By default
 /// dropout_p=0.0, is_causal=False, enable_gqa=False.
-inline Tensor scaled_dot_product_attention(Input query, Input key, Input value,
-                                           std::optional<Input> attn_mask = {},
+inline Tensor scaled_dot_product_attention(detail::InputRef query, detail::InputRef key,
+                                           detail::InputRef value,
+                                           std::optional<detail::InputRef> attn_mask = {},
                                            std::optional<Scalar> dropout_p = {},
-                                           std::optional<bool> is_causal = {},
+                                           std::optional<Flag> is_causal = {},
                                            const ScaledDotProductAttentionOptions& options = {}) {
   return detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                       options.scale, options.enable_gqa});
 }
-inline void scaled_dot_product_attention_out(Output out, Input query, Input key, Input value,
-                                             std::optional<Input> attn_mask = {},
+inline void scaled_dot_product_attention_out(detail::OutputRef out, detail::InputRef query,
+                                             detail::InputRef key, detail::InputRef value,
+                                             std::optional<detail::InputRef> attn_mask = {},
                                              std::optional<Scalar> dropout_p = {},
-                                             std::optional<bool> is_causal = {},
+                                             std::optional<Flag> is_causal = {},
                                              const ScaledDotProductAttentionOptions& options = {}) {
   detail::run("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                options.scale, options.enable_gqa}, out);
 }
 inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::optional<Expr> attn_mask = {},
                                          std::optional<Expr> dropout_p = {},
-                                         std::optional<bool> is_causal = {},
+                                         std::optional<Flag> is_causal = {},
                                          const ScaledDotProductAttentionOptions& options = {}) {
   return detail::trace("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
                                                         options.scale, options.enable_gqa});
@@ -979,28 +1143,29 @@ inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::
 
 /// `self` at one index of `dim`, without that dimension.
 template <detail::Viewable T>
-T select(const T& self, std::int64_t dim, std::int64_t index) { return self.select(dim, index); }
+T select(const T& self, Integer dim, Integer index) { return self.select(dim, index); }
 
 /// `elu` with the self-normalizing `alpha` and `scale`.
-inline Tensor selu(Input self) { return detail::run("selu", {self}); }
-inline void selu_out(Output out, Input self) { detail::run("selu", {self}, out); }
+inline Tensor selu(detail::InputRef self) { return detail::run("selu", {self}); }
+inline void selu_out(detail::OutputRef out, detail::InputRef self) { detail::run("selu", {self}, out); }
 inline Expr selu(Expr self) { return detail::trace("selu", {self}); }
 
 /// -1, 0 or 1; 0 for NaN.
-inline Tensor sgn(Input self) { return detail::run("sgn", {self}); }
-inline void sgn_out(Output out, Input self) { detail::run("sgn", {self}, out); }
+inline Tensor sgn(detail::InputRef self) { return detail::run("sgn", {self}); }
+inline void sgn_out(detail::OutputRef out, detail::InputRef self) { detail::run("sgn", {self}, out); }
 inline Expr sgn(Expr self) { return detail::trace("sgn", {self}); }
 
 /// `1 / (1 + exp(-self))`.
-inline Tensor sigmoid(Input self) { return detail::run("sigmoid", {self}); }
-inline void sigmoid_out(Output out, Input self) { detail::run("sigmoid", {self}, out); }
+inline Tensor sigmoid(detail::InputRef self) { return detail::run("sigmoid", {self}); }
+inline void sigmoid_out(detail::OutputRef out, detail::InputRef self) { detail::run("sigmoid", {self}, out); }
 inline Expr sigmoid(Expr self) { return detail::trace("sigmoid", {self}); }
 
 /// `grad_output * (1 - output) * output`.
-inline Tensor sigmoid_backward(Input grad_output, Input output) {
+inline Tensor sigmoid_backward(detail::InputRef grad_output, detail::InputRef output) {
   return detail::run("sigmoid_backward", {grad_output, output});
 }
-inline void sigmoid_backward_out(Output out, Input grad_output, Input output) {
+inline void sigmoid_backward_out(detail::OutputRef out, detail::InputRef grad_output,
+                                 detail::InputRef output) {
   detail::run("sigmoid_backward", {grad_output, output}, out);
 }
 inline Expr sigmoid_backward(Expr grad_output, Expr output) {
@@ -1008,25 +1173,25 @@ inline Expr sigmoid_backward(Expr grad_output, Expr output) {
 }
 
 /// -1, 0 or 1; 0 for NaN.
-inline Tensor sign(Input self) { return detail::run("sign", {self}); }
-inline void sign_out(Output out, Input self) { detail::run("sign", {self}, out); }
+inline Tensor sign(detail::InputRef self) { return detail::run("sign", {self}); }
+inline void sign_out(detail::OutputRef out, detail::InputRef self) { detail::run("sign", {self}, out); }
 inline Expr sign(Expr self) { return detail::trace("sign", {self}); }
 
 /// Whether its sign is negative, as that of -0 is.
-inline Tensor signbit(Input self) { return detail::run("signbit", {self}); }
-inline void signbit_out(Output out, Input self) { detail::run("signbit", {self}, out); }
+inline Tensor signbit(detail::InputRef self) { return detail::run("signbit", {self}); }
+inline void signbit_out(detail::OutputRef out, detail::InputRef self) { detail::run("signbit", {self}, out); }
 inline Expr signbit(Expr self) { return detail::trace("signbit", {self}); }
 
 /// `self * sigmoid(self)`.
-inline Tensor silu(Input self) { return detail::run("silu", {self}); }
-inline void silu_out(Output out, Input self) { detail::run("silu", {self}, out); }
+inline Tensor silu(detail::InputRef self) { return detail::run("silu", {self}); }
+inline void silu_out(detail::OutputRef out, detail::InputRef self) { detail::run("silu", {self}, out); }
 inline Expr silu(Expr self) { return detail::trace("silu", {self}); }
 
 /// `grad_output` times the derivative of `silu`.
-inline Tensor silu_backward(Input grad_output, Input self) {
+inline Tensor silu_backward(detail::InputRef grad_output, detail::InputRef self) {
   return detail::run("silu_backward", {grad_output, self});
 }
-inline void silu_backward_out(Output out, Input grad_output, Input self) {
+inline void silu_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef self) {
   detail::run("silu_backward", {grad_output, self}, out);
 }
 inline Expr silu_backward(Expr grad_output, Expr self) {
@@ -1034,44 +1199,46 @@ inline Expr silu_backward(Expr grad_output, Expr self) {
 }
 
 /// The sine.
-inline Tensor sin(Input self) { return detail::run("sin", {self}); }
-inline void sin_out(Output out, Input self) { detail::run("sin", {self}, out); }
+inline Tensor sin(detail::InputRef self) { return detail::run("sin", {self}); }
+inline void sin_out(detail::OutputRef out, detail::InputRef self) { detail::run("sin", {self}, out); }
 inline Expr sin(Expr self) { return detail::trace("sin", {self}); }
 
 /// `sin(pi * self) / (pi * self)`, and 1 at zero.
-inline Tensor sinc(Input self) { return detail::run("sinc", {self}); }
-inline void sinc_out(Output out, Input self) { detail::run("sinc", {self}, out); }
+inline Tensor sinc(detail::InputRef self) { return detail::run("sinc", {self}); }
+inline void sinc_out(detail::OutputRef out, detail::InputRef self) { detail::run("sinc", {self}, out); }
 inline Expr sinc(Expr self) { return detail::trace("sinc", {self}); }
 
 /// The hyperbolic sine.
-inline Tensor sinh(Input self) { return detail::run("sinh", {self}); }
-inline void sinh_out(Output out, Input self) { detail::run("sinh", {self}, out); }
+inline Tensor sinh(detail::InputRef self) { return detail::run("sinh", {self}); }
+inline void sinh_out(detail::OutputRef out, detail::InputRef self) { detail::run("sinh", {self}, out); }
 inline Expr sinh(Expr self) { return detail::trace("sinh", {self}); }
 
 /// Python's `start:end:step` along `dim`, with a positive step. By default dim=0, step=1.
 template <detail::Viewable T>
-T slice(const T& self, std::optional<std::int64_t> dim = {}, std::optional<std::int64_t> start = {},
-        std::optional<std::int64_t> end = {}, std::optional<std::int64_t> step = {}) {
+T slice(const T& self, std::optional<Integer> dim = {}, std::optional<Integer> start = {},
+        std::optional<Integer> end = {}, std::optional<Integer> step = {}) {
   return self.slice(dim.value_or(0), start, end, step.value_or(1));
 }
 
 /// `exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way.
-inline Tensor softmax(Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline Tensor softmax(detail::InputRef self, Integer dim, std::optional<DType> dtype = {}) {
   return detail::run("softmax", {self, dim, dtype});
 }
-inline void softmax_out(Output out, Input self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline void softmax_out(detail::OutputRef out, detail::InputRef self, Integer dim,
+                        std::optional<DType> dtype = {}) {
   detail::run("softmax", {self, dim, dtype}, out);
 }
-inline Expr softmax(Expr self, std::int64_t dim, std::optional<DType> dtype = {}) {
+inline Expr softmax(Expr self, Integer dim, std::optional<DType> dtype = {}) {
   return detail::trace("softmax", {self, dim, dtype});
 }
 
 /// `log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`. By default beta=1,
 /// threshold=20.
-inline Tensor softplus(Input self, std::optional<Scalar> beta = {}, std::optional<Scalar> threshold = {}) {
+inline Tensor softplus(detail::InputRef self, std::optional<Scalar> beta = {},
+                       std::optional<Scalar> threshold = {}) {
   return detail::run("softplus", {self, beta, threshold});
 }
-inline void softplus_out(Output out, Input self, std::optional<Scalar> beta = {},
+inline void softplus_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> beta = {},
                          std::optional<Scalar> threshold = {}) {
   detail::run("softplus", {self, beta, threshold}, out);
 }
@@ -1080,10 +1247,10 @@ inline Expr softplus(Expr self, std::optional<Expr> beta = {}, std::optional<Exp
 }
 
 /// `self` moved towards zero by at most `lambd`. By default lambd=0.5.
-inline Tensor softshrink(Input self, std::optional<Scalar> lambd = {}) {
+inline Tensor softshrink(detail::InputRef self, std::optional<Scalar> lambd = {}) {
   return detail::run("softshrink", {self, lambd});
 }
-inline void softshrink_out(Output out, Input self, std::optional<Scalar> lambd = {}) {
+inline void softshrink_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> lambd = {}) {
   detail::run("softshrink", {self, lambd}, out);
 }
 inline Expr softshrink(Expr self, std::optional<Expr> lambd = {}) {
@@ -1091,27 +1258,28 @@ inline Expr softshrink(Expr self, std::optional<Expr> lambd = {}) {
 }
 
 /// The square root, correctly rounded.
-inline Tensor sqrt(Input self) { return detail::run("sqrt", {self}); }
-inline void sqrt_out(Output out, Input self) { detail::run("sqrt", {self}, out); }
+inline Tensor sqrt(detail::InputRef self) { return detail::run("sqrt", {self}); }
+inline void sqrt_out(detail::OutputRef out, detail::InputRef self) { detail::run("sqrt", {self}, out); }
 inline Expr sqrt(Expr self) { return detail::trace("sqrt", {self}); }
 
 /// `self * self`.
-inline Tensor square(Input self) { return detail::run("square", {self}); }
-inline void square_out(Output out, Input self) { detail::run("square", {self}, out); }
+inline Tensor square(detail::InputRef self) { return detail::run("square", {self}); }
+inline void square_out(detail::OutputRef out, detail::InputRef self) { detail::run("square", {self}, out); }
 inline Expr square(Expr self) { return detail::trace("square", {self}); }
 
 /// `self` without dimension `dim`, if its extent is 1.
 template <detail::Viewable T>
-T squeeze(const T& self, std::int64_t dim) { return self.squeeze(dim); }
+T squeeze(const T& self, Integer dim) { return self.squeeze(dim); }
 
 struct SubOptions {
   std::optional<Expr> alpha = {};
 };
 /// `self - alpha * other`, rounded once. By default alpha=1.
-inline Tensor sub(Input self, Input other, const SubOptions& options = {}) {
+inline Tensor sub(detail::InputRef self, detail::InputRef other, const SubOptions& options = {}) {
   return detail::run("sub", {self, other, options.alpha});
 }
-inline void sub_out(Output out, Input self, Input other, const SubOptions& options = {}) {
+inline void sub_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other,
+                    const SubOptions& options = {}) {
   detail::run("sub", {self, other, options.alpha}, out);
 }
 inline Expr sub(Expr self, Expr other, const SubOptions& options = {}) {
@@ -1122,34 +1290,34 @@ struct SumOptions {
   std::optional<DType> dtype = {};
 };
 /// The sum over `dim`, or over everything, of `self` cast to `dtype`. By default keepdim=False.
-inline Tensor sum(Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+inline Tensor sum(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
                   const SumOptions& options = {}) {
   return detail::run("sum", {self, dim, keepdim, options.dtype});
 }
-inline void sum_out(Output out, Input self, const DimList& dim = {}, std::optional<bool> keepdim = {},
-                    const SumOptions& options = {}) {
+inline void sum_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                    std::optional<Flag> keepdim = {}, const SumOptions& options = {}) {
   detail::run("sum", {self, dim, keepdim, options.dtype}, out);
 }
-inline Expr sum(Expr self, const DimList& dim = {}, std::optional<bool> keepdim = {},
+inline Expr sum(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
                 const SumOptions& options = {}) {
   return detail::trace("sum", {self, dim, keepdim, options.dtype});
 }
 
 /// The tangent.
-inline Tensor tan(Input self) { return detail::run("tan", {self}); }
-inline void tan_out(Output out, Input self) { detail::run("tan", {self}, out); }
+inline Tensor tan(detail::InputRef self) { return detail::run("tan", {self}); }
+inline void tan_out(detail::OutputRef out, detail::InputRef self) { detail::run("tan", {self}, out); }
 inline Expr tan(Expr self) { return detail::trace("tan", {self}); }
 
 /// The hyperbolic tangent.
-inline Tensor tanh(Input self) { return detail::run("tanh", {self}); }
-inline void tanh_out(Output out, Input self) { detail::run("tanh", {self}, out); }
+inline Tensor tanh(detail::InputRef self) { return detail::run("tanh", {self}); }
+inline void tanh_out(detail::OutputRef out, detail::InputRef self) { detail::run("tanh", {self}, out); }
 inline Expr tanh(Expr self) { return detail::trace("tanh", {self}); }
 
 /// `grad_output * (1 - output**2)`.
-inline Tensor tanh_backward(Input grad_output, Input output) {
+inline Tensor tanh_backward(detail::InputRef grad_output, detail::InputRef output) {
   return detail::run("tanh_backward", {grad_output, output});
 }
-inline void tanh_backward_out(Output out, Input grad_output, Input output) {
+inline void tanh_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef output) {
   detail::run("tanh_backward", {grad_output, output}, out);
 }
 inline Expr tanh_backward(Expr grad_output, Expr output) {
@@ -1157,10 +1325,10 @@ inline Expr tanh_backward(Expr grad_output, Expr output) {
 }
 
 /// `value` where `self <= threshold`, and otherwise `self`.
-inline Tensor threshold(Input self, Scalar threshold, Scalar value) {
+inline Tensor threshold(detail::InputRef self, Scalar threshold, Scalar value) {
   return detail::run("threshold", {self, threshold, value});
 }
-inline void threshold_out(Output out, Input self, Scalar threshold, Scalar value) {
+inline void threshold_out(detail::OutputRef out, detail::InputRef self, Scalar threshold, Scalar value) {
   detail::run("threshold", {self, threshold, value}, out);
 }
 inline Expr threshold(Expr self, Expr threshold, Expr value) {
@@ -1168,10 +1336,11 @@ inline Expr threshold(Expr self, Expr threshold, Expr value) {
 }
 
 /// 0 where `self <= threshold`, and otherwise `grad_output`.
-inline Tensor threshold_backward(Input grad_output, Input self, Scalar threshold) {
+inline Tensor threshold_backward(detail::InputRef grad_output, detail::InputRef self, Scalar threshold) {
   return detail::run("threshold_backward", {grad_output, self, threshold});
 }
-inline void threshold_backward_out(Output out, Input grad_output, Input self, Scalar threshold) {
+inline void threshold_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef self,
+                                   Scalar threshold) {
   detail::run("threshold_backward", {grad_output, self, threshold}, out);
 }
 inline Expr threshold_backward(Expr grad_output, Expr self, Expr threshold) {
@@ -1179,52 +1348,84 @@ inline Expr threshold_backward(Expr grad_output, Expr self, Expr threshold) {
 }
 
 /// A cast. A float becomes an integer by truncation, saturating, with NaN giving 0.
-inline Tensor to(Input self, DType dtype) { return detail::run("to", {self, dtype}); }
-inline void to_out(Output out, Input self, DType dtype) { detail::run("to", {self, dtype}, out); }
+inline Tensor to(detail::InputRef self, DType dtype) { return detail::run("to", {self, dtype}); }
+inline void to_out(detail::OutputRef out, detail::InputRef self, DType dtype) {
+  detail::run("to", {self, dtype}, out);
+}
 inline Expr to(Expr self, DType dtype) { return detail::trace("to", {self, dtype}); }
 
 /// `self` with two dimensions swapped.
 template <detail::Viewable T>
-T transpose(const T& self, std::int64_t dim0, std::int64_t dim1) { return self.transpose(dim0, dim1); }
+T transpose(const T& self, Integer dim0, Integer dim1) { return self.transpose(dim0, dim1); }
 
 /// `self / other`, correctly rounded.
-inline Tensor true_divide(Input self, Input other) { return detail::run("true_divide", {self, other}); }
-inline void true_divide_out(Output out, Input self, Input other) {
+inline Tensor true_divide(detail::InputRef self, detail::InputRef other) {
+  return detail::run("true_divide", {self, other});
+}
+inline void true_divide_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("true_divide", {self, other}, out);
 }
 inline Expr true_divide(Expr self, Expr other) { return detail::trace("true_divide", {self, other}); }
 
 /// Rounds towards zero.
-inline Tensor trunc(Input self) { return detail::run("trunc", {self}); }
-inline void trunc_out(Output out, Input self) { detail::run("trunc", {self}, out); }
+inline Tensor trunc(detail::InputRef self) { return detail::run("trunc", {self}); }
+inline void trunc_out(detail::OutputRef out, detail::InputRef self) { detail::run("trunc", {self}, out); }
 inline Expr trunc(Expr self) { return detail::trace("trunc", {self}); }
 
 /// `self` with a new dimension of extent 1 at `dim`.
 template <detail::Viewable T>
-T unsqueeze(const T& self, std::int64_t dim) { return self.unsqueeze(dim); }
+T unsqueeze(const T& self, Integer dim) { return self.unsqueeze(dim); }
 
 struct VarOptions {
   std::optional<Expr> correction = {};
-  std::optional<bool> keepdim = {};
-  std::optional<bool> unbiased = {};
+  std::optional<Flag> keepdim = {};
+  std::optional<Flag> unbiased = {};
 };
 /// The squared deviations from the mean, summed and divided by their number less `correction`, which is 1
 /// unless it is given or `unbiased` is false. By default keepdim=False, unbiased=True.
-inline Tensor var(Input self, const DimList& dim = {}, const VarOptions& options = {}) {
+inline Tensor var(detail::InputRef self, const DimList& dim = {}, const VarOptions& options = {}) {
   return detail::run("var", {self, dim, options.correction, options.keepdim, options.unbiased});
 }
-inline void var_out(Output out, Input self, const DimList& dim = {}, const VarOptions& options = {}) {
+inline void var_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                    const VarOptions& options = {}) {
   detail::run("var", {self, dim, options.correction, options.keepdim, options.unbiased}, out);
 }
 inline Expr var(Expr self, const DimList& dim = {}, const VarOptions& options = {}) {
   return detail::trace("var", {self, dim, options.correction, options.keepdim, options.unbiased});
 }
+template <detail::BoolLike T>
+inline Tensor var(detail::InputRef self, const DimList& dim, T unbiased,
+                  std::optional<Flag> keepdim = {}) {
+  return detail::run("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void var_out(detail::OutputRef out, detail::InputRef self, const DimList& dim, T unbiased,
+                    std::optional<Flag> keepdim = {}) {
+  detail::run("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, out);
+}
+template <detail::BoolLike T>
+inline Expr var(Expr self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
+  return detail::trace("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline Tensor var(detail::InputRef self, T unbiased) {
+  return detail::run("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void var_out(detail::OutputRef out, detail::InputRef self, T unbiased) {
+  detail::run("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, out);
+}
+template <detail::BoolLike T>
+inline Expr var(Expr self, T unbiased) {
+  return detail::trace("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+}
 
 /// `self` where the condition holds, and otherwise `other`.
-inline Tensor where(Input condition, Input self, Input other) {
+inline Tensor where(detail::InputRef condition, detail::InputRef self, detail::InputRef other) {
   return detail::run("where", {condition, self, other});
 }
-inline void where_out(Output out, Input condition, Input self, Input other) {
+inline void where_out(detail::OutputRef out, detail::InputRef condition, detail::InputRef self,
+                      detail::InputRef other) {
   detail::run("where", {condition, self, other}, out);
 }
 inline Expr where(Expr condition, Expr self, Expr other) {
@@ -1232,8 +1433,12 @@ inline Expr where(Expr condition, Expr self, Expr other) {
 }
 
 /// `self * log(other)`, but 0 where `self` is 0 and `other` is not NaN.
-inline Tensor xlogy(Input self, Input other) { return detail::run("xlogy", {self, other}); }
-inline void xlogy_out(Output out, Input self, Input other) { detail::run("xlogy", {self, other}, out); }
+inline Tensor xlogy(detail::InputRef self, detail::InputRef other) {
+  return detail::run("xlogy", {self, other});
+}
+inline void xlogy_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
+  detail::run("xlogy", {self, other}, out);
+}
 inline Expr xlogy(Expr self, Expr other) { return detail::trace("xlogy", {self, other}); }
 
 // clang-format on

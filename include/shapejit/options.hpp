@@ -1,8 +1,8 @@
 #pragma once
 
 #include <shapejit/export.h>
+#include <shapejit/literals.hpp>
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,14 +11,21 @@ namespace shapejit {
 /// Sets an option for the whole process, from the next call on. Each starts from the environment variable
 /// of its name, such as SHAPEJIT_MAX_ISA. An empty value restores the default; a bad one throws.
 ///
-///   dump         a folder that gets a .bin and a .txt for each kernel generated
-///   verbose      1 prints a line on stderr for each compilation, 2 for each call too
+///   dump         a folder that gets a .bin and a .txt for each kernel generated, or off
+///   verbose      1 or true prints a line on stderr for each compilation, 2 for each call too
 ///   max_isa      avx512, avx2, or none for the interpreter
 ///   num_threads  a cap on the threads of one call; 0 leaves it to the caller's TBB arena
 ///   cache_mb     the budget for code and plans
 ///   profile      perfmap or jitdump names the kernels generated from then on for Linux perf
 SHAPEJIT_API void set_option(std::string_view name, std::string_view value);
-SHAPEJIT_API void set_option(std::string_view name, std::int64_t value);
+template <detail::IntegerLike T>
+void set_option(std::string_view name, T value) {
+  set_option(name, std::to_string(+value));
+}
+template <detail::BoolLike T>
+void set_option(std::string_view name, T value) {
+  set_option(name, value ? "true" : "false");
+}
 
 /// An option's value, in a form that set_option takes.
 SHAPEJIT_API std::string get_option(std::string_view name);

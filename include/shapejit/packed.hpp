@@ -1,12 +1,10 @@
 #pragma once
 
 #include <shapejit/export.h>
-#include <shapejit/tensor.hpp>
+#include <shapejit/literals.hpp>
 #include <shapejit/view.hpp>
 
 #include <cstdint>
-#include <memory>
-#include <utility>
 
 namespace shapejit {
 
@@ -20,25 +18,24 @@ class SHAPEJIT_API Packed {
   ~Packed() = default;
 
   DType dtype() const { return view_.dtype(); }
-  const Dims& shape() const { return view_.shape(); }
+  const Dims& shape() const& { return view_.shape(); }
+  Dims shape() const&& { return view_.shape(); }
   /// What a Kernel takes as its address. The order of the elements there is private.
   const void* data() const { return view_.data(); }
 
   /// The same elements, with the last two dimensions exchanged.
-  Packed mT() const { return {view_.mT(), format_, buffer_}; }  // NOLINT(readability-identifier-naming)
+  Packed mT() const { return {view_.mT(), format_}; }  // NOLINT(readability-identifier-naming)
 
  private:
   friend struct PackedAccess;
-  Packed(const View& view, std::uint32_t format, std::shared_ptr<const Tensor> buffer)
-      : view_(view), format_(format), buffer_(std::move(buffer)) {}
+  Packed(const View& view, std::uint32_t format) : view_(view), format_(format) {}
 
   View view_;
   std::uint32_t format_;
-  std::shared_ptr<const Tensor> buffer_;
 };
 
 /// Packs a factor for products that sum along its dimension `sum_dim`, which is one of its last two:
 /// -2 for w in matmul(x, w), and -1 for w in linear(x, w) or matmul(w, x).
-SHAPEJIT_API Packed pack(const View& factor, std::int64_t sum_dim = -2);
+SHAPEJIT_API Packed pack(const View& factor, Integer sum_dim = -2);
 
 }  // namespace shapejit

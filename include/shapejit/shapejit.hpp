@@ -8,6 +8,7 @@
 #include <shapejit/expr.hpp>
 #include <shapejit/function.hpp>
 #include <shapejit/kernel.hpp>
+#include <shapejit/literals.hpp>
 #include <shapejit/operand.hpp>
 #include <shapejit/operators.hpp>
 #include <shapejit/options.hpp>

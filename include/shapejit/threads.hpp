@@ -2,13 +2,14 @@
 
 #include <shapejit/export.h>
 #include <shapejit/shapejit.h>
+#include <shapejit/literals.hpp>
 
 #include <functional>
 
 namespace shapejit {
 
-/// Chooses the threads of the calls that this thread makes while the scope lives. Scopes nest.
-/// No result depends on it, and the option num_threads still holds.
+/// Chooses the threads of the calls that this thread makes while the scope lives. Scopes nest, and may
+/// end in any order. No result depends on it, and the option num_threads still holds.
 class SHAPEJIT_API ThreadScope {
  public:
   using Task = std::function<void(int index)>;
@@ -17,16 +18,22 @@ class SHAPEJIT_API ThreadScope {
   using ParallelFor = std::function<void(int tasks, const Task& task)>;
 
   /// At most `count` threads, of the pool that is in use already.
-  explicit ThreadScope(int count);
+  explicit ThreadScope(Integer count);
   /// At most `count` threads of the host's own pool, in place of TBB's.
-  ThreadScope(int count, ParallelFor parallel_for);
+  ThreadScope(Integer count, ParallelFor parallel_for);
   ~ThreadScope();
   ThreadScope(const ThreadScope&) = delete;
   ThreadScope& operator=(const ThreadScope&) = delete;
 
  private:
-  ParallelFor parallel_for_;
-  sj_threads previous_;
+  void join_scopes();
+  void take_effect();
+
+  int count_;
+  ParallelFor parallel_for_;  // empty for the pool that is in use already
+  sj_threads previous_{};
+  ThreadScope* outer_ = nullptr;
+  ThreadScope* inner_ = nullptr;
 };
 
 }  // namespace shapejit

@@ -4,9 +4,11 @@
 #include <shapejit/dims.hpp>
 #include <shapejit/dtype.hpp>
 #include <shapejit/error.hpp>
+#include <shapejit/literals.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -27,8 +29,10 @@ constexpr DType dtype_of() {
   return sizeof(T) == 4 ? DType::kI32 : DType::kI64;
 }
 
-/// Someone else's memory, seen as a tensor. Strides count elements, may be zero or negative, and are
-/// row-major unless given. A View of const data is refused as an output.
+/// Memory seen as a tensor. Strides count elements, may be zero or negative, and are row-major unless given.
+/// A View of const data is refused as an output.
+///
+/// One that comes from a Tensor keeps that Tensor's buffer alive. One made from a pointer owns nothing.
 class SHAPEJIT_API View {
  public:
   /// Any pointer, and whether it may be written through.
@@ -64,6 +68,11 @@ class SHAPEJIT_API View {
     if (strides.size() != shape.size()) throw Error("View: give one stride for each dimension of the shape");
   }
 
+  // Without move operations, no View is ever left showing a buffer that it has given away.
+  View(const View&) = default;
+  View& operator=(const View&) = default;
+  ~View() = default;
+
   /// The address of the element whose indices are all 0.
   void* data() const { return data_; }
   /// The same, after checking that T is the dtype, and const if the data is.
@@ -73,8 +82,11 @@ class SHAPEJIT_API View {
     return static_cast<T*>(data_);
   }
   DType dtype() const { return dtype_; }
-  const Dims& shape() const { return shape_; }
-  const Dims& strides() const { return strides_; }
+  const Dims& shape() const& { return shape_; }
+  const Dims& strides() const& { return strides_; }
+  /// A temporary gives copies, so that `for (auto extent : x.mT().shape())` is safe.
+  Dims shape() const&& { return shape_; }
+  Dims strides() const&& { return strides_; }
   std::size_t rank() const { return shape_.size(); }
   bool writable() const { return writable_; }
   /// The number of elements.
@@ -82,22 +94,24 @@ class SHAPEJIT_API View {
 
   /// The same memory seen another way, as by ATen's operators. Negative dimensions count from the end.
   View mT() const;  // NOLINT(readability-identifier-naming): ATen's name
-  View transpose(std::int64_t dim0, std::int64_t dim1) const;
+  View transpose(Integer dim0, Integer dim1) const;
   View permute(const Dims& dims) const;
-  View unsqueeze(std::int64_t dim) const;
+  View unsqueeze(Integer dim) const;
   View broadcast_to(const Dims& size) const;
-  View squeeze(std::int64_t dim) const;
-  View select(std::int64_t dim, std::int64_t index) const;
-  View slice(std::int64_t dim = 0, std::optional<std::int64_t> start = {},
-             std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
-  /// Throws where the strides allow no view of that shape, since a View cannot own a copy.
+  View squeeze(Integer dim) const;
+  View select(Integer dim, Integer index) const;
+  View slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
+             Integer step = 1) const;
+  /// Throws where the strides allow no view of that shape; it never copies.
   View reshape(const Dims& shape) const;
 
  private:
   friend class Tensor;
+  friend struct ViewAccess;
 
   void check_access(DType dtype, bool writing) const;
 
+  std::shared_ptr<void> buffer_;  // null for the caller's memory
   void* data_;
   DType dtype_;
   bool writable_;

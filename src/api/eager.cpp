@@ -21,6 +21,7 @@ namespace shapejit {
 namespace {
 
 using detail::Argument;
+using detail::InputRef;
 
 // One call, split into the inputs of its Function and the form that tells which Function that is.
 class EagerCall {
@@ -30,8 +31,8 @@ class EagerCall {
     for (const Argument& argument : arguments) add(argument);
   }
 
-  std::span<const Input> inputs() const {
-    return list_.empty() ? std::span<const Input>(inputs_, input_count_) : list_;
+  std::span<const InputRef> inputs() const {
+    return list_.empty() ? std::span<const InputRef>(inputs_, input_count_) : list_;
   }
 
   // Lock-free. A form is kept for good, unless there are far more of them than programs have.
@@ -102,13 +103,13 @@ class EagerCall {
         add_word(static_cast<std::int64_t>(argument.as<Scalar>().dtype()));
         return add_word(std::bit_cast<std::int64_t>(argument.as<Scalar>().to<double>()));
       case kInteger:
-        return add_word(argument.as<std::int64_t>());
+        return add_word(argument.as<Integer>());
       case kFlag:
-        return add_word(argument.as<bool>() ? 1 : 0);
+        return add_word(argument.as<Flag>() ? 1 : 0);
       case kDType:
         return add_word(static_cast<std::int64_t>(argument.as<DType>()));
       case kText:
-        return add_words(argument.as<std::string_view>());
+        return add_words(argument.as<Choice>().word());
       case kList:
         return add_words(argument.as<Dims>());
       default:
@@ -187,9 +188,9 @@ class EagerCall {
     std::int64_t words_[kMaxRank + ops::kMaxParameters];
   };
   std::size_t word_count_ = 0;
-  std::vector<Input> list_;  // the inputs of an operator that takes a list of tensors, and no others
+  std::vector<InputRef> list_;  // the inputs of an operator that takes a list of tensors, and no others
   union {
-    Input inputs_[ops::kMaxParameters];
+    InputRef inputs_[ops::kMaxParameters];
   };
   std::size_t input_count_ = 0;
   std::optional<Function> unkept_;
@@ -202,9 +203,9 @@ Tensor detail::run(std::string_view name, std::initializer_list<Argument> argume
   return call_for_one(call.function(), call.inputs());
 }
 
-void detail::run(std::string_view name, std::initializer_list<Argument> arguments, Output out) {
+void detail::run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out) {
   EagerCall call(name, arguments);
-  call.function().call(call.inputs(), std::span<const Output>(&out, 1));
+  call_into(call.function(), call.inputs(), out);
 }
 
 }  // namespace shapejit

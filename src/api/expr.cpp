@@ -110,18 +110,15 @@ Expr Expr::apply(std::string_view name, const Expr& other) const {
 }
 Expr Expr::mT() const { return apply("mT"); }
 Expr Expr::permute(const Dims& dims) const { return detail::trace("permute", {*this, dims}); }
-Expr Expr::unsqueeze(std::int64_t dim) const { return detail::trace("unsqueeze", {*this, dim}); }
+Expr Expr::unsqueeze(Integer dim) const { return detail::trace("unsqueeze", {*this, dim}); }
 Expr Expr::broadcast_to(const Dims& size) const { return detail::trace("broadcast_to", {*this, size}); }
-Expr Expr::transpose(std::int64_t dim0, std::int64_t dim1) const {
+Expr Expr::transpose(Integer dim0, Integer dim1) const {
   return detail::trace("transpose", {*this, dim0, dim1});
 }
 Expr Expr::reshape(const Dims& shape) const { return detail::trace("reshape", {*this, shape}); }
-Expr Expr::squeeze(std::int64_t dim) const { return detail::trace("squeeze", {*this, dim}); }
-Expr Expr::select(std::int64_t dim, std::int64_t index) const {
-  return detail::trace("select", {*this, dim, index});
-}
-Expr Expr::slice(std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end,
-                 std::int64_t step) const {
+Expr Expr::squeeze(Integer dim) const { return detail::trace("squeeze", {*this, dim}); }
+Expr Expr::select(Integer dim, Integer index) const { return detail::trace("select", {*this, dim, index}); }
+Expr Expr::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step) const {
   return detail::trace("slice", {*this, dim, start, end, step});
 }
 

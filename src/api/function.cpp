@@ -7,19 +7,49 @@
 #include "api/view_operands.hpp"
 
 namespace shapejit {
+namespace {
+
+using detail::InputRef;
+using detail::OutputRef;
+
+template <class In, class Out>
+[[gnu::always_inline]] inline void fill_outputs(const runtime::Definition& definition,
+                                                std::span<const In> inputs, std::span<const Out> outputs) {
+  definition.check_counts(inputs.size(), outputs.size());
+  api::call(definition, inputs, outputs);
+}
+
+template <class In>
+std::vector<Tensor> make_results(const runtime::Definition& definition, std::span<const In> inputs) {
+  definition.check_counts(inputs.size(), definition.output_count());
+  runtime::CallTable& table = runtime::CallTable::current();
+  const auto& entry = api::find_entry(table, definition, inputs, std::span<const Output>());
+  std::vector<Tensor> results;
+  results.reserve(entry.results.size());
+  for (const ops::Layout& layout : entry.results)
+    results.emplace_back(layout.dtype, layout.shape, layout.strides);
+  api::call_plan(table, *entry.plan, inputs, std::span<const Tensor>(results));
+  return results;
+}
+
+}  // namespace
 
 struct FunctionAccess {
   static Function make(std::shared_ptr<const runtime::Definition> definition) {
     return Function(std::move(definition));
   }
   static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
-  static Tensor call_for_one(const Function& function, std::span<const Input> inputs) {
+  static Tensor call_for_one(const Function& function, std::span<const InputRef> inputs) {
     return function.call_for_one(inputs);
   }
 };
 
-Tensor call_for_one(const Function& function, std::span<const Input> inputs) {
+Tensor call_for_one(const Function& function, std::span<const InputRef> inputs) {
   return FunctionAccess::call_for_one(function, inputs);
+}
+
+void call_into(const Function& function, std::span<const InputRef> inputs, OutputRef out) {
+  fill_outputs(FunctionAccess::definition(function), inputs, std::span<const OutputRef>(&out, 1));
 }
 
 Function make_function(graph::Graph graph) {
@@ -37,23 +67,22 @@ std::size_t Function::input_count() const { return definition_->input_count(); }
 std::size_t Function::output_count() const { return definition_->output_count(); }
 
 void Function::call(std::span<const Input> inputs, std::span<const Output> outputs) const {
-  definition_->check_counts(inputs.size(), outputs.size());
-  api::call(*definition_, inputs, outputs);
+  fill_outputs(*definition_, inputs, outputs);
+}
+
+void Function::call(std::initializer_list<InputRef> inputs, std::initializer_list<OutputRef> outputs) const {
+  fill_outputs(*definition_, std::span(inputs), std::span(outputs));
 }
 
 std::vector<Tensor> Function::call(std::span<const Input> inputs) const {
-  definition_->check_counts(inputs.size(), output_count());
-  runtime::CallTable& table = runtime::CallTable::current();
-  const auto& entry = api::find_entry(table, *definition_, inputs, std::span<const Output>());
-  std::vector<Tensor> results;
-  results.reserve(entry.results.size());
-  for (const ops::Layout& layout : entry.results)
-    results.emplace_back(layout.dtype, layout.shape, layout.strides);
-  api::call_plan(table, *entry.plan, inputs, std::span<const Tensor>(results));
-  return results;
+  return make_results(*definition_, inputs);
 }
 
-Tensor Function::call_for_one(std::span<const Input> inputs) const {
+std::vector<Tensor> Function::call(std::initializer_list<InputRef> inputs) const {
+  return make_results(*definition_, std::span(inputs));
+}
+
+Tensor Function::call_for_one(std::span<const InputRef> inputs) const {
   if (output_count() != 1)
     definition_->refuse("has " + std::to_string(output_count()) + " results; call() returns them all");
   definition_->check_counts(inputs.size(), 1);

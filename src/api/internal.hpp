@@ -11,7 +11,8 @@ Function make_function(graph::Graph graph);
 
 const graph::Graph& graph_of(const Function& function);
 
-// Function::operator() for inputs that are counted at run time.
-Tensor call_for_one(const Function& function, std::span<const Input> inputs);
+// Calls of a function of one result, on borrowed inputs that are counted at run time.
+Tensor call_for_one(const Function& function, std::span<const detail::InputRef> inputs);
+void call_into(const Function& function, std::span<const detail::InputRef> inputs, detail::OutputRef out);
 
 }  // namespace shapejit

@@ -32,13 +32,13 @@ inline ops::Argument literal_of(const detail::Argument& argument) {
     case kNumber:
       return argument.as<Scalar>();
     case kInteger:
-      return Scalar(argument.as<std::int64_t>());
+      return Scalar(std::int64_t{argument.as<Integer>()});
     case kFlag:
-      return Scalar(argument.as<bool>());
+      return Scalar(bool{argument.as<Flag>()});
     case kDType:
       return argument.as<DType>();
     case kText:
-      return std::string(argument.as<std::string_view>());
+      return std::string(argument.as<Choice>().word());
     case kList:
       return ops::IntList(argument.as<Dims>().begin(), argument.as<Dims>().end());
     default:

@@ -16,8 +16,6 @@ void set_option(std::string_view name, std::string_view value) {
   runtime::enforce_cache_budget();
 }
 
-void set_option(std::string_view name, std::int64_t value) { set_option(name, std::to_string(value)); }
-
 std::string get_option(std::string_view name) { return runtime::get_option(name); }
 
 std::string_view instruction_set() {

@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <cstring>
-#include <memory>
 #include <string>
 
 #include "api/packed_access.hpp"
+#include "api/view_access.hpp"
 #include "runtime/footprint.hpp"
 #include "runtime/host.hpp"
 
@@ -81,7 +81,7 @@ void copy_to_panels(const View& from, const View& to, plan::PanelFormat format) 
 
 }  // namespace
 
-Packed pack(const View& factor, std::int64_t sum_dim) {
+Packed pack(const View& factor, Integer sum_dim) {
   check_factor(factor, sum_dim);
   const bool sums_last = sum_dim == -1 || sum_dim == std::ssize(factor.shape()) - 1;
   const View matrices = sums_last ? factor.mT() : factor;
@@ -90,16 +90,14 @@ Packed pack(const View& factor, std::int64_t sum_dim) {
       is_empty ? plan::PanelFormat{}
                : plan::panel_format_for(factor.dtype(), matrices.shape()[factor.rank() - 2],
                                         matrices.shape().back(), runtime::current_machine().target);
-  auto buffer =
-      std::make_shared<const Tensor>(factor.dtype(), plan::padded_shape(factor.shape(), sums_last, format));
+  const Tensor buffer(factor.dtype(), plan::padded_shape(factor.shape(), sums_last, format));
   if (!is_empty) {
-    if (buffer->shape() != matrices.shape())
-      std::memset(buffer->data(), 0, static_cast<std::size_t>(buffer->numel() * size_of(factor.dtype())));
-    copy_to_panels(matrices, *buffer, format);
+    if (buffer.shape() != matrices.shape())
+      std::memset(buffer.data(), 0, static_cast<std::size_t>(buffer.numel() * size_of(factor.dtype())));
+    copy_to_panels(matrices, buffer, format);
   }
-  const View view(buffer->data(), factor.dtype(), factor.shape(),
-                  plan::packed_strides(factor.shape(), sums_last, format));
-  return PackedAccess::make(view, format, std::move(buffer));
+  const Dims strides = plan::packed_strides(factor.shape(), sums_last, format);
+  return PackedAccess::make(ViewAccess::part_of(buffer, 0, factor.shape(), strides), format);
 }
 
 }  // namespace shapejit

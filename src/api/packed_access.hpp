@@ -2,17 +2,14 @@
 
 #include <shapejit/packed.hpp>
 
-#include <memory>
-#include <utility>
+#include <cstdint>
 
 #include "plan/panels.hpp"
 
 namespace shapejit {
 
 struct PackedAccess {
-  static Packed make(const View& view, plan::PanelFormat format, std::shared_ptr<const Tensor> buffer) {
-    return {view, format.code(), std::move(buffer)};
-  }
+  static Packed make(const View& view, plan::PanelFormat format) { return {view, format.code()}; }
 
   // With the strides of plan::packed_strides, which do not find its elements.
   static const View& view(const Packed& packed) { return packed.view_; }

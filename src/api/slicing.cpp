@@ -2,8 +2,10 @@
 #include <shapejit/operators.hpp>
 
 #include <string>
+#include <utility>
 
 #include "api/operator_call.hpp"
+#include "api/view_access.hpp"
 #include "ops/operator.hpp"
 #include "ops/view.hpp"
 #include "runtime/footprint.hpp"
@@ -23,11 +25,7 @@ std::optional<View> try_view(const View& self, std::string_view name,
   ops::Layout result;
   const ops::Viewing viewing = ops::infer_view(*op.view, {op.schema, all, {&layout, 1}}, result);
   if (viewing.copies) return std::nullopt;
-  void* const data = self.data() == nullptr
-                         ? nullptr
-                         : static_cast<char*>(self.data()) + (viewing.offset * size_of(self.dtype()));
-  return View(self.writable() ? View::Address(data) : View::Address(static_cast<const void*>(data)),
-              self.dtype(), result.shape, result.strides);
+  return ViewAccess::part_of(self, viewing.offset, result.shape, result.strides);
 }
 
 View view_or_refuse(const View& self, std::string_view name,
@@ -40,19 +38,16 @@ View view_or_refuse(const View& self, std::string_view name,
 
 }  // namespace
 
-View View::squeeze(std::int64_t dim) const { return view_or_refuse(*this, "squeeze", {dim}); }
-View View::select(std::int64_t dim, std::int64_t index) const {
-  return view_or_refuse(*this, "select", {dim, index});
-}
+View View::squeeze(Integer dim) const { return view_or_refuse(*this, "squeeze", {dim}); }
+View View::select(Integer dim, Integer index) const { return view_or_refuse(*this, "select", {dim, index}); }
 View View::reshape(const Dims& shape) const { return view_or_refuse(*this, "reshape", {shape}); }
 
-View View::slice(std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end,
-                 std::int64_t step) const {
+View View::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step) const {
   return view_or_refuse(*this, "slice", {dim, start, end, step});
 }
 
 Tensor Tensor::reshape(const Dims& shape) const {
-  if (const std::optional<View> view = try_view(*this, "reshape", {shape})) return {*view, buffer_};
+  if (std::optional<View> view = try_view(*this, "reshape", {shape})) return Tensor(std::move(*view));
   const Tensor copy(dtype(), this->shape());
   clone_out(copy, *this);
   return copy.reshape(shape);

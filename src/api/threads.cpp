@@ -2,6 +2,8 @@
 #include <shapejit/threads.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <limits>
 #include <string>
 #include <utility>
 
@@ -10,9 +12,11 @@
 namespace shapejit {
 namespace {
 
-int checked_thread_count(int count) {
+constinit thread_local ThreadScope* innermost_scope = nullptr;
+
+int checked_thread_count(std::int64_t count) {
   if (count < 1) throw Error("ThreadScope: count is " + std::to_string(count) + "; it must be at least 1");
-  return count;
+  return static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max()));
 }
 
 void run_on_scopes_pool(void* pool, int tasks, void (*task)(void* job, int index), void* job) {
@@ -21,18 +25,38 @@ void run_on_scopes_pool(void* pool, int tasks, void (*task)(void* job, int index
 
 }  // namespace
 
-ThreadScope::ThreadScope(int count) : previous_(runtime::callers_threads()) {
-  sj_threads capped = previous_;
-  capped.count = std::min(checked_thread_count(count), previous_.count != 0 ? previous_.count : count);
-  runtime::callers_threads() = capped;
-}
+ThreadScope::ThreadScope(Integer count) : count_(checked_thread_count(count)) { join_scopes(); }
 
-ThreadScope::ThreadScope(int count, ParallelFor parallel_for)
-    : parallel_for_(std::move(parallel_for)), previous_(runtime::callers_threads()) {
+ThreadScope::ThreadScope(Integer count, ParallelFor parallel_for)
+    : count_(checked_thread_count(count)), parallel_for_(std::move(parallel_for)) {
   if (!parallel_for_) throw Error("ThreadScope: parallel_for is empty");
-  runtime::callers_threads() = {checked_thread_count(count), run_on_scopes_pool, &parallel_for_};
+  join_scopes();
 }
 
-ThreadScope::~ThreadScope() { runtime::callers_threads() = previous_; }
+// Scopes on the heap may end out of order. The later ones then start over, so that none refers to this one's
+// pool.
+ThreadScope::~ThreadScope() {
+  runtime::callers_threads() = previous_;
+  if (innermost_scope == this) innermost_scope = outer_;
+  if (outer_ != nullptr) outer_->inner_ = inner_;
+  if (inner_ != nullptr) inner_->outer_ = outer_;
+  for (ThreadScope* scope = inner_; scope != nullptr; scope = scope->inner_) scope->take_effect();
+}
+
+void ThreadScope::join_scopes() {
+  outer_ = std::exchange(innermost_scope, this);
+  if (outer_ != nullptr) outer_->inner_ = this;
+  take_effect();
+}
+
+void ThreadScope::take_effect() {
+  sj_threads& threads = runtime::callers_threads();
+  previous_ = threads;
+  if (parallel_for_) {
+    threads = {count_, run_on_scopes_pool, &parallel_for_};
+  } else if (threads.count == 0 || threads.count > count_) {
+    threads.count = count_;
+  }
+}
 
 }  // namespace shapejit

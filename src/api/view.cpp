@@ -41,7 +41,7 @@ View View::mT() const {
   return transpose(-2, -1);
 }
 
-View View::transpose(std::int64_t dim0, std::int64_t dim1) const {
+View View::transpose(Integer dim0, Integer dim1) const {
   // As in ATen, a rank-0 tensor takes the dimensions of a rank-1 one.
   const std::size_t first = position_of("transpose", *this, dim0, std::max<std::size_t>(rank(), 1));
   const std::size_t second = position_of("transpose", *this, dim1, std::max<std::size_t>(rank(), 1));
@@ -68,7 +68,7 @@ View View::permute(const Dims& dims) const {
   return result;
 }
 
-View View::unsqueeze(std::int64_t dim) const {
+View View::unsqueeze(Integer dim) const {
   const std::size_t position = position_of("unsqueeze", *this, dim, rank() + 1);
   View result = *this;
   result.shape_.push_back(1);

@@ -43,8 +43,8 @@ Kernel interpreted_kernel(const Problem& problem) {
 
 DType coarsest_dtype(const Problem& problem, DType output) {
   if (!is_floating(output)) return output;
-  for (const auto& input : problem.inputs) {
-    const View* view = std::get_if<View>(&input);
+  for (const Input& input : problem.inputs) {
+    const View* view = input.view();
     if (view != nullptr && relative_tolerance(view->dtype()) > relative_tolerance(output))
       output = view->dtype();
   }
@@ -75,7 +75,7 @@ void check_against_interpreter(const Problem& problem, const Kernel& kernel) {
   interpreted.run(interpreted_kernel(problem));
   for (std::size_t i = 0; i < problem.outputs.size(); ++i) {
     require_agreement(generated.output(i), interpreted.output(i),
-                      coarsest_dtype(problem, problem.outputs[i].dtype()));
+                      coarsest_dtype(problem, problem.outputs[i].view().dtype()));
   }
 }
 

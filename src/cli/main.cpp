@@ -75,10 +75,10 @@ double bytes_moved(const Problem& problem) {
   const auto add = [&](const View& view) {
     bytes += static_cast<double>(view.numel()) * size_of(view.dtype());
   };
-  for (const auto& input : problem.inputs) {
-    if (const auto* view = std::get_if<View>(&input)) add(*view);
+  for (const Input& input : problem.inputs) {
+    if (input.view() != nullptr) add(*input.view());
   }
-  for (const View& output : problem.outputs) add(output);
+  for (const Output& output : problem.outputs) add(output.view());
   return bytes;
 }
 

@@ -14,38 +14,27 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
   }
   for (const std::string_view word : output_words) outputs.push_back(parse_layout(word));
   if (!outputs.empty()) return;
-  for (const View& result : function.infer(borrowed_inputs())) {
-    outputs.emplace_back(nullptr, result.dtype(), result.shape());
-  }
+  for (const View& result : function.infer(inputs))
+    outputs.emplace_back(View(nullptr, result.dtype(), result.shape()));
 }
 
-std::vector<Input> Problem::borrowed_inputs() const {
-  std::vector<Input> borrowed;
-  for (const auto& input : inputs)
-    borrowed.push_back(std::visit([](const auto& x) { return Input(x); }, input));
-  return borrowed;
-}
-
-Kernel Problem::specialize() const {
-  return function.specialize(borrowed_inputs(), std::vector<Output>(outputs.begin(), outputs.end()));
-}
+Kernel Problem::specialize() const { return function.specialize(inputs, outputs); }
 
 Operands::Operands(const Problem& problem, Interval interval) {
-  tensors_.reserve(problem.inputs.size() + problem.outputs.size());  // inputs_ and outputs_ point into it
-  const auto allocate = [&](const View& layout) -> const Tensor& {
-    const Tensor& tensor = tensors_.emplace_back(random_tensor(layout, tensors_.size(), interval));
+  const auto allocate = [&](const View& layout) {
+    Tensor tensor = random_tensor(layout, addresses_.size(), interval);
     addresses_.push_back(tensor.data());
     return tensor;
   };
-  for (const auto& input : problem.inputs) {
-    if (const auto* scalar = std::get_if<Scalar>(&input)) {
-      inputs_.emplace_back(*scalar);
-      addresses_.push_back(const_cast<void*>(scalar->data()));
+  for (const Input& input : problem.inputs) {
+    if (input.view() != nullptr) {
+      inputs_.emplace_back(allocate(*input.view()));
     } else {
-      inputs_.emplace_back(allocate(std::get<View>(input)));
+      inputs_.push_back(input);
+      addresses_.push_back(const_cast<void*>(input.scalar().data()));
     }
   }
-  for (const View& output : problem.outputs) outputs_.emplace_back(allocate(output));
+  for (const Output& output : problem.outputs) outputs_.emplace_back(allocate(output.view()));
 }
 
 }  // namespace shapejit::cli

@@ -3,7 +3,6 @@
 #include <shapejit/function.hpp>
 
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "cli/operands.hpp"
@@ -19,11 +18,8 @@ struct Problem {
   Kernel specialize() const;
 
   Function function;
-  std::vector<std::variant<View, Scalar>> inputs;
-  std::vector<View> outputs;
-
- private:
-  std::vector<Input> borrowed_inputs() const;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
 };
 
 // Memory for a problem's operands, with random inputs. It borrows the problem's scalars.
@@ -39,7 +35,6 @@ class Operands {
   const View& output(std::size_t i) const { return outputs_[i].view(); }
 
  private:
-  std::vector<Tensor> tensors_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<void*> addresses_;

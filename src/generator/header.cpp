@@ -1,6 +1,7 @@
 // include/shapejit/operators.hpp: for each name, an eager function, its _out form and a traced function.
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <utility>
 
 #include "generator.hpp"
@@ -20,13 +21,12 @@ constexpr std::string_view kHeaderStart =
 
 #include <shapejit/detail/apply.hpp>
 
-#include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 /// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
 /// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
+/// An InputRef takes a View, a Tensor, a Packed, a number or an Input; an OutputRef a View or an Output.
 /// What a schema makes keyword-only is a field of the operator's options. See docs/operators.md.
 namespace shapejit {
 // clang-format off
@@ -70,17 +70,17 @@ std::string doc_comment(std::string_view text) {
 std::string type_of(const Parameter& parameter, bool traced) {
   switch (parameter.type) {
     case ParameterType::kTensor:
-      return traced ? "Expr" : "Input";
+      return traced ? "Expr" : "detail::InputRef";
     case ParameterType::kInt:
-      return "std::int64_t";
+      return "Integer";
     case ParameterType::kBool:
-      return "bool";
+      return "Flag";
     case ParameterType::kDimList:
       return "const DimList&";
     case ParameterType::kTensorList:
       return traced ? "const std::vector<Expr>&" : "const std::vector<View>&";
     case ParameterType::kString:
-      return "std::string_view";
+      return "Choice";
     case ParameterType::kIntList:
       return "const Dims&";
     case ParameterType::kDType:
@@ -108,13 +108,60 @@ class NameWriter {
   std::string text() const {
     const std::string comment = doc_comment(summary_of(overloads_) + defaults());
     if (overloads_.front().view != nullptr) return comment + view_function();
-    return options_struct() + comment +
-           function("Tensor " + name_, declarations(false), "return detail::run", "") +
-           function("void " + name_ + "_out", declarations(false, {"Output out"}), "detail::run", ", out") +
-           function("Expr " + name_, declarations(true), "return detail::trace", "");
+    std::string text = options_struct() + comment + three_forms(main_spelling());
+    for (const ops::Operator& op : overloads_) {
+      if (const std::optional<Spelling> spelling = spelling_with_flag(op.schema))
+        text += three_forms(*spelling);
+    }
+    return text;
   }
 
  private:
+  // One C++ overload of the name.
+  struct Spelling {
+    std::string heading;                 // a template's first line
+    std::vector<std::string> eager;      // its parameters on Views
+    std::vector<std::string> traced;     // and on Exprs
+    std::vector<std::string> arguments;  // what it passes on for each of parameters_
+  };
+
+  Spelling main_spelling() const {
+    Spelling spelling{.eager = declarations(false), .traced = declarations(true)};
+    for (const Parameter& parameter : parameters_)
+      spelling.arguments.push_back((parameter.keyword_only ? "options." : "") + std::string(parameter.name));
+    return spelling;
+  }
+
+  // An overload of ATen's may take a bool by position where the main spelling has an option, as in
+  // var(x, false). That bool's type is deduced, so that braces there still mean dimensions or options.
+  std::optional<Spelling> spelling_with_flag(const ops::Schema& schema) const {
+    const auto flag = std::ranges::find_if(schema.parameters, [this](const Parameter& parameter) {
+      const auto merged = std::ranges::find(parameters_, parameter.name, &Parameter::name);
+      return parameter.type == ParameterType::kBool && !parameter.keyword_only &&
+             merged != parameters_.end() && merged->keyword_only;
+    });
+    if (flag == schema.parameters.end()) return std::nullopt;
+    Spelling spelling{.heading = "template <detail::BoolLike T>\n"};
+    for (const Parameter& parameter : schema.parameters) {
+      const std::string deduced = "T " + std::string(parameter.name);
+      spelling.eager.push_back(&parameter == &*flag ? deduced : declaration_of(parameter, false));
+      spelling.traced.push_back(&parameter == &*flag ? deduced : declaration_of(parameter, true));
+    }
+    for (const Parameter& parameter : parameters_) {
+      const std::string name(schema.find(parameter.name) ? parameter.name : "std::nullopt");
+      spelling.arguments.push_back(name == flag->name ? "Flag(" + name + ")" : name);
+    }
+    return spelling;
+  }
+
+  std::string three_forms(const Spelling& spelling) const {
+    std::vector<std::string> with_out = spelling.eager;
+    with_out.insert(with_out.begin(), "detail::OutputRef out");
+    return function(spelling, "Tensor " + name_, spelling.eager, "return detail::run", "") +
+           function(spelling, "void " + name_ + "_out", with_out, "detail::run", ", out") +
+           function(spelling, "Expr " + name_, spelling.traced, "return detail::trace", "");
+  }
+
   bool has_options() const { return parameters_.back().keyword_only; }
 
   // gelu_backward gives GeluBackwardOptions.
@@ -146,7 +193,8 @@ class NameWriter {
     return text.empty() ? text : text + ".";
   }
 
-  std::vector<std::string> declarations(bool traced, std::vector<std::string> list = {}) const {
+  std::vector<std::string> declarations(bool traced) const {
+    std::vector<std::string> list;
     for (const Parameter& parameter : parameters_) {
       if (!parameter.keyword_only) list.push_back(declaration_of(parameter, traced));
     }
@@ -154,17 +202,14 @@ class NameWriter {
     return list;
   }
 
-  std::string function(const std::string& head, const std::vector<std::string>& declarations,
-                       const std::string& callee, const std::string& last_argument) const {
-    std::vector<std::string> arguments;
-    for (const Parameter& parameter : parameters_) {
-      arguments.push_back((parameter.keyword_only ? "options." : "") + std::string(parameter.name));
-    }
+  std::string function(const Spelling& spelling, const std::string& head,
+                       const std::vector<std::string>& declarations, const std::string& callee,
+                       const std::string& last_argument) const {
     const std::string signature = comma_list("inline " + head + "(", declarations, ") {");
     const std::string body =
-        comma_list("  " + callee + "(\"" + name_ + "\", {", arguments, "}" + last_argument + ");");
+        comma_list("  " + callee + "(\"" + name_ + "\", {", spelling.arguments, "}" + last_argument + ");");
     const bool fits_one_line = signature.size() + body.size() + 1 <= kColumnLimit;
-    return fits_one_line ? signature + body.substr(1) + " }\n" : signature + "\n" + body + "\n}\n";
+    return spelling.heading + signature + (fits_one_line ? body.substr(1) + " }\n" : "\n" + body + "\n}\n");
   }
 
   // A view copies nothing: it is the member function of View, Tensor or Expr.

@@ -30,7 +30,7 @@ void bind_runtime(nb::module_& module) {
   module.attr("VERSION") = SHAPEJIT_VERSION_TEXT;
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   error.attr("__doc__") = "What every refused call raises. A refused call has written nothing.";
-  module.def("set_option", nb::overload_cast<std::string_view, std::string_view>(set_option));
+  module.def("set_option", [](std::string_view name, std::string_view value) { set_option(name, value); });
   module.def("get_option", get_option);
   module.def("instruction_set", instruction_set);
   module.def("clear_cache", clear_cache);

@@ -4,6 +4,7 @@
 #include <shapejit/dims.hpp>
 #include <shapejit/dtype.hpp>
 #include <shapejit/expr.hpp>
+#include <shapejit/literals.hpp>
 #include <shapejit/operand.hpp>
 #include <shapejit/tensor.hpp>
 
@@ -36,22 +37,22 @@ class Argument {
   };
 
   Argument(const Scalar& number) : Argument(Kind::kNumber, &number) {}
-  Argument(const Input& input)
+  Argument(const InputRef& input)
       : Argument(input.view() != nullptr     ? Argument(Kind::kView, input.view())
                  : input.packed() != nullptr ? Argument(Kind::kPacked, input.packed())
                                              : Argument(input.scalar())) {}
   Argument(const Expr& expr) : Argument(Kind::kExpr, &expr) {}
-  Argument(const std::int64_t& integer) : Argument(Kind::kInteger, &integer) {}
+  Argument(const Integer& integer) : Argument(Kind::kInteger, &integer) {}
   Argument(const DType& dtype) : Argument(Kind::kDType, &dtype) {}
-  Argument(const std::string_view& text) : Argument(Kind::kText, &text) {}
+  Argument(const Choice& text) : Argument(Kind::kText, &text) {}
   Argument(const Dims& list) : Argument(Kind::kList, &list) {}
   Argument(const DimList& list) : Argument(list.dims()) {}
-  Argument(const bool& flag) : Argument(Kind::kFlag, &flag) {}
+  Argument(const Flag& flag) : Argument(Kind::kFlag, &flag) {}
   Argument(const std::vector<View>& views) : Argument(Kind::kViews, &views) {}
   Argument(const std::vector<Expr>& exprs) : Argument(Kind::kExprs, &exprs) {}
+  Argument(std::nullopt_t /*none*/) : Argument(Kind::kAbsent, nullptr) {}
   template <class T>
-  Argument(const std::optional<T>& given)
-      : Argument(given ? Argument(*given) : Argument(Kind::kAbsent, nullptr)) {}
+  Argument(const std::optional<T>& given) : Argument(given ? Argument(*given) : Argument(std::nullopt)) {}
 
   Kind kind() const { return kind_; }
   template <class T>
@@ -71,7 +72,7 @@ concept Viewable = std::derived_from<T, View> || std::same_as<T, Expr>;
 
 // Each takes the arguments in the order of the operator's C++ parameters, then its options.
 SHAPEJIT_API Tensor run(std::string_view name, std::initializer_list<Argument> arguments);
-SHAPEJIT_API void run(std::string_view name, std::initializer_list<Argument> arguments, Output out);
+SHAPEJIT_API void run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out);
 SHAPEJIT_API Expr trace(std::string_view name, std::initializer_list<Argument> arguments);
 
 }  // namespace shapejit::detail

@@ -43,7 +43,10 @@ TEST_F(Cache, AHitNeitherAllocatesNorLocks) {
     std::vector<float> memory(32);
     const View a(memory.data(), {4, 4});
     const View c(&memory[16], {4, 4});
+    const Tensor owned = clone(a);
     const auto calls = [&] {
+      function.call(std::array<Input, 3>{owned, owned.mT(), 2.0}, std::array<Output, 1>{c});
+      gelu_out(c, owned, {.approximate = "tanh"});
       function.call({a, a, 2.0}, {c});
       function.call({c, a, 0.0}, {c});  // in place, and a variant
       chain.call({a}, {c});             // a temporary

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <shapejit/dtype.hpp>
+#include <shapejit/packed.hpp>
+#include <shapejit/view.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+// What the type of a pointer says about the operands that it may stand for. Not for direct use.
+namespace shapejit::detail {
+
+// A set of what a pointer is good for. A Kernel's operand needs some of these, and its pointer must offer
+// them.
+using Uses = std::uint32_t;
+
+constexpr Uses elements_of(DType dtype) { return Uses{1} << static_cast<unsigned>(dtype); }
+inline constexpr Uses kWriting = Uses{1} << 31U;
+inline constexpr Uses kPackedElements = Uses{1} << 30U;
+inline constexpr Uses kAnyElements = kWriting - 1;
+
+// T is neither const nor an array.
+template <class T>
+constexpr Uses elements_behind() {
+  constexpr Uses kHalves = elements_of(DType::kF16) | elements_of(DType::kBF16);
+  if constexpr (std::is_pointer_v<T> || std::is_convertible_v<T*, View*> || std::is_same_v<T, Packed>) {
+    return 0;  // its data() was meant
+  } else if constexpr (std::is_void_v<T> || std::is_class_v<T> || std::is_union_v<T> ||
+                       std::is_same_v<T, std::byte> || std::is_same_v<T, char>) {
+    return kAnyElements;
+  } else if constexpr (std::is_enum_v<T>) {
+    return elements_behind<std::underlying_type_t<T>>();
+  } else if constexpr (Element<T>) {
+    // Bools are often kept as bytes, since std::vector<bool> has no data().
+    return elements_of(dtype_of<T>()) | (sizeof(T) == 1 ? elements_of(DType::kBool) : 0);
+  } else if constexpr (std::is_unsigned_v<T>) {
+    return elements_behind<std::make_signed_t<T>>() | (sizeof(T) == 2 ? kHalves : 0);
+  } else {
+    return sizeof(T) == 2 ? kHalves : 0;  // _Float16 and __bf16
+  }
+}
+
+template <class T>
+inline constexpr Uses kUsesOfPointerTo =
+    elements_behind<std::remove_cv_t<std::remove_all_extents_t<T>>>() | (std::is_const_v<T> ? 0 : kWriting);
+
+}  // namespace shapejit::detail
