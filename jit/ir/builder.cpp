@@ -209,15 +209,19 @@ Value Builder::bitcast(Value x, Type type) {
   return x.type() == type ? x : append({Op::kBitcast, type, {x.id(), kNoValue, kNoValue, kNoValue}});
 }
 
+bool Builder::is_loaded_as(Value x, DType dtype) const {
+  const Instruction& source = program_.instructions[x.id()];
+  return source.op == Op::kInput && program_.inputs[source.immediate] == dtype;
+}
+
 Value Builder::round_to_f16(Value x) {
   require(x.type() == Type::kF32, "only an f32 rounds to f16");
-  return unary(Op::kRoundToF16, x);
+  return is_loaded_as(x, DType::kF16) ? x : unary(Op::kRoundToF16, x);
 }
 
 Value Builder::round_to_bf16(Value x) {
   require(x.type() == Type::kF32, "only an f32 rounds to bf16");
-  const Instruction source = program_.instructions[x.id()];
-  if (source.op == Op::kInput && program_.inputs[source.immediate] == DType::kBF16) return x;
+  if (is_loaded_as(x, DType::kBF16)) return x;
   // Adding half a unit, less one for an even result, rounds ties to even. A NaN could carry into the sign.
   const Value bits = bitcast(x, Type::kI32);
   const Value rounded = bits + 0x7FFF + (shift_right_unsigned(bits, 16) & 1);

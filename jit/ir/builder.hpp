@@ -118,6 +118,7 @@ class Builder {
   Value binary(Op op, Term a, Term b);
 
  private:
+  bool is_loaded_as(Value x, DType dtype) const;
   Value ternary(Op op, Term a, Term b, Term c);
   Value unary(Op op, Value x, std::uint64_t immediate = 0);
   std::optional<Value> fold(const Instruction& instruction);

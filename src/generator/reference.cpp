@@ -31,10 +31,14 @@ The exceptions are `max(x, 0)` and `min(x, 0)`, which PyTorch reads as reduction
 The factors and the addend of a matmul have one dtype. An output may have any dtype of its result's kind or a
 higher one.
 
-Integers wrap. f16 and bf16 compute in f32, and are rounded only when they are stored or cast with `to`.
-A comparison first rounds a number to the tensor's float dtype. A constant that ATen refuses for its value,
-such as `clamp(x, max=300)` on u8, is refused. A run-time scalar cannot be: as a bound of a clamp it
-saturates, and elsewhere it converts as by `to`.
+In Python, the [operands' library](python.md#operators) decides instead: NumPy 2, or PyTorch under its default dtype.
+
+Integers wrap. f16 and bf16 compute in f32, and are [rounded](fusion.md#f16-and-bf16) when they are stored, cast or
+tested. A comparison first rounds a number to the tensor's float dtype.
+
+A number that ATen refuses for its value, such as 300 in `masked_fill` on u8, is refused, whether it is a constant or a
+run-time scalar. In C and C++, a run-time scalar may also exceed a float's range, which makes it an infinity, or be a bound
+that bounds nothing, as in `clamp(x, max=300)` on u8.
 
 ## In C++
 
@@ -68,10 +72,10 @@ std::string dtypes_of(const ops::Operator& op) {
   if (op.reduction != nullptr) return std::string(op.reduction->dtypes);
   if (op.pointwise == nullptr)
     return std::string(op.matmul != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
-  const auto [promotion, domain] = op.pointwise->typing;
-  std::string takes(domain.name);
-  switch (promotion) {
+  std::string takes(op.pointwise->typing.domain.name);
+  switch (op.pointwise->typing.promotion) {
     case ops::Promotion::kIntToFloat:
+    case ops::Promotion::kQuotient:
       return takes + "; others than floats give f32";
     case ops::Promotion::kBoolToInt:
       return takes + "; bool gives i64";

@@ -105,10 +105,10 @@ class ScoreSearch {
 };
 
 // Models cast their weights to the dtype of the values, which is often the one that they have.
-Source under_idle_casts(const Inference& inference, const Fusion& fusion, Source source) {
+Source under_idle_casts(const Inference& inference, Source source) {
   for (;;) {
     const ops::Operator* op = inference.node(source.node).op;
-    if (op == nullptr || op->schema.name != "to" || fusion.is_needed(source.node)) return source;
+    if (op == nullptr || op->schema.name != "to") return source;
     const ops::Call call = inference.call(source.node);
     if (call.dtype(0) != inference.layout(source.node).dtype || ops::is_half(call.dtype(0))) return source;
     source = argument_source(inference, call, 0, source.axes);
@@ -163,9 +163,9 @@ std::optional<AttentionParts> find_attention(const Inference& inference, const F
     return argument_source(inference, call, product.factors[side], product.factor_axes[side]);
   };
   for (std::size_t side = 0; side < 2 && product.sum_rank == 1; ++side) {
-    const Source weights = under_idle_casts(inference, fusion, factor(side));
-    // Weights that something else needs too are computed once, in full.
-    if (!is_softmax_over_keys(inference, weights) || fusion.is_needed(weights.node)) continue;
+    const Source weights = under_idle_casts(inference, factor(side));
+    // Weights that something else needs too are computed again for that, so that it alters no bit here.
+    if (!is_softmax_over_keys(inference, weights)) continue;
     AttentionParts parts{.node = node,
                          .keys = product.sum_extents[0],
                          .operands = {{}, {}, factor(1 - side)},
@@ -178,12 +178,14 @@ std::optional<AttentionParts> find_attention(const Inference& inference, const F
 }
 
 Attention bind_attention(const Inference& inference, const Fusion& fusion, const AttentionParts& parts,
-                         const ops::AxisMap& axes, const std::function<Factor(const Source&)>& factor_of,
+                         const ops::AxisMap& axes,
+                         const std::function<Factor(const Source&, Reader)>& factor_of,
                          ir::Features features) {
   Attention attention{.keys = parts.keys, .depth = parts.depth};
   for (Source source : parts.operands) {
     source.axes = source.axes.then(axes, inference.shape(source.node).size());
-    attention.operands.push_back(factor_of(source));
+    const bool is_factor = attention.operands.size() < Attention::kScoreInputs;
+    attention.operands.push_back(factor_of(source, is_factor ? Reader::kProduct : Reader::kProgram));
   }
   ir::Builder b(features);
   const DType real = ir::storage_type(ir::compute_type(attention.operands[Attention::kValue].access.dtype));

@@ -37,7 +37,8 @@ std::optional<AttentionParts> find_attention(const Inference& inference, const F
 
 // `axes` takes the node's dimensions to the stage's, and `factor_of` tells how the stage walks an operand.
 Attention bind_attention(const Inference& inference, const Fusion& fusion, const AttentionParts& parts,
-                         const ops::AxisMap& axes, const std::function<Factor(const Source&)>& factor_of,
+                         const ops::AxisMap& axes,
+                         const std::function<Factor(const Source&, Reader)>& factor_of,
                          ir::Features features);
 
 }  // namespace shapejit::graph

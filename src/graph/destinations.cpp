@@ -22,12 +22,23 @@ bool Fusion::fills_temporary(int node) const {
   return false;
 }
 
-int Fusion::add_temporary(int node) {
-  nodes_[node].buffer = static_cast<int>(operand_count_ + temporaries_.size());
-  ops::Layout& layout = temporaries_.emplace_back(inference_->layout(node));
-  // Only a factor has to be rounded; otherwise a temporary changes no bit.
-  if (ops::is_half(layout.dtype) && !nodes_[node].is_factor) layout.dtype = DType::kF32;
-  return nodes_[node].buffer;
+// Gives the node memory for each kind of Reader that it has, which `source` is to fill.
+void Fusion::add_temporaries(int node, int source, const Dims& source_strides) {
+  const auto add = [&](DType dtype) {
+    const auto buffer = static_cast<int>(operand_count_ + temporaries_.size());
+    temporaries_.emplace_back(inference_->layout(node)).dtype = dtype;
+    if (ops::element_count(inference_->shape(node)) > 0)
+      add_destination(source, buffer, dtype, source_strides);
+    return buffer;
+  };
+  NodeState& state = nodes_[node];
+  const DType dtype = inference_->layout(node).dtype;
+  if (!ops::is_half(dtype)) {
+    state.buffer = state.factor_buffer = add(dtype);
+    return;
+  }
+  if (state.is_factor) state.factor_buffer = add(dtype);
+  if (state.is_read_by_programs()) state.buffer = add(DType::kF32);
 }
 
 // A permutation of a computed node is stored by the stage that computes the node, through permuted strides.

@@ -29,7 +29,7 @@ Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
   uses_.reserve(nodes_.size());
   for (int node = 0; node < count; ++node) {
     if (inference.node(node).op == nullptr) {
-      nodes_[node].buffer = node;
+      nodes_[node].buffer = nodes_[node].factor_buffer = node;
     } else {
       find_origins(node);
     }
@@ -42,11 +42,11 @@ Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
                       layout.strides);
   }
   for (int node = count - 1; node >= 0; --node) {
-    if (is_needed(node)) visit(node);
+    if (nodes_[node].is_needed()) visit(node);
   }
 }
 
-Access Fusion::access_to(const Source& source, int frame, std::size_t rank) const {
+Access Fusion::access_to(const Source& source, Reader reader, int frame, std::size_t rank) const {
   ops::Placement place{inference_->layout(source.node).strides, inference_->offset(source.node)};
   const ops::AxisMap* axes = &source.axes;
   while (frame != kAbsent) {
@@ -57,7 +57,8 @@ Access Fusion::access_to(const Source& source, int frame, std::size_t rank) cons
     axes = &outer.axes;
     frame = outer.frame;
   }
-  const int buffer = nodes_[inference_->owner(source.node)].buffer;
+  const NodeState& owner = nodes_[inference_->owner(source.node)];
+  const int buffer = reader == Reader::kProduct ? owner.factor_buffer : owner.buffer;
   const DType dtype =
       is_temporary(buffer) ? temporaries_[buffer - operand_count_].dtype : inference_->layout(buffer).dtype;
   return {buffer, dtype, axes->strides_along(place.strides, rank), place.offset};
@@ -121,9 +122,8 @@ void Fusion::visit(int node) {
   if (inference_->window(node) != nullptr) return visit_window(node);
   const bool is_input = inference_->node(node).op == nullptr;
   if (const std::string_view reason = is_input ? "" : reason_to_keep(node); !reason.empty()) {
-    const int buffer = add_temporary(node);
+    add_temporaries(node, node, inference_->layout(node).strides);
     if (ops::element_count(inference_->shape(node)) == 0) return;
-    add_destination(node, buffer, temporaries_.back().dtype, temporaries_.back().strides);
     const int use = use_in_group(node, add_group(node, reason));
     fit(use);
     store_destinations(node, use, uses_[use].axes);
@@ -143,14 +143,13 @@ void Fusion::visit_window(int node) {
   const int self = std::get<ops::Ref>(inference_->node(node).arguments[0]).node;
   store_view(node);
   const NodeState& state = nodes_[node];
-  if (!is_needed(node)) return;
+  if (!state.is_needed()) return;
   const int owner = inference_->owner(node);
   if (owner == node) {
-    const int buffer = add_temporary(node);
-    add_destination(self, buffer, temporaries_.back().dtype, ops::row_major_strides(window.sliced));
-  } else if (inference_->node(owner).op == nullptr || state.is_factor || window.merges() ||
+    add_temporaries(node, self, ops::row_major_strides(window.sliced));
+  } else if (inference_->node(owner).op == nullptr || state.is_factor || state.is_viewed || window.merges() ||
              state.use_count > kMaxRecomputations) {
-    nodes_[owner].is_viewed = true;
+    nodes_[owner].is_viewed |= state.is_read_by_programs();
     nodes_[owner].is_factor |= state.is_factor;
   } else {
     for (int use = state.first_use; use != kAbsent; use = uses_[use].next_of_node) compute(use);
@@ -161,7 +160,7 @@ void Fusion::visit_window(int node) {
 std::string_view Fusion::reason_to_keep(int node) {
   const NodeState& state = nodes_[node];
   if (state.is_factor) return "a matmul reads its result from memory";
-  if (state.is_viewed) return "a slice or reshape reads its result from memory";
+  if (state.is_viewed) return "a slice, a reshape or attention reads its result from memory";
   if (state.use_count == 0) return "";
   if (fills_temporary(node)) return "a reshape copies its result";
   const bool is_costly = has_sum(node) || folding(node) != nullptr;
@@ -254,7 +253,10 @@ void Fusion::bind_factors(int use) {
   group.product = use;
   group.attention = find_attention(*inference_, *this, node);
   if (group.attention) {
-    for (const Source& operand : group.attention->operands) nodes_[operand.node].is_factor = true;
+    for (std::size_t i = 0; const Source& operand : group.attention->operands) {
+      NodeState& state = nodes_[operand.node];
+      (i++ < Attention::kScoreInputs ? state.is_factor : state.is_viewed) = true;
+    }
     return;
   }
   const ops::Call call = inference_->call(node);

@@ -73,28 +73,29 @@ class Fusion {
   const std::vector<ops::Layout>& temporaries() const { return temporaries_; }
 
   // How a stage of the given rank walks a node that is in memory.
-  Access access_to(const Source& source, int frame, std::size_t rank) const;
+  Access access_to(const Source& source, Reader reader, int frame, std::size_t rank) const;
+  bool is_temporary(int buffer) const;
 
   // Of a matmul node: whether the term counts, or is known to be zero.
   bool has_sum(int node) const;
   bool has_addend(int node) const;
   bool is_read(int node, std::size_t argument) const;
-  // Whether an output, or a node that has been visited, needs this one.
-  bool is_needed(int node) const {
-    const NodeState& state = nodes_[node];
-    return state.is_factor || state.is_viewed || state.use_count > 0 || state.first_destination != kAbsent;
-  }
 
  private:
   struct NodeState {
     int buffer = kAbsent;
+    int factor_buffer = kAbsent;  // the same, unless it has to be rounded
     int first_use = kAbsent;
     int use_count = 0;
     int first_destination = kAbsent;
     int matmul = kAbsent;     // the last matmul that reaches it without being broadcast
     int reduction = kAbsent;  // and the last such reduction
     bool is_factor = false;
-    bool is_viewed = false;  // by a view that needs it in memory
+    bool is_viewed = false;  // by a program, through a view or in attention's scores, which need it in memory
+
+    bool is_read_by_programs() const { return is_viewed || use_count > 0; }
+    // By an output, or by a node that has been visited.
+    bool is_needed() const { return is_factor || is_read_by_programs() || first_destination != kAbsent; }
   };
 
   // A buffer that a node must be written to: an output, or the copy that a reshape makes.
@@ -121,9 +122,8 @@ class Fusion {
   void bind_factors(int use);
 
   void add_destination(int node, int buffer, DType dtype, const Dims& strides);
-  bool is_temporary(int buffer) const;
   bool fills_temporary(int node) const;
-  int add_temporary(int node);
+  void add_temporaries(int node, int source, const Dims& source_strides);
   int find_host(int node);
   void store_destinations(int node, int use, const ops::AxisMap& axes);
   void store_view(int node);

@@ -73,7 +73,24 @@ std::vector<int> find_matmul_scales(const Graph& graph) {
   return scales;
 }
 
+ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> values) {
+  if (const auto* ref = std::get_if<ops::Ref>(&argument)) return values[ref->node];
+  if (auto* tensors = std::get_if<ops::RefList>(&argument)) {
+    for (ops::Ref& tensor : *tensors) {
+      if (!ops::is_tensor(values[tensor.node])) throw Error("a list of tensors cannot hold a number");
+      tensor = std::get<ops::Ref>(values[tensor.node]);
+    }
+  }
+  return argument;
+}
+
 }  // namespace
+
+Graph Graph::in_dialect(ops::Dialect dialect) const {
+  Graph graph = *this;
+  graph.dialect_ = dialect;
+  return graph;
+}
 
 ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
   std::vector<Input>& inputs = graph_.inputs_;
@@ -105,6 +122,15 @@ ops::Ref GraphBuilder::apply(std::string_view name, std::span<const ops::Argumen
   nodes.push_back(std::move(node));
   nodes_by_hash_.emplace(hash, id);
   return {id, is_scalar};
+}
+
+ops::Ref GraphBuilder::repeat(const Node& node, std::span<const ops::Argument> values) {
+  std::vector<ops::KeywordArgument> named(node.arguments.size());
+  for (std::size_t i = 0; i < named.size(); ++i) {
+    named[i].name = node.op->schema.parameters[i].name;
+    named[i].value = substitute(node.arguments[i], values);
+  }
+  return apply(node.op->schema.name, {}, named);
 }
 
 Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {

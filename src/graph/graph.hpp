@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ops/argument.hpp"
+#include "ops/dialect.hpp"
 
 namespace shapejit::ops {
 struct Operator;
@@ -40,8 +41,11 @@ class Graph {
   // The inputs, then the operators that some output needs.
   std::span<const Node> nodes() const { return nodes_; }
 
-  // The canonical text form. It parses back to this graph, so graphs with equal text are equal.
+  // The canonical text form. It parses back to this graph, so graphs with equal text and dialect are equal.
   const std::string& text() const { return text_; }
+
+  ops::Dialect dialect() const { return dialect_; }
+  Graph in_dialect(ops::Dialect dialect) const;
 
   // The indices, ascending, of the run-time scalars that are directly the alpha or beta of a matmul.
   // A schedule depends on which of them are zero, since an operand scaled by zero must not be read.
@@ -56,6 +60,7 @@ class Graph {
   std::vector<ops::Ref> outputs_;
   std::vector<int> matmul_scales_;
   std::string text_;
+  ops::Dialect dialect_;
 };
 
 // Builds a Graph one operator at a time, for the parser and for tracing. Every refusal is an Error, and
@@ -68,6 +73,9 @@ class GraphBuilder {
   // Chooses the overload of `name` that takes these arguments, and fills in its defaults.
   ops::Ref apply(std::string_view name, std::span<const ops::Argument> positional,
                  std::span<const ops::KeywordArgument> keywords = {});
+
+  // Applies the operator of another graph's node, with `values` in place of that graph's nodes.
+  ops::Ref repeat(const Node& node, std::span<const ops::Argument> values);
 
   // Each output is a Ref or a number. A scalar among them becomes a rank-0 bool, i64 or f64 tensor.
   Graph finish(std::span<const ops::Argument> outputs) &&;

@@ -53,7 +53,7 @@ Inference::Inference(const Graph& graph, std::span<const ops::Layout> inputs)
 void Inference::infer_operator(int id) {
   const ops::Operator& op = *node(id).op;
   ops::Layout& result = layouts_.emplace_back();
-  const ops::Call arguments = call(id);
+  const ops::Call arguments(op.schema, node(id).arguments, layouts_, graph_->dialect(), &number_checks_);
   if (op.pointwise != nullptr) {
     facts_[id].working_dtype = ops::infer_pointwise(op, arguments, result);
   } else if (op.view != nullptr) {
@@ -93,7 +93,9 @@ const ops::Window* Inference::window(int id) const {
   return facts_[id].detail >= 0 && node(id).op->view != nullptr ? &windows_[facts_[id].detail] : nullptr;
 }
 
-ops::Call Inference::call(int id) const { return {node(id).op->schema, node(id).arguments, layouts_}; }
+ops::Call Inference::call(int id) const {
+  return {node(id).op->schema, node(id).arguments, layouts_, graph_->dialect()};
+}
 
 Source Inference::source(int id, const ops::AxisMap& axes) const {
   const Source& under = facts_[id].source;

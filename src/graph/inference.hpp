@@ -42,6 +42,9 @@ class Inference {
   const ops::Join* join(int id) const;
   const ops::Window* window(int id) const;
 
+  // Those that wait for the values of run-time scalars.
+  const std::vector<ops::NumberCheck>& number_checks() const { return number_checks_; }
+
   // What lies under any rearrangements of axes at node `id`, whose own dimensions run along `axes`.
   Source source(int id, const ops::AxisMap& axes) const;
   // The node in whose memory this one lies, under all views, and how many elements from its start.
@@ -67,6 +70,7 @@ class Inference {
   std::vector<ops::Reduction> reductions_;
   std::vector<ops::Join> joins_;
   std::vector<ops::Window> windows_;
+  std::vector<ops::NumberCheck> number_checks_;
 };
 
 }  // namespace shapejit::graph

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "graph/factor_casts.hpp"
 #include "graph/fusion.hpp"
 #include "graph/inference.hpp"
 #include "graph/lowering.hpp"
@@ -141,7 +142,9 @@ class StageEmitter {
         set(use, compute(uses[use]));
     }
     for (const auto& [use, access] : group.stores) {
-      builder_.output(ops::cast(value_of(use), access.dtype).unnarrowed, access.dtype);
+      const bool keeps_every_bit = fusion_->is_temporary(access.buffer) && !ops::is_half(access.dtype);
+      const auto convert = keeps_every_bit ? ops::promote_to : ops::cast;
+      builder_.output(convert(value_of(use), access.dtype).unnarrowed, access.dtype);
       stage_->outputs.push_back(in_part(access));
     }
     for (const int use : std::exchange(known_, {})) values_[use] = {};
@@ -160,8 +163,8 @@ class StageEmitter {
     return access;
   }
 
-  Factor factor_of(const Source& source, int frame, std::size_t sum_rank) const {
-    return {fusion_->access_to(source, frame, stage_->extents.size()),
+  Factor factor_of(const Source& source, Reader reader, int frame, std::size_t sum_rank) const {
+    return {fusion_->access_to(source, reader, frame, stage_->extents.size()),
             source.axes.strides_along(inference_->layout(source.node).strides, sum_rank,
                                       ops::AxisMap::kFirstSum)};
   }
@@ -172,7 +175,8 @@ class StageEmitter {
     const auto factor = [&](std::size_t side) {
       const std::size_t i = parts.factors[side];
       const ops::AxisMap axes = parts.factor_axes[side].then(use.axes, call.rank(i));
-      return factor_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), use.frame, parts.sum_rank);
+      return factor_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), Reader::kProduct,
+                       use.frame, parts.sum_rank);
     };
     stage_->product = Product{Dims(std::span(parts.sum_extents).first(parts.sum_rank)), factor(0), factor(1)};
     const DType accumulator = ir::storage_type(ir::compute_type(call.dtype(parts.factors[0])));
@@ -180,7 +184,9 @@ class StageEmitter {
   }
 
   void bind_attention(const AttentionParts& parts, const Use& use) {
-    const auto factor = [&](const Source& source) { return factor_of(source, kAbsent, 2); };
+    const auto factor = [&](const Source& source, Reader reader) {
+      return factor_of(source, reader, kAbsent, 2);
+    };
     stage_->attention =
         graph::bind_attention(*inference_, *fusion_, parts, use.axes, factor, builder_.features());
     if (parts.softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
@@ -192,8 +198,8 @@ class StageEmitter {
   const ops::TypedValue& value_of(int id) {
     if (values_[id].value.valid()) return values_[id];
     const Use& use = fusion_->uses()[id];
-    stage_->inputs.push_back(
-        in_part(fusion_->access_to({use.node, use.axes}, use.frame, stage_->extents.size())));
+    stage_->inputs.push_back(in_part(
+        fusion_->access_to({use.node, use.axes}, Reader::kProgram, use.frame, stage_->extents.size())));
     return set(id,
                ops::typed(builder_.input(stage_->inputs.back().dtype), inference_->layout(use.node).dtype));
   }
@@ -250,8 +256,10 @@ Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
                   std::span<const int> zero_scales) {
   const Inference inference(graph, inputs);
   check_outputs(inference, outputs);
+  if (const std::optional<Graph> cast = with_factors_cast(inference))
+    return schedule(*cast, inputs, outputs, features, zero_scales);
   const Fusion fusion(inference, outputs, zero_scales);
-  Schedule result{fusion.temporaries()};
+  Schedule result{.temporaries = fusion.temporaries(), .number_checks = number_checks_of(inference)};
   result.stages.reserve(fusion.groups().size());
   std::vector<ops::TypedValue> values(fusion.uses().size());
   for (const Group& group : fusion.groups() | std::views::reverse) {

@@ -7,11 +7,16 @@
 #include <utility>
 #include <vector>
 
+#include "graph/number_checks.hpp"
 #include "ir/program.hpp"
 #include "ops/layout.hpp"
 #include "ops/shapes.hpp"
 
 namespace shapejit::graph {
+
+// Who reads a value from memory. A product takes an f16 or bf16 rounded. A program takes it as it was
+// computed, so that no bit depends on where a stage ends.
+enum class Reader : std::uint8_t { kProgram, kProduct };
 
 // How a stage walks one buffer. Buffers are numbered as a call's inputs, its outputs, then the temporaries.
 struct Access {
@@ -83,6 +88,7 @@ struct Schedule {
   std::vector<Stage> stages;
   // A packed input and the temporary that it is unpacked into trade numbers, so its readers need no change.
   std::vector<std::pair<int, int>> exchanged_buffers;
+  NumberChecks number_checks;  // which come before any stage
 };
 
 }  // namespace shapejit::graph

@@ -4,6 +4,16 @@
 
 namespace shapejit::ops {
 
+void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
+  const std::string reason = rule(number, other, dtype);
+  if (reason.empty()) return;
+  std::vector<Argument> arguments(schema->parameters.size());
+  arguments[positions[0]] = number;
+  arguments[positions[1]] = other;
+  Call(*schema, arguments, {})
+      .refuse(std::span(positions).first(positions[0] == positions[1] ? 1 : 2), reason);
+}
+
 const Layout& Call::layout(std::size_t i) const {
   if (const auto* ref = std::get_if<Ref>(&arguments_[i])) return layouts_[ref->node];
   static const Layout kBool{.dtype = DType::kBool};
@@ -27,6 +37,16 @@ void Call::refuse(std::span<const std::size_t> culprits, const std::string& reas
     message += name(culprits[i]) + " is " + describe_argument(culprits[i]);
   }
   throw Error(message + (culprits.empty() ? "" : "; ") + reason);
+}
+
+void Call::require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const {
+  if (!is_number(arguments_[i]) || !is_number(arguments_[other])) return;
+  const NumberCheck check{schema_, rule, dtype, {i, other}, {arguments_[i], arguments_[other]}};
+  if (number(i) != nullptr && number(other) != nullptr) {
+    check.apply(*number(i), *number(other));
+  } else if (later_ != nullptr) {
+    later_->push_back(check);
+  }
 }
 
 void Call::require_same_dtype(std::size_t a, std::size_t b) const {

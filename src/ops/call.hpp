@@ -1,26 +1,46 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "ops/argument.hpp"
+#include "ops/dialect.hpp"
 #include "ops/layout.hpp"
 #include "ops/schema.hpp"
 
 namespace shapejit::ops {
 
+// Why an operator that works in `dtype` refuses a number, or a pair of them. Empty if it does not.
+using NumberRule = std::string (*)(const Scalar& number, const Scalar& other, DType dtype);
+
+// A rule, and the arguments that it is about. For one number, both are the same.
+struct NumberCheck {
+  const Schema* schema;
+  NumberRule rule;
+  DType dtype;
+  std::array<std::size_t, 2> positions;
+  std::array<Argument, 2> numbers;
+
+  // Throws Error.
+  void apply(const Scalar& number, const Scalar& other) const;
+};
+
 // One use of an operator, as its shape and dtype rules see it. Arguments are numbered as in the schema.
 class Call {
  public:
-  // `layouts` is indexed by Ref::node.
-  Call(const Schema& schema, std::span<const Argument> arguments, std::span<const Layout> layouts)
-      : schema_(&schema), arguments_(arguments), layouts_(layouts) {}
+  // `layouts` is indexed by Ref::node. Checks that must wait for a run-time scalar go to `later`, if any.
+  Call(const Schema& schema, std::span<const Argument> arguments, std::span<const Layout> layouts,
+       Dialect dialect = {}, std::vector<NumberCheck>* later = nullptr)
+      : schema_(&schema), arguments_(arguments), layouts_(layouts), dialect_(dialect), later_(later) {}
 
   const Schema& schema() const { return *schema_; }
+  Dialect dialect() const { return dialect_; }
   std::size_t size() const { return arguments_.size(); }
   const Argument& operator[](std::size_t i) const { return arguments_[i]; }
   bool has(std::size_t i) const { return !std::holds_alternative<None>(arguments_[i]); }
@@ -42,6 +62,9 @@ class Call {
   [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits, const std::string& reason) const {
     refuse(std::span(culprits), reason);
   }
+  // Applies the rule now to literals, and at each call to run-time scalars. Other arguments pass.
+  void require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const;
+  void require(NumberRule rule, DType dtype, std::size_t i) const { require(rule, dtype, i, i); }
   void require_same_dtype(std::size_t a, std::size_t b) const;
   void require_rank(std::size_t i, std::size_t rank) const;
   // One of `count` dimensions that argument `i` names, where -1 is the last.
@@ -57,6 +80,8 @@ class Call {
   const Schema* schema_;
   std::span<const Argument> arguments_;
   std::span<const Layout> layouts_;
+  Dialect dialect_;
+  std::vector<NumberCheck>* later_;
 };
 
 }  // namespace shapejit::ops

@@ -55,6 +55,11 @@ Value before_rounding_to(const TypedValue& x, DType half) {
   return real.type() == Type::kF64 ? round_to_odd_f32(b, real) : real;
 }
 
+TypedValue round_to(Value unrounded, DType half) {
+  Builder& b = unrounded.builder();
+  return {half == DType::kF16 ? b.round_to_f16(unrounded) : b.round_to_bf16(unrounded), unrounded, half};
+}
+
 }  // namespace
 
 IntegerRange range_of(DType integer) {
@@ -101,11 +106,12 @@ TypedValue promote_to(const TypedValue& x, DType dtype) {
   return holds_all_of(dtype, x.dtype) ? typed(resized, dtype) : wrapped(resized, dtype);
 }
 
+TypedValue as_stored(const TypedValue& x) { return is_half(x.dtype) ? round_to(x.unnarrowed, x.dtype) : x; }
+
 TypedValue cast(const TypedValue& x, DType dtype) {
-  if (!is_half(dtype)) return promote_to(x, dtype);
-  Builder& b = x.value.builder();
-  const Value unrounded = x.dtype == dtype ? x.unnarrowed : before_rounding_to(x, dtype);
-  return {dtype == DType::kF16 ? b.round_to_f16(unrounded) : b.round_to_bf16(unrounded), unrounded, dtype};
+  const TypedValue stored = as_stored(x);
+  if (x.dtype == dtype || !is_half(dtype)) return promote_to(stored, dtype);
+  return round_to(before_rounding_to(stored, dtype), dtype);
 }
 
 }  // namespace shapejit::ops

@@ -11,7 +11,7 @@
 namespace shapejit::ops {
 
 // A value of some dtype, in that dtype's compute type. A narrow integer is within its range. An f16 or bf16
-// keeps all the bits of an f32 until it is stored or cast.
+// keeps all the bits of an f32 until it is stored, cast or tested.
 struct TypedValue {
   ir::Value value;
   // The same before it was wrapped or rounded to the dtype. Stores and wrapping arithmetic take this one,
@@ -36,8 +36,10 @@ TypedValue constant(ir::Builder& b, const Scalar& number);
 
 // Conversion for arithmetic, which does not round to f16 or bf16.
 TypedValue promote_to(const TypedValue& x, DType dtype);
-// An explicit cast. Floats are correctly rounded; a float becomes an integer by truncation, saturating,
-// with NaN giving 0; integers wrap.
+// An f16 or bf16 rounded to its dtype; any other value as it is.
+TypedValue as_stored(const TypedValue& x);
+// An explicit cast, of the value as it would be stored. Floats are correctly rounded; a float becomes an
+// integer by truncation, saturating, with NaN giving 0; integers wrap.
 TypedValue cast(const TypedValue& x, DType dtype);
 
 }  // namespace shapejit::ops

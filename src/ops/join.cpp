@@ -12,8 +12,9 @@ Join infer_join(const Call& call, Layout& result) {
   const auto& tensors = std::get<RefList>(call[0]);
   // As in ATen, a tensor of shape [0] joins any other.
   const auto counts = [&](Ref tensor) { return call.layout_of(tensor).shape != Dims{0}; };
-  result.dtype = DType::kBool;
-  for (const Ref tensor : tensors) result.dtype = promote(result.dtype, call.layout_of(tensor).dtype);
+  CommonDType common(call.dialect());
+  for (const Ref tensor : tensors) common.add(call.layout_of(tensor).dtype);
+  result.dtype = common.get();
   const auto first = std::ranges::find_if(tensors, counts);
   if (first == tensors.end()) {
     result.shape = result.strides = {0};

@@ -23,10 +23,25 @@ Contraction assign_parts(const MatmulRow& row, const Call& call) {
   return parts;
 }
 
+// NumPy casts the operands to their common dtype, where ATen refuses a mixture.
+bool promotes_operands(const Call& call) {
+  return call.dialect().is_numpy() && !call.schema().find("out_dtype");
+}
+
+DType factor_dtype(const Call& call, const Contraction& parts) {
+  const auto [a, b] = parts.factors;
+  if (!promotes_operands(call)) {
+    call.require_same_dtype(a, b);
+    return call.dtype(a);
+  }
+  CommonDType common(call.dialect());
+  for (const std::size_t i : {a, b, parts.addend.value_or(a)}) common.add(call.dtype(i));
+  return common.get();
+}
+
 DType result_dtype(const Call& call, const Contraction& parts) {
   const auto [a, b] = parts.factors;
-  call.require_same_dtype(a, b);
-  DType dtype = call.dtype(a);
+  DType dtype = parts.factor_dtype;
   if (dtype == DType::kBool) call.refuse({a, b}, "it is defined for integers and floats, not for bool");
   if (const auto out = call.schema().find("out_dtype")) {
     dtype = std::get<DType>(call[*out]);
@@ -34,7 +49,8 @@ DType result_dtype(const Call& call, const Contraction& parts) {
       call.refuse({a, *out}, "out_dtype must be the matrices' dtype, or f32 for f16 and bf16 matrices");
     }
   }
-  if (parts.addend && call.dtype(*parts.addend) != dtype) call.require_same_dtype(*parts.addend, a);
+  if (parts.addend && call.dtype(*parts.addend) != dtype && !promotes_operands(call))
+    call.require_same_dtype(*parts.addend, a);
   for (const auto& scale : {parts.alpha, parts.beta}) {
     if (scale && is_floating(call.dtype(*scale)) && !is_floating(dtype)) {
       call.refuse({a, *scale}, "integer tensors take an integer " + call.name(*scale));
@@ -111,7 +127,8 @@ ir::Value scale_of(ir::Builder& b, const ScaledTerm& term, DType dtype) {
 }
 
 ir::Value value_of(ir::Builder& b, const ScaledTerm& term, const TypedValue& value, DType dtype) {
-  return term.scale_may_be_zero ? b.select(scale_of(b, term, dtype) == 0, 0, value.value) : value.value;
+  const ir::Value x = promote_to(value, ir::storage_type(ir::compute_type(dtype))).value;
+  return term.scale_may_be_zero ? b.select(scale_of(b, term, dtype) == 0, 0, x) : x;
 }
 
 }  // namespace
@@ -121,12 +138,13 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
     const AttentionCall attention = infer_attention(call);
     result = {
         .dtype = call.dtype(0), .shape = attention.shape, .strides = row_major_strides(attention.shape)};
-    return {.sum_extents = {attention.keys, 1}};
+    return {.sum_extents = {attention.keys, 1}, .factor_dtype = result.dtype};
   }
   Contraction parts = assign_parts(row, call);
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
   map_batch(row, call, parts, result.shape);
   map_matrices(row, call, parts, result.shape);
+  parts.factor_dtype = factor_dtype(call, parts);
   result.dtype = result_dtype(call, parts);
   if (parts.addend && !broadcasts_to(call.shape(*parts.addend), result.shape)) {
     call.refuse({*parts.addend}, "it must broadcast to the shape of the product, " + describe(result.shape));

@@ -44,6 +44,7 @@ struct Contraction {
   std::array<AxisMap, 2> factor_axes;
   std::array<std::int64_t, 2> sum_extents{1, 1};
   std::size_t sum_rank = 1;
+  DType factor_dtype = DType::kF32;  // a factor of another dtype is cast to it
 };
 
 // Fills in the result's layout. Throws Error.

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ops/number_rules.hpp"
+
 namespace shapejit::ops {
 namespace {
 
@@ -14,24 +16,35 @@ bool has_tensor(const Call& call) {
   return false;
 }
 
-DType common_dtype(const Operator& op, const Call& call) {
+bool counts_in_promotion(const Operator& op, const Call& call, std::size_t i) {
+  return op.operands[i] && call.has(i) && op.schema.parameters[i].name != "condition";
+}
+
+CommonDType common_dtype(const Operator& op, const Call& call) {
   using enum CommonDType::Strength;
-  CommonDType common;
+  CommonDType common(call.dialect());
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (!op.operands[i] || !call.has(i) || op.schema.parameters[i].name == "condition") continue;
+    if (!counts_in_promotion(op, call, i)) continue;
     const auto strength = call.rank(i) == 0 ? kRankZero : kTensor;
     common.add(call.dtype(i), is_tensor(call[i]) ? strength : kNumber);
   }
-  return common.get();
+  return common;
 }
 
 DType promoted_dtype(const Operator& op, const Call& call) {
-  const DType common = common_dtype(op, call);
+  const CommonDType operands = common_dtype(op, call);
+  const DType common = operands.get();
+  const Dialect dialect = call.dialect();
   switch (op.pointwise->typing.promotion) {
     case Promotion::kIntToFloat:
-      return is_floating(common) ? common : DType::kF32;
+      return operands.as_float();
+    case Promotion::kIntToFloatInNumPy:
+      return dialect.is_numpy() ? operands.as_float() : common;
+    case Promotion::kQuotient:
+      return is_floating(common) ? common : dialect.default_float;
     case Promotion::kBoolToInt:
-      return common == DType::kBool ? DType::kI64 : common;
+      if (common != DType::kBool) return common;
+      return dialect.is_numpy() ? DType::kI8 : DType::kI64;
     case Promotion::kSelf:
       return is_tensor(call[0]) ? call.dtype(0) : common;
     case Promotion::kDouble:
@@ -48,6 +61,21 @@ DType python_dtype(const Typing& typing, DType promoted) {
   if (is_floating(promoted) || !typing.domain.contains(DType::kI64)) return DType::kF64;
   const bool is_logic = typing.domain.contains(DType::kBool) && !typing.domain.contains(DType::kF64);
   return is_logic ? promoted : DType::kI64;
+}
+
+// Where ATen wraps an integer into a narrower dtype, NumPy refuses it. It compares exactly, though.
+void check_numbers_for_numpy(const Operator& op, const Call& call, DType dtype) {
+  const Typing& typing = op.pointwise->typing;
+  if (typing.promotion == Promotion::kPredicate || typing.promotion == Promotion::kCast ||
+      typing.reading == Reading::kBounding || dtype == DType::kI64)
+    return;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (counts_in_promotion(op, call, i)) require_in_range(call, i, dtype);
+  }
+}
+
+bool is_read_rounded(Reading reading, DType operand, DType working) {
+  return reading == Reading::kStep || (reading != Reading::kArithmetic && operand != working);
 }
 
 [[noreturn]] void refuse_operands(const Operator& op, const Call& call, const std::string& reason) {
@@ -102,6 +130,7 @@ DType working_dtype(const Operator& op, const Call& call) {
                     "it is defined for " + std::string(row.typing.domain.name) + ", not for " +
                         std::string(name_of(dtype)));
   }
+  if (call.dialect().is_numpy()) check_numbers_for_numpy(op, call, dtype);
   return dtype;
 }
 
@@ -135,7 +164,12 @@ AxisMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::s
 TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,
                            std::span<const TypedValue> values, DType dtype) {
   if (op.pointwise->typing.promotion == Promotion::kCast) return cast(values[0], dtype);
-  const ir::Value value = op.pointwise->lower(b, Args(call, values, dtype));
+  std::array<TypedValue, kMaxParameters> read;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    const bool rounds = is_read_rounded(op.pointwise->typing.reading, values[i].dtype, dtype);
+    read[i] = rounds ? as_stored(values[i]) : values[i];
+  }
+  const ir::Value value = op.pointwise->lower(b, Args(call, read, dtype));
   const DType result = result_dtype(op, dtype);
   if (value.type() == ir::Type::kMask) return promote_to(typed(value, DType::kBool), result);
   return result == DType::kBool ? typed(value != 0, result) : wrapped(value, result);

@@ -19,17 +19,33 @@ namespace shapejit::ops {
 // a predicate.
 enum class Promotion : std::uint8_t {
   kCommon,
-  kIntToFloat,  // the common dtype, or f32 if that is no float
-  kBoolToInt,   // the common dtype, or i64 if that is bool
-  kPredicate,   // the common dtype, with a bool result
-  kSelf,        // the first operand's
+  kIntToFloat,         // the common dtype, or the dialect's float for it
+  kIntToFloatInNumPy,  // the same for NumPy, and for ATen the common dtype
+  kQuotient,           // the common dtype, or the default float
+  kBoolToInt,          // the common dtype, or an integer if that is bool
+  kPredicate,          // the common dtype, with a bool result
+  kSelf,               // the first operand's
   kDouble,
   kCast,  // the dtype argument
+};
+
+// What an operator does with its operands. That decides whether it reads a computed f16 or bf16 with all the
+// bits of an f32, or rounded as it would be stored.
+enum class Reading : std::uint8_t {
+  kArithmetic,  // never rounded
+  kSelection,   // passes one on, rounded if the result has another dtype
+  kBounding,    // the same, and a number beyond an integer's range may bound nothing
+  kStep,        // tests or steps on them, so always rounded
 };
 
 struct Typing {
   Promotion promotion;
   Domain domain;  // of the promoted dtype
+  Reading reading = Reading::kArithmetic;
+
+  constexpr Typing selecting() const { return {promotion, domain, Reading::kSelection}; }
+  constexpr Typing bounding() const { return {promotion, domain, Reading::kBounding}; }
+  constexpr Typing stepping() const { return {promotion, domain, Reading::kStep}; }
 };
 
 inline constexpr Typing kAnyDType{Promotion::kCommon, kAllDTypes};
@@ -37,7 +53,8 @@ inline constexpr Typing kNumeric{Promotion::kCommon, kNumbers};
 inline constexpr Typing kFloatOnly{Promotion::kCommon, kFloats};
 inline constexpr Typing kBitwise{Promotion::kCommon, kBitPatterns};
 inline constexpr Typing kToFloat{Promotion::kIntToFloat, kAllDTypes};
-inline constexpr Typing kPredicate{Promotion::kPredicate, kAllDTypes};
+inline constexpr Typing kFloatUnlessNumPy{Promotion::kIntToFloatInNumPy, kFloats};
+inline constexpr Typing kPredicate{Promotion::kPredicate, kAllDTypes, Reading::kStep};
 
 // The arguments of a pointwise operator while it is lowered, numbered as in its schema.
 class Args {

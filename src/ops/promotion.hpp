@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "ops/dialect.hpp"
+
 namespace shapejit::ops {
 
 inline constexpr std::array kDTypes{DType::kBool, DType::kU8,  DType::kI8,   DType::kI16, DType::kI32,
@@ -30,22 +32,26 @@ inline constexpr Domain kFloats{DType::kF16, DType::kF64, "floats"};
 inline constexpr Domain kIntegers{DType::kU8, DType::kI64, "integers"};
 inline constexpr Domain kBitPatterns{DType::kBool, DType::kI64, "bool and integers"};
 
-// The smallest dtype that ATen holds to cover both.
-DType promote(DType a, DType b);
-
 // Whether ATen writes a result of one dtype to an output of another: never to a lower kind.
 bool can_cast(DType from, DType to);
 
-// ATen's result_type. An operand of a weaker class counts only if it is of a higher kind (bool, integer,
-// float) than all the stronger ones.
+// ATen's or NumPy's result_type. An operand of a weaker class counts only if it is of a higher kind (bool,
+// integer, float) than all the stronger ones. NumPy has no class for rank 0, and widens a float until it has
+// the digits of the integer tensors beside it.
 class CommonDType {
  public:
   enum class Strength : std::uint8_t { kNumber, kRankZero, kTensor };
 
-  void add(DType dtype, Strength strength);
+  explicit CommonDType(Dialect dialect) : dialect_(dialect) {}
+
+  void add(DType dtype, Strength strength = Strength::kTensor);
   DType get() const;
+  // For an operator whose result is a float whatever its operands are.
+  DType as_float() const;
 
  private:
+  Dialect dialect_;
+  DType least_float_ = DType::kF16;  // that NumPy casts each tensor to
   std::array<std::optional<DType>, 3> by_strength_;
 };
 

@@ -58,6 +58,7 @@ Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyO
     }
   }
   if (has_numpy_numbers_) settle_numpy_numbers();
+  if (result_kind_ != Kind::kNumber) dialect_ = library_of(result_kind_).dialect();
 }
 
 void Arguments::add(nb::handle object) {

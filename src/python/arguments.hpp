@@ -44,6 +44,8 @@ class Arguments {
   nb::handle out() const { return out_; }
   // The kind of the results: a tensor if any argument is one, otherwise an array, otherwise a number.
   Kind result_kind() const { return result_kind_; }
+  // That of the results' library.
+  ops::Dialect dialect() const { return dialect_; }
 
   nb::tuple positional_tuple() const;
   nb::dict keyword_dict() const;  // without `out`
@@ -57,6 +59,7 @@ class Arguments {
   nb::handle keywords_;
   nb::handle out_;
   Kind result_kind_ = Kind::kNumber;
+  ops::Dialect dialect_;
   bool has_numpy_numbers_ = false;
   std::vector<nb::object> rank0_arrays_;
 };

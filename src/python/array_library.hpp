@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "ops/dialect.hpp"
 #include "ops/layout.hpp"
 
 namespace shapejit::python {
@@ -36,6 +37,8 @@ struct Allocation {
 // What a call needs from NumPy or from PyTorch. Any member may throw a Refusal.
 class ArrayLibrary {
  public:
+  // How it promotes at this moment.
+  virtual ops::Dialect dialect() const = 0;
   virtual void describe(nb::handle array, Array& description) const = 0;
   virtual Allocation allocate(const ops::Layout& layout) const = 0;
   // The same values in memory that a View can describe.

@@ -140,8 +140,8 @@ void bind_dispatcher(nb::module_& module) {
       .value("COSTLY_EXPONENT", Role::kCostlyExponent)
       .value("CONSTANT", Role::kConstant);
   nb::class_<Recipe>(module, "Recipe")
-      .def(nb::init<Program, std::vector<Role>, bool, bool>(), nb::arg("program"), nb::arg("roles"),
-           nb::arg("returns_tuple"), nb::arg("checks_numbers"));
+      .def(nb::init<Program, std::vector<Role>, bool>(), nb::arg("program"), nb::arg("roles"),
+           nb::arg("returns_tuple"));
   module.def(
       "role_of",
       [](nb::handle object) {

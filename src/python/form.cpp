@@ -57,6 +57,7 @@ Form::Form(Recipe recipe, const Arguments& example)
     : recipe_(std::move(recipe)),
       positional_count_(example.positional_count()),
       keywords_(nb::borrow(example.keywords())) {
+  recipe_.program.definition = recipe_.program.definition->in_dialect(example.dialect());
   for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
     constants_.push_back(recipe_.roles.at(i++) == Role::kConstant ? snapshot(value.object) : nb::object());
   }
@@ -65,6 +66,7 @@ Form::Form(Recipe recipe, const Arguments& example)
 bool Form::serves(const Arguments& arguments) const {
   const nb::handle keywords = arguments.keywords();
   if (arguments.positional_count() != positional_count_) return false;
+  if (arguments.dialect() != recipe_.program.definition->graph().dialect()) return false;
   if (!keywords.is(keywords_) &&
       !(keywords.is_valid() && keywords_.is_valid() && keywords.equal(keywords_))) {
     return false;

@@ -30,11 +30,9 @@ struct Recipe {
   Program program;
   std::vector<Role> roles;  // one for each argument but `out`
   bool returns_tuple = false;
-  // For a program of one operator: refuse the numbers that the operator refuses as constants.
-  bool checks_numbers = false;
 };
 
-// A Recipe, and the calls that it serves: those with the same keywords, roles and constants.
+// A Recipe, and the calls that it serves: those with the same keywords, roles, constants and dialect.
 class Form {
  public:
   Form(Recipe recipe, const Arguments& example);

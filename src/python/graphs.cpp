@@ -74,18 +74,6 @@ ops::Ref apply_operator(graph::GraphBuilder& builder, std::string_view name, con
   return builder.apply(name, arguments_of(positional), named);
 }
 
-// An argument with `values` in place of the nodes that it refers to.
-ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> values) {
-  if (const auto* ref = std::get_if<ops::Ref>(&argument)) return values[ref->node];
-  if (auto* tensors = std::get_if<ops::RefList>(&argument)) {
-    for (ops::Ref& tensor : *tensors) {
-      if (!ops::is_tensor(values[tensor.node])) throw Error("a list of tensors cannot hold a number");
-      tensor = std::get<ops::Ref>(values[tensor.node]);
-    }
-  }
-  return argument;
-}
-
 // Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.
 std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program& program,
                                     const nb::list& inputs) {
@@ -99,13 +87,8 @@ std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program&
                                         (is_scalar ? "a number" : "an array or a number"));
     }
   }
-  for (const graph::Node& node : graph.nodes().subspan(values.size())) {
-    std::vector<ops::KeywordArgument> named;
-    for (const ops::Argument& argument : node.arguments) {
-      named.push_back({node.op->schema.parameters[named.size()].name, substitute(argument, values)});
-    }
-    values.emplace_back(builder.apply(node.op->schema.name, {}, named));
-  }
+  for (const graph::Node& node : graph.nodes().subspan(values.size()))
+    values.emplace_back(builder.repeat(node, values));
   std::vector<ops::Ref> results;
   for (const ops::Ref output : graph.outputs()) {
     const auto* ref = std::get_if<ops::Ref>(&values[output.node]);
@@ -150,13 +133,14 @@ std::optional<std::tuple<ops::IntList, ops::IntList, std::int64_t>> view_layout(
 
 using Example = std::pair<DType, ops::IntList>;  // a dtype and a shape
 
-// Of the first result.
+// Of the first result, for PyTorch's tensors.
 Example infer_result(const Program& program, const std::vector<Example>& inputs) {
   std::vector<ops::Layout> layouts;
   for (const auto& [dtype, shape] : inputs)
     layouts.push_back({dtype, Dims(shape), runtime::row_major_strides(Dims(shape))});
   runtime::check_operands(*program.definition, layouts);
-  const ops::Layout result = runtime::infer_results(*program.definition, layouts).front();
+  const auto definition = program.definition->in_dialect(torch_library().dialect());
+  const ops::Layout result = runtime::infer_results(*definition, layouts).front();
   return {result.dtype, {result.shape.begin(), result.shape.end()}};
 }
 
@@ -173,7 +157,7 @@ void bind_graphs(nb::module_& module) {
       .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
-      .def_prop_ro("text", [](const Program& program) { return program.definition->key(); })
+      .def_prop_ro("text", [](const Program& program) { return program.definition->graph().text(); })
       .def("infer", infer_result)
       .def("view_layout", view_layout);
   nb::class_<graph::GraphBuilder>(module, "Builder")

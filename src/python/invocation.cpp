@@ -10,7 +10,6 @@
 #include "api/dispatch.hpp"
 #include "api/view_operands.hpp"
 #include "operands.hpp"
-#include "ops/pointwise.hpp"
 #include "runtime/explain.hpp"
 
 namespace shapejit::python {
@@ -18,21 +17,6 @@ namespace {
 
 // Another thread that takes the interpreter lock may keep it for 5 ms, so a call shorter than this keeps it.
 constexpr double kUnlockedNanoseconds = 20'000;
-
-// A kernel cannot refuse a run-time scalar for its value, so ask the operator as if each were a constant.
-void check_numbers(const runtime::Definition& definition, std::span<const Input> inputs,
-                   std::pmr::memory_resource& memory) {
-  const graph::Node& node = definition.graph().nodes().back();
-  std::pmr::vector<ops::Argument> arguments(node.arguments.begin(), node.arguments.end(), &memory);
-  for (ops::Argument& argument : arguments) {
-    const auto* ref = std::get_if<ops::Ref>(&argument);
-    if (ref != nullptr && ref->is_scalar) argument = inputs[ref->node].scalar();
-  }
-  std::pmr::vector<ops::Layout> layouts(&memory);
-  layouts.reserve(inputs.size());
-  for (const Input& input : inputs) layouts.push_back(layout_of(input, definition, layouts.size()));
-  ops::working_dtype(*node.op, ops::Call(node.op->schema, arguments, layouts));
-}
 
 void add_outputs(const runtime::Definition& definition, nb::handle out, Operands& operands) {
   if (!PyTuple_Check(out.ptr())) {
@@ -52,7 +36,6 @@ class Invocation {
     for (std::size_t i = 0; const Arguments::Value& value : arguments.values()) {
       if (recipe.roles[i++] != Role::kConstant) operands_.add_input(value);
     }
-    if (recipe.checks_numbers) check_numbers(definition_, operands_.inputs(), memory);
     if (const nb::handle out = arguments.out(); out.is_valid()) {
       out_ = PyList_Check(out.ptr()) ? nb::tuple(out) : nb::borrow(out);
       add_outputs(definition_, out_, operands_);

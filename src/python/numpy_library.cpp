@@ -52,6 +52,8 @@ nb::object new_reference(PyObject* object) {
 
 class NumpyLibrary final : public ArrayLibrary {
  public:
+  ops::Dialect dialect() const override { return ops::kNumPyDialect; }
+
   void describe(nb::handle object, Array& description) const override {
     PyArrayObject* const array = ndarray(object);
     if (!PyArray_CheckExact(object.ptr())) refuse_masks(object);

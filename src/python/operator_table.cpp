@@ -43,9 +43,7 @@ nb::list describe_parameters(const std::vector<ops::Parameter>& parameters) {
 nb::list describe_overloads(std::string_view name) {
   nb::list list;
   for (const ops::Operator& op : ops::overloads_of(name)) {
-    const bool has_check = op.pointwise != nullptr && op.pointwise->check != nullptr;
-    list.append(
-        nb::make_tuple(op.schema.text, op.summary, has_check, describe_parameters(op.schema.parameters)));
+    list.append(nb::make_tuple(op.schema.text, op.summary, describe_parameters(op.schema.parameters)));
   }
   return list;
 }

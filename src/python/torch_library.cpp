@@ -41,6 +41,13 @@ class TorchLibrary final : public ArrayLibrary {
     return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_type_.ptr())) != 0;
   }
 
+  ops::Dialect dialect() const override {
+    const nb::object real = get_default_dtype_();
+    const auto* const found = std::ranges::find(dtypes_, real.ptr(), &nb::object::ptr);
+    if (found == dtypes_.end()) throw Error("PyTorch's default dtype is not one that shapejit supports");
+    return {ops::Dialect::Library::kPyTorch, static_cast<DType>(found - dtypes_.begin())};
+  }
+
   void describe(nb::handle object, Array& description) const override {
     if (nb::getattr(object, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
       throw Refusal{
@@ -115,6 +122,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::object tensor_type_ = torch_.attr("Tensor");
   nb::object cpu_ = torch_.attr("device")("cpu");
   nb::object empty_strided_ = torch_.attr("empty_strided");
+  nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");
   nb::handle requires_grad_ = interned("requires_grad");

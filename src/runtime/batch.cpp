@@ -38,6 +38,7 @@ class PointerBatch {
         outputs_(std::span(arrays, plan.operand_count()).subspan(plan.signature().inputs().size())) {}
 
   void run() const {
+    if (plan_.checks_numbers()) check_numbers();
     const double each = plan_.nanoseconds() + kEntryNanoseconds;
     const int threads = choose_threads(each * static_cast<double>(count_));
     const bool has_one_output = outputs_.size() == 1;
@@ -55,6 +56,16 @@ class PointerBatch {
   }
 
  private:
+  // Before any entry runs, since a refused batch has written nothing.
+  void check_numbers() const {
+    const std::size_t inputs = plan_.signature().inputs().size();
+    auto* const data = static_cast<void**>(alloca(inputs * sizeof(void*)));
+    for (std::size_t entry = 0; entry < count_; ++entry) {
+      for (std::size_t input = 0; input < inputs; ++input) data[input] = arrays_[input][entry];
+      plan_.check_numbers(data);
+    }
+  }
+
   // Runs entry_at(i) for each i in [begin, end).
   template <class EntryAt>
   void run_entries(std::size_t begin, std::size_t end, EntryAt entry_at) const {

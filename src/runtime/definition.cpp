@@ -23,7 +23,7 @@ std::string counted(std::size_t number, const std::string& noun) {
 Definition::Definition(graph::Graph graph)
     : input_count_(graph.inputs().size()), output_count_(graph.outputs().size()), graph_(std::move(graph)) {
   std::size_t bytes =
-      sizeof(Definition) + key().size() + graph_.inputs().size_bytes() + graph_.nodes().size_bytes();
+      sizeof(Definition) + graph_.text().size() + graph_.inputs().size_bytes() + graph_.nodes().size_bytes();
   for (const graph::Node& node : graph_.nodes()) bytes += node.arguments.capacity() * sizeof(ops::Argument);
   cost_.bytes = static_cast<std::int64_t>(bytes);
 }
@@ -31,7 +31,7 @@ Definition::Definition(graph::Graph graph)
 std::shared_ptr<const Definition> Definition::intern(graph::Graph graph) {
   static constinit WeakTable<Definition> table;
   std::unique_ptr<const Definition> definition(new Definition(std::move(graph)));
-  const std::uint64_t hash = hash_text(definition->key());
+  const std::uint64_t hash = hash_text(definition->graph().text());
   return table.insert(hash, std::move(definition));
 }
 
@@ -40,8 +40,13 @@ std::shared_ptr<const Definition> Definition::parse(std::string_view text) {
   return intern(graph::parse(text));
 }
 
+std::shared_ptr<const Definition> Definition::in_dialect(ops::Dialect dialect) const {
+  return dialect == graph_.dialect() ? shared_from_this() : intern(graph_.in_dialect(dialect));
+}
+
 std::string Definition::title() const {
-  return key().size() <= kMaxTitleLength ? key() : key().substr(0, kMaxTitleLength) + "...";
+  const std::string& text = graph_.text();
+  return text.size() <= kMaxTitleLength ? text : text.substr(0, kMaxTitleLength) + "...";
 }
 
 std::string Definition::operand_name(std::size_t operand) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "graph/graph.hpp"
 #include "runtime/shared_cost.hpp"
@@ -17,8 +18,10 @@ class Definition : public std::enable_shared_from_this<Definition> {
   static std::shared_ptr<const Definition> intern(graph::Graph graph);
   static std::shared_ptr<const Definition> parse(std::string_view text);
 
+  std::shared_ptr<const Definition> in_dialect(ops::Dialect dialect) const;
+
   const graph::Graph& graph() const { return graph_; }
-  const std::string& key() const { return graph_.text(); }
+  std::pair<std::string_view, ops::Dialect> key() const { return {graph_.text(), graph_.dialect()}; }
   const SharedCost& cost() const { return cost_; }
   std::size_t input_count() const { return input_count_; }
   std::size_t output_count() const { return output_count_; }

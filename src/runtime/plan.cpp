@@ -71,6 +71,8 @@ Plan::Plan(Signature signature, plan::Fit fit)
 
   const graph::Schedule schedule = schedule_of(signature_);
   check_outputs_have_distinct_elements();
+  if (!schedule.number_checks.checks.empty())
+    number_guard_ = std::make_shared<const NumberGuard>(schedule.number_checks, signature_.inputs());
   lay_out_scratch(schedule);
   exchanged_buffers_ = schedule.exchanged_buffers;
   hazards_ = Hazards(schedule, input_count_, operand_count_ - input_count_);
@@ -90,7 +92,8 @@ Plan::Plan(Signature signature, plan::Fit fit)
     may_grow_ =
         stages_.front()->growing_extent() != 0 && plan::takes_any_extent(signature_.definition->graph());
     if (const std::optional<DirectCall> call = stages_.front()->direct_call()) {
-      (signature_.definition->graph().matmul_scales().empty() ? direct_ : scaled_) = *call;
+      const bool reads_scalars = checks_numbers() || !signature_.definition->graph().matmul_scales().empty();
+      (reads_scalars ? scaled_ : direct_) = *call;
       list_clearances();
     }
   }
@@ -102,6 +105,7 @@ Plan::Plan(Signature signature, plan::Fit fit)
 Plan::Plan(Signature signature, const Plan& earlier, std::unique_ptr<StageRunner> stage)
     : input_count_(earlier.input_count_),
       operand_count_(earlier.operand_count_),
+      number_guard_(earlier.number_guard_),
       signature_(std::move(signature)),
       spans_(operand_count_),
       hazards_(earlier.hazards_),

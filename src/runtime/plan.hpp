@@ -12,6 +12,7 @@
 
 #include "runtime/footprint.hpp"
 #include "runtime/hazards.hpp"
+#include "runtime/number_guard.hpp"
 #include "runtime/routine_cache.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/stage_runner.hpp"
@@ -47,6 +48,12 @@ class Plan {
     } else {
       run_indirectly(data);
     }
+  }
+
+  // Whether call() and run() refuse some values of run-time scalars, and that part of them by itself.
+  bool checks_numbers() const { return number_guard_ != nullptr; }
+  void check_numbers(void* const* data) const {
+    if (checks_numbers()) number_guard_->check(data);
   }
 
   plan::Fit fit() const { return fit_; }
@@ -130,8 +137,9 @@ class Plan {
   std::size_t operand_count_;
   std::vector<Clearance> clearances_;  // only if direct_ or scaled_ is set
 
-  // The one direct call of a plan with run-time scales, good while none of them is zero.
+  // The one direct call of a plan that looks at its run-time scalars first, good while no scale is zero.
   DirectCall scaled_;
+  std::shared_ptr<const NumberGuard> number_guard_;
   Signature signature_;
   plan::Fit fit_;
   mutable std::atomic<std::int64_t> calls_{0};

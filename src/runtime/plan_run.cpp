@@ -38,15 +38,18 @@ bool Plan::has_zero_scale(void* const* data) const {
 
 void Plan::call_with_care(void* const* data) const {
   if (scaled_.entry != nullptr && is_plainly_safe(data) && !has_zero_scale(data)) {
+    check_numbers(data);
     scaled_.entry(data, scaled_.count, scaled_.second_count);
     return;
   }
   check_addresses(data);
+  check_numbers(data);
   std::shared_ptr<const Plan> holder;
   select_variant(data, holder).run_protecting_inputs(data);
 }
 
 void Plan::run_indirectly(void* const* data) const {
+  check_numbers(data);
   if (scaled_.entry != nullptr && !has_zero_scale(data)) {
     scaled_.entry(data, scaled_.count, scaled_.second_count);
     return;

@@ -13,7 +13,7 @@ namespace shapejit::runtime {
 template <class T>
 class WeakTable {
  public:
-  // `hash` is the key's hash_text(), here and below.
+  // `hash` follows from the key, here and below.
   std::shared_ptr<const T> find(std::uint64_t hash, std::string_view key) {
     const std::lock_guard lock(locks().weak_tables);
     return find_locked(hash, key);
@@ -43,7 +43,7 @@ class WeakTable {
   };
   using Entries = std::unordered_multimap<std::uint64_t, Entry>;
 
-  std::shared_ptr<const T> find_locked(std::uint64_t hash, std::string_view key) {
+  std::shared_ptr<const T> find_locked(std::uint64_t hash, const auto& key) {
     for (auto [entry, end] = entries().equal_range(hash); entry != end; ++entry) {
       if (entry->second.value->key() != key) continue;
       if (auto alive = entry->second.owner.lock()) return alive;

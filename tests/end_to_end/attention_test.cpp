@@ -177,10 +177,15 @@ TEST(Attention, WrittenOutItStoresNoScores) {
   }
 }
 
-TEST(Attention, WeightsThatAreRoundedOrReturnedAreStored) {
+TEST(Attention, ReturningTheWeightsLeavesTheProductAsItWas) {
   const View x(nullptr, DType::kF32, {4, 50, 32});
-  for (const char* body : {"p = softmax(q @ k.mT, -1); p @ v, p",
-                           "to(to(softmax(q @ k.mT, -1), f16), f32) @ v", "softmax(q @ k.mT, -2) @ v"}) {
+  EXPECT_THAT(explanation_of_attention("p = softmax(q @ k.mT, -1); p @ v, p", {x, x, x}),
+              testing::HasSubstr("online softmax"));
+}
+
+TEST(Attention, WeightsThatAreRoundedOrAcrossTheQueriesAreStored) {
+  const View x(nullptr, DType::kF32, {4, 50, 32});
+  for (const char* body : {"to(to(softmax(q @ k.mT, -1), f16), f32) @ v", "softmax(q @ k.mT, -2) @ v"}) {
     EXPECT_THAT(explanation_of_attention(body, {x, x, x}),
                 testing::AllOf(testing::HasSubstr("stage 1 of"), testing::Not(testing::HasSubstr("online"))));
   }

@@ -19,6 +19,7 @@ struct Operator {
   Rule<Wide> integer = nullptr;   // null if it takes floats only
   Real ulps = 0;
   bool gives_bool = false;
+  bool steps = false;  // so it reads its arguments as they would be stored
 
   int arity() const;
   bool takes(DType dtype) const { return is_floating(dtype) ? real != nullptr : integer != nullptr; }

@@ -37,7 +37,12 @@ Operator exact_on_floats(std::string_view spelling, F rule) {
 
 template <class F>
 Operator comparison(std::string_view spelling, F rule) {
-  return {spelling, rule, rule, rule, 0, true};
+  return {spelling, rule, rule, rule, 0, true, true};
+}
+
+Operator stepping(Operator op) {
+  op.steps = true;
+  return op;
 }
 
 Operator on_integers(std::string_view spelling, Operator::Rule<Wide> rule) {
@@ -121,7 +126,7 @@ const std::vector<Operator>& reference_operators() {
       comparison("$0 >= $1", []<class T>(T a, T b, T) { return a >= b ? T{1} : T{0}; }),
       exact_on_floats("$0 / $1", []<class T>(T a, T b, T) { return a / b; }),
       exact_on_floats("sqrt($0)", []<class T>(T a, T, T) { return std::sqrt(a); }),
-      exact_on_floats("floor($0)", []<class T>(T a, T, T) { return std::floor(a); }),
+      stepping(exact_on_floats("floor($0)", []<class T>(T a, T, T) { return std::floor(a); })),
       on_integers("$0 // $1", [](Wide a, Wide b, Wide) { return b == 0 ? 0 : (a - modulo(a, b)) / b; }),
       on_integers("$0 % $1", [](Wide a, Wide b, Wide) { return b == 0 ? 0 : modulo(a, b); }),
       on_integers("$0 ^ $1", [](Wide a, Wide b, Wide) { return a ^ b; }),
@@ -152,14 +157,17 @@ Array evaluate(const Operator& op, DType dtype, const std::vector<const Array*>&
   Array result{op.gives_bool ? DType::kBool : dtype, {}, {}};
   for (const Array* argument : arguments) result.shape = broadcast_shapes(result.shape, argument->shape);
   std::vector<std::vector<std::int64_t>> positions;
-  for (const Array* argument : arguments)
+  std::vector<Array> read;
+  for (const Array* argument : arguments) {
     positions.push_back(broadcast_positions(argument->shape, result.shape));
+    read.push_back(op.steps ? cast(*argument, argument->dtype) : *argument);
+  }
 
   const DType type = compute_type(dtype);
   const auto rule = [&](Real a, Real b, Real c) { return compute(op, type, a, b, c); };
   for (std::size_t i = 0; i < positions[0].size(); ++i) {
     std::array<Number, 3> x{};
-    for (std::size_t j = 0; j < arguments.size(); ++j) x[j] = arguments[j]->elements[positions[j][i]];
+    for (std::size_t j = 0; j < arguments.size(); ++j) x[j] = read[j].elements[positions[j][i]];
     Number y = propagate(rule, x);
     y.error += allowance(op, type, y);
     if (op.ulps != 0 && x[0].error > 1) y.error = HUGE_VALL;  // sin turns between the extremes
@@ -170,7 +178,9 @@ Array evaluate(const Operator& op, DType dtype, const std::vector<const Array*>&
 
 Array cast(const Array& array, DType dtype) {
   const DType from = compute_type(array.dtype);
-  const auto rule = [&](Real a, Real, Real) { return convert(convert(a, from, from), from, dtype); };
+  const auto rule = [&](Real a, Real, Real) {
+    return convert(convert(convert(a, from, from), from, array.dtype), from, dtype);
+  };
   Array result{dtype, array.shape, {}};
   for (const Number& x : array.elements) result.elements.push_back(propagate(rule, {x}));
   return result;

@@ -114,10 +114,10 @@ def test_ranks_and_empty_arrays(shape):
     assert type(sj.add(x, x)) is np.ndarray
 
 
-def test_a_rank_0_array_promotes_as_a_tensor_and_a_numpy_scalar_as_a_number():
+def test_a_rank_0_array_promotes_as_a_tensor_and_so_does_a_numpy_scalar():
     integers = values("int32")
     assert sj.mul(integers, np.array(0.5)).dtype == np.float64
-    assert sj.mul(integers, np.float64(0.5)).dtype == np.float32
+    assert sj.mul(integers, np.float64(0.5)).dtype == np.float64
     assert_array_equal(sj.add(integers, np.uint64(2), alpha=np.int8(3)), integers + 6, strict=True)
     assert_array_equal(sj.mul(values(), np.longdouble(2)), values() * 2, strict=True)
     assert_array_equal(sj.mul(values("bool"), np.True_), values("bool"), strict=True)

@@ -90,7 +90,7 @@ def test_a_number_is_refused_for_its_value_on_every_call():
         sj.pow(integers, -4)
     assert sj.clamp(integers, max=1).tolist() == [0, 1, 1]
     with pytest.raises(sj.Error, match="does not fit in u8"):
-        sj.clamp(integers, max=300)
+        sj.clamp(integers, min=300)
 
 
 @pytest.mark.parametrize("dtype", [sj.i16, "i16", " Int16", np.int16, np.dtype("int16")])

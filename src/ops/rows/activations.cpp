@@ -1,5 +1,6 @@
 // Activation functions, and the backward operators of some.
 #include <cmath>
+#include <string>
 
 #include "math/math.hpp"
 #include "ops/rows/bounds.hpp"
@@ -21,11 +22,11 @@ Value exponential_linear(Builder& b, Value x, Term slope, Value exponent, Term s
   return b.select(x > 0, x * slope, math::expm1(b, exponent) * saturation);
 }
 
-void check_celu(const Call& call, DType& /*dtype*/) {
-  if (const Scalar* alpha = call.number(1); alpha != nullptr && !alpha->to<bool>()) {
-    call.refuse({1}, "it divides the input, so it cannot be 0");
-  }
+std::string zero_divisor(const Scalar& alpha, const Scalar& /*other*/, DType /*dtype*/) {
+  return alpha.to<bool>() ? "" : "it divides the input, so it cannot be 0";
 }
+
+void check_celu(const Call& call, DType& dtype) { call.require(zero_divisor, dtype, 1); }
 
 Value leaky(Builder& b, Args x) { return b.select(x[0] > 0, x[0], x[0] * x[1]); }
 
@@ -48,10 +49,12 @@ Value softshrink(Builder& b, Args x) {
   return b.select(b.abs(x[0]) <= x[1], 0, x[0] - b.copysign(x[1], x[0]));
 }
 
+std::string negative_width(const Scalar& lambd, const Scalar& /*other*/, DType /*dtype*/) {
+  return lambd.to<double>() >= 0 ? "" : "it must be at least 0";
+}
+
 void check_softshrink(const Call& call, DType& dtype) {
-  if (const Scalar* lambd = call.number(1); lambd != nullptr && !(lambd->to<double>() >= 0)) {
-    call.refuse({1}, "it must be at least 0");
-  }
+  call.require(negative_width, dtype, 1);
   numbers_must_fit(call, dtype);
 }
 
@@ -119,7 +122,7 @@ constexpr PointwiseRow kActivationRows[] = {
     {"hardsigmoid(Tensor self) -> Tensor", "`relu6(self + 3) / 6`.", kFloatOnly, unary<hardsigmoid>},
     {"hardswish(Tensor self) -> Tensor", "`self * hardsigmoid(self)`.", kFloatOnly, unary<hardswish>},
     {"hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor",
-     "0 where `abs(self) <= lambd`, and otherwise `self`.", kFloatOnly,
+     "0 where `abs(self) <= lambd`, and otherwise `self`.", kFloatOnly.stepping(),
      [](Builder& b, Args x) { return b.select(b.abs(x[0]) <= x.rounded(1), 0, x[0]); }, numbers_must_fit},
     {"softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", "`self` moved towards zero by at most `lambd`.",
      kFloatOnly, softshrink, check_softshrink},
@@ -139,7 +142,7 @@ constexpr PointwiseRow kActivationRows[] = {
      nullptr,
      {"none", "tanh"}},
     {"logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor",
-     "`grad_output` times the derivative of `logit`.", kFloatOnly, logit_backward},
+     "`grad_output` times the derivative of `logit`.", kFloatOnly.stepping(), logit_backward},
     {"native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor",
      "`grad_output * mask * scale`.", kToFloat, [](Builder&, Args x) { return x[0] * x[1] * x[2]; }},
 };

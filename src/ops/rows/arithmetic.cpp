@@ -21,7 +21,8 @@ void check_alpha(const Call& call, DType& dtype) {
 
 void check_subtraction(const Call& call, DType& dtype) {
   const bool has_tensor = is_tensor(call[0]) || is_tensor(call[1]);
-  if (has_tensor && (call.dtype(0) == DType::kBool || call.dtype(1) == DType::kBool)) {
+  const bool has_bool = call.dtype(0) == DType::kBool || call.dtype(1) == DType::kBool;
+  if (has_tensor && (call.dialect().is_numpy() ? dtype == DType::kBool : has_bool)) {
     call.refuse({0, 1}, "bools cannot be subtracted; use ^ for their difference, or ~ to invert one");
   }
   check_alpha(call, dtype);
@@ -84,7 +85,9 @@ constexpr PointwiseRow kArithmeticRows[] = {
      "div.Scalar(Tensor self, Scalar other) -> Tensor\n"
      "true_divide.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "true_divide.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self / other`, correctly rounded.", kToFloat, [](Builder&, Args x) { return x[0] / x[1]; }},
+     "`self / other`, correctly rounded.",
+     {Promotion::kQuotient, kAllDTypes},
+     [](Builder&, Args x) { return x[0] / x[1]; }},
     {"neg(Tensor self) -> Tensor", "`-self`.", kNumeric, [](Builder&, Args x) { return -x.low_bits(0); }},
     {"positive(Tensor(a) self) -> Tensor(a)", "`+self`.", kNumeric,
      [](Builder&, Args x) { return x.low_bits(0); }},
@@ -92,7 +95,7 @@ constexpr PointwiseRow kArithmeticRows[] = {
      [](Builder& b, Args x) { return b.abs(x[0]); }},
     {"sign(Tensor self) -> Tensor\n"
      "sgn(Tensor self) -> Tensor",
-     "-1, 0 or 1; 0 for NaN.", kAnyDType, sign},
+     "-1, 0 or 1; 0 for NaN.", kAnyDType.stepping(), sign},
     {"copysign.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "copysign.Scalar(Tensor self, Scalar other) -> Tensor",
      "The magnitude of `self` with the sign of `other`.", kToFloat,
@@ -103,7 +106,9 @@ constexpr PointwiseRow kArithmeticRows[] = {
      [](Builder&, Args x) { return x.low_bits(0) * x.low_bits(0); }},
     {"sqrt(Tensor self) -> Tensor", "The square root, correctly rounded.", kToFloat,
      [](Builder& b, Args x) { return b.sqrt(x[0]); }},
-    {"reciprocal(Tensor self) -> Tensor", "`1 / self`, correctly rounded.", kToFloat,
+    {"reciprocal(Tensor self) -> Tensor",
+     "`1 / self`, correctly rounded.",
+     {Promotion::kQuotient, kAllDTypes},
      [](Builder&, Args x) { return 1 / x[0]; }},
     {"addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor",
      "`self + value * tensor1 * tensor2`.", kNumeric,
@@ -121,7 +126,8 @@ constexpr PointwiseRow kArithmeticRows[] = {
      [](Builder&, Args x) { return x[0] * (std::numbers::pi / 180); }},
     {"rad2deg(Tensor self) -> Tensor", "Radians to degrees.", kToFloat,
      [](Builder&, Args x) { return x[0] * (180 / std::numbers::pi); }},
-    {"angle(Tensor self) -> Tensor", "Pi for a negative number, NaN for NaN, and otherwise 0.", kToFloat,
+    {"angle(Tensor self) -> Tensor", "Pi for a negative number, NaN for NaN, and otherwise 0.",
+     kToFloat.stepping(),
      [](Builder& b, Args x) { return b.select(x[0] < 0, std::numbers::pi, b.select(x[0] >= 0, 0, x[0])); }},
     {"clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", "A copy.", kAnyDType,
      [](Builder&, Args x) { return x.bits(0); }},

@@ -1,5 +1,6 @@
 // Powers, exponentials, logarithms, and the trigonometric and error functions.
 #include <cmath>
+#include <string>
 
 #include "math/math.hpp"
 #include "ops/rows/checks.hpp"
@@ -35,22 +36,30 @@ Value power(Builder& b, Args x) {
   return result;
 }
 
-void check_power(const Call& call, DType& dtype) {
-  if (dtype == DType::kBool && is_tensor(call[1])) call.refuse({0, 1}, "it is not defined for bool");
-  const Scalar* exponent = call.number(1);
-  if (is_floating(dtype) || is_tensor(call[1])) return;
-  if (exponent == nullptr) {
-    if (is_number(call[0])) dtype = DType::kF64;  // 2 ** -n is a fraction
-  } else if (exponent->to<double>() >= 0) {
-    require_fits(call, 1, dtype);
-  } else if (is_number(call[0])) {
-    dtype = DType::kF64;
-  } else {
-    call.refuse({0, 1}, "an integer cannot be raised to a negative power; cast it to a float");
-  }
+std::string negative_exponent(const Scalar& exponent, const Scalar& /*other*/, DType /*dtype*/) {
+  return exponent.to<double>() < 0 ? "an integer cannot be raised to a negative power; cast it to a float"
+                                   : "";
 }
 
-void check_ldexp(const Call& call, DType& /*dtype*/) {
+void check_power(const Call& call, DType& dtype) {
+  if (dtype == DType::kBool && call.dialect().is_numpy()) dtype = DType::kI8;
+  if (dtype == DType::kBool && is_tensor(call[1])) call.refuse({0, 1}, "it is not defined for bool");
+  if (is_floating(dtype) || is_tensor(call[1])) return;
+  const Scalar* exponent = call.number(1);
+  if (is_number(call[0]) && (exponent == nullptr || exponent->to<double>() < 0)) {
+    dtype = DType::kF64;  // 2 ** -n is a fraction
+    return;
+  }
+  call.require(negative_exponent, dtype, 1);
+  require_fits(call, 1, dtype);
+}
+
+void check_ldexp(const Call& call, DType& dtype) {
+  if (call.dialect().is_numpy() && is_tensor(call[0]) && !is_floating(call.dtype(1))) {
+    CommonDType self(call.dialect());  // an integer exponent widens nothing
+    self.add(call.dtype(0));
+    dtype = self.as_float();
+  }
   if (is_floating(call.dtype(0)) && call.dtype(1) == DType::kBool) {
     call.refuse({0, 1}, "it is defined for an exponent that is an integer or a float");
   }
@@ -85,11 +94,11 @@ constexpr PointwiseRow kElementaryRows[] = {
      power},
     {"rsqrt(Tensor self) -> Tensor", "`1 / sqrt(self)`.", kToFloat, unary<math::rsqrt>},
     {"hypot(Tensor self, Tensor other) -> Tensor", "`sqrt(self**2 + other**2)`, with no overflow on the way.",
-     kFloatOnly, binary<math::hypot>},
+     kFloatUnlessNumPy, binary<math::hypot>},
     {"ldexp.Tensor(Tensor self, Tensor other) -> Tensor", "`self * 2**other`, with no overflow on the way.",
      kToFloat, binary<math::ldexp>, check_ldexp},
     {"nextafter(Tensor self, Tensor other) -> Tensor", "The neighbour of `self` in the direction of `other`.",
-     kFloatOnly,
+     kFloatUnlessNumPy.stepping(),
      [](Builder& b, Args x) {
        return is_half(x.dtype()) ? next_half(b, x) : math::nextafter(b, x[0], x[1]);
      }},
@@ -102,18 +111,21 @@ constexpr PointwiseRow kElementaryRows[] = {
     {"log10(Tensor self) -> Tensor", "The logarithm to base 10.", kToFloat, unary<math::log10>},
     {"log1p(Tensor self) -> Tensor", "`log(1 + self)`, accurate near zero.", kToFloat, unary<math::log1p>},
     {"logaddexp(Tensor self, Tensor other) -> Tensor", "`log(exp(self) + exp(other))`, without overflow.",
-     kFloatOnly, binary<math::logaddexp>},
+     kFloatUnlessNumPy, binary<math::logaddexp>},
     {"logaddexp2(Tensor self, Tensor other) -> Tensor", "`log2(2**self + 2**other)`, without overflow.",
-     kFloatOnly, binary<math::logaddexp2>},
+     kFloatUnlessNumPy, binary<math::logaddexp2>},
     {"xlogy.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor\n"
      "xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor",
-     "`self * log(other)`, but 0 where `self` is 0 and `other` is not NaN.", kToFloat, binary<math::xlogy>},
+     "`self * log(other)`, but 0 where `self` is 0 and `other` is not NaN.", kToFloat.stepping(),
+     binary<math::xlogy>},
 
     {"sin(Tensor self) -> Tensor", "The sine.", kToFloat, unary<math::sin>},
     {"cos(Tensor self) -> Tensor", "The cosine.", kToFloat, unary<math::cos>},
     {"tan(Tensor self) -> Tensor", "The tangent.", kToFloat, unary<math::tan>},
-    {"sinc(Tensor self) -> Tensor", "`sin(pi * self) / (pi * self)`, and 1 at zero.", kToFloat,
+    {"sinc(Tensor self) -> Tensor",
+     "`sin(pi * self) / (pi * self)`, and 1 at zero.",
+     {Promotion::kQuotient, kAllDTypes},
      unary<math::sinc>},
     {"asin(Tensor self) -> Tensor", "The inverse sine.", kToFloat, unary<math::asin>},
     {"acos(Tensor self) -> Tensor", "The inverse cosine.", kToFloat, unary<math::acos>},

@@ -1,5 +1,7 @@
 // Comparisons, tests of a value's class, and operations on bools and bits.
+#include <array>
 #include <cmath>
+#include <functional>
 
 #include "ops/rows/rows.hpp"
 
@@ -11,27 +13,49 @@ using ir::Value;
 
 constexpr Typing kShift{Promotion::kCommon, kIntegers};
 
+// NumPy compares integers exactly. A number beyond the dtype's range is to every element what its sign is to
+// 0.
+std::array<Value, 2> comparands(Builder& b, Args x) {
+  std::array sides{x.rounded(0), x.rounded(1)};
+  if (!x.call().dialect().is_numpy() || !is_integer(x.dtype()) || x.dtype() == DType::kI64) return sides;
+  for (const std::size_t i : {0U, 1U}) {
+    if (!is_number(x.call()[i]) || x.given(i).dtype != DType::kI64) continue;
+    const Value number = x.given(i).value;
+    const auto [lowest, highest] = range_of(x.dtype());
+    const Value fits = (number >= lowest) & (number <= highest);
+    sides[i] = b.select(fits, sides[i], b.select(number < 0, -1, b.integer(sides[i].type(), 1)));
+    sides[1 - i] = b.select(fits, sides[1 - i], 0);
+  }
+  return sides;
+}
+
+template <class Comparison>
+Value compare(Builder& b, Args x) {
+  const auto [self, other] = comparands(b, x);
+  return Comparison()(self, other);
+}
+
 Value sign_bit_is_set(Builder& b, Args x) { return b.bitcast(x[0], ir::integer_like(x[0].type())) < 0; }
 
 constexpr PointwiseRow kLogicRows[] = {
     {"eq.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "eq.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self == other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) == x.rounded(1); }},
+     "`self == other`.", kPredicate, compare<std::equal_to<>>},
     {"ne.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "ne.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self != other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) != x.rounded(1); }},
+     "`self != other`.", kPredicate, compare<std::not_equal_to<>>},
     {"lt.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "lt.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self < other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) < x.rounded(1); }},
+     "`self < other`.", kPredicate, compare<std::less<>>},
     {"le.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "le.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self <= other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) <= x.rounded(1); }},
+     "`self <= other`.", kPredicate, compare<std::less_equal<>>},
     {"gt.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "gt.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self > other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) > x.rounded(1); }},
+     "`self > other`.", kPredicate, compare<std::greater<>>},
     {"ge.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "ge.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self >= other`.", kPredicate, [](Builder&, Args x) { return x.rounded(0) >= x.rounded(1); }},
+     "`self >= other`.", kPredicate, compare<std::greater_equal<>>},
 
     {"isnan(Tensor self) -> Tensor", "Whether it is NaN.", kPredicate,
      [](Builder& b, Args x) { return x.is_float() ? x[0] != x[0] : b.mask(false); }},

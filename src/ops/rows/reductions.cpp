@@ -30,7 +30,14 @@ DType type_floats(const Call& call, const Reduction& /*reduction*/) {
 }
 
 DType type_of_logsumexp(const Call& call, const Reduction& /*reduction*/) {
-  return is_floating(call.dtype(0)) ? call.dtype(0) : DType::kF32;
+  return is_floating(call.dtype(0)) ? call.dtype(0) : call.dialect().default_float;
+}
+
+// NumPy averages integers, which ATen refuses.
+DType type_of_average(const Call& call, const Reduction& reduction) {
+  const bool takes_integers = call.dialect().is_numpy() && !is_floating(call.dtype(0));
+  return takes_integers && asked_dtype(call, DType::kF64) == DType::kF64 ? DType::kF64
+                                                                         : type_floats(call, reduction);
 }
 
 DType type_of_extreme(const Call& call, const Reduction& reduction) {
@@ -128,7 +135,7 @@ constexpr ReductionRow kReductionRows[] = {
      "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum},
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
-     "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_floats,
+     "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_of_average,
      [](Builder&, const RowArgs& x) { return x.mean(x.element()); }},
     {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
@@ -142,7 +149,7 @@ constexpr ReductionRow kReductionRows[] = {
      "var(Tensor self, bool unbiased=True) -> Tensor",
      "The squared deviations from the mean, summed and divided by their number less `correction`, which is 1 "
      "unless it is given or `unbiased` is false.",
-     "floats", kFolds, type_floats, row_variance},
+     "floats", kFolds, type_of_average, row_variance},
     {"logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor",
      "`log(sum(exp(self), dim))`, with no overflow on the way.", "all dtypes; others than floats give f32",
      kFolds, type_of_logsumexp, row_logsumexp},

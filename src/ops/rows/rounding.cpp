@@ -63,38 +63,40 @@ Value divide_by_mode(Builder& b, Args x) {
 }
 
 void true_division_gives_float(const Call& call, DType& dtype) {
-  if (!call.has(2) && !is_floating(dtype)) dtype = DType::kF32;
+  if (!call.has(2) && !is_floating(dtype)) dtype = call.dialect().default_float;
 }
 
 constexpr PointwiseRow kRoundingRows[] = {
-    {"floor(Tensor self) -> Tensor", "Rounds down.", kNumeric, round_to_integer<Rounding::kDown>},
-    {"ceil(Tensor self) -> Tensor", "Rounds up.", kNumeric, round_to_integer<Rounding::kUp>},
-    {"trunc(Tensor self) -> Tensor", "Rounds towards zero.", kNumeric,
+    {"floor(Tensor self) -> Tensor", "Rounds down.", kNumeric.stepping(), round_to_integer<Rounding::kDown>},
+    {"ceil(Tensor self) -> Tensor", "Rounds up.", kNumeric.stepping(), round_to_integer<Rounding::kUp>},
+    {"trunc(Tensor self) -> Tensor", "Rounds towards zero.", kNumeric.stepping(),
      round_to_integer<Rounding::kTowardZero>},
-    {"round(Tensor self) -> Tensor", "Rounds to the nearest integer, ties to even.", kNumeric,
+    {"round(Tensor self) -> Tensor", "Rounds to the nearest integer, ties to even.", kNumeric.stepping(),
      round_to_integer<Rounding::kNearestEven>},
     {"round.decimals(Tensor self, *, int decimals) -> Tensor",
-     "With `decimals`, rounds a float to that many decimal places.", kFloatOnly, round_to_decimals},
-    {"frac(Tensor self) -> Tensor", "`self - trunc(self)`.", kFloatOnly,
+     "With `decimals`, rounds a float to that many decimal places.", kFloatOnly.stepping(),
+     round_to_decimals},
+    {"frac(Tensor self) -> Tensor", "`self - trunc(self)`.", kFloatOnly.stepping(),
      [](Builder& b, Args x) { return x[0] - b.round(x[0], Rounding::kTowardZero); }},
     {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor\n"
      "div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor",
      R"(With `rounding_mode` "trunc" or "floor", the quotient is rounded that way, and integers stay integers.)",
-     kNumeric,
+     kNumeric.stepping(),
      divide_by_mode,
      true_division_gives_float,
      {"trunc", "floor"}},
     {"floor_divide(Tensor self, Tensor other) -> Tensor\n"
      "floor_divide.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self // other`, as in Python. An integer divided by zero gives 0.", kNumeric, floored_quotient},
+     "`self // other`, as in Python. An integer divided by zero gives 0.", kNumeric.stepping(),
+     floored_quotient},
     {"remainder.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "remainder.Scalar(Tensor self, Scalar other) -> Tensor\n"
      "remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor",
-     "`self % other`, with the sign of `other`. An integer modulo zero gives 0.", kNumeric,
+     "`self % other`, with the sign of `other`. An integer modulo zero gives 0.", kNumeric.stepping(),
      floored_remainder},
     {"fmod.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "fmod.Scalar(Tensor self, Scalar other) -> Tensor",
-     "The exact remainder with the sign of `self`. An integer modulo zero gives 0.", kNumeric,
+     "The exact remainder with the sign of `self`. An integer modulo zero gives 0.", kNumeric.stepping(),
      [](Builder& b, Args x) { return truncated_remainder(b, x[0], x[1]); }},
 };
 

@@ -1,5 +1,6 @@
 // Operators whose result is one of their operands.
 #include <cmath>
+#include <string>
 
 #include "ops/rows/bounds.hpp"
 #include "ops/rows/checks.hpp"
@@ -11,6 +12,8 @@ namespace {
 using ir::Builder;
 using ir::Value;
 
+constexpr Typing kChoice = kAnyDType.selecting();
+constexpr Typing kBounded = kAnyDType.bounding();
 constexpr Typing kLikeSelf{Promotion::kSelf, kAllDTypes};
 constexpr Typing kNumericLikeSelf{Promotion::kSelf, kNumbers};
 
@@ -39,34 +42,46 @@ void check_bounds(const Call& call, DType& dtype) {
   if (dtype == DType::kBool && (bounds > 1 || tensors == 0)) {
     call.refuse({0}, "it is defined for bool only with one bound, which is a tensor; use & and |");
   }
-  numbers_must_fit(call, dtype);
+  require_fits(call, 0, dtype);
+  if (const auto min = call.schema().find("min")) require_lower_bound(call, *min, dtype);
+  if (const auto max = call.schema().find("max")) require_upper_bound(call, *max, dtype);
+}
+
+// ATen takes no numbers here, so it sets no precedent for wrapping them.
+void check_extreme(const Call& call, DType& dtype) {
+  require_in_range(call, 0, dtype);
+  require_in_range(call, 1, dtype);
 }
 
 // PyTorch reads max(x, 1) as a reduction over dimension 1, so it must not quietly mean something else here.
-void check_no_dimension(const Call& call, DType& /*dtype*/) {
+void check_no_dimension(const Call& call, DType& dtype) {
   if (call.schema().overload == "other" && is_tensor(call[0]) && is_number(call[1])) {
     call.refuse({1}, "PyTorch would take that for a dimension; to compare with a number, write " +
                          std::string(call.schema().name) + "imum");
   }
+  check_extreme(call, dtype);
 }
 
-// For an integer tensor, ATen truncates the limits before it looks at them.
+std::string limits_out_of_order(const Scalar& low, const Scalar& high, DType /*dtype*/) {
+  return low.to<long double>() > high.to<long double>() ? "min_val cannot be the greater" : "";
+}
+
+// For an integer tensor, ATen truncates a limit before it looks at it.
+std::string limit_out_of_range(const Scalar& limit, const Scalar& /*other*/, DType dtype) {
+  const long double whole = std::trunc(limit.to<long double>());
+  if (dtype == DType::kU8 && whole < 0) return "the limits of an unsigned tensor cannot be negative";
+  const auto [lowest, highest] = range_of(dtype);
+  return unless_it_fits(
+      whole >= static_cast<long double>(lowest) && whole <= static_cast<long double>(highest), dtype);
+}
+
 void check_hardtanh(const Call& call, DType& dtype) {
-  const Scalar* low = call.number(1);
-  const Scalar* high = call.number(2);
-  if (low != nullptr && high != nullptr && low->to<long double>() > high->to<long double>()) {
-    call.refuse({1, 2}, "min_val cannot be the greater");
-  }
+  call.require(limits_out_of_order, dtype, 1, 2);
   for (const std::size_t i : {1U, 2U}) {
-    const Scalar* limit = call.number(i);
-    if (limit == nullptr) continue;
-    const double whole = std::trunc(limit->to<double>());
-    if (dtype == DType::kU8 && whole < 0)
-      call.refuse({0, i}, "the limits of an unsigned tensor cannot be negative");
-    const bool is_fraction = is_integer(dtype) && std::isfinite(whole) && whole != limit->to<double>();
-    if (!is_fraction || whole < static_cast<double>(range_of(dtype).lowest) ||
-        whole > static_cast<double>(range_of(dtype).highest)) {
-      require_fits(call, i, dtype);
+    if (is_integer(dtype) && is_held_to_aten(call, i)) {
+      call.require(limit_out_of_range, dtype, i);
+    } else {
+      (i == 1 ? require_lower_bound : require_upper_bound)(call, i, dtype);
     }
   }
 }
@@ -103,6 +118,10 @@ Value nan_to_num(Builder& b, Args x) {
   return b.select(x[0] != x[0], given_or(1, 0), b.select(x[0] == INFINITY, given_or(2, largest), not_low));
 }
 
+void check_heaviside(const Call& call, DType& dtype) {
+  if (!call.dialect().is_numpy()) dtypes_must_match(call, dtype);
+}
+
 Value heaviside(Builder& b, Args x) {
   return b.select(x[0] == 0, x[1], b.select(x[0] > 0, b.integer(x[0].type(), 1), 0));
 }
@@ -110,28 +129,28 @@ Value heaviside(Builder& b, Args x) {
 constexpr PointwiseRow kSelectionRows[] = {
     {"minimum(Tensor self, Tensor other) -> Tensor\n"
      "min.other(Tensor self, Tensor other) -> Tensor",
-     "The lesser. NaN in either gives NaN, and -0 is below +0.", kAnyDType, binary<minimum>,
+     "The lesser. NaN in either gives NaN, and -0 is below +0.", kChoice, binary<minimum>,
      check_no_dimension},
     {"maximum(Tensor self, Tensor other) -> Tensor\n"
      "max.other(Tensor self, Tensor other) -> Tensor",
-     "The greater. NaN in either gives NaN, and +0 is above -0.", kAnyDType, binary<maximum>,
+     "The greater. NaN in either gives NaN, and +0 is above -0.", kChoice, binary<maximum>,
      check_no_dimension},
-    {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kAnyDType,
-     ignoring_nan<minimum>},
-    {"fmax(Tensor self, Tensor other) -> Tensor", "The greater, ignoring a NaN.", kAnyDType,
-     ignoring_nan<maximum>},
+    {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kChoice,
+     ignoring_nan<minimum>, check_extreme},
+    {"fmax(Tensor self, Tensor other) -> Tensor", "The greater, ignoring a NaN.", kChoice,
+     ignoring_nan<maximum>, check_extreme},
     {"clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor\n"
      "clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor\n"
      "clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor\n"
      "clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor",
-     "Raised to `min`, then lowered to `max`. NaN in any gives NaN.", kAnyDType, clamp, check_bounds},
+     "Raised to `min`, then lowered to `max`. NaN in any gives NaN.", kBounded, clamp, check_bounds},
     {"clamp_min(Tensor self, Scalar min) -> Tensor\n"
      "clamp_min.Tensor(Tensor self, Tensor min) -> Tensor",
-     "Raised to `min`. NaN in either gives NaN.", kAnyDType,
+     "Raised to `min`. NaN in either gives NaN.", kBounded,
      [](Builder& b, Args x) { return at_least(b, x[0], bound(b, x, 1)); }, check_bounds},
     {"clamp_max(Tensor self, Scalar max) -> Tensor\n"
      "clamp_max.Tensor(Tensor self, Tensor max) -> Tensor",
-     "Lowered to `max`. NaN in either gives NaN.", kAnyDType,
+     "Lowered to `max`. NaN in either gives NaN.", kBounded,
      [](Builder& b, Args x) { return at_most(b, x[0], bound(b, x, 1)); }, check_bounds},
     {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor",
      "`clamp(self, min_val, max_val)`, in the dtype of `self`.", kNumericLikeSelf, clamp, check_hardtanh},
@@ -140,26 +159,29 @@ constexpr PointwiseRow kSelectionRows[] = {
     {"relu6(Tensor self) -> Tensor", "`clamp(self, 0, 6)`.", kNumeric,
      [](Builder& b, Args x) { return clamp_between(b, x[0], 0, 6); }},
     {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor",
-     "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf,
+     "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf.stepping(),
      [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, check_threshold},
     {"threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
-     "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric,
+     "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric.stepping(),
      [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit_integers},
     {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor\n"
      "where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor\n"
      "where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor\n"
      "where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor",
-     "`self` where the condition holds, and otherwise `other`.", kAnyDType,
+     "`self` where the condition holds, and otherwise `other`.", kChoice,
      [](Builder& b, Args x) { return b.select(x.truth(0), x.bits(1), x.bits(2)); }, check_where},
     {"masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor\n"
      "masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor",
-     "`value` where the mask holds, and otherwise `self`, in the dtype of `self`.", kLikeSelf,
+     "`value` where the mask holds, and otherwise `self`, in the dtype of `self`.", kLikeSelf.selecting(),
      [](Builder& b, Args x) { return b.select(x.truth(1), x.bits(2), x.bits(0)); }, check_masked_fill},
     {"nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor",
-     "Replaces NaN and the infinities, by default with 0 and the largest finite numbers.", kAnyDType,
-     nan_to_num},
-    {"heaviside(Tensor self, Tensor values) -> Tensor", "1 above zero, `values` at zero, and otherwise 0.",
-     kAnyDType, heaviside, dtypes_must_match},
+     "Replaces NaN and the infinities, by default with 0 and the largest finite numbers.",
+     kAnyDType.stepping(), nan_to_num},
+    {"heaviside(Tensor self, Tensor values) -> Tensor",
+     "1 above zero, `values` at zero, and otherwise 0.",
+     {Promotion::kIntToFloatInNumPy, kAllDTypes, Reading::kStep},
+     heaviside,
+     check_heaviside},
 };
 
 }  // namespace

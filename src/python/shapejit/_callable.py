@@ -21,13 +21,11 @@ class Traceable(_core.Dispatcher):
             return self._record(outer, args, kwargs)
         return _core.Recipe(*self._compile(args, kwargs))
 
-    def _compile(
-        self, args: Sequence[Any], kwargs: dict[str, Any]
-    ) -> tuple[_core.Program, list[Role], bool, bool]:
+    def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_core.Program, list[Role], bool]:
         roles = [self._role(position, value) for position, value in enumerate(args)]
         roles += [self._role(keyword, value) for keyword, value in kwargs.items()]
         program, several = self._trace(args, kwargs, roles)
-        return program, roles, several, self._checks_numbers(roles)
+        return program, roles, several
 
     def _trace(
         self, args: Sequence[Any], kwargs: dict[str, Any], roles: Sequence[Role]
@@ -59,6 +57,3 @@ class Traceable(_core.Dispatcher):
 
     def _role(self, slot: Slot, value: Any) -> Role:
         return _core.role_of(value)
-
-    def _checks_numbers(self, roles: Sequence[Role]) -> bool:
-        return False

@@ -26,9 +26,8 @@ class Operator(Traceable):
     def __init__(self, name: str) -> None:
         self.__name__ = self.__qualname__ = name
         self.__module__ = "shapejit"
-        schemas, summaries, checks, parameters = zip(*_core.overloads(name), strict=True)
+        schemas, summaries, parameters = zip(*_core.overloads(name), strict=True)
         self.__doc__ = " ".join(dict.fromkeys(summaries)) + "\n\n" + "\n".join(schemas)
-        self._has_check = any(checks)
         self._overloads = [[Parameter(*fields) for fields in overload] for overload in parameters]
 
     @cached_property
@@ -90,9 +89,6 @@ class Operator(Traceable):
         # Only a constant can be refused before the call runs, as any dropout must be.
         is_input = any(each.can_be_input and each.name != "dropout_p" for each in self._parameters_at(slot))
         return role if is_input else Role.CONSTANT
-
-    def _checks_numbers(self, roles: Sequence[Role]) -> bool:
-        return self._has_check and (Role.SCALAR in roles or Role.COSTLY_EXPONENT in roles)
 
 
 class ViewOperator(Operator):

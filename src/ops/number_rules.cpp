@@ -1,0 +1,69 @@
+#include "ops/number_rules.hpp"
+
+#include <cmath>
+#include <string>
+
+#include "ops/cast.hpp"
+#include "ops/promotion.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+// A long double holds every int64 and double exactly.
+std::string too_high(const Scalar& number, const Scalar& /*other*/, DType dtype) {
+  return unless_it_fits(number.to<long double>() <= static_cast<long double>(range_of(dtype).highest), dtype);
+}
+
+std::string too_low(const Scalar& number, const Scalar& /*other*/, DType dtype) {
+  return unless_it_fits(number.to<long double>() >= static_cast<long double>(range_of(dtype).lowest), dtype);
+}
+
+std::string out_of_range(const Scalar& number, const Scalar& other, DType dtype) {
+  return number.to<double>() < 0 ? too_low(number, other, dtype) : too_high(number, other, dtype);
+}
+
+std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtype) {
+  const auto value = number.to<double>();
+  if (is_floating(dtype))
+    return unless_it_fits(!std::isfinite(value) || std::abs(value) <= largest_finite(dtype), dtype);
+  const bool wraps = dtype == DType::kU8 && number.dtype() == DType::kI64 && value < 0;
+  return out_of_range(wraps ? Scalar(-value) : number, other, dtype);
+}
+
+void require_bound(const Call& call, std::size_t i, DType dtype, NumberRule beyond_every_value) {
+  if (is_held_to_aten(call, i)) {
+    require_fits(call, i, dtype);
+  } else if (is_integer(dtype)) {
+    call.require(beyond_every_value, dtype, i);
+  }
+}
+
+}  // namespace
+
+std::string unless_it_fits(bool fits, DType dtype) {
+  return fits ? std::string() : "that does not fit in " + std::string(name_of(dtype));
+}
+
+bool is_held_to_aten(const Call& call, std::size_t i) {
+  const Dialect::Library library = call.dialect().library;
+  return library == Dialect::Library::kNone ? call.number(i) != nullptr
+                                            : library == Dialect::Library::kPyTorch;
+}
+
+void require_fits(const Call& call, std::size_t i, DType dtype) {
+  if (is_integer(dtype) || (is_floating(dtype) && is_held_to_aten(call, i)))
+    call.require(misfit_in_aten, dtype, i);
+}
+
+void require_in_range(const Call& call, std::size_t i, DType dtype) {
+  if (is_integer(dtype)) call.require(out_of_range, dtype, i);
+}
+
+void require_lower_bound(const Call& call, std::size_t i, DType dtype) {
+  require_bound(call, i, dtype, too_high);
+}
+void require_upper_bound(const Call& call, std::size_t i, DType dtype) {
+  require_bound(call, i, dtype, too_low);
+}
+
+}  // namespace shapejit::ops

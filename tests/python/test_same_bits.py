@@ -1,0 +1,110 @@
+"""Every reader of an f16 or bf16 value sees the same bits, whatever else the function computes."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import shapejit as sj
+
+SCALE = int(os.environ.get("SHAPEJIT_TEST_SCALE", "1"))
+
+# Each takes square matrices to a square matrix of their dtype.
+STEPS = [
+    "{0} * 1.1",
+    "{0} / 3 + {1}",
+    "tanh({0}) * {1}",
+    "{0} - amin({1}, [0])",
+    "{0} - amax({0}, [1], keepdim=True)",
+    "where({0} == amin({0}, [0]), {0}, {1})",
+    "floor({0} * 100) / 64",
+    "{0} @ {1} / 8",
+    "{0}.mT @ {1}.mT / 8",
+    "softmax({0} @ {1}.mT + {2}, -1) @ {2}",
+    "softmax({0}, -1)",
+    "scaled_dot_product_attention({0}, {1}, {1}, {2})",
+    "layer_norm({0}, [6])",
+    "{0}.mT",
+    "reshape(reshape({0}.mT, [4, 9]) * 1.3, [6, 6])",
+    "cat([slice({0}, 1, 2), slice({1}, 1, 0, 2)], 1)",
+    "cat([slice({0}, 0, 0, 3) @ {1}, slice({0}, 0, 3)], 0)",
+]
+
+
+@pytest.mark.parametrize("half", ["f16", "bf16"])
+def test_a_further_result_alters_no_other(half):
+    choose = random.Random(half)
+    inputs = dict(zip("ab", np.random.default_rng(0).standard_normal((2, 6, 6), "f4"), strict=True))
+    for _ in range(60 * SCALE):
+        lines = [f"v0 = to(a, {half})", f"v1 = to(b, {half})"]
+        for i in range(2, 8):
+            operands = [f"v{choose.randrange(max(0, i - 3), i)}" for _ in range(3)]
+            lines.append(f"v{i} = {choose.choice(STEPS).format(*operands)}")
+        body = "; ".join(lines)
+        results = [f"to(v{i}, f32)" for i in range(2, 8)]
+        together = sj.evaluate(f"{body}; {', '.join(results)}", **inputs)
+        for result, expected in zip(results, together, strict=True):
+            assert_array_equal(sj.evaluate(f"{body}; {result}", **inputs), expected, f"{body}; {result}")
+
+
+def test_a_minimum_is_found_again_beside_a_matmul():
+    a = np.random.default_rng(1).standard_normal((6, 9)).astype("f2")
+    body = "t = a * 1.1; m = amin(t, [0]); sum(t == m)"
+    assert sj.evaluate(body, a=a) == sj.evaluate(f"{body}, a @ m", a=a)[0] == 9
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "reader",
+    [
+        *(
+            f"{name}(y)"
+            for name in [
+                "isfinite",
+                "isinf",
+                "isposinf",
+                "nan_to_num",
+                "floor",
+                "ceil",
+                "trunc",
+                "round",
+                "frac",
+            ]
+        ),
+        *(f"{name}(y)" for name in ["sign", "angle", "logical_not", "hardshrink"]),
+        *(f"to(y, {dtype})" for dtype in ["bool", "i32", "f32", "f64"]),
+        *[
+            "y==x",
+            "y>2049",
+            "y//3",
+            "y%3",
+            "fmod(y,3)",
+            "heaviside(y,x)",
+            "threshold(y,2049,0)",
+            "xlogy(y,0)",
+        ],
+        *[
+            "maximum(y,w)",
+            "where(x>0,y,w)",
+            "clamp(y,min=w)",
+            "cat([y,w])",
+            "sum(y,dtype=f32)",
+            "to(to(y,bf16),f32)",
+        ],
+    ],
+)
+def test_a_test_or_a_cast_reads_the_value_as_it_would_be_stored(reader):
+    x = np.array([300, 1e-4, -1e-4, 45.28, 45.25, 1.732, 0.7075, 3], "f2")
+    w = np.zeros(8, "f4")
+    stored = sj.evaluate(reader, y=x * np.abs(x), x=x, w=w)
+    assert_array_equal(sj.evaluate(f"y = x * abs(x); {reader}", x=x, w=w), stored, strict=True)
+
+
+def test_an_overflow_that_is_never_stored():
+    x = np.array([300], "f2")
+    results = sj.evaluate("y = x * x; y, isfinite(y), nan_to_num(y)", x=x)
+    assert [each[0] for each in results] == [np.inf, False, 65504]
+    assert sj.mul(x, x, out=np.empty(1, "f4"))[0] == np.inf
+    assert sj.evaluate("x * x / x", x=x)[0] == 300
