@@ -39,8 +39,16 @@ class ArrayLibrary {
  public:
   // How it promotes at this moment.
   virtual ops::Dialect dialect() const = 0;
+  // Refuses a thread that is in no state to compute on real data, as under a tracer. Once for each call.
+  virtual void check_thread() const {}
   virtual void describe(nb::handle array, Array& description) const = 0;
   virtual Allocation allocate(const ops::Layout& layout) const = 0;
+  // Other elements of the same memory. The strides and the offset count bytes.
+  virtual nb::object view(nb::handle array, const ops::Layout& layout, std::int64_t offset) const = 0;
+  // As `describe`, for an array that is only to be viewed, which loses less of its meaning.
+  virtual void describe_for_view(nb::handle array, Array& description) const { describe(array, description); }
+  // As `describe`, but only quick: it need not refuse, nor say whether the array is negated.
+  virtual void outline(nb::handle array, Array& description) const { describe(array, description); }
   // The same values in memory that a View can describe.
   virtual nb::object copy(nb::handle array) const = 0;
   virtual void assign(nb::handle target, nb::handle source) const = 0;
@@ -59,15 +67,23 @@ bool is_torch_tensor(nb::handle object);
 const ArrayLibrary& numpy_library();
 const ArrayLibrary& torch_library();
 
+// Whether a subclass changes what arithmetic means, as one with a unit or a mask does. What it inherits from
+// `plain`, a class of the library itself, does not count.
+bool has_own_meaning(nb::handle subclass, nb::handle plain);
+
 // An attribute of a module that is already imported, or None.
 inline nb::object imported_attribute(const char* module, const char* name) {
   const nb::handle found = PyDict_GetItemString(PyImport_GetModuleDict(), module);
   return found.is_valid() ? nb::getattr(found, name, nb::none()) : nb::none();
 }
 
+inline nb::object new_reference(PyObject* object) {
+  if (object == nullptr) throw nb::python_error();
+  return nb::steal(object);
+}
+
 inline nb::object tuple_of(const Dims& values) {
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(values)));
-  if (!tuple.is_valid()) throw nb::python_error();
+  nb::object tuple = new_reference(PyTuple_New(std::ssize(values)));
   for (std::size_t i = 0; i < values.size(); ++i)
     PyTuple_SET_ITEM(tuple.ptr(), i, nb::int_(values[i]).release().ptr());
   return tuple;

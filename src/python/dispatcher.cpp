@@ -1,5 +1,7 @@
 // The base class of every operator and function. It remembers each Form of call, and asks its subclass's
 // _resolve only about new ones. The type is made by hand, so that a call arrives with no tuple or dict built.
+#include "dispatcher.hpp"
+
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
 #include <structmember.h>
@@ -24,14 +26,8 @@ constexpr std::size_t kMaxForms = 64;
 // Holds the Views of about a dozen operands. A call that has more goes to the heap.
 constexpr std::size_t kCallStackBytes = 8192;
 
-using Forms = std::vector<std::shared_ptr<const Form>>;
+using Forms = decltype(Dispatcher::forms);
 using Action = nb::object (*)(const Recipe&, const Arguments&, std::pmr::memory_resource&);
-
-struct Dispatcher {
-  PyObject header;
-  vectorcallfunc vectorcall;
-  Forms forms;
-};
 
 nb::handle error_type;
 
@@ -48,8 +44,9 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
 // Where _resolve gives no Recipe, the call is being traced, and its answer is the call's.
 [[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
                                            std::pmr::memory_resource& memory) {
-  nb::object answer =
-      nb::handle(self).attr("_resolve")(arguments.positional_tuple(), arguments.keyword_dict());
+  const nb::tuple positional = arguments.positional_tuple();
+  const nb::dict keywords = arguments.keyword_dict();
+  nb::object answer = call_method(self, "_resolve", positional, keywords);
   if (!nb::isinstance<Recipe>(answer)) {
     if (action == explain) throw Error("explain takes arrays, since a traced value has no shape yet");
     if (arguments.out().is_valid()) {
@@ -70,41 +67,18 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
 
 template <Action kAction>
 PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, PyObject* keywords) noexcept {
-  try {
+  return answer_python([&] {
     std::array<std::byte, kCallStackBytes> stack;
     std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size(), std::pmr::new_delete_resource());
     const Arguments arguments(objects, PyVectorcall_NARGS(count), keywords, memory);
     const std::shared_ptr<const Form> form = find_form(forms_of(self), arguments);
-    nb::object result = form ? kAction(form->recipe(), arguments, memory)
-                             : dispatch_new_form(self, arguments, kAction, memory);
-    return result.release().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const nb::builtin_exception& error) {
-    PyErr_SetString(PyExc_TypeError, error.what());
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(error_type.ptr(), error.what());
-  }
-  return nullptr;
+    return form ? kAction(form->recipe(), arguments, memory)
+                : dispatch_new_form(self, arguments, kAction, memory);
+  });
 }
 
-PyObject* new_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  // Before Python 3.12, a subclass does not inherit this flag.
-  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
-  PyObject* const self = type->tp_alloc(type, 0);
-  if (self == nullptr) return nullptr;
-  reinterpret_cast<Dispatcher*>(self)->vectorcall = dispatch<run>;
-  std::construct_at(&forms_of(self));
-  return self;
-}
-
-void delete_dispatcher(PyObject* self) {
-  PyTypeObject* const type = Py_TYPE(self);
-  std::destroy_at(&forms_of(self));
-  type->tp_free(self);
-  Py_DECREF(type);
+PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
+  return new_dispatcher(type, dispatch<run>);
 }
 
 nb::object make_dispatcher_type() {
@@ -116,7 +90,7 @@ nb::object make_dispatcher_type() {
        "explain($self, /, *args, out=None, **kwargs)\n--\n\n"
        "Describes the call with these arguments: its loops, its IR and its machine code. It runs nothing."},
       {}};
-  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(new_dispatcher)},
+  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(new_plain_dispatcher)},
                          {Py_tp_dealloc, reinterpret_cast<void*>(delete_dispatcher)},
                          {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
                          {Py_tp_members, members},
@@ -124,12 +98,41 @@ nb::object make_dispatcher_type() {
                          {}};
   PyType_Spec spec{"shapejit._core.Dispatcher", sizeof(Dispatcher), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_VECTORCALL, slots};
-  PyObject* const type = PyType_FromSpec(&spec);
-  if (type == nullptr) throw nb::python_error();
-  return nb::steal(type);
+  return new_reference(PyType_FromSpec(&spec));
 }
 
 }  // namespace
+
+void raise_in_python() noexcept {
+  try {
+    throw;
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const nb::builtin_exception& error) {
+    PyErr_SetString(PyExc_TypeError, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(error_type.ptr(), error.what());
+  }
+}
+
+PyObject* new_dispatcher(PyTypeObject* type, vectorcallfunc call) {
+  // Before Python 3.12, a subclass does not inherit this flag.
+  if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+  PyObject* const self = type->tp_alloc(type, 0);
+  if (self == nullptr) return nullptr;
+  reinterpret_cast<Dispatcher*>(self)->vectorcall = call;
+  std::construct_at(&forms_of(self));
+  return self;
+}
+
+void delete_dispatcher(PyObject* self) {
+  PyTypeObject* const type = Py_TYPE(self);
+  std::destroy_at(&forms_of(self));
+  type->tp_free(self);
+  Py_DECREF(type);
+}
 
 void bind_dispatcher(nb::module_& module) {
   error_type = nb::getattr(module, "Error").release();

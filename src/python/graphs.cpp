@@ -1,10 +1,8 @@
 // Building a Program from Python: by tracing, or from text.
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <string>
@@ -16,7 +14,6 @@
 #include "form.hpp"
 #include "graph/parser.hpp"
 #include "ops/operator.hpp"
-#include "ops/view.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/footprint.hpp"
 #include "runtime/signature.hpp"
@@ -115,22 +112,6 @@ std::vector<std::string> input_names(const Program& program) {
   return names;
 }
 
-// The shape, strides and offset of the view that a program of one view operator makes, unless it has to copy.
-// Strides may have any unit.
-std::optional<std::tuple<ops::IntList, ops::IntList, std::int64_t>> view_layout(const Program& program,
-                                                                                DType dtype,
-                                                                                const ops::IntList& shape,
-                                                                                const ops::IntList& strides) {
-  const graph::Node& node = program.definition->graph().nodes().back();
-  const ops::Layout self{dtype, Dims(shape), Dims(strides)};
-  ops::Layout view;
-  const ops::Viewing viewing =
-      ops::infer_view(*node.op->view, ops::Call(node.op->schema, node.arguments, {&self, 1}), view);
-  if (viewing.copies) return std::nullopt;
-  return std::tuple(ops::IntList(view.shape.begin(), view.shape.end()),
-                    ops::IntList(view.strides.begin(), view.strides.end()), viewing.offset);
-}
-
 using Example = std::pair<DType, ops::IntList>;  // a dtype and a shape
 
 // Of the first result, for PyTorch's tensors.
@@ -158,10 +139,10 @@ void bind_graphs(nb::module_& module) {
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
       .def_prop_ro("text", [](const Program& program) { return program.definition->graph().text(); })
-      .def("infer", infer_result)
-      .def("view_layout", view_layout);
+      .def("infer", infer_result);
   nb::class_<graph::GraphBuilder>(module, "Builder")
       .def(nb::init<>())
+      .def("copy", [](const graph::GraphBuilder& builder) { return builder; })
       .def("input", &graph::GraphBuilder::input)
       .def("apply", apply_operator)
       .def("apply_program", apply_program)

@@ -9,6 +9,7 @@
 
 #include "api/dispatch.hpp"
 #include "api/view_operands.hpp"
+#include "interpreter_lock.hpp"
 #include "operands.hpp"
 #include "runtime/explain.hpp"
 
@@ -103,7 +104,7 @@ class Invocation {
     if (plan.nanoseconds() < kUnlockedNanoseconds) {
       call_plan();
     } else {
-      const nb::gil_scoped_release unlocked;
+      const Unlocked unlocked;
       call_plan();
     }
   }

@@ -49,4 +49,7 @@ NB_MODULE(_core, module) {
   python::bind_packed(module);
   python::bind_openmp_pool(module);
   python::bind_dispatcher(module);
+  python::bind_scripts(module);
+  python::bind_snapshot(module);
+  python::bind_arrays(module);
 }

@@ -2,17 +2,21 @@
 #include "array_library.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_22_API_VERSION  // the first with memory handlers
 #include <numpy/arrayobject.h>
-#include <shapejit/tensor.hpp>
 
 #include <array>
 #include <memory>
 #include <optional>
+#include <string>
+
+#include "aligned_blocks.hpp"
+#include "interpreter_lock.hpp"
 
 namespace shapejit::python {
 namespace {
 
-// NumPy aligns to 16 bytes. From this size on, stores that split cache lines cost more than a Tensor does.
+// NumPy aligns to 16 bytes. From this size on, stores that split cache lines cost more than aligning does.
 constexpr std::int64_t kAlignedResultBytes = 16 << 10;
 
 // In the order of DType.
@@ -38,16 +42,48 @@ bool numpy_is_imported() {
 
 PyArrayObject* ndarray(nb::handle object) { return reinterpret_cast<PyArrayObject*>(object.ptr()); }
 
-nb::object new_reference(PyObject* object) {
-  if (object == nullptr) throw nb::python_error();
-  return nb::steal(object);
-}
-
-[[gnu::cold]] void refuse_masks(nb::handle array) {
+[[gnu::cold]] void require_plain_meaning(nb::handle array) {
   const nb::object masked = imported_attribute("numpy.ma", "MaskedArray");
   if (!masked.is_none() && nb::isinstance(array, masked)) {
     throw Refusal{"is a masked array, whose mask would be lost; pass its data or its filled()"};
   }
+  const nb::object memmap = imported_attribute("numpy", "memmap");
+  if (array.type().is(memmap)) return;
+  const nb::handle plain = nb::isinstance(array, memmap) ? nb::handle(memmap) : nb::handle(&PyArray_Type);
+  if (has_own_meaning(array.type(), plain)) {
+    throw Refusal{
+        "is a " + attribute_text(array.type(), "__name__") +
+        ", a subclass whose own meaning, such as a unit, would be lost; pass numpy.asarray() of it"};
+  }
+}
+
+// What NumPy calls to resize and to free the memory of an aligned result.
+nb::handle aligned_handler() {
+  static constinit PyDataMem_Handler handler{
+      "shapejit",
+      1,
+      {nullptr, [](void*, std::size_t bytes) { return allocate_block(bytes); },
+       [](void*, std::size_t count, std::size_t size) { return allocate_zeroed_block(count * size); },
+       [](void*, void* block, std::size_t bytes) { return resize_block(block, bytes); },
+       [](void*, void* block, std::size_t) { free_block(block); }}};
+  static constinit PyObject* capsule = nullptr;
+  if (capsule == nullptr)
+    capsule = new_reference(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
+  return capsule;
+}
+
+// The array then is like any other: it can be resized, or made read-only and writeable again.
+// PyDataMem_SetHandler around its creation would do the same, but costs a fifth of a 16 KB call.
+void hand_block_over(nb::handle array, nb::handle handler) {
+  reinterpret_cast<PyArrayObject_fields*>(array.ptr())->mem_handler = handler.inc_ref().ptr();
+  PyArray_ENABLEFLAGS(ndarray(array), NPY_ARRAY_OWNDATA);
+}
+
+bool repeats_elements(const ops::Layout& layout) {
+  for (std::size_t i = 0; i < layout.shape.size(); ++i) {
+    if (layout.shape[i] > 1 && layout.strides[i] == 0) return true;
+  }
+  return false;
 }
 
 class NumpyLibrary final : public ArrayLibrary {
@@ -56,7 +92,7 @@ class NumpyLibrary final : public ArrayLibrary {
 
   void describe(nb::handle object, Array& description) const override {
     PyArrayObject* const array = ndarray(object);
-    if (!PyArray_CheckExact(object.ptr())) refuse_masks(object);
+    if (!PyArray_CheckExact(object.ptr())) require_plain_meaning(object);
     const int type = PyArray_TYPE(array);
     if (type < 0 || type >= NPY_NTYPES_LEGACY || !kDTypesOfNumpy[type]) {
       throw unsupported_dtype(object, PyTypeNum_ISCOMPLEX(type));
@@ -82,25 +118,38 @@ class NumpyLibrary final : public ArrayLibrary {
     std::int64_t bytes = size_of(layout.dtype);
     for (const std::int64_t extent : layout.shape) bytes *= extent;
 
-    std::unique_ptr<Tensor> buffer;
-    if (bytes >= kAlignedResultBytes)
-      buffer = std::make_unique<Tensor>(layout.dtype, layout.shape, layout.strides);
-    nb::object array = new_reference(PyArray_New(
-        &PyArray_Type, static_cast<int>(layout.shape.size()), layout.shape.data(), type, byte_strides.data(),
-        buffer ? buffer->data() : nullptr, 0, buffer ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-    if (buffer) {
-      nb::capsule owner(buffer.release(), [](void* tensor) noexcept { delete static_cast<Tensor*>(tensor); });
-      if (PyArray_SetBaseObject(ndarray(array), owner.release().ptr()) < 0) throw nb::python_error();
+    std::unique_ptr<void, decltype([](void* block) { free_block(block); })> block;
+    if (bytes >= kAlignedResultBytes) {
+      block.reset(allocate_block(bytes));
+      if (!block)
+        throw Refusal{"needs " + std::to_string(bytes) + " bytes, and the process is out of memory"};
     }
+    const nb::object array = new_reference(
+        PyArray_New(&PyArray_Type, static_cast<int>(layout.shape.size()), layout.shape.data(), type,
+                    byte_strides.data(), block.get(), 0, block ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+    if (block) hand_block_over(array, aligned_handler());
+    static_cast<void>(block.release());
     return {array, PyArray_DATA(ndarray(array))};
   }
 
+  nb::object view(nb::handle object, const ops::Layout& layout, std::int64_t offset) const override {
+    PyArrayObject* const array = ndarray(object);
+    const bool writable = PyArray_ISWRITEABLE(array) && !repeats_elements(layout);
+    nb::object view =
+        new_reference(PyArray_New(&PyArray_Type, static_cast<int>(layout.shape.size()), layout.shape.data(),
+                                  PyArray_TYPE(array), layout.strides.data(), PyArray_BYTES(array) + offset,
+                                  0, writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+    if (PyArray_SetBaseObject(ndarray(view), object.inc_ref().ptr()) < 0) throw nb::python_error();
+    return view;
+  }
+
   nb::object copy(nb::handle array) const override {
-    return new_reference(PyArray_NewCopy(ndarray(array), NPY_KEEPORDER));
+    return new_reference(or_sleep_at_exit([&] { return PyArray_NewCopy(ndarray(array), NPY_KEEPORDER); }));
   }
 
   void assign(nb::handle target, nb::handle source) const override {
-    if (PyArray_CopyInto(ndarray(target), ndarray(source)) < 0) throw nb::python_error();
+    if (or_sleep_at_exit([&] { return PyArray_CopyInto(ndarray(target), ndarray(source)); }) < 0)
+      throw nb::python_error();
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 
 #include "packed.hpp"
 #include "runtime/overlap.hpp"
@@ -71,6 +72,7 @@ nb::handle Operands::add_view(nb::handle array, const ArrayLibrary& library, boo
   const std::size_t operand = inputs_.size() + outputs_.size();
   Array description;
   try {
+    if (std::exchange(checked_library_, &library) != &library) library.check_thread();
     library.describe(array, description);
   } catch (const Refusal& refusal) {
     definition_->refuse(operand, refusal.reason);

@@ -44,6 +44,7 @@ class Operands {
   void check_targets_are_apart() const;
 
   const runtime::Definition* definition_;
+  const ArrayLibrary* checked_library_ = nullptr;
   std::pmr::vector<View> views_;  // never grows, since inputs and outputs point into it
   std::pmr::vector<Input> inputs_;
   std::pmr::vector<Output> outputs_;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "bindings.hpp"
+#include "interpreter_lock.hpp"
 #include "operands.hpp"
 #include "runtime/footprint.hpp"
 
@@ -21,7 +22,7 @@ PackedArray pack_array(nb::handle array, std::int64_t sum_dim) {
   Operands operands(*definition, *std::pmr::new_delete_resource());
   operands.add_input({array, kind});
   const View& view = *operands.inputs().front().view();
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return {pack(view, sum_dim), kind, sum_dim == -1 || sum_dim == std::ssize(view.shape()) - 1};
 }
 

@@ -1,12 +1,14 @@
 // PyTorch's tensors are read through DLPack, so that one build serves every version of PyTorch.
 #include <shapejit/shapejit.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 
 #include "api/c_operands.hpp"
 #include "array_library.hpp"
+#include "interpreter_lock.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -48,11 +50,34 @@ class TorchLibrary final : public ArrayLibrary {
     return {ops::Dialect::Library::kPyTorch, static_cast<DType>(found - dtypes_.begin())};
   }
 
+  void check_thread() const override {
+    if (is_jit_tracing_().is(Py_True)) {
+      throw Refusal{"is under torch.jit.trace, which cannot record shapejit's kernels; use torch.compile"};
+    }
+    // The count leaves out the modes that come before the dispatcher, and the flag is shared by all threads.
+    if (nb::cast<int>(count_dispatch_modes_()) > 0 || nb::getattr(python_dispatch_, is_in_mode_).is(Py_True))
+      refuse_tracing_modes();
+  }
+
   void describe(nb::handle object, Array& description) const override {
+    require_plain_meaning(object);
     if (nb::getattr(object, requires_grad_).is(Py_True) && is_grad_enabled_().is(Py_True)) {
       throw Refusal{
           "requires gradients, which shapejit does not compute; detach() it or use torch.no_grad()"};
     }
+    if (has_tangent(object)) {
+      throw Refusal{"has a tangent of forward-mode AD, which shapejit does not compute; detach() it"};
+    }
+    describe_memory(object, description);
+  }
+
+  // PyTorch itself makes the view, so its gradient and its tangent follow.
+  void describe_for_view(nb::handle object, Array& description) const override {
+    require_plain_meaning(object);
+    describe_memory(call_method(object, "detach"), description);
+  }
+
+  void outline(nb::handle object, Array& description) const override {
     sj_tensor tensor{};
     const nb::object keeper = export_tensor(object, tensor);
     const auto* const code = std::ranges::find(api::kDtypeCodes, std::bit_cast<std::uint32_t>(tensor.dtype),
@@ -63,29 +88,100 @@ class TorchLibrary final : public ArrayLibrary {
     description.data = address_of(tensor);
     description.dtype = static_cast<DType>(code - api::kDtypeCodes.begin());
     description.writable = true;
-    description.negated = object.attr(is_neg_)().is(Py_True);
-    if (tensor.data == nullptr || tensor.byte_offset != 0) check_memory(object);
     for (int i = 0; i < tensor.ndim; ++i) {
       description.shape.push_back(tensor.shape[i]);
-      description.byte_strides.push_back(
-          tensor.shape[i] == 1 ? 0 : tensor.strides[i] * size_of(description.dtype));
+      description.byte_strides.push_back(tensor.strides[i] * size_of(description.dtype));
     }
   }
 
   Allocation allocate(const ops::Layout& layout) const override {
-    const nb::object tensor = empty_strided_(
-        tuple_of(layout.shape), tuple_of(layout.strides),
-        nb::arg("dtype") = dtypes_[static_cast<std::size_t>(layout.dtype)], nb::arg("device") = cpu_);
+    const nb::object shape = tuple_of(layout.shape);
+    const nb::object strides = tuple_of(layout.strides);
+    const std::array arguments{shape.ptr(), strides.ptr(), dtype_object(layout.dtype).ptr(), cpu_.ptr()};
+    const nb::object tensor = new_reference(or_sleep_at_exit([&] {
+      return PyObject_Vectorcall(empty_strided_.ptr(), arguments.data(), 2, dtype_and_device_.ptr());
+    }));
     return {tensor, PyLong_AsVoidPtr(tensor.attr(data_ptr_)().ptr())};
   }
 
-  nb::object copy(nb::handle tensor) const override { return tensor.attr("resolve_neg")(); }
-  void assign(nb::handle target, nb::handle source) const override { target.attr("copy_")(source); }
+  nb::object view(nb::handle tensor, const ops::Layout& layout, std::int64_t offset) const override {
+    const std::int64_t size = size_of(layout.dtype);
+    Dims strides = layout.strides;
+    for (std::int64_t& stride : strides) stride /= size;
+    return call_method(tensor, "as_strided", tuple_of(layout.shape), tuple_of(strides),
+                       nb::int_(storage_offset(tensor) + offset / size));
+  }
+
+  nb::object copy(nb::handle tensor) const override { return call_method(tensor, "resolve_neg"); }
+  void assign(nb::handle target, nb::handle source) const override { call_method(target, "copy_", source); }
 
   // Autograd then notices that a value it saved has changed.
-  void announce_write(nb::handle tensor) const override { increment_version_(tensor); }
+  void announce_write(nb::handle tensor) const override {
+    new_reference(
+        or_sleep_at_exit([&] { return PyObject_CallOneArg(increment_version_.ptr(), tensor.ptr()); }));
+  }
 
  private:
+  nb::handle dtype_object(DType dtype) const { return dtypes_[static_cast<std::size_t>(dtype)]; }
+
+  std::int64_t storage_offset(nb::handle tensor) const {
+    return nb::cast<std::int64_t>(tensor.attr(storage_offset_)());
+  }
+
+  // Other modes only watch, as a counter of operations does.
+  [[gnu::cold]] void refuse_tracing_modes() const {
+    const nb::object keys = torch_.attr("_C").attr("_TorchDispatchModeKey");
+    const nb::object find = torch_.attr("_C").attr("_get_dispatch_mode");
+    const nb::object find_early = torch_.attr("_ops").attr("_get_dispatch_mode_pre_dispatch");
+    for (const nb::object& mode : {find(keys.attr("FAKE")), find(keys.attr("PROXY")),
+                                   find(keys.attr("FUNCTIONAL")), find_early(keys.attr("PROXY"))}) {
+      if (mode.is_none()) continue;
+      throw Refusal{"is under a " + attribute_text(mode.type(), "__name__") +
+                    ", a tracer that cannot record shapejit's kernels"};
+    }
+  }
+
+  void require_plain_meaning(nb::handle tensor) const {
+    const nb::handle type = tensor.type();
+    if (!type.is(tensor_type_) && !type.is(parameter_type_) && has_own_meaning(type, tensor_type_)) {
+      throw Refusal{
+          "is a " + attribute_text(type, "__name__") +
+          ", a subclass with a meaning of its own, and perhaps no memory of its own; pass a plain tensor"};
+    }
+    if (can_have_names_ && tensor.attr(has_names_)().is(Py_True)) {
+      throw Refusal{"has named dimensions, whose names would be lost; pass its rename(None)"};
+    }
+  }
+
+  bool has_tangent(nb::handle tensor) const {
+    if (nb::cast<int>(nb::getattr(forward_ad_, current_level_)) < 0) [[likely]]
+      return false;
+    return !call_method(forward_ad_, "unpack_dual", tensor).attr("tangent").is_none();
+  }
+
+  void describe_memory(nb::handle object, Array& description) const {
+    outline(object, description);
+    // PyTorch exports int4 and its kin as if they filled their byte.
+    if (size_of(description.dtype) == 1 && !nb::getattr(object, dtype_).is(dtype_object(description.dtype)))
+      throw unsupported_dtype(object, false);
+    description.negated = object.attr(is_neg_)().is(Py_True);
+    if (std::ranges::count(description.shape, 0) == 0) require_storage(object, description);
+  }
+
+  // A shape promises nothing: a storage can be resized under its tensors, and a functional one has no memory.
+  void require_storage(nb::handle tensor, const Array& array) const {
+    const std::int64_t first = storage_offset(tensor) * size_of(array.dtype);
+    if (std::bit_cast<std::int64_t>(array.data) <= first)
+      throw Refusal{"is a tensor with no memory of its own"};
+    std::int64_t end = first + size_of(array.dtype);
+    for (std::size_t i = 0; i < array.shape.size(); ++i) end += (array.shape[i] - 1) * array.byte_strides[i];
+    const auto bytes = nb::cast<std::int64_t>(tensor.attr(untyped_storage_)().attr(nbytes_)());
+    if (bytes < end) {
+      throw Refusal{"needs " + std::to_string(end) + " bytes of its storage, which has only " +
+                    std::to_string(bytes)};
+    }
+  }
+
   // The description lasts as long as the tensor and the result do.
   nb::object export_tensor(nb::handle object, sj_tensor& tensor) const {
     try {
@@ -110,16 +206,13 @@ class TorchLibrary final : public ArrayLibrary {
                   "'; shapejit runs on the CPU, so move it there with cpu()"};
   }
 
-  // A fake or wrapper tensor has a shape, but no elements to go with it.
-  static void check_memory(nb::handle tensor) {
-    if (nb::cast<std::int64_t>(tensor.attr("numel")()) != 0 &&
-        nb::cast<std::uintptr_t>(tensor.attr("data_ptr")()) == 0) {
-      throw Refusal{"is a tensor with no memory of its own"};
-    }
-  }
-
   nb::object torch_ = nb::module_::import_("torch");
   nb::object tensor_type_ = torch_.attr("Tensor");
+  nb::object parameter_type_ = torch_.attr("nn").attr("Parameter");
+  nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
+  nb::object python_dispatch_ = nb::module_::import_("torch.utils._python_dispatch");
+  nb::object is_jit_tracing_ = torch_.attr("_C").attr("_is_tracing");
+  nb::object count_dispatch_modes_ = torch_.attr("_C").attr("_len_torch_dispatch_stack");
   nb::object cpu_ = torch_.attr("device")("cpu");
   nb::object empty_strided_ = torch_.attr("empty_strided");
   nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
@@ -128,6 +221,15 @@ class TorchLibrary final : public ArrayLibrary {
   nb::handle requires_grad_ = interned("requires_grad");
   nb::handle is_neg_ = interned("is_neg");
   nb::handle data_ptr_ = interned("data_ptr");
+  nb::handle dtype_ = interned("dtype");
+  nb::handle storage_offset_ = interned("storage_offset");
+  nb::handle untyped_storage_ = interned("untyped_storage");
+  nb::handle nbytes_ = interned("nbytes");
+  nb::handle current_level_ = interned("_current_level");
+  nb::handle is_in_mode_ = interned("_is_in_torch_dispatch_mode");
+  nb::handle has_names_ = interned("has_names");
+  nb::tuple dtype_and_device_ = nb::make_tuple(dtype_, interned("device"));
+  bool can_have_names_ = nb::hasattr(tensor_type_, has_names_);  // later releases have dropped them
   std::array<nb::object, kTorchDTypes.size()> dtypes_;
   int (*borrow_)(void*, sj_tensor*) = nullptr;  // null in a PyTorch that has only the slower capsules
 };

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from entries import ENTRIES
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
@@ -107,6 +108,19 @@ def test_a_large_result_is_aligned_and_outlives_its_views_owner():
     assert_array_equal(row, -values(shape=(100, 100))[0])
 
 
+@pytest.mark.parametrize("side", [3, 100, 1100])
+def test_a_result_owns_its_memory_as_numpys_do(side):
+    x = values(shape=(side, side))
+    result = sj.neg(x)
+    assert result.flags.owndata and result.base is None
+    for array in (result, sj.mT(result), sj.select(result, 0, 1)):
+        array.flags.writeable = False
+        array.flags.writeable = True
+    del array
+    result.resize((side + 1, side), refcheck=False)
+    assert_array_equal(result, np.vstack([-x, np.zeros(side)]))
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0, 2), (1,) * 32])
 def test_ranks_and_empty_arrays(shape):
     x = np.ones(shape, "f4")
@@ -133,6 +147,32 @@ def test_integers_keep_all_their_bits():
     assert sj.add(np.zeros(1, "i8"), 2**53 + 1)[0] == 2**53 + 1
     with pytest.raises(sj.Error, match="int64"):
         sj.add(np.zeros(1), 2**63)
+
+
+class Metres(np.ndarray):
+    def __array_ufunc__(self, *args, **kwargs):
+        return NotImplemented
+
+
+class Labelled(np.memmap):
+    def __array_finalize__(self, original):
+        self.label = getattr(original, "label", None)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+@pytest.mark.parametrize("subclass", [np.ma.MaskedArray, np.matrix, Metres, Labelled])
+def test_a_subclass_with_a_meaning_is_refused_everywhere(subclass, entry):
+    with pytest.raises(sj.Error, match="would be lost"):
+        entry(np.ones((2, 2)).view(subclass), np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+def test_a_memmap_and_a_subclass_that_adds_no_meaning_serve_everywhere(entry, tmp_path):
+    mapped = np.memmap(tmp_path / "file", "f8", "w+", shape=(2, 2))
+    for array in (mapped, np.empty((2, 2)).view(type("Named", (np.ndarray,), {"describe": lambda self: ""}))):
+        array[...] = values("f8", (2, 2))
+        assert_array_equal(entry(array, np.ones((2, 2))), entry(values("f8", (2, 2)), np.ones((2, 2))))
 
 
 @pytest.mark.parametrize(

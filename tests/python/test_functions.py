@@ -14,7 +14,7 @@ X = np.arange(1, 13, dtype="f4").reshape(3, 4)
 N = np.array([1, 2, 3, 5], "i4")
 
 BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift"]
-BINARY += ["lt", "le", "gt", "ge", "eq", "ne", "iadd"]
+BINARY += ["lt", "le", "gt", "ge", "eq", "ne"]
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -72,18 +72,14 @@ def test_explain_describes_the_call_and_writes_nothing():
 
 
 def test_numbers_are_run_time_scalars_by_position_or_by_name():
-    traces = []
-
     @sj.fuse
     def step(x, rate, *, shift=0):
-        traces.append(rate)
         return sj.add(x, x, alpha=rate) + shift
 
     for rate in (0.5, 2.0, 3):
         assert_array_equal(step(X, rate), X + rate * X, strict=True)
         assert_array_equal(step(shift=1, rate=rate, x=X), X + rate * X + 1, strict=True)
         assert_array_equal(step(**{"x": X, "rate": 1, "shift": rate}), 2 * X + rate, strict=True)
-    assert len(traces) == 3
 
 
 def test_an_argument_may_be_an_array_a_number_or_a_constant():
@@ -153,6 +149,9 @@ def test_evaluate():
         (lambda x: math.exp(x), TypeError, "no Python number"),
         (lambda x: np.asarray(x), TypeError, "no elements yet"),
         (lambda x: x.exp(), AttributeError, r"shapejit\.exp"),
+        (lambda x: x.max(), AttributeError, r"shapejit\.amax"),
+        (lambda x: x.T, AttributeError, r"x\.mT"),
+        (lambda x: x.add_(1), AttributeError, r"x\[\.\.\.\] = shapejit\.add"),
         (lambda x: x.shape, AttributeError, "for all shapes"),
         (lambda x: [*x], TypeError, "no length"),
         (lambda x: x[x > 0], IndexError, "constant integer"),

@@ -1,5 +1,6 @@
 """Functions in other processes, and in files."""
 
+import itertools
 import multiprocessing
 import pickle
 from pathlib import Path
@@ -11,13 +12,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 import shapejit as sj
 
 X = np.arange(-6, 6, dtype="f4").reshape(3, 4)
-SAMPLE = Path(__file__).with_name("format_1.pickle")
 
 
 @sj.fuse
 def affine(x, y, scale, *, shift=1, bias=None, dtype="f32"):
     result = sj.add(x, y, alpha=scale) + shift
     return sj.to(result if bias is None else result + bias, dtype)
+
+
+def load(sample):
+    return pickle.loads(Path(__file__).with_name(f"{sample}.pickle").read_bytes())
 
 
 def copied(value):
@@ -53,9 +57,88 @@ def test_constants_keep_every_bit(constant):
 
 
 def test_the_first_format_is_still_read():
-    fused, parsed, weight = pickle.loads(SAMPLE.read_bytes())
+    fused, parsed, weight = load("format_1")
     assert_array_equal(fused(X, X, 2, shift=5), 3 * X + 5)
     assert_array_equal(parsed(2, X, weight), 2 * X @ np.arange(12).reshape(4, 3))
+
+
+@pytest.mark.parametrize("name", ["format_1_kinds", "format_2"])
+def test_each_kind_of_each_format_is_still_read(name):
+    """The first is from the first release. The second has the same objects, and two more."""
+    split, terms, copy_of_copy, parsed, *named, weight = load(name)[:9]
+    assert_array_equal(split(X, [0], "f64"), [X.sum(0, dtype="f8")], strict=True)
+    total, scaled = split(X, [1], sj.i32, 3)
+    assert_array_equal(total, X.sum(1).astype("i4"), strict=True)
+    assert_array_equal(scaled, 3 * X)
+    assert_array_equal(terms(X, -X), np.vstack([X, -X]))
+    assert_array_equal([copy_of_copy(X, 2), copy_of_copy(X, X)], [2 * X, X * X])
+    assert_array_equal(parsed(X), [-X, X + 1])
+    assert named == [sj.add, sj.cat, sj.mT, sj.f16]
+    assert weight.sum_dim == -1
+    assert_array_equal(sj.linear(X, weight), X @ np.arange(12).reshape(3, 4).T)
+
+
+def test_what_the_second_format_added_is_still_read():
+    step, negate = load("format_2")[9:]
+    x, expected = X.copy(), np.vstack([X[0], X[1:] + X[:-1] * 8])
+    assert_array_equal([step(x, X, 3, True), x], [1 - expected, expected])
+    assert_array_equal(step(x, 0 * X, 3, False), 1 + expected)
+    assert_array_equal(negate(X), -X)
+
+
+def test_the_present_format_has_a_sample():
+    _, (version, *_) = sj.parse("(x) -> -x").__reduce__()
+    assert load(f"format_{version}")
+
+
+def test_a_pickle_has_what_the_function_reads_now():
+    rate = 2
+    function = sj.fuse(lambda x, dims=None: x * rate if dims is None else sj.sum(x, dims) * rate)
+    function(X), function(X, [0]), copied(function)
+    rate = 5
+    assert_array_equal(copied(function)(X), 5 * X)
+    assert_array_equal(copied(function)(X, [0]), 5 * X.sum(0))
+
+
+def test_a_copy_does_pythons_arithmetic_and_takes_only_the_branches_that_were_seen():
+    function = sj.fuse(lambda x, bits: x % 2**bits if bits > 0 else x)
+    big = np.array([2**40 + 5])
+    assert_array_equal(copied(function)(big, 32), [5], strict=True)
+    with pytest.raises(sj.Error, match="call it this way once"):
+        copied(function)(big, 0)
+    function(big, -1)
+    assert_array_equal(copied(function)(big, 0), big)
+
+
+COUNTER = itertools.count(1)
+
+
+@sj.fuse
+def counted(x):
+    return x * next(COUNTER)
+
+
+class Scaler:
+    def __init__(self, factor):
+        self.factor = factor
+        self.own = sj.fuse(self.plain)
+
+    def plain(self, x):
+        return x * self.factor
+
+    @sj.fuse
+    def method(self, x):
+        return self.plain(x)
+
+
+def test_what_no_recording_can_stand_for_is_pickled_as_python_would():
+    function = copied(counted)
+    assert_array_equal([function(X), function(X)], [X, 2 * X])
+    twin = copied(Scaler(2))
+    twin.factor = 3
+    assert_array_equal([twin.own(X), copied(twin.method)(X)], [3 * X, 3 * X])
+    with pytest.raises((pickle.PicklingError, AttributeError), match="lambda"):
+        pickle.dumps(sj.fuse(lambda x: x * next(COUNTER)))
 
 
 def test_a_later_format_is_refused():

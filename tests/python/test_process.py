@@ -100,3 +100,30 @@ def test_options(tmp_path):
     assert sj.get_option("dump") == ""
     with pytest.raises(sj.Error, match="num_threads"):
         sj.set_option("num_threads", "many")
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["sj.matmul(x, x)", "sj.pack(x)", "sj.neg(records)", "sj.fuse(lambda a: a * random.random())(x[0])"],
+)
+def test_python_exits_while_a_daemon_thread_calls(call):
+    run_python(f"""
+        import random, sys, threading, time
+        import numpy as np
+        import shapejit as sj
+
+        x, records, has_run = np.ones((300, 300)), np.zeros(100_000, "u1,f4")["f1"], threading.Event()
+
+        def loop():
+            while True:
+                {call}
+                has_run.set()
+
+        class Lingering:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)  # so that the thread asks for the lock while Python exits
+
+        sys.lingering = Lingering()
+        threading.Thread(target=loop, daemon=True).start()
+        has_run.wait()
+    """)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core
+from ._bytecode import Habit
 from ._core import Role
 from ._expr import Trace, require_constant, trace_among
 
@@ -14,11 +15,13 @@ class Traceable(_core.Dispatcher):
     """The base class runs the calls that it has met before, and asks `_resolve` about the others."""
 
     __name__: str
+    _body: object = None  # the user's code behind it
+    _habits = Habit.NONE  # of any other
 
     def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
         """A Recipe for such calls, or the traced result of a call inside a fused function."""
         if (outer := trace_among(args, kwargs)) is not None:
-            return self._record(outer, args, kwargs)
+            return outer.call(self, args, kwargs)
         return _core.Recipe(*self._compile(args, kwargs))
 
     def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_core.Program, list[Role], bool]:
@@ -48,7 +51,7 @@ class Traceable(_core.Dispatcher):
             trace.is_open = False
         return program, several
 
-    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _record(self, trace: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Applies the callable to traced values and constants."""
         raise NotImplementedError
 
@@ -57,3 +60,7 @@ class Traceable(_core.Dispatcher):
 
     def _role(self, slot: Slot, value: Any) -> Role:
         return _core.role_of(value)
+
+    def _takes_number(self, slot: Slot) -> bool:
+        """Whether a number there can be a run-time scalar."""
+        return True

@@ -42,12 +42,19 @@ class Trace:
         results = tuple(Expr(self, ref) for ref in refs)
         return results[0] if len(results) == 1 else results
 
+    def call(self, function: Any, args: Sequence[object], kwargs: dict[str, object]) -> Any:
+        return function._record(self, args, kwargs)
+
     def is_scalar(self, value: object) -> bool:
         """Whether it is a number, now or at run time."""
         return value._ref.is_scalar if isinstance(value, Expr) else _core.role_of(value) is Role.SCALAR
 
     def finish(self, results: Iterable[object]) -> _core.Program:
         return self._builder.finish([self._unwrap(value, "a result") for value in results])
+
+    def peek(self, results: Iterable[object]) -> _core.Program:
+        """As `finish`, but the trace can go on."""
+        return self._builder.copy().finish([self._unwrap(value, "a result") for value in results])
 
     def _unwrap(self, value: object, user: str) -> object:
         if not self.is_open:
@@ -86,8 +93,54 @@ def require_constant(value: object, user: str) -> None:
         )
 
 
-def trace_among(args: Sequence[object], kwargs: Mapping[str, object]) -> Trace | None:
-    return next((value._trace for value in (*args, *kwargs.values()) if isinstance(value, Expr)), None)
+class Traced:
+    """What stands for a value while a function is traced."""
+
+    __slots__ = ("_trace",)
+    _trace: Any
+
+
+def trace_among(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    for value in (*args, *kwargs.values()):
+        if issubclass(type(value), Traced):  # `isinstance` would ask a stand-in what it stands for
+            return value._trace
+    return None
+
+
+# What to write for an array's attribute, where it is not the operator of that name.
+_SPELLINGS = {
+    "T": "x.mT for a matrix, or else shapejit.permute(x, dims)",
+    "t": "x.mT",
+    "max": "shapejit.amax(x, dim)",
+    "min": "shapejit.amin(x, dim)",
+    "astype": "shapejit.to(x, dtype)",
+    "copy": "shapejit.clone(x)",
+    "clip": "shapejit.clamp(x, min, max)",
+    "dot": "x @ y",
+    "swapaxes": "shapejit.transpose(x, dim0, dim1)",
+    "transpose": "x.mT, shapejit.transpose(x, dim0, dim1) or shapejit.permute(x, dims)",
+    "std": "shapejit.sqrt(shapejit.var(x, dim, correction=...))",
+    **dict.fromkeys(("flatten", "ravel"), "shapejit.reshape(x, [-1])"),
+    "view": "shapejit.reshape(x, shape)",
+    "float": "shapejit.to(x, shapejit.f32)",
+    "double": "shapejit.to(x, shapejit.f64)",
+    "half": "shapejit.to(x, shapejit.f16)",
+    **dict.fromkeys(("fill", "fill_", "zero_", "copy_"), "x[...] = value"),
+}
+
+
+def _advice_for(attribute: str) -> str:
+    if attribute in _SPELLINGS:
+        return f"write {_SPELLINGS[attribute]}"
+    if _core.overloads(attribute):
+        return f"write shapejit.{attribute}(x, ...)"
+    if attribute.endswith("_") and _core.overloads(attribute[:-1]):
+        return f"write x[...] = shapejit.{attribute[:-1]}(x, ...)"
+    if attribute in ("shape", "ndim", "size", "dim", "numel", "dtype", "strides", "stride"):
+        return (
+            "a fused function is traced once for all shapes and dtypes, so pass what it needs as an argument"
+        )
+    return "shapejit has no such operator either"
 
 
 def _binary(name: str) -> Callable[[Expr, Expr | float], Expr]:
@@ -102,13 +155,14 @@ def _unary(name: str) -> Callable[[Expr], Expr]:
     return lambda self: self._apply(name, self)
 
 
-class Expr:
+class Expr(Traced):
     """A value inside a fused function: an argument, or the result of an operator.
 
     It has no shape, dtype or elements yet. Python's operators mean what they do in the text form.
     """
 
-    __slots__ = ("_ref", "_trace")
+    __slots__ = ("_ref",)
+    _trace: Trace
 
     def __init__(self, trace: Trace, ref: _core.Ref) -> None:
         self._trace = trace
@@ -149,28 +203,36 @@ class Expr:
         return self._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
 
     def __iter__(self) -> NoReturn:
-        raise TypeError("a traced value has no length yet; index it instead")
+        self._refuse(TypeError("a traced value has no length yet; index it instead"))
+
+    __len__ = __iter__
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(
-            "a traced value is not known yet, so Python cannot branch on it; choose with "
-            "shapejit.where(condition, a, b), and write &, | and ~ for and, or and not"
+        self._refuse(
+            TypeError(
+                "a traced value is not known yet, so Python cannot branch on it; choose with "
+                "shapejit.where(condition, a, b), and write &, | and ~ for and, or and not"
+            )
         )
 
     def __index__(self) -> NoReturn:
-        raise TypeError(
-            "a traced value is not known yet, so it is no Python number; use shapejit's operators"
+        self._refuse(
+            TypeError("a traced value is not known yet, so it is no Python number; use shapejit's operators")
         )
 
     def __array__(self, *args: object, **kwargs: object) -> NoReturn:
-        raise TypeError("a traced value has no elements yet; use shapejit's operators on it, not NumPy's")
+        self._refuse(
+            TypeError("a traced value has no elements yet; use shapejit's operators on it, not NumPy's")
+        )
 
     def __getattr__(self, name: str) -> Any:
-        if _core.overloads(name):
-            hint = f"write shapejit.{name}(x)"
-        else:
-            hint = "a fused function is traced once for all shapes and dtypes"
-        raise AttributeError(f"a traced value has no attribute '{name}'; {hint}")
+        error = AttributeError(f"a traced value has no attribute '{name}'; {_advice_for(name)}")
+        if name.startswith("_"):  # Libraries probe for their hooks.
+            raise error
+        self._refuse(error)
+
+    def _refuse(self, error: Exception) -> NoReturn:
+        raise error
 
     def __repr__(self) -> str:
         return "<traced value>"

@@ -1,21 +1,32 @@
 """Several operators as one call: from a Python function, or from text."""
 
+import copy
 import copyreg
 import functools
 import inspect
+import operator
+import sys
+import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core
+from ._bytecode import Habit
+from ._call import UNKNOWN_HABITS, Call
 from ._callable import Traceable
-from ._core import Error, Role
-from ._expr import Trace
-from ._stored import Variant, by_name, find_variant, guess_calls, plain, trace_with_some_roles
+from ._core import Error
+from ._expr import Trace, trace_among
+from ._runners import Runners
+from ._scripts import MOST_SCRIPTS, Scripted
+from ._stored import Variant, by_name, find_variant, guess_variants, variant_of, variant_of_format_1
+from ._survey import pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
 # More ways of calling than a program has, but a bound for one that passes ever new constants.
 _MOST_VARIANTS = 1024
+# A survey costs several traces. A function that keeps missing its scripts gets one at every so many misses.
+_MISSES_BETWEEN_SURVEYS = 64
 
 
 class Function(Traceable):
@@ -43,74 +54,164 @@ class Function(Traceable):
         return self._positional_names[position] if position < len(self._positional_names) else ""
 
 
-class _FusedFunction(Function):
+class _RecordedFunction(Scripted, Function):
+    """Runs its Python code at every call that no script can be shown to serve."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._runners = Runners()
+        self._misses = 0
+        self._is_opaque = False  # at the latest survey
+
+    def _call_anew(self, /, *args: Any, **kwargs: Any) -> Any:
+        given_out = ([*kwargs].index("out"), kwargs.pop("out")) if "out" in kwargs else None
+        out = given_out and given_out[1]
+        if (outer := trace_among(args, kwargs)) is not None:
+            if out is not None:
+                raise Error(
+                    "a traced call takes no out=; return the value, and give out= to the fused function"
+                )
+            return self._record(outer, args, kwargs)
+        call = Call(self, args, kwargs)
+        is_due = self._misses < MOST_SCRIPTS or self._misses % _MISSES_BETWEEN_SURVEYS == 0
+        survey = call.survey() if is_due else None
+        self._misses += 1
+        if survey is not None and survey.habits & Habit.OPAQUE:
+            survey, self._misses = None, max(self._misses, MOST_SCRIPTS + 1)
+        self._is_opaque = survey is None if is_due else self._is_opaque
+        recording = call.record(survey.habits if survey else UNKNOWN_HABITS, checks_calls=is_due)
+        runner = self._runners.find(recording)
+        changed_nothing = survey is not None and survey.snapshot.holds() and call.kept_its_constants()
+        inputs = runner.inputs(recording)
+        result = runner.run(*inputs) if out is None else runner.run(*inputs, out=out)
+        if survey is not None and changed_nothing:
+            self._remember(call.script(recording, survey, runner, given_out))
+        if not self._is_opaque:
+            self._note(call, recording.pins)
+        return result
+
+    def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
+        """Describes this call: its loops, its IR and its machine code. It writes nothing."""
+        if trace_among(args, kwargs) is not None:
+            raise Error("explain takes arrays, since a traced value has no shape yet")
+        call = Call(self, args, kwargs)
+        habits = call.survey().habits
+        recording = call.record(UNKNOWN_HABITS if habits & Habit.OPAQUE else habits)
+        runner = self._runners.find(recording)
+        return runner.run.explain(*runner.inputs(recording), out=out)
+
+    def _note(self, call: Call, pins: dict[int, object]) -> None:
+        """Follows each call that was traced."""
+
+
+class _FusedFunction(_RecordedFunction):
+    _body: Callable[..., Any]
+
     def __init__(self, body: Callable[..., Any]) -> None:
+        super().__init__()
         parameters = inspect.signature(body).parameters
         if "out" in parameters and not isinstance(body, Traceable):
             raise TypeError("fuse adds the parameter 'out' itself; return the results instead")
         self.__name__ = type(body).__name__
         functools.update_wrapper(self, body, updated=())
         self._body = body
-        self._variants: dict[str, Variant] = {}
-        self._has_guessed = False
+        self._calls: dict[str, Call] = {}  # that a pickle is to serve
+        self._needs_python = not isinstance(body, types.FunctionType | functools.partial | Traceable)
         self._positional_names = [
             name for name, parameter in parameters.items() if parameter.kind < parameter.VAR_POSITIONAL
         ]
 
-    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        """In a class it is a method, if its body would be one."""
+        is_method = instance is not None and isinstance(self._body, types.FunctionType)
+        return _BoundFunction(self, instance) if is_method else self
+
+    def _record(self, trace: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return self._body(*args, **kwargs)
 
-    def _trace(
-        self, args: Sequence[Any], kwargs: dict[str, Any], roles: Sequence[Role]
-    ) -> tuple[_core.Program, bool]:
-        program, several = super()._trace(args, kwargs, roles)
-        passed = list(zip(by_name(self._positional_names, args, kwargs).items(), roles, strict=True))
-        inputs = tuple(name for (name, _), role in passed if role is not Role.CONSTANT)
-        constants = {name: plain(value) for (name, value), role in passed if role is Role.CONSTANT}
-        numbers = tuple(name for (name, _), role in passed if role is Role.SCALAR)
-        variant = Variant(program.text, inputs, numbers, constants, several)
-        if len(self._variants) < _MOST_VARIANTS:
-            self._variants[repr(variant)] = variant
-        return program, several
+    def _note(self, call: Call, pins: dict[int, object]) -> None:
+        self._needs_python |= bool(call.objects)
+        if not self._needs_python and len(self._calls) < _MOST_VARIANTS:
+            key = repr((call.keywords, call.arrays, call.numbers, call.constants, pins))
+            if key not in self._calls:
+                self._calls[key] = call.without_arrays()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Function:
+        """The copy of a bound method belongs to the copy of its instance."""
+        body = copy.deepcopy(self._body, memo)
+        return self if body is self._body else fuse(body)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Stores programs, not Python: for the calls so far, and for those that the signature suggests."""
-        failure = None if self._has_guessed else self._guess_variants()
-        if not self._variants:
+        """Stores recordings, made now: of the calls so far, and of those that the signature suggests."""
+        survey = Call(self, (), {}).survey()
+        if self._needs_python or self._is_opaque or survey.habits & Habit.OPAQUE or survey.may_store:
+            return _unpickle, (_PICKLE_VERSION, "python", self._twin)
+        variants, failures = [], []
+        for call in [*self._calls.values()]:
+            habits = call.survey().habits
+            try:
+                variants.append(variant_of(call, call.record(habits), habits))
+            except Exception as error:  # What it reads has changed since, and the call now fails.
+                failures.append(error)
+        variants += guess_variants(self, inspect.signature(self._body), survey.habits, failures)
+        if not variants:
             raise Error(
                 f"{self.__name__}: call it once before pickling it, to show what it takes"
-            ) from failure
-        self._has_guessed = True
-        return _pickled_variants(self, list(self._variants.values()))
+            ) from failures[0]
+        return _pickled_variants(self, [*{repr(each): each for each in variants}.values()][:_MOST_VARIANTS])
 
-    def _guess_variants(self) -> Exception | None:
-        failures = []
-        for parameters in guess_calls(inspect.signature(self._body)):
-            args = [None for each in parameters if each.kind is each.POSITIONAL_ONLY]
-            kwargs = dict.fromkeys(each.name for each in parameters[len(args) :])
-            failures.append(
-                trace_with_some_roles(len(parameters), functools.partial(self._trace, args, kwargs))
-            )
-        return failures[0]
+    @functools.cached_property
+    def _twin(self) -> Callable[..., Any]:
+        """Pickle finds a function by its name, which this object has taken. So a twin has another."""
+        body = self._body
+        if not isinstance(body, types.FunctionType) or not _is_named_by(self, body):
+            return body
+        twin = types.FunctionType(
+            body.__code__, body.__globals__, body.__name__, body.__defaults__, body.__closure__
+        )
+        twin.__kwdefaults__, twin.__qualname__ = body.__kwdefaults__, f"{body.__qualname__}._twin"
+        twin.__module__ = body.__module__
+        return twin
 
 
-class _UnpickledFunction(Function):
+def _is_named_by(function: Function, body: types.FunctionType) -> bool:
+    named: object = sys.modules.get(body.__module__)
+    for name in body.__qualname__.split("."):
+        named = getattr(named, name, None)
+    return named is function
+
+
+class _BoundFunction(functools.partial[Any]):
+    """A fused method, with its instance."""
+
+    func: _FusedFunction
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
+        text: str = self.func.explain(*self.args, *args, **kwargs)
+        return text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (*self.args, self.func.__name__)
+
+
+class _UnpickledFunction(_RecordedFunction):
     def __init__(self, name: str, positional_names: Sequence[str], variants: Sequence[Any]) -> None:
+        super().__init__()
         self.__name__ = name
         self._positional_names = positional_names
         self._variants = [Variant(*fields) for fields in variants]
+        self._habits = Habit.STORES
+        if any(step[0] is operator.is_ for each in self._variants for step in each.arithmetic):
+            self._habits |= Habit.TESTS_IDENTITY
 
-    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _record(self, trace: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         named = by_name(self._positional_names, args, kwargs)
-        if (variant := find_variant(self._variants, named, trace)) is None:
+        if (replay := find_variant(self._variants, named)) is None:
             raise Error(
                 f"{self.__name__}: it was pickled with no program for these arguments ({', '.join(named)}); "
                 "call it this way once before pickling it"
             )
-        results = trace.apply_program(
-            _core.Program.parse(variant.text), [named[each] for each in variant.inputs]
-        )
-        return (results,) if variant.returns_tuple and not isinstance(results, tuple) else results
+        return replay()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _pickled_variants(self, self._variants)
@@ -145,10 +246,13 @@ class _Expression(Traceable):
         inputs = [(name, trace.is_scalar(value)) for name, value in kwargs.items()]
         return trace.apply_program(_core.Program.parse_body(self._text, inputs), list(kwargs.values()))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (_PICKLE_VERSION, "expression", self._text)
+
 
 def _pickled_variants(function: Function, variants: Sequence[Variant]) -> tuple[Any, ...]:
     fields = function.__name__, list(function._positional_names), [tuple(each) for each in variants]
-    return _unpickle, (_PICKLE_VERSION, "variants", *fields)
+    return _unpickle, (_PICKLE_VERSION, "recordings", *fields)
 
 
 def _pickled_weight(weight: _core.Packed) -> tuple[Any, ...]:
@@ -159,13 +263,22 @@ def _pickled_weight(weight: _core.Packed) -> tuple[Any, ...]:
 copyreg.pickle(_core.Packed, _pickled_weight)
 
 
+def _function_of_format_1(name: str, positional_names: Sequence[str], variants: Sequence[Any]) -> Function:
+    return _UnpickledFunction(
+        name, positional_names, [variant_of_format_1(parse(text), *fields) for text, *fields in variants]
+    )
+
+
 def _unpickle(version: int, kind: str, *fields: Any) -> Any:
     """Pickles name this function, so it keeps its name and its module."""
-    if version != _PICKLE_VERSION:
+    if version > _PICKLE_VERSION:
         raise Error(f"this pickle has format {version}, which needs a newer shapejit than {_core.VERSION}")
     makers: dict[str, Callable[..., Any]] = {
         "text": parse,
-        "variants": _UnpickledFunction,
+        "expression": _expression,
+        "variants": _function_of_format_1,
+        "recordings": _UnpickledFunction,
+        "python": fuse,
         "packed": _core.pack,
     }
     return makers[kind](*fields)
@@ -174,10 +287,12 @@ def _unpickle(version: int, kind: str, *fields: Any) -> Any:
 def fuse(body: Callable[..., Any]) -> Function:
     """Makes a function of shapejit's operators run as few kernels as it can, most often one.
 
-    `body` is called with a traced value for each array and number, once for each way of passing them. Numbers
-    are run-time scalars, so a new value compiles nothing. None, strings, dtypes and lists of integers reach
-    it as they are. It returns a traced value, or a tuple of them.
+    It gives what `body` gives, and writes what it writes, or it refuses. `body` is called with a traced value
+    for each array, and again whenever anything that it reads may have changed. A new value of a number
+    compiles nothing.
     """
+    if isinstance(body, staticmethod | classmethod):
+        return type(body)(fuse(body.__func__))  # type: ignore[return-value]
     return _FusedFunction(body)
 
 
@@ -190,6 +305,7 @@ def parse(text: str) -> Function:
 _expression = functools.lru_cache(maxsize=512)(_Expression)
 
 
+@pure
 def evaluate(expression: str, /, *, out: Any = None, **inputs: Any) -> Any:
     """Computes an expression of the text form, such as "sqrt(x*x + y*y) > 1", on the named inputs."""
     return _expression(expression)(**inputs, out=out)

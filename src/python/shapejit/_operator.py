@@ -86,9 +86,21 @@ class Operator(Traceable):
             return role
         if self.__name__ == "pow" and slot in (1, "exponent"):
             return Role.CONSTANT if float(value) in _core.CHEAP_EXPONENTS else Role.COSTLY_EXPONENT
-        # Only a constant can be refused before the call runs, as any dropout must be.
-        is_input = any(each.can_be_input and each.name != "dropout_p" for each in self._parameters_at(slot))
-        return role if is_input else Role.CONSTANT
+        return role if self._takes_number(slot) else Role.CONSTANT
+
+    def _takes_number(self, slot: Slot) -> bool:
+        return slot in self._input_slots
+
+    @cached_property
+    def _input_slots(self) -> set[Slot]:
+        """Only a constant can be refused before the call runs, as any dropout must be."""
+        return {
+            slot
+            for overload in self._overloads
+            for position, parameter in enumerate(overload)
+            if parameter.can_be_input and parameter.name != "dropout_p"
+            for slot in (position, parameter.name)
+        }
 
 
 class ViewOperator(Operator):
@@ -100,24 +112,8 @@ class ViewOperator(Operator):
             return super().__call__(*args, out=out, **kwargs)
         if isinstance(array, _core.Packed):  # which has no other views, so the rest unpack it
             return array.mT if self.__name__ == "mT" else super().__call__(*args, **kwargs)
-        program = self._compile(args, kwargs)[0]
-        dtype = as_dtype(array.dtype)
-        is_tensor = hasattr(array, "as_strided")
-        layout = program.view_layout(
-            dtype, tuple(array.shape), array.stride() if is_tensor else array.strides
-        )
-        if layout is None:
-            return super().__call__(*args, **kwargs)
-        shape, strides, offset = layout
-        if is_tensor:
-            return array.as_strided(shape, strides, array.storage_offset() + offset)
-
-        from numpy.lib.stride_tricks import as_strided
-
-        if offset:
-            array = as_strided(array, (2,), (offset,))[1:]
-        repeats = any(extent > 1 and stride == 0 for extent, stride in zip(shape, strides, strict=True))
-        return as_strided(array, shape, strides, writeable=not repeats)
+        view = _core.view(self._compile(args, kwargs)[0], array)
+        return super().__call__(*args, **kwargs) if view is None else view
 
 
 class ListOperator(Operator):

@@ -3,10 +3,15 @@
 import numpy as np
 import pytest
 import torch
+from entries import ENTRIES
 from examples import examples
 from subprocesses import run_python
 from torch._subclasses import FakeTensorMode
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
+from torch.utils.flop_counter import FlopCounterMode
+from writing_programs import ARGUMENTS, compare_with_plain, random_program
 
 import shapejit as sj
 
@@ -107,6 +112,119 @@ def test_an_unusable_tensor_is_named(make, message):
         sj.mul(torch.ones(2), make())
     with pytest.raises(sj.Error, match=f"output 0 {message}"):
         sj.neg(torch.ones(2), out=make())
+
+
+def with_storage_of(size):
+    tensor = torch.ones(4, 2)[2:]
+    tensor.untyped_storage().resize_(size)
+    return tensor
+
+
+def fake_slice():
+    with FakeTensorMode():
+        return torch.ones(4, 2)[2:]
+
+
+class Metres(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        return super().__torch_function__(function, types, args, kwargs)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (fake_slice, "memory of its own"),
+        (lambda: with_storage_of(0), "memory of its own"),
+        (lambda: with_storage_of(31), "needs 32 bytes of its storage, which has only 31"),
+        (lambda: torch._to_functional_tensor(torch.ones(4, 2)[2:]), "memory of its own"),
+        (lambda: torch.ones(2, 2).as_subclass(Metres), "a meaning of its own"),
+        (lambda: torch.masked.masked_tensor(torch.ones(2, 2), torch.eye(2).bool()), "a meaning of its own"),
+        (lambda: torch.ones(2, 2, dtype=torch.int8).view(torch.int4), "has dtype torch.int4"),
+        (lambda: torch.ones(2, 2, dtype=torch.uint8).view(torch.uint1), "has dtype torch.uint1"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_everywhere(make, message, entry):
+    with pytest.raises(sj.Error, match=message):
+        entry(make(), torch.ones(2, 2))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ENTRIES)
+def test_a_tangent_follows_a_view_and_is_refused_elsewhere(name):
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(torch.ones(2, 2), values(2, 2))
+        if name == "view":
+            assert torch.equal(forward_ad.unpack_dual(sj.mT(dual)).tangent, values(2, 2).mT)
+        else:
+            with pytest.raises(sj.Error, match="has a tangent"):
+                ENTRIES[name](dual, torch.ones(2, 2))
+        ENTRIES[name](torch.ones(2, 2), torch.ones(2, 2))
+
+
+def under_fake_mode(function, x):
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        function(x)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+@pytest.mark.parametrize(
+    "trace",
+    [
+        torch.jit.trace,
+        under_fake_mode,
+        lambda function, x: make_fx(function)(x),
+        lambda function, x: make_fx(function, pre_dispatch=True)(x),
+        lambda function, x: torch.vmap(function)(x[None]),
+        lambda function, x: torch.func.jvp(function, (x,), (x,)),
+    ],
+)
+def test_a_tracer_is_refused_everywhere(trace, entry):
+    plain = torch.ones(2, 2)
+    entry(plain.clone(), plain)
+    with pytest.raises(sj.Error):
+        trace(lambda x: entry(x, plain), torch.ones(2, 2))
+
+
+@pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
+def test_parameters_and_modes_that_only_watch_serve_everywhere(entry):
+    subclass = type("Tagged", (torch.nn.Parameter,), {})
+    expected = entry(values(2, 2), torch.ones(2, 2))
+    with torch.no_grad(), FlopCounterMode(display=False):
+        for make in (torch.nn.Parameter, subclass):
+            assert torch.equal(entry(make(values(2, 2)), torch.ones(2, 2)), expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_programs_that_write_do_what_they_do_in_pytorch(seed):
+    compare_with_plain(random_program(seed), sj.fuse, ARGUMENTS, lambda: torch.arange(64.0).reshape(8, 8))
+
+
+def test_a_method_of_a_module_follows_its_attributes_and_writes_to_its_buffer():
+    class Average(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.rate = 0.5
+            self.register_buffer("mean", torch.zeros(3))
+
+        @sj.fuse
+        def update(self, mean, x):
+            if self.training:
+                mean += self.rate * (x - mean)
+
+    module = Average()
+    for module.rate, module.training in [(0.5, True), (0.25, True), (0.25, False)]:
+        module.update(module.mean, torch.full([3], 8.0))
+    assert module.mean.tolist() == [5, 5, 5]
+    assert module.mean._version == 2
+
+
+def test_a_test_for_a_tensor_is_refused():
+    with pytest.raises(TypeError, match=r"tests for torch\.Tensor"):
+        sj.fuse(lambda x: -x if torch.is_tensor(x) else x)(torch.ones(2))
 
 
 def test_a_pytorch_without_numpy_or_the_exchange_table_works():

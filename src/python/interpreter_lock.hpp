@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cxxabi.h>
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+namespace shapejit::python {
+
+// Runs work that may ask for the interpreter lock, as any call of Python code may. While Python exits, it
+// ends a daemon thread that does so by unwinding its stack, which would abort in a noexcept frame and run
+// destructors without the lock. Such a thread sleeps here until the process ends, as it does from
+// Python 3.14.
+template <class Work>
+[[gnu::always_inline]] inline decltype(auto) or_sleep_at_exit(Work work) {
+  try {
+    return work();
+  } catch (const abi::__forced_unwind&) {
+    for (;;) pause();
+  }
+}
+
+// The arguments are Python objects already.
+template <class Name, class... Objects>
+nanobind::object call_method(nanobind::handle object, Name name, const Objects&... arguments) {
+  const auto method = object.attr(name);
+  return or_sleep_at_exit([&] { return method(arguments...); });
+}
+
+// Lets other Python threads run during its life.
+class Unlocked {
+ public:
+  Unlocked() : state_(PyEval_SaveThread()) {}
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {
+    or_sleep_at_exit([this] { PyEval_RestoreThread(state_); });
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
+}  // namespace shapejit::python

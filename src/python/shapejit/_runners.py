@@ -1,0 +1,69 @@
+"""Turns a recording into a callable on its operands, and decides which numbers are built into the code."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from . import _core
+from ._recording import Recording
+from ._steps import Graph, Operands
+from ._writes import Writer
+
+# Of one function. It is a bound for one whose steps differ from call to call.
+_MOST_RUNNERS = 256
+# A program has at most 1,024 inputs, and a pass of a Writer needs some for what earlier passes stored.
+_MOST_PASSED = 900
+
+
+class Runner(NamedTuple):
+    run: Graph | Writer
+    operands: Operands
+
+    def inputs(self, recording: Recording) -> list[Any]:
+        return [recording.operands[each] for each in self.operands.passed]
+
+
+class Runners:
+    """A number is built in until it is seen to change. One that may follow from an argument never is."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Runner] = {}
+
+    def find(self, recording: Recording) -> Runner:
+        values = recording.operands
+        names = tuple(recording.names.items())
+        key = (tuple(recording.steps), recording.result, names, recording.has_leaked)
+        known = self._known.get(key)
+        if known is None:
+            fixed = [] if recording.has_leaked else _constants_of(recording)
+        else:
+            fixed = [
+                each for each, was in known.operands.fixed.items() if _core.is_same_value(values[each], was)
+            ]
+            if len(fixed) == len(known.operands.fixed):
+                return known
+        if len(values) - len(fixed) > _MOST_PASSED:
+            fixed = _constants_of(recording)
+        if len(self._known) >= _MOST_RUNNERS:
+            self._known = {}
+        self._known[key] = runner = _make_runner(recording, {each: values[each] for each in fixed})
+        return runner
+
+
+def _constants_of(recording: Recording) -> list[int]:
+    return [each for each in range(len(recording.operands)) if each not in recording.slots]
+
+
+def _make_runner(recording: Recording, fixed: dict[int, Any]) -> Runner:
+    passed = {
+        each: recording.names.get(each, "") for each in range(len(recording.operands)) if each not in fixed
+    }
+    operands = Operands(passed, fixed)
+    make: Callable[..., Graph | Writer] = Writer if recording.writes or _returns_number(recording) else Graph
+    return Runner(make(recording.steps, recording.result, operands), operands)
+
+
+def _returns_number(recording: Recording) -> bool:
+    result = recording.result
+    terms = [result] if type(result) is int else result[1] if result[0] is tuple else []
+    operands = [recording.operands[~term] for term in terms if type(term) is int and term < 0]
+    return any(_core.role_of(each) is _core.Role.SCALAR for each in operands)
