@@ -332,10 +332,6 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       if (operation == LaneOp::kF64ToI64) {
         vcvttsd2si(rax, memory(x + 8 * lane));
         mov(memory(result + 8 * lane), rax);
-      } else if (operation == LaneOp::kI64ToF32) {
-        // The x87 unit rounds once, and needs no vector register.
-        fild(qword[in_frame((x + 8 * lane).offset)]);
-        fstp(dword[in_frame((result + 4 * lane).offset)]);
       } else {
         // Multiplying by 0 or -1 gives the quotient that is promised, where idiv would trap.
         mov(rax, memory(x + 8 * lane));

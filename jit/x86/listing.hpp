@@ -84,7 +84,7 @@ struct Loop {
 };
 
 // What has no vector instruction, and runs lane by lane on general registers.
-enum class LaneOp : std::uint8_t { kDivideI64, kI64ToF32, kF64ToI64 };
+enum class LaneOp : std::uint8_t { kDivideI64, kF64ToI64 };
 
 // A kernel over unlimited virtual registers. Generators write it, and assemble() gives it real ones.
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.

@@ -97,6 +97,18 @@ Vec convert_i64_to_f64(Vectors vectors, Vec x) {
   return code.op(vandnpd, code.op(vpcmpeqq, x, code.zero(x.bytes)), sum);
 }
 
+// Past 2^53 the low 11 bits become one sticky bit. A double then holds the number, which is rounded only
+// once.
+Vec convert_i64_to_f32(Vectors vectors, Vec x) {
+  Listing& code = vectors.code;
+  const auto number = [&](std::uint64_t value) { return vectors.constant(Type::kI64, value); };
+  const Vec excess = code.op(vpsrlq, code.op(vpaddq, x, number(std::uint64_t{1} << 53U)), 54);
+  const Vec lost = code.op(vandnpd, code.op(vpcmpeqq, excess, code.zero(x.bytes)), number(0x7FF));
+  const Vec carried = code.op(vpaddq, code.op(vandpd, x, lost), lost);
+  const Vec sticky = code.op(vandnpd, lost, code.op(vorpd, x, carried));
+  return code.resize(vectors.bytes(Type::kF32), vcvtpd2ps, convert_i64_to_f64(vectors, sticky));
+}
+
 Vec gather_from_table(Vectors vectors, const ir::Table& table, Vec index) {
   Listing& code = vectors.code;
   const int size = ir::bits_of(table.type) / 8;
@@ -174,8 +186,7 @@ Vec convert(Vectors vectors, Type from, Type to, Vec x) {
   Listing& code = vectors.code;
   if (from == Type::kI64 && to == Type::kI32) return vectors.low_words(x);
   if (!code.avx512() && from == Type::kI64) {
-    return to == Type::kF64 ? convert_i64_to_f64(vectors, x)
-                            : code.per_lane(LaneOp::kI64ToF32, vectors.lanes, vectors.bytes(to), x);
+    return to == Type::kF64 ? convert_i64_to_f64(vectors, x) : convert_i64_to_f32(vectors, x);
   }
   if (!code.avx512() && to == Type::kI64 && ir::is_float(from)) {
     const Vec doubles = from == Type::kF32 ? code.resize(vectors.bytes(to), vcvtps2pd, x) : x;
