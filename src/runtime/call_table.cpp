@@ -1,6 +1,13 @@
 #include "runtime/call_table.hpp"
 
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <utility>
+
+#include "runtime/locks.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -9,7 +16,29 @@ constexpr std::size_t kFirstSlots = 64;
 // Half are used at most. A thread with more distinct calls starts afresh, and finds them in the shared table.
 constexpr std::size_t kMostSlots = 8192;
 
+// Guarded by locks().call_tables, as are each table's epoch and the making and moving of its entries.
+std::vector<CallTable*>& live_tables() {
+  static auto* const tables = new std::vector<CallTable*>;
+  return *tables;
+}
+
+// As if every running thread executed a fence now, which saves them one in every call.
+bool fence_all_threads() {
+  return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+         syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
 }  // namespace
+
+CallTable::CallTable() {
+  const std::lock_guard lock(locks().call_tables);
+  live_tables().push_back(this);
+}
+
+CallTable::~CallTable() {
+  const std::lock_guard lock(locks().call_tables);
+  std::erase(live_tables(), this);
+}
 
 void CallTable::append(const RawOperand& raw, std::vector<std::int64_t>& key) {
   key.push_back(static_cast<std::int64_t>(raw.format));
@@ -22,10 +51,30 @@ void CallTable::append(const RawOperand& raw, std::vector<std::int64_t>& key) {
 
 void CallTable::restart() {
   const std::uint64_t current = epoch.load(std::memory_order_acquire);
-  resize(kFirstSlots);
   hash_mask_ = hash_mask();
   reports_calls_ = options().verbose >= 2;
+  std::vector<Entry> old;  // destroyed outside the lock
+  const std::lock_guard lock(locks().call_tables);
+  old = resize(kFirstSlots);
+  holds_plans_ = false;
   epoch_ = current;
+  drop_stale_plans(current);
+}
+
+// An idle thread would otherwise keep evicted plans, and their code, until its next call.
+void CallTable::drop_stale_plans(std::uint64_t current_epoch) {
+  const auto holds_stale_plans = [&](const CallTable* table) {
+    return table->holds_plans_ && table->epoch_ < current_epoch;
+  };
+  if (std::ranges::none_of(live_tables(), holds_stale_plans) || !fence_all_threads()) return;
+  for (CallTable* const table : live_tables()) {
+    if (!holds_stale_plans(table)) continue;
+    const Entry* const may_be_running = table->previous_.load(std::memory_order_acquire);
+    for (Entry& entry : table->slots_) {
+      if (&entry != may_be_running) entry.plan.reset();
+    }
+    table->holds_plans_ = false;
+  }
 }
 
 // Leaves the table empty, and gives back what it held.
@@ -40,23 +89,24 @@ std::vector<CallTable::Entry> CallTable::resize(std::size_t slots) {
 
 CallTable::Entry& CallTable::place(Entry entry) {
   std::size_t slot = entry.hash >> shift_;
-  while (slots_[slot].plan != nullptr) slot = (slot + 1) & slot_mask_;
+  while (!slots_[slot].key.empty()) slot = (slot + 1) & slot_mask_;
   ++used_;
   entry.successor = nullptr;
   return slots_[slot] = std::move(entry);
 }
 
 const CallTable::Entry& CallTable::add(Entry entry) {
+  const std::lock_guard lock(locks().call_tables);
   if (2 * used_ >= kMostSlots) {
     resize(kMostSlots);
   } else if (2 * used_ >= slots_.size()) {
     for (Entry& old : resize(2 * slots_.size())) {
-      if (old.plan != nullptr) place(std::move(old));
+      if (!old.key.empty()) place(std::move(old));
     }
   }
   Entry* const placed = &place(std::move(entry));
-  previous_->successor = placed;
-  previous_ = placed;
+  previous_.exchange(placed)->successor = placed;
+  holds_plans_ = true;
   return *placed;
 }
 

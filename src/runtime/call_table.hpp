@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -25,18 +26,18 @@ struct RawOperand {
 };
 
 // One thread's map from raw calls to plans. Only calls that passed their checks get in, so a hit needs none.
-// It also needs no allocation, lock or reference count: the table's own reference keeps the plan alive, and
-// only this thread drops it. Programs repeat sequences of calls, so before hashing a call it tries the entry
-// that followed the previous one last time.
+// It also needs no allocation, lock or reference count: the table's own reference keeps the plan alive. Once
+// the epoch has moved, another thread may drop those references, all but the latest call's. Programs repeat
+// sequences of calls, so before hashing a call it tries the entry that followed the previous one last time.
 //
 // An operand of type T is read through an overload of raw_operand(const T&).
 class CallTable {
  public:
   struct Entry {
     std::uint64_t hash = 0;
-    std::shared_ptr<const Plan> plan;  // null in an empty slot
+    std::shared_ptr<const Plan> plan;
     bool is_general = false;           // as its plan is
-    std::vector<std::int64_t> key;
+    std::vector<std::int64_t> key;     // empty in a free slot
     std::vector<ops::Layout> results;  // for a call that gave no outputs
     Entry* successor = nullptr;
 
@@ -46,25 +47,35 @@ class CallTable {
     }
   };
 
+  CallTable();
+  ~CallTable();
+  CallTable(const CallTable&) = delete;
+  CallTable& operator=(const CallTable&) = delete;
+
   // This thread's table, emptied first if the epoch has moved.
   static CallTable& current() {
     CallTable& table = PerThread<CallTable>::get();
-    if (table.epoch_ != epoch.load(std::memory_order_relaxed)) [[unlikely]]
+    if (table.is_stale()) [[unlikely]]
       table.restart();
     return table;
   }
 
-  // The entry lasts until this thread next calls current() or insert().
+  // The entry lasts until this thread next calls current(), find() or insert().
   template <class In, class Out>
   [[gnu::always_inline]] Entry* find(const Definition& definition, std::span<const In> inputs,
                                      std::span<const Out> outputs) {
-    Entry* entry = previous_->successor;
+    Entry* const previous = previous_.load(std::memory_order_relaxed);
+    Entry* entry = previous->successor;
     if (entry == nullptr || !matches(*entry, definition, inputs, outputs)) [[unlikely]] {
       entry = search(definition, inputs, outputs);
       if (entry == nullptr) return nullptr;
-      previous_->successor = entry;
+      previous->successor = entry;
     }
-    previous_ = entry;
+    // Either drop_stale_plans() sees this store, or we see the epoch that it saw.
+    previous_.store(entry, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (is_stale()) [[unlikely]]
+      return nullptr;
     hits_.add();
     return entry;
   }
@@ -96,7 +107,7 @@ class CallTable {
   [[gnu::noinline]] Entry* search(const Definition& definition, std::span<const In> inputs,
                                   std::span<const Out> outputs) {
     const std::uint64_t hash = hash_of(definition, inputs, outputs);
-    for (std::size_t slot = hash >> shift_; slots_[slot].plan != nullptr; slot = (slot + 1) & slot_mask_) {
+    for (std::size_t slot = hash >> shift_; !slots_[slot].key.empty(); slot = (slot + 1) & slot_mask_) {
       if (slots_[slot].hash == hash && matches(slots_[slot], definition, inputs, outputs))
         return &slots_[slot];
     }
@@ -148,7 +159,9 @@ class CallTable {
   }
 
   static void append(const RawOperand& raw, std::vector<std::int64_t>& key);
+  bool is_stale() const { return epoch_ != epoch.load(std::memory_order_relaxed); }
   void restart();
+  static void drop_stale_plans(std::uint64_t current_epoch);
   std::vector<Entry> resize(std::size_t slots);
   Entry& place(Entry entry);
   const Entry& add(Entry entry);
@@ -159,9 +172,10 @@ class CallTable {
   bool reports_calls_ = false;
   std::size_t slot_mask_ = 0;
   std::vector<Entry> slots_;
-  Entry* previous_ = nullptr;  // the slot of the last call; at first, any slot
+  std::atomic<Entry*> previous_ = nullptr;  // the slot of the last call; at first, any slot
   HitCounter hits_;
   std::size_t used_ = 0;
+  bool holds_plans_ = false;
 };
 
 }  // namespace shapejit::runtime

@@ -12,6 +12,7 @@ struct Locks {
   static constexpr std::size_t kCompileStripes = 16;  // how many kernels can compile at once
 
   std::mutex tbb;
+  std::mutex call_tables;
   std::array<std::mutex, kCompileStripes> compile;
   std::mutex plans;
   std::mutex weak_tables;
