@@ -2,34 +2,47 @@
 
 #include <cpuid.h>
 #include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <fstream>
+#include <atomic>
+#include <climits>
 #include <string>
+#include <vector>
 
 #include "ops/operator.hpp"
+#include "runtime/cache_sizes.hpp"
+#include "runtime/cpu_quota.hpp"
 #include "runtime/options.hpp"
 
 namespace shapejit::runtime {
 namespace {
 
-// From sysfs, since sysconf reports a whole socket's L3 on AMD. A level that is not listed keeps its default.
-void read_cache_sizes(plan::Machine& machine) {
-  for (int index = 0;; ++index) {
-    const std::string folder = "/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index);
-    int level = 0;
-    std::string type;
-    std::int64_t kilobytes = 0;
-    if (!(std::ifstream(folder + "/level") >> level)) return;
-    std::ifstream(folder + "/type") >> type;
-    std::ifstream(folder + "/size") >> kilobytes;
-    if (type == "Instruction" || kilobytes <= 0) continue;
-    if (level == 1) machine.l1_bytes = kilobytes * 1024;
-    if (level == 2) machine.l2_bytes = kilobytes * 1024;
-    if (level == 3) machine.l3_bytes = kilobytes * 1024;
+// Those of the main thread, from which TBB's workers take theirs.
+std::vector<int> allowed_cpus() {
+  constexpr int kMostCpus = 8192;  // that Linux can be built for
+  std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> mask{};
+  sched_getaffinity(getpid(), sizeof(mask), mask.data());
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < kMostCpus; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof(mask), mask.data())) cpus.push_back(cpu);
   }
+  return cpus;
 }
+
+// Not from sysconf, which reports a whole socket's L3 on AMD.
+const CacheSizes& host_caches() {
+  static const CacheSizes sizes = [] {
+    const CacheSizes listed = read_cache_sizes("/sys/devices/system/cpu", allowed_cpus());
+    return listed != CacheSizes{} ? listed : cache_sizes_from_cpuid();
+  }();
+  return sizes;
+}
+
+constexpr std::array kCacheLevels{&plan::Machine::l1_bytes, &plan::Machine::l2_bytes,
+                                  &plan::Machine::l3_bytes};
 
 // A child would wait for ever on a table that another of its parent's threads was still building.
 void finish_first_use() noexcept {
@@ -51,10 +64,29 @@ const plan::Machine& host_machine() {
                           .skylake_server = x86::host_is_skylake_server(),
                           .zen = x86::host_is_zen(),
                           .halves_wide_vectors = x86::host_halves_wide_vectors()};
-    read_cache_sizes(machine);
+    for (std::size_t level = 0; level < kCacheLevels.size(); ++level) {
+      if (host_caches()[level] != 0) machine.*kCacheLevels[level] = host_caches()[level];
+    }
     return machine;
   }();
   return host;
+}
+
+std::string describe_host_caches() {
+  std::string text;
+  for (std::size_t level = 0; level < kCacheLevels.size(); ++level) {
+    text += (level == 0 ? "L" : ", L") + std::to_string(level + 1) + " " +
+            std::to_string(host_machine().*kCacheLevels[level] / 1024) + " KB";
+    if (host_caches()[level] == 0) text += " (assumed)";
+  }
+  return text;
+}
+
+int host_cpu_quota() {
+  // Threads may race to read it. A guarded static could leave a forked child waiting.
+  static constinit std::atomic<int> quota{0};
+  if (quota == 0) quota = read_cpu_quota("/").value_or(INT_MAX);
+  return quota;
 }
 
 std::string processor_name() {

@@ -6,8 +6,14 @@
 
 namespace shapejit::runtime {
 
-// This processor and its caches.
+// This processor, and the caches of the cores that the process may use.
 const plan::Machine& host_machine();
+
+// Such as "L1 32 KB, L2 512 KB, L3 32768 KB (assumed)".
+std::string describe_host_caches();
+
+// How many processors the process's control groups let it keep busy. INT_MAX if they set no limit.
+int host_cpu_quota();
 
 // What the processor calls itself.
 std::string processor_name();

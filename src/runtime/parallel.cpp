@@ -6,6 +6,7 @@
 
 #include "runtime/clock.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/host.hpp"
 #include "runtime/host_pool.hpp"
 #include "runtime/options.hpp"
 #include "runtime/tbb_pool.hpp"
@@ -111,7 +112,7 @@ sj_threads& callers_threads() { return chosen_threads; }
 
 int available_threads() {
   if (is_in_job) return 1;
-  return uses_tbb() ? std::min(thread_cap(), tbb_concurrency()) : thread_cap();
+  return uses_tbb() ? std::min(thread_cap(), expected_tbb_threads(host_cpu_quota())) : thread_cap();
 }
 
 int choose_threads(double nanoseconds) {
@@ -122,7 +123,8 @@ int choose_threads(double nanoseconds) {
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
   job_is_timed = uses_tbb();
   if (job_is_timed && !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
-  return static_cast<int>(std::min<double>(available_threads(), nanoseconds / kMinShareNanoseconds));
+  const int threads = uses_tbb() ? std::min(thread_cap(), start_tbb_threads(host_cpu_quota())) : thread_cap();
+  return static_cast<int>(std::min<double>(threads, nanoseconds / kMinShareNanoseconds));
 }
 
 void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),
@@ -138,11 +140,12 @@ void parallel_for(int threads, std::int64_t units, void (*body)(const void* cont
   count(&Statistics::parallel_jobs);
   SharedJob job(threads, units, body, context);
   if (uses_tbb()) {
-    run_on_tbb(threads, [&job](int worker) { job.work_and_wait(worker); });
+    const int most = std::max(threads, host_cpu_quota());  // only a test asks for more than the quota
+    run_on_tbb(most, threads, [&job](int worker) { job.work_and_wait(worker); });
   } else {
     run_on_host_pool(chosen_threads, threads, [&job](int worker) { job.work(worker); });
   }
-  job.work(0);  // finds nothing left, unless the pool was closed or cancelled and skipped every task
+  job.work(0);  // finds nothing left, unless the pool skipped every task
   if (uses_tbb()) wake_policy.finish(now_nanoseconds(), true);
 }
 
