@@ -70,12 +70,15 @@ void CodeHeap::open_run(std::size_t pages) {
     if (slab.free_pages >= pages && open_run_in(base, slab, pages)) return;
   }
   const std::size_t slab_pages = std::max(pages, kSlabPages);
-  Slab slab{std::vector<bool>(slab_pages), slab_pages};
+  // The record comes first, so that no failure can leave a mapping without one.
+  std::map<std::uint8_t*, Slab> fresh{{nullptr, {std::vector<bool>(slab_pages), slab_pages}}};
   void* const mapping =
       mmap(nullptr, slab_pages * kPageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
-  auto* const base = static_cast<std::uint8_t*>(mapping);
-  open_run_in(base, slabs_.emplace(base, std::move(slab)).first->second, pages);
+  auto record = fresh.extract(nullptr);
+  record.key() = static_cast<std::uint8_t*>(mapping);
+  auto& [base, slab] = *slabs_.insert(std::move(record)).position;
+  open_run_in(base, slab, pages);
 }
 
 // Takes the start of the slab's first gap of at least `pages`.
