@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(shapejit VERSION 0.1.0 LANGUAGES C CXX
+project(shapejit VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Exact-shape AVX kernels for elementwise work, matmul, reductions and attention")
 
 option(BUILD_SHARED_LIBS "Build libshapejit as a shared library" ${PROJECT_IS_TOP_LEVEL})
@@ -25,6 +25,8 @@ include(cmake/Layers.cmake)
 shapejit_layer(jit/ir)
 shapejit_layer(jit/math USES ir)
 shapejit_layer(jit/x86 USES ir PRIVATE xbyak::xbyak)
+# A static link would merge our inline functions with those of a program's other xbyak, even hidden ones.
+target_compile_definitions(shapejit_x86 PRIVATE Xbyak=shapejit_xbyak)
 shapejit_layer(jit/kernels USES x86 math)
 shapejit_layer(jit/code PRIVATE shapejit_zydis)
 shapejit_layer(src/ops USES math)

@@ -25,13 +25,16 @@ if(NOT TARGET xbyak::xbyak)
 endif()
 
 find_package(TBB 2021 QUIET)
+set(SHAPEJIT_FETCHED_TBB OFF)
 if(NOT TARGET TBB::tbb)
   set(TBB_TEST OFF)
   set(TBB_STRICT OFF)
   set(TBBMALLOC_BUILD OFF)
-  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # its options yield to the three above
+  set(TBB_INSTALL OFF)  # Package.cmake installs its library alone
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # its options yield to those above
   shapejit_fetch(onetbb oneapi-src/oneTBB v2022.1.0
                  ed067603ece0dc832d2881ba5c516625ac2522c665d95f767ef6304e34f961b5)
+  set(SHAPEJIT_FETCHED_TBB ON)
 endif()
 
 # Optional: without Zydis, dumps and explain() show no disassembly.

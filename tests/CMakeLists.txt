@@ -46,7 +46,8 @@ add_dependencies(test_cli shapejit_command shapejit_demo)
 
 add_executable(host_program hosts/program.c)
 target_link_libraries(host_program PRIVATE shapejit::shapejit)
-target_compile_definitions(test_hosts PRIVATE SHAPEJIT_HOST_PROGRAM="$<TARGET_FILE:host_program>")
+target_compile_definitions(test_hosts PRIVATE SHAPEJIT_HOST_PROGRAM="$<TARGET_FILE:host_program>"
+                                              SHAPEJIT_ARCHIVE="$<TARGET_FILE:shapejit_internal>")
 add_dependencies(test_hosts host_program)
 
 add_executable(first_call hosts/first_call.c)

@@ -8,6 +8,14 @@ set(prefix "${work}/moved prefix")
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${work}/prefix)
 file(RENAME ${work}/prefix ${prefix})
 
+# Nothing of a downloaded dependency's may pass for ours, or take the place of a user's copy.
+file(GLOB_RECURSE installed RELATIVE ${prefix} ${prefix}/*)
+list(FILTER installed EXCLUDE REGEX "shapejit")
+file(GLOB documents RELATIVE ${prefix}/share/doc/shapejit ${prefix}/share/doc/shapejit/*)
+if(installed OR NOT documents STREQUAL "LICENSE;licenses" OR NOT EXISTS ${prefix}/share/doc/shapejit/licenses/xbyak.txt)
+  message(FATAL_ERROR "the installation holds the documents ${documents}, and of other projects: ${installed}")
+endif()
+
 run(${prefix}/bin/shapejit explain "(a, b) -> a * b" "f32[4,8]" "f32[8]")
 
 foreach(project c cpp)
@@ -31,6 +39,9 @@ endforeach()
 
 if(SHARED)
   file(GLOB_RECURSE library ${prefix}/libshapejit.so)
+  if(EXISTS ${library}.0)
+    message(FATAL_ERROR "a program that was linked against 0.1 would load this library")
+  endif()
   run(${work}/c/unload ${library} 16)  # the call from atexit is the first to want threads
   run(${work}/c/unload ${library} 4194304)
 

@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -54,7 +55,26 @@ def test_the_static_library_by_find_package_and_pkg_config(release):
     assert "libshapejit.a" in output and "libshapejit.so" not in output
 
 
-def test_the_wheel_carries_its_libraries(release, tmp_path):
+def test_a_downloaded_onetbb_installs_its_library_alone(release):
+    """The test `install` refuses other projects' files."""
+    source = f"-DFETCHCONTENT_SOURCE_DIR_ONETBB={HERE / 'onetbb_mock'}"
+    run("cmake", release, "-DCMAKE_DISABLE_FIND_PACKAGE_TBB=ON", source)
+    run("cmake", "--build", release, "--target", "shapejit_command")
+    output = run("ctest", "--test-dir", release, "--verbose", "--no-tests=error", "-R", "^install$")
+    assert "/shapejit/libtbb_mock.so" in output and "/licenses/onetbb.txt" in output
+
+
+def assert_licenses_cover(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        files = [Path(name) for name in archive.namelist() if not name.endswith("/")]
+    licensed = {file.stem for file in files if file.parent.name == "licenses"}
+    assert licensed >= {"LICENSE", "nanobind", "numpy", "robin_map", "xbyak"}
+    projects = {"libtbb": "onetbb", "libZydis": "zydis", "libZycore": "zycore"}
+    bundled = [file.name.split("-")[0] for file in files if file.parent.name == "shapejit.libs"]
+    assert bundled and all(projects.get(library) in licensed for library in bundled)
+
+
+def test_the_wheel_carries_its_libraries_and_their_licenses(release, tmp_path):
     pythons = f"cmake.define.SHAPEJIT_PYTHONS={sys.executable}"
     run(
         ROOT / "dev",
@@ -64,6 +84,7 @@ def test_the_wheel_carries_its_libraries(release, tmp_path):
         f"--config-settings={pythons}",
     )
     (wheel,) = tmp_path.glob("shapejit-*-manylinux*.whl")
+    assert_licenses_cover(wheel)
     libraries = libraries_of_a_new_environment_with(wheel)
     assert any(library.name.startswith("libtbb-") for library in libraries)
     assert all(library.is_relative_to(tmp_path) for library in libraries)
