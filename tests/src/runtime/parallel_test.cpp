@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/host.hpp"
 #include "runtime/options.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/wake_policy.hpp"
@@ -121,7 +122,7 @@ TEST(ParallelFor, RunsAloneInTheChildOfAProcessThatUsedThePool) {
       EXPECT_EQ(choose_threads(1e9), 1);
       expect_each_unit_once(2, 1000);
     }));
-    EXPECT_EQ(choose_threads(1e9), 2);
+    EXPECT_EQ(choose_threads(1e9), std::min(2, host_cpu_quota()));
   });
 }
 
@@ -130,7 +131,7 @@ TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
     EXPECT_EQ(choose_threads(kMinParallelNanoseconds - 1), 1);
     for (const auto& [option, threads] : {std::pair{"1", 1}, {"4", 4}, {"100", 6}, {"0", 6}}) {
       set_option("num_threads", option);
-      EXPECT_EQ(choose_threads(1e9), threads);
+      EXPECT_EQ(choose_threads(1e9), std::min(threads, host_cpu_quota()));
     }
   });
 }
@@ -183,7 +184,7 @@ TEST(Scratch, NestsWithoutMovingAndIsReused) {
     std::memset(inner.data(), 9, bytes);
     largest = inner.data();
   }
-  EXPECT_EQ(Scratch(1000).data(), largest);
+  EXPECT_EQ(Scratch(100'000).data(), largest);
   EXPECT_EQ(std::count(outer.data(), outer.data() + 100, std::byte{7}), 100);
 }
 
