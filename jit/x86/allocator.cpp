@@ -13,8 +13,8 @@
 namespace shapejit::x86 {
 namespace {
 
-// The most registers of each class that one instruction holds at once.
-constexpr std::array kOperandRegisters{4, 3};
+// An instruction holds at most four vectors, and a copy of one for its result.
+static_assert(Target::kMinRegisters >= 5);
 
 class Allocator {
  public:
@@ -52,6 +52,7 @@ class Allocator {
     std::uint8_t bytes = 0;
     std::uint8_t splat_bytes = 0;  // its home holds one element
     bool owns_slot = false;        // its home may be reused once it is dead
+    bool writes_through = false;   // an accumulator that a loop had no register for: each update goes home
   };
 
   struct File {
@@ -89,20 +90,26 @@ class Allocator {
       value.home = free_slots_.empty() ? assembler_.new_spill_slot() : free_slots_.back();
       if (!free_slots_.empty()) free_slots_.pop_back();
       value.owns_slot = true;
-      const Mnemonic store =
-          bytes_of(id) == Vec::kMaskRegister ? Mnemonic::kmovq_store : Mnemonic::vmovups_store;
-      assembler_.emit({.mnemonic = store, .a = reg_of({id, bytes_of(id)}), .address = value.home});
+      store_at_home(id);
     }
     unbind(id);
   }
 
+  void store_at_home(int id) {
+    const Mnemonic store =
+        bytes_of(id) == Vec::kMaskRegister ? Mnemonic::kmovq_store : Mnemonic::vmovups_store;
+    assembler_.emit({.mnemonic = store, .a = reg_of({id, bytes_of(id)}), .address = values_[id].home});
+  }
+
   void forget_home(Value& value) {
+    if (value.writes_through) return;
     if (value.owns_slot) free_slots_.push_back(value.home);
     value.home = {};
     value.splat_bytes = 0;
     value.owns_slot = false;
   }
 
+  // There is always one to evict, as no loop locks the registers that its instructions need.
   int take_register(File& file) {
     if (file.free() == 0) {
       int victim = -1;
@@ -114,7 +121,7 @@ class Allocator {
             (std::int64_t{values_[id].next_use} - position_) * (values_[id].home.valid() ? 4 : 1);
         if (distance > best) std::tie(best, victim) = std::pair(distance, id);
       }
-      if (victim < 0) throw std::logic_error("x86: out of registers");
+      if (victim < 0) throw std::logic_error("x86: a loop has locked more than choose_locks allows");
       evict(victim);
     }
     return std::countr_zero(file.free());
@@ -208,6 +215,8 @@ class Allocator {
       encoding.dst = reg_of(instruction.dst);
     }
     assembler_.emit(encoding);
+    if (instruction.dst.valid() && values_[instruction.dst.id].writes_through)
+      store_at_home(instruction.dst.id);
     for (const Liveness::Use& use : uses) {
       if (is_last(use) && values_[use.id].owns_slot) forget_home(values_[use.id]);
     }
@@ -257,20 +266,31 @@ class Allocator {
     return ids;
   }
 
-  // Every pass through a loop must start alike: the locked values in registers, and all others in memory.
-  void enter_loop(int index) {
-    const std::vector<int> used = outside_values(listing_.loops()[index]);
-    std::array<int, 2> spare{};
-    for (const int kind : {0, 1}) {
-      spare[kind] = std::popcount(files_[kind].all & ~files_[kind].locked) -
-                    std::max(liveness_.pressure[index][kind] + 1, kOperandRegisters[kind]);
-    }
-    outer_locks_.push_back({files_[0].locked, files_[1].locked});
+  // Accumulators may take all registers but the least that the loop needs. Others take only what it can
+  // spare.
+  std::vector<int> choose_locks(std::span<const int> used, const Liveness::Needs& needs) {
+    std::array<int, 2> unlocked{};
+    for (const int kind : {0, 1}) unlocked[kind] = std::popcount(files_[kind].all & ~files_[kind].locked);
     std::vector<int> chosen;
     for (const int id : used) {
       if (is_locked(id)) continue;
-      if (spare[class_of(bytes_of(id))]-- > 0 || listing_.vecs()[id].accumulator) chosen.push_back(id);
+      const int kind = class_of(bytes_of(id));
+      const bool accumulates = listing_.vecs()[id].accumulator;
+      if (unlocked[kind] > (accumulates ? needs.least : needs.ample)[kind]) {
+        --unlocked[kind];
+        chosen.push_back(id);
+      } else if (accumulates) {
+        values_[id].writes_through = true;
+      }
     }
+    return chosen;
+  }
+
+  // Every pass through a loop must start alike: the locked values in registers, and all others in memory.
+  void enter_loop(int index) {
+    const std::vector<int> used = outside_values(listing_.loops()[index]);
+    const std::vector<int> chosen = choose_locks(used, liveness_.needs[index]);
+    outer_locks_.push_back({files_[0].locked, files_[1].locked});
     const auto lock = [&](int id) { file_of(id).locked |= 1U << fetch({id, bytes_of(id)}).index; };
     for (const int id : chosen) {
       if (values_[id].reg >= 0) lock(id);

@@ -63,25 +63,65 @@ int end_of_life(const Liveness::Value& value, std::span<const Loop> loops) {
   return value.last_use;
 }
 
-void find_pressure(const Listing& listing, Liveness& liveness) {
-  std::vector<std::array<int, 2>> live(listing.instructions().size() + 1);
+// The values that are alive at one position.
+struct Alive {
+  std::array<int, 2> values{};
+  int accumulators = 0;
+};
+
+std::vector<Alive> count_alive(const Listing& listing, const Liveness& liveness) {
+  std::vector<Alive> alive(listing.instructions().size() + 1);
   for (std::size_t id = 0; id < liveness.values.size(); ++id) {
     const Liveness::Value& value = liveness.values[id];
     if (value.defined < 0 || value.last_use < 0 || value.deferrable) continue;
-    const int kind = class_of(listing.vecs()[id].bytes);
-    ++live[value.defined][kind];
-    --live[end_of_life(value, listing.loops())][kind];
+    const VecInfo& info = listing.vecs()[id];
+    const auto change = [&](int position, int by) {
+      alive[position].values[class_of(info.bytes)] += by;
+      if (info.accumulator) alive[position].accumulators += by;
+    };
+    change(value.defined, 1);
+    change(end_of_life(value, listing.loops()), -1);
   }
-  for (std::size_t position = 1; position < live.size(); ++position) {
-    live[position] = {live[position][0] + live[position - 1][0], live[position][1] + live[position - 1][1]};
+  for (std::size_t position = 1; position < alive.size(); ++position) {
+    for (const int kind : {0, 1}) alive[position].values[kind] += alive[position - 1].values[kind];
+    alive[position].accumulators += alive[position - 1].accumulators;
   }
-  for (const Loop& loop : listing.loops()) {
-    std::array<int, 2> peak{};
+  return alive;
+}
+
+// A result may take the register of a source, unless it starts as a copy of one.
+std::array<int, 2> registers_held(const Instruction& instruction) {
+  const Vec copy = instruction.tied.id != instruction.dst.id ? instruction.tied : Vec{};
+  std::array<int, 2> held{};
+  for (const Vec vec :
+       {copy, instruction.tied, instruction.a, instruction.b, instruction.c, instruction.mask}) {
+    if (vec.valid()) ++held[class_of(vec.bytes)];
+  }
+  return held;
+}
+
+void find_needs(const Listing& listing, Liveness& liveness) {
+  const std::span loops = listing.loops();
+  const std::vector<Alive> alive = count_alive(listing, liveness);
+  liveness.needs.resize(loops.size());
+  // The loops inside one come right after it.
+  for (std::size_t index = loops.size(); index-- > 0;) {
+    const Loop& loop = loops[index];
+    const Alive& before = alive[loop.begin];
+    auto& [least, ample] = liveness.needs[index];
     for (int position = loop.begin; position < loop.end; ++position) {
-      for (const int kind : {0, 1})
-        peak[kind] = std::max(peak[kind], live[position][kind] - live[loop.begin][kind]);
+      const std::array<int, 2> held = registers_held(listing.instructions()[position]);
+      for (const int kind : {0, 1}) {
+        least[kind] = std::max(least[kind], held[kind]);
+        // One more is for a value that waits in memory until its use.
+        const int inside = alive[position].values[kind] - before.values[kind] + 1;
+        ample[kind] = std::max({ample[kind], least[kind], inside});
+      }
     }
-    liveness.pressure.push_back(peak);
+    for (std::size_t inner = index + 1; inner < loops.size() && loops[inner].begin < loop.end; ++inner) {
+      const int accumulators = alive[loops[inner].begin].accumulators - before.accumulators;
+      ample[0] = std::max(ample[0], accumulators + liveness.needs[inner].least[0]);
+    }
   }
 }
 
@@ -90,7 +130,7 @@ void find_pressure(const Listing& listing, Liveness& liveness) {
 Liveness::Liveness(const Listing& listing) : values(listing.vecs().size()) {
   list_uses(listing, *this);
   link_uses(listing, *this);
-  find_pressure(listing, *this);
+  find_needs(listing, *this);
 }
 
 }  // namespace shapejit::x86

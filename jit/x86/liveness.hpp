@@ -31,6 +31,12 @@ struct Liveness {
     int depth;  // in loops
   };
 
+  // A loop's need of registers, for each class.
+  struct Needs {
+    std::array<int, 2> least{};  // the most that one of its instructions holds at once
+    std::array<int, 2> ample{};  // with these, no value that is defined inside it goes to the stack
+  };
+
   std::vector<Value> values;
   std::span<const Use> uses_at(int position) const { return uses_between(position, position + 1); }
   std::span<const Use> uses_between(int begin, int end) const {
@@ -39,8 +45,7 @@ struct Liveness {
 
   std::vector<Use> uses;       // of every instruction in turn
   std::vector<int> first_use;  // each instruction's place in `uses`
-  // For each loop and class, the most values defined inside it that are alive at once.
-  std::vector<std::array<int, 2>> pressure;
+  std::vector<Needs> needs;    // of each loop
 };
 
 }  // namespace shapejit::x86
