@@ -68,7 +68,7 @@ class InterpretedElementwise final : public Interpreted {
   Elementwise kernel_;
 };
 
-// Sums in the order of K, whatever the tiling.
+// Sums in the order of K, in blocks of its own, whatever the tiling.
 class InterpretedMatmul final : public Interpreted {
  public:
   explicit InterpretedMatmul(Matmul kernel) : kernel_(std::move(kernel)) {}
@@ -97,10 +97,48 @@ class InterpretedMatmul final : public Interpreted {
   static constexpr int kColumns = 32;
   using Lanes = std::array<ir::Lane, kColumns>;
 
+  // Level 0 takes the products. Each level passes its sums up to the next after kLongestChain additions.
+  class Cascade {
+   public:
+    Cascade(ir::Type type, std::int64_t columns) : type_(type), columns_(columns) {}
+
+    void add_products(const Lanes& a, const Lanes& b) {
+      Lanes& sums = levels_[0];
+      if (ir::is_float(type_)) {
+        ir::evaluate({ir::Op::kFma, type_}, type_, {a.data(), b.data(), sums.data()}, sums.data(), columns_);
+      } else {
+        Lanes products;
+        ir::evaluate({ir::Op::kMul, type_}, type_, {a.data(), b.data()}, products.data(), columns_);
+        add(sums, products);
+      }
+      std::size_t level = 0;
+      for (std::int64_t count = ++steps_; count % kLongestChain == 0; count /= kLongestChain, ++level) {
+        if (level + 1 == levels_.size()) levels_.emplace_back();
+        add(levels_[level + 1], std::exchange(levels_[level], {}));
+      }
+    }
+
+    Lanes total() const {
+      Lanes sums = levels_[0];
+      for (const Lanes& level : std::span(levels_).subspan(1)) add(sums, level);
+      return sums;
+    }
+
+    void add(Lanes& sums, const Lanes& terms) const {
+      ir::evaluate({ir::Op::kAdd, type_}, type_, {sums.data(), terms.data()}, sums.data(), columns_);
+    }
+
+   private:
+    ir::Type type_;
+    std::int64_t columns_;
+    std::int64_t steps_ = 0;
+    std::vector<Lanes> levels_{Lanes{}};
+  };
+
   Lanes sum(const Memory& memory, const std::array<std::int64_t, kOuterK>& first, std::int64_t columns,
             std::span<const std::int64_t> extents) const {
-    const ir::Type type = kernel_.sum_type();
-    Lanes sums{};
+    Cascade cascade(kernel_.sum_type(), columns);
+    Lanes carried{};
     Lanes a{};
     Lanes b{};
     std::array<std::int64_t, kColumns> b_offsets{};
@@ -109,8 +147,8 @@ class InterpretedMatmul final : public Interpreted {
       b_offsets[i] = (i - within_panel) * memory.bytes(kernel_.b.strides[kN]) +
                      within_panel * memory.bytes(kernel_.b_column_stride);
       if (kernel_.carry)
-        sums[i] = ir::load_lane(kernel_.carry->dtype,
-                                memory.at(*kernel_.carry, first) + i * kernel_.carry->strides[kN]);
+        carried[i] = ir::load_lane(kernel_.carry->dtype,
+                                   memory.at(*kernel_.carry, first) + i * kernel_.carry->strides[kN]);
     }
     const DType a_dtype = kernel_.pairs ? DType::kBF16 : kernel_.a.dtype;
     const DType b_dtype = kernel_.pairs ? DType::kBF16 : kernel_.b.dtype;
@@ -120,14 +158,11 @@ class InterpretedMatmul final : public Interpreted {
         a.fill(ir::load_lane(a_dtype, memory.at(kernel_.a, index) + byte));
         const char* b_row = memory.at(kernel_.b, index) + byte;
         for (std::int64_t i = 0; i < columns; ++i) b[i] = ir::load_lane(b_dtype, b_row + b_offsets[i]);
-        if (ir::is_float(type)) {
-          ir::evaluate({ir::Op::kFma, type}, type, {a.data(), b.data(), sums.data()}, sums.data(), columns);
-        } else {
-          ir::evaluate({ir::Op::kMul, type}, type, {a.data(), b.data()}, b.data(), columns);
-          ir::evaluate({ir::Op::kAdd, type}, type, {sums.data(), b.data()}, sums.data(), columns);
-        }
+        cascade.add_products(a, b);
       }
     } while (step_index(std::span(index).subspan(kOuterK), extents.subspan(kOuterK)));
+    Lanes sums = cascade.total();
+    if (kernel_.carry) cascade.add(sums, carried);
     return sums;
   }
 

@@ -1,11 +1,20 @@
 #include "kernels/matmul.hpp"
 
+#include <algorithm>
+
 namespace shapejit::kernels {
+
+int Matmul::shortest_block(MatmulDim dim) const {
+  if (!ir::is_float(sum_type())) return 0;
+  if (dim == kK) return kLongestChain * k_round();
+  const std::int64_t rounds = std::clamp<std::int64_t>(divide_up(extents[kK], k_round()), 1, kLongestChain);
+  return static_cast<int>(kLongestChain / rounds);
+}
 
 std::string Matmul::key() const {
   Key key;
-  key.add('M', target, length_slot, tiling, tile, extents, m_remainder, n_remainder, k_remainder, narrows,
-          any_count, rows_outermost, a, b, b_column_stride, pairs, carry.value_or(Operand{}),
+  key.add('M', target, length_slot, tiling, tile, extents, m_remainder, n_remainder, k_remainder, k_blocks,
+          narrows, any_count, rows_outermost, a, b, b_column_stride, pairs, carry.value_or(Operand{}),
           b_prefetch_bytes, b_prefetch_to_l1, prefetch_outputs, epilogue, operands);
   for (const Lookahead& each : lookaheads)
     key.add(each.start, each.rows, each.row_stride, each.row_bytes, each.to_l1);

@@ -7,6 +7,7 @@
 
 #include "ir/program.hpp"
 #include "kernels/kernel.hpp"
+#include "kernels/matmul_sums.hpp"
 #include "kernels/operand.hpp"
 #include "x86/target.hpp"
 
@@ -27,7 +28,7 @@ struct Lookahead {
   bool to_l1 = false;
 };
 
-// epilogue(carry + sum of a * b), in register tiles.
+// epilogue(sum of a * b + carry), in register tiles.
 struct Matmul final : Description {
   enum class Tiling : std::uint8_t {
     kOuter,  // a broadcast element of A times a vector of B, for each row of the tile
@@ -54,6 +55,7 @@ struct Matmul final : Description {
   int m_remainder = 0;
   int n_remainder = 0;
   int k_remainder = 0;
+  SumBlocks k_blocks;    // where K is a count: those of the same kernel with its K known
   bool narrows = false;  // tiles of one vector come between the whole tiles of N and its remainder
   // Instead, a count is any number, and what whole tiles leave of it goes in tiles of half the size, a
   // quarter and so on.
@@ -77,6 +79,10 @@ struct Matmul final : Description {
   std::vector<Operand> operands;  // its other inputs, then its outputs
 
   ir::Type sum_type() const { return ir::compute_type(epilogue.inputs[0]); }
+  // So much of K adds once to each of a result's sums.
+  int k_round() const { return tile.ways * (tiling == Tiling::kDot ? tile.lanes : 1); }
+  // The shortest block of kOuterK or kK; 0 for integers, whose sums are exact.
+  int shortest_block(MatmulDim dim) const;
 
   std::string key() const override;
   std::string name() const override;

@@ -45,7 +45,8 @@ class MatmulGenerator {
                           epilogue_.is_wide()},
         loader_(vectors_),
         half_loader_({code_, tile_.lanes / 2, vectors_.wide}),
-        prefetcher_(code_, nest_, kernel.lookaheads) {}
+        prefetcher_(code_, nest_, kernel.lookaheads),
+        sum_(nest_, vectors_, type_) {}
 
   MachineCode generate() {
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
@@ -83,22 +84,44 @@ class MatmulGenerator {
     walk(kN, tile_.columns, kernel_.narrows ? tile_.lanes : tile_.columns, kernel_.n_remainder, body);
   }
 
-  // Walks all that is summed. `step(k, length)` takes `length` of K, at most `step_length`, from k.
+  // Walks all that is summed. `step(k, length)` adds `length` of K, at most `step_length`, from k.
   template <class Step>
-  void walk_sum(int step_length, const Step& step) {
+  void walk_sum(std::span<const Vec> accumulators, int step_length, const Step& step) {
     const int pass_length = tile_.unroll * step_length;
+    const Nest::Body pass = [&](int length) {
+      const int steps = static_cast<int>(divide_up(length, step_length));
+      for (int i = 0; i < steps; ++i) {
+        prefetcher_.emit_share(i, steps);
+        step(i * step_length, std::min(step_length, length - i * step_length));
+      }
+      prefetcher_.end_pass();
+    };
     prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
-    nest_.walk(kOuterK, kernel_.extents[kOuterK], {1}, [&](int) {
-      walk(kK, pass_length, tile_.ways * step_length, kernel_.k_remainder, [&](int length) {
-        const int steps = static_cast<int>(divide_up(length, step_length));
-        for (int i = 0; i < steps; ++i) {
-          prefetcher_.emit_share(i, steps);
-          step(i * step_length, std::min(step_length, length - i * step_length));
-        }
-        prefetcher_.end_pass();
-      });
+    sum_.start_tile(accumulators);
+    sum_.walk(kOuterK, kernel_.extents[kOuterK], kernel_.shortest_block(kOuterK), [&](std::int64_t length) {
+      nest_.walk(kOuterK, length, {1}, [&](int) { walk_k(pass_length, pass); });
     });
     prefetcher_.end_tile();
+  }
+
+  void walk_k(int pass_length, const Nest::Body& pass) {
+    const int block = kernel_.shortest_block(kK);
+    const auto walk_known = [&](std::int64_t extent) {
+      sum_.walk(kK, extent, block, [&](std::int64_t length) { nest_.walk(kK, length, {pass_length}, pass); });
+    };
+    if (kernel_.extents[kK] >= 0) return walk_known(kernel_.extents[kK]);
+    if (!kernel_.k_blocks.any()) return walk(kK, pass_length, kernel_.k_round(), kernel_.k_remainder, pass);
+
+    const auto [longest, middle, shortest] = kernel_.k_blocks.lengths;
+    sum_.open_totals();
+    const auto block_or_pass = [&](int length) {
+      if (length < block) return pass(length);
+      walk_known(length);
+      sum_.end_block();
+    };
+    nest_.walk(kK, kernel_.extents[kK], {longest, middle, shortest, pass_length, kernel_.k_round()},
+               block_or_pass, kernel_.k_remainder);
+    sum_.close_totals();
   }
 
   void prefetch_outputs(int rows, int columns) {
@@ -161,11 +184,9 @@ class MatmulGenerator {
     const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
-    std::vector<Vec> accumulators =
-        kernel_.carry ? carried_sums(*kernel_.carry, rows, columns) : new_accumulators(size);
-    for (const Vec extra : new_accumulators(size * (tile_.ways - 1))) accumulators.push_back(extra);
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
-    walk_sum(group, [&](int first_k, int length) {
+    walk_sum(accumulators, group, [&](int first_k, int length) {
       for (int v = 0; v < width; ++v)
         load_b(first_k, length, group, v * lanes, std::min(lanes, columns - v * lanes), &b_rows[v], width);
       for (int k = 0; k < length; ++k) {
@@ -181,21 +202,21 @@ class MatmulGenerator {
       }
     });
     merge_ways(accumulators);
+    if (kernel_.carry) add_carried_sums(accumulators, *kernel_.carry, rows, columns);
     return outer_sums(accumulators, rows, columns);
   }
 
-  std::vector<Vec> carried_sums(const Operand& carry, int rows, int columns) {
-    std::vector<Vec> sums;
+  // They come last, so that the products do not round at their size.
+  void add_carried_sums(std::span<Vec> sums, const Operand& carry, int rows, int columns) {
+    auto sum = sums.begin();
     for (int row = 0; row < rows; ++row) {
-      for (int column = 0; column < columns; column += tile_.lanes) {
+      for (int column = 0; column < columns; column += tile_.lanes, ++sum) {
         const x86::Address address =
             nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
-        const int count = std::min(tile_.lanes, columns - column);
-        sums.push_back(
-            code_.accumulator(code_.op(Mnemonic::vmovups, loader_.contiguous(carry.dtype, address, count))));
+        const Vec carried = loader_.contiguous(carry.dtype, address, std::min(tile_.lanes, columns - column));
+        *sum = x86::binary(vectors_, ir::Op::kAdd, type_, *sum, carried);
       }
     }
-    return sums;
   }
 
   // One vector's columns of `length` rows of B, `stride` apart in `rows`.
@@ -263,7 +284,7 @@ class MatmulGenerator {
   Sums dot_tile(int rows, int columns) {
     const int size = rows * columns;
     std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
-    walk_sum(tile_.lanes, [&](int k, int length) {
+    walk_sum(accumulators, tile_.lanes, [&](int k, int length) {
       const int way = k / tile_.lanes % tile_.ways;
       // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
       std::vector<Vec> loaded(rows + columns);
@@ -316,7 +337,7 @@ class MatmulGenerator {
     for (std::size_t first = 0; first < patches.size(); first += at_once) {
       const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
       Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};
-      walk_sum(1, [&](int k, int) {
+      walk_sum(sums.values, 1, [&](int k, int) {
         for (std::size_t i = 0; i < sums.patches.size(); ++i) {
           const Vec a = gather(a_, kM, sums.patches[i], k);
           accumulate(sums.values[i], a, gather(b_, kN, sums.patches[i], k));
@@ -363,6 +384,7 @@ class MatmulGenerator {
   x86::Loader loader_;
   x86::Loader half_loader_;
   Prefetcher prefetcher_;
+  BlockedSum sum_;
 };
 
 }  // namespace

@@ -268,7 +268,7 @@ class AttentionDescriber {
     if (result_.streams())
       prefetch_stream(mix, kernels::kK, bytes_ahead(Attention::kValue, kColumns), result_.ahead_to_l1);
     add(kMix, std::move(mix));
-    if (result_.joins_segments) describe_joining(softmax);
+    if (result_.joins_segments || result_.joins_stretches) describe_joining(softmax);
 
     std::vector<Operand> operands{sums_, fields_[OnlineSoftmax::kInverse]};
     operands.insert(operands.end(), given_.begin() + heads_.epilogue, given_.end());

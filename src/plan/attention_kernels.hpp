@@ -42,6 +42,7 @@ struct Paneling {
   bool prefetches_scattered_queries = false;  // which gains 4% on a Zen
   bool causal = false;
   bool joins_segments = false;
+  bool joins_stretches = false;
 
   // With few queries in all, keys and values are read once, where they lie.
   bool streams() const { return panels.front().keys_along_lanes; }
@@ -72,7 +73,7 @@ struct AttentionKernels : Paneling {
     kScores,      // scratch
     kCopies,      // scratch: of the block's keys and values
     kPanel,       // scratch: the softmax's state, the sums, then the packed queries
-    kJoined,      // the same panel's scratch for a later segment
+    kJoined,      // the same panel's scratch for other keys: a later segment, or the earlier stretches
     kSomeScores,  // of one query, or from the diagonal on
     kCounting,    // 0, 1, 2 ... as i32, for as many as a panel has queries
     kNextQuery,   // these three are only prefetched

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 #include <vector>
 
+#include "kernels/matmul_sums.hpp"
 #include "plan/attention_tiling.hpp"
 
 namespace shapejit::plan {
@@ -22,6 +24,7 @@ constexpr std::int64_t kFewQueries = 12;
 // A causal panel computes half a square of scores in vain, so it takes at most this part of the queries.
 constexpr std::int64_t kCausalPanels = 16;
 constexpr std::int64_t kStreamedBlockKeys = 512;
+constexpr std::int64_t kWholeTiles = 16;  // keys
 // With fewer heads than this, threads could run short of work, so the keys are divided as well.
 constexpr std::int64_t kPlentyOfHeads = 32;
 // Starting and joining a segment of this many keys adds about 1% to it.
@@ -55,6 +58,19 @@ std::int64_t keys_in_turn(const Heads& heads, const Machine& machine) {
   return machine.zen && bytes_of_key(heads) >= kLongKeyBytes ? 8 : 16;
 }
 
+// The keys in a stretch, or 0 if one would hold them all. A panel's sums take an addition for each block or
+// turn. With very many of those, stretches grow, so that they are no more numerous than the additions in
+// each.
+std::int64_t keys_in_stretch(const Heads& heads, const Paneling& paneling, const Machine& machine) {
+  std::int64_t keys_each = Paneling::kUsualBlockKeys;
+  if (paneling.streams())
+    keys_each = heads_lie_side_by_side(heads) ? keys_in_turn(heads, machine) : kStreamedBlockKeys;
+  const std::int64_t additions = divide_up(heads.extent(Heads::kKeys), keys_each);
+  if (additions <= kernels::kLongestChain) return 0;
+  const auto balanced = static_cast<std::int64_t>(std::sqrt(static_cast<double>(additions)));
+  return keys_each * std::max<std::int64_t>(kernels::kLongestChain, balanced);
+}
+
 // Whether vectors can be loaded from the keys and the values, along one dimension or the other.
 bool has_dense_factors(const Heads& heads) {
   return std::ranges::all_of(std::array{Attention::kKey, Attention::kValue}, [&](Attention::Role role) {
@@ -86,6 +102,7 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
     result.prefetches_scattered_queries = machine.zen;
   }
   result.joins_segments = !causal && result.panels_in_head() == 1 && heads.outer.points() < kPlentyOfHeads;
+  result.joins_stretches = keys_in_stretch(heads, result, machine) != 0;
   return result;
 }
 
@@ -106,10 +123,18 @@ double estimate_attention(const Heads& heads, const AttentionKernels& kernels, c
                   machine.nanoseconds_to_move(streamed_bytes));
 }
 
+// A causal panel's diagonal must lie within one block. Otherwise blocks are of nearly one size.
+std::int64_t keys_in_block(const Paneling& paneling, std::int64_t segment_keys) {
+  constexpr std::int64_t kUsual = Paneling::kUsualBlockKeys;
+  if (paneling.streams()) return paneling.most_block_keys;
+  if (paneling.causal) return round_up(kUsual, paneling.panels.front().queries);
+  const std::int64_t blocks = std::max<std::int64_t>(1, (segment_keys + kUsual / 2) / kUsual);
+  return round_up(divide_up(segment_keys, blocks), kWholeTiles);
+}
+
 KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, const Machine& machine) {
-  constexpr std::int64_t kWholeTiles = 16;  // keys
   const std::int64_t keys = heads.extent(Heads::kKeys);
-  KeyBlocking result{keys, kernels.most_block_keys, keys};
+  KeyBlocking result{.keys = keys, .segment_keys = keys};
   if (kernels.joins_segments) {
     const std::int64_t wanted = std::clamp<std::int64_t>(keys / kLeastSegmentKeys, 1,
                                                          divide_up(kPlentyOfHeads, heads.outer.points()));
@@ -126,12 +151,8 @@ KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, con
     result.group_panels = group_of(heads.outer.points(), 2 * kernels.ahead_bytes);
     result.turn_keys = keys_in_turn(heads, machine);
   }
-  if (kernels.streams()) return result;
-  // A causal panel's diagonal must lie within one block. Otherwise blocks are of nearly one size.
-  const std::int64_t usual = Paneling::kUsualBlockKeys;
-  const std::int64_t blocks = std::max<std::int64_t>(1, (result.segment_keys + usual / 2) / usual);
-  result.block_keys = kernels.causal ? round_up(usual, kernels.panels.front().queries)
-                                     : round_up(divide_up(result.segment_keys, blocks), kWholeTiles);
+  result.block_keys = keys_in_block(kernels, result.segment_keys);
+  result.stretch_keys = round_up(keys_in_stretch(heads, kernels, machine), result.block_keys);
   return result;
 }
 
@@ -180,6 +201,7 @@ std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const 
   }
 
   plan.blocking = divide_keys(heads, plan.kernels, machine);
+  if (plan.blocking.stretch_keys != 0 && !plan.kernels.joins_stretches) return std::nullopt;
   plan.nanoseconds = estimate_attention(heads, plan.kernels, machine);
   return plan;
 }

@@ -20,6 +20,9 @@ struct KeyBlocking {
   std::int64_t group_panels = 0;  // at most so many share each block, while it is in the cache
   // If set, a group is of heads that lie side by side, and they take turns to read so many keys or values.
   std::int64_t turn_keys = 0;
+  // If set, a panel's sums start again from zero after so many keys, and are joined to the earlier ones. Over
+  // more keys they would lose their accuracy. It is a whole number of blocks.
+  std::int64_t stretch_keys = 0;
 
   bool interleaves_heads() const { return turn_keys != 0; }
   std::int64_t segments() const { return kernels::divide_up(keys, segment_keys); }
@@ -37,9 +40,11 @@ struct AttentionPlan {
 
   // Scratch for each thread, and for all of them.
   std::int64_t thread_bytes() const {
-    return kernels.copy_bytes + blocking.group_panels * kernels.panel_bytes +
+    return kernels.copy_bytes + blocking.group_panels * place_bytes() +
            (blocking.interleaves_heads() ? blocking.group_panels : 1) * kernels.score_bytes;
   }
+  // For each panel of a group: its own scratch, and then that of its earlier stretches.
+  std::int64_t place_bytes() const { return (blocking.stretch_keys != 0 ? 2 : 1) * kernels.panel_bytes; }
   std::int64_t segment_bytes() const {
     return blocking.segments() == 1 ? 0 : blocking.segments() * heads.outer.points() * kernels.panel_bytes;
   }

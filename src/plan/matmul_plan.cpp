@@ -180,19 +180,7 @@ class MatmulPlanner {
     const std::int64_t k = gemm_.extent(kK);
     const std::int64_t blocks = divide_up(k, plan_.block_length);
     const std::int64_t passes = blocks * plan_.outer_passes;
-    if (passes > 1) {
-      const std::int64_t carried_columns =
-          is_general_
-              ? static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(plan_.block_columns)))
-              : plan_.block_columns;
-      // An odd number of lines spreads the rows over the cache's sets.
-      plan_.carry_row_bytes = (divide_up(carried_columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
-      if (!plan_.counts_k)
-        plan_.block_rows =
-            even_block(gemm_.extent(kM), 2 * machine_.l2_bytes / plan_.carry_row_bytes, tiling_.tile.rows);
-      plan_.chunk_rows = std::min(plan_.chunk_rows, plan_.block_rows);
-      plan_.carry_bytes = plan_.block_rows * plan_.carry_row_bytes;
-    }
+    if (passes > 1) plan_carry(passes);
     // Between them, these passes are of every kind there is.
     for (const std::int64_t index :
          {std::int64_t{0}, std::int64_t{1}, blocks - 1, blocks, passes - 2, passes - 1}) {
@@ -203,6 +191,23 @@ class MatmulPlanner {
     if (tiling_.packs_b)
       plan_.packed_b_bytes = round_up(plan_.block_columns * pass.b.packed.strides[kN], kLineBytes);
     if (tiling_.packs_a) plan_.packed_a_bytes = plan_.chunk_rows * pass.a.packed.strides[kM];
+  }
+
+  void plan_carry(std::int64_t passes) {
+    const std::int64_t columns =
+        is_general_
+            ? static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(plan_.block_columns)))
+            : plan_.block_columns;
+    // An odd number of lines spreads the rows over the cache's sets.
+    plan_.carry_row_bytes = (divide_up(columns * gemm_.sum_bytes(), kLineBytes) | 1) * kLineBytes;
+    const bool needs_totals = passes > kernels::kLongestChain && ir::is_float(gemm_.sum_type);
+    const std::int64_t totals_row_bytes =
+        needs_totals ? round_up(columns * size_of(DType::kF64), kLineBytes) : 0;
+    const std::int64_t most_rows = 2 * machine_.l2_bytes / (plan_.carry_row_bytes + totals_row_bytes);
+    if (!plan_.counts_k) plan_.block_rows = even_block(gemm_.extent(kM), most_rows, tiling_.tile.rows);
+    plan_.chunk_rows = std::min(plan_.chunk_rows, plan_.block_rows);
+    plan_.carry_bytes = plan_.block_rows * plan_.carry_row_bytes;
+    plan_.totals_bytes = plan_.block_rows * totals_row_bytes;
   }
 
   void choose_blocks() {
@@ -248,8 +253,8 @@ class MatmulPlanner {
     if (plan_.counts_k) {
       kernel.extents[kM] = gemm_.extent(kM);
       kernel.extents[kK] = kernels::kCount;
-      const int step = tiling_.kind == Matmul::Tiling::kDot ? kernel.tile.lanes : 1;
-      kernel.k_remainder = static_cast<int>(length % (kernel.tile.ways * step));
+      kernel.k_remainder = static_cast<int>(length % kernel.k_round());
+      kernel.k_blocks = kernels::SumBlocks::within(length, kernel.shortest_block(kK));
     }
     for (Operand* operand : {&kernel.a, &kernel.b}) operand->strides[kBatch] = 0;
     for (Operand& operand : kernel.operands) operand.strides[kBatch] = 0;

@@ -69,14 +69,15 @@ struct MatmulPlan {
   std::int64_t block_columns = 0;  // at most
   std::int64_t chunk_rows = 0;     // for each call of the kernel
 
-  // One thread's scratch holds B's copy, A's copy and the carried sums, in this order.
+  // One thread's scratch holds B's copy, A's copy, the carried sums and their totals, in this order.
   std::int64_t packed_b_bytes = 0;
   std::int64_t packed_a_bytes = 0;
   std::int64_t carry_bytes = 0;
   std::int64_t carry_row_bytes = 0;
+  std::int64_t totals_bytes = 0;  // in f64, if there are too many passes for the carried sums to add up well
 
   int slot(Slot extra) const { return static_cast<int>(gemm.loops.operands.size()) + extra; }
-  std::int64_t scratch_bytes() const { return packed_b_bytes + packed_a_bytes + carry_bytes; }
+  std::int64_t scratch_bytes() const { return packed_b_bytes + packed_a_bytes + carry_bytes + totals_bytes; }
   Grid grid(int threads) const;
   // They are numbered by item, then by rows, then by columns.
   ResultBlock block(const Grid& grid, std::int64_t index) const;

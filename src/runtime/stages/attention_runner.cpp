@@ -47,12 +47,12 @@ class AttentionWorker {
     const std::int64_t end_key = group.back().end_key;
     for (std::int64_t key = first_key; key < end_key; key += blocking_.block_keys) {
       if (kernels_.streams()) {
-        meet_block(group, key, key == first_key);
+        meet_block(group, key, key - first_key);
         continue;
       }
       share_block(group, end_key - key);
       for (const Place& place : group) {
-        if (key < place.end_key) meet_block({&place, 1}, key, key == first_key);
+        if (key < place.end_key) meet_block({&place, 1}, key, key - first_key);
       }
     }
   }
@@ -62,8 +62,7 @@ class AttentionWorker {
     place.data[kPanel] = state_of(head, 0);
     for (std::int64_t segment = 1; segment < blocking_.segments(); ++segment) {
       place.data[kJoined] = state_of(head, segment);
-      place.call(kJoinSums);
-      place.call(kJoinFields);
+      place.join();
     }
     place.call(kFinish);
   }
@@ -83,6 +82,10 @@ class AttentionWorker {
     bool has(AttentionKernels::Step step) const { return (*routines)[step] != nullptr; }
     void call(AttentionKernels::Step step, std::int64_t count = 0) const {
       if (has(step)) (*(*routines)[step])(data, count);
+    }
+    void join() const {
+      call(kJoinSums);
+      call(kJoinFields);
     }
   };
 
@@ -116,8 +119,9 @@ class AttentionWorker {
     std::byte* const panels = scratch_ + kernels_.copy_bytes;
     data[kCopies] = scratch_;
     data[kLength] = as_datum(kernels_.length);
-    data[kPanel] = panels + position * kernels_.panel_bytes;
-    data[kScores] = panels + blocking_.group_panels * kernels_.panel_bytes +
+    data[kPanel] = panels + position * plan_.place_bytes();
+    data[kJoined] = offset_by(data[kPanel], kernels_.panel_bytes);
+    data[kScores] = panels + blocking_.group_panels * plan_.place_bytes() +
                     (blocking_.interleaves_heads() ? position * kernels_.score_bytes : 0);
     data[kCounting] = const_cast<std::int32_t*>(kIndices.data());  // NOLINT(*-const-cast): it is only read
     for (std::size_t i = 0; i < operands_.size(); ++i) data[kOperands + i] = locate(i, query, key);
@@ -152,20 +156,30 @@ class AttentionWorker {
     }
   }
 
-  // The panels see the same keys.
-  void meet_block(std::span<const Place> places, std::int64_t key, bool is_first) const {
+  // The panels see the same keys, and have seen `keys_done` of this segment.
+  void meet_block(std::span<const Place> places, std::int64_t key, std::int64_t keys_done) const {
     const std::int64_t keys_left = places.front().end_key - key;
     const std::int64_t keys = std::min(blocking_.block_keys, keys_left);
-    if (is_first) {
+    if (keys_done == 0) {
       for (const Place& place : places) start(place);
     }
     take_turns(places, kMultiply, keys);
     for (const Place& place : places) weigh(place, keys, place.first_query - key);
     take_turns(places, kMix, keys);
     for (const Place& place : places) {
+      if (blocking_.stretch_keys != 0) end_stretch_if_due(place, keys_done + keys, keys == keys_left);
       if (keys < keys_left) advance(place, Attention::kKey, Heads::kKeys, keys);
       if (keys == keys_left && blocking_.segment_keys >= blocking_.keys) place.call(kFinish);
     }
+  }
+
+  // After its last block, the panel holds the sums of all its stretches.
+  void end_stretch_if_due(const Place& place, std::int64_t keys_done, bool is_last) const {
+    if (!is_last && keys_done % blocking_.stretch_keys != 0) return;
+    if (keys_done > blocking_.stretch_keys) place.join();
+    if (is_last) return;
+    std::memcpy(place.data[kJoined], place.data[kPanel], place.panel->cleared_bytes);
+    start(place);
   }
 
   void start(const Place& place) const {

@@ -53,6 +53,48 @@ struct ReadyPass {
   std::int64_t packed_column_bytes;
 };
 
+// Keeps a block's carried sums short, by moving them into totals of f64 every so many passes.
+class CarriedTotals {
+ public:
+  CarriedTotals(const MatmulPlan& plan, std::int64_t rows, std::int64_t columns, std::byte* scratch)
+      : plan_(plan),
+        rows_(rows),
+        columns_(columns),
+        carry_(scratch + plan.packed_b_bytes + plan.packed_a_bytes) {}
+
+  void prepare_pass(bool is_last) {
+    const std::int64_t done = passes_++;
+    if (plan_.totals_bytes == 0) return;
+    if (done == 0) {
+      std::fill_n(totals(), rows_ * columns_, 0);
+    } else if (is_last || done % kernels::kLongestChain == 0) {
+      plan_.gemm.sum_type == ir::Type::kF32 ? gather<float>(is_last) : gather<double>(is_last);
+    }
+  }
+
+ private:
+  double* totals() const { return reinterpret_cast<double*>(carry_ + plan_.carry_bytes); }
+
+  // The last pass carries on from the totals, and any other from zero.
+  template <class Real>
+  void gather(bool is_last) const {
+    for (std::int64_t row = 0; row < rows_; ++row) {
+      auto* const sums = reinterpret_cast<Real*>(carry_ + row * plan_.carry_row_bytes);
+      double* const row_totals = totals() + row * columns_;
+      for (std::int64_t i = 0; i < columns_; ++i) {
+        row_totals[i] += sums[i];
+        sums[i] = is_last ? static_cast<Real>(row_totals[i]) : 0;
+      }
+    }
+  }
+
+  const MatmulPlan& plan_;
+  std::int64_t rows_;
+  std::int64_t columns_;
+  std::byte* carry_;
+  std::int64_t passes_ = 0;
+};
+
 class MatmulRunner final : public StageRunner {
  public:
   MatmulRunner(const MatmulPlan& plan, RoutineSource& routines) : plan_(plan) {
@@ -134,6 +176,7 @@ class MatmulRunner final : public StageRunner {
     move(origin, kM, rows.first);
     move(origin, kN, columns.first);
 
+    CarriedTotals totals(plan_, rows.length, columns.length, scratch);
     const std::int64_t k = gemm_.extent(kK);
     for (std::int64_t outer_k = 0; outer_k < plan_.outer_passes; ++outer_k) {
       for (std::int64_t first_k = 0; first_k < k; first_k += plan_.block_length) {
@@ -143,6 +186,7 @@ class MatmulRunner final : public StageRunner {
           return each.first == first && each.last == last &&
                  each.is_short == (first_k + plan_.block_length > k);
         });
+        totals.prepare_pass(last);
         Pointers data(plan_.slot(MatmulPlan::kExtraSlots));
         std::copy_n(origin.data(), operands_.size(), data.data());
         data[plan_.slot(MatmulPlan::kLength)] = as_datum(plan_.length);
