@@ -126,9 +126,15 @@ ir::Value scale_of(ir::Builder& b, const ScaledTerm& term, DType dtype) {
   return term.scale ? promote_to(*term.scale, dtype).value : b.integer(ir::compute_type(dtype), 1);
 }
 
+// A scale that is not zero may still round to zero, as 1e-60 does in f32.
+bool may_be_scaled_by_zero(const ScaledTerm& term, DType dtype) {
+  return term.scale_may_be_zero ||
+         (term.scale && term.scale->dtype == DType::kF64 && ir::compute_type(dtype) == ir::Type::kF32);
+}
+
 ir::Value value_of(ir::Builder& b, const ScaledTerm& term, const TypedValue& value, DType dtype) {
   const ir::Value x = promote_to(value, ir::storage_type(ir::compute_type(dtype))).value;
-  return term.scale_may_be_zero ? b.select(scale_of(b, term, dtype) == 0, 0, x) : x;
+  return may_be_scaled_by_zero(term, dtype) ? b.select(scale_of(b, term, dtype) == 0, 0, x) : x;
 }
 
 }  // namespace
