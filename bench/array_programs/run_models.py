@@ -1,4 +1,4 @@
-"""Whole models, eager or compiled by one backend. The job is "model", its name and the backend."""
+"""Whole models, eager or compiled by one backend. The job is "model", its name and the contender."""
 
 import functools
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+import torch._inductor.config
 import transformers
 from torch._dynamo import lookup_backend
 from torch.overrides import TorchFunctionMode
@@ -14,8 +15,7 @@ from . import models
 from .server import Method, Server
 
 Product = tuple[Callable[..., Any], Sequence[Any]]  # a function and its arguments
-# The position of the second factor, and the dimension that it sums along.
-PRODUCTS = {torch.nn.functional.linear: (1, -1), torch.addmm: (2, -2), torch.bmm: (1, -2)}
+PRODUCTS = (torch.nn.functional.linear, torch.addmm, torch.bmm)
 
 
 class ProductRecorder(TorchFunctionMode):  # type: ignore[misc]
@@ -34,17 +34,11 @@ def replay(products: Sequence[Product]) -> None:
 
 
 def in_shapejit(products: Sequence[Product]) -> Callable[[], None]:
-    """The same products as the backend runs them, but with nothing fused."""
+    """The same products as the backend runs them by default, but with nothing fused."""
     import shapejit as sj
     from shapejit.torch._threads import on_pytorchs_threads
-    from shapejit.torch._weights import packer
 
-    translated: list[Product] = []
-    for function, given in products:
-        args, (position, sum_dim) = list(given), PRODUCTS[function]
-        if isinstance(args[position], torch.nn.Parameter):
-            args[position] = packer(args[position], sum_dim)(args[position])
-        translated.append((getattr(sj, function.__name__), args))
+    translated = [(getattr(sj, function.__name__), args) for function, args in products]
     return functools.partial(on_pytorchs_threads(replay), translated)
 
 
@@ -83,13 +77,15 @@ class ModelServer(Server):
         self._methods = {}
         if kind != "model":
             return []
-        name, backend = fields
-        if backend == "shapejit-on-tbb":
-            import shapejit.torch
+        name, contender = fields
+        backend, _, variant = contender.partition("-")
+        if variant == "on-tbb":
+            from shapejit.torch import _lowering
 
-            vars(shapejit.torch)["on_pytorchs_threads"] = lambda forward: forward
+            vars(_lowering)["on_pytorchs_threads"] = lambda forward: forward
+        torch._inductor.config.freezing = variant == "frozen"
         workload = models.load(name)
-        self._backend = TimedBackend(backend.removesuffix("-on-tbb"))
+        self._backend = TimedBackend(backend)
         compiled = torch.compile(workload.model, backend=self._backend, fullgraph=True)
         forward = workload.model if backend == "eager" else compiled
         for title, phase in workload.phases.items():
@@ -99,7 +95,7 @@ class ModelServer(Server):
             self._methods[title] = Method(functools.partial(phase, forward))
             products = recorder.products
             self._methods[f"{title} matmuls"] = Method(
-                in_shapejit(products) if backend == "shapejit" else functools.partial(replay, products)
+                in_shapejit(products) if contender == "shapejit" else functools.partial(replay, products)
             )
         return list(self._methods)
 

@@ -1,9 +1,13 @@
 // Runs shapejit's parallel work on the OpenMP pool that another library has loaded, without linking to any.
 #include <dlfcn.h>
 #include <nanobind/nanobind.h>
+#include <pthread.h>
 #include <shapejit/error.hpp>
 #include <shapejit/threads.hpp>
 
+#include <atomic>
+#include <fstream>
+#include <sstream>
 #include <string>
 
 #include "bindings.hpp"
@@ -12,6 +16,24 @@ namespace shapejit::python {
 namespace {
 
 namespace nb = nanobind;
+
+// Linux's PF_FORKNOEXEC, among the flags in /proc/self/stat.
+constexpr unsigned kForkedWithoutExec = 0x40;
+
+bool was_forked_before_loading() {
+  std::string line;
+  std::getline(std::ifstream("/proc/self/stat"), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));  // the command's name may hold spaces
+  std::string skipped;
+  unsigned flags = 0;
+  fields >> skipped >> skipped >> skipped >> skipped >> skipped >> skipped >> flags;
+  return (flags & kForkedWithoutExec) != 0;
+}
+
+// In a forked child, GCC's runtime would wait for ever for the threads that its parent had.
+std::atomic<bool> is_forked_child{was_forked_before_loading()};
+[[maybe_unused]] const int kOpenMpForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
 // GCC's, LLVM's and Intel's runtimes all have GCC's entry point.
 class OpenMpPool {
@@ -29,6 +51,10 @@ class OpenMpPool {
   }
 
   nb::object call(int threads, nb::handle function, const nb::tuple& arguments) const {
+    if (is_forked_child) {
+      const ThreadScope own_threads(threads);
+      return function(*arguments);
+    }
     const ThreadScope scope(threads, [this, threads](int tasks, const ThreadScope::Task& task) {
       Job job{this, tasks, &task};
       // Always the whole team: GCC's runtime ends the threads that a smaller one leaves out.

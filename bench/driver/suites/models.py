@@ -17,7 +17,15 @@ PHASES = {
     "Llama": ("prompt", "decoding"),
     "DLRM": ("batch",),
 }
-BACKENDS = {"eager": TORCH, "inductor": TORCH_COMPILE, "shapejit": SHAPEJIT, "shapejit-on-tbb": SHAPEJIT}
+# A frozen backend is told that the weights are constant, and packs them.
+BACKENDS = {
+    "eager": TORCH,
+    "inductor": TORCH_COMPILE,
+    "shapejit": SHAPEJIT,
+    "shapejit-on-tbb": SHAPEJIT,
+    "inductor-frozen": TORCH_COMPILE,
+    "shapejit-frozen": SHAPEJIT,
+}
 PACE = Pace(seconds=3, rounds=5)
 
 Times = dict[str, float | None]  # by backend, or by "BACKEND matmuls"
@@ -29,22 +37,26 @@ def run(session: Session) -> Report:
         return Report()
     threads = session.options.thread_counts(default=(1, 2))[-1]
     latency = Table(
-        f"Latency on {thread_count(threads)}:",
+        f"Latency on {thread_count(threads)}, with the weights read in place, as they are by default:",
         ("Model", "Phase", "Eager", "Inductor", "shapejit", "Ratio", "shapejit on its own pool"),
+    )
+    frozen = Table(
+        "With the weights declared constant, and packed:",
+        ("Model", "Phase", "Eager", "Inductor, freezing", "shapejit, packed", "Ratio"),
     )
     shares = Table(
         "The time of a request in matmul, and in the rest:",
         ("Model", "PyTorch's matmul", "Eager's rest", "Inductor's rest", "Our matmul", "Our rest"),
     )
     compiling = Table("Time in the backend, with a cold cache:", ("Model", "Inductor", "shapejit", "Share"))
-    report = Report([latency, shares, compiling])
-    ratios = []
+    report = Report([latency, frozen, shares, compiling])
+    totals = []
     for name in names:
         phases, compile_times = _measure(session, name, threads)
         whole = {key: _sum([times[key] for times in phases.values()]) for key in phases[PHASES[name][0]]}
         for title, times in (phases | ({"both": whole} if len(phases) > 1 else {})).items():
-            cells = [duration(times[backend]) for backend in BACKENDS]
-            latency.rows.append((name, title, *cells[:3], number(_ratio(times)), cells[3]))
+            latency.rows.append((name, title, *_cells(times, ""), duration(times["shapejit-on-tbb"])))
+            frozen.rows.append((name, title, *_cells(times, "-frozen")))
         theirs, ours = whole["eager matmuls"], whole["shapejit matmuls"]
         parts = theirs, _less(whole["eager"], theirs), _less(whole["inductor"], theirs)
         shares.rows.append((name, *map(duration, (*parts, ours, _less(whole["shapejit"], ours)))))
@@ -52,10 +64,13 @@ def run(session: Session) -> Report:
         share = quotient(pair[1], pair[0])
         compiling.rows.append((name, *map(duration, pair), number(share, 3)))
         report.verdicts.append(at_most(f"{name}: time in the backend over Inductor's", share, 0.1))
-        ratios.append(_ratio(whole))
-    if measured := [ratio for ratio in ratios if ratio is not None]:
-        report.verdicts.append(at_least("Models: geometric mean", statistics.geometric_mean(measured), 1.2))
-        report.verdicts.append(at_least("Models: worst", min(measured), 1))
+        totals.append(whole)
+    for title, variant in (("Models", ""), ("Models, packed", "-frozen")):
+        if ratios := [ratio for times in totals if (ratio := _ratio(times, variant)) is not None]:
+            report.verdicts.append(
+                at_least(f"{title}: geometric mean", statistics.geometric_mean(ratios), 1.2)
+            )
+            report.verdicts.append(at_least(f"{title}: worst", min(ratios), 1))
     return report
 
 
@@ -99,9 +114,14 @@ def _launch(backend: str, threads: int, cache: str) -> Launch:
     return dataclasses.replace(launch, command=command, settings=tuple(settings.items()))
 
 
-def _ratio(times: Times) -> float | None:
-    peers = [seconds for seconds in (times["eager"], times["inductor"]) if seconds is not None]
-    return quotient(min(peers, default=None), times["shapejit"])
+def _cells(times: Times, variant: str) -> list[str]:
+    contenders = "eager", f"inductor{variant}", f"shapejit{variant}"
+    return [*(duration(times[each]) for each in contenders), number(_ratio(times, variant))]
+
+
+def _ratio(times: Times, variant: str) -> float | None:
+    peers = [times[each] for each in ("eager", "inductor", f"inductor{variant}")]
+    return quotient(min(filter(None, peers), default=None), times[f"shapejit{variant}"])
 
 
 def _sum(parts: list[float | None]) -> float | None:

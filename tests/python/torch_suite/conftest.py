@@ -2,6 +2,8 @@ import collections
 
 import pytest
 
+pytest.register_assert_rewrite("against_eager")
+
 SUMMARY = pytest.StashKey[dict]()
 
 

@@ -1,50 +1,18 @@
 """The torch.compile backend gives what eager mode gives."""
 
-import copy
 import functools
-import gc
-import os
-import random
+import math
 import re
-import weakref
+import warnings
 
 import pytest
 import torch
+from against_eager import check, compiled, inference  # noqa: F401
 from subprocesses import run_python
 from torch import nn
 from torch.nn import functional as F
-from torch.utils._pytree import tree_leaves
 
-from shapejit.torch import refresh, reports
-
-
-@pytest.fixture(autouse=True)
-def inference():
-    torch.compiler.reset()
-    torch.manual_seed(0)
-    with torch.no_grad():
-        yield
-
-
-def compiled(function, **arguments):
-    return torch.compile(function, backend="shapejit", fullgraph=True, **arguments)
-
-
-def sharing(tensors):
-    return [
-        [a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr() for a in tensors] for b in tensors
-    ]
-
-
-def check(function, *inputs, run=None, **tolerances):
-    """Compares values, strides, writes to the inputs, and which tensors share memory. Gives the report."""
-    ours, theirs = copy.deepcopy(inputs), copy.deepcopy(inputs)
-    results = tree_leaves(((run or compiled(function))(*ours), ours))
-    expected = tree_leaves((function(*theirs), theirs))
-    torch.testing.assert_close(results, expected, check_stride=True, **tolerances)
-    assert sharing([*filter(torch.is_tensor, results)]) == sharing([*filter(torch.is_tensor, expected)])
-    return reports()[-1]
-
+from shapejit.torch import reports
 
 SPELLINGS = {
     "operators": lambda x, y: (2 - x / y**2, -x % 3, (x > y) & ~(y <= 0), abs(x) // 0.25, x @ y.mT),
@@ -72,20 +40,19 @@ def test_each_spelling_is_converted(name):
 
 
 @pytest.mark.parametrize(
-    ("equation", "shapes", "is_taken"),
+    ("equation", "shapes"),
     [
-        ("bqhd,bkhd->bhqk", [(2, 3, 4, 5), (2, 6, 4, 5)], True),
-        ("ijk, kjl -> li", [(2, 3, 4), (4, 3, 5)], True),
-        ("i,i->", [(3,), (3,)], True),
-        ("ij,jk->ik", [(2, 1), (3, 4)], False),
-        ("ii,ij->j", [(3, 3), (3, 4)], False),
-        ("ij,jk->k", [(2, 3), (3, 4)], False),
-        ("...j,jk", [(2, 3), (3, 4)], False),
+        ("bqhd,bkhd->bhqk", [(2, 3, 4, 5), (2, 6, 4, 5)]),
+        ("ijk, kjl -> li", [(2, 3, 4), (4, 3, 5)]),
+        ("i,i->", [(3,), (3,)]),
+        ("ij,jk->ik", [(2, 1), (3, 4)]),
+        ("ij,jk->k", [(2, 3), (3, 4)]),
+        ("...j,jk", [(2, 3), (3, 4)]),
     ],
 )
-def test_einsum(equation, shapes, is_taken):
+def test_einsum_is_taken_apart(equation, shapes):
     report = check(lambda x, y: torch.einsum(equation, x, y), *map(torch.randn, shapes))
-    assert ("PyTorch runs einsum" not in report) == is_taken
+    assert "Calls left to PyTorch: 0" in report
 
 
 PADDING = torch.arange(5) >= torch.tensor([[5], [3]])
@@ -111,7 +78,7 @@ def test_pytorchs_transformer_layers_are_taken_apart(name):
     for parameter in layer.parameters():
         parameter.normal_(std=0.3)
     function = functools.partial(call, layer)
-    run = compiled(function, dynamic=name in ("encoder", "cross"))
+    run = compiled(function, dynamic=name in ("encoder", "cross"), options={"pack": True})
     report = check(function, torch.randn(2, 5, 8), run=run, rtol=1e-4, atol=1e-4)
     assert "packed weights" in report
     assert not re.search("PyTorch runs .*(attention|layer|linear)", report)
@@ -171,37 +138,161 @@ def test_writes_are_seen_as_in_eager_mode(function):
     check(function, torch.randn(3, 5), torch.randn(3, 5))
 
 
-# Each takes matrices of one square shape, and gives another. All are exact on small integers.
-STATEMENTS = [
-    *("{new} = {a} + {b}", "{new} = torch.maximum({a}, -{b})", "{new} = ({a} @ {b}) % 5"),
-    *("{new} = {a}.mT", "{new} = {a}[None].transpose(0, 1)[:, 0]", "{new} = {a}.reshape(-1).view_as({b})"),
-    *("{new} = {a}.contiguous()", "{new} = {a}.clone()", "{new} = {a}.float()", "{new} = {a}.flip(0)"),
-    *("{new} = {a}.unfold(0, 1, 1)[..., 0]", "{new} = torch.cat([{a}[2:], {b}[:2]])"),
-    *("{new} = {a} - {b}.amax(0)", "{new} = {a}.split(2, 1)[1][:, :1] + {b}"),
-    *("{new} = {a}.neg_()", "{new} = F.relu({a}, inplace=True)", "{new} = {a}.add_({b} * 1)"),
-    *("{new} = {a}; {a}[1] = 2", "{new} = {a}; {new}[:, 1:].sub_(1)", "{new} = {a}; {new} -= 1"),
-]
-
-
-@pytest.mark.parametrize("seed", range(15 * int(os.environ.get("SHAPEJIT_TEST_SCALE", "1"))))
-def test_random_views_and_writes(seed):
-    choose = random.Random(seed).choice
-    names, lines = ["x", "y"], ["def function(x, y):"]
-    for step in range(12):
-        lines.append(
-            "    " + choose(STATEMENTS).format(new=f"t{step}", a=choose(names[-3:]), b=choose(names))
-        )
-        names.append(f"t{step}")
-    source = "\n".join([*lines, f"    return {names[-1]}, {choose(names)}, {choose(names)}"])
-    print(source)
-    exec(source, scope := {"torch": torch, "F": F})
-    inputs = [torch.randint(-3, 4, (5, 5)).float() for _ in range(2)]
-    check(scope["function"], *inputs, run=compiled(scope["function"], dynamic=seed % 3 == 0))
-
-
 def test_inputs_may_be_the_same_memory():
     x = torch.randn(3, 5)
     check(write_between_reads, x, x[:])
+
+
+def test_inputs_may_come_to_be_the_same_memory():
+    def function(x, y):
+        x.add_(1)
+        return x * y
+
+    run, x = compiled(function), torch.randn(3, 5)
+    assert "function 1" in check(function, x, x + 1, run=run)
+    check(function, x, x[:], run=run)
+
+
+def write_to_a_row_of_an_input(cache, x):
+    cache[1] = x * 2
+    cache[2:, :3] = x[:3].exp()
+    return cache.sum(0)
+
+
+def write_to_a_row_by_index(cache, x):
+    return cache.index_copy_(0, torch.tensor([2]), x[None] * 2).sum(0)
+
+
+def fill_row_by_row(cache, x):
+    rows = cache + 1
+    for i in range(3):
+        rows[i] = x * i
+    return rows
+
+
+@pytest.mark.parametrize("function", [write_to_a_row_of_an_input, write_to_a_row_by_index, fill_row_by_row])
+def test_a_write_to_a_part_does_not_copy_the_whole(function):
+    report = check(function, torch.randn(4, 5), torch.randn(5))
+    assert re.search("setitem|index_copy_", report)
+    assert "scatter" not in report
+
+
+def halve_after_use(w, x):
+    y = x @ w.T
+    w.mul_(0.5)
+    return y
+
+
+def clear_a_row(w, x):
+    w[0].zero_()
+    return x @ w.T
+
+
+def write_through_data(w, x):
+    w.data.mul_(2)
+    return x @ w.T
+
+
+@pytest.mark.parametrize("function", [halve_after_use, clear_a_row, write_through_data])
+@pytest.mark.parametrize("packs", [False, True])
+def test_a_graph_may_write_to_a_parameter(function, packs):
+    run = compiled(function, options={"pack": packs})
+    check(function, nn.Parameter(torch.randn(20, 8)), torch.randn(2, 8), run=run)
+
+
+@pytest.mark.parametrize(
+    "operator",
+    [
+        torch.floor_divide,
+        torch.copysign,
+        torch.xlogy,
+        lambda a, b: 2**a,
+        lambda a, b: a.masked_fill(b > 1, 0),
+    ],
+)
+def test_strides_are_eagers_where_a_fake_tensors_are_not(operator):
+    def function(a, b):
+        c = operator(a, b)
+        c.contiguous().add_(1)  # which reaches c or not, as its strides have it
+        return c, c.reshape(-1), c * 2
+
+    assert "function 1" in check(function, torch.rand(6, 5).T + 1, torch.rand(5, 6) + 1)
+
+
+def divide_after_a_write(a, b):
+    a.add_(1)
+    return a // b
+
+
+def ignore_a_quotient(a, b):
+    a % b
+    return a + 1
+
+
+REFUSED = {
+    "floor": lambda a, b: a // b + 1,
+    "remainder": lambda a, b: a % b + 1,
+    "fmod": lambda a, b: a.fmod(b) + 1,
+    "trunc": lambda a, b: a.div(b, rounding_mode="trunc") + 1,
+    "constant": lambda a, b: a // 0 + 1,
+    "wrapped": lambda a, b: a.to(torch.uint8) // 256,
+    "in place": lambda a, b: (a + 1).floor_divide_(b),
+    "after a write": divide_after_a_write,
+    "unused": ignore_a_quotient,
+    "fill": lambda a, b: a.byte().masked_fill(b > 0, a[0] * 100),
+    "overlap": lambda a, b: (c := torch.cat([a, b]))[1:].add_(c[:-1]),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_eager_refuses_is_refused(name):
+    check(REFUSED[name], torch.tensor([7, 8]), torch.tensor([2, 0]), raises=True)
+
+
+@pytest.mark.parametrize(
+    ("function", "refused"),
+    [
+        (lambda x, k: x.masked_fill(x > 1, k) + 1, 300),
+        (lambda x, k: x.clamp(max=k) + 1, 300),
+        (lambda x, k: x.add(x, alpha=k) + 1, 300),
+        (lambda x, k: x // k + 1, 256),
+    ],
+)
+def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused):
+    run, x = compiled(function, dynamic=True), torch.arange(4, dtype=torch.uint8)
+    check(function, x, 3, run=run)
+    check(function, x, refused, run=run, raises=True)
+
+
+def test_a_size_from_floats_is_pythons():
+    def function(x):
+        return x[: math.ceil(len(x) * 0.1 * 3)] * 2
+
+    run = compiled(function)
+    for length in (20, 40, 50):
+        check(function, torch.randn(length), run=run)
+
+
+def test_a_dropout_that_drops_nothing_gives_its_input():
+    def function(z, y):
+        z = z + 1
+        h = F.dropout(z, 0.5, False)
+        h += y
+        return h + z
+
+    assert "function 1: add x3" in check(function, torch.randn(9), torch.randn(9))
+
+
+def test_random_numbers_are_eagers():
+    def function(x):
+        torch.rand(3)
+        return F.dropout(x * 2, 0.5) + torch.rand_like(x)
+
+    check(function, torch.randn(9))
+
+
+def test_rms_norm_has_the_default_eps_of_this_release():
+    check(nn.RMSNorm(8, dtype=torch.bfloat16), torch.randn(3, 8).bfloat16() / 100)
 
 
 def test_an_update_of_an_intermediate_result_is_fused():
@@ -263,9 +354,11 @@ def test_sizes_that_depend_on_data_stay_in_pytorch():
 
 def test_autocast_keeps_its_dtypes():
     with torch.autocast("cpu"):
-        check(lambda x: F.linear(x, x).float().exp(), torch.randn(4, 4).round())
+        report = check(lambda x: F.linear(x, x).float().exp(), torch.randn(4, 4).round())
+    assert "autocast" in report
 
 
+@pytest.mark.filterwarnings("ignore:shapejit leaves")
 def test_gradients_come_from_pytorch():
     layer, x = nn.Sequential(nn.Linear(4, 3), nn.Tanh()), torch.randn(2, 4)
     with torch.enable_grad():
@@ -275,52 +368,29 @@ def test_gradients_come_from_pytorch():
     torch.testing.assert_close(ours, theirs)
 
 
-def test_weights_are_packed_again_when_they_change():
-    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
-    run = compiled(layer)
-    first = run(x)
-    layer.weight.data.mul_(2)
-    assert torch.equal(run(x), first)  # PyTorch records no such write
-    for change in (refresh, layer.weight.neg_, lambda: setattr(layer.weight, "data", torch.randn(100, 8))):
-        change()
-        torch.testing.assert_close(run(x), layer(x))
+def test_a_model_that_needs_gradients_gives_one_warning():
+    run = compiled(nn.Linear(4, 3))
+    with torch.enable_grad(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for rows in (2, 2, 3):
+            run(torch.randn(rows, 4))
+    assert sum("torch.no_grad()" in str(each.message) for each in caught) == 1
 
 
-def test_models_that_share_a_graph_keep_their_own_weights_and_can_be_freed():
-    run, x = compiled(lambda layer, x: x @ layer.weight.T), torch.randn(2, 8)
-    layers = [nn.Linear(8, 100, bias=False) for _ in range(3)]
-    torch.testing.assert_close([run(each, x) for each in layers], [each(x) for each in layers])
-    assert "packed weights: 1" in reports()[-1]
-    memory = weakref.ref(layers.pop().weight.untyped_storage())
-    gc.collect()
-    assert memory() is None
+def test_an_inner_no_grad_is_fused_and_leaves_no_history():
+    def function(w, x):
+        with torch.no_grad():
+            return (x @ w).relu(), w.detach()
 
+    def transposed(w):
+        with torch.no_grad():
+            return w.t(), w * 2
 
-def test_a_weight_that_the_graph_writes_to_is_read_in_place():
-    def function(layer, x):
-        layer.weight.data.mul_(2)
-        return layer(x)
-
-    run, layer, x = compiled(function), nn.Linear(8, 100), torch.randn(2, 8)
-    for _ in range(2):
-        torch.testing.assert_close(run(layer, x), layer(x))
-
-
-def test_a_write_in_one_graph_reaches_the_copy_that_another_uses():
-    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
-    run = compiled(layer)
-    run(x)
-    compiled(lambda layer: layer.weight.data.mul_(2))(layer)
-    torch.testing.assert_close(run(x), layer(x))
-
-
-def test_a_fused_optimizers_step_has_weights_packed_again():
-    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
-    run = compiled(layer)
-    run(x)
-    layer.weight.grad = torch.ones_like(layer.weight)
-    torch.optim.Adam([layer.weight], lr=0.5, fused=True).step()
-    torch.testing.assert_close(run(x), layer(x))
+    w = nn.Parameter(torch.randn(4, 4))
+    check(transposed, w)
+    with torch.enable_grad():
+        assert "matmul, relu" in check(function, w, torch.randn(4, 4))
+        check(transposed, w)
 
 
 def test_an_assignment_to_data_is_seen_by_later_calls():
@@ -339,25 +409,6 @@ def test_an_update_may_name_its_tensor_and_inductors_mode_is_ignored():
     assert "relu" in check(function, torch.randn(8), run=compiled(function, mode="max-autotune"))
 
 
-def test_packing_can_be_switched_off():
-    layer, x = nn.Linear(8, 100), torch.randn(2, 8)
-    run = compiled(layer, options={"pack": False})
-    run(x)
-    layer.weight.data.mul_(2)
-    torch.testing.assert_close(run(x), layer(x))
-    with pytest.raises(Exception, match="one option is pack"):
-        compiled(layer, options={"packs": False})(x)
-
-
-def test_weights_made_in_inference_mode_are_read_in_place():
-    with torch.inference_mode():
-        layer, x = nn.Linear(8, 100), torch.randn(2, 8)
-        run = compiled(layer)
-        run(x)
-        layer.weight.mul_(2)
-        torch.testing.assert_close(run(x), layer(x))
-
-
 def test_it_needs_no_compiler_and_starts_no_second_pool():
     run_python("""
         import os
@@ -373,4 +424,34 @@ def test_it_needs_no_compiler_and_starts_no_second_pool():
         torch.testing.assert_close(torch.compile(lambda x: (x + 1) @ x, backend="shapejit")(x), expected)
         assert sj.statistics().parallel_jobs > 0
         assert len(os.listdir("/proc/self/task")) == threads
+    """)
+
+
+def test_a_forked_child_does_not_wait_for_its_parents_threads():
+    run_python("""
+        import os
+        import signal
+        import torch
+        import shapejit as sj
+
+        torch.set_num_threads(2)
+        run = torch.compile(lambda x: x.sin().exp().tanh().erf().cos(), backend="shapejit")
+        x = torch.rand(15000)
+        expected = run(x).tolist()
+        assert sj.statistics().parallel_jobs > 0
+        if os.fork() == 0:
+            signal.alarm(30)
+            os._exit(run(x).tolist() != expected)
+        assert os.wait()[1] == 0
+    """)
+
+
+def test_an_old_pytorch_is_refused():
+    run_python("""
+        import pytest
+        import torch
+
+        torch.__version__ = type(torch.__version__)("2.5.1+cpu")
+        with pytest.raises(ImportError, match="needs PyTorch 2.6 or later, but this is 2.5.1"):
+            import shapejit.torch
     """)

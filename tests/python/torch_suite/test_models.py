@@ -14,7 +14,7 @@ HEAVY = ("linear", "addmm", "bmm", "layer_norm", "scaled_dot_product_attention",
 def test_model_matches_eager(name):
     torch.compiler.reset()
     workload = models.load(name, tiny=True)
-    compiled = torch.compile(workload.model, backend="shapejit", fullgraph=True)
+    compiled = torch.compile(workload.model, backend="shapejit", fullgraph=True, options={"pack": True})
     for phase in workload.phases.values():
         expected = phase(workload.model)
         models.assert_same(phase(compiled), expected)

@@ -66,7 +66,7 @@ class _Assembler:
         if not outputs:
             return
         inputs = [
-            self.graph.call_function(packer(value_of(each.node), each.sum_dim), (self._copy(each.node),))
+            self.graph.call_function(packer(each.sum_dim), (self._copy(each.node),))
             if isinstance(each, Weight)
             else self._copy(each)
             for each in region.inputs
@@ -129,9 +129,6 @@ def _make_runner(region: Region, outputs: list[Node]) -> tuple[list[str], Callab
     cpu = torch.device("cpu")
 
     def run_region(values: tuple[int, ...], *inputs: Any) -> Any:
-        if torch.is_grad_enabled():  # The graph needs no gradients, though an input may have them.
-            with torch.no_grad():
-                return run_region(values, *inputs)
         function, results = specialize(values)
         out = [
             torch.empty_strided(shape, strides, dtype=dtype, device=cpu) for shape, strides, dtype in results

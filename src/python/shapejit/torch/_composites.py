@@ -1,11 +1,7 @@
-"""Single calls in PyTorch that are made of shapejit's operators, written out so that they can be traced.
-
-One gives None for arguments that it leaves to PyTorch.
-"""
+"""Calls that are traced as written here, in place of the way that PyTorch would trace them."""
 
 import math
-import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -13,39 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 
-def _einsum(equation: Any, *operands: Any) -> Tensor | None:
-    """Of two operands that have a label for each dimension, it is a batched matmul."""
-    if not isinstance(equation, str) or len(operands) != 2:
-        return None
-    sides, arrow, result = equation.replace(" ", "").partition("->")
-    left, _, right = sides.partition(",")
-    a, b = operands
-    extents = dict(zip(left, a.shape, strict=False))
-    batch = [label for label in result if label in left and label in right]
-    rows = [label for label in result if label not in right]
-    columns = [label for label in result if label not in left]
-    summed = [label for label in left if label in right and label not in result]
-    is_plain = sorted(left) == sorted({*batch, *rows, *summed}) and sorted(right) == sorted(
-        {*batch, *summed, *columns}
-    )
-    if not (arrow and is_plain and summed and (left + right).isalpha() and a.dtype == b.dtype):
-        return None
-    if any(extents.setdefault(label, extent) != extent for label, extent in zip(right, b.shape, strict=True)):
-        return None
-
-    def matrices(x: Tensor, labels: str, *groups: Sequence[str]) -> Tensor:
-        shape = [extents[label] for label in batch] + [
-            math.prod(extents[label] for label in group) for group in groups
-        ]
-        return x.permute([labels.index(label) for group in (batch, *groups) for label in group]).reshape(
-            shape
-        )
-
-    order = batch + rows + columns
-    product = matrices(a, left, rows, summed) @ matrices(b, right, summed, columns)
-    return product.reshape([extents[label] for label in order]).permute(
-        [order.index(label) for label in result]
-    )
+def _dropout(x: Tensor, p: float, train: bool) -> Any:
+    """Eager mode gives `x` itself where nothing is dropped. Before 2.10, a trace gives a copy."""
+    return x if (not train or p == 0) and 0 <= p <= 1 else NotImplemented
 
 
 def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
@@ -74,14 +40,9 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     return x
 
 
-def _body_of(function: Any) -> Callable[..., Any]:
-    """A function of torch.nn.functional, without its first step of handing the whole call to a tracer."""
-    names = function.__globals__ | {"has_torch_function": lambda _: False}
-    return types.FunctionType(function.__code__, names, argdefs=function.__defaults__)
-
-
+# One gives NotImplemented for arguments that PyTorch is to trace.
 COMPOSITES: dict[Any, Callable[..., Any]] = {
-    torch.einsum: _einsum,
-    torch._transformer_encoder_layer_fwd: _encoder_layer,
-    F.multi_head_attention_forward: _body_of(F.multi_head_attention_forward),
+    torch.ops.aten.detach_.default: lambda x: NotImplemented if x.requires_grad else x,  # as in torch.tensor
+    torch.ops.aten.dropout.default: _dropout,
+    torch.ops.aten._transformer_encoder_layer_fwd.default: _encoder_layer,
 }

@@ -1,69 +1,77 @@
-"""Turns an ATen call into a term.
+"""Turns a node of an ATen graph into a term.
 
 A call whose name is in the operator table is bound by that operator's schema, and needs nothing here. The
-converters are for the other spellings of views and casts, most of which follow from the result's shape.
+converters are for ATen's other views and copies, most of which follow from the result's shape.
 """
 
+import operator
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import torch
-from torch._subclasses.fake_tensor import FakeTensor
+from torch._ops import OpOverload
 from torch.fx import Node
 
 from .. import _core, _operators
 from .._core import Error, Role
 from .._dtypes import as_dtype
 from .._expr import Trace
-from ._aten import AtenCall, aten_call
+from ._markers import is_rounded
+from ._refusals import find_possible_refusal
+from ._reinplacing import is_write
 from ._terms import Apply, Term, apply, leaves, nodes_in, record
-from ._values import SYMBOLIC, Size, hint_of, is_tensor, shape_of, size_of, symbols_of, value_of
+from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
 Converter = Callable[..., Term]  # takes the node, then the call's arguments
 _CONVERTERS: dict[str, Converter] = {}
 _OPERATORS = _core.operator_names()
-_SPLITS = ("split", "split_with_sizes", "chunk", "unbind")
-_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+_SPLITS = ("split", "split_with_sizes", "unbind")
 
 
-def convert(node: Node, call: AtenCall, symbols: Collection[str]) -> Term:
-    """Raises an Error that says why, unless shapejit gives the node's dtype and shape.
+def convert(node: Node, symbols: Collection[str]) -> Term:
+    """Raises an Error that says why, unless shapejit gives the node's dtype, shape and errors.
 
     `symbols` are the dynamic sizes that are known when the graph starts.
     """
-    if call.kwargs.get("out") is not None:
-        raise Error("it writes to out=")
-    if call.name not in _CONVERTERS and call.name not in _OPERATORS:
-        raise Error("shapejit has no such operator")
+    name = _builtin_name(node)
+    if name not in _CONVERTERS and name not in _OPERATORS:
+        raise Error("it writes in place" if is_write(node) else "shapejit has no such operator")
     if not is_tensor(node):
         raise Error("its result is not one tensor")
-    check_tensors([node, *node.all_input_nodes], symbols)
+    _check_tensors([node, *node.all_input_nodes], symbols)
     try:
-        if call.name in _CONVERTERS:
-            args = [_static(value) for value in call.args]
-            kwargs = {_KEYWORDS.get(key, key): _static(value) for key, value in call.kwargs.items()}
-            term = _CONVERTERS[call.name](node, *args, **kwargs)
+        if name in _CONVERTERS:
+            term = _CONVERTERS[name](node, *_static(node.args), **node.kwargs)
         else:
-            term = _by_schema(call)
+            term = _by_schema(node, name)
         if any(isinstance(leaf, Size) and not leaf.symbols.issubset(symbols) for leaf in leaves(term)):
             raise Error("an index depends on data")
         _check_result(node, term)
     except TypeError as error:
         raise Error(f"its arguments fit no schema: {error}") from None
-    return term
+    return apply("to", term, value_of(node).dtype) if is_rounded(node) else term
 
 
-def is_split(call: AtenCall) -> bool:
+def is_split(node: Node) -> bool:
     """Whether it gives several views, each of which is converted where it is taken out."""
-    return call.name in _SPLITS and bool(call.args) and is_tensor(call.args[0])
+    return _builtin_name(node) in _SPLITS
 
 
-def check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
+def is_view(node: Node) -> bool:
+    """Of a node that has been converted."""
+    return _builtin_name(node) in ("getitem", "_unsafe_view") or bool(node.target.is_view)
+
+
+def _builtin_name(node: Node) -> str | None:
+    """None for an operator of another library, whatever it is called."""
+    is_aten = isinstance(node.target, OpOverload) and node.target.namespace in ("aten", "prims")
+    return name_of(node.target) if is_aten or node.target is operator.getitem else None
+
+
+def _check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
     """Raises an Error if a function cannot take one of them."""
     for node in filter(is_tensor, nodes):
         value = value_of(node)
-        if type(value) is not FakeTensor or value.layout is not torch.strided or value.is_nested:
-            raise Error("a tensor is sparse, nested or of a subclass")
         if value.device.type != "cpu":
             raise Error(f"a tensor is on the device {value.device}")
         as_dtype(value.dtype)
@@ -92,27 +100,23 @@ def _static(argument: Any) -> Any:
     """The argument, with a Size for each number that the graph computes."""
     if isinstance(argument, list | tuple):
         return [_static(item) for item in argument]
-    if isinstance(argument, slice):
-        return slice(*_static((argument.start, argument.stop, argument.step)))
     if isinstance(argument, Node) and isinstance(value_of(argument), (*SYMBOLIC, int, float)):
         return size_of(value_of(argument))
     return argument
 
 
-def _by_schema(call: AtenCall) -> Term:
-    operator = getattr(_operators, call.name)
+def _by_schema(node: Node, name: str) -> Term:
+    if refusal := find_possible_refusal(node):
+        raise Error(refusal)
+    parameters_at = getattr(_operators, name)._parameters_at
 
     def bind(slot: int | str, value: Any) -> Any:
         # A number that can be a run-time scalar stays one, so that its next value compiles nothing.
-        can_be_input = any(parameter.can_be_input for parameter in operator._parameters_at(slot))
+        can_be_input = any(parameter.can_be_input for parameter in parameters_at(slot))
         return value if can_be_input and isinstance(value, Node) else _static(value)
 
-    def rename(keyword: str) -> str:
-        is_self = keyword == "input" and not operator._parameters_at(keyword)
-        return "self" if is_self else _KEYWORDS.get(keyword, keyword)
-
-    kwargs = {rename(key): bind(rename(key), value) for key, value in call.kwargs.items() if key != "out"}
-    return Apply(call.name, tuple(bind(*each) for each in enumerate(call.args)), kwargs)
+    kwargs = {key: bind(key, value) for key, value in node.kwargs.items()}
+    return Apply(name, tuple(bind(*each) for each in enumerate(node.args)), kwargs)
 
 
 def _converts(*names: str) -> Callable[[Converter], Converter]:
@@ -123,28 +127,36 @@ def _converts(*names: str) -> Callable[[Converter], Converter]:
     return register
 
 
-@_converts("contiguous", "clone", "detach", "alias")
-def _same_values(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
+@_converts("clone", "detach", "alias")
+def _same_values(node: Node, x: Node, **options: Any) -> Term:
     return x  # A copy exists only where it leaves a function, and there it takes the node's strides.
 
 
-@_converts("to", "_to_copy", "type", "type_as", "cpu", "double", "float", "half", "bfloat16")
-@_converts("long", "int", "short", "char", "byte", "bool")
-def _cast(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
-    dtype = value_of(node).dtype
-    return x if dtype == value_of(x).dtype else apply("to", x, dtype)
+@_converts("_to_copy", "convert_element_type")
+def _cast(node: Node, x: Node, *dtype: Any, **options: Any) -> Term:
+    return apply("to", x, value_of(node).dtype)
 
 
-@_converts("dropout")
-def _dropout(node: Node, x: Node, p: float, train: bool = False, training: bool = False) -> Term:
-    if (train or training) and p != 0:
-        raise Error("it draws random numbers")
-    return x
+@_converts("copy")
+def _overwrite(node: Node, target: Node, source: Node, non_blocking: bool = False) -> Term:
+    if not is_tensor(source):
+        raise Error("its source is a number")
+    is_cast = value_of(source).dtype != value_of(node).dtype
+    return _broadcast(_cast(node, source) if is_cast else source, shape_of(source), shape_of(node))
 
 
-@_converts("view", "_unsafe_view", "view_as", "reshape", "reshape_as", "flatten", "unflatten", "squeeze")
-def _reshape(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
+@_converts("__lshift__", "__rshift__")
+def _shift(node: Node, *operands: Any) -> Term:
+    return apply(
+        "bitwise_left_shift" if name_of(node.target) == "__lshift__" else "bitwise_right_shift", *operands
+    )
+
+
+@_converts("view", "_unsafe_view", "squeeze")
+def _reshape(node: Node, x: Node, *arguments: Any) -> Term:
     shape = shape_of(node)
+    if node.target is torch.ops.aten.view.dtype:
+        raise Error("it reads the bits as another dtype")
     if shape == shape_of(x):
         return x
     if sum(isinstance(extent, Size) for extent in shape) == 1 and 0 not in map(hint_of, shape):
@@ -152,84 +164,54 @@ def _reshape(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
     return apply("reshape", x, shape)
 
 
-@_converts("expand", "expand_as", "broadcast_to")
-def _expand(node: Node, x: Node, *args: Any, **kwargs: Any) -> Term:
-    shape, given = shape_of(node), shape_of(x)
+@_converts("expand")
+def _expand(node: Node, x: Node, size: Any, implicit: bool = False) -> Term:
+    return _broadcast(x, shape_of(x), shape_of(node))
+
+
+def _broadcast(term: Term, given: list[Any], shape: list[Any]) -> Term:
     aligned = [None] * (len(shape) - len(given)) + given
-    size = [-1 if new == old else new for new, old in zip(shape, aligned, strict=True)]
-    return x if shape == given else apply("broadcast_to", x, size)
+    size = [-1 if new == old else new for new, old in zip(shape, aligned, strict=False)]
+    return term if shape == given else apply("broadcast_to", term, size)
 
 
 @_converts("permute")
-def _permute(node: Node, x: Node, *listed: Any, dims: Any = None) -> Term:
+def _permute(node: Node, x: Node, dims: Iterable[int]) -> Term:
     rank = value_of(x).dim()
-    order = [dim % rank for dim in leaves(listed if dims is None else dims)]
+    order = [dim % rank for dim in dims]
     if order == sorted(order):
         return x
     is_matrix_transpose = rank >= 2 and order == [*range(rank - 2), rank - 1, rank - 2]
     return apply("mT", x) if is_matrix_transpose else apply("permute", x, order)
 
 
-@_converts("transpose", "swapaxes", "swapdims")
-def _transpose(node: Node, x: Node, dim0: int, dim1: int) -> Term:
+@_converts("transpose", "t")
+def _transpose(node: Node, x: Node, dim0: int = 0, dim1: int = -1) -> Term:
     order = list(range(value_of(x).dim()))
     if order:
         order[dim0], order[dim1] = order[dim1], order[dim0]
     return _permute(node, x, order)
 
 
-@_converts("t", "T", "numpy_T")
-def _reverse_dims(node: Node, x: Node) -> Term:
-    return _permute(node, x, list(reversed(range(value_of(x).dim()))))
-
-
-@_converts("narrow")
-def _narrow(node: Node, x: Node, dim: int, start: Any, length: Any) -> Term:
-    return apply("slice", apply("slice", x, dim, start), dim, 0, length)
+@_converts("slice")
+def _slice(node: Node, x: Node, *bounds: Any) -> Term:
+    return x if shape_of(node) == shape_of(x) else apply("slice", x, *bounds)
 
 
 @_converts("getitem")
-def _index(node: Node, x: Node, index: Any) -> Term:
-    if not is_tensor(x):
-        return _piece(x, index)
-    # `_static` has made lists of tuples, which mean something else here.
-    items = index if isinstance(node.args[1], tuple) else [index]
-    if not all(item is None or item is ... or type(item) in (int, Size, slice) for item in items):
-        raise Error("it indexes by a tensor or a list")
-    term: Term = x
-    dim = 0
-    for item in items:
-        if item is ...:
-            dim += value_of(x).dim() - sum(each is not None and each is not ... for each in items)
-        elif item is None:
-            term, dim = apply("unsqueeze", term, dim), dim + 1
-        elif not isinstance(item, slice):
-            term = apply("select", term, dim, item)
-        else:
-            if (item.start or 0, item.stop, item.step or 1) != (0, None, 1):
-                term = apply("slice", term, dim, item.start, item.stop, item.step or 1)
-            dim += 1
-    return term
-
-
-def _piece(pieces: Node, index: Any) -> Term:
-    call = aten_call(pieces)
-    if call is None or not is_split(call) or type(index) is not int:
+def _piece(node: Node, pieces: Node, index: int) -> Term:
+    if not is_split(pieces):
         raise Error("it takes one of the results of a call in PyTorch")
-    position = 1 if call.name == "unbind" else 2
-    dim = (
-        call.args[position]
-        if len(call.args) > position
-        else call.kwargs.get("dim", call.kwargs.get("axis", 0))
-    )
-    if call.name == "unbind":
-        return apply("select", call.args[0], dim, index)
+    whole, *arguments = pieces.args
+    if name_of(pieces.target) == "unbind":
+        return apply("select", whole, arguments[0] if arguments else 0, index)
+    dim = arguments[1] if len(arguments) > 1 else 0
     start = sum(piece.shape[dim] for piece in value_of(pieces)[:index])
     end = start + value_of(pieces)[index].shape[dim]
-    return apply("slice", call.args[0], dim, size_of(start), size_of(end))
+    return apply("slice", whole, dim, size_of(start), size_of(end))
 
 
-@_converts("cat", "concat", "concatenate")
+@_converts("cat")
 def _cat(node: Node, tensors: list[Node], dim: int = 0) -> Term:
     # PyTorch lets a tensor of shape [0] join any others, which is how KV caches start.
     parts = [each for each in tensors if shape_of(each) != [0]] or tensors

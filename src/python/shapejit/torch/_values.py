@@ -1,4 +1,4 @@
-"""What Dynamo knows of each node's value: a fake tensor, or an expression in the graph's dynamic sizes."""
+"""What tracing knows of each node's value: a fake tensor, or an expression in the graph's dynamic sizes."""
 
 import functools
 import math
@@ -49,21 +49,28 @@ def evaluate(number: Any, sizes: Mapping[str, int]) -> Any:
 
 
 def hint_of(number: Any) -> Any:
+    """Its value in the call that is being compiled. Asking adds no guard."""
+    if isinstance(number, SYMBOLIC):
+        return number.node.hint
     return number.hint if isinstance(number, Size) else number
 
 
 def value_of(node: Node) -> Any:
-    return node.meta.get("example_value", node.meta.get("val"))
+    """AOTAutograd and Dynamo each have a key of their own."""
+    return node.meta.get("val", node.meta.get("example_value"))
 
 
 def is_tensor(argument: object) -> bool:
     return isinstance(argument, Node) and isinstance(value_of(argument), torch.Tensor)
 
 
-def tensors_of(node: Node) -> list[torch.Tensor]:
-    value = value_of(node)
+def tensors_in(value: Any) -> list[torch.Tensor]:
     leaves = [value] if isinstance(value, torch.Tensor) else tree_leaves(value)
     return [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
+
+
+def tensors_of(node: Node) -> list[torch.Tensor]:
+    return tensors_in(value_of(node))
 
 
 def shape_of(node: Node) -> list[Any]:
@@ -80,9 +87,10 @@ def symbols_of(node: Node) -> set[str]:
     return {symbol for number in numbers if isinstance(number, Size) for symbol in number.symbols}
 
 
-def storages_of(node: Node) -> set[int]:
-    return {each.untyped_storage()._cdata for each in tensors_of(node) if each.layout is torch.strided}
+def storage_of(tensor: torch.Tensor) -> int:
+    return int(tensor.untyped_storage()._cdata)
 
 
-def shares_memory(a: Node, b: Node) -> bool:
-    return not storages_of(a).isdisjoint(storages_of(b))
+def name_of(target: Any) -> str:
+    """An operator's name, without its overload's."""
+    return str(getattr(target, "__name__", target)).partition(".")[0]

@@ -1,73 +1,52 @@
-"""The packed copies of parameters. Graphs share them, and each lasts as long as its parameter."""
+"""The packed copies of constant parameters. Graphs share them, and each lasts as long as its data."""
 
 import weakref
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from .._core import Packed, pack
 
-
-class _Copy(NamedTuple):
-    state: tuple[int, int]  # the address and the version
-    packed: Packed
-    storage: Any  # kept, so that no other data can come to have the same address
-    watcher: Any  # the weak reference that removes this copy
-
-
-# For each layout and way of packing, by the id of the parameter.
-_copies: dict[tuple[Any, ...], dict[int, _Copy]] = {}
+# By storage, and then by the place in it and the way of packing. Each has the version that it was made from.
+# A weak reference to the parameter itself would outlive `module.to`, and make `swap_tensors` refuse it.
+_copies: weakref.WeakKeyDictionary[Any, dict[Any, tuple[int, Packed]]] = weakref.WeakKeyDictionary()
 
 
 def refresh() -> None:
-    """Has every weight packed again. Call it after a write that PyTorch does not see, as through `.data`."""
-    for copies in list(_copies.values()):
-        copies.clear()
-
-
-def _forget(weights: Iterable[torch.Tensor]) -> None:
-    for weight in weights:
-        for copies in list(_copies.values()):
-            copies.pop(id(weight), None)
+    """Has every packed weight packed again. Call it after a write that PyTorch does not count."""
+    _copies.clear()
 
 
 def _after_step(optimizer: torch.optim.Optimizer, *_: Any) -> None:
     """A fused optimizer leaves the versions as they were."""
-    _forget(each for group in optimizer.param_groups for each in group["params"])
+    if _copies:
+        for weight in filter(
+            can_be_packed, (each for group in optimizer.param_groups for each in group["params"])
+        ):
+            _copies.pop(weight.untyped_storage(), None)
 
 
 register_optimizer_step_post_hook(_after_step)
 
 
-def forgetting(forward: Callable[..., Any], positions: Sequence[int]) -> Callable[..., Any]:
-    """For a graph that may write to its inputs at these positions, of which other graphs may have copies."""
-
-    def run(*inputs: Any) -> Any:
-        try:
-            return forward(*inputs)
-        finally:
-            _forget(inputs[position] for position in positions)
-
-    return run
+def can_be_packed(value: Any) -> bool:
+    """One that was made under inference_mode has no version, so no write to it would be noticed."""
+    return type(value) is torch.nn.Parameter and value.layout is torch.strided and not value.is_inference()
 
 
-def packer(example: torch.Tensor, sum_dim: int) -> Callable[[torch.Tensor], Any]:
-    """Gives what to multiply by in place of a parameter that has the example's layout."""
-    copies = _copies.setdefault((example.dtype, example.shape, example.stride(), sum_dim), {})
+def packer(sum_dim: int) -> Callable[[torch.Tensor], Any]:
+    """Gives what to multiply by in place of a parameter."""
 
     def packed_weight(weight: torch.Tensor) -> Any:
-        if weight.is_inference():  # It has no version, so a write to it would go unnoticed.
+        if weight.is_inference():  # Another model may share the graph.
             return weight
-        key = id(weight)
-        state = (weight.data_ptr(), weight._version)
+        copies = _copies.setdefault(weight.untyped_storage(), {})
+        key = weight.storage_offset(), weight.shape, weight.stride(), weight.dtype, sum_dim
         copy = copies.get(key)
-        if copy is None or copy.state != state:
-            watcher = weakref.ref(weight, lambda _: copies.pop(key, None))
-            copy = copies[key] = _Copy(
-                state, pack(weight.detach(), sum_dim), weight.untyped_storage(), watcher
-            )
-        return copy.packed
+        if copy is None or copy[0] != weight._version:
+            copy = copies[key] = weight._version, pack(weight.detach(), sum_dim)
+        return copy[1]
 
     return packed_weight

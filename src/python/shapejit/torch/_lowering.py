@@ -1,0 +1,91 @@
+"""From Dynamo's graph, through AOTAutograd's functional ATen graph, to what runs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch._functorch.aot_autograd import aot_module_simplified, make_boxed_func
+from torch.fx import GraphModule
+
+from .._core import Error
+from ._assembly import assemble
+from ._markers import remove_markers
+from ._partition import Partition
+from ._reinplacing import reinplace
+from ._strides import Layout
+from ._threads import on_pytorchs_threads
+from ._tracing import Program
+from ._values import tensors_of
+from ._weights import can_be_packed
+
+Forward = Callable[..., Any]
+
+
+class Lowering:
+    """Raises an exception if the whole graph has to run in PyTorch."""
+
+    report: str
+
+    def __init__(self, module: GraphModule, inputs: Sequence[Any], packs: bool) -> None:
+        self._program = Program(module)
+        self._eager: Forward = module.forward
+        self._held = self._program.arguments([])
+        self._packable = [packs and can_be_packed(each) for each in (*self._held, *inputs)]
+        self._has_regions = self._writes_early = False
+        self._functional = aot_module_simplified(
+            self._program, inputs, self._compile, keep_inference_input_mutations=True
+        )
+
+    def forward(self) -> Forward:
+        if not self._has_regions:
+            return self._eager
+        return on_pytorchs_threads(self._run_with_writes if self._program.written else self._functional)
+
+    def _compile(self, module: GraphModule, inputs: Sequence[Any]) -> Forward:
+        graph = module.graph
+        remove_markers(graph)
+        self._check_results(graph.find_nodes(op="output")[0].args[0])
+        self._writes_early = reinplace(graph)
+        placeholders = zip(graph.find_nodes(op="placeholder"), self._packable, strict=True)
+        weights = {
+            node
+            for position, (node, is_packable) in enumerate(placeholders)
+            if is_packable and position not in self._program.written
+        }
+        partition = Partition(graph, weights)
+        self.report, self._has_regions = partition.report(), bool(partition.regions)
+        forward: Forward = make_boxed_func(assemble(module, partition))
+        return forward
+
+    def _check_results(self, results: Sequence[Any]) -> None:
+        nodes = [each for each in results if isinstance(each, torch.fx.Node)]
+        traced = [Layout.of(tensor).steps() for node in nodes for tensor in tensors_of(node)]
+        if traced != [each.steps() for each in self._program.results]:
+            raise Error("without its writes in place, a result would have other strides")
+
+    def _run_with_writes(self, *inputs: Any) -> Any:
+        """The functional graph takes its inputs to be apart, and writes to them last."""
+        if _shares_memory([*self._held, *inputs], self._program.written):
+            return self._eager(*inputs)
+        try:
+            return self._functional(*inputs)
+        except (RuntimeError, IndexError):
+            if self._writes_early:
+                raise
+        return self._eager(*inputs)  # which makes the writes that come before the error, and raises it
+
+
+def _shares_memory(arguments: Sequence[Any], written: Sequence[int]) -> bool:
+    """Whether the storage of a written argument overlaps that of another."""
+    storages = {
+        i: each.untyped_storage() for i, each in enumerate(arguments) if isinstance(each, torch.Tensor)
+    }
+    end_of_any = end_of_written = 0
+    for start, size, position in sorted((each.data_ptr(), each.nbytes(), i) for i, each in storages.items()):
+        is_written = position in written
+        if start < (end_of_any if is_written else end_of_written):
+            return True
+        end_of_any = max(end_of_any, start + size)
+        if is_written:
+            end_of_written = start + size
+    return False
