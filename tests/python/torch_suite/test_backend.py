@@ -73,6 +73,8 @@ LAYERS = {
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_pytorchs_transformer_layers_are_taken_apart(name):
+    if torch.__version__ < "2.10" and name in ("encoder", "self", "no weights"):
+        pytest.skip("this release's fast path is not one that can be taken apart")
     kind, options, call = LAYERS[name]
     layer = kind(8, 2, batch_first=True, **options).eval()
     for parameter in layer.parameters():
@@ -253,7 +255,7 @@ def test_what_eager_refuses_is_refused(name):
     ("function", "refused"),
     [
         (lambda x, k: x.masked_fill(x > 1, k) + 1, 300),
-        (lambda x, k: x.clamp(max=k) + 1, 300),
+        (lambda x, k: x.pow(k) + 1, -1),
         (lambda x, k: x.add(x, alpha=k) + 1, 300),
         (lambda x, k: x // k + 1, 256),
     ],
@@ -271,6 +273,61 @@ def test_a_size_from_floats_is_pythons():
     run = compiled(function)
     for length in (20, 40, 50):
         check(function, torch.randn(length), run=run)
+
+
+def test_dynamic_floats_share_one_graph_and_pythons_arithmetic():
+    def function(x, scale):
+        return x * (scale * 3 * 0.1), x * (len(x) * 0.1 * 3), x > scale
+
+    run, seen = compiled(function, dynamic=True), set()
+    for length, scale in [(20, 0.3), (40, 0.7), (50, 0.9)]:
+        seen.add(id(check(function, torch.randn(length).double(), scale, run=run, rtol=0, atol=0)))
+    assert len(seen) == 1
+    assert "function 1" in reports()[-1]
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_every_reader_of_a_fused_half_sees_the_same_bits(dtype):
+    def is_greatest(x):
+        return x / 3 == (x / 3).max(-1).values, x / 3 == (x / 3).amax(-1)
+
+    def cast_to_its_own_dtype(x):
+        return (x / 3).to(dtype) * 5, (x / 7).type_as(x) * 3
+
+    check(is_greatest, torch.tensor([1, 0], dtype=dtype))
+    check(cast_to_its_own_dtype, torch.randn(100).to(dtype), rtol=0, atol=0)
+
+
+def test_another_librarys_operators_keep_their_effects():
+    calls = []
+
+    @torch.library.custom_op("test_backend::add", mutates_args=["x"])
+    def add(x: torch.Tensor) -> None:
+        x.add_(1)
+
+    @torch.library.custom_op("test_backend::log", mutates_args=[])
+    def log(x: torch.Tensor) -> None:
+        calls.append(x)
+
+    def function(x):
+        y = x * 2
+        z = y + 1
+        add(y)
+        return y * z
+
+    log.register_fake(lambda x: None)
+    assert "function 1" in check(function, torch.randn(9))
+    compiled(lambda x: (log(x), x * 2))(torch.randn(9))
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+def test_a_convolutional_network_is_fused_between_pytorchs_kernels(memory_format):
+    layers = [nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(inplace=True), nn.Upsample(scale_factor=2)]
+    network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 2)).eval()
+    report = check(network, torch.randn(2, 3, 8, 8).contiguous(memory_format=memory_format))
+    assert "function 1: relu\nfunction 2: linear" in report
+    assert "upsample_nearest2d" in report
 
 
 def test_a_dropout_that_drops_nothing_gives_its_input():

@@ -16,7 +16,6 @@ COUNTED_CHANGES = {
     "state dict": lambda layer: layer.load_state_dict(nn.Linear(8, 100).state_dict()),
     "new data": lambda layer: setattr(layer.weight, "data", torch.randn(100, 8)),
     "vector": lambda layer: nn.utils.vector_to_parameters(torch.randn(900), layer.parameters()),
-    "swap": lambda layer: torch.utils.swap_tensors(layer.weight, nn.Parameter(torch.randn(100, 8))),
     "another graph": lambda layer: compiled(lambda w: w.mul_(2).sum())(layer.weight),
     "fused optimizer": lambda layer: fused_step(layer.weight),
 }
@@ -47,6 +46,19 @@ def test_no_weight_is_stale_by_default():
 
 def test_a_packed_weight_follows_the_changes_that_pytorch_counts():
     assert_follows(COUNTED_CHANGES, **PACKED)
+
+
+@pytest.mark.parametrize("packs", [False, True])
+def test_a_weight_can_be_swapped(packs):
+    def swap(layer):
+        torch.utils.swap_tensors(layer.weight, nn.Parameter(torch.randn(100, 8)))
+
+    layer = nn.Linear(8, 100)
+    torch.compile(layer, backend="eager")(torch.randn(2, 8))
+    gc.collect()
+    if weakref.getweakrefs(layer.weight):
+        pytest.skip("this release's Dynamo holds weak references, which forbid it under any backend")
+    assert_follows({"swap": swap}, options={"pack": packs})
 
 
 @pytest.mark.parametrize(

@@ -15,4 +15,6 @@ def test_every_schema_is_one_of_atens(tally):
         tally["operators"] += 1
         tally["schemas"] += len(ours)
         tally[f"match PyTorch {torch.__version__}"] += len(reported.intersection(ours))
+    if torch.__version__ < "2.8":  # which brought the products that take an out_dtype
+        unknown = [schema for schema in unknown if "out_dtype" not in schema]
     assert not unknown

@@ -2,13 +2,13 @@
 
 import collections
 import functools
+import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 import torch._inductor.config
-from torch._dynamo.exc import RestartAnalysis
 
 from .._core import Error
 from ._lowering import Lowering
@@ -33,8 +33,6 @@ def backend(
     if (obstacle := find_obstacle(module.graph)) is None:
         try:
             lowering = Lowering(module, inputs, packs)
-        except RestartAnalysis:  # Dynamo is to trace again, with a float as a constant.
-            raise
         except Exception as error:
             obstacle = _describe(error)
         else:
@@ -61,8 +59,9 @@ def _packs_weights(options: Mapping[str, Any]) -> bool:
 
 
 def _describe(error: Exception) -> str:
-    first_line = str(error).partition("\n")[0]
-    return first_line if isinstance(error, Error) else f"AOTAutograd cannot trace it ({first_line})"
+    if isinstance(error, Error):
+        return str(error)
+    return f"AOTAutograd cannot trace it ({textwrap.shorten(str(error), width=100)})"
 
 
 def _note_on_autocast(graph: torch.fx.Graph) -> str:

@@ -17,7 +17,6 @@ from .._core import Error, Role
 from .._dtypes import as_dtype
 from .._expr import Trace
 from ._markers import is_rounded
-from ._refusals import find_possible_refusal
 from ._reinplacing import is_write
 from ._terms import Apply, Term, apply, leaves, nodes_in, record
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
@@ -25,6 +24,7 @@ from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size
 Converter = Callable[..., Term]  # takes the node, then the call's arguments
 _CONVERTERS: dict[str, Converter] = {}
 _OPERATORS = _core.operator_names()
+_DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
 _SPLITS = ("split", "split_with_sizes", "unbind")
 
 
@@ -106,8 +106,13 @@ def _static(argument: Any) -> Any:
 
 
 def _by_schema(node: Node, name: str) -> Term:
-    if refusal := find_possible_refusal(node):
-        raise Error(refusal)
+    if _may_divide_by_zero(node):
+        raise Error("only PyTorch raises an error for an integer divisor of zero")
+    if (
+        node.target is torch.ops.aten.masked_fill.Tensor
+        and value_of(node.args[2]).dtype != value_of(node).dtype
+    ):
+        raise Error("only PyTorch checks that the value in a tensor fits")
     parameters_at = getattr(_operators, name)._parameters_at
 
     def bind(slot: int | str, value: Any) -> Any:
@@ -117,6 +122,13 @@ def _by_schema(node: Node, name: str) -> Term:
 
     kwargs = {key: bind(key, value) for key, value in node.kwargs.items()}
     return Apply(name, tuple(bind(*each) for each in enumerate(node.args)), kwargs)
+
+
+def _may_divide_by_zero(node: Node) -> bool:
+    if name_of(node.target) not in _DIVISIONS or value_of(node).is_floating_point():
+        return False
+    divisor = node.args[1]
+    return isinstance(divisor, Node) or divisor % 2 ** (8 * value_of(node).element_size()) == 0
 
 
 def _converts(*names: str) -> Callable[[Converter], Converter]:

@@ -1,6 +1,8 @@
 """From Dynamo's graph, through AOTAutograd's functional ATen graph, to what runs."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -32,14 +34,13 @@ class Lowering:
         self._held = self._program.arguments([])
         self._packable = [packs and can_be_packed(each) for each in (*self._held, *inputs)]
         self._has_regions = self._writes_early = False
-        self._functional = aot_module_simplified(
-            self._program, inputs, self._compile, keep_inference_input_mutations=True
-        )
+        with _floats_as_numbers():
+            self._functional = aot_module_simplified(
+                self._program, inputs, self._compile, keep_inference_input_mutations=True
+            )
 
     def forward(self) -> Forward:
-        if not self._has_regions:
-            return self._eager
-        return on_pytorchs_threads(self._run_with_writes if self._program.written else self._functional)
+        return on_pytorchs_threads(self._run) if self._has_regions else self._eager
 
     def _compile(self, module: GraphModule, inputs: Sequence[Any]) -> Forward:
         graph = module.graph
@@ -63,16 +64,32 @@ class Lowering:
         if traced != [each.steps() for each in self._program.results]:
             raise Error("without its writes in place, a result would have other strides")
 
-    def _run_with_writes(self, *inputs: Any) -> Any:
+    def _run(self, *inputs: Any) -> Any:
         """The functional graph takes its inputs to be apart, and writes to them last."""
-        if _shares_memory([*self._held, *inputs], self._program.written):
+        written = self._program.written
+        if written and _shares_memory([*self._held, *inputs], written):
             return self._eager(*inputs)
         try:
             return self._functional(*inputs)
         except (RuntimeError, IndexError):
             if self._writes_early:
                 raise
-        return self._eager(*inputs)  # which makes the writes that come before the error, and raises it
+        return self._eager(*inputs)  # for its own error, and for the writes that come before it
+
+
+@contextlib.contextmanager
+def _floats_as_numbers() -> Iterator[None]:
+    """AOTAutograd would regroup the arithmetic on dynamic floats, or else compile again for each value."""
+    switch = "TENSORIFY_PYTHON_SCALARS"
+    before = os.environ.get(switch)
+    os.environ[switch] = "0"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[switch]
+        else:
+            os.environ[switch] = before
 
 
 def _shares_memory(arguments: Sequence[Any], written: Sequence[int]) -> bool:

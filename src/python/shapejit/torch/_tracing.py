@@ -19,6 +19,10 @@ from ._values import name_of, storage_of, tensors_in
 
 # The default eps of rms_norm differs between releases, and its parts fuse just as well.
 _KEPT_WHOLE = _core.operator_names().keys() - {"rms_norm"}
+# PyTorch's own kernels for these are far faster than the parts that tracing would give.
+_KEPT_FOR_PYTORCH = ("upsample_", "adaptive_avg_pool")
+# Changes of shape in place that a functional graph can follow, in a tensor that is no input.
+_RESHAPES_IN_PLACE = ("squeeze_", "unsqueeze_", "t_", "transpose_")
 _HALVES = (torch.float16, torch.bfloat16)
 
 
@@ -37,10 +41,10 @@ class Program(torch.nn.Module):  # type: ignore[misc]
         return [*(tensor for _, tensor in held), *inputs]
 
     def forward(self, *inputs: Any) -> Any:
-        # Above autograd, composite operators would be taken apart before the mode saw them.
-        with torch._C._AutoDispatchBelowAutograd(), _EagerSemantics() as mode:
-            results = PropagateUnbackedSymInts(self.module).run(*inputs)
         arguments = self.arguments(inputs)
+        # Above autograd, composite operators would be taken apart before the mode saw them.
+        with torch._C._AutoDispatchBelowAutograd(), _EagerSemantics(tensors_in(arguments)) as mode:
+            results = PropagateUnbackedSymInts(self.module).run(*inputs)
         self.written = [i for i, each in enumerate(arguments) if torch.is_tensor(each) and mode.wrote(each)]
         self.results = [Layout.of(each) for each in tensors_in(results)]
         mode.check_aliases([arguments[i] for i in self.written], tensors_in([arguments, results]))
@@ -50,8 +54,9 @@ class Program(torch.nn.Module):  # type: ignore[misc]
 class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
     """Sees each ATen call before it is made functional."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: list[torch.Tensor]) -> None:
         super().__init__()
+        self._inputs = set(map(storage_of, inputs))
         # Each holds on to its tensors, so that their keys stay unique.
         self._written: dict[int, torch.Tensor] = {}  # by storage
         self._irregular_views: dict[int, torch.Tensor] = {}  # by id
@@ -74,6 +79,8 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
             return operator(*args, **kwargs)
         if (result := self._take_apart(operator, args, kwargs)) is not NotImplemented:
             return result
+        if torch.Tag.inplace_view in operator.tags:
+            return self._change_layout(operator, args, kwargs)
         if operator._schema.is_mutable:
             result = self._write(operator, args, kwargs)
         elif operator.is_view:
@@ -82,8 +89,7 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
             traced = _markers.whole(operator) if _stays_whole(operator) else operator
             result = with_eager_strides(traced(*args, **kwargs), operator, args, kwargs)
         if _may_have_effects(operator, tensors_in((args, kwargs))):
-            for tensor in tensors_in(result)[:1]:
-                _markers.keep(tensor)
+            _keep(operator, result)
         return result
 
     def _take_apart(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -105,14 +111,17 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
             self._irregular_views.update((id(each), each) for each in tensors_in(result))
         return result
 
+    def _change_layout(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
+        if name_of(operator) not in _RESHAPES_IN_PLACE or storage_of(args[0]) in self._inputs:
+            raise Error(f"{name_of(operator)} changes a tensor's shape or strides in place")
+        return operator(*args, **kwargs)
+
     def _is_irregular(self, tensor: torch.Tensor) -> bool:
         """Whether it, or a view on the way to it, may show one element in several places."""
         return id(tensor) in self._irregular_views or Layout.of(tensor).may_overlap_itself()
 
     def _write(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
         targets, sources = _targets_and_sources(operator, args, kwargs)
-        if torch.Tag.inplace_view in operator.tags:
-            raise Error(f"{name_of(operator)} changes a tensor's shape or strides in place")
         for target in targets:
             if self._is_irregular(target) or any(_may_collide(operator, target, each) for each in sources):
                 raise Error(f"{name_of(operator)} writes to memory that its operands may share")
@@ -139,17 +148,25 @@ def _is_composite(operator: OpOverload) -> bool:
 
 
 def _stays_whole(operator: OpOverload) -> bool:
-    """shapejit has the operator, or its traced parts are far slower than PyTorch's own kernel."""
     name = name_of(operator)
     is_functional = not (operator.is_view or operator._schema.is_mutable)
-    is_wanted = operator.namespace == "aten" and (name in _KEPT_WHOLE or name.startswith("upsample_"))
+    is_wanted = operator.namespace == "aten" and (name in _KEPT_WHOLE or name.startswith(_KEPT_FOR_PYTORCH))
     return is_wanted and is_functional and _is_composite(operator)
 
 
 def _may_have_effects(operator: OpOverload, operands: list[torch.Tensor]) -> bool:
-    """Whether it draws random numbers, or may raise an error for an index or a divisor."""
-    is_random = torch.Tag.nondeterministic_seeded in operator.tags
-    return is_random or not all(each.is_floating_point() for each in operands)
+    """Whether it may draw random numbers, or raise an error for an index or a divisor."""
+    if operator.namespace != "aten" or torch.Tag.nondeterministic_seeded in operator.tags:
+        return True
+    return not all(each.is_floating_point() for each in operands)
+
+
+def _keep(operator: OpOverload, result: Any) -> None:
+    """AOTAutograd drops a call whose results nothing reads."""
+    if tensors := tensors_in(result):
+        _markers.keep(tensors[0])
+    elif operator.namespace != "aten" and not operator._schema.is_mutable:
+        raise Error(f"{operator.name()} is called for its side effects")
 
 
 def _targets_and_sources(
