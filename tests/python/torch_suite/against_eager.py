@@ -1,6 +1,7 @@
 """Runs a function compiled and eagerly, and compares all that a caller can see."""
 
 import copy
+import warnings
 
 import pytest
 import torch
@@ -13,7 +14,8 @@ from shapejit.torch import reports
 def inference():
     torch.compiler.reset()
     torch.manual_seed(0)
-    with torch.no_grad():
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.filterwarnings("error", "shapejit left a call")
         yield
 
 

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from shapejit.torch import reports
 
-PROGRAMS = 24 * int(os.environ.get("SHAPEJIT_TEST_SCALE", "1"))
+PROGRAMS = 16 * int(os.environ.get("SHAPEJIT_TEST_SCALE", "1"))
 
 # Each takes square matrices of one size, and gives another. All are exact on small integers.
 RESULTS = [

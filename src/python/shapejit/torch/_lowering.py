@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -71,10 +72,14 @@ class Lowering:
             return self._eager(*inputs)
         try:
             return self._functional(*inputs)
-        except (RuntimeError, IndexError):
-            if self._writes_early:
+        except (RuntimeError, IndexError) as error:
+            is_as_in_eager_mode = not (written or isinstance(error, Error))
+            if is_as_in_eager_mode or self._writes_early:
                 raise
-        return self._eager(*inputs)  # for its own error, and for the writes that come before it
+            message = f"shapejit left a call to PyTorch after this error: {error}"
+        results = self._eager(*inputs)  # which makes the writes that come before its own error, and raises it
+        warnings.warn(message, stacklevel=2)
+        return results
 
 
 @contextlib.contextmanager
