@@ -16,6 +16,17 @@ bool is_out(PyObject* keyword) {
 
 }  // namespace
 
+bool are_same_keywords(PyObject* a, PyObject* b) {
+  if (a == b) return true;
+  if (count_of(a) != count_of(b)) return false;
+  for (std::size_t i = 0; i < count_of(a); ++i) {
+    PyObject* const name = PyTuple_GET_ITEM(a, i);
+    PyObject* const other = PyTuple_GET_ITEM(b, i);
+    if (name != other && PyUnicode_Compare(name, other) != 0) return false;
+  }
+  return true;
+}
+
 Kind kind_of(nb::handle object) {
   PyObject* const value = object.ptr();
   if (PyFloat_CheckExact(value) || PyLong_Check(value)) return Kind::kNumber;
@@ -46,11 +57,11 @@ Scalar scalar_of(nb::handle number) {
 }
 
 Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords,
-                     std::pmr::memory_resource& memory)
-    : values_(&memory), positional_count_(positional_count), keywords_(keywords) {
-  const std::size_t keyword_count = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-  values_.reserve(positional_count + keyword_count);
-  for (std::size_t i = 0; i < positional_count + keyword_count; ++i) {
+                     CallMemory& memory)
+    : values_(positional_count + count_of(keywords), memory),
+      positional_count_(positional_count),
+      keywords_(keywords) {
+  for (std::size_t i = 0; i < positional_count + count_of(keywords); ++i) {
     if (i < positional_count || !is_out(PyTuple_GET_ITEM(keywords, i - positional_count))) {
       add(objects[i]);
     } else if (objects[i] != Py_None) {
@@ -63,7 +74,7 @@ Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyO
 
 void Arguments::add(nb::handle object) {
   const Kind kind = kind_of(object);
-  values_.push_back({object, kind});
+  values_.add(Value{object, kind});
   has_numpy_numbers_ |= kind == Kind::kNumpyNumber;
   if (is_array(kind))
     result_kind_ = std::max(result_kind_, kind == Kind::kPacked ? packed_array(object).origin : kind);

@@ -4,11 +4,11 @@
 #include <shapejit/scalar.hpp>
 
 #include <cstdint>
-#include <memory_resource>
 #include <span>
 #include <vector>
 
 #include "array_library.hpp"
+#include "call_memory.hpp"
 
 namespace shapejit::python {
 
@@ -23,6 +23,12 @@ const ArrayLibrary& library_of(Kind kind);
 // Of a kNumber or a kNumpyNumber. Throws Error for an integer beyond 64 bits.
 Scalar scalar_of(nb::handle number);
 
+// Of a vectorcall's keywords, which are a tuple or null.
+inline std::size_t count_of(PyObject* keywords) {
+  return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+}
+bool are_same_keywords(PyObject* a, PyObject* b);
+
 // The arguments of one vectorcall, with `out` set aside. NumPy's scalars count as numbers, as they do in
 // PyTorch, except in a call that has no array: there they are rank-0 arrays, and keep their dtype.
 class Arguments {
@@ -32,8 +38,7 @@ class Arguments {
     Kind kind;  // never kNumpyNumber
   };
 
-  Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords,
-            std::pmr::memory_resource& memory);
+  Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords, CallMemory& memory);
 
   // Those given by position, then those given by keyword.
   std::span<const Value> values() const { return values_; }
@@ -54,7 +59,7 @@ class Arguments {
   void add(nb::handle object);
   void settle_numpy_numbers();
 
-  std::pmr::vector<Value> values_;
+  BoundedList<Value> values_;
   std::size_t positional_count_;
   nb::handle keywords_;
   nb::handle out_;

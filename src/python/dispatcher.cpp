@@ -6,10 +6,8 @@
 #include <nanobind/stl/vector.h>
 #include <structmember.h>
 
-#include <array>
 #include <cstddef>
 #include <memory>
-#include <memory_resource>
 #include <new>
 #include <utility>
 #include <vector>
@@ -23,11 +21,9 @@ namespace {
 
 // Each call looks through them, and constants such as shapes could add new ones without end.
 constexpr std::size_t kMaxForms = 64;
-// Holds the Views of about a dozen operands. A call that has more goes to the heap.
-constexpr std::size_t kCallStackBytes = 8192;
 
 using Forms = decltype(Dispatcher::forms);
-using Action = nb::object (*)(const Recipe&, const Arguments&, std::pmr::memory_resource&);
+using Action = nb::object (*)(const Recipe&, const Arguments&, CallMemory&);
 
 nb::handle error_type;
 
@@ -43,7 +39,7 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
 
 // Where _resolve gives no Recipe, the call is being traced, and its answer is the call's.
 [[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
-                                           std::pmr::memory_resource& memory) {
+                                           CallMemory& memory) {
   const nb::tuple positional = arguments.positional_tuple();
   const nb::dict keywords = arguments.keyword_dict();
   nb::object answer = call_method(self, "_resolve", positional, keywords);
@@ -68,8 +64,7 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
 template <Action kAction>
 PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, PyObject* keywords) noexcept {
   return answer_python([&] {
-    std::array<std::byte, kCallStackBytes> stack;
-    std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size(), std::pmr::new_delete_resource());
+    CallMemory memory;
     const Arguments arguments(objects, PyVectorcall_NARGS(count), keywords, memory);
     const std::shared_ptr<const Form> form = find_form(forms_of(self), arguments);
     return form ? kAction(form->recipe(), arguments, memory)

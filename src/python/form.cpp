@@ -64,13 +64,9 @@ Form::Form(Recipe recipe, const Arguments& example)
 }
 
 bool Form::serves(const Arguments& arguments) const {
-  const nb::handle keywords = arguments.keywords();
   if (arguments.positional_count() != positional_count_) return false;
   if (arguments.dialect() != recipe_.program.definition->graph().dialect()) return false;
-  if (!keywords.is(keywords_) &&
-      !(keywords.is_valid() && keywords_.is_valid() && keywords.equal(keywords_))) {
-    return false;
-  }
+  if (!are_same_keywords(arguments.keywords().ptr(), keywords_.ptr())) return false;
   for (std::size_t i = 0; i < constants_.size(); ++i) {
     if (!fits_role(arguments.values()[i], recipe_.roles[i], constants_[i])) return false;
   }

@@ -32,7 +32,7 @@ void add_outputs(const runtime::Definition& definition, nb::handle out, Operands
 // One call of a program. The operands borrow from the arguments.
 class Invocation {
  public:
-  Invocation(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory)
+  Invocation(const Recipe& recipe, const Arguments& arguments, CallMemory& memory)
       : definition_(*recipe.program.definition), operands_(definition_, memory) {
     for (std::size_t i = 0; const Arguments::Value& value : arguments.values()) {
       if (recipe.roles[i++] != Role::kConstant) operands_.add_input(value);
@@ -116,7 +116,7 @@ class Invocation {
 
 }  // namespace
 
-nb::object run(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory) {
+nb::object run(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) {
   Invocation invocation(recipe, arguments, memory);
   if (!arguments.out().is_valid())
     return invocation.make_results(arguments.result_kind(), recipe.returns_tuple);
@@ -124,7 +124,7 @@ nb::object run(const Recipe& recipe, const Arguments& arguments, std::pmr::memor
   return nb::borrow(arguments.out());
 }
 
-nb::object explain(const Recipe& recipe, const Arguments& arguments, std::pmr::memory_resource& memory) {
+nb::object explain(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) {
   const std::string text =
       runtime::explain(*Invocation(recipe, arguments, memory).find_entry(runtime::Need::kExact).plan);
   return nb::str(text.data(), text.size());

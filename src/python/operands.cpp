@@ -34,22 +34,21 @@ ops::Layout layout_in_bytes(const Array& array) {
 
 }  // namespace
 
-Operands::Operands(const runtime::Definition& definition, std::pmr::memory_resource& memory)
-    : definition_(&definition), views_(&memory), inputs_(&memory), outputs_(&memory), targets_(&memory) {
-  views_.reserve(definition.input_count() + definition.output_count());
-  inputs_.reserve(definition.input_count());
-  outputs_.reserve(definition.output_count());
-  targets_.reserve(definition.output_count());
-}
+Operands::Operands(const runtime::Definition& definition, CallMemory& memory)
+    : definition_(&definition),
+      views_(definition.input_count() + definition.output_count(), memory),
+      inputs_(definition.input_count(), memory),
+      outputs_(definition.output_count(), memory),
+      targets_(definition.output_count(), memory) {}
 
 void Operands::add_input(const Arguments::Value& value) {
   if (value.kind == Kind::kNumber) {
-    inputs_.emplace_back(scalar_of(value.object));
+    inputs_.add(scalar_of(value.object));
   } else if (value.kind == Kind::kPacked) {
-    inputs_.emplace_back(packed_array(value.object).packed);
+    inputs_.add(packed_array(value.object).packed);
   } else {
     add_view(value.object, library_of(value.kind), false);
-    inputs_.emplace_back(views_.back());
+    inputs_.add(views_.back());
   }
 }
 
@@ -62,11 +61,11 @@ void Operands::add_output(nb::handle array) {
                          Py_TYPE(array.ptr())->tp_name);
   }
   const ArrayLibrary& library = library_of(kind);
-  targets_.push_back({array, &library, add_view(array, library, true)});
-  outputs_.emplace_back(views_.back());
+  targets_.add(Target{array, &library, add_view(array, library, true)});
+  outputs_.add(views_.back());
 }
 
-void Operands::add_output(const View& view) { outputs_.emplace_back(views_.emplace_back(view)); }
+void Operands::add_output(const View& view) { outputs_.add(views_.add(view)); }
 
 nb::handle Operands::add_view(nb::handle array, const ArrayLibrary& library, bool is_output) {
   const std::size_t operand = inputs_.size() + outputs_.size();
@@ -81,7 +80,7 @@ nb::handle Operands::add_view(nb::handle array, const ArrayLibrary& library, boo
   }
   if (is_output && !description.writable) definition_->refuse(operand, "is read-only");
   if (convert_strides(description)) [[likely]] {
-    views_.emplace_back(description.data, description.dtype, description.shape, description.byte_strides);
+    views_.add(description.data, description.dtype, description.shape, description.byte_strides);
     return {};
   }
   const nb::handle copy = copies_.emplace_back(library.copy(array));

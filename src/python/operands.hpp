@@ -5,7 +5,6 @@
 #include <shapejit/view.hpp>
 
 #include <cstddef>
-#include <memory_resource>
 #include <span>
 #include <vector>
 
@@ -18,15 +17,15 @@ namespace shapejit::python {
 // as a field of packed records, has a copy stand in for it.
 class Operands {
  public:
-  Operands(const runtime::Definition& definition, std::pmr::memory_resource& memory);
+  Operands(const runtime::Definition& definition, CallMemory& memory);
 
   // All inputs come first. Each throws an Error that names the operand.
   void add_input(const Arguments::Value& value);
   void add_output(nb::handle array);
   void add_output(const View& view);
 
-  std::span<const Input> inputs() const { return inputs_; }
-  std::span<const Output> outputs() const { return outputs_; }
+  std::span<const detail::InputRef> inputs() const { return inputs_; }
+  std::span<const detail::OutputRef> outputs() const { return outputs_; }
 
   // Around a run that writes to the caller's arrays.
   void begin_writing() const;
@@ -45,10 +44,10 @@ class Operands {
 
   const runtime::Definition* definition_;
   const ArrayLibrary* checked_library_ = nullptr;
-  std::pmr::vector<View> views_;  // never grows, since inputs and outputs point into it
-  std::pmr::vector<Input> inputs_;
-  std::pmr::vector<Output> outputs_;
-  std::pmr::vector<Target> targets_;
+  BoundedList<View> views_;  // which the inputs and outputs point to
+  BoundedList<detail::InputRef> inputs_;
+  BoundedList<detail::OutputRef> outputs_;
+  BoundedList<Target> targets_;
   std::vector<nb::object> copies_;
 };
 

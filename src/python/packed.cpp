@@ -19,7 +19,8 @@ PackedArray pack_array(nb::handle array, std::int64_t sum_dim) {
                          Py_TYPE(array.ptr())->tp_name);
   }
   const auto definition = runtime::Definition::parse("(factor) -> factor");
-  Operands operands(*definition, *std::pmr::new_delete_resource());
+  CallMemory memory;
+  Operands operands(*definition, memory);
   operands.add_input({array, kind});
   const View& view = *operands.inputs().front().view();
   const Unlocked unlocked;

@@ -82,7 +82,7 @@ class Script {
 
   // Not valid if it does not serve the call.
   [[gnu::always_inline]] nb::object run(Objects arguments, PyObject* keywords) const {
-    if (!has_types_of(arguments) || !has_keywords(keywords)) return {};
+    if (!has_types_of(arguments) || !are_same_keywords(keywords, keywords_.ptr())) return {};
     std::array<PyObject*, kStackSlots> stack;
     const std::size_t room = slot_count_ + widest_call_;
     const auto heap = room > kStackSlots ? std::make_unique<PyObject*[]>(room) : nullptr;
@@ -157,17 +157,6 @@ class Script {
     return true;
   }
 
-  bool has_keywords(PyObject* given) const {
-    const Py_ssize_t count = PyTuple_GET_SIZE(keywords_.ptr());
-    if (count != (given != nullptr ? PyTuple_GET_SIZE(given) : 0)) return false;
-    for (Py_ssize_t i = 0; i < count; ++i) {
-      PyObject* const name = PyTuple_GET_ITEM(given, i);
-      PyObject* const kept = PyTuple_GET_ITEM(keywords_.ptr(), i);
-      if (name != kept && PyUnicode_Compare(name, kept) != 0) return false;
-    }
-    return true;
-  }
-
   // Arithmetic that fails, such as a division by zero, is left to the function's own code, which may catch
   // it.
   static nb::object decline() {
@@ -201,7 +190,7 @@ PyObject* call_by_script(PyObject* self, PyObject* const* objects, std::size_t f
                          PyObject* keywords) noexcept {
   return answer_python([&] {
     const std::size_t count = PyVectorcall_NARGS(flagged_count);
-    const Objects arguments(objects, count + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0));
+    const Objects arguments(objects, count + count_of(keywords));
     const nb::object scripts = nb::borrow(scripts_of(self));
     for (Py_ssize_t i = 0; scripts.is_valid() && i < PyTuple_GET_SIZE(scripts.ptr()); ++i) {
       const Script& script = *nb::inst_ptr<Script>(PyTuple_GET_ITEM(scripts.ptr(), i));

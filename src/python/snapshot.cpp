@@ -40,6 +40,14 @@ std::array<PyObject*, 3> parts_of_function(PyObject* function) {
           or_none(PyFunction_GET_KW_DEFAULTS(function))};
 }
 
+// Looking where the entry was before is quicker than a lookup.
+PyObject* item_of(PyObject* dict, PyObject* key, Py_ssize_t likely_position) {
+  PyObject* found = nullptr;
+  PyObject* value = nullptr;
+  const bool is_there = PyDict_Next(dict, &likely_position, &found, &value) != 0 && found == key;
+  return is_there ? value : PyDict_GetItemWithError(dict, key);
+}
+
 nb::object unless_it_failed(PyObject* result) {
   if (result == nullptr) PyErr_Clear();
   return nb::steal(result);
@@ -50,7 +58,14 @@ unsigned version_of(nb::handle type) { return reinterpret_cast<PyTypeObject*>(ty
 
 }  // namespace
 
-void Snapshot::watch_item(nb::handle dict, nb::handle key) { add(Place::kItem, dict, key); }
+void Snapshot::watch_item(nb::handle dict, nb::handle key) {
+  add(Place::kItem, dict, key);
+  Py_ssize_t position = 0;
+  for (PyObject* found = nullptr; found != key.ptr();) {
+    watches_.back().position = position;
+    if (PyDict_Next(dict.ptr(), &position, &found, nullptr) == 0) break;
+  }
+}
 
 void Snapshot::watch_own_attribute(nb::handle object, nb::handle name) {
   add(Place::kOwnAttribute, object, name);
@@ -135,7 +150,7 @@ bool Snapshot::holds() const {
       return code == seen[0] && defaults == seen[1] && keyword_defaults == seen[2];
     }
     case Place::kItem:
-      return watch.seen.is(PyDict_GetItemWithError(watch.owner.ptr(), watch.key.ptr()));
+      return watch.seen.is(item_of(watch.owner.ptr(), watch.key.ptr(), watch.position));
     case Place::kClassVersion:
       return watch.version != 0 && version_of(watch.owner) == watch.version;
     case Place::kList:

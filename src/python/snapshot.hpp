@@ -47,8 +47,9 @@ class Snapshot {
     Place place;
     nb::handle owner;
     nb::handle key;
-    nb::handle seen;  // not valid where nothing was; a tuple for a function, a list or a dict
-    unsigned version = 0;
+    nb::handle seen;          // not valid where nothing was; a tuple for a function, a list or a dict
+    unsigned version = 0;     // of a class
+    Py_ssize_t position = 0;  // of an item, for PyDict_Next
   };
 
   static nb::object copy_of(const Watch& watch);

@@ -140,6 +140,15 @@ def test_evaluate():
         sj.evaluate("x + z", x=X)
 
 
+@pytest.mark.parametrize("name", ["\N{MICRO SIGN}", "\N{GREEK PHI SYMBOL}", "\ufb01n", "e\u0301"])
+def test_a_name_that_python_normalizes_is_found(name):
+    for keyword in (f"{name}=2", f"**{{'{name}': 2}}"):
+        assert_array_equal(eval(f"sj.evaluate('{name}*x', x=X, {keyword})"), 2 * X)
+        assert_array_equal(eval(f"sj.parse('(x, {name}) -> {name}*x')(X, {keyword})"), 2 * X)
+    with pytest.raises(sj.Error):
+        sj.evaluate("x + 3\N{SUPERSCRIPT TWO}", x=X)
+
+
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [

@@ -139,3 +139,4 @@ def test_a_test_that_a_traced_value_would_fail_is_refused(body, message):
 def test_a_test_that_allows_for_traced_values_is_not():
     assert_array_equal(sj.fuse(lambda x: -x if isinstance(x, np.ndarray | sj.Expr) else x)(H), -H)
     assert_array_equal(sj.fuse(lambda x: x if isinstance(x, numbers.Number) else -x)(H), -H)
+    assert_array_equal(sj.fuse(lambda x: -getattr(x, "magnitude", x))(H), -H)

@@ -114,6 +114,7 @@ def first_then(statement):
     [
         ("x += y", np.zeros(4, "i4"), r"\[3, 4\], which does not fit in i32\[4\]"),
         ("x += 0.5", np.zeros(4, "i4"), "does not fit in i32"),
+        ("x += sj.to(y[0], sj.i8)", np.zeros(4, "u1"), "does not fit in u8"),
         ("x += y", np.zeros(4, "f4"), r"does not fit in f32\[4\]"),
         ("t = x * 1; t += y", np.zeros(4, "f4"), r"does not fit in f32\[4\]"),
         ("x[1:] = y", np.zeros(4), "does not broadcast"),

@@ -227,9 +227,13 @@ class Expr(Traced):
 
     def __getattr__(self, name: str) -> Any:
         error = AttributeError(f"a traced value has no attribute '{name}'; {_advice_for(name)}")
-        if name.startswith("_"):  # Libraries probe for their hooks.
+        if name.startswith("_") or not self._hides(name):  # Libraries probe for their hooks.
             raise error
         self._refuse(error)
+
+    def _hides(self, attribute: str) -> bool:
+        """Whether the array that it stands for may have it."""
+        return True
 
     def _refuse(self, error: Exception) -> NoReturn:
         raise error

@@ -5,8 +5,10 @@ import copyreg
 import functools
 import inspect
 import operator
+import re
 import sys
 import types
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -219,16 +221,18 @@ class _UnpickledFunction(_RecordedFunction):
 
 class _ParsedFunction(Function):
     def __init__(self, text: str) -> None:
-        self._program = _core.Program.parse(text)
+        self._program = _core.Program.parse(_with_pythons_names(text))
         self.__name__ = " ".join(text.split())[:80]
         self._positional_names = self._program.input_names
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         names = self._positional_names
-        if len(args) > len(names) or set(kwargs) != set(names[len(args) :]):
+        keywords = [_with_pythons_names(name) for name in kwargs]
+        if len(args) > len(names) or sorted(keywords) != sorted(names[len(args) :]):
             given = f"{len(args)} by position" + (f" and {', '.join(kwargs)} by name" if kwargs else "")
             raise Error(f"{self.__name__}: takes the inputs ({', '.join(names)}), but got {given}")
-        return trace.apply_program(self._program, [*args, *(kwargs[name] for name in names[len(args) :])])
+        named = dict(zip(keywords, kwargs.values(), strict=True))
+        return trace.apply_program(self._program, [*args, *(named[name] for name in names[len(args) :])])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (_PICKLE_VERSION, "text", self._program.text)
@@ -240,14 +244,23 @@ class _Expression(Traceable):
     __name__ = "evaluate"
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text = _with_pythons_names(text)
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        inputs = [(name, trace.is_scalar(value)) for name, value in kwargs.items()]
+        inputs = [(_with_pythons_names(name), trace.is_scalar(value)) for name, value in kwargs.items()]
         return trace.apply_program(_core.Program.parse_body(self._text, inputs), list(kwargs.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (_PICKLE_VERSION, "expression", self._text)
+
+
+def _with_pythons_names(text: str) -> str:
+    """Python normalizes keywords, so that a micro sign arrives as a Greek mu. A text must follow."""
+
+    def normalized(word: re.Match[str]) -> str:
+        return unicodedata.normalize("NFKC", word[0]) if word[0].isidentifier() else word[0]
+
+    return text if text.isascii() else re.sub(r"(?:\w|[^\s\x00-\x7f])+", normalized, text)
 
 
 def _pickled_variants(function: Function, variants: Sequence[Variant]) -> tuple[Any, ...]:

@@ -299,6 +299,10 @@ class Variable(Expr):
             self._refuse(error)
         return Variable
 
+    def _hides(self, attribute: str) -> bool:
+        arrays = [each for each in self._trace.operands if _core.role_of(each) is Role.ARRAY]
+        return not arrays or any(hasattr(each, attribute) for each in arrays)
+
     def _refuse(self, error: Exception) -> NoReturn:
         self._trace.note(error)
         raise error

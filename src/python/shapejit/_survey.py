@@ -93,6 +93,7 @@ _STORING_METHODS = frozenset(
         "update",
     )
 )
+_MAPPING_METHODS = ("get", "keys")  # which `**` and `match` call
 _TupleField = type(vars(collections.namedtuple("_", "field"))["field"])
 
 
@@ -358,7 +359,8 @@ def _special_methods(cls: type) -> list[str]:
         for base in cls.__mro__
         if base not in _PLAIN_BASES
         for name, member in vars(base).items()
-        if name.startswith("__") and (callable(member) or hasattr(type(member), "__get__"))
+        if (name.startswith("__") or name in _MAPPING_METHODS)
+        and (callable(member) or hasattr(type(member), "__get__"))
     ]
 
 

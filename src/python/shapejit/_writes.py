@@ -199,7 +199,8 @@ class _Planner:
             self._define(self._now, self._computed(step))
             return
         given, needed = self._shadow.layout(self._now), self._shadow.layout(target)
-        if not _fits(given, needed):
+        loses_sign = self._shadow.is_numpy and needed.dtype is DType.u8 and given.dtype is not DType.u8
+        if not _fits(given, needed) or loses_sign:
             raise Error(
                 f"{function.__name__} in place: its result is {given}, which does not fit in {needed}"
             )
