@@ -25,7 +25,17 @@ using IntList = std::vector<std::int64_t>;
 using RefList = std::vector<Ref>;  // of tensors
 
 // What an operator is given: a value known only at run time, or a literal.
-using Argument = std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList>;
+struct Argument : std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList> {
+  using variant::variant;
+  Argument() = default;
+  // When copying a list or a string throws, libstdc++'s own copy constructor goes on to destroy the
+  // alternative that it never made. Its assignment is sound.
+  Argument(const Argument& other) : variant() { *this = other; }
+  Argument(Argument&&) = default;
+  Argument& operator=(const Argument&) = default;
+  Argument& operator=(Argument&&) = default;
+  ~Argument() = default;
+};
 
 struct KeywordArgument {
   std::string_view name;
