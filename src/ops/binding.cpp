@@ -166,6 +166,14 @@ class Match {
   std::string_view keyword_;
 };
 
+// PyTorch and NumPy also have reductions of these names.
+std::string advice_on(std::string_view name) {
+  if (name != "max" && name != "min") return "";
+  const std::string reduction = "a" + std::string(name);
+  return "; " + std::string(name) + " compares two tensors, so to reduce one write " + reduction + "(x) or " +
+         reduction + "(x, dim)";
+}
+
 [[noreturn]] void refuse_unknown(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Operator& op : all_operators()) names.push_back(op.schema.name);
@@ -189,7 +197,7 @@ Binding bind(std::string_view name, std::span<const Argument> positional,
     if (match.is_nearer_than(nearest)) nearest = match;
     schemas.append("\n  ").append(op.schema.text);
   }
-  throw Error(std::string(name) + ": " + nearest.complaint(overloads) + schemas);
+  throw Error(std::string(name) + ": " + nearest.complaint(overloads) + advice_on(name) + schemas);
 }
 
 }  // namespace shapejit::ops

@@ -1,50 +1,138 @@
 #include "ops/suggestion.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <vector>
+#include <cstddef>
 
 namespace shapejit::ops {
 namespace {
 
-bool same_letter(char a, char b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return lower(a) == lower(b);
+struct Synonym {
+  std::string_view theirs;
+  std::string_view ours;
+};
+
+// What NumPy, PyTorch, SciPy or C call the very same thing.
+// clang-format off
+constexpr Synonym kSynonyms[] = {
+    // Operators
+    {"absolute", "abs"}, {"fabs", "abs"}, {"negative", "neg"}, {"subtract", "sub"}, {"multiply", "mul"},
+    {"divide", "div"}, {"truediv", "div"}, {"floordiv", "floor_divide"}, {"mod", "remainder"},
+    {"power", "pow"}, {"ln", "log"}, {"rint", "round"}, {"around", "round"}, {"fix", "trunc"},
+    {"degrees", "rad2deg"}, {"radians", "deg2rad"}, {"arcsin", "asin"}, {"arccos", "acos"},
+    {"arctan", "atan"}, {"arctan2", "atan2"}, {"arcsinh", "asinh"}, {"arccosh", "acosh"},
+    {"arctanh", "atanh"}, {"expit", "sigmoid"}, {"logistic", "sigmoid"}, {"swish", "silu"}, {"equal", "eq"},
+    {"not_equal", "ne"}, {"less", "lt"}, {"less_equal", "le"}, {"greater", "gt"}, {"greater_equal", "ge"},
+    {"invert", "bitwise_not"}, {"bitwise_invert", "bitwise_not"}, {"left_shift", "bitwise_left_shift"},
+    {"right_shift", "bitwise_right_shift"}, {"variance", "var"}, {"astype", "to"}, {"cast", "to"},
+    {"copy", "clone"}, {"concat", "cat"}, {"concatenate", "cat"}, {"view", "reshape"},
+    {"expand_dims", "unsqueeze"}, {"swapaxes", "transpose"}, {"swapdims", "transpose"},
+    {"permute_dims", "permute"}, {"matrix_transpose", "mT"}, {"t", "mT"},
+    {"sdpa", "scaled_dot_product_attention"},
+    // Parameters
+    {"axis", "dim"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},
+    {"keepdims", "keepdim"}, {"ddof", "correction"}, {"epsilon", "eps"}, {"stop", "end"}, {"input", "self"},
+    {"a_min", "min"}, {"a_max", "max"}, {"shape", "size"}, {"causal", "is_causal"},
+    // Literals
+    {"infinity", "inf"}, {"float16", "f16"}, {"fp16", "f16"}, {"half", "f16"}, {"bfloat16", "bf16"},
+    {"float32", "f32"}, {"fp32", "f32"}, {"float64", "f64"}, {"fp64", "f64"}, {"double", "f64"},
+    {"uint8", "u8"}, {"int8", "i8"}, {"int16", "i16"}, {"int32", "i32"}, {"int64", "i64"}, {"long", "i64"},
+    {"boolean", "bool"},
+};
+
+// Functions that other libraries have, and that are one slip away from a different one of ours.
+constexpr std::string_view kLookalikes[] = {
+    "acosd", "acot", "acoth", "asind", "atand", "cosd", "coshm", "cosm", "coth", "erfcx", "erfi", "fma",
+    "geglu", "glu", "isin", "isnat", "log1m", "reglu", "signm", "sind", "sinhm", "sinm", "sort", "sqrtm",
+    "tand", "tanhm", "tanm",
+};
+// clang-format on
+
+// In shorter words, nearly any slip gives another name.
+constexpr std::size_t kLettersForSwap = 3;
+constexpr std::size_t kLettersForAnySlip = 4;
+
+std::string in_lower_case(std::string_view name) {
+  std::string lower;
+  for (const char c : name) lower += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
 }
 
-// Insertions, deletions, substitutions and swaps of neighbours; letter case is free.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  std::vector<std::size_t> previous = row;
-  std::vector<std::size_t> before_previous = row;
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    before_previous.swap(previous);
-    previous.swap(row);
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t substituted = previous[j - 1] + (same_letter(a[i - 1], b[j - 1]) ? 0 : 1);
-      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, substituted});
-      if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1])) {
-        row[j] = std::min(row[j], before_previous[j - 2] + 1);
-      }
-    }
+// An underscore at an end stays, since relu_ is not relu.
+std::string without_style(std::string_view name) {
+  std::string plain = in_lower_case(name);
+  if (plain.size() > 2) {
+    const auto is_separator = [](char c) { return c == '_' || c == '-' || c == ' '; };
+    plain.erase(std::remove_if(plain.begin() + 1, plain.end() - 1, is_separator), plain.end() - 1);
   }
-  return row.back();
+  return plain;
+}
+
+bool are_letters(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+// Where two names differ: what each has between the start and the end that they share.
+struct Difference {
+  Difference(std::string_view typed_name, std::string_view meant_name)
+      : typed(typed_name), meant(meant_name) {
+    const std::size_t start = std::ranges::mismatch(typed, meant).in1 - typed.begin();
+    typed.remove_prefix(start);
+    meant.remove_prefix(start);
+    while (!typed.empty() && !meant.empty() && typed.back() == meant.back()) {
+      typed.remove_suffix(1);
+      meant.remove_suffix(1);
+    }
+    const std::string_view before = meant_name.substr(0, start);
+    const std::string_view after = meant_name.substr(start + meant.size());
+    word_before = before.substr(before.rfind('_') + 1);
+    word_after = after.substr(0, after.find('_'));
+  }
+
+  std::size_t word_length() const { return word_before.size() + meant.size() + word_after.size(); }
+
+  std::string_view typed;
+  std::string_view meant;
+  std::string_view word_before;  // the rest of the word that the difference is in
+  std::string_view word_after;
+};
+
+// One slip of the fingers. Other digits, or another first letter, make another name: exp10, rrelu, vdot.
+bool is_misspelling(std::string_view typed, std::string_view meant) {
+  const Difference slip(typed, meant);
+  if (!are_letters(slip.typed) || !are_letters(slip.meant)) return false;
+  if (slip.typed.size() == 2 && slip.meant == std::string{slip.typed[1], slip.typed[0]})
+    return slip.word_length() >= kLettersForSwap;
+  if (slip.typed.size() > 1 || slip.meant.size() > 1 || slip.word_before.empty()) return false;
+  if (slip.word_before == slip.typed) return false;  // a first letter that is doubled is a new one too
+  const bool doubles_a_letter = slip.meant.empty() && slip.word_before.ends_with(slip.typed);
+  return slip.word_length() >= kLettersForAnySlip || doubles_a_letter;
+}
+
+// Empty if there is none.
+std::string_view name_meant(std::string_view name, std::span<const std::string_view> candidates) {
+  for (const std::string_view candidate : candidates) {
+    if (same_but_for_style(name, candidate)) return candidate;
+  }
+  for (const auto& [theirs, ours] : kSynonyms) {
+    if (same_but_for_style(name, theirs) && std::ranges::count(candidates, ours) > 0) return ours;
+  }
+  const std::string typed = in_lower_case(name);
+  if (std::ranges::count(kLookalikes, typed) > 0) return {};
+  for (const std::string_view candidate : candidates) {
+    if (is_misspelling(typed, in_lower_case(candidate))) return candidate;
+  }
+  return {};
 }
 
 }  // namespace
 
+bool same_but_for_style(std::string_view a, std::string_view b) {
+  return without_style(a) == without_style(b);
+}
+
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates) {
-  std::string_view nearest;
-  std::size_t limit = (2 * name.size() / 3) + 2;  // loose enough to lead from "multiply" to "mul"
-  for (const std::string_view candidate : candidates) {
-    if (const std::size_t distance = edit_distance(name, candidate); distance < limit) {
-      nearest = candidate;
-      limit = distance;
-    }
-  }
-  return nearest.empty() ? "" : "; did you mean '" + std::string(nearest) + "'?";
+  const std::string_view meant = name_meant(name, candidates);
+  return meant.empty() ? "" : "; did you mean '" + std::string(meant) + "'?";
 }
 
 }  // namespace shapejit::ops
