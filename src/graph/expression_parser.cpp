@@ -10,6 +10,7 @@
 #include "graph/folding.hpp"
 #include "graph/names.hpp"
 #include "graph/parser.hpp"
+#include "graph/subscript.hpp"
 #include "ops/operator.hpp"
 #include "ops/promotion.hpp"
 #include "ops/suggestion.hpp"
@@ -57,6 +58,8 @@ const Symbol* find_symbol(std::span<const Symbol> symbols, const Token& token) {
       std::ranges::find_if(symbols, [&](const Symbol& symbol) { return token.is(symbol.text); });
   return found == symbols.end() ? nullptr : &*found;
 }
+
+bool ends_index(const Token& token) { return token.is(",") || token.is("]"); }
 
 // Python's words for what is written another way here.
 void refuse_python_keyword(const Lexer& lexer, const Token& token) {
@@ -119,7 +122,7 @@ ExpressionParser::State ExpressionParser::read_operand() {
 ExpressionParser::State ExpressionParser::read_name(const Token& name) {
   if (lexer_->take_if("(")) return open(Pending::Kind::kCall, name);
   if (const auto variable = variables_->find(name.text); variable != variables_->end()) {
-    operands_.push_back({variable->second});
+    push_variable(name, *variable->second);
   } else if (auto literal = literal_named(name.text)) {
     operands_.push_back({std::move(*literal)});
   } else {
@@ -128,25 +131,45 @@ ExpressionParser::State ExpressionParser::read_name(const Token& name) {
   return State::kAfterOperand;
 }
 
+void ExpressionParser::push_variable(const Token& name, const ops::Argument& value) {
+  if (const auto* tensors = std::get_if<ops::RefList>(&value)) repeated_entries_ += tensors->size();
+  if (repeated_entries_ > kMaxRepeatedEntries) {
+    lexer_->fail(name, "the uses of named lists of tensors come to at most " +
+                           std::to_string(kMaxRepeatedEntries) + " entries in all");
+  }
+  operands_.push_back({value});
+}
+
 void ExpressionParser::refuse_name(const Token& name) const {
   refuse_python_keyword(*lexer_, name);
   if (!ops::overloads_of(name.text).empty()) {
     lexer_->fail(name, name.describe() + " is an operator; its arguments follow in parentheses");
-  }
-  if (lexer_->peek().is(".")) {
-    lexer_->fail(name, "unknown name " + name.describe() + "; operators and dtypes take no module prefix");
   }
   std::vector<std::string_view> names;
   for (const auto& [variable, value] : *variables_) names.push_back(variable);
   std::ranges::sort(names);
   names.insert(names.end(), {"True", "False", "None", "inf", "nan"});
   for (const DType dtype : ops::kDTypes) names.push_back(name_of(dtype));
-  lexer_->fail(name, "unknown name " + name.describe() + ops::suggestion(name.text, names));
+  std::string advice = ops::suggestion(name.text, names);
+  if (advice.empty() && lexer_->peek().is(".")) advice = "; operators and dtypes take no module prefix";
+  lexer_->fail(name, "unknown name " + name.describe() + advice);
+}
+
+void ExpressionParser::refuse_attribute(const Token& name) const {
+  if (name.text == "T") {
+    lexer_->fail(name,
+                 "there is no .T; write .mT to swap the last two dimensions, or permute for another order");
+  }
+  if (!ops::overloads_of(name.text).empty()) refuse_name(name);
+  constexpr std::array<std::string_view, 1> kAttributes{"mT"};
+  lexer_->fail(name, "expected 'mT' or an operator's call after '.', but found " + name.describe() +
+                         ops::suggestion(name.text, kAttributes));
 }
 
 ExpressionParser::State ExpressionParser::read_operator() {
   const Token token = lexer_->peek();
   if (lexer_->take_if(".")) return read_method();
+  if (lexer_->take_if("[")) return open(Pending::Kind::kIndex, token, 1);
   if (const Symbol* infix = find_symbol(kInfixes, token)) {
     push_infix(lexer_->take(), infix->name, infix->precedence);
     return State::kBeforeOperand;
@@ -159,6 +182,10 @@ ExpressionParser::State ExpressionParser::read_operator() {
     return at_end ? State::kDone : State::kBeforeOperand;
   }
   end_item();
+  if (pending_.back().kind == Pending::Kind::kIndex && lexer_->take_if(":")) {
+    operands_.back().precedes_colon = true;
+    return start_index_part();
+  }
   if (!lexer_->take_if(",")) return close();
   if (pending_.back().kind == Pending::Kind::kGroup) pending_.back().kind = Pending::Kind::kTuple;
   return start_item();
@@ -168,9 +195,7 @@ ExpressionParser::State ExpressionParser::read_operator() {
 ExpressionParser::State ExpressionParser::read_method() {
   const Token name = lexer_->take();
   if (name.kind == Token::Kind::kName && lexer_->take_if("(")) return open(Pending::Kind::kCall, name, 1);
-  if (name.text != "mT") {
-    lexer_->fail(name, "expected 'mT' or an operator's call after '.', but found " + name.describe());
-  }
+  if (name.text != "mT") refuse_attribute(name);
   reduce_call({.kind = Pending::Kind::kCall, .token = name, .first_operand = operands_.size() - 1});
   return State::kAfterOperand;
 }
@@ -184,6 +209,7 @@ ExpressionParser::State ExpressionParser::open(Pending::Kind kind, const Token& 
 ExpressionParser::State ExpressionParser::start_item() {
   if (lexer_->peek().is(")") || lexer_->peek().is("]")) return close();
   Pending& bracket = pending_.back();
+  if (bracket.kind == Pending::Kind::kIndex) return start_index_part();
   if (bracket.kind != Pending::Kind::kCall) return State::kBeforeOperand;
   Lexer ahead = *lexer_;
   if (const Token name = ahead.take(); name.kind == Token::Kind::kName && ahead.take_if("=")) {
@@ -195,6 +221,20 @@ ExpressionParser::State ExpressionParser::start_item() {
   return State::kBeforeOperand;
 }
 
+// A part of a slice that is left out stands for None.
+ExpressionParser::State ExpressionParser::start_index_part() {
+  const bool is_in_slice = operands_.back().precedes_colon;
+  if (!is_in_slice && lexer_->take_if("...")) {
+    if (!ends_index(lexer_->peek())) lexer_->fail(lexer_->peek(), "expected ',' or ']' after '...'");
+    operands_.emplace_back().is_ellipsis = true;
+  } else if (lexer_->peek().is(":") || (is_in_slice && ends_index(lexer_->peek()))) {
+    operands_.emplace_back();
+  } else {
+    return State::kBeforeOperand;
+  }
+  return State::kAfterOperand;
+}
+
 void ExpressionParser::end_item() {
   operands_.back().keyword = pending_.back().keyword;
   operands_.back().is_comparison = false;
@@ -203,7 +243,8 @@ void ExpressionParser::end_item() {
 ExpressionParser::State ExpressionParser::close() {
   const Pending bracket = pending_.back();
   pending_.pop_back();
-  const std::string closer = bracket.kind == Pending::Kind::kList ? "]" : ")";
+  const bool is_square = bracket.kind == Pending::Kind::kList || bracket.kind == Pending::Kind::kIndex;
+  const std::string closer = is_square ? "]" : ")";
   if (const Token found = lexer_->peek(); !lexer_->take_if(closer)) {
     if (found.kind == Token::Kind::kEnd)
       lexer_->fail(bracket.token, "the closing '" + closer + "' is missing");
@@ -215,6 +256,8 @@ ExpressionParser::State ExpressionParser::close() {
   if (holds_results) return State::kDone;
   if (bracket.kind == Pending::Kind::kCall) {
     reduce_call(bracket);
+  } else if (bracket.kind == Pending::Kind::kIndex) {
+    reduce_index(bracket);
   } else if (bracket.kind != Pending::Kind::kGroup || operands_.size() == bracket.first_operand) {
     reduce_list(bracket);
   }
@@ -292,6 +335,20 @@ void ExpressionParser::reduce_call(const Pending& call) {
   } catch (const Error& error) {
     refuse_python_keyword(*lexer_, call.token);
     lexer_->fail(call.token, error.what());
+  }
+}
+
+void ExpressionParser::reduce_index(const Pending& bracket) {
+  std::vector<Subscript> subscripts;
+  for (bool is_in_slice = false; Operand & part : std::span(operands_).subspan(bracket.first_operand + 1)) {
+    if (!std::exchange(is_in_slice, part.precedes_colon)) subscripts.emplace_back();
+    if (!part.is_ellipsis) subscripts.back().push_back(std::move(part.value));
+  }
+  try {
+    const ops::Argument& self = operands_[bracket.first_operand].value;
+    replace_operands(bracket.first_operand, apply_subscripts(*builder_, self, subscripts));
+  } catch (const Error& error) {
+    lexer_->fail(bracket.token, error.what());
   }
 }
 

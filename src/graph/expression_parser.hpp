@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -11,7 +12,8 @@
 
 namespace shapejit::graph {
 
-using Variables = std::unordered_map<std::string_view, ops::Argument>;
+// Names for one value share it, since it may be a long list.
+using Variables = std::unordered_map<std::string_view, std::shared_ptr<const ops::Argument>>;
 
 // Reads expressions with Python's precedence, adding their operators to a graph. It is a shunting yard:
 // nesting takes room on its own two stacks, and none on the thread's.
@@ -30,11 +32,13 @@ class ExpressionParser {
     ops::Argument value;
     std::string_view keyword;    // set if it is a keyword argument
     bool is_comparison = false;  // outside of parentheses, where Python would chain it
+    bool is_ellipsis = false;
+    bool precedes_colon = false;  // in a slice
   };
 
   // An operator that waits for its right operand, or a bracket that waits to be closed.
   struct Pending {
-    enum class Kind : std::uint8_t { kPrefix, kInfix, kGroup, kTuple, kList, kCall };
+    enum class Kind : std::uint8_t { kPrefix, kInfix, kGroup, kTuple, kList, kCall, kIndex };
 
     Kind kind;
     Token token;
@@ -50,10 +54,12 @@ class ExpressionParser {
   void parse(bool results);
   State read_operand();
   State read_name(const Token& name);
+  void push_variable(const Token& name, const ops::Argument& value);
   State read_operator();
   State read_method();
   State open(Pending::Kind kind, const Token& token, std::size_t operands_inside = 0);
   State start_item();
+  State start_index_part();
   void end_item();
   State close();
 
@@ -62,14 +68,17 @@ class ExpressionParser {
   void reduce_operator(const Pending& op);
   void reduce_list(const Pending& bracket);
   void reduce_call(const Pending& call);
+  void reduce_index(const Pending& bracket);
   void replace_operands(std::size_t first, ops::Argument value);
 
   [[noreturn]] void refuse_name(const Token& name) const;
+  [[noreturn]] void refuse_attribute(const Token& name) const;
 
   Lexer* lexer_;
   GraphBuilder* builder_;
   const Variables* variables_;
   bool reading_results_ = false;
+  std::size_t repeated_entries_ = 0;  // that named lists of tensors have brought so far
   std::vector<Operand> operands_;
   std::vector<Pending> pending_;
 };

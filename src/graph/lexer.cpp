@@ -123,6 +123,7 @@ Token Lexer::scan() const {
     if (close == std::string_view::npos) fail({kString, rest_}, "this string has no closing quote");
     return {kString, rest_.substr(0, close + 1)};
   }
+  if (rest_.starts_with("...")) return {kSymbol, rest_.substr(0, 3)};
   const Token pair{kSymbol, rest_.substr(0, 2)};
   if (std::ranges::any_of(kPairs, [&](std::string_view symbol) { return pair.is(symbol); })) return pair;
   if (kSingles.find(first) == std::string_view::npos) fail({kSymbol, rest_}, complaint_about(rest_));

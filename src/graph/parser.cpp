@@ -1,5 +1,6 @@
 #include "graph/parser.hpp"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -26,7 +27,7 @@ class FunctionParser {
 
   // The name must outlive the parser.
   void declare(std::string_view name, bool is_scalar) {
-    variables_[name] = builder_.input(std::string(name), is_scalar);
+    variables_[name] = std::make_shared<ops::Argument>(builder_.input(std::string(name), is_scalar));
   }
 
   void parse_inputs() {
@@ -41,7 +42,8 @@ class FunctionParser {
   Graph parse_body() && {
     ExpressionParser expressions(lexer_, builder_, variables_);
     while (const auto name = take_assigned_name()) {
-      ops::Argument value = expressions.parse_value();
+      auto value = take_lone_variable();
+      if (value == nullptr) value = std::make_shared<ops::Argument>(expressions.parse_value());
       variables_[*name] = std::move(value);
       expect(";", "';' and then the function's result");
     }
@@ -89,6 +91,17 @@ class FunctionParser {
       lexer_.fail(name, name.describe() + " is a literal, and cannot be assigned");
     lexer_ = ahead;
     return name.text;
+  }
+
+  // Takes a variable if ';' follows it, and otherwise gives null.
+  std::shared_ptr<const ops::Argument> take_lone_variable() {
+    const auto variable = variables_.find(lexer_.peek().text);
+    if (variable == variables_.end()) return nullptr;
+    Lexer ahead = lexer_;
+    ahead.take();
+    if (!ahead.peek().is(";")) return nullptr;
+    lexer_ = ahead;
+    return variable->second;
   }
 
   Lexer lexer_;

@@ -11,6 +11,8 @@ namespace shapejit::graph {
 inline constexpr std::size_t kMaxTextBytes = std::size_t{4} << 20U;
 // Open brackets and operators that still wait for an operand. They take heap, not stack.
 inline constexpr std::size_t kMaxNesting = 4096;
+// Of named lists of tensors, over all their uses. Each use is a copy, in the graph and in its canonical text.
+inline constexpr std::size_t kMaxRepeatedEntries = 65536;
 
 // Reads the text form, "(a, b) -> a * b". An Error gives the line and column.
 Graph parse(std::string_view text);

@@ -40,6 +40,22 @@ TEST(Parser, HasPythonsPrecedence) {
   for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
 }
 
+TEST(Parser, IndexesAsNumPyDoes) {
+  const TextPair cases[] = {
+      {"a[1:-1]", "slice(a, 0, 1, -1)"},
+      {"a[2 * 3]", "select(a, 0, 6)"},
+      {"a[::2, :3:,]", "slice(slice(a, 0, step=2), 1, end=3)"},
+      {"a[0, 1:]", "slice(select(a, 0, 0), 0, 1)"},
+      {"a[:, None]", "unsqueeze(slice(a), 1)"},
+      {"a[...]", "a"},
+      {"a[..., 1:, None, -1]", "slice(unsqueeze(select(a, -1, -1), -1), -2, 1)"},
+      {"a[1:, ..., 0]", "select(slice(slice(a, 1), 0, 1), -1, 0)"},
+      {"-a.mT[0][1] ** (b + c)[2:]", "-pow(select(select(mT(a), 0, 0), 0, 1), slice(b + c, 0, 2))"},
+      {"n = 2; cat([a[n:], a[:n]], dim=0)", "cat([slice(a, 0, 2), slice(a, 0, None, 2)])"},
+  };
+  for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
+}
+
 TEST(Parser, FoldsLiteralsAsPythonDoes) {
   const TextPair cases[] = {
       {"1 / 4", "0.25"},
@@ -115,7 +131,27 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> a and a", "write &, | and ~"},
       {"(a) -> a if a else a", "write where("},
       {"(a) -> torch.exp(a)", "no module prefix"},
-      {"(a) -> a.T", "expected 'mT'"},
+      {"(a) -> a.T", "write .mT"},
+      {"(a) -> a.mt", "did you mean 'mT'?"},
+      {"(a) -> a.sum", "its arguments follow in parentheses"},
+      {"(a) -> a.max()", "write amax(x) or amax(x, dim)"},
+      {"(a) -> a.min(dim=1)", "write amin(x) or amin(x, dim)"},
+      {"(bias) -> bais.exp()", "did you mean 'bias'?"},
+      {"(a) -> a[]", "an index is missing"},
+      {"(a) -> a[1", "the closing ']' is missing"},
+      {"(a) -> a[,]", "expected a value"},
+      {"(a) -> a[a]", "this one has a tensor"},
+      {"(a) -> a[True]", "this one has True"},
+      {"(a) -> a[:0.5]", "this one has 0.5"},
+      {"(a) -> a[:::]", "at most two colons"},
+      {"(a) -> a[..., ...]", "only one ..."},
+      {"(a) -> a[...:1]", "after '...'"},
+      {"(a) -> a[1:...]", "expected a value"},
+      {"(a) -> [a, a][0]", "only a tensor can be indexed"},
+      {"(a) -> sum(a, True)", "dim is True"},
+      {"(a) -> sum(a, [False])", "this one has False"},
+      {"(a) -> softmax(a, 1.0)", "dim is 1.0"},
+      {"(a) -> sum(a, 0, 1)", "keepdim is 1; it must be True or False"},
       {"(a) -> add(a, alpha=1, a)", "cannot follow a keyword"},
       {"(a) -> permute(a, [a])", "it must be a list of integers"},
       {"(a) -> gelu(a, approximate=“tanh”)", "use plain quotes"},
@@ -143,10 +179,17 @@ TEST(Parser, RefusesWhatIsPastItsLimits) {
       {repeated("a,", kMaxOutputs + 1), "at most 1024 results"},
       {repeated("a", 200), "at most 128 bytes"},
       {"[" + repeated("1,", 33) + "]", "at most 32 entries"},
+      {"l = [" + repeated("a,", 4000) + "];" + repeated("b = cat(l);", 17) + "b", "at most 65536 entries"},
   };
   for (const auto& each : cases) {
     EXPECT_THAT([&] { canonical(each.first); }, ThrowsMessage<Error>(HasSubstr(each.second)));
   }
+}
+
+TEST(Parser, AnotherNameForAListCopiesNothing) {
+  const std::string list = "[" + repeated("a,", 4000) + "]";
+  EXPECT_EQ(canonical("l = " + list + ";" + repeated("m = l; l = m;", 100) + "cat(l)"),
+            canonical("cat(" + list + ")"));
 }
 
 TEST(Graph, ListsTheScalarsThatDirectlyScaleAMatmul) {

@@ -1,0 +1,76 @@
+#include "graph/subscript.hpp"
+
+#include <shapejit/error.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace shapejit::graph {
+namespace {
+
+bool is_none(const ops::Argument& part) { return std::holds_alternative<ops::None>(part); }
+
+bool is_ellipsis(const Subscript& subscript) { return subscript.empty(); }
+
+bool takes_a_dimension(const Subscript& subscript) { return subscript.size() > 1 || !is_none(subscript[0]); }
+
+void check_subscript(const Subscript& subscript) {
+  if (subscript.size() > 3) throw Error("a slice has at most two colons, as in x[start:end:step]");
+  for (const ops::Argument& part : subscript) {
+    const auto* number = std::get_if<Scalar>(&part);
+    if (is_none(part) || (number != nullptr && number->dtype() == DType::kI64)) continue;
+    throw Error("an index is a constant integer, a slice of them, None or ..., but this one has " +
+                ops::to_string(part));
+  }
+}
+
+// Applies subscripts to one dimension after another, from the first on or from the last back.
+class DimensionWalk {
+ public:
+  DimensionWalk(GraphBuilder& builder, std::int64_t first_dim)
+      : builder_(&builder), dim_(first_dim), direction_(first_dim < 0 ? -1 : 1) {}
+
+  ops::Ref apply(const ops::Argument& self, const Subscript& subscript) {
+    const bool selects = subscript.size() == 1 && !is_none(subscript[0]);
+    std::vector<ops::Argument> arguments{self, Scalar(dim_)};
+    if (!selects) dim_ += direction_;
+    if (!takes_a_dimension(subscript)) return builder_->apply("unsqueeze", arguments);
+    arguments.insert(arguments.end(), subscript.begin(), subscript.end());
+    if (is_none(arguments.back())) arguments.pop_back();  // a step has a default, but takes no None
+    return builder_->apply(selects ? "select" : "slice", arguments);
+  }
+
+ private:
+  GraphBuilder* builder_;
+  std::int64_t dim_;
+  std::int64_t direction_;
+};
+
+}  // namespace
+
+ops::Argument apply_subscripts(GraphBuilder& builder, ops::Argument self,
+                               std::span<const Subscript> subscripts) {
+  if (!ops::is_tensor(self)) throw Error("only a tensor can be indexed, not " + ops::to_string(self));
+  if (subscripts.empty()) throw Error("an index is missing between '[' and ']'");
+  if (std::ranges::count_if(subscripts, is_ellipsis) > 1) throw Error("an index can hold only one ...");
+  std::ranges::for_each(subscripts, check_subscript);
+
+  const auto ellipsis = std::ranges::find_if(subscripts, is_ellipsis);
+  const std::span leading(subscripts.begin(), ellipsis);
+  const std::span trailing(ellipsis == subscripts.end() ? ellipsis : ellipsis + 1, subscripts.end());
+  const std::int64_t from_first = std::ranges::count_if(leading, takes_a_dimension);
+  const std::int64_t from_last = std::ranges::count_if(trailing, takes_a_dimension);
+  if (!leading.empty() && from_last > 0) {
+    // The rank is not known yet. A slice that takes everything refuses one so low that the two walks would
+    // meet.
+    self = builder.apply("slice", std::array<ops::Argument, 2>{self, Scalar(from_first + from_last - 1)});
+  }
+  DimensionWalk forwards(builder, 0);
+  for (const Subscript& each : leading) self = forwards.apply(self, each);
+  DimensionWalk backwards(builder, -1);
+  for (auto each = trailing.rbegin(); each != trailing.rend(); ++each) self = backwards.apply(self, *each);
+  return self;
+}
+
+}  // namespace shapejit::graph
