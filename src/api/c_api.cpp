@@ -10,6 +10,7 @@
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
 #include "api/packed_access.hpp"
+#include "ops/suggestion.hpp"
 #include "runtime/batch.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/explain.hpp"
@@ -116,7 +117,7 @@ void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
 std::int64_t statistic_named(std::string_view name) {
   std::string known;
   for (const runtime::NamedCounter& counter : runtime::kCounters) {
-    if (counter.name == name) return runtime::read_counters().*counter.total;
+    if (ops::same_but_for_style(counter.name, name)) return runtime::read_counters().*counter.total;
     known.append(known.empty() ? "" : ", ").append(counter.name);
   }
   throw Error("there is no statistic '" + std::string(name) + "'; the statistics are " + known);

@@ -28,6 +28,7 @@ constexpr const char* kUsage = R"(usage: shapejit explain FUNCTION INPUT... [--o
 FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
 
   f32[8,128,64]       a row-major tensor of f32, f64, f16, bf16, i8, i16, i32, i64, u8 or bool
+  float32[8,128,64]   the same: NumPy's and PyTorch's names for dtypes work too
   f32[8,128,64]^021   the same memory with its dimensions permuted: its shape is [8,64,128]
   f32[8,128,64]/2     every second element of the last dimension
   0.5, 3, true        the value of a run-time scalar

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <string>
@@ -7,6 +8,25 @@
 
 namespace shapejit::cli {
 namespace {
+
+constexpr std::string_view kWordCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+
+// Not `float` or `int`, on whose widths NumPy and PyTorch disagree.
+constexpr struct {
+  DType dtype;
+  std::array<std::string_view, 3> names;
+} kOtherDTypeNames[] = {
+    {DType::kBool, {"bool_", "boolean"}},
+    {DType::kU8, {"uint8", "uint8_t"}},
+    {DType::kI8, {"int8", "int8_t"}},
+    {DType::kI16, {"int16", "int16_t", "short"}},
+    {DType::kI32, {"int32", "int32_t"}},
+    {DType::kI64, {"int64", "int64_t", "long"}},
+    {DType::kF16, {"float16", "fp16", "half"}},
+    {DType::kBF16, {"bfloat16"}},
+    {DType::kF32, {"float32", "fp32", "single"}},
+    {DType::kF64, {"float64", "fp64", "double"}},
+};
 
 // In lower case, with a plain space for each of any kind.
 std::string normalized(std::string_view text) {
@@ -56,12 +76,14 @@ class LayoutParser {
 
   DType read_dtype() {
     skip_spaces();
-    std::string names;
-    for (int code = 0; code <= static_cast<int>(DType::kF64); ++code) {
-      const auto dtype = static_cast<DType>(code);
-      if (accept(name_of(dtype))) return dtype;
-      names += " " + std::string(name_of(dtype));
+    for (const std::string_view module : {"torch.", "numpy.", "np."}) accept(module);
+    const std::string_view word = rest_.substr(0, rest_.find_first_not_of(kWordCharacters));
+    accept(word);
+    for (const auto& [dtype, names] : kOtherDTypeNames) {
+      if (word == name_of(dtype) || (!word.empty() && std::ranges::count(names, word) > 0)) return dtype;
     }
+    std::string names;
+    for (const auto& each : kOtherDTypeNames) names += " " + std::string(name_of(each.dtype));
     fail("expected a number, or a dtype and a shape such as f32[128,768]; the dtypes are" + names);
   }
 
@@ -79,10 +101,10 @@ class LayoutParser {
     Dims shape;
     std::int64_t elements = 1;
     while (!accept("]")) {
-      if (!shape.empty() && !accept(",")) fail("expected ',' or ']' in the shape");
       if (shape.size() == kMaxRank) fail("a tensor has at most 32 dimensions");
       shape.push_back(read_count("an extent"));
       if (__builtin_mul_overflow(elements, shape.back(), &elements)) fail("its size overflows 64 bits");
+      if (!accept(",") && !rest_.starts_with(']')) fail("expected ',' or ']' in the shape");
     }
     return shape;
   }

@@ -6,9 +6,11 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <initializer_list>
 #include <limits>
 
 #include "graph/names.hpp"
+#include "ops/suggestion.hpp"
 #include "runtime/epoch.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/log.hpp"
@@ -18,6 +20,7 @@ namespace shapejit::runtime {
 namespace {
 
 constexpr std::int64_t kMaxCacheMb = std::int64_t{1} << 30;  // so that the budget in bytes cannot overflow
+constexpr std::string_view kDefaultDumpFolder = "shapejit-dumps";
 
 std::string_view trim(std::string_view text) {
   std::size_t begin = text.size();
@@ -33,14 +36,18 @@ std::string_view trim(std::string_view text) {
   return text.substr(begin, end - begin);
 }
 
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::ranges::equal(a, b, {}, lower, lower);
+bool is_among(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return ops::same_but_for_style(text, word); });
 }
 
-template <class Integer>
-Integer parse_integer(std::string_view text, Integer largest) {
-  Integer value = 0;
+bool means_on(std::string_view text) { return is_among(text, {"1", "on", "true", "yes"}); }
+bool means_off(std::string_view text) { return is_among(text, {"0", "off", "false", "no", "none"}); }
+bool means_default(std::string_view text) { return text.empty() || is_among(text, {"default", "auto"}); }
+
+template <class T>
+T parse_integer(std::string_view text, T largest) {
+  T value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end() || value < 0 || value > largest) {
     throw Error("must be a whole number from 0 to " + std::to_string(largest));
@@ -48,9 +55,26 @@ Integer parse_integer(std::string_view text, Integer largest) {
   return value;
 }
 
+std::string parse_folder(std::string_view text) {
+  if (means_off(text)) return "";
+  return std::string(means_on(text) ? kDefaultDumpFolder : text);
+}
+
+int parse_verbosity(std::string_view text) {
+  if (means_off(text)) return 0;
+  return means_on(text) ? 1 : parse_integer(text, 2);
+}
+
+std::int64_t parse_megabytes(std::string_view text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view unit = trim(text.substr(digits.size()));
+  if (is_among(unit, {"G", "GB", "GiB"})) return parse_integer(digits, kMaxCacheMb / 1024) * 1024;
+  return parse_integer(is_among(unit, {"M", "MB", "MiB"}) ? digits : text, kMaxCacheMb);
+}
+
 x86::Isa parse_isa(std::string_view text) {
   for (const x86::Isa isa : {x86::Isa::kAvx512, x86::Isa::kAvx2, x86::Isa::kNone}) {
-    if (equal_ignoring_case(text, isa_name(isa))) return isa;
+    if (ops::same_but_for_style(text, isa_name(isa))) return isa;
   }
   throw Error("must be avx512, avx2 or none");
 }
@@ -58,8 +82,9 @@ x86::Isa parse_isa(std::string_view text) {
 constexpr std::array<std::string_view, 3> kProfileNames{"none", "perfmap", "jitdump"};
 
 code::ProfileFormat parse_profile(std::string_view text) {
+  if (means_off(text)) return code::ProfileFormat::kNone;
   for (std::size_t i = 0; i < kProfileNames.size(); ++i) {
-    if (equal_ignoring_case(text, kProfileNames[i])) return static_cast<code::ProfileFormat>(i);
+    if (ops::same_but_for_style(text, kProfileNames[i])) return static_cast<code::ProfileFormat>(i);
   }
   throw Error("must be perfmap, jitdump or none");
 }
@@ -72,10 +97,10 @@ struct Option {
 };
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"dump", "SHAPEJIT_DUMP", [](Options& o, std::string_view text) { o.dump = text; },
+    {"dump", "SHAPEJIT_DUMP", [](Options& o, std::string_view text) { o.dump = parse_folder(text); },
      [](const Options& o) { return o.dump; }},
     {"verbose", "SHAPEJIT_VERBOSE",
-     [](Options& o, std::string_view text) { o.verbose = parse_integer(text, 2); },
+     [](Options& o, std::string_view text) { o.verbose = parse_verbosity(text); },
      [](const Options& o) { return std::to_string(o.verbose); }},
     {"max_isa", "SHAPEJIT_MAX_ISA", [](Options& o, std::string_view text) { o.max_isa = parse_isa(text); },
      [](const Options& o) { return std::string(isa_name(o.max_isa)); }},
@@ -85,7 +110,7 @@ constexpr auto kOptions = std::to_array<Option>({
      },
      [](const Options& o) { return std::to_string(o.num_threads); }},
     {"cache_mb", "SHAPEJIT_CACHE_MB",
-     [](Options& o, std::string_view text) { o.cache_mb = parse_integer(text, kMaxCacheMb); },
+     [](Options& o, std::string_view text) { o.cache_mb = parse_megabytes(text); },
      [](const Options& o) { return std::to_string(o.cache_mb); }},
     {"profile", "SHAPEJIT_PROFILE",
      [](Options& o, std::string_view text) { o.profile = parse_profile(text); },
@@ -95,7 +120,7 @@ constexpr auto kOptions = std::to_array<Option>({
 const Option& find_option(std::string_view name) {
   std::string known;
   for (const Option& option : kOptions) {
-    if (equal_ignoring_case(trim(name), option.name)) return option;
+    if (is_among(trim(name), {option.name, option.variable})) return option;
     known.append(known.empty() ? "" : ", ").append(option.name);
   }
   throw Error("there is no option '" + std::string(name) + "'; the options are " + known);
@@ -105,7 +130,7 @@ const Option& find_option(std::string_view name) {
 void assign(Options& options, const Option& option, std::string_view spelling, std::string_view value) {
   value = trim(value);
   try {
-    option.parse(options, value.empty() ? option.print(Options{}) : std::string(value));
+    option.parse(options, means_default(value) ? option.print(Options{}) : std::string(value));
   } catch (const Error& error) {
     throw Error(std::string(spelling) + " " + error.what() + ", not '" + std::string(value) + "'");
   }

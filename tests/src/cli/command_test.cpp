@@ -40,6 +40,15 @@ TEST(OperandSyntax, IgnoresLetterCaseAndSpaces) {
   EXPECT_THAT(view.shape(), ElementsAre(3, 2));
 }
 
+TEST(OperandSyntax, TakesOtherLibrariesNamesForDTypes) {
+  EXPECT_EQ(parse_layout("float32[3,4]").dtype(), DType::kF32);
+  EXPECT_EQ(parse_layout("torch.BFloat16[3,]").dtype(), DType::kBF16);
+  EXPECT_EQ(parse_layout("uint8[]").dtype(), DType::kU8);
+  EXPECT_EQ(parse_layout("double [3]").dtype(), DType::kF64);
+  for (const char* text : {"float[3]", "uint16[3]", "f320[3]", "[3]", "f32[,]"})
+    EXPECT_THROW(parse_layout(text), Error) << text;
+}
+
 TEST(OperandSyntax, ScalarsKeepTheirKind) {
   EXPECT_EQ(parse_scalar("9007199254740993"), Scalar(9007199254740993));
   EXPECT_EQ(parse_scalar(" -2.0\n"), Scalar(-2.0));

@@ -31,6 +31,20 @@ TEST(Options, TakeTextAsPeopleTypeIt) {
       {"Profile", " JitDump\r\n", "jitdump"},
       {"profile", "", "none"},
       {"dump", " My Dumps\n", "My Dumps"},
+      {"dump", "0", ""},
+      {"dump", "True", "shapejit-dumps"},
+      {"dump", "Off\r", ""},
+      {"dump", "./off", "./off"},
+      {"dump", "FALSE", ""},
+      {"SHAPEJIT_VERBOSE", "true", "1"},
+      {"verbose", "No", "0"},
+      {"max-isa", "AVX-512", "avx512"},
+      {"num_threads", "Auto", "0"},
+      {"cache_mb", "16 MiB", "16"},
+      {"cache_mb", "2gb", "2048"},
+      {"cache_mb", "default", "256"},
+      {"profile", "perf_map", "perfmap"},
+      {"profile", "off", "none"},
       {"dump", "", ""},
   };
   for (const auto& [name, typed, value] : cases) {
@@ -50,7 +64,7 @@ TEST(Options, RefuseABadValueByNameAndKeepTheOldOne) {
       {"verbose", "3", "verbose must be a whole number from 0 to 2, not '3'"},
       {"num_threads", "-1", "num_threads must be a whole number"},
       {"num_threads", "2.5", "not '2.5'"},
-      {"cache_mb", "16MB", "not '16MB'"},
+      {"cache_mb", "16KB", "not '16KB'"},
       {"cache_mb", "99999999999999999999", "cache_mb must be a whole number"},
   };
   for (const auto& bad : cases) {
@@ -67,12 +81,12 @@ TEST(Options, ComeFromTheEnvironmentWithOneWarningForABadValue) {
   EXPECT_TRUE(test::passes_in_child([] {
     setenv("SHAPEJIT_MAX_ISA", " Avx2 ", 1);
     setenv("SHAPEJIT_NUM_THREADS", "3", 1);
-    setenv("SHAPEJIT_VERBOSE", "ye\ns", 1);
+    setenv("SHAPEJIT_VERBOSE", "ma\nybe", 1);
     setenv("SHAPEJIT_CACHE_MB", "", 1);
     testing::internal::CaptureStderr();
     const Options read = read_environment();
     EXPECT_EQ(testing::internal::GetCapturedStderr(),
-              "shapejit: SHAPEJIT_VERBOSE must be a whole number from 0 to 2, not 'ye s'; it is ignored\n");
+              "shapejit: SHAPEJIT_VERBOSE must be a whole number from 0 to 2, not 'ma ybe'; it is ignored\n");
     EXPECT_EQ(read.max_isa, x86::Isa::kAvx2);
     EXPECT_EQ(read.num_threads, 3);
     EXPECT_EQ(read.verbose, 0);
