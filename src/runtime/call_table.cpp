@@ -49,6 +49,19 @@ void CallTable::append(const RawOperand& raw, std::vector<std::int64_t>& key) {
   }
 }
 
+void CallTable::make_latest(Entry& entry) {
+  std::atomic_ref(previous_.load(std::memory_order_relaxed)->successor)
+      .store(&entry, std::memory_order_release);
+  previous_.store(&entry, std::memory_order_release);
+}
+
+// Null if the entry's plan may be gone. Either drop_stale_plans() sees the claim, or we see its epoch.
+CallTable::Entry* CallTable::claim(Entry& entry) {
+  make_latest(entry);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return is_stale() ? nullptr : &entry;
+}
+
 void CallTable::restart() {
   const std::uint64_t current = epoch.load(std::memory_order_acquire);
   hash_mask_ = hash_mask();
@@ -69,9 +82,11 @@ void CallTable::drop_stale_plans(std::uint64_t current_epoch) {
   if (std::ranges::none_of(live_tables(), holds_stale_plans) || !fence_all_threads()) return;
   for (CallTable* const table : live_tables()) {
     if (!holds_stale_plans(table)) continue;
-    const Entry* const may_be_running = table->previous_.load(std::memory_order_acquire);
+    // Its thread may be running the first, or be past its look at the epoch and about to take the second.
+    Entry* const latest = table->previous_.load(std::memory_order_acquire);
+    const Entry* const next = std::atomic_ref(latest->successor).load(std::memory_order_acquire);
     for (Entry& entry : table->slots_) {
-      if (&entry != may_be_running) entry.plan.reset();
+      if (&entry != latest && &entry != next) entry.plan.reset();
     }
     table->holds_plans_ = false;
   }
@@ -105,7 +120,7 @@ const CallTable::Entry& CallTable::add(Entry entry) {
     }
   }
   Entry* const placed = &place(std::move(entry));
-  previous_.exchange(placed)->successor = placed;
+  make_latest(*placed);
   holds_plans_ = true;
   return *placed;
 }

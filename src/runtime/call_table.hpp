@@ -27,8 +27,9 @@ struct RawOperand {
 
 // One thread's map from raw calls to plans. Only calls that passed their checks get in, so a hit needs none.
 // It also needs no allocation, lock or reference count: the table's own reference keeps the plan alive. Once
-// the epoch has moved, another thread may drop those references, all but the latest call's. Programs repeat
-// sequences of calls, so before hashing a call it tries the entry that followed the previous one last time.
+// the epoch has moved, another thread may drop those references, all but two that may be in use. Programs
+// repeat sequences of calls, so before hashing a call it tries the entry that followed the previous one last
+// time.
 //
 // An operand of type T is read through an overload of raw_operand(const T&).
 class CallTable {
@@ -60,22 +61,16 @@ class CallTable {
     return table;
   }
 
-  // The entry lasts until this thread next calls current(), find() or insert().
+  // Call current() before each find(). The entry lasts until this thread next calls current() or insert().
   template <class In, class Out>
   [[gnu::always_inline]] Entry* find(const Definition& definition, std::span<const In> inputs,
                                      std::span<const Out> outputs) {
-    Entry* const previous = previous_.load(std::memory_order_relaxed);
-    Entry* entry = previous->successor;
+    Entry* entry = previous_.load(std::memory_order_relaxed)->successor;
     if (entry == nullptr || !matches(*entry, definition, inputs, outputs)) [[unlikely]] {
       entry = search(definition, inputs, outputs);
       if (entry == nullptr) return nullptr;
-      previous->successor = entry;
     }
-    // Either drop_stale_plans() sees this store, or we see the epoch that it saw.
     previous_.store(entry, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (is_stale()) [[unlikely]]
-      return nullptr;
     hits_.add();
     return entry;
   }
@@ -109,7 +104,7 @@ class CallTable {
     const std::uint64_t hash = hash_of(definition, inputs, outputs);
     for (std::size_t slot = hash >> shift_; !slots_[slot].key.empty(); slot = (slot + 1) & slot_mask_) {
       if (slots_[slot].hash == hash && matches(slots_[slot], definition, inputs, outputs))
-        return &slots_[slot];
+        return claim(slots_[slot]);
     }
     return nullptr;
   }
@@ -160,6 +155,8 @@ class CallTable {
 
   static void append(const RawOperand& raw, std::vector<std::int64_t>& key);
   bool is_stale() const { return epoch_ != epoch.load(std::memory_order_relaxed); }
+  void make_latest(Entry& entry);
+  Entry* claim(Entry& entry);
   void restart();
   static void drop_stale_plans(std::uint64_t current_epoch);
   std::vector<Entry> resize(std::size_t slots);
