@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 #include <structmember.h>
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "bindings.hpp"
+#include "dynamo.hpp"
 #include "form.hpp"
 #include "invocation.hpp"
 
@@ -42,7 +44,8 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
                                            CallMemory& memory) {
   const nb::tuple positional = arguments.positional_tuple();
   const nb::dict keywords = arguments.keyword_dict();
-  nb::object answer = call_method(self, "_resolve", positional, keywords);
+  const std::array call{positional.ptr(), keywords.ptr()};
+  nb::object answer = call_unseen_by_dynamo(nb::getattr(self, "_resolve"), call.data(), call.size(), nullptr);
   if (!nb::isinstance<Recipe>(answer)) {
     if (action == explain) throw Error("explain takes arrays, since a traced value has no shape yet");
     if (arguments.out().is_valid()) {

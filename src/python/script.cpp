@@ -15,6 +15,7 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "dispatcher.hpp"
+#include "dynamo.hpp"
 #include "interpreter_lock.hpp"
 #include "snapshot.hpp"
 
@@ -196,9 +197,7 @@ PyObject* call_by_script(PyObject* self, PyObject* const* objects, std::size_t f
       const Script& script = *nb::inst_ptr<Script>(PyTuple_GET_ITEM(scripts.ptr(), i));
       if (nb::object result = script.run(arguments, keywords); result.is_valid()) return result;
     }
-    const nb::object call_anew = nb::getattr(self, "_call_anew");
-    return new_reference(
-        or_sleep_at_exit([&] { return PyObject_Vectorcall(call_anew.ptr(), objects, count, keywords); }));
+    return call_unseen_by_dynamo(nb::getattr(self, "_call_anew"), objects, count, keywords);
   });
 }
 

@@ -1,5 +1,6 @@
 """Inside a fused function, a number that was passed is what it is in the plain function."""
 
+import functools
 import math
 import numbers
 
@@ -101,6 +102,11 @@ def test_a_new_value_compiles_nothing(body):
     for n in range(2, 200):
         assert_array_equal(fused(x, n), body(x, n))
     assert sj.statistics().compilations == before.compilations
+
+
+def test_more_numbers_than_a_program_has_inputs():
+    fused = sj.fuse(lambda x, k: functools.reduce(lambda total, i: total + k * i, range(1100), x))
+    assert [fused(np.zeros(1), k)[0] for k in (1, 2)] == [sum(range(1100)), 2 * sum(range(1100))]
 
 
 def test_a_result_that_is_a_number_is_returned_as_one():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import gc
 import operator
@@ -16,7 +17,7 @@ from ._callable import Traceable
 from ._core import Error, Role
 from ._dtypes import is_dtype
 from ._recording import Recording
-from ._runners import Runner
+from ._runners import MOST_PASSED, Runner
 from ._scripts import add_call, script_for
 from ._steps import NONE, Step, value_of
 from ._survey import Survey
@@ -71,12 +72,13 @@ class Call:
         return Survey(self._function, [self.values[slot] for slot in self.objects], has_lists)
 
     def record(self, habits: Habits, checks_calls: bool = True) -> Recording:
-        try:
+        """Where stand-ins for the numbers will not do, it runs again. Such code has no effects to repeat."""
+        if habits & Habit.NEEDS_NUMBERS or not self.numbers:
             return self._record(habits, checks_calls)
-        except TypeError:
-            if habits & Habit.NEEDS_NUMBERS or not self.numbers:
-                raise
-        # A few built-in functions, such as math.ldexp, take no stand-in. Such code has no effects to repeat.
+        with contextlib.suppress(TypeError):  # from the few built-in functions that take none, as math.ldexp
+            recording = self._record(habits, checks_calls)
+            if len(recording.slots) <= MOST_PASSED:
+                return recording
         return self._record(habits | Habit.NEEDS_NUMBERS, checks_calls)
 
     def _record(self, habits: Habits, checks_calls: bool) -> Recording:
@@ -122,20 +124,13 @@ class Call:
         return Call(self._function, *self._split(values))
 
     def script(
-        self, recording: Recording, survey: Survey, runner: Runner, out: tuple[int, object] | None
+        self, recording: Recording, survey: Survey, runner: Runner, keywords: Mapping[str, object]
     ) -> _core.Script:
-        """Repeats the recording. `out` is a pair of its place among the keywords and its value, or None."""
-        args, kwargs = self._split(self.values)
-        slots = [*range(len(self.values))]
-        out_slot = None
-        if out is not None:
-            place, array = out
-            keywords = [*kwargs.items()]
-            kwargs = dict([*keywords[:place], ("out", array), *keywords[place:]])
-            slots.append(len(slots))
-            out_slot = slots.pop(len(args) + place)
-            out_slot = None if array is None else out_slot
-        script = script_for(args, kwargs)
+        """Repeats the recording. `keywords` are the call's with `out`, which has a slot in a script too."""
+        count = self._positional_count
+        script = script_for(self.values[:count], keywords)
+        keyword_slots = {name: count + place for place, name in enumerate(keywords)}
+        slots = [*range(count), *(keyword_slots[name] for name in self.keywords)]  # the script's, for ours
         for slot, constant in self.constants.items():
             script.expect(slots[slot], constant)
         for slot in self.objects:
@@ -152,10 +147,10 @@ class Call:
             else script.constant(recording.operands[each])
             for each in runner.operands.passed
         ]
-        if out_slot is None:
+        if keywords.get("out") is None:
             runner.run.add_to(script, operands, ())
         else:
-            runner.run.add_to(script, [*operands, out_slot], ("out",))
+            runner.run.add_to(script, [*operands, keyword_slots["out"]], ("out",))
         return script
 
     def _pin_what_is_tested(self, recording: Recording, habits: Habits) -> None:

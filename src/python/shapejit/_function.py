@@ -21,7 +21,7 @@ from ._expr import Trace, trace_among
 from ._runners import Runners
 from ._scripts import MOST_SCRIPTS, Scripted
 from ._stored import Variant, by_name, find_variant, guess_variants, variant_of, variant_of_format_1
-from ._survey import pure
+from ._survey import Survey, pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
 _PICKLE_VERSION = 2
@@ -66,8 +66,8 @@ class _RecordedFunction(Scripted, Function):
         self._is_opaque = False  # at the latest survey
 
     def _call_anew(self, /, *args: Any, **kwargs: Any) -> Any:
-        given_out = ([*kwargs].index("out"), kwargs.pop("out")) if "out" in kwargs else None
-        out = given_out and given_out[1]
+        keywords = dict(kwargs)  # as a script will meet them
+        out = kwargs.pop("out", None)
         if (outer := trace_among(args, kwargs)) is not None:
             if out is not None:
                 raise Error(
@@ -75,22 +75,30 @@ class _RecordedFunction(Scripted, Function):
                 )
             return self._record(outer, args, kwargs)
         call = Call(self, args, kwargs)
-        is_due = self._misses < MOST_SCRIPTS or self._misses % _MISSES_BETWEEN_SURVEYS == 0
-        survey = call.survey() if is_due else None
-        self._misses += 1
-        if survey is not None and survey.habits & Habit.OPAQUE:
-            survey, self._misses = None, max(self._misses, MOST_SCRIPTS + 1)
-        self._is_opaque = survey is None if is_due else self._is_opaque
-        recording = call.record(survey.habits if survey else UNKNOWN_HABITS, checks_calls=is_due)
+        survey = self._survey_if_due(call)
+        if survey is None or survey.habits & Habit.OPAQUE:
+            recording, can_repeat = call.record(UNKNOWN_HABITS, checks_calls=survey is not None), False
+        else:
+            recording = call.record(survey.habits)
+            can_repeat = survey.snapshot.holds() and call.kept_its_constants()  # It has changed nothing.
         runner = self._runners.find(recording)
-        changed_nothing = survey is not None and survey.snapshot.holds() and call.kept_its_constants()
         inputs = runner.inputs(recording)
         result = runner.run(*inputs) if out is None else runner.run(*inputs, out=out)
-        if survey is not None and changed_nothing:
-            self._remember(call.script(recording, survey, runner, given_out))
+        if survey is not None and can_repeat:
+            self._remember(call.script(recording, survey, runner, keywords))
         if not self._is_opaque:
             self._note(call, recording.pins)
         return result
+
+    def _survey_if_due(self, call: Call) -> Survey | None:
+        is_due = self._misses < MOST_SCRIPTS or self._misses % _MISSES_BETWEEN_SURVEYS == 0
+        survey = call.survey() if is_due else None
+        self._misses += 1
+        if survey is not None:
+            self._is_opaque = bool(survey.habits & Habit.OPAQUE)
+        if self._is_opaque:  # It will most likely stay so.
+            self._misses = max(self._misses, MOST_SCRIPTS + 1)
+        return survey
 
     def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
         """Describes this call: its loops, its IR and its machine code. It writes nothing."""

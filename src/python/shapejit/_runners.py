@@ -11,7 +11,7 @@ from ._writes import Writer
 # Of one function. It is a bound for one whose steps differ from call to call.
 _MOST_RUNNERS = 256
 # A program has at most 1,024 inputs, and a pass of a Writer needs some for what earlier passes stored.
-_MOST_PASSED = 900
+MOST_PASSED = 900
 
 
 class Runner(NamedTuple):
@@ -41,7 +41,7 @@ class Runners:
             ]
             if len(fixed) == len(known.operands.fixed):
                 return known
-        if len(values) - len(fixed) > _MOST_PASSED:
+        if len(values) - len(fixed) > MOST_PASSED:
             fixed = _constants_of(recording)
         if len(self._known) >= _MOST_RUNNERS:
             self._known = {}

@@ -222,6 +222,26 @@ def test_a_method_of_a_module_follows_its_attributes_and_writes_to_its_buffer():
     assert module.mean._version == 2
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_calls_inside_a_compiled_function_are_left_to_shapejit():
+    @sj.fuse
+    def update(x, k):
+        x[1:] += k
+        return sj.relu(x * k)
+
+    class Scaler:
+        factor = 2.0
+        scale = sj.fuse(lambda self, x: x * self.factor)
+
+    def model(x, k):
+        y = Scaler().scale(update(x + 1, k))
+        return sj.evaluate("y + 1", y=sj.cat([sj.mT(y), sj.neg(y)])).sin()
+
+    compiled = torch.compile(model, backend="eager")
+    for k in (1.0, 2.0, 3.0):
+        assert torch.equal(compiled(values(2, 2), k), model(values(2, 2), k))
+
+
 def test_a_test_for_a_tensor_is_refused():
     with pytest.raises(TypeError, match=r"tests for torch\.Tensor"):
         sj.fuse(lambda x: -x if torch.is_tensor(x) else x)(torch.ones(2))
