@@ -24,7 +24,7 @@ inline constexpr std::uint64_t kViewKind = ~std::uint64_t{0};
 
 // Null for a number.
 template <AnyInput In>
-inline const View* described_view(const In& input) {
+[[gnu::always_inline]] inline const View* described_view(const In& input) {
   if (input.view() != nullptr) [[likely]]
     return input.view();
   return input.packed() != nullptr ? &PackedAccess::view(*input.packed()) : nullptr;
@@ -36,13 +36,13 @@ inline plan::PanelFormat panels_of(const In& input) {
                                                                 : 0);
 }
 
-inline runtime::RawOperand raw_view(const View& view, std::uint64_t kind) {
+[[gnu::always_inline]] inline runtime::RawOperand raw_view(const View& view, std::uint64_t kind) {
   return {(view.rank() << 8U) | static_cast<std::uint64_t>(view.dtype()), kind, view.rank(),
           view.shape().data(), view.strides().data()};
 }
 
 template <AnyInput In>
-inline runtime::RawOperand raw_operand(const In& input) {
+[[gnu::always_inline]] inline runtime::RawOperand raw_operand(const In& input) {
   if (input.view() != nullptr) return raw_view(*input.view(), kViewKind);
   if (const Packed* packed = input.packed())
     return raw_view(PackedAccess::view(*packed), kViewKind - PackedAccess::format_code(*packed));
@@ -50,7 +50,7 @@ inline runtime::RawOperand raw_operand(const In& input) {
 }
 
 template <AnyOutput Out>
-inline runtime::RawOperand raw_operand(const Out& output) {
+[[gnu::always_inline]] inline runtime::RawOperand raw_operand(const Out& output) {
   return raw_view(output.view(), kViewKind - (output.view().writable() ? 1 : 0));
 }
 
@@ -73,13 +73,13 @@ inline ops::Layout layout_of(const Out& output, const runtime::Definition& defin
 }
 
 template <AnyInput In>
-inline void* address_of(const In& input) {
+[[gnu::always_inline]] inline void* address_of(const In& input) {
   const View* const view = described_view(input);
   return view != nullptr ? view->data() : const_cast<void*>(input.scalar().data());
 }
 
 template <AnyOutput Out>
-inline void* address_of(const Out& output) {
+[[gnu::always_inline]] inline void* address_of(const Out& output) {
   return output.view().data();
 }
 
