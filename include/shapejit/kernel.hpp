@@ -33,7 +33,7 @@ class SHAPEJIT_API Kernel {
   void run(std::span<void* const> data) const;
 
   /// The same, but refuses a pointer whose type is not its operand's, or that is const for an output.
-  /// A pointer to void, char, std::byte or a class passes for any dtype.
+  /// A pointer to void, char, std::byte or a plain struct passes for any dtype.
   template <class... T>
   void operator()(T*... data) const {
     static constexpr std::array<detail::Uses, sizeof...(T)> kOffered{detail::kUsesOfPointerTo<T>...};

@@ -30,7 +30,7 @@ struct Argument : std::variant<None, Ref, Scalar, DType, std::string, IntList, R
   Argument() = default;
   // When copying a list or a string throws, libstdc++'s own copy constructor goes on to destroy the
   // alternative that it never made. Its assignment is sound.
-  Argument(const Argument& other) : variant() { *this = other; }
+  Argument(const Argument& other) : variant() { *this = other; }  // NOLINT(bugprone-copy-constructor-init)
   Argument(Argument&&) = default;
   Argument& operator=(const Argument&) = default;
   Argument& operator=(Argument&&) = default;

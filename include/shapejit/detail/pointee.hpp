@@ -1,12 +1,12 @@
 #pragma once
 
 #include <shapejit/dtype.hpp>
-#include <shapejit/packed.hpp>
 #include <shapejit/view.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 // What the type of a pointer says about the operands that it may stand for. Not for direct use.
 namespace shapejit::detail {
@@ -20,14 +20,26 @@ inline constexpr Uses kWriting = Uses{1} << 31U;
 inline constexpr Uses kPackedElements = Uses{1} << 30U;
 inline constexpr Uses kAnyElements = kWriting - 1;
 
+// A handle such as a std::vector or a View. Its own bytes are no elements, so its data() was meant.
+template <class T>
+concept Handle = std::is_pointer_v<T> || (requires { sizeof(T); } && !std::is_trivially_destructible_v<T>);
+
+// Such as a std::array.
+template <class T>
+concept Container = requires(T& container) { sizeof(*container.data()); };
+
 // T is neither const nor an array.
 template <class T>
 constexpr Uses elements_behind() {
   constexpr Uses kHalves = elements_of(DType::kF16) | elements_of(DType::kBF16);
-  if constexpr (std::is_pointer_v<T> || std::is_convertible_v<T*, View*> || std::is_same_v<T, Packed>) {
-    return 0;  // its data() was meant
-  } else if constexpr (std::is_void_v<T> || std::is_class_v<T> || std::is_union_v<T> ||
-                       std::is_same_v<T, std::byte> || std::is_same_v<T, char>) {
+  if constexpr (std::is_void_v<T> || std::is_same_v<T, std::byte> || std::is_same_v<T, char>) {
+    return kAnyElements;
+  } else if constexpr (Handle<T>) {
+    return 0;
+  } else if constexpr (Container<T>) {
+    return elements_behind<
+        std::remove_all_extents_t<std::remove_cvref_t<decltype(*std::declval<T&>().data())>>>();
+  } else if constexpr (std::is_class_v<T> || std::is_union_v<T>) {
     return kAnyElements;
   } else if constexpr (std::is_enum_v<T>) {
     return elements_behind<std::underlying_type_t<T>>();

@@ -33,6 +33,9 @@ constexpr int kPlacesForFlag =
       scaled_dot_product_attention(x, x, x, {}, {}, t);
     } + requires(T t) { VarOptions{.keepdim = t}; };
 
+struct Opaque;
+static_assert(detail::kUsesOfPointerTo<const Opaque> == detail::kAnyElements);
+
 enum Axis : std::uint8_t { kRowAxis };
 
 template <class X>
@@ -85,6 +88,10 @@ TEST_F(Arguments, AKernelRefusesPointersOfOtherTypes) {
               HasSubstr("input 's' (f64[]) takes a double*"));
   EXPECT_THAT(refusal_of([&] { kernel(&wide, &wide, y.data()); }), HasSubstr("'x' (f32[2]) takes a float*"));
   EXPECT_THAT(refusal_of([&] { kernel(&layout, &wide, y.data()); }), HasSubstr("takes a float*"));
+  const std::vector<float> on_heap{1, 2};
+  const std::array<double, 2> doubles{1, 2};
+  EXPECT_THAT(refusal_of([&] { kernel(&on_heap, &wide, y.data()); }), HasSubstr("takes a float*"));
+  EXPECT_THAT(refusal_of([&] { kernel(&doubles, &wide, y.data()); }), HasSubstr("takes a float*"));
   EXPECT_THAT(refusal_of([&] { kernel(x.data(), &wide, std::as_const(y).data()); }), HasSubstr("const"));
   EXPECT_THAT(refusal_of([&] { kernel(x.data(), &wide); }), HasSubstr("takes 3 addresses"));
   EXPECT_THAT(refusal_of([&] { kernel(); }), HasSubstr("takes 3 addresses"));
