@@ -87,6 +87,7 @@ void Arguments::settle_numpy_numbers() {
     value = is_array(result_kind_)
                 ? Value{value.object, Kind::kNumber}
                 : Value{rank0_arrays_.emplace_back(value.object.attr("__array__")()), Kind::kNumpyArray};
+    if (result_kind_ == Kind::kNumpyArray) value.own_dtype = dtype_of_numpy_number(value.object);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <shapejit/scalar.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,13 +30,14 @@ inline std::size_t count_of(PyObject* keywords) {
 }
 bool are_same_keywords(PyObject* a, PyObject* b);
 
-// The arguments of one vectorcall, with `out` set aside. NumPy's scalars count as numbers, as they do in
-// PyTorch, except in a call that has no array: there they are rank-0 arrays, and keep their dtype.
+// The arguments of one vectorcall, with `out` set aside. NumPy's scalars count as numbers, except in a call
+// that has no array: there they are rank-0 arrays.
 class Arguments {
  public:
   struct Value {
     nb::handle object;
-    Kind kind;  // never kNumpyNumber
+    Kind kind;                       // never kNumpyNumber
+    std::optional<DType> own_dtype;  // of one of NumPy's scalars among its arrays
   };
 
   Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords, CallMemory& memory);

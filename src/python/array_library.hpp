@@ -64,6 +64,9 @@ bool is_numpy_array(nb::handle object);
 bool is_numpy_number(nb::handle object);
 bool is_torch_tensor(nb::handle object);
 
+// For a dtype that shapejit lacks, the widest of its kind.
+DType dtype_of_numpy_number(nb::handle number);
+
 const ArrayLibrary& numpy_library();
 const ArrayLibrary& torch_library();
 

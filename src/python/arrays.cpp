@@ -20,6 +20,7 @@
 #include "ops/operator.hpp"
 #include "ops/view.hpp"
 #include "packed.hpp"
+#include "promoting.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -51,7 +52,7 @@ std::vector<std::pair<DType, ops::IntList>> infer_call(const Program& program, c
   CallMemory memory;
   const Arguments arguments = arguments_in(objects, memory);
   program.definition->check_counts(objects.size(), program.definition->output_count());
-  const auto definition = program.definition->in_dialect(arguments.dialect());
+  const auto definition = promoting_for(*program.definition, arguments.dialect(), arguments.values());
   Operands operands(*definition, memory);
   for (const Arguments::Value& value : arguments.values()) operands.add_input(value);
   std::vector<std::pair<DType, ops::IntList>> results;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ops/pointwise.hpp"
+#include "promoting.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -57,10 +58,14 @@ Form::Form(Recipe recipe, const Arguments& example)
     : recipe_(std::move(recipe)),
       positional_count_(example.positional_count()),
       keywords_(nb::borrow(example.keywords())) {
-  recipe_.program.definition = recipe_.program.definition->in_dialect(example.dialect());
+  std::vector<Arguments::Value> inputs;
   for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
-    constants_.push_back(recipe_.roles.at(i++) == Role::kConstant ? snapshot(value.object) : nb::object());
+    const bool is_constant = recipe_.roles.at(i++) == Role::kConstant;
+    constants_.push_back(is_constant ? snapshot(value.object) : nb::object());
+    own_dtypes_.push_back(value.own_dtype);
+    if (!is_constant) inputs.push_back(value);
   }
+  recipe_.program.definition = promoting_for(*recipe_.program.definition, example.dialect(), inputs);
 }
 
 bool Form::serves(const Arguments& arguments) const {
@@ -68,7 +73,8 @@ bool Form::serves(const Arguments& arguments) const {
   if (arguments.dialect() != recipe_.program.definition->graph().dialect()) return false;
   if (!are_same_keywords(arguments.keywords().ptr(), keywords_.ptr())) return false;
   for (std::size_t i = 0; i < constants_.size(); ++i) {
-    if (!fits_role(arguments.values()[i], recipe_.roles[i], constants_[i])) return false;
+    const Arguments::Value& value = arguments.values()[i];
+    if (value.own_dtype != own_dtypes_[i] || !fits_role(value, recipe_.roles[i], constants_[i])) return false;
   }
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,7 +45,8 @@ class Form {
   Recipe recipe_;
   std::size_t positional_count_;
   nb::object keywords_;
-  std::vector<nb::object> constants_;  // one for each argument; not valid for inputs
+  std::vector<nb::object> constants_;             // one for each argument; not valid for inputs
+  std::vector<std::optional<DType>> own_dtypes_;  // likewise for each argument
 };
 
 }  // namespace shapejit::python

@@ -164,6 +164,13 @@ bool is_numpy_number(nb::handle object) {
           PyArray_IsScalar(scalar, Floating));
 }
 
+DType dtype_of_numpy_number(nb::handle number) {
+  const nb::object descriptor =
+      new_reference(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(number.ptr())));
+  const int type = reinterpret_cast<PyArray_Descr*>(descriptor.ptr())->type_num;
+  return kDTypesOfNumpy.at(type).value_or(PyTypeNum_ISFLOAT(type) ? DType::kF64 : DType::kI64);
+}
+
 const ArrayLibrary& numpy_library() {
   static constexpr NumpyLibrary kLibrary;
   return kLibrary;

@@ -132,8 +132,8 @@ def test_a_rank_0_array_promotes_as_a_tensor_and_so_does_a_numpy_scalar():
     integers = values("int32")
     assert sj.mul(integers, np.array(0.5)).dtype == np.float64
     assert sj.mul(integers, np.float64(0.5)).dtype == np.float64
-    assert_array_equal(sj.add(integers, np.uint64(2), alpha=np.int8(3)), integers + 6, strict=True)
-    assert_array_equal(sj.mul(values(), np.longdouble(2)), values() * 2, strict=True)
+    assert_array_equal(sj.add(integers, np.uint64(2), alpha=np.int8(3)), integers + np.int64(6), strict=True)
+    assert_array_equal(sj.mul(values(), np.longdouble(2)), values() * np.float64(2), strict=True)
     assert_array_equal(sj.mul(values("bool"), np.True_), values("bool"), strict=True)
 
 

@@ -92,9 +92,31 @@ def test_two_operands(name):
     for a, b in itertools.product(DTYPES, repeat=2):
         assert_as_in_numpy(ours, numpys, sample(a), sample(b))
         assert_as_in_numpy(ours, numpys, sample(a), sample(b, ()))
+        assert_as_in_numpy(ours, numpys, sample(a), sample(b)[1])
     for dtype, number in itertools.product(DTYPES, NUMBERS):
         assert_as_in_numpy(ours, numpys, sample(dtype), number)
         assert_as_in_numpy(ours, numpys, number, sample(dtype))
+
+
+@pytest.mark.parametrize("scalar", [np.float64(2), np.float32(1e5), np.int64(300), np.int8(3), 2.5])
+def test_a_numpy_scalar_keeps_its_dtype_wherever_it_comes_from(scalar):
+    def passed(x, k):
+        return x * (k * 2) + x**k
+
+    def written(x, k):
+        y = x * k
+        y += 1
+        return y
+
+    for x in map(sample, ["i1", "f2", "f4"]):
+        assert_as_in_numpy(sj.fuse(passed), passed, x[:1], scalar)
+        assert_as_in_numpy(sj.fuse(written), written, x, scalar)
+        assert_as_in_numpy(sj.fuse(lambda x: scalar * x), lambda x: scalar * x, x)
+        assert_as_in_numpy(lambda x: sj.evaluate("x * -k", x=x, k=scalar), lambda x: x * -scalar, x)
+    x = sample("f4")
+    assert_array_equal(sj.evaluate("add(x, x, alpha=-k)", x=x, k=scalar), x - x * float(scalar), strict=True)
+    with pytest.raises(sj.Error, match="for a dimension"):
+        sj.max(x, scalar)
 
 
 def test_three_operands():

@@ -28,6 +28,11 @@ def is_dtype(value: object) -> bool:
     )
 
 
+def is_numpy_scalar(value: object) -> bool:
+    """Its dtype can count in promotion, which a constant in the code has no way to say."""
+    return _inherits(type(value), "numpy", "generic")
+
+
 def as_dtype(value: object) -> DType:
     """Takes what `is_dtype` does, and names such as "f32" and "float32"."""
     if isinstance(value, DType):
