@@ -12,7 +12,10 @@ namespace {
 
 nb::handle packed_type;
 
-PackedArray pack_array(nb::handle array, std::int64_t sum_dim) {
+PackedArray pack_array(nb::handle array, nb::handle dimension) {
+  std::int64_t sum_dim = 0;
+  if (PyBool_Check(dimension.ptr()) || !nb::try_cast(dimension, sum_dim))
+    nb::raise_type_error("pack: sum_dim must be an integer, not %s", Py_TYPE(dimension.ptr())->tp_name);
   const Kind kind = kind_of(array);
   if (kind != Kind::kNumpyArray && kind != Kind::kTorchTensor) {
     nb::raise_type_error("pack takes a NumPy array or a PyTorch tensor, not %s",

@@ -33,5 +33,7 @@ def test_refusals():
         sj.neg(W, out=sj.pack(W))
     with pytest.raises(sj.Error, match="at least 2 dimensions"):
         sj.pack(W[0])
+    with pytest.raises(TypeError, match="sum_dim must be an integer, not bool"):
+        sj.pack(W, True)
     with pytest.raises(TypeError, match="not list"):
         sj.pack([[1.0]])

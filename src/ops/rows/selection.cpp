@@ -56,8 +56,9 @@ void check_extreme(const Call& call, DType& dtype) {
 // PyTorch reads max(x, 1) as a reduction over dimension 1, so it must not quietly mean something else here.
 void check_no_dimension(const Call& call, DType& dtype) {
   if (call.schema().overload == "other" && is_tensor(call[0]) && is_number(call[1])) {
-    call.refuse({1}, "PyTorch would take that for a dimension; to compare with a number, write " +
-                         std::string(call.schema().name) + "imum");
+    const std::string name(call.schema().name);
+    call.refuse({1}, "PyTorch would take that for a dimension; to reduce along one write a" + name +
+                         ", and to compare with a number " + name + "imum");
   }
   check_extreme(call, dtype);
 }
