@@ -39,8 +39,8 @@ constinit std::atomic<std::int64_t> shortage_end{0};
 // No thread may attach to TBB after its static destructors. One that is attached keeps the scheduler alive,
 // so exit need not wait for a job.
 void close_tbb() {
-  const std::lock_guard lock(locks().tbb);
   tbb_is_open = false;
+  const std::lock_guard wait_for_attaching_thread(locks().tbb);
 }
 
 // TBB has no fork handler: a child inherits the pool's state without its threads.
@@ -52,9 +52,14 @@ void close_tbb_in_child() {
 [[maybe_unused]] const bool kTbbOpened = tbb_is_open =
     std::atexit(close_tbb) == 0 && pthread_atfork(nullptr, nullptr, close_tbb_in_child) == 0;
 
+// A static TBB registers its destructors after our initializers, so the handler is needed once more.
+void close_before_static_tbb() {
+  static constinit bool is_registered = false;  // guarded by locks().tbb
+  if (!std::exchange(is_registered, true)) std::atexit(close_tbb);
+}
+
 void attach_to_tbb() {
-  // Once more, since a static TBB registers its destructors after our initializers.
-  if (!std::exchange(tbb_was_used, true)) std::atexit(close_tbb);
+  tbb_was_used = true;
   tbb::this_task_arena::isolate([] {});
   is_attached = true;
 }
@@ -134,9 +139,10 @@ int threads_with_room(int wanted) {
 Team form_team(int most, int arena_threads) {
   const std::lock_guard lock(locks().tbb);
   if (!tbb_is_open) return {};
+  close_before_static_tbb();
   const int woken = std::min(arena_threads, tbb_setting(tbb::global_control::max_allowed_parallelism));
   const int threads = threads_with_room(std::min(most, woken));
-  if (threads == 1) return {};
+  if (threads == 1 || !tbb_is_open) return {};  // exit may have begun meanwhile
   attach_to_tbb();
   const Team team{threads, threads < woken ? &narrow_arena(threads) : nullptr};
   if (threads > started_threads) call_roll(team);
