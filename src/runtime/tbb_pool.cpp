@@ -48,11 +48,21 @@ void close_tbb_in_child() {
   if (tbb_was_used) tbb_is_open = false;
 }
 
-// Exit handlers run in reverse order, and a shared TBB has registered its destructors by now.
-[[maybe_unused]] const bool kTbbOpened = tbb_is_open =
-    std::atexit(close_tbb) == 0 && pthread_atfork(nullptr, nullptr, close_tbb_in_child) == 0;
+// Exit handlers run in reverse order. A shared TBB registers its destructors before our initializers, and a
+// static one after them. So the handler is registered again on first use, and as the loading thread ends,
+// which in a call of exit is before any handler runs.
+struct LoadingThread {
+  ~LoadingThread() { std::atexit(close_tbb); }
+};
 
-// A static TBB registers its destructors after our initializers, so the handler is needed once more.
+bool open_tbb() {
+  [[maybe_unused]] static thread_local const LoadingThread loading_thread;
+  return tbb_is_open =
+             std::atexit(close_tbb) == 0 && pthread_atfork(nullptr, nullptr, close_tbb_in_child) == 0;
+}
+
+[[maybe_unused]] const bool kTbbOpened = open_tbb();
+
 void close_before_static_tbb() {
   static constinit bool is_registered = false;  // guarded by locks().tbb
   if (!std::exchange(is_registered, true)) std::atexit(close_tbb);
@@ -62,6 +72,13 @@ void attach_to_tbb() {
   tbb_was_used = true;
   tbb::this_task_arena::isolate([] {});
   is_attached = true;
+}
+
+// It is 1 once TBB is closed. Even this question reads what TBB's destructors free.
+int callers_arena_threads() {
+  std::unique_lock lock(locks().tbb, std::defer_lock);
+  if (!is_attached) lock.lock();
+  return tbb_is_open ? tbb::this_task_arena::max_concurrency() : 1;
 }
 
 // A job wakes all the workers of its arena, however few its tasks. So where the caller's arena has more than
@@ -150,8 +167,8 @@ Team form_team(int most, int arena_threads) {
 }
 
 Team find_team(int most) {
-  if (most == 1 || !tbb_is_open) return {};
-  const int arena_threads = tbb::this_task_arena::max_concurrency();
+  if (most == 1) return {};
+  const int arena_threads = callers_arena_threads();
   if (arena_threads == 1) return {};
   if (is_attached && arena_threads <= std::min<int>(most, started_threads)) return {arena_threads};
   try {
@@ -164,8 +181,7 @@ Team find_team(int most) {
 }  // namespace
 
 int expected_tbb_threads(int most) {
-  if (!tbb_is_open) return 1;
-  const int threads = std::min(most, tbb::this_task_arena::max_concurrency());
+  const int threads = std::min(most, callers_arena_threads());
   return is_short_of_room() ? std::min<int>(threads, started_threads) : threads;
 }
 
