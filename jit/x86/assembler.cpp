@@ -243,6 +243,12 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kAddGpr:
         lea(rax, memory(e.address));
         return with_gpr(e.immediate, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
+      case Mnemonic::kClearGpr:
+        return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { mov(gpr, 0); });
+      case Mnemonic::kNoteLanes:
+        listing_.avx512() ? kmovw(eax, Xbyak::Opmask(e.a.index)) : vmovmskps(eax, vector_register(e.a));
+        and_(eax, (1U << e.immediate) - 1);
+        return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { or_(gpr, rax); });
       case Mnemonic::kMaskOfCount:
         with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { imul(rdx, gpr, e.immediate); });
         mov(rax, -1);
@@ -301,8 +307,9 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         loop_exits_[index] = jump_forward(kLess);
         break;
       case Loop::Kind::kIfPositive:
+      case Loop::Kind::kIfZero:
         with_gpr(loop.counter.id, [&](const Xbyak::Operand& gpr) { cmp(gpr, 0); });
-        loop_exits_[index] = jump_forward(kLessOrEqual);
+        loop_exits_[index] = jump_forward(loop.kind == Loop::Kind::kIfZero ? kNotZero : kLessOrEqual);
         break;
     }
     loop_starts_[index] = getSize();
@@ -310,7 +317,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
 
   void end_loop(int index) {
     const Loop& loop = listing_.loops()[index];
-    if (loop.kind == Loop::Kind::kIfPositive) return patch(loop_exits_[index], getSize());
+    if (loop.kind == Loop::Kind::kIfPositive || loop.kind == Loop::Kind::kIfZero)
+      return patch(loop_exits_[index], getSize());
     // Skylake does not cache the decoding of a 32-byte block whose end a jump touches.
     constexpr std::size_t kLongestBranchBytes = 13;
     if (getSize() % 32 + kLongestBranchBytes >= 32) nop(32 - getSize() % 32);

@@ -74,7 +74,7 @@ struct GprInfo {
 };
 
 struct Loop {
-  enum class Kind : std::uint8_t { kCounted, kWhileAtLeast, kIfPositive };
+  enum class Kind : std::uint8_t { kCounted, kWhileAtLeast, kIfPositive, kIfZero };
 
   Kind kind;
   Gpr counter;
@@ -132,6 +132,12 @@ class Listing {
   Gpr local() { return argument(GprInfo::kLocal); }
   void assign(Gpr to, Gpr from);
   void add(Gpr to, Gpr bytes);
+  void clear(Gpr gpr) { append({.mnemonic = Mnemonic::kClearGpr, .address = at(gpr)}); }
+  // Makes `flag` positive if any of the first `count` bits of a mask register is set, or the sign of any of
+  // the first `count` words of a vector.
+  void note_lanes(Gpr flag, Vec mask, int count) {
+    append({.mnemonic = Mnemonic::kNoteLanes, .immediate = count, .a = mask, .address = at(flag)});
+  }
   // A mask register with `bits_each` low bits set for each of `count`, and fewer than 64 in all.
   Vec mask_of_count(Gpr count, int bits_each) {
     return define(Vec::kMaskRegister,
@@ -156,6 +162,10 @@ class Listing {
   template <class Body>
   void if_positive(Gpr counter, const Body& body) {
     loop({Loop::Kind::kIfPositive, counter, 0}, body);
+  }
+  template <class Body>
+  void if_zero(Gpr counter, const Body& body) {
+    loop({Loop::Kind::kIfZero, counter, 0}, body);
   }
 
   // Three vectors of stack through which per-lane operations and rare paths pass x, y and their result.

@@ -101,6 +101,8 @@ enum class Mnemonic : std::uint8_t {
   kAddOffset,
   kCopyGpr,
   kAddGpr,
+  kClearGpr,
+  kNoteLanes,
   kMaskOfCount,
   kLoopBegin,
   kLoopEnd,
