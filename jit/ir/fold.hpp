@@ -8,9 +8,16 @@
 
 namespace shapejit::ir {
 
-// A fold is kAdd, kMin or kMax over many numbers, in any order. These are the bits of the fold of none.
+// A fold is kAdd, kMin or kMax over many numbers, in any order, or this sum of the squares of floats. A
+// square need not be rounded before it is added.
+inline constexpr Op kSumOfSquares = Op::kFma;
+
+// What joins the results of a fold over parts of the numbers.
+constexpr Op fold_of_totals(Op fold) { return fold == kSumOfSquares ? Op::kAdd : fold; }
+
+// The bits of the fold of no numbers.
 constexpr std::uint64_t fold_identity(Op fold, Type type) {
-  if (fold == Op::kAdd) return 0;
+  if (fold_of_totals(fold) == Op::kAdd) return 0;
   const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);
   if (!is_float(type)) return fold == Op::kMax ? sign : sign - 1;
   const std::uint64_t infinity = is_wide(type)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ir/program.hpp"
+#include "ir/unlikely.hpp"
 
 namespace shapejit::ir {
 namespace {
@@ -79,6 +80,8 @@ std::string immediate_text(const Program& program, const Instruction& instructio
              std::string(name_of(program.inputs[instruction.immediate]));
     case Op::kConstant:
       return " " + constant_text(instruction.type, instruction.immediate);
+    case Op::kSelect:
+      return is_unlikely(instruction) ? " unlikely" : "";
     case Op::kRound:
       return std::string(" ") + kRoundingNames[instruction.immediate];
     case Op::kMantissa:

@@ -2,23 +2,32 @@
 
 #include <algorithm>
 
+#include "ir/fold.hpp"
+
 namespace shapejit::kernels {
 namespace {
 
+const char* when_text(When when) {
+  if (when == When::kAlways) return "";
+  return when == When::kInDoubt ? "if a row is in doubt, " : "if no row is in doubt, ";
+}
+
+const char* fold_text(ir::Op fold) {
+  if (fold == ir::kSumOfSquares) return "sum of squares";
+  if (fold == ir::Op::kAdd) return "sum";
+  return fold == ir::Op::kMax ? "maximum" : "minimum";
+}
+
 std::string step_text(const RowStep& step) {
-  std::string text = step.sweeps ? "sweep, " + std::to_string(step.unroll) + " interleaved" : "once a row";
+  std::string text = when_text(step.when);
+  text += step.sweeps ? "sweep, " + std::to_string(step.unroll) + " interleaved" : "once a row";
   text += "; reads operands";
   for (std::size_t i = 0; i < step.program.inputs.size(); ++i) text += " " + std::to_string(step.operands[i]);
-  for (std::size_t i = 0; i < step.program.outputs.size(); ++i) {
-    if (i >= step.folds.size()) {
-      text += "; writes ";
-    } else if (step.folds[i] == ir::Op::kAdd) {
-      text += "; sum in ";
-    } else {
-      text += step.folds[i] == ir::Op::kMax ? "; maximum in " : "; minimum in ";
-    }
+  for (std::size_t i = 0; i < step.stored_outputs(); ++i) {
+    text += i < step.folds.size() ? "; " + std::string(fold_text(step.folds[i])) + " in " : "; writes ";
     text += std::to_string(step.output(i));
   }
+  if (step.checks) text += "; finds rows in doubt";
   for (const int operand : step.prefetches) text += "; prefetches " + std::to_string(operand);
   return text + "\nIR:\n" + ir::to_string(step.program);
 }
@@ -30,7 +39,8 @@ std::string Rows::key() const {
   key.add('R', target, length_slot, extents, operands, walk, most_rows, row_tail, column_tail, segment,
           unrolls_columns, stack_bytes);
   for (const RowStep& step : steps)
-    key.add(step.program, step.operands, step.sweeps, step.folds, step.unroll, step.prefetches);
+    key.add(step.program, step.operands, step.sweeps, step.folds, step.unroll, step.prefetches,
+            step.unrolls_rows, step.when, step.checks);
   return key.take();
 }
 

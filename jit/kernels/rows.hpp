@@ -10,6 +10,13 @@
 
 namespace shapejit::kernels {
 
+// When a step runs. Rows are in doubt from the step that first finds one of them so.
+enum class When : std::uint8_t { kAlways, kInDoubt, kUnlessInDoubt };
+
+constexpr bool is_due(When when, bool in_doubt) {
+  return when != (in_doubt ? When::kUnlessInDoubt : When::kInDoubt);
+}
+
 // One program of a Rows kernel. Steps hand values to each other through operands.
 struct RowStep {
   ir::Program program;
@@ -19,14 +26,20 @@ struct RowStep {
   std::vector<ir::Op> folds;
   int unroll = 1;               // a power of two, up to 8
   std::vector<int> prefetches;  // operands that a sweep brings into the cache for a later one
+  bool unrolls_rows = false;    // along short rows, so that their totals never leave the registers
+  When when = When::kAlways;
+  bool checks = false;  // its last output, which has no operand, is whether the row is in doubt
 
+  bool is_usual() const { return is_due(when, false); }
+  std::size_t stored_outputs() const { return operands.size() - program.inputs.size(); }
   int output(std::size_t index) const { return operands[program.inputs.size() + index]; }
 };
 
 // Reductions with the pointwise work around them. A row is all the elements that are folded together. Every
 // step runs over one block of rows before the next step does: the block stays in the cache, its rows hide
 // each other's latency, and what is done once for a row is done for all of them in one vector.
-// The order in which a row is folded does not depend on its place in a block.
+// The order in which a row is folded does not depend on its place in a block. One row in doubt puts its block
+// in doubt, and the steps that then run give the other rows the same bits as the usual ones.
 struct Rows final : Description {
   enum class Walk : std::uint8_t {
     kAlong,   // the lanes of a vector lie in one row, and are folded at its end

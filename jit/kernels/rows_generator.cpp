@@ -5,7 +5,9 @@
 
 #include "kernels/patch.hpp"
 #include "kernels/row_cursors.hpp"
+#include "kernels/row_fold.hpp"
 #include "kernels/rows.hpp"
+#include "kernels/short_rows.hpp"
 #include "x86/emitter.hpp"
 #include "x86/folds.hpp"
 #include "x86/memory.hpp"
@@ -24,9 +26,8 @@ class RowsGenerator {
         nest_(cursors_.nest()) {}
 
   MachineCode generate() {
-    cursors_.for_each_block([&] {
-      for (const RowStep& step : kernel_.steps) emit_step(step);
-    });
+    if (std::ranges::any_of(kernel_.steps, &RowStep::checks)) in_doubt_ = code_.local();
+    cursors_.for_each_block([&] { emit_block(); });
     return emitter_.finish();
   }
 
@@ -42,11 +43,11 @@ class RowsGenerator {
     std::vector<x86::Vec> partial;  // [fold * chains + chain]
     std::vector<x86::Vec> held;     // [input * chains + chain], of the inputs that are one value in a row
 
-    x86::Fold fold(std::size_t index) const { return fold_of(step, vectors, index); }
+    RowFold fold(std::size_t index) const { return {step, index, vectors, loops}; }
   };
 
   static x86::Fold fold_of(const RowStep& step, x86::Vectors vectors, std::size_t index) {
-    return {vectors, step.folds[index], ir::compute_type(step.program.outputs[index].dtype)};
+    return RowFold(step, index, vectors, false).totals();
   }
 
   PointStrides strides_of(int operand) const {
@@ -54,13 +55,64 @@ class RowsGenerator {
     return {.row = strides[Rows::kRows], .column = strides[columns_]};
   }
 
-  void emit_step(const RowStep& step) {
+  void emit_block() {
+    if (in_doubt_.id >= 0) code_.clear(in_doubt_);
+    for (std::span steps(kernel_.steps); !steps.empty();) {
+      const When when = steps.front().when;
+      const std::span run(
+          steps.begin(), std::ranges::find_if(steps, [&](const RowStep& step) { return step.when != when; }));
+      if (when == When::kAlways) emit_steps(run);
+      if (when == When::kInDoubt) code_.if_positive(in_doubt_, [&] { emit_steps(run); });
+      if (when == When::kUnlessInDoubt) code_.if_zero(in_doubt_, [&] { emit_steps(run); });
+      steps = steps.subspan(run.size());
+    }
+  }
+
+  void emit_steps(std::span<const RowStep> steps) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const RowStep& step = steps[i];
+      const bool has_sequel = i + 1 < steps.size() && takes_totals_in_registers(steps[i + 1], step);
+      emit_step(step, has_sequel ? &steps[++i] : nullptr);
+    }
+  }
+
+  // Such a step is the sweep's sequel, and needs no loop of its own. After unrolled rows, the loop would be
+  // too long for the processor to overlap one pass's divisions with the next pass.
+  bool takes_totals_in_registers(const RowStep& step, const RowStep& sweep) const {
+    const bool ends_in_registers =
+        kernel_.walk == Rows::Walk::kAlong ? !sweep.unrolls_rows : kernel_.segment == 0;
+    return !step.sweeps && !sweep.folds.empty() && ends_in_registers &&
+           step.program.is_wide() == sweep.program.is_wide();
+  }
+
+  static std::vector<int> with_operands_of(const RowStep* sequel, std::vector<int> operands) {
+    if (sequel != nullptr) operands.insert(operands.end(), sequel->operands.begin(), sequel->operands.end());
+    return operands;
+  }
+
+  void emit_step(const RowStep& step, const RowStep* sequel) {
     const x86::Vectors vectors = x86::Vectors::full_width(code_, step.program.is_wide());
-    if (step.sweeps && kernel_.walk == Rows::Walk::kAlong) return sweep_along(step, vectors);
-    cursors_.with_operands(step.operands, [&] {
-      if (step.sweeps) return sweep_across(step, vectors);
-      walk_rows(vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
+    if (step.unrolls_rows) return sweep_unrolled_rows(step, vectors);
+    if (step.sweeps && kernel_.walk == Rows::Walk::kAlong) return sweep_along(step, sequel, vectors);
+    cursors_.with_operands(with_operands_of(sequel, step.operands), [&] {
+      if (step.sweeps) return sweep_across(step, sequel, vectors);
+      walk_rows(step, vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
     });
+  }
+
+  // `totals` are the sweep's, for so many rows: [fold * chains + chain].
+  void emit_sequel(const RowStep& sequel, const RowStep& sweep, x86::Vectors vectors, int rows,
+                   std::span<const x86::Vec> totals) {
+    const auto chains = static_cast<int>(divide_up(rows, vectors.lanes));
+    Tile tile = start_tile({sequel, vectors, false, rows, chains, false});
+    for (std::size_t i = 0; i < tile.held.size(); ++i) {
+      for (std::size_t fold = 0; fold < sweep.folds.size(); ++fold) {
+        if (sweep.output(fold) == sequel.operands[i / chains])
+          tile.held[i] =
+              totals[fold * chains + i % chains].as(vectors.bytes(fold_of(sweep, vectors, fold).type));
+      }
+    }
+    emit_columns(tile, 1);
   }
 
   // Narrow vectors divide and take roots sooner.
@@ -70,10 +122,12 @@ class RowsGenerator {
     return vectors;
   }
 
-  // With a row in each lane. Along long rows, a block may be any few of them.
-  void walk_rows(x86::Vectors vectors, int unroll, const Nest::Body& body) {
+  // With a row in each lane. Along long rows, a block may be any few of them, and what is seldom run
+  // takes one at a time, since that is a fraction of the code.
+  void walk_rows(const RowStep& step, x86::Vectors vectors, int unroll, const Nest::Body& body) {
     const std::int64_t rows = kernel_.extents[Rows::kRows];
-    if (kernel_.walk == Rows::Walk::kAlong) return nest_.walk(Rows::kRows, rows, {vectors.lanes, 4, 1}, body);
+    if (kernel_.walk == Rows::Walk::kAlong)
+      return nest_.walk(Rows::kRows, rows, {step.is_usual() ? vectors.lanes : 1, 4, 1}, body);
     nest_.walk(Rows::kRows, rows, {unroll * vectors.lanes, vectors.lanes}, body,
                kernel_.row_tail % vectors.lanes);
   }
@@ -84,7 +138,7 @@ class RowsGenerator {
     nest_.walk(dim, kernel_.extents[dim], {1}, [&](int) { walk_to_columns(dim + 1, body); });
   }
 
-  void sweep_along(const RowStep& step, x86::Vectors vectors) {
+  void sweep_along(const RowStep& step, const RowStep* sequel, x86::Vectors vectors) {
     const auto first_total = step.operands.begin() + std::ssize(step.program.inputs);
     std::vector<int> totals(first_total, first_total + std::ssize(step.folds));
     std::vector<int> operands(step.operands.begin(), first_total);
@@ -99,8 +153,36 @@ class RowsGenerator {
       });
     });
     if (totals.empty()) return;
-    cursors_.with_operands(
-        totals, [&] { walk_rows(vectors, 1, [&](int rows) { fold_lanes(step, vectors, rows); }); });
+    cursors_.with_operands(with_operands_of(sequel, totals), [&] {
+      walk_rows(step, vectors, 1, [&](int rows) {
+        fold_lanes(step, sequel, vectors, rows, [&](std::size_t fold, int row) {
+          return code_.load(vectors.bytes(fold_of(step, vectors, fold).type), x86::Mnemonic::vmovups,
+                            cursors_.lane_total(fold, row));
+        });
+      });
+    });
+  }
+
+  void sweep_unrolled_rows(const RowStep& step, x86::Vectors vectors) {
+    std::vector<int> operands = step.operands;
+    operands.insert(operands.end(), step.prefetches.begin(), step.prefetches.end());
+    const auto sweep_rows = [&](int count) {
+      std::vector<Tile> rows;
+      walk_unrolled(Rows::kRows, count, 1, [&](int) {
+        Tile& row = rows.emplace_back(start_tile({step, vectors, true, 1, 1, false}));
+        walk_unrolled(columns_, static_cast<int>(kernel_.extents[columns_]), step.unroll * vectors.lanes,
+                      [&](int size) { emit_columns(row, size); });
+      });
+      fold_lanes(step, nullptr, vectors, count,
+                 [&](std::size_t fold, int row) { return rows[row].partial[fold]; });
+    };
+    cursors_.with_operands(operands, [&] { walk_rows(step, vectors, 1, sweep_rows); });
+  }
+
+  void walk_unrolled(int dim, int extent, int step, const Nest::Body& body) {
+    if (extent <= step) return body(extent);
+    nest_.walk_runs(dim, {{1, step}, {1, extent - step}},
+                    [&](int size) { walk_unrolled(dim, size, step, body); });
   }
 
   // Whole segments, then groups of vectors of halving sizes, then the tail. The order is the same whether the
@@ -118,7 +200,8 @@ class RowsGenerator {
       if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
       Tile segment = start_tile({step, vectors, true, 1, 1, true});
       add_run(segment, columns);
-      for (std::size_t i = 0; i < step.folds.size(); ++i) accumulate(row, i, 0, segment.partial[i]);
+      for (std::size_t i = 0; i < step.folds.size(); ++i)
+        row.fold(i).join(row.partial[i], segment.partial[i]);
     };
     const auto part = [&](int divisor) { return std::max(stride / divisor, lanes); };
     walk_to_columns(Rows::kRows + 1, [&] {
@@ -130,28 +213,35 @@ class RowsGenerator {
   }
 
   // Folds the lanes of several rows at once, for about two shuffles each.
-  void fold_lanes(const RowStep& step, x86::Vectors vectors, int rows) {
+  void fold_lanes(const RowStep& step, const RowStep* sequel, x86::Vectors vectors, int rows,
+                  const std::function<x86::Vec(std::size_t fold, int row)>& partial_of) {
+    std::vector<x86::Vec> totals;
     for (std::size_t i = 0; i < step.folds.size(); ++i) {
       const x86::Fold fold = fold_of(step, vectors, i);
-      std::vector<x86::Vec> totals(rows);
-      for (int row = 0; row < rows; ++row)
-        totals[row] =
-            code_.load(vectors.bytes(fold.type), x86::Mnemonic::vmovups, cursors_.lane_total(i, row));
-      store(vectors, step.output(i), across(0, rows, 0), fold.lanes(totals));
+      std::vector<x86::Vec> partial(rows);
+      for (int row = 0; row < rows; ++row) partial[row] = partial_of(i, row);
+      x86::Vec& total = totals.emplace_back(fold.lanes(partial));
+      // A loop's sum starts from 0, so that it is never -0.
+      if (step.unrolls_rows && step.folds[i] == ir::Op::kAdd) total = fold(total, fold.identity());
+      store(vectors, step.output(i), across(0, rows, 0), total);
     }
+    if (sequel != nullptr) emit_sequel(*sequel, step, narrowed(vectors, rows), rows, totals);
   }
 
-  void sweep_across(const RowStep& step, x86::Vectors vectors) {
+  void sweep_across(const RowStep& step, const RowStep* sequel, x86::Vectors vectors) {
     if (kernel_.segment > 0 && !step.folds.empty()) {
-      walk_rows(vectors, 1, [&](int rows) {
+      walk_rows(step, vectors, 1, [&](int rows) {
         for (std::size_t i = 0; i < step.folds.size(); ++i)
           store(vectors, step.output(i), across(0, rows, 0), fold_of(step, vectors, i).identity());
       });
     }
     const std::int64_t extent = kernel_.extents[columns_];
     const auto add_columns = [&](int columns) {
-      walk_rows(vectors, kernel_.unrolls_columns ? 1 : step.unroll,
-                [&](int rows) { add_to_totals(emit_across(step, vectors, rows, columns)); });
+      walk_rows(step, vectors, kernel_.unrolls_columns ? 1 : step.unroll, [&](int rows) {
+        const Tile tile = emit_across(step, vectors, rows, columns);
+        add_to_totals(tile);
+        if (sequel != nullptr) emit_sequel(*sequel, step, vectors, rows, tile.partial);
+      });
     };
     walk_to_columns(Rows::kRows + 1, [&] {
       nest_.walk(columns_, extent, {kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent)},
@@ -166,7 +256,7 @@ class RowsGenerator {
       const int operand = tile.step.output(i);
       for (int chain = 0; chain < tile.chains; ++chain) {
         x86::Vec total = tile.partial[i * tile.chains + chain];
-        if (kernel_.segment > 0) total = tile.fold(i)(total, load(loader, operand, patches[chain]));
+        if (kernel_.segment > 0) total = tile.fold(i).totals()(total, load(loader, operand, patches[chain]));
         store(tile.vectors, operand, patches[chain], total);
       }
     }
@@ -224,7 +314,7 @@ class RowsGenerator {
     }
     tile.partial.resize(tile.step.folds.size() * tile.chains);
     for (std::size_t i = 0; i < tile.partial.size() && tile.loops; ++i)
-      tile.partial[i] = tile.fold(i / tile.chains).accumulator();
+      tile.partial[i] = tile.fold(i / tile.chains).totals().accumulator();
     return tile;
   }
 
@@ -235,6 +325,16 @@ class RowsGenerator {
                : load(loader, operand, patch);
   }
 
+  // One for each input, or none if the tile is not a whole vector of short rows.
+  std::vector<ShortRows> short_rows_of(const Tile& tile, int columns) const {
+    std::vector<ShortRows> inputs;
+    if (!kernel_.unrolls_columns || tile.rows != tile.vectors.lanes) return inputs;
+    for (const int operand : std::span(tile.step.operands).first(tile.step.program.inputs.size()))
+      inputs.emplace_back(tile.vectors, kernel_.operands[operand].dtype, cursors_.at(operand),
+                          strides_of(operand), columns);
+    return inputs;
+  }
+
   void emit_columns(Tile& tile, int columns) {
     const RowStep& step = tile.step;
     const std::vector<Patch> patches = patches_of(tile, columns);
@@ -243,25 +343,32 @@ class RowsGenerator {
         code_.append({.mnemonic = x86::Mnemonic::prefetcht0, .address = cursors_.at(operand) + byte});
     }
     x86::Loader loader(tile.vectors);
+    std::vector<ShortRows> short_rows = short_rows_of(tile, columns);
     for (int first = 0; first < std::ssize(patches); first += step.unroll) {
       const int copies = std::min(step.unroll, static_cast<int>(patches.size()) - first);
       auto results = emitter_.emit(tile.vectors, step.program, copies, [&](int input, int copy) {
         const x86::Vec held = tile.held[input * tile.chains + (first + copy) % tile.chains];
         if (held.valid()) return held;
+        if (!short_rows.empty() && short_rows[input].are_worth_it())
+          return short_rows[input].column(first + copy);
         const int operand = step.operands[input];
         return load(loader, operand, patches[first + copy],
                     block_span({1, tile.rows, columns}, strides_of(operand),
                                size_of(kernel_.operands[operand].dtype)));
       });
-      for (std::size_t output = 0; output < step.program.outputs.size(); ++output) {
+      for (int copy = 0; copy < copies && step.checks; ++copy)
+        note_doubts(tile.vectors, results[step.stored_outputs() * copies + copy],
+                    patches[first + copy].count);
+      for (std::size_t output = 0; output < step.stored_outputs(); ++output) {
         const std::span values = std::span(results).subspan(output * copies, copies);
         if (output < step.folds.size() && tile.along) {
-          add_along(tile, output, values, columns);
+          tile.fold(output).add_columns(tile.partial[output], values, columns);
           continue;
         }
         for (int copy = 0; copy < copies; ++copy) {
           if (output < step.folds.size()) {
-            accumulate(tile, output, (first + copy) % tile.chains, values[copy]);
+            tile.fold(output).add(tile.partial[output * tile.chains + (first + copy) % tile.chains],
+                                  values[copy]);
           } else {
             store(tile.vectors, step.output(output), patches[first + copy], values[copy]);
           }
@@ -270,23 +377,8 @@ class RowsGenerator {
     }
   }
 
-  // A group of vectors is folded as a tree, so one accumulator keeps up with them and gathers little error.
-  static void add_along(Tile& tile, std::size_t index, std::span<x86::Vec> terms, int columns) {
-    const x86::Fold fold = tile.fold(index);
-    const int tail = columns % tile.vectors.lanes;
-    for (std::span whole = terms.first(columns / tile.vectors.lanes); !whole.empty();) {
-      const std::size_t group = std::bit_floor(whole.size());
-      accumulate(tile, index, 0, fold.all(whole.first(group)));
-      whole = whole.subspan(group);
-    }
-    if (tail > 0) accumulate(tile, index, 0, fold.only_first(tail, terms.back()));
-  }
-
-  static void accumulate(Tile& tile, std::size_t index, std::size_t chain, x86::Vec term) {
-    const x86::Fold fold = tile.fold(index);
-    x86::Vec& partial = tile.partial[index * tile.chains + chain];
-    if (tile.loops) return fold.accumulate(partial, term);
-    partial = partial.valid() ? fold(partial, term) : term;
+  void note_doubts(x86::Vectors vectors, x86::Vec mask, int rows) {
+    code_.note_lanes(in_doubt_, mask, vectors.wide && !code_.avx512() ? 2 * rows : rows);
   }
 
   const Rows& kernel_;
@@ -295,6 +387,7 @@ class RowsGenerator {
   x86::Listing& code_;
   RowCursors cursors_;
   Nest& nest_;
+  x86::Gpr in_doubt_;  // positive once a row of the block is
 };
 
 }  // namespace

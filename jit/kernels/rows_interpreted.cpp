@@ -30,7 +30,9 @@ class RowsInterpreter {
     std::vector<ir::Interpreter> interpreters;
     for (const RowStep& step : kernel_.steps) interpreters.emplace_back(step.program);
     for (std::int64_t block = 0; block < extents_[Rows::kBlocks]; ++block) {
+      in_doubt_ = false;
       for (std::size_t i = 0; i < kernel_.steps.size(); ++i) {
+        if (!is_due(kernel_.steps[i].when, in_doubt_)) continue;
         for (std::int64_t row = 0; row < extents_[Rows::kRows]; ++row) {
           index_.assign(extents_.size(), 0);
           index_[Rows::kBlocks] = block;
@@ -59,7 +61,10 @@ class RowsInterpreter {
         streams_.push_back({address_of(operand), operands_[operand].strides.back()});
       for (std::size_t i = 0; i < totals.size(); ++i)
         streams_[inputs + i] = {&terms_[i * columns], sizeof(ir::Lane)};
+      bool doubt = false;
+      if (step.checks) streams_.push_back({&doubt, 0});
       interpreter.run(std::span(streams_).first(inputs), std::span(streams_).subspan(inputs), columns);
+      in_doubt_ |= doubt;
       for (std::size_t i = 0; i < totals.size(); ++i)
         fold_into(totals[i], {step.folds[i], type_of(i)}, &terms_[i * columns], columns);
     } while (step.sweeps && advance());
@@ -67,7 +72,10 @@ class RowsInterpreter {
       ir::store_lane(step.program.outputs[i].dtype, address_of(step.output(i)), totals[i]);
   }
 
-  static void fold_into(ir::Lane& total, const ir::Instruction& fold, ir::Lane* terms, std::int64_t count) {
+  static void fold_into(ir::Lane& total, ir::Instruction fold, ir::Lane* terms, std::int64_t count) {
+    if (fold.op == ir::kSumOfSquares)
+      ir::evaluate({ir::Op::kMul, fold.type}, fold.type, {terms, terms}, terms, count);
+    fold.op = ir::fold_of_totals(fold.op);
     for (; count > 1; count -= count / 2)
       ir::evaluate(fold, fold.type, {terms, terms + count - (count / 2)}, terms, count / 2);
     ir::evaluate(fold, fold.type, {&total, terms}, &total, 1);
@@ -96,6 +104,7 @@ class RowsInterpreter {
   std::vector<std::int64_t> index_;
   std::vector<ir::Interpreter::Stream> streams_;
   std::vector<ir::Lane> terms_;
+  bool in_doubt_ = false;
 };
 
 class InterpretedRows final : public Interpreted {

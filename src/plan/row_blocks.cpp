@@ -29,6 +29,8 @@ constexpr int kSegmentColumns = 8;
 // Columns up to which a row is unrolled whole when vectors run across rows, and IR instructions for that.
 constexpr int kShortRow = 16;
 constexpr int kUnrolledWork = 1024;
+// IR instructions for one row, up to which a sweep along rows is unrolled over a vector's worth of them.
+constexpr int kUnrolledRowWork = 40;
 // Rows of a block along which vectors run: enough to hide a call, however short they are.
 constexpr int kMostRowsAlong = 64;
 // Rows of a block across which vectors run: from enough to prefetch well, to totals that fit the first cache.
@@ -73,6 +75,8 @@ std::int64_t streamed_bytes(const RowLoops& loops) {
   return bytes * std::min(loops.points(), std::int64_t{1} << 40);
 }
 
+bool is_usual_sweep(const RowStep& step) { return step.sweeps && step.is_usual(); }
+
 class LaunchPlanner {
  public:
   LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine, Fit fit)
@@ -87,13 +91,14 @@ class LaunchPlanner {
     kernel_.target = machine.target;
     kernel_.walk = walk;
     kernel_.steps = std::move(steps.steps);
-    sweeps_ = std::ranges::count(kernel_.steps, true, &RowStep::sweeps);
+    sweeps_ = std::ranges::count_if(kernel_.steps, is_usual_sweep);
   }
 
   RowsLaunch plan(double direct_nanoseconds) && {
     choose_unrolling();
     launch_.nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
-    choose_counts();
+    choose_counts(launch_.nanoseconds < direct_nanoseconds);
+    for (RowStep& step : kernel_.steps) step.unrolls_rows = is_worth_unrolling_rows(step);
     place_locals();
     const bool stretches = stretch_strides();
     launch_.direct = !stretches && launch_.nanoseconds < direct_nanoseconds && launch_.units() == 1 &&
@@ -123,8 +128,38 @@ class LaunchPlanner {
     std::int64_t bytes = 0;
     for (int i = 0; i < operand_count(); ++i)
       bytes += size_of(loops_.operands[i].dtype) * (is_streamed(loops_, i) ? length : 1);
-    for (const RowLocal& local : locals_) bytes += size_of(local.dtype) * (local.varies ? length : 1);
+    for (const RowLocal& local : locals_) {
+      if (local.is_usual) bytes += size_of(local.dtype) * (local.varies ? length : 1);
+    }
     return bytes;
+  }
+
+  bool varies(int operand) const {
+    return operand < operand_count() ? loops_.varies(operand) : locals_[operand - operand_count()].varies;
+  }
+
+  // The copies of a step that fit the registers.
+  int fitting_copies(const RowStep& step) const {
+    const int registers = kernel_.target.vector_registers();
+    const int live = std::max(1, ir::peak_live_values(step.program));
+    const auto folds = static_cast<int>(step.folds.size());
+    // Across rows, each copy has an accumulator for each fold. Along, the row has one and so has a segment.
+    if (!along_) return (registers - kWorkingRegisters) / (folds + std::max(1, live - 1));
+    if (folds > 0) return (registers - 2 * folds) / live;
+    // The copies share the inputs that are one value in a row.
+    const auto inputs = std::span(step.operands).first(step.program.inputs.size());
+    const auto shared =
+        static_cast<int>(std::ranges::count_if(inputs, [&](int input) { return !varies(input); }));
+    return std::max(registers / live, (registers - shared) / std::max(2, live - shared));
+  }
+
+  int unroll_of(const RowStep& step) const {
+    // Only a fold gains accuracy by it.
+    if (!step.is_usual() && !(along_ && !step.folds.empty())) return 1;
+    const int work = work_of(step.program);
+    const int most = along_ && !step.folds.empty() && work <= kLightSweep && step.is_usual() ? 8 : 4;
+    const int fitting = std::min(fitting_copies(step), kUnrolledWork / 2 / work);
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 1, most))));
   }
 
   void choose_unrolling() {
@@ -133,16 +168,8 @@ class LaunchPlanner {
     const bool is_segmented = along_ || columns > segment || columns < loops_.row_length();
     int heaviest = 0;
     for (RowStep& step : kernel_.steps) {
-      const int work = work_of(step.program);
-      const auto folds = static_cast<int>(step.folds.size());
-      // Along a row, a fold has one accumulator for the row and one for a segment. Across, each copy has one.
-      const int registers = kernel_.target.vector_registers() - (along_ ? 2 * folds : kWorkingRegisters);
-      const int live = along_ ? ir::peak_live_values(step.program)
-                              : folds + std::max(1, ir::peak_live_values(step.program) - 1);
-      const int most = along_ && folds > 0 && work <= kLightSweep ? 8 : 4;
-      const int fitting = std::min(registers / std::max(live, 1), kUnrolledWork / 2 / work);
-      step.unroll = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 1, most))));
-      if (step.sweeps) heaviest = std::max(heaviest, work);
+      step.unroll = unroll_of(step);
+      if (is_usual_sweep(step)) heaviest = std::max(heaviest, work_of(step.program));
     }
     kernel_.unrolls_columns = !along_ && columns <= kShortRow && columns * heaviest <= kUnrolledWork &&
                               std::ranges::any_of(loops_.operands, [](const kernels::Operand& operand) {
@@ -150,6 +177,13 @@ class LaunchPlanner {
                               });
     if (kernel_.unrolls_columns ? columns < loops_.row_length() : is_segmented)
       kernel_.segment = kernel_.unrolls_columns ? kShortRow : segment;
+  }
+
+  bool is_worth_unrolling_rows(const RowStep& step) const {
+    const std::int64_t columns = kernel_.extents.back();
+    if (!along_ || step.folds.empty() || !step.is_usual() || columns != loops_.row_length()) return false;
+    const int lanes = step.program.is_wide() ? lanes_ / 2 : lanes_;
+    return kernels::divide_up(columns, lanes) * work_of(step.program) <= kUnrolledRowWork;
   }
 
   // Sweeps after the first should find their rows in the cache.
@@ -172,12 +206,19 @@ class LaunchPlanner {
     return kernels::round_up(kernels::divide_up(extent, kernels::divide_up(extent, most)), lanes_);
   }
 
-  void choose_counts() {
+  // Small blocks leave no count for the length of a row, which a general kernel should take. Across rows,
+  // that is worth a call for each block only if they are few, and are not all one direct call.
+  bool prefers_any_length(bool may_be_direct) const {
+    if (!fit_.is_general() || loops_.extents.back() != loops_.row_length()) return false;
+    return along_ || (!may_be_direct && loops_.rows() / loops_.extents[rows_dim_] <= kEnoughCalls);
+  }
+
+  void choose_counts(bool may_be_direct) {
     const std::int64_t rows = loops_.extents[rows_dim_];
     const std::int64_t block_elements = rows * loops_.row_length();
     const bool is_one_run = loops_.extents.back() == loops_.row_length();
     const bool counts_blocks =
-        rows_dim_ > 0 && block_elements < kSmallBlock && !(fit_.is_general() && along_ && is_one_run);
+        rows_dim_ > 0 && block_elements < kSmallBlock && !prefers_any_length(may_be_direct);
     const int split = counts_blocks ? rows_dim_ - 1 : rows_dim_;
     std::vector<int> dims(loops_.rank());
     std::iota(dims.begin(), dims.end(), 0);
@@ -249,7 +290,7 @@ class LaunchPlanner {
     if (!along_ || sweeps_ < 2 || row_bytes() > machine_.l1_bytes) return;
     std::vector<RowStep*> sweeps;
     for (RowStep& step : kernel_.steps) {
-      if (step.sweeps) sweeps.push_back(&step);
+      if (is_usual_sweep(step)) sweeps.push_back(&step);
     }
     for (int operand = 0; operand < operand_count(); ++operand) {
       const kernels::Operand& each = loops_.operands[operand];
@@ -324,6 +365,7 @@ double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> step
   const double row_ends = walk == RowWalk::kAlong ? rows * kRowEndWork : 0;
   double instructions = 0;
   for (const RowStep& step : steps) {
+    if (!step.is_usual()) continue;
     const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
     const int work = work_of(step.program);
     instructions +=

@@ -3,10 +3,17 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <utility>
+
+#include "ir/builder.hpp"
+#include "ir/unlikely.hpp"
+#include "plan/row_program.hpp"
 
 namespace shapejit::plan {
 namespace {
+
+using kernels::When;
 
 // In loads and operations: from here on, a store and a load are cheaper than computing a value again.
 constexpr int kWorthKeeping = 3;
@@ -21,15 +28,14 @@ class StepCutter {
         rules_(rules),
         inputs_(static_cast<int>(program.inputs.size() - folds.size())),
         outputs_(static_cast<int>(program.outputs.size() - folds.size())),
+        usual_(usual_values(program, folds.size())),
         values_(program.instructions.size()),
         reductions_(folds.size()) {}
 
   RowSteps cut() && {
     find_sweeps();
     for (int sweep = 0; sweep < sweeps_; ++sweep) add_sweep(sweep, terms_of(sweep));
-    if (const std::vector<Write> writes = outputs_that_vary(true); !writes.empty())
-      add_sweep(sweeps_, writes);
-    add_step(outputs_that_vary(false), false);
+    add_results();
     return std::move(result_);
   }
 
@@ -52,7 +58,11 @@ class StepCutter {
     int operand;
   };
 
-  using Marks = std::vector<bool>;
+  // How a step takes unlikely selects.
+  enum class Care : std::uint8_t {
+    kFull,
+    kUsual,  // as if no mask were set
+  };
 
   ir::ValueId count() const { return static_cast<ir::ValueId>(values_.size()); }
   ir::ValueId term_of(std::size_t fold) const { return program_.outputs[outputs_ + fold].value; }
@@ -68,12 +78,12 @@ class StepCutter {
     return is_local(operand) ? result_.locals[operand - inputs_ - outputs_].varies : loops_.varies(operand);
   }
 
-  int add_local(DType dtype, bool varies) {
-    result_.locals.push_back({dtype, varies});
+  int add_local(DType dtype, bool varies, bool is_usual = true) {
+    result_.locals.push_back({dtype, varies, is_usual});
     return inputs_ + outputs_ + static_cast<int>(result_.locals.size()) - 1;
   }
 
-  // Gives each reduction whose total is used the first sweep that can have it.
+  // Gives each reduction whose total is usually needed the first sweep that can have it.
   void find_sweeps() {
     std::vector<int> folds_in(folds_.size() + 1);
     const auto place = [&](std::size_t fold) {
@@ -89,7 +99,7 @@ class StepCutter {
       Value& value = values_[id];
       if (instruction.op == ir::Op::kInput && input < inputs_) {
         value = {.varies = loops_.varies(input), .home = input};
-      } else if (instruction.op == ir::Op::kInput) {
+      } else if (instruction.op == ir::Op::kInput && usual_[id]) {
         place(input - inputs_);
         value = {.ready = reductions_[input - inputs_].sweep + 1, .home = reductions_[input - inputs_].total};
       }
@@ -123,22 +133,55 @@ class StepCutter {
     return marks;
   }
 
+  // The unlikely selects that can be decided after `first` to `last` sweeps.
+  std::vector<ir::ValueId> doubts_between(int first, int last) const {
+    std::vector<ir::ValueId> doubts;
+    for (ir::ValueId id = 0; id < count(); ++id) {
+      const int ready = values_[id].ready;
+      if (usual_[id] && ir::is_unlikely(program_.instructions[id]) && first <= ready && ready <= last)
+        doubts.push_back(id);
+    }
+    return doubts;
+  }
+
+  // What a usual step takes in place of an unlikely select, or kNoValue if loading the select is as good.
+  ir::ValueId stand_in(ir::ValueId id) const {
+    if (!ir::is_unlikely(program_.instructions[id])) return ir::kNoValue;
+    const ir::ValueId usual = program_.instructions[id].args[2];
+    return values_[id].home == kNowhere || is_at_hand(usual) ? usual : ir::kNoValue;
+  }
+
+  bool is_at_hand(ir::ValueId id) const {
+    return values_[id].home != kNowhere || program_.instructions[id].op == ir::Op::kConstant;
+  }
+
   // The marked values with all that they are computed from, down to those that are stored or `stops` at.
-  Marks with_sources(Marks marks, const std::function<bool(ir::ValueId)>& stops = {}) const {
+  Marks with_sources(Marks marks, Care care, const std::function<bool(ir::ValueId)>& stops = {}) const {
     for (ir::ValueId id = count() - 1; id >= 0; --id) {
-      if (!marks[id] || values_[id].home != kNowhere || (stops && stops(id))) continue;
-      for (const ir::ValueId arg : program_.instructions[id].args) {
-        if (arg != ir::kNoValue) marks[arg] = true;
+      if (!marks[id] || (stops && stops(id))) continue;
+      const ir::Instruction& instruction = program_.instructions[id];
+      if (care == Care::kUsual && stand_in(id) != ir::kNoValue) {
+        marks[stand_in(id)] = true;
+      } else if (values_[id].home == kNowhere) {
+        auto sources = instruction.args;
+        if (instruction.op == ir::Op::kInput) sources[0] = term_behind(program_, folds_.size(), instruction);
+        for (const ir::ValueId source : sources) {
+          if (source != ir::kNoValue) marks[source] = true;
+        }
       }
     }
     return marks;
   }
 
+  // A sweep that folds is the same step whether or not rows are in doubt, which fixes the order of its sums.
   void add_sweep(int sweep, std::vector<Write> writes) {
-    store_row_values(writes);
-    const std::vector<Write> kept = choose_kept(sweep, with_sources(marks_of(writes)));
+    const std::vector<ir::ValueId> doubts = doubts_between(sweep, sweep);
+    std::vector<Write> ahead = row_values_of(writes);
+    add_homes(ahead, doubts);
+    add_row_steps(ahead, ahead, doubts);
+    const std::vector<Write> kept = choose_kept(sweep, with_sources(marks_of(writes), Care::kFull));
     writes.insert(writes.end(), kept.begin(), kept.end());
-    add_step(writes, true);
+    add_step(writes, true, When::kAlways, Care::kFull);
     for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
       if (reductions_[fold].sweep == sweep) result_.steps.back().folds.push_back(folds_[fold]);
     }
@@ -148,18 +191,101 @@ class StepCutter {
     }
   }
 
-  // Computes, ahead of a sweep, what it needs that is one value in a row.
-  void store_row_values(std::span<const Write> of_sweep) {
+  // A result that is one value in a row saves a step by joining the one that checks for doubt. But that step
+  // may have to be repeated, so it must not overwrite an input.
+  void add_results() {
+    const std::vector<ir::ValueId> doubts = doubts_between(sweeps_, sweeps_);
+    const std::vector<Write> swept = outputs_that_vary(true);
+    std::vector<Write> ahead = row_values_of(swept);
+    std::vector<Write> behind;
+    for (const Write& result : outputs_that_vary(false))
+      (doubts.empty() || may_replace_an_input(result.operand) ? behind : ahead).push_back(result);
+    if (!behind.empty()) add_homes(ahead, doubts);
+    std::vector<Write> usual_ahead = ahead;
+    std::erase_if(usual_ahead, [&](const Write& write) {
+      const ir::ValueId usual = stand_in(write.value);
+      return is_local(write.operand) && usual != ir::kNoValue && is_at_hand(usual);
+    });
+    add_row_steps(ahead, usual_ahead, doubts);
+    add_result_step(swept, true);
+    add_result_step(behind, false);
+  }
+
+  // Twice, if there is less to do for usual rows.
+  void add_result_step(std::span<const Write> writes, bool sweeps) {
+    const Marks needed = with_sources(marks_of(writes), Care::kFull);
+    const auto has_stand_in = [&](ir::ValueId id) { return needed[id] && stand_in(id) != ir::kNoValue; };
+    if (std::ranges::none_of(doubts_between(0, sweeps_), has_stand_in))
+      return add_step(writes, sweeps, When::kAlways, Care::kFull);
+    add_step(writes, sweeps, When::kInDoubt, Care::kFull);
+    add_step(writes, sweeps, When::kUnlessInDoubt, Care::kUsual);
+  }
+
+  // What a sweep needs that is one value in a row, with a new home for each.
+  std::vector<Write> row_values_of(std::span<const Write> of_sweep, bool is_usual = true) {
     const Marks needed =
-        with_sources(marks_of(of_sweep), [&](ir::ValueId id) { return !values_[id].varies; });
+        with_sources(marks_of(of_sweep), Care::kFull, [&](ir::ValueId id) { return !values_[id].varies; });
     std::vector<Write> writes;
     for (ir::ValueId id = 0; id < count(); ++id) {
-      const bool is_constant = program_.instructions[id].op == ir::Op::kConstant;
-      if (needed[id] && !values_[id].varies && values_[id].home == kNowhere && !is_constant)
-        writes.push_back({id, add_local(storage_of(id), false)});
+      if (needed[id] && !values_[id].varies && !is_at_hand(id))
+        writes.push_back({id, add_local(storage_of(id), false, is_usual)});
     }
-    add_step(writes, false);
-    for (const Write& write : writes) values_[write.value].home = write.operand;
+    return writes;
+  }
+
+  void add_homes(std::vector<Write>& writes, std::span<const ir::ValueId> values) {
+    for (const ir::ValueId id : values) {
+      const auto is_home = [&](const Write& write) { return write.value == id && is_local(write.operand); };
+      if (std::ranges::none_of(writes, is_home)) writes.push_back({id, add_local(storage_of(id), false)});
+    }
+  }
+
+  // One step writes the usual values and checks for doubt. If there is any, further ones write the true
+  // values.
+  void add_row_steps(std::span<const Write> writes, std::span<const Write> usual_writes,
+                     std::span<const ir::ValueId> doubts) {
+    if (doubts.empty()) {
+      add_step(writes, false, When::kAlways, Care::kFull);
+    } else {
+      add_step(usual_writes, false, When::kAlways, Care::kUsual, doubts);
+      const std::vector<Value> before = values_;
+      add_careful_sweeps(with_sources(marks_of(writes), Care::kFull));
+      add_step(writes, false, When::kInDoubt, Care::kFull);
+      values_ = before;
+    }
+    settle(writes);
+  }
+
+  // One sweep for each term of the needed folds that no usual sweep has.
+  void add_careful_sweeps(const Marks& needed) {
+    const auto missing_term = [&](ir::ValueId id) {
+      const bool is_missing = needed[id] && values_[id].home == kNowhere;
+      return is_missing ? term_behind(program_, folds_.size(), program_.instructions[id]) : ir::kNoValue;
+    };
+    for (ir::ValueId first = 0; first < count(); ++first) {
+      const ir::ValueId term = missing_term(first);
+      if (term == ir::kNoValue) continue;
+      std::vector<Write> terms;
+      std::vector<ir::Op> folds;
+      for (ir::ValueId id = first; id < count() && std::ssize(folds) < rules_.most_folds; ++id) {
+        if (missing_term(id) != term) continue;
+        values_[id].home = add_local(storage_of(id), false, false);
+        terms.push_back({term, values_[id].home});
+        folds.push_back(folds_[program_.instructions[id].immediate - inputs_]);
+      }
+      const std::vector<Write> ahead = row_values_of(terms, false);
+      add_step(ahead, false, When::kInDoubt, Care::kFull);
+      settle(ahead);
+      add_step(terms, true, When::kInDoubt, Care::kFull);
+      result_.steps.back().folds = std::move(folds);
+    }
+  }
+
+  // Later steps load these values.
+  void settle(std::span<const Write> writes) {
+    for (const Write& write : writes) {
+      if (is_local(write.operand)) values_[write.value].home = write.operand;
+    }
   }
 
   // What computing each value again would take, up to kWorthKeeping.
@@ -187,20 +313,27 @@ class StepCutter {
   // The values, among those that this sweep has, that it stores for later ones.
   std::vector<Write> choose_kept(int sweep, const Marks& computed) {
     std::vector<Write> later = outputs_that_vary(true);
-    if (sweep == sweeps_) return {};
     for (int next = sweep + 1; next < sweeps_; ++next)
       std::ranges::copy(terms_of(next), std::back_inserter(later));
     const std::vector<int> cost = costs();
     Marks wanted(values_.size());
     for (ir::ValueId id = 0; id < count(); ++id) wanted[id] = computed[id] && cost[id] == kWorthKeeping;
+    const Marks swept_later = marks_of(later);
+    Marks all_later = swept_later;
+    for (const ir::ValueId doubt : doubts_between(sweep + 1, sweeps_)) all_later[doubt] = true;
     // A value that finds no place is computed again, which may keep another place from being free.
     for (;;) {
-      const Marks needed = with_sources(marks_of(later), [&](ir::ValueId id) -> bool { return wanted[id]; });
+      // Nothing is kept for rows in doubt alone, but what they need must survive.
+      Marks keeps =
+          with_sources(swept_later, Care::kUsual, [&](ir::ValueId id) -> bool { return wanted[id]; });
+      for (ir::ValueId id = 0; id < count(); ++id) keeps[id] = keeps[id] && wanted[id];
+      const Marks needed =
+          with_sources(all_later, Care::kFull, [&](ir::ValueId id) -> bool { return keeps[id]; });
       std::vector<Write> kept;
       ir::ValueId id = 0;
       for (; id < count(); ++id) {
-        if (!needed[id] || !wanted[id]) continue;
-        const int place = find_place(id, needed, wanted, kept);
+        if (!keeps[id]) continue;
+        const int place = find_place(id, needed, keeps, kept);
         if (place == kNowhere) break;
         kept.push_back({id, place});
       }
@@ -209,14 +342,22 @@ class StepCutter {
     }
   }
 
-  int find_place(ir::ValueId value, const Marks& needed, const Marks& wanted, std::span<const Write> taken) {
+  bool may_be_in_place(int input, int output) const {
+    return input < inputs_ && !is_local(output) &&
+           loops_.operands[input].strides == loops_.operands[output].strides;
+  }
+
+  bool may_replace_an_input(int output) const {
+    return std::ranges::any_of(std::views::iota(0, inputs_),
+                               [&](int input) { return may_be_in_place(input, output); });
+  }
+
+  int find_place(ir::ValueId value, const Marks& needed, const Marks& keeps, std::span<const Write> taken) {
     const auto is_free = [&](int place) {
       for (ir::ValueId id = 0; id < count(); ++id) {
         const int home = values_[id].home;
-        if (!needed[id] || wanted[id] || home == kNowhere) continue;
-        const bool may_be_in_place = home < inputs_ && !is_local(place) &&
-                                     loops_.operands[home].strides == loops_.operands[place].strides;
-        if (home == place || may_be_in_place) return false;
+        if (!needed[id] || keeps[id] || home == kNowhere) continue;
+        if (home == place || may_be_in_place(home, place)) return false;
       }
       return std::ranges::count(taken, place, &Write::operand) == 0;
     };
@@ -229,27 +370,48 @@ class StepCutter {
     return rules_.keeps_rows ? add_local(storage_of(value), true) : kNowhere;
   }
 
-  void add_step(std::span<const Write> writes, bool sweeps) {
-    if (writes.empty()) return;
-    const Marks needed = with_sources(marks_of(writes));
-    kernels::RowStep& step = result_.steps.emplace_back(kernels::RowStep{.sweeps = sweeps});
-    ir::Program& program = step.program;
-    program.features = program_.features;
-    std::vector<ir::ValueId> new_ids(values_.size());
+  void add_step(std::span<const Write> writes, bool sweeps, When when, Care care,
+                std::span<const ir::ValueId> doubts = {}) {
+    if (writes.empty() && doubts.empty()) return;
+    const auto mask_of = [&](ir::ValueId doubt) { return program_.instructions[doubt].args[0]; };
+    Marks roots = marks_of(writes);
+    for (const ir::ValueId doubt : doubts) roots[mask_of(doubt)] = true;
+    kernels::RowStep& step = result_.steps.emplace_back(
+        kernels::RowStep{.sweeps = sweeps, .when = when, .checks = !doubts.empty()});
+    ir::Builder builder(program_.features);
+    const std::vector<ir::Value> copies =
+        copy_values(builder, with_sources(roots, care), care, step.operands);
+    for (const Write& write : writes) builder.output(copies[write.value], storage_of(write.value));
+    if (step.checks) {
+      ir::Value any = copies[mask_of(doubts.front())];
+      for (const ir::ValueId doubt : doubts) any = any | copies[mask_of(doubt)];
+      builder.output(any, DType::kBool);
+    }
+    step.program = builder.finish();
+    // The values are rounded already.
+    for (std::size_t i = 0; i < writes.size(); ++i) {
+      step.program.outputs[i].dtype = dtype_of(writes[i].operand);
+      step.operands.push_back(writes[i].operand);
+    }
+  }
+
+  // Stored values become inputs, whose homes are added to `operands`.
+  std::vector<ir::Value> copy_values(ir::Builder& builder, const Marks& needed, Care care,
+                                     std::vector<int>& operands) const {
+    std::vector<ir::Value> copies(values_.size());
     for (ir::ValueId id = 0; id < count(); ++id) {
       if (!needed[id]) continue;
-      new_ids[id] = static_cast<ir::ValueId>(program.instructions.size());
-      ir::Instruction& instruction = program.instructions.emplace_back(program_.instructions[id]);
-      for (ir::ValueId& arg : instruction.args) arg = arg == ir::kNoValue ? arg : new_ids[arg];
-      if (values_[id].home == kNowhere) continue;
-      instruction = {.op = ir::Op::kInput, .type = instruction.type, .immediate = program.inputs.size()};
-      program.inputs.push_back(dtype_of(values_[id].home));
-      step.operands.push_back(values_[id].home);
+      if (care == Care::kUsual && stand_in(id) != ir::kNoValue) {
+        copies[id] = copies[stand_in(id)];
+      } else if (values_[id].home != kNowhere) {
+        copies[id] = builder.input(dtype_of(operands.emplace_back(values_[id].home)));
+      } else {
+        ir::Instruction instruction = program_.instructions[id];
+        for (ir::ValueId& arg : instruction.args) arg = arg == ir::kNoValue ? arg : copies[arg].id();
+        copies[id] = builder.append(instruction);
+      }
     }
-    for (const Write& write : writes) {
-      program.outputs.push_back({new_ids[write.value], dtype_of(write.operand)});
-      step.operands.push_back(write.operand);
-    }
+    return copies;
   }
 
   const ir::Program& program_;
@@ -258,6 +420,7 @@ class StepCutter {
   StepRules rules_;
   int inputs_;
   int outputs_;
+  Marks usual_;
   std::vector<Value> values_;
   std::vector<Reduction> reductions_;
   int sweeps_ = 0;  // that fold
@@ -282,18 +445,28 @@ RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> fold
 
 std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int slot) {
   std::vector<std::uint64_t> divisors;
-  const auto lift = [&](kernels::RowStep& step, ir::Instruction& constant) {
+  const auto first = static_cast<std::ptrdiff_t>(loops.operands.size());
+  const auto operand_holding = [&](const ir::Instruction& constant) {
+    const DType dtype = ir::storage_type(constant.type);
+    for (std::ptrdiff_t i = 0; i < std::ssize(divisors); ++i) {
+      if (divisors[i] == constant.immediate && loops.operands[first + i].dtype == dtype)
+        return static_cast<int>(first + i);
+    }
     const auto operand = static_cast<int>(loops.operands.size());
     for (kernels::RowStep& each : steps.steps) {
       for (int& other : each.operands) other += other >= operand ? 1 : 0;  // the locals come after it
     }
+    loops.operands.push_back({slot, dtype, std::vector<std::int64_t>(loops.rank()),
+                              static_cast<std::int64_t>(std::span(divisors).size_bytes())});
+    divisors.push_back(constant.immediate);
+    return operand;
+  };
+  const auto lift = [&](kernels::RowStep& step, ir::Instruction& constant) {
+    const int operand = operand_holding(constant);
     std::vector<DType>& inputs = step.program.inputs;
     step.operands.insert(step.operands.begin() + std::ssize(inputs), operand);
-    inputs.push_back(ir::storage_type(constant.type));
-    loops.operands.push_back({slot, inputs.back(), std::vector<std::int64_t>(loops.rank()),
-                              static_cast<std::int64_t>(std::span(divisors).size_bytes())});
-    divisors.push_back(std::exchange(constant.immediate, inputs.size() - 1));
-    constant.op = ir::Op::kInput;
+    constant = {.op = ir::Op::kInput, .type = constant.type, .immediate = inputs.size()};
+    inputs.push_back(loops.operands[operand].dtype);
   };
   for (kernels::RowStep& step : steps.steps) {
     for (const ir::Instruction& instruction : step.program.instructions) {

@@ -21,7 +21,8 @@ struct RowLoops : Loops {
 // Memory through which one step hands a value to a later one.
 struct RowLocal {
   DType dtype;
-  bool varies;  // it has an element for each of a row's, and not one for the row
+  bool varies;           // it has an element for each of a row's, and not one for the row
+  bool is_usual = true;  // or else only rows in doubt need it
 };
 
 struct RowSteps {
@@ -37,7 +38,8 @@ struct StepRules {
 
 // Cuts the program of a stage with reductions into the fewest sweeps, and the work that is done once a row
 // between them. What a later sweep would find costly to compute again is kept, if possible in an output.
-// No output is written before the last read of an input that it may share its place with.
+// What only unlikely selects need goes into steps that run if a row is in doubt: if one of their masks is
+// set. No output is written before the last read of an input that it may share its place with.
 RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> folds, const RowLoops& loops,
                         const StepRules& rules);
 

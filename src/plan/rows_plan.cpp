@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/fold.hpp"
+#include "plan/row_program.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -65,8 +67,8 @@ class RowsPlanner {
     RowLoops loops = loops_of_stage();
     const std::span extents(loops.extents);
     plan_.loops = list_text(extents.first(loops.kept)) + " rows of " + list_text(extents.subspan(loops.kept));
-    const auto walk = choose_row_walk(loops, work_of(stage_.program), static_cast<int>(stage_.folds.size()),
-                                      machine_.target);
+    const UsualWork work = usual_work_of(stage_.program, stage_.folds.size());
+    const auto walk = choose_row_walk(loops, work.instructions, work.terms, machine_.target);
     StepRules rules{
         .vector_dim = vector_dim_of(loops, walk),
         .most_folds = std::min(kMostFolds, (machine_.target.vector_registers() - kWorkingRegisters) / 2)};
@@ -100,8 +102,8 @@ class RowsPlanner {
 
   template <class Launch>
   void add_launch(Launch launch) {
-    plan_.nanoseconds += launch.nanoseconds;
-    plan_.launches.emplace_back(std::move(launch));
+    if (is_due(when_, false)) plan_.nanoseconds += launch.nanoseconds;
+    plan_.launches.push_back({std::move(launch), when_});
   }
 
   // An element for each point of the first `rank` loops. The first `inner` of them lie closest together.
@@ -124,7 +126,12 @@ class RowsPlanner {
       RowLoops own{{loops.extents}, loops.kept};
       for (int i = 0; i < std::ssize(step.operands); ++i)
         own.operands.push_back(loops.operands[std::exchange(step.operands[i], i)]);
-      if (step.folds.empty()) {
+      when_ = std::exchange(step.when, kernels::When::kAlways);
+      if (step.checks) {
+        own.operands.push_back(add_shared(DType::kBool, loops, 0, loops.kept));
+        launch_pointwise(own, step);
+        plan_.launches.back().doubts = {own.operands.back().offset, loops.rows()};
+      } else if (step.folds.empty()) {
         launch_pointwise(own, step);
       } else {
         launch_chunks(own, step, segments);
@@ -196,7 +203,8 @@ class RowsPlanner {
   }
 
   static kernels::RowStep sweep_of_totals(const kernels::RowStep& sweep) {
-    kernels::RowStep step{.sweeps = true, .folds = sweep.folds};
+    kernels::RowStep step{.sweeps = true};
+    std::ranges::transform(sweep.folds, std::back_inserter(step.folds), ir::fold_of_totals);
     ir::Builder builder(sweep.program.features);
     for (const ir::Output& term : std::span(sweep.program.outputs).first(sweep.folds.size()))
       builder.output(builder.input(term.dtype), term.dtype);
@@ -209,6 +217,7 @@ class RowsPlanner {
   const Machine& machine_;
   Fit fit_;
   RowsPlan plan_;
+  kernels::When when_ = kernels::When::kAlways;  // of the launches that are being added
 };
 
 }  // namespace
@@ -221,7 +230,9 @@ std::string RowsPlan::explain() const {
   const std::string text = "reductions, collapsed to " + loops + "\n";
   const RowsLaunch* launch = only_launch();
   if (launch == nullptr) {
-    return text + "rows are cut into chunks, which threads divide; " + std::to_string(launches.size()) +
+    const auto usual =
+        std::ranges::count_if(launches, [](const Launch& each) { return is_due(each.when, false); });
+    return text + "rows are cut into chunks, which threads divide; " + std::to_string(usual) +
            " kernels run in turn, and share " + std::to_string(shared_bytes) + " bytes of totals\n";
   }
   if (launch->direct) return text + "one call of one kernel, on the calling thread\n";

@@ -16,7 +16,19 @@ namespace shapejit::plan {
 // accurate sum, or too few for threads, are cut into chunks that depend on the layout alone; then each step
 // is a launch of its own over all the rows, and further launches fold the chunks' totals.
 struct RowsPlan {
-  std::vector<std::variant<RowsLaunch, ElementwisePlan>> launches;
+  // Bytes of the shared buffer, which say for each row whether it is in doubt.
+  struct Doubts {
+    std::int64_t offset = 0;
+    std::int64_t rows = 0;
+  };
+
+  struct Launch {
+    std::variant<RowsLaunch, ElementwisePlan> plan;
+    kernels::When when = kernels::When::kAlways;
+    Doubts doubts;  // that it writes
+  };
+
+  std::vector<Launch> launches;
   int shared_slot = 0;  // the buffer, past all that the stage names, through which launches hand on values
   std::int64_t shared_bytes = 0;
   std::vector<std::uint64_t> divisors;  // the contents of the buffer after that
@@ -25,7 +37,7 @@ struct RowsPlan {
 
   // Null for rows that are cut. Even they may be one launch, a pointwise one, if no result needs a fold.
   const RowsLaunch* only_launch() const {
-    return launches.size() == 1 ? std::get_if<RowsLaunch>(&launches.front()) : nullptr;
+    return launches.size() == 1 ? std::get_if<RowsLaunch>(&launches.front().plan) : nullptr;
   }
   std::string explain() const;
 };

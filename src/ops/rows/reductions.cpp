@@ -1,9 +1,9 @@
-#include <limits>
 #include <numbers>
 
 #include "math/exp.hpp"
 #include "math/math.hpp"
 #include "ops/rows/rows.hpp"
+#include "ops/rows/statistics.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -72,18 +72,6 @@ Value row_extreme(Builder& b, const RowArgs& x) {
   return b.bitcast(flip(x.fold(kFold, key)), element.type());
 }
 
-// The deviations sum to what rounding took from the mean, so a large mean costs no accuracy.
-Value row_variance(Builder& b, const RowArgs& x) {
-  const Value deviation = x.element() - x.mean(x.element());
-  const Value drift = x.sum(deviation);
-  const Value squares = b.max(0, b.fnma(drift, drift / x.length, x.sum(deviation * deviation)));
-  const std::size_t given =
-      x.call.schema().find("correction").value_or(x.call.schema().find("unbiased").value_or(0));
-  const Value correction =
-      x.call.has(given) ? promote_to(x.values[given], DType::kF64).value : b.constant(ir::Type::kF64, 1);
-  return squares / b.convert(b.max(0, x.length - correction), squares.type());
-}
-
 // exp(-gap) for a gap that is not negative. What would be subnormal is only as small, and in the end 0.
 Value weight_at(Builder& b, Value gap) {
   const double farthest = math::kExponentBias.of(gap) * std::numbers::ln2;
@@ -110,22 +98,6 @@ Value row_log_softmax(Builder& b, const RowArgs& x) {
   return x.element() - x.fold(Op::kMax, x.element()) - log_total;
 }
 
-Value row_layer_norm(Builder& b, const RowArgs& x) {
-  const Value deviation = x.element() - x.mean(x.element());
-  const Value normal = deviation * math::rsqrt(b, x.mean(deviation * deviation) + x[4]);
-  if (x.call.has(2)) return x.call.has(3) ? b.fma(normal, x[2], x[3]) : normal * x[2];
-  return x.call.has(3) ? normal + x[3] : normal;
-}
-
-Value row_rms_norm(Builder& b, const RowArgs& x) {
-  const Value element = x.element();
-  const double epsilon = ir::is_wide(element.type()) ? std::numeric_limits<double>::epsilon()
-                                                     : std::numeric_limits<float>::epsilon();
-  const Value normal =
-      element * math::rsqrt(b, x.mean(element * element) + (x.call.has(3) ? ir::Term(x[3]) : epsilon));
-  return x.call.has(2) ? normal * x[2] : normal;
-}
-
 using enum ReductionRow::Form;
 
 constexpr ReductionRow kReductionRows[] = {
@@ -136,7 +108,7 @@ constexpr ReductionRow kReductionRows[] = {
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_of_average,
-     [](Builder&, const RowArgs& x) { return x.mean(x.element()); }},
+     row_mean},
     {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
      row_extreme<Op::kMax>},

@@ -70,9 +70,11 @@ class RowsSequenceRunner final : public StageRunner {
         divisors_(plan.divisors),
         nanoseconds_(plan.nanoseconds) {
     for (const auto& launch : plan.launches) {
-      const auto* rows = std::get_if<plan::RowsLaunch>(&launch);
-      launches_.push_back(rows != nullptr ? std::make_unique<RowsRunner>(*rows, routines)
-                                          : make_runner(std::get<plan::ElementwisePlan>(launch), routines));
+      const auto* rows = std::get_if<plan::RowsLaunch>(&launch.plan);
+      launches_.push_back({rows != nullptr
+                               ? std::make_unique<RowsRunner>(*rows, routines)
+                               : make_runner(std::get<plan::ElementwisePlan>(launch.plan), routines),
+                           launch.when, launch.doubts});
     }
   }
 
@@ -81,18 +83,30 @@ class RowsSequenceRunner final : public StageRunner {
     Pointers with_shared(shared_slot_ + 2);
     *std::copy_n(buffers, shared_slot_, with_shared.data()) = shared.data();
     with_shared[shared_slot_ + 1] = const_cast<std::uint64_t*>(divisors_.data());  // only read
-    for (const auto& launch : launches_) launch->run(with_shared.data());
+    bool in_doubt = false;
+    for (const auto& [runner, when, doubts] : launches_) {
+      if (!is_due(when, in_doubt)) continue;
+      runner->run(with_shared.data());
+      in_doubt |= std::any_of(shared.data() + doubts.offset, shared.data() + doubts.offset + doubts.rows,
+                              [](std::byte doubt) { return doubt != std::byte{0}; });
+    }
   }
 
   std::optional<DirectCall> direct_call() const override { return std::nullopt; }
   double nanoseconds() const override { return nanoseconds_; }
 
  private:
+  struct Launch {
+    std::unique_ptr<StageRunner> runner;
+    kernels::When when;
+    plan::RowsPlan::Doubts doubts;
+  };
+
   std::size_t shared_slot_;
   std::size_t shared_bytes_;
   std::vector<std::uint64_t> divisors_;
   double nanoseconds_;
-  std::vector<std::unique_ptr<StageRunner>> launches_;
+  std::vector<Launch> launches_;
 };
 
 }  // namespace
