@@ -8,6 +8,7 @@
 #include "runtime/parallel.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/routine_cache.hpp"
+#include "runtime/scratch_shelf.hpp"
 
 namespace shapejit {
 
@@ -31,13 +32,11 @@ std::string info() {
     label.resize(kLabelWidth, ' ');
     text.append(label).append(value.empty() ? "none" : value).append("\n");
   };
-  const auto kilobytes = [](std::int64_t bytes) { return std::to_string(bytes / 1024) + " KB"; };
   const plan::Machine& host = runtime::host_machine();
   add("processor", runtime::processor_name());
   add("its instruction set", std::string(runtime::isa_name(host.target.isa)) +
                                  (host.target.bf16_dot == x86::PairDot::kNative ? ", with bf16" : ""));
-  add("caches", "L1 " + kilobytes(host.l1_bytes) + ", L2 " + kilobytes(host.l2_bytes) + ", L3 " +
-                    kilobytes(host.l3_bytes));
+  add("caches", runtime::describe_host_caches());
   add("executable memory", runtime::has_executable_memory() ? "allowed" : "denied");
   add("kernels", instruction_set() == "none" ? "interpreted" : instruction_set());
   add("threads", std::to_string(runtime::available_threads()));
@@ -47,7 +46,8 @@ std::string info() {
 
 void clear_cache() {
   runtime::clear_plans();
-  runtime::CallTable::current();  // lets go of this thread's plans now; other threads do on their next call
+  runtime::CallTable::current();  // lets go of the plans in every thread's table
+  runtime::free_idle_scratch();
 }
 
 Statistics statistics() { return runtime::read_counters(); }

@@ -35,7 +35,7 @@ class IdleThreads {
 
 using IdleThreadsMemory = FreshLibrary;
 
-TEST_F(IdleThreadsMemory, HoldsScratchWithinOneBudgetUntilItIsFreed) {
+TEST_F(IdleThreadsMemory, HoldsScratchWithinOneBudgetUntilTheCacheIsCleared) {
   constexpr int kThreads = 40;
   constexpr std::size_t kBytes = std::size_t{32} << 20U;
   runtime::free_idle_scratch();
@@ -56,7 +56,7 @@ TEST_F(IdleThreadsMemory, HoldsScratchWithinOneBudgetUntilItIsFreed) {
     middles = {scratch.data() + (kBytes / 2)};
   }
   EXPECT_EQ(kept_bytes(), kBytes);
-  runtime::free_idle_scratch();
+  clear_cache();
   EXPECT_EQ(kept_bytes(), 0U);
 }
 
