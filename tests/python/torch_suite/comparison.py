@@ -4,7 +4,16 @@ import math
 import warnings
 
 import torch
-from differences import KINDS_OF_OUTCOME, KINDS_OF_VALUE, MATMULS, REDUCTIONS, ROUNDED_ONCE, Call
+from differences import (
+    KINDS_OF_OUTCOME,
+    KINDS_OF_VALUE,
+    MATMULS,
+    OUTCOMES_OF_RELEASE,
+    REDUCTIONS,
+    ROUNDED_ONCE,
+    VALUES_OF_RELEASE,
+    Call,
+)
 
 import shapejit as sj
 
@@ -72,7 +81,8 @@ def judge(call, reference):
         or not torch.is_tensor(actual)
         or (actual.shape, actual.dtype) != (expected.shape, expected.dtype)
     ):
-        explanations = {title for title, applies in KINDS_OF_OUTCOME.items() if applies(call)}
+        kinds = KINDS_OF_OUTCOME | OUTCOMES_OF_RELEASE
+        explanations = {title for title, applies in kinds.items() if applies(call)}
         return (
             explanations,
             None if explanations else f"PyTorch gives {brief(expected)}; we give {brief(actual)}",
@@ -87,7 +97,7 @@ def judge(call, reference):
         if better.any():
             explanations.add(ROUNDED_ONCE)
             wrong &= ~better
-    for title, explains in KINDS_OF_VALUE.items():
+    for title, explains in (KINDS_OF_VALUE | VALUES_OF_RELEASE).items():
         if wrong.any() and (explained := wrong & explains(call)).any():
             explanations.add(title)
             wrong &= ~explained

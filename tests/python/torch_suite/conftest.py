@@ -1,10 +1,31 @@
 import collections
+import re
 
 import pytest
+import torch
 
 pytest.register_assert_rewrite("against_eager")
 
 SUMMARY = pytest.StashKey[dict]()
+
+
+# Tests that an older PyTorch cannot pass: their names, the first release tried that can, and why.
+NEWER_TESTS = [
+    (r"layers_are_taken_apart\[(encoder|self|no weights)", "2.14", "Dynamo treats fast paths otherwise"),
+    (r"model_matches_eager\[(?!DLRM)", "2.10", "Dynamo cannot trace transformers 5"),
+    (
+        r"has dtype torch.float8|needs 32 bytes",
+        "2.10",
+        "to_dlpack refuses the tensor before shapejit can say why",
+    ),
+]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for pattern, release, reason in NEWER_TESTS:
+            if torch.__version__ < release and re.search(pattern, item.name):
+                item.add_marker(pytest.mark.skip(reason))
 
 
 def pytest_addoption(parser):

@@ -71,7 +71,9 @@ def only(names, explains):
 def numbers_alone(call):
     if call.tensors or call.we_refuse:
         return False
-    return call.torch_refuses or math.isclose(call.actual, call.expected.item(), rel_tol=1e-6, abs_tol=1e-6)
+    if call.torch_refuses or torch.tensor(float(call.actual)) == call.expected:  # It may overflow in f32.
+        return True
+    return math.isclose(call.actual, call.expected.item(), rel_tol=1e-6, abs_tol=1e-6)
 
 
 def cancels(call):
@@ -136,3 +138,30 @@ KINDS_OF_VALUE = {
     "Limits": only("gelu gelu_backward hardswish mish silu silu_backward sinc", is_limit),
     "The edges of logit_backward": only("logit_backward", is_edge_of_logit),
 }
+
+# The manual describes PyTorch 2.14. Other releases differ from it in these outcomes and values.
+RELEASE = torch.__version__
+OUTCOMES_OF_RELEASE = {}
+VALUES_OF_RELEASE = {}
+if RELEASE < "2.14":
+    OUTCOMES_OF_RELEASE = {
+        "addmv casts its addend": lambda call: (
+            call.name == "addmv" and call.we_say("they must have one dtype")
+        ),
+        "ldexp takes bools": lambda call: call.name == "ldexp" and call.we_say("an integer or a float"),
+        "rms_norm promotes": lambda call: (
+            call.name == "rms_norm" and len({t.dtype for t in call.tensors}) > 1
+        ),
+        "lerp casts no weight": lambda call: call.name == "lerp" and call.torch_says("for `weight` but got"),
+        "mean casts no output": lambda call: call.name == "mean" and call.torch_says("Expected out tensor"),
+    }
+    VALUES_OF_RELEASE = {
+        "other signs of zero": only(
+            "celu elu selu scaled_dot_product_attention",
+            lambda call: (call.actual == 0) & (call.expected == 0),
+        ),
+    }
+elif RELEASE >= "2.15":
+    OUTCOMES_OF_RELEASE = {
+        "amax casts no output": lambda call: call.torch_says("Expected the dtype for input and out to match"),
+    }

@@ -73,8 +73,6 @@ LAYERS = {
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_pytorchs_transformer_layers_are_taken_apart(name):
-    if torch.__version__ < "2.10" and name in ("encoder", "self", "no weights"):
-        pytest.skip("this release's fast path is not one that can be taken apart")
     kind, options, call = LAYERS[name]
     layer = kind(8, 2, batch_first=True, **options).eval()
     for parameter in layer.parameters():
@@ -177,6 +175,22 @@ def test_a_write_to_a_part_does_not_copy_the_whole(function):
     report = check(function, torch.randn(4, 5), torch.randn(5))
     assert re.search("setitem|index_copy_", report)
     assert "scatter" not in report
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_call_that_raises_has_made_the_writes_before_its_error(steps):
+    def function(cache, count, index):
+        for _ in range(steps):
+            count += 1
+        cache[0] = cache[1] * 2
+        return cache[index]
+
+    report = check(function, torch.randn(3, 4), torch.zeros(1), torch.tensor([3]), raises=True)
+    assert ("setitem" in report) == (steps == 1)
+
+
+def test_a_comparison_with_a_parameter_has_its_strides():
+    check(lambda x, w: (x > w, x != w, w <= x), torch.randn(4, 5), nn.Parameter(torch.randn(5, 4).T))
 
 
 def halve_after_use(w, x):

@@ -12,8 +12,6 @@ HEAVY = ("linear", "addmm", "bmm", "layer_norm", "scaled_dot_product_attention",
 @pytest.mark.parametrize("name", models.WORKLOADS)
 @torch.no_grad()
 def test_model_matches_eager(name):
-    if torch.__version__ < "2.7" and name != "DLRM":
-        pytest.skip("this release's Dynamo cannot trace transformers 5")
     torch.compiler.reset()
     workload = models.load(name, tiny=True)
     compiled = torch.compile(workload.model, backend="shapejit", fullgraph=True, options={"pack": True})

@@ -19,8 +19,9 @@ torch.set_num_threads(1)  # its pool would spin against ours
 @pytest.fixture(autouse=True, scope="module")
 def without_onednn():
     """With it, PyTorch's gelu_backward cannot broadcast."""
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-        yield
+    torch._C._set_mkldnn_enabled(False)  # The public switch takes other arguments in each release.
+    yield
+    torch._C._set_mkldnn_enabled(True)
 
 
 def pytest_generate_tests(metafunc):

@@ -31,7 +31,7 @@ VIEWS = [
     *("{a}.mT", "{a}.t()", "{a}[None].transpose(0, 1)[:, 0]", "{a}.reshape(-1).view(len({b}), -1)"),
     *("{a}.contiguous()", "{a}.mT.contiguous().mT", "{a}.to({b}.dtype)", "{a}.detach()", "{a}[:]"),
     *("F.dropout({a}, 0.5, False)", "{a}.unfold(0, 1, 1)[..., 0]", "{a}[1].expand_as({b})"),
-    *("torch.einsum('ij->ji', {a})", "({a} + 1).t_()", "{a}[None].squeeze_(0)"),
+    *("torch.einsum('ij->ji', {a})", "({a} + 1).t_()", "({a} * 1)[None].squeeze_(0)"),
 ]
 WRITES = [
     *("{a}.neg_()", "F.relu({a}, inplace=True)", "{a}.add_({b} * 1)", "{a}.sub_({b})", "{a}.copy_({b} + 1)"),

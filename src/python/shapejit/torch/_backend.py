@@ -60,7 +60,7 @@ def _packs_weights(options: Mapping[str, Any]) -> bool:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, Error):
-        return str(error)
+        return str(error).partition("\n")[0]  # The tracer adds the call's place.
     return f"AOTAutograd cannot trace it ({textwrap.shorten(str(error), width=100)})"
 
 

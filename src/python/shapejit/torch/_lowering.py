@@ -3,7 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -30,7 +30,7 @@ class Lowering:
     report: str
 
     def __init__(self, module: GraphModule, inputs: Sequence[Any], packs: bool) -> None:
-        self._program = Program(module)
+        self._program = Program(module, inputs)
         self._eager: Forward = module.forward
         self._held = self._program.arguments([])
         self._packable = [packs and can_be_packed(each) for each in (*self._held, *inputs)]
@@ -47,14 +47,11 @@ class Lowering:
         graph = module.graph
         remove_markers(graph)
         self._check_results(graph.find_nodes(op="output")[0].args[0])
-        self._writes_early = reinplace(graph)
-        placeholders = zip(graph.find_nodes(op="placeholder"), self._packable, strict=True)
-        weights = {
-            node
-            for position, (node, is_packable) in enumerate(placeholders)
-            if is_packable and position not in self._program.written
-        }
-        partition = Partition(graph, weights)
+        placeholders = graph.find_nodes(op="placeholder")
+        writes = {placeholders[position]: count for position, count in self._program.written.items()}
+        self._writes_early = reinplace(graph, {node for node, count in writes.items() if count == 1})
+        packable = {node for node, can in zip(placeholders, self._packable, strict=True) if can}
+        partition = Partition(graph, packable.difference(writes))
         self.report, self._has_regions = partition.report(), bool(partition.regions)
         forward: Forward = make_boxed_func(assemble(module, partition))
         return forward
@@ -66,7 +63,7 @@ class Lowering:
             raise Error("without its writes in place, a result would have other strides")
 
     def _run(self, *inputs: Any) -> Any:
-        """The functional graph takes its inputs to be apart, and writes to them last."""
+        """The functional graph takes its inputs to be apart, and most often writes to them last."""
         written = self._program.written
         if written and _shares_memory([*self._held, *inputs], written):
             return self._eager(*inputs)
@@ -97,7 +94,7 @@ def _floats_as_numbers() -> Iterator[None]:
             os.environ[switch] = before
 
 
-def _shares_memory(arguments: Sequence[Any], written: Sequence[int]) -> bool:
+def _shares_memory(arguments: Sequence[Any], written: Collection[int]) -> bool:
     """Whether the storage of a written argument overlaps that of another."""
     storages = {
         i: each.untyped_storage() for i, each in enumerate(arguments) if isinstance(each, torch.Tensor)

@@ -1,7 +1,7 @@
 """A functional graph copies a whole tensor to change a part. Where nothing reads the old one, it need not."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
@@ -31,9 +31,12 @@ def is_write(node: Node) -> bool:
     return node.target is setitem or (isinstance(node.target, OpOverload) and node.target._schema.is_mutable)
 
 
-def reinplace(graph: Graph) -> bool:
-    """Gives whether an input is now written before the graph's end."""
-    final_values = {node.args[0]: node.args[1] for node in graph.nodes if node.target is aten.copy_.default}
+def reinplace(graph: Graph, written_once: Collection[Node]) -> bool:
+    """Gives whether the inputs are now written in the program's order, and not at the graph's end.
+
+    It is all of them or none, so that a call that raises an error can leave them as eager mode does.
+    """
+    final_copies = {node.args[0]: node for node in graph.nodes if node.target is aten.copy_.default}
     last_readers = {storage: node for node in graph.nodes for storage in _storages(_read_by(node))}
     updates = {node for node in graph.nodes if _can_overwrite_base(node, last_readers)}
 
@@ -41,14 +44,19 @@ def reinplace(graph: Graph) -> bool:
     def origin(node: Node) -> Node:
         return origin(node.args[0]) if node in updates else node
 
-    writes_input = False
+    def can_follow_its_value(copy: Node) -> bool:
+        target, value = copy.args
+        return target in written_once and last_readers.get(storage_of(value_of(target)), value) <= value
+
+    updated = {target for target, copy in final_copies.items() if origin(copy.args[1]) is target}
+    others = [copy for target, copy in final_copies.items() if target not in updated]
+    writes_early = bool(updated) and all(map(can_follow_its_value, others))
     for node in sorted(updates):
-        base = origin(node)
-        becomes_input = base in final_values and origin(final_values[base]) is base
-        if becomes_input or _is_fresh(node.args[0]):
+        if _is_fresh(node.args[0]) or (writes_early and origin(node) in updated):
             _write_in_place(node)
-            writes_input |= becomes_input
-    return writes_input
+    for copy in others if writes_early else []:
+        copy.args[1].append(copy)
+    return writes_early
 
 
 def _write_in_place(node: Node) -> None:

@@ -1,6 +1,8 @@
 """What AOTAutograd traces: Dynamo's graph, steered to where a functional graph means what eager mode does."""
 
+import itertools
 from collections.abc import Sequence
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import torch
@@ -23,16 +25,18 @@ _KEPT_WHOLE = _core.operator_names().keys() - {"rms_norm"}
 _KEPT_FOR_PYTORCH = ("upsample_", "adaptive_avg_pool")
 # Changes of shape in place that a functional graph can follow, in a tensor that is no input.
 _RESHAPES_IN_PLACE = ("squeeze_", "unsqueeze_", "t_", "transpose_")
+_REFLECTIONS = {lt: gt, le: ge, gt: lt, ge: le, eq: eq, ne: ne}
 _HALVES = (torch.float16, torch.bfloat16)
 
 
 class Program(torch.nn.Module):  # type: ignore[misc]
     """Tracing it raises an Error that says why, if no functional graph can stand for it."""
 
-    def __init__(self, module: GraphModule) -> None:
+    def __init__(self, module: GraphModule, inputs: Sequence[Any]) -> None:
         super().__init__()
         self.module = module
-        self.written: list[int] = []  # positions among `arguments`
+        self._is_parameter = [isinstance(each, torch.nn.Parameter) for each in self.arguments(inputs)]
+        self.written: dict[int, int] = {}  # how often, by the position among `arguments`
         self.results: list[Layout] = []
 
     def arguments(self, inputs: Sequence[Any]) -> list[Any]:
@@ -42,13 +46,27 @@ class Program(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, *inputs: Any) -> Any:
         arguments = self.arguments(inputs)
+        parameters = {id(each) for each in itertools.compress(arguments, self._is_parameter)}
         # Above autograd, composite operators would be taken apart before the mode saw them.
         with torch._C._AutoDispatchBelowAutograd(), _EagerSemantics(tensors_in(arguments)) as mode:
-            results = PropagateUnbackedSymInts(self.module).run(*inputs)
-        self.written = [i for i, each in enumerate(arguments) if torch.is_tensor(each) and mode.wrote(each)]
+            results = _Interpreter(self.module, parameters).run(*inputs)
+        counts = [mode.count_writes(each) if torch.is_tensor(each) else 0 for each in arguments]
+        self.written = {position: count for position, count in enumerate(counts) if count}
         self.results = [Layout.of(each) for each in tensors_in(results)]
         mode.check_aliases([arguments[i] for i in self.written], tensors_in([arguments, results]))
         return results
+
+
+class _Interpreter(PropagateUnbackedSymInts):  # type: ignore[misc]
+    def __init__(self, module: GraphModule, parameters: set[int]) -> None:
+        super().__init__(module)
+        self._parameters = parameters  # by id
+
+    def call_function(self, target: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        """Python runs `x > w` as `w < x` where `w` is of a subclass, and so the result has w's strides."""
+        if target in _REFLECTIONS and [id(each) in self._parameters for each in args] == [False, True]:
+            target, args = _REFLECTIONS[target], args[::-1]
+        return super().call_function(target, args, kwargs)
 
 
 class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
@@ -58,12 +76,12 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self._inputs = set(map(storage_of, inputs))
         # Each holds on to its tensors, so that their keys stay unique.
-        self._written: dict[int, torch.Tensor] = {}  # by storage
+        self._written: dict[int, list[torch.Tensor]] = {}  # the target of each write, by storage
         self._irregular_views: dict[int, torch.Tensor] = {}  # by id
         self._addresses_storage = False
 
-    def wrote(self, tensor: torch.Tensor) -> bool:
-        return storage_of(tensor) in self._written
+    def count_writes(self, tensor: torch.Tensor) -> int:
+        return len(self._written.get(storage_of(tensor), []))
 
     def check_aliases(self, written_inputs: list[torch.Tensor], visible: list[torch.Tensor]) -> None:
         """AOTAutograd would make such views from strides and offsets that no guard covers."""
@@ -125,7 +143,7 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
         for target in targets:
             if self._is_irregular(target) or any(_may_collide(operator, target, each) for each in sources):
                 raise Error(f"{name_of(operator)} writes to memory that its operands may share")
-            self._written[storage_of(target)] = target
+            self._written.setdefault(storage_of(target), []).append(target)
         if operator is torch.ops.aten.copy_.default:
             return operator(*args, **kwargs)
         # The functional form of a write chooses its own strides, but that of copy_ keeps its target's.
