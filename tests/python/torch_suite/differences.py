@@ -156,6 +156,7 @@ if RELEASE < "2.14":
         "mean casts no output": lambda call: call.name == "mean" and call.torch_says("Expected out tensor"),
     }
     VALUES_OF_RELEASE = {
+        "elu takes exp(x) - 1": only("celu elu selu", cancels),
         "other signs of zero": only(
             "celu elu selu scaled_dot_product_attention",
             lambda call: (call.actual == 0) & (call.expected == 0),

@@ -502,6 +502,7 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
     run_python("""
         import os
         import signal
+        import warnings
         import torch
         import shapejit as sj
 
@@ -510,6 +511,7 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
         x = torch.rand(15000)
         expected = run(x).tolist()
         assert sj.statistics().parallel_jobs > 0
+        warnings.simplefilter("ignore", DeprecationWarning)  # of a fork beside threads
         if os.fork() == 0:
             signal.alarm(30)
             os._exit(run(x).tolist() != expected)
