@@ -15,8 +15,8 @@ namespace {
 // Whether a number there has a say in the result's dtype. The `1` of max(x, 1) must stay a number, to be
 // refused as a dimension.
 bool is_promoted(const ops::Operator& op, std::size_t i) {
-  return op.pointwise != nullptr && op.operands[i] &&
-         op.pointwise->typing.promotion != ops::Promotion::kSelf && op.schema.overload != "other";
+  const bool may_mean_dimension = op.schema.overload == "other" && i == 1;
+  return op.operands[i] && op.pointwise->typing.promotion != ops::Promotion::kSelf && !may_mean_dimension;
 }
 
 // Each scalar has two faces: a number, for parameters such as alpha, and a rank-0 tensor, for operands.

@@ -115,8 +115,16 @@ def test_a_numpy_scalar_keeps_its_dtype_wherever_it_comes_from(scalar):
         assert_as_in_numpy(lambda x: sj.evaluate("x * -k", x=x, k=scalar), lambda x: x * -scalar, x)
     x = sample("f4")
     assert_array_equal(sj.evaluate("add(x, x, alpha=-k)", x=x, k=scalar), x - x * float(scalar), strict=True)
+    assert_as_in_numpy(sj.max, np.maximum, scalar, sample("i1"))
     with pytest.raises(sj.Error, match="for a dimension"):
         sj.max(x, scalar)
+
+
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
+def test_a_number_is_rounded_to_f16_before_a_step_divides_by_it(name):
+    x = np.array([1, 2, 5, 100], "f2")
+    for operands in [(x, 0.1), (100.01, x)]:
+        assert_array_equal(getattr(sj, name)(*operands), getattr(np, name)(*operands), strict=True)
 
 
 def test_three_operands():

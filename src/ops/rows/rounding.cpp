@@ -39,21 +39,29 @@ Value truncated_remainder(Builder& b, Value x, Value y) {
 Value truncates_upward(Value remainder, Value y) { return (remainder != 0) & ((remainder < 0) ^ (y < 0)); }
 
 Value floored_remainder(Builder& b, Args x) {
-  const Value remainder = truncated_remainder(b, x[0], x[1]);
-  return b.select(truncates_upward(remainder, x[1]), remainder + x[1], remainder);
+  const Value divisor = x.rounded(1);
+  const Value remainder = truncated_remainder(b, x.rounded(0), divisor);
+  return b.select(truncates_upward(remainder, divisor), remainder + divisor, remainder);
+}
+
+// ATen floors a quotient by a single number without rounding that to f16 or bf16.
+Value divisor_of_quotient(Args x) {
+  return x.call().rank(1) == 0 && !x.call().dialect().is_numpy() ? x[1] : x.rounded(1);
 }
 
 Value floored_quotient(Builder& b, Args x) {
-  const Value quotient = x[0] / x[1];
-  const Value remainder = truncated_remainder(b, x[0], x[1]);
-  const Value too_high = truncates_upward(remainder, x[1]);
+  const Value dividend = x.rounded(0);
+  const Value divisor = divisor_of_quotient(x);
+  const Value quotient = dividend / divisor;
+  const Value remainder = truncated_remainder(b, dividend, divisor);
+  const Value too_high = truncates_upward(remainder, divisor);
   if (!x.is_float()) return b.select(too_high, quotient - 1, quotient);
   // The floor of a rounded quotient can be one too many. Without the remainder, it is all but an integer.
-  const Value truncated = (x[0] - remainder) / x[1];
+  const Value truncated = (dividend - remainder) / divisor;
   const Value nearly = b.select(too_high, truncated - 1, truncated);
   const Value below = b.round(nearly, Rounding::kDown);
   const Value floored = b.select(nearly - below > 0.5, below + 1, below);
-  return b.select(x[1] == 0, quotient, b.copysign(floored, quotient));
+  return b.select(divisor == 0, quotient, b.copysign(floored, quotient));
 }
 
 Value divide_by_mode(Builder& b, Args x) {
@@ -97,7 +105,7 @@ constexpr PointwiseRow kRoundingRows[] = {
     {"fmod.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "fmod.Scalar(Tensor self, Scalar other) -> Tensor",
      "The exact remainder with the sign of `self`. An integer modulo zero gives 0.", kNumeric.stepping(),
-     [](Builder& b, Args x) { return truncated_remainder(b, x[0], x[1]); }},
+     [](Builder& b, Args x) { return truncated_remainder(b, x.rounded(0), x.rounded(1)); }},
 };
 
 }  // namespace

@@ -57,3 +57,10 @@ def test_a_run_time_scalar_is_refused_as_a_constant_is(text, k):
         sj.evaluate(text, x=x, k=k)
     assert str(run_time.value) == str(constant.value)
     assert sj.evaluate(text, x=x, k=0).shape == x.shape
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
+def test_a_divisor_is_rounded_to_a_half_where_pytorch_rounds_it(name, dtype):
+    x = torch.tensor([1, 2, 5, 20], dtype=dtype)
+    assert getattr(sj, name)(x, 0.1).equal(getattr(torch, name)(x, 0.1))
