@@ -99,9 +99,17 @@ void Snapshot::add(Place place, nb::handle owner, nb::handle key) {
   Watch watch{place, owner, key, {}};
   const nb::object seen = copy_of(watch);
   if (key.is_valid()) kept_.append(key);
-  if (seen.is_valid()) kept_.append(seen);
+  if (seen.is_valid()) remember(seen);
   watch.seen = seen;
   watches_.push_back(watch);
+}
+
+// A model that has been replaced must not live on for the sake of one number that was read from it.
+void Snapshot::remember(nb::handle seen) {
+  if (Py_TYPE(seen.ptr())->tp_weaklistoffset == 0) return kept_.append(seen);
+  const nb::weakref reference(seen);
+  kept_.append(reference);
+  weak_references_.push_back(reinterpret_cast<const PyWeakReference*>(reference.ptr()));
 }
 
 nb::object Snapshot::copy_of(const Watch& watch) {
@@ -134,8 +142,12 @@ nb::object Snapshot::copy_of(const Watch& watch) {
   return {};
 }
 
-// In order, since each watch vouches for the owners of later ones.
+// In order, since each watch vouches for the owners of later ones. The address of a dead object may be
+// another's by now.
 bool Snapshot::holds() const {
+  for (const PyWeakReference* reference : weak_references_) {
+    if (reference->wr_object == Py_None) return false;
+  }
   for (const Watch& watch : watches_) {
     if (!still_holds(watch)) return false;
   }

@@ -12,7 +12,7 @@ namespace nb = nanobind;
 // What some Python objects held at one time. Checking that they still do compares pointers, and runs no code.
 //
 // It keeps no watched object alive. Each must be one that the caller holds at every check, or have been found
-// in an object that was watched before it.
+// in an object that was watched before it. What it finds, it holds weakly if Python can.
 class Snapshot {
  public:
   // One entry of a dict, or its absence.
@@ -55,8 +55,10 @@ class Snapshot {
   static nb::object copy_of(const Watch& watch);
   static bool still_holds(const Watch& watch);
   void add(Place place, nb::handle owner, nb::handle key = {});
+  void remember(nb::handle seen);
 
   std::vector<Watch> watches_;
+  std::vector<const PyWeakReference*> weak_references_;
   nb::list kept_;
 };
 

@@ -197,7 +197,9 @@ class TorchLibrary final : public ArrayLibrary {
       if (object.attr("layout").is(torch_.attr("strided")) && object.attr("is_quantized").is(Py_True)) {
         throw unsupported_dtype(object, false);
       }
-      throw Refusal{"is not a dense, strided tensor with memory of its own; a sparse one needs to_dense()"};
+      throw Refusal{
+          "is not a dense, strided tensor with memory of its own, as none is under vmap; a sparse one needs "
+          "to_dense()"};
     }
   }
 

@@ -1,5 +1,6 @@
 """fuse, parse and evaluate."""
 
+import collections
 import copy
 import math
 import operator
@@ -104,6 +105,13 @@ def test_several_results():
     assert isinstance(sj.fuse(lambda x: (x,))(X), tuple)
 
 
+def test_a_named_tuple_of_results_keeps_its_names():
+    bounds = collections.namedtuple("Bounds", "low high")
+    fused = sj.fuse(lambda x: bounds(x - 1, x + 1))
+    for _ in range(2):
+        assert_array_equal(fused(X).high, X + 1)
+
+
 def test_many_arguments_with_any_names():
     assert_array_equal(sj.fuse(lambda *terms: sum(terms))(*[X] * 100), 100 * X)
     assert_array_equal(sj.fuse(lambda inf, f32, self: inf + f32 + self)(X, 1, self=X), 2 * X + 1)
@@ -170,6 +178,9 @@ def test_a_name_that_python_normalizes_is_found(name):
         (lambda x: X + x, sj.Error, "pass it as an argument"),
         (lambda x: X, sj.Error, "pass it as an argument"),
         (lambda x: sj.neg(x, out=x), sj.Error, "takes no out="),
+        (lambda x: copy.copy(x), TypeError, r"shapejit\.clone"),
+        (lambda x: np.exp(x), TypeError, r"'shapejit\.Expr' does not support ufuncs"),
+        (lambda x: (x, (x, x)), TypeError, "one flat tuple"),
         (lambda x: None, sj.Error, "a result is None"),
         (lambda x, y: x, TypeError, "missing 1 required"),
     ],

@@ -3,6 +3,7 @@
 import functools
 import math
 import numbers
+import types
 
 import numpy as np
 import pytest
@@ -56,6 +57,8 @@ BODIES = {
     "operator": lambda x, n: x * sj.sqrt(abs(n) % 7 + 0.5),
     "numpy": lambda x, n: x * float(np.sqrt(abs(n) % 7 + 0.5)),
     "numpy's scalars": lambda x, n: x * float(np.float32(0.1) * (n % 7) + np.float32(n % 7 / 3)),
+    "ufunc": lambda x, n: x * np.maximum(n % 7, 2) + np.maximum.reduce([n % 7, 2]) + np.add([1], n % 7)[0],
+    "sum of floats": lambda x, n: x * sum([1e16, n % 7 + 0.5, -1e16]),
     "method": lambda x, n: x + n.is_integer() if isinstance(n, float) else x + n.bit_length(),
 }
 
@@ -82,6 +85,8 @@ def test_it_gives_or_raises_what_the_plain_function_does(body):
         lambda x, rate: x * rate if isinstance(rate, float) else x,
         lambda x, rate, flag=True: x * rate if flag is True else x,
         lambda x, rate: x / sj.sqrt(rate),
+        lambda x, rate: x / np.sqrt(rate) * np.log(2),
+        lambda x, rate: sum([x, x]) * rate,
     ],
 )
 def test_a_new_value_is_not_traced(body):
@@ -123,6 +128,9 @@ def test_one_array_passed_twice_is_one_object():
 
 
 ARRAY_OR_LIST = np.ndarray | list
+OF_ANOTHER_MODULE = types.FunctionType((lambda x: type(x) is np.ndarray).__code__, {"np": np})
+DISPATCHED = functools.singledispatch(lambda x: x)
+DISPATCHED.register(np.ndarray, lambda x: -x)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +139,11 @@ ARRAY_OR_LIST = np.ndarray | list
         (lambda x: -x if isinstance(x, np.ndarray) else x, "tests for numpy.ndarray"),
         (lambda x: -x if isinstance(x + 1, ARRAY_OR_LIST) else x, "tests for numpy.ndarray"),
         (lambda x: -x if type(x) is np.ndarray else x, "tests for numpy.ndarray"),
+        (lambda x: -x if OF_ANOTHER_MODULE(x) else x, "tests for numpy.ndarray"),
+        (lambda x: -x if type(x).__name__ in ("ndarray", "Tensor") else x, "tests for numpy.ndarray"),
+        (lambda x: -x if type(x).__module__ == "numpy" else x, "tests for numpy.ndarray"),
+        (lambda x: -x if x.__class__.__name__ == "ndarray" else x, "reads an array's __class__"),
+        (lambda x: DISPATCHED(x), "reads an array's __class__"),
         (lambda x: -x if hasattr(x, "shape") else x, "went on after .* 'shape'"),
         (lambda x: -x if np.iterable(x) else x, "went on after .* no length"),
     ],

@@ -43,6 +43,27 @@ def closure():
 
 
 @case
+def attribute_that_a_function_gains():
+    def body(x):
+        try:
+            return x * body.factor
+        except AttributeError:
+            return x
+
+    def change(value):
+        if value != 0.5:
+            body.factor = value
+
+    return body, change
+
+
+@case
+def attribute_of_a_partial():
+    scaled = functools.partial(sj.mul)
+    return lambda x: scaled(x, scaled.factor), functools.partial(setattr, scaled, "factor")
+
+
+@case
 def global_variable():
     return lambda x: x * SCALE, lambda value: globals().update(SCALE=value)
 
@@ -350,6 +371,7 @@ def test_methods():
     assert a.method(X, out=out) is out
     assert_array_equal(out, 5 * X)
     assert "f64[2, 3]" in a.method.explain(X)
+    assert a.method.__name__ == "method" and len({a.method, a.method, b.method}) == 2
     assert_array_equal(sj.fuse(lambda x: a.method(x) + 1)(X), 5 * X + 1)
 
 
@@ -375,6 +397,17 @@ def test_any_object_may_be_an_argument():
     for value in (2.0, 3.0, level.LOW, level.HIGH):
         table["k"] = instance.factor = value
         assert_array_equal([fused(X, table), fused(X, instance)], [X * value] * 2)
+
+
+def test_an_object_that_was_read_is_not_kept_alive_nor_taken_for_its_successor():
+    owner = Plain(0)
+    fused = sj.fuse(lambda x, owner: x * owner.part.factor)
+    for factor in range(20):
+        owner.part = Plain(factor)
+        assert_array_equal(fused(X, owner), X * factor)
+        part = weakref.ref(owner.part)
+        del owner.part
+        assert part() is None
 
 
 def test_neither_instances_nor_functions_nor_arrays_are_kept_alive():

@@ -29,6 +29,7 @@ class Habit:
     TESTS_IDENTITY = 1 << 4  # `a is b`
     INSPECTS = 1 << 5  # reads what no name in the code shows, as formatting an object does
     STORES = 1 << 6  # changes a list or a dict, if it has one
+    SUMS = 1 << 7  # calls `sum`, which adds true floats more exactly than their stand-ins
 
 
 @dataclass

@@ -77,7 +77,10 @@ class Call:
             return self._record(habits, checks_calls)
         with contextlib.suppress(TypeError):  # from the few built-in functions that take none, as math.ldexp
             recording = self._record(habits, checks_calls)
-            if len(recording.slots) <= MOST_PASSED:
+            may_sum_numbers = habits & Habit.SUMS and any(
+                step[0] is operator.add for step in recording.arithmetic
+            )
+            if len(recording.slots) <= MOST_PASSED and not may_sum_numbers:
                 return recording
         return self._record(habits | Habit.NEEDS_NUMBERS, checks_calls)
 
@@ -148,7 +151,9 @@ class Call:
             for each in runner.operands.passed
         ]
         if keywords.get("out") is None:
-            runner.run.add_to(script, operands, ())
+            result = runner.run.add_to(script, operands, ())
+            if recording.make_named_tuple is not None:
+                add_call(script, recording.make_named_tuple, result)
         else:
             runner.run.add_to(script, [*operands, keyword_slots["out"]], ("out",))
         return script

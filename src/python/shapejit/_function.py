@@ -84,6 +84,8 @@ class _RecordedFunction(Scripted, Function):
         runner = self._runners.find(recording)
         inputs = runner.inputs(recording)
         result = runner.run(*inputs) if out is None else runner.run(*inputs, out=out)
+        if out is None and recording.make_named_tuple is not None:
+            result = recording.make_named_tuple(result)
         if survey is not None and can_repeat:
             self._remember(call.script(recording, survey, runner, keywords))
         if not self._is_opaque:
@@ -195,6 +197,17 @@ class _BoundFunction(functools.partial[Any]):
     """A fused method, with its instance."""
 
     func: _FusedFunction
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("__name__", "__qualname__"):
+            return getattr(self.func, name)
+        raise AttributeError(f"a fused method has no attribute '{name}'")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is _BoundFunction and self.func is other.func and self.args[0] is other.args[0]
+
+    def __hash__(self) -> int:
+        return hash((self.func, id(self.args[0])))
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         text: str = self.func.explain(*self.args, *args, **kwargs)

@@ -18,7 +18,7 @@ from ._expr import Expr, Trace, Traced, require_constant
 from ._operator import Operator
 from ._operators import mT
 from ._steps import NONE, Step, Term, take_step
-from ._type_tests import refusal_of_isinstance
+from ._type_tests import refusal_of_class
 
 _ARITHMETIC = (
     "add",
@@ -57,6 +57,7 @@ class Recording:
         self._checks_calls = checks_calls
         self.steps: list[Step] = []
         self.result: Term = NONE
+        self.make_named_tuple: Callable[[Any], Any] | None = None  # of the results, if they came as one
         self.operands: list[Any] = []  # the arrays, and then each number that a step takes
         self.slots: dict[int, int] = {}  # of the operands that are not constants
         self.names: dict[int, str] = {}  # of the operands that are arguments
@@ -93,7 +94,10 @@ class Recording:
                     f"this fused function went on after an error that arrays do not give: {self._ignored}"
                 ) from self._ignored
             if type(result) is not Variable and isinstance(result, tuple | list):
+                if any(type(each) is not Variable and isinstance(each, tuple | list) for each in result):
+                    raise TypeError("a fused function returns one flat tuple, with no tuple or list in it")
                 self.result = (tuple, tuple(self._operand(each, "a result") for each in result))
+                self.make_named_tuple = getattr(result, "_make", None)
             else:
                 self.result = self._operand(result, "a result")
         finally:
@@ -295,9 +299,13 @@ class Variable(Expr):
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """`isinstance` asks for it before it says no."""
-        if error := refusal_of_isinstance(sys._getframe(1)):
+        if error := refusal_of_class(sys._getframe(1)):
             self._refuse(error)
         return Variable
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        """The module `copy` would make another name for the same array."""
+        self._refuse(TypeError("a traced value has no elements to copy yet; write shapejit.clone(x)"))
 
     def _hides(self, attribute: str) -> bool:
         arrays = [each for each in self._trace.operands if _core.role_of(each) is Role.ARRAY]
@@ -306,6 +314,9 @@ class Variable(Expr):
     def _refuse(self, error: Exception) -> NoReturn:
         self._trace.note(error)
         raise error
+
+
+Variable.__name__ = "shapejit.Expr"  # in the messages of Python, NumPy and PyTorch
 
 
 class Number(Traced):
@@ -318,7 +329,16 @@ class Number(Traced):
         self._trace, self._value, self._slot, self._name = recording, value, slot, name
         self._ref: int | None = None  # until a step on arrays takes it
 
-    __array_ufunc__ = None  # so that `numpy.float32(2) * n` reaches __rmul__
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        """As in `numpy.sqrt(n)` and `numpy.float32(2) * n`."""
+        if method == "__call__" and not kwargs and all(map(_is_number, inputs)):
+            return self._trace.compute(ufunc, inputs, {})
+        values = [each._leak() if type(each) is Number else each for each in inputs]
+        return getattr(ufunc, method)(*values, **kwargs)
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Any:
+        """As in `numpy.maximum.reduce([n, 1])`."""
+        return sys.modules["numpy"].array(self._leak(), dtype)
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -334,6 +354,10 @@ class Number(Traced):
 
     def _leak(self) -> Any:
         return self._trace.leak(self._value, self._slot)
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (Number, complex) or _core.role_of(value) is Role.SCALAR
 
 
 def _define(cls: type, name: str, method: Callable[..., Any]) -> None:
@@ -359,18 +383,15 @@ def _define_for_arrays(name: str) -> None:
 
 
 def _define_for_numbers(name: str, function: Callable[..., Any]) -> None:
-    def is_number(value: object) -> bool:
-        return type(value) in (Number, complex) or _core.role_of(value) is Role.SCALAR
-
     def forward(self: Number, *others: object) -> Any:
         return (
             self._trace.compute(function, (self, *others), {})
-            if all(map(is_number, others))
+            if all(map(_is_number, others))
             else NotImplemented
         )
 
     def reflected(self: Number, other: object) -> Any:
-        return self._trace.compute(function, (other, self), {}) if is_number(other) else NotImplemented
+        return self._trace.compute(function, (other, self), {}) if _is_number(other) else NotImplemented
 
     _define(Number, name, forward)
     if name in (*_ARITHMETIC, "divmod"):

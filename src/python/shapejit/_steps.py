@@ -89,8 +89,8 @@ class Graph(Traceable):
         operands = {**self._operands.fixed, **dict(zip(self._operands.passed, args, strict=True))}
         return replay(self._steps, self._result, operands.__getitem__, trace)
 
-    def add_to(self, script: _core.Script, slots: Sequence[int], keywords: tuple[str, ...]) -> None:
-        script.call(script.constant(self), slots, keywords)
+    def add_to(self, script: _core.Script, slots: Sequence[int], keywords: tuple[str, ...]) -> int:
+        return script.call(script.constant(self), slots, keywords)
 
     def _name_at(self, position: int) -> str:
         return self._names[position]

@@ -52,7 +52,7 @@ _declare(builtins, "abs all any bool divmod enumerate filter float int iter len 
 _declare(builtins, "range reversed round slice sorted tuple zip dict NotImplemented")
 _declare(builtins, "isinstance", Habit.TESTS_CLASSES)
 _declare(builtins, "type", Habit.TESTS_CLASSES | Habit.NEEDS_NUMBERS | Habit.INSPECTS)
-_declare(builtins, "sum", Habit.NEEDS_NUMBERS)  # it adds true floats more exactly than their stand-ins
+_declare(builtins, "sum", Habit.SUMS)
 _declare(builtins, "format repr str", Habit.INSPECTS)
 _declare(functools, "partial reduce")
 _declare(
@@ -94,6 +94,8 @@ _STORING_METHODS = frozenset(
     )
 )
 _MAPPING_METHODS = ("get", "keys")  # which `**` and `match` call
+# Their own attributes are all that they have to give.
+_CALLABLES = (types.FunctionType, functools.partial, Traceable)
 _TupleField = type(vars(collections.namedtuple("_", "field"))["field"])
 
 
@@ -112,7 +114,6 @@ class Survey:
         """`objects` are the call's arguments that can change, other than arrays and lists of constants."""
         self.snapshot = _core.Snapshot()
         self.habits = Habit.NONE
-        self._own_globals = getattr(function._body, "__globals__", None)
         self._visited: dict[tuple[int, str], object] = {}
         self._names: set[str] = set()
         self._holders: list[object] = []  # reached values that have attributes
@@ -121,7 +122,7 @@ class Survey:
             self._reach_all([function, *objects])
         except (_Opaque, RecursionError):
             self.habits |= Habit.OPAQUE
-        if self.habits & Habit.INSPECTS and any(map(_is_instance, self._holders)):
+        if self.habits & Habit.INSPECTS and not all(isinstance(each, _CALLABLES) for each in self._holders):
             self.habits |= Habit.OPAQUE
         self.may_store = bool(self.habits & Habit.STORES) and self._has_containers
         if self.may_store:  # It must leave no stand-in behind.
@@ -162,6 +163,7 @@ class Survey:
         elif cls is types.MethodType:
             self._reach_all((value.__func__, value.__self__))
         elif isinstance(value, functools.partial) and cls.__module__ in ("functools", _FUNCTIONS):
+            self._add_holder(value)
             self._reach_all((value.func, value.args))
             self._reach_contents(value.keywords)
         elif isinstance(value, Traceable):
@@ -182,7 +184,7 @@ class Survey:
     def _reach_function(self, function: Any) -> None:
         self.snapshot.watch_contents(function)
         reads = reads_of(function.__code__)
-        if function.__globals__ is self._own_globals and ("type",) in {path[:1] for path in reads.globals}:
+        if ("type",) in reads.globals:
             refuse_type_test(function)
         self._add_habits(reads.habits)
         self._add_holder(function)
@@ -215,6 +217,8 @@ class Survey:
         """Only the end of a path is reached: `sj.gelu` gives the code nothing else of `sj`."""
         for place, name in enumerate(attributes):
             if name.startswith("__") or not _has_attributes(value):
+                if isinstance(value, _CALLABLES):  # It may come to have that attribute.
+                    self._own_attribute(value, name)
                 self._add_names(attributes[place:])
                 break
             value = self._attribute(value, name)
@@ -238,7 +242,7 @@ class Survey:
                 self._take(holder, name)
 
     def _take(self, holder: object, name: str) -> None:
-        if not isinstance(holder, types.FunctionType | Traceable):
+        if not isinstance(holder, _CALLABLES):
             self._reach(self._attribute(holder, name))
         elif name in vars(holder):  # Few have any, and watching for more would slow every call.
             self._reach(self._own_attribute(holder, name))
@@ -329,10 +333,11 @@ def _habits_if_pure(value: Any) -> Habits | None:
         return Habit.NONE if value.__module__ == "builtins" else None
     if (numpy := sys.modules.get("numpy")) is not None:
         if type(value) is numpy.ufunc:  # unless it wraps a Python function
-            return Habit.NEEDS_NUMBERS if vars(numpy).get(value.__name__) is value else None
+            return Habit.NONE if vars(numpy).get(value.__name__) is value else None
         cls = value if isinstance(value, type) else type(value)
         if issubclass(cls, numpy.generic):
-            return Habit.NONE if issubclass(cls, numpy.number | numpy.bool_) else None
+            is_number = cls.__module__ == "numpy" and issubclass(cls, numpy.number | numpy.bool_)
+            return Habit.NONE if is_number else None
         if any(value is each for each in (numpy.dtype, numpy.finfo, numpy.iinfo)):
             return Habit.NONE
     return Habit.NONE if is_dtype(value) else None
@@ -340,13 +345,9 @@ def _habits_if_pure(value: Any) -> Habits | None:
 
 def _has_attributes(value: object) -> bool:
     """Whether it is a module, a class or an instance that `Survey._attribute` can look into."""
-    builtin = (*_IMMUTABLE, tuple, frozenset, list, dict, slice, types.FunctionType, functools.partial)
-    is_special = value is _NOTHING or type(value) in builtin or isinstance(value, Traceable)
+    builtin = (*_IMMUTABLE, tuple, frozenset, list, dict, slice)
+    is_special = value is _NOTHING or type(value) in builtin or isinstance(value, _CALLABLES)
     return not is_special and _habits_if_pure(value) is None
-
-
-def _is_instance(holder: object) -> bool:
-    return not isinstance(holder, types.FunctionType | Traceable)
 
 
 def _class_attribute(cls: type, name: str) -> object:

@@ -43,9 +43,9 @@ class Writer:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._passes_for(_core.signature_of(*args, **kwargs))(*args, **kwargs)
 
-    def add_to(self, script: _core.Script, slots: Sequence[int], keywords: tuple[str, ...]) -> None:
+    def add_to(self, script: _core.Script, slots: Sequence[int], keywords: tuple[str, ...]) -> int:
         signature = script.call(script.constant(_core.signature_of), slots, keywords)
-        script.call(add_call(script, self._passes_for, signature), slots, keywords)
+        return script.call(add_call(script, self._passes_for, signature), slots, keywords)
 
     def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
         """Later passes read what earlier ones store, so it runs those that write only to new arrays."""
@@ -94,8 +94,7 @@ class _Place(NamedTuple):
 
     buffer: _Buffer
     views: tuple[Step, ...] = ()
-    # `reshape` copies or not by the strides, which are not known here. The buffer's `writes` at the first
-    # one.
+    # The buffer's `writes` at the first `reshape`, which copies or not by strides that are not known here.
     reshaped_at: int | None = None
 
 
@@ -233,10 +232,8 @@ class _Planner:
     def _write(self, place: _Place, value: int, given: _Layout, needed: _Layout) -> _Place:
         """Gives the place that has the value from now on."""
         buffer = place.buffer
-        if (
-            given.dtype != needed.dtype or buffer.argument is not None
-        ):  # Later steps must read what is stored.
-            value = self._cast(value, needed.dtype)
+        if given.dtype != needed.dtype or buffer.argument is not None:
+            value = self._cast(value, needed.dtype)  # Later steps must read what is stored.
         if given.shape != needed.shape:
             value = self._emit((broadcast_to, (value, (list, tuple((int, n) for n in needed.shape))), ()))
         if buffer.argument is None and buffer.last_use <= self._now:  # Nothing else will show the write.
