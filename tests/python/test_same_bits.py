@@ -23,9 +23,10 @@ STEPS = [
     "{0} @ {1} / 8",
     "{0}.mT @ {1}.mT / 8",
     "softmax({0} @ {1}.mT + {2}, -1) @ {2}",
-    "softmax({0}, -1)",
+    # Rows of two, since a further result may change the order of a longer sum.
+    "reshape(softmax(reshape({0}, [6, 3, 2]), -1), [6, 6])",
+    "reshape(layer_norm(reshape({0}, [6, 3, 2]), [2], eps=1), [6, 6])",
     "scaled_dot_product_attention({0}, {1}, {1}, {2})",
-    "layer_norm({0}, [6])",
     "{0}.mT",
     "reshape(reshape({0}.mT, [4, 9]) * 1.3, [6, 6])",
     "cat([slice({0}, 1, 2), slice({1}, 1, 0, 2)], 1)",
