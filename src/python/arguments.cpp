@@ -14,6 +14,11 @@ bool is_out(PyObject* keyword) {
          std::memcmp(PyUnicode_DATA(keyword), "out", 3) == 0;
 }
 
+// NumPy takes such a number, as an IntEnum is, for an int64 or a float64.
+bool is_of_subclass(nb::handle number) {
+  return !PyFloat_CheckExact(number.ptr()) && !PyLong_CheckExact(number.ptr()) && !PyBool_Check(number.ptr());
+}
+
 }  // namespace
 
 bool are_same_keywords(PyObject* a, PyObject* b) {
@@ -68,22 +73,24 @@ Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyO
       out_ = objects[i];
     }
   }
-  if (has_numpy_numbers_) settle_numpy_numbers();
+  if (has_typed_numbers_) settle_typed_numbers();
   if (result_kind_ != Kind::kNumber) dialect_ = library_of(result_kind_).dialect();
 }
 
 void Arguments::add(nb::handle object) {
   const Kind kind = kind_of(object);
   values_.add(Value{object, kind});
-  has_numpy_numbers_ |= kind == Kind::kNumpyNumber;
+  has_typed_numbers_ |= kind == Kind::kNumpyNumber || (kind == Kind::kNumber && is_of_subclass(object));
   if (is_array(kind))
     result_kind_ = std::max(result_kind_, kind == Kind::kPacked ? packed_array(object).origin : kind);
 }
 
-void Arguments::settle_numpy_numbers() {
-  if (!is_array(result_kind_)) result_kind_ = Kind::kNumpyNumber;
+void Arguments::settle_typed_numbers() {
   for (Value& value : values_) {
+    if (result_kind_ == Kind::kNumpyArray && value.kind == Kind::kNumber && is_of_subclass(value.object))
+      value.own_dtype = scalar_of(value.object).dtype();
     if (value.kind != Kind::kNumpyNumber) continue;
+    if (!is_array(result_kind_)) result_kind_ = Kind::kNumpyNumber;
     value = is_array(result_kind_)
                 ? Value{value.object, Kind::kNumber}
                 : Value{rank0_arrays_.emplace_back(value.object.attr("__array__")()), Kind::kNumpyArray};

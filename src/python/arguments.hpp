@@ -37,7 +37,7 @@ class Arguments {
   struct Value {
     nb::handle object;
     Kind kind;                       // never kNumpyNumber
-    std::optional<DType> own_dtype;  // of one of NumPy's scalars among its arrays
+    std::optional<DType> own_dtype;  // of a number that has one beside NumPy's arrays
   };
 
   Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords, CallMemory& memory);
@@ -59,7 +59,7 @@ class Arguments {
 
  private:
   void add(nb::handle object);
-  void settle_numpy_numbers();
+  void settle_typed_numbers();
 
   BoundedList<Value> values_;
   std::size_t positional_count_;
@@ -67,7 +67,7 @@ class Arguments {
   nb::handle out_;
   Kind result_kind_ = Kind::kNumber;
   ops::Dialect dialect_;
-  bool has_numpy_numbers_ = false;
+  bool has_typed_numbers_ = false;
   std::vector<nb::object> rank0_arrays_;
 };
 

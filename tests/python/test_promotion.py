@@ -1,5 +1,6 @@
 """NumPy's arrays promote as in NumPy 2, which is the reference here."""
 
+import http
 import itertools
 
 import numpy as np
@@ -125,6 +126,12 @@ def test_a_number_is_rounded_to_f16_before_a_step_divides_by_it(name):
     x = np.array([1, 2, 5, 100], "f2")
     for operands in [(x, 0.1), (100.01, x)]:
         assert_array_equal(getattr(sj, name)(*operands), getattr(np, name)(*operands), strict=True)
+
+
+def test_an_int_enum_is_an_int64():
+    code = http.HTTPStatus.OK
+    for ours in [lambda x: sj.mul(x, code), sj.fuse(lambda x: x * code)]:
+        assert_as_in_numpy(ours, lambda x: x * code, sample("u1"))
 
 
 def test_three_operands():

@@ -87,6 +87,8 @@ def test_later_steps_read_what_was_stored():
 def test_out_takes_the_results_even_if_it_is_an_argument():
     position, out = X.copy(), np.empty_like(X)
     assert move(position, X, 1, out=out) is out
+    with pytest.raises(sj.Error, match="output 0 is read-only"):
+        move(position, X, 1, out=np.broadcast_to(out, out.shape))
     assert_array_equal([position, out], [2 * X] * 2)
     assert move(position, X, 1, out=position) is position
     assert_array_equal(position, 3 * X)

@@ -28,9 +28,9 @@ def is_dtype(value: object) -> bool:
     )
 
 
-def is_numpy_scalar(value: object) -> bool:
-    """Its dtype can count in promotion, which a constant in the code has no way to say."""
-    return _inherits(type(value), "numpy", "generic")
+def has_own_dtype(number: object) -> bool:
+    """As a NumPy scalar does. It can count in promotion, which a constant in the code has no way to say."""
+    return type(number) not in (bool, int, float)
 
 
 def as_dtype(value: object) -> DType:

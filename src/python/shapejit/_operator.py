@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._callable import Slot, Traceable
 from ._core import Role
-from ._dtypes import as_dtype, is_numpy_scalar
+from ._dtypes import as_dtype, has_own_dtype
 from ._expr import Trace
 
 
@@ -84,7 +84,7 @@ class Operator(Traceable):
         role = _core.role_of(value)
         if role is not Role.SCALAR:
             return role
-        if self.__name__ == "pow" and slot in (1, "exponent") and not is_numpy_scalar(value):
+        if self.__name__ == "pow" and slot in (1, "exponent") and not has_own_dtype(value):
             return Role.CONSTANT if float(value) in _core.CHEAP_EXPONENTS else Role.COSTLY_EXPONENT
         return role if self._takes_number(slot) else Role.CONSTANT
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _core
-from ._dtypes import is_numpy_scalar
+from ._dtypes import has_own_dtype
 from ._recording import Recording
 from ._steps import Graph, Operands
 from ._writes import Writer
@@ -52,7 +52,7 @@ class Runners:
 
 def _constants_of(recording: Recording) -> list[int]:
     operands = enumerate(recording.operands)
-    return [each for each, value in operands if each not in recording.slots and not is_numpy_scalar(value)]
+    return [each for each, value in operands if each not in recording.slots and not has_own_dtype(value)]
 
 
 def _make_runner(recording: Recording, fixed: dict[int, Any]) -> Runner:

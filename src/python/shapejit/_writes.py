@@ -407,8 +407,10 @@ class _Shadow:
             if not _is_array(array):
                 raise TypeError(f"out must be a NumPy array or a PyTorch tensor, not {type(array).__name__}")
             given, room = self.layout(result), _Layout(*_core.infer(_OUT, array)[0])
-            if not _fits(given, room) or not _is_writable(array):
-                raise Error(f"output {index} must be writable and hold {given}, but is {room}")
+            if not _is_writable(array):
+                raise Error(f"output {index} is read-only")
+            if not _fits(given, room):
+                raise Error(f"output {index} must hold {given}, but is {room}")
 
     def _program(self, results: list[Term]) -> _core.Program:
         return self._trace.peek([value_of(each, self._values.__getitem__) for each in results])
