@@ -294,6 +294,7 @@ def test_dynamic_floats_share_one_graph_and_pythons_arithmetic():
         return x * (scale * 3 * 0.1), x * (len(x) * 0.1 * 3), x > scale
 
     run, seen = compiled(function, dynamic=True), set()
+    run(torch.ones(9).double(), 0.1)  # Dynamo 2.6 takes a float's first value for a constant.
     for length, scale in [(20, 0.3), (40, 0.7), (50, 0.9)]:
         seen.add(id(check(function, torch.randn(length).double(), scale, run=run, rtol=0, atol=0)))
     assert len(seen) == 1
