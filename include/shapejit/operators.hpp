@@ -1394,8 +1394,7 @@ inline Expr var(Expr self, const DimList& dim = {}, const VarOptions& options = 
   return detail::trace("var", {self, dim, options.correction, options.keepdim, options.unbiased});
 }
 template <detail::BoolLike T>
-inline Tensor var(detail::InputRef self, const DimList& dim, T unbiased,
-                  std::optional<Flag> keepdim = {}) {
+inline Tensor var(detail::InputRef self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
   return detail::run("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
 }
 template <detail::BoolLike T>
