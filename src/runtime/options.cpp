@@ -41,8 +41,12 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> wor
                              [&](std::string_view word) { return ops::same_but_for_style(text, word); });
 }
 
-bool means_on(std::string_view text) { return is_among(text, {"1", "on", "true", "yes"}); }
-bool means_off(std::string_view text) { return is_among(text, {"0", "off", "false", "no", "none"}); }
+bool means_on(std::string_view text) {
+  return is_among(text, {"1", "on", "true", "yes", "y", "enable", "enabled"});
+}
+bool means_off(std::string_view text) {
+  return is_among(text, {"0", "off", "false", "no", "n", "none", "disable", "disabled"});
+}
 bool means_default(std::string_view text) { return text.empty() || is_among(text, {"default", "auto"}); }
 
 template <class T>

@@ -20,9 +20,11 @@ inline constexpr Uses kWriting = Uses{1} << 31U;
 inline constexpr Uses kPackedElements = Uses{1} << 30U;
 inline constexpr Uses kAnyElements = kWriting - 1;
 
-// A handle such as a std::vector or a View. Its own bytes are no elements, so its data() was meant.
+// A handle such as a std::vector, a std::span or a View. Its own bytes are no elements, so its data() was
+// meant.
 template <class T>
-concept Handle = std::is_pointer_v<T> || (requires { sizeof(T); } && !std::is_trivially_destructible_v<T>);
+concept Handle = std::is_pointer_v<T> || requires { typename T::element_type; } ||
+                 (requires { sizeof(T); } && !std::is_trivially_destructible_v<T>);
 
 // Such as a std::array.
 template <class T>

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
+#include <span>
 
 #include "fixture.hpp"
 
@@ -91,6 +92,8 @@ TEST_F(Arguments, AKernelRefusesPointersOfOtherTypes) {
   const std::vector<float> on_heap{1, 2};
   const std::array<double, 2> doubles{1, 2};
   EXPECT_THAT(refusal_of([&] { kernel(&on_heap, &wide, y.data()); }), HasSubstr("takes a float*"));
+  const std::span<const float> span(x);
+  EXPECT_THAT(refusal_of([&] { kernel(&span, &wide, y.data()); }), HasSubstr("takes a float*"));
   EXPECT_THAT(refusal_of([&] { kernel(&doubles, &wide, y.data()); }), HasSubstr("takes a float*"));
   EXPECT_THAT(refusal_of([&] { kernel(x.data(), &wide, std::as_const(y).data()); }), HasSubstr("const"));
   EXPECT_THAT(refusal_of([&] { kernel(x.data(), &wide); }), HasSubstr("takes 3 addresses"));

@@ -8,6 +8,7 @@
 
 #include "allocation_count.hpp"
 #include "fixture.hpp"
+#include "runtime/host.hpp"
 #include "support/process.hpp"
 
 namespace shapejit::test {
@@ -51,6 +52,7 @@ class HostThreads : public FreshLibrary {
 };
 
 TEST_F(HostThreads, ACapHoldsForItsScopeAndItsThreadAlone) {
+  if (runtime::host_cpu_quota() == 1) GTEST_SKIP() << "the CPU quota allows no second thread";
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 2);
   const auto is_shared = [&] {
     const std::int64_t before = statistics().parallel_jobs;

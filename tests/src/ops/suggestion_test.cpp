@@ -27,6 +27,7 @@ TEST(Suggestion, NamesWhatMeansTheSameOrWasMistyped) {
   const std::pair<const char*, const char*> cases[] = {
       {"mod(a, 2)", "remainder"},
       {"ln(a)", "log"},
+      {"sine(a)", "sin"},
       {"arctan2(a, a)", "atan2"},
       {"a.astype(f32)", "to"},
       {"LeakyReLU(a)", "leaky_relu"},
