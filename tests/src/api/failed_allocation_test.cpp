@@ -1,6 +1,7 @@
 // Each allocation of each way into the library fails in turn.
 #include <shapejit/shapejit.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -32,11 +33,13 @@ std::optional<float> outcome_of(const Work& work) {
 // works the next time. On every other turn memory stays short, so that cleaning up gets none either.
 template <class Work>
 void expect_survives_each_failure(float expected, const Work& work) {
-  for (int i = 0; i < 2; ++i) {  // makes what is kept for good
+  // Some things are kept for good. So is the record of a slab of code, unless a run has just filled it.
+  std::int64_t live = std::numeric_limits<std::int64_t>::min();
+  for (int i = 0; i < 3; ++i) {
     ASSERT_EQ(work(), expected);
     clear_cache();
+    if (i > 0) live = std::max(live, live_allocations());
   }
-  const std::int64_t live = live_allocations();
   for (std::int64_t successes = 0;; ++successes) {
     const std::int64_t before = allocation_count();
     fail_allocation_after(successes, successes % 2 == 0 ? 1 : std::numeric_limits<std::int64_t>::max());
