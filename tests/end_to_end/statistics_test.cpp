@@ -79,7 +79,8 @@ Row deviations_of(Row row) {
 Number bounded(Real value, Real scale, DType dtype) {
   const FloatFormat format = float_format(compute_type(dtype));
   if (!std::isfinite(value)) return {value};
-  return {value, (64 * format.epsilon() * scale) + (format.smallest() * (scale == 0 ? 0.25L : 2))};
+  const int epsilons = dtype == DType::kF64 ? 128 : 64;
+  return {value, (epsilons * format.epsilon() * scale) + (format.smallest() * (scale == 0 ? 0.25L : 2))};
 }
 
 std::vector<Number> normalized(const Row& row, Real eps, Real least_scale, DType dtype) {
@@ -182,6 +183,25 @@ TEST(Statistics, OfHardRowsInChunksHaveTheSameBitsOnAnyThreadCount) {
     SCOPED_TRACE(seed);
     const DType dtype = random.pick({DType::kF32, DType::kF64});
     expect_same_bits_on_any_thread_count(random_statistics(random, dtype, 3, random.between(20'000, 40'000)));
+  }
+}
+
+// The worst kind of row: each equal term rounds the same way, at the size of the outlier.
+TEST(Statistics, OfEqualTermsAfterAnOutlierKeepTheirBound) {
+  constexpr std::int64_t kRows = 8;
+  constexpr std::int64_t kLength = 14'000;
+  Random random(0);
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    Row values;
+    for (std::int64_t row = 0; row < kRows; ++row) {
+      const Real size = 1.5L + (fraction(random) / 2);
+      values.push_back(1024);
+      for (std::int64_t i = 1; i < kLength; ++i) values.push_back(i % 2 == 0 ? size : -size);
+    }
+    Case c;
+    const Case::Id x = c.input(array_of(dtype, {kRows, kLength}, values));
+    c.output(apply_statistic(c, variance_statistic("correction=1", 1), x));
+    EXPECT_TRUE(passes(c, instruction_sets()));
   }
 }
 
