@@ -10,7 +10,9 @@
 #include <sstream>
 #include <string>
 
+#include "array_library.hpp"
 #include "bindings.hpp"
+#include "interpreter_lock.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -35,6 +37,11 @@ std::atomic<bool> is_forked_child{was_forked_before_loading()};
 [[maybe_unused]] const int kOpenMpForkHandler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
+nb::object call_python(nb::handle function, const nb::tuple& arguments) {
+  return new_reference(
+      or_sleep_at_exit([&] { return PyObject_CallObject(function.ptr(), arguments.ptr()); }));
+}
+
 // GCC's, LLVM's and Intel's runtimes all have GCC's entry point.
 class OpenMpPool {
  public:
@@ -53,14 +60,14 @@ class OpenMpPool {
   nb::object call(int threads, nb::handle function, const nb::tuple& arguments) const {
     if (is_forked_child) {
       const ThreadScope own_threads(threads);
-      return function(*arguments);
+      return call_python(function, arguments);
     }
     const ThreadScope scope(threads, [this, threads](int tasks, const ThreadScope::Task& task) {
       Job job{this, tasks, &task};
       // Always the whole team: GCC's runtime ends the threads that a smaller one leaves out.
       parallel_(work, &job, static_cast<unsigned>(threads), 0);
     });
-    return function(*arguments);
+    return call_python(function, arguments);
   }
 
  private:

@@ -26,6 +26,8 @@ struct ExchangeTable {
 constexpr std::array kTorchDTypes{"bool",  "uint8",   "int8",     "int16",   "int32",
                                   "int64", "float16", "bfloat16", "float32", "float64"};
 
+constexpr const char* kHasNoMemory = "is a tensor with no memory of its own";
+
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
 
 // It is never destroyed, since the interpreter may be gone by then.
@@ -171,11 +173,15 @@ class TorchLibrary final : public ArrayLibrary {
   // A shape promises nothing: a storage can be resized under its tensors, and a functional one has no memory.
   void require_storage(nb::handle tensor, const Array& array) const {
     const std::int64_t first = storage_offset(tensor) * size_of(array.dtype);
-    if (std::bit_cast<std::int64_t>(array.data) <= first)
-      throw Refusal{"is a tensor with no memory of its own"};
+    if (std::bit_cast<std::int64_t>(array.data) <= first) throw Refusal{kHasNoMemory};
     std::int64_t end = first + size_of(array.dtype);
     for (std::size_t i = 0; i < array.shape.size(); ++i) end += (array.shape[i] - 1) * array.byte_strides[i];
+    require_bytes(tensor, end);
+  }
+
+  void require_bytes(nb::handle tensor, std::int64_t end) const {
     const auto bytes = nb::cast<std::int64_t>(tensor.attr(untyped_storage_)().attr(nbytes_)());
+    if (bytes == 0) throw Refusal{kHasNoMemory};
     if (bytes < end) {
       throw Refusal{"needs " + std::to_string(end) + " bytes of its storage, which has only " +
                     std::to_string(bytes)};
@@ -193,14 +199,25 @@ class TorchLibrary final : public ArrayLibrary {
       if (borrow_(object.ptr(), &tensor) != 0) throw nb::python_error();
       return {};
     } catch (const nb::python_error&) {
-      if (!object.attr("is_cpu").is(Py_True)) refuse_device(object);
-      if (object.attr("layout").is(torch_.attr("strided")) && object.attr("is_quantized").is(Py_True)) {
-        throw unsupported_dtype(object, false);
-      }
-      throw Refusal{
-          "is not a dense, strided tensor with memory of its own, as none is under vmap; a sparse one needs "
-          "to_dense()"};
+      refuse_export(object);
     }
+  }
+
+  // PyTorch's own message speaks of DLPack, and differs between releases.
+  [[noreturn, gnu::cold]] void refuse_export(nb::handle tensor) const {
+    if (!tensor.attr("is_cpu").is(Py_True)) refuse_device(tensor);
+    if (std::ranges::count(dtypes_, nb::getattr(tensor, dtype_).ptr(), &nb::object::ptr) == 0)
+      throw unsupported_dtype(tensor, tensor.attr("is_complex")().is(Py_True));
+    if (torch_.attr("_C").attr("_has_storage")(tensor).is(Py_True) && !tensor.attr("is_nested").is(Py_True)) {
+      const nb::object elements =
+          torch_.attr("_prims_common")
+              .attr("compute_required_storage_length")(tensor.attr("shape"), tensor.attr("stride")(),
+                                                       storage_offset(tensor));
+      require_bytes(tensor, nb::cast<std::int64_t>(elements * tensor.attr("itemsize")));
+    }
+    throw Refusal{
+        "is not a dense, strided tensor with memory of its own, as none is under vmap; a sparse one needs "
+        "to_dense()"};
   }
 
   [[noreturn]] static void refuse_device(nb::handle tensor) {

@@ -13,11 +13,6 @@ SUMMARY = pytest.StashKey[dict]()
 NEWER_TESTS = [
     (r"layers_are_taken_apart\[(encoder|self|no weights)", "2.14", "Dynamo treats fast paths otherwise"),
     (r"model_matches_eager\[(?!DLRM)", "2.10", "Dynamo cannot trace transformers 5"),
-    (
-        r"has dtype torch.float8|needs 32 bytes",
-        "2.10",
-        "to_dlpack refuses the tensor before shapejit can say why",
-    ),
 ]
 
 

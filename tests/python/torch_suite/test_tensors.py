@@ -174,7 +174,7 @@ def under_fake_mode(function, x):
 @pytest.mark.parametrize(
     "trace",
     [
-        torch.jit.trace,
+        *([torch.jit.trace] if hasattr(torch.jit, "trace") else []),  # which 2.16 has dropped
         under_fake_mode,
         lambda function, x: make_fx(function)(x),
         lambda function, x: make_fx(function, pre_dispatch=True)(x),
