@@ -23,6 +23,7 @@ SPELLINGS = {
     "aten": lambda x, y: torch.ops.aten.add.Tensor(torch.ops.aten.relu(x), y),
     "casts": lambda x, y: ((x * 9).long().type_as(y), x.to(torch.float64).exp(), y.to("cpu").bool()),
     "reductions": lambda x, y: (x.sum(1), x.mean(axis=(0, 2), keepdims=True), x.var(1), F.softmax(y, dim=-1)),
+    "extremes": lambda x, y: (x.max() - y.min(), x.max(-1).values, y.mT.min(dim=1, keepdim=True)[0]),
     "norms": lambda x, y: (F.layer_norm(x, (6,), y[0, 0]), F.rms_norm(x, (4, 6))),
     "indexing": lambda x, y: x[1, ..., None, 1:-1:2] * y.narrow(2, -3, 2)[-1, :, None],
     "splits": lambda x, y: x.chunk(2, -1)[1] * y.split([1, 3, 2], dim=2)[1] + x.unbind(1)[2][:, None, :3],
@@ -256,13 +257,16 @@ REFUSED = {
     "after a write": divide_after_a_write,
     "unused": ignore_a_quotient,
     "fill": lambda a, b: a.byte().masked_fill(b > 0, a[0] * 100),
+    "check": lambda a, b: (torch._assert_async(b.all()), a + 1)[1],
+    "singular": lambda a, b: torch.linalg.inv(b.diag() * 1.0) + 1,
     "overlap": lambda a, b: (c := torch.cat([a, b]))[1:].add_(c[:-1]),
 }
 
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_what_eager_refuses_is_refused(name):
-    check(REFUSED[name], torch.tensor([7, 8]), torch.tensor([2, 0]), raises=True)
+    report = check(REFUSED[name], torch.tensor([7, 8]), torch.tensor([2, 0]), raises=True)
+    assert ("whole graph" in report) == (name == "overlap")
 
 
 @pytest.mark.parametrize(
@@ -280,10 +284,11 @@ def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused):
     check(function, x, refused, run=run, raises=True)
 
 
-def test_a_size_from_floats_is_pythons():
-    def function(x):
-        return x[: math.ceil(len(x) * 0.1 * 3)] * 2
-
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x[: math.ceil(len(x) * 0.1 * 3)] * 2, lambda x: torch.arange(len(x) * 0.1 * 3) + x[0]],
+)
+def test_a_size_from_floats_is_pythons(function):
     run = compiled(function)
     for length in (20, 40, 50):
         check(function, torch.randn(length), run=run)
@@ -334,6 +339,7 @@ def test_another_librarys_operators_keep_their_effects():
     assert "function 1" in check(function, torch.randn(9))
     compiled(lambda x: (log(x), x * 2))(torch.randn(9))
     assert len(calls) == 1
+    assert "function 1" in reports()[-1]
 
 
 @pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
@@ -425,9 +431,31 @@ def test_sizes_that_depend_on_data_stay_in_pytorch():
 
 
 def test_autocast_keeps_its_dtypes():
+    def function(x):
+        parts_are_cast = torch.einsum("ij,jk", x, x), torch.tensordot(x, x, 1), torch.linalg.multi_dot([x, x])
+        return F.linear(x, x).float().exp(), *parts_are_cast, torch.linalg.matrix_power(x, 2)
+
     with torch.autocast("cpu"):
-        report = check(lambda x: F.linear(x, x).float().exp(), torch.randn(4, 4).round())
+        report = check(function, torch.randn(4, 4).round())
     assert "autocast" in report
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+def test_an_encoder_layer_has_autocasts_dtype(norm_first):
+    layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True, norm_first=norm_first).eval()
+    with torch.autocast("cpu"):
+        check(layer, torch.randn(2, 3, 8), rtol=0.05, atol=0.05)
+
+
+def test_a_graph_may_change_the_default_dtype():
+    def function(x):
+        y = x > 16777216.5
+        torch.set_default_dtype(torch.float64)
+        z = x > 16777216.5
+        torch.set_default_dtype(torch.float32)
+        return y, z
+
+    check(function, torch.tensor([16777217]), run=compiled(function, fullgraph=False))
 
 
 @pytest.mark.filterwarnings("ignore:shapejit leaves")
@@ -459,7 +487,7 @@ def test_an_inner_no_grad_is_fused_and_leaves_no_history():
             return w.t(), w * 2
 
     w = nn.Parameter(torch.randn(4, 4))
-    check(transposed, w)
+    assert "function 1" in check(transposed, w)
     with torch.enable_grad():
         assert "matmul, relu" in check(function, w, torch.randn(4, 4))
         check(transposed, w)
@@ -517,6 +545,26 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
             signal.alarm(30)
             os._exit(run(x).tolist() != expected)
         assert os.wait()[1] == 0
+    """)
+
+
+def test_python_exits_while_a_daemon_thread_is_in_a_graph():
+    run_python("""
+        import sys, threading, time
+        import shapejit.torch._threads as threads
+
+        class Lingering:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)  # so that the thread asks for the lock while Python exits
+
+        def graph():
+            has_begun.set()
+            while True:
+                time.sleep(0.001)
+
+        has_begun, sys.lingering = threading.Event(), Lingering()
+        threading.Thread(target=threads.on_pytorchs_threads(graph), daemon=True).start()
+        has_begun.wait()
     """)
 
 

@@ -34,9 +34,9 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
 
     for block, norm in ((attend, first_norm), (feed_forward, second_norm)):
         if norm_is_first:
-            x = x + block(F.layer_norm(x, [width], *norm, eps))
+            x = block(F.layer_norm(x, [width], *norm, eps)).add_(x)  # in place, for autocast's dtype
         else:
-            x = F.layer_norm(x + block(x), [width], *norm, eps)
+            x = F.layer_norm(block(x).add_(x), [width], *norm, eps)
     return x
 
 

@@ -12,6 +12,7 @@ from torch.fx import GraphModule
 
 from .._core import Error
 from ._assembly import assemble
+from ._extremes import drop_unread_indices
 from ._markers import remove_markers
 from ._partition import Partition
 from ._reinplacing import reinplace
@@ -46,6 +47,7 @@ class Lowering:
     def _compile(self, module: GraphModule, inputs: Sequence[Any]) -> Forward:
         graph = module.graph
         remove_markers(graph)
+        drop_unread_indices(graph)
         self._check_results(graph.find_nodes(op="output")[0].args[0])
         placeholders = graph.find_nodes(op="placeholder")
         writes = {placeholders[position]: count for position, count in self._program.written.items()}

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from typing import Any
 
 import torch
@@ -40,8 +41,18 @@ round_to_dtype = has_side_effect(_define("round_to_dtype(Tensor x) -> ()", lambd
 @functools.cache
 def whole(operator: OpOverload) -> OpOverload:
     """A twin of a composite operator, which is not taken apart."""
-    name, parenthesis, rest = str(operator._schema).removeprefix("aten::").partition("(")
-    twin = _define(name.replace(".", "_") + parenthesis + rest, operator.decompose)
+    return _twin(operator, operator.decompose)
+
+
+@functools.cache
+def for_its_effect(operator: OpOverload) -> OpOverload:
+    """A twin of an operator without results, such as a check, which is not dropped."""
+    return has_side_effect(_twin(operator, operator))
+
+
+def _twin(operator: OpOverload, on_fake_tensors: Any) -> OpOverload:
+    name, parenthesis, rest = str(operator._schema).partition("(")
+    twin = _define(re.sub(r"\W", "_", name) + parenthesis + rest, on_fake_tensors)
     _originals[twin] = operator
     return twin
 

@@ -81,7 +81,7 @@ class Partition:
             try:
                 self._take(node, convert(node, self.symbols))
             except Error as error:
-                self._leave(node, str(error))
+                self._leave(node, str(error).partition("\n")[0])
 
     def _take(self, node: Node, term: Term) -> None:
         if is_view(node):

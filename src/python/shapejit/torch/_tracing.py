@@ -1,14 +1,17 @@
 """What AOTAutograd traces: Dynamo's graph, steered to where a functional graph means what eager mode does."""
 
+import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import torch
+from torch._C import DispatchKey
 from torch._ops import OpOverload
 from torch.fx import GraphModule
 from torch.fx.experimental.symbolic_shapes import PropagateUnbackedSymInts
+from torch.overrides import enable_reentrant_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
@@ -103,18 +106,20 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
             result = self._write(operator, args, kwargs)
         elif operator.is_view:
             return self._view(operator, args, kwargs)
+        elif not operator._schema.returns:
+            return _markers.for_its_effect(operator)(*args, **kwargs)
         else:
             traced = _markers.whole(operator) if _stays_whole(operator) else operator
             result = with_eager_strides(traced(*args, **kwargs), operator, args, kwargs)
-        if _may_have_effects(operator, tensors_in((args, kwargs))):
-            _keep(operator, result)
+        if _may_have_effects(operator, tensors_in((args, kwargs))) and (tensors := tensors_in(result)):
+            _markers.keep(tensors[0])  # AOTAutograd drops a call whose results nothing reads.
         return result
 
     def _take_apart(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
         """The result of a composite call whose parts have passed through this mode, or NotImplemented."""
-        if _stays_whole(operator):
+        if _stays_whole(operator) or not (operator in COMPOSITES or _is_composite(operator)):
             return NotImplemented
-        with self:
+        with self, _autocast_for_parts_of(operator):
             result = COMPOSITES[operator](*args, **kwargs) if operator in COMPOSITES else NotImplemented
             if result is NotImplemented and _is_composite(operator):
                 result = operator.decompose(*args, **kwargs)
@@ -160,8 +165,18 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
         return tree_map_only(torch.Tensor, lambda each: originals.get(id(each), each), result)
 
 
+@contextlib.contextmanager
+def _autocast_for_parts_of(operator: OpOverload) -> Iterator[None]:
+    """A mode runs with autocast off. Eager mode casts the parts of a call, unless it has cast the whole."""
+    done = torch._C.DispatchKeySet(DispatchKey.ADInplaceOrView)
+    if operator.has_kernel_for_dispatch_key(DispatchKey.AutocastCPU):
+        done = done.add(DispatchKey.AutocastCPU)
+    with enable_reentrant_dispatch(), torch._C._ExcludeDispatchKeyGuard(done):
+        yield
+
+
 def _is_composite(operator: OpOverload) -> bool:
-    key = torch._C.DispatchKey.CompositeImplicitAutograd
+    key = DispatchKey.CompositeImplicitAutograd
     return bool(torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), key))
 
 
@@ -177,14 +192,6 @@ def _may_have_effects(operator: OpOverload, operands: list[torch.Tensor]) -> boo
     if operator.namespace != "aten" or torch.Tag.nondeterministic_seeded in operator.tags:
         return True
     return not all(each.is_floating_point() for each in operands)
-
-
-def _keep(operator: OpOverload, result: Any) -> None:
-    """AOTAutograd drops a call whose results nothing reads."""
-    if tensors := tensors_in(result):
-        _markers.keep(tensors[0])
-    elif operator.namespace != "aten" and not operator._schema.is_mutable:
-        raise Error(f"{operator.name()} is called for its side effects")
 
 
 def _targets_and_sources(

@@ -40,8 +40,12 @@ def size_of(number: Any) -> Any:
     expression = number.node.expr
     if not expression.free_symbols:
         return number.node.pytype(expression)
-    symbols = frozenset(symbol.name for symbol in expression.free_symbols)
-    return Size(PythonPrinter().doprint(expression), symbols, number.node.hint)
+    return Size(*_text_and_symbols(expression), number.node.hint)
+
+
+@functools.cache
+def _text_and_symbols(expression: Any) -> tuple[str, frozenset[str]]:
+    return PythonPrinter().doprint(expression), frozenset(symbol.name for symbol in expression.free_symbols)
 
 
 def evaluate(number: Any, sizes: Mapping[str, int]) -> Any:
