@@ -278,10 +278,11 @@ def test_what_eager_refuses_is_refused(name):
         (lambda x, k: x // k + 1, 256),
     ],
 )
-def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused):
+def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused, capsys):
     run, x = compiled(function, dynamic=True), torch.arange(4, dtype=torch.uint8)
     check(function, x, 3, run=run)
     check(function, x, refused, run=run, raises=True)
+    assert "Traceback" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

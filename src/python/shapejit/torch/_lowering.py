@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch._functorch.aot_autograd import aot_module_simplified, make_boxed_func
 from torch.fx import GraphModule
+from torch.fx._lazy_graph_module import _LazyGraphModule
 
 from .._core import Error
 from ._assembly import assemble
@@ -32,7 +33,6 @@ class Lowering:
 
     def __init__(self, module: GraphModule, inputs: Sequence[Any], packs: bool) -> None:
         self._program = Program(module, inputs)
-        self._eager: Forward = module.forward
         self._held = self._program.arguments([])
         self._packable = [packs and can_be_packed(each) for each in (*self._held, *inputs)]
         self._has_regions = self._writes_early = False
@@ -63,6 +63,10 @@ class Lowering:
         traced = [Layout.of(tensor).steps() for node in nodes for tensor in tensors_of(node)]
         if traced != [each.steps() for each in self._program.results]:
             raise Error("without its writes in place, a result would have other strides")
+
+    def _eager(self, *inputs: Any) -> Any:
+        _LazyGraphModule.force_recompile(self._program.module)  # A lazy one also prints each error.
+        return self._program.module.forward(*inputs)
 
     def _run(self, *inputs: Any) -> Any:
         """The functional graph takes its inputs to be apart, and most often writes to them last."""
