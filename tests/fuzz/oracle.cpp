@@ -57,14 +57,14 @@ Oracle::Oracle(Trial trial, x86::Target target, std::uint64_t seed)
   const plan::Machine machine{.target = {target.avx512() ? x86::Isa::kAvx512 : x86::Isa::kNone}};
   runtime::set_overrides({.machine = machine, .threads = 1, .interpret = true});
   sj_clear_cache();
-  call(operands, false);
+  expected_refusal_ = call(operands, false);
   sj_clear_cache();
   runtime::set_overrides({});
   for (std::size_t i = inputs_.size(); i < operands.size(); ++i) expected_.push_back(operands[i].read());
 }
 
 bool Oracle::judges_every_result() const {
-  return std::ranges::count(likenesses_.of_results, Likeness::kUnknown) == 0;
+  return expected_refusal_.empty() && std::ranges::count(likenesses_.of_results, Likeness::kUnknown) == 0;
 }
 
 void Oracle::check(Choices& choices) const {
@@ -86,13 +86,16 @@ void Oracle::check(Choices& choices) const {
   const std::size_t packed_input = choices.below(4 * std::min<std::size_t>(inputs_.size(), 32) + 1);
   if (packed_input < inputs_.size() && likenesses_.has_sums)
     operands[packed_input].pack(choices.pick({-1, -2}));
-  call(operands, !overlaps && choices.one_in(3));
+  if (const std::string refusal = call(operands, !overlaps && choices.one_in(3));
+      refusal != expected_refusal_)
+    fail(operands, "its refusal is '" + refusal + "', not '" + expected_refusal_ + "'");
+  if (!expected_refusal_.empty()) return;
   for (std::size_t result = 0; result < results_.size(); ++result) compare(result, operands);
   if (!overlaps && !std::ranges::all_of(operands, &Placed::kept_its_gaps))
     fail(operands, "it wrote between an operand's elements");
 }
 
-void Oracle::call(const std::vector<Placed>& operands, bool uses_kernel) const {
+std::string Oracle::call(const std::vector<Placed>& operands, bool uses_kernel) const {
   const FunctionHandle function = parse(trial_.text);
   std::vector<sj_tensor> tensors;
   std::vector<void*> data;
@@ -102,13 +105,20 @@ void Oracle::call(const std::vector<Placed>& operands, bool uses_kernel) const {
   }
   const std::size_t inputs = inputs_.size();
   sj_kernel* kernel = nullptr;
-  int status =
-      uses_kernel
-          ? sj_specialize(function.get(), tensors.data(), inputs, &tensors[inputs], results_.size(), &kernel)
-          : sj_call(function.get(), tensors.data(), inputs, &tensors[inputs], results_.size());
+  std::string refusal;
+  if (!uses_kernel) {
+    if (sj_call(function.get(), tensors.data(), inputs, &tensors[inputs], results_.size()) == 0)
+      return refusal;
+    refusal = sj_last_error();
+  }
+  // Specializing reads no value, so it must work even then.
+  if (sj_specialize(function.get(), tensors.data(), inputs, &tensors[inputs], results_.size(), &kernel) != 0)
+    fail(operands, std::string("it was inferred, but then refused: ") + sj_last_error());
   const KernelHandle owner(kernel, sj_kernel_release);
-  if (kernel != nullptr) status = sj_run(kernel, data.data());
-  if (status != 0) fail(operands, std::string("it was inferred, but then refused: ") + sj_last_error());
+  if (uses_kernel && sj_run(kernel, data.data()) != 0) refusal = sj_last_error();
+  if (!refusal.empty() && trial_.text.find("Scalar") == std::string::npos)
+    fail(operands, "it has no run-time scalar, but its run was refused: " + refusal);
+  return refusal;
 }
 
 void Oracle::compare(std::size_t result, const std::vector<Placed>& operands) const {

@@ -24,7 +24,8 @@ class Oracle {
   bool judges_every_result() const;
 
  private:
-  void call(const std::vector<Placed>& operands, bool uses_kernel) const;
+  // Gives why it was refused, or nothing. Only the value of a run-time scalar may be a reason.
+  std::string call(const std::vector<Placed>& operands, bool uses_kernel) const;
   void compare(std::size_t result, const std::vector<Placed>& operands) const;
   [[noreturn]] void fail(const std::vector<Placed>& operands, const std::string& complaint) const;
 
@@ -33,6 +34,7 @@ class Oracle {
   Likenesses likenesses_;
   std::vector<Elements> inputs_;
   std::vector<Elements> expected_;
+  std::string expected_refusal_;
 };
 
 // A machine that this processor can stand in for, perhaps with few registers, tiny caches or forced threads.
