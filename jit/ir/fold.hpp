@@ -15,6 +15,10 @@ inline constexpr Op kSumOfSquares = Op::kFma;
 // What joins the results of a fold over parts of the numbers.
 constexpr Op fold_of_totals(Op fold) { return fold == kSumOfSquares ? Op::kAdd : fold; }
 
+constexpr bool depends_on_order(Op fold, Type type) {
+  return fold_of_totals(fold) == Op::kAdd && is_float(type);
+}
+
 // The bits of the fold of no numbers.
 constexpr std::uint64_t fold_identity(Op fold, Type type) {
   if (fold_of_totals(fold) == Op::kAdd) return 0;

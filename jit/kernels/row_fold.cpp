@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ir/fold.hpp"
+#include "x86/shuffles.hpp"
 
 namespace shapejit::kernels {
 namespace {
@@ -20,8 +21,8 @@ bool is_squared_too(const RowStep& sweep, std::size_t index) {
 }  // namespace
 
 RowFold::RowFold(const RowStep& sweep, std::size_t index, x86::Vectors vectors, bool loops)
-    : totals_{vectors, ir::fold_of_totals(sweep.folds[index]),
-              ir::compute_type(sweep.program.outputs[index].dtype)},
+    : totals_{vectors, ir::fold_of_totals(sweep.folds[index]), sweep.fold_type(index)},
+      takes_halves_(sweep.folds_halves()),
       squares_(sweep.folds[index] == ir::kSumOfSquares),
       shares_adders_(sweep.folds[index] == ir::Op::kAdd && is_squared_too(sweep, index)),
       loops_(loops) {}
@@ -41,31 +42,36 @@ void RowFold::add(Vec& partial, Vec term) const {
   partial = multiply_add(term, term, partial);
 }
 
-// Each group of vectors is folded by itself, so one accumulator keeps up with them and gathers little error.
+// Floats are summed one vector after another, since that order is the same however many come at once.
 void RowFold::add_columns(Vec& partial, std::span<Vec> terms, int columns) const {
-  const int lanes = totals_.vectors.lanes;
-  for (std::span whole = terms.first(columns / lanes); !whole.empty();) {
-    const std::size_t group = std::bit_floor(whole.size());
-    group == 1 ? add(partial, whole.front()) : join(partial, fold_group(whole.first(group)));
-    whole = whole.subspan(group);
+  if (takes_halves_) terms = joined(terms);
+  if (const int tail = columns % totals_.vectors.lanes; tail > 0)
+    terms.back() = totals_.only_first(tail, terms.back());
+  if (!ir::depends_on_order(totals_.op, totals_.type)) return join(partial, totals_.all(terms));
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    // Subtractions keep the adders busy, so the multipliers take every other term. That changes no bit.
+    if (shares_adders_ && !loops_ && i % 2 == 1) {
+      partial = multiply_add(terms[i], one(), partial);
+    } else {
+      add(partial, terms[i]);
+    }
   }
-  if (columns % lanes > 0) add(partial, totals_.only_first(columns % lanes, terms.back()));
 }
 
-Vec RowFold::fold_group(std::span<Vec> terms) const {
-  if (squares_) {
-    Vec sum;
-    for (const Vec term : terms) sum = multiply_add(term, term, sum);
-    return sum;
+std::span<Vec> RowFold::joined(std::span<Vec> halves) const {
+  const std::span wholes = halves.first((halves.size() + 1) / 2);
+  for (std::size_t i = 0; i < wholes.size(); ++i) {
+    wholes[i] = 2 * i + 1 < halves.size()
+                    ? x86::join_halves(totals_.vectors.code, halves[2 * i], halves[2 * i + 1])
+                    : halves[2 * i].as(totals_.vectors.bytes(totals_.type));
   }
-  if (!shares_adders_) return totals_.all(terms);
-  // Subtractions keep the adders busy, so the multipliers add the pairs. That changes no bit.
-  const Vec one =
-      totals_.vectors.constant(totals_.type, ir::is_wide(totals_.type) ? std::bit_cast<std::uint64_t>(1.0)
-                                                                       : std::bit_cast<std::uint32_t>(1.0F));
-  const std::span pairs = terms.first(terms.size() / 2);
-  for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = multiply_add(terms[2 * i + 1], one, terms[2 * i]);
-  return totals_.all(pairs);
+  return wholes;
+}
+
+Vec RowFold::one() const {
+  return totals_.vectors.constant(totals_.type, ir::is_wide(totals_.type)
+                                                    ? std::bit_cast<std::uint64_t>(1.0)
+                                                    : std::bit_cast<std::uint32_t>(1.0F));
 }
 
 // An invalid sum counts as 0.

@@ -18,15 +18,17 @@ class RowFold {
   const x86::Fold& totals() const { return totals_; }
 
   void add(x86::Vec& partial, x86::Vec term) const;
-  // So many columns of one row. It overwrites `terms`.
+  // So many columns of one row, in whole vectors or in halves. It overwrites `terms`.
   void add_columns(x86::Vec& partial, std::span<x86::Vec> terms, int columns) const;
   void join(x86::Vec& partial, x86::Vec other) const;
 
  private:
-  x86::Vec fold_group(std::span<x86::Vec> terms) const;
+  std::span<x86::Vec> joined(std::span<x86::Vec> halves) const;
+  x86::Vec one() const;
   x86::Vec multiply_add(x86::Vec a, x86::Vec b, x86::Vec sum) const;
 
   x86::Fold totals_;
+  bool takes_halves_;
   bool squares_;
   bool shares_adders_;
   bool loops_;

@@ -22,7 +22,7 @@ struct RowStep {
   ir::Program program;
   std::vector<int> operands;  // the kernel's operand behind each input, then each output
   bool sweeps = false;        // it runs at every element of a row, and not once for the row
-  // The first outputs of a sweep are folded, each to one value for the row.
+  // The first outputs of a sweep are folded, each to one value for the row. They have one width.
   std::vector<ir::Op> folds;
   int unroll = 1;               // a power of two, up to 8
   std::vector<int> prefetches;  // operands that a sweep brings into the cache for a later one
@@ -30,6 +30,9 @@ struct RowStep {
   When when = When::kAlways;
   bool checks = false;  // its last output, which has no operand, is whether the row is in doubt
 
+  ir::Type fold_type(std::size_t index) const { return ir::compute_type(program.outputs[index].dtype); }
+  // Whether 64-bit values beside them leave the terms half a vector each.
+  bool folds_halves() const { return !folds.empty() && program.is_wide() && !ir::is_wide(fold_type(0)); }
   bool is_usual() const { return is_due(when, false); }
   std::size_t stored_outputs() const { return operands.size() - program.inputs.size(); }
   int output(std::size_t index) const { return operands[program.inputs.size() + index]; }
@@ -38,8 +41,9 @@ struct RowStep {
 // Reductions with the pointwise work around them. A row is all the elements that are folded together. Every
 // step runs over one block of rows before the next step does: the block stays in the cache, its rows hide
 // each other's latency, and what is done once for a row is done for all of them in one vector.
-// The order in which a row is folded does not depend on its place in a block. One row in doubt puts its block
-// in doubt, and the steps that then run give the other rows the same bits as the usual ones.
+// The order of a row's terms follows from its extents, the walk and the segment, and never from a step's
+// program or its unrolling. One row in doubt puts its block in doubt, and the steps that then run give the
+// other rows the same bits as the usual ones.
 struct Rows final : Description {
   enum class Walk : std::uint8_t {
     kAlong,   // the lanes of a vector lie in one row, and are folded at its end

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/fold.hpp"
 #include "kernels/patch.hpp"
 #include "kernels/row_cursors.hpp"
 #include "kernels/row_fold.hpp"
@@ -14,6 +15,24 @@
 
 namespace shapejit::kernels {
 namespace {
+
+// Vectors along a row that are summed by themselves, so that one accumulator keeps up and gathers little
+// error.
+constexpr int kGroupVectors = 8;
+// IR instructions up to which a sweep takes a whole group in straight code.
+constexpr std::size_t kStraightGroupInstructions = 8;
+
+bool sums_floats(const RowStep& step) {
+  for (std::size_t i = 0; i < step.folds.size(); ++i) {
+    if (ir::depends_on_order(step.folds[i], step.fold_type(i))) return true;
+  }
+  return false;
+}
+
+// Along rows, partial results are whole vectors, even where the program makes their terms by halves.
+x86::Vectors vectors_along(const RowStep& step, x86::Vectors of_program) {
+  return step.folds_halves() ? x86::Vectors::full_width(of_program.code, false) : of_program;
+}
 
 class RowsGenerator {
  public:
@@ -43,7 +62,8 @@ class RowsGenerator {
     std::vector<x86::Vec> partial;  // [fold * chains + chain]
     std::vector<x86::Vec> held;     // [input * chains + chain], of the inputs that are one value in a row
 
-    RowFold fold(std::size_t index) const { return {step, index, vectors, loops}; }
+    x86::Vectors fold_vectors() const { return along ? vectors_along(step, vectors) : vectors; }
+    RowFold fold(std::size_t index) const { return {step, index, fold_vectors(), loops}; }
   };
 
   static x86::Fold fold_of(const RowStep& step, x86::Vectors vectors, std::size_t index) {
@@ -81,7 +101,7 @@ class RowsGenerator {
   bool takes_totals_in_registers(const RowStep& step, const RowStep& sweep) const {
     const bool ends_in_registers =
         kernel_.walk == Rows::Walk::kAlong ? !sweep.unrolls_rows : kernel_.segment == 0;
-    return !step.sweeps && !sweep.folds.empty() && ends_in_registers &&
+    return !step.sweeps && !sweep.folds.empty() && ends_in_registers && !sweep.folds_halves() &&
            step.program.is_wide() == sweep.program.is_wide();
   }
 
@@ -108,8 +128,7 @@ class RowsGenerator {
     for (std::size_t i = 0; i < tile.held.size(); ++i) {
       for (std::size_t fold = 0; fold < sweep.folds.size(); ++fold) {
         if (sweep.output(fold) == sequel.operands[i / chains])
-          tile.held[i] =
-              totals[fold * chains + i % chains].as(vectors.bytes(fold_of(sweep, vectors, fold).type));
+          tile.held[i] = totals[fold * chains + i % chains].as(vectors.bytes(sweep.fold_type(fold)));
       }
     }
     emit_columns(tile, 1);
@@ -153,10 +172,11 @@ class RowsGenerator {
       });
     });
     if (totals.empty()) return;
+    const x86::Vectors whole = vectors_along(step, vectors);
     cursors_.with_operands(with_operands_of(sequel, totals), [&] {
-      walk_rows(step, vectors, 1, [&](int rows) {
-        fold_lanes(step, sequel, vectors, rows, [&](std::size_t fold, int row) {
-          return code_.load(vectors.bytes(fold_of(step, vectors, fold).type), x86::Mnemonic::vmovups,
+      walk_rows(step, whole, 1, [&](int rows) {
+        fold_lanes(step, sequel, whole, rows, [&](std::size_t fold, int row) {
+          return code_.load(whole.bytes(step.fold_type(fold)), x86::Mnemonic::vmovups,
                             cursors_.lane_total(fold, row));
         });
       });
@@ -166,17 +186,17 @@ class RowsGenerator {
   void sweep_unrolled_rows(const RowStep& step, x86::Vectors vectors) {
     std::vector<int> operands = step.operands;
     operands.insert(operands.end(), step.prefetches.begin(), step.prefetches.end());
+    const x86::Vectors whole = vectors_along(step, vectors);
     const auto sweep_rows = [&](int count) {
       std::vector<Tile> rows;
       walk_unrolled(Rows::kRows, count, 1, [&](int) {
-        Tile& row = rows.emplace_back(start_tile({step, vectors, true, 1, 1, false}));
-        walk_unrolled(columns_, static_cast<int>(kernel_.extents[columns_]), step.unroll * vectors.lanes,
-                      [&](int size) { emit_columns(row, size); });
+        add_run(rows.emplace_back(start_tile({step, vectors, true, 1, 1, false})),
+                static_cast<int>(kernel_.extents[columns_]));
       });
-      fold_lanes(step, nullptr, vectors, count,
+      fold_lanes(step, nullptr, whole, count,
                  [&](std::size_t fold, int row) { return rows[row].partial[fold]; });
     };
-    cursors_.with_operands(operands, [&] { walk_rows(step, vectors, 1, sweep_rows); });
+    cursors_.with_operands(operands, [&] { walk_rows(step, whole, 1, sweep_rows); });
   }
 
   void walk_unrolled(int dim, int extent, int step, const Nest::Body& body) {
@@ -185,31 +205,67 @@ class RowsGenerator {
                     [&](int size) { walk_unrolled(dim, size, step, body); });
   }
 
-  // Whole segments, then groups of vectors of halving sizes, then the tail. The order is the same whether the
+  // The columns along a row that one pass of a loop takes, and that a group has.
+  static int pass_columns(const Tile& tile) {
+    const bool is_light = tile.step.program.instructions.size() <= kStraightGroupInstructions;
+    return is_light && sums_floats(tile.step) ? group_columns(tile) : tile.step.unroll * tile.vectors.lanes;
+  }
+  static int group_columns(const Tile& tile) {
+    return sums_floats(tile.step) ? kGroupVectors * tile.fold_vectors().lanes : pass_columns(tile);
+  }
+
+  // Whole segments, then whole groups, then the other vectors one by one. The order is the same whether the
   // length is known or is a count.
   Tile emit_row(const RowStep& step, x86::Vectors vectors) {
-    const std::int64_t extent = kernel_.extents[columns_];
-    const int lanes = vectors.lanes;
-    const int stride = step.unroll * lanes;
-    const bool is_one_run = columns_ == Rows::kRows + 1;
     Tile row = start_tile({step, vectors, true, 1, 1, true});
-    const auto add_run = [&](Tile& tile, int columns) {
-      nest_.walk(columns_, columns, {stride}, [&](int size) { emit_columns(tile, size); });
-    };
+    const bool is_one_run = columns_ == Rows::kRows + 1;
     const auto add_columns = [&](int columns) {
       if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
-      Tile segment = start_tile({step, vectors, true, 1, 1, true});
-      add_run(segment, columns);
-      for (std::size_t i = 0; i < step.folds.size(); ++i)
-        row.fold(i).join(row.partial[i], segment.partial[i]);
+      fold_apart(row, true, [&](Tile& segment) { add_run(segment, columns); });
     };
-    const auto part = [&](int divisor) { return std::max(stride / divisor, lanes); };
+    const int lanes = row.fold_vectors().lanes;
+    const int group = group_columns(row);
+    const auto part = [&](int divisor) { return std::max(pass_columns(row) / divisor, lanes); };
     walk_to_columns(Rows::kRows + 1, [&] {
-      nest_.walk(columns_, extent,
-                 {step.folds.empty() ? stride : kernel_.segment, stride, part(2), part(4), lanes},
-                 add_columns, kernel_.column_tail % lanes);
+      nest_.walk(columns_, kernel_.extents[columns_],
+                 {step.folds.empty() ? group : kernel_.segment, group, part(2), part(4), lanes}, add_columns,
+                 kernel_.column_tail % lanes);
     });
     return row;
+  }
+
+  // So many columns along a row, which are at most a segment.
+  void add_run(Tile& total, int columns) {
+    const auto walk = [&](const Tile& tile, int extent, int step, const Nest::Body& body) {
+      tile.loops ? nest_.walk(columns_, extent, {step}, body) : walk_unrolled(columns_, extent, step, body);
+    };
+    const int pass = pass_columns(total);
+    const auto add_passes = [&](Tile& tile, int extent) {
+      walk(tile, extent, pass, [&](int size) { emit_columns(tile, size); });
+    };
+    if (!sums_floats(total.step)) return add_passes(total, columns);
+    const int group = group_columns(total);
+    walk(total, columns, group, [&](int size) {
+      if (size < group) return add_passes(total, size);
+      fold_apart(total, total.loops && pass < group, [&](Tile& part) { add_passes(part, size); });
+    });
+  }
+
+  // What `add` folds starts from nothing, and then joins the total.
+  static void fold_apart(Tile& total, bool loops, const std::function<void(Tile&)>& add) {
+    Tile part = total;
+    part.loops = loops;
+    start_partials(part);
+    add(part);
+    for (std::size_t i = 0; i < part.partial.size(); ++i)
+      total.fold(i).join(total.partial[i], part.partial[i]);
+  }
+
+  // A loop's sum starts from 0, so that it is never -0.
+  static x86::Vec as_if_looped(const RowStep& step, std::size_t index, x86::Vectors vectors, x86::Vec total) {
+    const x86::Fold fold = fold_of(step, vectors, index);
+    const bool may_be_minus_zero = step.folds[index] == ir::Op::kAdd && ir::is_float(fold.type);
+    return may_be_minus_zero ? fold(total, fold.identity()) : total;
   }
 
   // Folds the lanes of several rows at once, for about two shuffles each.
@@ -221,8 +277,7 @@ class RowsGenerator {
       std::vector<x86::Vec> partial(rows);
       for (int row = 0; row < rows; ++row) partial[row] = partial_of(i, row);
       x86::Vec& total = totals.emplace_back(fold.lanes(partial));
-      // A loop's sum starts from 0, so that it is never -0.
-      if (step.unrolls_rows && step.folds[i] == ir::Op::kAdd) total = fold(total, fold.identity());
+      if (step.unrolls_rows) total = as_if_looped(step, i, vectors, total);
       store(vectors, step.output(i), across(0, rows, 0), total);
     }
     if (sequel != nullptr) emit_sequel(*sequel, step, narrowed(vectors, rows), rows, totals);
@@ -297,6 +352,8 @@ class RowsGenerator {
     const auto chains = static_cast<int>(divide_up(rows, vectors.lanes));
     Tile tile = start_tile({step, vectors, false, rows, chains, columns > stride});
     nest_.walk(columns_, columns, {stride}, [&](int size) { emit_columns(tile, size); });
+    for (std::size_t i = 0; i < tile.partial.size() && !tile.loops && kernel_.segment == 0; ++i)
+      tile.partial[i] = as_if_looped(step, i / chains, vectors, tile.partial[i]);
     return tile;
   }
 
@@ -312,10 +369,14 @@ class RowsGenerator {
       const bool is_shared = chain > 0 && strides[Rows::kRows] == 0;
       tile.held[i] = is_shared ? tile.held[i - 1] : broadcast_or_load(loader, operand, patches[chain]);
     }
-    tile.partial.resize(tile.step.folds.size() * tile.chains);
+    start_partials(tile);
+    return tile;
+  }
+
+  static void start_partials(Tile& tile) {
+    tile.partial.assign(tile.step.folds.size() * tile.chains, {});
     for (std::size_t i = 0; i < tile.partial.size() && tile.loops; ++i)
       tile.partial[i] = tile.fold(i / tile.chains).totals().accumulator();
-    return tile;
   }
 
   x86::Vec broadcast_or_load(x86::Loader& loader, int operand, const Patch& patch) const {
@@ -362,7 +423,9 @@ class RowsGenerator {
       for (std::size_t output = 0; output < step.stored_outputs(); ++output) {
         const std::span values = std::span(results).subspan(output * copies, copies);
         if (output < step.folds.size() && tile.along) {
-          tile.fold(output).add_columns(tile.partial[output], values, columns);
+          tile.fold(output).add_columns(
+              tile.partial[output], values,
+              std::min(columns - first * tile.vectors.lanes, copies * tile.vectors.lanes));
           continue;
         }
         for (int copy = 0; copy < copies; ++copy) {

@@ -36,8 +36,7 @@ Vec divide_i32(Vectors vectors, Vec a, Vec b) {
   } else {
     const Vec low = divide(a.as(a.bytes / 2), b.as(a.bytes / 2));
     const Vec high_a = upper_half(code, a);
-    quotient = code.op(code.avx512() ? vinsertf32x8 : vinsertf128, low.as(a.bytes),
-                       divide(high_a, upper_half(code, b)), 1);
+    quotient = join_halves(code, low, divide(high_a, upper_half(code, b)));
   }
   const Vec zero = vectors.constant(Type::kI32, 0);
   return vectors.select(Type::kI32, compare(vectors, Op::kEqual, Type::kI32, b, zero), zero, quotient);

@@ -108,6 +108,11 @@ Vec upper_half(Listing& code, Vec vector) {
   return vector.bytes == 32 ? extract_chunk(code, vector, 1) : code.op(vpsrldq, vector, 8);
 }
 
+Vec join_halves(Listing& code, Vec lower, Vec upper) {
+  return code.op(code.avx512() ? vinsertf32x8 : vinsertf128, lower.as(code.target().vector_bytes()), upper,
+                 1);
+}
+
 void transpose_chunks(Listing& code, std::span<Vec> vectors) {
   if (vectors.size() == 4) {
     const std::array pairs{

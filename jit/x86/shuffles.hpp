@@ -28,6 +28,8 @@ Vec extract_chunk(Listing& code, Vec vector, int chunk);
 // `source` has B, or the address, of the chunk.
 Vec insert_chunk(Listing& code, Vec vector, int chunk, Instruction source);
 Vec upper_half(Listing& code, Vec vector);
+// The target's widest vector, from two of half that width.
+Vec join_halves(Listing& code, Vec lower, Vec upper);
 
 // Transposes, in every chunk, the square that 4 vectors of 4-byte lanes or 2 vectors of 8-byte lanes form.
 void transpose_chunks(Listing& code, std::span<Vec> vectors);

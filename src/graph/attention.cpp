@@ -47,9 +47,7 @@ class ScoreSearch {
   static constexpr int kMostTerms = 1024;  // bounds the search's time and depth
 
   int visit(const Source& source) {
-    const auto known = std::ranges::find_if(parts_.terms, [&](const ScoreTerm& term) {
-      return term.source.node == source.node && term.source.axes == source.axes;
-    });
+    const auto known = std::ranges::find(parts_.terms, source, &ScoreTerm::source);
     if (known != parts_.terms.end()) return static_cast<int>(known - parts_.terms.begin());
     const ops::Operator* op = inference_.node(source.node).op;
     ScoreTerm term{source, ++visited_ > kMostTerms || op == nullptr ||

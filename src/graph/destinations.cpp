@@ -41,16 +41,20 @@ void Fusion::add_temporaries(int node, int source, const Dims& source_strides) {
   if (state.is_read_by_programs()) state.buffer = add(DType::kF32);
 }
 
+// By any stage of the node's shape, which loads it unless it turns out that it can compute it.
+void Fusion::copy_to_destinations(int node) {
+  if (nodes_[node].first_destination == kAbsent) return;
+  const int group = group_for_destinations(node);
+  store_destinations(node, use_in_group(node, group), axes_in_group(node, group));
+}
+
 // A permutation of a computed node is stored by the stage that computes the node, through permuted strides.
 void Fusion::visit_rearrangement(int node) {
   const Dims& shape = inference_->shape(node);
   const auto [under, axes] = inference_->source(node, ops::AxisMap::shifted(shape, 0));
   const bool is_permutation = ops::element_count(inference_->shape(under)) == ops::element_count(shape);
   const bool can_join = nodes_[node].matmul == kAbsent && find_group(node) != kAbsent;
-  if (!is_permutation || can_join || inference_->node(under).op == nullptr) {
-    const int group = group_for_destinations(node);
-    return store_destinations(node, use_in_group(node, group), axes_in_group(node, group));
-  }
+  if (!is_permutation || can_join || inference_->node(under).op == nullptr) return copy_to_destinations(node);
   for (int id = nodes_[node].first_destination; id != kAbsent; id = destinations_[id].next) {
     const Destination destination = destinations_[id];
     Dims strides = Dims::filled(inference_->shape(under).size(), 0);
@@ -86,8 +90,8 @@ int Fusion::find_host(int node) {
       nodes_[node].reduction != kAbsent ? folding(nodes_[node].reduction) : nullptr;
   for (int use = nodes_[node].first_use; use != kAbsent && !fills_temporary(node);
        use = uses_[use].next_of_node) {
-    if (uses_[use].frame != kAbsent) continue;
     Group& group = groups_[uses_[use].stage];
+    if (uses_[use].frame != kAbsent || group.is_closed) continue;
     const ops::AxisSet repeats = group.space.repeats(uses_[use].axes);
     if (repeats.none() || repeats == group.space.reduced) return use;
     if (origin != nullptr && !origin->keeps_shape && group.product == kAbsent &&
@@ -123,7 +127,7 @@ int Fusion::find_group(int node) const {
   for (int id = 0; id < std::ssize(groups_); ++id) {
     const Group& group = groups_[id];
     const auto axes = ops::match_shapes(inference_->shape(node), inference_->shape(group.root));
-    if (!axes) continue;
+    if (!axes || group.is_closed) continue;
     const bool has_matmul = group.matmul != kAbsent && group.matmul != state.matmul;
     if (state.matmul != kAbsent && (has_matmul || !group.has_room_for_product())) continue;
     if (state.reduction == kAbsent) return id;

@@ -19,7 +19,7 @@ constexpr int kMaxRecomputations = 8;
 }  // namespace
 
 Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
-               std::span<const int> zero_scales)
+               std::span<const int> zero_scales, std::span<const int> lone_sums)
     : inference_(&inference),
       operand_count_(inference.graph().inputs().size() + outputs.size()),
       zero_scales_(zero_scales),
@@ -34,6 +34,7 @@ Fusion::Fusion(const Inference& inference, std::span<const ops::Layout> outputs,
       find_origins(node);
     }
   }
+  for (const int node : lone_sums) nodes_[node].is_lone = true;
   const auto inputs = static_cast<int>(inference.graph().inputs().size());
   for (auto output = static_cast<int>(outputs.size()) - 1; output >= 0; --output) {
     const ops::Layout& layout = outputs[output];
@@ -121,11 +122,13 @@ void Fusion::visit(int node) {
   if (inference_->source(node, {}).node != node) return visit_rearrangement(node);
   if (inference_->window(node) != nullptr) return visit_window(node);
   const bool is_input = inference_->node(node).op == nullptr;
+  if (nodes_[node].is_lone) copy_to_destinations(node);
   if (const std::string_view reason = is_input ? "" : reason_to_keep(node); !reason.empty()) {
     add_temporaries(node, node, inference_->layout(node).strides);
     if (ops::element_count(inference_->shape(node)) == 0) return;
     const int use = use_in_group(node, add_group(node, reason));
     fit(use);
+    groups_.back().is_closed = nodes_[node].is_lone;
     store_destinations(node, use, uses_[use].axes);
     return compute(use);
   }
@@ -159,6 +162,7 @@ void Fusion::visit_window(int node) {
 // Empty if every use can compute the node for itself, for which their stages are then made ready.
 std::string_view Fusion::reason_to_keep(int node) {
   const NodeState& state = nodes_[node];
+  if (state.is_lone) return "the work around it would change the order of its sums";
   if (state.is_factor) return "a matmul reads its result from memory";
   if (state.is_viewed) return "a slice, a reshape or attention reads its result from memory";
   if (state.use_count == 0) return "";
@@ -170,7 +174,9 @@ std::string_view Fusion::reason_to_keep(int node) {
     return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
   for (int use = state.first_use; use != kAbsent; use = uses_[use].next_of_node) {
     if (fit(use)) continue;
-    if (is_costly && groups_[uses_[use].stage].space.reductions == kMaxReductions)
+    const Group& group = groups_[uses_[use].stage];
+    if (is_costly && group.is_closed) return "what uses this reduction needs a stage to itself";
+    if (is_costly && group.space.reductions == kMaxReductions)
       return "what uses this reduction has as many of them as a stage can hold";
     return is_costly ? "what uses this reduction does not run over the same rows"
                      : "what uses this cat cannot be cut between its pieces";
@@ -203,7 +209,7 @@ bool Fusion::fit(int use) {
   if (reduction == nullptr && (join == nullptr || join->pieces.size() == 1)) return true;
   Group& group = groups_[seen.stage];
   if (seen.frame != kAbsent || group.product != kAbsent) return false;
-  return reduction != nullptr ? group.space.fit(*reduction, seen.axes)
+  return reduction != nullptr ? !group.is_closed && group.space.fit(*reduction, seen.axes)
                               : group.space.cut(seen.axes[join->dim]);
 }
 

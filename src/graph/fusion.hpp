@@ -54,6 +54,7 @@ struct Group {
   int first_computed = kAbsent;  // a list of uses, each after its operands
   std::vector<Store> stores;
   std::optional<AttentionParts> attention;  // if that is what the product is
+  bool is_closed = false;                   // to every other sum and result
 
   bool has_room_for_product() const {
     return product == kAbsent && space.reduced.none() && space.cut_axis == kAbsent;
@@ -64,7 +65,8 @@ struct Group {
 // from the last to the first, so that all the uses of a node are known when its turn comes.
 class Fusion {
  public:
-  Fusion(const Inference& inference, std::span<const ops::Layout> outputs, std::span<const int> zero_scales);
+  Fusion(const Inference& inference, std::span<const ops::Layout> outputs, std::span<const int> zero_scales,
+         std::span<const int> lone_sums);
 
   // The last one runs first.
   std::span<const Group> groups() const { return groups_; }
@@ -80,6 +82,8 @@ class Fusion {
   bool has_sum(int node) const;
   bool has_addend(int node) const;
   bool is_read(int node, std::size_t argument) const;
+  // Null unless the node is a reduction with rows of more than one element.
+  const ops::Reduction* folding(int node) const;
 
  private:
   struct NodeState {
@@ -90,6 +94,7 @@ class Fusion {
     int first_destination = kAbsent;
     int matmul = kAbsent;     // the last matmul that reaches it without being broadcast
     int reduction = kAbsent;  // and the last such reduction
+    bool is_lone = false;     // a sum that needs a stage to itself
     bool is_factor = false;
     bool is_viewed = false;  // by a program, through a view or in attention's scores, which need it in memory
 
@@ -107,8 +112,6 @@ class Fusion {
   };
 
   bool is_zero(int node, std::optional<std::size_t> scale) const;
-  // Null unless the node is a reduction with rows of more than one element.
-  const ops::Reduction* folding(int node) const;
   void find_origins(int node);
 
   void visit(int node);
@@ -127,6 +130,7 @@ class Fusion {
   int find_host(int node);
   void store_destinations(int node, int use, const ops::AxisMap& axes);
   void store_view(int node);
+  void copy_to_destinations(int node);
 
   int add_group(int root, std::string_view boundary);
   int find_group(int node) const;

@@ -18,6 +18,8 @@ namespace shapejit::graph {
 struct Source {
   int node = 0;
   ops::AxisMap axes;
+
+  bool operator==(const Source&) const = default;
 };
 
 // The layout of every node of a graph, for given inputs. The constructor throws Error for what an operator

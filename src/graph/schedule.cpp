@@ -11,7 +11,9 @@
 #include "graph/fusion.hpp"
 #include "graph/inference.hpp"
 #include "graph/lowering.hpp"
+#include "graph/row_sum.hpp"
 #include "ir/builder.hpp"
+#include "ir/fold.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
 
@@ -80,9 +82,10 @@ void number_inputs(Stage& stage, std::span<const std::size_t> totals) {
   stage.inputs.resize(bound);
   for (ir::Instruction* instruction : uses_of_totals) instruction->immediate += program.inputs.size();
   for (const std::size_t total : totals) program.inputs.push_back(dtypes[total]);
-  if (uses_sum) return;
+  if (uses_sum || first_bound == 0) return;
   stage.product.reset();
   stage.attention.reset();
+  stage.sums.clear();
 }
 
 // Indices of a group's cut axis at which each of its cats is in one piece.
@@ -121,11 +124,7 @@ class StageEmitter {
     stage_->boundary = group.boundary;
     cut_axis_ = group.space.cut_axis;
     if (cut_axis_ != kAbsent) stage_->extents[cut_axis_] = parts.front().length;
-    if (group.attention) {
-      bind_attention(*group.attention, fusion_->uses()[group.product]);
-    } else if (group.product != kAbsent) {
-      bind_product(fusion_->uses()[group.product]);
-    }
+    if (group.product != kAbsent) bind_sum(group);
     for (const Part& part : parts) emit_part(group, part);
     for (const ir::Value term : terms_) builder_.output(term, ir::storage_type(term.type()));
     stage_->program = builder_.finish();
@@ -163,35 +162,46 @@ class StageEmitter {
     return access;
   }
 
-  Factor factor_of(const Source& source, Reader reader, int frame, std::size_t sum_rank) const {
-    return {fusion_->access_to(source, reader, frame, stage_->extents.size()),
-            source.axes.strides_along(inference_->layout(source.node).strides, sum_rank,
-                                      ops::AxisMap::kFirstSum)};
+  void bind_sum(const Group& group) {
+    const Use& use = fusion_->uses()[group.product];
+    bind_factors(group, use, *stage_);
+    if (group.attention && group.attention->softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
+    const Factor& factor =
+        stage_->product ? stage_->product->a : stage_->attention->operands[Attention::kValue];
+    const DType dtype = ir::storage_type(ir::compute_type(factor.access.dtype));
+    sum_ = ops::typed(builder_.input(dtype), dtype);
+    if (!ir::is_float(sum_.value.type())) return;
+
+    const ops::Layout& result = inference_->layout(use.node);
+    Stage& alone = stage_->sums.emplace_back(Sum{.node = use.node}).alone;
+    alone.extents = result.shape;
+    alone.outputs.push_back({.dtype = result.dtype, .strides = result.strides});
+    bind_factors(group, {.node = use.node, .axes = ops::AxisMap::shifted(result.shape, 0)}, alone);
   }
 
-  void bind_product(const Use& use) {
+  // Gives a stage its product or its attention.
+  void bind_factors(const Group& group, const Use& use, Stage& stage) const {
+    const auto factor_of = [&](const Source& source, Reader reader, std::size_t sum_rank) {
+      return Factor{fusion_->access_to(source, reader, use.frame, stage.extents.size()),
+                    source.axes.strides_along(inference_->layout(source.node).strides, sum_rank,
+                                              ops::AxisMap::kFirstSum)};
+    };
+    if (group.attention) {
+      stage.attention = bind_attention(
+          *inference_, *fusion_, *group.attention, use.axes,
+          [&](const Source& source, Reader reader) { return factor_of(source, reader, 2); },
+          builder_.features());
+      return;
+    }
     const ops::Contraction& parts = inference_->contraction(use.node);
     const ops::Call call = inference_->call(use.node);
     const auto factor = [&](std::size_t side) {
       const std::size_t i = parts.factors[side];
       const ops::AxisMap axes = parts.factor_axes[side].then(use.axes, call.rank(i));
       return factor_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), Reader::kProduct,
-                       use.frame, parts.sum_rank);
+                       parts.sum_rank);
     };
-    stage_->product = Product{Dims(std::span(parts.sum_extents).first(parts.sum_rank)), factor(0), factor(1)};
-    const DType accumulator = ir::storage_type(ir::compute_type(call.dtype(parts.factors[0])));
-    sum_ = ops::typed(builder_.input(accumulator), accumulator);
-  }
-
-  void bind_attention(const AttentionParts& parts, const Use& use) {
-    const auto factor = [&](const Source& source, Reader reader) {
-      return factor_of(source, reader, kAbsent, 2);
-    };
-    stage_->attention =
-        graph::bind_attention(*inference_, *fusion_, parts, use.axes, factor, builder_.features());
-    if (parts.softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
-    const DType real = stage_->attention->score.inputs[0];
-    sum_ = ops::typed(builder_.input(real), real);
+    stage.product = Product{Dims(std::span(parts.sum_extents).first(parts.sum_rank)), factor(0), factor(1)};
   }
 
   // What the stage has not computed is loaded when it is first needed, which keeps few registers busy.
@@ -221,7 +231,17 @@ class StageEmitter {
       if (use.operands[i] != kAbsent) arguments[i] = value_of(use.operands[i]);
     }
     return lower_node(builder_, *inference_, *fusion_, use.node, arguments, sum_,
-                      [this](ir::Op fold, ir::Value term) { return total_of(fold, term); });
+                      [&](ir::Op fold, ir::Value term) {
+                        if (ir::depends_on_order(fold, term.type())) note_sum(use);
+                        return total_of(fold, term);
+                      });
+  }
+
+  void note_sum(const Use& use) {
+    if (std::ranges::count(stage_->sums, use.node, &Sum::node) > 0) return;
+    const Space& space = fusion_->groups()[use.stage].space;
+    stage_->sums.push_back(row_sum_of(*inference_, *fusion_, use.node,
+                                      space.operand_axes(*inference_->reduction(use.node), use.axes)));
   }
 
   ir::Value total_of(ir::Op fold, ir::Value term) {
@@ -253,12 +273,12 @@ class StageEmitter {
 
 Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
                   std::span<const ops::Layout> outputs, ir::Features features,
-                  std::span<const int> zero_scales) {
+                  std::span<const int> zero_scales, std::span<const int> lone_sums) {
   const Inference inference(graph, inputs);
   check_outputs(inference, outputs);
   if (const std::optional<Graph> cast = with_factors_cast(inference))
-    return schedule(*cast, inputs, outputs, features, zero_scales);
-  const Fusion fusion(inference, outputs, zero_scales);
+    return schedule(*cast, inputs, outputs, features, zero_scales, lone_sums);
+  const Fusion fusion(inference, outputs, zero_scales, lone_sums);
   Schedule result{.temporaries = fusion.temporaries(), .number_checks = number_checks_of(inference)};
   result.stages.reserve(fusion.groups().size());
   std::vector<ops::TypedValue> values(fusion.uses().size());

@@ -18,9 +18,10 @@ std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> 
 
 // The stages that compute the graph into `outputs`, each of which must have its result's shape and a dtype
 // that ATen would cast the result to. `zero_scales` lists those of graph.matmul_scales() that are zero.
+// `lone_sums` lists the nodes of those Sums, from an earlier schedule, that need a stage to themselves.
 // No stage reads an output.
 Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
                   std::span<const ops::Layout> outputs, ir::Features features,
-                  std::span<const int> zero_scales = {});
+                  std::span<const int> zero_scales = {}, std::span<const int> lone_sums = {});
 
 }  // namespace shapejit::graph

@@ -61,6 +61,8 @@ struct Attention {
   std::int64_t heads_per_value = 1;
 };
 
+struct Sum;
+
 // One pass over one index space: a fused elementwise program, a matmul with its epilogue, or reductions with
 // the pointwise work around them.
 // With a product, the program's input 0 is the sum and `inputs` binds the rest. Every input is used.
@@ -79,7 +81,21 @@ struct Stage {
   // over the row, which it need not use.
   std::vector<ir::Op> folds;
 
+  std::vector<Sum> sums;
+
   std::string_view boundary;  // why it is a stage of its own, for people
+};
+
+// An operator that sums floats. Planners take the order of its terms from the operator alone, so that nothing
+// else in its stage can alter a bit of its result.
+struct Sum {
+  int node = 0;
+  // It has no program, and runs over the dimensions of a product's result or of a reduction's operand. The
+  // inputs of a reduction are the layouts that its terms come from; it has an output only if that varies.
+  Stage alone;
+  // Of a reduction.
+  ops::AxisMap axes;       // from those dimensions to the stage's
+  bool may_merge = false;  // whether its inputs show all that could keep a row's dimensions apart
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

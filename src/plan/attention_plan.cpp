@@ -167,6 +167,21 @@ bool keys_stand_alone(const graph::Stage& stage, const Attention& attention) {
 
 }  // namespace
 
+bool attends_in_order(const graph::Stage& stage) {
+  const auto heads_of = [](const graph::Stage& each) {
+    return find_heads(each, each.attention.value());  // NOLINT(bugprone-unchecked-optional-access)
+  };
+  const Heads heads = heads_of(stage);
+  const Heads alone = heads_of(stage.sums.front().alone);
+  const auto of_attention = [](const Heads& each) {
+    return std::span(each.loops.operands).first(each.epilogue);
+  };
+  return heads.loops.extents == alone.loops.extents &&
+         heads_lie_side_by_side(heads) == heads_lie_side_by_side(alone) &&
+         std::ranges::equal(of_attention(heads), of_attention(alone), {}, &kernels::Operand::strides,
+                            &kernels::Operand::strides);
+}
+
 AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit) {
   const Attention& attention = stage.attention.value();  // NOLINT(bugprone-unchecked-optional-access)
   const int lanes = machine.target.vector_bytes() / size_of(stage.program.inputs[0]);

@@ -51,6 +51,10 @@ struct AttentionPlan {
   std::string explain() const;
 };
 
+// Whether the stage would sum in the order that its attention has alone. Its epilogue and its outputs can
+// change which queries form a head.
+bool attends_in_order(const graph::Stage& stage);
+
 AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit);
 
 // The plan for another number of keys, unless that needs other kernels.

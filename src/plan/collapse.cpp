@@ -6,6 +6,19 @@
 #include <numeric>
 
 namespace shapejit::plan {
+namespace {
+
+std::int64_t stride_along(const kernels::Operand& operand, const Leg& leg) {
+  return leg.backwards ? -operand.strides[leg.dim] : operand.strides[leg.dim];
+}
+
+bool can_merge(const Loops& loops, const Leg& outer, const Leg& inner) {
+  return std::ranges::all_of(loops.operands, [&](const kernels::Operand& operand) {
+    return stride_along(operand, outer) == stride_along(operand, inner) * loops.extents[inner.dim];
+  });
+}
+
+}  // namespace
 
 std::int64_t Loops::points() const {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
@@ -33,35 +46,42 @@ Loops Loops::select(std::span<const int> dims) const {
   return result;
 }
 
-Loops collapse(const Loops& loops, int leader) {
-  std::vector<int> order;
-  order.reserve(loops.rank());
+Route find_route(const Loops& loops, int leader) {
+  const std::vector<std::int64_t>& strides = loops.operands[leader].strides;
+  Route route;
+  route.reserve(loops.rank());
   for (int dim = 0; dim < loops.rank(); ++dim) {
-    if (loops.extents[dim] != 1) order.push_back(dim);
+    if (loops.extents[dim] != 1) route.push_back({.dim = dim, .backwards = strides[dim] < 0});
   }
-  std::ranges::sort(order, {},
-                    [&](int dim) { return std::pair(-std::abs(loops.operands[leader].strides[dim]), dim); });
-  Loops result = loops.select(order);
+  std::ranges::sort(route, {},
+                    [&](const Leg& leg) { return std::pair(-std::abs(strides[leg.dim]), leg.dim); });
+  for (std::size_t i = 1; i < route.size(); ++i) route[i].merges = can_merge(loops, route[i - 1], route[i]);
+  return route;
+}
 
-  int kept = 0;
-  for (int dim = 0; dim < result.rank(); ++dim) {
-    const std::int64_t extent = result.extents[dim];
-    if (result.operands[leader].strides[dim] < 0) {
-      for (kernels::Operand& operand : result.operands) {
-        operand.offset += (extent - 1) * operand.strides[dim];
-        operand.strides[dim] = -operand.strides[dim];
-      }
+bool can_follow(const Loops& loops, const Route& route) {
+  const auto is_blocked = [&](const Leg& outer, const Leg& inner) {
+    return inner.merges && !can_merge(loops, outer, inner);
+  };
+  return std::ranges::adjacent_find(route, is_blocked) == route.end();
+}
+
+Loops follow(const Loops& loops, const Route& route) {
+  Loops result;
+  result.extents.reserve(route.size());
+  for (const Leg& leg : route)
+    (leg.merges ? result.extents.back() : result.extents.emplace_back(1)) *= loops.extents[leg.dim];
+  result.operands.reserve(loops.operands.size());
+  for (const kernels::Operand& each : loops.operands) {
+    kernels::Operand& operand =
+        result.operands.emplace_back(kernels::Operand{each.slot, each.dtype, {}, each.offset});
+    operand.strides.reserve(result.extents.size());
+    for (const Leg& leg : route) {
+      if (leg.backwards) operand.offset += (loops.extents[leg.dim] - 1) * each.strides[leg.dim];
+      if (leg.merges) operand.strides.pop_back();
+      operand.strides.push_back(stride_along(each, leg));
     }
-    const bool merges =
-        kept > 0 && std::ranges::all_of(result.operands, [&](const kernels::Operand& operand) {
-          return operand.strides[kept - 1] == operand.strides[dim] * extent;
-        });
-    if (!merges) result.extents[kept++] = 1;
-    result.extents[kept - 1] *= extent;
-    for (kernels::Operand& operand : result.operands) operand.strides[kept - 1] = operand.strides[dim];
   }
-  result.extents.resize(kept);
-  for (kernels::Operand& operand : result.operands) operand.strides.resize(kept);
   return result;
 }
 

@@ -22,10 +22,25 @@ struct Loops {
   Loops select(std::span<const int> dims) const;
 };
 
-// The fewest loops that visit the same points: unit dimensions are dropped, the rest are ordered and turned
-// so that operand `leader` is walked forward through memory, and what is contiguous in every operand is
-// merged.
-Loops collapse(const Loops& loops, int leader);
+// One dimension's part in a walk through some loops. A Route lists them from the outermost.
+struct Leg {
+  int dim = 0;
+  bool backwards = false;
+  bool merges = false;  // into one loop with the leg before it
+
+  bool operator==(const Leg&) const = default;
+};
+using Route = std::vector<Leg>;
+
+// The route with the fewest loops: unit dimensions are dropped, the rest are ordered and turned so that
+// operand `leader` is walked forward through memory, and what is contiguous in every operand is merged.
+Route find_route(const Loops& loops, int leader);
+// Whether every operand allows the route's merges.
+bool can_follow(const Loops& loops, const Route& route);
+// The loops of that route, which leave out any other dimensions.
+Loops follow(const Loops& loops, const Route& route);
+
+inline Loops collapse(const Loops& loops, int leader) { return follow(loops, find_route(loops, leader)); }
 
 // "[8, 128]"
 std::string list_text(std::span<const std::int64_t> values);

@@ -37,6 +37,14 @@ kernels::Operand as_pairs(kernels::Operand factor) {
   return factor;
 }
 
+bool Gemm::is_tiled_like(const Gemm& other) const {
+  const auto alike = [](const kernels::Operand& x, const kernels::Operand& y) {
+    return x.dtype == y.dtype && x.strides == y.strides;
+  };
+  return loops.extents == other.loops.extents && alike(a(), other.a()) && alike(b(), other.b()) &&
+         alike(c(), other.c());
+}
+
 Gemm Gemm::transposed() const {
   Gemm result = *this;
   std::swap(result.loops.extents[kernels::kM], result.loops.extents[kernels::kN]);

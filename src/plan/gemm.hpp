@@ -44,6 +44,9 @@ struct Gemm {
   // Takes both factors so, which halves K.
   void join_pairs();
 
+  // Whether the two agree in all that the choice of a tiling looks at.
+  bool is_tiled_like(const Gemm& other) const;
+
   // The same work as C^T = B^T A^T.
   Gemm transposed() const;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "plan/prefetching.hpp"
@@ -24,12 +25,43 @@ constexpr double kLongItemNanoseconds = 500;
 // A kernel takes two counts. If K is one of them, it holds all the rows, which threads then cannot divide.
 constexpr std::int64_t kMostRowsBesideK = 32;
 
+// A gemm in the orientation that is cheaper, and its tiling.
+struct TiledGemm {
+  Gemm gemm;
+  Tiling tiling;
+  bool transposed = false;
+};
+
+TiledGemm tile(Gemm gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
+  if (machine.target.bf16_dot != x86::PairDot::kAbsent && gemm.panel_columns == 0 &&
+      gemm.lies_in_pairs(Gemm::kA) && gemm.lies_in_pairs(Gemm::kB))
+    gemm.join_pairs();
+  const Tiling tiling = choose_tiling(gemm, machine, order);
+  if (gemm.panel_columns != 0) return {std::move(gemm), tiling};
+  Gemm transposed = gemm.transposed();
+  const Tiling other = choose_tiling(transposed, machine, order);
+  return other.cycles < tiling.cycles ? TiledGemm{std::move(transposed), other, true}
+                                      : TiledGemm{std::move(gemm), tiling};
+}
+
+// The product is summed in the order that it would have alone, whatever its epilogue does to its loops.
+TiledGemm tile_in_order(const graph::Stage& stage, const Machine& machine) {
+  Gemm gemm = find_gemm(stage);
+  if (stage.sums.empty()) return tile(std::move(gemm), machine, std::nullopt);
+  Gemm alone = find_gemm(stage.sums.front().alone);
+  if (gemm.is_tiled_like(alone)) return tile(std::move(gemm), machine, std::nullopt);
+  const TiledGemm model = tile(std::move(alone), machine, std::nullopt);
+  return tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
+}
+
 class MatmulPlanner {
  public:
   MatmulPlanner(const graph::Stage& stage, const Machine& machine) : stage_(stage), machine_(machine) {}
 
   MatmulPlan run(double direct_nanoseconds, Fit fit) {
-    choose_orientation();
+    TiledGemm tiled = tile_in_order(stage_, machine_);
+    std::tie(gemm_, tiling_, plan_.transposed) =
+        std::tuple(std::move(tiled.gemm), tiled.tiling, tiled.transposed);
     const auto item_bytes = static_cast<double>(gemm_.bytes_of(Gemm::kA) + gemm_.bytes_of(Gemm::kB) +
                                                 gemm_.bytes_of(gemm_.output));
     const auto items = static_cast<double>(gemm_.items());
@@ -44,8 +76,9 @@ class MatmulPlanner {
     if (fit.is_general() && tiling_.kind != Matmul::Tiling::kLanes && gemm_.extent(kOuterK) == 1 &&
         (gemm_.items() <= kFewItems || item_nanoseconds > kLongItemNanoseconds))
       generalize(fit);
-    if (tiling_.kind != Matmul::Tiling::kLanes &&
-        (tiling_.packs_a || divides || is_general_ || tiling_.residence != Residence::kWhole)) {
+    const bool has_passes =
+        tiling_.residence != Residence::kWhole || ProductOrder::of(gemm_, tiling_).batch_in_passes;
+    if (tiling_.kind != Matmul::Tiling::kLanes && (tiling_.packs_a || divides || is_general_ || has_passes)) {
       plan_blocks();
     } else {
       plan_items(!fit.is_general() && plan_.nanoseconds < direct_nanoseconds && !tiling_.packs_b &&
@@ -58,23 +91,7 @@ class MatmulPlanner {
   }
 
  private:
-  void choose_orientation() {
-    gemm_ = find_gemm(stage_);
-    if (machine_.target.bf16_dot != x86::PairDot::kAbsent && gemm_.panel_columns == 0 &&
-        gemm_.lies_in_pairs(Gemm::kA) && gemm_.lies_in_pairs(Gemm::kB))
-      gemm_.join_pairs();
-    tiling_ = choose_tiling(gemm_, machine_);
-    if (gemm_.panel_columns != 0) return;
-    Gemm transposed = gemm_.transposed();
-    if (const Tiling other = choose_tiling(transposed, machine_); other.cycles < tiling_.cycles) {
-      gemm_ = std::move(transposed);
-      tiling_ = other;
-      plan_.transposed = true;
-    }
-  }
-
-  // Takes from the tiling what follows the extents closely. The order of each sum rests on its kind, its
-  // ways, its blocks of K and a dot product's lanes, and these stay.
+  // Takes from the tiling what follows the extents closely. Its ProductOrder stays.
   void generalize(Fit fit) {
     constexpr int kOddWidth = 4;  // vectors, at most, where N does not fill them
     constexpr int kUnroll = 4;
@@ -217,7 +234,7 @@ class MatmulPlanner {
     plan_.block_length = tiling_.block_length;
     plan_.block_rows = plan_.chunk_rows = round_up(m, tile.rows);
     plan_.block_columns = round_up(n, tile.columns);
-    if (tiling_.residence == Residence::kWhole && !tiling_.packs_a && !tiling_.packs_b) return;
+    if (tiling_.is_plain()) return;
 
     plan_.outer_passes = gemm_.extent(kOuterK);
     const std::int64_t cached_elements = machine_.l2_bytes / 2 / gemm_.sum_bytes();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/operator.hpp"
 #include "ops/shapes.hpp"
 #include "plan/packing.hpp"
 #include "plan/tiling.hpp"
@@ -32,29 +31,6 @@ struct Panels {
   std::int64_t matrices;
 };
 
-// How often the input, or a view of it, is a matmul's factor; -1 if it is anything else as well.
-int count_factor_uses(const graph::Graph& graph, int input) {
-  std::vector<bool> is_input(graph.nodes().size());
-  is_input[input] = true;
-  int uses = 0;
-  for (std::size_t id = 0; id < is_input.size(); ++id) {
-    const graph::Node& node = graph.nodes()[id];
-    for (const ops::Argument& argument : node.arguments) {
-      const auto* list = std::get_if<ops::RefList>(&argument);
-      if (list != nullptr &&
-          std::ranges::any_of(*list, [&](ops::Ref each) -> bool { return is_input[each.node]; }))
-        return -1;
-      const auto* ref = std::get_if<ops::Ref>(&argument);
-      if (ref == nullptr || !is_input[ref->node]) continue;
-      if (node.op->view == nullptr && node.op->matmul == nullptr) return -1;
-      is_input[id] = node.op->view != nullptr;
-      uses += is_input[id] ? 0 : 1;  // an addend too, which then leaves the products one short
-    }
-  }
-  return std::ranges::any_of(graph.outputs(), [&](ops::Ref output) { return is_input[output.node]; }) ? -1
-                                                                                                      : uses;
-}
-
 // The dimension of the stage that runs along all the columns, if the sum runs along all the rows and the
 // other dimensions take whole matrices. Otherwise -1.
 int find_panel_dim(const graph::Stage& stage, const Dims& sum_extents, const graph::Factor& factor,
@@ -73,26 +49,37 @@ int find_panel_dim(const graph::Stage& stage, const Dims& sum_extents, const gra
   return stage.extents[dim] == panels.n ? static_cast<int>(dim) : -1;
 }
 
-bool try_reading_in_place(graph::Schedule& schedule, int input, int uses, const Panels& panels) {
-  std::vector<std::pair<graph::Factor*, int>> readers;
-  for (graph::Stage& stage : schedule.stages) {
-    if (!stage.product) continue;
-    graph::Product& product = *stage.product;
-    for (auto [factor, other] : {std::pair(&product.a, &product.b), std::pair(&product.b, &product.a)}) {
-      if (factor->access.buffer != input) continue;
-      const int dim = find_panel_dim(stage, product.sum_extents, *factor, panels);
-      if (dim < 0 || other->panel_columns != 0 || other->access.buffer == input) return false;
-      readers.emplace_back(factor, dim);
-    }
+// Has the stage's product read the input in its panels, if it can.
+void try_reading_in_place(graph::Stage& stage, int input, const Panels& panels) {
+  if (!stage.product) return;
+  graph::Product& product = *stage.product;
+  const bool is_a = product.a.access.buffer == input;
+  graph::Factor& factor = is_a ? product.a : product.b;
+  const graph::Factor& other = is_a ? product.b : product.a;
+  if (factor.access.buffer != input || other.access.buffer == input || other.panel_columns != 0) return;
+  const int dim = find_panel_dim(stage, product.sum_extents, factor, panels);
+  if (dim < 0) return;
+  factor.panel_dim = dim;
+  factor.panel_columns = panels.format.columns;
+  factor.access.strides[dim] = panels.rows;
+  factor.sum_strides.back() = panels.format.columns;
+  for (graph::Sum& sum : stage.sums) try_reading_in_place(sum.alone, input, panels);
+}
+
+bool reads_unpacked(const graph::Stage& stage, int input) {
+  const auto reads = [&](const graph::Factor& factor) {
+    return factor.access.buffer == input && factor.panel_columns == 0;
+  };
+  return std::ranges::count(stage.inputs, input, &graph::Access::buffer) > 0 ||
+         (stage.product && (reads(stage.product->a) || reads(stage.product->b))) ||
+         (stage.attention && std::ranges::any_of(stage.attention->operands, reads));
+}
+
+void renumber_panels(graph::Stage& stage, int from, int to) {
+  if (!stage.product) return;
+  for (graph::Factor* factor : {&stage.product->a, &stage.product->b}) {
+    if (factor->access.buffer == from && factor->panel_columns != 0) factor->access.buffer = to;
   }
-  if (std::ssize(readers) != uses) return false;
-  for (const auto& [factor, dim] : readers) {
-    factor->panel_dim = dim;
-    factor->panel_columns = panels.format.columns;
-    factor->access.strides[dim] = panels.rows;
-    factor->sum_strides.back() = panels.format.columns;
-  }
-  return true;
 }
 
 graph::Stage unpacking_stage(const Panels& panels, int from, int to, ir::Features features) {
@@ -138,14 +125,18 @@ void bind_packed_inputs(graph::Schedule& schedule, const graph::Graph& graph,
   for (auto each = packed.rbegin(); each != packed.rend(); ++each) {
     const auto [input, format] = *each;
     const Panels panels(inputs[input], format);
-    if (format == panel_format_for(panels.dtype, panels.k, panels.n, target) &&
-        try_reading_in_place(schedule, input, count_factor_uses(graph, input), panels))
+    if (format == panel_format_for(panels.dtype, panels.k, panels.n, target)) {
+      for (graph::Stage& stage : schedule.stages) try_reading_in_place(stage, input, panels);
+    }
+    if (std::ranges::none_of(schedule.stages,
+                             [&](const graph::Stage& stage) { return reads_unpacked(stage, input); }))
       continue;
     const auto temporary =
         static_cast<int>(inputs.size() + graph.outputs().size() + schedule.temporaries.size());
     const Dims shape{panels.matrices, panels.rows, panels.columns};
     schedule.temporaries.push_back({panels.dtype, shape, ops::row_major_strides(shape)});
     schedule.exchanged_buffers.emplace_back(input, temporary);
+    for (graph::Stage& stage : schedule.stages) renumber_panels(stage, input, temporary);
     schedule.stages.insert(schedule.stages.begin(),
                            unpacking_stage(panels, temporary, input, target.features()));
   }

@@ -41,8 +41,8 @@ struct PackedInput {
   bool operator==(const PackedInput&) const = default;
 };
 
-// Has the schedule's products read each packed input in place, if they are its only readers and sum it along
-// its rows. Any other one gets a stage at the start that unpacks it.
+// Has each product that sums a packed input along its rows read it in place. For any other readers, a stage
+// at the start unpacks it.
 void bind_packed_inputs(graph::Schedule& schedule, const graph::Graph& graph,
                         std::span<const ops::Layout> inputs, std::span<const PackedInput> packed,
                         const x86::Target& target);

@@ -47,8 +47,9 @@ constexpr int kRowEndWork = 6;
 
 int row_lanes(const x86::Target& target) { return target.vector_bytes() / 4; }
 
-int segment_columns(RowWalk walk, const x86::Target& target) {
-  return walk == RowWalk::kAlong ? kSegmentVectors * row_lanes(target) : kSegmentColumns;
+int segment_columns(const RowLoops& loops, RowWalk walk, const x86::Target& target) {
+  if (walk == RowWalk::kAlong) return kSegmentVectors * row_lanes(target);
+  return loops.extents.back() <= kShortRow ? kShortRow : kSegmentColumns;
 }
 
 // Instructions for each element, if vectors run along `dim`.
@@ -73,6 +74,26 @@ std::int64_t streamed_bytes(const RowLoops& loops) {
     bytes += is_streamed(loops, i) ? size_of(loops.operands[i].dtype) : 0;
   // Enormous stages that broadcast everything would overflow.
   return bytes * std::min(loops.points(), std::int64_t{1} << 40);
+}
+
+double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> steps, RowWalk walk,
+                            const Machine& machine) {
+  const int dim = vector_dim_of(loops, walk);
+  const auto rows = static_cast<double>(loops.rows());
+  const auto points = static_cast<double>(loops.points());
+  const double row_ends = walk == RowWalk::kAlong ? rows * kRowEndWork : 0;
+  double instructions = 0;
+  for (const RowStep& step : steps) {
+    if (!step.is_usual()) continue;
+    const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
+    const int work = work_of(step.program);
+    instructions +=
+        step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
+  }
+  if (machine.target.isa == x86::Isa::kNone) return 2 * row_lanes(machine.target) * instructions;
+  constexpr double kInstructionsPerNanosecond = 5;
+  return std::max(instructions / kInstructionsPerNanosecond,
+                  machine.nanoseconds_to_move(static_cast<double>(streamed_bytes(loops))));
 }
 
 bool is_usual_sweep(const RowStep& step) { return step.sweeps && step.is_usual(); }
@@ -154,17 +175,18 @@ class LaunchPlanner {
   }
 
   int unroll_of(const RowStep& step) const {
-    // Only a fold gains accuracy by it.
-    if (!step.is_usual() && !(along_ && !step.folds.empty())) return 1;
+    // Two halves make one vector of terms.
+    const int least = along_ && step.folds_halves() ? 2 : 1;
+    if (!step.is_usual()) return least;
     const int work = work_of(step.program);
-    const int most = along_ && !step.folds.empty() && work <= kLightSweep && step.is_usual() ? 8 : 4;
+    const int most = along_ && !step.folds.empty() && work <= kLightSweep ? 8 : 4;
     const int fitting = std::min(fitting_copies(step), kUnrolledWork / 2 / work);
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 1, most))));
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, least, most))));
   }
 
   void choose_unrolling() {
     const std::int64_t columns = loops_.extents.back();
-    const int segment = segment_columns(kernel_.walk, kernel_.target);
+    const int segment = segment_columns(loops_, kernel_.walk, kernel_.target);
     const bool is_segmented = along_ || columns > segment || columns < loops_.row_length();
     int heaviest = 0;
     for (RowStep& step : kernel_.steps) {
@@ -175,8 +197,7 @@ class LaunchPlanner {
                               std::ranges::any_of(loops_.operands, [](const kernels::Operand& operand) {
                                 return std::abs(operand.strides.back()) == size_of(operand.dtype);
                               });
-    if (kernel_.unrolls_columns ? columns < loops_.row_length() : is_segmented)
-      kernel_.segment = kernel_.unrolls_columns ? kShortRow : segment;
+    if (is_segmented) kernel_.segment = segment;
   }
 
   bool is_worth_unrolling_rows(const RowStep& step) const {
@@ -349,32 +370,12 @@ RowWalk choose_row_walk(const RowLoops& loops, int work, int sweeps, const x86::
 
 std::int64_t count_segments(const RowLoops& loops, RowWalk walk, const x86::Target& target) {
   const std::int64_t columns = loops.extents.back();
-  return loops.row_length() / columns * kernels::divide_up(columns, segment_columns(walk, target));
+  return loops.row_length() / columns * kernels::divide_up(columns, segment_columns(loops, walk, target));
 }
 
 std::int64_t count_blocks(const RowLoops& loops, RowWalk walk) {
   const std::int64_t rows = loops.extents[loops.kept - 1];
   return loops.rows() / rows * (walk == RowWalk::kAlong ? rows : kernels::divide_up(rows, kFewestRowsAcross));
-}
-
-double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> steps, RowWalk walk,
-                            const Machine& machine) {
-  const int dim = vector_dim_of(loops, walk);
-  const auto rows = static_cast<double>(loops.rows());
-  const auto points = static_cast<double>(loops.points());
-  const double row_ends = walk == RowWalk::kAlong ? rows * kRowEndWork : 0;
-  double instructions = 0;
-  for (const RowStep& step : steps) {
-    if (!step.is_usual()) continue;
-    const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
-    const int work = work_of(step.program);
-    instructions +=
-        step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
-  }
-  if (machine.target.isa == x86::Isa::kNone) return 2 * row_lanes(machine.target) * instructions;
-  constexpr double kInstructionsPerNanosecond = 5;
-  return std::max(instructions / kInstructionsPerNanosecond,
-                  machine.nanoseconds_to_move(static_cast<double>(streamed_bytes(loops))));
 }
 
 RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine,

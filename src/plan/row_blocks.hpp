@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "kernels/rows.hpp"
@@ -42,8 +41,6 @@ int vector_dim_of(const RowLoops& loops, kernels::Rows::Walk walk);
 std::int64_t count_segments(const RowLoops& loops, kernels::Rows::Walk walk, const x86::Target& target);
 // The most parts into which threads could divide the rows.
 std::int64_t count_blocks(const RowLoops& loops, kernels::Rows::Walk walk);
-double estimate_nanoseconds(const RowLoops& loops, std::span<const kernels::RowStep> steps,
-                            kernels::Rows::Walk walk, const Machine& machine);
 
 // Work that is estimated to take under `direct_nanoseconds` is one direct call, if it can be.
 RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, kernels::Rows::Walk walk,

@@ -83,13 +83,18 @@ class StepCutter {
     return inputs_ + outputs_ + static_cast<int>(result_.locals.size()) - 1;
   }
 
+  // The folds of a sweep have one width.
+  bool has_room(int sweep, std::size_t fold) const {
+    const std::vector<Write> terms = terms_of(sweep);
+    return terms.empty() || (std::ssize(terms) < rules_.most_folds &&
+                             size_of(storage_of(terms.front().value)) == size_of(storage_of(term_of(fold))));
+  }
+
   // Gives each reduction whose total is usually needed the first sweep that can have it.
   void find_sweeps() {
-    std::vector<int> folds_in(folds_.size() + 1);
     const auto place = [&](std::size_t fold) {
       int sweep = values_[term_of(fold)].ready;
-      while (folds_in[sweep] == rules_.most_folds) ++sweep;
-      ++folds_in[sweep];
+      while (!has_room(sweep, fold)) ++sweep;
       sweeps_ = std::max(sweeps_, sweep + 1);
       reductions_[fold] = {sweep, add_local(storage_of(term_of(fold)), false)};
     };
@@ -173,7 +178,7 @@ class StepCutter {
     return marks;
   }
 
-  // A sweep that folds is the same step whether or not rows are in doubt, which fixes the order of its sums.
+  // A sweep that folds is the same step whether or not rows are in doubt.
   void add_sweep(int sweep, std::vector<Write> writes) {
     const std::vector<ir::ValueId> doubts = doubts_between(sweep, sweep);
     std::vector<Write> ahead = row_values_of(writes);

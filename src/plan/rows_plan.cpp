@@ -6,56 +6,28 @@
 
 #include "ir/builder.hpp"
 #include "ir/fold.hpp"
-#include "plan/row_program.hpp"
+#include "plan/row_order.hpp"
 
 namespace shapejit::plan {
 namespace {
 
-// Segments that are added to a row's total one after another. Past that, the error would grow with the row.
-constexpr std::int64_t kMostSegments = 128;
+using RowWalk = kernels::Rows::Walk;
+
 // Segments in a chunk of a row that is cut, and the fewest chunks that threads can share evenly.
 constexpr std::int64_t kChunkSegments = 16;
 constexpr std::int64_t kEnoughChunks = 16;
-// With fewer blocks than this, a stage that lasts for several times the least parallel job has its rows cut.
-constexpr std::int64_t kFewestBlocks = 4;
-constexpr double kJobsWorthCutting = 4;
+// Runs up to this long would leave most lanes idle, so vectors take one element from each of several chunks.
+constexpr std::int64_t kShortRun = 4;
 // In one sweep, since each takes up to two registers for every interleaved copy.
 constexpr int kMostFolds = 4;
 
-// Collapses the kept and the reduced dimensions apart, in the memory order of the largest operand.
-RowLoops collapse_rows(const Loops& loops, const std::vector<bool>& is_reduced) {
-  const auto size_of_operand = [&](const kernels::Operand& operand) {
-    std::int64_t elements = 1;
-    for (int dim = 0; dim < loops.rank(); ++dim)
-      elements *= operand.strides[dim] != 0 ? loops.extents[dim] : 1;
-    return elements;
-  };
-  const auto leader = std::ranges::max_element(loops.operands, {}, size_of_operand) - loops.operands.begin();
-  const auto part = [&](bool reduced) {
-    std::vector<int> dims;
-    for (int dim = 0; dim < loops.rank(); ++dim) {
-      if (is_reduced[dim] == reduced) dims.push_back(dim);
-    }
-    const Loops collapsed = collapse(loops.select(dims), static_cast<int>(leader));
-    return collapsed.rank() > 0 ? collapsed : collapsed.select(std::array{-1});
-  };
-  RowLoops result{part(false)};
-  const Loops row = part(true);
-  result.kept = result.rank();
-  result.extents.insert(result.extents.end(), row.extents.begin(), row.extents.end());
-  for (std::size_t i = 0; i < row.operands.size(); ++i) {
-    kernels::Operand& operand = result.operands[i];
-    operand.strides.insert(operand.strides.end(), row.operands[i].strides.begin(),
-                           row.operands[i].strides.end());
-    operand.offset += row.operands[i].offset - loops.operands[i].offset;
+// Through the dimensions from `first` on, as they stand.
+Route straight_route(const Loops& loops, int first) {
+  Route route;
+  for (int dim = first; dim < loops.rank(); ++dim) {
+    if (loops.extents[dim] > 1) route.push_back({.dim = dim});
   }
-  return result;
-}
-
-RowLoops collapse_rows(const Loops& loops, int kept) {
-  std::vector<bool> is_reduced(loops.rank(), true);
-  std::fill_n(is_reduced.begin(), kept, false);
-  return collapse_rows(loops, is_reduced);
+  return route;
 }
 
 class RowsPlanner {
@@ -64,42 +36,26 @@ class RowsPlanner {
       : stage_(stage), machine_(machine), fit_(fit) {}
 
   RowsPlan plan(double direct_nanoseconds) && {
-    RowLoops loops = loops_of_stage();
+    const RowOrder order = row_order_of(stage_, machine_.target);
+    RowLoops loops = collapse_rows(loops_of(stage_), order.route);
     const std::span extents(loops.extents);
     plan_.loops = list_text(extents.first(loops.kept)) + " rows of " + list_text(extents.subspan(loops.kept));
-    const UsualWork work = usual_work_of(stage_.program, stage_.folds.size());
-    const auto walk = choose_row_walk(loops, work.instructions, work.terms, machine_.target);
-    StepRules rules{
-        .vector_dim = vector_dim_of(loops, walk),
-        .most_folds = std::min(kMostFolds, (machine_.target.vector_registers() - kWorkingRegisters) / 2)};
+    plan_.shared_slot = std::ranges::max(loops.operands, {}, &kernels::Operand::slot).slot + 1;
+    const StepRules rules{
+        .vector_dim = vector_dim_of(loops, order.walk),
+        .most_folds = std::min(kMostFolds, (machine_.target.vector_registers() - kWorkingRegisters) / 2),
+        .keeps_rows = !order.in_chunks};
     RowSteps steps = cut_into_steps(stage_.program, stage_.folds, loops, rules);
-    // Chunks change the order of a sum, so the fit has no say in this.
-    const std::int64_t segments = count_segments(loops, walk, machine_.target);
-    const bool starves_threads =
-        count_blocks(loops, walk) < kFewestBlocks && segments >= kFewestBlocks &&
-        estimate_nanoseconds(loops, steps.steps, walk, machine_) > kJobsWorthCutting * direct_nanoseconds;
-    rules.keeps_rows = segments <= kMostSegments && !starves_threads;
-    if (!rules.keeps_rows) steps = cut_into_steps(stage_.program, stage_.folds, loops, rules);
     if (fit_.is_general()) plan_.divisors = lift_divisors(steps, loops, plan_.shared_slot + 1);
-    if (rules.keeps_rows) {
-      add_launch(plan_launch(loops, std::move(steps), walk, machine_, direct_nanoseconds, fit_));
+    if (order.in_chunks) {
+      launch_each_step(loops, std::move(steps), order.walk);
     } else {
-      launch_each_step(loops, std::move(steps), segments);
+      add_launch(plan_launch(loops, std::move(steps), order.walk, machine_, direct_nanoseconds, fit_));
     }
     return std::move(plan_);
   }
 
  private:
-  RowLoops loops_of_stage() {
-    Loops loops{{stage_.extents.begin(), stage_.extents.end()}};
-    for (const graph::Access& input : stage_.inputs) loops.add(input, input.strides);
-    for (const graph::Access& output : stage_.outputs) loops.add(output, output.strides);
-    plan_.shared_slot = std::ranges::max(loops.operands, {}, &kernels::Operand::slot).slot + 1;
-    std::vector<bool> is_reduced(loops.rank());
-    for (int dim = 0; dim < loops.rank(); ++dim) is_reduced[dim] = stage_.reduced[dim];
-    return collapse_rows(loops, is_reduced);
-  }
-
   template <class Launch>
   void add_launch(Launch launch) {
     if (is_due(when_, false)) plan_.nanoseconds += launch.nanoseconds;
@@ -119,7 +75,7 @@ class RowsPlanner {
     return operand;
   }
 
-  void launch_each_step(RowLoops loops, RowSteps steps, std::int64_t segments) {
+  void launch_each_step(RowLoops loops, RowSteps steps, RowWalk walk) {
     for (const RowLocal& local : steps.locals)
       loops.operands.push_back(add_shared(local.dtype, loops, 0, loops.kept));
     for (kernels::RowStep& step : steps.steps) {
@@ -134,7 +90,7 @@ class RowsPlanner {
       } else if (step.folds.empty()) {
         launch_pointwise(own, step);
       } else {
-        launch_chunks(own, step, segments);
+        launch_chunks(own, step, walk);
       }
     }
   }
@@ -157,16 +113,16 @@ class RowsPlanner {
   }
 
   // Here and below, the loops have the sweep's operands in its own order.
-  void launch_sweep(const Loops& uncollapsed, int kept, const kernels::RowStep& sweep) {
-    const RowLoops loops = collapse_rows(uncollapsed, kept);
-    const auto walk = choose_row_walk(loops, work_of(sweep.program), 1, machine_.target);
-    if (const std::int64_t segments = count_segments(loops, walk, machine_.target); segments > kMostSegments)
-      return launch_chunks(loops, sweep, segments);
+  void launch_sweep(const RowLoops& loops, const kernels::RowStep& sweep, RowWalk walk) {
+    if (count_segments(loops, walk, machine_.target) > kMostSegments)
+      return launch_chunks(loops, sweep, walk);
     add_launch(plan_launch(loops, {{sweep}}, walk, machine_, 0, fit_));
   }
 
-  // Each chunk of a row is swept as a row of its own, and another sweep folds their totals.
-  void launch_chunks(const RowLoops& loops, const kernels::RowStep& sweep, std::int64_t segments) {
+  // Each chunk of a row is swept as a row of its own, and another sweep folds their totals. The row's extents
+  // and the walk decide all of that.
+  void launch_chunks(const RowLoops& loops, const kernels::RowStep& sweep, RowWalk walk) {
+    const std::int64_t segments = count_segments(loops, walk, machine_.target);
     std::int64_t wanted = std::max(std::min(segments, kEnoughChunks), segments / kChunkSegments);
     int dim = loops.kept;
     for (; dim + 1 < loops.rank() && loops.extents[dim] <= wanted; ++dim)
@@ -190,16 +146,22 @@ class RowsPlanner {
     for (std::size_t i = 0; i < sweep.folds.size(); ++i)
       totals.operands.push_back(loops.operands[sweep.output(i)]);
 
+    const auto sweep_chunks = [&] {
+      launch_sweep(collapse_rows(chunks, straight_route(chunks, dim + 1)), sweep,
+                   loops.extents.back() <= kShortRun ? RowWalk::kAcross : walk);
+    };
     chunks.extents[dim] = extent / length;
-    launch_sweep(chunks, dim + 1, sweep);
+    sweep_chunks();
     if (extent % length != 0) {
       for (kernels::Operand& operand : chunks.operands)
         operand.offset += chunks.extents[dim] * operand.strides[dim];
       chunks.extents[dim] = 1;
       chunks.extents[dim + 1] = extent % length;
-      launch_sweep(chunks, dim + 1, sweep);
+      sweep_chunks();
     }
-    launch_sweep(totals, loops.kept, sweep_of_totals(sweep));
+    Route through_totals = straight_route(totals, loops.kept);
+    for (std::size_t i = 1; i < through_totals.size(); ++i) through_totals[i].merges = true;
+    launch_sweep(collapse_rows(totals, through_totals), sweep_of_totals(sweep), walk);
   }
 
   static kernels::RowStep sweep_of_totals(const kernels::RowStep& sweep) {

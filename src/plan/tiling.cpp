@@ -36,9 +36,10 @@ int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) 
 
 class TilingSearch {
  public:
-  TilingSearch(const Gemm& gemm, const Machine& machine)
+  TilingSearch(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order)
       : gemm_(gemm),
         machine_(machine),
+        order_(order),
         cost_(gemm, machine),
         m_(gemm.extent(kM)),
         n_(gemm.extent(kN)),
@@ -88,6 +89,7 @@ class TilingSearch {
   }
 
   void consider(Tiling tiling) {
+    if (order_ && ProductOrder::of(gemm_, tiling) != *order_) return;
     tiling.cycles = cost_(tiling);
     if (tiling.cycles < best_.cycles) best_ = tiling;
   }
@@ -143,8 +145,9 @@ class TilingSearch {
             ? 3
             : 1;
     const int most_sums = registers_ - std::max(4, width * group + temporaries);
-    if (most_sums < width && width > 1 && gemm_.panel_columns == 0) return;
-    int most_rows = std::max(1, most_sums / width);
+    const int sums_in_a_row = width * (order_ ? order_->ways : 1);
+    if (most_sums < sums_in_a_row && width > 1 && gemm_.panel_columns == 0) return;
+    int most_rows = std::max(1, most_sums / sums_in_a_row);
     // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
     // 2 KB apart share one or two sets.
     if (a.strides[kK] == size_of(a.dtype) && k_ * size_of(a.dtype) >= 1024)
@@ -169,33 +172,52 @@ class TilingSearch {
     const Operand& a = gemm_.a();
 
     const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
-    const int ways = ways_for(rows * width, k_, most_sums);
+    const int ways = order_ ? order_->ways : ways_for(rows * width, k_, most_sums);
 
     const bool a_has_pairs = tiling.pairs && gemm_.lies_in_pairs(Gemm::kA);
     const bool a_is_awkward = (size_of(a.dtype) < 4 && !a_has_pairs) || cost_.a_is_scattered();
     const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
-    tiling.packs_a = (tiling.pairs && !a_has_pairs) ||
+    const bool must_pack_a = tiling.pairs && !a_has_pairs;
+    tiling.packs_a = must_pack_a ||
                      ((residence != Residence::kWhole || !cost_.b_is_large()) && a_is_awkward && a_is_reused);
     tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
     tiling.block_length = block_length_for(tiling);
+    if (order_ && !take_blocks_of(*order_, tiling, must_pack_a)) return;
     const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
                                   std::max(1, ways / group), repeated_);
     tiling.tile = {1, rows, width * lanes, lanes, ways, unroll};
     consider(tiling);
   }
 
+  // Copies that grow with K are no good, so longer blocks than a tiling's own are read in place if they can
+  // be.
+  bool take_blocks_of(const ProductOrder& order, Tiling& tiling, bool must_pack_a) const {
+    const bool is_one_pass = gemm_.extent(kOuterK) > 1 && !order.batch_in_passes;
+    if (is_one_pass || order.block_length > tiling.block_length) {
+      if (tiling.packs_b && !tiling.pairs) return false;
+      tiling.packs_a = must_pack_a;
+      if (!tiling.packs_a && !tiling.packs_b) tiling.residence = Residence::kWhole;
+    }
+    const bool has_passes = order.block_length < gemm_.extent(kK) || order.batch_in_passes;
+    if (has_passes && tiling.residence == Residence::kWhole)
+      tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
+    tiling.block_length = order.block_length;
+    return true;
+  }
+
   void try_dot() {
     const Operand& a = gemm_.a();
     const Operand& b = gemm_.b();
     constexpr std::int64_t kMostRows = 32;  // beyond this, packing pays for itself
-    if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) ||
-        m_ > std::min(n_, kMostRows))
+    if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) || m_ > n_ ||
+        (m_ > kMostRows && !order_))
       return;
+    const int most_sums = (registers_ - 4) / (order_ ? order_->ways : 1);
     const int lanes = lanes_for(gemm_.extent(kK));
     const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
       int columns = static_cast<int>(
-          std::min<std::int64_t>({n_, (registers_ - 4) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
+          std::min<std::int64_t>({n_, std::max(most_sums, 1) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
       while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
       if (columns < 1) return;
       try_dot(rows, columns, lanes, steps);
@@ -204,7 +226,7 @@ class TilingSearch {
   }
 
   void try_dot(int rows, int columns, int lanes, std::int64_t steps) {
-    const int ways = ways_for(rows * columns, steps, registers_ - 4);
+    const int ways = order_ ? order_->ways : ways_for(rows * columns, steps, registers_ - 4);
     const int unroll = unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_);
     consider({.kind = Kind::kDot,
               .tile = {1, rows, columns, lanes, ways, unroll},
@@ -240,6 +262,7 @@ class TilingSearch {
 
   const Gemm& gemm_;
   const Machine& machine_;
+  std::optional<ProductOrder> order_;
   TileCost cost_;
   std::int64_t m_;
   std::int64_t n_;
@@ -263,8 +286,16 @@ std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t ste
   return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
 }
 
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine) {
-  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine).run();
+ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {
+  return {.along_lanes = tiling.kind == Kind::kDot,
+          .ways = tiling.tile.ways,
+          .pairs = tiling.pairs,
+          .block_length = tiling.block_length,
+          .batch_in_passes = gemm.extent(kOuterK) > 1 && !tiling.is_plain()};
+}
+
+Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
+  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, order).run();
   constexpr double kInterpretedCycles = 10;  // for one multiply-add
   return {
       .tile = {.columns = gemm.panel_columns != 0 ? gemm.panel_columns : 32},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/matmul.hpp"
 #include "plan/gemm.hpp"
 #include "plan/machine.hpp"
@@ -23,10 +25,25 @@ struct Tiling {
   Residence residence = Residence::kWhole;
   std::int64_t block_length = 0;  // of K
   double cycles = 0;
+
+  bool is_plain() const { return residence == Residence::kWhole && !packs_a && !packs_b; }
 };
 
-// The cheapest tiling with vectors along this gemm's N, or along K.
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine);
+// All of a tiling on which the order of a product's terms rests.
+struct ProductOrder {
+  bool along_lanes = false;  // as in dot tiles
+  int ways = 1;
+  bool pairs = false;
+  std::int64_t block_length = 0;
+  bool batch_in_passes = false;  // each matrix of a summed batch starts from zero
+
+  static ProductOrder of(const Gemm& gemm, const Tiling& tiling);
+  bool operator==(const ProductOrder&) const = default;
+};
+
+// The cheapest tiling with vectors along this gemm's N, or along K. If none has the order that is asked for,
+// the cycles are infinite. That of any gemm with the same sums is to be had in one orientation at least.
+Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order);
 
 // The columns in each panel of a weight that is packed beforehand, `columns` wide in all.
 int panel_columns_for(DType dtype, std::int64_t columns, const x86::Target& target);

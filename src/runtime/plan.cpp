@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/schedule.hpp"
 #include "kernels/operand.hpp"
+#include "plan/sum_order.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/float_mode.hpp"
@@ -54,8 +54,8 @@ bool is_too_large_a_product(const graph::Stage& stage) {
 
 graph::Schedule schedule_of(const Signature& signature) {
   graph::Schedule schedule =
-      graph::schedule(signature.definition->graph(), signature.inputs(), signature.outputs(),
-                      signature.machine.target.features(), signature.zero_scales);
+      plan::schedule_in_order(signature.definition->graph(), signature.inputs(), signature.outputs(),
+                              signature.machine.target, signature.zero_scales);
   plan::bind_packed_inputs(schedule, signature.definition->graph(), signature.inputs(),
                            signature.packed_inputs, signature.machine.target);
   return schedule;
