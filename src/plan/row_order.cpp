@@ -10,10 +10,10 @@
 namespace shapejit::plan {
 namespace {
 
-// With fewer blocks than this, threads could run short of work, so rows are cut if the stage has elements
-// enough to hide the further kernels.
+// With fewer blocks than this, threads could run short of work, so rows are cut if the stage has IR
+// instructions enough to hide the further kernels.
 constexpr std::int64_t kFewestBlocks = 4;
-constexpr std::int64_t kElementsWorthCutting = 1 << 17;
+constexpr std::int64_t kWorkWorthCutting = 1 << 20;
 
 // The program around a Sum must have no say in its order, so these stand in for it.
 constexpr UsualWork kWorkOfASum{.instructions = 4, .terms = 1};
@@ -43,7 +43,7 @@ RowOrder choose_order(const graph::Stage& stage, UsualWork work, bool may_merge,
   order.walk = choose_row_walk(loops, work.instructions, work.terms, target);
   const std::int64_t segments = count_segments(loops, order.walk, target);
   const bool starves_threads = count_blocks(loops, order.walk) < kFewestBlocks && segments >= kFewestBlocks &&
-                               loops.points() >= kElementsWorthCutting;
+                               loops.points() >= kWorkWorthCutting / work.instructions;
   order.in_chunks = segments > kMostSegments || starves_threads;
   return order;
 }

@@ -89,8 +89,14 @@ class TilingSearch {
   }
 
   void consider(Tiling tiling) {
-    if (order_ && ProductOrder::of(gemm_, tiling) != *order_) return;
     tiling.cycles = cost_(tiling);
+    if (order_) {
+      // Passes that only the order asks for save no trips to memory, so the cost stands.
+      const bool has_passes = tiling.block_length < gemm_.extent(kK) || order_->batch_in_passes;
+      if (has_passes && tiling.kind == Kind::kOuter && tiling.residence == Residence::kWhole)
+        tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
+      if (ProductOrder::of(gemm_, tiling) != *order_) return;
+    }
     if (tiling.cycles < best_.cycles) best_ = tiling;
   }
 
@@ -198,9 +204,6 @@ class TilingSearch {
       tiling.packs_a = must_pack_a;
       if (!tiling.packs_a && !tiling.packs_b) tiling.residence = Residence::kWhole;
     }
-    const bool has_passes = order.block_length < gemm_.extent(kK) || order.batch_in_passes;
-    if (has_passes && tiling.residence == Residence::kWhole)
-      tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
     tiling.block_length = order.block_length;
     return true;
   }

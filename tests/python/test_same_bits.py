@@ -1,4 +1,4 @@
-"""Every reader of an f16 or bf16 value sees the same bits, whatever else the function computes."""
+"""Every reader of a value sees the same bits, whatever else the function computes."""
 
 import os
 import random
@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from summing_programs import Program
 
 import shapejit as sj
 
@@ -23,9 +24,8 @@ STEPS = [
     "{0} @ {1} / 8",
     "{0}.mT @ {1}.mT / 8",
     "softmax({0} @ {1}.mT + {2}, -1) @ {2}",
-    # Rows of two, since a further result may change the order of a longer sum.
-    "reshape(softmax(reshape({0}, [6, 3, 2]), -1), [6, 6])",
-    "reshape(layer_norm(reshape({0}, [6, 3, 2]), [2], eps=1), [6, 6])",
+    "softmax({0}, -1)",
+    "layer_norm({0}, [6], eps=1)",
     "scaled_dot_product_attention({0}, {1}, {1}, {2})",
     "{0}.mT",
     "reshape(reshape({0}.mT, [4, 9]) * 1.3, [6, 6])",
@@ -48,6 +48,49 @@ def test_a_further_result_alters_no_other(half):
         together = sj.evaluate(f"{body}; {', '.join(results)}", **inputs)
         for result, expected in zip(results, together, strict=True):
             assert_array_equal(sj.evaluate(f"{body}; {result}", **inputs), expected, f"{body}; {result}")
+
+
+@pytest.fixture(params=["avx512", "avx2", "none"])
+def instruction_set(request):
+    sj.set_option("max_isa", request.param)
+    request.addfinalizer(lambda: sj.set_option("max_isa", None))
+    if sj.instruction_set() != request.param:
+        pytest.skip(f"the processor lacks {request.param}")
+    return request.param
+
+
+def assert_same_bits(actual, expected, message=""):
+    """Of a NaN, only that it is one."""
+    assert_array_equal(actual, expected, message, strict=True)
+    assert_array_equal(np.signbit(actual)[actual == 0], np.signbit(expected)[expected == 0], message)
+
+
+def test_a_further_result_alters_no_sum(instruction_set):
+    for seed in range(SCALE * (40 if instruction_set == "none" else 250)):
+        program = Program(f"{instruction_set} {seed}")
+        together = program.run(program.results)
+        for results in [*([name] for name in program.results), program.results[-2:]]:
+            for name, array in program.run(results).items():
+                assert_same_bits(array, together[name], f"{name} of {program.text(results)}")
+
+
+@pytest.mark.parametrize(
+    ("first", "further"),
+    [
+        ("sum(x, -1)", "sum(sin(x) * x, -1)"),
+        ("sum(x, -1)", "sum(to(x, f64), -1)"),
+        ("sum(x[..., :12], 2)", "sum(tanh(x[..., :12]) ** x[..., :12], 2)"),
+        ("layer_norm(x, [6, 1000])", "x + w[0]"),
+        ("x[0, 0] @ packed", "packed * 2"),
+    ],
+)
+@pytest.mark.usefixtures("instruction_set")
+def test_a_sum_keeps_its_order_beside(first, further):
+    random = np.random.default_rng(2)
+    x, w = random.standard_normal((5, 6, 1000), "f4"), random.standard_normal((3, 1000), "f4")
+    inputs = x, w, sj.pack(random.standard_normal((1000, 100), "f4"))
+    alone = sj.parse(f"(x, w, packed) -> {first}")(*inputs)
+    assert_same_bits(sj.parse(f"(x, w, packed) -> {first}, {further}")(*inputs)[0], alone)
 
 
 def test_a_minimum_is_found_again_beside_a_matmul():

@@ -1,0 +1,71 @@
+#include "plan/sum_order.hpp"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/parser.hpp"
+#include "graph/schedule.hpp"
+#include "plan/matmul_plan.hpp"
+#include "support/schedule_interpreter.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using ::testing::ElementsAre;
+
+constexpr x86::Target kAvx512{.isa = x86::Isa::kAvx512};
+
+graph::Schedule ordered(std::string_view text, const std::vector<std::string_view>& operands) {
+  const graph::Graph graph = graph::parse(text);
+  const std::vector<ops::Layout> inputs = test::dense_layouts(operands);
+  return schedule_in_order(graph, inputs, graph::infer(graph, inputs), kAvx512);
+}
+
+std::vector<std::string> stages_of(std::string_view text, const std::vector<std::string_view>& operands) {
+  std::vector<std::string> labels;
+  for (const graph::Stage& stage : ordered(text, operands).stages) labels.push_back(stage.label);
+  return labels;
+}
+
+TEST(SumOrder, SumsOfOneLayoutShareAStageWhateverTheirWork) {
+  EXPECT_THAT(stages_of("(x, w) -> sum(x, -1), sum(tanh(x) * w, -1)", {"f32[50,12]", "f32[12]"}),
+              ElementsAre("sum+tanh+mul+sum"));
+}
+
+TEST(SumOrder, ABroadcastAmongTheTermsCostsNoTemporary) {
+  EXPECT_THAT(stages_of("(a, b) -> sum(exp(a - b))", {"f32[900,1]", "f32[800]"}), ElementsAre("sub+exp+sum"));
+  EXPECT_THAT(stages_of("(a, b) -> sum((a - b)[1:])", {"f32[900,1]", "f32[800]"}), ElementsAre("sub+sum"));
+}
+
+TEST(SumOrder, AUserThatWouldKeepARowsDimensionsApartGetsAStageOfItsOwn) {
+  constexpr std::string_view kText = "(x, w) -> (x - mean(x, [1, 2], keepdim=True)) * w";
+  EXPECT_THAT(stages_of(kText, {"f32[4,6,50]", "f32[6,50]"}), ElementsAre("mean+sub+mul"));
+  EXPECT_THAT(stages_of(kText, {"f32[4,6,50]", "f32[6,1]"}), ElementsAre("mean", "sub+mul"));
+}
+
+TEST(SumOrder, AnEpilogueThatWouldKeepQueriesApartGetsAStageOfItsOwn) {
+  constexpr std::string_view kText = "(q, k, y) -> scaled_dot_product_attention(q, k, k) + y";
+  EXPECT_THAT(stages_of(kText, {"f32[5,6,32]", "f32[40,32]", "f32[5,6,32]"}), testing::SizeIs(1));
+  EXPECT_THAT(stages_of(kText, {"f32[5,6,32]", "f32[40,32]", "f32[6,32]"}),
+              ElementsAre("scaled_dot_product_attention", "add"));
+}
+
+TEST(SumOrder, AProductKeepsItsOrderWhereAnEpilogueChangesItsLoops) {
+  const Machine machine{kAvx512, 48 << 10, 2 << 20, 105 << 20};
+  const auto plan_of = [&](std::string_view text, std::string_view x) {
+    return plan_matmul(ordered(text, {x, "f32[500,16]", "f32[2,16]"}).stages.front(), machine, 5000);
+  };
+  // Two rows by themselves hide the latency with several sums each, and 4 times 2 rows need only one.
+  EXPECT_GT(plan_of("(x, w, y) -> x @ w + y", "f32[2,500]").tiling.tile.ways, 1);
+  const MatmulPlan alone = plan_of("(x, w, y) -> x @ w", "f32[4,2,500]");
+  const MatmulPlan fused = plan_of("(x, w, y) -> x @ w + y", "f32[4,2,500]");
+  EXPECT_EQ(alone.gemm.items(), 1);
+  EXPECT_GT(fused.gemm.items(), 1);
+  EXPECT_EQ(ProductOrder::of(fused.gemm, fused.tiling), ProductOrder::of(alone.gemm, alone.tiling));
+}
+
+}  // namespace
+}  // namespace shapejit::plan
