@@ -200,7 +200,11 @@ class Expr(Traced):
         if len(ellipses) > 1:
             raise IndexError("an index can hold only one ...")
         leading = ellipses[0] if ellipses else len(items)
-        return self._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
+        whole = self
+        if leading > 0 and any(item is not None for item in items[leading + 1 :]):
+            # A slice that takes everything refuses a rank so low that the two sides of ... would meet.
+            whole = self._apply("slice", self, sum(item is not None for item in items) - 2)
+        return whole._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
 
     def __iter__(self) -> NoReturn:
         self._refuse(TypeError("a traced value has no length yet; index it instead"))
