@@ -285,6 +285,17 @@ def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused, capsys)
     assert "Traceback" not in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize(
+    "function",
+    [lambda x, k: x.clamp(max=k) + 1, lambda x, k: x.clamp_min(k) + 1, lambda x, k: x.clip_(k, 255)],
+)
+def test_a_negative_bound_of_uint8_wraps_as_in_eager_mode(function, dynamic):
+    check(
+        function, torch.tensor([0, 100, 255], dtype=torch.uint8), -2, run=compiled(function, dynamic=dynamic)
+    )
+
+
 @pytest.mark.parametrize(
     "function",
     [lambda x: x[: math.ceil(len(x) * 0.1 * 3)] * 2, lambda x: torch.arange(len(x) * 0.1 * 3) + x[0]],

@@ -25,6 +25,7 @@ Converter = Callable[..., Term]  # takes the node, then the call's arguments
 _CONVERTERS: dict[str, Converter] = {}
 _OPERATORS = _core.operator_names()
 _DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
+_CLAMPS = ("clamp", "clamp_min", "clamp_max", "clip")
 _SPLITS = ("split", "split_with_sizes", "unbind")
 
 
@@ -108,6 +109,8 @@ def _static(argument: Any) -> Any:
 def _by_schema(node: Node, name: str) -> Term:
     if _may_divide_by_zero(node):
         raise Error("only PyTorch raises an error for an integer divisor of zero")
+    if _may_wrap_a_bound(node):
+        raise Error("only PyTorch wraps a negative bound of uint8")
     if (
         node.target is torch.ops.aten.masked_fill.Tensor
         and value_of(node.args[2]).dtype != value_of(node).dtype
@@ -129,6 +132,13 @@ def _may_divide_by_zero(node: Node) -> bool:
         return False
     divisor = node.args[1]
     return isinstance(divisor, Node) or divisor % 2 ** (8 * value_of(node).element_size()) == 0
+
+
+def _may_wrap_a_bound(node: Node) -> bool:
+    if name_of(node.target) not in _CLAMPS or value_of(node).dtype != torch.uint8:
+        return False
+    bounds = [each for each in (*node.args[1:], *node.kwargs.values()) if each is not None]
+    return any(not is_tensor(each) if isinstance(each, Node) else each < 0 for each in bounds)
 
 
 def _converts(*names: str) -> Callable[[Converter], Converter]:
