@@ -10,59 +10,98 @@
 namespace shapejit::graph {
 namespace {
 
-// Follows a reduction's operands back through pointwise operators, and lists each layout on the way once.
+// How a reduction sees a node: `axes` takes the node's dimensions to those of the window that it lies behind,
+// or else to those of the reduction's operand.
+struct Sight {
+  ops::AxisMap axes;
+  const ops::Window* window = nullptr;
+  const Sight* of_window = nullptr;
+};
+
+// Follows a reduction's operands back through all that its stage may compute, and lists each layout on the
+// way.
 class LayoutSearch {
  public:
   LayoutSearch(const Inference& inference, const Fusion& fusion, Sum& sum)
-      : inference_(inference), fusion_(fusion), sum_(sum) {}
+      : inference_(inference), fusion_(fusion), sum_(sum), alone_(sum.alone) {}
 
-  // The dimensions of the node run along `axes`, among those of the reduction's operand.
-  void visit_arguments(int node, const ops::AxisMap& axes) {
+  Dims strides_of(int node, const Sight& sight) const {
+    Dims strides = inference_.layout(node).strides;
+    const Sight* each = &sight;
+    for (; each->window != nullptr; each = each->of_window) {
+      const Dims sliced = each->axes.strides_along(strides, each->window->sliced.size());
+      strides = each->window->apply({sliced, 0})
+                    ->strides;  // NOLINT(bugprone-unchecked-optional-access): it merges nothing
+    }
+    return each->axes.strides_along(strides, alone_.extents.size());
+  }
+
+  void visit_arguments(int node, const Sight& sight) {
     const ops::Call call = inference_.call(node);
     for (std::size_t i = 0; i < call.size(); ++i) {
       if (!fusion_.is_read(node, i)) continue;
-      const ops::AxisMap own =
+      const ops::AxisMap axes =
           ops::operand_axes(*inference_.node(node).op, call, i, inference_.shape(node).size());
-      visit(std::get<ops::Ref>(call[i]).node, own.then(axes, call.rank(i)));
+      visit(std::get<ops::Ref>(call[i]).node,
+            {axes.then(sight.axes, call.rank(i)), sight.window, sight.of_window});
     }
   }
 
-  void visit(int node, const ops::AxisMap& axes) {
-    const Source source = inference_.source(node, axes);
-    if (!varies_in_a_row(source) || std::ranges::count(visited_, source) > 0) return;
-    const ops::Operator* op = inference_.node(source.node).op;
-    if (op != nullptr && op->pointwise != nullptr && visited_.size() < kMostNodes) {
-      visited_.push_back(source);
-      visit_arguments(source.node, source.axes);
-    } else if (!is_always_in_memory(inference_.owner(source.node))) {
-      sum_.may_merge = false;
-    }
-    const ops::Layout& layout = inference_.layout(source.node);
-    const Dims strides = source.axes.strides_along(layout.strides, sum_.alone.extents.size());
-    if (std::ranges::count(sum_.alone.inputs, strides, &Access::strides) == 0)
-      sum_.alone.inputs.push_back({.dtype = layout.dtype, .strides = strides});
+  void visit(int viewed, Sight sight) {
+    const auto [node, axes] = inference_.source(viewed, sight.axes);
+    sight.axes = axes;
+    const Dims strides = strides_of(node, sight);
+    if (!varies_in_a_row(strides) || std::ranges::count(visited_, std::pair(node, strides)) > 0) return;
+    const bool is_loaded = is_always_loaded(node, sight);
+    std::vector<Access>& layouts = is_loaded ? alone_.inputs : alone_.outputs;
+    if (std::ranges::count(layouts, strides, &Access::strides) == 0) layouts.push_back({.strides = strides});
+    if (is_loaded) return;
+    visited_.emplace_back(node, strides);
+    if (visited_.size() > kMostNodes || !visit_sources(node, sight)) sum_.may_merge = false;
   }
 
  private:
-  static constexpr std::size_t kMostNodes = 64;  // bounds the search's time and depth
+  static constexpr std::size_t kMostNodes = 256;  // bounds the search's time and depth
 
-  bool varies_in_a_row(const Source& source) const {
-    for (std::size_t dim = 0; dim < inference_.shape(source.node).size(); ++dim) {
-      if (source.axes[dim] != ops::AxisMap::kNone && sum_.alone.reduced[source.axes[dim]]) return true;
+  bool varies_in_a_row(const Dims& strides) const {
+    for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+      if (alone_.reduced[dim] && strides[dim] != 0) return true;
     }
     return false;
   }
 
-  // For a reduction that has a stage to itself. The only windows that own memory are reshapes that copy.
-  bool is_always_in_memory(int owner) const {
-    return inference_.node(owner).op == nullptr || inference_.window(owner) != nullptr ||
-           fusion_.has_sum(owner) || fusion_.folding(owner) != nullptr;
+  // By a reduction that has a stage to itself.
+  bool is_always_loaded(int node, const Sight& sight) const {
+    if (const ops::Window* window = inference_.window(node))
+      return inference_.owner(node) == node || window->merges();
+    if (const ops::Join* join = inference_.join(node); join != nullptr && join->pieces.size() > 1)
+      return sight.window != nullptr || alone_.reduced[sight.axes[join->dim]];
+    return inference_.node(node).op == nullptr || fusion_.has_sum(node) || fusion_.folding(node) != nullptr;
+  }
+
+  // False for the rare rest, such as a matmul with nothing to sum.
+  bool visit_sources(int node, const Sight& sight) {
+    const auto visit_behind = [&](int source, const ops::Window& window) {
+      visit(source, {ops::AxisMap::shifted(inference_.shape(source), 0), &window, &sight});
+    };
+    if (const ops::Window* window = inference_.window(node)) {
+      visit_behind(std::get<ops::Ref>(inference_.node(node).arguments[0]).node, *window);
+    } else if (const ops::Join* join = inference_.join(node)) {
+      const ops::Window whole{inference_.shape(node), inference_.shape(node)};
+      for (const ops::Join::Piece& piece : join->pieces) visit_behind(piece.node, whole);
+    } else if (inference_.node(node).op->pointwise != nullptr) {
+      visit_arguments(node, sight);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   const Inference& inference_;
   const Fusion& fusion_;
   Sum& sum_;
-  std::vector<Source> visited_;
+  Stage& alone_;
+  std::vector<std::pair<int, Dims>> visited_;
 };
 
 }  // namespace
@@ -71,17 +110,18 @@ Sum row_sum_of(const Inference& inference, const Fusion& fusion, int node, const
   const ops::Reduction& reduction = *inference.reduction(node);
   const int operand = std::get<ops::Ref>(inference.node(node).arguments[0]).node;
   const Dims& shape = inference.shape(operand);
-  const ops::AxisMap same = ops::AxisMap::shifted(shape, 0);
+  const Sight whole{ops::AxisMap::shifted(shape, 0)};
   Sum sum{
       .node = node, .alone = {.extents = shape, .reduced = reduction.dims}, .axes = axes, .may_merge = true};
   LayoutSearch search(inference, fusion, sum);
-  if (reduction.keeps_shape) {
-    search.visit_arguments(node, same);
-    sum.alone.outputs.push_back(
-        {.dtype = inference.layout(node).dtype, .strides = inference.layout(node).strides});
-  } else {
-    search.visit(operand, same);
+  sum.alone.outputs.push_back({.strides = search.strides_of(operand, whole)});
+  if (reduction.row.size() > 1 && reduction.keeps_shape) {
+    search.visit_arguments(node, whole);
+    sum.alone.outputs.push_back({.strides = search.strides_of(node, whole)});
+  } else if (reduction.row.size() > 1) {
+    search.visit(operand, whole);
   }
+  if (sum.alone.inputs.empty()) sum.alone.inputs.push_back(sum.alone.outputs.front());
   return sum;
 }
 

@@ -90,12 +90,13 @@ struct Stage {
 // else in its stage can alter a bit of its result.
 struct Sum {
   int node = 0;
-  // It has no program, and runs over the dimensions of a product's result or of a reduction's operand. The
-  // inputs of a reduction are the layouts that its terms come from; it has an output only if that varies.
+  // It has no program. A product's runs over the dimensions of its result, and a reduction's over those of
+  // its operand. There the accesses are only layouts: the inputs of what is always loaded for the terms, and
+  // the outputs of what may go through a temporary. The first output is the operand itself.
   Stage alone;
   // Of a reduction.
   ops::AxisMap axes;       // from those dimensions to the stage's
-  bool may_merge = false;  // whether its inputs show all that could keep a row's dimensions apart
+  bool may_merge = false;  // whether those layouts are all that could keep a row's dimensions apart
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

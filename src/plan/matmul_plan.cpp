@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <optional>
+#include <stdexcept>
 #include <tuple>
 #include <utility>
 
@@ -51,7 +53,9 @@ TiledGemm tile_in_order(const graph::Stage& stage, const Machine& machine) {
   Gemm alone = find_gemm(stage.sums.front().alone);
   if (gemm.is_tiled_like(alone)) return tile(std::move(gemm), machine, std::nullopt);
   const TiledGemm model = tile(std::move(alone), machine, std::nullopt);
-  return tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
+  TiledGemm tiled = tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
+  if (std::isinf(tiled.tiling.cycles)) throw std::logic_error("no tiling has a product's order");
+  return tiled;
 }
 
 class MatmulPlanner {

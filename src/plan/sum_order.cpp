@@ -11,7 +11,7 @@
 namespace shapejit::plan {
 namespace {
 
-// A plain product has a tiling for every order.
+// A product is never among them, since it has a tiling for every order.
 std::vector<int> sums_out_of_order(const graph::Stage& stage, const x86::Target& target) {
   if (stage.sums.empty() || stage.product) return {};
   if (!stage.attention) return row_sums_out_of_order(stage, target);

@@ -195,8 +195,8 @@ class TilingSearch {
     consider(tiling);
   }
 
-  // Copies that grow with K are no good, so longer blocks than a tiling's own are read in place if they can
-  // be.
+  // Gives the tiling the order's blocks of K. Packing longer blocks than it chose would take scratch without
+  // bound, so then it packs only what pairs need. False if it is pointless without its packing.
   bool take_blocks_of(const ProductOrder& order, Tiling& tiling, bool must_pack_a) const {
     const bool is_one_pass = gemm_.extent(kOuterK) > 1 && !order.batch_in_passes;
     if (is_one_pass || order.block_length > tiling.block_length) {

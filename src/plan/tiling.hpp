@@ -42,7 +42,7 @@ struct ProductOrder {
 };
 
 // The cheapest tiling with vectors along this gemm's N, or along K. If none has the order that is asked for,
-// the cycles are infinite. That of any gemm with the same sums is to be had in one orientation at least.
+// the cycles are infinite, and the transposed gemm has one.
 Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order);
 
 // The columns in each panel of a weight that is packed beforehand, `columns` wide in all.

@@ -24,7 +24,11 @@ class Program:
         while math.prod(shape) > limit:
             shape = choose.choices(EXTENTS + LONG_EXTENTS, k=choose.choice([1, 2, 2, 2, 3, 3, 4]))
         self.add(self.input(shape), shape)
-        steps = [self.pointwise, self.reductions, self.product] * 2 + [self.norm, self.view, self.attention]
+        steps = (
+            [self.pointwise, self.reductions, self.product] * 2
+            + [self.view] * 3
+            + [self.norm, self.attention]
+        )
         for step in choose.choices(steps, k=choose.randint(2, 7)):
             value, shape = choose.choice(self.values[-3:])
             step(*((value, shape) if shape else self.values[0]))
@@ -125,6 +129,8 @@ class Program:
         if extent % 2 == 0:
             split = [*before, 2, extent // 2, *after]
             views.append((f"reshape({x}, {split})", split))
+        if extent == 1 and 9 * math.prod(shape) <= MOST_ELEMENTS:
+            views += [(f"expand({x}, {[*before, 9, *after]})", [*before, 9, *after])] * 3
         if extent > 1:
             views.append((f"slice({x}, {dim}, 1)", [*before, extent - 1, *after]))
         if 2 * math.prod(shape) <= MOST_ELEMENTS:

@@ -93,6 +93,12 @@ def test_a_sum_keeps_its_order_beside(first, further):
     assert_same_bits(sj.parse(f"(x, w, packed) -> {first}, {further}")(*inputs)[0], alone)
 
 
+def test_a_sum_of_what_is_one_value_in_each_row():
+    x = np.array([[1.5], [2]], "f4")
+    sums = sj.evaluate("y = expand(x, [2, 3]); sum(y, 1), var(y, 1), mean(expand(x[0], [4, 3]))", x=x)
+    assert [each.tolist() for each in sums] == [[4.5, 6], [0, 0], 1.5]
+
+
 def test_a_minimum_is_found_again_beside_a_matmul():
     a = np.random.default_rng(1).standard_normal((6, 9)).astype("f2")
     body = "t = a * 1.1; m = amin(t, [0]); sum(t == m)"

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "plan/matmul_plan.hpp"
+#include "plan/row_order.hpp"
 #include "support/schedule_interpreter.hpp"
 
 namespace shapejit::plan {
@@ -38,6 +40,23 @@ TEST(SumOrder, SumsOfOneLayoutShareAStageWhateverTheirWork) {
 TEST(SumOrder, ABroadcastAmongTheTermsCostsNoTemporary) {
   EXPECT_THAT(stages_of("(a, b) -> sum(exp(a - b))", {"f32[900,1]", "f32[800]"}), ElementsAre("sub+exp+sum"));
   EXPECT_THAT(stages_of("(a, b) -> sum((a - b)[1:])", {"f32[900,1]", "f32[800]"}), ElementsAre("sub+sum"));
+}
+
+TEST(SumOrder, ARowIsOneRunThroughSlicesReshapesAndCatsThatKeepItDense) {
+  const auto runs_of = [](std::string_view text) {
+    const graph::Schedule schedule = ordered(text, {"f32[50,100,3]", "f32[50,100,3]"});
+    EXPECT_THAT(schedule.temporaries, testing::IsEmpty()) << text;
+    return std::ranges::count(row_order_of(schedule.stages.front(), kAvx512).route, false, &Leg::merges);
+  };
+  EXPECT_EQ(runs_of("(x, y) -> sum((x * y)[1:])"), 1);
+  EXPECT_EQ(runs_of("(x, y) -> var(reshape(x + y, [50, 10, 10, 3]), [1, 2, 3])"), 1);
+  EXPECT_EQ(runs_of("(x, y) -> sum(cat([x, y * 2]), [1, 2])"), 1);
+  EXPECT_EQ(runs_of("(x, y) -> sum((x * y[0, 0])[1:])"), 2);
+}
+
+TEST(SumOrder, ASumSharesTheStageOfTheSoftmaxThatItReads) {
+  for (const std::string_view x : {"f32[2,50257]", "f32[1,128000]", "f32[5000,12]"})
+    EXPECT_THAT(stages_of("(x, y) -> sum(log_softmax(x, -1) * y, -1)", {x, x}), testing::SizeIs(1)) << x;
 }
 
 TEST(SumOrder, AUserThatWouldKeepARowsDimensionsApartGetsAStageOfItsOwn) {
