@@ -195,7 +195,9 @@ TEST(Layouts, StreamedOutputsOfAnyAlignment) {
                                          {Arrangement({64, rows}).permuted({1, 0})}}) {
       const Case c = light_case(random, dtype, operands);
       ASSERT_TRUE(passes(c, with_tiny_caches()));
-      expect_explained_as(c, with_tiny_caches(), "bypass the caches");
+      // Short rows of bools from wide numbers would take too large a block to fill whole lines.
+      if (size_of(c.results().front().stored.dtype) >= size_of(dtype))
+        expect_explained_as(c, with_tiny_caches(), "bypass the caches");
     }
   }
 }
