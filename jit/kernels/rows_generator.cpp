@@ -278,7 +278,7 @@ class RowsGenerator {
       for (int row = 0; row < rows; ++row) partial[row] = partial_of(i, row);
       x86::Vec& total = totals.emplace_back(fold.lanes(partial));
       if (step.unrolls_rows) total = as_if_looped(step, i, vectors, total);
-      store(vectors, step.output(i), across(0, rows, 0), total);
+      if (!is_only_for(sequel, step.output(i))) store(vectors, step.output(i), across(0, rows, 0), total);
     }
     if (sequel != nullptr) emit_sequel(*sequel, step, narrowed(vectors, rows), rows, totals);
   }
@@ -294,7 +294,7 @@ class RowsGenerator {
     const auto add_columns = [&](int columns) {
       walk_rows(step, vectors, kernel_.unrolls_columns ? 1 : step.unroll, [&](int rows) {
         const Tile tile = emit_across(step, vectors, rows, columns);
-        add_to_totals(tile);
+        add_to_totals(tile, sequel);
         if (sequel != nullptr) emit_sequel(*sequel, step, vectors, rows, tile.partial);
       });
     };
@@ -304,11 +304,20 @@ class RowsGenerator {
     });
   }
 
-  void add_to_totals(const Tile& tile) {
+  // On Intel's cores, a store to the stack between those of a stream slows them by half.
+  bool is_only_for(const RowStep* sequel, int operand) const {
+    const auto reads_it = [&](const RowStep& step) {
+      return std::ranges::count(std::span(step.operands).first(step.program.inputs.size()), operand) > 0;
+    };
+    return sequel != nullptr && reads_it(*sequel) && std::ranges::count_if(kernel_.steps, reads_it) == 1;
+  }
+
+  void add_to_totals(const Tile& tile, const RowStep* sequel) {
     const std::vector<Patch> patches = patches_of(tile, 1);
     x86::Loader loader(tile.vectors);
     for (std::size_t i = 0; i < tile.step.folds.size(); ++i) {
       const int operand = tile.step.output(i);
+      if (is_only_for(sequel, operand)) continue;
       for (int chain = 0; chain < tile.chains; ++chain) {
         x86::Vec total = tile.partial[i * tile.chains + chain];
         if (kernel_.segment > 0) total = tile.fold(i).totals()(total, load(loader, operand, patches[chain]));

@@ -26,6 +26,8 @@ constexpr int kLightSweep = 4;
 constexpr int kSegmentVectors = 256;
 // Columns that are read side by side across rows. The processor's prefetcher follows that many streams.
 constexpr int kSegmentColumns = 8;
+// Columns up to which a run is one segment all the same. Sums of contiguous rows run across them up to that.
+constexpr int kLoneSegmentColumns = 10;
 // Columns up to which a row is unrolled whole when vectors run across rows, and IR instructions for that.
 constexpr int kShortRow = 16;
 constexpr int kUnrolledWork = 1024;
@@ -49,7 +51,7 @@ int row_lanes(const x86::Target& target) { return target.vector_bytes() / 4; }
 
 int segment_columns(const RowLoops& loops, RowWalk walk, const x86::Target& target) {
   if (walk == RowWalk::kAlong) return kSegmentVectors * row_lanes(target);
-  return loops.extents.back() <= kShortRow ? kShortRow : kSegmentColumns;
+  return loops.extents.back() <= kLoneSegmentColumns ? kLoneSegmentColumns : kSegmentColumns;
 }
 
 // Instructions for each element, if vectors run along `dim`.

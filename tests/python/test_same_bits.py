@@ -99,6 +99,14 @@ def test_a_sum_of_what_is_one_value_in_each_row():
     assert [each.tolist() for each in sums] == [[4.5, 6], [0, 0], 1.5]
 
 
+@pytest.mark.parametrize("columns", [2, 3, 9, 12, 40, 700])
+@pytest.mark.usefixtures("instruction_set")
+def test_a_sum_of_negative_zeros_is_positive_in_every_walk(columns):
+    zeros = np.full((50, columns), -0.0, "f4")
+    for x in zeros, np.asfortranarray(zeros):
+        assert_same_bits(sj.sum(x, 1), np.zeros(50, "f4"))
+
+
 def test_a_minimum_is_found_again_beside_a_matmul():
     a = np.random.default_rng(1).standard_normal((6, 9)).astype("f2")
     body = "t = a * 1.1; m = amin(t, [0]); sum(t == m)"
