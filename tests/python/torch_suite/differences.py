@@ -7,6 +7,7 @@ import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 MATMULS |= {"scaled_dot_product_attention"}
+BOUNDED = {"clamp", "clamp_max", "clamp_min", "clip", "hardtanh"}
 REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
 
 
@@ -165,4 +166,15 @@ if RELEASE < "2.14":
 elif RELEASE >= "2.15":
     OUTCOMES_OF_RELEASE = {
         "amax casts no output": lambda call: call.torch_says("Expected the dtype for input and out to match"),
+        "a bound that bounds nothing is ignored": lambda call: (
+            call.name in BOUNDED and (call.we_say("does not fit in") or call.we_say("cannot be negative"))
+        ),
+        "a negative upper bound of u8 is refused": lambda call: (
+            call.name in BOUNDED and call.torch_says("outside the representable range of Byte")
+        ),
+    }
+    VALUES_OF_RELEASE = {
+        "the angle of -0 is pi": only(
+            "angle", lambda call: (call.operand(0) == 0) & call.operand(0).signbit() & (call.actual == 0)
+        ),
     }

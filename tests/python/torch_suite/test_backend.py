@@ -7,7 +7,7 @@ import warnings
 
 import pytest
 import torch
-from against_eager import check, compiled, inference  # noqa: F401
+from against_eager import check, compiled, inference, outcome  # noqa: F401
 from subprocesses import run_python
 from torch import nn
 from torch.nn import functional as F
@@ -290,10 +290,15 @@ def test_a_dynamic_number_is_refused_as_in_eager_mode(function, refused, capsys)
     "function",
     [lambda x, k: x.clamp(max=k) + 1, lambda x, k: x.clamp_min(k) + 1, lambda x, k: x.clip_(k, 255)],
 )
-def test_a_negative_bound_of_uint8_wraps_as_in_eager_mode(function, dynamic):
-    check(
-        function, torch.tensor([0, 100, 255], dtype=torch.uint8), -2, run=compiled(function, dynamic=dynamic)
-    )
+def test_a_negative_bound_of_uint8_acts_as_in_eager_mode(function, dynamic):
+    """Older releases wrap it. Newer ones ignore a lower bound and refuse an upper one."""
+    x = torch.tensor([0, 100, 255], dtype=torch.uint8)
+    error, _ = outcome(function, (x.clone(), -2))
+    check(function, x, -2, run=compiled(function, dynamic=dynamic), raises=error is not None)
+
+
+def test_the_angle_of_negative_zero_is_that_of_eager_mode():
+    check(lambda x: x.angle() + 1, torch.tensor([-0.0, 0.0, -1.0]))
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ def _by_schema(node: Node, name: str) -> Term:
     if _may_divide_by_zero(node):
         raise Error("only PyTorch raises an error for an integer divisor of zero")
     if _may_wrap_a_bound(node):
-        raise Error("only PyTorch wraps a negative bound of uint8")
+        raise Error("PyTorch's releases differ on a negative bound of uint8")
+    if name == "angle":
+        raise Error("PyTorch's releases differ on the angle of -0")
     if (
         node.target is torch.ops.aten.masked_fill.Tensor
         and value_of(node.args[2]).dtype != value_of(node).dtype
