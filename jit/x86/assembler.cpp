@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/lasting.hpp"
 #include "x86/frame_marker.hpp"
 
 namespace shapejit::x86 {
@@ -47,7 +48,7 @@ bool fits_32_bits(std::int64_t value) { return std::in_range<std::int32_t>(value
 using VectorRegisters = std::array<std::array<Xbyak::Zmm, 32>, 3>;
 
 const VectorRegisters& all_vector_registers() {
-  static const auto kRegisters = [] {
+  return lasting([] {
     VectorRegisters registers;
     for (int width = 0; width < 3; ++width) {
       for (int index = 0; index < 32; ++index) {
@@ -56,8 +57,7 @@ const VectorRegisters& all_vector_registers() {
       }
     }
     return registers;
-  }();
-  return kRegisters;
+  });
 }
 
 struct Buffer {

@@ -1,8 +1,17 @@
 #include "ops/call.hpp"
 
+#include "ir/lasting.hpp"
 #include "ops/shapes.hpp"
 
 namespace shapejit::ops {
+namespace {
+
+template <DType kType>
+const Layout& number_layout() {
+  return lasting([] { return Layout{.dtype = kType}; });
+}
+
+}  // namespace
 
 void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
   const std::string reason = rule(number, other, dtype);
@@ -16,12 +25,9 @@ void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
 
 const Layout& Call::layout(std::size_t i) const {
   if (const auto* ref = std::get_if<Ref>(&arguments_[i])) return layouts_[ref->node];
-  static const Layout kBool{.dtype = DType::kBool};
-  static const Layout kInteger{.dtype = DType::kI64};
-  static const Layout kReal{.dtype = DType::kF64};
   const DType dtype = std::get<Scalar>(arguments_[i]).dtype();
-  if (dtype == DType::kBool) return kBool;
-  return dtype == DType::kI64 ? kInteger : kReal;
+  if (dtype == DType::kBool) return number_layout<DType::kBool>();
+  return dtype == DType::kI64 ? number_layout<DType::kI64>() : number_layout<DType::kF64>();
 }
 
 std::string Call::describe_argument(std::size_t i) const {

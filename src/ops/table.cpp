@@ -2,6 +2,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/lasting.hpp"
 #include "ops/operator.hpp"
 #include "ops/rows/rows.hpp"
 
@@ -74,14 +75,13 @@ Index index_by_name(std::span<const Operator> sorted) {
 }  // namespace
 
 std::span<const Operator> all_operators() {
-  static const auto* const table = new std::vector<Operator>(build_table());  // leaked, for calls from atexit
-  return *table;
+  return lasting([] { return build_table(); });
 }
 
 std::span<const Operator> overloads_of(std::string_view name) {
-  static const auto* const index = new Index(index_by_name(all_operators()));
-  const auto found = index->find(name);
-  return found == index->end() ? std::span<const Operator>() : found->second;
+  const Index& index = lasting([] { return index_by_name(all_operators()); });
+  const auto found = index.find(name);
+  return found == index.end() ? std::span<const Operator>() : found->second;
 }
 
 }  // namespace shapejit::ops

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/lasting.hpp"
 #include "runtime/locks.hpp"
 
 namespace shapejit::runtime {
@@ -18,8 +19,7 @@ constexpr std::size_t kMostSlots = 8192;
 
 // Guarded by locks().call_tables, as are each table's epoch and the making and moving of its entries.
 std::vector<CallTable*>& live_tables() {
-  static auto* const tables = new std::vector<CallTable*>;
-  return *tables;
+  return lasting([] { return std::vector<CallTable*>(); });
 }
 
 // As if every running thread executed a fence now, which saves them one in every call.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ir/lasting.hpp"
 #include "runtime/locks.hpp"
 
 namespace shapejit::runtime {
@@ -10,8 +11,7 @@ namespace {
 alignas(64) constinit Statistics totals;
 
 std::vector<const HitCounter*>& live_counters() {
-  static auto* const counters = new std::vector<const HitCounter*>;
-  return *counters;
+  return lasting([] { return std::vector<const HitCounter*>(); });
 }
 
 }  // namespace

@@ -1,18 +1,16 @@
 #include "runtime/host.hpp"
 
 #include <cpuid.h>
-#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <climits>
 #include <string>
 #include <vector>
 
-#include "ops/operator.hpp"
+#include "ir/lasting.hpp"
 #include "runtime/cache_sizes.hpp"
 #include "runtime/cpu_quota.hpp"
 #include "runtime/options.hpp"
@@ -34,32 +32,19 @@ std::vector<int> allowed_cpus() {
 
 // Not from sysconf, which reports a whole socket's L3 on AMD.
 const CacheSizes& host_caches() {
-  static const CacheSizes sizes = [] {
+  return lasting([] {
     const CacheSizes listed = read_cache_sizes("/sys/devices/system/cpu", allowed_cpus());
     return listed != CacheSizes{} ? listed : cache_sizes_from_cpuid();
-  }();
-  return sizes;
+  });
 }
 
 constexpr std::array kCacheLevels{&plan::Machine::l1_bytes, &plan::Machine::l2_bytes,
                                   &plan::Machine::l3_bytes};
 
-// A child would wait for ever on a table that another of its parent's threads was still building.
-void finish_first_use() noexcept {
-  try {
-    host_machine();
-    ops::overloads_of("");
-  } catch (const std::bad_alloc&) {
-    return;  // then nobody is building it
-  }
-}
-
-[[maybe_unused]] const int kFirstUseForkHandler = pthread_atfork(finish_first_use, nullptr, nullptr);
-
 }  // namespace
 
 const plan::Machine& host_machine() {
-  static const plan::Machine host = [] {
+  return lasting([] {
     plan::Machine machine{.target = x86::host_target(),
                           .skylake_server = x86::host_is_skylake_server(),
                           .zen = x86::host_is_zen(),
@@ -68,8 +53,7 @@ const plan::Machine& host_machine() {
       if (host_caches()[level] != 0) machine.*kCacheLevels[level] = host_caches()[level];
     }
     return machine;
-  }();
-  return host;
+  });
 }
 
 std::string describe_host_caches() {
@@ -83,10 +67,7 @@ std::string describe_host_caches() {
 }
 
 int host_cpu_quota() {
-  // Threads may race to read it. A guarded static could leave a forked child waiting.
-  static constinit std::atomic<int> quota{0};
-  if (quota == 0) quota = read_cpu_quota("/").value_or(INT_MAX);
-  return quota;
+  return lasting([] { return read_cpu_quota("/").value_or(INT_MAX); });
 }
 
 std::string processor_name() {

@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "graph/names.hpp"
+#include "ir/lasting.hpp"
 #include "ops/suggestion.hpp"
 #include "runtime/epoch.hpp"
 #include "runtime/locks.hpp"
@@ -140,11 +141,9 @@ void assign(Options& options, const Option& option, std::string_view spelling, s
   }
 }
 
-// Guarded by locks().options. Like all shared state it is never destroyed, so that atexit handlers can call
-// us.
+// Guarded by locks().options.
 Options& shared_options() {
-  static auto* const shared = new Options(read_environment());
-  return *shared;
+  return lasting([] { return read_environment(); });
 }
 
 struct ThreadCopy {

@@ -6,6 +6,8 @@
 #include <new>
 #include <utility>
 
+#include "ir/lasting.hpp"
+
 namespace shapejit::runtime {
 
 // One T for each thread, made on first use and destroyed when the thread ends.
@@ -34,13 +36,19 @@ class PerThread {
   };
 
  private:
+  struct Key {
+    Key() {
+      if (pthread_key_create(&id, destroy) != 0) throw std::bad_alloc();
+    }
+    ~Key() { pthread_key_delete(id); }
+    Key(const Key&) = delete;
+    Key& operator=(const Key&) = delete;
+
+    pthread_key_t id{};
+  };
+
   static pthread_key_t key() {
-    static const pthread_key_t created = [] {
-      pthread_key_t fresh{};
-      if (pthread_key_create(&fresh, destroy) != 0) throw std::bad_alloc();
-      return fresh;
-    }();
-    return created;
+    return lasting([] { return Key(); }).id;
   }
 
   [[gnu::noinline]] static T& create() {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/lasting.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/epoch.hpp"
 #include "runtime/hash.hpp"
@@ -120,8 +121,7 @@ class PlanTable {
 };
 
 PlanTable& plan_table() {
-  static auto* const table = new PlanTable;
-  return *table;
+  return lasting([] { return PlanTable(); });
 }
 
 // The newest plan stays whatever its size, or a call larger than the budget would compile every time.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "code/code_heap.hpp"
+#include "ir/lasting.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/hash.hpp"
 #include "runtime/host.hpp"
@@ -24,8 +25,7 @@ constexpr int kMaxKernelStackBytes = 64 << 10;
 
 // Guarded by locks().code.
 code::CodeHeap& code_heap() {
-  static auto* const heap = new code::CodeHeap;
-  return *heap;
+  return lasting([] { return code::CodeHeap(); });
 }
 
 // Guarded by locks().code. Null until it is needed.

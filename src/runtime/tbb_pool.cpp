@@ -17,6 +17,7 @@
 #include <new>
 #include <utility>
 
+#include "ir/lasting.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/thread_room.hpp"
@@ -101,8 +102,8 @@ class NarrowArena {
 
 // Guarded by locks().tbb.
 NarrowArena& narrow_arena(int threads) {
-  static auto* const arenas = new std::map<int, NarrowArena>;
-  return arenas->try_emplace(threads, threads).first->second;
+  auto& arenas = lasting([] { return std::map<int, NarrowArena>(); });
+  return arenas.try_emplace(threads, threads).first->second;
 }
 
 struct Team {
