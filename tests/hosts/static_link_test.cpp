@@ -15,9 +15,10 @@ TEST(StaticLink, SharesNoNameWithAnotherXbyak) {
 // A fork copies the guard of a static variable that another thread is making, and the child waits on it for
 // ever.
 TEST(StaticLink, NeedsNoGuardOfAStaticVariable) {
-  const std::string needed = "nm --undefined-only --print-file-name '" SHAPEJIT_ARCHIVE "'";
-  EXPECT_EQ(shell(needed + " | grep -F __cxa_guard_acquire").text, "") << "use lasting()";
-  EXPECT_EQ(shell(needed + " | grep -qF __cxa_throw").status, 0);
+  const std::string guards = "nm --format=sysv --demangle '" SHAPEJIT_ARCHIVE "' | grep -F 'guard variable'";
+  EXPECT_EQ(shell(guards + " | grep -qw TLS").status, 0);  // nobody else waits on a thread's own
+  // xbyak asks for the page size only for buffers that it allocates, and ours are given to it.
+  EXPECT_EQ(shell(guards + " | grep -vw -e TLS -e getPageSize").text, "") << "use lasting()";
 }
 
 }  // namespace
