@@ -294,7 +294,12 @@ def test_a_negative_bound_of_uint8_acts_as_in_eager_mode(function, dynamic):
     """Older releases wrap it. Newer ones ignore a lower bound and refuse an upper one."""
     x = torch.tensor([0, 100, 255], dtype=torch.uint8)
     error, _ = outcome(function, (x.clone(), -2))
-    check(function, x, -2, run=compiled(function, dynamic=dynamic), raises=error is not None)
+    run = compiled(function, dynamic=dynamic)
+    if error is None:
+        check(function, x, -2, run=run)
+    else:  # Dynamo may meet the error first, and wraps it
+        with pytest.raises(RuntimeError, match="outside the representable range"):
+            run(x, -2)
 
 
 def test_the_angle_of_negative_zero_is_that_of_eager_mode():
