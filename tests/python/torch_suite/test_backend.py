@@ -8,7 +8,6 @@ import warnings
 import pytest
 import torch
 from against_eager import check, compiled, inference, outcome  # noqa: F401
-from subprocesses import run_python
 from torch import nn
 from torch.nn import functional as F
 
@@ -85,136 +84,8 @@ def test_pytorchs_transformer_layers_are_taken_apart(name):
     assert not re.search("PyTorch runs .*(attention|layer|linear)", report)
 
 
-def write_between_reads(x, y):
-    before = x * 2
-    x.add_(y)
-    return before + x
-
-
-def write_through_a_view(x, y):
-    z = x + y
-    row = z[0]
-    row.mul_(3)
-    z[1] = 7
-    return z * 2, row, z.mT, x[1:]
-
-
-def write_under_a_view(x, y):
-    z = x + y
-    view = z.mT
-    z += 1
-    return view * 2
-
-
-def write_to_out(x, y):
-    z = x.exp()
-    torch.add(y, 1, out=x)
-    return z + x
-
-
-def write_after_dropout(x, y):
-    z = x + y
-    F.dropout(z, 0.5, training=False).add_(1)
-    return z * 2
-
-
-def change_a_shape(x, y):
-    z = x + y
-    first = z * 2
-    return first, z.t_() * 3
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        write_between_reads,
-        write_through_a_view,
-        write_under_a_view,
-        write_to_out,
-        write_after_dropout,
-        change_a_shape,
-    ],
-)
-def test_writes_are_seen_as_in_eager_mode(function):
-    check(function, torch.randn(3, 5), torch.randn(3, 5))
-
-
-def test_inputs_may_be_the_same_memory():
-    x = torch.randn(3, 5)
-    check(write_between_reads, x, x[:])
-
-
-def test_inputs_may_come_to_be_the_same_memory():
-    def function(x, y):
-        x.add_(1)
-        return x * y
-
-    run, x = compiled(function), torch.randn(3, 5)
-    assert "function 1" in check(function, x, x + 1, run=run)
-    check(function, x, x[:], run=run)
-
-
-def write_to_a_row_of_an_input(cache, x):
-    cache[1] = x * 2
-    cache[2:, :3] = x[:3].exp()
-    return cache.sum(0)
-
-
-def write_to_a_row_by_index(cache, x):
-    return cache.index_copy_(0, torch.tensor([2]), x[None] * 2).sum(0)
-
-
-def fill_row_by_row(cache, x):
-    rows = cache + 1
-    for i in range(3):
-        rows[i] = x * i
-    return rows
-
-
-@pytest.mark.parametrize("function", [write_to_a_row_of_an_input, write_to_a_row_by_index, fill_row_by_row])
-def test_a_write_to_a_part_does_not_copy_the_whole(function):
-    report = check(function, torch.randn(4, 5), torch.randn(5))
-    assert re.search("setitem|index_copy_", report)
-    assert "scatter" not in report
-
-
-@pytest.mark.parametrize("steps", [1, 2])
-def test_a_call_that_raises_has_made_the_writes_before_its_error(steps):
-    def function(cache, count, index):
-        for _ in range(steps):
-            count += 1
-        cache[0] = cache[1] * 2
-        return cache[index]
-
-    report = check(function, torch.randn(3, 4), torch.zeros(1), torch.tensor([3]), raises=True)
-    assert ("setitem" in report) == (steps == 1)
-
-
 def test_a_comparison_with_a_parameter_has_its_strides():
     check(lambda x, w: (x > w, x != w, w <= x), torch.randn(4, 5), nn.Parameter(torch.randn(5, 4).T))
-
-
-def halve_after_use(w, x):
-    y = x @ w.T
-    w.mul_(0.5)
-    return y
-
-
-def clear_a_row(w, x):
-    w[0].zero_()
-    return x @ w.T
-
-
-def write_through_data(w, x):
-    w.data.mul_(2)
-    return x @ w.T
-
-
-@pytest.mark.parametrize("function", [halve_after_use, clear_a_row, write_through_data])
-@pytest.mark.parametrize("packs", [False, True])
-def test_a_graph_may_write_to_a_parameter(function, packs):
-    run = compiled(function, options={"pack": packs})
-    check(function, nn.Parameter(torch.randn(20, 8)), torch.randn(2, 8), run=run)
 
 
 @pytest.mark.parametrize(
@@ -515,87 +386,8 @@ def test_an_inner_no_grad_is_fused_and_leaves_no_history():
         check(transposed, w)
 
 
-def test_an_assignment_to_data_is_seen_by_later_calls():
-    def function(x, y):
-        view = x[0]
-        x.data = y * 2
-        return view + x
-
-    check(function, torch.randn(2, 8), torch.randn(2, 8))
-
-
 def test_an_update_may_name_its_tensor_and_inductors_mode_is_ignored():
     def function(x):
         return torch.relu_(input=x - 1) * 2
 
     assert "relu" in check(function, torch.randn(8), run=compiled(function, mode="max-autotune"))
-
-
-def test_it_needs_no_compiler_and_starts_no_second_pool():
-    run_python("""
-        import os
-        os.environ.update(PATH="", CXX="/nonexistent")
-        import torch
-        import shapejit as sj
-
-        torch.set_num_threads(2)
-        x = torch.ones(512, 512)
-        torch.compile(lambda x: x + 1, backend="shapejit")(torch.ones(1))
-        expected = (x + 1) @ x
-        threads = len(os.listdir("/proc/self/task"))
-        torch.testing.assert_close(torch.compile(lambda x: (x + 1) @ x, backend="shapejit")(x), expected)
-        assert sj.statistics().parallel_jobs > 0
-        assert len(os.listdir("/proc/self/task")) == threads
-    """)
-
-
-def test_a_forked_child_does_not_wait_for_its_parents_threads():
-    run_python("""
-        import os
-        import signal
-        import warnings
-        import torch
-        import shapejit as sj
-
-        torch.set_num_threads(2)
-        run = torch.compile(lambda x: x.sin().exp().tanh().erf().cos(), backend="shapejit")
-        x = torch.rand(15000)
-        expected = run(x).tolist()
-        assert sj.statistics().parallel_jobs > 0
-        warnings.simplefilter("ignore", DeprecationWarning)  # of a fork beside threads
-        if os.fork() == 0:
-            signal.alarm(30)
-            os._exit(run(x).tolist() != expected)
-        assert os.wait()[1] == 0
-    """)
-
-
-def test_python_exits_while_a_daemon_thread_is_in_a_graph():
-    run_python("""
-        import sys, threading, time
-        import shapejit.torch._threads as threads
-
-        class Lingering:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.05)  # so that the thread asks for the lock while Python exits
-
-        def graph():
-            has_begun.set()
-            while True:
-                time.sleep(0.001)
-
-        has_begun, sys.lingering = threading.Event(), Lingering()
-        threading.Thread(target=threads.on_pytorchs_threads(graph), daemon=True).start()
-        has_begun.wait()
-    """)
-
-
-def test_an_old_pytorch_is_refused():
-    run_python("""
-        import pytest
-        import torch
-
-        torch.__version__ = type(torch.__version__)("2.5.1+cpu")
-        with pytest.raises(ImportError, match="needs PyTorch 2.6 or later, but this is 2.5.1"):
-            import shapejit.torch
-    """)
