@@ -24,6 +24,16 @@ if(NOT TARGET xbyak::xbyak)
   target_include_directories(xbyak::xbyak INTERFACE ${xbyak_SOURCE_DIR})
 endif()
 
+# Only its headers are used, so what is installed does not depend on it.
+find_package(fmt 8 QUIET)
+if(NOT TARGET fmt::fmt-header-only)
+  shapejit_fetch(fmt fmtlib/fmt 11.1.4 ac366b7b4c2e9f0dde63a59b3feb5ee59b67974b14ee5dc9ea8ad78aa2c1ee1e
+                 SOURCE_SUBDIR headers-only)
+  add_library(fmt::fmt-header-only INTERFACE IMPORTED)
+  target_include_directories(fmt::fmt-header-only INTERFACE ${fmt_SOURCE_DIR}/include)
+  target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)
+endif()
+
 find_package(TBB 2021 QUIET)
 set(SHAPEJIT_FETCHED_TBB OFF)
 if(NOT TARGET TBB::tbb)

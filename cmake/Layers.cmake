@@ -1,9 +1,10 @@
-# Gives a target the project's language level and warnings.
+# Gives a target the project's language level, its warnings and {fmt}.
 function(shapejit_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Contraction would make the interpreter and constant folding disagree with generated code.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
 endfunction()
 
 # Compiles a target's sources as one translation unit, which parses the standard headers once, not once a
