@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ir/hash.hpp"
 #include "ir/passes.hpp"
 
 namespace shapejit::ir {
@@ -33,12 +34,10 @@ bool is_commutative(Op op) {
          op == Op::kEqual || op == Op::kNotEqual;
 }
 
-std::size_t hash_of(const Instruction& instruction) {
-  constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
-  std::uint64_t hash =
-      (static_cast<unsigned>(instruction.op) << 8U) | static_cast<unsigned>(instruction.type);
-  for (const ValueId arg : instruction.args) hash = (hash + static_cast<std::uint32_t>(arg)) * kMultiplier;
-  return ((hash ^ instruction.immediate ^ (instruction.immediate >> 32U)) * kMultiplier) >> 32U;
+std::uint64_t hash_of(const Instruction& instruction) {
+  std::uint64_t hash = (hash_word(instruction.op) << 8U) | hash_word(instruction.type);
+  for (const ValueId arg : instruction.args) hash = mix(hash, arg);
+  return mix(hash, instruction.immediate);
 }
 
 }  // namespace
@@ -95,17 +94,17 @@ Value Builder::append(Instruction instruction) {
 
 Value Builder::intern(const Instruction& instruction) {
   auto& instructions = program_.instructions;
-  const auto bucket_of = [&](const Instruction& wanted) -> ValueId& {
-    for (std::size_t i = hash_of(wanted);; ++i) {
+  const auto find_bucket = [&](const Instruction& wanted) -> ValueId& {
+    for (std::size_t i = bucket_of(hash_of(wanted), buckets_.size());; ++i) {
       ValueId& bucket = buckets_[i & (buckets_.size() - 1)];
       if (bucket == kNoValue || instructions[bucket] == wanted) return bucket;
     }
   };
   if (2 * instructions.size() >= buckets_.size()) {
     buckets_.assign(4 * buckets_.size(), kNoValue);
-    for (ValueId id = 0; id < std::ssize(instructions); ++id) bucket_of(instructions[id]) = id;
+    for (ValueId id = 0; id < std::ssize(instructions); ++id) find_bucket(instructions[id]) = id;
   }
-  ValueId& bucket = bucket_of(instruction);
+  ValueId& bucket = find_bucket(instruction);
   if (bucket == kNoValue) {
     bucket = static_cast<ValueId>(instructions.size());
     instructions.push_back(instruction);

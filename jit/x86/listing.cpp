@@ -7,6 +7,8 @@
 
 #include <utility>
 
+#include "ir/hash.hpp"
+
 namespace shapejit::x86 {
 
 Listing::Listing(const Target& target, int length_slot) : target_(target), constants_(64) {
@@ -50,7 +52,7 @@ Address Listing::table(const void* data, int bytes) {
 
 Vec Listing::pooled(VecInfo info, const void* data, int size) {
   const auto slot_for = [&](std::uint64_t hash, const auto& matches) -> auto& {
-    for (std::uint64_t i = hash;; ++i) {
+    for (std::uint64_t i = bucket_of(hash, constants_.size());; ++i) {
       auto& slot = constants_[i & (constants_.size() - 1)];
       if (!slot.second.valid() || (slot.first == hash && matches(vecs_[slot.second.id]))) return slot;
     }
@@ -65,7 +67,7 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
   for (int i = 0; i < size; i += 4) {
     std::uint32_t word = 0;
     std::memcpy(&word, static_cast<const char*>(data) + i, 4);
-    hash = std::rotl((hash + word) * 0x9E3779B97F4A7C15, 32);
+    hash = mix(hash, word);
     all_zero = all_zero && word == 0;
   }
   auto& slot = slot_for(hash, [&](const VecInfo& other) {

@@ -13,9 +13,10 @@
 #include "api/internal.hpp"
 #include "api/operator_call.hpp"
 #include "graph/graph.hpp"
-#include "graph/names.hpp"
+#include "ir/hash.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/signature.hpp"
+#include "text/names.hpp"
 
 namespace shapejit {
 namespace {
@@ -38,7 +39,7 @@ class EagerCall {
   // Lock-free. A form is kept for good, unless there are far more of them than programs have.
   const Function& function() {
     static constinit std::array<std::atomic<const Form*>, 1024> buckets{};
-    std::atomic<const Form*>& bucket = buckets[hash() % buckets.size()];
+    std::atomic<const Form*>& bucket = buckets[bucket_of(hash(), buckets.size())];
     for (const Form* form = bucket.load(std::memory_order_acquire); form != nullptr; form = form->next) {
       if (form->roles == roles_ && form->name == name_ && std::ranges::equal(form->literals, literals()))
         return form->function;
@@ -131,10 +132,9 @@ class EagerCall {
 
   std::span<const std::int64_t> literals() const { return {words_, word_count_}; }
 
-  std::size_t hash() const {
-    std::size_t hash = (name_.size() * 61) + (std::size_t{7} * static_cast<unsigned char>(name_.front())) +
-                       static_cast<unsigned char>(name_.back());
-    for (const std::int64_t word : literals()) hash = (hash * 31) + word;
+  std::uint64_t hash() const {
+    std::uint64_t hash = mix(name_.size(), name_.front(), name_.back());
+    for (const std::int64_t word : literals()) hash = mix(hash, word);
     return hash;
   }
 
@@ -156,7 +156,7 @@ class EagerCall {
       if (role(i) == Role::kLiteral) {
         keywords.push_back({keyword, literal_at(i, builder)});
       } else if (role(i) != Role::kAbsent) {
-        const std::string input = std::string(keyword) + (graph::literal_named(keyword) ? "_" : "");
+        const std::string input = std::string(keyword) + (text::literal_named(keyword) ? "_" : "");
         keywords.push_back({keyword, builder.input(input, role(i) == Role::kScalar)});
       }
     }

@@ -23,7 +23,7 @@ std::optional<View> try_view(const View& self, std::string_view name,
   for (const detail::Argument& argument : arguments) all.push_back(literal_of(argument));
   const ops::Operator& op = ops::overloads_of(name).front();
   ops::Layout result;
-  const ops::Viewing viewing = ops::infer_view(*op.view, {op.schema, all, {&layout, 1}}, result);
+  const ops::Viewing viewing = ops::infer_view(*op.view(), {op.schema, all, {&layout, 1}}, result);
   if (viewing.copies) return std::nullopt;
   return ViewAccess::part_of(self, viewing.offset, result.shape, result.strides);
 }

@@ -107,7 +107,7 @@ class NameWriter {
 
   std::string text() const {
     const std::string comment = doc_comment(summary_of(overloads_) + defaults());
-    if (overloads_.front().view != nullptr) return comment + view_function();
+    if (overloads_.front().view() != nullptr) return comment + view_function();
     std::string text = options_struct() + comment + three_forms(main_spelling());
     for (const ops::Operator& op : overloads_) {
       if (const std::optional<Spelling> spelling = spelling_with_flag(op.schema))

@@ -69,11 +69,11 @@ int main() {
 )";
 
 std::string dtypes_of(const ops::Operator& op) {
-  if (op.reduction != nullptr) return std::string(op.reduction->dtypes);
-  if (op.pointwise == nullptr)
-    return std::string(op.matmul != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
-  std::string takes(op.pointwise->typing.domain.name);
-  switch (op.pointwise->typing.promotion) {
+  if (op.reduction() != nullptr) return std::string(op.reduction()->dtypes);
+  if (op.pointwise() == nullptr)
+    return std::string(op.matmul() != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
+  std::string takes(op.pointwise()->typing.domain.name);
+  switch (op.pointwise()->typing.promotion) {
     case ops::Promotion::kIntToFloat:
     case ops::Promotion::kQuotient:
       return takes + "; others than floats give f32";

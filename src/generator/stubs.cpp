@@ -63,7 +63,7 @@ std::string stub_of(Overloads overloads) {
   std::string keywords;
   for (const ops::Parameter& parameter : ops::merged_parameters(name)) {
     (parameter.keyword_only ? keywords : positional) +=
-        stub_parameter(parameter, overloads.front().pointwise != nullptr) + ", ";
+        stub_parameter(parameter, overloads.front().pointwise() != nullptr) + ", ";
   }
   return "def " + name + "(" + positional + "*, " + keywords + "out: _A | None = None) -> _A:\n    \"\"\"" +
          summary_of(overloads) + "\"\"\"\n";

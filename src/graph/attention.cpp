@@ -51,7 +51,7 @@ class ScoreSearch {
     if (known != parts_.terms.end()) return static_cast<int>(known - parts_.terms.begin());
     const ops::Operator* op = inference_.node(source.node).op;
     ScoreTerm term{source, ++visited_ > kMostTerms || op == nullptr ||
-                               (op->pointwise == nullptr && !take_product(source))};
+                               (op->pointwise() == nullptr && !take_product(source))};
     if (term.is_loaded) {
       parts_.operands.push_back(source);
     } else {

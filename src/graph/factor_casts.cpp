@@ -13,7 +13,7 @@ namespace {
 std::vector<std::size_t> factors_to_cast(const Inference& inference, int node) {
   std::vector<std::size_t> factors;
   const ops::Operator* op = inference.node(node).op;
-  if (op == nullptr || op->matmul == nullptr) return factors;
+  if (op == nullptr || op->matmul() == nullptr) return factors;
   const ops::Contraction& parts = inference.contraction(node);
   for (const std::size_t factor : parts.factors) {
     if (inference.call(node).dtype(factor) != parts.factor_dtype) factors.push_back(factor);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/hash.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
 
@@ -73,7 +74,7 @@ bool Fusion::is_zero(int node, std::optional<std::size_t> scale) const {
 }
 
 bool Fusion::has_sum(int node) const {
-  if (inference_->node(node).op->matmul == nullptr) return false;
+  if (inference_->node(node).op->matmul() == nullptr) return false;
   const ops::Contraction& parts = inference_->contraction(node);
   return std::ranges::count(parts.sum_extents, 0) == 0 && !is_zero(node, parts.alpha);
 }
@@ -88,7 +89,7 @@ bool Fusion::is_read(int node, std::size_t argument) const {
   if (!std::holds_alternative<ops::Ref>(inference_->node(node).arguments[argument])) return false;
   if (const ops::Reduction* reduction = inference_->reduction(node))
     return argument > 0 || reduction->length() > 0;
-  if (inference_->node(node).op->matmul == nullptr) return true;
+  if (inference_->node(node).op->matmul() == nullptr) return true;
   const ops::Contraction& parts = inference_->contraction(node);
   if (argument == parts.alpha) return has_sum(node);
   return (argument == parts.addend || argument == parts.beta) && has_addend(node);
@@ -271,9 +272,7 @@ void Fusion::bind_factors(int use) {
 }
 
 int Fusion::use_of(const Source& source, int stage, int frame) {
-  constexpr std::size_t kSpread = 0x9E3779B1;
-  const std::size_t hash = source.axes.hash() + source.node + (kSpread * (stage + (kSpread * frame)));
-  int& bucket = buckets_[hash & (buckets_.size() - 1)];
+  int& bucket = buckets_[bucket_of(mix(source.axes.hash(), source.node, stage, frame), buckets_.size())];
   for (int id = bucket; id != kAbsent; id = uses_[id].next_in_bucket) {
     const Use& use = uses_[id];
     if (use.node == source.node && use.stage == stage && use.frame == frame && use.axes == source.axes)

@@ -1,11 +1,9 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
-#include "graph/names.hpp"
-#include "graph/printer.hpp"
+#include "ir/hash.hpp"
 #include "ops/attention.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
@@ -17,15 +15,15 @@ void require_at_most(std::size_t count, std::size_t limit, const char* what) {
   if (count > limit) throw Error("a function has at most " + std::to_string(limit) + " " + what);
 }
 
-std::size_t hash_of(const Node& node) {
-  std::size_t hash = std::hash<const void*>()(node.op);
-  const auto mix = [&hash](std::size_t word) { hash = (hash * 1000003) + word; };
+std::uint64_t hash_of(const Node& node) {
+  std::uint64_t hash = mix(0, node.op);
+  const auto add = [&hash](auto word) { hash = mix(hash, word); };
   for (const ops::Argument& argument : node.arguments) {
-    if (const auto* ref = std::get_if<ops::Ref>(&argument)) mix(ref->node);
-    if (const auto* number = std::get_if<Scalar>(&argument)) mix(std::hash<double>()(number->to<double>()));
-    if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, mix);
+    if (const auto* ref = std::get_if<ops::Ref>(&argument)) add(ref->node);
+    if (const auto* number = std::get_if<Scalar>(&argument)) add(number->to<double>());
+    if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, add);
     if (const auto* refs = std::get_if<ops::RefList>(&argument))
-      std::ranges::for_each(*refs, mix, &ops::Ref::node);
+      std::ranges::for_each(*refs, add, &ops::Ref::node);
   }
   return hash;
 }
@@ -60,7 +58,7 @@ void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& ou
 std::vector<int> find_matmul_scales(const Graph& graph) {
   std::vector<bool> is_scale(graph.nodes().size());
   for (const Node& node : graph.nodes()) {
-    if (node.op == nullptr || node.op->matmul == nullptr || ops::is_attention(*node.op)) continue;
+    if (node.op == nullptr || node.op->matmul() == nullptr || ops::is_attention(*node.op)) continue;
     for (const ops::Argument& argument : node.arguments) {
       const auto* ref = std::get_if<ops::Ref>(&argument);
       if (ref != nullptr && ref->is_scalar) is_scale[ref->node] = true;
@@ -96,11 +94,6 @@ ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
   std::vector<Input>& inputs = graph_.inputs_;
   if (graph_.nodes_.size() > inputs.size()) throw Error("inputs come before any operator");
   require_at_most(inputs.size() + 1, kMaxInputs, "inputs");
-  require_at_most(name.size(), kMaxNameBytes, "bytes in a name");
-  if (name.empty() || identifier_length(name) != name.size()) {
-    throw Error("'" + name + "' cannot name an input: it is not an identifier");
-  }
-  if (literal_named(name)) throw Error("'" + name + "' cannot name an input: it is a literal");
   if (std::ranges::count(inputs, name, &Input::name) > 0) throw Error("two inputs are named '" + name + "'");
   inputs.push_back({std::move(name), is_scalar});
   graph_.nodes_.emplace_back();
@@ -112,7 +105,7 @@ ops::Ref GraphBuilder::apply(std::string_view name, std::span<const ops::Argumen
   auto [op, arguments] = ops::bind(name, positional, keywords);
   const bool is_scalar = ops::gives_scalar(*op, arguments);
   Node node{op, std::move(arguments)};
-  const std::size_t hash = hash_of(node);
+  const std::uint64_t hash = hash_of(node);
   std::vector<Node>& nodes = graph_.nodes_;
   for (auto [same, end] = nodes_by_hash_.equal_range(hash); same != end; ++same) {
     if (nodes[same->second] == node) return {same->second, is_scalar};
@@ -147,7 +140,6 @@ Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
   graph_.outputs_ = std::move(refs);
   remove_unused_operators(graph_.nodes_, graph_.outputs_);
   graph_.matmul_scales_ = find_matmul_scales(graph_);
-  graph_.text_ = print(graph_);
   return std::move(graph_);
 }
 

@@ -41,9 +41,6 @@ class Graph {
   // The inputs, then the operators that some output needs.
   std::span<const Node> nodes() const { return nodes_; }
 
-  // The canonical text form. It parses back to this graph, so graphs with equal text and dialect are equal.
-  const std::string& text() const { return text_; }
-
   ops::Dialect dialect() const { return dialect_; }
   Graph in_dialect(ops::Dialect dialect) const;
 
@@ -59,7 +56,6 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<ops::Ref> outputs_;
   std::vector<int> matmul_scales_;
-  std::string text_;
   ops::Dialect dialect_;
 };
 
@@ -67,7 +63,8 @@ class Graph {
 // leaves the builder usable.
 class GraphBuilder {
  public:
-  // Inputs come before any operator. A name is an identifier that no literal or other input has.
+  // Inputs come before any operator. Their names must differ. For a name that a user chose, call
+  // text::declare_input, which also makes sure that the text form can spell it.
   ops::Ref input(std::string name, bool is_scalar = false);
 
   // Chooses the overload of `name` that takes these arguments, and fills in its defaults.
@@ -82,7 +79,7 @@ class GraphBuilder {
 
  private:
   Graph graph_;
-  std::unordered_multimap<std::size_t, std::int32_t> nodes_by_hash_;  // so that repeated work is one node
+  std::unordered_multimap<std::uint64_t, std::int32_t> nodes_by_hash_;  // so that repeated work is one node
 };
 
 }  // namespace shapejit::graph

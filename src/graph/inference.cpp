@@ -54,22 +54,22 @@ void Inference::infer_operator(int id) {
   const ops::Operator& op = *node(id).op;
   ops::Layout& result = layouts_.emplace_back();
   const ops::Call arguments(op.schema, node(id).arguments, layouts_, graph_->dialect(), &number_checks_);
-  if (op.pointwise != nullptr) {
+  if (op.pointwise() != nullptr) {
     facts_[id].working_dtype = ops::infer_pointwise(op, arguments, result);
-  } else if (op.view != nullptr) {
+  } else if (op.view() != nullptr) {
     infer_view(id, arguments, result);
-  } else if (op.reduction != nullptr) {
-    facts_[id].detail = append(reductions_, ops::infer_reduction(*op.reduction, arguments, result));
-  } else if (op.join != nullptr) {
+  } else if (op.reduction() != nullptr) {
+    facts_[id].detail = append(reductions_, ops::infer_reduction(*op.reduction(), arguments, result));
+  } else if (op.join() != nullptr) {
     facts_[id].detail = append(joins_, ops::infer_join(arguments, result));
   } else {
-    facts_[id].detail = append(contractions_, ops::infer_matmul(*op.matmul, arguments, result));
+    facts_[id].detail = append(contractions_, ops::infer_matmul(*op.matmul(), arguments, result));
   }
 }
 
 void Inference::infer_view(int id, const ops::Call& arguments, ops::Layout& result) {
   const int self = std::get<ops::Ref>(arguments[0]).node;
-  const ops::Viewing view = ops::infer_view(*node(id).op->view, arguments, result);
+  const ops::Viewing view = ops::infer_view(*node(id).op->view(), arguments, result);
   if (view.window) {
     facts_[id].detail = append(windows_, *view.window);
   } else {
@@ -81,16 +81,16 @@ void Inference::infer_view(int id, const ops::Call& arguments, ops::Layout& resu
 }
 
 const ops::Reduction* Inference::reduction(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->reduction != nullptr ? &reductions_[facts_[id].detail]
-                                                                     : nullptr;
+  return facts_[id].detail >= 0 && node(id).op->reduction() != nullptr ? &reductions_[facts_[id].detail]
+                                                                       : nullptr;
 }
 
 const ops::Join* Inference::join(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->join != nullptr ? &joins_[facts_[id].detail] : nullptr;
+  return facts_[id].detail >= 0 && node(id).op->join() != nullptr ? &joins_[facts_[id].detail] : nullptr;
 }
 
 const ops::Window* Inference::window(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->view != nullptr ? &windows_[facts_[id].detail] : nullptr;
+  return facts_[id].detail >= 0 && node(id).op->view() != nullptr ? &windows_[facts_[id].detail] : nullptr;
 }
 
 ops::Call Inference::call(int id) const {
@@ -109,7 +109,7 @@ std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> 
   for (const ops::Ref output : graph.outputs()) {
     ops::Layout& result = results.emplace_back(inference.layout(output.node));
     const ops::Operator* op = inference.node(output.node).op;
-    if (op != nullptr && op->view == nullptr) continue;
+    if (op != nullptr && op->view() == nullptr) continue;
     const Dims order =
         ops::AxisMap::shifted(result.shape, 0).strides_along(result.strides, result.shape.size());
     result.strides = ops::dense_strides_like(result.shape, {&order, 1});

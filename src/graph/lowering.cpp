@@ -16,10 +16,10 @@ ops::TypedValue lower_node(ir::Builder& builder, const Inference& inference, con
     if (const Scalar* number = call.number(i)) arguments[i] = ops::constant(builder, *number);
   }
   if (const ops::Reduction* reduction = inference.reduction(node)) {
-    return ops::lower_reduction(*op.reduction, {&builder, call, arguments, inference.layout(node).dtype,
-                                                reduction->length(), fold_row});
+    return ops::lower_reduction(*op.reduction(), {&builder, call, arguments, inference.layout(node).dtype,
+                                                  reduction->length(), fold_row});
   }
-  if (op.matmul == nullptr)
+  if (op.matmul() == nullptr)
     return ops::lower_pointwise(builder, op, call, arguments, inference.working_dtype(node));
 
   const ops::Contraction& parts = inference.contraction(node);

@@ -89,7 +89,7 @@ class LayoutSearch {
     } else if (const ops::Join* join = inference_.join(node)) {
       const ops::Window whole{inference_.shape(node), inference_.shape(node)};
       for (const ops::Join::Piece& piece : join->pieces) visit_behind(piece.node, whole);
-    } else if (inference_.node(node).op->pointwise != nullptr) {
+    } else if (inference_.node(node).op->pointwise() != nullptr) {
       visit_arguments(node, sight);
     } else {
       return false;

@@ -217,8 +217,8 @@ class StageEmitter {
   ops::TypedValue compute(const Use& use) {
     const ops::Operator& op = *inference_->node(use.node).op;
     const DType dtype = inference_->layout(use.node).dtype;
-    if (op.view == nullptr && stage_->outputs.empty()) extend_label(stage_->label, op.schema.name);
-    if (op.view != nullptr || op.join != nullptr) {
+    if (op.view() == nullptr && stage_->outputs.empty()) extend_label(stage_->label, op.schema.name);
+    if (op.view() != nullptr || op.join() != nullptr) {
       const ops::TypedValue& piece =
           value_of(std::ranges::find_if(fusion_->frames().subspan(use.operands[0]), [&](const Frame& frame) {
                      return shows(frame);

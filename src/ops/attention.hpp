@@ -32,7 +32,7 @@ struct AttentionCall {
 };
 
 inline bool is_attention(const Operator& op) {
-  return op.matmul != nullptr && op.matmul->form == MatmulRow::Form::kAttention;
+  return op.matmul() != nullptr && op.matmul()->form == MatmulRow::Form::kAttention;
 }
 
 // Throws Error.

@@ -65,7 +65,7 @@ class Match {
         bool numbers_as_tensors)
       : op_(&op), positional_count_(positional.size()) {
     outcome_ = place(positional, keywords);
-    if (outcome_ == Outcome::kMatched) outcome_ = check(numbers_as_tensors && op.pointwise != nullptr);
+    if (outcome_ == Outcome::kMatched) outcome_ = check(numbers_as_tensors && op.pointwise() != nullptr);
   }
 
   bool matched() const { return outcome_ == Outcome::kMatched; }
@@ -96,8 +96,8 @@ class Match {
                expectation(parameters()[index_]);
       default:
         return name + " is " + to_string(*slots_[index_]) + "; it must be \"" +
-               std::string(op_->pointwise->choices[0]) + "\" or \"" +
-               std::string(op_->pointwise->choices[1]) + '"';
+               std::string(op_->pointwise()->choices[0]) + "\" or \"" +
+               std::string(op_->pointwise()->choices[1]) + '"';
     }
   }
 
@@ -141,7 +141,7 @@ class Match {
     for (index_ = 0; index_ < parameters().size(); ++index_) {
       if (!accepts(parameters()[index_], *slots_[index_], numbers_as_tensors)) return Outcome::kWrongType;
       const auto* text = std::get_if<std::string>(slots_[index_]);
-      if (text != nullptr && std::ranges::count(op_->pointwise->choices, *text) == 0) {
+      if (text != nullptr && std::ranges::count(op_->pointwise()->choices, *text) == 0) {
         return Outcome::kWrongChoice;
       }
     }

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <span>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "ops/argument.hpp"
@@ -22,19 +23,32 @@ inline constexpr std::array<std::string_view, 10> kKinds{
     "Arithmetic",  "Rounding", "Comparisons and logic", "Selection", "Elementary functions",
     "Activations", "Matmul",   "Reductions and rows",   "Views",     "Slicing and joining"};
 
-// One overload of the operator table. Exactly one of the rows is set.
+// One overload of the operator table.
 struct Operator {
+  using Row = std::variant<const PointwiseRow*, const ViewRow*, const MatmulRow*, const ReductionRow*,
+                           const JoinRow*>;
+
   Schema schema;
   std::string_view kind;
   std::string_view summary;  // one sentence or two about its row, for people
-  const PointwiseRow* pointwise = nullptr;
-  const ViewRow* view = nullptr;
-  const MatmulRow* matmul = nullptr;
-  const ReductionRow* reduction = nullptr;
-  const JoinRow* join = nullptr;
+  Row row;                   // what it shares with the other overloads
   // The parameters that some overload in the row takes as a Tensor. A number there counts in promotion,
   // as `other` does in add(x, 1.5), while `alpha` never does.
   std::bitset<kMaxParameters> operands;
+
+  // Each gives the row if it is of that kind, and otherwise null.
+  const PointwiseRow* pointwise() const { return row_if<PointwiseRow>(); }
+  const ViewRow* view() const { return row_if<ViewRow>(); }
+  const MatmulRow* matmul() const { return row_if<MatmulRow>(); }
+  const ReductionRow* reduction() const { return row_if<ReductionRow>(); }
+  const JoinRow* join() const { return row_if<JoinRow>(); }
+
+ private:
+  template <class Kind>
+  const Kind* row_if() const {
+    const auto* found = std::get_if<const Kind*>(&row);
+    return found != nullptr ? *found : nullptr;
+  }
 };
 
 // Every overload, sorted by name, and within a name in the order in which they are tried.

@@ -35,7 +35,7 @@ DType promoted_dtype(const Operator& op, const Call& call) {
   const CommonDType operands = common_dtype(op, call);
   const DType common = operands.get();
   const Dialect dialect = call.dialect();
-  switch (op.pointwise->typing.promotion) {
+  switch (op.pointwise()->typing.promotion) {
     case Promotion::kIntToFloat:
       return operands.as_float();
     case Promotion::kIntToFloatInNumPy:
@@ -65,7 +65,7 @@ DType python_dtype(const Typing& typing, DType promoted) {
 
 // Where ATen wraps an integer into a narrower dtype, NumPy refuses it. It compares exactly, though.
 void check_numbers_for_numpy(const Operator& op, const Call& call, DType dtype) {
-  const Typing& typing = op.pointwise->typing;
+  const Typing& typing = op.pointwise()->typing;
   if (typing.promotion == Promotion::kPredicate || typing.promotion == Promotion::kCast ||
       typing.reading == Reading::kBounding || dtype == DType::kI64)
     return;
@@ -87,11 +87,11 @@ bool is_read_rounded(Reading reading, DType operand, DType working) {
 }
 
 bool is_per_channel(const Operator& op, std::size_t i) {
-  return i == 1 && op.pointwise != nullptr && op.pointwise->weight_is_per_channel;
+  return i == 1 && op.pointwise() != nullptr && op.pointwise()->weight_is_per_channel;
 }
 
 DType result_dtype(const Operator& op, DType working) {
-  return op.pointwise->typing.promotion == Promotion::kPredicate ? DType::kBool : working;
+  return op.pointwise()->typing.promotion == Promotion::kPredicate ? DType::kBool : working;
 }
 
 }  // namespace
@@ -114,12 +114,12 @@ ir::Value Args::rounded(std::size_t i) const {
 ir::Value Args::truth(std::size_t i) const { return promote_to(values_[i], DType::kBool).value; }
 
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments) {
-  return op.pointwise != nullptr && op.pointwise->typing.promotion != Promotion::kCast &&
+  return op.pointwise() != nullptr && op.pointwise()->typing.promotion != Promotion::kCast &&
          std::ranges::none_of(arguments, is_tensor);
 }
 
 DType working_dtype(const Operator& op, const Call& call) {
-  const PointwiseRow& row = *op.pointwise;
+  const PointwiseRow& row = *op.pointwise();
   const bool among_numbers = row.typing.promotion != Promotion::kCast && !has_tensor(call);
   DType dtype = promoted_dtype(op, call);
   if (among_numbers) dtype = python_dtype(row.typing, dtype);
@@ -163,13 +163,13 @@ AxisMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::s
 
 TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,
                            std::span<const TypedValue> values, DType dtype) {
-  if (op.pointwise->typing.promotion == Promotion::kCast) return cast(values[0], dtype);
+  if (op.pointwise()->typing.promotion == Promotion::kCast) return cast(values[0], dtype);
   std::array<TypedValue, kMaxParameters> read;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const bool rounds = is_read_rounded(op.pointwise->typing.reading, values[i].dtype, dtype);
+    const bool rounds = is_read_rounded(op.pointwise()->typing.reading, values[i].dtype, dtype);
     read[i] = rounds ? as_stored(values[i]) : values[i];
   }
-  const ir::Value value = op.pointwise->lower(b, Args(call, read, dtype));
+  const ir::Value value = op.pointwise()->lower(b, Args(call, read, dtype));
   const DType result = result_dtype(op, dtype);
   if (value.type() == ir::Type::kMask) return promote_to(typed(value, DType::kBool), result);
   return result == DType::kBool ? typed(value != 0, result) : wrapped(value, result);

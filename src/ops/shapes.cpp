@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "ir/hash.hpp"
+
 namespace shapejit::ops {
 namespace {
 
@@ -53,12 +55,10 @@ Dims AxisMap::strides_along(const Dims& strides, std::size_t count, int first) c
   return along;
 }
 
-std::size_t AxisMap::hash() const {
-  constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+std::uint64_t AxisMap::hash() const {
   std::uint64_t hash = 0;
-  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, kMaxRank / 8>>(axes_)) {
-    hash = std::rotl((hash ^ word) * kMultiplier, 32);
-  }
+  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, kMaxRank / 8>>(axes_))
+    hash = mix(hash, word);
   return hash;
 }
 

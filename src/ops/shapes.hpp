@@ -36,7 +36,7 @@ class AxisMap {
   // The strides of a tensor along `count` axes, starting at `first`.
   Dims strides_along(const Dims& strides, std::size_t count, int first = 0) const;
 
-  std::size_t hash() const;
+  std::uint64_t hash() const;
   bool operator==(const AxisMap&) const = default;
 
  private:

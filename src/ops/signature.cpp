@@ -17,9 +17,9 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
     for (const Operator& op : overloads_of(name)) {
       const auto found = op.schema.find(parameter.name);
       // The overload of a reduction that names no dimensions is the same as one that names all.
-      if (!found && op.reduction != nullptr && parameter.type == ParameterType::kDimList) {
+      if (!found && op.reduction() != nullptr && parameter.type == ParameterType::kDimList) {
         parameter.default_value = None();
-      } else if (found || op.reduction == nullptr || parameter.name != "keepdim") {
+      } else if (found || op.reduction() == nullptr || parameter.name != "keepdim") {
         parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
       }
       if (found && op.schema.parameters[*found].type == ParameterType::kTensor) {

@@ -21,15 +21,13 @@ void mark_operands(std::span<Operator> row) {
 }
 
 template <typename Row>
-void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<const Row> rows,
-              const Row* Operator::* member) {
+void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<const Row> rows) {
   for (const Row& row : rows) {
     const std::size_t first = table.size();
     for (std::string_view lines = row.schemas; !lines.empty();) {
       const std::string_view line = lines.substr(0, lines.find('\n'));
       lines.remove_prefix(std::min(lines.size(), line.size() + 1));
-      table.push_back({.schema = parse_schema(line), .kind = kind, .summary = row.summary});
-      table.back().*member = &row;
+      table.push_back({.schema = parse_schema(line), .kind = kind, .summary = row.summary, .row = &row});
     }
     mark_operands(std::span(table).subspan(first));
   }
@@ -51,13 +49,13 @@ std::vector<Operator> build_table() {
   const auto* kind = kKinds.begin();
   for (const auto rows : {arithmetic_rows(), rounding_rows(), logic_rows(), selection_rows(),
                           elementary_rows(), activation_rows()}) {
-    add_rows(table, *kind++, rows, &Operator::pointwise);
+    add_rows(table, *kind++, rows);
   }
-  add_rows(table, *kind++, matmul_rows(), &Operator::matmul);
-  add_rows(table, *kind++, reduction_rows(), &Operator::reduction);
-  add_rows(table, *kind++, view_rows(), &Operator::view);
-  add_rows(table, *kind, slicing_rows(), &Operator::view);
-  add_rows(table, *kind, join_rows(), &Operator::join);
+  add_rows(table, *kind++, matmul_rows());
+  add_rows(table, *kind++, reduction_rows());
+  add_rows(table, *kind++, view_rows());
+  add_rows(table, *kind, slicing_rows());
+  add_rows(table, *kind, join_rows());
   return sorted_by_name(std::move(table));
 }
 

@@ -6,10 +6,10 @@ Viewing infer_view(const ViewRow& row, const Call& call, Layout& result) {
   const Layout& self = call.layout(0);
   result.dtype = self.dtype;
   Viewing view;
-  if (row.rule != nullptr) {
-    view.axes = row.rule(call, result.shape);
+  if (const auto* rule = std::get_if<ViewRow::AxisRule>(&row.rule)) {
+    view.axes = (*rule)(call, result.shape);
   } else {
-    const Window window = row.window(call);
+    const Window window = std::get<ViewRow::WindowRule>(row.rule)(call);
     result.shape = window.shape;
     const std::optional<AxisMap> axes = match_shapes(self.shape, window.shape);
     if (!axes) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <variant>
 
 #include "ops/call.hpp"
 #include "ops/shapes.hpp"
@@ -10,13 +11,14 @@
 
 namespace shapejit::ops {
 
-// Exactly one of the two rules is set.
 struct ViewRow {
+  // Fills in the view's shape, and gives the dimension of the view for each dimension of `self`.
+  using AxisRule = AxisMap (*)(const Call&, Dims& shape);
+  using WindowRule = Window (*)(const Call&);
+
   std::string_view schemas;
   std::string_view summary;
-  // Fills in the view's shape, and gives the dimension of the view for each dimension of `self`.
-  AxisMap (*rule)(const Call&, Dims& shape);
-  Window (*window)(const Call&) = nullptr;
+  std::variant<AxisRule, WindowRule> rule;
 };
 
 // One use of a view operator.

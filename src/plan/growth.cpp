@@ -60,7 +60,7 @@ bool takes_any_extent(const graph::Graph& graph) {
   static constexpr std::array<std::string_view, 6> kOthers{"softmax",   "mT",      "t",
                                                            "transpose", "permute", "unsqueeze"};
   return std::ranges::all_of(graph.nodes(), [](const graph::Node& node) {
-    return node.op == nullptr || node.op->pointwise != nullptr || node.op->matmul != nullptr ||
+    return node.op == nullptr || node.op->pointwise() != nullptr || node.op->matmul() != nullptr ||
            std::ranges::count(kOthers, node.op->schema.name) > 0;
   });
 }

@@ -43,7 +43,7 @@ nb::object view_of(const Program& program, nb::handle array) {
   const ops::Layout in_bytes{self.dtype, self.shape, self.byte_strides};
   ops::Layout view;
   const ops::Viewing viewing =
-      ops::infer_view(*node.op->view, ops::Call(node.op->schema, node.arguments, {&in_bytes, 1}), view);
+      ops::infer_view(*node.op->view(), ops::Call(node.op->schema, node.arguments, {&in_bytes, 1}), view);
   return viewing.copies ? nb::none() : library.view(array, view, viewing.offset);
 }
 

@@ -12,11 +12,12 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "form.hpp"
-#include "graph/parser.hpp"
 #include "ops/operator.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/footprint.hpp"
 #include "runtime/signature.hpp"
+#include "text/names.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -103,7 +104,7 @@ Program parse_body(std::string_view text, const NamedInputs& named) {
   const runtime::DefaultFloatMode float_mode;
   std::vector<graph::Input> inputs;
   for (const auto& [name, is_scalar] : named) inputs.push_back({name, is_scalar});
-  return {runtime::Definition::intern(graph::parse_body(text, inputs))};
+  return {runtime::Definition::intern(text::parse_body(text, inputs))};
 }
 
 std::vector<std::string> input_names(const Program& program) {
@@ -138,12 +139,12 @@ void bind_graphs(nb::module_& module) {
       .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
-      .def_prop_ro("text", [](const Program& program) { return program.definition->graph().text(); })
+      .def_prop_ro("text", [](const Program& program) { return program.definition->text(); })
       .def("infer", infer_result);
   nb::class_<graph::GraphBuilder>(module, "Builder")
       .def(nb::init<>())
       .def("copy", [](const graph::GraphBuilder& builder) { return builder; })
-      .def("input", &graph::GraphBuilder::input)
+      .def("input", &text::declare_input)
       .def("apply", apply_operator)
       .def("apply_program", apply_program)
       .def("finish", finish_program);

@@ -50,7 +50,8 @@ nb::list describe_overloads(std::string_view name) {
 
 nb::dict operator_names() {
   nb::dict is_view;
-  for (const ops::Operator& op : ops::all_operators()) is_view[nb::cast(op.schema.name)] = op.view != nullptr;
+  for (const ops::Operator& op : ops::all_operators())
+    is_view[nb::cast(op.schema.name)] = op.view() != nullptr;
   return is_view;
 }
 

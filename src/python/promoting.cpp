@@ -16,7 +16,7 @@ namespace {
 // refused as a dimension.
 bool is_promoted(const ops::Operator& op, std::size_t i) {
   const bool may_mean_dimension = op.schema.overload == "other" && i == 1;
-  return op.operands[i] && op.pointwise->typing.promotion != ops::Promotion::kSelf && !may_mean_dimension;
+  return op.operands[i] && op.pointwise()->typing.promotion != ops::Promotion::kSelf && !may_mean_dimension;
 }
 
 // Each scalar has two faces: a number, for parameters such as alpha, and a rank-0 tensor, for operands.
@@ -46,7 +46,7 @@ class ScalarTyper {
 
  private:
   ops::Ref repeat_typed(graph::Node node) {
-    if (node.op->pointwise == nullptr) return builder_.repeat(node, plain_);
+    if (node.op->pointwise() == nullptr) return builder_.repeat(node, plain_);
     std::vector<ops::Argument> values;
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {
       auto* ref = std::get_if<ops::Ref>(&node.arguments[i]);

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "runtime/hash.hpp"
+#include "ir/hash.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/scratch.hpp"
 

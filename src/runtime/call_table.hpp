@@ -8,9 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "ir/hash.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/epoch.hpp"
-#include "runtime/hash.hpp"
+#include "runtime/options.hpp"
 #include "runtime/per_thread.hpp"
 #include "runtime/plan.hpp"
 
@@ -122,7 +123,7 @@ class CallTable {
     if (raw.rank > kMaxRank || raw.shape == nullptr) return raw.format;
     std::uint64_t hash = raw.format;
     for (std::size_t i = 0; i < raw.rank; ++i)
-      hash = mix(hash, raw.shape[i], raw.shape[i] == 1 ? 0 : raw.strides[i]);
+      hash = mix_dimension(hash, raw.shape[i], raw.shape[i] == 1 ? 0 : raw.strides[i]);
     return hash;
   }
 

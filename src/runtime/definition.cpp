@@ -4,10 +4,12 @@
 
 #include <utility>
 
-#include "graph/parser.hpp"
+#include "ir/hash.hpp"
 #include "runtime/float_mode.hpp"
-#include "runtime/hash.hpp"
+#include "runtime/options.hpp"
 #include "runtime/weak_table.hpp"
+#include "text/parser.hpp"
+#include "text/printer.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -21,9 +23,12 @@ std::string counted(std::size_t number, const std::string& noun) {
 }  // namespace
 
 Definition::Definition(graph::Graph graph)
-    : input_count_(graph.inputs().size()), output_count_(graph.outputs().size()), graph_(std::move(graph)) {
+    : input_count_(graph.inputs().size()),
+      output_count_(graph.outputs().size()),
+      graph_(std::move(graph)),
+      text_(text::print(graph_)) {
   std::size_t bytes =
-      sizeof(Definition) + graph_.text().size() + graph_.inputs().size_bytes() + graph_.nodes().size_bytes();
+      sizeof(Definition) + text_.size() + graph_.inputs().size_bytes() + graph_.nodes().size_bytes();
   for (const graph::Node& node : graph_.nodes()) bytes += node.arguments.capacity() * sizeof(ops::Argument);
   cost_.bytes = static_cast<std::int64_t>(bytes);
 }
@@ -31,13 +36,13 @@ Definition::Definition(graph::Graph graph)
 std::shared_ptr<const Definition> Definition::intern(graph::Graph graph) {
   static constinit WeakTable<Definition> table;
   std::unique_ptr<const Definition> definition(new Definition(std::move(graph)));
-  const std::uint64_t hash = hash_text(definition->graph().text());
+  const std::uint64_t hash = hash_text(definition->text()) & hash_mask();
   return table.insert(hash, std::move(definition));
 }
 
 std::shared_ptr<const Definition> Definition::parse(std::string_view text) {
   const DefaultFloatMode float_mode;
-  return intern(graph::parse(text));
+  return intern(text::parse(text));
 }
 
 std::shared_ptr<const Definition> Definition::in_dialect(ops::Dialect dialect) const {
@@ -45,8 +50,7 @@ std::shared_ptr<const Definition> Definition::in_dialect(ops::Dialect dialect) c
 }
 
 std::string Definition::title() const {
-  const std::string& text = graph_.text();
-  return text.size() <= kMaxTitleLength ? text : text.substr(0, kMaxTitleLength) + "...";
+  return text_.size() <= kMaxTitleLength ? text_ : text_.substr(0, kMaxTitleLength) + "...";
 }
 
 std::string Definition::operand_name(std::size_t operand) const {

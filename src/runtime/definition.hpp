@@ -21,7 +21,8 @@ class Definition : public std::enable_shared_from_this<Definition> {
   std::shared_ptr<const Definition> in_dialect(ops::Dialect dialect) const;
 
   const graph::Graph& graph() const { return graph_; }
-  std::pair<std::string_view, ops::Dialect> key() const { return {graph_.text(), graph_.dialect()}; }
+  const std::string& text() const { return text_; }  // canonical
+  std::pair<std::string_view, ops::Dialect> key() const { return {text_, graph_.dialect()}; }
   const SharedCost& cost() const { return cost_; }
   std::size_t input_count() const { return input_count_; }
   std::size_t output_count() const { return output_count_; }
@@ -46,6 +47,7 @@ class Definition : public std::enable_shared_from_this<Definition> {
   std::size_t input_count_;
   std::size_t output_count_;
   graph::Graph graph_;
+  std::string text_;
   SharedCost cost_;
 };
 

@@ -44,7 +44,7 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
   text += "target: " + std::string(isa_name(machine.target.isa)) + ", with caches of " +
           std::to_string(machine.l1_bytes / 1024) + ", " + std::to_string(machine.l2_bytes / 1024) + " and " +
           std::to_string(machine.l3_bytes / 1024) + " KB\n";
-  return definition.graph().text() + "\n" + indented(text);
+  return definition.text() + "\n" + indented(text);
 }
 
 std::string explain_boundary(const Signature& signature, const graph::Stage& stage) {

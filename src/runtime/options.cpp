@@ -9,13 +9,13 @@
 #include <initializer_list>
 #include <limits>
 
-#include "graph/names.hpp"
 #include "ir/lasting.hpp"
 #include "ops/suggestion.hpp"
 #include "runtime/epoch.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/log.hpp"
 #include "runtime/per_thread.hpp"
+#include "text/names.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -27,8 +27,8 @@ std::string_view trim(std::string_view text) {
   std::size_t begin = text.size();
   std::size_t end = text.size();
   for (std::size_t at = 0; at < text.size();) {
-    const auto [c, bytes] = graph::first_code_point(text.substr(at));
-    if (!graph::is_blank(c)) {
+    const auto [c, bytes] = text::first_code_point(text.substr(at));
+    if (!text::is_blank(c)) {
       begin = std::min(begin, at);
       end = at + bytes;
     }

@@ -50,4 +50,7 @@ Options read_environment();
 
 void set_overrides(const Overrides& overrides);
 
+// Every table ands its hashes with this, so that a test can make them all collide.
+inline std::uint64_t hash_mask() { return options().overrides.collide_hashes ? 0 : ~std::uint64_t{0}; }
+
 }  // namespace shapejit::runtime

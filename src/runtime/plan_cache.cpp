@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/hash.hpp"
 #include "ir/lasting.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/epoch.hpp"
-#include "runtime/hash.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/options.hpp"
 #include "runtime/storm_watch.hpp"

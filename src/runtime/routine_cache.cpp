@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "code/code_heap.hpp"
+#include "ir/hash.hpp"
 #include "ir/lasting.hpp"
 #include "runtime/counters.hpp"
-#include "runtime/hash.hpp"
 #include "runtime/host.hpp"
 #include "runtime/locks.hpp"
 #include "runtime/log.hpp"
+#include "runtime/options.hpp"
 #include "runtime/weak_table.hpp"
 
 namespace shapejit::runtime {
@@ -92,7 +93,7 @@ void SharedRoutine::record_profile(std::string_view name) const {
 
 FoundRoutine find_routine(const kernels::Description& description) {
   const std::string key = description.key();
-  const std::uint64_t hash = hash_text(key);
+  const std::uint64_t hash = hash_text(key) & hash_mask();
   const std::lock_guard lock(locks().compile[hash % Locks::kCompileStripes]);
   if (auto routine = routine_table.find(hash, key)) return {std::move(routine), false};
   return {routine_table.insert(hash, std::make_unique<SharedRoutine>(description, key)), true};

@@ -3,9 +3,10 @@
 #include <bit>
 
 #include "graph/schedule.hpp"
+#include "ir/hash.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/footprint.hpp"
-#include "runtime/hash.hpp"
+#include "runtime/options.hpp"
 
 namespace shapejit::runtime {
 
@@ -14,11 +15,11 @@ std::string Signature::operand_text(std::size_t operand) const {
 }
 
 std::uint64_t Signature::hash() const {
-  std::uint64_t hash = mix(std::bit_cast<std::uintptr_t>(definition.get()), zero_scales.size());
+  std::uint64_t hash = mix(0, definition.get(), zero_scales.size());
   for (const ops::Layout& layout : operands) {
-    hash = mix(hash, static_cast<std::uint64_t>(layout.dtype));
+    hash = mix(hash, layout.dtype);
     for (std::size_t i = 0; i < layout.shape.size(); ++i)
-      hash = mix(hash, layout.shape[i], layout.strides[i]);
+      hash = mix_dimension(hash, layout.shape[i], layout.strides[i]);
   }
   return hash & hash_mask();
 }

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "runtime/hash.hpp"
+#include "ir/hash.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -34,7 +34,7 @@ std::int64_t StormWatch::observe(const Signature& signature) {
   Sighting sighting{.family = std::bit_cast<std::uintptr_t>(signature.definition.get())};
   std::size_t count = 0;
   for (const ops::Layout& layout : signature.inputs()) {
-    sighting.family = mix(sighting.family, static_cast<std::int64_t>(layout.dtype), std::ssize(layout.shape));
+    sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
     for (const std::int64_t extent : layout.shape) {
       if (count < kComparedExtents) sighting.extents[count++] = static_cast<std::uint32_t>(extent);
     }

@@ -93,7 +93,7 @@ TEST(EveryOperator, GivesTheSameBitsInAnyLayoutAndAgreesWithTheInterpreter) {
   Random random(1);
   int checked = 0;
   for (const ops::Operator& op : ops::all_operators()) {
-    if (op.pointwise == nullptr) continue;
+    if (op.pointwise() == nullptr) continue;
     for (int round = 0; round < case_count(5); ++round) {
       const DType dtype = round < 2 ? kAllDTypes[8 + round] : kAllDTypes[random.between(0, 9)];
       OperatorCall call(random, op.schema, dtype);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "ops/matmul.hpp"
 #include "ops/operator.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::fuzz {
 namespace {
@@ -20,14 +20,14 @@ struct Knowledge {
   double bound = kLargestSummedInput;  // finite only for whole numbers
 };
 
-bool only_moves(const ops::Operator& op) { return op.view != nullptr || op.join != nullptr; }
+bool only_moves(const ops::Operator& op) { return op.view() != nullptr || op.join() != nullptr; }
 
 bool finds_an_extreme(const ops::Operator& op) {
   return op.schema.name == "amax" || op.schema.name == "amin";
 }
 
 bool sums(const graph::Node& node) {
-  return node.op != nullptr && node.op->pointwise == nullptr && !only_moves(*node.op) &&
+  return node.op != nullptr && node.op->pointwise() == nullptr && !only_moves(*node.op) &&
          !finds_an_extreme(*node.op);
 }
 
@@ -75,12 +75,12 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   // A NaN that is computed may have either sign.
   if ((op.schema.name == "signbit" || op.schema.name == "copysign") && operands.bound == kUnbounded)
     return {Likeness::kUnknown, kUnbounded};
-  if (op.pointwise != nullptr) {
+  if (op.pointwise() != nullptr) {
     return {estimates && is_math(op) ? Likeness::kClose : Likeness::kExact,
             has_numbers ? kUnbounded : bound_of(op.schema.name, operands.bound)};
   }
   if (operands.bound > kLargestExactFactor) return {Likeness::kUnknown, kUnbounded};
-  const bool is_product = op.matmul != nullptr && op.matmul->form != ops::MatmulRow::Form::kAttention;
+  const bool is_product = op.matmul() != nullptr && op.matmul()->form != ops::MatmulRow::Form::kAttention;
   const bool is_whole = is_product || op.schema.name == "sum" || op.schema.name == "mean";
   return {is_whole ? Likeness::kExact : Likeness::kClose, kUnbounded};
 }
@@ -88,7 +88,7 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
 }  // namespace
 
 Likenesses::Likenesses(const Trial& trial, x86::Target target) {
-  const graph::Graph graph = graph::parse(trial.text);
+  const graph::Graph graph = text::parse(trial.text);
   has_sums = std::ranges::any_of(graph.nodes(), sums);
   const bool estimates = target.avx512() && (has_sums || uses_estimates(graph, trial, target));
   std::vector<Knowledge> knowledge;

@@ -6,8 +6,9 @@
 
 #include "fuzz/oracle.hpp"
 #include "graph/inference.hpp"
-#include "graph/parser.hpp"
 #include "ops/operator.hpp"
+#include "text/parser.hpp"
+#include "text/printer.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* bytes, std::size_t size, std::size_t max_size);
@@ -33,9 +34,10 @@ void try_text(const std::string& text) {
       trial.fail(std::string("the refusal names no line: ") + sj_last_error());
     return;
   }
-  const graph::Graph graph = graph::parse(text);
-  if (parse(graph.text()) == nullptr || graph::parse(graph.text()).text() != graph.text())
-    trial.fail("its canonical text does not parse back: " + graph.text());
+  const graph::Graph graph = text::parse(text);
+  const std::string canonical = text::print(graph);
+  if (parse(canonical) == nullptr || text::print(text::parse(canonical)) != canonical)
+    trial.fail("its canonical text does not parse back: " + canonical);
 
   Choices choices({}, std::hash<std::string>()(text));
   const std::int64_t side = choices.between(1, 19);

@@ -7,10 +7,10 @@
 #include <cstring>
 #include <functional>
 
-#include "graph/parser.hpp"
 #include "src/api/fixture.hpp"
 #include "support/guarded_memory.hpp"
 #include "support/process.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -88,7 +88,7 @@ TEST_F(Limits, TextPastThemIsRefusedByName) {
 }
 
 TEST_F(Limits, FunctionsAtThemRun) {
-  using graph::kMaxInputs, graph::kMaxNesting, graph::kMaxOperators, graph::kMaxOutputs;
+  using graph::kMaxInputs, text::kMaxNesting, graph::kMaxOperators, graph::kMaxOutputs;
   const std::string inputs = "(" + numbered(kMaxInputs - 1, "x#, ") + "y) -> ";
   const std::size_t live = kMaxOperators / 4;
   const std::pair<std::string, float> cases[] = {

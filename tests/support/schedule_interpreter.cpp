@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/interpreter.hpp"
 #include "ops/shapes.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -107,7 +107,7 @@ std::vector<long double> DenseArray::values() const {
 }
 
 std::vector<DenseArray> interpret_schedule(std::string_view text, std::vector<DenseArray> inputs) {
-  const graph::Graph graph = graph::parse(text);
+  const graph::Graph graph = text::parse(text);
   std::vector<ops::Layout> layouts;
   for (const DenseArray& input : inputs) layouts.push_back(input.layout);
   const std::vector<ops::Layout> results = graph::infer(graph, layouts);

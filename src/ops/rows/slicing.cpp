@@ -72,15 +72,14 @@ Window select(const Call& call) {
 
 constexpr ViewRow kSlicingRows[] = {
     {"reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)",
-     "The elements of `self`, in row-major order, in a shape in which -1 takes what is left.", nullptr,
-     reshape},
+     "The elements of `self`, in row-major order, in a shape in which -1 takes what is left.", reshape},
     {"squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)",
-     "`self` without dimension `dim`, if its extent is 1.", nullptr, squeeze},
+     "`self` without dimension `dim`, if its extent is 1.", squeeze},
     {"slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> "
      "Tensor(a)",
-     "Python's `start:end:step` along `dim`, with a positive step.", nullptr, slice},
+     "Python's `start:end:step` along `dim`, with a positive step.", slice},
     {"select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)",
-     "`self` at one index of `dim`, without that dimension.", nullptr, select},
+     "`self` at one index of `dim`, without that dimension.", select},
 };
 
 constexpr JoinRow kJoinRows[] = {

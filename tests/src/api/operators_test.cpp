@@ -6,7 +6,8 @@
 
 #include "api/internal.hpp"
 #include "fixture.hpp"
-#include "graph/parser.hpp"
+#include "text/parser.hpp"
+#include "text/printer.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -55,7 +56,7 @@ TEST_F(Eager, RefusalsNameTheOperator) {
 }
 
 void expect_traced_as(const Function& function, const char* text) {
-  EXPECT_EQ(graph_of(function).text(), graph::parse(text).text());
+  EXPECT_EQ(text::print(graph_of(function)), text::print(text::parse(text)));
 }
 
 TEST(Fuse, GivesTheGraphOfTheTextForm) {

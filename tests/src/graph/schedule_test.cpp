@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "graph/parser.hpp"
 #include "ops/shapes.hpp"
 #include "support/schedule_interpreter.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::graph {
 namespace {
@@ -20,7 +20,7 @@ using ::testing::ElementsAre;
 using Spellings = std::vector<std::string_view>;
 
 Schedule schedule_of(std::string_view text, const Spellings& spellings, const std::vector<int>& zeros = {}) {
-  const Graph graph = parse(text);
+  const Graph graph = text::parse(text);
   const std::vector<ops::Layout> inputs = dense_layouts(spellings);
   return schedule(graph, inputs, infer(graph, inputs), {}, zeros);
 }
@@ -106,8 +106,9 @@ TEST(Schedule, EqualWorkGivesEqualPrograms) {
 
 TEST(Schedule, RefusesAWrongOutput) {
   const auto refusal = [](const Spellings& outputs, const char* message) {
-    EXPECT_THAT([&] { schedule(parse("(a) -> -a"), dense_layouts({"f32[4]"}), dense_layouts(outputs), {}); },
-                ::testing::ThrowsMessage<Error>(::testing::HasSubstr(message)));
+    EXPECT_THAT(
+        [&] { schedule(text::parse("(a) -> -a"), dense_layouts({"f32[4]"}), dense_layouts(outputs), {}); },
+        ::testing::ThrowsMessage<Error>(::testing::HasSubstr(message)));
   };
   refusal({"f32[1,4]"}, "neg: output 0 is f32[1, 4] and the result is f32[4]");
   refusal({"i32[4]"}, "only to() turns a float into an integer");
@@ -122,7 +123,7 @@ TEST(Schedule, AChainOfReductionsIsCutIntoStagesOfBoundedSize) {
 
 TEST(Infer, ResultsAreDenseInTheInputsMemoryOrder) {
   const auto strides = [](const char* text, const std::vector<ops::Layout>& inputs) {
-    return infer(parse(text), inputs).front().strides;
+    return infer(text::parse(text), inputs).front().strides;
   };
   const ops::Layout channels_last{DType::kF32, {2, 3, 4, 5}, {120, -1, 30, 6}};
   const ops::Layout row_major = test::dense_layout("f32[2,3,4,5]");

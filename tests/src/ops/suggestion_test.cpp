@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "graph/parser.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // The name that the refusal of `body` suggests, or nothing.
 std::string suggested_for(const std::string& body) {
   try {
-    graph::parse("(a, x1, bias, weight) -> " + body);
+    text::parse("(a, x1, bias, weight) -> " + body);
   } catch (const Error& error) {
     const std::string message = error.what();
     const std::string start = "did you mean '";

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "graph/parser.hpp"
 #include "ops/operator.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -54,7 +54,7 @@ TEST(Schema, RefusesWhatIsNotAtensNotation) {
 }
 
 graph::Graph with_two_tensors_and_a_scalar(const std::string& call) {
-  return graph::parse("(x, y, s: Scalar) -> " + call);
+  return text::parse("(x, y, s: Scalar) -> " + call);
 }
 
 TEST(Binding, ChoosesTheOverload) {

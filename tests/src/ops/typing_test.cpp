@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "ops/operator.hpp"
 #include "ops/promotion.hpp"
 #include "ops/shapes.hpp"
 #include "support/schedule_interpreter.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -22,7 +22,7 @@ struct TypingCase {
 // The result's layout, or the error.
 std::string outcome(std::string_view text, const std::vector<Layout>& inputs) {
   try {
-    const graph::Graph graph = graph::parse(text);
+    const graph::Graph graph = text::parse(text);
     const std::vector<Layout> results = graph::infer(graph, inputs);
     graph::schedule(graph, inputs, results, {});
     return describe(results.front());
@@ -131,7 +131,7 @@ TEST(Typing, RefusalsSayWhatToChange) {
 // The IR's builder throws std::logic_error on a lowering that mixes types.
 TEST(Typing, EveryPointwiseOverloadLowersOrRefusesEveryPairOfDTypes) {
   for (const Operator& op : all_operators()) {
-    if (op.pointwise == nullptr) continue;
+    if (op.pointwise() == nullptr) continue;
     std::string call;
     for (int tensors = 0; const Parameter& parameter : op.schema.parameters) {
       constexpr std::array kByType{"", "s", "s", "2", "False", "", "", "", "", "bf16", "None"};

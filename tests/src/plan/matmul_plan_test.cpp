@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "ops/shapes.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -43,7 +43,7 @@ class MatmulPlanOn : public testing::TestWithParam<Processor> {
 
   static MatmulPlan plan(std::int64_t batch, std::int64_t m, std::int64_t n, std::int64_t k,
                          bool b_transposed = false) {
-    const graph::Graph graph = graph::parse("(a, b) -> a @ b");
+    const graph::Graph graph = text::parse("(a, b) -> a @ b");
     const std::array<ops::Layout, 2> inputs{
         {{DType::kF32, {batch, m, k}, {m * k, k, 1}},
          {DType::kF32, {batch, k, n}, b_transposed ? Dims{k * n, 1, k} : Dims{k * n, n, 1}}}};

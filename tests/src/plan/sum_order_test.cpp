@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/parser.hpp"
 #include "graph/schedule.hpp"
 #include "plan/matmul_plan.hpp"
 #include "plan/row_order.hpp"
 #include "support/schedule_interpreter.hpp"
+#include "text/parser.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -21,7 +21,7 @@ using ::testing::ElementsAre;
 constexpr x86::Target kAvx512{.isa = x86::Isa::kAvx512};
 
 graph::Schedule ordered(std::string_view text, const std::vector<std::string_view>& operands) {
-  const graph::Graph graph = graph::parse(text);
+  const graph::Graph graph = text::parse(text);
   const std::vector<ops::Layout> inputs = test::dense_layouts(operands);
   return schedule_in_order(graph, inputs, graph::infer(graph, inputs), kAvx512);
 }

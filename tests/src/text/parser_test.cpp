@@ -1,18 +1,19 @@
-#include "graph/parser.hpp"
+#include "text/parser.hpp"
+#include "text/printer.hpp"
 
 #include <gmock/gmock.h>
 
 #include <string>
 #include <utility>
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 using TextPair = std::pair<std::string, std::string>;
 
-std::string canonical(const std::string& body) { return parse("(a, b, c) -> " + body).text(); }
+std::string canonical(const std::string& body) { return print(parse("(a, b, c) -> " + body)); }
 
 std::string repeated(const std::string& text, std::size_t count) {
   std::string result;
@@ -92,11 +93,11 @@ TEST(Parser, CanonicalTextParsesBackToTheSameGraph) {
         "(x) -> var(x, dim=[], unbiased=True), var(x, 0, correction=None), var(x, True), var(x)",
         "(min, α) -> clamp(min, None, α).expand([2, -1])",
         "(x) -> div(gelu(x, approximate='tanh'), 1e300, rounding_mode=None).to(bool)"}) {
-    const Graph graph = parse(text);
-    const Graph again = parse(graph.text());
-    EXPECT_EQ(again.text(), graph.text());
-    EXPECT_TRUE(std::ranges::equal(again.nodes(), graph.nodes())) << graph.text();
-    EXPECT_TRUE(std::ranges::equal(again.outputs(), graph.outputs())) << graph.text();
+    const graph::Graph graph = parse(text);
+    const graph::Graph again = parse(print(graph));
+    EXPECT_EQ(print(again), print(graph));
+    EXPECT_TRUE(std::ranges::equal(again.nodes(), graph.nodes())) << print(graph);
+    EXPECT_TRUE(std::ranges::equal(again.outputs(), graph.outputs())) << print(graph);
   }
   EXPECT_NE(canonical("a * 1"), canonical("a * 1.0"));
   EXPECT_NE(canonical("a * 0.0"), canonical("a * -0.0"));
@@ -106,10 +107,10 @@ TEST(Parser, SpacesLineEndsAndCommentsAreFree) {
   for (const char* text :
        {"(a,b,c)->a+b", "\xEF\xBB\xBF(a,\tb, c,)\r\n->\ra\n+\fb\n", "(a: Tensor, b, c) -> a + \\\n b",
         "# sum\r(a,\u00A0b, c) -> a\u2028+ b\u200B # of two"}) {
-    EXPECT_EQ(parse(text).text(), "(a, b, c) -> add(a, b)");
+    EXPECT_EQ(print(parse(text)), "(a, b, c) -> add(a, b)");
   }
-  const Input inputs[] = {{"a"}, {"s", true}};
-  EXPECT_EQ(parse_body("a * s", inputs).text(), "(a, s: Scalar) -> mul(a, s)");
+  const graph::Input inputs[] = {{"a"}, {"s", true}};
+  EXPECT_EQ(print(parse_body("a * s", inputs)), "(a, s: Scalar) -> mul(a, s)");
 }
 
 TEST(Parser, ErrorsPointAtTheirCause) {
@@ -175,8 +176,8 @@ TEST(Parser, RefusesWhatIsPastItsLimits) {
       {repeated("(", kMaxNesting + 1), "nests at most 4096"},
       {repeated("-", kMaxNesting + 1), "nests at most 4096"},
       {repeated(" ", kMaxTextBytes), "at most 4194304 bytes"},
-      {"a" + repeated("+a", kMaxOperators + 1), "at most 65536 operators"},
-      {repeated("a,", kMaxOutputs + 1), "at most 1024 results"},
+      {"a" + repeated("+a", graph::kMaxOperators + 1), "at most 65536 operators"},
+      {repeated("a,", graph::kMaxOutputs + 1), "at most 1024 results"},
       {repeated("a", 200), "at most 128 bytes"},
       {"[" + repeated("1,", 33) + "]", "at most 32 entries"},
       {"l = [" + repeated("a,", 4000) + "];" + repeated("b = cat(l);", 17) + "b", "at most 65536 entries"},
@@ -192,11 +193,5 @@ TEST(Parser, AnotherNameForAListCopiesNothing) {
             canonical("cat(" + list + ")"));
 }
 
-TEST(Graph, ListsTheScalarsThatDirectlyScaleAMatmul) {
-  const Graph graph =
-      parse("(a, r: Scalar, s: Scalar, t: Scalar) -> addmm(a, a, a, beta=t, alpha=s + 1) * r");
-  EXPECT_THAT(graph.matmul_scales(), ::testing::ElementsAre(3));
-}
-
 }  // namespace
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

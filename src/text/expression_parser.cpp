@@ -1,4 +1,4 @@
-#include "graph/expression_parser.hpp"
+#include "text/expression_parser.hpp"
 
 #include <shapejit/dims.hpp>
 
@@ -7,15 +7,15 @@
 #include <string>
 #include <utility>
 
-#include "graph/folding.hpp"
-#include "graph/names.hpp"
-#include "graph/parser.hpp"
-#include "graph/subscript.hpp"
 #include "ops/operator.hpp"
 #include "ops/promotion.hpp"
 #include "ops/suggestion.hpp"
+#include "text/folding.hpp"
+#include "text/names.hpp"
+#include "text/parser.hpp"
+#include "text/subscript.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 constexpr int kComparison = 1;
@@ -357,4 +357,4 @@ void ExpressionParser::replace_operands(std::size_t first, ops::Argument value) 
   operands_.push_back({std::move(value)});
 }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

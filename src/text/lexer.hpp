@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace shapejit::graph {
+namespace shapejit::text {
 
 struct Token {
   enum class Kind : std::uint8_t { kEnd, kName, kNumber, kString, kSymbol };
@@ -47,4 +47,4 @@ class Lexer {
   Token token_;
 };
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

@@ -1,9 +1,12 @@
-#include "graph/names.hpp"
+#include "text/names.hpp"
+
+#include <shapejit/error.hpp>
 
 #include <bit>
 #include <limits>
+#include <utility>
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 bool is_letter(char32_t c) {
@@ -48,4 +51,13 @@ std::optional<ops::Argument> literal_named(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace shapejit::graph
+ops::Ref declare_input(graph::GraphBuilder& builder, std::string name, bool is_scalar) {
+  if (name.size() > kMaxNameBytes)
+    throw Error("a function has at most " + std::to_string(kMaxNameBytes) + " bytes in a name");
+  if (name.empty() || identifier_length(name) != name.size())
+    throw Error("'" + name + "' cannot name an input: it is not an identifier");
+  if (literal_named(name)) throw Error("'" + name + "' cannot name an input: it is a literal");
+  return builder.input(std::move(name), is_scalar);
+}
+
+}  // namespace shapejit::text

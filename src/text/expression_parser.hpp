@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "graph/lexer.hpp"
+#include "text/lexer.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 
 // Names for one value share it, since it may be a long list.
 using Variables = std::unordered_map<std::string_view, std::shared_ptr<const ops::Argument>>;
@@ -19,7 +19,7 @@ using Variables = std::unordered_map<std::string_view, std::shared_ptr<const ops
 // nesting takes room on its own two stacks, and none on the thread's.
 class ExpressionParser {
  public:
-  ExpressionParser(Lexer& lexer, GraphBuilder& builder, const Variables& variables)
+  ExpressionParser(Lexer& lexer, graph::GraphBuilder& builder, const Variables& variables)
       : lexer_(&lexer), builder_(&builder), variables_(&variables) {}
 
   // Each stops before the first token that cannot continue it.
@@ -75,7 +75,7 @@ class ExpressionParser {
   [[noreturn]] void refuse_attribute(const Token& name) const;
 
   Lexer* lexer_;
-  GraphBuilder* builder_;
+  graph::GraphBuilder* builder_;
   const Variables* variables_;
   bool reading_results_ = false;
   std::size_t repeated_entries_ = 0;  // that named lists of tensors have brought so far
@@ -83,4 +83,4 @@ class ExpressionParser {
   std::vector<Pending> pending_;
 };
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

@@ -1,4 +1,4 @@
-#include "graph/printer.hpp"
+#include "text/printer.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -6,13 +6,13 @@
 
 #include "ops/operator.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 bool is_named(const ops::Parameter& parameter) { return parameter.keyword_only || parameter.default_value; }
 
 // Whether a default is what tells the node's overload from another, as `unbiased` does for var.
-bool needs_its_defaults(const Node& node) {
+bool needs_its_defaults(const graph::Node& node) {
   const ops::Schema& schema = node.op->schema;
   if (ops::overloads_of(schema.name).size() == 1 || std::ranges::none_of(schema.parameters, is_named))
     return false;
@@ -31,8 +31,8 @@ bool needs_its_defaults(const Node& node) {
 
 class Printer {
  public:
-  explicit Printer(const Graph& graph) : graph_(&graph) {
-    const auto clashes = [this](const Input& input) {
+  explicit Printer(const graph::Graph& graph) : graph_(&graph) {
+    const auto clashes = [this](const graph::Input& input) {
       return input.name.size() > prefix_.size() && input.name.starts_with(prefix_) &&
              input.name.find_first_not_of("0123456789", prefix_.size()) == std::string::npos;
     };
@@ -41,7 +41,7 @@ class Printer {
 
   std::string print() && {
     text_ = "(";
-    for (const Input& input : graph_->inputs()) {
+    for (const graph::Input& input : graph_->inputs()) {
       if (text_.size() > 1) text_ += ", ";
       text_.append(input.name).append(input.is_scalar ? ": Scalar" : "");
     }
@@ -74,7 +74,7 @@ class Printer {
     }
   }
 
-  void print_call(const Node& node) {
+  void print_call(const graph::Node& node) {
     text_.append(node.op->schema.name).append("(");
     const bool omits_defaults = !needs_its_defaults(node);
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {
@@ -97,13 +97,13 @@ class Printer {
     text_ += ')';
   }
 
-  const Graph* graph_;
+  const graph::Graph* graph_;
   std::string prefix_ = "t";  // of the names of intermediate results
   std::string text_;
 };
 
 }  // namespace
 
-std::string print(const Graph& graph) { return Printer(graph).print(); }
+std::string print(const graph::Graph& graph) { return Printer(graph).print(); }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

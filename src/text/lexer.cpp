@@ -1,4 +1,4 @@
-#include "graph/lexer.hpp"
+#include "text/lexer.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <utility>
 
-#include "graph/names.hpp"
+#include "text/names.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -172,4 +172,4 @@ void Lexer::fail(const Token& token, const std::string& message) const {
               excerpt(from_line.substr(0, line_length(from_line)), column));
 }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

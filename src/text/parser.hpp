@@ -6,7 +6,7 @@
 
 #include "graph/graph.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 
 inline constexpr std::size_t kMaxTextBytes = std::size_t{4} << 20U;
 // Open brackets and operators that still wait for an operand. They take heap, not stack.
@@ -15,9 +15,9 @@ inline constexpr std::size_t kMaxNesting = 4096;
 inline constexpr std::size_t kMaxRepeatedEntries = 65536;
 
 // Reads the text form, "(a, b) -> a * b". An Error gives the line and column.
-Graph parse(std::string_view text);
+graph::Graph parse(std::string_view text);
 
 // Reads only what follows the arrow, "a * b", over the given inputs.
-Graph parse_body(std::string_view text, std::span<const Input> inputs);
+graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inputs);
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

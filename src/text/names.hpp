@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
-#include "ops/argument.hpp"
+#include "graph/graph.hpp"
 
 // The words of the text form.
-namespace shapejit::graph {
+namespace shapejit::text {
 
 inline constexpr std::size_t kMaxNameBytes = 128;
 
@@ -36,4 +37,7 @@ std::size_t identifier_length(std::string_view text);
 // The value of a word such as True, inf or f32.
 std::optional<ops::Argument> literal_named(std::string_view name);
 
-}  // namespace shapejit::graph
+// Adds an input to a graph. Throws Error unless the name is an identifier that no literal or other input has.
+ops::Ref declare_input(graph::GraphBuilder& builder, std::string name, bool is_scalar);
+
+}  // namespace shapejit::text

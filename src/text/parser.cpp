@@ -1,15 +1,15 @@
-#include "graph/parser.hpp"
+#include "text/parser.hpp"
 
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
-#include "graph/expression_parser.hpp"
-#include "graph/lexer.hpp"
-#include "graph/names.hpp"
+#include "text/expression_parser.hpp"
+#include "text/lexer.hpp"
+#include "text/names.hpp"
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 std::string_view within_limit(std::string_view text) {
@@ -27,7 +27,7 @@ class FunctionParser {
 
   // The name must outlive the parser.
   void declare(std::string_view name, bool is_scalar) {
-    variables_[name] = std::make_shared<ops::Argument>(builder_.input(std::string(name), is_scalar));
+    variables_[name] = std::make_shared<ops::Argument>(declare_input(builder_, std::string(name), is_scalar));
   }
 
   void parse_inputs() {
@@ -39,7 +39,7 @@ class FunctionParser {
     expect("->", "'->'");
   }
 
-  Graph parse_body() && {
+  graph::Graph parse_body() && {
     ExpressionParser expressions(lexer_, builder_, variables_);
     while (const auto name = take_assigned_name()) {
       auto value = take_lone_variable();
@@ -105,22 +105,22 @@ class FunctionParser {
   }
 
   Lexer lexer_;
-  GraphBuilder builder_;
+  graph::GraphBuilder builder_;
   Variables variables_;
 };
 
 }  // namespace
 
-Graph parse(std::string_view text) {
+graph::Graph parse(std::string_view text) {
   FunctionParser parser(text);
   parser.parse_inputs();
   return std::move(parser).parse_body();
 }
 
-Graph parse_body(std::string_view text, std::span<const Input> inputs) {
+graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inputs) {
   FunctionParser parser(text);
-  for (const Input& input : inputs) parser.declare(input.name, input.is_scalar);
+  for (const graph::Input& input : inputs) parser.declare(input.name, input.is_scalar);
   return std::move(parser).parse_body();
 }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

@@ -1,9 +1,9 @@
-#include "graph/folding.hpp"
+#include "text/folding.hpp"
 
 #include <cmath>
 #include <cstdint>
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 using Wide = __int128;  // holds any sum, product or shift of two int64s
@@ -97,4 +97,4 @@ std::optional<Scalar> fold_binary(std::string_view symbol, const Scalar& a, cons
   return fold_reals(symbol, a.to<double>(), b.to<double>());
 }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text

@@ -1,4 +1,4 @@
-#include "graph/subscript.hpp"
+#include "text/subscript.hpp"
 
 #include <shapejit/error.hpp>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-namespace shapejit::graph {
+namespace shapejit::text {
 namespace {
 
 bool is_none(const ops::Argument& part) { return std::holds_alternative<ops::None>(part); }
@@ -28,7 +28,7 @@ void check_subscript(const Subscript& subscript) {
 // Applies subscripts to one dimension after another, from the first on or from the last back.
 class DimensionWalk {
  public:
-  DimensionWalk(GraphBuilder& builder, std::int64_t first_dim)
+  DimensionWalk(graph::GraphBuilder& builder, std::int64_t first_dim)
       : builder_(&builder), dim_(first_dim), direction_(first_dim < 0 ? -1 : 1) {}
 
   ops::Ref apply(const ops::Argument& self, const Subscript& subscript) {
@@ -42,14 +42,14 @@ class DimensionWalk {
   }
 
  private:
-  GraphBuilder* builder_;
+  graph::GraphBuilder* builder_;
   std::int64_t dim_;
   std::int64_t direction_;
 };
 
 }  // namespace
 
-ops::Argument apply_subscripts(GraphBuilder& builder, ops::Argument self,
+ops::Argument apply_subscripts(graph::GraphBuilder& builder, ops::Argument self,
                                std::span<const Subscript> subscripts) {
   if (!ops::is_tensor(self)) throw Error("only a tensor can be indexed, not " + ops::to_string(self));
   if (subscripts.empty()) throw Error("an index is missing between '[' and ']'");
@@ -73,4 +73,4 @@ ops::Argument apply_subscripts(GraphBuilder& builder, ops::Argument self,
   return self;
 }
 
-}  // namespace shapejit::graph
+}  // namespace shapejit::text
