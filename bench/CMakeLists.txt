@@ -1,5 +1,6 @@
 # One program for each library, so that no two share a process. bench/run builds them and makes them race.
 set(SHAPEJIT_BENCH_PEERS "" CACHE PATH "A prefix that holds the benchmarks' peers; the system is searched after it")
+set(SHAPEJIT_BENCH_OTHER "" CACHE PATH "A prefix in which another commit of shapejit is installed, to race against")
 
 # By flag, not FindOpenMP's path: a peer's program must run on the OpenMP library that the peer brings.
 add_library(bench_openmp INTERFACE)
@@ -53,9 +54,21 @@ shapejit_compile_options(bench_seed_loops)
 target_compile_options(bench_seed_loops PRIVATE -O3 -march=native -ffp-contract=fast)
 target_link_libraries(bench_seed_loops PRIVATE bench_harness)
 
-bench_program(shapejit SOURCE shapejit.cpp LINKS shapejit_operands bench_seed_loops
-              DEFINITIONS SHAPEJIT_BENCH_VERSION="${PROJECT_VERSION}")
-target_sources(bench_shapejit PRIVATE programs/new_functions.cpp)
+# These sources use only the public interface, so that they also compile against another commit.
+function(bench_shapejit_program name)
+  bench_program(${name} SOURCE shapejit.cpp LINKS bench_seed_loops ${ARGN}
+                DEFINITIONS SHAPEJIT_BENCH_VERSION="${PROJECT_VERSION}")
+  target_sources(bench_${name} PRIVATE programs/functions.cpp programs/new_functions.cpp)
+  shapejit_unity_build(bench_${name})
+endfunction()
+
+bench_shapejit_program(shapejit shapejit::shapejit)
+if(SHAPEJIT_BENCH_OTHER)
+  bench_shapejit_program(other ${SHAPEJIT_BENCH_OTHER}/lib/libshapejit.so)
+  target_include_directories(bench_other BEFORE PRIVATE ${SHAPEJIT_BENCH_OTHER}/include)
+  set_target_properties(bench_other PROPERTIES EXCLUDE_FROM_ALL ON
+                                               RUNTIME_OUTPUT_DIRECTORY ${SHAPEJIT_BENCH_OTHER}/bin)
+endif()
 bench_program(decode SOURCE decode.cpp LINKS shapejit::shapejit)
 bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

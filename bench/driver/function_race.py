@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .libraries import ARRAY_PEERS, COMPILING_PEERS, SHAPEJIT, TORCH, TORCH_COMPILE, Library, limits_launch
 from .limits import at_limit
-from .operands import Number, Operand, parse_operand
+from .operands import Number, Operand, job_field, parse_operand
 from .race import Entry, Pace, Timing
 from .report import quotient
 from .session import Session, Setup, seconds_of, show_progress
@@ -49,9 +49,7 @@ class Problem:
     """A case whose operands have their places, and whose inputs have their values."""
 
     def __init__(self, case: Elementwise, judge: Worker) -> None:
-        self._text = " ".join(
-            line.partition("#")[0].strip() for line in case.function.expandtabs().splitlines()
-        )
+        self._text = case.one_line
         self._judge = judge
         self._free = 0
         words = case.operands.split()
@@ -86,15 +84,8 @@ class Problem:
 
     @property
     def shapejit_job(self) -> Job:
-        def field(role: str, operand: Operand | Number) -> str:
-            if not isinstance(operand, Operand):
-                return f"scalar {operand}"
-            address, shape, strides = operand.resolve()
-            dims = (f"{extent} {stride}" for extent, stride in zip(shape, strides, strict=True))
-            return " ".join([role, f"{operand.dtype}[]", str(address), *dims])
-
-        fields = [field("input", x) for x in self.inputs] + [field("output", y) for y in self.outputs]
-        return ("function", self._text, *fields)
+        outputs = (job_field(output, is_output=True) for output in self.outputs)
+        return ("function", self._text, *map(job_field, self.inputs), *outputs)
 
     @property
     def loop_job(self) -> Job:

@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build" / "release"
 PROGRAMS = BUILD / "bench"
+COMMITS = ROOT / "build" / "commits"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shapejit"
 PEERS = CACHE / "peers"
 TORCH_HOME = CACHE / "torch"  # ./dev installs it, for its tests too
@@ -55,19 +57,58 @@ def install_array_peers() -> None:
 
 
 def build() -> None:
-    settings = {
-        "SHAPEJIT_BUILD_BENCH:BOOL": "ON",
-        "SHAPEJIT_BENCH_PEERS:PATH": PEERS if PEERS.exists() else "",
-    }
-    assignments = [f"{name}={value}" for name, value in settings.items()]
+    _build(["bench_programs"], {"SHAPEJIT_BENCH_PEERS:PATH": PEERS if PEERS.exists() else ""})
+
+
+def commit_prefix(revision: str) -> Path:
+    """Where that commit's library is installed, with the present benchmark program built against it."""
+    command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
+    found = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    if found.returncode != 0:
+        sys.exit(f"bench: git knows no commit {revision!r}")
+    return COMMITS / found.stdout.strip()
+
+
+def build_against(prefix: Path) -> None:
+    if not prefix.exists():
+        _install_commit(prefix)
+    _build(["bench_shapejit", "bench_other"], {"SHAPEJIT_BENCH_OTHER:PATH": prefix})
+
+
+def _install_commit(prefix: Path) -> None:
+    print(f"bench: building the other commit in {prefix}", file=sys.stderr)
+    COMMITS.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=COMMITS) as work:
+        _run("git", "archive", "--prefix=source/", f"--output={work}/source.tar", prefix.name)
+        _run("tar", "-xf", f"{work}/source.tar", "-C", work)
+        settings = ("-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_INSTALL_LIBDIR=lib", "-DSHAPEJIT_BUILD_TESTS=OFF")
+        _run(
+            "cmake",
+            "-S",
+            f"{work}/source",
+            "-B",
+            f"{work}/build",
+            "-GNinja",
+            "--log-level=WARNING",
+            *settings,
+        )
+        _compile(f"{work}/build", ["shapejit_command"])  # with the library, all that is installed
+        _run("cmake", "--install", f"{work}/build", "--prefix", f"{work}/installed")
+        Path(work, "installed").rename(prefix)
+
+
+def _build(targets: list[str], settings: dict[str, object]) -> None:
+    assignments = ["SHAPEJIT_BUILD_BENCH:BOOL=ON", *(f"{name}={value}" for name, value in settings.items())]
     cache = BUILD / "CMakeCache.txt"
     if not (BUILD / "build.ninja").exists() or not set(assignments) <= set(cache.read_text().splitlines()):
-        _cmake("--preset", "release", "--log-level=WARNING", *(f"-D{text}" for text in assignments))
-    _cmake(
-        "--build", str(BUILD), "--parallel", str(len(os.sched_getaffinity(0))), "--target", "bench_programs"
-    )
+        _run("cmake", "--preset", "release", "--log-level=WARNING", *(f"-D{text}" for text in assignments))
+    _compile(str(BUILD), targets)
 
 
-def _cmake(*arguments: str) -> None:
-    if subprocess.run(["cmake", *arguments], cwd=ROOT, stdout=sys.stderr, check=False).returncode != 0:
+def _compile(folder: str, targets: list[str]) -> None:
+    _run("cmake", "--build", folder, "--parallel", str(len(os.sched_getaffinity(0))), "--target", *targets)
+
+
+def _run(*command: str) -> None:
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode != 0:
         sys.exit("bench: the build failed")

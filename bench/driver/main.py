@@ -2,7 +2,8 @@
 
 import sys
 
-from .installation import PROGRAMS, build, install_array_peers, install_peers
+from . import commit_race
+from .installation import PROGRAMS, build, build_against, commit_prefix, install_array_peers, install_peers
 from .libraries import LIBRARIES, SHAPEJIT, TORCH
 from .machine import describe_caches, describe_processor, has_flag
 from .options import Options, parse_options
@@ -17,7 +18,35 @@ def main() -> int:
     options = parse_options({name: suite.summary for name, suite in SUITES.items()})
     if not has_flag("avx2"):
         sys.exit("bench: the benchmarks need a processor with AVX2")
-    names = _chosen_suites(options)
+    return _race_commit(options, options.against) if options.against else _race_peers(options)
+
+
+def _race_commit(options: Options, revision: str) -> int:
+    names = _chosen_suites(options) or list(commit_race.SUITES)
+    if others := [name for name in names if name not in commit_race.SUITES]:
+        sys.exit(f"bench: --against takes the suites {', '.join(commit_race.SUITES)}, and not {others[0]}")
+    prefix = commit_prefix(revision)
+    if not options.no_build:
+        build_against(prefix)
+    if options.build_only:
+        return 0
+    program = prefix / "bin" / "bench_other"
+    if not program.exists() or not SHAPEJIT.built:
+        sys.exit(f"bench: nothing is built for {revision} yet; leave out --no-build")
+
+    with Session(options) as session:
+        reports = {}
+        for name in names:
+            reports[name] = commit_race.race_commit(session, name, program)
+            _show(session, name, reports[name])
+    print(Report([verdict_table(reports)], _failure_notes(session.failures)).render())
+    return int(session.shapejit_failed)
+
+
+def _race_peers(options: Options) -> int:
+    names = _chosen_suites(options) or [
+        name for name, suite in SUITES.items() if suite.has_targets or options.publish
+    ]
     if options.publish:
         require_markers(["machine", "targets", *names])
     if not options.no_build:
@@ -32,8 +61,7 @@ def main() -> int:
     if any(SUITES[name].uses_arrays for name in names) and not TORCH.built:
         sys.exit("bench: PyTorch, which judges the answers, is not installed; leave out --no-build")
 
-    session = Session(options)
-    try:
+    with Session(options) as session:
         if options.warm:
             for name in (name for name in names if SUITES[name].uses_arrays):
                 SUITES[name].run(session)
@@ -46,10 +74,6 @@ def main() -> int:
             reports[name].notes += _failure_notes(session.failures[earlier_failures:])
             if options.publish and not session.shapejit_failed:
                 _publish(machine, name, reports[name])
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        session.end_programs()
 
     summary = Report([verdict_table(reports)], _failure_notes(session.failures))
     if options.reuse_peers:
@@ -61,13 +85,14 @@ def main() -> int:
 
 
 def _chosen_suites(options: Options) -> list[str]:
+    """Empty, if the command line leaves the choice open."""
     if options.suites:
         return list(dict.fromkeys(options.suites))
     if options.shapes or options.functions:
         return ["matmul"] * bool(options.shapes) + ["functions"] * bool(options.functions)
     if options.groups or options.cases:
-        return ["matmul", "elementwise", "functions"]
-    return [name for name, suite in SUITES.items() if suite.has_targets or options.publish]
+        return ["matmul", "functions", "attention" if options.against else "elementwise"]
+    return []
 
 
 def _describe_machine(session: Session, only_ours: bool) -> Table:
@@ -91,6 +116,11 @@ def _describe_machine(session: Session, only_ours: bool) -> Table:
 def _run_suite(session: Session, name: str) -> Report:
     report = SUITES[name].run(session)
     session.end_programs()
+    _show(session, name, report)
+    return report
+
+
+def _show(session: Session, name: str, report: Report) -> None:
     show_progress("")
     if text := report.render():
         print(text, end="\n\n", flush=True)
@@ -99,7 +129,6 @@ def _run_suite(session: Session, name: str) -> Report:
     for file_name, content in report.files.items():
         (PROGRAMS / file_name).write_text(content, encoding="utf-8")
         print(f"Wrote {PROGRAMS / file_name}", end="\n\n")
-    return report
 
 
 def _failure_notes(failures: list[str]) -> list[str]:

@@ -64,6 +64,16 @@ def spell(dtype: str, shape: tuple[int, ...] | list[int]) -> str:
     return f"{dtype}[{','.join(map(str, shape))}]"
 
 
+def job_field(operand: Operand | Number, is_output: bool = False) -> str:
+    """As programs/functions.hpp describes it."""
+    if not isinstance(operand, Operand):
+        kind = {bool: "bool", int: "integer", float: "real"}[type(operand)]
+        return f"{kind} {operand}"
+    address, shape, strides = operand.resolve()
+    dims = (f"{extent} {stride}" for extent, stride in zip(shape, strides, strict=True))
+    return " ".join(["output" if is_output else "input", operand.dtype, str(address), *dims])
+
+
 def split_operands(text: str) -> list[str]:
     """The operands of a list, in lower case and without the spaces inside them."""
     tight = re.sub(r"\s+(?=[\[\],^/:])|(?<=[\[,^/:=])\s+", "", text.lower())

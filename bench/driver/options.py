@@ -19,6 +19,8 @@ EXAMPLES = """examples:
   ./dev bench functions -t 2 -g layout,fused    two groups of elementwise.tsv on two threads
   ./dev bench functions -g math --warm          only fill the caches of torch.compile and JAX
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
+  ./dev bench --against HEAD                    the working tree against a commit, with no peers
+  ./dev bench --against main~3 sweep -g tiny    the same on random tiny products
   ./dev bench --publish                         every suite, written to docs/performance*.md"""
 
 
@@ -29,6 +31,7 @@ class Options:
     cases: list[str]
     shapes: list[Matmul]
     functions: list[Elementwise]
+    against: str | None
     libraries: list[str]
     threads: list[int]
     isa: str
@@ -117,6 +120,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         help="a matmul to time instead of the table: DTYPE,BATCH,M,N,K[,nn|nt|tn|tt[,PADDING]]")  # fmt: skip
     add("-f", "--function", nargs=2, action="append", default=[], dest="functions",
         metavar=("TEXT", "OPERANDS"), help="a function to time instead of elementwise.tsv")  # fmt: skip
+    add("-a", "--against", metavar="COMMIT", help="race that commit of shapejit, and no peers")
     add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
     add("-t", "--threads", type=_thread_counts, default=[], help="the thread counts")
     add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
@@ -138,7 +142,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     if not 0 < arguments.effort <= 1000 or arguments.count < 1:
         parser.error("--count must be positive, and --effort between 0 and 1000")
     if arguments.publish:
-        choices = ("groups", "cases", "shapes", "functions", "libraries", "threads")
+        choices = ("groups", "cases", "shapes", "functions", "against", "libraries", "threads")
         for name in (*choices, "isa", "reuse_peers", "warm"):
             if getattr(arguments, name) != parser.get_default(name):
                 parser.error(f"published figures are whole and fresh: leave out {name.replace('_', '-')}")

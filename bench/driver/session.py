@@ -35,6 +35,12 @@ class Session:
         self._arena = create_arena()
         self._workers: dict[Launch, Worker] = {}
 
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end_programs()
+
     def uses(self, library: Library) -> bool:
         return library.name in self.options.libraries and library.built
 

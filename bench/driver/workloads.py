@@ -1,6 +1,7 @@
 """The cases: from the tables in workloads/, from the command line, and at random."""
 
 import csv
+import dataclasses
 import math
 import random
 import re
@@ -58,6 +59,11 @@ class Elementwise:
     def spelling(self) -> str:
         return f"`{self.function}` on `{self.operands}`"
 
+    @property
+    def one_line(self) -> str:
+        """The function without comments, tabs or line breaks, which a job cannot hold."""
+        return " ".join(line.partition("#")[0].strip() for line in self.function.expandtabs().splitlines())
+
 
 def _read_table(name: str) -> list[dict[str, str]]:
     lines = (line for line in (TABLES / name).read_text().splitlines() if not line.startswith("#"))
@@ -78,6 +84,11 @@ def matmul_table() -> list[Matmul]:
         )
         for r in _read_table("matmul.tsv")
     ]
+
+
+def linear_layers() -> list[Matmul]:
+    layers = [case for case in matmul_table() if case.group == "model" and case.name.endswith("linear")]
+    return [dataclasses.replace(case, dtype=dtype) for dtype in ("f32", "bf16") for case in layers]
 
 
 def elementwise_table(name: str = "elementwise.tsv") -> list[Elementwise]:

@@ -6,17 +6,15 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <numbers>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "cli/operands.hpp"
 #include "harness/matmul.hpp"
 #include "harness/program.hpp"
+#include "programs/functions.hpp"
 #include "programs/new_functions.hpp"
 #include "programs/seed_loops.hpp"
 #include "programs/verify_each.hpp"
@@ -90,12 +88,12 @@ Methods epilogue_methods(const Matmul& problem, Arena& arena) {
           activated("gelu", [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; })};
 }
 
-/// The job is: "seed", the case's name, its function, then its operands.
+/// The job is: "seed", the case's name, its function, then its inputs as in functions.hpp.
 Method seed_method(const Job& job, Arena& arena) {
   const SeedCase seed = make_seed_case(job.at(1), arena);
   std::vector<View> operands;
   for (std::size_t i = 3; i < job.size(); ++i) {
-    const View layout = cli::parse_layout(job[i]);
+    const View layout = layout_in(job[i]);
     operands.emplace_back(i == 3 ? seed.a : seed.b, layout.shape(), layout.strides());
   }
   const std::vector<Input> inputs(operands.begin(), operands.end());
@@ -108,43 +106,6 @@ Method seed_method(const Job& job, Arena& arena) {
     verify_each(seed.out, seed.out_count, 0, [&](std::int64_t i) { return expected[i]; });
   };
   return kernel_method("kernel", job[2], operands, verify);
-}
-
-/// The job is: "function", its text, then for each operand either "scalar VALUE", or "input" or "output" with
-/// "DTYPE[] ADDRESS" and each dimension's extent and stride. The driver has the answer judged.
-Method function_method(const Job& job, const Arena& arena) {
-  const auto scalars = std::make_shared<std::deque<Scalar>>();
-  std::deque<View> views;
-  std::vector<Input> inputs;
-  std::vector<Output> outputs;
-  std::vector<void*> data;
-  for (std::size_t i = 2; i < job.size(); ++i) {
-    std::istringstream fields(job[i]);
-    std::string role;
-    std::string word;
-    std::int64_t address = 0;
-    fields >> role >> word >> address;
-    if (const auto scalar = cli::parse_scalar(word)) {
-      inputs.emplace_back(scalars->emplace_back(*scalar));
-      data.push_back(const_cast<void*>(scalars->back().data()));
-      continue;
-    }
-    Dims shape;
-    Dims strides;
-    for (std::int64_t extent = 0, stride = 0; fields >> extent >> stride;) {
-      shape.push_back(extent);
-      strides.push_back(stride);
-    }
-    data.push_back(arena.at(address));
-    const View& view = views.emplace_back(data.back(), cli::parse_layout(word).dtype(), shape, strides);
-    if (role == "output") {
-      outputs.emplace_back(view);
-    } else {
-      inputs.emplace_back(view);
-    }
-  }
-  const Kernel kernel = Function::parse(job.at(1)).specialize(inputs, outputs);
-  return make_method("kernel", [kernel, data, scalars] { kernel.run(data); }, [] {});
 }
 
 Method multiply_method(std::int64_t count, Arena& arena) {
@@ -227,7 +188,9 @@ Methods prepare(const Job& job, Arena& arena) {
   if (kind == "epilogue") return epilogue_methods(make_matmul(parse_matmul(job), arena), arena);
   if (kind == "call") return call_methods(make_matmul(parse_matmul(job), arena));
   if (kind == "seed") return {seed_method(job, arena)};
-  if (kind == "function") return {function_method(job, arena)};
+  if (kind == "function") return {placed_function(job, arena)};
+  if (kind == "recorded-function") return {standalone_function(job, arena, Results::kRecord)};
+  if (kind == "compared-function") return {standalone_function(job, arena, Results::kCompare)};
   if (kind == "multiply") return {multiply_method(std::stoll(job.at(1)), arena)};
   if (kind == "new-shapes") return {first_result_method(arena)};
   if (kind == "new-functions") return compile_methods(ten_operators(), arena);

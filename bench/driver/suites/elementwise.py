@@ -1,6 +1,7 @@
 """The seed group against a loop compiled for each shape."""
 
 from ..libraries import LOOPS, SHAPEJIT
+from ..operands import job_field, parse_operand
 from ..race import Entry, Pace
 from ..report import Report, Table, at_least, duration, number, quotient
 from ..session import Session, seconds_of
@@ -15,7 +16,12 @@ def run(session: Session) -> Report:
     table = Table("Elementwise, 1 thread:", ("Case", "shapejit", "Plain loop", "Ratio"))
     ratios = {}
     for index, case in enumerate(cases, 1):
-        job = ("seed", case.name, case.function, *case.operands.split())
+        job = (
+            "seed",
+            case.name,
+            case.function,
+            *(job_field(parse_operand(x)) for x in case.operands.split()),
+        )
         entries = [
             Entry(lib.title, worker, job) for lib in (SHAPEJIT, LOOPS) for worker in session.workers(lib)
         ]

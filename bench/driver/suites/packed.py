@@ -1,22 +1,17 @@
 """What packing a linear layer's weight beforehand gains."""
 
-import dataclasses
-
 from ..libraries import SHAPEJIT
 from ..race import Entry, Pace
 from ..report import Report, Table, duration, number, quotient
 from ..session import Session, seconds_of
-from ..workloads import matmul_table
+from ..workloads import linear_layers
 
 PACE = Pace(seconds=0.6, rounds=6)
 METHODS = ("kernel", "packed", "pack")
 
 
 def run(session: Session) -> Report:
-    linear = [case for case in matmul_table() if case.group == "model" and case.name.endswith("linear")]
-    cases = session.options.shapes or [
-        dataclasses.replace(case, dtype=dtype) for dtype in ("f32", "bf16") for case in linear
-    ]
+    cases = session.options.shapes or linear_layers()
     table = Table(
         "Linear layers with the weight as it is, and packed beforehand:",
         ("Case", "Dtype", "Threads", "As it is", "Packed", "Gain", "Packing it"),
