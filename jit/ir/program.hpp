@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/sum_step.hpp"
+
 namespace shapejit::ir {
 
 // What a lane holds while it is in a register. DType says what it is in memory.
@@ -90,6 +92,7 @@ enum class Negative : std::uint8_t { kAsMagnitude, kNaN };
 struct Features {
   bool exponent_ops = false;     // scale, exponent, mantissa and the two estimates may be used
   int register_table_bytes = 0;  // a lookup in a table up to this size is one permute, and no gather
+  std::uint8_t sum_steps = bit_of(SumStep::kSingle);  // a bit for each one that a matmul may take
 
   bool operator==(const Features&) const = default;
 };
@@ -150,6 +153,11 @@ struct Program {
   bool is_wide() const;
   bool operator==(const Program&) const = default;
 };
+
+// Stores its one input as `to`, which has the same compute type.
+inline Program copy_program(DType from, DType to, Features features) {
+  return {{from}, {{.op = Op::kInput, .type = compute_type(from)}}, {{0, to}}, features};
+}
 
 std::string to_string(const Program& program);
 

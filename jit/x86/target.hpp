@@ -24,7 +24,9 @@ struct Target {
   int vector_bytes() const { return avx512() ? 64 : 32; }
   int vector_registers() const { return avx512() || register_limit < 16 ? register_limit : 16; }
   ir::Features features() const {
-    return {.exponent_ops = avx512(), .register_table_bytes = avx512() ? 128 : 32};
+    ir::Features features{.exponent_ops = avx512(), .register_table_bytes = avx512() ? 128 : 32};
+    if (bf16_dot != PairDot::kAbsent) features.sum_steps |= bit_of(ir::SumStep::kBf16Pairs);
+    return features;
   }
   bool operator==(const Target&) const = default;
 };

@@ -89,10 +89,6 @@ DType packed_dtype(const Gemm& gemm, const Tiling& tiling) {
 
 }  // namespace
 
-ir::Program copy_program(DType from, DType to, ir::Features features) {
-  return {{from}, {{.op = ir::Op::kInput, .type = ir::compute_type(from)}}, {{0, to}}, features};
-}
-
 Packing pack_b(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
                std::int64_t most_length, bool whole_items) {
   const auto& from = gemm.b().strides;

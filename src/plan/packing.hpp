@@ -28,7 +28,6 @@ Packing pack_b(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
 Packing pack_a(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
                std::int64_t most_length);
 
-// A program that stores its one input as `to`, which has the same compute type.
-ir::Program copy_program(DType from, DType to, ir::Features features);
+using ir::copy_program;
 
 }  // namespace shapejit::plan
