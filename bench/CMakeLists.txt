@@ -62,7 +62,19 @@ function(bench_shapejit_program name)
   shapejit_unity_build(bench_${name})
 endfunction()
 
-bench_shapejit_program(shapejit shapejit::shapejit)
+bench_shapejit_program(shapejit shapejit_operands benchmark::benchmark)
+target_sources(bench_shapejit PRIVATE programs/microbenchmarks.cpp)
+set_source_files_properties(programs/microbenchmarks.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The microbenchmarks' tables are compiled in, so that the program runs from any folder or machine.
+foreach(table matmul elementwise attention elementwise-tenfold)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS workloads/${table}.tsv)
+  file(READ workloads/${table}.tsv text)
+  string(APPEND tables "{\"${table}\", R\"tsv(${text})tsv\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT workloads.inc CONTENT "@tables@" @ONLY)
+target_include_directories(bench_shapejit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(SHAPEJIT_BENCH_OTHER)
   bench_shapejit_program(other ${SHAPEJIT_BENCH_OTHER}/lib/libshapejit.so)
   target_include_directories(bench_other BEFORE PRIVATE ${SHAPEJIT_BENCH_OTHER}/include)

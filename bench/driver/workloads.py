@@ -92,7 +92,7 @@ def linear_layers() -> list[Matmul]:
 
 
 def elementwise_table(name: str = "elementwise.tsv") -> list[Elementwise]:
-    return [Elementwise(**row) for row in _read_table(name)]
+    return [Elementwise(r["group"], r["name"], r["function"], r["operands"]) for r in _read_table(name)]
 
 
 def parse_shape(text: str) -> Matmul:

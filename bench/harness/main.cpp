@@ -1,5 +1,6 @@
-// Runs one library's methods under Google Benchmark, in either of two ways:
+// Runs one library's methods under Google Benchmark, in any of three ways:
 //
+//   bench_shapejit [--benchmark_...]                           times the rows that the program has registered
 //   bench_mkl [--benchmark_...] matmul f32 16 64 64 64 nn 0    checks and times one job, as for a profiler
 //   bench_mkl --serve DESCRIPTOR                               obeys the commands in driver/worker.py
 
@@ -16,23 +17,13 @@
 #include <vector>
 
 #include "harness/program.hpp"
+#include "harness/running.hpp"
 
 namespace shapejit::bench {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-
-void check(const Method& method, Arena& arena) {
-  if (method.advance) method.advance();
-  arena.poison_outputs();
-  method.repeat(1);
-  method.verify();
-}
-
-void time_back_to_back(benchmark::State& state, const Method& method) {
-  while (state.KeepRunningBatch(state.max_iterations)) method.repeat(state.max_iterations);
-}
 
 void time_one_by_one(benchmark::State& state, const Method& method, Seconds serial_work) {
   while (state.KeepRunning()) {
@@ -117,19 +108,12 @@ class Server {
   Methods methods_;
 };
 
-std::vector<std::string> split_at_tabs(const std::string& line) {
-  std::vector<std::string> fields;
-  std::istringstream stream(line);
-  for (std::string field; std::getline(stream, field, '\t');) fields.push_back(field);
-  return fields;
-}
-
 void serve(int descriptor) {
   Server server(descriptor);
   for (std::string line; std::getline(std::cin, line);) {
     std::string reply;
     try {
-      reply = "ok" + server.obey(split_at_tabs(line));
+      reply = "ok" + server.obey(split(line, '\t'));
     } catch (const std::exception& error) {
       reply = std::string("error\t") + error.what();
       std::ranges::replace(reply, '\n', ' ');
@@ -142,11 +126,11 @@ void run_alone(const Job& job) {
   Arena arena(-1);
   const Methods methods = prepare(job, arena);
   if (methods.empty()) throw std::invalid_argument("this library cannot do that job");
+  benchmark::ClearRegisteredBenchmarks();
   for (const Method& method : methods) {
     check(method, arena);
     register_benchmark(method, Seconds::zero());
   }
-  benchmark::AddCustomContext("library", describe_library());
   benchmark::RunSpecifiedBenchmarks();
 }
 
@@ -156,13 +140,17 @@ void run_alone(const Job& job) {
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.empty()) throw std::invalid_argument("give a job, such as: matmul f32 16 64 64 64 nn 0");
   if (arguments.size() == 2 && arguments[0] == "--serve") {
     shapejit::bench::serve(std::stoi(arguments[1]));
-  } else {
-    shapejit::bench::run_alone(arguments);
+    return 0;
   }
-  return 0;
+  benchmark::AddCustomContext("library", shapejit::bench::describe_library());
+  if (!arguments.empty() && !arguments[0].starts_with('-')) {
+    shapejit::bench::run_alone(arguments);
+    return 0;
+  }
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << argv[0] << ": " << error.what() << '\n';
   return 1;
