@@ -7,8 +7,8 @@
 
 #include "ir/evaluate.hpp"
 #include "ir/interpreter.hpp"
-#include "kernels/elementwise.hpp"
-#include "kernels/matmul.hpp"
+#include "kernels/elementwise/elementwise.hpp"
+#include "kernels/matmul/matmul.hpp"
 
 namespace shapejit::kernels {
 namespace {

@@ -11,11 +11,11 @@
 #include "api/dispatch.hpp"
 #include "api/packed_access.hpp"
 #include "ops/suggestion.hpp"
-#include "runtime/batch.hpp"
-#include "runtime/counters.hpp"
-#include "runtime/explain.hpp"
-#include "runtime/parallel.hpp"
 #include "runtime/per_thread.hpp"
+#include "runtime/report/counters.hpp"
+#include "runtime/report/explain.hpp"
+#include "runtime/run/batch.hpp"
+#include "runtime/threads/parallel.hpp"
 
 struct sj_function {
   std::shared_ptr<const shapejit::runtime::Definition> definition;

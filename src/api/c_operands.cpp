@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace {
 

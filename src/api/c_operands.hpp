@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "plan/panels.hpp"
-#include "runtime/call_table.hpp"
+#include "runtime/cache/call_table.hpp"
 #include "runtime/definition.hpp"
 
 // How api/dispatch.hpp reads the operands of the C interface. The overloads share sj_tensor's namespace.

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/call_table.hpp"
+#include "runtime/cache/call_table.hpp"
+#include "runtime/cache/plan_cache.hpp"
 #include "runtime/host.hpp"
-#include "runtime/plan_cache.hpp"
-#include "runtime/report.hpp"
+#include "runtime/report/report.hpp"
 
 // The path of a call, for C and C++ alike. Each kind of operand T has three overloads:
 //   raw_operand(const T&)                             its key in the thread's table

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "runtime/batch.hpp"
-#include "runtime/explain.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/report/explain.hpp"
+#include "runtime/run/batch.hpp"
 
 namespace shapejit {
 namespace {

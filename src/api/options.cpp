@@ -1,14 +1,14 @@
 #include <shapejit/options.hpp>
 #include <shapejit/statistics.hpp>
 
-#include "runtime/call_table.hpp"
-#include "runtime/counters.hpp"
+#include "runtime/cache/call_table.hpp"
+#include "runtime/cache/plan_cache.hpp"
+#include "runtime/cache/routine_cache.hpp"
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/plan_cache.hpp"
-#include "runtime/routine_cache.hpp"
+#include "runtime/report/counters.hpp"
 #include "runtime/scratch_shelf.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit {
 

@@ -7,8 +7,8 @@
 
 #include "api/packed_access.hpp"
 #include "api/view_access.hpp"
-#include "runtime/footprint.hpp"
 #include "runtime/host.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {

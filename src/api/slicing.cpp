@@ -8,7 +8,7 @@
 #include "api/view_access.hpp"
 #include "ops/operator.hpp"
 #include "ops/view.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {

@@ -7,7 +7,7 @@
 #include <new>
 #include <string>
 
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/parallel.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {

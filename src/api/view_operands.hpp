@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "api/packed_access.hpp"
-#include "runtime/call_table.hpp"
+#include "runtime/cache/call_table.hpp"
 #include "runtime/definition.hpp"
 
 // How api/dispatch.hpp reads the operands of the C++ interface.

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "ops/shapes.hpp"
-#include "plan/packing.hpp"
-#include "plan/tiling.hpp"
+#include "plan/contraction/packing.hpp"
+#include "plan/contraction/tiling.hpp"
 
 namespace shapejit::plan {
 namespace {

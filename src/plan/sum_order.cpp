@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "graph/schedule.hpp"
-#include "plan/attention_plan.hpp"
-#include "plan/row_order.hpp"
+#include "plan/attention/planner.hpp"
+#include "plan/reduction/order.hpp"
 
 namespace shapejit::plan {
 namespace {

@@ -14,7 +14,7 @@
 #include "form.hpp"
 #include "ops/operator.hpp"
 #include "runtime/float_mode.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 #include "runtime/signature.hpp"
 #include "text/names.hpp"
 #include "text/parser.hpp"

@@ -11,7 +11,7 @@
 #include "api/view_operands.hpp"
 #include "interpreter_lock.hpp"
 #include "operands.hpp"
-#include "runtime/explain.hpp"
+#include "runtime/report/explain.hpp"
 
 namespace shapejit::python {
 namespace {

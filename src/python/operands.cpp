@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "packed.hpp"
-#include "runtime/overlap.hpp"
+#include "runtime/safety/overlap.hpp"
 
 namespace shapejit::python {
 namespace {

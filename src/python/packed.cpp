@@ -5,7 +5,7 @@
 #include "bindings.hpp"
 #include "interpreter_lock.hpp"
 #include "operands.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::python {
 namespace {

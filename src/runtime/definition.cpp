@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "ir/hash.hpp"
+#include "runtime/cache/weak_table.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/options.hpp"
-#include "runtime/weak_table.hpp"
 #include "text/parser.hpp"
 #include "text/printer.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "graph/graph.hpp"
-#include "runtime/shared_cost.hpp"
+#include "runtime/cache/shared_cost.hpp"
 
 namespace shapejit::runtime {
 

@@ -12,8 +12,8 @@
 
 #include "ir/lasting.hpp"
 #include "runtime/cache_sizes.hpp"
-#include "runtime/cpu_quota.hpp"
 #include "runtime/options.hpp"
+#include "runtime/threads/cpu_quota.hpp"
 
 namespace shapejit::runtime {
 namespace {

@@ -11,10 +11,10 @@
 
 #include "ir/lasting.hpp"
 #include "ops/suggestion.hpp"
-#include "runtime/epoch.hpp"
+#include "runtime/cache/epoch.hpp"
 #include "runtime/locks.hpp"
-#include "runtime/log.hpp"
 #include "runtime/per_thread.hpp"
+#include "runtime/report/log.hpp"
 #include "text/names.hpp"
 
 namespace shapejit::runtime {

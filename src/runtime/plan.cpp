@@ -8,10 +8,10 @@
 #include "kernels/operand.hpp"
 #include "plan/sum_order.hpp"
 #include "runtime/clock.hpp"
-#include "runtime/counters.hpp"
 #include "runtime/float_mode.hpp"
-#include "runtime/overlap.hpp"
-#include "runtime/report.hpp"
+#include "runtime/report/counters.hpp"
+#include "runtime/report/report.hpp"
+#include "runtime/safety/overlap.hpp"
 #include "runtime/temporaries.hpp"
 
 namespace shapejit::runtime {

@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/footprint.hpp"
+#include "runtime/cache/routine_cache.hpp"
 #include "runtime/hazards.hpp"
-#include "runtime/number_guard.hpp"
-#include "runtime/routine_cache.hpp"
+#include "runtime/safety/footprint.hpp"
+#include "runtime/safety/number_guard.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/stage_runner.hpp"
 

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/counters.hpp"
-#include "runtime/overlap.hpp"
+#include "runtime/cache/plan_cache.hpp"
 #include "runtime/plan.hpp"
-#include "runtime/plan_cache.hpp"
+#include "runtime/report/counters.hpp"
+#include "runtime/safety/overlap.hpp"
 #include "runtime/scratch.hpp"
 
 namespace shapejit::runtime {

@@ -5,8 +5,8 @@
 #include "graph/schedule.hpp"
 #include "ir/hash.hpp"
 #include "runtime/float_mode.hpp"
-#include "runtime/footprint.hpp"
 #include "runtime/options.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::runtime {
 

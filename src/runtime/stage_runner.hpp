@@ -9,7 +9,7 @@
 #include "plan/fit.hpp"
 #include "plan/growth.hpp"
 #include "plan/machine.hpp"
-#include "runtime/routine.hpp"
+#include "runtime/run/routine.hpp"
 
 namespace shapejit::runtime {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "kernels/operand.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::runtime {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "end_to_end/setting.hpp"
 #include "end_to_end/shape_series.hpp"
-#include "runtime/plan_cache.hpp"
+#include "runtime/cache/plan_cache.hpp"
 
 namespace shapejit::test {
 namespace {

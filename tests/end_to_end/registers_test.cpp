@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "end_to_end/setting.hpp"
-#include "kernels/matmul.hpp"
-#include "plan/packing.hpp"
-#include "runtime/routine_cache.hpp"
+#include "kernels/matmul/matmul.hpp"
+#include "plan/contraction/packing.hpp"
+#include "runtime/cache/routine_cache.hpp"
 
 namespace shapejit::test {
 namespace {

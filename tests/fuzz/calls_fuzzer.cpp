@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "fuzz/oracle.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::fuzz {
 namespace {

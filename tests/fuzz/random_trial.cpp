@@ -5,7 +5,7 @@
 
 #include "fuzz/trial.hpp"
 #include "ops/operator.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::fuzz {
 namespace {

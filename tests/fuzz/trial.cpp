@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "api/c_operands.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::fuzz {
 

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "runtime/host.hpp"
-#include "runtime/tbb_pool.hpp"
+#include "runtime/threads/tbb_pool.hpp"
 #include "src/api/fixture.hpp"
 
 namespace shapejit::test {

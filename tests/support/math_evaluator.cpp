@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "code/code_heap.hpp"
-#include "kernels/elementwise.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "math/floats.hpp"
 
 namespace shapejit::test {

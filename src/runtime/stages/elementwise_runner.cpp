@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/parallel.hpp"
 #include "runtime/stages/pointers.hpp"
 #include "runtime/stages/runners.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit::runtime {
 namespace {

@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "runtime/parallel.hpp"
 #include "runtime/stages/runners.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit::runtime {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "plan/collapse.hpp"
+#include "plan/loops.hpp"
 
 namespace shapejit::runtime {
 

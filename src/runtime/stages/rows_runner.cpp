@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <variant>
 
-#include "runtime/parallel.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/stages/pointers.hpp"
 #include "runtime/stages/runners.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit::runtime {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "plan/attention_plan.hpp"
-#include "plan/elementwise_plan.hpp"
-#include "plan/matmul_plan.hpp"
-#include "plan/rows_plan.hpp"
+#include "plan/attention/planner.hpp"
+#include "plan/contraction/planner.hpp"
+#include "plan/elementwise/planner.hpp"
+#include "plan/reduction/planner.hpp"
 #include "runtime/stage_runner.hpp"
 
 namespace shapejit::runtime {

@@ -1,4 +1,4 @@
-#include "plan/collapse.hpp"
+#include "plan/loops.hpp"
 
 #include <gmock/gmock.h>
 

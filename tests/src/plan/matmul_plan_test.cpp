@@ -1,4 +1,4 @@
-#include "plan/matmul_plan.hpp"
+#include "plan/contraction/planner.hpp"
 
 #include <gmock/gmock.h>
 

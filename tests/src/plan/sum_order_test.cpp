@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "graph/schedule.hpp"
-#include "plan/matmul_plan.hpp"
-#include "plan/row_order.hpp"
+#include "plan/contraction/planner.hpp"
+#include "plan/reduction/order.hpp"
 #include "support/schedule_interpreter.hpp"
 #include "text/parser.hpp"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/cache_sizes.hpp"
-#include "runtime/cpu_quota.hpp"
+#include "runtime/threads/cpu_quota.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace shapejit::runtime {

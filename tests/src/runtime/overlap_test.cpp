@@ -1,4 +1,4 @@
-#include "runtime/overlap.hpp"
+#include "runtime/safety/overlap.hpp"
 
 #include <gmock/gmock.h>
 
@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "runtime/footprint.hpp"
 #include "runtime/hazards.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::runtime {
 namespace {

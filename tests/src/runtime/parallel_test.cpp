@@ -1,4 +1,4 @@
-#include "runtime/parallel.hpp"
+#include "runtime/threads/parallel.hpp"
 
 #include <gmock/gmock.h>
 #include <oneapi/tbb/global_control.h>
@@ -15,7 +15,7 @@
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
 #include "runtime/scratch.hpp"
-#include "runtime/wake_policy.hpp"
+#include "runtime/threads/wake_policy.hpp"
 #include "support/process.hpp"
 
 namespace shapejit::runtime {

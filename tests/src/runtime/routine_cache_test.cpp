@@ -1,4 +1,4 @@
-#include "runtime/routine_cache.hpp"
+#include "runtime/cache/routine_cache.hpp"
 
 #include <gmock/gmock.h>
 #include <shapejit/error.hpp>

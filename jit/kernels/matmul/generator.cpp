@@ -1,0 +1,394 @@
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "kernels/matmul/matmul.hpp"
+#include "kernels/matmul/prefetcher.hpp"
+#include "kernels/nest.hpp"
+#include "kernels/pointwise.hpp"
+#include "x86/operations.hpp"
+
+namespace shapejit::kernels {
+namespace {
+
+using x86::Mnemonic;
+using x86::Vec;
+
+// Vectors of finished sums, and the results that their lanes stand for.
+struct Sums {
+  std::vector<Patch> patches;
+  std::vector<Vec> values;
+
+  void push_back(const Patch& patch, Vec value) {
+    patches.push_back(patch);
+    values.push_back(value);
+  }
+};
+
+class MatmulGenerator {
+ public:
+  explicit MatmulGenerator(const Matmul& kernel)
+      : kernel_(kernel),
+        tile_(kernel.tile),
+        emitter_(kernel.target, kernel.length_slot),
+        code_(emitter_.code()),
+        nest_(code_),
+        a_(nest_.add(kernel.a)),
+        b_(nest_.add(kernel.b)),
+        carry_(kernel.carry ? nest_.add(*kernel.carry) : -1),
+        epilogue_(emitter_, nest_, kernel.epilogue, 1, kernel.operands, {kBatch, kM, kN}),
+        once_(epilogue_.hoist(0)),
+        type_(kernel.sum_type()),
+        vectors_{code_, tile_.lanes, ir::is_wide(type_)},
+        epilogue_vectors_{code_,
+                          std::min(tile_.lanes, x86::Vectors::full_width(code_, epilogue_.is_wide()).lanes),
+                          epilogue_.is_wide()},
+        loader_(vectors_),
+        half_loader_({code_, tile_.lanes / 2, vectors_.wide}),
+        prefetcher_(code_, nest_, kernel.lookaheads),
+        sum_(nest_, vectors_, type_) {}
+
+  MachineCode generate() {
+    epilogue_.compute_hoisted(once_, epilogue_vectors_);
+    nest_.walk(kBatch, kernel_.extents[kBatch], {tile_.items, 1}, [&](int items) {
+      prefetcher_.start_item();
+      if (kernel_.tiling == Matmul::Tiling::kLanes) return emit_lanes(items);
+      if (kernel_.rows_outermost) {
+        walk_rows([&](int rows) { walk_columns([&](int columns) { emit_tile(rows, columns); }); });
+      } else {
+        walk_columns([&](int columns) {
+          prefetcher_.start_strip();
+          walk_rows([&](int rows) { emit_tile(rows, columns); });
+        });
+      }
+    });
+    return emitter_.finish();
+  }
+
+ private:
+  void walk(MatmulDim dim, int step, int short_step, int remainder, const Nest::Body& body) {
+    if (!kernel_.any_count) return nest_.walk(dim, kernel_.extents[dim], {step, short_step}, body, remainder);
+    const auto part = [&](int divisor) { return std::max(1, step / divisor); };
+    nest_.walk(dim, kernel_.extents[dim], {step, part(2), part(4), part(8), part(16), part(32), 1}, body);
+  }
+
+  // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
+  void walk_rows(const Nest::Body& body) {
+    const std::int64_t m = kernel_.extents[kM];
+    if (m < 0) return walk(kM, tile_.rows, tile_.rows, kernel_.m_remainder, body);
+    const std::int64_t tiles = divide_up(m, tile_.rows);
+    nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
+  }
+
+  void walk_columns(const Nest::Body& body) {
+    walk(kN, tile_.columns, kernel_.narrows ? tile_.lanes : tile_.columns, kernel_.n_remainder, body);
+  }
+
+  // Walks all that is summed. `step(k, length)` adds `length` of K, at most `step_length`, from k.
+  template <class Step>
+  void walk_sum(std::span<const Vec> accumulators, int step_length, const Step& step) {
+    const int pass_length = tile_.unroll * step_length;
+    const Nest::Body pass = [&](int length) {
+      const int steps = static_cast<int>(divide_up(length, step_length));
+      for (int i = 0; i < steps; ++i) {
+        prefetcher_.emit_share(i, steps);
+        step(i * step_length, std::min(step_length, length - i * step_length));
+      }
+      prefetcher_.end_pass();
+    };
+    prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
+    sum_.start_tile(accumulators);
+    sum_.walk(kOuterK, kernel_.extents[kOuterK], kernel_.shortest_block(kOuterK), [&](std::int64_t length) {
+      nest_.walk(kOuterK, length, {1}, [&](int) { walk_k(pass_length, pass); });
+    });
+    prefetcher_.end_tile();
+  }
+
+  void walk_k(int pass_length, const Nest::Body& pass) {
+    const int block = kernel_.shortest_block(kK);
+    const auto walk_known = [&](std::int64_t extent) {
+      sum_.walk(kK, extent, block, [&](std::int64_t length) { nest_.walk(kK, length, {pass_length}, pass); });
+    };
+    if (kernel_.extents[kK] >= 0) return walk_known(kernel_.extents[kK]);
+    if (!kernel_.k_blocks.any()) return walk(kK, pass_length, kernel_.k_round(), kernel_.k_remainder, pass);
+
+    const auto [longest, middle, shortest] = kernel_.k_blocks.lengths;
+    sum_.open_totals();
+    const auto block_or_pass = [&](int length) {
+      if (length < block) return pass(length);
+      walk_known(length);
+      sum_.end_block();
+    };
+    nest_.walk(kK, kernel_.extents[kK], {longest, middle, shortest, pass_length, kernel_.k_round()},
+               block_or_pass, kernel_.k_remainder);
+    sum_.close_totals();
+  }
+
+  void prefetch_outputs(int rows, int columns) {
+    const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
+    for (int index = inputs; index <= std::ssize(kernel_.operands); ++index) {
+      const PointStrides strides = epilogue_.strides_of(index);
+      const bool along_rows = std::abs(strides.column) <= std::abs(strides.row) || rows == 1;
+      const std::int64_t run_bytes = along_rows ? columns * strides.column : rows * strides.row;
+      for (int run = 0; run < (along_rows ? rows : columns) && run_bytes <= 8L * kLineBytes; ++run) {
+        for (std::int64_t byte = 0; byte < run_bytes; byte += kLineBytes) {
+          prefetch(code_,
+                   nest_.at(epilogue_.pointer_of(index)) +
+                       (run * (along_rows ? strides.row : strides.column) + byte),
+                   false);
+        }
+      }
+    }
+  }
+
+  std::vector<Vec> new_accumulators(int count) {
+    std::vector<Vec> accumulators(count);
+    for (Vec& each : accumulators)
+      each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
+    return accumulators;
+  }
+
+  // Some cores take twice as long over 512 bits, so columns that fit in 256 use no more.
+  bool is_half(int columns) const {
+    return vectors_.bytes(type_) == 64 && 2 * columns <= tile_.lanes && ir::is_float(type_) && !kernel_.pairs;
+  }
+
+  void accumulate(Vec accumulator, Vec a, Vec b, bool half = false) {
+    if (kernel_.pairs) return x86::multiply_add_pairs(vectors_, accumulator, a, b);
+    const int bytes = half ? 32 : accumulator.bytes;
+    x86::multiply_add(vectors_, type_, accumulator.as(bytes), a.as(bytes), b.as(bytes));
+  }
+
+  // Adds each result's independent sums, which stand a whole tile apart.
+  void merge_ways(std::vector<Vec>& accumulators) {
+    const std::size_t results = accumulators.size() / tile_.ways;
+    for (std::size_t i = accumulators.size(); i-- > results;) {
+      const std::size_t way = i / results;
+      Vec& into = accumulators[i - std::bit_floor(way) * results];
+      into = x86::binary(vectors_, ir::Op::kAdd, type_, into, accumulators[i]);
+    }
+    accumulators.resize(results);
+  }
+
+  void emit_tile(int rows, int columns) {
+    if (kernel_.prefetch_outputs) prefetch_outputs(rows, columns);
+    finish(kernel_.tiling == Matmul::Tiling::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
+  }
+
+  Sums outer_tile(int rows, int columns) {
+    const int lanes = tile_.lanes;
+    const int width = static_cast<int>(divide_up(columns, lanes));
+    const int size = rows * width;
+
+    const Operand& b = kernel_.b;
+    const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
+                          ? x86::kChunkBytes / size_of(b.dtype)
+                          : 1;
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
+    std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
+    walk_sum(accumulators, group, [&](int first_k, int length) {
+      for (int v = 0; v < width; ++v)
+        load_b(first_k, length, group, v * lanes, std::min(lanes, columns - v * lanes), &b_rows[v], width);
+      for (int k = 0; k < length; ++k) {
+        const int way = (first_k + k) % tile_.ways;
+        for (int row = 0; row < rows; ++row) {
+          const Vec a = loader_.broadcast(
+              kernel_.a.dtype,
+              nest_.at(a_) + (row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
+          for (int v = 0; v < width; ++v)
+            accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v],
+                       is_half(columns - v * lanes));
+        }
+      }
+    });
+    merge_ways(accumulators);
+    if (kernel_.carry) add_carried_sums(accumulators, *kernel_.carry, rows, columns);
+    return outer_sums(accumulators, rows, columns);
+  }
+
+  // They come last, so that the products do not round at their size.
+  void add_carried_sums(std::span<Vec> sums, const Operand& carry, int rows, int columns) {
+    auto sum = sums.begin();
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; column += tile_.lanes, ++sum) {
+        const x86::Address address =
+            nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
+        const Vec carried = loader_.contiguous(carry.dtype, address, std::min(tile_.lanes, columns - column));
+        *sum = x86::binary(vectors_, ir::Op::kAdd, type_, *sum, carried);
+      }
+    }
+  }
+
+  // One vector's columns of `length` rows of B, `stride` apart in `rows`.
+  void load_b(int first_k, int length, int group, int column, int count, Vec* rows, std::ptrdiff_t stride) {
+    const Operand& b = kernel_.b;
+    const std::int64_t column_stride = kernel_.b_column_stride;
+    const x86::Address address = nest_.at(b_) + (first_k * b.strides[kK] + column * column_stride);
+    if (column_stride == size_of(b.dtype)) {
+      if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
+        prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
+      *rows = loader_.contiguous(b.dtype, address, count);
+    } else if (group > 1 && kernel_.extents[kK] >= group) {
+      // A last, short group steps back to read 16 bytes all the same.
+      const int overlap = group - length;
+      const auto loaded =
+          (is_half(count) ? half_loader_ : loader_)
+              .transposed(b.dtype, address,
+                          x86::Offsets::strided(count, -overlap * b.strides[kK], column_stride));
+      for (int k = 0; k < length; ++k) rows[k * stride] = loaded[overlap + k];
+    } else {
+      for (int k = 0; k < length; ++k)
+        rows[k * stride] =
+            loader_.gather(b.dtype, address, x86::Offsets::strided(count, k * b.strides[kK], column_stride));
+    }
+  }
+
+  // Where the output is contiguous down the columns, rows are transposed so that it is stored 16 bytes at a
+  // time.
+  Sums outer_sums(std::span<const Vec> accumulators, int rows, int columns) {
+    const int lanes = tile_.lanes;
+    const int width = static_cast<int>(divide_up(columns, lanes));
+    const Operand& output = kernel_.operands[kernel_.epilogue.inputs.size() - 1];
+    const int side = ir::is_wide(type_) ? 2 : 4;
+    const bool transposes = is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
+    Sums sums;
+    const int transposed_rows = !transposes ? 0 : rows % side == 1 ? rows - 1 : rows;
+    for (int v = 0; v < width && transposed_rows > 0; ++v) {
+      // A short last group repeats its last row.
+      std::vector<Vec> squares;
+      for (int row = 0; row < round_up(transposed_rows, side); ++row) {
+        squares.push_back(accumulators[std::min(row, rows - 1) * width + v]);
+        if (row % side == side - 1) x86::transpose_chunks(code_, std::span(squares).last(side));
+      }
+      // All the rows of a few columns go together, since the columns' lines may evict each other.
+      for (int i = 0; i < side && v * lanes + i < columns; ++i) {
+        for (int row = 0; row < transposed_rows; row += side) {
+          Patch patch;
+          for (int column = v * lanes + i; column < std::min(columns, (v + 1) * lanes); column += side) {
+            for (int j = 0; j < side; ++j)
+              patch.push_back({0, static_cast<std::int16_t>(std::min(row + j, rows - 1)),
+                               static_cast<std::int16_t>(column)});
+          }
+          sums.push_back(patch, squares[row + i]);
+        }
+      }
+    }
+    for (int row = transposed_rows; row < rows; ++row) {
+      for (int v = 0; v < width; ++v)
+        sums.push_back(Patch::along_row(row, v * lanes, std::min(lanes, columns - v * lanes)),
+                       accumulators[row * width + v]);
+    }
+    return sums;
+  }
+
+  Sums dot_tile(int rows, int columns) {
+    const int size = rows * columns;
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
+    walk_sum(accumulators, tile_.lanes, [&](int k, int length) {
+      const int way = k / tile_.lanes % tile_.ways;
+      // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
+      std::vector<Vec> loaded(rows + columns);
+      const auto load = [&](int index) {
+        if (loaded[index].valid()) return loaded[index];
+        const Operand& factor = index < rows ? kernel_.a : kernel_.b;
+        const std::int64_t along_k = k * factor.strides[kK];
+        const x86::Address address = index < rows
+                                         ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
+                                         : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
+        if (index >= rows && kernel_.b_prefetch_bytes != 0 && along_k % kLineBytes == 0)
+          prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
+        return loaded[index] = loader_.contiguous(factor.dtype, address, length);
+      };
+      for (int i = 0; i < size; ++i) {
+        const int row = rows <= columns ? i % rows : i / columns;
+        const int column = rows <= columns ? i / rows : i % columns;
+        const Vec a = load(row);
+        accumulate(accumulators[way * size + row * columns + column], a, load(rows + column));
+      }
+    });
+    merge_ways(accumulators);
+    Sums sums;
+    std::size_t first = 0;
+    for (const Patch& patch : flat_patches(1, rows, columns, tile_.lanes)) {
+      const Mnemonic add = ir::is_float(type_) ? Mnemonic::vaddps : Mnemonic::vpaddd;
+      sums.push_back(patch, x86::sum_lanes(code_, std::span(accumulators).subspan(first, patch.count),
+                                           ir::bits_of(type_) / 8, add));
+      first += patch.count;
+    }
+    return sums;
+  }
+
+  void emit_lanes(int items) {
+    const auto& extents = kernel_.extents;
+    const auto patches =
+        flat_patches(items, static_cast<int>(extents[kM]), static_cast<int>(extents[kN]), tile_.columns);
+    const auto gather = [&](int index, MatmulDim dim, const Patch& patch, int k) {
+      const Operand& factor = nest_.operand(index);
+      const auto& strides = factor.strides;
+      const x86::Readable span =
+          block_span({items, extents[dim], extents[kK]}, {strides[kBatch], strides[dim], strides[kK]},
+                     size_of(factor.dtype));
+      return loader_.gather(factor.dtype, nest_.at(index),
+                            patch.offsets({strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]),
+                            span);
+    };
+    // The rest of the registers hold windows and permute indices.
+    const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
+    for (std::size_t first = 0; first < patches.size(); first += at_once) {
+      const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
+      Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};
+      walk_sum(sums.values, 1, [&](int k, int) {
+        for (std::size_t i = 0; i < sums.patches.size(); ++i) {
+          const Vec a = gather(a_, kM, sums.patches[i], k);
+          accumulate(sums.values[i], a, gather(b_, kN, sums.patches[i], k));
+        }
+      });
+      finish(sums);
+    }
+  }
+
+  void finish(const Sums& sums) {
+    // An epilogue with 64-bit values takes 32-bit sums half a vector at a time.
+    const int lanes = epilogue_vectors_.lanes;
+    std::vector<Patch> halves;
+    std::vector<std::pair<int, bool>> origins;
+    for (int i = 0; i < std::ssize(sums.patches) && lanes < tile_.lanes; ++i) {
+      for (int first = 0; first < sums.patches[i].count; first += lanes) {
+        halves.push_back(sums.patches[i].slice(first, lanes));
+        origins.emplace_back(i, first > 0);
+      }
+    }
+    constexpr int kInterleaved = 4;
+    epilogue_.emit(epilogue_vectors_, halves.empty() ? sums.patches : halves,
+                   code_.avx512() ? kInterleaved : kInterleaved / 2, [&](int input, int patch) -> Vec {
+                     if (input != 0) return {};
+                     if (halves.empty()) return sums.values[patch];
+                     const Vec whole = sums.values[origins[patch].first];
+                     return origins[patch].second ? x86::upper_half(code_, whole) : whole.as(whole.bytes / 2);
+                   });
+  }
+
+  const Matmul& kernel_;
+  Matmul::Tile tile_;
+  x86::Emitter emitter_;
+  x86::Listing& code_;
+  Nest nest_;
+  int a_;
+  int b_;
+  int carry_;
+  Pointwise epilogue_;
+  int once_;
+  ir::Type type_;
+  x86::Vectors vectors_;
+  x86::Vectors epilogue_vectors_;
+  x86::Loader loader_;
+  x86::Loader half_loader_;
+  Prefetcher prefetcher_;
+  BlockedSum sum_;
+};
+
+}  // namespace
+
+MachineCode Matmul::generate() const { return MatmulGenerator(*this).generate(); }
+
+}  // namespace shapejit::kernels

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/matmul/matmul.hpp"
+#include "kernels/nest.hpp"
+
+namespace shapejit::kernels {
+
+inline void prefetch(x86::Listing& code, x86::Address address, bool to_l1) {
+  code.append(
+      {.mnemonic = to_l1 ? x86::Mnemonic::prefetcht0 : x86::Mnemonic::prefetcht1, .address = address});
+}
+
+// Spreads a matmul's lookaheads evenly over the passes of each tile's loop over K.
+class Prefetcher {
+ public:
+  Prefetcher(x86::Listing& code, Nest& nest, std::span<const Lookahead> lookaheads);
+
+  void start_item();
+  void start_strip();
+  void start_tile(std::int64_t passes);
+  // The prefetches of one step of a pass.
+  void emit_share(int step, int steps);
+  void end_pass();
+  void end_tile();
+
+ private:
+  // A pass takes a piece of each of the tile's rows or, where they are many and short, a few whole rows.
+  struct Stream {
+    const Lookahead* lookahead;
+    int start;
+    x86::Gpr cursor;
+    std::int64_t pass_rows = 0;
+    std::int64_t pass_bytes = 0;
+    std::int64_t pass_advance = 0;
+  };
+
+  x86::Listing& code_;
+  Nest& nest_;
+  std::vector<Stream> streams_;
+  std::int64_t passes_ = 0;
+};
+
+}  // namespace shapejit::kernels

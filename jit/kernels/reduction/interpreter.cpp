@@ -1,0 +1,126 @@
+// What a Rows kernel does, in portable code.
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "ir/fold.hpp"
+#include "ir/interpreter.hpp"
+#include "kernels/reduction/reduction.hpp"
+
+namespace shapejit::kernels {
+namespace {
+
+// One call of the kernel.
+class RowsInterpreter {
+ public:
+  RowsInterpreter(const Rows& kernel, void* const* data, std::int64_t count, std::int64_t second_count)
+      : kernel_(kernel), extents_(kernel.extents), operands_(kernel.operands), stack_(kernel.stack_bytes) {
+    for (std::int64_t& extent : extents_) extent = actual_extent(extent, count, second_count);
+    for (Operand& operand : operands_) {
+      for (std::int64_t& stride : operand.strides) stride = actual_stride(stride, data, kernel.length_slot);
+      char* const base =
+          operand.slot == Rows::kOnStack ? stack_.data() : static_cast<char*>(data[operand.slot]);
+      starts_.push_back(base + operand.offset);
+    }
+  }
+
+  void run() {
+    std::vector<ir::Interpreter> interpreters;
+    for (const RowStep& step : kernel_.steps) interpreters.emplace_back(step.program);
+    for (std::int64_t block = 0; block < extents_[Rows::kBlocks]; ++block) {
+      in_doubt_ = false;
+      for (std::size_t i = 0; i < kernel_.steps.size(); ++i) {
+        if (!is_due(kernel_.steps[i].when, in_doubt_)) continue;
+        for (std::int64_t row = 0; row < extents_[Rows::kRows]; ++row) {
+          index_.assign(extents_.size(), 0);
+          index_[Rows::kBlocks] = block;
+          index_[Rows::kRows] = row;
+          run_row(kernel_.steps[i], interpreters[i]);
+        }
+      }
+    }
+  }
+
+ private:
+  // Terms that are folded as a balanced tree before they join the row's total.
+  static constexpr std::int64_t kTreeTerms = 1024;
+
+  void run_row(const RowStep& step, ir::Interpreter& interpreter) {
+    const std::size_t inputs = step.program.inputs.size();
+    const auto type_of = [&](std::size_t fold) { return ir::compute_type(step.program.outputs[fold].dtype); };
+    std::vector<ir::Lane> totals;
+    for (std::size_t i = 0; i < step.folds.size(); ++i)
+      totals.push_back(ir::fold_identity(step.folds[i], type_of(i)));
+    do {
+      const std::int64_t columns = step.sweeps ? std::min(kTreeTerms, extents_.back() - index_.back()) : 1;
+      terms_.assign(totals.size() * columns, 0);
+      streams_.clear();
+      for (const int operand : step.operands)
+        streams_.push_back({address_of(operand), operands_[operand].strides.back()});
+      for (std::size_t i = 0; i < totals.size(); ++i)
+        streams_[inputs + i] = {&terms_[i * columns], sizeof(ir::Lane)};
+      bool doubt = false;
+      if (step.checks) streams_.push_back({&doubt, 0});
+      interpreter.run(std::span(streams_).first(inputs), std::span(streams_).subspan(inputs), columns);
+      in_doubt_ |= doubt;
+      for (std::size_t i = 0; i < totals.size(); ++i)
+        fold_into(totals[i], {step.folds[i], type_of(i)}, &terms_[i * columns], columns);
+    } while (step.sweeps && advance());
+    for (std::size_t i = 0; i < totals.size(); ++i)
+      ir::store_lane(step.program.outputs[i].dtype, address_of(step.output(i)), totals[i]);
+  }
+
+  static void fold_into(ir::Lane& total, ir::Instruction fold, ir::Lane* terms, std::int64_t count) {
+    if (fold.op == ir::kSumOfSquares)
+      ir::evaluate({ir::Op::kMul, fold.type}, fold.type, {terms, terms}, terms, count);
+    fold.op = ir::fold_of_totals(fold.op);
+    for (; count > 1; count -= count / 2)
+      ir::evaluate(fold, fold.type, {terms, terms + count - (count / 2)}, terms, count / 2);
+    ir::evaluate(fold, fold.type, {&total, terms}, &total, 1);
+  }
+
+  // Moves to the row's next run of columns. False after the last.
+  bool advance() {
+    for (std::size_t dim = index_.size() - 1; dim > Rows::kRows; --dim) {
+      index_[dim] += dim + 1 == index_.size() ? kTreeTerms : 1;
+      if (index_[dim] < extents_[dim]) return true;
+      index_[dim] = 0;
+    }
+    return false;
+  }
+
+  char* address_of(int operand) const {
+    return starts_[operand] + std::inner_product(index_.begin(), index_.end(),
+                                                 operands_[operand].strides.begin(), std::int64_t{0});
+  }
+
+  const Rows& kernel_;
+  std::vector<std::int64_t> extents_;
+  std::vector<Operand> operands_;
+  std::vector<char> stack_;
+  std::vector<char*> starts_;
+  std::vector<std::int64_t> index_;
+  std::vector<ir::Interpreter::Stream> streams_;
+  std::vector<ir::Lane> terms_;
+  bool in_doubt_ = false;
+};
+
+class InterpretedRows final : public Interpreted {
+ public:
+  explicit InterpretedRows(Rows kernel) : kernel_(std::move(kernel)) {}
+
+  void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
+    RowsInterpreter(kernel_, data, count, second_count).run();
+  }
+
+ private:
+  Rows kernel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Interpreted> Rows::interpret() const { return std::make_unique<InterpretedRows>(*this); }
+
+}  // namespace shapejit::kernels

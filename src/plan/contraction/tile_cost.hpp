@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+
+#include "plan/contraction/gemm.hpp"
+#include "plan/contraction/tiling.hpp"
+#include "plan/machine.hpp"
+
+namespace shapejit::plan {
+
+struct CoreCosts;
+
+// Estimates are in doubles, which no product of extents overflows.
+constexpr double real(std::int64_t value) { return static_cast<double>(value); }
+
+// The cycles that a tiling takes for one matrix product.
+class TileCost {
+ public:
+  // Both must outlive it.
+  TileCost(const Gemm& gemm, const Machine& machine);
+
+  double operator()(const Tiling& tiling) const;
+
+  // It does not stay in the second-level cache as a whole, beside A and the result.
+  bool b_is_large() const { return b_is_large_; }
+  // Whether most vectors of B, read in place, straddle two cache lines.
+  bool splits_lines(int lanes) const;
+  // Whether the steps along a row of A are so long and so many that they defeat the caches and the TLB.
+  bool a_is_scattered() const;
+
+ private:
+  double outer_cycles(const Tiling& tiling) const;
+  double packing_cycles(const Tiling& tiling) const;
+  double pack_cycles(const kernels::Operand& factor, kernels::MatmulDim dim, bool from_memory) const;
+  double dot_cycles(const Tiling& tiling) const;
+  double lanes_cycles(const Tiling& tiling) const;
+  // The slots that an instruction on so many lanes takes.
+  double slots(int lanes) const;
+  // The cycles from one step of K to the next, as each sum waits for the last.
+  double latency(const kernels::Matmul::Tile& tile, double steps) const;
+  template <class Cycles>
+  double over_tiles(const kernels::Matmul::Tile& tile, const Cycles& cycles) const;
+
+  const Gemm& gemm_;
+  const Machine& machine_;
+  const CoreCosts& core_;
+  std::int64_t m_;
+  std::int64_t n_;
+  std::int64_t k_;
+  int full_lanes_;
+  bool b_is_large_;
+};
+
+}  // namespace shapejit::plan

@@ -1,0 +1,309 @@
+// Lists the tilings that suit a product, and keeps the one that the cost model likes best.
+#include "plan/contraction/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "plan/contraction/tile_cost.hpp"
+#include "x86/shuffles.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using enum kernels::MatmulDim;
+using kernels::divide_up;
+using kernels::Operand;
+using Kind = kernels::Matmul::Tiling;
+
+int ways_for(int accumulators, std::int64_t steps, int most_sums) {
+  // Splitting a short sum costs more in the merge than it saves, as the next tile overlaps it anyway.
+  const int wanted = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
+  return steps >= 8L * wanted && wanted * accumulators <= most_sums ? wanted : 1;
+}
+
+// Enough of K in one pass to hide the loop, and all of a short K.
+int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) {
+  // FMAs in a pass; a lone small product should compile fast.
+  const int budget = repeated ? 96 : 32;
+  if (steps * fmas_each_step <= (repeated ? 3 * budget : budget))
+    return static_cast<int>(kernels::round_up(steps, ways));
+  return std::max(
+      ways,
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(budget / fmas_each_step, 1, 8)))));
+}
+
+class TilingSearch {
+ public:
+  TilingSearch(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order)
+      : gemm_(gemm),
+        machine_(machine),
+        order_(order),
+        cost_(gemm, machine),
+        m_(gemm.extent(kM)),
+        n_(gemm.extent(kN)),
+        k_(gemm.sum_length()),
+        full_lanes_(machine.target.vector_bytes() / gemm.sum_bytes()),
+        registers_(machine.target.vector_registers()),
+        repeated_(gemm.items() >= 4 || real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
+    // Emulated multiplications and conversions need registers of their own.
+    if (!ir::is_float(gemm.sum_type)) registers_ = std::max(5, registers_ - 3);
+    best_.cycles = std::numeric_limits<double>::infinity();
+  }
+
+  Tiling run() {
+    if (gemm_.panel_columns != 0) {
+      const int lanes = std::min(gemm_.panel_columns, full_lanes_);
+      try_in_place(lanes, gemm_.panel_columns / lanes);
+      return best_;
+    }
+    const int lanes = lanes_for(n_);
+    const Operand& b = gemm_.b();
+    const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
+                            !cost_.b_is_large() && !cost_.splits_lines(lanes);
+    for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), most_width()); ++width) {
+      // Strips of a B that streams past are best cut at powers of two.
+      if (m_ <= 2 && width * lanes < n_ && !std::has_single_bit(static_cast<unsigned>(width))) continue;
+      try_in_place(lanes, width);
+      if (!b_is_ideal)
+        try_outer(lanes, width, true, cost_.b_is_large() ? Residence::kBlocked : Residence::kWhole);
+    }
+    try_dot();
+    try_lanes();
+    return best_;
+  }
+
+ private:
+  int lanes_for(std::int64_t count) const {
+    return static_cast<int>(
+        std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
+  }
+
+  // In vectors. Zen streams B best a few lines at a time, unless the rows would fall into the same sets.
+  int most_width() const {
+    if (m_ > 2) return 7;
+    const bool streams = n_ > 16L * full_lanes_ && gemm_.bytes_of(Gemm::kB) > 2 * machine_.l2_bytes;
+    return machine_.zen && streams && gemm_.b().strides[kK] % 4096 != 0 ? 256 / machine_.target.vector_bytes()
+                                                                        : 16;
+  }
+
+  void consider(Tiling tiling) {
+    tiling.cycles = cost_(tiling);
+    if (order_) {
+      // Passes that only the order asks for save no trips to memory, so the cost stands.
+      const bool has_passes = tiling.block_length < gemm_.extent(kK) || order_->batch_in_passes;
+      if (has_passes && tiling.kind == Kind::kOuter && tiling.residence == Residence::kWhole)
+        tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
+      if (ProductOrder::of(gemm_, tiling) != *order_) return;
+    }
+    if (tiling.cycles < best_.cycles) best_ = tiling;
+  }
+
+  void try_in_place(int lanes, int width) {
+    // One or two rows read B once, and in order if one tile spans it. The nearer caches forgive any order.
+    const bool reads_once =
+        m_ <= 2 && (n_ <= lanes * width || gemm_.bytes_of(Gemm::kB) <= 2 * machine_.l2_bytes);
+    if (!cost_.b_is_large() || reads_once || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
+      return try_outer(lanes, width, false, Residence::kWhole);
+    // To stream B, the cache must hold A's share of each block.
+    if (m_ <= machine_.l2_bytes / (gemm_.panel_columns != 0 ? 8192 : 6144))
+      return try_outer(lanes, width, false, Residence::kStreamed);
+    try_outer(lanes, width, false, gemm_.panel_columns != 0 ? Residence::kBlocked : Residence::kWhole);
+  }
+
+  // How many rows of B stream past at once.
+  std::int64_t streamed_rows() const {
+    // Intel follows 32 streams at best, and fewer from memory or beside a busy neighbour on the core.
+    if (!machine_.zen)
+      return m_ <= 2 || (m_ <= 24 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 8) ? 16 : 32;
+    // Zen follows only 16 streams from memory, but its third-level cache keeps up with a walk down a column.
+    if (m_ <= 2 || (m_ <= 16 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 2)) return 16;
+    return m_ <= 24 ? 1024 : 128;
+  }
+
+  std::int64_t block_length_for(const Tiling& tiling) const {
+    const Residence residence = tiling.residence;
+    const std::int64_t k = gemm_.extent(kK);
+    // Long enough to hide the carried sums, and short enough to leave a block of B room for a few panels.
+    std::int64_t most = std::max<std::int64_t>(2, machine_.l1_bytes / 8 / gemm_.sum_bytes());
+    // A column-major A is packed many rows at a time, to use whole lines of it.
+    if (tiling.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype))
+      most = std::max<std::int64_t>(2, most / 4);
+    // Rows of B in place each have a page of their own, and may all fall into the same sets of the cache.
+    if (residence == Residence::kStreamed && gemm_.panel_columns == 0) most = std::min(most, streamed_rows());
+    return residence == Residence::kWhole || k <= most
+               ? k
+               : even_block(k, most, std::min<std::int64_t>(16, most / 2 * 2));
+  }
+
+  void try_outer(int lanes, int width, bool packs_b, Residence residence) {
+    const Operand& a = gemm_.a();
+    const Operand& b = gemm_.b();
+    Tiling tiling{.packs_b = packs_b,
+                  .pairs = (packs_b || gemm_.panel_columns != 0) && b.dtype == DType::kBF16 &&
+                           machine_.target.bf16_dot != x86::PairDot::kAbsent};
+    const bool transposes_b =
+        !packs_b && kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride());
+    const int group = transposes_b ? x86::kChunkBytes / size_of(b.dtype) : 1;
+    const int temporaries =
+        ((tiling.pairs || gemm_.pairs) && machine_.target.bf16_dot == x86::PairDot::kEmulated) || transposes_b
+            ? 3
+            : 1;
+    const int most_sums = registers_ - std::max(4, width * group + temporaries);
+    const int sums_in_a_row = width * (order_ ? order_->ways : 1);
+    if (most_sums < sums_in_a_row && width > 1 && gemm_.panel_columns == 0) return;
+    int most_rows = std::max(1, most_sums / sums_in_a_row);
+    // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
+    // 2 KB apart share one or two sets.
+    if (a.strides[kK] == size_of(a.dtype) && k_ * size_of(a.dtype) >= 1024)
+      most_rows = std::min(most_rows, a.strides[kM] % 2048 == 0 ? 8 : 12);
+    // Rows of a column-major result are transposed four at a time.
+    const bool transposes_c =
+        kernels::is_transposed(gemm_.c().dtype, gemm_.c().strides[kM], gemm_.c().strides[kN]);
+    if (transposes_c && most_rows > 4 && m_ > 4L * most_rows) most_rows -= most_rows % 2;
+    try_rows(tiling, lanes, width, residence, most_rows, most_sums, group);
+    // Zen stores a small tile while it starts on the next, which counts where K is short.
+    if (!machine_.zen || k_ > 128) return;
+    for (const int sums : {12, 8}) {
+      const int rows = static_cast<int>(divide_up(sums, width));
+      if (rows >= std::min<std::int64_t>(most_rows, m_)) continue;
+      most_rows = rows;
+      try_rows(tiling, lanes, width, residence, most_rows, most_sums, group);
+    }
+  }
+
+  void try_rows(Tiling tiling, int lanes, int width, Residence residence, int most_rows, int most_sums,
+                int group) {
+    const Operand& a = gemm_.a();
+
+    const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
+    const int ways = order_ ? order_->ways : ways_for(rows * width, k_, most_sums);
+
+    const bool a_has_pairs = tiling.pairs && gemm_.lies_in_pairs(Gemm::kA);
+    const bool a_is_awkward = (size_of(a.dtype) < 4 && !a_has_pairs) || cost_.a_is_scattered();
+    const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
+    const bool must_pack_a = tiling.pairs && !a_has_pairs;
+    tiling.packs_a = must_pack_a ||
+                     ((residence != Residence::kWhole || !cost_.b_is_large()) && a_is_awkward && a_is_reused);
+    tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
+    tiling.block_length = block_length_for(tiling);
+    if (order_ && !take_blocks_of(*order_, tiling, must_pack_a)) return;
+    const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
+                                  std::max(1, ways / group), repeated_);
+    tiling.tile = {1, rows, width * lanes, lanes, ways, unroll};
+    consider(tiling);
+  }
+
+  // Gives the tiling the order's blocks of K. Packing longer blocks than it chose would take scratch without
+  // bound, so then it packs only what pairs need. False if it is pointless without its packing.
+  bool take_blocks_of(const ProductOrder& order, Tiling& tiling, bool must_pack_a) const {
+    const bool is_one_pass = gemm_.extent(kOuterK) > 1 && !order.batch_in_passes;
+    if (is_one_pass || order.block_length > tiling.block_length) {
+      if (tiling.packs_b && !tiling.pairs) return false;
+      tiling.packs_a = must_pack_a;
+      if (!tiling.packs_a && !tiling.packs_b) tiling.residence = Residence::kWhole;
+    }
+    tiling.block_length = order.block_length;
+    return true;
+  }
+
+  void try_dot() {
+    const Operand& a = gemm_.a();
+    const Operand& b = gemm_.b();
+    constexpr std::int64_t kMostRows = 32;  // beyond this, packing pays for itself
+    if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) || m_ > n_ ||
+        (m_ > kMostRows && !order_))
+      return;
+    const int most_sums = (registers_ - 4) / (order_ ? order_->ways : 1);
+    const int lanes = lanes_for(gemm_.extent(kK));
+    const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
+    for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
+      int columns = static_cast<int>(
+          std::min<std::int64_t>({n_, std::max(most_sums, 1) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
+      while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
+      if (columns < 1) return;
+      try_dot(rows, columns, lanes, steps);
+      if (columns > 4 && rows > 1) try_dot(rows, 4, lanes, steps);
+    }
+  }
+
+  void try_dot(int rows, int columns, int lanes, std::int64_t steps) {
+    const int ways = order_ ? order_->ways : ways_for(rows * columns, steps, registers_ - 4);
+    const int unroll = unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_);
+    consider({.kind = Kind::kDot,
+              .tile = {1, rows, columns, lanes, ways, unroll},
+              .block_length = gemm_.extent(kK)});
+  }
+
+  void try_lanes() {
+    constexpr std::int64_t kMostResults = 128;
+    constexpr std::int64_t kLongestSum = 16;  // it is unrolled whole
+    if (m_ > kMostResults || n_ > 2L * full_lanes_ || m_ * n_ > kMostResults ||
+        gemm_.extent(kK) > kLongestSum)
+      return;
+    const int size = static_cast<int>(m_ * n_);
+    const int batch = static_cast<int>(std::min<std::int64_t>(gemm_.extent(kBatch), full_lanes_));
+    const int whole_matrices = std::min(batch, full_lanes_ / size);
+    const int whole_rows = static_cast<int>(std::min(m_, full_lanes_ / n_) * n_);
+    const int flat_items = full_lanes_ / std::gcd(size, full_lanes_);
+    if (whole_matrices > 0) try_lanes(whole_matrices, whole_matrices * size);
+    if (whole_matrices == 0 && whole_rows > 0) try_lanes(1, whole_rows);
+    if (whole_matrices == 0 && whole_rows != full_lanes_) try_lanes(1, full_lanes_);
+    if (flat_items > std::max(1, whole_matrices) && flat_items <= batch &&
+        flat_items * size <= 12 * full_lanes_)
+      try_lanes(flat_items, full_lanes_);
+  }
+
+  void try_lanes(int items, int results_each) {
+    if (results_each == n_ && n_ > 1) return;  // one row to a vector is an outer product
+    consider(
+        {.kind = Kind::kLanes,
+         .tile = {items, 1, results_each, lanes_for(results_each), 1, static_cast<int>(gemm_.extent(kK))},
+         .block_length = gemm_.extent(kK)});
+  }
+
+  const Gemm& gemm_;
+  const Machine& machine_;
+  std::optional<ProductOrder> order_;
+  TileCost cost_;
+  std::int64_t m_;
+  std::int64_t n_;
+  std::int64_t k_;
+  int full_lanes_;
+  int registers_;
+  bool repeated_;  // the tiles run often enough to be worth a longer compilation
+  Tiling best_;
+};
+
+}  // namespace
+
+int panel_columns_for(DType dtype, std::int64_t columns, const x86::Target& target) {
+  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int most_vectors = std::max(1, target.vector_registers() / 8);
+  return lanes * static_cast<int>(std::clamp<std::int64_t>(divide_up(columns, lanes), 1, most_vectors));
+}
+
+std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step) {
+  const std::int64_t steps = divide_up(extent, step);
+  return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
+}
+
+ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {
+  return {.along_lanes = tiling.kind == Kind::kDot,
+          .ways = tiling.tile.ways,
+          .pairs = tiling.pairs,
+          .block_length = tiling.block_length,
+          .batch_in_passes = gemm.extent(kOuterK) > 1 && !tiling.is_plain()};
+}
+
+Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
+  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, order).run();
+  constexpr double kInterpretedCycles = 10;  // for one multiply-add
+  return {
+      .tile = {.columns = gemm.panel_columns != 0 ? gemm.panel_columns : 32},
+      .block_length = gemm.extent(kK),
+      .cycles = kInterpretedCycles * real(gemm.extent(kM)) * real(gemm.extent(kN)) * real(gemm.sum_length())};
+}
+
+}  // namespace shapejit::plan

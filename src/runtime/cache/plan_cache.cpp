@@ -1,0 +1,185 @@
+#include "runtime/cache/plan_cache.hpp"
+
+#include <bit>
+#include <iterator>
+#include <list>
+#include <unordered_map>
+#include <utility>
+
+#include "ir/hash.hpp"
+#include "ir/lasting.hpp"
+#include "runtime/cache/epoch.hpp"
+#include "runtime/cache/series.hpp"
+#include "runtime/locks.hpp"
+#include "runtime/options.hpp"
+#include "runtime/report/counters.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// Each eviction makes every thread refill its own table, so it frees a good part of the budget at once.
+// The refills are also what tells this table which plans are still in use.
+constexpr std::int64_t kKeptPercent = 75;
+// A plan's places in this table and in one thread's.
+constexpr std::int64_t kPlanEntryBytes = 512;
+
+// Guarded by locks().plans.
+class PlanTable {
+ public:
+  struct Entry {
+    std::uint64_t hash;
+    std::shared_ptr<const Plan> plan;
+  };
+  using Entries = std::list<Entry>;
+
+  // An exact plan serves where a general one would do.
+  std::shared_ptr<const Plan> find(std::uint64_t hash, const Signature& signature, Need need) {
+    const auto found = locate(hash, signature);
+    if (found == by_age_.end() || (need == Need::kExact && found->plan->is_general())) return nullptr;
+    by_age_.splice(by_age_.end(), by_age_, found);
+    return found->plan;
+  }
+
+  // Moves the general plan that it replaces, if any, to `dropped`.
+  void insert(std::uint64_t hash, const std::shared_ptr<const Plan>& plan, Entries& dropped) {
+    const auto replaced = locate(hash, plan->signature());
+    Entries entry{{hash, plan}};
+    index_.emplace(hash, entry.begin());
+    if (replaced != by_age_.end()) drop(replaced, dropped);
+    by_age_.splice(by_age_.end(), entry);
+    charge(*plan, 1);
+    if (plan->may_grow()) growing_[family_of(plan->signature())] = plan;
+  }
+
+  // A plan that the signature's may be made from, or null.
+  std::shared_ptr<const Plan> find_growing(const Signature& signature) const {
+    const auto found = growing_.find(family_of(signature));
+    return found != growing_.end() ? found->second : nullptr;
+  }
+
+  std::int64_t bytes() const { return bytes_; }
+
+  // Moves the oldest plans to `dropped`, for the caller to destroy outside the lock.
+  void shrink(std::int64_t target_bytes, std::size_t min_plans, Entries& dropped) {
+    while (bytes_ > target_bytes && by_age_.size() > min_plans) drop(by_age_.begin(), dropped);
+    if (!dropped.empty()) refill_thread_tables();
+  }
+
+  std::int64_t bytes_since_refill() const { return bytes_ - bytes_at_refill_; }
+
+  void refill_thread_tables() {
+    bytes_at_refill_ = bytes_;
+    ++epoch;
+  }
+
+  StormWatch storm_watch;
+
+ private:
+  // Growth leaves the function and its outputs as they are.
+  static std::uint64_t family_of(const Signature& signature) {
+    auto hash = std::bit_cast<std::uintptr_t>(signature.definition.get());
+    for (const ops::Layout& output : signature.outputs()) {
+      for (const std::int64_t extent : output.shape) hash = mix(hash, extent);
+    }
+    return hash;
+  }
+
+  Entries::iterator locate(std::uint64_t hash, const Signature& signature) {
+    for (auto [found, end] = index_.equal_range(hash); found != end; ++found) {
+      if (found->second->plan->signature() == signature) return found->second;
+    }
+    return by_age_.end();
+  }
+
+  void drop(Entries::iterator entry, Entries& dropped) {
+    auto found = index_.equal_range(entry->hash).first;
+    while (found->second != entry) ++found;
+    index_.erase(found);
+    if (entry->plan->may_grow()) growing_.erase(family_of(entry->plan->signature()));
+    charge(*entry->plan, -1);
+    dropped.splice(dropped.end(), by_age_, entry);
+  }
+
+  // `users` is 1 for a plan that comes, and -1 for one that goes.
+  void charge(const Plan& plan, std::int64_t users) {
+    std::int64_t bytes = plan.own_bytes() + kPlanEntryBytes;
+    const auto share = [&](const SharedCost& cost) {
+      if (cost.users == 0 || cost.users + users == 0) bytes += cost.bytes;
+      cost.users += users;
+    };
+    share(plan.signature().definition->cost());
+    for (const auto& routine : plan.routines()) share(routine->cost());
+    bytes_ += users * bytes;
+    count(&Statistics::cache_bytes, users * bytes);
+  }
+
+  Entries by_age_;  // the least recently found first
+  std::unordered_multimap<std::uint64_t, Entries::iterator> index_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<const Plan>> growing_;  // the newest of each family
+  std::int64_t bytes_ = 0;
+  std::int64_t bytes_at_refill_ = 0;
+};
+
+PlanTable& plan_table() {
+  return lasting([] { return PlanTable(); });
+}
+
+// The newest plan stays whatever its size, or a call larger than the budget would compile every time.
+void evict_if_over_budget(PlanTable::Entries& evicted) {
+  const std::int64_t budget = options().cache_mb * 1024 * 1024;
+  // Or the first eviction would take the oldest plans, which are often the hottest, for unused.
+  if (plan_table().bytes_since_refill() > budget / 2) plan_table().refill_thread_tables();
+  if (plan_table().bytes() <= budget) return;
+  plan_table().shrink(budget / 100 * kKeptPercent, 1, evicted);
+  count(&Statistics::evictions, std::ssize(evicted));
+}
+
+}  // namespace
+
+std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
+  const std::uint64_t hash = signature.hash();
+  std::shared_ptr<const Plan> earlier;
+  const std::int64_t forced_extent = options().overrides.changing_extent;
+  plan::Fit fit;
+  {
+    const std::lock_guard lock(locks().plans);
+    if (auto found = plan_table().find(hash, signature, need)) {
+      count(&Statistics::cache_hits);
+      return found;
+    }
+    earlier = plan_table().find_growing(signature);
+    if (need == Need::kAny)
+      fit = {forced_extent != 0 ? forced_extent : plan_table().storm_watch.observe(signature)};
+  }
+  std::unique_ptr<StageRunner> grown = earlier ? earlier->grown_stage(signature) : nullptr;
+  // Threads that race here each make a plan and keep the first. Its routines are compiled only once.
+  auto plan = grown ? std::make_shared<const Plan>(std::move(signature), *earlier, std::move(grown))
+                    : std::make_shared<const Plan>(std::move(signature), fit);
+  PlanTable::Entries replaced;
+  PlanTable::Entries evicted;
+  const std::lock_guard lock(locks().plans);
+  if (auto found = plan_table().find(hash, plan->signature(), need)) {
+    count(&Statistics::cache_hits);
+    return found;
+  }
+  plan_table().insert(hash, plan, replaced);
+  count(&Statistics::cache_misses);
+  evict_if_over_budget(evicted);
+  return plan;
+}
+
+void enforce_cache_budget() {
+  PlanTable::Entries evicted;
+  const std::lock_guard lock(locks().plans);
+  evict_if_over_budget(evicted);
+}
+
+void clear_plans() {
+  forget_routines();
+  PlanTable::Entries cleared;
+  const std::lock_guard lock(locks().plans);
+  plan_table().shrink(0, 0, cleared);
+  plan_table().storm_watch = {};
+}
+
+}  // namespace shapejit::runtime
