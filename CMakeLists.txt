@@ -25,7 +25,7 @@ include(cmake/Layers.cmake)
 shapejit_layer(jit/ir)
 shapejit_layer(jit/math USES ir)
 shapejit_layer(jit/x86 USES ir PRIVATE xbyak::xbyak)
-# A static link would merge our inline functions with those of a program's other xbyak, even hidden ones.
+# Renamed for the same reason as {fmt}; see Layers.cmake.
 target_compile_definitions(shapejit_x86 PRIVATE Xbyak=shapejit_xbyak)
 shapejit_layer(jit/kernels USES x86 math)
 shapejit_layer(jit/code PRIVATE shapejit_zydis)

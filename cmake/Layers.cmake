@@ -5,6 +5,8 @@ function(shapejit_compile_options target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
+  # A static link would merge our inline functions with those of a program's other {fmt}, even hidden ones.
+  target_compile_definitions(${target} PRIVATE fmt=shapejit_fmt)
 endfunction()
 
 # Compiles a target's sources as one translation unit, which parses the standard headers once, not once a

@@ -14,19 +14,31 @@
 
 namespace shapejit {
 
+namespace detail {
+
+template <class T>
+constexpr std::optional<DType> dtype_if_any() {
+  constexpr Encoding kInteger = std::is_signed_v<T> ? Encoding::kSigned : Encoding::kUnsigned;
+  if constexpr (std::is_same_v<T, bool>) {
+    return DType::kBool;
+  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    return find_dtype(Encoding::kIeeeFloat, 8 * sizeof(T));
+  } else if constexpr (std::is_integral_v<T>) {
+    return find_dtype(kInteger, 8 * sizeof(T));
+  } else {
+    return std::nullopt;
+  }
+}
+
+}  // namespace detail
+
 /// A C++ type that is also a DType. f16 and bf16 have none: give a View their DType.
 template <class T, class U = std::remove_const_t<T>>
-concept Element =
-    std::is_same_v<U, bool> || std::is_same_v<U, std::uint8_t> || std::is_same_v<U, float> ||
-    std::is_same_v<U, double> || (std::is_integral_v<U> && std::is_signed_v<U> && sizeof(U) <= 8);
+concept Element = detail::dtype_if_any<U>().has_value();
 
 template <Element T>
 constexpr DType dtype_of() {
-  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::kF32 : DType::kF64;
-  if (std::is_same_v<const T, const bool>) return DType::kBool;
-  if (std::is_unsigned_v<T>) return DType::kU8;
-  if (sizeof(T) <= 2) return sizeof(T) == 1 ? DType::kI8 : DType::kI16;
-  return sizeof(T) == 4 ? DType::kI32 : DType::kI64;
+  return *detail::dtype_if_any<std::remove_const_t<T>>();
 }
 
 /// Memory seen as a tensor. Strides count elements, may be zero or negative, and are row-major unless given.

@@ -16,23 +16,16 @@ namespace shapejit::ir {
 // What a lane holds while it is in a register. DType says what it is in memory.
 enum class Type : std::uint8_t { kMask, kI32, kI64, kF32, kF64 };
 
-constexpr bool is_float(Type type) { return type >= Type::kF32; }
+constexpr bool is_float(Type type) { return type == Type::kF32 || type == Type::kF64; }
 constexpr bool is_wide(Type type) { return type == Type::kI64 || type == Type::kF64; }
 constexpr int bits_of(Type type) { return is_wide(type) ? 64 : 32; }
 constexpr Type integer_like(Type type) { return is_wide(type) ? Type::kI64 : Type::kI32; }
 constexpr Type float_like(Type type) { return is_wide(type) ? Type::kF64 : Type::kF32; }
 
 constexpr Type compute_type(DType dtype) {
-  switch (dtype) {
-    case DType::kBool:
-      return Type::kMask;
-    case DType::kI64:
-      return Type::kI64;
-    case DType::kF64:
-      return Type::kF64;
-    default:
-      return is_floating(dtype) ? Type::kF32 : Type::kI32;
-  }
+  if (dtype == DType::kBool) return Type::kMask;
+  const Type integer = size_of(dtype) == 8 ? Type::kI64 : Type::kI32;
+  return is_floating(dtype) ? float_like(integer) : integer;
 }
 
 // The dtype that stores a compute type without loss.

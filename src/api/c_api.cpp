@@ -10,6 +10,7 @@
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
 #include "api/packed_access.hpp"
+#include "ir/dtypes.hpp"
 #include "ops/suggestion.hpp"
 #include "runtime/per_thread.hpp"
 #include "runtime/report/counters.hpp"
@@ -107,9 +108,10 @@ T* non_null(T* pointer, const char* argument) {
 }
 
 void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
+  const shapejit::DTypeRow& row = shapejit::row_of(layout.dtype);
   tensor.device = {SJ_DEVICE_CPU, 0};
   tensor.ndim = static_cast<std::int32_t>(layout.shape.size());
-  tensor.dtype = api::kDtypeCodes[static_cast<std::size_t>(layout.dtype)];
+  tensor.dtype = {static_cast<std::uint8_t>(row.encoding), static_cast<std::uint8_t>(8 * row.size), 1};
   std::ranges::copy(layout.shape, tensor.shape);
   if (tensor.strides != nullptr) std::ranges::copy(layout.strides, tensor.strides);
 }

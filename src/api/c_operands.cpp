@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <span>
-#include <string>
 
+#include "ir/dtypes.hpp"
+#include "ir/formatting.hpp"
 #include "runtime/safety/footprint.hpp"
 
 namespace {
@@ -22,34 +23,31 @@ bool fits_panels(const shapejit::ops::Layout& layout, shapejit::plan::PanelForma
 
 shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime::Definition& definition,
                                 std::size_t operand) {
-  using shapejit::api::kDtypeCodes;
-  using std::to_string;
   const bool is_packed = shapejit::api::is_packed(tensor);
   if (is_packed && operand >= definition.input_count())
     definition.refuse(operand, "is packed, so it can only be an input");
   if (tensor.device.device_type != SJ_DEVICE_CPU && !is_packed) {
-    definition.refuse(operand, "has device_type " + to_string(tensor.device.device_type) +
-                                   "; it must be SJ_DEVICE_CPU (1)");
+    definition.refuse(
+        operand, fmt::format("has device_type {}; it must be SJ_DEVICE_CPU (1)", tensor.device.device_type));
   }
   if (tensor.ndim < 0 || tensor.ndim > SJ_MAX_RANK) {
-    definition.refuse(operand, "has ndim " + to_string(tensor.ndim) + "; a rank is from 0 to 32");
+    definition.refuse(operand, fmt::format("has ndim {}; a rank is from 0 to 32", tensor.ndim));
   }
   if (tensor.shape == nullptr && tensor.ndim != 0) definition.refuse(operand, "has a null shape");
   if (tensor.dtype.lanes != 1) {
-    definition.refuse(operand, "has a dtype of " + to_string(tensor.dtype.lanes) + " lanes; it must have 1");
+    definition.refuse(operand, fmt::format("has a dtype of {} lanes; it must have 1", tensor.dtype.lanes));
   }
-  const auto* const code = std::ranges::find_if(kDtypeCodes, [&](sj_dtype known) {
-    return known.code == tensor.dtype.code && known.bits == tensor.dtype.bits;
-  });
-  if (code == kDtypeCodes.end()) {
-    definition.refuse(
-        operand, "has dtype code " + to_string(tensor.dtype.code) + " with " + to_string(tensor.dtype.bits) +
-                     " bits, which is none of bool, u8, i8, i16, i32, i64, f16, bf16, f32 and f64");
+  const auto dtype = shapejit::find_dtype(shapejit::Encoding{tensor.dtype.code}, tensor.dtype.bits);
+  if (!dtype) {
+    const std::span known = shapejit::kDTypes;
+    definition.refuse(operand, fmt::format("has dtype code {} with {} bits, which is none of {} and {}",
+                                           tensor.dtype.code, tensor.dtype.bits,
+                                           fmt::join(known.first(known.size() - 1), ", "), known.back()));
   }
 
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   const shapejit::Dims shape(std::span(tensor.shape, rank));
-  const shapejit::ops::Layout layout{static_cast<shapejit::DType>(code - kDtypeCodes.begin()), shape,
+  const shapejit::ops::Layout layout{*dtype, shape,
                                      tensor.strides != nullptr
                                          ? shapejit::Dims(std::span(tensor.strides, rank))
                                          : shapejit::runtime::row_major_strides(shape)};

@@ -2,7 +2,6 @@
 
 #include <shapejit/shapejit.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -14,20 +13,6 @@
 // How api/dispatch.hpp reads the operands of the C interface. The overloads share sj_tensor's namespace.
 
 namespace shapejit::api {
-
-// In the order of DType.
-inline constexpr auto kDtypeCodes = std::to_array<sj_dtype>({
-    {SJ_BOOL, 8, 1},
-    {SJ_UINT, 8, 1},
-    {SJ_INT, 8, 1},
-    {SJ_INT, 16, 1},
-    {SJ_INT, 32, 1},
-    {SJ_INT, 64, 1},
-    {SJ_FLOAT, 16, 1},
-    {SJ_BFLOAT, 16, 1},
-    {SJ_FLOAT, 32, 1},
-    {SJ_FLOAT, 64, 1},
-});
 
 // A packed factor is on a device of its own, far from DLPack's, with its format's code in the low bits.
 inline constexpr std::int32_t kPackedDevice = 0x534A0000;

@@ -7,6 +7,7 @@
 
 #include "api/packed_access.hpp"
 #include "api/view_access.hpp"
+#include "ir/dtypes.hpp"
 #include "runtime/host.hpp"
 #include "runtime/safety/footprint.hpp"
 
@@ -14,7 +15,7 @@ namespace shapejit {
 namespace {
 
 void check_factor(const View& factor, std::int64_t sum_dim) {
-  if (factor.dtype() > DType::kF64) throw Error("pack: the value given for the factor's dtype is no DType");
+  if (!is_known(factor.dtype())) throw Error("pack: the value given for the factor's dtype is no DType");
   const ops::Layout layout{factor.dtype(), factor.shape(), factor.strides()};
   const auto refuse = [&](const std::string& reason) {
     throw Error("pack: the factor is " + runtime::layout_text(layout) + "; " + reason);

@@ -7,6 +7,7 @@
 #include <new>
 #include <string>
 
+#include "ir/dtypes.hpp"
 #include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
@@ -26,7 +27,7 @@ Tensor::Tensor(DType dtype, const Dims& shape, const Dims& strides) : View(nullp
 }
 
 void Tensor::allocate() {
-  if (dtype_ > DType::kF64) throw Error("Tensor: the value given for its dtype is no DType");
+  if (!is_known(dtype_)) throw Error("Tensor: the value given for its dtype is no DType");
   const ops::Layout layout{dtype_, shape_, strides_};
   if (const char* const fault = runtime::find_fault(layout))
     throw Error("Tensor: " + runtime::layout_text(layout) + " " + fault);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "api/packed_access.hpp"
+#include "ir/dtypes.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/definition.hpp"
 
@@ -58,7 +59,7 @@ template <AnyInput In>
 inline ops::Layout layout_of(const In& input, const runtime::Definition& definition, std::size_t operand) {
   const View* const view = described_view(input);
   if (view == nullptr) return {.dtype = input.scalar().dtype()};
-  if (view->dtype() > DType::kF64) definition.refuse(operand, "has a value for its dtype that is no DType");
+  if (!is_known(view->dtype())) definition.refuse(operand, "has a value for its dtype that is no DType");
   return {view->dtype(), view->shape(), view->strides()};
 }
 

@@ -16,10 +16,9 @@ constexpr Interval kCheckedValues{-2, 2, 0.125};
 // Math functions differ by a few ULP between instruction sets, and a function may chain several. In f16 and
 // bf16 that moves the one rounding by a step at most.
 double relative_tolerance(DType dtype) {
-  if (dtype == DType::kF16) return 0x1p-10;
-  if (dtype == DType::kBF16) return 0x1p-7;
-  if (dtype == DType::kF32) return 64 * 0x1p-23;
-  return dtype == DType::kF64 ? 64 * 0x1p-52 : 0;
+  if (!is_floating(dtype)) return 0;
+  const double ulp = std::ldexp(1.0, 1 - detail::row_of(dtype).digits);
+  return size_of(dtype) == 2 ? ulp : 64 * ulp;
 }
 
 // A result that cancels keeps the error of its terms, whose size the other elements suggest.

@@ -1,8 +1,12 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "cli/operands.hpp"
 
@@ -11,22 +15,19 @@ namespace {
 
 constexpr std::string_view kWordCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_";
 
-// Not `float` or `int`, on whose widths NumPy and PyTorch disagree.
-constexpr struct {
-  DType dtype;
-  std::array<std::string_view, 3> names;
-} kOtherDTypeNames[] = {
-    {DType::kBool, {"bool_", "boolean"}},
-    {DType::kU8, {"uint8", "uint8_t"}},
-    {DType::kI8, {"int8", "int8_t"}},
-    {DType::kI16, {"int16", "int16_t", "short"}},
-    {DType::kI32, {"int32", "int32_t"}},
-    {DType::kI64, {"int64", "int64_t", "long"}},
-    {DType::kF16, {"float16", "fp16", "half"}},
-    {DType::kBF16, {"bfloat16"}},
-    {DType::kF32, {"float32", "fp32", "single"}},
-    {DType::kF64, {"float64", "fp64", "double"}},
-};
+// Names beyond those in the table of dtypes. Not `float` or `int`, on whose widths NumPy and PyTorch
+// disagree.
+constexpr std::pair<std::string_view, DType> kOtherDTypeNames[] = {
+    {"bool_", DType::kBool}, {"boolean", DType::kBool}, {"short", DType::kI16}, {"long", DType::kI64},
+    {"fp16", DType::kF16},   {"half", DType::kF16},     {"fp32", DType::kF32},  {"single", DType::kF32},
+    {"fp64", DType::kF64},   {"double", DType::kF64}};
+
+bool is_name_of(const detail::DTypeRow& row, std::string_view word) {
+  const bool is_integer = row.dtype != DType::kBool && !is_floating(row.dtype);
+  return word == row.name || word == row.long_name ||
+         (is_integer && word == fmt::format("{}_t", row.long_name)) ||
+         std::ranges::count(kOtherDTypeNames, std::pair(word, row.dtype)) > 0;
+}
 
 // In lower case, with a plain space for each of any kind.
 std::string normalized(std::string_view text) {
@@ -79,12 +80,13 @@ class LayoutParser {
     for (const std::string_view module : {"torch.", "numpy.", "np."}) accept(module);
     const std::string_view word = rest_.substr(0, rest_.find_first_not_of(kWordCharacters));
     accept(word);
-    for (const auto& [dtype, names] : kOtherDTypeNames) {
-      if (word == name_of(dtype) || (!word.empty() && std::ranges::count(names, word) > 0)) return dtype;
+    std::vector<std::string_view> names;
+    for (const detail::DTypeRow& row : detail::kDTypeRows) {
+      if (is_name_of(row, word)) return row.dtype;
+      names.emplace_back(row.name);
     }
-    std::string names;
-    for (const auto& each : kOtherDTypeNames) names += " " + std::string(name_of(each.dtype));
-    fail("expected a number, or a dtype and a shape such as f32[128,768]; the dtypes are" + names);
+    fail(fmt::format("expected a number, or a dtype and a shape such as f32[128,768]; the dtypes are {}",
+                     fmt::join(names, " ")));
   }
 
   std::int64_t read_count(const std::string& what) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kIntegerBound = 100;  // fits every integer dtype
 
+bool is_signed_integer(DType dtype) { return detail::row_of(dtype).encoding == detail::Encoding::kSigned; }
+
 // Knuth's linear congruential generator. Its upper bits are random enough, and it fills gigabytes quickly.
 double next_fraction(std::uint64_t& state) {
   state = state * 6364136223846793005U + 1442695040888963407U;
@@ -27,16 +29,19 @@ double f16_value(std::uint32_t bits) {
   return std::bit_cast<float>(moved) * 0x1p112;
 }
 
-template <class T, class Convert>
-void fill(const Tensor& tensor, std::uint64_t seed, Interval interval, Convert convert) {
-  auto* data = static_cast<T*>(tensor.data());
-  std::uint64_t state = seed * 0x9e3779b97f4a7c15U;  // neighbouring seeds start far apart
-  const std::int64_t count = span_of(tensor);
-  for (std::int64_t i = 0; i < count; ++i) {
-    double value = interval.low + (interval.high - interval.low) * next_fraction(state);
-    if (interval.grain != 0) value = std::floor(value / interval.grain) * interval.grain;
-    data[i] = static_cast<T>(convert(value));
-  }
+// An element's bytes are the low ones of the result.
+std::uint64_t bits_of(DType dtype, double value) {
+  if (dtype == DType::kF32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (dtype == DType::kF64) return std::bit_cast<std::uint64_t>(value);
+  if (dtype == DType::kF16) return f16_bits(value);
+  if (dtype == DType::kBF16) return bits_of(DType::kF32, value) >> 16;
+  return static_cast<std::int64_t>(value);
+}
+
+Interval interval_for(DType dtype, Interval of_floats) {
+  if (is_floating(dtype)) return of_floats;
+  if (dtype == DType::kBool) return {0, 2, 1};
+  return {is_signed_integer(dtype) && of_floats.low < 0 ? -kIntegerBound : 0.0, kIntegerBound, 1};
 }
 
 }  // namespace
@@ -50,74 +55,29 @@ std::int64_t span_of(const View& view) {
 
 Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval) {
   Tensor tensor(layout.dtype(), layout.shape(), layout.strides());
-  const Interval integers{interval.low < 0 ? -kIntegerBound : 0.0, kIntegerBound, 1};
-  const auto same = [](double value) { return value; };
-  const auto bf16_bits = [](double value) {
-    return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16;
-  };
-  switch (layout.dtype()) {
-    case DType::kBool:
-      fill<bool>(tensor, seed, {0, 2, 1}, same);
-      break;
-    case DType::kU8:
-      fill<std::uint8_t>(tensor, seed, {0, kIntegerBound, 1}, same);
-      break;
-    case DType::kI8:
-      fill<std::int8_t>(tensor, seed, integers, same);
-      break;
-    case DType::kI16:
-      fill<std::int16_t>(tensor, seed, integers, same);
-      break;
-    case DType::kI32:
-      fill<std::int32_t>(tensor, seed, integers, same);
-      break;
-    case DType::kI64:
-      fill<std::int64_t>(tensor, seed, integers, same);
-      break;
-    case DType::kF16:
-      fill<std::uint16_t>(tensor, seed, interval, f16_bits);
-      break;
-    case DType::kBF16:
-      fill<std::uint16_t>(tensor, seed, interval, bf16_bits);
-      break;
-    case DType::kF32:
-      fill<float>(tensor, seed, interval, same);
-      break;
-    case DType::kF64:
-      fill<double>(tensor, seed, interval, same);
-      break;
+  const DType dtype = layout.dtype();
+  const auto [low, high, grain] = interval_for(dtype, interval);
+  std::uint64_t state = seed * 0x9e3779b97f4a7c15U;  // neighbouring seeds start far apart
+  auto* element = static_cast<std::byte*>(tensor.data());
+  for (std::int64_t left = span_of(tensor); left > 0; --left, element += size_of(dtype)) {
+    const double value = low + (high - low) * next_fraction(state);
+    const std::uint64_t bits = bits_of(dtype, grain != 0 ? std::floor(value / grain) * grain : value);
+    std::memcpy(element, &bits, size_of(dtype));
   }
   return tensor;
 }
 
 double element_at(const View& view, std::int64_t offset) {
-  const auto load = [&]<class T>(T value) {
-    std::memcpy(&value, static_cast<const std::byte*>(view.data()) + offset * size_of(view.dtype()),
-                sizeof(T));
-    return value;
-  };
-  switch (view.dtype()) {
-    case DType::kBool:
-    case DType::kU8:
-      return load(std::uint8_t{});
-    case DType::kI8:
-      return load(std::int8_t{});
-    case DType::kI16:
-      return load(std::int16_t{});
-    case DType::kI32:
-      return load(std::int32_t{});
-    case DType::kI64:
-      return static_cast<double>(load(std::int64_t{}));
-    case DType::kF16:
-      return f16_value(load(std::uint16_t{}));
-    case DType::kBF16:
-      return std::bit_cast<float>(std::uint32_t{load(std::uint16_t{})} << 16);
-    case DType::kF32:
-      return load(float{});
-    case DType::kF64:
-      break;
-  }
-  return load(double{});
+  const DType dtype = view.dtype();
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, static_cast<const std::byte*>(view.data()) + offset * size_of(dtype), size_of(dtype));
+  if (dtype == DType::kF32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  if (dtype == DType::kF64) return std::bit_cast<double>(bits);
+  if (dtype == DType::kF16) return f16_value(bits);
+  if (dtype == DType::kBF16) return std::bit_cast<float>(static_cast<std::uint32_t>(bits << 16));
+  if (!is_signed_integer(dtype)) return static_cast<double>(bits);
+  const int spare_bits = 64 - 8 * size_of(dtype);
+  return static_cast<double>(static_cast<std::int64_t>(bits << spare_bits) >> spare_bits);
 }
 
 }  // namespace shapejit::cli

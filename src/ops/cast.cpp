@@ -1,5 +1,7 @@
 #include "ops/cast.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "ops/promotion.hpp"
@@ -11,15 +13,10 @@ using ir::Builder;
 using ir::Type;
 using ir::Value;
 
-bool holds_all_of(DType integer, DType other) {
-  return range_of(integer).lowest <= range_of(other).lowest &&
-         range_of(integer).highest >= range_of(other).highest;
-}
-
 Value saturate(Builder& b, Value x, DType integer) {
   const auto [lowest, highest] = range_of(integer);
   const Type type = ir::compute_type(integer);
-  if (integer == DType::kU8) return b.convert(b.min(b.max(x, 0), highest), type);  // max() turns NaN into 0
+  if (is_unsigned(integer)) return b.convert(b.min(b.max(x, 0), highest), type);  // max() turns NaN into 0
   const Value number = b.select(x != x, 0, x);
   if (size_of(integer) < 4) return b.convert(b.min(b.max(number, lowest), highest), type);
   // The IR's conversion already gives the lowest integer for all that is out of range.
@@ -49,7 +46,7 @@ Value integer_to_odd_float(Builder& b, Value x) {
 Value before_rounding_to(const TypedValue& x, DType half) {
   Builder& b = x.value.builder();
   // An integer that an f32 cannot hold overflows f16 either way.
-  const bool long_integer = (x.dtype == DType::kI32 || x.dtype == DType::kI64) && half == DType::kBF16;
+  const bool long_integer = is_integer(x.dtype) && size_of(x.dtype) >= 4 && half == DType::kBF16;
   if (!long_integer && x.dtype != DType::kF64) return promote_to(x, half).value;
   const Value real = long_integer ? integer_to_odd_float(b, x.value) : x.value;
   return real.type() == Type::kF64 ? round_to_odd_f32(b, real) : real;
@@ -63,28 +60,21 @@ TypedValue round_to(Value unrounded, DType half) {
 }  // namespace
 
 IntegerRange range_of(DType integer) {
-  if (integer == DType::kU8) return {0, 255};
-  const std::int64_t highest = std::numeric_limits<std::int64_t>::max() >> (64 - (8 * size_of(integer)));
-  return {-highest - 1, highest};
+  const auto highest =
+      static_cast<std::int64_t>(~std::uint64_t{0} >> (64 - std::min(digits_of(integer), 63)));
+  return {is_signed(integer) ? -highest - 1 : 0, highest};
 }
 
 double largest_finite(DType floating) {
-  switch (floating) {
-    case DType::kF16:
-      return 0x1.FFCp15;
-    case DType::kBF16:
-      return 0x1.FEp127;
-    case DType::kF32:
-      return std::numeric_limits<float>::max();
-    default:
-      return std::numeric_limits<double>::max();
-  }
+  const int exponent_bits = (8 * size_of(floating)) - digits_of(floating);
+  return std::ldexp(1 - std::ldexp(1.0, -digits_of(floating)), 1 << (exponent_bits - 1));
 }
 
 TypedValue wrapped(Value value, DType dtype) {
   if (!is_integer(dtype) || size_of(dtype) >= 4) return typed(value, dtype);
+  if (is_unsigned(dtype)) return {value & range_of(dtype).highest, value, dtype};
   const int spare_bits = 32 - (8 * size_of(dtype));
-  return {dtype == DType::kU8 ? value & 0xFF : (value << spare_bits) >> spare_bits, value, dtype};
+  return {(value << spare_bits) >> spare_bits, value, dtype};
 }
 
 TypedValue constant(Builder& b, const Scalar& number) {

@@ -7,7 +7,7 @@
 
 #include "ir/builder.hpp"
 
-// How the ten dtypes live in the IR's five types, and how they convert.
+// How the dtypes are held in the IR's types, and how they convert.
 namespace shapejit::ops {
 
 // A value of some dtype, in that dtype's compute type. A narrow integer is within its range. An f16 or bf16
@@ -25,6 +25,7 @@ struct IntegerRange {
   std::int64_t highest;
 };
 
+// As far as an int64, and so a Scalar, reaches.
 IntegerRange range_of(DType integer);
 double largest_finite(DType floating);
 

@@ -26,7 +26,7 @@ std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtyp
   const auto value = number.to<double>();
   if (is_floating(dtype))
     return unless_it_fits(!std::isfinite(value) || std::abs(value) <= largest_finite(dtype), dtype);
-  const bool wraps = dtype == DType::kU8 && number.dtype() == DType::kI64 && value < 0;
+  const bool wraps = is_unsigned(dtype) && number.dtype() == DType::kI64 && value < 0;
   return out_of_range(wraps ? Scalar(-value) : number, other, dtype);
 }
 

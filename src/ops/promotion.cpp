@@ -5,31 +5,45 @@
 namespace shapejit::ops {
 namespace {
 
-int kind_of(DType dtype) {
-  return static_cast<int>(dtype != DType::kBool) + static_cast<int>(is_floating(dtype));
+// The narrowest dtype that passes the test. If none does, as none holds both a u64 and an i64, it is f64.
+DType narrowest(auto passes) {
+  std::optional<DType> best;
+  for (const DType dtype : kDTypes) {
+    if (passes(dtype) && (!best || size_of(dtype) < size_of(*best))) best = dtype;
+  }
+  return best.value_or(DType::kF64);
 }
 
-// The smallest dtype that ATen holds to cover both.
+// The dtype of the higher kind, or within a kind the narrowest that holds both.
 DType promote(DType a, DType b) {
-  const auto [low, high] = std::minmax(a, b);
-  if (low == DType::kU8 && high == DType::kI8) return DType::kI16;
-  if (low == DType::kF16 && high == DType::kBF16) return DType::kF32;
-  return high;
+  if (a == b) return a;
+  if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
+  return narrowest(
+      [=](DType c) { return kind_of(c) == kind_of(a) && holds_all_of(c, a) && holds_all_of(c, b); });
 }
 
 DType float_with_digits_of(DType dtype) {
   if (is_floating(dtype)) return dtype;
-  return size_of(dtype) == 1 ? DType::kF16 : size_of(dtype) == 2 ? DType::kF32 : DType::kF64;
+  return narrowest([=](DType real) {
+    return row_of(real).encoding == Encoding::kIeeeFloat && digits_of(real) >= digits_of(dtype);
+  });
 }
 
 }  // namespace
+
+bool holds_all_of(DType wide, DType narrow) {
+  // What the digits leave is an integer's sign, or as many bits as a float's exponent has.
+  const auto other_bits = [](DType dtype) { return (8 * size_of(dtype)) - digits_of(dtype); };
+  return digits_of(wide) >= digits_of(narrow) && other_bits(wide) >= other_bits(narrow);
+}
 
 bool can_cast(DType from, DType to) { return kind_of(from) <= kind_of(to); }
 
 void CommonDType::add(DType dtype, Strength strength) {
   if (strength == Strength::kNumber && is_floating(dtype)) dtype = dialect_.default_float;
   if (strength == Strength::kRankZero && dialect_.is_numpy()) strength = Strength::kTensor;
-  if (strength == Strength::kTensor) least_float_ = std::max(least_float_, float_with_digits_of(dtype));
+  if (strength == Strength::kTensor)
+    least_float_ = std::ranges::max(least_float_, float_with_digits_of(dtype), {}, size_of);
   std::optional<DType>& common = by_strength_[static_cast<std::size_t>(strength)];
   common = promote(common.value_or(dtype), dtype);
 }

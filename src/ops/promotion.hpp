@@ -1,36 +1,43 @@
 #pragma once
 
-#include <shapejit/dtype.hpp>
-
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "ir/dtypes.hpp"
 #include "ops/dialect.hpp"
 
 namespace shapejit::ops {
 
-inline constexpr std::array kDTypes{DType::kBool, DType::kU8,  DType::kI8,   DType::kI16, DType::kI32,
-                                    DType::kI64,  DType::kF16, DType::kBF16, DType::kF32, DType::kF64};
+// From the lowest to the highest.
+enum class DTypeKind : std::uint8_t { kBool, kInteger, kFloat };
 
-constexpr bool is_half(DType dtype) { return dtype == DType::kF16 || dtype == DType::kBF16; }
-constexpr bool is_integer(DType dtype) { return dtype != DType::kBool && !is_floating(dtype); }
+constexpr DTypeKind kind_of(DType dtype) {
+  if (dtype == DType::kBool) return DTypeKind::kBool;
+  return is_floating(dtype) ? DTypeKind::kFloat : DTypeKind::kInteger;
+}
 
-// The dtypes in which an operator is defined: a range of DType's order.
+constexpr bool is_half(DType dtype) { return is_floating(dtype) && size_of(dtype) == 2; }
+constexpr bool is_integer(DType dtype) { return kind_of(dtype) == DTypeKind::kInteger; }
+
+// Whether `wide` has every value of `narrow`, a dtype of the same kind.
+bool holds_all_of(DType wide, DType narrow);
+
+// The dtypes in which an operator is defined.
 struct Domain {
-  DType first;
-  DType last;
+  DTypeKind lowest;
+  DTypeKind highest;
   std::string_view name;
 
-  constexpr bool contains(DType dtype) const { return dtype >= first && dtype <= last; }
+  constexpr bool contains(DType dtype) const { return kind_of(dtype) >= lowest && kind_of(dtype) <= highest; }
 };
 
-inline constexpr Domain kAllDTypes{DType::kBool, DType::kF64, "all dtypes"};
-inline constexpr Domain kNumbers{DType::kU8, DType::kF64, "integers and floats"};
-inline constexpr Domain kFloats{DType::kF16, DType::kF64, "floats"};
-inline constexpr Domain kIntegers{DType::kU8, DType::kI64, "integers"};
-inline constexpr Domain kBitPatterns{DType::kBool, DType::kI64, "bool and integers"};
+inline constexpr Domain kAllDTypes{DTypeKind::kBool, DTypeKind::kFloat, "all dtypes"};
+inline constexpr Domain kNumbers{DTypeKind::kInteger, DTypeKind::kFloat, "integers and floats"};
+inline constexpr Domain kFloats{DTypeKind::kFloat, DTypeKind::kFloat, "floats"};
+inline constexpr Domain kIntegers{DTypeKind::kInteger, DTypeKind::kInteger, "integers"};
+inline constexpr Domain kBitPatterns{DTypeKind::kBool, DTypeKind::kInteger, "bool and integers"};
 
 // Whether ATen writes a result of one dtype to an output of another: never to a lower kind.
 bool can_cast(DType from, DType to);
@@ -51,7 +58,7 @@ class CommonDType {
 
  private:
   Dialect dialect_;
-  DType least_float_ = DType::kF16;  // that NumPy casts each tensor to
+  DType least_float_ = DType::kF16;  // the narrowest that has the digits of every tensor
   std::array<std::optional<DType>, 3> by_strength_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "ir/dtypes.hpp"
+
 namespace shapejit::ops {
 namespace {
 
@@ -33,10 +35,8 @@ constexpr Synonym kSynonyms[] = {
     {"keepdims", "keepdim"}, {"ddof", "correction"}, {"epsilon", "eps"}, {"stop", "end"}, {"input", "self"},
     {"a_min", "min"}, {"a_max", "max"}, {"shape", "size"}, {"causal", "is_causal"},
     // Literals
-    {"infinity", "inf"}, {"float16", "f16"}, {"fp16", "f16"}, {"half", "f16"}, {"bfloat16", "bf16"},
-    {"float32", "f32"}, {"fp32", "f32"}, {"float64", "f64"}, {"fp64", "f64"}, {"double", "f64"},
-    {"uint8", "u8"}, {"int8", "i8"}, {"int16", "i16"}, {"int32", "i32"}, {"int64", "i64"}, {"long", "i64"},
-    {"boolean", "bool"},
+    {"infinity", "inf"}, {"fp16", "f16"}, {"half", "f16"}, {"fp32", "f32"}, {"fp64", "f64"}, {"double", "f64"},
+    {"long", "i64"}, {"boolean", "bool"},
 };
 
 // Functions that other libraries have, and that are one slip away from a different one of ours.
@@ -113,8 +113,14 @@ std::string_view name_meant(std::string_view name, std::span<const std::string_v
   for (const std::string_view candidate : candidates) {
     if (same_but_for_style(name, candidate)) return candidate;
   }
+  const auto means = [&](std::string_view theirs, std::string_view ours) {
+    return same_but_for_style(name, theirs) && std::ranges::count(candidates, ours) > 0;
+  };
   for (const auto& [theirs, ours] : kSynonyms) {
-    if (same_but_for_style(name, theirs) && std::ranges::count(candidates, ours) > 0) return ours;
+    if (means(theirs, ours)) return ours;
+  }
+  for (const DTypeRow& row : kDTypeRows) {
+    if (means(row.long_name, row.name)) return row.name;
   }
   const std::string typed = in_lower_case(name);
   if (std::ranges::count(kLookalikes, typed) > 0) return {};

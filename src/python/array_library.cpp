@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
+#include <vector>
 
 namespace shapejit::python {
 namespace {
@@ -42,6 +44,16 @@ bool has_own_meaning(nb::handle subclass, nb::handle plain) {
       return true;
   }
   return false;
+}
+
+Refusal unsupported_dtype(nb::handle array, bool is_complex) {
+  const std::string fact = fmt::format("has dtype {}; ", attribute_text(array, "dtype"));
+  if (is_complex) return {fact + "complex numbers are not supported, so pass its real and imaginary parts"};
+  std::vector<std::string_view> shared;
+  std::vector<std::string_view> torch_only;
+  for (const DTypeRow& row : kDTypeRows) (row.letter != 0 ? shared : torch_only).emplace_back(row.long_name);
+  return {fmt::format("{}the supported dtypes are {} and PyTorch's {}", fact, fmt::join(shared, ", "),
+                      fmt::join(torch_only, ", "))};
 }
 
 }  // namespace shapejit::python

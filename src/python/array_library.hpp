@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "ir/dtypes.hpp"
 #include "ops/dialect.hpp"
 #include "ops/layout.hpp"
 
@@ -96,11 +97,6 @@ inline std::string attribute_text(nb::handle object, const char* name) {
   return nb::str(nb::handle(nb::getattr(object, name))).c_str();
 }
 
-inline Refusal unsupported_dtype(nb::handle array, bool is_complex) {
-  return {"has dtype " + attribute_text(array, "dtype") + "; " +
-          (is_complex ? "complex numbers are not supported, so pass its real and imaginary parts"
-                      : "the supported dtypes are bool, uint8, int8, int16, int32, int64, float16, float32, "
-                        "float64 and PyTorch's bfloat16")};
-}
+Refusal unsupported_dtype(nb::handle array, bool is_complex);
 
 }  // namespace shapejit::python

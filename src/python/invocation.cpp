@@ -11,6 +11,7 @@
 #include "api/view_operands.hpp"
 #include "interpreter_lock.hpp"
 #include "operands.hpp"
+#include "ops/promotion.hpp"
 #include "runtime/report/explain.hpp"
 
 namespace shapejit::python {
@@ -87,9 +88,8 @@ class Invocation {
 
   // A rank-0 memoryview, which like a rank-0 array gives its element for the index ().
   static Allocation allocate_number(const ops::Layout& layout) {
-    constexpr std::array<const char*, 10> kFormats{"?", "B", "b", "h", "i", "q", nullptr, nullptr, "f", "d"};
-    const char* const format = kFormats[static_cast<std::size_t>(layout.dtype)];
-    if (format == nullptr || !layout.shape.empty()) {
+    const char format[] = {row_of(layout.dtype).letter, '\0'};
+    if (ops::is_half(layout.dtype) || !layout.shape.empty()) {
       throw Refusal{"is no Python number, and no argument is an array whose kind it could take; give out="};
     }
     nb::bytearray bytes;

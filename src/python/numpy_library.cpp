@@ -19,18 +19,22 @@ namespace {
 // NumPy aligns to 16 bytes. From this size on, stores that split cache lines cost more than aligning does.
 constexpr std::int64_t kAlignedResultBytes = 16 << 10;
 
-// In the order of DType.
-constexpr std::array<int, 10> kNumpyTypes{NPY_BOOL,  NPY_UINT8,   NPY_INT8,   NPY_INT16,   NPY_INT32,
-                                          NPY_INT64, NPY_FLOAT16, NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64};
-
-constexpr auto kDTypesOfNumpy = [] {
-  std::array<std::optional<DType>, NPY_NTYPES_LEGACY> dtypes{};
-  for (std::size_t i = 0; i < kNumpyTypes.size(); ++i) {
-    if (kNumpyTypes[i] != NPY_NOTYPE) dtypes[kNumpyTypes[i]] = static_cast<DType>(i);
+// By NumPy's letter for the type. It tells `long long` from `long`, though they are the same here.
+constexpr auto kDTypesByLetter = [] {
+  std::array<std::optional<DType>, 128> dtypes{};
+  for (const DTypeRow& row : kDTypeRows) {
+    if (row.letter != 0) dtypes[row.letter] = row.dtype;
   }
-  dtypes[NPY_LONGLONG] = DType::kI64;
+  dtypes[NPY_LONGLONGLTR] = dtypes[NPY_LONGLTR];
+  dtypes[NPY_ULONGLONGLTR] = dtypes[NPY_ULONGLTR];
   return dtypes;
 }();
+
+// A type that NumPy does not define itself may have any letter.
+std::optional<DType> dtype_in(const PyArray_Descr& descriptor) {
+  const bool is_builtin = descriptor.type_num >= 0 && descriptor.type_num < NPY_NTYPES_LEGACY;
+  return is_builtin ? kDTypesByLetter[descriptor.type] : std::nullopt;
+}
 
 bool numpy_is_imported() {
   if (PyArray_API != nullptr) [[likely]]
@@ -93,15 +97,13 @@ class NumpyLibrary final : public ArrayLibrary {
   void describe(nb::handle object, Array& description) const override {
     PyArrayObject* const array = ndarray(object);
     if (!PyArray_CheckExact(object.ptr())) require_plain_meaning(object);
-    const int type = PyArray_TYPE(array);
-    if (type < 0 || type >= NPY_NTYPES_LEGACY || !kDTypesOfNumpy[type]) {
-      throw unsupported_dtype(object, PyTypeNum_ISCOMPLEX(type));
-    }
+    const std::optional<DType> dtype = dtype_in(*PyArray_DESCR(array));
+    if (!dtype) throw unsupported_dtype(object, PyArray_ISCOMPLEX(array));
     if (PyArray_ISBYTESWAPPED(array)) {
       throw Refusal{"is big-endian; convert it with array.astype(array.dtype.newbyteorder('='))"};
     }
     description.data = PyArray_DATA(array);
-    description.dtype = *kDTypesOfNumpy[type];
+    description.dtype = *dtype;
     description.writable = PyArray_ISWRITEABLE(array);
     description.negated = false;
     for (int i = 0; i < PyArray_NDIM(array); ++i) {
@@ -111,8 +113,8 @@ class NumpyLibrary final : public ArrayLibrary {
   }
 
   Allocation allocate(const ops::Layout& layout) const override {
-    const int type = kNumpyTypes[static_cast<std::size_t>(layout.dtype)];
-    if (type == NPY_NOTYPE) throw Refusal{"is bf16, which NumPy lacks; cast it with to()"};
+    const char type = row_of(layout.dtype).letter;
+    if (type == 0) throw Refusal{fmt::format("is {}, which NumPy lacks; cast it with to()", layout.dtype)};
     Dims byte_strides = layout.strides;
     for (std::int64_t& stride : byte_strides) stride *= size_of(layout.dtype);
     std::int64_t bytes = size_of(layout.dtype);
@@ -121,8 +123,7 @@ class NumpyLibrary final : public ArrayLibrary {
     std::unique_ptr<void, decltype([](void* block) { free_block(block); })> block;
     if (bytes >= kAlignedResultBytes) {
       block.reset(allocate_block(bytes));
-      if (!block)
-        throw Refusal{"needs " + std::to_string(bytes) + " bytes, and the process is out of memory"};
+      if (!block) throw Refusal{fmt::format("needs {} bytes, and the process is out of memory", bytes)};
     }
     const nb::object array = new_reference(
         PyArray_New(&PyArray_Type, static_cast<int>(layout.shape.size()), layout.shape.data(), type,
@@ -167,8 +168,8 @@ bool is_numpy_number(nb::handle object) {
 DType dtype_of_numpy_number(nb::handle number) {
   const nb::object descriptor =
       new_reference(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(number.ptr())));
-  const int type = reinterpret_cast<PyArray_Descr*>(descriptor.ptr())->type_num;
-  return kDTypesOfNumpy.at(type).value_or(PyTypeNum_ISFLOAT(type) ? DType::kF64 : DType::kI64);
+  const auto* const type = reinterpret_cast<const PyArray_Descr*>(descriptor.ptr());
+  return dtype_in(*type).value_or(PyTypeNum_ISFLOAT(type->type_num) ? DType::kF64 : DType::kI64);
 }
 
 const ArrayLibrary& numpy_library() {

@@ -22,10 +22,6 @@ struct ExchangeTable {
   int (*borrow)(void* object, sj_tensor* tensor);
 };
 
-// In the order of DType.
-constexpr std::array kTorchDTypes{"bool",  "uint8",   "int8",     "int16",   "int32",
-                                  "int64", "float16", "bfloat16", "float32", "float64"};
-
 constexpr const char* kHasNoMemory = "is a tensor with no memory of its own";
 
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
@@ -34,7 +30,8 @@ nb::handle interned(const char* name) { return PyUnicode_InternFromString(name);
 class TorchLibrary final : public ArrayLibrary {
  public:
   TorchLibrary() {
-    for (std::size_t i = 0; i < dtypes_.size(); ++i) dtypes_[i] = torch_.attr(kTorchDTypes[i]);
+    std::ranges::transform(kDTypeRows, dtypes_.begin(),
+                           [this](const DTypeRow& row) { return torch_.attr(row.long_name); });
     const nb::object capsule = nb::getattr(tensor_type_, "__dlpack_c_exchange_api__", nb::none());
     if (capsule.is_none()) return;
     const auto* table = static_cast<const ExchangeTable*>(nb::borrow<nb::capsule>(capsule).data());
@@ -49,7 +46,7 @@ class TorchLibrary final : public ArrayLibrary {
     const nb::object real = get_default_dtype_();
     const auto* const found = std::ranges::find(dtypes_, real.ptr(), &nb::object::ptr);
     if (found == dtypes_.end()) throw Error("PyTorch's default dtype is not one that shapejit supports");
-    return {ops::Dialect::Library::kPyTorch, static_cast<DType>(found - dtypes_.begin())};
+    return {ops::Dialect::Library::kPyTorch, kDTypes[found - dtypes_.begin()]};
   }
 
   void check_thread() const override {
@@ -82,13 +79,12 @@ class TorchLibrary final : public ArrayLibrary {
   void outline(nb::handle object, Array& description) const override {
     sj_tensor tensor{};
     const nb::object keeper = export_tensor(object, tensor);
-    const auto* const code = std::ranges::find(api::kDtypeCodes, std::bit_cast<std::uint32_t>(tensor.dtype),
-                                               std::bit_cast<std::uint32_t, sj_dtype>);
+    const std::optional<DType> dtype = find_dtype(Encoding{tensor.dtype.code}, tensor.dtype.bits);
     if (tensor.device.device_type != SJ_DEVICE_CPU) refuse_device(object);
-    if (code == api::kDtypeCodes.end())
+    if (!dtype || tensor.dtype.lanes != 1)
       throw unsupported_dtype(object, object.attr("is_complex")().is(Py_True));
     description.data = address_of(tensor);
-    description.dtype = static_cast<DType>(code - api::kDtypeCodes.begin());
+    description.dtype = *dtype;
     description.writable = true;
     for (int i = 0; i < tensor.ndim; ++i) {
       description.shape.push_back(tensor.shape[i]);
@@ -249,7 +245,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::handle has_names_ = interned("has_names");
   nb::tuple dtype_and_device_ = nb::make_tuple(dtype_, interned("device"));
   bool can_have_names_ = nb::hasattr(tensor_type_, has_names_);  // later releases have dropped them
-  std::array<nb::object, kTorchDTypes.size()> dtypes_;
+  std::array<nb::object, kDTypes.size()> dtypes_;
   int (*borrow_)(void*, sj_tensor*) = nullptr;  // null in a PyTorch that has only the slower capsules
 };
 

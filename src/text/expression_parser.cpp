@@ -149,7 +149,7 @@ void ExpressionParser::refuse_name(const Token& name) const {
   for (const auto& [variable, value] : *variables_) names.push_back(variable);
   std::ranges::sort(names);
   names.insert(names.end(), {"True", "False", "None", "inf", "nan"});
-  for (const DType dtype : ops::kDTypes) names.push_back(name_of(dtype));
+  for (const DType dtype : kDTypes) names.push_back(name_of(dtype));
   std::string advice = ops::suggestion(name.text, names);
   if (advice.empty() && lexer_->peek().is(".")) advice = "; operators and dtypes take no module prefix";
   lexer_->fail(name, "unknown name " + name.describe() + advice);

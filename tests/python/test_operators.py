@@ -77,6 +77,13 @@ def test_a_new_number_compiles_nothing():
     assert sj.statistics().cache_misses == before.cache_misses
 
 
+def test_the_package_and_its_stub_name_every_dtype():
+    stub = Path(sj.__file__).with_name("_core.pyi").read_text()
+    for name, dtype in sj.DType.__members__.items():
+        assert getattr(sj, name) is dtype and name in sj.__all__
+        assert f"    {name} = {dtype.value}\n" in stub
+
+
 def test_a_cheap_exponent_is_built_in_whichever_call_came_first():
     sj.pow(X, 7)
     assert len(sj.pow.explain(X, 2)) < len(sj.pow.explain(X, 7)) / 3

@@ -14,6 +14,7 @@ from ._runtime import Statistics, clear_cache, get_option, instruction_set, set_
 
 __version__ = _core.VERSION
 
+# Spelled out for type checkers.
 bool = DType.bool
 u8 = DType.u8
 i8 = DType.i8

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 VERSION: str
+DTYPES_BY_LONG_NAME: dict[str, DType]
 CHEAP_EXPONENTS: list[float]
 
 class Error(RuntimeError): ...

@@ -1,20 +1,8 @@
 """The ways to spell a dtype."""
 
-from ._core import DType, Error
+from ._core import DTYPES_BY_LONG_NAME, DType, Error
 
-_LONG_NAMES = (
-    "bool",
-    "uint8",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "float16",
-    "bfloat16",
-    "float32",
-    "float64",
-)
-_BY_NAME = {**DType.__members__, **dict(zip(_LONG_NAMES, DType, strict=True))}
+_BY_NAME = {**DType.__members__, **DTYPES_BY_LONG_NAME}
 
 
 def is_dtype(value: object) -> bool:

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <shapejit/dtype.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <iterator>
+
+// What the library asks of the table of dtypes, beyond what <shapejit/dtype.hpp> offers to everyone.
+namespace shapejit {
+
+using detail::DTypeRow;
+using detail::Encoding;
+using detail::find_dtype;
+using detail::kDTypeRows;
+using detail::row_of;
+
+inline constexpr auto kDTypes = [] {
+  std::array<DType, std::size(kDTypeRows)> dtypes{};
+  std::ranges::transform(kDTypeRows, dtypes.begin(), &DTypeRow::dtype);
+  return dtypes;
+}();
+
+// A caller can cast any byte to a DType.
+constexpr bool is_known(DType dtype) { return static_cast<std::size_t>(dtype) < kDTypes.size(); }
+
+constexpr bool is_signed(DType dtype) { return row_of(dtype).encoding == Encoding::kSigned; }
+constexpr bool is_unsigned(DType dtype) { return row_of(dtype).encoding == Encoding::kUnsigned; }
+constexpr int digits_of(DType dtype) { return row_of(dtype).digits; }
+
+}  // namespace shapejit
