@@ -8,7 +8,7 @@ from .libraries import ARRAY_PEERS, COMPILING_PEERS, SHAPEJIT, TORCH, TORCH_COMP
 from .limits import at_limit
 from .operands import Number, Operand, job_field, parse_operand
 from .race import Entry, Pace, Timing
-from .report import quotient
+from .report import OURS, Figure, compare, quotient
 from .session import Session, Setup, seconds_of, show_progress
 from .worker import ARENA_BYTES, Job, Worker, WorkerError
 from .workloads import Elementwise
@@ -43,6 +43,14 @@ class Outcome:
     @property
     def bytes_per_second(self) -> float | None:
         return quotient(self.moved_bytes, self.ours)
+
+    def figure(self, setup: Setup, group: str, name: str) -> Figure:
+        """Without peers, the plain loop is the baseline."""
+        seconds = {OURS: self.ours} | {title: timing.seconds for title, timing in self.peers.items()}
+        baselines = list(self.peers) or [LOOP]
+        return compare(
+            str(setup), group, name, seconds | {LOOP: self.loop}, baselines, bytes=self.moved_bytes
+        )
 
 
 class Problem:

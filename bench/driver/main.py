@@ -1,14 +1,24 @@
 """Builds, runs the chosen suites, and ends with the table of ratios."""
 
+import dataclasses
+import subprocess
 import sys
 
 from . import commit_race
-from .installation import PROGRAMS, build, build_against, commit_prefix, install_array_peers, install_peers
+from .installation import (
+    PROGRAMS,
+    ROOT,
+    build,
+    build_against,
+    commit_prefix,
+    install_array_peers,
+    install_peers,
+)
 from .libraries import LIBRARIES, SHAPEJIT, TORCH
 from .machine import describe_caches, describe_processor, has_flag
 from .options import Options, parse_options
-from .publish import DOCS, publish, published_rows, require_markers
 from .report import Report, Table, verdict_table
+from .results import RESULTS, read_results, write_results
 from .session import Session, show_progress
 from .suites import SUITES
 from .worker import WorkerError
@@ -47,8 +57,6 @@ def _race_peers(options: Options) -> int:
     names = _chosen_suites(options) or [
         name for name, suite in SUITES.items() if suite.has_targets or options.publish
     ]
-    if options.publish:
-        require_markers(["machine", "targets", *names])
     if not options.no_build:
         install_peers()
         if any(SUITES[name].uses_arrays for name in names):
@@ -80,7 +88,9 @@ def _race_peers(options: Options) -> int:
         summary.notes.append(
             "Most of the peers' times are scaled from an earlier run: these are only a guide."
         )
-    print(summary.render())
+    print(summary.render(), flush=True)
+    if options.publish and subprocess.run([ROOT / "dev", "bench-page"], check=False).returncode != 0:
+        return 1
     return int(session.shapejit_failed)
 
 
@@ -95,9 +105,8 @@ def _chosen_suites(options: Options) -> list[str]:
     return []
 
 
-def _describe_machine(session: Session, only_ours: bool) -> Table:
-    table = Table("Measured on:", ("Part", "Version"))
-    table.rows += [("Processor", describe_processor()), ("Data caches", describe_caches())]
+def _describe_machine(session: Session, only_ours: bool) -> dict[str, str]:
+    machine = {"Processor": describe_processor(), "Data caches": describe_caches()}
     for library in [SHAPEJIT] if only_ours and not session.options.publish else LIBRARIES:
         if library.name not in session.options.libraries:
             continue
@@ -108,9 +117,9 @@ def _describe_machine(session: Session, only_ours: bool) -> Table:
                 version = worker.describe()
             except WorkerError as error:
                 sys.exit(f"bench: {library.title} does not start: {error}. --libraries can leave it out.")
-        table.rows.append((library.title, version))
-    print(table.render(), end="\n\n", flush=True)
-    return table
+        machine[library.title] = version
+    print(Table("Measured on:", ("Part", "Version"), [*machine.items()]).render(), end="\n\n", flush=True)
+    return machine
 
 
 def _run_suite(session: Session, name: str) -> Report:
@@ -122,25 +131,18 @@ def _run_suite(session: Session, name: str) -> Report:
 
 def _show(session: Session, name: str, report: Report) -> None:
     show_progress("")
-    if text := report.render():
+    versions = [f"{part}: {version}" for part, version in report.machine.items()]
+    if text := "\n\n".join(filter(None, [report.render(), "; ".join(versions)])):
         print(text, end="\n\n", flush=True)
     elif session.options.suites:
         print(f"No case of the {name} suite was selected.", end="\n\n")
-    for file_name, content in report.files.items():
-        (PROGRAMS / file_name).write_text(content, encoding="utf-8")
-        print(f"Wrote {PROGRAMS / file_name}", end="\n\n")
 
 
 def _failure_notes(failures: list[str]) -> list[str]:
     return [f"Failed: {failure}" for failure in failures]
 
 
-def _publish(machine: Table, name: str, report: Report) -> None:
-    """Rewrites one suite's figures, and its rows in the table of targets."""
-    targets = verdict_table({name: report})
-    targets.rows += [row for row in published_rows("targets") if row[0] in SUITES.keys() - {name}]
-    targets.rows.sort(key=lambda row: list(SUITES).index(row[0]))
-    publish({name: report.render(), "machine": machine.render(), "targets": targets.render()})
-    for file_name, content in report.files.items():
-        (DOCS / file_name).write_text(content, encoding="utf-8")
-    print(f"Rewrote its figures in {DOCS}", end="\n\n")
+def _publish(machine: dict[str, str], name: str, report: Report) -> None:
+    published = read_results() | {name: dataclasses.replace(report, machine=machine | report.machine)}
+    write_results({suite: published[suite] for suite in SUITES if suite in published})
+    print(f"Rewrote its figures in {RESULTS}", end="\n\n")

@@ -9,7 +9,7 @@ from .installation import PROGRAMS
 from .libraries import MATMUL_PEERS, SHAPEJIT, Library
 from .limits import Limits, at_limit, limit_entries, read_limits
 from .race import Entry, Pace, Timing
-from .report import ABSENT, Table, number, quotient
+from .report import ABSENT, OURS, Figure, Table, compare, number, quotient
 from .session import Session, Setup, seconds_of
 from .workloads import Matmul
 
@@ -44,6 +44,14 @@ class Outcome:
 
     def gflops(self, seconds: float | None) -> float | None:
         return quotient(self.case.flops / 1e9, seconds)
+
+    def figure(self, setup: Setup, group: str, name: str) -> Figure:
+        seconds = {OURS: self.ours} | {title: timing.seconds for title, timing in self.peers.items()}
+        if self.limits:
+            seconds["FMA peak"] = self.limits.fma_seconds(self.case.flops, self.case.dtype)
+            seconds["bandwidth"] = self.limits.stream_seconds
+        method = self.peers[self.fastest_peer].method if self.fastest_peer else None
+        return compare(str(setup), group, name, seconds, self.peers, flops=self.case.flops, method=method)
 
 
 def race_matmuls(

@@ -21,7 +21,7 @@ EXAMPLES = """examples:
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
   ./dev bench --against HEAD                    the working tree against a commit, with no peers
   ./dev bench --against main~3 sweep -g tiny    the same on random tiny products
-  ./dev bench --publish                         every suite, written to docs/performance*.md"""
+  ./dev bench --publish                         every suite, written to bench/results.jsonl and the docs"""
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     add("--warm", action="store_true", help="fill the caches of the peers that compile, and time nothing")
     add("-n", "--no-build", action="store_true", help="run the programs as they are")
     add("--build-only", action="store_true", help="install the peers and build, but time nothing")
-    add("--publish", action="store_true", help="rewrite the suites' figures in the docs")
+    add("--publish", action="store_true", help="rewrite the suites' figures in results.jsonl and the docs")
 
     arguments = parser.parse_intermixed_args()
     arguments.suites = [name for words in arguments.suites for name in words]

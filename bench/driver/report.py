@@ -1,9 +1,12 @@
 """What a suite hands back, and how it is printed."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 ABSENT = "-"
+OURS = "shapejit"
 
 
 @dataclass
@@ -12,10 +15,10 @@ class Table:
     header: Sequence[str]
     rows: list[Sequence[str]] = field(default_factory=list)
 
-    def render(self) -> str:
-        """Markdown whose columns line up, so that it reads as well in a terminal."""
+    def render(self, aligned: bool = True) -> str:
+        """Markdown. Columns that are aligned read as well in a terminal."""
         columns = list(zip(self.header, *self.rows, strict=True))
-        widths = [max(3, *map(len, column)) for column in columns]
+        widths = [max(3, *map(len, column)) if aligned else 0 for column in columns]
         numeric = [
             all(cell[:1].isdigit() or cell in ("", ABSENT) for cell in column[1:]) for column in columns
         ]
@@ -27,8 +30,8 @@ class Table:
             )
             return f"| {' | '.join(padded)} |"
 
-        rule = ["-" * (width - 1) + (":" if right else "-") for width, right in layout]
-        return "\n".join([self.caption, "", *map(line, [self.header, rule, *self.rows])])
+        rule = ["-" * max(2, width - 1) + (":" if right else "-") for width, right in layout]
+        return "\n".join([self.caption, "", *map(line, [self.header, rule, *self.rows])]).lstrip()
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,55 @@ class Verdict:
     outcome: str
 
 
+@dataclass(frozen=True)
+class Figure:
+    """One case's measurements, as they are published."""
+
+    setup: str
+    group: str
+    case: str
+    baseline: str  # the contestant that ours is compared with
+    ratio: float | None  # its time over ours
+    seconds: Mapping[str, float | None]  # by contestant
+    facts: Mapping[str, Any] = field(default_factory=dict)  # such as the case's flops
+
+
+def compare(
+    setup: str,
+    group: str,
+    case: str,
+    seconds: Mapping[str, float | None],
+    baselines: Iterable[str],
+    **facts: Any,
+) -> Figure:
+    """Compares our time with that of the fastest of the baselines."""
+    best = min(baselines, key=lambda name: seconds.get(name) or math.inf, default=ABSENT)
+    return Figure(setup, group, case, best, quotient(seconds.get(best), seconds.get(OURS)), seconds, facts)
+
+
+def figure_table(caption: str, figures: Sequence[Figure]) -> Table:
+    names = dict.fromkeys(name for figure in figures for name in figure.seconds)
+    rows: list[Sequence[str]] = [
+        (f.setup, f.group, f.case, *(duration(f.seconds.get(name)) for name in names), number(f.ratio))
+        for f in figures
+    ]
+    return Table(caption, ("Setup", "Group", "Case", *names, "Ratio"), rows)
+
+
 @dataclass
 class Report:
+    """`tables` are only printed. The rest is what results.py keeps."""
+
     tables: list[Table] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
-    files: dict[str, str] = field(default_factory=dict)  # the text of each picture, by its file name
+    figures: list[Figure] = field(default_factory=list)
+    summaries: list[Table] = field(default_factory=list)
+    machine: dict[str, str] = field(default_factory=dict)  # each part's name or version
 
-    def render(self) -> str:
-        return "\n\n".join([*(table.render() for table in self.tables if table.rows), *self.notes])
+    def render(self, aligned: bool = True) -> str:
+        tables = (table.render(aligned) for table in (*self.tables, *self.summaries) if table.rows)
+        return "\n\n".join([*tables, *self.notes])
 
 
 def at_least(subject: str, value: float | None, target: float, at_limit: bool = False) -> Verdict:

@@ -1,4 +1,4 @@
-"""The suites. A new one is a function from a Session to a Report, a row here, and two markers in the docs."""
+"""The suites. A new one is a function from a Session to a Report, and a row here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

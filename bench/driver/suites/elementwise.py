@@ -3,7 +3,7 @@
 from ..libraries import LOOPS, SHAPEJIT
 from ..operands import job_field, parse_operand
 from ..race import Entry, Pace
-from ..report import Report, Table, at_least, duration, number, quotient
+from ..report import Report, at_least, compare, figure_table
 from ..session import Session, seconds_of
 from ..workloads import elementwise_table
 
@@ -13,8 +13,7 @@ TARGET = 1.0
 
 def run(session: Session) -> Report:
     cases = [c for c in elementwise_table() if c.group == "seed" and session.options.selects(c.group, c.name)]
-    table = Table("Elementwise, 1 thread:", ("Case", "shapejit", "Plain loop", "Ratio"))
-    ratios = {}
+    figures = []
     for index, case in enumerate(cases, 1):
         job = (
             "seed",
@@ -26,11 +25,10 @@ def run(session: Session) -> Report:
             Entry(lib.title, worker, job) for lib in (SHAPEJIT, LOOPS) for worker in session.workers(lib)
         ]
         timings = session.race(f"[{index}/{len(cases)}] {case.name}", entries, PACE)
-        ours, loop = seconds_of(timings, SHAPEJIT.title), seconds_of(timings, LOOPS.title)
-        ratios[case.name] = quotient(loop, ours)
-        table.rows.append((case.name, duration(ours), duration(loop), number(ratios[case.name])))
-    if not ratios:
+        seconds = {library.title: seconds_of(timings, library.title) for library in (SHAPEJIT, LOOPS)}
+        figures.append(compare("1 thread", "seed, against compiled loops", case.name, seconds, [LOOPS.title]))
+    if not figures:
         return Report()
-    worst = min(ratios, key=lambda name: ratios[name] or 0)
-    subject = f"elementwise against plain loops: worst case ({worst})"
-    return Report([table], verdicts=[at_least(subject, ratios[worst], TARGET)])
+    worst = min(figures, key=lambda figure: figure.ratio or 0)
+    verdict = at_least(f"elementwise against plain loops: worst case ({worst.case})", worst.ratio, TARGET)
+    return Report([figure_table("Time of a call:", figures)], verdicts=[verdict], figures=figures)

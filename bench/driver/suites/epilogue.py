@@ -2,7 +2,7 @@
 
 from ..libraries import SHAPEJIT
 from ..race import Entry, Pace
-from ..report import Report, Table, at_most, duration, number, quotient, thread_count
+from ..report import OURS, Report, at_most, compare, figure_table, quotient, thread_count
 from ..session import Session, seconds_of
 from ..workloads import matmul_table
 
@@ -24,14 +24,15 @@ def run(session: Session) -> Report:
             title = f"{case.name}, {thread_count(threads)}"
             timings = session.race(f"epilogues on {title}", entries, PACE)
             plain = seconds_of(timings, f"{SHAPEJIT.title} kernel")
-            table = Table(f"Epilogues on {title}:", ("Function", "Time", "Over plain"))
-            table.rows.append(("`x @ w`", duration(plain), ""))
             for method, (function, target) in EPILOGUES.items():
                 seconds = seconds_of(timings, f"{SHAPEJIT.title} {method}")
                 cost = quotient(seconds, plain)
-                table.rows.append((f"`{function}`", duration(seconds), number(cost, 3)))
+                times = {OURS: seconds, "x @ w": plain}
+                report.figures.append(
+                    compare(thread_count(threads), "epilogue", f"`{function}`", times, ["x @ w"])
+                )
                 report.verdicts.append(
                     at_most(f"{title}: time with bias and {method} over plain", cost, target)
                 )
-            report.tables.append(table)
+    report.tables.append(figure_table("Time of a call, with an epilogue and without:", report.figures))
     return report

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..libraries import LIBXSMM, ONEDNN, SHAPEJIT, Library
 from ..race import Entry, Pace
-from ..report import Report, Table, at_most, duration, number, quotient
+from ..report import OURS, Report, Table, at_most, compare, duration, number, quotient
 from ..session import Session, seconds_of
 from ..worker import Job
 from ..workloads import Matmul
@@ -32,15 +32,15 @@ class Cost:
 
 
 COSTS = (
-    Cost("cached `sj_call`, 4x4x4", REPEATED, (CALL, "lookup"), (CALL, "lookup"), LIBXSMM, 2),
-    Cost("`sj_run`, 4x4x4", REPEATED, (CALL, "handle"), (CALL, "handle"), LIBXSMM, 1.5),
+    Cost("cached `sj_call`, 4x4x4", REPEATED, (CALL, "lookup"), (CALL, "lookup"), LIBXSMM, 0.6),
+    Cost("`sj_run`, 4x4x4", REPEATED, (CALL, "handle"), (CALL, "handle"), LIBXSMM, 0.6),
     Cost(
         "new shape to first result",
         EACH_NEW,
         (NEW_SHAPES, "first-result"),
         (NEW_SHAPES, "first-result"),
         LIBXSMM,
-        2,
+        1.25,
     ),
     Cost(
         "compiling ten operators", EACH_NEW, (NEW_FUNCTIONS, "compile"), (NEW_SHAPES, "create"), ONEDNN, 0.1
@@ -69,8 +69,9 @@ def run(session: Session) -> Report:
             for worker in session.workers(library)
         ]
         timings = session.race(cost.name, entries, cost.pace)
-        ratio = quotient(seconds_of(timings, SHAPEJIT.title), seconds_of(timings, cost.yardstick.title))
-        times = (duration(seconds_of(timings, library.title)) for library in libraries)
+        seconds = {library.title: seconds_of(timings, library.title) for library in libraries}
+        report.figures.append(compare("1 thread", "fixed", cost.name, seconds, [cost.yardstick.title]))
+        ratio, times = quotient(seconds[OURS], seconds[cost.yardstick.title]), map(duration, seconds.values())
         table.rows.append((cost.name, *times, cost.yardstick.title, number(ratio, 3)))
         if cost.target is not None:
             report.verdicts.append(
@@ -89,6 +90,9 @@ def _add_long_functions(session: Session, report: Report) -> None:
         seconds = seconds_of(session.race(f"{count} operators", entries, EACH_LONG), SHAPEJIT.title)
         each.append(quotient(seconds, count))
         table.rows.append((f"{count:,}", duration(seconds), duration(each[-1])))
+        report.figures.append(
+            compare("1 thread", "long", f"a function of {count:,} operators", {OURS: seconds}, [])
+        )
     report.tables.append(table)
     subject = (
         f"compile time for each of {OPERATOR_COUNTS[-1]:,} operators, over that of {OPERATOR_COUNTS[-2]:,}"

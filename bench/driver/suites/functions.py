@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from ..function_race import Outcome, race_functions
-from ..libraries import ARRAY_PEERS
+from ..libraries import ARRAY_PEERS, TORCH_COMPILE
 from ..machine import ALREADY_AVX2, has_avx512
-from ..plot import ratio_chart
 from ..race import Pace
 from ..ratios import group_table, judge_ratios
 from ..report import ABSENT, Report, Table, Verdict, at_least, duration, number
@@ -29,7 +28,6 @@ def run(session: Session) -> Report:
         setups.append(Setup(1, avx2=True))
 
     report = Report()
-    series = {}
     for setup in setups if cases else []:
         outcomes = race_functions(session, cases, setup, PACE)
         report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
@@ -37,15 +35,11 @@ def run(session: Session) -> Report:
         if setup == JUDGED:
             report.verdicts += judge_ratios(f"functions, {setup}", outcomes, TARGETS)
             report.verdicts += judge_shares(f"functions, {setup}", outcomes)
-        series[str(setup)] = {outcome.case.name: outcome.ratio for outcome in outcomes if outcome.ratio}
-        report.notes = _versions(session, setup) if setup is setups[0] else report.notes
+        report.figures += [o.figure(setup, o.case.group, o.case.name) for o in outcomes]
+        report.machine = _versions(session, setup) | report.machine
         session.end_programs()
-    if series and not has_avx512():
+    if cases and not has_avx512():
         report.notes.append(ALREADY_AVX2)
-    if any(series.values()) and not options.functions:
-        groups = {case.group: [c.name for c in cases if c.group == case.group] for case in cases}
-        title = "The fastest peer's time over shapejit's"
-        report.files["function-ratios.svg"] = ratio_chart(title, groups, series)
     return report
 
 
@@ -58,6 +52,8 @@ def run_attention(session: Session) -> Report:
         outcomes = race_functions(session, cases, setup, PACE)
         report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
         report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
+        report.figures += [o.figure(setup, o.case.group, o.case.name) for o in outcomes]
+        report.machine = _versions(session, setup) | report.machine
     return report
 
 
@@ -89,11 +85,10 @@ def _outcome_table(caption: str, outcomes: Sequence[Outcome]) -> Table:
     return table
 
 
-def _versions(session: Session, setup: Setup) -> list[str]:
-    versions = {
-        worker: f"{peer.title} {worker.describe()}"
-        for peer in reversed(ARRAY_PEERS)
+def _versions(session: Session, setup: Setup) -> dict[str, str]:
+    return {
+        peer.title: worker.describe()
+        for peer in ARRAY_PEERS
         for worker in session.workers(peer, setup.threads, setup.avx2)
-        if worker.alive
+        if worker.alive and peer is not TORCH_COMPILE  # which is PyTorch's
     }
-    return [f"Peers: {', '.join(reversed(versions.values()))}."] if versions else []

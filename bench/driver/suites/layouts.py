@@ -13,7 +13,7 @@ from .functions import judge_shares
 
 TENFOLD_PACE = Pace(seconds=0.2, rounds=4)
 SWEEP_PACE = Pace(seconds=0, rounds=2)
-# The worst of hundreds of brief races owe much to bad luck, so they run again for longer.
+# The worst of hundreds of brief races are partly bad luck, so they run again for longer.
 SECOND_PACE = Pace(seconds=0, rounds=6)
 LISTED = 20
 
@@ -26,6 +26,7 @@ def run_tenfold(session: Session) -> Report:
         setup = Setup(threads, options.avx2)
         outcomes = race_functions(session, cases, setup, TENFOLD_PACE, peers=())
         report.tables.append(_rate_table(f"At ten times the size, {setup}:", outcomes))
+        report.figures += [o.figure(setup, f"{o.case.group}, tenfold", o.case.name) for o in outcomes]
         report.verdicts += judge_shares(f"at ten times the size, {setup}", outcomes)
     return report
 
@@ -42,7 +43,8 @@ def run_sweep(session: Session) -> Report:
         outcomes.sort(key=_rate)
         what = f"{len(cases)} random layouts (seed {options.seed}), {setup}"
         report.tables.append(_rate_table(f"The slowest of {what}:", outcomes[:LISTED], spelled=True))
-        report.tables.append(_kind_table(f"Shares of a plain loop's bandwidth, {what}:", outcomes))
+        report.summaries.append(_kind_table(f"Shares of a plain loop's bandwidth, {what}:", outcomes))
+        report.figures += [o.figure(setup, o.case.group, o.case.spelling) for o in outcomes[:LISTED]]
     return report
 
 

@@ -74,4 +74,9 @@ def _measure(
     report.tables.append(outcome_table(f"GFLOP/s, {title}, {setup}:", outcomes))
     report.tables.append(group_table(f"Ratios by group, {title}, {setup}:", outcomes))
     report.verdicts += judge_ratios(f"{title}, {setup}", outcomes, targets)
+    for outcome in outcomes:
+        case = outcome.case
+        report.figures.append(
+            outcome.figure(setup, case.group + ", bf16" * (case.dtype == "bf16"), case.name)
+        )
     return outcomes

@@ -7,7 +7,19 @@ import tempfile
 from ..installation import BUILD, ROOT
 from ..libraries import SHAPEJIT, TORCH, TORCH_COMPILE
 from ..race import Entry, Pace
-from ..report import Report, Table, at_least, at_most, duration, number, quotient, thread_count
+from ..report import (
+    OURS,
+    Figure,
+    Report,
+    Table,
+    at_least,
+    at_most,
+    compare,
+    duration,
+    number,
+    quotient,
+    thread_count,
+)
 from ..session import Session, seconds_of
 from ..worker import Launch
 
@@ -65,6 +77,12 @@ def run(session: Session) -> Report:
         compiling.rows.append((name, *map(duration, pair), number(share, 3)))
         report.verdicts.append(at_most(f"{name}: time in the backend over Inductor's", share, 0.1))
         totals.append(whole)
+        setup = thread_count(threads)
+        report.figures += _figures(setup, "requests", name, whole)
+        for phase, times in phases.items() if len(phases) > 1 else ():
+            report.figures += _figures(setup, "phases", f"{name} {phase}", times)
+        cold = {OURS: pair[1], "inductor": pair[0]}
+        report.figures.append(compare(setup, "time in the backend", name, cold, ["inductor"]))
     for title, variant in (("Models", ""), ("Models, packed", "-frozen")):
         if ratios := [ratio for times in totals if (ratio := _ratio(times, variant)) is not None]:
             report.verdicts.append(
@@ -112,6 +130,17 @@ def _launch(backend: str, threads: int, cache: str) -> Launch:
         del settings["OMP_PROC_BIND"]  # It would confine TBB's threads to the first core.
     command = (*launch.command[:-1], "array_programs.run_models")
     return dataclasses.replace(launch, command=command, settings=tuple(settings.items()))
+
+
+def _figures(setup: str, group: str, case: str, times: Times) -> list[Figure]:
+    """With the weights read in place, and declared constant."""
+    in_place = {key: seconds for key, seconds in times.items() if not key.endswith("-frozen")}
+    peers = ("eager", "inductor", "inductor-frozen")
+    constant = {OURS: times["shapejit-frozen"]} | {peer: times[peer] for peer in peers}
+    return [
+        compare(setup, group, case, in_place, peers[:2]),
+        compare(setup, f"{group}, constant weights", case, constant, peers),
+    ]
 
 
 def _cells(times: Times, variant: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from ..libraries import SHAPEJIT
 from ..race import Entry, Pace
-from ..report import Report, Table, duration, number, quotient
+from ..report import OURS, Report, compare, figure_table, thread_count
 from ..session import Session, seconds_of
 from ..workloads import linear_layers
 
@@ -12,10 +12,7 @@ METHODS = ("kernel", "packed", "pack")
 
 def run(session: Session) -> Report:
     cases = session.options.shapes or linear_layers()
-    table = Table(
-        "Linear layers with the weight as it is, and packed beforehand:",
-        ("Case", "Dtype", "Threads", "As it is", "Packed", "Gain", "Packing it"),
-    )
+    figures = []
     for threads in session.options.thread_counts(default=(1, 2)):
         for case in cases:
             entries = [
@@ -25,6 +22,8 @@ def run(session: Session) -> Report:
             ]
             timings = session.race(f"packed {case.name}, {case.dtype}", entries, PACE)
             plain, packed, packing = (seconds_of(timings, f"{SHAPEJIT.title} {each}") for each in METHODS)
-            times = (duration(plain), duration(packed), number(quotient(plain, packed)), duration(packing))
-            table.rows.append((case.name, case.dtype, str(threads), *times))
-    return Report([table])
+            seconds = {OURS: packed, "unpacked": plain, "packing": packing}
+            group = f"packed weights, {case.dtype}"
+            figures.append(compare(thread_count(threads), group, case.name, seconds, ["unpacked"]))
+    caption = "Linear layers with the weight packed beforehand, and as it is:"
+    return Report([figure_table(caption, figures)], figures=figures)

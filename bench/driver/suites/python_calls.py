@@ -2,7 +2,7 @@
 
 from ..installation import BUILD, ROOT
 from ..race import Entry, Pace
-from ..report import Report, Table, at_most, duration, number, quotient
+from ..report import OURS, Report, at_most, compare, figure_table, quotient
 from ..session import Session, seconds_of
 from ..worker import Launch
 
@@ -24,31 +24,17 @@ def run(session: Session) -> Report:
     worker = session.worker(LAUNCH)
     # Labelled as shapejit's, so that a wrong answer fails the run.
     labels = {call: call if call == YARDSTICK else f"shapejit: {call}" for call in METHODS}
-    given, allocated = (
-        session.race(
-            f"Python, {result}",
-            [
-                Entry(labels[call], worker, ("multiply", str(ELEMENTS), result), METHODS[call])
-                for call in METHODS
-            ],
-            PACE,
-        )
-        for result in ("out", "allocated")
-    )
-    versions = f", with {worker.describe()}" if worker.alive else ""
-    table = Table(
-        f"A product of {ELEMENTS} f32 elements{versions}:",
-        ("Call", "With out=", "Over NumPy's", "Allocating", "Over NumPy's"),
-    )
-    report = Report([table])
-    for call, label in labels.items():
-        times = [seconds_of(timings, label) for timings in (given, allocated)]
-        ratios = [
-            quotient(seconds_of(each, label), seconds_of(each, YARDSTICK)) for each in (given, allocated)
-        ]
-        table.rows.append(
-            (f"`{call}`", duration(times[0]), number(ratios[0]), duration(times[1]), number(ratios[1]))
-        )
-        if call in WITH_TARGET:
-            report.verdicts.append(at_most(f"`{call}` with out=: time over NumPy's", ratios[0], 1))
+    report = Report()
+    for result, how in (("out", "with out="), ("allocated", "allocating")):
+        job = ("multiply", str(ELEMENTS), result)
+        entries = [Entry(labels[call], worker, job, method) for call, method in METHODS.items()]
+        timings = session.race(f"Python, {result}", entries, PACE)
+        for call in (call for call in METHODS if call != YARDSTICK):
+            seconds = {OURS: seconds_of(timings, labels[call]), YARDSTICK: seconds_of(timings, YARDSTICK)}
+            report.figures.append(compare("1 thread", "python", f"`{call}` {how}", seconds, [YARDSTICK]))
+            if result == "out" and call in WITH_TARGET:
+                cost = quotient(seconds[OURS], seconds[YARDSTICK])
+                report.verdicts.append(at_most(f"`{call}` {how}: time over NumPy's", cost, 1))
+    report.tables.append(figure_table(f"A product of {ELEMENTS} f32 elements:", report.figures))
+    report.machine = {"Calls from Python": worker.describe()} if worker.alive else {}
     return report

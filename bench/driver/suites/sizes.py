@@ -1,13 +1,11 @@
-"""Square f32 products of growing size, plotted beside the peers."""
+"""Square f32 products of growing size, for the plot of shapejit beside the peers."""
 
 import math
 
-from ..libraries import MATMUL_PEERS, SHAPEJIT
 from ..matmul_race import Outcome, outcome_table, race_matmuls
-from ..plot import line_chart
 from ..race import Pace
 from ..report import Report
-from ..session import Session, Setup, seconds_of
+from ..session import Session, Setup
 from ..workloads import Matmul
 
 SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536)
@@ -23,17 +21,8 @@ def run(session: Session) -> Report:
     passes = [race_matmuls(session, cases, setup, PACE, time_losers=True) for _ in range(PASSES)]
     outcomes = [min(attempts, key=_overall_time) for attempts in zip(*passes, strict=True)]
 
-    series = {SHAPEJIT.title: [(o.case.n, rate) for o in outcomes if (rate := o.gflops(o.ours))]}
-    for peer in MATMUL_PEERS:
-        rates = ((o.case.n, o.gflops(seconds_of(o.peers, peer.title))) for o in outcomes)
-        series[peer.title] = [(n, rate) for n, rate in rates if rate]
-    peaks = [outcome.limits.f32_flops_per_second / 1e9 for outcome in outcomes if outcome.limits]
-
-    title = f"GFLOP/s, square f32 matrices, {setup}"
-    report = Report([outcome_table(f"{title}:", outcomes)])
-    if peaks and any(series.values()):
-        report.files["matmul-sizes.svg"] = line_chart(title, "M = N = K", series, ("FMA peak", max(peaks)))
-    return report
+    table = outcome_table(f"GFLOP/s, square f32 matrices, {setup}:", outcomes)
+    return Report([table], figures=[o.figure(setup, o.case.group, o.case.name) for o in outcomes])
 
 
 def _overall_time(outcome: Outcome) -> float:

@@ -8,7 +8,7 @@ from ..session import Session, Setup
 from ..workloads import random_matmuls
 
 PACE = Pace(seconds=0.12, rounds=4)
-# The worst of hundreds of brief races owe much to bad luck, so they run again for longer.
+# The worst of hundreds of brief races are partly bad luck, so they run again for longer.
 SECOND_PACE = Pace(seconds=0.4, rounds=6)
 LISTED = 20
 
@@ -26,5 +26,6 @@ def run(session: Session) -> Report:
         report.tables.append(
             outcome_table(f"GFLOP/s, the worst of {what}:", outcomes[:LISTED], by_shape=True)
         )
-        report.tables.append(group_table(f"Ratios by kind, {what}:", outcomes, by_shape=True))
+        report.summaries.append(group_table(f"Ratios by kind, {what}:", outcomes, by_shape=True))
+        report.figures += [o.figure(setup, o.case.group, o.case.spelling) for o in outcomes[:LISTED]]
     return report

@@ -7,7 +7,7 @@ from ..libraries import SHAPEJIT
 from ..limits import AT_LIMIT, limit_entries, read_limits
 from ..machine import cores
 from ..race import Entry, Pace
-from ..report import Report, Table, at_least, at_most, duration, number, quotient
+from ..report import OURS, Figure, Report, Table, at_least, at_most, compare, duration, number, quotient
 from ..session import Session, seconds_of
 from ..worker import Job
 from ..workloads import Matmul
@@ -51,6 +51,7 @@ def run(session: Session) -> Report:
         "Limit's",
     )
     table = Table("One thread and two, in f32:", header)
+    report = Report([table])
     lone_costs, speed_ups, limited = {}, {}, set()
     for case in (case for case in _cases() if session.options.selects("threads", case.name)):
         lone = _time_lone(session, case)
@@ -58,6 +59,10 @@ def run(session: Session) -> Report:
         cost, speed_up = quotient(lone[1], lone[0]), quotient(busy[0], busy[1])
         times = (*map(duration, lone), number(cost), *map(duration, busy))
         table.rows.append((case.name, *times, number(speed_up), number(allowed)))
+        length = "from" if (busy[0] or 0) >= SPEED_UP_FROM_SECONDS else "under"
+        report.figures.append(_figure("lone calls", case, lone))
+        limit = allowed and round(allowed, 2)
+        report.figures.append(_figure(f"back to back, {length} 50 µs", case, busy, speed_up_of_limit=limit))
         if cost:
             lone_costs[case.name] = cost
         if speed_up and (busy[0] or 0) >= SPEED_UP_FROM_SECONDS:
@@ -65,7 +70,6 @@ def run(session: Session) -> Report:
             if allowed and speed_up >= AT_LIMIT * allowed:
                 limited.add(case.name)
 
-    report = Report([table])
     if lone_costs:
         worst = max(lone_costs, key=lone_costs.__getitem__)
         subject = f"lone call, time on 2 threads over 1: worst case ({worst})"
@@ -76,6 +80,12 @@ def run(session: Session) -> Report:
         subject = f"calls of 50 µs and more, speed-up on 2 threads: worst case ({worst})"
         report.verdicts.append(at_least(subject, speed_ups[worst], SPEED_UP_TARGET, at_limit))
     return report
+
+
+def _figure(group: str, case: Case, times: list[float | None], **facts: float | None) -> Figure:
+    return compare(
+        "2 threads", group, case.name, {OURS: times[1], "1 thread": times[0]}, ["1 thread"], **facts
+    )
 
 
 def _entries(session: Session, case: Case, pin_threads: bool) -> list[Entry]:
