@@ -15,7 +15,7 @@ from .report import Report, Table, at_least, duration, number, quotient
 from .session import Session, Setup, seconds_of
 from .suites import fixed_costs
 from .suites.epilogue import EPILOGUES
-from .worker import Job
+from .worker import Job, WorkerError
 from .workloads import Elementwise, Matmul, elementwise_table, linear_layers, matmul_table, random_matmuls
 
 TABLE_PACE = Pace(seconds=0.35, rounds=6)
@@ -139,6 +139,13 @@ def _race(session: Session, program: Path, cases: Sequence[Case], setup: Setup, 
     for index, case in enumerate(cases, 1):
         kind, *fields = case.job
         their_job = ("recorded-function", *fields) if kind == "compared-function" else case.job
+        try:
+            theirs.start()
+            theirs.prepare(their_job)
+        except WorkerError as error:  # An older commit may lack an operator, which is no fault of ours.
+            session.record_failure(f"{case.name}: the other commit", str(error), ours=False)
+            outcomes.append(Outcome(case, None, None))
+            continue
         # Entries are checked in order, so the other commit records its results before ours are compared.
         entries = [
             Entry("the other commit", theirs, their_job, case.method),

@@ -126,7 +126,7 @@ def race_functions(
         if session.options.warm and not any(peer in COMPILING_PEERS for peer in peers):
             break
         try:
-            for worker in native:  # Their pools warm up in the memory that the inputs are about to fill.
+            for worker in native:  # A pool's warm-up would overwrite the inputs, so it comes first.
                 worker.start()
             problem = Problem(case, judge)
             entries = _entries(session, problem, setup, peers)

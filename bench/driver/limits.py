@@ -22,7 +22,7 @@ class Limits:
 
 
 def at_limit(share: float | None, ratio: float | None) -> bool:
-    """Where a peer beats the measured limit, its time stands in for it."""
+    """If a peer is faster than the measured limit, the peer's time is taken as the limit."""
     return share is not None and min(share, ratio or share) >= AT_LIMIT
 
 

@@ -1,8 +1,8 @@
 """Times several methods against each other in short alternating turns.
 
-A shared machine changes speed from one moment to the next. Turns of a few milliseconds let everyone meet
-the same conditions, and each round's times are divided by that round's general slowness before the median
-over the calm rounds is taken.
+A shared machine changes speed from one moment to the next. With turns of a few milliseconds, every method
+meets the same conditions. Each round's times are divided by that round's slowdown across all methods, and a
+method's figure is its median over the quickest rounds.
 """
 
 import math
@@ -95,7 +95,7 @@ def race(entries: Sequence[Entry], pace: Pace, on_failure: Callable[[Entry, str]
     deadline = time.monotonic() + pace.seconds
     rounds = 0
     while running and (rounds < pace.rounds or time.monotonic() < deadline):
-        # Reversing the order gives nobody the same predecessor, or the same place in a trend, every time.
+        # The order alternates, so that a drift in the machine's speed favours no method.
         for runner in running[:: -1 if rounds % 2 else 1]:
             try:
                 runner.take_turn(pace)
@@ -112,7 +112,7 @@ def race(entries: Sequence[Entry], pace: Pace, on_failure: Callable[[Entry, str]
 def _qualify(entries: Sequence[Entry], on_failure: Callable[[Entry, str], None]) -> list[Runner]:
     """A runner for each method that passes its check."""
     unavailable = set()
-    for entry in entries:  # All start first, since a pool warms up in the memory that they share.
+    for entry in entries:  # All start first, since a pool's warm-up overwrites the shared operands.
         try:
             entry.worker.start()
         except WorkerError as error:

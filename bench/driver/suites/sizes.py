@@ -26,5 +26,5 @@ def run(session: Session) -> Report:
 
 
 def _overall_time(outcome: Outcome) -> float:
-    """A product, so that it favours no library."""
+    """The product of the libraries' times, in which a slow library weighs no more than a fast one."""
     return math.prod([outcome.ours or 1, *(timing.seconds for timing in outcome.peers.values())])
