@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "formats/format.hpp"
 #include "ir/dtypes.hpp"
 #include "ir/formatting.hpp"
 #include "runtime/safety/footprint.hpp"
@@ -10,13 +11,15 @@
 namespace {
 
 // Whether sj_pack could have made it.
-bool fits_panels(const shapejit::ops::Layout& layout, shapejit::plan::PanelFormat format) {
+bool fits_panels(const shapejit::ops::Layout& layout, std::uint32_t code) {
+  const auto format = shapejit::formats::Format::from_code(code);
+  if (!format || !format->family->holds(layout.dtype)) return false;
   if (layout.shape.size() < 2 || shapejit::runtime::find_fault(layout) != nullptr) return false;
-  if (format.columns == 0) return true;
+  if (!format->is_packed()) return code == 0;
   const bool sums_last = layout.strides.back() != 1;
   return !shapejit::runtime::span_of(layout).empty() &&
          std::min(layout.shape.back(), layout.shape[layout.shape.size() - 2]) > 1 &&
-         layout.strides == shapejit::plan::packed_strides(layout.shape, sums_last, format);
+         layout.strides == format->unpacked_strides(layout.shape, sums_last);
 }
 
 }  // namespace
@@ -51,7 +54,7 @@ shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime
                                      tensor.strides != nullptr
                                          ? shapejit::Dims(std::span(tensor.strides, rank))
                                          : shapejit::runtime::row_major_strides(shape)};
-  if (is_packed && !fits_panels(layout, panels_of(tensor)))
+  if (is_packed && !fits_panels(layout, format_code(tensor)))
     definition.refuse(operand, "is packed, but its shape or strides have been changed");
   return layout;
 }

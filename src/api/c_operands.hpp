@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "plan/panels.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/definition.hpp"
 
@@ -24,10 +23,9 @@ inline bool is_packed(const sj_tensor& tensor) {
 
 }  // namespace shapejit::api
 
-inline shapejit::plan::PanelFormat panels_of(const sj_tensor& tensor) {
+inline std::uint32_t format_code(const sj_tensor& tensor) {
   namespace api = shapejit::api;
-  return shapejit::plan::PanelFormat::from_code(
-      api::is_packed(tensor) ? tensor.device.device_type & api::kPanelCodeMask : 0);
+  return api::is_packed(tensor) ? tensor.device.device_type & api::kPanelCodeMask : 0;
 }
 
 inline shapejit::runtime::RawOperand raw_operand(const sj_tensor& tensor) {

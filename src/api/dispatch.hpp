@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/panels.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/cache/plan_cache.hpp"
 #include "runtime/host.hpp"
@@ -16,7 +17,7 @@
 //   raw_operand(const T&)                             its key in the thread's table
 //   layout_of(const T&, const Definition&, operand)   its layout, or an Error if it has none
 //   address_of(const T&)                              its first element
-// An input also has panels_of(const T&), which says how it was packed.
+// An input also has format_code(const T&), which says how it was packed.
 
 namespace shapejit::api {
 
@@ -48,8 +49,10 @@ template <class In, class Out>
   append_layouts(definition, inputs, layouts);
   append_layouts(definition, outputs, layouts);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (const plan::PanelFormat format = panels_of(inputs[i]); format.columns != 0)
-      signature.packed_inputs.push_back({static_cast<int>(i), format});
+    const auto format = formats::Format::from_code(format_code(inputs[i]));
+    if (!format || !format->is_packed()) continue;
+    signature.packed_inputs.push_back(
+        plan::packed_input(static_cast<int>(i), layouts[i], *format, signature.machine.target));
   }
 
   runtime::CallTable::Entry entry;

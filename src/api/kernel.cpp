@@ -23,7 +23,8 @@ std::shared_ptr<const detail::Uses[]> needs_of(const runtime::Signature& signatu
     const bool is_output = i >= signature.inputs().size();
     needs[i] = detail::elements_of(signature.operands[i].dtype) | (is_output ? detail::kWriting : 0);
   }
-  for (const auto& [input, format] : signature.packed_inputs) needs[input] = detail::kPackedElements;
+  for (const graph::PackedInput& packed : signature.packed_inputs)
+    needs[packed.input] = detail::kPackedElements;
   return needs;
 }
 

@@ -8,6 +8,7 @@
 #include "api/packed_access.hpp"
 #include "api/view_access.hpp"
 #include "ir/dtypes.hpp"
+#include "plan/panels.hpp"
 #include "runtime/host.hpp"
 #include "runtime/safety/footprint.hpp"
 
@@ -41,15 +42,15 @@ std::array<Pieces, 2> cut(std::int64_t extent, std::int64_t length) {
 }
 
 // `from` is K by N, and `to` has its padded shape.
-void copy_to_panels(const View& from, const View& to, plan::PanelFormat format) {
+void copy_to_panels(const View& from, const View& to, formats::Format format) {
   const Function copy = Function::parse("(factor) -> factor");
   const std::size_t k = from.rank() - 2;
   const std::size_t n = k + 1;
-  const std::int64_t width = format.columns != 0 ? format.columns : from.shape()[n];
-  const std::int64_t group = format.row_group();
+  const std::int64_t width = format.panel_columns != 0 ? format.panel_columns : from.shape()[n];
+  const std::int64_t group = format.family->depth;
   const std::int64_t height = to.shape()[k];
   const int size = size_of(from.dtype());
-  const DType bits = size == 2 ? DType::kI16 : from.dtype();
+  const DType bits = formats::bits_like(from.dtype());
   for (const Pieces& rows : cut(from.shape()[k], group)) {
     for (const Pieces& columns : cut(from.shape()[n], width)) {
       if (rows.length == 0 || columns.length == 0) continue;
@@ -87,17 +88,17 @@ Packed pack(const View& factor, Integer sum_dim) {
   const bool sums_last = sum_dim == -1 || sum_dim == std::ssize(factor.shape()) - 1;
   const View matrices = sums_last ? factor.mT() : factor;
   const bool is_empty = factor.numel() == 0;
-  const plan::PanelFormat format =
-      is_empty ? plan::PanelFormat{}
-               : plan::panel_format_for(factor.dtype(), matrices.shape()[factor.rank() - 2],
-                                        matrices.shape().back(), runtime::current_machine().target);
-  const Tensor buffer(factor.dtype(), plan::padded_shape(factor.shape(), sums_last, format));
+  const formats::Format format =
+      is_empty ? formats::Format{}
+               : plan::format_for_weight(factor.dtype(), matrices.shape()[factor.rank() - 2],
+                                         matrices.shape().back(), runtime::current_machine().target);
+  const Tensor buffer(factor.dtype(), format.padded_shape(factor.shape(), sums_last));
   if (!is_empty) {
     if (buffer.shape() != matrices.shape())
       std::memset(buffer.data(), 0, static_cast<std::size_t>(buffer.numel() * size_of(factor.dtype())));
     copy_to_panels(matrices, buffer, format);
   }
-  const Dims strides = plan::packed_strides(factor.shape(), sums_last, format);
+  const Dims strides = format.unpacked_strides(factor.shape(), sums_last);
   return PackedAccess::make(ViewAccess::part_of(buffer, 0, factor.shape(), strides), format);
 }
 

@@ -32,9 +32,8 @@ template <AnyInput In>
 }
 
 template <AnyInput In>
-inline plan::PanelFormat panels_of(const In& input) {
-  return plan::PanelFormat::from_code(input.packed() != nullptr ? PackedAccess::format_code(*input.packed())
-                                                                : 0);
+inline std::uint32_t format_code(const In& input) {
+  return input.packed() != nullptr ? PackedAccess::format_code(*input.packed()) : 0;
 }
 
 [[gnu::always_inline]] inline runtime::RawOperand raw_view(const View& view, std::uint64_t kind) {
@@ -88,8 +87,8 @@ template <AnyOutput Out>
 
 // Input and Output find them here.
 using detail::address_of;
+using detail::format_code;
 using detail::layout_of;
-using detail::panels_of;
 using detail::raw_operand;
 
 inline void* address_of(const View& view) { return view.data(); }

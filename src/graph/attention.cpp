@@ -121,13 +121,12 @@ bool is_softmax_over_keys(const Inference& inference, const Source& weights) {
 }
 
 ir::Value lower_terms(ir::Builder& b, const Inference& inference, const Fusion& fusion,
-                      const AttentionParts& parts, const Attention& attention, const ops::TypedValue& sum) {
+                      const AttentionParts& parts, const Access* input, const ops::TypedValue& sum) {
   std::vector<ops::TypedValue> values;
-  const Factor* input = attention.operands.data() + Attention::kScoreInputs;
   for (const ScoreTerm& term : parts.terms) {
     const int node = term.source.node;
     if (term.is_loaded) {
-      values.push_back(ops::typed(b.input(input++->access.dtype), inference.layout(node).dtype));
+      values.push_back(ops::typed(b.input(input++->dtype), inference.layout(node).dtype));
       continue;
     }
     std::array<ops::TypedValue, ops::kMaxParameters> arguments;
@@ -140,12 +139,11 @@ ir::Value lower_terms(ir::Builder& b, const Inference& inference, const Fusion& 
   return values.back().dtype == dtype ? values.back().value : ops::cast(values.back(), dtype).value;
 }
 
-ir::Value lower_operator(ir::Builder& b, const ops::Call& call, const Attention& attention, ir::Value sum) {
-  const Factor* input = attention.operands.data() + Attention::kScoreInputs;
+ir::Value lower_operator(ir::Builder& b, const ops::Call& call, const Access* input, ir::Value sum) {
   const auto value_of = [&](std::size_t i) -> std::optional<ops::TypedValue> {
     if (!call.has(i)) return std::nullopt;
     if (const Scalar* number = call.number(i)) return ops::constant(b, *number);
-    return ops::typed(b.input(input++->access.dtype), call.dtype(i));
+    return ops::typed(b.input(input++->dtype), call.dtype(i));
   };
   const auto mask = value_of(AttentionCall::kMask);
   return ops::lower_score(call, sum, value_of(AttentionCall::kScale), mask);
@@ -177,22 +175,22 @@ std::optional<AttentionParts> find_attention(const Inference& inference, const F
 
 Attention bind_attention(const Inference& inference, const Fusion& fusion, const AttentionParts& parts,
                          const ops::AxisMap& axes,
-                         const std::function<Factor(const Source&, Reader)>& factor_of,
-                         ir::Features features) {
-  Attention attention{.keys = parts.keys, .depth = parts.depth};
+                         const std::function<Access(const Source&, Reader)>& access_to,
+                         std::vector<Access>& reads, ir::Features features) {
+  Attention attention;
   for (Source source : parts.operands) {
     source.axes = source.axes.then(axes, inference.shape(source.node).size());
-    const bool is_factor = attention.operands.size() < Attention::kScoreInputs;
-    attention.operands.push_back(factor_of(source, is_factor ? Reader::kProduct : Reader::kProgram));
+    const bool is_factor = reads.size() < Attention::kScoreInputs;
+    reads.push_back(access_to(source, is_factor ? Reader::kProduct : Reader::kProgram));
   }
   ir::Builder b(features);
-  const DType real = ir::storage_type(ir::compute_type(attention.operands[Attention::kValue].access.dtype));
+  const DType real = ir::storage_type(ir::compute_type(reads[Attention::kValue].dtype));
   const ops::TypedValue sum = ops::typed(b.input(real), real);
   if (parts.softmax != kAbsent) {
-    b.output(lower_terms(b, inference, fusion, parts, attention, sum), real);
+    b.output(lower_terms(b, inference, fusion, parts, reads.data() + Attention::kScoreInputs, sum), real);
   } else {
     const ops::Call call = inference.call(parts.node);
-    b.output(lower_operator(b, call, attention, sum.value), real);
+    b.output(lower_operator(b, call, reads.data() + Attention::kScoreInputs, sum.value), real);
     const AttentionCall facts = ops::infer_attention(call);
     attention.masked_rows_are_zero = true;
     if (facts.causal) attention.causal_axis = axes[facts.shape.size() - 2];

@@ -13,6 +13,10 @@ namespace shapejit::graph {
 
 class Fusion;
 
+// Who reads a value from memory. A product takes an f16 or bf16 rounded. A program takes it as it was
+// computed, so that no bit depends on where a stage ends.
+enum class Reader : std::uint8_t { kProgram, kProduct };
+
 // A value on the way from the product of queries and keys to a score.
 struct ScoreTerm {
   Source source;
@@ -35,10 +39,10 @@ struct AttentionParts {
 // The parts of scaled_dot_product_attention, or of a matmul of the form softmax(f(q @ k), -1) @ v.
 std::optional<AttentionParts> find_attention(const Inference& inference, const Fusion& fusion, int node);
 
-// `axes` takes the node's dimensions to the stage's, and `factor_of` tells how the stage walks an operand.
+// `axes` takes the node's dimensions to the stage's, and `access_to` tells how the stage walks an operand.
 Attention bind_attention(const Inference& inference, const Fusion& fusion, const AttentionParts& parts,
                          const ops::AxisMap& axes,
-                         const std::function<Factor(const Source&, Reader)>& factor_of,
-                         ir::Features features);
+                         const std::function<Access(const Source&, Reader)>& access_to,
+                         std::vector<Access>& reads, ir::Features features);
 
 }  // namespace shapejit::graph

@@ -110,7 +110,7 @@ void Fusion::store_destinations(int node, int use, const ops::AxisMap& axes) {
        id = destinations_[id].next) {
     const Destination& to = destinations_[id];
     group.stores.push_back(
-        {use, {to.buffer, to.dtype, axes.strides_along(to.strides, group.space.extents.size())}});
+        {use, {to.buffer, to.dtype, to_vector(axes.strides_along(to.strides, group.space.extents.size()))}});
   }
 }
 

@@ -63,7 +63,7 @@ Access Fusion::access_to(const Source& source, Reader reader, int frame, std::si
   const int buffer = reader == Reader::kProduct ? owner.factor_buffer : owner.buffer;
   const DType dtype =
       is_temporary(buffer) ? temporaries_[buffer - operand_count_].dtype : inference_->layout(buffer).dtype;
-  return {buffer, dtype, axes->strides_along(place.strides, rank), place.offset};
+  return {buffer, dtype, to_vector(axes->strides_along(place.strides, rank)), place.offset};
 }
 
 bool Fusion::is_zero(int node, std::optional<std::size_t> scale) const {

@@ -14,6 +14,8 @@
 
 namespace shapejit::graph {
 
+inline std::vector<std::int64_t> to_vector(const Dims& dims) { return {dims.begin(), dims.end()}; }
+
 // One node as one stage sees it: `axes` takes the node's dimensions to the stage's, or to those of its frame.
 // It is computed there, or else loaded from the node's buffer.
 struct Use {

@@ -25,7 +25,7 @@ class LayoutSearch {
   LayoutSearch(const Inference& inference, const Fusion& fusion, Sum& sum)
       : inference_(inference), fusion_(fusion), sum_(sum), alone_(sum.alone) {}
 
-  Dims strides_of(int node, const Sight& sight) const {
+  std::vector<std::int64_t> strides_of(int node, const Sight& sight) const {
     Dims strides = inference_.layout(node).strides;
     const Sight* each = &sight;
     for (; each->window != nullptr; each = each->of_window) {
@@ -33,7 +33,7 @@ class LayoutSearch {
       strides = each->window->apply({sliced, 0})
                     ->strides;  // NOLINT(bugprone-unchecked-optional-access): it merges nothing
     }
-    return each->axes.strides_along(strides, alone_.extents.size());
+    return to_vector(each->axes.strides_along(strides, alone_.extents.size()));
   }
 
   void visit_arguments(int node, const Sight& sight) {
@@ -50,10 +50,10 @@ class LayoutSearch {
   void visit(int viewed, Sight sight) {
     const auto [node, axes] = inference_.source(viewed, sight.axes);
     sight.axes = axes;
-    const Dims strides = strides_of(node, sight);
+    const std::vector<std::int64_t> strides = strides_of(node, sight);
     if (!varies_in_a_row(strides) || std::ranges::count(visited_, std::pair(node, strides)) > 0) return;
     const bool is_loaded = is_always_loaded(node, sight);
-    std::vector<Access>& layouts = is_loaded ? alone_.inputs : alone_.outputs;
+    std::vector<Access>& layouts = is_loaded ? alone_.reads : alone_.writes;
     if (std::ranges::count(layouts, strides, &Access::strides) == 0) layouts.push_back({.strides = strides});
     if (is_loaded) return;
     visited_.emplace_back(node, strides);
@@ -63,9 +63,9 @@ class LayoutSearch {
  private:
   static constexpr std::size_t kMostNodes = 256;  // bounds the search's time and depth
 
-  bool varies_in_a_row(const Dims& strides) const {
+  bool varies_in_a_row(const std::vector<std::int64_t>& strides) const {
     for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-      if (alone_.reduced[dim] && strides[dim] != 0) return true;
+      if (std::get<Reduction>(alone_.body).axes[dim] && strides[dim] != 0) return true;
     }
     return false;
   }
@@ -75,7 +75,7 @@ class LayoutSearch {
     if (const ops::Window* window = inference_.window(node))
       return inference_.owner(node) == node || window->merges();
     if (const ops::Join* join = inference_.join(node); join != nullptr && join->pieces.size() > 1)
-      return sight.window != nullptr || alone_.reduced[sight.axes[join->dim]];
+      return sight.window != nullptr || std::get<Reduction>(alone_.body).axes[sight.axes[join->dim]];
     return inference_.node(node).op == nullptr || fusion_.has_sum(node) || fusion_.folding(node) != nullptr;
   }
 
@@ -101,7 +101,7 @@ class LayoutSearch {
   const Fusion& fusion_;
   Sum& sum_;
   Stage& alone_;
-  std::vector<std::pair<int, Dims>> visited_;
+  std::vector<std::pair<int, std::vector<std::int64_t>>> visited_;
 };
 
 }  // namespace
@@ -111,17 +111,19 @@ Sum row_sum_of(const Inference& inference, const Fusion& fusion, int node, const
   const int operand = std::get<ops::Ref>(inference.node(node).arguments[0]).node;
   const Dims& shape = inference.shape(operand);
   const Sight whole{ops::AxisMap::shifted(shape, 0)};
-  Sum sum{
-      .node = node, .alone = {.extents = shape, .reduced = reduction.dims}, .axes = axes, .may_merge = true};
+  Sum sum{.node = node,
+          .alone = {.extents = to_vector(shape), .body = Reduction{reduction.dims}},
+          .axes = axes,
+          .may_merge = true};
   LayoutSearch search(inference, fusion, sum);
-  sum.alone.outputs.push_back({.strides = search.strides_of(operand, whole)});
+  sum.alone.writes.push_back({.strides = search.strides_of(operand, whole)});
   if (reduction.row.size() > 1 && reduction.keeps_shape) {
     search.visit_arguments(node, whole);
-    sum.alone.outputs.push_back({.strides = search.strides_of(node, whole)});
+    sum.alone.writes.push_back({.strides = search.strides_of(node, whole)});
   } else if (reduction.row.size() > 1) {
     search.visit(operand, whole);
   }
-  if (sum.alone.inputs.empty()) sum.alone.inputs.push_back(sum.alone.outputs.front());
+  if (sum.alone.reads.empty()) sum.alone.reads.push_back(sum.alone.writes.front());
   return sum;
 }
 

@@ -11,6 +11,7 @@
 #include "graph/fusion.hpp"
 #include "graph/inference.hpp"
 #include "graph/lowering.hpp"
+#include "graph/packed_inputs.hpp"
 #include "graph/row_sum.hpp"
 #include "ir/builder.hpp"
 #include "ir/fold.hpp"
@@ -55,13 +56,14 @@ void extend_label(std::string& label, std::string_view name) {
 
 // Folding can leave an input unused, as in pow(x, 0), and even the sum. `totals` lists the inputs that are
 // folds, which go last.
-void number_inputs(Stage& stage, std::span<const std::size_t> totals) {
+void number_inputs(Stage& stage, std::size_t own_reads, std::size_t rank,
+                   std::span<const std::size_t> totals) {
   ir::Program& program = stage.program;
-  const std::size_t first_bound = stage.product || stage.attention ? 1 : 0;
+  const std::size_t first_bound = own_reads > 0 ? 1 : 0;
   const std::vector<DType> dtypes = std::exchange(program.inputs, {});
   std::vector<ir::Instruction*> uses_of_totals;
   bool uses_sum = false;
-  std::size_t bound = 0;
+  std::size_t bound = own_reads;
   for (ir::Instruction& instruction : program.instructions) {
     if (instruction.op != ir::Op::kInput) continue;
     const std::size_t old = instruction.immediate;
@@ -76,15 +78,18 @@ void number_inputs(Stage& stage, std::span<const std::size_t> totals) {
     if (old < first_bound) {
       uses_sum = true;
     } else {
-      stage.inputs[bound++] = stage.inputs[old - first_bound - totals_before];
+      std::swap(stage.reads[bound++], stage.reads[own_reads + old - first_bound - totals_before]);
     }
   }
-  stage.inputs.resize(bound);
+  stage.reads.resize(bound);
   for (ir::Instruction* instruction : uses_of_totals) instruction->immediate += program.inputs.size();
   for (const std::size_t total : totals) program.inputs.push_back(dtypes[total]);
   if (uses_sum || first_bound == 0) return;
-  stage.product.reset();
-  stage.attention.reset();
+  stage.body = Pointwise();
+  stage.extents.resize(rank);
+  stage.reads.erase(stage.reads.begin(), stage.reads.begin() + static_cast<std::ptrdiff_t>(own_reads));
+  for (Access& read : stage.reads) read.strides.resize(rank);
+  for (Access& write : stage.writes) write.strides.resize(rank);
   stage.sums.clear();
 }
 
@@ -119,16 +124,18 @@ class StageEmitter {
 
   // The parts have one length, and are computed side by side.
   void emit(const Group& group, std::span<const Part> parts) {
-    stage_->extents = group.space.extents;
-    stage_->reduced = group.space.reduced;
+    stage_->extents = to_vector(group.space.extents);
+    rank_ = group.space.extents.size();
+    if (group.space.reduced.any()) stage_->body = Reduction{group.space.reduced};
     stage_->boundary = group.boundary;
     cut_axis_ = group.space.cut_axis;
     if (cut_axis_ != kAbsent) stage_->extents[cut_axis_] = parts.front().length;
     if (group.product != kAbsent) bind_sum(group);
+    const std::size_t own_reads = stage_->reads.size();
     for (const Part& part : parts) emit_part(group, part);
     for (const ir::Value term : terms_) builder_.output(term, ir::storage_type(term.type()));
     stage_->program = builder_.finish();
-    number_inputs(*stage_, total_inputs_);
+    number_inputs(*stage_, own_reads, rank_, total_inputs_);
     if (stage_->label.empty()) stage_->label = "copy";
   }
 
@@ -144,7 +151,7 @@ class StageEmitter {
       const bool keeps_every_bit = fusion_->is_temporary(access.buffer) && !ops::is_half(access.dtype);
       const auto convert = keeps_every_bit ? ops::promote_to : ops::cast;
       builder_.output(convert(value_of(use), access.dtype).unnarrowed, access.dtype);
-      stage_->outputs.push_back(in_part(access));
+      stage_->writes.push_back(in_part(access));
     }
     for (const int use : std::exchange(known_, {})) values_[use] = {};
   }
@@ -166,58 +173,62 @@ class StageEmitter {
     const Use& use = fusion_->uses()[group.product];
     bind_factors(group, use, *stage_);
     if (group.attention && group.attention->softmax != kAbsent) extend_label(stage_->label, "matmul+softmax");
-    const Factor& factor =
-        stage_->product ? stage_->product->a : stage_->attention->operands[Attention::kValue];
-    const DType dtype = ir::storage_type(ir::compute_type(factor.access.dtype));
+    const Access& factor = stage_->reads[group.attention ? Attention::kValue : 0];
+    const DType dtype = ir::storage_type(ir::compute_type(factor.dtype));
     sum_ = ops::typed(builder_.input(dtype), dtype);
     if (!ir::is_float(sum_.value.type())) return;
 
     const ops::Layout& result = inference_->layout(use.node);
     Stage& alone = stage_->sums.emplace_back(Sum{.node = use.node}).alone;
-    alone.extents = result.shape;
-    alone.outputs.push_back({.dtype = result.dtype, .strides = result.strides});
+    alone.extents = to_vector(result.shape);
     bind_factors(group, {.node = use.node, .axes = ops::AxisMap::shifted(result.shape, 0)}, alone);
+    alone.writes.push_back({.dtype = result.dtype, .strides = to_vector(result.strides)});
+    alone.writes.back().strides.resize(alone.extents.size());
   }
 
   // Gives a stage its product or its attention.
   void bind_factors(const Group& group, const Use& use, Stage& stage) const {
-    const auto factor_of = [&](const Source& source, Reader reader, std::size_t sum_rank) {
-      return Factor{fusion_->access_to(source, reader, use.frame, stage.extents.size()),
-                    source.axes.strides_along(inference_->layout(source.node).strides, sum_rank,
-                                              ops::AxisMap::kFirstSum)};
+    const std::size_t rank = stage.extents.size();
+    const auto access_to = [&](const Source& source, Reader reader) {
+      Access access = fusion_->access_to(source, reader, use.frame, rank);
+      const Dims summed = source.axes.strides_along(inference_->layout(source.node).strides,
+                                                    stage.extents.size() - rank, ops::AxisMap::kFirstSum);
+      access.strides.insert(access.strides.end(), summed.begin(), summed.end());
+      return access;
     };
     if (group.attention) {
-      stage.attention = bind_attention(
-          *inference_, *fusion_, *group.attention, use.axes,
-          [&](const Source& source, Reader reader) { return factor_of(source, reader, 2); },
-          builder_.features());
+      stage.extents.insert(stage.extents.end(), {group.attention->keys, group.attention->depth});
+      stage.body = bind_attention(*inference_, *fusion_, *group.attention, use.axes, access_to, stage.reads,
+                                  builder_.features());
       return;
     }
     const ops::Contraction& parts = inference_->contraction(use.node);
     const ops::Call call = inference_->call(use.node);
-    const auto factor = [&](std::size_t side) {
+    for (std::size_t i = 0; i < parts.sum_rank; ++i) stage.extents.push_back(parts.sum_extents[i]);
+    stage.body = Product{static_cast<int>(parts.sum_rank)};
+    for (std::size_t side = 0; side < Product::kFactors; ++side) {
       const std::size_t i = parts.factors[side];
       const ops::AxisMap axes = parts.factor_axes[side].then(use.axes, call.rank(i));
-      return factor_of(inference_->source(std::get<ops::Ref>(call[i]).node, axes), Reader::kProduct,
-                       parts.sum_rank);
-    };
-    stage.product = Product{Dims(std::span(parts.sum_extents).first(parts.sum_rank)), factor(0), factor(1)};
+      stage.reads.push_back(
+          access_to(inference_->source(std::get<ops::Ref>(call[i]).node, axes), Reader::kProduct));
+    }
   }
 
   // What the stage has not computed is loaded when it is first needed, which keeps few registers busy.
   const ops::TypedValue& value_of(int id) {
     if (values_[id].value.valid()) return values_[id];
     const Use& use = fusion_->uses()[id];
-    stage_->inputs.push_back(in_part(
-        fusion_->access_to({use.node, use.axes}, Reader::kProgram, use.frame, stage_->extents.size())));
+    stage_->reads.push_back(
+        in_part(fusion_->access_to({use.node, use.axes}, Reader::kProgram, use.frame, rank_)));
+    stage_->reads.back().is_pointwise = true;
     return set(id,
-               ops::typed(builder_.input(stage_->inputs.back().dtype), inference_->layout(use.node).dtype));
+               ops::typed(builder_.input(stage_->reads.back().dtype), inference_->layout(use.node).dtype));
   }
 
   ops::TypedValue compute(const Use& use) {
     const ops::Operator& op = *inference_->node(use.node).op;
     const DType dtype = inference_->layout(use.node).dtype;
-    if (op.view() == nullptr && stage_->outputs.empty()) extend_label(stage_->label, op.schema.name);
+    if (op.view() == nullptr && stage_->writes.empty()) extend_label(stage_->label, op.schema.name);
     if (op.view() != nullptr || op.join() != nullptr) {
       const ops::TypedValue& piece =
           value_of(std::ranges::find_if(fusion_->frames().subspan(use.operands[0]), [&](const Frame& frame) {
@@ -245,11 +256,12 @@ class StageEmitter {
   }
 
   ir::Value total_of(ir::Op fold, ir::Value term) {
+    std::vector<ir::Op>& folds = std::get<Reduction>(stage_->body).folds;
     for (std::size_t i = 0; i < terms_.size(); ++i) {
-      if (stage_->folds[i] == fold && terms_[i].id() == term.id()) return totals_[i];
+      if (folds[i] == fold && terms_[i].id() == term.id()) return totals_[i];
     }
-    total_inputs_.push_back(stage_->inputs.size() + totals_.size());
-    stage_->folds.push_back(fold);
+    total_inputs_.push_back(stage_->reads.size() + totals_.size());
+    folds.push_back(fold);
     terms_.push_back(term);
     return totals_.emplace_back(builder_.input(ir::storage_type(term.type())));
   }
@@ -259,6 +271,7 @@ class StageEmitter {
   std::span<ops::TypedValue> values_;
   std::vector<int> known_;  // the uses that have a value
   Stage* stage_;
+  std::size_t rank_ = 0;  // without the summed axes
   int cut_axis_ = kAbsent;
   std::int64_t begin_ = 0;  // of the part that is being emitted
   ir::Builder builder_;
@@ -271,14 +284,12 @@ class StageEmitter {
 
 }  // namespace
 
-Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
-                  std::span<const ops::Layout> outputs, ir::Features features,
-                  std::span<const int> zero_scales, std::span<const int> lone_sums) {
-  const Inference inference(graph, inputs);
-  check_outputs(inference, outputs);
-  if (const std::optional<Graph> cast = with_factors_cast(inference))
-    return schedule(*cast, inputs, outputs, features, zero_scales, lone_sums);
-  const Fusion fusion(inference, outputs, zero_scales, lone_sums);
+Schedule schedule(const Graph& graph, const Request& request) {
+  const Inference inference(graph, request.inputs);
+  check_outputs(inference, request.outputs);
+  if (const std::optional<Graph> cast = with_factors_cast(inference)) return schedule(*cast, request);
+  const Fusion fusion(inference, request.outputs, request.zero_scales, request.lone_sums);
+  PackedInputs packed(request);
   Schedule result{.temporaries = fusion.temporaries(), .number_checks = number_checks_of(inference)};
   result.stages.reserve(fusion.groups().size());
   std::vector<ops::TypedValue> values(fusion.uses().size());
@@ -289,11 +300,13 @@ Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
         std::ranges::count(parts, parts.front().length, &Part::length) == std::ssize(parts);
     const std::size_t count = side_by_side ? parts.size() : 1;
     for (std::size_t first = 0; first < parts.size(); first += count) {
-      Stage& stage = result.stages.emplace_back();
-      StageEmitter(inference, fusion, features, values, stage)
+      Stage stage;
+      StageEmitter(inference, fusion, request.features, values, stage)
           .emit(group, std::span(parts).subspan(first, count));
       if (first + count < parts.size())
         stage.boundary = "the next stage does the same for another piece of a cat";
+      packed.bind(stage, result);
+      result.stages.push_back(std::move(stage));
     }
   }
   return result;

@@ -16,12 +16,28 @@ namespace shapejit::graph {
 // The layout of each result: dense, with its dimensions in the memory order of the inputs, as in ATen.
 std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> inputs);
 
-// The stages that compute the graph into `outputs`, each of which must have its result's shape and a dtype
-// that ATen would cast the result to. `zero_scales` lists those of graph.matmul_scales() that are zero.
-// `lone_sums` lists the nodes of those Sums, from an earlier schedule, that need a stage to themselves.
-// No stage reads an output.
-Schedule schedule(const Graph& graph, std::span<const ops::Layout> inputs,
-                  std::span<const ops::Layout> outputs, ir::Features features,
-                  std::span<const int> zero_scales = {}, std::span<const int> lone_sums = {});
+// An input that holds a weight in panels.
+struct PackedInput {
+  int input = 0;
+  formats::Format format;
+  bool suits_target = true;  // otherwise no product reads it in place
+
+  bool operator==(const PackedInput&) const = default;
+};
+
+// A call to schedule.
+struct Request {
+  std::span<const ops::Layout> inputs;  // a packed one has Format::unpacked_strides
+  // Each must have its result's shape, and a dtype that ATen would cast the result to.
+  std::span<const ops::Layout> outputs;
+  ir::Features features;
+  std::span<const PackedInput> packed;  // in the order of the inputs
+  std::span<const int> zero_scales;     // those of Graph::matmul_scales that are zero
+  std::span<const int>
+      lone_sums;  // the nodes of Sums, from an earlier schedule, that need a stage to themselves
+};
+
+// The stages that compute the graph into the outputs. No stage reads an output.
+Schedule schedule(const Graph& graph, const Request& request);
 
 }  // namespace shapejit::graph

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <variant>
 #include <vector>
 
+#include "formats/format.hpp"
 #include "graph/number_checks.hpp"
 #include "ir/program.hpp"
 #include "ops/layout.hpp"
@@ -14,75 +14,64 @@
 
 namespace shapejit::graph {
 
-// Who reads a value from memory. A product takes an f16 or bf16 rounded. A program takes it as it was
-// computed, so that no bit depends on where a stage ends.
-enum class Reader : std::uint8_t { kProgram, kProduct };
-
 // How a stage walks one buffer. Buffers are numbered as a call's inputs, its outputs, then the temporaries.
 struct Access {
   int buffer = 0;
   DType dtype = DType::kF32;
-  Dims strides;             // in elements, one for each of the stage's extents; 0 where it broadcasts
-  std::int64_t offset = 0;  // in elements, of the stage's first point
+  std::vector<std::int64_t> strides;  // in elements, one for each axis of the stage; 0 where it broadcasts
+  std::int64_t offset = 0;            // in elements, of the stage's first point
+  // Only a product reads a packed format, and in at most one factor. Its strides then hold from one panel to
+  // the next along `panel_axis`, and from one block to the next along the last summed axis.
+  formats::Format format;
+  int panel_axis = -1;
+  // Of a read: each element is used only for the results at its own point, so one of those may replace it.
+  bool is_pointwise = false;
 };
 
-// One factor of a Product.
-struct Factor {
-  Access access;
-  Dims sum_strides;  // one for each of the product's sum extents
-  // Of a weight that was packed beforehand, in at most one factor: the stage's dimension that is cut into
-  // panels. Within a panel its elements are contiguous; its stride holds from one panel to the next.
-  int panel_dim = -1;
-  int panel_columns = 0;
+struct Pointwise {};
+
+// Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
+// takes the fold of that term over the row, which it need not use.
+struct Reduction {
+  ops::AxisSet axes;  // along which a row runs; a write moves along all of them or none
+  std::vector<ir::Op> folds;
 };
 
-// For each point of a stage, the sum of a * b. The factors have one dtype, and the sum has its compute type.
+// The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
+// has its compute type. The program's input 0 is the sum, and the other reads follow.
 struct Product {
-  Dims sum_extents;  // K, after the batch if that is summed too; none is 0
-  Factor a;
-  Factor b;
+  static constexpr int kFactors = 2;
+  int summed_axes = 1;  // any number
 };
 
-// For each point of a stage, the sum over keys of softmax(score) * value. A score is a program of the sum
-// over the depth of query * key. It is all computed in the values' compute type.
+// The sum over keys of softmax(score) * value, where a score is a program of the sum over the depth of
+// query * key. The stage's last two axes are the keys and the depth. The program's input 0 is the result,
+// and the reads after the attention's own follow.
 struct Attention {
-  // Among the operands, whose sum strides are along the keys and along the depth.
-  enum Role : std::uint8_t { kQuery, kKey, kValue, kScoreInputs };
+  enum Role : std::uint8_t { kQuery, kKey, kValue, kScoreInputs };  // among the reads
 
-  std::int64_t keys = 1;   // not 0
-  std::int64_t depth = 0;  // if it is 0, so is the sum
-  ir::Program score;       // its input 0 is the sum
-  std::vector<Factor> operands;
-  int causal_axis = -1;  // of the stage: index i along it sees keys 0 to i
+  ir::Program score;     // its input 0 is the sum, and the reads from kScoreInputs on follow
+  int causal_axis = -1;  // index i along it sees keys 0 to i
   bool masked_rows_are_zero = false;
   // Along this axis, the keys and the values advance once in so many steps. One number divides the other.
   int head_axis = -1;
   std::int64_t heads_per_key = 1;
   std::int64_t heads_per_value = 1;
+
+  int reads() const { return kScoreInputs + static_cast<int>(score.inputs.size()) - 1; }
 };
 
 struct Sum;
 
-// One pass over one index space: a fused elementwise program, a matmul with its epilogue, or reductions with
-// the pointwise work around them.
-// With a product, the program's input 0 is the sum and `inputs` binds the rest. Every input is used.
+// One pass over one index space. It touches no memory but its reads and writes, and uses every read.
 struct Stage {
-  std::string label;  // the operators in it, for people: "mul", "matmul+add+gelu"
-  Dims extents;       // as the result has them, before any collapsing; none is 0
+  std::string label;                  // the operators in it, for people: "mul", "matmul+add+gelu"
+  std::vector<std::int64_t> extents;  // before any collapsing; only attention's depth may be 0
+  std::vector<Access> reads;
+  std::vector<Access> writes;
   ir::Program program;
-  std::optional<Product> product;
-  std::vector<Access> inputs;
-  std::vector<Access> outputs;
-  std::optional<Attention> attention;  // in place of a product
-
-  // The axes along which a row runs. An output moves along all of them or none.
-  ops::AxisSet reduced;
-  // After `outputs`, the program has a term for each fold; after `inputs`, it takes the fold of that term
-  // over the row, which it need not use.
-  std::vector<ir::Op> folds;
-
+  std::variant<Pointwise, Reduction, Product, Attention> body;
   std::vector<Sum> sums;
-
   std::string_view boundary;  // why it is a stage of its own, for people
 };
 
@@ -91,8 +80,8 @@ struct Stage {
 struct Sum {
   int node = 0;
   // It has no program. A product's runs over the dimensions of its result, and a reduction's over those of
-  // its operand. There the accesses are only layouts: the inputs of what is always loaded for the terms, and
-  // the outputs of what may go through a temporary. The first output is the operand itself.
+  // its operand. There the accesses are only layouts: the reads of what is always loaded for the terms, and
+  // the writes of what may go through a temporary. The first write is the operand itself.
   Stage alone;
   // Of a reduction.
   ops::AxisMap axes;       // from those dimensions to the stage's
@@ -103,8 +92,6 @@ struct Sum {
 struct Schedule {
   std::vector<ops::Layout> temporaries;  // dense, with positive strides
   std::vector<Stage> stages;
-  // A packed input and the temporary that it is unpacked into trade numbers, so its readers need no change.
-  std::vector<std::pair<int, int>> exchanged_buffers;
   NumberChecks number_checks;  // which come before any stage
 };
 

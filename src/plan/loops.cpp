@@ -24,7 +24,7 @@ std::int64_t Loops::points() const {
   return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
 }
 
-void Loops::add(const graph::Access& access, const Dims& strides) {
+void Loops::add(const parts::Access& access, const Dims& strides) {
   kernels::Operand& operand = operands.emplace_back(kernels::Operand{access.buffer, access.dtype});
   operand.offset = access.offset * size_of(access.dtype);
   operand.strides.resize(strides.size());

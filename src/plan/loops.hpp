@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "kernels/operand.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -17,7 +17,7 @@ struct Loops {
 
   int rank() const { return static_cast<int>(extents.size()); }
   std::int64_t points() const;
-  void add(const graph::Access& access, const Dims& strides);
+  void add(const parts::Access& access, const Dims& strides);
   // The same operands over the given dimensions, in that order; -1 stands for a unit dimension.
   Loops select(std::span<const int> dims) const;
 };

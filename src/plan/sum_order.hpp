@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "graph/graph.hpp"
-#include "graph/stage.hpp"
+#include "graph/schedule.hpp"
+#include "plan/stage_parts.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::plan {
@@ -12,6 +12,7 @@ namespace shapejit::plan {
 // for which that does not hold gets a stage to itself.
 graph::Schedule schedule_in_order(const graph::Graph& graph, std::span<const ops::Layout> inputs,
                                   std::span<const ops::Layout> outputs, const x86::Target& target,
-                                  std::span<const int> zero_scales = {});
+                                  std::span<const int> zero_scales = {},
+                                  std::span<const graph::PackedInput> packed = {});
 
 }  // namespace shapejit::plan

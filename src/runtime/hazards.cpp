@@ -5,7 +5,7 @@
 namespace shapejit::runtime {
 namespace {
 
-bool walk_alike(const Dims& extents, const graph::Access& a, const graph::Access& b) {
+bool walk_alike(std::span<const std::int64_t> extents, const graph::Access& a, const graph::Access& b) {
   for (std::size_t i = 0; i < extents.size(); ++i) {
     if (extents[i] != 1 && a.strides[i] != b.strides[i]) return false;
   }
@@ -27,24 +27,16 @@ Hazards::Hazards(const graph::Schedule& schedule, std::size_t inputs, std::size_
   std::vector<const graph::Access*> written;  // outputs of the call, by earlier stages
   for (const graph::Stage& stage : schedule.stages) {
     for (const graph::Access* write : written) {
-      for (const graph::Access& read : stage.inputs) raise(read, *write, Hazard::kAlways);
+      for (const graph::Access& read : stage.reads) raise(read, *write, Hazard::kAlways);
     }
-    for (const graph::Access& write : stage.outputs) {
+    for (const graph::Access& write : stage.writes) {
       if (static_cast<std::size_t>(write.buffer) >= inputs + outputs) continue;
       written.push_back(&write);
-      for (const graph::Access& read : stage.inputs) {
-        raise(read, write, walk_alike(stage.extents, read, write) ? Hazard::kUnlessInPlace : Hazard::kAlways);
+      for (const graph::Access& read : stage.reads) {
+        raise(read, write,
+              read.is_pointwise && walk_alike(stage.extents, read, write) ? Hazard::kUnlessInPlace
+                                                                          : Hazard::kAlways);
       }
-    }
-    if (stage.attention) {
-      for (const graph::Factor& read : stage.attention->operands) {
-        for (const graph::Access* write : written) raise(read.access, *write, Hazard::kAlways);
-      }
-    }
-    if (!stage.product) continue;
-    for (const graph::Access* write : written) {
-      raise(stage.product->a.access, *write, Hazard::kAlways);
-      raise(stage.product->b.access, *write, Hazard::kAlways);
     }
   }
 }

@@ -44,21 +44,17 @@ class RoutineCollector final : public RoutineSource {
 // Broadcasting makes a factor larger than any tensor. Within this limit, sums of factors' sizes fit 64 bits.
 bool is_too_large_a_product(const graph::Stage& stage) {
   constexpr double kMostMultiplications = 0x1p58;
-  if (!stage.product) return false;
-  auto multiplications = static_cast<double>(ops::element_count(stage.extents));
-  for (const std::int64_t extent : stage.product->sum_extents) multiplications *= static_cast<double>(extent);
+  if (!std::holds_alternative<graph::Product>(stage.body)) return false;
+  double multiplications = 1;
+  for (const std::int64_t extent : stage.extents) multiplications *= static_cast<double>(extent);
   return multiplications > kMostMultiplications;
 }
 
 }  // namespace
 
 graph::Schedule schedule_of(const Signature& signature) {
-  graph::Schedule schedule =
-      plan::schedule_in_order(signature.definition->graph(), signature.inputs(), signature.outputs(),
-                              signature.machine.target, signature.zero_scales);
-  plan::bind_packed_inputs(schedule, signature.definition->graph(), signature.inputs(),
-                           signature.packed_inputs, signature.machine.target);
-  return schedule;
+  return plan::schedule_in_order(signature.definition->graph(), signature.inputs(), signature.outputs(),
+                                 signature.machine.target, signature.zero_scales, signature.packed_inputs);
 }
 
 Plan::Plan(Signature signature, plan::Fit fit)
@@ -74,7 +70,6 @@ Plan::Plan(Signature signature, plan::Fit fit)
   if (!schedule.number_checks.checks.empty())
     number_guard_ = std::make_shared<const NumberGuard>(schedule.number_checks, signature_.inputs());
   lay_out_scratch(schedule);
-  exchanged_buffers_ = schedule.exchanged_buffers;
   hazards_ = Hazards(schedule, input_count_, operand_count_ - input_count_);
   spans_.reserve(operand_count_);
   for (const ops::Layout& layout : signature_.operands) spans_.push_back(span_of(layout));

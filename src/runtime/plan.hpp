@@ -148,7 +148,6 @@ class Plan {
   std::vector<std::shared_ptr<const SharedRoutine>> routines_;
   std::vector<std::unique_ptr<StageRunner>> stages_;
   std::vector<std::size_t> temporary_offsets_;  // into scratch, after the addresses of all buffers
-  std::vector<std::pair<int, int>> exchanged_buffers_;
   std::size_t scratch_bytes_ = 0;
   double nanoseconds_ = 0;
   bool may_grow_ = false;

@@ -144,7 +144,6 @@ void Plan::run_stages(void* const* data) const {
   auto* const buffers = reinterpret_cast<void**>(scratch.data());
   void** next = std::copy_n(data, operand_count_, buffers);
   for (const std::size_t offset : temporary_offsets_) *next++ = scratch.data() + offset;
-  for (const auto& [input, temporary] : exchanged_buffers_) std::swap(buffers[input], buffers[temporary]);
   for (const auto& stage : stages_) stage->run(buffers);
 }
 

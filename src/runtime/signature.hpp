@@ -18,7 +18,7 @@ struct Signature {
   std::vector<ops::Layout> operands;  // inputs, then outputs, as check_operands leaves them
   plan::Machine machine;
   std::vector<int> zero_scales;  // the matmuls' run-time alphas and betas that are zero
-  std::vector<plan::PackedInput> packed_inputs;
+  std::vector<graph::PackedInput> packed_inputs;
 
   std::span<const ops::Layout> inputs() const { return std::span(operands).first(definition->input_count()); }
   std::span<const ops::Layout> outputs() const {

@@ -22,14 +22,10 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
     const auto touch = [&](const graph::Access& access) {
       lives[access.buffer] = {std::min(lives[access.buffer].first, index), index};
     };
-    std::ranges::for_each(stage.inputs, touch);
-    std::ranges::for_each(stage.outputs, touch);
-    if (stage.product)
-      std::ranges::for_each(std::array{&stage.product->a, &stage.product->b}, touch, &graph::Factor::access);
-    if (stage.attention) std::ranges::for_each(stage.attention->operands, touch, &graph::Factor::access);
+    std::ranges::for_each(stage.reads, touch);
+    std::ranges::for_each(stage.writes, touch);
     ++index;
   }
-  for (const auto& [input, temporary] : schedule.exchanged_buffers) lives[temporary] = lives[input];
   lives.erase(lives.begin(), lives.begin() + static_cast<std::ptrdiff_t>(operands));
   return lives;
 }

@@ -39,7 +39,7 @@ bool uses_estimates(const graph::Graph& graph, const Trial& trial, x86::Target t
   std::vector<ops::Layout> inputs;
   for (const Form& input : trial.inputs) inputs.push_back(input.layout());
   for (const graph::Stage& stage :
-       graph::schedule(graph, inputs, graph::infer(graph, inputs), target.features()).stages) {
+       graph::schedule(graph, {inputs, graph::infer(graph, inputs), target.features()}).stages) {
     for (const ir::Instruction& instruction : stage.program.instructions) {
       if (instruction.op == ir::Op::kReciprocalEstimate || instruction.op == ir::Op::kRsqrtEstimate)
         return true;

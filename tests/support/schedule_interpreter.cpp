@@ -27,7 +27,8 @@ ir::Lane lane_holding(long double number, ir::Type type) {
 }
 
 // Of the element that is `position` steps into a row-major walk.
-std::int64_t offset_of_position(std::int64_t position, const Dims& extents, const Dims& strides) {
+std::int64_t offset_of_position(std::int64_t position, std::span<const std::int64_t> extents,
+                                std::span<const std::int64_t> strides) {
   std::int64_t offset = 0;
   for (std::size_t dim = extents.size(); dim-- > 0; position /= extents[dim]) {
     offset += position % extents[dim] * strides[dim];
@@ -37,29 +38,39 @@ std::int64_t offset_of_position(std::int64_t position, const Dims& extents, cons
 
 void interpret_stage(const graph::Stage& stage, std::vector<DenseArray>& buffers) {
   ir::Interpreter interpreter(stage.program);
-  for (std::int64_t point = 0; point < ops::element_count(stage.extents); ++point) {
-    const auto address = [&](const graph::Access& access, std::int64_t further = 0) {
-      const std::int64_t offset = offset_of_position(point, stage.extents, access.strides) + further;
+  const auto* product = std::get_if<graph::Product>(&stage.body);
+  std::int64_t points = 1;
+  std::int64_t terms = 1;
+  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis) {
+    points *= stage.extents[axis];
+    if (product != nullptr && axis + product->summed_axes >= stage.extents.size())
+      terms *= stage.extents[axis];
+  }
+  for (std::int64_t point = 0; point < points; point += terms) {
+    const auto address = [&](const graph::Access& access, std::int64_t term = 0) {
+      const std::int64_t offset =
+          access.offset + offset_of_position(point + term, stage.extents, access.strides);
       return &buffers.at(access.buffer).bytes.at(offset * size_of(access.dtype));
     };
     std::vector<ir::Interpreter::Stream> inputs;
     std::vector<ir::Interpreter::Stream> outputs;
     ir::Lane sum = 0;
-    if (const auto& product = stage.product) {
-      const ir::Type type = ir::compute_type(product->a.access.dtype);
+    if (product != nullptr) {
+      const ir::Type type = ir::compute_type(stage.reads[0].dtype);
       long double total = 0;
-      for (std::int64_t k = 0; k < ops::element_count(product->sum_extents); ++k) {
-        const auto element = [&](const graph::Factor& factor) {
-          const std::int64_t further = offset_of_position(k, product->sum_extents, factor.sum_strides);
-          return number_in(ir::load_lane(factor.access.dtype, address(factor.access, further)), type);
+      for (std::int64_t k = 0; k < terms; ++k) {
+        const auto element = [&](const graph::Access& factor) {
+          return number_in(ir::load_lane(factor.dtype, address(factor, k)), type);
         };
-        total += element(product->a) * element(product->b);
+        total += element(stage.reads[0]) * element(stage.reads[1]);
       }
       sum = lane_holding(total, type);
       inputs.push_back({&sum, 0});
     }
-    for (const graph::Access& access : stage.inputs) inputs.push_back({address(access), 0});
-    for (const graph::Access& access : stage.outputs) outputs.push_back({address(access), 0});
+    for (const graph::Access& access : stage.reads) {
+      if (access.is_pointwise) inputs.push_back({address(access), 0});
+    }
+    for (const graph::Access& access : stage.writes) outputs.push_back({address(access), 0});
     interpreter.run(inputs, outputs, 1);
   }
 }
@@ -115,7 +126,8 @@ std::vector<DenseArray> interpret_schedule(std::string_view text, std::vector<De
   for (const int scale : graph.matmul_scales()) {
     if (inputs[scale].values()[0] == 0) zeros.push_back(scale);
   }
-  const graph::Schedule schedule = graph::schedule(graph, layouts, results, {}, zeros);
+  const graph::Schedule schedule =
+      graph::schedule(graph, {.inputs = layouts, .outputs = results, .zero_scales = zeros});
 
   std::vector<DenseArray> buffers = std::move(inputs);
   for (const ops::Layout& result : results) buffers.emplace_back(result);

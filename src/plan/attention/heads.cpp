@@ -8,7 +8,7 @@
 namespace shapejit::plan {
 namespace {
 
-using graph::Attention;
+using parts::Attention;
 
 // Splits the axis of the heads in three, so that keys and values which several heads share have strides too.
 void split_heads(Loops& loops, const Attention& attention) {
@@ -38,17 +38,17 @@ Loops collapse_around(const Loops& loops, int kept, int leader) {
 
 }  // namespace
 
-Heads find_heads(const graph::Stage& stage, const Attention& attention) {
+Heads find_heads(const parts::Stage& stage, const Attention& attention) {
   Heads heads{.epilogue = static_cast<int>(attention.operands.size())};
   heads.output = heads.epilogue + static_cast<int>(stage.inputs.size());
   Loops loops{{stage.extents.begin(), stage.extents.end()}};
   Loops sums{{attention.keys, std::max<std::int64_t>(attention.depth, 1)}};
-  for (const graph::Factor& factor : attention.operands) {
+  for (const parts::Factor& factor : attention.operands) {
     loops.add(factor.access, factor.access.strides);
     sums.add(factor.access, factor.sum_strides);
   }
-  for (const graph::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const graph::Access& output : stage.outputs) loops.add(output, output.strides);
+  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
+  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
   if (attention.head_axis >= 0) split_heads(loops, attention);
   const bool causal = attention.causal_axis >= 0;
   loops =

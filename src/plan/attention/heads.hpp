@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "graph/stage.hpp"
 #include "plan/loops.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -24,6 +24,6 @@ struct Heads {
 };
 
 // Query heads that share their keys and values become one head wherever the strides allow.
-Heads find_heads(const graph::Stage& stage, const graph::Attention& attention);
+Heads find_heads(const parts::Stage& stage, const parts::Attention& attention);
 
 }  // namespace shapejit::plan

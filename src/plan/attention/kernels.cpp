@@ -17,13 +17,13 @@
 namespace shapejit::plan {
 namespace {
 
-using graph::Attention;
 using kernels::divide_up;
 using kernels::kLineBytes;
 using kernels::Matmul;
 using kernels::OnlineSoftmax;
 using kernels::Operand;
 using kernels::round_up;
+using parts::Attention;
 
 // (sum, old sum, rescale) -> new sum
 ir::Program rescaling_program(DType real, ir::Features features) {
@@ -76,7 +76,7 @@ Operand in_slot(int slot, Operand operand) {
 
 class AttentionDescriber {
  public:
-  AttentionDescriber(const graph::Stage& stage, const Attention& attention, const Heads& heads,
+  AttentionDescriber(const parts::Stage& stage, const Attention& attention, const Heads& heads,
                      Paneling paneling, const x86::Target& target, Fit fit)
       : stage_(stage),
         attention_(attention),
@@ -374,7 +374,7 @@ class AttentionDescriber {
       prefetch_matrix(kernel, keys, {{source.slot}, part[outer], source.strides[outer], row_bytes});
   }
 
-  const graph::Stage& stage_;
+  const parts::Stage& stage_;
   const Attention& attention_;
   const Heads& heads_;
   x86::Target target_;
@@ -397,7 +397,7 @@ class AttentionDescriber {
 
 }  // namespace
 
-AttentionKernels describe_attention(const graph::Stage& stage, const Attention& attention, const Heads& heads,
+AttentionKernels describe_attention(const parts::Stage& stage, const Attention& attention, const Heads& heads,
                                     Paneling paneling, const x86::Target& target, Fit fit) {
   return AttentionDescriber(stage, attention, heads, std::move(paneling), target, fit).run();
 }

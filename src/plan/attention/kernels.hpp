@@ -5,7 +5,6 @@
 #include <memory>
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "kernels/kernel.hpp"
 #include "plan/attention/heads.hpp"
 #include "plan/fit.hpp"
@@ -94,7 +93,7 @@ struct AttentionKernels : Paneling {
   std::int64_t panel_bytes = 0;
 };
 
-AttentionKernels describe_attention(const graph::Stage& stage, const graph::Attention& attention,
+AttentionKernels describe_attention(const parts::Stage& stage, const parts::Attention& attention,
                                     const Heads& heads, Paneling paneling, const x86::Target& target,
                                     Fit fit);
 

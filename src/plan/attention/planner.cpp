@@ -15,9 +15,9 @@
 namespace shapejit::plan {
 namespace {
 
-using graph::Attention;
 using kernels::divide_up;
 using kernels::round_up;
+using parts::Attention;
 
 // Up to this many queries would leave too many lanes idle.
 constexpr std::int64_t kFewQueries = 12;
@@ -156,7 +156,7 @@ KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, con
   return result;
 }
 
-bool keys_stand_alone(const graph::Stage& stage, const Attention& attention) {
+bool keys_stand_alone(const parts::Stage& stage, const Attention& attention) {
   const auto counts_heads = [&](std::int64_t sharing) {
     return attention.head_axis >= 0 && stage.extents[attention.head_axis] / sharing == attention.keys;
   };
@@ -167,8 +167,8 @@ bool keys_stand_alone(const graph::Stage& stage, const Attention& attention) {
 
 }  // namespace
 
-bool attends_in_order(const graph::Stage& stage) {
-  const auto heads_of = [](const graph::Stage& each) {
+bool attends_in_order(const parts::Stage& stage) {
+  const auto heads_of = [](const parts::Stage& each) {
     return find_heads(each, each.attention.value());  // NOLINT(bugprone-unchecked-optional-access)
   };
   const Heads heads = heads_of(stage);
@@ -182,7 +182,7 @@ bool attends_in_order(const graph::Stage& stage) {
                             &kernels::Operand::strides);
 }
 
-AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit) {
+AttentionPlan plan_attention(const parts::Stage& stage, const Machine& machine, Fit fit) {
   const Attention& attention = stage.attention.value();  // NOLINT(bugprone-unchecked-optional-access)
   const int lanes = machine.target.vector_bytes() / size_of(stage.program.inputs[0]);
   AttentionPlan plan{find_heads(stage, attention)};

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "graph/stage.hpp"
 #include "plan/attention/heads.hpp"
 #include "plan/attention/kernels.hpp"
 #include "plan/growth.hpp"
 #include "plan/machine.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -53,9 +53,9 @@ struct AttentionPlan {
 
 // Whether the stage would sum in the order that its attention has alone. Its epilogue and its outputs can
 // change which queries form a head.
-bool attends_in_order(const graph::Stage& stage);
+bool attends_in_order(const parts::Stage& stage);
 
-AttentionPlan plan_attention(const graph::Stage& stage, const Machine& machine, Fit fit);
+AttentionPlan plan_attention(const parts::Stage& stage, const Machine& machine, Fit fit);
 
 // The plan for another number of keys, unless that needs other kernels.
 std::optional<AttentionPlan> grow_attention(const AttentionPlan& earlier, const Growth& growth,

@@ -54,22 +54,22 @@ Gemm Gemm::transposed() const {
   return result;
 }
 
-Gemm find_gemm(const graph::Stage& stage) {
-  const graph::Product& product = stage.product.value();  // NOLINT(bugprone-unchecked-optional-access)
+Gemm find_gemm(const parts::Stage& stage) {
+  const parts::Product& product = stage.product.value();  // NOLINT(bugprone-unchecked-optional-access)
   Gemm gemm{.output = Gemm::kEpilogue + static_cast<int>(stage.inputs.size()),
             .sum_type = ir::compute_type(product.a.access.dtype)};
   Loops loops{{stage.extents.begin(), stage.extents.end()}};
   loops.operands.reserve(gemm.output + stage.outputs.size());
   Loops sum{{product.sum_extents.begin(), product.sum_extents.end()}};
   const bool a_is_packed = product.a.panel_columns != 0;
-  const graph::Factor& b = a_is_packed ? product.a : product.b;
+  const parts::Factor& b = a_is_packed ? product.a : product.b;
   gemm.panel_columns = b.panel_columns;
-  for (const graph::Factor* factor : {a_is_packed ? &product.b : &product.a, &b}) {
+  for (const parts::Factor* factor : {a_is_packed ? &product.b : &product.a, &b}) {
     loops.add(factor->access, factor->access.strides);
     sum.add(factor->access, factor->sum_strides);
   }
-  for (const graph::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const graph::Access& output : stage.outputs) loops.add(output, output.strides);
+  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
+  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
   // A dimension in panels can be neither turned nor merged, so it sits out the collapse.
   const Loops panels = b.panel_dim >= 0 ? loops.select(std::array{b.panel_dim}) : Loops{};
   if (b.panel_dim >= 0) loops.extents[b.panel_dim] = 1;

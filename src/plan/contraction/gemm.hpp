@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "plan/loops.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -56,6 +56,6 @@ kernels::Operand as_pairs(kernels::Operand factor);
 
 // After collapsing, a dimension along which B stands still is M, and one along which A does is N. So a batch
 // that shares its B becomes part of M wherever the strides allow.
-Gemm find_gemm(const graph::Stage& stage);
+Gemm find_gemm(const parts::Stage& stage);
 
 }  // namespace shapejit::plan

@@ -47,7 +47,7 @@ TiledGemm tile(Gemm gemm, const Machine& machine, const std::optional<ProductOrd
 }
 
 // The product is summed in the order that it would have alone, whatever its epilogue does to its loops.
-TiledGemm tile_in_order(const graph::Stage& stage, const Machine& machine) {
+TiledGemm tile_in_order(const parts::Stage& stage, const Machine& machine) {
   Gemm gemm = find_gemm(stage);
   if (stage.sums.empty()) return tile(std::move(gemm), machine, std::nullopt);
   Gemm alone = find_gemm(stage.sums.front().alone);
@@ -60,7 +60,7 @@ TiledGemm tile_in_order(const graph::Stage& stage, const Machine& machine) {
 
 class MatmulPlanner {
  public:
-  MatmulPlanner(const graph::Stage& stage, const Machine& machine) : stage_(stage), machine_(machine) {}
+  MatmulPlanner(const parts::Stage& stage, const Machine& machine) : stage_(stage), machine_(machine) {}
 
   MatmulPlan run(double direct_nanoseconds, Fit fit) {
     TiledGemm tiled = tile_in_order(stage_, machine_);
@@ -314,7 +314,7 @@ class MatmulPlanner {
     }
   }
 
-  const graph::Stage& stage_;
+  const parts::Stage& stage_;
   const Machine& machine_;
   MatmulPlan plan_;
   Gemm& gemm_ = plan_.gemm;
@@ -326,7 +326,7 @@ class MatmulPlanner {
 
 }  // namespace
 
-MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+MatmulPlan plan_matmul(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds,
                        Fit fit) {
   return MatmulPlanner(stage, machine).run(direct_nanoseconds, fit);
 }

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "plan/contraction/gemm.hpp"
 #include "plan/contraction/packing.hpp"
 #include "plan/contraction/tiling.hpp"
 #include "plan/fit.hpp"
 #include "plan/machine.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -85,7 +85,7 @@ struct MatmulPlan {
 };
 
 // A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel, if it packs nothing.
-MatmulPlan plan_matmul(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+MatmulPlan plan_matmul(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds,
                        Fit fit = {});
 
 }  // namespace shapejit::plan

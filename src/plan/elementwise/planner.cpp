@@ -313,11 +313,11 @@ Elementwise describe_elementwise(const x86::Target& target, ir::Program program,
   return kernel;
 }
 
-ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+ElementwisePlan plan_elementwise(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds,
                                  Fit fit) {
   Loops loops{{stage.extents.begin(), stage.extents.end()}};
-  for (const graph::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const graph::Access& output : stage.outputs) loops.add(output, output.strides);
+  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
+  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
   loops = collapse(loops, static_cast<int>(stage.inputs.size()));
   if (loops.rank() == 0) {
     loops.extents = {1};

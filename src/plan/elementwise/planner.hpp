@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string>
 
-#include "graph/stage.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "plan/fit.hpp"
 #include "plan/loops.hpp"
 #include "plan/machine.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -35,7 +35,7 @@ struct ElementwisePlan {
 };
 
 // A stage that is estimated to take under `direct_nanoseconds` gets a direct kernel.
-ElementwisePlan plan_elementwise(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds,
+ElementwisePlan plan_elementwise(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds,
                                  Fit fit = {});
 
 // About how many instructions a program takes for each vector.

@@ -50,7 +50,7 @@ RowOrder choose_order(Route route, const RowLoops& loops, UsualWork work, const 
 }
 
 // The operand's own layout decides the walk, so that sums which feed each other agree on it.
-RowOrder order_of(const graph::Sum& sum, const x86::Target& target) {
+RowOrder order_of(const parts::Sum& sum, const x86::Target& target) {
   const Loops loops = loops_of(sum.alone);
   const std::size_t inputs = sum.alone.inputs.size();
   Route route = find_row_route(loops, sum.alone.reduced, largest_operand(loops, inputs));
@@ -64,7 +64,7 @@ Loops at_least_one(const Loops& loops) { return loops.rank() > 0 ? loops : loops
 
 }  // namespace
 
-RowOrder row_order_of(const graph::Stage& stage, const x86::Target& target) {
+RowOrder row_order_of(const parts::Stage& stage, const x86::Target& target) {
   if (!stage.sums.empty()) return order_of(stage.sums.front(), target);
   const Loops loops = loops_of(stage);
   const Route route = find_row_route(loops, stage.reduced, largest_operand(loops, loops.operands.size()));
@@ -72,13 +72,13 @@ RowOrder row_order_of(const graph::Stage& stage, const x86::Target& target) {
                       target);
 }
 
-std::vector<int> row_sums_out_of_order(const graph::Stage& stage, const x86::Target& target) {
+std::vector<int> row_sums_out_of_order(const parts::Stage& stage, const x86::Target& target) {
   // One sum along one dimension, which is most stages, meets nothing that could be in its way.
   if (stage.sums.size() == 1 && stage.reduced.count() == 1) return {};
   const Loops loops = loops_of(stage);
   std::optional<RowOrder> followed;
   std::vector<int> nodes;
-  for (const graph::Sum& sum : stage.sums) {
+  for (const parts::Sum& sum : stage.sums) {
     const RowOrder order = order_of(sum, target);
     if (!followed && can_follow(loops, order.route)) followed = order;
     if (order != followed) nodes.push_back(sum.node);
@@ -86,10 +86,10 @@ std::vector<int> row_sums_out_of_order(const graph::Stage& stage, const x86::Tar
   return nodes;
 }
 
-Loops loops_of(const graph::Stage& stage) {
+Loops loops_of(const parts::Stage& stage) {
   Loops loops{{stage.extents.begin(), stage.extents.end()}};
-  for (const graph::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const graph::Access& output : stage.outputs) loops.add(output, output.strides);
+  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
+  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
   return loops;
 }
 

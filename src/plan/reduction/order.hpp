@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "kernels/reduction/reduction.hpp"
 #include "plan/loops.hpp"
 #include "plan/reduction/steps.hpp"
+#include "plan/stage_parts.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::plan {
@@ -23,13 +23,13 @@ struct RowOrder {
 };
 
 // That of the stage's Sums, which must be in order. A stage without any has the one that suits its work.
-RowOrder row_order_of(const graph::Stage& stage, const x86::Target& target);
+RowOrder row_order_of(const parts::Stage& stage, const x86::Target& target);
 
 // The nodes of those Sums that the stage cannot fold in their own order, beside all else that it does.
-std::vector<int> row_sums_out_of_order(const graph::Stage& stage, const x86::Target& target);
+std::vector<int> row_sums_out_of_order(const parts::Stage& stage, const x86::Target& target);
 
 // A stage's inputs and outputs, over its dimensions.
-Loops loops_of(const graph::Stage& stage);
+Loops loops_of(const parts::Stage& stage);
 
 // Follows the route through each row, and collapses the other dimensions in the memory order of the largest
 // operand.

@@ -32,7 +32,7 @@ Route straight_route(const Loops& loops, int first) {
 
 class RowsPlanner {
  public:
-  RowsPlanner(const graph::Stage& stage, const Machine& machine, Fit fit)
+  RowsPlanner(const parts::Stage& stage, const Machine& machine, Fit fit)
       : stage_(stage), machine_(machine), fit_(fit) {}
 
   RowsPlan plan(double direct_nanoseconds) && {
@@ -96,7 +96,7 @@ class RowsPlanner {
   }
 
   void launch_pointwise(const RowLoops& loops, const kernels::RowStep& step) {
-    graph::Stage stage{.program = step.program};
+    parts::Stage stage{.program = step.program};
     std::vector<int> dims;
     for (int dim = 0; dim < (step.sweeps ? loops.rank() : loops.kept); ++dim) {
       if (loops.extents[dim] > 1) dims.push_back(dim);
@@ -104,7 +104,7 @@ class RowsPlanner {
     const Loops own = loops.select(dims);
     stage.extents = Dims(own.extents);
     for (const kernels::Operand& operand : own.operands) {
-      graph::Access access{operand.slot, operand.dtype, Dims(operand.strides),
+      parts::Access access{operand.slot, operand.dtype, Dims(operand.strides),
                            operand.offset / size_of(operand.dtype)};
       for (std::int64_t& stride : access.strides) stride /= size_of(operand.dtype);
       (stage.inputs.size() < step.program.inputs.size() ? stage.inputs : stage.outputs).push_back(access);
@@ -175,7 +175,7 @@ class RowsPlanner {
     return step;
   }
 
-  const graph::Stage& stage_;
+  const parts::Stage& stage_;
   const Machine& machine_;
   Fit fit_;
   RowsPlan plan_;
@@ -184,7 +184,7 @@ class RowsPlanner {
 
 }  // namespace
 
-RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit) {
+RowsPlan plan_rows(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit) {
   return RowsPlanner(stage, machine, fit).plan(direct_nanoseconds);
 }
 

@@ -5,10 +5,10 @@
 #include <variant>
 #include <vector>
 
-#include "graph/stage.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/machine.hpp"
 #include "plan/reduction/blocks.hpp"
+#include "plan/stage_parts.hpp"
 
 namespace shapejit::plan {
 
@@ -42,6 +42,6 @@ struct RowsPlan {
   std::string explain() const;
 };
 
-RowsPlan plan_rows(const graph::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit);
+RowsPlan plan_rows(const parts::Stage& stage, const Machine& machine, double direct_nanoseconds, Fit fit);
 
 }  // namespace shapejit::plan

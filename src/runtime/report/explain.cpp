@@ -1,5 +1,7 @@
 #include "runtime/report/explain.hpp"
 
+#include "plan/stage_parts.hpp"
+
 #include <algorithm>
 #include <set>
 #include <string_view>
@@ -31,7 +33,7 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
     text += definition.operand_name(i) + ": ";
     text +=
         is_scalar ? std::string(name_of(layout.dtype)) + " scalar, read at run time" : layout_text(layout);
-    if (std::ranges::count(signature.packed_inputs, static_cast<int>(i), &plan::PackedInput::input) != 0)
+    if (std::ranges::count(signature.packed_inputs, static_cast<int>(i), &graph::PackedInput::input) != 0)
       text += ", packed";
     text += std::ranges::count(signature.zero_scales, static_cast<int>(i)) != 0 ? ", and zero\n" : "\n";
   }
@@ -49,7 +51,7 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
 
 std::string explain_boundary(const Signature& signature, const graph::Stage& stage) {
   std::set<std::size_t> buffers;
-  for (const graph::Access& output : stage.outputs) buffers.insert(output.buffer);
+  for (const graph::Access& output : stage.writes) buffers.insert(output.buffer);
   std::string text;
   for (const std::size_t buffer : buffers) {
     const std::size_t operands = signature.operands.size();
@@ -108,9 +110,10 @@ std::string explain(const Plan& plan) {
   std::size_t number = 0;
   for (const graph::Stage& stage : schedule.stages) {
     const std::unique_ptr<PlannedStage> planned = plan_stage(stage, signature.machine, plan.fit());
+    const parts::Stage apart = parts::of(stage);
     page += "\nstage " + std::to_string(++number) + " of " + std::to_string(schedule.stages.size()) + ": " +
-            stage.label + " over " + list_text(stage.extents);
-    if (stage.product) page += ", summing over " + list_text(stage.product->sum_extents);
+            stage.label + " over " + list_text(apart.extents);
+    if (apart.product) page += ", summing over " + list_text(apart.product->sum_extents);
     page += "\n" + indented(planned->explain());
     if (schedule.stages.size() > 1) page += indented(explain_boundary(signature, stage));
     planned->prepare(explainer);

@@ -55,7 +55,7 @@ void dump_compilations(const std::string& folder, const Plan& plan,
 void profile_compilation(const Compilation& compilation) {
   const graph::Stage& stage = *compilation.stage;
   try {
-    compilation.routine->record_profile(stage.label + " " + list_text(stage.extents) + " " +
+    compilation.routine->record_profile(stage.label + " " + list_text(parts::of(stage).extents) + " " +
                                         compilation.name);
   } catch (const std::system_error& error) {
     static constinit std::atomic<bool> has_warned{false};

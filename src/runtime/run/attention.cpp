@@ -15,8 +15,8 @@
 namespace shapejit::runtime {
 namespace {
 
-using graph::Attention;
 using kernels::divide_up;
+using parts::Attention;
 using plan::AttentionKernels;
 using plan::AttentionPlan;
 using plan::Heads;

@@ -52,8 +52,9 @@ class Planned final : public PlannedStage {
 
 }  // namespace
 
-std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& stage, const plan::Machine& machine,
+std::unique_ptr<PlannedStage> plan_stage(const graph::Stage& whole, const plan::Machine& machine,
                                          plan::Fit fit) {
+  const parts::Stage stage = parts::of(whole);
   if (stage.attention)
     return std::make_unique<Planned<plan::AttentionPlan>>(plan::plan_attention(stage, machine, fit));
   if (stage.reduced.any())

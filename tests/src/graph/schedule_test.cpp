@@ -22,7 +22,7 @@ using Spellings = std::vector<std::string_view>;
 Schedule schedule_of(std::string_view text, const Spellings& spellings, const std::vector<int>& zeros = {}) {
   const Graph graph = text::parse(text);
   const std::vector<ops::Layout> inputs = dense_layouts(spellings);
-  return schedule(graph, inputs, infer(graph, inputs), {}, zeros);
+  return schedule(graph, {.inputs = inputs, .outputs = infer(graph, inputs), .zero_scales = zeros});
 }
 
 TEST(Schedule, UsesAsFewStagesAsItNeeds) {
@@ -68,29 +68,27 @@ TEST(Schedule, UsesAsFewStagesAsItNeeds) {
 TEST(Schedule, ViewsBecomeStrides) {
   const Stage stage = schedule_of("(x) -> broadcast_to(exp(x).mT, [5, 3, 2])", {"f32[2,3]"}).stages.at(0);
   EXPECT_THAT(stage.extents, ElementsAre(5, 3, 2));
-  EXPECT_THAT(stage.inputs.at(0).strides, ElementsAre(0, 1, 3));
+  EXPECT_THAT(stage.reads.at(0).strides, ElementsAre(0, 1, 3));
 }
 
 TEST(Schedule, FactorsHaveStridesOverTheResult) {
-  const Product product =
-      schedule_of("(a, b) -> a @ b.mT", {"i8[5,2,3]", "i8[1,4,3]"}).stages.at(0).product.value();
-  EXPECT_THAT(product.sum_extents, ElementsAre(3));
-  EXPECT_THAT(product.a.access.strides, ElementsAre(6, 3, 0));
-  EXPECT_THAT(product.b.access.strides, ElementsAre(0, 0, 3));
-  EXPECT_THAT(product.b.sum_strides, ElementsAre(1));
+  const Stage stage = schedule_of("(a, b) -> a @ b.mT", {"i8[5,2,3]", "i8[1,4,3]"}).stages.at(0);
+  EXPECT_THAT(stage.extents, ElementsAre(5, 2, 4, 3));
+  EXPECT_THAT(stage.reads.at(0).strides, ElementsAre(6, 3, 0, 1));
+  EXPECT_THAT(stage.reads.at(1).strides, ElementsAre(0, 0, 3, 1));
 }
 
 TEST(Schedule, ReadsOnlyWhatItNeeds) {
   const auto stage = [](const std::string& body, const std::vector<int>& zeros = {}) {
     return schedule_of("(x, s: Scalar) -> " + body, {"i32[2,2]", "i64[]"}, zeros).stages.at(0);
   };
-  EXPECT_EQ(stage("x * x.mT.mT").inputs.size(), 1U);
-  EXPECT_EQ(stage("x ** 0 * s").inputs.at(0).buffer, 1);
-  EXPECT_TRUE(stage("addmm(x, x, x, beta=0)").inputs.empty());
-  EXPECT_TRUE(stage("addmm(x, x, x, beta=s)", {1}).inputs.empty());
-  EXPECT_TRUE(stage("addmm(x, x, x, alpha=s)").product);
-  EXPECT_FALSE(stage("addmm(x, x, x, alpha=s)", {1}).product);
-  EXPECT_FALSE(stage("isnan(x @ x)").product);
+  EXPECT_EQ(stage("x * x.mT.mT").reads.size(), 1U);
+  EXPECT_EQ(stage("x ** 0 * s").reads.at(0).buffer, 1);
+  EXPECT_EQ(stage("addmm(x, x, x, beta=0)").reads.size(), 2U);
+  EXPECT_EQ(stage("addmm(x, x, x, beta=s)", {1}).reads.size(), 2U);
+  EXPECT_TRUE(std::holds_alternative<Product>(stage("addmm(x, x, x, alpha=s)").body));
+  EXPECT_FALSE(std::holds_alternative<Product>(stage("addmm(x, x, x, alpha=s)", {1}).body));
+  EXPECT_FALSE(std::holds_alternative<Product>(stage("isnan(x @ x)").body));
 }
 
 TEST(Schedule, EqualWorkGivesEqualPrograms) {
@@ -107,7 +105,7 @@ TEST(Schedule, EqualWorkGivesEqualPrograms) {
 TEST(Schedule, RefusesAWrongOutput) {
   const auto refusal = [](const Spellings& outputs, const char* message) {
     EXPECT_THAT(
-        [&] { schedule(text::parse("(a) -> -a"), dense_layouts({"f32[4]"}), dense_layouts(outputs), {}); },
+        [&] { schedule(text::parse("(a) -> -a"), {dense_layouts({"f32[4]"}), dense_layouts(outputs)}); },
         ::testing::ThrowsMessage<Error>(::testing::HasSubstr(message)));
   };
   refusal({"f32[1,4]"}, "neg: output 0 is f32[1, 4] and the result is f32[4]");

@@ -24,7 +24,7 @@ std::string outcome(std::string_view text, const std::vector<Layout>& inputs) {
   try {
     const graph::Graph graph = text::parse(text);
     const std::vector<Layout> results = graph::infer(graph, inputs);
-    graph::schedule(graph, inputs, results, {});
+    graph::schedule(graph, {inputs, results});
     return describe(results.front());
   } catch (const Error& error) {
     return error.what();

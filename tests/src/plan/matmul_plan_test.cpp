@@ -48,8 +48,8 @@ class MatmulPlanOn : public testing::TestWithParam<Processor> {
         {{DType::kF32, {batch, m, k}, {m * k, k, 1}},
          {DType::kF32, {batch, k, n}, b_transposed ? Dims{k * n, 1, k} : Dims{k * n, n, 1}}}};
     const graph::Schedule schedule =
-        graph::schedule(graph, inputs, graph::infer(graph, inputs), machine().target.features());
-    return plan_matmul(schedule.stages.front(), machine(), 5000);
+        graph::schedule(graph, {inputs, graph::infer(graph, inputs), machine().target.features()});
+    return plan_matmul(parts::of(schedule.stages.front()), machine(), 5000);
   }
 };
 

@@ -46,7 +46,8 @@ TEST(SumOrder, ARowIsOneRunThroughSlicesReshapesAndCatsThatKeepItDense) {
   const auto runs_of = [](std::string_view text) {
     const graph::Schedule schedule = ordered(text, {"f32[50,100,3]", "f32[50,100,3]"});
     EXPECT_THAT(schedule.temporaries, testing::IsEmpty()) << text;
-    return std::ranges::count(row_order_of(schedule.stages.front(), kAvx512).route, false, &Leg::merges);
+    return std::ranges::count(row_order_of(parts::of(schedule.stages.front()), kAvx512).route, false,
+                              &Leg::merges);
   };
   EXPECT_EQ(runs_of("(x, y) -> sum((x * y)[1:])"), 1);
   EXPECT_EQ(runs_of("(x, y) -> var(reshape(x + y, [50, 10, 10, 3]), [1, 2, 3])"), 1);
@@ -75,7 +76,8 @@ TEST(SumOrder, AnEpilogueThatWouldKeepQueriesApartGetsAStageOfItsOwn) {
 TEST(SumOrder, AProductKeepsItsOrderWhereAnEpilogueChangesItsLoops) {
   const Machine machine{kAvx512, 48 << 10, 2 << 20, 105 << 20};
   const auto plan_of = [&](std::string_view text, std::string_view x) {
-    return plan_matmul(ordered(text, {x, "f32[500,16]", "f32[2,16]"}).stages.front(), machine, 5000);
+    return plan_matmul(parts::of(ordered(text, {x, "f32[500,16]", "f32[2,16]"}).stages.front()), machine,
+                       5000);
   };
   // Two rows by themselves hide the latency with several sums each, and 4 times 2 rows need only one.
   EXPECT_GT(plan_of("(x, w, y) -> x @ w + y", "f32[2,500]").tiling.tile.ways, 1);

@@ -113,16 +113,18 @@ TEST(Footprint, SpanAndCopyCoverExactlyTheElements) {
 
 TEST(Hazards, FollowTheOrderOfReadsAndWrites) {
   const auto rows = [](int buffer, DType dtype = DType::kF32) {
-    return graph::Access{buffer, dtype, {4, 1}};
+    return graph::Access{.buffer = buffer, .dtype = dtype, .strides = {4, 1, 0}, .is_pointwise = true};
   };
-  const graph::Access columns_of_1{1, DType::kF32, {1, 4}};
-  const graph::Product product{.sum_extents = {4}, .a = {rows(3)}, .b = {rows(3)}};
+  const graph::Access columns_of_1{.buffer = 1, .strides = {1, 4, 0}, .is_pointwise = true};
+  const graph::Access factor{.buffer = 3, .strides = {4, 0, 1}};
   // Inputs 0 to 4, and outputs 5 and 6.
-  const graph::Schedule schedule{
-      .stages = {{.extents = {4, 4},
-                  .inputs = {rows(0), rows(1), columns_of_1, rows(2, DType::kF16)},
-                  .outputs = {rows(5)}},
-                 {.extents = {4, 4}, .product = product, .inputs = {rows(4)}, .outputs = {rows(6)}}}};
+  const graph::Schedule schedule{.stages = {{.extents = {4, 4, 1},
+                                             .reads = {rows(0), rows(1), columns_of_1, rows(2, DType::kF16)},
+                                             .writes = {rows(5)}},
+                                            {.extents = {4, 4, 4},
+                                             .reads = {factor, factor, rows(4)},
+                                             .writes = {rows(6)},
+                                             .body = graph::Product()}}};
   const Hazards hazards(schedule, 5, 2);
   const auto of_output = [&](std::size_t output) {
     std::vector<Hazard> row;
