@@ -15,6 +15,11 @@ endfunction()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 shapejit_test_helpers(test_support ${support_sources})
 
+# Random calls and what they must give, for the end-to-end tests, the fuzzers and the soak test.
+file(GLOB_RECURSE call_sources CONFIGURE_DEPENDS calls/*.cpp)
+shapejit_test_helpers(test_calls ${call_sources})
+target_link_libraries(test_calls PUBLIC test_support)
+
 # Each folder that holds *_test.cpp files becomes the program test_<folder>. Its other sources are its helpers.
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS *_test.cpp)
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
@@ -38,6 +43,8 @@ foreach(folder IN LISTS folders)
   target_link_libraries(test_${name} PRIVATE test_support TBB::tbb GTest::gmock_main)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+
+target_link_libraries(test_end_to_end_helpers PUBLIC test_calls)
 
 target_link_libraries(test_cli PRIVATE shapejit_problems)
 target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shapejit_command>"

@@ -4,15 +4,11 @@
 #include <cmath>
 #include <limits>
 
-#include "end_to_end/attention_cases.hpp"
+#include "calls/families/attention.hpp"
 #include "end_to_end/check.hpp"
 
 namespace shapejit::test {
 namespace {
-
-DType random_float_dtype(Random& random) {
-  return random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kF16, DType::kBF16});
-}
 
 testing::AssertionResult threads_change_no_bit(const Case& c) {
   Setting setting = instruction_sets().back();

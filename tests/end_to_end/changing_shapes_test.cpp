@@ -6,8 +6,9 @@
 
 #include <vector>
 
+#include "calls/families/elementwise.hpp"
+#include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <shapejit/function.hpp>
 #include <shapejit/options.hpp>
-#include <shapejit/packed.hpp>
 #include <shapejit/statistics.hpp>
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <list>
 #include <map>
 #include <set>
 #include <string>
 #include <utility>
+
+#include "calls/placed.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -45,94 +45,17 @@ class CrashNote {
   static inline std::string text_;
 };
 
-// A case's operands in guarded memory.
-class PlacedCase {
- public:
-  PlacedCase(const Case& c, Edge edge) : case_(c) {
-    for (const Case::Id id : c.inputs()) {
-      const Case::Term& term = c.term(id);
-      if (term.scalar) {
-        inputs_.emplace_back(*term.scalar);
-        addresses_.push_back(const_cast<void*>(term.scalar->data()));
-        continue;
-      }
-      Buffer& buffer =
-          tensors_.try_emplace(id, term.array.dtype, term.array.shape, term.layout, edge).first->second;
-      buffer.write(term.array);
-      if (term.packed_sum_dim) {
-        inputs_.emplace_back(packed_.emplace_back(pack(buffer.view(), *term.packed_sum_dim)));
-        addresses_.push_back(const_cast<void*>(packed_.back().data()));
-        continue;
-      }
-      inputs_.emplace_back(buffer.view());
-      addresses_.push_back(buffer.view().data());
-    }
-    for (const Case::Result& result : c.results()) {
-      const Array& array = result.stored;
-      results_.push_back(result.in_place_of
-                             ? &tensors_.at(*result.in_place_of)
-                             : &fresh_.emplace_back(array.dtype, array.shape, result.layout, edge));
-      outputs_.emplace_back(results_.back()->view());
-      addresses_.push_back(results_.back()->view().data());
-    }
+// A Kernel allows an output only the very elements of an input. One of a single stage does not even allow
+// that where a call would copy the input.
+bool kernel_can_run(const Case& c, bool call_has_copied) {
+  for (const auto& [term, stored, layout, over] : c.results()) {
+    if (!over) continue;
+    const Case::Term& input = c.term(*over);
+    if (input.scalar || input.layout != layout || input.array.dtype != stored.dtype ||
+        input.array.shape != stored.shape)
+      return false;
   }
-
-  void call(const Function& function) const { function.call(inputs_, outputs_); }
-  void run_kernel(const Function& function) const { function.specialize(inputs_, outputs_).run(addresses_); }
-  std::string explain(const Function& function) const {
-    return function.specialize(inputs_, outputs_).explain();
-  }
-
-  const View& input_view(Case::Id id) const { return tensors_.at(id).view(); }
-  const View& output_view(std::size_t i) const { return results_[i]->view(); }
-
-  std::vector<Array> read_outputs() const {
-    std::vector<Array> arrays;
-    for (const Buffer* buffer : results_) arrays.push_back(buffer->read());
-    return arrays;
-  }
-
-  // Empty if nothing is.
-  std::string what_is_wrong(const Function& function) const {
-    const std::vector<View> inferred = function.infer(inputs_);
-    for (std::size_t i = 0; i < results_.size(); ++i) {
-      const Case::Result& result = case_.results()[i];
-      const std::string name = "output " + std::to_string(i);
-      if (inferred[i].dtype() != case_.array(result.term).dtype) {
-        return name + " is inferred to be " + std::string(name_of(inferred[i].dtype()));
-      }
-      if (inferred[i].shape() != Dims(result.stored.shape))
-        return name + " is inferred to have another shape";
-      if (const auto same = matches(results_[i]->read(), result.stored); !same)
-        return name + ": " + same.message();
-      if (!results_[i]->gaps_unchanged()) return "bytes outside " + name + " changed";
-    }
-    for (const auto& [id, buffer] : tensors_) {
-      const bool is_output = std::ranges::find(results_, &buffer) != results_.end();
-      if (!is_output && !buffer.unchanged()) return "input " + case_.term(id).name + " changed";
-    }
-    return {};
-  }
-
- private:
-  const Case& case_;
-  std::map<Case::Id, Buffer> tensors_;
-  std::list<Buffer> fresh_;
-  std::list<Packed> packed_;
-  std::vector<const Buffer*> results_;
-  std::vector<Input> inputs_;
-  std::vector<Output> outputs_;
-  std::vector<void*> addresses_;
-};
-
-std::string run_and_inspect(const Case& c, const Function& function, Edge edge) {
-  const PlacedCase placed(c, edge);
-  try {
-    edge == Edge::kEnd ? placed.call(function) : placed.run_kernel(function);
-    return placed.what_is_wrong(function);
-  } catch (const std::exception& error) {
-    return std::string("threw: ") + error.what();
-  }
+  return !call_has_copied || explanation_of(c).find("stage 1 of 1") == std::string::npos;
 }
 
 // One step of the case as a function of its own, called on `values`. Literals stay literals.
@@ -151,48 +74,38 @@ Tensor run_step(const Case& c, Case::Id step, const std::map<Case::Id, View>& va
 }  // namespace
 
 testing::AssertionResult matches(const Array& actual, const Array& expected) {
-  constexpr int kShown = 4;
-  if (actual.dtype != expected.dtype || actual.shape != expected.shape) {
-    return testing::AssertionFailure() << "got " << name_of(actual.dtype) << describe(actual.shape)
-                                       << ", not " << name_of(expected.dtype) << describe(expected.shape);
-  }
-  int wrong = 0;
-  std::string examples;
-  for (std::size_t i = 0; i < expected.elements.size(); ++i) {
-    const Number& right = expected.elements[i];
-    if (right.admits(actual.elements[i].value) || ++wrong > kShown) continue;
-    examples += "\n  element " + std::to_string(i) + " is " + describe(actual.elements[i].value) + ", not " +
-                describe(right.value) + (right.error == 0 ? "" : " +- " + describe(right.error));
-  }
-  if (wrong == 0) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << wrong << " of " << expected.elements.size() << " are wrong"
-                                     << examples;
+  const std::string wrong = differences(actual, expected);
+  return wrong.empty() ? testing::AssertionSuccess() : testing::AssertionFailure() << wrong;
 }
 
 testing::AssertionResult passes(const Case& c, const std::vector<Setting>& settings) {
-  const Function function = Function::parse(c.text());
   const std::string description = c.description();
+  const PlacedCase at_end(c, Edge::kEnd);
+  const PlacedCase at_start(c, Edge::kStart);
   for (const Setting& setting : settings) {
     const ScopedSetting scope(setting);
-    const std::int64_t copies_before = statistics().overlap_copies;
-    for (const Edge edge : {Edge::kEnd, Edge::kStart}) {
-      // A Kernel of one stage does not allow the overlaps for which the call has copied an input.
-      if (statistics().overlap_copies != copies_before &&
-          explanation_of(c).find("stage 1 of 1") != std::string::npos)
-        break;
-      const std::string where = "on " + setting.name + (edge == Edge::kEnd ? ", by call: " : ", by Kernel: ");
+    const auto passes_by = [&](Route route, const PlacedCase& placed) {
+      const std::string where =
+          "on " + setting.name + (route == Route::kCall ? ", by call: " : ", by Kernel: ");
       const CrashNote note(where + description);
-      const std::string wrong = run_and_inspect(c, function, edge);
-      if (!wrong.empty()) return testing::AssertionFailure() << where << description << wrong;
-    }
+      const std::string fault = placed.fault_by(route);
+      return fault.empty() ? testing::AssertionSuccess()
+                           : testing::AssertionFailure() << where << description << fault;
+    };
+    const std::int64_t copies_before = statistics().overlap_copies;
+    if (auto result = passes_by(Route::kCall, at_end); !result) return result;
+    const bool has_copied = statistics().overlap_copies != copies_before;
+    if (auto result = passes_by(kernel_can_run(c, has_copied) ? Route::kKernel : Route::kCall, at_start);
+        !result)
+      return result;
   }
   return testing::AssertionSuccess();
 }
 
 std::vector<Array> outputs_of(const Case& c) {
   const CrashNote note("in " + c.description());
-  const PlacedCase placed(c, Edge::kEnd);
-  placed.call(Function::parse(c.text()));
+  const PlacedCase placed(c);
+  placed.run(Route::kCall);
   return placed.read_outputs();
 }
 
@@ -236,26 +149,24 @@ void expect_general_bits_to_be_exact_bits(const Case& c) {
 
 std::vector<Array> unfused_outputs_of(const Case& c) {
   const CrashNote note("in one operator of " + c.description());
-  const PlacedCase placed(c, Edge::kEnd);
+  const PlacedCase placed(c);
   const Function copy = Function::parse("(x) -> clone(x)");
   std::vector<Tensor> owners;
   std::map<Case::Id, View> values;
   // Inputs are copied, so that they outlast outputs that take their place, and meet in another layout.
   for (const Case::Id id : c.inputs()) {
     if (c.term(id).scalar) continue;
-    const View& input = placed.input_view(id);
+    const View& input = placed.input(id).view();
     copy.call({input}, {owners.emplace_back(input.dtype(), input.shape())});
     values.emplace(id, owners.back());
   }
   for (const Case::Id step : c.steps()) values.emplace(step, owners.emplace_back(run_step(c, step, values)));
   for (std::size_t i = 0; i < c.results().size(); ++i) {
-    copy.call({values.at(c.results()[i].term)}, {placed.output_view(i)});
+    copy.call({values.at(c.results()[i].term)}, {placed.output(i).view()});
   }
   return placed.read_outputs();
 }
 
-std::string explanation_of(const Case& c) {
-  return PlacedCase(c, Edge::kEnd).explain(Function::parse(c.text()));
-}
+std::string explanation_of(const Case& c) { return PlacedCase(c).explain(); }
 
 }  // namespace shapejit::test

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "end_to_end/case.hpp"
+#include "calls/case.hpp"
 #include "end_to_end/setting.hpp"
 
 namespace shapejit::test {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calls/families/elementwise.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <optional>
 
+#include "calls/draft.hpp"
+#include "calls/reference/formats.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
 #include "ops/operator.hpp"
 
 namespace shapejit::test {

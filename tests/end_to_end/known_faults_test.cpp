@@ -7,9 +7,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "calls/draft.hpp"
+#include "calls/reference/formats.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "calls/draft.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

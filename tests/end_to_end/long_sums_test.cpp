@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "end_to_end/attention_cases.hpp"
+#include "calls/families/attention.hpp"
+#include "calls/families/matmul.hpp"
+#include "calls/reference/formats.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

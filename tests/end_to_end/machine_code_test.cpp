@@ -1,9 +1,10 @@
 #include <gtest/gtest.h>
 #include <shapejit/function.hpp>
 
+#include "calls/families/elementwise.hpp"
+#include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
 #include "end_to_end/dumped_code.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

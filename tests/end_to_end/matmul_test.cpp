@@ -1,43 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {
-
-// Each regime of sizes has strategies of its own.
-MatmulSizes tiny_sizes(Random& random) {
-  const std::int64_t side = random.between(2, 8);
-  if (random.percent(30)) return {random.between(1, 70), side, side, side};
-  return {random.between(1, 70), random.between(1, 8), random.between(1, 8), random.between(1, 8)};
-}
-
-MatmulSizes small_sizes(Random& random) {
-  return {random.between(1, 4), random.between(1, 40), random.between(1, 70), random.between(1, 40)};
-}
-
-MatmulSizes skinny_sizes(Random& random) {
-  const std::int64_t thin = random.pick({1, 1, 1, 2, 3, 4, 8});
-  const std::int64_t wide = random.between(1, 150);
-  const std::int64_t k = random.between(1, 300);
-  return random.percent(60) ? MatmulSizes{2, thin, wide, k} : MatmulSizes{2, wide, thin, k};
-}
-
-// Several blocks each way under tiny caches.
-MatmulSizes blocked_sizes(Random& random) {
-  return {random.between(1, 2), random.between(30, 110), random.between(30, 150), random.between(30, 150)};
-}
-
-MatmulSizes sizes_with_a_zero(Random& random) {
-  const auto size = [&] { return random.percent(35) ? 0 : random.between(1, 20); };
-  return {size(), size(), size(), size()};
-}
-
-MatmulSizes sizes_of_any_regime(Random& random) {
-  if (random.percent(6)) return blocked_sizes(random);
-  return random.pick({tiny_sizes, small_sizes, skinny_sizes})(random);
-}
 
 void check_random_matmuls(MatmulSizes (*sizes)(Random&), std::initializer_list<DType> dtypes, int count) {
   for (int seed = 0; seed < case_count(count); ++seed) {

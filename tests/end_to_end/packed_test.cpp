@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 #include <shapejit/shapejit.hpp>
 
+#include "calls/families/elementwise.hpp"
+#include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -21,9 +22,7 @@ TEST(PackedFactors, RandomOperandsOfRandomProducts) {
     const std::int64_t k = random.between(0, 40);
     Case c = random_matmul(
         random, dtype, random.percent(70) ? MatmulSizes{2, thin, wide, k} : MatmulSizes{2, wide, thin, k});
-    for (const Case::Id id : c.inputs()) {
-      if (c.array(id).shape.size() >= 2 && random.percent(80)) c.pack(id, random.pick({-1, -2}));
-    }
+    pack_some_inputs(random, c, 80);
     ASSERT_TRUE(passes(c));
   }
 }
@@ -52,9 +51,7 @@ TEST(PackedFactors, PointwiseUseUnpacks) {
     Random random(seed);
     const DType dtype = random.pick({DType::kF32, DType::kF64, DType::kBF16, DType::kF16, DType::kI8});
     Case c = random_elementwise(random, dtype, {2, random.between(1, 5), random.between(60, 70)});
-    for (const Case::Id id : c.inputs()) {
-      if (c.array(id).shape.size() >= 2) c.pack(id, random.pick({-2, -2, -1}));
-    }
+    pack_some_inputs(random, c, 100);
     ASSERT_TRUE(passes(c, instruction_sets()));
   }
 }

@@ -3,9 +3,10 @@
 
 #include <cmath>
 
+#include "calls/families/elementwise.hpp"
+#include "calls/families/matmul.hpp"
+#include "calls/reference/formats.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

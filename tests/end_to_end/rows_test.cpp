@@ -4,99 +4,19 @@
 #include <cmath>
 #include <cstring>
 
+#include "calls/families/rows.hpp"
+#include "calls/random_call.hpp"
+#include "calls/reference/formats.hpp"
+#include "calls/reference/reference_rows.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
-#include "end_to_end/reference_rows.hpp"
 
 namespace shapejit::test {
 namespace {
 
-struct RowOperator {
-  enum class Form : std::uint8_t { kFolds, kAlongDim, kOverTrailing };
-
-  std::string name;
-  RowRule rule;
-  Form form = Form::kFolds;
-  bool takes_integers = false;
-};
-
-const std::vector<RowOperator>& row_operators() {
-  using enum RowOperator::Form;
-  static const std::vector<RowOperator> all{{"sum", sum_of, kFolds, true},
-                                            {"amax", largest_of, kFolds, true},
-                                            {"amin", smallest_of, kFolds, true},
-                                            {"mean", mean_of},
-                                            {"var", variance_of},
-                                            {"logsumexp", logsumexp_of},
-                                            {"softmax", softmax_of, kAlongDim},
-                                            {"log_softmax", log_softmax_of, kAlongDim},
-                                            {"layer_norm", layer_norm_of, kOverTrailing},
-                                            {"rms_norm", rms_norm_of, kOverTrailing}};
-  return all;
-}
-
-const RowOperator& row_operator(std::string_view name) {
-  return *std::ranges::find(row_operators(), name, &RowOperator::name);
-}
-
-Case::Id apply_to_rows(Case& c, const RowOperator& op, Case::Id x, const Shape& dims, bool keepdim = false) {
-  using enum RowOperator::Form;
-  const Array& operand = c.array(x);
-  const DType dtype = op.name == "sum" && !is_floating(operand.dtype) ? DType::kI64 : operand.dtype;
-  Array result = map_rows(operand, dims, dtype, op.form == kFolds, op.rule);
-  for (Number& number : result.elements)
-    number.value += is_floating(dtype) ? -0.0L : 0.0L;  // integers have no -0
-  std::string arguments = describe(dims) + (keepdim ? ", keepdim=True" : "");
-  if (op.form == kAlongDim) arguments = std::to_string(dims.front());
-  if (op.form == kOverTrailing)
-    arguments = describe(Shape(operand.shape.begin() + dims.front(), operand.shape.end())) + ", eps=0.125";
-  for (auto dim = dims.rbegin(); dim != dims.rend() && op.form == kFolds && !keepdim; ++dim)
-    result.shape.erase(result.shape.begin() + *dim);
-  return c.define(op.name + "($0, " + arguments + ")", {x}, result);
-}
-
-Shape random_row_dims(Random& random, const RowOperator& op, std::int64_t rank) {
-  const std::int64_t one = random.percent(40) ? rank - 1 : random.between(0, rank - 1);
-  Shape dims;
-  for (std::int64_t dim = 0; dim < rank; ++dim) {
-    const bool too = op.form == RowOperator::Form::kFolds
-                         ? random.percent(30)
-                         : op.form == RowOperator::Form::kOverTrailing && dim > one;
-    if (dim == one || too) dims.push_back(dim);
-  }
-  return dims;
-}
-
-// One operator in random layouts, perhaps after a sum, whose result may be wanted too, and perhaps in place.
-Case random_rows(Random& random, const RowOperator& op, DType dtype, Shape shape) {
-  if (shape.empty()) shape = {1};
-  const bool is_extreme = op.name == "amax" || op.name == "amin";
-  if (is_extreme) std::ranges::replace(shape, 0, 2);
-  Case c;
-  const Case::Id input = add_random_input(
-      random, c, random_array(random, dtype, shape, is_extreme ? Values::kWithSpecial : Values::kOrdinary));
-  Case::Id x = input;
-  if (dtype != DType::kBool && random.percent(40)) {
-    const Array other =
-        random_array(random, dtype, random_broadcast_source(random, shape), Values::kOrdinary);
-    x = c.apply(operator_spelled("$0 + $1"), dtype, {x, add_random_input(random, c, other)});
-    if (random.percent(30) && !c.try_output_in_place(x, input)) add_random_output(random, c, x, dtype);
-  }
-  const Case::Id y =
-      apply_to_rows(c, op, x, random_row_dims(random, op, std::ssize(shape)), random.percent(50));
-  if (!random.percent(30) || !c.try_output_in_place(y, input))
-    add_random_output(random, c, y, c.array(y).dtype);
-  return c;
-}
-
 TEST(Rows, MatchTheReferenceInAnyLayoutAndDType) {
   for (int seed = 0; seed < case_count(400); ++seed) {
     Random random(seed);
-    const RowOperator& op = random.pick(row_operators());
-    const DType dtype =
-        random.percent(40) ? DType::kF32 : kAllDTypes[random.between(op.takes_integers ? 0 : 6, 9)];
-    ASSERT_TRUE(passes(random_rows(random, op, dtype, random_shape(random, 4000)))) << "seed " << seed;
+    ASSERT_TRUE(passes(random_call(random, write_rows))) << "seed " << seed;
   }
 }
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "end_to_end/formats.hpp"
+#include "calls/reference/formats.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -34,7 +34,7 @@ SeriesLayout random_series_layout(Random& random, const std::string& shape, cons
                       random.percent(30) ? largest.at(shape[dim]) + random.pick({0, 0, 3, 73}) : 0});
   }
   for (std::size_t i = 1; i < layout.size(); ++i) {
-    if (random.percent(30)) std::swap(layout[i], layout[random.bits() % i]);
+    if (random.percent(30)) std::swap(layout[i], layout[random.below(i)]);
   }
   return layout;
 }
@@ -90,7 +90,7 @@ std::vector<std::int64_t> random_lengths(Random& random, const SeriesSizes& size
 char random_letter(Random& random, const SeriesForm& form) {
   while (true) {
     const std::string& shape = random.pick(form.shapes);
-    if (const char letter = shape[random.bits() % shape.size()]; letter != '1') return letter;
+    if (const char letter = random.pick(shape); letter != '1') return letter;
   }
 }
 

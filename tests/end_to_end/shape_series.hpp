@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "end_to_end/random.hpp"
+#include "calls/random.hpp"
 
 namespace shapejit::test {
 

@@ -6,8 +6,8 @@
 
 #include <utility>
 
+#include "calls/random.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random.hpp"
 
 namespace shapejit::test {
 namespace {

@@ -9,10 +9,10 @@
 #include <numeric>
 #include <span>
 
+#include "calls/draft.hpp"
+#include "calls/reference/formats.hpp"
+#include "calls/reference/reference_rows.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/formats.hpp"
-#include "end_to_end/random_cases.hpp"
-#include "end_to_end/reference_rows.hpp"
 
 namespace shapejit::test {
 namespace {

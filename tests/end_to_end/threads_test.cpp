@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
 #include <shapejit/statistics.hpp>
 
+#include "calls/families/elementwise.hpp"
+#include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
-#include "end_to_end/random_cases.hpp"
 
 namespace shapejit::test {
 namespace {

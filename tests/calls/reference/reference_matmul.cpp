@@ -1,0 +1,121 @@
+#include <cmath>
+#include <limits>
+
+#include "calls/reference/formats.hpp"
+#include "calls/reference/reference.hpp"
+
+namespace shapejit::test {
+namespace {
+
+// A sum of products, and the error that rounding each step in any order can bring it.
+class Sum {
+ public:
+  explicit Sum(DType dtype) : type_(compute_type(dtype)) {}
+
+  void add(Real a, Real b) {
+    if (is_floating(type_)) {
+      const Real term = a * b;
+      total_ += term;
+      magnitude_ += std::fabs(term);
+      // Adding and subtracting 2^59 rounds to a multiple of 1/16.
+      coarse_ = coarse_ && (std::fabs(term) + 0x1p59L) - 0x1p59L == std::fabs(term);
+      ++terms_;
+    } else {
+      wrapped_ += static_cast<std::uint64_t>(static_cast<std::int64_t>(a)) *
+                  static_cast<std::uint64_t>(static_cast<std::int64_t>(b));
+    }
+  }
+
+  Number result() const {
+    if (!is_floating(type_)) return {wrap(wrapped_, type_)};
+    // Sixteenths below 2^20 fit f32's 24 bits, so every order gives the exact sum, up to the sign of a zero.
+    if (coarse_ && magnitude_ < 0x1p20L) return {total_, total_ == 0 ? std::numeric_limits<Real>::min() : 0};
+    return {convert(total_, type_, type_), (terms_ + 2) * float_format(type_).epsilon() / 2 * magnitude_};
+  }
+
+ private:
+  DType type_;
+  Real total_ = 0;
+  Real magnitude_ = 0;
+  bool coarse_ = true;
+  int terms_ = 0;
+  std::uint64_t wrapped_ = 0;
+};
+
+// The sizes of a @ b, with a 1-D operand taken as a row on the left and as a column on the right.
+struct ProductSizes {
+  ProductSizes(const Shape& a, const Shape& b)
+      : m(a.size() > 1 ? a[a.size() - 2] : 1), n(b.size() > 1 ? b.back() : 1), k(a.back()) {}
+
+  std::int64_t m, n, k;
+};
+
+Shape batch_of(const Shape& shape) {
+  return shape.size() > 2 ? Shape(shape.begin(), shape.end() - 2) : Shape{};
+}
+
+void add_row_times_column(Sum& sum, const Array& a, std::int64_t a_row, const Array& b, std::int64_t b_matrix,
+                          std::int64_t column) {
+  const auto [m, n, k] = ProductSizes(a.shape, b.shape);
+  for (std::int64_t p = 0; p < k; ++p) {
+    sum.add(a.elements[a_row * k + p].value, b.elements[(b_matrix * k + p) * n + column].value);
+  }
+}
+
+}  // namespace
+
+Array transposed(const Array& matrix) {
+  Array result{matrix.dtype, {matrix.shape[1], matrix.shape[0]}, {}};
+  for (const std::int64_t position : element_offsets(result.shape, {1, matrix.shape[1]})) {
+    result.elements.push_back(matrix.elements[position]);
+  }
+  return result;
+}
+
+Array matrix_product(const Array& a, const Array& b) {
+  const auto [m, n, k] = ProductSizes(a.shape, b.shape);
+  const Shape batch = broadcast_shapes(batch_of(a.shape), batch_of(b.shape));
+  const auto a_matrices = broadcast_positions(batch_of(a.shape), batch);
+  const auto b_matrices = broadcast_positions(batch_of(b.shape), batch);
+
+  Array result{a.dtype, batch, {}};
+  if (a.shape.size() > 1) result.shape.push_back(m);
+  if (b.shape.size() > 1) result.shape.push_back(n);
+  for (std::size_t matrix = 0; matrix < a_matrices.size(); ++matrix) {
+    for (std::int64_t i = 0; i < m * n; ++i) {
+      Sum sum(a.dtype);
+      add_row_times_column(sum, a, a_matrices[matrix] * m + i / n, b, b_matrices[matrix], i % n);
+      result.elements.push_back(sum.result());
+    }
+  }
+  return result;
+}
+
+Array summed_matrix_product(const Array& a, const Array& b) {
+  const auto [m, n, k] = ProductSizes(a.shape, b.shape);
+  Array result{a.dtype, {m, n}, {}};
+  for (std::int64_t i = 0; i < m * n; ++i) {
+    Sum sum(a.dtype);
+    for (std::int64_t matrix = 0; matrix < a.shape[0]; ++matrix) {
+      add_row_times_column(sum, a, matrix * m + i / n, b, matrix, i % n);
+    }
+    result.elements.push_back(sum.result());
+  }
+  return result;
+}
+
+Array scaled_sum(Real beta, const Array& addend, Real alpha, const Array& product) {
+  const auto positions = broadcast_positions(addend.shape, product.shape);
+  Array result{product.dtype, product.shape, {}};
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    Sum sum(product.dtype);
+    if (beta != 0) sum.add(beta, addend.elements[positions[i]].value);
+    if (alpha != 0) sum.add(alpha, product.elements[i].value);
+    Number number = sum.result();
+    if (alpha != 0) number.error += std::fabs(alpha) * product.elements[i].error;
+    result.elements.push_back(number);
+  }
+  return result;
+}
+
+}  // namespace shapejit::test

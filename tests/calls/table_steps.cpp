@@ -1,0 +1,209 @@
+#include "calls/table_steps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "calls/placed.hpp"
+#include "ops/operator.hpp"
+
+namespace shapejit::test {
+namespace {
+
+constexpr int kMostTableSteps = 6;
+constexpr int kTriesForAStep = 6;
+
+// Tries one step at a time, and takes back those that the library refuses.
+class TableSteps {
+ public:
+  explicit TableSteps(Draft& draft) : draft_(draft) {}
+
+  void write() {
+    for (std::int64_t& extent : extents_) extent = random_.percent(3) ? 0 : random_extent(random_);
+    if (draft_.kept.empty()) {
+      const DType dtype = random_dtype(random_);
+      add_input({dtype, fresh_shape()});
+    }
+    for (auto steps = random_.between(1, kMostTableSteps); steps > 0; --steps) {
+      const std::string_view kind = random_.pick(ops::kKinds);
+      for (int tries = 0; tries < kTriesForAStep && !add_step(kind); ++tries) {
+      }
+    }
+  }
+
+ private:
+  // From a few extents, so that operands often fit each other.
+  Shape fresh_shape() {
+    Shape shape(random_.pick({2, 2, 2, 3, 3, 1, 1, 4, 4, 5, 0}));
+    for (std::int64_t& extent : shape) extent = random_.percent(12) ? 1 : random_.pick(extents_);
+    return shrunk(random_, shape, kMostOpenElements);
+  }
+
+  // One that broadcasts with `other`, or that `other` can be multiplied by.
+  Shape related_shape(const Shape& other) {
+    Shape shape = random_broadcast_source(random_, other);
+    if (shape.size() >= 2 && random_.percent(50)) {
+      shape[shape.size() - 2] = other.back();
+      shape.back() = random_.pick(extents_);
+    }
+    return is_small(shape) ? shape : other;
+  }
+
+  Case::Id add_input(const Array& form) {
+    const Layout layout = random_layout(random_, form.dtype, form.shape, Role::kInput);
+    return draft_.keep(draft_.c.open_input(form.dtype, form.shape, layout));
+  }
+
+  // What stands for the term in the step's spelling.
+  std::string pass(Case::Id term) {
+    arguments_.push_back(term);
+    return fmt::format("${}", arguments_.size() - 1);
+  }
+
+  std::string tensor_argument() {
+    if (!subject_ || random_.percent(35)) {
+      const Case::Id term = subject_ ? random_.pick(draft_.kept) : draft_.recent();
+      subject_ = {draft_.c.array(term).dtype, draft_.c.array(term).shape};
+      return pass(term);
+    }
+    subject_ = {random_.percent(15) ? random_.pick(kAllDTypes) : subject_->dtype,
+                random_.percent(12) ? fresh_shape() : related_shape(subject_->shape)};
+    return pass(add_input(*subject_));
+  }
+
+  // They differ in no extent, or in one.
+  std::string tensor_list_argument() {
+    std::string list = "[" + tensor_argument();
+    Array form = *subject_;
+    for (auto more = random_.between(0, 3); more > 0; --more) {
+      if (!form.shape.empty() && random_.percent(50))
+        form.shape[random_.percent(50) ? 0 : form.shape.size() - 1] = random_.between(0, 9);
+      const bool is_new = is_small(form.shape) && !random_.percent(25);
+      list += ", " + (is_new ? pass(add_input(form)) : tensor_argument());
+    }
+    return list + "]";
+  }
+
+  // Some of the subject's dimensions.
+  Shape dimensions_argument() {
+    Shape dims;
+    for (std::int64_t dim = 0; dim < std::ssize(subject_->shape); ++dim) {
+      if (random_.percent(50)) dims.push_back(dim);
+    }
+    return dims;
+  }
+
+  std::string number_argument() {
+    if (random_.percent(25))
+      return pass(draft_.c.open_scalar(random_.pick({DType::kF64, DType::kI64, DType::kBool})));
+    return random_.pick({"2", "0.5", "1", "0", "-1", "3", "-2.5", "1e-5", "True", "-0.0", "127", "64", "1e30",
+                         "inf", "nan", "9223372036854775807"});
+  }
+
+  std::int64_t integer_argument() {
+    if (random_.percent(3)) return random_.pick<std::int64_t>({INT64_MAX, -INT64_MAX, 1LL << 32});
+    return random_.percent(25) ? random_.pick(extents_) : random_.pick({-1, 0, 1, -2, 2, 3, -3});
+  }
+
+  // Some dimensions, an order of all of them, or a shape.
+  Shape list_argument() {
+    Shape list = subject_ ? subject_->shape : Shape{};
+    const std::size_t style = random_.below(7);
+    if (style == 0 || list.empty()) return random_.percent(50) ? Shape{integer_argument()} : Shape{0, -1};
+    if (style == 1) return {list[list.size() - 1]};
+    if (style == 5) return {random_.pick(list), -1};
+    if (style == 6) return {-1, random_.between(1, 4), random_.pick(list)};
+    if (style == 2) std::iota(list.begin(), list.end(), 0);
+    if (style == 3) std::ranges::replace(list, 1, random_.pick(extents_));
+    if (style == 4) list[random_.below(list.size())] = -1;
+    if (style != 3) std::swap(list[random_.below(list.size())], list[0]);
+    return list;
+  }
+
+  std::string argument(ops::ParameterType type) {
+    using enum ops::ParameterType;
+    switch (type) {
+      case kTensor:
+        return tensor_argument();
+      case kScalar:
+      case kFloat:
+        return number_argument();
+      case kInt:
+        return std::to_string(integer_argument());
+      case kBool:
+        return random_.pick({"False", "True"});
+      case kString:
+        return random_.pick({"'none'", "'tanh'", "'floor'", "'trunc'"});
+      case kIntList:
+        return describe(list_argument());
+      case kDimList:
+        return random_.percent(35) ? std::to_string(integer_argument()) : describe(dimensions_argument());
+      case kTensorList:
+        return tensor_list_argument();
+      case kDType:
+        return std::string(name_of(random_.pick(kAllDTypes)));
+      default:
+        return "None";
+    }
+  }
+
+  std::string spelling_of_kind(std::string_view kind) {
+    std::vector<const ops::Schema*> schemas;
+    for (const ops::Operator& op : ops::all_operators()) {
+      if (op.kind == kind) schemas.push_back(&op.schema);
+    }
+    const ops::Schema& schema = *random_.pick(schemas);
+
+    subject_.reset();
+    arguments_.clear();
+    std::string arguments;
+    for (const ops::Parameter& parameter : schema.parameters) {
+      if (parameter.default_value && !random_.percent(35)) continue;
+      arguments += fmt::format("{}{}=", arguments.empty() ? "" : ", ", parameter.name);
+      arguments += parameter.takes_none && random_.percent(20) ? "None" : argument(parameter.type);
+    }
+    return fmt::format("{}({})", schema.name, arguments);
+  }
+
+  bool add_step(std::string_view kind) {
+    Case& c = draft_.c;
+    const Case::Id first = c.next_id();
+    const std::string spelling = spelling_of_kind(kind);
+    const Case::Id probe = c.define(spelling, arguments_, {});
+    const std::vector<Array> results = inferred(c, c.text_giving({probe}));
+    if (results.empty() || !is_small(results.front().shape)) {
+      c.forget_from(first);
+      std::erase_if(draft_.kept, [&](Case::Id term) { return term >= first; });
+      return false;
+    }
+    c.forget_from(probe);
+    draft_.keep(c.define_open(spelling, arguments_, results.front().dtype, results.front().shape));
+    return true;
+  }
+
+  Draft& draft_;
+  Random& random_ = draft_.random;
+  std::array<std::int64_t, 3> extents_{};
+  std::vector<Case::Id> arguments_;  // of the step so far
+  std::optional<Array> subject_;     // the dtype and shape of the latest tensor among them
+};
+
+}  // namespace
+
+bool is_small(const Shape& shape) {
+  const auto times = [](Real count, std::int64_t extent) { return count * extent; };
+  return std::accumulate(shape.begin(), shape.end(), Real{1}, times) <= kMostOpenElements;
+}
+
+void add_table_steps(Draft& draft) {
+  for (Case::Id term = 0; term < draft.c.next_id(); ++term) {
+    if (!is_small(draft.c.array(term).shape)) return;
+  }
+  TableSteps(draft).write();
+}
+
+}  // namespace shapejit::test
