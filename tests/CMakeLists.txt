@@ -45,6 +45,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 target_link_libraries(test_end_to_end_helpers PUBLIC test_calls)
+target_link_libraries(test_x86_helpers PUBLIC test_calls)
 
 target_link_libraries(test_cli PRIVATE shapejit_problems)
 target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shapejit_command>"
