@@ -1,10 +1,11 @@
 #include "code/disassembly.hpp"
 
+#include <fmt/format.h>
+
 #ifdef SHAPEJIT_HAS_ZYDIS
 #include <Zydis/Zydis.h>
 
 #include <array>
-#include <cstdio>
 #endif
 
 namespace shapejit::code {
@@ -31,9 +32,7 @@ std::string disassemble(std::span<const std::uint8_t> bytes, std::size_t entry) 
                                       instruction.operand_count_visible, text.data(), text.size(), offset,
                                       nullptr);
     }
-    std::array<char, 160> line{};
-    std::snprintf(line.data(), line.size(), "0x%04zx  %s\n", offset, text.data());
-    listing += line.data();
+    listing += fmt::format("0x{:04x}  {}\n", offset, text.data());
     offset += is_instruction ? instruction.length : 1;
   }
   return listing;
@@ -42,9 +41,10 @@ std::string disassemble(std::span<const std::uint8_t> bytes, std::size_t entry) 
 #else
 
 std::string disassemble(std::span<const std::uint8_t> /*bytes*/, std::size_t entry) {
-  return "This build has no disassembler. Set SHAPEJIT_DUMP, then run\n"
-         "objdump -D -b binary -m i386:x86-64 -M intel --start-address=" +
-         std::to_string(entry) + " FILE.bin\n";
+  return fmt::format(
+      "This build has no disassembler. Set SHAPEJIT_DUMP, then run\n"
+      "objdump -D -b binary -m i386:x86-64 -M intel --start-address={} FILE.bin\n",
+      entry);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "code/dump.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,9 +48,10 @@ void write_dump(const std::string& folder, std::string_view name, std::span<cons
                 std::string_view text) {
   static constinit std::atomic<std::uint64_t> next_number{0};
   std::filesystem::create_directories(folder);
-  const std::string prefix = folder + "/" + safe_name(name) + "." + std::to_string(getpid()) + ".";
   int error = EEXIST;
-  while (error == EEXIST) error = write_pair(prefix + std::to_string(next_number++), bytes, text);
+  while (error == EEXIST)
+    error =
+        write_pair(fmt::format("{}/{}.{}.{}", folder, safe_name(name), getpid(), next_number++), bytes, text);
   if (error != 0) throw std::system_error(error, std::generic_category());
 }
 

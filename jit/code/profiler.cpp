@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +11,6 @@
 #include <bit>
 #include <cerrno>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
@@ -89,7 +89,7 @@ class ProfileFile {
 std::string start_jitdump(pid_t process) {
   std::string folder = std::filesystem::temp_directory_path() / "shapejit-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) throw std::system_error(errno, std::generic_category(), folder);
-  std::string path = folder + "/jit-" + std::to_string(process) + ".dump";
+  std::string path = fmt::format("{}/jit-{}.dump", folder, process);
   const ProfileFile file(path);
   file.append(bytes_of(JitDumpHeader{.process = static_cast<std::uint32_t>(process), .time = perf_time()}));
   file.map_for_good();
@@ -104,7 +104,7 @@ void Profiler::record(ProfileFormat format, std::string_view name,
     process_ = getpid();
     format_ = format;
     path_.clear();  // so that a start that fails is not tried for every kernel
-    path_ = format == ProfileFormat::kPerfMap ? "/tmp/perf-" + std::to_string(process_) + ".map"
+    path_ = format == ProfileFormat::kPerfMap ? fmt::format("/tmp/perf-{}.map", process_)
                                               : start_jitdump(process_);
     for (auto& [address, earlier] : symbols_) write(earlier);
   }
@@ -123,9 +123,7 @@ void Profiler::write(Symbol& symbol) {
   const auto address = std::bit_cast<std::uintptr_t>(symbol.instructions.data());
   const std::size_t size = symbol.instructions.size();
   if (format_ == ProfileFormat::kPerfMap) {
-    char range[40];
-    std::snprintf(range, sizeof range, "%lx %zx ", address, size);
-    ProfileFile(path_).append(range + symbol.name + "\n");
+    ProfileFile(path_).append(fmt::format("{:x} {:x} {}\n", address, size, symbol.name));
     symbol.is_in_perf_map = true;
     return;
   }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <string>
 
+#include "ir/formatting.hpp"
 #include "ir/program.hpp"
 #include "ir/unlikely.hpp"
 
@@ -76,20 +77,19 @@ std::string constant_text(Type type, std::uint64_t bits) {
 std::string immediate_text(const Program& program, const Instruction& instruction) {
   switch (instruction.op) {
     case Op::kInput:
-      return " " + std::to_string(instruction.immediate) + " from " +
-             std::string(name_of(program.inputs[instruction.immediate]));
+      return fmt::format(" {} from {}", instruction.immediate, program.inputs[instruction.immediate]);
     case Op::kConstant:
       return " " + constant_text(instruction.type, instruction.immediate);
     case Op::kSelect:
       return is_unlikely(instruction) ? " unlikely" : "";
     case Op::kRound:
-      return std::string(" ") + kRoundingNames[instruction.immediate];
+      return fmt::format(" {}", kRoundingNames[instruction.immediate]);
     case Op::kMantissa:
       return static_cast<Negative>(instruction.immediate) == Negative::kNaN ? " or NaN under 0" : "";
     case Op::kLookup:
-      return std::string(" in ") + instruction.table().name;
+      return fmt::format(" in {}", instruction.table().name);
     case Op::kRare:
-      return std::string(" through ") + instruction.rare_path().name;
+      return fmt::format(" through {}", instruction.rare_path().name);
     default:
       return "";
   }
@@ -101,17 +101,16 @@ std::string to_string(const Program& program) {
   std::string text;
   int id = 0;
   for (const Instruction& instruction : program.instructions) {
-    text += "  %" + std::to_string(id++) + ": " + kTypeNames[static_cast<std::size_t>(instruction.type)] +
-            " = " + kOpNames[static_cast<std::size_t>(instruction.op)];
+    text += fmt::format("  %{}: {} = {}", id++, kTypeNames[static_cast<std::size_t>(instruction.type)],
+                        kOpNames[static_cast<std::size_t>(instruction.op)]);
     for (const ValueId arg : instruction.args) {
-      if (arg != kNoValue) text += " %" + std::to_string(arg);
+      if (arg != kNoValue) text += fmt::format(" %{}", arg);
     }
     text += immediate_text(program, instruction) + "\n";
   }
   int index = 0;
   for (const Output& output : program.outputs) {
-    text += "  output " + std::to_string(index++) + " = %" + std::to_string(output.value) + " as " +
-            std::string(name_of(output.dtype)) + "\n";
+    text += fmt::format("  output {} = %{} as {}\n", index++, output.value, output.dtype);
   }
   return text;
 }

@@ -6,11 +6,13 @@
 #include <memory>
 #include <new>
 #include <string>
+#include <vector>
 
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
 #include "api/packed_access.hpp"
 #include "ir/dtypes.hpp"
+#include "ir/formatting.hpp"
 #include "ops/suggestion.hpp"
 #include "runtime/per_thread.hpp"
 #include "runtime/report/counters.hpp"
@@ -80,7 +82,7 @@ template <class Body>
 }
 
 [[noreturn, gnu::noinline]] void refuse_null(const char* argument) {
-  throw Error("the argument '" + std::string(argument) + "' is null");
+  throw Error(fmt::format("the argument '{}' is null", argument));
 }
 
 template <class T>
@@ -117,12 +119,12 @@ void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
 }
 
 std::int64_t statistic_named(std::string_view name) {
-  std::string known;
+  std::vector<std::string_view> known;
   for (const runtime::NamedCounter& counter : runtime::kCounters) {
     if (ops::same_but_for_style(counter.name, name)) return runtime::read_counters().*counter.total;
-    known.append(known.empty() ? "" : ", ").append(counter.name);
+    known.emplace_back(counter.name);
   }
-  throw Error("there is no statistic '" + std::string(name) + "'; the statistics are " + known);
+  throw Error(fmt::format("there is no statistic '{}'; the statistics are {}", name, fmt::join(known, ", ")));
 }
 
 }  // namespace
@@ -244,8 +246,9 @@ int sj_set_threads(const sj_threads* threads, sj_threads* previous) {
   return guarded([&] {
     const sj_threads chosen = threads != nullptr ? *threads : sj_threads{};
     if (chosen.count < 0 || (chosen.count == 0 && chosen.parallel_for != nullptr)) {
-      throw Error("the threads' count is " + std::to_string(chosen.count) +
-                  "; it must be at least 1, or 0 where there is no parallel_for");
+      throw Error(
+          fmt::format("the threads' count is {}; it must be at least 1, or 0 where there is no parallel_for",
+                      chosen.count));
     }
     if (previous != nullptr) *previous = runtime::callers_threads();
     runtime::callers_threads() = chosen;

@@ -13,8 +13,8 @@
 #include "api/internal.hpp"
 #include "api/operator_call.hpp"
 #include "graph/graph.hpp"
+#include "ir/formatting.hpp"
 #include "ir/hash.hpp"
-#include "ops/pointwise.hpp"
 #include "ops/signature.hpp"
 #include "text/names.hpp"
 
@@ -72,7 +72,7 @@ class EagerCall {
     } else if (argument.kind() == Argument::Kind::kExpr) {
       const Scalar* number = ExprAccess::number(argument.as<Expr>());
       if (number == nullptr)
-        throw Error(std::string(name_) + ": an option is traced, but the operands are Views");
+        throw Error(fmt::format("{}: an option is traced, but the operands are Views", name_));
       add_number(*number);
     } else if (argument.kind() != Argument::Kind::kAbsent) {
       add_literal(argument);
@@ -81,8 +81,7 @@ class EagerCall {
   }
 
   void add_number(const Scalar& number) {
-    const bool is_exponent = position_ == 1 && name_ == "pow";
-    if (is_exponent && std::ranges::count(ops::kCheapExponents, number.to<double>()) > 0) {
+    if (ops::wants_literal(name_, position_, number.to<double>())) {
       add_literal(number);
     } else {
       add_input(number, Role::kScalar);
@@ -143,7 +142,7 @@ class EagerCall {
     if (argument.kind() != Argument::Kind::kViews) return literal_of(argument);
     ops::RefList tensors;
     for (std::size_t i = 0; i < list_.size(); ++i)
-      tensors.push_back(builder.input("tensor" + std::to_string(i)));
+      tensors.push_back(builder.input(fmt::format("tensor{}", i)));
     return tensors;
   }
 

@@ -2,13 +2,13 @@
 #include <shapejit/expr.hpp>
 
 #include <atomic>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "api/internal.hpp"
 #include "api/operator_call.hpp"
 #include "graph/graph.hpp"
+#include "ir/formatting.hpp"
 #include "ops/signature.hpp"
 
 namespace shapejit {
@@ -64,7 +64,7 @@ class detail::Trace::Recording {
     for (const Expr& expr : argument.as<std::vector<Expr>>()) {
       const ops::Argument item = argument_of(expr);
       if (!ops::is_tensor(item))
-        throw Error(std::string(name) + ": the list must hold only tensors, not numbers");
+        throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name));
       tensors.push_back(std::get<ops::Ref>(item));
     }
     return tensors;
@@ -79,7 +79,7 @@ class detail::Trace::Recording {
   graph::GraphBuilder& builder() {
     if (!std::exchange(has_inputs_, true)) {
       for (std::size_t i = 0; i < is_scalar_.size(); ++i)
-        builder_.input("x" + std::to_string(i), is_scalar_[i]);
+        builder_.input(fmt::format("x{}", i), is_scalar_[i]);
     }
     return builder_;
   }

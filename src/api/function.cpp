@@ -5,6 +5,7 @@
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
 #include "api/view_operands.hpp"
+#include "ir/formatting.hpp"
 
 namespace shapejit {
 namespace {
@@ -84,7 +85,7 @@ std::vector<Tensor> Function::call(std::initializer_list<InputRef> inputs) const
 
 Tensor Function::call_for_one(std::span<const InputRef> inputs) const {
   if (output_count() != 1)
-    definition_->refuse("has " + std::to_string(output_count()) + " results; call() returns them all");
+    definition_->refuse(fmt::format("has {} results; call() returns them all", output_count()));
   definition_->check_counts(inputs.size(), 1);
   runtime::CallTable& table = runtime::CallTable::current();
   const auto& entry = api::find_entry(table, *definition_, inputs, std::span<const Output>());

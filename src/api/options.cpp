@@ -1,6 +1,7 @@
 #include <shapejit/options.hpp>
 #include <shapejit/statistics.hpp>
 
+#include "ir/formatting.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/cache/plan_cache.hpp"
 #include "runtime/cache/routine_cache.hpp"
@@ -26,11 +27,9 @@ std::string_view instruction_set() {
 }
 
 std::string info() {
-  constexpr std::size_t kLabelWidth = 22;
   std::string text;
-  const auto add = [&text](std::string label, std::string_view value) {
-    label.resize(kLabelWidth, ' ');
-    text.append(label).append(value.empty() ? "none" : value).append("\n");
+  const auto add = [&text](std::string_view label, std::string_view value) {
+    text += fmt::format("{:22}{}\n", label, value.empty() ? "none" : value);
   };
   const plan::Machine& host = runtime::host_machine();
   add("processor", runtime::processor_name());
@@ -39,7 +38,7 @@ std::string info() {
   add("caches", runtime::describe_host_caches());
   add("executable memory", runtime::has_executable_memory() ? "allowed" : "denied");
   add("kernels", instruction_set() == "none" ? "interpreted" : instruction_set());
-  add("threads", std::to_string(runtime::available_threads()));
+  add("threads", fmt::to_string(runtime::available_threads()));
   for (const auto& [variable, value] : runtime::list_options()) add(variable, value);
   return text;
 }

@@ -1,7 +1,6 @@
 // Slices and reshapes of Views and Tensors, by the rules of the operator table.
 #include <shapejit/operators.hpp>
 
-#include <string>
 #include <utility>
 
 #include "api/operator_call.hpp"
@@ -18,7 +17,7 @@ std::optional<View> try_view(const View& self, std::string_view name,
                              std::initializer_list<detail::Argument> arguments) {
   const ops::Layout layout{self.dtype(), self.shape(), self.strides()};
   if (const char* const fault = runtime::find_fault(layout))
-    throw Error(std::string(name) + ": self " + fault);
+    throw Error(fmt::format("{}: self {}", name, fault));
   std::vector<ops::Argument> all{ops::Ref()};
   for (const detail::Argument& argument : arguments) all.push_back(literal_of(argument));
   const ops::Operator& op = ops::overloads_of(name).front();
@@ -31,9 +30,10 @@ std::optional<View> try_view(const View& self, std::string_view name,
 View view_or_refuse(const View& self, std::string_view name,
                     std::initializer_list<detail::Argument> arguments) {
   if (const std::optional<View> view = try_view(self, name, arguments)) return *view;
-  throw Error(std::string(name) + ": self has the shape " + ops::describe(self.shape()) +
-              " and the strides " + ops::describe(self.strides()) +
-              ", which allow no view of the new shape; reshape a Tensor, or inside fuse()");
+  throw Error(
+      fmt::format("{}: self has the shape {} and the strides {}, which allow no view of the new shape; "
+                  "reshape a Tensor, or inside fuse()",
+                  name, self.shape(), self.strides()));
 }
 
 }  // namespace

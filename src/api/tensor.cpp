@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstddef>
 #include <new>
-#include <string>
 
 #include "ir/dtypes.hpp"
 #include "runtime/safety/footprint.hpp"
@@ -30,9 +29,10 @@ void Tensor::allocate() {
   if (!is_known(dtype_)) throw Error("Tensor: the value given for its dtype is no DType");
   const ops::Layout layout{dtype_, shape_, strides_};
   if (const char* const fault = runtime::find_fault(layout))
-    throw Error("Tensor: " + runtime::layout_text(layout) + " " + fault);
+    throw Error(fmt::format("Tensor: {} {}", runtime::layout_text(layout), fault));
   const runtime::Span span = runtime::span_of(layout);
-  if (span.begin < 0) throw Error("Tensor: " + runtime::layout_text(layout) + " has a negative stride");
+  if (span.begin < 0)
+    throw Error(fmt::format("Tensor: {} has a negative stride", runtime::layout_text(layout)));
 
   // Aligning by hand lets the elements share one ordinary allocation with their reference count.
   const auto bytes = static_cast<std::size_t>(span.end);

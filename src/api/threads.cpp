@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <string>
 #include <utility>
 
+#include "ir/formatting.hpp"
 #include "runtime/threads/parallel.hpp"
 
 namespace shapejit {
@@ -15,7 +15,7 @@ namespace {
 constinit thread_local ThreadScope* innermost_scope = nullptr;
 
 int checked_thread_count(std::int64_t count) {
-  if (count < 1) throw Error("ThreadScope: count is " + std::to_string(count) + "; it must be at least 1");
+  if (count < 1) throw Error(fmt::format("ThreadScope: count is {}; it must be at least 1", count));
   return static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max()));
 }
 

@@ -11,17 +11,14 @@ namespace shapejit {
 namespace {
 
 [[noreturn]] void refuse_view(const char* operation, const View& view, const std::string& reason) {
-  throw Error(std::string(operation) + ": self is " + std::string(name_of(view.dtype())) +
-              runtime::list_text(view.shape()) + "; " + reason);
+  throw Error(fmt::format("{}: self is {}{}; {}", operation, view.dtype(), view.shape(), reason));
 }
 
 // One of `rank` positions, counted from the end if negative.
 std::size_t position_of(const char* operation, const View& view, std::int64_t dim, std::size_t rank) {
   const auto limit = static_cast<std::int64_t>(rank);
   if (dim < -limit || dim >= limit) {
-    refuse_view(operation, view,
-                "dimension " + std::to_string(dim) + " is not from " + std::to_string(-limit) + " to " +
-                    std::to_string(limit - 1));
+    refuse_view(operation, view, fmt::format("dimension {} is not from {} to {}", dim, -limit, limit - 1));
   }
   return static_cast<std::size_t>(dim < 0 ? dim + limit : dim);
 }
@@ -30,7 +27,7 @@ std::size_t position_of(const char* operation, const View& view, std::int64_t di
 
 std::int64_t View::numel() const {
   if (const char* const fault = runtime::find_fault({dtype_, shape_, strides_}))
-    refuse_view("numel", *this, std::string("it ") + fault);
+    refuse_view("numel", *this, fmt::format("it {}", fault));
   std::int64_t elements = 1;
   for (const std::int64_t extent : shape_) elements *= extent;
   return elements;
@@ -63,7 +60,7 @@ View View::permute(const Dims& dims) const {
     result.strides_[i] = strides_[from];
   }
   if (dims.size() != rank() || is_named.count() != rank()) {
-    refuse_view("permute", *this, "dims " + runtime::list_text(dims) + " must name each dimension once");
+    refuse_view("permute", *this, fmt::format("dims {} must name each dimension once", dims));
   }
   return result;
 }
@@ -84,7 +81,7 @@ View View::unsqueeze(Integer dim) const {
 
 View View::broadcast_to(const Dims& size) const {
   const auto refuse = [&] {
-    refuse_view("broadcast_to", *this, "it does not broadcast to " + runtime::list_text(size));
+    refuse_view("broadcast_to", *this, fmt::format("it does not broadcast to {}", size));
   };
   if (size.size() < rank()) refuse();
   const std::size_t added = size.size() - rank();
@@ -104,7 +101,7 @@ View View::broadcast_to(const Dims& size) const {
 }
 
 void View::check_access(DType dtype, bool writing) const {
-  if (dtype != dtype_) refuse_view("data", *this, "its elements are not " + std::string(name_of(dtype)));
+  if (dtype != dtype_) refuse_view("data", *this, fmt::format("its elements are not {}", dtype));
   if (writing && !writable_) refuse_view("data", *this, "its data is const, so ask for a const type");
 }
 

@@ -66,8 +66,8 @@ template <AnyOutput Out>
 inline ops::Layout layout_of(const Out& output, const runtime::Definition& definition, std::size_t operand) {
   const ops::Layout layout = layout_of(InputRef(output.view()), definition, operand);
   if (!output.view().writable()) {
-    definition.refuse(
-        operand, "(" + runtime::layout_text(layout) + ") is a View of const data, which cannot be written");
+    definition.refuse(operand, fmt::format("({}) is a View of const data, which cannot be written",
+                                           runtime::layout_text(layout)));
   }
   return layout;
 }

@@ -1,10 +1,10 @@
 #include "cli/agreement.hpp"
 
+#include <fmt/format.h>
 #include <shapejit/options.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <string>
 
 namespace shapejit::cli {
@@ -61,9 +61,8 @@ void require_agreement(const View& generated, const View& interpreted, DType coa
     const double y = element_at(interpreted, i);
     if (x == y || (std::isnan(x) && std::isnan(y))) continue;
     if (std::isfinite(y) && std::fabs(x - y) <= tolerance * std::max(std::fabs(y), typical)) continue;
-    char values[80];
-    std::snprintf(values, sizeof values, "%.17g, but the interpreter %.17g", x, y);
-    throw Error("at offset " + std::to_string(i) + " of an output, the kernel gives " + values);
+    throw Error(fmt::format(
+        "at offset {} of an output, the kernel gives {:.17g}, but the interpreter {:.17g}", i, x, y));
   }
 }
 

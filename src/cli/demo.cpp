@@ -1,4 +1,6 @@
 // Shows what shapejit makes of two calls: the collapsed loops, what they cost, and a piece of the code.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <string>
@@ -26,14 +28,13 @@ std::string code_around(const std::string& page, std::string_view mnemonic) {
 void show(const char* title, const Problem& problem, std::string_view mnemonic) {
   const Kernel kernel = problem.specialize();
   const std::string page = kernel.explain();
-  std::printf("== %s\n\n%s", title, page.substr(0, page.find("\nkernel ")).c_str());
-  std::fputs(code_around(page, mnemonic).c_str(), stdout);
+  fmt::print("== {}\n\n{}{}", title, page.substr(0, page.find("\nkernel ")), code_around(page, mnemonic));
   std::fflush(stdout);
 
   check_against_interpreter(problem, kernel);
   const Timings timings = measure(problem);
-  std::printf("\ncompile      %s, once\n", duration_text(timings.compile).c_str());
-  std::printf("cached call  %s\n\n", duration_text(timings.call).c_str());
+  fmt::print("\ncompile      {}, once\n", duration_text(timings.compile));
+  fmt::print("cached call  {}\n\n", duration_text(timings.call));
 }
 
 }  // namespace

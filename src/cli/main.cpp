@@ -1,4 +1,5 @@
 // The shapejit command.
+#include <fmt/format.h>
 #include <shapejit/options.hpp>
 
 #include <cstdio>
@@ -61,7 +62,7 @@ Problem read_problem(const Words& words) {
     } else if (word->starts_with("--out=")) {
       outputs.push_back(word->substr(word->find('=') + 1));
     } else if (word->starts_with("--")) {
-      throw UsageError("there is no option " + std::string(*word));
+      throw UsageError(fmt::format("there is no option {}", *word));
     } else {
       positional.push_back(*word);
     }
@@ -122,7 +123,7 @@ void dispatch(const Words& words) {
     std::puts("version               " SHAPEJIT_VERSION_TEXT);
     std::fputs(info().c_str(), stdout);
   } else {
-    throw UsageError("there is no command '" + std::string(command) + "'; there are explain, bench and info");
+    throw UsageError(fmt::format("there is no command '{}'; there are explain, bench and info", command));
   }
 }
 

@@ -61,7 +61,7 @@ class LayoutParser {
 
  private:
   [[noreturn]] void fail(const std::string& reason) const {
-    throw Error("operand '" + std::string(text_) + "': " + reason);
+    throw Error(fmt::format("operand '{}': {}", text_, reason));
   }
 
   void skip_spaces() {
@@ -89,10 +89,10 @@ class LayoutParser {
                      fmt::join(names, " ")));
   }
 
-  std::int64_t read_count(const std::string& what) {
+  std::int64_t read_count(const char* what) {
     std::int64_t count = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), count);
-    if (error != std::errc() || count < 0) fail("expected " + what + " from 0 to 2^63 - 1");
+    if (error != std::errc() || count < 0) fail(fmt::format("expected {} from 0 to 2^63 - 1", what));
     rest_.remove_prefix(end - rest_.data());
     skip_spaces();
     return count;
@@ -121,7 +121,7 @@ class LayoutParser {
     for (std::size_t dim = 0; dim < view.rank(); ++dim) {
       valid = valid && dim < 10 && digits.find(static_cast<char>('0' + dim)) != std::string::npos;
     }
-    if (!valid) fail("after ^, name each of the " + std::to_string(view.rank()) + " dimensions by one digit");
+    if (!valid) fail(fmt::format("after ^, name each of the {} dimensions by one digit", view.rank()));
     Dims order;
     for (const char digit : digits) order.push_back(digit - '0');
     return view.permute(order);
@@ -147,7 +147,7 @@ template <class T>
 bool read_whole(const std::string& text, T& value) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (end != text.data() + text.size() || text.empty()) return false;
-  if (error != std::errc()) throw Error("the number " + text + " is out of range");
+  if (error != std::errc()) throw Error(fmt::format("the number {} is out of range", text));
   return true;
 }
 

@@ -1,10 +1,10 @@
 #include "cli/timing.hpp"
 
+#include <fmt/format.h>
 #include <shapejit/options.hpp>
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <vector>
 
 namespace shapejit::cli {
@@ -63,9 +63,7 @@ std::string duration_text(double seconds) {
     value /= 1000;
     unit = larger;
   }
-  char text[32];
-  std::snprintf(text, sizeof text, "%.3g %s", value, unit);
-  return text;
+  return fmt::format("{:.3g} {}", value, unit);
 }
 
 }  // namespace shapejit::cli

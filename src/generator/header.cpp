@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "generator.hpp"
+#include "ir/formatting.hpp"
 #include "ops/signature.hpp"
+#include "ops/view.hpp"
 
 namespace shapejit::generator {
 namespace {
@@ -92,10 +94,9 @@ std::string type_of(const Parameter& parameter, bool traced) {
 
 std::string declaration_of(const Parameter& parameter, bool traced) {
   const std::string type = type_of(parameter, traced);
-  const std::string name(parameter.name);
-  const bool optional = parameter.default_value || parameter.keyword_only;
-  if (parameter.type == ParameterType::kDimList) return type + " " + name + (optional ? " = {}" : "");
-  return optional ? "std::optional<" + type + "> " + name + " = {}" : type + " " + name;
+  if (!parameter.default_value && !parameter.keyword_only) return fmt::format("{} {}", type, parameter.name);
+  if (parameter.type == ParameterType::kDimList) return fmt::format("{} {} = {{}}", type, parameter.name);
+  return fmt::format("std::optional<{}> {} = {{}}", type, parameter.name);
 }
 
 class NameWriter {
@@ -184,13 +185,12 @@ class NameWriter {
   }
 
   std::string defaults() const {
-    std::string text;
+    std::vector<std::string> items;
     for (const Parameter& parameter : parameters_) {
-      if (!parameter.default_value || parameter.takes_none) continue;
-      text.append(text.empty() ? " By default " : ", ").append(parameter.name);
-      text.append("=").append(ops::to_string(*parameter.default_value));
+      if (parameter.default_value && !parameter.takes_none)
+        items.push_back(fmt::format("{}={}", parameter.name, ops::to_string(*parameter.default_value)));
     }
-    return text.empty() ? text : text + ".";
+    return items.empty() ? "" : fmt::format(" By default {}.", fmt::join(items, ", "));
   }
 
   std::vector<std::string> declarations(bool traced) const {
@@ -216,15 +216,17 @@ class NameWriter {
   std::string view_function() const {
     std::vector<std::string> list = declarations(true);
     list.front() = "const T& self";
-    std::string arguments;
+    std::vector<std::string> arguments;
     for (const Parameter& parameter : std::span(parameters_).subspan(1)) {
-      arguments.append(arguments.empty() ? "" : ", ").append(parameter.name);
+      std::string& argument = arguments.emplace_back(parameter.name);
       if (parameter.default_value && !parameter.takes_none)
-        arguments += ".value_or(" + ops::to_string(*parameter.default_value) + ")";
+        argument += fmt::format(".value_or({})", ops::to_string(*parameter.default_value));
     }
     const std::string signature = comma_list("T " + name_ + "(", list, ") {");
-    const std::string body =
-        "return self." + (name_ == "expand" ? "broadcast_to" : name_) + "(" + arguments + ");";
+    // The member function has the first of the row's names.
+    const std::string_view schemas = overloads_.front().view()->schemas;
+    const std::string_view method = schemas.substr(0, schemas.find_first_of(".("));
+    const std::string body = fmt::format("return self.{}({});", method, fmt::join(arguments, ", "));
     const bool fits_one_line = signature.size() + body.size() + 3 <= kColumnLimit;
     return "template <detail::Viewable T>\n" + signature +
            (fits_one_line ? " " + body + " }\n" : "\n  " + body + "\n}\n");

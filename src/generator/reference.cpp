@@ -89,14 +89,15 @@ std::string dtypes_of(const ops::Operator& op) {
 }
 
 std::string table_row(Overloads overloads) {
-  std::string schemas;
+  std::vector<std::string_view> schemas;
   for (const ops::Operator& op : overloads) {
     const std::string_view text = op.schema.text;
-    schemas.append(schemas.empty() ? "`" : "<br>`").append(text.substr(0, text.rfind(" -> "))).append("`");
+    schemas.push_back(text.substr(0, text.rfind(" -> ")));
   }
   std::string summary;
   for (const char c : summary_of(overloads)) summary.append(c == '|' ? "\\" : "").push_back(c);
-  return "| " + schemas + " | " + summary + " | " + dtypes_of(overloads.front()) + " |\n";
+  return fmt::format("| `{}` | {} | {} |\n", fmt::join(schemas, "`<br>`"), summary,
+                     dtypes_of(overloads.front()));
 }
 
 }  // namespace
@@ -104,7 +105,7 @@ std::string table_row(Overloads overloads) {
 std::string operators_reference() {
   std::string text(kReferenceStart);
   for (const std::string_view kind : ops::kKinds) {
-    text.append("\n## ").append(kind).append("\n\n| Schema | Result | Dtypes |\n|---|---|---|\n");
+    text += fmt::format("\n## {}\n\n| Schema | Result | Dtypes |\n|---|---|---|\n", kind);
     for (const Overloads overloads : all_names()) {
       if (overloads.front().kind == kind) text += table_row(overloads);
     }

@@ -1,5 +1,6 @@
 // src/python/shapejit/_operators.pyi: the type and the docstring of each operator.
 #include "generator.hpp"
+#include "ir/formatting.hpp"
 #include "ops/signature.hpp"
 
 namespace shapejit::generator {
@@ -51,7 +52,7 @@ std::string annotation_of(const ops::Parameter& parameter, bool is_pointwise) {
 
 std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
   const bool only_some_have_it = parameter.keyword_only && !parameter.default_value;
-  std::string text = std::string(parameter.name) + ": " + annotation_of(parameter, is_pointwise);
+  std::string text = fmt::format("{}: {}", parameter.name, annotation_of(parameter, is_pointwise));
   if (parameter.takes_none || only_some_have_it) text += " | None";
   if (only_some_have_it) return text + " = None";
   return parameter.default_value ? text + " = " + ops::to_string(*parameter.default_value) : text;
@@ -65,8 +66,8 @@ std::string stub_of(Overloads overloads) {
     (parameter.keyword_only ? keywords : positional) +=
         stub_parameter(parameter, overloads.front().pointwise() != nullptr) + ", ";
   }
-  return "def " + name + "(" + positional + "*, " + keywords + "out: _A | None = None) -> _A:\n    \"\"\"" +
-         summary_of(overloads) + "\"\"\"\n";
+  return fmt::format("def {}({}*, {}out: _A | None = None) -> _A:\n    \"\"\"{}\"\"\"\n", name, positional,
+                     keywords, summary_of(overloads));
 }
 
 }  // namespace
@@ -75,10 +76,10 @@ std::string operators_stubs() {
   std::string names;
   std::string stubs;
   for (const Overloads overloads : all_names()) {
-    names.append("    \"").append(overloads.front().schema.name).append("\",\n");
+    names += fmt::format("    \"{}\",\n", overloads.front().schema.name);
     stubs += "\n" + stub_of(overloads);
   }
-  return std::string(kStubsStart) + "\n__all__ = [\n" + names + "]\n" + stubs;
+  return fmt::format("{}\n__all__ = [\n{}]\n{}", kStubsStart, names, stubs);
 }
 
 }  // namespace shapejit::generator

@@ -3,15 +3,16 @@
 #include <array>
 #include <charconv>
 
-#include "ops/promotion.hpp"
-#include "ops/shapes.hpp"
+#include "ir/dtypes.hpp"
+#include "ir/formatting.hpp"
 
 namespace shapejit::ops {
 namespace {
 
 std::string spell(const Scalar& number) {
   if (number.dtype() == DType::kBool) return number.to<bool>() ? "True" : "False";
-  if (number.dtype() == DType::kI64) return std::to_string(number.to<std::int64_t>());
+  if (number.dtype() == DType::kI64) return fmt::to_string(number.to<std::int64_t>());
+  // Not {fmt}, which writes 1e+05 as 100000: the canonical text must not change.
   std::array<char, 32> buffer{};
   const char* end = std::to_chars(buffer.begin(), buffer.end(), number.to<double>()).ptr;
   const std::string shortest(buffer.cbegin(), end);
@@ -34,8 +35,8 @@ std::string to_string(const Argument& argument) {
   if (const auto* ref = std::get_if<Ref>(&argument)) return ref->is_scalar ? "a run-time scalar" : "a tensor";
   if (const auto* number = std::get_if<Scalar>(&argument)) return spell(*number);
   if (const auto* dtype = std::get_if<DType>(&argument)) return std::string(name_of(*dtype));
-  if (const auto* text = std::get_if<std::string>(&argument)) return '"' + *text + '"';
-  if (const auto* list = std::get_if<IntList>(&argument)) return describe(*list);
+  if (const auto* text = std::get_if<std::string>(&argument)) return fmt::format("\"{}\"", *text);
+  if (const auto* list = std::get_if<IntList>(&argument)) return fmt::format("{}", *list);
   if (const auto* list = std::get_if<RefList>(&argument)) return list->empty() ? "[]" : "a list of tensors";
   return "None";
 }

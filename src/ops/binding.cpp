@@ -81,23 +81,22 @@ class Match {
   }
 
   std::string complaint(std::span<const Operator> overloads) const {
-    const std::string name(parameters()[index_].name);
+    const Parameter& parameter = parameters()[index_];
     switch (outcome_) {
       case Outcome::kTooMany:
-        return "too many positional arguments (" + std::to_string(positional_count_) + ")";
+        return fmt::format("too many positional arguments ({})", positional_count_);
       case Outcome::kUnknownKeyword:
-        return "unexpected argument '" + std::string(keyword_) + "'" + keyword_suggestion(overloads);
+        return fmt::format("unexpected argument '{}'{}", keyword_, keyword_suggestion(overloads));
       case Outcome::kRepeated:
-        return name + " is given twice";
+        return fmt::format("{} is given twice", parameter.name);
       case Outcome::kMissing:
-        return name + " is missing";
+        return fmt::format("{} is missing", parameter.name);
       case Outcome::kWrongType:
-        return name + " is " + to_string(*slots_[index_]) + "; it must be " +
-               expectation(parameters()[index_]);
+        return fmt::format("{} is {}; it must be {}", parameter.name, to_string(*slots_[index_]),
+                           expectation(parameter));
       default:
-        return name + " is " + to_string(*slots_[index_]) + "; it must be \"" +
-               std::string(op_->pointwise()->choices[0]) + "\" or \"" +
-               std::string(op_->pointwise()->choices[1]) + '"';
+        return fmt::format(R"({} is {}; it must be "{}")", parameter.name, to_string(*slots_[index_]),
+                           fmt::join(op_->pointwise()->choices, R"(" or ")"));
     }
   }
 
@@ -166,18 +165,16 @@ class Match {
   std::string_view keyword_;
 };
 
-// PyTorch and NumPy also have reductions of these names.
-std::string advice_on(std::string_view name) {
-  if (name != "max" && name != "min") return "";
-  const std::string reduction = "a" + std::string(name);
-  return "; " + std::string(name) + " compares two tensors, so to reduce one write " + reduction + "(x) or " +
-         reduction + "(x, dim)";
+std::string advice_on(const Operator& op) {
+  if (!is_named_like_a_reduction(op)) return "";
+  return fmt::format("; {0} compares two tensors, so to reduce one write a{0}(x) or a{0}(x, dim)",
+                     op.schema.name);
 }
 
 [[noreturn]] void refuse_unknown(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Operator& op : all_operators()) names.push_back(op.schema.name);
-  throw Error("unknown operator '" + std::string(name) + "'" + suggestion(name, names));
+  throw Error(fmt::format("unknown operator '{}'{}", name, suggestion(name, names)));
 }
 
 }  // namespace
@@ -197,7 +194,8 @@ Binding bind(std::string_view name, std::span<const Argument> positional,
     if (match.is_nearer_than(nearest)) nearest = match;
     schemas.append("\n  ").append(op.schema.text);
   }
-  throw Error(std::string(name) + ": " + nearest.complaint(overloads) + advice_on(name) + schemas);
+  throw Error(
+      fmt::format("{}: {}{}{}", name, nearest.complaint(overloads), advice_on(overloads.front()), schemas));
 }
 
 }  // namespace shapejit::ops

@@ -31,16 +31,16 @@ const Layout& Call::layout(std::size_t i) const {
 }
 
 std::string Call::describe_argument(std::size_t i) const {
-  if (is_tensor(arguments_[i])) return describe(layout(i));
-  if (std::holds_alternative<Ref>(arguments_[i])) return "a run-time " + std::string(name_of(dtype(i)));
+  if (is_tensor(arguments_[i])) return fmt::to_string(layout(i));
+  if (std::holds_alternative<Ref>(arguments_[i])) return fmt::format("a run-time {}", dtype(i));
   return to_string(arguments_[i]);
 }
 
 void Call::refuse(std::span<const std::size_t> culprits, const std::string& reason) const {
-  std::string message = std::string(schema_->name) + ": ";
+  std::string message = fmt::format("{}: ", schema_->name);
   for (std::size_t i = 0; i < culprits.size(); ++i) {
     if (i > 0) message += i + 1 == culprits.size() ? " and " : ", ";
-    message += name(culprits[i]) + " is " + describe_argument(culprits[i]);
+    message += fmt::format("{} is {}", name(culprits[i]), describe_argument(culprits[i]));
   }
   throw Error(message + (culprits.empty() ? "" : "; ") + reason);
 }
@@ -60,23 +60,22 @@ void Call::require_same_dtype(std::size_t a, std::size_t b) const {
 }
 
 void Call::require_rank(std::size_t i, std::size_t rank) const {
-  if (this->rank(i) != rank) refuse({i}, "it must have rank " + std::to_string(rank));
+  if (this->rank(i) != rank) refuse({i}, "it must have rank {}", rank);
 }
 
 std::size_t Call::dimension(std::size_t i, std::int64_t dim, std::size_t count) const {
   const auto limit = static_cast<std::int64_t>(count);
-  if (dim < -limit || dim >= limit)
-    refuse({0, i}, "a dimension must be from " + std::to_string(-limit) + " to " + std::to_string(limit - 1));
+  if (dim < -limit || dim >= limit) refuse({0, i}, "a dimension must be from {} to {}", -limit, limit - 1);
   return dim < 0 ? dim + limit : dim;
 }
 
 void Call::require_allowed_rank(std::size_t rank) const {
-  if (rank > kMaxRank) refuse({0, 1}, "a tensor has at most " + std::to_string(kMaxRank) + " dimensions");
+  if (rank > kMaxRank) refuse({0, 1}, "a tensor has at most {} dimensions", kMaxRank);
 }
 
 void Call::require_addressable(const Dims& shape) const {
   if (!is_addressable(shape))
-    refuse({}, "the result " + describe(shape) + " has 2^60 elements or more, which is past the limit");
+    refuse({}, "the result {} has 2^60 elements or more, which is past the limit", shape);
 }
 
 }  // namespace shapejit::ops

@@ -62,6 +62,12 @@ class Call {
   [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits, const std::string& reason) const {
     refuse(std::span(culprits), reason);
   }
+  template <class First, class... Rest>
+  [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits,
+                           fmt::format_string<const First&, const Rest&...> reason, const First& first,
+                           const Rest&... rest) const {
+    refuse(culprits, fmt::format(reason, first, rest...));
+  }
   // Applies the rule now to literals, and at each call to run-time scalars. Other arguments pass.
   void require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const;
   void require(NumberRule rule, DType dtype, std::size_t i) const { require(rule, dtype, i, i); }

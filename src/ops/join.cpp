@@ -1,7 +1,6 @@
 #include "ops/join.hpp"
 
 #include <algorithm>
-#include <string>
 
 #include "ops/promotion.hpp"
 #include "ops/shapes.hpp"
@@ -21,10 +20,10 @@ Join infer_join(const Call& call, Layout& result) {
     return {};
   }
   const auto describe_tensor = [&](RefList::const_iterator tensor) {
-    return "tensor " + std::to_string(tensor - tensors.begin()) + " is " + describe(call.layout_of(*tensor));
+    return fmt::format("tensor {} is {}", tensor - tensors.begin(), call.layout_of(*tensor));
   };
   result.shape = call.layout_of(*first).shape;
-  if (result.shape.empty()) call.refuse({}, describe_tensor(first) + "; each needs at least one dimension");
+  if (result.shape.empty()) call.refuse({}, "{}; each needs at least one dimension", describe_tensor(first));
 
   Join join{call.dimension(1, call.integer(1), result.shape.size())};
   result.shape[join.dim] = 0;
@@ -36,8 +35,8 @@ Join infer_join(const Call& call, Layout& result) {
     Dims others = layout.shape;
     if (others.size() == result.shape.size()) others[join.dim] = begin;
     if (others != result.shape) {
-      call.refuse({}, describe_tensor(first) + " and " + describe_tensor(tensor) +
-                          "; their shapes may differ only in dimension " + std::to_string(join.dim));
+      call.refuse({}, "{} and {}; their shapes may differ only in dimension {}", describe_tensor(first),
+                  describe_tensor(tensor), join.dim);
     }
     result.shape[join.dim] += layout.shape[join.dim];
     call.require_addressable(result.shape);

@@ -30,6 +30,7 @@ struct MatmulRow {
   std::size_t a_rank;
   std::size_t b_rank;
   Form form = Form::kPlain;
+  LiteralRule literals;
 };
 
 // One use of such an operator.

@@ -41,7 +41,7 @@ void require_bound(const Call& call, std::size_t i, DType dtype, NumberRule beyo
 }  // namespace
 
 std::string unless_it_fits(bool fits, DType dtype) {
-  return fits ? std::string() : "that does not fit in " + std::string(name_of(dtype));
+  return fits ? std::string() : fmt::format("that does not fit in {}", dtype);
 }
 
 bool is_held_to_aten(const Call& call, std::size_t i) {

@@ -17,7 +17,7 @@ bool has_tensor(const Call& call) {
 }
 
 bool counts_in_promotion(const Operator& op, const Call& call, std::size_t i) {
-  return op.operands[i] && call.has(i) && op.schema.parameters[i].name != "condition";
+  return op.operands[i] && call.has(i) && !(i == 0 && op.pointwise()->first_is_condition);
 }
 
 CommonDType common_dtype(const Operator& op, const Call& call) {
@@ -113,6 +113,15 @@ ir::Value Args::rounded(std::size_t i) const {
 
 ir::Value Args::truth(std::size_t i) const { return promote_to(values_[i], DType::kBool).value; }
 
+bool is_named_like_a_reduction(const Operator& op) {
+  return op.pointwise() != nullptr && op.pointwise()->name_of_a_reduction == op.schema.name;
+}
+
+bool takes_tensor_for_number(const Operator& op, std::size_t i) {
+  if (i == 1 && is_named_like_a_reduction(op)) return false;  // it must stay a number, to be refused
+  return op.operands[i] && op.pointwise()->typing.promotion != Promotion::kSelf;
+}
+
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments) {
   return op.pointwise() != nullptr && op.pointwise()->typing.promotion != Promotion::kCast &&
          std::ranges::none_of(arguments, is_tensor);
@@ -126,9 +135,7 @@ DType working_dtype(const Operator& op, const Call& call) {
   if (row.check != nullptr) row.check(call, dtype);
   if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
   if (!row.typing.domain.contains(dtype)) {
-    refuse_operands(op, call,
-                    "it is defined for " + std::string(row.typing.domain.name) + ", not for " +
-                        std::string(name_of(dtype)));
+    refuse_operands(op, call, fmt::format("it is defined for {}, not for {}", row.typing.domain.name, dtype));
   }
   if (call.dialect().is_numpy()) check_numbers_for_numpy(op, call, dtype);
   return dtype;

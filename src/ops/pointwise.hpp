@@ -97,10 +97,17 @@ struct PointwiseRow {
   void (*check)(const Call&, DType& promoted) = nullptr;
   std::array<std::string_view, 2> choices{};  // what a str parameter may be
   bool weight_is_per_channel = false;         // argument 1 runs along dimension 1, not the last
+  bool first_is_condition = false;            // so argument 0 has no say in the dtype
+  // One of the row's names that PyTorch also gives to a reduction, where a number as argument 1 is a
+  // dimension.
+  std::string_view name_of_a_reduction;
+  LiteralRule literals;
 };
 
-// pow reduces these to plain arithmetic when they are literals, so a caller gains by making them so.
-inline constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
+bool is_named_like_a_reduction(const Operator& op);
+
+// Whether a number as argument `i` may be replaced by a rank-0 tensor, in order to promote as one.
+bool takes_tensor_for_number(const Operator& op, std::size_t i);
 
 // Whether the result is a run-time scalar: numbers among themselves behave as Python's do.
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments);

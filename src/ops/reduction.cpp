@@ -1,7 +1,6 @@
 #include "ops/reduction.hpp"
 
 #include <algorithm>
-#include <string>
 
 #include "ir/fold.hpp"
 #include "ops/promotion.hpp"
@@ -17,7 +16,7 @@ AxisSet named_dimensions(const Call& call) {
   AxisSet dims;
   for (const std::int64_t entry : list != nullptr ? *list : IntList{call.integer(*i)}) {
     const std::size_t dim = call.dimension(*i, entry, std::max<std::size_t>(call.rank(0), 1));
-    if (dims[dim]) call.refuse({0, *i}, "dimension " + std::to_string(dim) + " comes twice");
+    if (dims[dim]) call.refuse({0, *i}, "dimension {} comes twice", dim);
     dims.set(dim);
   }
   return dims;
@@ -32,7 +31,7 @@ AxisSet trailing_dimensions(const Call& call) {
   }
   for (std::size_t i = 2; i < call.size(); ++i) {
     if (is_tensor(call[i]) && !std::ranges::equal(call.shape(i), normalized))
-      call.refuse({1, i}, call.name(i) + " must have the shape normalized_shape");
+      call.refuse({1, i}, "{} must have the shape normalized_shape", call.name(i));
   }
   return AxisSet().set() << (shape.size() - normalized.size());
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "ir/formatting.hpp"
+
 namespace shapejit::ops {
 namespace {
 
@@ -39,7 +41,7 @@ ParameterType parse_type(std::string_view name) {
   }
   if (name == "double") throw Error("a schema says float for a C++ double");
   if (name == "int64_t") throw Error("a schema says int for a C++ int64_t");
-  throw Error("unknown type '" + std::string(name) + "'");
+  throw Error(fmt::format("unknown type '{}'", name));
 }
 
 template <typename T>
@@ -58,7 +60,7 @@ Argument parse_default(std::string_view text) {
   }
   if (const auto integer = parse_number<std::int64_t>(text)) return *integer;
   if (const auto real = parse_number<double>(text)) return *real;
-  throw Error("bad default '" + std::string(text) + "'");
+  throw Error(fmt::format("bad default '{}'", text));
 }
 
 Parameter parse_parameter(std::string_view text, bool keyword_only) {
@@ -104,7 +106,7 @@ Schema parse_schema(std::string_view text) {
   try {
     return parse_parts(text);
   } catch (const Error& error) {
-    throw Error("schema '" + std::string(text) + "': " + error.what());
+    throw Error(fmt::format("schema '{}': {}", text, error.what()));
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -26,12 +28,22 @@ enum class ParameterType : std::uint8_t {
   kMemoryFormat,  // takes only None: the strides of the output decide
 };
 
+// An operator called on its own takes numbers as run-time scalars, so that a new value compiles nothing.
+// Its row may name one parameter whose numbers are built into the function as literals instead.
+struct LiteralRule {
+  std::string_view parameter;
+  std::span<const double> values;  // to which it applies; none means all
+
+  bool applies_to(double value) const { return values.empty() || std::ranges::count(values, value) > 0; }
+};
+
 struct Parameter {
   std::string_view name;
   ParameterType type = ParameterType::kTensor;
   bool takes_none = false;
   bool keyword_only = false;
   std::optional<Argument> default_value;
+  const LiteralRule* literal_rule = nullptr;  // from the operator's row
 };
 
 // One overload in ATen's notation: "add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor".

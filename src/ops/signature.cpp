@@ -2,9 +2,40 @@
 
 #include <algorithm>
 
+#include "ir/lasting.hpp"
 #include "ops/operator.hpp"
 
 namespace shapejit::ops {
+namespace {
+
+struct PlacedRule {
+  std::string_view name;
+  std::size_t position;
+  const LiteralRule* rule;
+
+  bool operator==(const PlacedRule&) const = default;
+};
+
+// There are few, so a search through them beats looking the operator up.
+std::vector<PlacedRule> all_literal_rules() {
+  std::vector<PlacedRule> rules;
+  for (const Operator& op : all_operators()) {
+    for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
+      const PlacedRule placed{op.schema.name, i, op.schema.parameters[i].literal_rule};
+      if (placed.rule != nullptr && std::ranges::count(rules, placed) == 0) rules.push_back(placed);
+    }
+  }
+  return rules;
+}
+
+}  // namespace
+
+bool wants_literal(std::string_view name, std::size_t position, double value) {
+  for (const PlacedRule& placed : lasting([] { return all_literal_rules(); })) {
+    if (placed.position == position && placed.name == name) return placed.rule->applies_to(value);
+  }
+  return false;
+}
 
 std::vector<Parameter> merged_parameters(std::string_view name) {
   std::vector<Parameter> merged;

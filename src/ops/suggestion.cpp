@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "ir/dtypes.hpp"
+#include "ir/formatting.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -138,7 +139,7 @@ bool same_but_for_style(std::string_view a, std::string_view b) {
 
 std::string suggestion(std::string_view name, std::span<const std::string_view> candidates) {
   const std::string_view meant = name_meant(name, candidates);
-  return meant.empty() ? "" : "; did you mean '" + std::string(meant) + "'?";
+  return meant.empty() ? "" : fmt::format("; did you mean '{}'?", meant);
 }
 
 }  // namespace shapejit::ops

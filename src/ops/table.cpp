@@ -20,6 +20,10 @@ void mark_operands(std::span<Operator> row) {
   }
 }
 
+void attach(const LiteralRule& rule, Schema& schema) {
+  if (const auto position = schema.find(rule.parameter)) schema.parameters[*position].literal_rule = &rule;
+}
+
 template <typename Row>
 void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<const Row> rows) {
   for (const Row& row : rows) {
@@ -28,6 +32,7 @@ void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<con
       const std::string_view line = lines.substr(0, lines.find('\n'));
       lines.remove_prefix(std::min(lines.size(), line.size() + 1));
       table.push_back({.schema = parse_schema(line), .kind = kind, .summary = row.summary, .row = &row});
+      if constexpr (requires { row.literals; }) attach(row.literals, table.back().schema);
     }
     mark_operands(std::span(table).subspan(first));
   }

@@ -138,11 +138,10 @@ void bind_dispatcher(nb::module_& module) {
   nb::enum_<Role>(module, "Role")
       .value("ARRAY", Role::kArray)
       .value("SCALAR", Role::kScalar)
-      .value("COSTLY_EXPONENT", Role::kCostlyExponent)
       .value("CONSTANT", Role::kConstant);
   nb::class_<Recipe>(module, "Recipe")
-      .def(nb::init<Program, std::vector<Role>, bool>(), nb::arg("program"), nb::arg("roles"),
-           nb::arg("returns_tuple"));
+      .def(nb::init<Program, std::vector<Role>, bool, std::vector<std::vector<double>>>(), nb::arg("program"),
+           nb::arg("roles"), nb::arg("returns_tuple"), nb::arg("literal_values") = nb::tuple());
   module.def(
       "role_of",
       [](nb::handle object) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/pointwise.hpp"
 #include "promoting.hpp"
 
 namespace shapejit::python {
@@ -34,22 +33,8 @@ bool is_same_constant(nb::handle given, nb::handle kept) {
   return kind_of(given) == Kind::kOther ? given.equal(kept) : scalar_of(given) == scalar_of(kept);
 }
 
-bool is_cheap_exponent(nb::handle number) {
-  return std::ranges::count(ops::kCheapExponents, scalar_of(number).to<double>()) > 0;
-}
-
-bool fits_role(const Arguments::Value& value, Role role, nb::handle constant) {
-  switch (role) {
-    case Role::kArray:
-      return is_array(value.kind);
-    case Role::kScalar:
-      return value.kind == Kind::kNumber;
-    case Role::kCostlyExponent:
-      return value.kind == Kind::kNumber && !is_cheap_exponent(value.object);
-    case Role::kConstant:
-      break;
-  }
-  return is_same_constant(value.object, constant);
+bool is_among(nb::handle number, std::span<const double> values) {
+  return !values.empty() && std::ranges::count(values, scalar_of(number).to<double>()) > 0;
 }
 
 }  // namespace
@@ -58,6 +43,7 @@ Form::Form(Recipe recipe, const Arguments& example)
     : recipe_(std::move(recipe)),
       positional_count_(example.positional_count()),
       keywords_(nb::borrow(example.keywords())) {
+  recipe_.literal_values.resize(recipe_.roles.size());
   std::vector<Arguments::Value> inputs;
   for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
     const bool is_constant = recipe_.roles.at(i++) == Role::kConstant;
@@ -68,13 +54,25 @@ Form::Form(Recipe recipe, const Arguments& example)
   recipe_.program.definition = promoting_for(*recipe_.program.definition, example.dialect(), inputs);
 }
 
+bool Form::fits_role(const Arguments::Value& value, std::size_t i) const {
+  switch (recipe_.roles[i]) {
+    case Role::kArray:
+      return is_array(value.kind);
+    case Role::kScalar:
+      return value.kind == Kind::kNumber && !is_among(value.object, recipe_.literal_values[i]);
+    case Role::kConstant:
+      break;
+  }
+  return is_same_constant(value.object, constants_[i]);
+}
+
 bool Form::serves(const Arguments& arguments) const {
   if (arguments.positional_count() != positional_count_) return false;
   if (arguments.dialect() != recipe_.program.definition->graph().dialect()) return false;
   if (!are_same_keywords(arguments.keywords().ptr(), keywords_.ptr())) return false;
   for (std::size_t i = 0; i < constants_.size(); ++i) {
     const Arguments::Value& value = arguments.values()[i];
-    if (value.own_dtype != own_dtypes_[i] || !fits_role(value, recipe_.roles[i], constants_[i])) return false;
+    if (value.own_dtype != own_dtypes_[i] || !fits_role(value, i)) return false;
   }
   return true;
 }

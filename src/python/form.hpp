@@ -22,8 +22,7 @@ struct Program {
 enum class Role : std::uint8_t {
   kArray,
   kScalar,
-  kCostlyExponent,  // a run-time scalar that is none of ops::kCheapExponents
-  kConstant,        // built into the program
+  kConstant,  // built into the program
 };
 
 // What Python code answers when a callable meets a new way of being called.
@@ -31,6 +30,8 @@ struct Recipe {
   Program program;
   std::vector<Role> roles;  // one for each argument but `out`
   bool returns_tuple = false;
+  // For each argument, the values that a kScalar does not serve, because its operator wants them as literals.
+  std::vector<std::vector<double>> literal_values;
 };
 
 // A Recipe, and the calls that it serves: those with the same keywords, roles, constants and dialect.
@@ -42,6 +43,8 @@ class Form {
   const Recipe& recipe() const { return recipe_; }
 
  private:
+  bool fits_role(const Arguments::Value& value, std::size_t i) const;
+
   Recipe recipe_;
   std::size_t positional_count_;
   nb::object keywords_;

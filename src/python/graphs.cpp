@@ -81,8 +81,8 @@ std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program&
   for (std::size_t i = 0; i < values.size(); ++i) {
     const bool is_scalar = graph.inputs()[i].is_scalar;
     if (!ops::is_number(values[i]) && (is_scalar || !ops::is_tensor(values[i]))) {
-      program.definition->refuse(i, "is " + ops::to_string(values[i]) + "; it must be " +
-                                        (is_scalar ? "a number" : "an array or a number"));
+      program.definition->refuse(i, fmt::format("is {}; it must be {}", ops::to_string(values[i]),
+                                                is_scalar ? "a number" : "an array or a number"));
     }
   }
   for (const graph::Node& node : graph.nodes().subspan(values.size()))

@@ -55,9 +55,9 @@ PyArrayObject* ndarray(nb::handle object) { return reinterpret_cast<PyArrayObjec
   if (array.type().is(memmap)) return;
   const nb::handle plain = nb::isinstance(array, memmap) ? nb::handle(memmap) : nb::handle(&PyArray_Type);
   if (has_own_meaning(array.type(), plain)) {
-    throw Refusal{
-        "is a " + attribute_text(array.type(), "__name__") +
-        ", a subclass whose own meaning, such as a unit, would be lost; pass numpy.asarray() of it"};
+    throw Refusal{fmt::format(
+        "is a {}, a subclass whose own meaning, such as a unit, would be lost; pass numpy.asarray() of it",
+        attribute_text(array.type(), "__name__"))};
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <string>
 #include <utility>
 
 #include "packed.hpp"
@@ -76,7 +75,7 @@ nb::handle Operands::add_view(nb::handle array, const ArrayLibrary& library, boo
   } catch (const Refusal& refusal) {
     definition_->refuse(operand, refusal.reason);
   } catch (const Error& error) {
-    definition_->refuse(operand, std::string("cannot be used: ") + error.what());
+    definition_->refuse(operand, fmt::format("cannot be used: {}", error.what()));
   }
   if (is_output && !description.writable) definition_->refuse(operand, "is read-only");
   if (convert_strides(description)) [[likely]] {
@@ -115,7 +114,7 @@ void Operands::check_targets_are_apart() const {
       if (runtime::overlap(layout_in_bytes(arrays[a]), layout_in_bytes(arrays[b]), distance,
                            kFieldOverlapSteps) != runtime::Overlap::kNo) {
         definition_->refuse(inputs_.size() + b,
-                            "overlaps output " + std::to_string(a) + "; outputs must not share memory");
+                            fmt::format("overlaps output {}; outputs must not share memory", a));
       }
     }
   }

@@ -7,7 +7,6 @@
 #include "array_library.hpp"
 #include "bindings.hpp"
 #include "ops/operator.hpp"
-#include "ops/pointwise.hpp"
 #include "ops/signature.hpp"
 
 namespace shapejit::python {
@@ -27,6 +26,14 @@ nb::object object_of(const ops::Argument& literal) {
   return nb::tuple(list);
 }
 
+// None, or the values to which the rule applies.
+nb::object describe_literals(const ops::LiteralRule* rule) {
+  if (rule == nullptr) return nb::none();
+  nb::list values;
+  for (const double value : rule->values) values.append(value);
+  return nb::tuple(values);
+}
+
 nb::list describe_parameters(const std::vector<ops::Parameter>& parameters) {
   using enum ops::ParameterType;
   nb::list list;
@@ -34,8 +41,8 @@ nb::list describe_parameters(const std::vector<ops::Parameter>& parameters) {
     const bool is_input = parameter.type == kTensor || parameter.type == kScalar || parameter.type == kFloat;
     const nb::tuple defaults =
         parameter.default_value ? nb::make_tuple(object_of(*parameter.default_value)) : nb::tuple();
-    list.append(
-        nb::make_tuple(parameter.name, is_input, parameter.type == kDType, parameter.keyword_only, defaults));
+    list.append(nb::make_tuple(parameter.name, is_input, parameter.type == kDType, parameter.keyword_only,
+                               defaults, describe_literals(parameter.literal_rule)));
   }
   return list;
 }
@@ -59,12 +66,12 @@ nb::dict operator_names() {
 
 void bind_operator_table(nb::module_& module) {
   module.def("operator_names", operator_names);
+  module.def("takes_list", [](std::string_view name) {
+    return ops::merged_parameters(name).at(0).type == ops::ParameterType::kTensorList;
+  });
   module.def("overloads", describe_overloads);
   module.def("merged_parameters",
              [](std::string_view name) { return describe_parameters(ops::merged_parameters(name)); });
-  nb::list exponents;
-  for (const double exponent : ops::kCheapExponents) exponents.append(exponent);
-  module.attr("CHEAP_EXPONENTS") = exponents;
 }
 
 }  // namespace shapejit::python

@@ -1,11 +1,10 @@
 #include "packed.hpp"
 
-#include <string>
+#include <nanobind/stl/string.h>
 
 #include "bindings.hpp"
 #include "interpreter_lock.hpp"
 #include "operands.hpp"
-#include "runtime/safety/footprint.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -46,9 +45,7 @@ void bind_packed(nb::module_& module) {
                          return PackedArray{self.packed.mT(), self.origin, !self.sums_last};
                        })
           .def("__repr__", [](const PackedArray& self) {
-            const std::string text = "<shapejit.Packed " + std::string(name_of(self.packed.dtype())) +
-                                     runtime::list_text(self.packed.shape()) + ">";
-            return nb::str(text.c_str());
+            return fmt::format("<shapejit.Packed {}{}>", self.packed.dtype(), self.packed.shape());
           });
   module.def(
       "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,

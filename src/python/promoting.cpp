@@ -12,14 +12,8 @@
 namespace shapejit::python {
 namespace {
 
-// Whether a number there has a say in the result's dtype. The `1` of max(x, 1) must stay a number, to be
-// refused as a dimension.
-bool is_promoted(const ops::Operator& op, std::size_t i) {
-  const bool may_mean_dimension = op.schema.overload == "other" && i == 1;
-  return op.operands[i] && op.pointwise()->typing.promotion != ops::Promotion::kSelf && !may_mean_dimension;
-}
-
-// Each scalar has two faces: a number, for parameters such as alpha, and a rank-0 tensor, for operands.
+// Rebuilds a graph with two versions of each scalar: a plain number, for parameters such as alpha, and a
+// rank-0 tensor of its own dtype, for operands.
 class ScalarTyper {
  public:
   ScalarTyper(const graph::Graph& graph, std::span<const Arguments::Value> inputs) : graph_(graph) {
@@ -51,7 +45,7 @@ class ScalarTyper {
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {
       auto* ref = std::get_if<ops::Ref>(&node.arguments[i]);
       if (ref == nullptr) continue;
-      values.push_back((is_promoted(*node.op, i) ? typed_ : plain_)[ref->node]);
+      values.push_back((ops::takes_tensor_for_number(*node.op, i) ? typed_ : plain_)[ref->node]);
       ref->node = static_cast<int>(values.size()) - 1;
     }
     return builder_.repeat(node, values);

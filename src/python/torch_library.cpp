@@ -134,8 +134,8 @@ class TorchLibrary final : public ArrayLibrary {
     for (const nb::object& mode : {find(keys.attr("FAKE")), find(keys.attr("PROXY")),
                                    find(keys.attr("FUNCTIONAL")), find_early(keys.attr("PROXY"))}) {
       if (mode.is_none()) continue;
-      throw Refusal{"is under a " + attribute_text(mode.type(), "__name__") +
-                    ", a tracer that cannot record shapejit's kernels"};
+      throw Refusal{fmt::format("is under a {}, a tracer that cannot record shapejit's kernels",
+                                attribute_text(mode.type(), "__name__"))};
     }
   }
 
@@ -143,8 +143,9 @@ class TorchLibrary final : public ArrayLibrary {
     const nb::handle type = tensor.type();
     if (!type.is(tensor_type_) && !type.is(parameter_type_) && has_own_meaning(type, tensor_type_)) {
       throw Refusal{
-          "is a " + attribute_text(type, "__name__") +
-          ", a subclass with a meaning of its own, and perhaps no memory of its own; pass a plain tensor"};
+          fmt::format("is a {}, a subclass with a meaning of its own, and perhaps no memory of its own; pass "
+                      "a plain tensor",
+                      attribute_text(type, "__name__"))};
     }
     if (can_have_names_ && tensor.attr(has_names_)().is(Py_True)) {
       throw Refusal{"has named dimensions, whose names would be lost; pass its rename(None)"};
@@ -179,8 +180,7 @@ class TorchLibrary final : public ArrayLibrary {
     const auto bytes = nb::cast<std::int64_t>(tensor.attr(untyped_storage_)().attr(nbytes_)());
     if (bytes == 0) throw Refusal{kHasNoMemory};
     if (bytes < end) {
-      throw Refusal{"needs " + std::to_string(end) + " bytes of its storage, which has only " +
-                    std::to_string(bytes)};
+      throw Refusal{fmt::format("needs {} bytes of its storage, which has only {}", end, bytes)};
     }
   }
 
@@ -217,8 +217,8 @@ class TorchLibrary final : public ArrayLibrary {
   }
 
   [[noreturn]] static void refuse_device(nb::handle tensor) {
-    throw Refusal{"is on the device '" + attribute_text(tensor, "device") +
-                  "'; shapejit runs on the CPU, so move it there with cpu()"};
+    throw Refusal{fmt::format("is on the device '{}'; shapejit runs on the CPU, so move it there with cpu()",
+                              attribute_text(tensor, "device"))};
   }
 
   nb::object torch_ = nb::module_::import_("torch");

@@ -90,8 +90,9 @@ void ExpressionParser::parse(bool results) {
   operands_.clear();
   for (State state = State::kBeforeOperand; state != State::kDone;) {
     if (std::max(pending_.size(), operands_.size()) > kMaxNesting) {
-      lexer_->fail(lexer_->peek(), "an expression nests at most " + std::to_string(kMaxNesting) +
-                                       " deep, and holds at most that many operands in waiting");
+      lexer_->fail(lexer_->peek(),
+                   "an expression nests at most {} deep, and holds at most that many operands in waiting",
+                   kMaxNesting);
     }
     state = state == State::kBeforeOperand ? read_operand() : read_operator();
   }
@@ -114,7 +115,7 @@ ExpressionParser::State ExpressionParser::read_operand() {
     if (negated) pending_.pop_back();
     operands_.push_back({lexer_->number(token, negated)});
   } else {
-    lexer_->fail(token, "expected a value, but found " + token.describe());
+    lexer_->fail(token, "expected a value, but found {}", token.describe());
   }
   return State::kAfterOperand;
 }
@@ -134,8 +135,8 @@ ExpressionParser::State ExpressionParser::read_name(const Token& name) {
 void ExpressionParser::push_variable(const Token& name, const ops::Argument& value) {
   if (const auto* tensors = std::get_if<ops::RefList>(&value)) repeated_entries_ += tensors->size();
   if (repeated_entries_ > kMaxRepeatedEntries) {
-    lexer_->fail(name, "the uses of named lists of tensors come to at most " +
-                           std::to_string(kMaxRepeatedEntries) + " entries in all");
+    lexer_->fail(name, "the uses of named lists of tensors come to at most {} entries in all",
+                 kMaxRepeatedEntries);
   }
   operands_.push_back({value});
 }
@@ -143,7 +144,7 @@ void ExpressionParser::push_variable(const Token& name, const ops::Argument& val
 void ExpressionParser::refuse_name(const Token& name) const {
   refuse_python_keyword(*lexer_, name);
   if (!ops::overloads_of(name.text).empty()) {
-    lexer_->fail(name, name.describe() + " is an operator; its arguments follow in parentheses");
+    lexer_->fail(name, "{} is an operator; its arguments follow in parentheses", name.describe());
   }
   std::vector<std::string_view> names;
   for (const auto& [variable, value] : *variables_) names.push_back(variable);
@@ -152,7 +153,7 @@ void ExpressionParser::refuse_name(const Token& name) const {
   for (const DType dtype : kDTypes) names.push_back(name_of(dtype));
   std::string advice = ops::suggestion(name.text, names);
   if (advice.empty() && lexer_->peek().is(".")) advice = "; operators and dtypes take no module prefix";
-  lexer_->fail(name, "unknown name " + name.describe() + advice);
+  lexer_->fail(name, "unknown name {}{}", name.describe(), advice);
 }
 
 void ExpressionParser::refuse_attribute(const Token& name) const {
@@ -162,8 +163,8 @@ void ExpressionParser::refuse_attribute(const Token& name) const {
   }
   if (!ops::overloads_of(name.text).empty()) refuse_name(name);
   constexpr std::array<std::string_view, 1> kAttributes{"mT"};
-  lexer_->fail(name, "expected 'mT' or an operator's call after '.', but found " + name.describe() +
-                         ops::suggestion(name.text, kAttributes));
+  lexer_->fail(name, "expected 'mT' or an operator's call after '.', but found {}{}", name.describe(),
+               ops::suggestion(name.text, kAttributes));
 }
 
 ExpressionParser::State ExpressionParser::read_operator() {
@@ -244,11 +245,10 @@ ExpressionParser::State ExpressionParser::close() {
   const Pending bracket = pending_.back();
   pending_.pop_back();
   const bool is_square = bracket.kind == Pending::Kind::kList || bracket.kind == Pending::Kind::kIndex;
-  const std::string closer = is_square ? "]" : ")";
+  const std::string_view closer = is_square ? "]" : ")";
   if (const Token found = lexer_->peek(); !lexer_->take_if(closer)) {
-    if (found.kind == Token::Kind::kEnd)
-      lexer_->fail(bracket.token, "the closing '" + closer + "' is missing");
-    lexer_->fail(found, "expected an operator, ',' or '" + closer + "', but found " + found.describe());
+    if (found.kind == Token::Kind::kEnd) lexer_->fail(bracket.token, "the closing '{}' is missing", closer);
+    lexer_->fail(found, "expected an operator, ',' or '{}', but found {}", closer, found.describe());
   }
   const bool holds_results = reading_results_ && bracket.kind == Pending::Kind::kTuple && pending_.empty() &&
                              bracket.first_operand == 0 && !lexer_->peek().is(",") &&
@@ -309,13 +309,13 @@ void ExpressionParser::reduce_list(const Pending& bracket) {
   for (const Operand& item : items) {
     const auto* number = std::get_if<Scalar>(&item.value);
     if (number == nullptr || number->dtype() != DType::kI64) {
-      lexer_->fail(bracket.token, "a list holds only constant integers or only tensors, but this one has " +
-                                      ops::to_string(item.value));
+      lexer_->fail(bracket.token, "a list holds only constant integers or only tensors, but this one has {}",
+                   ops::to_string(item.value));
     }
     list.push_back(number->to<std::int64_t>());
   }
   if (list.size() > kMaxRank) {
-    lexer_->fail(bracket.token, "a list has at most " + std::to_string(kMaxRank) + " entries");
+    lexer_->fail(bracket.token, "a list has at most {} entries", kMaxRank);
   }
   replace_operands(bracket.first_operand, std::move(list));
 }

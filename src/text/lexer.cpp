@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdio>
 #include <utility>
 
 #include "text/names.hpp"
@@ -48,11 +47,8 @@ std::size_t number_length(std::string_view text) {
 std::string complaint_about(std::string_view text) {
   const auto [c, bytes] = first_code_point(text);
   if (c == 0xFFFD || c == 0) return "the text must be UTF-8";
-  std::array<char, 16> code{};
-  std::snprintf(code.data(), code.size(), "U+%04X", static_cast<unsigned>(c));
-  std::string message = "unexpected character ";
-  if (c > ' ') message.append("'").append(text.substr(0, bytes)).append("' ");
-  message.append("(").append(code.data()).append(")");
+  const std::string shown = c > ' ' ? fmt::format("'{}' ", text.substr(0, bytes)) : "";
+  const std::string message = fmt::format("unexpected character {}(U+{:04X})", shown, std::uint32_t{c});
   if (c >= U'‘' && c <= U'‟') return message + "; use plain quotes";
   if (c == U'−' || c == U'–' || c == U'—') return message + "; use a plain '-'";
   if (c == U'→') return message + "; use '->'";
@@ -76,7 +72,7 @@ std::string excerpt(std::string_view line, std::size_t column) {
 
 std::string Token::describe() const {
   if (kind == Kind::kEnd) return "the end of the text";
-  return kind == Kind::kString ? std::string(text) : "'" + std::string(text) + "'";
+  return kind == Kind::kString ? std::string(text) : fmt::format("'{}'", text);
 }
 
 Lexer::Lexer(std::string_view source)
@@ -89,7 +85,7 @@ Token Lexer::take() {
   skip_blanks();
   const Token next = rest_.empty() ? Token{Token::Kind::kEnd, after_previous} : scan();
   if (next.text.size() > kMaxNameBytes) {
-    fail(next, "a name, number or string has at most " + std::to_string(kMaxNameBytes) + " bytes");
+    fail(next, "a name, number or string has at most {} bytes", kMaxNameBytes);
   }
   rest_.remove_prefix(next.text.size());
   return std::exchange(token_, next);
@@ -137,9 +133,9 @@ Scalar Lexer::number(const Token& token, bool negated) const {
   const char* end = digits.data() + digits.size();
   const auto require_valid = [&](std::from_chars_result result, const char* range) {
     if (result.ptr != end || result.ec == std::errc::invalid_argument) {
-      fail(token, token.describe() + " is not a number");
+      fail(token, "{} is not a number", token.describe());
     }
-    if (result.ec != std::errc()) fail(token, token.describe() + " is beyond the range of " + range);
+    if (result.ec != std::errc()) fail(token, "{} is beyond the range of {}", token.describe(), range);
   };
   if (base == 10 && digits.find_first_of(".eE") != std::string::npos) {
     double real = 0;
@@ -168,8 +164,8 @@ void Lexer::fail(const Token& token, const std::string& message) const {
       from_line = rest;
     }
   }
-  throw Error("line " + std::to_string(line) + ", column " + std::to_string(column + 1) + ": " + message +
-              excerpt(from_line.substr(0, line_length(from_line)), column));
+  throw Error(fmt::format("line {}, column {}: {}{}", line, column + 1, message,
+                          excerpt(from_line.substr(0, line_length(from_line)), column)));
 }
 
 }  // namespace shapejit::text

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "ir/formatting.hpp"
+
 namespace shapejit::text {
 
 struct Token {
@@ -37,6 +39,11 @@ class Lexer {
 
   // Throws an Error that gives the token's line and column, and shows it in its line.
   [[noreturn]] void fail(const Token& token, const std::string& message) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(const Token& token, fmt::format_string<const First&, const Rest&...> message,
+                         const First& first, const Rest&... rest) const {
+    fail(token, fmt::format(message, first, rest...));
+  }
 
  private:
   void skip_blanks();

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "ir/formatting.hpp"
+
 namespace shapejit::text {
 namespace {
 
@@ -53,10 +55,10 @@ std::optional<ops::Argument> literal_named(std::string_view name) {
 
 ops::Ref declare_input(graph::GraphBuilder& builder, std::string name, bool is_scalar) {
   if (name.size() > kMaxNameBytes)
-    throw Error("a function has at most " + std::to_string(kMaxNameBytes) + " bytes in a name");
+    throw Error(fmt::format("a function has at most {} bytes in a name", kMaxNameBytes));
   if (name.empty() || identifier_length(name) != name.size())
-    throw Error("'" + name + "' cannot name an input: it is not an identifier");
-  if (literal_named(name)) throw Error("'" + name + "' cannot name an input: it is a literal");
+    throw Error(fmt::format("'{}' cannot name an input: it is not an identifier", name));
+  if (literal_named(name)) throw Error(fmt::format("'{}' cannot name an input: it is a literal", name));
   return builder.input(std::move(name), is_scalar);
 }
 

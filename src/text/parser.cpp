@@ -14,8 +14,8 @@ namespace {
 
 std::string_view within_limit(std::string_view text) {
   if (text.size() > kMaxTextBytes) {
-    throw Error("a function's text has at most " + std::to_string(kMaxTextBytes) +
-                " bytes, but this one has " + std::to_string(text.size()));
+    throw Error(fmt::format("a function's text has at most {} bytes, but this one has {}", kMaxTextBytes,
+                            text.size()));
   }
   return text;
 }
@@ -59,8 +59,8 @@ class FunctionParser {
   }
 
  private:
-  [[noreturn]] void refuse(const std::string& expected) const {
-    lexer_.fail(lexer_.peek(), "expected " + expected + ", but found " + lexer_.peek().describe());
+  [[noreturn]] void refuse(const char* expected) const {
+    lexer_.fail(lexer_.peek(), "expected {}, but found {}", expected, lexer_.peek().describe());
   }
 
   void expect(std::string_view symbol, const char* expected) {
@@ -88,7 +88,7 @@ class FunctionParser {
     const Token name = ahead.take();
     if (name.kind != Token::Kind::kName || !ahead.take_if("=")) return std::nullopt;
     if (literal_named(name.text))
-      lexer_.fail(name, name.describe() + " is a literal, and cannot be assigned");
+      lexer_.fail(name, "{} is a literal, and cannot be assigned", name.describe());
     lexer_ = ahead;
     return name.text;
   }

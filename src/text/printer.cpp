@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/formatting.hpp"
 #include "ops/operator.hpp"
 
 namespace shapejit::text {
@@ -70,7 +71,7 @@ class Printer {
     if (node < inputs.size()) {
       text_ += inputs[node].name;
     } else {
-      text_.append(prefix_).append(std::to_string(node - inputs.size()));
+      text_.append(prefix_).append(fmt::to_string(node - inputs.size()));
     }
   }
 

@@ -1,4 +1,5 @@
 // Powers, exponentials, logarithms, and the trigonometric and error functions.
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -11,6 +12,9 @@ namespace {
 
 using ir::Builder;
 using ir::Value;
+
+// math::pow reduces these to plain arithmetic when they are constants.
+constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
 
 // By squaring. For a constant exponent, all but the needed products fold away.
 Value integer_power(Builder& b, Value base, Value exponent, DType dtype) {
@@ -82,10 +86,14 @@ Value next_half(Builder& b, Args x) {
 }
 
 constexpr PointwiseRow kElementaryRows[] = {
-    {"pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
-     "pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
-     "pow.Scalar(Scalar self, Tensor exponent) -> Tensor",
-     "`self ** exponent`. A negative power of an integer truncates.", kAnyDType, power, check_power},
+    {.schemas = "pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
+                "pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
+                "pow.Scalar(Scalar self, Tensor exponent) -> Tensor",
+     .summary = "`self ** exponent`. A negative power of an integer truncates.",
+     .typing = kAnyDType,
+     .lower = power,
+     .check = check_power,
+     .literals = {"exponent", kCheapExponents}},
     {"float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
      "float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
      "float_power.Scalar(Scalar self, Tensor exponent) -> Tensor",

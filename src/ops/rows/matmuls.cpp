@@ -34,7 +34,7 @@ constexpr MatmulRow kMatmulRows[] = {
      "float dropout_p=0., bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
      "`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is "
      "true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0.",
-     kAnyRank, kAnyRank, MatmulRow::Form::kAttention},
+     kAnyRank, kAnyRank, MatmulRow::Form::kAttention, LiteralRule{"dropout_p"}},
 };
 
 }  // namespace

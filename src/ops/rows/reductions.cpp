@@ -24,8 +24,7 @@ DType type_of_sum(const Call& call, const Reduction& /*reduction*/) {
 
 DType type_floats(const Call& call, const Reduction& /*reduction*/) {
   const DType dtype = asked_dtype(call, call.dtype(0));
-  if (!is_floating(dtype))
-    call.refuse({0}, "it is defined for floats, not for " + std::string(name_of(dtype)));
+  if (!is_floating(dtype)) call.refuse({0}, "it is defined for floats, not for {}", dtype);
   return dtype;
 }
 

@@ -56,9 +56,10 @@ void check_extreme(const Call& call, DType& dtype) {
 // PyTorch reads max(x, 1) as a reduction over dimension 1, so it must not quietly mean something else here.
 void check_no_dimension(const Call& call, DType& dtype) {
   if (call.schema().overload == "other" && is_tensor(call[0]) && is_number(call[1])) {
-    const std::string name(call.schema().name);
-    call.refuse({1}, "PyTorch would take that for a dimension; to reduce along one write a" + name +
-                         ", and to compare with a number " + name + "imum");
+    call.refuse({1},
+                "PyTorch would take that for a dimension; to reduce along one write a{0}, and to compare "
+                "with a number {0}imum",
+                call.schema().name);
   }
   check_extreme(call, dtype);
 }
@@ -128,14 +129,20 @@ Value heaviside(Builder& b, Args x) {
 }
 
 constexpr PointwiseRow kSelectionRows[] = {
-    {"minimum(Tensor self, Tensor other) -> Tensor\n"
-     "min.other(Tensor self, Tensor other) -> Tensor",
-     "The lesser. NaN in either gives NaN, and -0 is below +0.", kChoice, binary<minimum>,
-     check_no_dimension},
-    {"maximum(Tensor self, Tensor other) -> Tensor\n"
-     "max.other(Tensor self, Tensor other) -> Tensor",
-     "The greater. NaN in either gives NaN, and +0 is above -0.", kChoice, binary<maximum>,
-     check_no_dimension},
+    {.schemas = "minimum(Tensor self, Tensor other) -> Tensor\n"
+                "min.other(Tensor self, Tensor other) -> Tensor",
+     .summary = "The lesser. NaN in either gives NaN, and -0 is below +0.",
+     .typing = kChoice,
+     .lower = binary<minimum>,
+     .check = check_no_dimension,
+     .name_of_a_reduction = "min"},
+    {.schemas = "maximum(Tensor self, Tensor other) -> Tensor\n"
+                "max.other(Tensor self, Tensor other) -> Tensor",
+     .summary = "The greater. NaN in either gives NaN, and +0 is above -0.",
+     .typing = kChoice,
+     .lower = binary<maximum>,
+     .check = check_no_dimension,
+     .name_of_a_reduction = "max"},
     {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kChoice,
      ignoring_nan<minimum>, check_extreme},
     {"fmax(Tensor self, Tensor other) -> Tensor", "The greater, ignoring a NaN.", kChoice,
@@ -165,12 +172,15 @@ constexpr PointwiseRow kSelectionRows[] = {
     {"threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
      "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric.stepping(),
      [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit_integers},
-    {"where.self(Tensor condition, Tensor self, Tensor other) -> Tensor\n"
-     "where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor\n"
-     "where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor\n"
-     "where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor",
-     "`self` where the condition holds, and otherwise `other`.", kChoice,
-     [](Builder& b, Args x) { return b.select(x.truth(0), x.bits(1), x.bits(2)); }, check_where},
+    {.schemas = "where.self(Tensor condition, Tensor self, Tensor other) -> Tensor\n"
+                "where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor\n"
+                "where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor\n"
+                "where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor",
+     .summary = "`self` where the condition holds, and otherwise `other`.",
+     .typing = kChoice,
+     .lower = [](Builder& b, Args x) { return b.select(x.truth(0), x.bits(1), x.bits(2)); },
+     .check = check_where,
+     .first_is_condition = true},
     {"masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor\n"
      "masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor",
      "`value` where the mask holds, and otherwise `self`, in the dtype of `self`.", kLikeSelf.selecting(),

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <string>
 
 #include "ops/rows/rows.hpp"
 
@@ -29,7 +28,7 @@ Window reshape(const Call& call) {
     *open = elements / element_count(window.shape);
   }
   if (element_count(window.shape) != elements)
-    call.refuse({0, 1}, "the shape must hold self's " + std::to_string(elements) + " elements");
+    call.refuse({0, 1}, "the shape must hold self's {} elements", elements);
   return window;
 }
 
@@ -63,7 +62,7 @@ Window select(const Call& call) {
   Window window{.sliced = call.shape(0), .dim = sliced_dimension(call), .start = call.integer(2)};
   const std::int64_t extent = window.sliced[window.dim];
   if (window.start < -extent || window.start >= extent)
-    call.refuse({0, 1, 2}, "that dimension has " + std::to_string(extent) + " indices");
+    call.refuse({0, 1, 2}, "that dimension has {} indices", extent);
   if (window.start < 0) window.start += extent;
   window.sliced[window.dim] = 1;
   window.shape = without_dimension(window.sliced, window.dim);

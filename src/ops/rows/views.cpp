@@ -52,7 +52,7 @@ AxisMap permute(const Call& call, Dims& shape) {
   AxisMap axes;
   for (const std::int64_t entry : dims) {
     const std::size_t dim = call.dimension(1, entry, self.size());
-    if (axes[dim] != AxisMap::kNone) call.refuse({0, 1}, "dimension " + std::to_string(dim) + " comes twice");
+    if (axes[dim] != AxisMap::kNone) call.refuse({0, 1}, "dimension {} comes twice", dim);
     axes.set(dim, shape.size());
     shape.push_back(self[dim]);
   }

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 VERSION: str
 DTYPES_BY_LONG_NAME: dict[str, DType]
-CHEAP_EXPONENTS: list[float]
 
 class Error(RuntimeError): ...
 
@@ -25,8 +24,7 @@ class DType(enum.Enum):
 class Role(enum.Enum):
     ARRAY = 0
     SCALAR = 1
-    COSTLY_EXPONENT = 2
-    CONSTANT = 3
+    CONSTANT = 2
 
 class Packed:
     @property
@@ -61,7 +59,13 @@ class Builder:
     def finish(self, results: list[object], /) -> Program: ...
 
 class Recipe:
-    def __init__(self, program: Program, roles: Sequence[Role], returns_tuple: bool) -> None: ...
+    def __init__(
+        self,
+        program: Program,
+        roles: Sequence[Role],
+        returns_tuple: bool,
+        literal_values: Sequence[Sequence[float]] = (),
+    ) -> None: ...
 
 class OpenMpPool:
     def __init__(self, library: str, /) -> None: ...
@@ -90,10 +94,11 @@ class Script:
     def give(self, slot: int, /) -> None: ...
     def end_checks(self, snapshot: Snapshot, /) -> None: ...
 
-# The name, whether it can be an input, is a dtype, is keyword-only, and the default if there is one.
-_Parameter: TypeAlias = tuple[str, bool, bool, bool, tuple[object, ...]]
+# The fields of _operator.Parameter.
+_Parameter: TypeAlias = tuple[str, bool, bool, bool, tuple[object, ...], tuple[float, ...] | None]
 
 def operator_names() -> dict[str, bool]: ...
+def takes_list(name: str, /) -> bool: ...
 def overloads(name: str, /) -> list[tuple[str, str, list[_Parameter]]]: ...
 def merged_parameters(name: str, /) -> list[_Parameter]: ...
 def pack(factor: Any, sum_dim: int = -2) -> Packed: ...

@@ -144,7 +144,11 @@ def _advice_for(attribute: str) -> str:
 
 
 def _binary(name: str) -> Callable[[Expr, Expr | float], Expr]:
-    return lambda self, other: self._apply(name, self, other)
+    def apply(self: Expr, other: Expr | float) -> Expr:
+        return self._apply(name, self, other)
+
+    apply.__name__ = name  # by which a Recording finds the operator's rules
+    return apply
 
 
 def _reflected(name: str) -> Callable[[Expr, Expr | float], Expr]:

@@ -1,7 +1,7 @@
 """The operators of the table, as Python callables."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from . import _core
 from ._callable import Slot, Traceable
 from ._core import Role
 from ._dtypes import as_dtype, has_own_dtype
-from ._expr import Trace
+from ._expr import Trace, trace_among
 
 
 class Parameter(NamedTuple):
@@ -18,6 +18,7 @@ class Parameter(NamedTuple):
     is_dtype: bool
     keyword_only: bool
     default: tuple[object, ...]  # empty if there is none
+    literals: tuple[float, ...] | None  # the numbers that the operator wants built in; empty means all
 
 
 class Operator(Traceable):
@@ -52,13 +53,15 @@ class Operator(Traceable):
     def __reduce__(self) -> str:
         return self.__name__
 
+    def _slots(self) -> Iterator[tuple[Slot, Parameter]]:
+        """Each parameter of each overload, by its position and by its name."""
+        for overload in self._overloads:
+            for position, parameter in enumerate(overload):
+                yield position, parameter
+                yield parameter.name, parameter
+
     def _parameters_at(self, slot: Slot) -> list[Parameter]:
-        return [
-            parameter
-            for overload in self._overloads
-            for position, parameter in enumerate(overload)
-            if slot in (position, parameter.name)
-        ]
+        return [parameter for place, parameter in self._slots() if place == slot]
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         def convert(slot: Slot, value: object) -> object:
@@ -80,26 +83,36 @@ class Operator(Traceable):
     def _name_at(self, position: int) -> str:
         return next((parameter.name for parameter in self._parameters_at(position)), "")
 
+    def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
+        if trace_among(args, kwargs) is not None:
+            return super()._resolve(args, kwargs)
+        literal_values = [self._literal_values(*each) for each in (*enumerate(args), *kwargs.items())]
+        return _core.Recipe(*self._compile(args, kwargs), literal_values)
+
     def _role(self, slot: Slot, value: Any) -> Role:
         role = _core.role_of(value)
-        if role is not Role.SCALAR:
-            return role
-        if self.__name__ == "pow" and slot in (1, "exponent") and not has_own_dtype(value):
-            return Role.CONSTANT if float(value) in _core.CHEAP_EXPONENTS else Role.COSTLY_EXPONENT
-        return role if self._takes_number(slot) else Role.CONSTANT
+        if role is Role.SCALAR and (
+            not self._takes_number(slot) or value in self._literal_values(slot, value)
+        ):
+            return Role.CONSTANT
+        return role
+
+    def _literal_values(self, slot: Slot, value: object) -> tuple[float, ...]:
+        """The numbers that are built in at `slot`, among those of the same type as `value`."""
+        values = self._literals_by_slot.get(slot, ())
+        return () if values and has_own_dtype(value) else values
 
     def _takes_number(self, slot: Slot) -> bool:
         return slot in self._input_slots
 
     @cached_property
+    def _literals_by_slot(self) -> dict[Slot, tuple[float, ...]]:
+        return {slot: parameter.literals for slot, parameter in self._slots() if parameter.literals}
+
+    @cached_property
     def _input_slots(self) -> set[Slot]:
-        """Only a constant can be refused before the call runs, as any dropout must be."""
         return {
-            slot
-            for overload in self._overloads
-            for position, parameter in enumerate(overload)
-            if parameter.can_be_input and parameter.name != "dropout_p"
-            for slot in (position, parameter.name)
+            slot for slot, parameter in self._slots() if parameter.can_be_input and parameter.literals != ()
         }
 
 

@@ -3,10 +3,13 @@
 from . import _core
 from ._operator import ListOperator, Operator, ViewOperator
 
-_operators = {
-    name: ViewOperator(name) if is_view else Operator(name)
-    for name, is_view in _core.operator_names().items()
-}
-_operators["cat"] = ListOperator("cat")
+
+def _class_for(name: str, is_view: bool) -> type[Operator]:
+    if is_view:
+        return ViewOperator
+    return ListOperator if _core.takes_list(name) else Operator
+
+
+_operators = {name: _class_for(name, is_view)(name) for name, is_view in _core.operator_names().items()}
 globals().update(_operators)
 __all__ = list(_operators)

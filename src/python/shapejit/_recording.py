@@ -9,14 +9,13 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from . import _core
+from . import _core, _operators
 from ._bytecode import Habit, Habits
 from ._callable import Slot, Traceable
 from ._core import Error, Role
 from ._dtypes import as_dtype, is_dtype
 from ._expr import Expr, Trace, Traced, require_constant
 from ._operator import Operator
-from ._operators import mT
 from ._steps import NONE, Step, Term, take_step
 from ._type_tests import refusal_of_class
 
@@ -122,9 +121,12 @@ class Recording:
             return result
         return tuple(self._add_step((operator.getitem, (result._ref, (int, i)), ())) for i in range(count))
 
-    def binary(self, function: Callable[..., Any], left: object, right: object) -> Variable:
+    def binary(
+        self, function: Callable[..., Any], left: object, right: object, literals: tuple[float, ...]
+    ) -> Variable:
+        """`literals` are the values of `right` that the operator wants built in."""
         user = function.__name__
-        is_constant = user in ("pow", "ipow") and _is_cheap_exponent(right)
+        is_constant = type(right) in (int, float) and right in literals
         second = self._constant(right, user) if is_constant else self._operand(right, user)
         self.steps.append((function, (self._operand(left, user), second), ()))
         return Variable(self, len(self.steps) - 1)
@@ -270,10 +272,6 @@ def _takes_at_run_time(function: Traceable, slot: Slot, value: object) -> bool:
     return _core.role_of(value) is Role.SCALAR and function._role(slot, value) is not Role.CONSTANT
 
 
-def _is_cheap_exponent(value: object) -> bool:
-    return type(value) in (int, float) and value in _core.CHEAP_EXPONENTS
-
-
 class Variable(Expr):
     """Stands for an array. What is written to it, every name and view of it sees."""
 
@@ -287,7 +285,7 @@ class Variable(Expr):
 
     @property
     def mT(self) -> Any:
-        return self._trace.call(mT, (self,), {})
+        return self._trace.call(_operators.mT, (self,), {})
 
     def __getitem__(self, index: object) -> Any:
         return self._trace.subscript(operator.getitem, self, index)
@@ -369,16 +367,17 @@ def _define_for_arrays(name: str) -> None:
     if name in _UNARY:
         _define(Variable, name, lambda self: self._trace.unary(function, self))
         return
-    _define(Variable, name, lambda self, other: self._trace.binary(function, self, other))
+    literals = getattr(_operators, getattr(Expr, f"__{name}__").__name__)._literals_by_slot.get(1, ())
+    _define(Variable, name, lambda self, other: self._trace.binary(function, self, other, literals))
     if name in _COMPARISONS:
         return
     in_place = getattr(operator, f"__i{name}__")
 
     def update(self: Variable, other: object) -> Any:
         self._trace.writes = True
-        return self._trace.binary(in_place, self, other)
+        return self._trace.binary(in_place, self, other, literals)
 
-    _define(Variable, f"r{name}", lambda self, other: self._trace.binary(function, other, self))
+    _define(Variable, f"r{name}", lambda self, other: self._trace.binary(function, other, self, literals))
     _define(Variable, f"i{name}", update)
 
 

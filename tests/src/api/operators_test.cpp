@@ -47,6 +47,14 @@ TEST_F(Eager, ANewNumberCompilesNothing) {
   EXPECT_THAT(floats_of(pow(x, 3)), ElementsAre(1, 8));
 }
 
+TEST_F(Eager, TakesADropoutOfZeroAlone) {
+  std::vector<float> data{1, 2};
+  const View x(data.data(), {1, 2});
+  EXPECT_THAT(floats_of(scaled_dot_product_attention(x, x, x, {}, 0.0)), ElementsAre(1, 2));
+  EXPECT_THAT(refusal_of([&] { scaled_dot_product_attention(x, x, x, {}, 0.5); }),
+              HasSubstr("dropout_p is 0.5; there is no dropout"));
+}
+
 TEST_F(Eager, RefusalsNameTheOperator) {
   std::vector<float> data(6);
   const View x(data.data(), {2, 3});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ops/operator.hpp"
+#include "ops/signature.hpp"
 #include "text/parser.hpp"
 
 namespace shapejit::ops {
@@ -97,6 +98,14 @@ TEST(Binding, NamesTheOperatorAndTheArgumentAtFault) {
     EXPECT_THAT([&] { with_two_tensors_and_a_scalar(each.first); },
                 ThrowsMessage<Error>(HasSubstr(each.second)));
   }
+}
+
+TEST(Table, RowsSayWhichNumbersAreLiterals) {
+  EXPECT_TRUE(wants_literal("pow", 1, 2));
+  EXPECT_FALSE(wants_literal("pow", 1, 7));
+  EXPECT_FALSE(wants_literal("pow", 0, 2));
+  EXPECT_FALSE(wants_literal("mul", 1, 2));
+  EXPECT_TRUE(wants_literal("scaled_dot_product_attention", 4, 0.25));
 }
 
 }  // namespace
