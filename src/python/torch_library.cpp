@@ -1,4 +1,5 @@
 // PyTorch's tensors are read through DLPack, so that one build serves every version of PyTorch.
+#include <dlpack/dlpack.h>
 #include <shapejit/shapejit.h>
 
 #include <algorithm>
@@ -6,21 +7,19 @@
 #include <bit>
 #include <cstddef>
 
-#include "api/c_operands.hpp"
 #include "array_library.hpp"
 #include "interpreter_lock.hpp"
 
 namespace shapejit::python {
 namespace {
 
-// The start of DLPackExchangeAPI in version 1, whose DLTensor has the layout of sj_tensor.
-struct ExchangeTable {
-  std::uint32_t major_version;
-  std::uint32_t minor_version;
-  const void* previous_table;
-  std::array<void (*)(), 3> owning_exchanges;
-  int (*borrow)(void* object, sj_tensor* tensor);
-};
+// The C interface promises DLPack's layout, and the table of dtypes its codes.
+static_assert(sizeof(sj_tensor) == sizeof(DLTensor) &&
+              offsetof(sj_tensor, dtype) == offsetof(DLTensor, dtype) &&
+              offsetof(sj_tensor, strides) == offsetof(DLTensor, strides));
+static_assert(Encoding{kDLInt} == Encoding::kSigned && Encoding{kDLUInt} == Encoding::kUnsigned &&
+              Encoding{kDLFloat} == Encoding::kIeeeFloat && Encoding{kDLBfloat} == Encoding::kBrainFloat &&
+              Encoding{kDLBool} == Encoding::kBool);
 
 constexpr const char* kHasNoMemory = "is a tensor with no memory of its own";
 
@@ -34,8 +33,8 @@ class TorchLibrary final : public ArrayLibrary {
                            [this](const DTypeRow& row) { return torch_.attr(row.long_name); });
     const nb::object capsule = nb::getattr(tensor_type_, "__dlpack_c_exchange_api__", nb::none());
     if (capsule.is_none()) return;
-    const auto* table = static_cast<const ExchangeTable*>(nb::borrow<nb::capsule>(capsule).data());
-    if (table->major_version == 1) borrow_ = table->borrow;
+    const auto* table = static_cast<const DLPackExchangeAPI*>(nb::borrow<nb::capsule>(capsule).data());
+    if (table->header.version.major == DLPACK_MAJOR_VERSION) borrow_ = table->dltensor_from_py_object_no_sync;
   }
 
   bool holds(nb::handle object) const {
@@ -77,13 +76,14 @@ class TorchLibrary final : public ArrayLibrary {
   }
 
   void outline(nb::handle object, Array& description) const override {
-    sj_tensor tensor{};
+    DLTensor tensor{};
     const nb::object keeper = export_tensor(object, tensor);
     const std::optional<DType> dtype = find_dtype(Encoding{tensor.dtype.code}, tensor.dtype.bits);
-    if (tensor.device.device_type != SJ_DEVICE_CPU) refuse_device(object);
+    if (tensor.device.device_type != kDLCPU) refuse_device(object);
     if (!dtype || tensor.dtype.lanes != 1)
       throw unsupported_dtype(object, object.attr("is_complex")().is(Py_True));
-    description.data = address_of(tensor);
+    description.data =
+        tensor.data == nullptr ? nullptr : static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
     description.dtype = *dtype;
     description.writable = true;
     for (int i = 0; i < tensor.ndim; ++i) {
@@ -185,11 +185,11 @@ class TorchLibrary final : public ArrayLibrary {
   }
 
   // The description lasts as long as the tensor and the result do.
-  nb::object export_tensor(nb::handle object, sj_tensor& tensor) const {
+  nb::object export_tensor(nb::handle object, DLTensor& tensor) const {
     try {
       if (borrow_ == nullptr) {
         auto managed = nb::borrow<nb::capsule>(torch_.attr("to_dlpack")(object));
-        tensor = *static_cast<const sj_tensor*>(managed.data());
+        tensor = static_cast<const DLManagedTensor*>(managed.data())->dl_tensor;
         return managed;
       }
       if (borrow_(object.ptr(), &tensor) != 0) throw nb::python_error();
@@ -246,7 +246,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::tuple dtype_and_device_ = nb::make_tuple(dtype_, interned("device"));
   bool can_have_names_ = nb::hasattr(tensor_type_, has_names_);  // later releases have dropped them
   std::array<nb::object, kDTypes.size()> dtypes_;
-  int (*borrow_)(void*, sj_tensor*) = nullptr;  // null in a PyTorch that has only the slower capsules
+  DLPackDLTensorFromPyObjectNoSync borrow_ = nullptr;  // null in a PyTorch that has only the slower capsules
 };
 
 const TorchLibrary* imported_torch() {
