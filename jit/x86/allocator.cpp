@@ -59,7 +59,6 @@ class Allocator {
     std::uint32_t all = 0;
     std::uint32_t occupied = 0;
     std::uint32_t locked = 0;  // for the length of a loop
-    std::uint32_t busy = 0;    // for the length of an instruction
     std::array<int, 32> holders{};
 
     std::uint32_t free() const { return all & ~occupied; }
@@ -77,7 +76,6 @@ class Allocator {
   void bind(int id, int reg) {
     File& file = file_of(id);
     file.occupied |= 1U << reg;
-    file.busy |= 1U << reg;
     file.holders[reg] = id;
     values_[id].reg = static_cast<std::int8_t>(reg);
   }
@@ -109,22 +107,25 @@ class Allocator {
     value.owns_slot = false;
   }
 
-  // There is always one to evict, as no loop locks the registers that its instructions need.
-  int take_register(File& file) {
-    if (file.free() == 0) {
-      int victim = -1;
-      std::int64_t best = -1;
-      for (std::uint32_t rest = file.occupied & ~file.locked & ~file.busy; rest != 0; rest &= rest - 1) {
-        const int id = file.holders[std::countr_zero(rest)];
-        // One that memory holds already costs no store, so it goes sooner.
-        const std::int64_t distance =
-            (std::int64_t{values_[id].next_use} - position_) * (values_[id].home.valid() ? 4 : 1);
-        if (distance > best) std::tie(best, victim) = std::pair(distance, id);
-      }
-      if (victim < 0) throw std::logic_error("x86: a loop has locked more than choose_locks allows");
-      evict(victim);
-    }
+  int take_register(File& file, std::span<const Liveness::Use> spared) {
+    if (file.free() == 0) evict(choose_victim(file, spared));
     return std::countr_zero(file.free());
+  }
+
+  // There is always one, as no loop locks the registers that its instructions need.
+  [[gnu::noinline]] int choose_victim(const File& file, std::span<const Liveness::Use> spared) const {
+    int victim = -1;
+    std::int64_t best = -1;
+    for (std::uint32_t rest = file.occupied & ~file.locked; rest != 0; rest &= rest - 1) {
+      const int id = file.holders[std::countr_zero(rest)];
+      // One that memory holds already costs no store, so it goes sooner.
+      const std::int64_t distance =
+          (std::int64_t{values_[id].next_use} - position_) * (values_[id].home.valid() ? 4 : 1);
+      if (distance > best && std::ranges::count(spared, id, &Liveness::Use::id) == 0)
+        std::tie(best, victim) = std::pair(distance, id);
+    }
+    if (victim < 0) throw std::logic_error("x86: a loop has locked more than choose_locks allows");
+    return victim;
   }
 
   void load_from_home(int id, int reg) {
@@ -139,7 +140,7 @@ class Allocator {
   }
 
   [[gnu::noinline]] void reload(int id) {
-    const int reg = take_register(file_of(id));
+    const int reg = take_register(file_of(id), liveness_.uses_at(position_));
     load_from_home(id, reg);
     bind(id, reg);
   }
@@ -177,11 +178,7 @@ class Allocator {
     if (instruction.dst.valid() && liveness_.values[instruction.dst.id].deferrable)
       return defer_load(instruction);
     const auto uses = liveness_.uses_at(position_);
-    for (const Liveness::Use& use : uses) {
-      Value& value = values_[use.id];
-      value.next_use = use.next;
-      if (value.reg >= 0) file_of(use.id).busy |= 1U << value.reg;
-    }
+    for (const Liveness::Use& use : uses) values_[use.id].next_use = use.next;
     if (is_fma(instruction.mnemonic)) choose_fma_form(instruction);
     const Traits& traits = traits_of(instruction.mnemonic);
     if (traits.commutes && instruction.b.valid() && !in_register(instruction.a) &&
@@ -209,9 +206,9 @@ class Allocator {
     for (const Liveness::Use& use : uses) {
       if (is_last(use) && dies_in_register({use.id})) unbind(use.id);
     }
-    files_[0].busy = files_[1].busy = 0;
     if (instruction.dst.valid()) {
-      if (!in_register(instruction.dst)) bind(instruction.dst.id, take_register(file_of(instruction.dst.id)));
+      if (!in_register(instruction.dst))
+        bind(instruction.dst.id, take_register(file_of(instruction.dst.id), {}));
       encoding.dst = reg_of(instruction.dst);
     }
     assembler_.emit(encoding);
@@ -221,7 +218,6 @@ class Allocator {
       if (is_last(use) && values_[use.id].owns_slot) forget_home(values_[use.id]);
     }
     if (instruction.dst.valid() && dies_in_register(instruction.dst)) unbind(instruction.dst.id);
-    files_[0].busy = files_[1].busy = 0;
   }
 
   void defer_load(const Instruction& load) {
@@ -243,7 +239,7 @@ class Allocator {
       unbind(tied.id);
       return bind(instruction.dst.id, reg);
     }
-    const int reg = take_register(file_of(tied.id));
+    const int reg = take_register(file_of(tied.id), liveness_.uses_at(position_));
     bind(instruction.dst.id, reg);
     if (!in_register(tied)) return load_from_home(tied.id, reg);
     assembler_.emit({.mnemonic = Mnemonic::vmovaps,
@@ -253,7 +249,9 @@ class Allocator {
 
   // The values from outside a loop that it uses, the most used first.
   std::vector<int> outside_values(const Loop& loop) {
+    constexpr std::size_t kTypicalValues = 64;
     std::vector<int> ids;
+    ids.reserve(kTypicalValues);
     for (const auto& [id, next, depth] : liveness_.uses_between(loop.begin, loop.end)) {
       if (liveness_.values[id].defined > loop.begin) continue;
       if (values_[id].weight == 0) ids.push_back(id);
@@ -272,6 +270,7 @@ class Allocator {
     std::array<int, 2> unlocked{};
     for (const int kind : {0, 1}) unlocked[kind] = std::popcount(files_[kind].all & ~files_[kind].locked);
     std::vector<int> chosen;
+    chosen.reserve(used.size());
     for (const int id : used) {
       if (is_locked(id)) continue;
       const int kind = class_of(bytes_of(id));
@@ -301,7 +300,6 @@ class Allocator {
       if (listing_.vecs()[id].accumulator) forget_home(values_[id]);
     }
     for (const int id : used) values_[id].owns_slot = false;  // the next pass needs it again
-    files_[0].busy = files_[1].busy = 0;
   }
 
   void leave_loop() {

@@ -15,122 +15,127 @@ bool is_plain_load(const Instruction& instruction) {
 // Whether memory or a pointer may differ after it.
 bool is_barrier(Mnemonic mnemonic) { return traits_of(mnemonic).stores() || mnemonic > Mnemonic::kClear; }
 
-void list_uses(const Listing& listing, Liveness& liveness) {
-  liveness.uses.reserve(3 * listing.instructions().size());
-  liveness.first_use.reserve(listing.instructions().size() + 1);
-  int depth = 0;
-  for (const Instruction& each : listing.instructions()) {
-    liveness.first_use.push_back(static_cast<int>(liveness.uses.size()));
-    if (each.mnemonic == Mnemonic::kLoopBegin) ++depth;
-    if (each.mnemonic == Mnemonic::kLoopEnd) --depth;
-    for (const int id : {each.tied.id, each.a.id, each.b.id, each.c.id, each.mask.id}) {
-      if (id >= 0) liveness.uses.push_back({id, kNever, depth});
-    }
-  }
-  liveness.first_use.push_back(static_cast<int>(liveness.uses.size()));
-}
+constexpr std::size_t kMostSources = 5;  // of one instruction
 
-void link_uses(const Listing& listing, Liveness& liveness) {
-  const auto instructions = listing.instructions();
-  int next_barrier = kNever;
-  for (int position = static_cast<int>(instructions.size()) - 1; position >= 0; --position) {
-    const Instruction& instruction = instructions[position];
-    if (instruction.dst.valid()) {
-      Liveness::Value& value = liveness.values[instruction.dst.id];
-      value.defined = position;
-      value.deferrable =
-          is_plain_load(instruction) && value.first_use == value.last_use && value.last_use <= next_barrier;
-    }
-    const auto uses =
-        std::span(liveness.uses).subspan(liveness.first_use[position], liveness.uses_at(position).size());
-    for (Liveness::Use& use : uses) use.next = liveness.values[use.id].first_use;
-    for (const Liveness::Use& use : uses) {
-      Liveness::Value& value = liveness.values[use.id];
-      value.first_use = position;
-      value.last_use = std::max(value.last_use, position);
-    }
-    if (is_barrier(instruction.mnemonic)) next_barrier = position;
-  }
-}
-
-// A value that is used in a loop and defined outside it lives to the loop's end. Loops are ordered by their
-// beginnings, so the first that starts after the definition and holds the last use is the outermost.
-int end_of_life(const Liveness::Value& value, std::span<const Loop> loops) {
-  auto loop = std::ranges::upper_bound(loops, value.defined, {}, &Loop::begin);
-  for (; loop != loops.end() && loop->begin < value.last_use; ++loop) {
-    if (loop->end > value.last_use) return loop->end;
-  }
-  return value.last_use;
-}
-
-// The values that are alive at one position.
 struct Alive {
   std::array<int, 2> values{};
   int accumulators = 0;
+
+  void add(const Alive& other, int sign) {
+    values = {values[0] + sign * other.values[0], values[1] + sign * other.values[1]};
+    accumulators += sign * other.accumulators;
+  }
 };
 
-std::vector<Alive> count_alive(const Listing& listing, const Liveness& liveness) {
-  std::vector<Alive> alive(listing.instructions().size() + 1);
-  for (std::size_t id = 0; id < liveness.values.size(); ++id) {
-    const Liveness::Value& value = liveness.values[id];
-    if (value.defined < 0 || value.last_use < 0 || value.deferrable) continue;
-    const VecInfo& info = listing.vecs()[id];
-    const auto change = [&](int position, int by) {
-      alive[position].values[class_of(info.bytes)] += by;
-      if (info.accumulator) alive[position].accumulators += by;
-    };
-    change(value.defined, 1);
-    change(end_of_life(value, listing.loops()), -1);
+struct Point {
+  Alive alive;                // at first only the change from the position before
+  std::array<int, 2> held{};  // the registers that the instruction holds at once
+};
+
+// A value that is used in a loop and defined outside it lives to the loop's end. Loops are ordered by their
+// beginnings, so of those after the definition, the first that holds the last use is the outermost.
+int end_of_life(int last_use, std::span<const Loop> later_loops) {
+  for (const Loop& loop : later_loops) {
+    if (loop.begin >= last_use) break;
+    if (loop.end > last_use) return loop.end;
   }
-  for (std::size_t position = 1; position < alive.size(); ++position) {
-    for (const int kind : {0, 1}) alive[position].values[kind] += alive[position - 1].values[kind];
-    alive[position].accumulators += alive[position - 1].accumulators;
-  }
-  return alive;
+  return last_use;
 }
 
-// A result may take the register of a source, unless it starts as a copy of one.
-std::array<int, 2> registers_held(const Instruction& instruction) {
-  const Vec copy = instruction.tied.id != instruction.dst.id ? instruction.tied : Vec{};
-  std::array<int, 2> held{};
-  for (const Vec vec :
-       {copy, instruction.tied, instruction.a, instruction.b, instruction.c, instruction.mask}) {
-    if (vec.valid()) ++held[class_of(vec.bytes)];
+// Puts the instruction's uses before those of the next one, and gives the registers that it holds.
+std::array<int, 2> link_uses(const Instruction& instruction, int position, int depth, Liveness& liveness) {
+  Liveness::Use* const end = liveness.first_use[position + 1];
+  Liveness::Use* first = end;
+  int masks = 0;
+  const auto add = [&](Vec source) {
+    if (!source.valid()) return;
+    *--first = {source.id, liveness.values[source.id].first_use, depth};
+    masks += class_of(source.bytes);
+  };
+  // Spelled out, so that each kind of operand has a branch of its own to predict.
+  add(instruction.mask);
+  add(instruction.c);
+  add(instruction.b);
+  add(instruction.a);
+  add(instruction.tied);
+  liveness.first_use[position] = first;
+  for (const Liveness::Use& use : std::span(first, end)) {
+    Liveness::Value& value = liveness.values[use.id];
+    value.first_use = position;
+    value.last_use = std::max(value.last_use, position);
   }
-  return held;
+  // A result may take the register of a source, unless it starts as a copy of one.
+  const int copies = instruction.tied.valid() && instruction.tied.id != instruction.dst.id ? 1 : 0;
+  return {static_cast<int>(end - first) - masks + copies, masks};
 }
 
-void find_needs(const Listing& listing, Liveness& liveness) {
-  const std::span loops = listing.loops();
-  const std::vector<Alive> alive = count_alive(listing, liveness);
-  liveness.needs.resize(loops.size());
+// It goes backwards, and so meets every use of a value before the definition.
+std::vector<Point> find_lives(const Listing& listing, Liveness& liveness) {
+  std::vector<Point> points(listing.instructions().size());
+  std::span<const Loop> later_loops;
+  int next_barrier = kNever;
+  int depth = 0;
+  for (int position = static_cast<int>(points.size()) - 1; position >= 0; --position) {
+    const Instruction& instruction = listing.instructions()[position];
+    if (const Vec dst = instruction.dst; dst.valid() && dst.id != instruction.tied.id) {
+      Liveness::Value& value = liveness.values[dst.id];
+      value.defined = position;
+      value.deferrable =
+          is_plain_load(instruction) && value.first_use == value.last_use && value.last_use <= next_barrier;
+      if (value.last_use >= 0 && !value.deferrable) {
+        const Alive one{{1 - class_of(dst.bytes), class_of(dst.bytes)},
+                        listing.vecs()[dst.id].accumulator ? 1 : 0};
+        points[position].alive.add(one, 1);
+        points[end_of_life(value.last_use, later_loops)].alive.add(one, -1);
+      }
+    }
+    points[position].held = link_uses(instruction, position, depth, liveness);
+    if (is_barrier(instruction.mnemonic)) next_barrier = position;
+    if (instruction.mnemonic == Mnemonic::kLoopEnd) ++depth;
+    if (instruction.mnemonic == Mnemonic::kLoopBegin) {
+      --depth;
+      later_loops = listing.loops().subspan(instruction.immediate);
+    }
+  }
+  return points;
+}
+
+std::array<int, 2> larger_of_each(std::array<int, 2> a, std::array<int, 2> b) {
+  return {std::max(a[0], b[0]), std::max(a[1], b[1])};
+}
+
+void find_needs(std::span<const Loop> loops, std::span<Point> points, std::span<Liveness::Needs> needs) {
+  for (std::size_t i = 1; i < points.size(); ++i) points[i].alive.add(points[i - 1].alive, 1);
   // The loops inside one come right after it.
   for (std::size_t index = loops.size(); index-- > 0;) {
     const Loop& loop = loops[index];
-    const Alive& before = alive[loop.begin];
-    auto& [least, ample] = liveness.needs[index];
-    for (int position = loop.begin; position < loop.end; ++position) {
-      const std::array<int, 2> held = registers_held(listing.instructions()[position]);
-      for (const int kind : {0, 1}) {
-        least[kind] = std::max(least[kind], held[kind]);
-        // One more is for a value that waits in memory until its use.
-        const int inside = alive[position].values[kind] - before.values[kind] + 1;
-        ample[kind] = std::max({ample[kind], least[kind], inside});
-      }
+    const Alive& before = points[loop.begin].alive;
+    std::array<int, 2> least{};
+    std::array<int, 2> most_alive{};
+    for (const Point& point : points.subspan(loop.begin, loop.end - loop.begin)) {
+      least = larger_of_each(least, point.held);
+      most_alive = larger_of_each(most_alive, point.alive.values);
     }
+    // One more is for a value that waits in memory until its use.
+    std::array ample =
+        larger_of_each(least, {most_alive[0] - before.values[0] + 1, most_alive[1] - before.values[1] + 1});
     for (std::size_t inner = index + 1; inner < loops.size() && loops[inner].begin < loop.end; ++inner) {
-      const int accumulators = alive[loops[inner].begin].accumulators - before.accumulators;
-      ample[0] = std::max(ample[0], accumulators + liveness.needs[inner].least[0]);
+      const int accumulators = points[loops[inner].begin].alive.accumulators - before.accumulators;
+      ample[0] = std::max(ample[0], accumulators + needs[inner].least[0]);
     }
+    needs[index] = {least, ample};
   }
 }
 
 }  // namespace
 
-Liveness::Liveness(const Listing& listing) : values(listing.vecs().size()) {
-  list_uses(listing, *this);
-  link_uses(listing, *this);
-  find_needs(listing, *this);
+Liveness::Liveness(const Listing& listing)
+    : values(listing.vecs().size()),
+      uses(std::make_unique_for_overwrite<Use[]>(kMostSources * listing.instructions().size())),
+      first_use(listing.instructions().size() + 1, uses.get() + kMostSources * listing.instructions().size()),
+      needs(listing.loops().size()) {
+  std::vector<Point> points = find_lives(listing, *this);
+  find_needs(listing.loops(), points, needs);
 }
 
 }  // namespace shapejit::x86

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -37,15 +38,13 @@ struct Liveness {
     std::array<int, 2> ample{};  // with these, no value that is defined inside it goes to the stack
   };
 
-  std::vector<Value> values;
   std::span<const Use> uses_at(int position) const { return uses_between(position, position + 1); }
-  std::span<const Use> uses_between(int begin, int end) const {
-    return {uses.data() + first_use[begin], uses.data() + first_use[end]};
-  }
+  std::span<const Use> uses_between(int begin, int end) const { return {first_use[begin], first_use[end]}; }
 
-  std::vector<Use> uses;       // of every instruction in turn
-  std::vector<int> first_use;  // each instruction's place in `uses`
-  std::vector<Needs> needs;    // of each loop
+  std::vector<Value> values;
+  std::unique_ptr<Use[]> uses;  // of every instruction in turn, at the end of the array
+  std::vector<Use*> first_use;  // each instruction's place in `uses`
+  std::vector<Needs> needs;     // of each loop
 };
 
 }  // namespace shapejit::x86
