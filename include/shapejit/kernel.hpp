@@ -23,7 +23,7 @@ class Plan;
 /// only elementwise, which includes a matmul's addend; it must overlap nothing in any other way.
 class SHAPEJIT_API Kernel {
  public:
-  // Without move operations, no Kernel is ever empty.
+  // It is copied and never moved, so no Kernel is ever left empty.
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
   ~Kernel() = default;

@@ -24,7 +24,7 @@ class Input {
     requires std::is_arithmetic_v<T>
   Input(T number) : value_(Scalar(number)) {}
 
-  /// Each is null unless the input is one.
+  /// Each is null unless the input is of that kind.
   const View* view() const { return std::get_if<View>(&value_); }
   const Packed* packed() const { return std::get_if<Packed>(&value_); }
   /// False unless the input is a number.

@@ -12,7 +12,7 @@ namespace shapejit {
 /// original as any input, and is never an output. Copies share the elements, and the last one frees them.
 class SHAPEJIT_API Packed {
  public:
-  // Without move operations, no Packed is ever empty.
+  // It is copied and never moved, so no Packed is ever left empty.
   Packed(const Packed&) = default;
   Packed& operator=(const Packed&) = default;
   ~Packed() = default;

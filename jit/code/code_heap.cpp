@@ -15,10 +15,11 @@ namespace {
 
 // A slab takes at most two mappings, so 256 MB of code takes at most about 500 of a process's 65,530.
 constexpr std::size_t kSlabPages = 256;
-// Pages made writable and resident in one go: enough to hide two system calls, too few to stall one
-// compilation.
+// Pages made writable and resident at once. More would amortize the two system calls better, but would stall
+// the compilation that has to make them.
 constexpr std::size_t kRunPages = 16;
-// Kernels that all began a page would compete for the same few sets of the instruction cache.
+// Each kernel starts this many cache lines later in its page than the one before. If all started at offset 0,
+// they would compete for the same few sets of the instruction cache.
 constexpr std::size_t kStaggerLines = 11;
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older C libraries do not name
 
@@ -70,7 +71,7 @@ void CodeHeap::open_run(std::size_t pages) {
     if (slab.free_pages >= pages && open_run_in(base, slab, pages)) return;
   }
   const std::size_t slab_pages = std::max(pages, kSlabPages);
-  // The record comes first, so that no failure can leave a mapping without one.
+  // The slab's entry is allocated before its mapping, so that running out of memory leaks no mapping.
   std::map<std::uint8_t*, Slab> fresh{{nullptr, {std::vector<bool>(slab_pages), slab_pages}}};
   void* const mapping =
       mmap(nullptr, slab_pages * kPageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -81,7 +81,7 @@ std::vector<Value> Builder::inline_program(const Program& program, std::span<con
 Value Builder::append(Instruction instruction) {
   auto& args = instruction.args;
   if (is_commutative(instruction.op)) {
-    // One order lets a + b meet b + a, and puts a constant where simplify() looks for it.
+    // A fixed order makes a + b and b + a one value, and puts a constant second, as simplify() expects.
     const auto rank = [&](ValueId id) {
       return std::pair(program_.instructions[id].op == Op::kConstant, id);
     };

@@ -12,7 +12,7 @@ namespace shapejit::ir {
 using Lane = std::uint64_t;
 
 // What each operation means, in portable code: applies `instruction` to `count` lanes of its arguments.
-// `source` is the type of its first argument. Inputs and rare paths are the interpreter's business.
+// `source` is the type of its first argument. The interpreter handles inputs and rare paths itself.
 void evaluate(const Instruction& instruction, Type source, std::array<const Lane*, 3> args, Lane* result,
               std::size_t count);
 

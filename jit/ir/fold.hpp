@@ -12,14 +12,14 @@ namespace shapejit::ir {
 // square need not be rounded before it is added.
 inline constexpr Op kSumOfSquares = Op::kFma;
 
-// What joins the results of a fold over parts of the numbers.
+// The operation that combines the partial results of a fold.
 constexpr Op fold_of_totals(Op fold) { return fold == kSumOfSquares ? Op::kAdd : fold; }
 
 constexpr bool depends_on_order(Op fold, Type type) {
   return fold_of_totals(fold) == Op::kAdd && is_float(type);
 }
 
-// The bits of the fold of no numbers.
+// The bits of the value that a fold starts from.
 constexpr std::uint64_t fold_identity(Op fold, Type type) {
   if (fold_of_totals(fold) == Op::kAdd) return 0;
   const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);

@@ -7,8 +7,8 @@
 namespace shapejit {
 
 // What the lambda `make` returns, made on first use and never destroyed, so that atexit handlers can call us.
-// Threads may race to make it, and all but one throw theirs away. A static variable would have them wait
-// instead, and a forked child would wait for ever on a thread that it does not have.
+// Threads may race to make it, and all but one throw theirs away. A static variable has a lock instead: if
+// one thread forks while another holds it, the child waits on it for ever.
 template <class Make>
   requires std::is_empty_v<Make>
 auto& lasting(Make make) {

@@ -9,22 +9,12 @@ namespace shapejit::ir {
 namespace {
 
 std::optional<Op> negated_comparison(Op op) {
-  switch (op) {
-    case Op::kEqual:
-      return Op::kNotEqual;
-    case Op::kNotEqual:
-      return Op::kEqual;
-    case Op::kLess:
-      return Op::kNotLess;
-    case Op::kNotLess:
-      return Op::kLess;
-    case Op::kLessEqual:
-      return Op::kNotLessEqual;
-    case Op::kNotLessEqual:
-      return Op::kLessEqual;
-    default:
-      return std::nullopt;
+  constexpr std::pair<Op, Op> kOpposites[] = {
+      {Op::kEqual, Op::kNotEqual}, {Op::kLess, Op::kNotLess}, {Op::kLessEqual, Op::kNotLessEqual}};
+  for (const auto& [one, other] : kOpposites) {
+    if (op == one || op == other) return op == one ? other : one;
   }
+  return std::nullopt;
 }
 
 // Both the number and its reciprocal are normal in f32, so neither is flushed.
@@ -33,9 +23,8 @@ bool has_exact_reciprocal(double divisor) {
   return std::abs(std::frexp(divisor, &exponent)) == 0.5 && std::abs(exponent) < 120;
 }
 
-// Compares with a positive bound as sqrt(x) does, in every rounding mode. x / bound lies on the same side of
-// it as the root, and only a near tie needs the root itself, which costs as much as twenty other
-// instructions.
+// A value that compares with a positive `bound` as sqrt(x) does, in every rounding mode. It is x / bound,
+// except near a tie, which needs the root itself. A root costs as much as twenty other instructions.
 Value stand_in_for_root(Builder& b, Value x, double bound) {
   static constexpr RarePath kRoot{"sqrt", [](Builder& inner, Value near, Value) { return inner.sqrt(near); }};
   constexpr double kTieEpsilons = 8;  // the quotient is off by 2 at most, and the root halves the rest
@@ -47,7 +36,7 @@ Value stand_in_for_root(Builder& b, Value x, double bound) {
 }  // namespace
 
 std::optional<Value> Builder::fold(const Instruction& instruction) {
-  // An estimate's bits are the processor's own, and a rare path may hold one.
+  // Estimates differ between processors, so they are not folded. A rare path may hold one.
   if (instruction.op == Op::kReciprocalEstimate || instruction.op == Op::kRsqrtEstimate ||
       instruction.op == Op::kRare || instruction.args[0] == kNoValue) {
     return std::nullopt;

@@ -8,8 +8,7 @@ namespace shapejit::ir {
 
 inline constexpr std::uint64_t kUnlikely = 1;  // as the immediate of a kSelect
 
-// A select whose mask is seldom set. A kernel may skip what only `careful` needs, until it meets a lane that
-// does.
+// A select whose mask is seldom set. A kernel may skip computing `careful` while no lane of the mask is set.
 inline Value select_unlikely(Value mask, Value careful, Value usual) {
   return mask.builder().append(
       {Op::kSelect, usual.type(), {mask.id(), careful.id(), usual.id(), kNoValue}, kUnlikely});

@@ -25,7 +25,7 @@ struct sj_function {
 };
 
 struct sj_kernel {
-  shapejit::runtime::DirectCall direct;  // the plan's, one load nearer
+  shapejit::runtime::DirectCall direct;  // a copy of the plan's, which saves sj_run a load
   std::shared_ptr<const shapejit::runtime::Plan> plan;
 };
 
@@ -257,9 +257,7 @@ int sj_set_threads(const sj_threads* threads, sj_threads* previous) {
 
 const char* sj_instruction_set() {
   const char* name = "none";
-  guarded([&] {
-    name = shapejit::instruction_set().data();
-  });  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+  guarded([&] { name = shapejit::instruction_set().data(); });  // a literal, so it ends in a null
   return name;
 }
 

@@ -13,7 +13,7 @@
 
 namespace shapejit::api {
 
-// A packed factor is on a device of its own, far from DLPack's, with its format's code in the low bits.
+// A packed factor has a device_type that DLPack does not use, with its format's code in the low bits.
 inline constexpr std::int32_t kPackedDevice = 0x534A0000;
 inline constexpr std::int32_t kPanelCodeMask = 0xFFFF;
 

@@ -24,7 +24,8 @@ namespace {
 using detail::Argument;
 using detail::InputRef;
 
-// One call, split into the inputs of its Function and the form that tells which Function that is.
+// One call, split into its inputs and its form: the name, each argument's role, and the literals. The form
+// is the key of a table of Functions.
 class EagerCall {
  public:
   EagerCall(std::string_view name, std::initializer_list<Argument> arguments)
@@ -36,7 +37,7 @@ class EagerCall {
     return list_.empty() ? std::span<const InputRef>(inputs_, input_count_) : list_;
   }
 
-  // Lock-free. A form is kept for good, unless there are far more of them than programs have.
+  // Lock-free. Forms are never freed, so past kMostKeptForms those with literals are not kept.
   const Function& function() {
     static constinit std::array<std::atomic<const Form*>, 1024> buckets{};
     std::atomic<const Form*>& bucket = buckets[bucket_of(hash(), buckets.size())];
@@ -118,7 +119,7 @@ class EagerCall {
     }
   }
 
-  // Only a text that no operator takes can be cut short, and that leaves its length.
+  // Only a string too long to be valid is cut short. Its length comes first, so it matches no form.
   void add_word(std::int64_t word) {
     if (word_count_ < std::size(words_)) words_[word_count_++] = word;
   }

@@ -13,7 +13,7 @@
 
 namespace shapejit {
 
-// An Expr names its recording by a number that is never used again, so a stale one is refused, not followed.
+// An Expr refers to its recording by a unique id, not by a pointer, so that a stale Expr can be refused.
 class detail::Trace::Recording {
  public:
   explicit Recording(std::size_t parameter_count) : is_scalar_(parameter_count) { innermost = this; }

@@ -33,8 +33,8 @@ ThreadScope::ThreadScope(Integer count, ParallelFor parallel_for)
   join_scopes();
 }
 
-// Scopes on the heap may end out of order. The later ones then start over, so that none refers to this one's
-// pool.
+// Scopes on the heap may end out of order. The inner ones are then applied again, so that none keeps a
+// pointer to this one's pool.
 ThreadScope::~ThreadScope() {
   runtime::callers_threads() = previous_;
   if (innermost_scope == this) innermost_scope = outer_;

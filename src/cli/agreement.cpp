@@ -10,7 +10,7 @@
 namespace shapejit::cli {
 namespace {
 
-// Sums of products of eighths are exact, so the order of a sum, which differs, cannot show.
+// The kernel and the interpreter add in different orders. Sums of products of eighths are exact in any order.
 constexpr Interval kCheckedValues{-2, 2, 0.125};
 
 // Math functions differ by a few ULP between instruction sets, and a function may chain several. In f16 and
@@ -21,7 +21,7 @@ double relative_tolerance(DType dtype) {
   return size_of(dtype) == 2 ? ulp : 64 * ulp;
 }
 
-// A result that cancels keeps the error of its terms, whose size the other elements suggest.
+// A result that cancels keeps the absolute error of its terms. This estimates their size.
 double typical_magnitude(const View& view) {
   const std::int64_t count = span_of(view);
   double mean = 0;

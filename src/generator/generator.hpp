@@ -12,6 +12,16 @@ namespace shapejit::generator {
 // The overloads of one name.
 using Overloads = std::span<const ops::Operator>;
 
+// How each language spells a type of parameter.
+struct TypeSpellings {
+  ops::ParameterType type;
+  std::string_view eager;   // C++, on Views
+  std::string_view traced;  // C++, on Exprs
+  std::string_view python;
+};
+
+const TypeSpellings& spellings_of(ops::ParameterType type);
+
 // In alphabetical order.
 std::vector<Overloads> all_names();
 // The summaries of the name's rows, joined.

@@ -69,31 +69,9 @@ std::string doc_comment(std::string_view text) {
   return fill(words, "/// ") + '\n';
 }
 
-std::string type_of(const Parameter& parameter, bool traced) {
-  switch (parameter.type) {
-    case ParameterType::kTensor:
-      return traced ? "Expr" : "detail::InputRef";
-    case ParameterType::kInt:
-      return "Integer";
-    case ParameterType::kBool:
-      return "Flag";
-    case ParameterType::kDimList:
-      return "const DimList&";
-    case ParameterType::kTensorList:
-      return traced ? "const std::vector<Expr>&" : "const std::vector<View>&";
-    case ParameterType::kString:
-      return "Choice";
-    case ParameterType::kIntList:
-      return "const Dims&";
-    case ParameterType::kDType:
-      return "DType";
-    default:
-      return traced ? "Expr" : "Scalar";
-  }
-}
-
 std::string declaration_of(const Parameter& parameter, bool traced) {
-  const std::string type = type_of(parameter, traced);
+  const TypeSpellings& spellings = spellings_of(parameter.type);
+  const std::string_view type = traced ? spellings.traced : spellings.eager;
   if (!parameter.default_value && !parameter.keyword_only) return fmt::format("{} {}", type, parameter.name);
   if (parameter.type == ParameterType::kDimList) return fmt::format("{} {} = {{}}", type, parameter.name);
   return fmt::format("std::optional<{}> {} = {{}}", type, parameter.name);

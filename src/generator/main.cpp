@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -6,6 +7,25 @@
 #include "generator.hpp"
 
 namespace shapejit::generator {
+
+const TypeSpellings& spellings_of(ops::ParameterType type) {
+  using enum ops::ParameterType;
+  static constexpr TypeSpellings kSpellings[] = {
+      {kTensor, "detail::InputRef", "Expr", "_A"},
+      {kScalar, "Scalar", "Expr", "_Number | Expr"},
+      {kFloat, "Scalar", "Expr", "_Number | Expr"},
+      {kInt, "Integer", "Integer", "int"},
+      {kBool, "Flag", "Flag", "bool"},
+      {kString, "Choice", "Choice", "str"},
+      {kIntList, "const Dims&", "const Dims&", "Sequence[int]"},
+      {kDimList, "const DimList&", "const DimList&", "int | Sequence[int]"},
+      {kTensorList, "const std::vector<View>&", "const std::vector<Expr>&", "Sequence[_A]"},
+      {kDType, "DType", "DType", "_DType"},
+  };
+  const auto* found = std::ranges::find(kSpellings, type, &TypeSpellings::type);
+  if (found == std::end(kSpellings)) throw Error("a type of parameter has no spelling");
+  return *found;
+}
 
 std::vector<Overloads> all_names() {
   std::vector<Overloads> names;

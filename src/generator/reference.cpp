@@ -38,7 +38,7 @@ tested. A comparison first rounds a number to the tensor's float dtype.
 
 A number that ATen refuses for its value, such as 300 in `masked_fill` on u8, is refused, whether it is a constant or a
 run-time scalar. In C and C++, a run-time scalar may also exceed a float's range, which makes it an infinity, or be a bound
-that bounds nothing, as in `clamp(x, max=300)` on u8.
+that excludes no value, as in `clamp(x, max=300)` on u8.
 
 ## In C++
 

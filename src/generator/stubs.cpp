@@ -26,33 +26,10 @@ _Number: TypeAlias = float | numpy.floating[Any] | numpy.integer[Any] | numpy.bo
 _DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
 )";
 
-std::string annotation_of(const ops::Parameter& parameter, bool is_pointwise) {
-  using enum ops::ParameterType;
-  switch (parameter.type) {
-    case kTensor:
-      return is_pointwise ? "_A | _Number" : "_A";
-    case kInt:
-      return "int";
-    case kBool:
-      return "bool";
-    case kString:
-      return "str";
-    case kIntList:
-      return "Sequence[int]";
-    case kDimList:
-      return "int | Sequence[int]";
-    case kTensorList:
-      return "Sequence[_A]";
-    case kDType:
-      return "_DType";
-    default:
-      return "_Number | Expr";
-  }
-}
-
 std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
   const bool only_some_have_it = parameter.keyword_only && !parameter.default_value;
-  std::string text = fmt::format("{}: {}", parameter.name, annotation_of(parameter, is_pointwise));
+  std::string text = fmt::format("{}: {}", parameter.name, spellings_of(parameter.type).python);
+  if (is_pointwise && parameter.type == ops::ParameterType::kTensor) text += " | _Number";
   if (parameter.takes_none || only_some_have_it) text += " | None";
   if (only_some_have_it) return text + " = None";
   return parameter.default_value ? text + " = " + ops::to_string(*parameter.default_value) : text;

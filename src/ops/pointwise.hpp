@@ -34,7 +34,7 @@ enum class Promotion : std::uint8_t {
 enum class Reading : std::uint8_t {
   kArithmetic,  // never rounded
   kSelection,   // passes one on, rounded if the result has another dtype
-  kBounding,    // the same, and a number beyond an integer's range may bound nothing
+  kBounding,    // the same, and a bound may lie beyond an integer dtype's range
   kStep,        // tests or steps on them, so always rounded
 };
 

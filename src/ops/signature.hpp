@@ -13,7 +13,7 @@ namespace shapejit::ops {
 // lacks it; those come last. Parameters that have no effect here, such as memory_format, are left out.
 std::vector<Parameter> merged_parameters(std::string_view name);
 
-// Whether the operator's row asks for this number, at that position, as a literal. It is quick.
+// Whether the operator's row asks for this number, at that position, as a literal. Cached calls ask this.
 bool wants_literal(std::string_view name, std::size_t position, double value);
 
 }  // namespace shapejit::ops

@@ -37,7 +37,7 @@ class Arguments {
   struct Value {
     nb::handle object;
     Kind kind;                       // never kNumpyNumber
-    std::optional<DType> own_dtype;  // of a number that has one beside NumPy's arrays
+    std::optional<DType> own_dtype;  // the dtype that a number promotes as, if it does as an array
   };
 
   Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords, CallMemory& memory);

@@ -46,9 +46,9 @@ class ArrayLibrary {
   virtual Allocation allocate(const ops::Layout& layout) const = 0;
   // Other elements of the same memory. The strides and the offset count bytes.
   virtual nb::object view(nb::handle array, const ops::Layout& layout, std::int64_t offset) const = 0;
-  // As `describe`, for an array that is only to be viewed, which loses less of its meaning.
+  // As `describe`, for an array that is only to be viewed. A view keeps gradients, so those are not refused.
   virtual void describe_for_view(nb::handle array, Array& description) const { describe(array, description); }
-  // As `describe`, but only quick: it need not refuse, nor say whether the array is negated.
+  // A quicker `describe`, which may skip the refusals and leave `negated` unset.
   virtual void outline(nb::handle array, Array& description) const { describe(array, description); }
   // The same values in memory that a View can describe.
   virtual nb::object copy(nb::handle array) const = 0;

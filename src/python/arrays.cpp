@@ -66,8 +66,8 @@ nb::tuple outputs_in(nb::handle out) {
   return PyTuple_Check(out.ptr()) || PyList_Check(out.ptr()) ? nb::tuple(out) : nb::make_tuple(out);
 }
 
-// All that the passes of a function that writes depend on, in few words, since Python hashes them at each
-// call.
+// The key under which _writes.py caches the passes of a function that writes: the dtypes, shapes and overlap
+// of its arguments. It is kept small, since Python hashes it at each call.
 class CallSignature {
  public:
   CallSignature(const Arguments& arguments, const nb::tuple& outputs, CallMemory& memory)

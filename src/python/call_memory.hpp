@@ -9,7 +9,7 @@
 namespace shapejit::python {
 
 // The memory of one call, on the stack as far as it goes. It is released as a whole.
-// It and its lists spare a small call the virtual calls of std::pmr.
+// std::pmr would do the same, but its virtual calls slow a small call down.
 class CallMemory {
  public:
   CallMemory() {}  // NOLINT(modernize-use-equals-default): it must not clear the stack

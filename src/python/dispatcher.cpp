@@ -21,7 +21,7 @@
 namespace shapejit::python {
 namespace {
 
-// Each call looks through them, and constants such as shapes could add new ones without end.
+// A limit, since each call searches the forms in turn, and each new constant, such as a shape, adds one.
 constexpr std::size_t kMaxForms = 64;
 
 using Forms = decltype(Dispatcher::forms);
@@ -39,7 +39,7 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
   return nullptr;
 }
 
-// Where _resolve gives no Recipe, the call is being traced, and its answer is the call's.
+// Inside a fused function, _resolve gives the traced result in place of a Recipe, and that is returned.
 [[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
                                            CallMemory& memory) {
   const nb::tuple positional = arguments.positional_tuple();

@@ -129,14 +129,6 @@ Example infer_result(const Program& program, const std::vector<Example>& inputs)
 }  // namespace
 
 void bind_graphs(nb::module_& module) {
-  nb::enum_<DType> dtypes(module, "DType",
-                          "The type of an array's elements, as `to` and `out_dtype` take it.");
-  nb::dict by_long_name;
-  for (const DTypeRow& row : kDTypeRows) {
-    dtypes.value(row.name, row.dtype);
-    by_long_name[row.long_name] = row.dtype;
-  }
-  module.attr("DTYPES_BY_LONG_NAME") = by_long_name;
   nb::class_<ops::Ref>(module, "Ref").def_ro("is_scalar", &ops::Ref::is_scalar);
   nb::class_<Program>(module, "Program")
       .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })

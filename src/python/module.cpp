@@ -7,6 +7,9 @@
 
 #include "array_library.hpp"
 #include "bindings.hpp"
+#include "ops/cast.hpp"
+#include "ops/promotion.hpp"
+#include "runtime/report/counters.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -14,16 +17,26 @@ namespace {
 nb::dict statistics_by_name() {
   const Statistics totals = statistics();
   nb::dict dict;
-  dict["cache_hits"] = totals.cache_hits;
-  dict["cache_misses"] = totals.cache_misses;
-  dict["compilations"] = totals.compilations;
-  dict["interpreted"] = totals.interpreted;
-  dict["compile_nanoseconds"] = totals.compile_nanoseconds;
-  dict["evictions"] = totals.evictions;
-  dict["cache_bytes"] = totals.cache_bytes;
-  dict["parallel_jobs"] = totals.parallel_jobs;
-  dict["overlap_copies"] = totals.overlap_copies;
+  for (const runtime::NamedCounter& counter : runtime::kCounters)
+    dict[nb::cast(counter.name)] = totals.*counter.total;
   return dict;
+}
+
+void bind_dtypes(nb::module_& module) {
+  nb::enum_<DType> dtypes(module, "DType",
+                          "The type of an array's elements, as `to` and `out_dtype` take it.");
+  nb::dict by_long_name;
+  nb::dict ranges;
+  for (const DTypeRow& row : kDTypeRows) {
+    dtypes.value(row.name, row.dtype);
+    by_long_name[row.long_name] = row.dtype;
+    if (!ops::is_integer(row.dtype)) continue;
+    const ops::IntegerRange range = ops::range_of(row.dtype);
+    ranges[nb::cast(row.dtype)] = nb::make_tuple(range.lowest, range.highest);
+  }
+  module.attr("DTYPES_BY_LONG_NAME") = by_long_name;
+  module.attr("INTEGER_RANGES") = ranges;
+  module.def("can_cast", ops::can_cast);
 }
 
 void bind_runtime(nb::module_& module) {
@@ -44,6 +57,7 @@ NB_MODULE(_core, module) {
   namespace python = shapejit::python;
   nanobind::set_leak_warnings(false);  // functions at the top of a user's module may well outlive this one
   python::bind_runtime(module);
+  python::bind_dtypes(module);
   python::bind_graphs(module);
   python::bind_operator_table(module);
   python::bind_packed(module);

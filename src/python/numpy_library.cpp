@@ -76,7 +76,7 @@ nb::handle aligned_handler() {
   return capsule;
 }
 
-// The array then is like any other: it can be resized, or made read-only and writeable again.
+// Makes the array own its block, so that it can be resized, or made read-only and writeable again.
 // PyDataMem_SetHandler around its creation would do the same, but costs a fifth of a 16 KB call.
 void hand_block_over(nb::handle array, nb::handle handler) {
   reinterpret_cast<PyArrayObject_fields*>(array.ptr())->mem_handler = handler.inc_ref().ptr();

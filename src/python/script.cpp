@@ -1,4 +1,4 @@
-// A Script does what a call of a fused function did, for later calls that it can show to be like that one.
+// A Script replays one call of a fused function, for later calls that pass its checks.
 // It runs no bytecode: it checks a Snapshot, redoes the arithmetic among numbers, and calls the programs.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/vector.h>
@@ -57,7 +57,7 @@ class Script {
     return -std::ssize(constants_);
   }
 
-  // The last of the arguments go by the keywords.
+  // `keywords` names the last of the arguments, as in a vectorcall.
   Slot call(Slot function, std::vector<Slot> arguments, const nb::tuple& keywords) {
     widest_call_ = std::max(widest_call_, arguments.size());
     const std::size_t positional_count = arguments.size() - keywords.size();
@@ -78,7 +78,7 @@ class Script {
     check_count_ = steps_.size();
   }
 
-  // Its result, in place of that of its last call.
+  // Makes this slot the script's result. By default, that is the result of its last call.
   void give(Slot slot) { result_ = slot; }
 
   // Not valid if it does not serve the call.
@@ -111,7 +111,7 @@ class Script {
     PyObject* keywords = nullptr;
   };
 
-  // Those of one run. It owns the results of its calls.
+  // The values of the slots in one run. It owns the results of its calls.
   class Values {
    public:
     Values(Objects arguments, Objects constants, PyObject** room)
@@ -158,8 +158,7 @@ class Script {
     return true;
   }
 
-  // Arithmetic that fails, such as a division by zero, is left to the function's own code, which may catch
-  // it.
+  // If arithmetic fails, as by a division by zero, the function's own code runs, and may catch the error.
   static nb::object decline() {
     if (PyErr_Occurred() != nullptr && PyErr_ExceptionMatches(PyExc_Exception) == 0) throw nb::python_error();
     PyErr_Clear();

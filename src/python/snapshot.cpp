@@ -53,7 +53,7 @@ nb::object unless_it_failed(PyObject* result) {
   return nb::steal(result);
 }
 
-// Python drops it when the class or a base changes, and gives a new one at the next lookup. Zero is none.
+// A class's version tag. Python zeroes it when the class or a base changes, and sets a new one at a lookup.
 unsigned version_of(nb::handle type) { return reinterpret_cast<PyTypeObject*>(type.ptr())->tp_version_tag; }
 
 }  // namespace
@@ -104,7 +104,7 @@ void Snapshot::add(Place place, nb::handle owner, nb::handle key) {
   watches_.push_back(watch);
 }
 
-// A model that has been replaced must not live on for the sake of one number that was read from it.
+// Holds it weakly if it can, so that a snapshot does not keep alive a model from which it read one number.
 void Snapshot::remember(nb::handle seen) {
   if (Py_TYPE(seen.ptr())->tp_weaklistoffset == 0) return kept_.append(seen);
   const nb::weakref reference(seen);
@@ -142,8 +142,8 @@ nb::object Snapshot::copy_of(const Watch& watch) {
   return {};
 }
 
-// In order, since each watch vouches for the owners of later ones. The address of a dead object may be
-// another's by now.
+// Weak references come first, since a dead object's address may have been reused. Watches then go in order,
+// since each shows that the owners of later ones are still alive.
 bool Snapshot::holds() const {
   for (const PyWeakReference* reference : weak_references_) {
     if (reference->wr_object == Py_None) return false;

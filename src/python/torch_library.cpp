@@ -52,7 +52,7 @@ class TorchLibrary final : public ArrayLibrary {
     if (is_jit_tracing_().is(Py_True)) {
       throw Refusal{"is under torch.jit.trace, which cannot record shapejit's kernels; use torch.compile"};
     }
-    // The count leaves out the modes that come before the dispatcher, and the flag is shared by all threads.
+    // The count misses pre-dispatch modes. The flag has them, but is shared by all threads, so look closer.
     if (nb::cast<int>(count_dispatch_modes_()) > 0 || nb::getattr(python_dispatch_, is_in_mode_).is(Py_True))
       refuse_tracing_modes();
   }
@@ -126,7 +126,7 @@ class TorchLibrary final : public ArrayLibrary {
     return nb::cast<std::int64_t>(tensor.attr(storage_offset_)());
   }
 
-  // Other modes only watch, as a counter of operations does.
+  // Modes that only observe, such as a counter of operations, are allowed.
   [[gnu::cold]] void refuse_tracing_modes() const {
     const nb::object keys = torch_.attr("_C").attr("_TorchDispatchModeKey");
     const nb::object find = torch_.attr("_C").attr("_get_dispatch_mode");
@@ -167,7 +167,7 @@ class TorchLibrary final : public ArrayLibrary {
     if (std::ranges::count(description.shape, 0) == 0) require_storage(object, description);
   }
 
-  // A shape promises nothing: a storage can be resized under its tensors, and a functional one has no memory.
+  // A storage can be shrunk under its tensors, and a functional tensor has none, so check its size.
   void require_storage(nb::handle tensor, const Array& array) const {
     const std::int64_t first = storage_offset(tensor) * size_of(array.dtype);
     if (std::bit_cast<std::int64_t>(array.data) <= first) throw Refusal{kHasNoMemory};

@@ -12,7 +12,7 @@
 
 namespace shapejit::text {
 
-// Names for one value share it, since it may be a long list.
+// After `b = a`, both names point to one value, since it may be a long list.
 using Variables = std::unordered_map<std::string_view, std::shared_ptr<const ops::Argument>>;
 
 // Reads expressions with Python's precedence, adding their operators to a graph. It is a shunting yard:

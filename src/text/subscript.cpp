@@ -62,8 +62,8 @@ ops::Argument apply_subscripts(graph::GraphBuilder& builder, ops::Argument self,
   const std::int64_t from_first = std::ranges::count_if(leading, takes_a_dimension);
   const std::int64_t from_last = std::ranges::count_if(trailing, takes_a_dimension);
   if (!leading.empty() && from_last > 0) {
-    // The rank is not known yet. A slice that takes everything refuses one so low that the two walks would
-    // meet.
+    // The rank is not known yet. This slice takes everything, and is there to refuse a rank so low that
+    // subscripts before and after the ... would name the same dimension.
     self = builder.apply("slice", std::array<ops::Argument, 2>{self, Scalar(from_first + from_last - 1)});
   }
   DimensionWalk forwards(builder, 0);

@@ -11,8 +11,8 @@
 // What the type of a pointer says about the operands that it may stand for. Not for direct use.
 namespace shapejit::detail {
 
-// A set of what a pointer is good for. A Kernel's operand needs some of these, and its pointer must offer
-// them.
+// A set of bits: the dtypes that a pointer may point to, and whether it may be written through. Each operand
+// of a Kernel needs some of them.
 using Uses = std::uint32_t;
 
 constexpr Uses elements_of(DType dtype) { return Uses{1} << static_cast<unsigned>(dtype); }
@@ -20,8 +20,7 @@ inline constexpr Uses kWriting = Uses{1} << 31U;
 inline constexpr Uses kPackedElements = Uses{1} << 30U;
 inline constexpr Uses kAnyElements = kWriting - 1;
 
-// A handle such as a std::vector, a std::span or a View. Its own bytes are no elements, so its data() was
-// meant.
+// A handle such as a std::vector, a std::span or a View. A pointer to one is a mistake for its data().
 template <class T>
 concept Handle = std::is_pointer_v<T> || requires { typename T::element_type; } ||
                  (requires { sizeof(T); } && !std::is_trivially_destructible_v<T>);

@@ -42,7 +42,7 @@ void check_prelu(const Call& call, DType& dtype) {
 
 Value hardsigmoid(Builder& b, Value x) { return clamp_between(b, x + 3, 0, 6) / 6; }
 
-// Raising the first factor keeps -inf from meeting 0.
+// Clamping the first factor avoids -inf * 0, which is NaN.
 Value hardswish(Builder& b, Value x) { return b.max(-3, x) * hardsigmoid(b, x); }
 
 Value softshrink(Builder& b, Args x) {

@@ -8,7 +8,7 @@ namespace {
 using ir::Builder;
 using ir::Value;
 
-// Against such a bound, one min or max that has it first is already right for NaN and for zeros.
+// Whether the bound can be neither NaN nor a float zero. One min or max, bound first, is then enough.
 bool is_plain_bound(Builder& b, Value bound) {
   const auto constant = b.constant_value(bound);
   return !ir::is_float(bound.type()) || (constant && *constant != 0 && !std::isnan(*constant));
@@ -16,13 +16,13 @@ bool is_plain_bound(Builder& b, Value bound) {
 
 }  // namespace
 
-// The two orders of a min differ only for NaN and for zeros, where the union of their bits is the answer.
+// min(x, y) and min(y, x) differ only for NaN and for zeros. Or-ing their bits then gives NaN, or -0.
 Value minimum(Builder& b, Value x, Value y) {
   if (is_plain_bound(b, y)) return b.min(y, x);
   return b.min(x, y) | b.min(y, x);
 }
 
-// As for minimum, but the result is negative only if both orders say so.
+// As for minimum, but the sign bit is set only if it is in both, so that +0 beats -0.
 Value maximum(Builder& b, Value x, Value y) {
   if (is_plain_bound(b, y)) return b.max(y, x);
   const Value first = b.max(x, y);

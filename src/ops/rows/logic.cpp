@@ -13,8 +13,8 @@ using ir::Value;
 
 constexpr Typing kShift{Promotion::kCommon, kIntegers};
 
-// NumPy compares integers exactly. A number beyond the dtype's range is to every element what its sign is to
-// 0.
+// NumPy compares integers exactly. A number beyond the dtype's range is above or below every element, so the
+// comparison becomes one between its sign and 0.
 std::array<Value, 2> comparands(Builder& b, Args x) {
   std::array sides{x.rounded(0), x.rounded(1)};
   if (!x.call().dialect().is_numpy() || !is_integer(x.dtype()) || x.dtype() == DType::kI64) return sides;

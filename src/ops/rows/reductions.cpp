@@ -57,8 +57,8 @@ Value row_sum(Builder& /*b*/, const RowArgs& x) {
   return x.fold(x.dtype == DType::kBool && x.length > 0 ? Op::kMax : Op::kAdd, x.element());
 }
 
-// Flipping the magnitude of negative floats gives integers in the same order, with -0 below +0, and flips
-// them back. NaN takes the end of that order which wins.
+// Floats are folded as integers. Inverting the magnitude bits of negative floats keeps their order, with -0
+// below +0, and doing it again undoes it. NaN becomes the integer that wins the fold, and so is passed on.
 template <Op kFold>
 Value row_extreme(Builder& b, const RowArgs& x) {
   const Value element = x.element();
@@ -71,7 +71,7 @@ Value row_extreme(Builder& b, const RowArgs& x) {
   return b.bitcast(flip(x.fold(kFold, key)), element.type());
 }
 
-// exp(-gap) for a gap that is not negative. What would be subnormal is only as small, and in the end 0.
+// exp(-gap) for a gap that is not negative. A subnormal result is inexact, and far ones become 0.
 Value weight_at(Builder& b, Value gap) {
   const double farthest = math::kExponentBias.of(gap) * std::numbers::ln2;
   const math::QuickExp weight = math::quick_exp_of_minus(b, b.min(farthest, gap));
@@ -84,7 +84,7 @@ Value row_logsumexp(Builder& b, const RowArgs& x) {
   return math::log(b, x.sum(weight_at(b, b.max(0, shift - x.element())))) + largest;
 }
 
-// A NaN that the maximum passes over reaches the whole row through the sum.
+// The maximum may skip a NaN, but the sum does not, so the whole row still becomes NaN.
 Value gap_to_largest(const RowArgs& x) { return x.fold(Op::kMax, x.element()) - x.element(); }
 
 Value row_softmax(Builder& b, const RowArgs& x) {

@@ -25,7 +25,7 @@ Value round_to_decimals(Builder& b, Args x) {
     const Value multiples = b.round(x[0] / power);
     return b.select(b.abs(x[0]) < INFINITY, b.select(multiples == 0, multiples, multiples * power), x[0]);
   }
-  // A number whose scaling overflows has no such decimals to lose.
+  // If scaling overflows, the number is too large to have digits at that place, and stays as it is.
   const Value scaled = x[0] * power;
   return b.select(b.abs(scaled) < INFINITY, b.round(scaled) / power, x[0]);
 }
@@ -56,7 +56,7 @@ Value floored_quotient(Builder& b, Args x) {
   const Value remainder = truncated_remainder(b, dividend, divisor);
   const Value too_high = truncates_upward(remainder, divisor);
   if (!x.is_float()) return b.select(too_high, quotient - 1, quotient);
-  // The floor of a rounded quotient can be one too many. Without the remainder, it is all but an integer.
+  // floor(x / y) can be one too high, since x / y is rounded. (x - remainder) / y is very near an integer.
   const Value truncated = (dividend - remainder) / divisor;
   const Value nearly = b.select(too_high, truncated - 1, truncated);
   const Value below = b.round(nearly, Rounding::kDown);

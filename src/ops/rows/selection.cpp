@@ -17,7 +17,7 @@ constexpr Typing kBounded = kAnyDType.bounding();
 constexpr Typing kLikeSelf{Promotion::kSelf, kAllDTypes};
 constexpr Typing kNumericLikeSelf{Promotion::kSelf, kNumbers};
 
-// A number beyond the range of an integer dtype bounds nothing, or everything; it must not wrap.
+// A bound beyond the range of an integer dtype saturates; it must not wrap.
 Value bound(Builder& b, Args x, std::size_t i) {
   const TypedValue& given = x.given(i);
   if (!is_integer(x.dtype()) || given.dtype != DType::kI64 || is_tensor(x.call()[i])) return x[i];
@@ -47,7 +47,7 @@ void check_bounds(const Call& call, DType& dtype) {
   if (const auto max = call.schema().find("max")) require_upper_bound(call, *max, dtype);
 }
 
-// ATen takes no numbers here, so it sets no precedent for wrapping them.
+// ATen takes no numbers here, so there is no wrapping to imitate: one that does not fit is refused.
 void check_extreme(const Call& call, DType& dtype) {
   require_in_range(call, 0, dtype);
   require_in_range(call, 1, dtype);

@@ -21,8 +21,9 @@ constexpr math::ByType<double> kLargestFinite{std::numeric_limits<float>::max(),
 constexpr math::ByType<double> kEpsilon{std::numeric_limits<float>::epsilon(),
                                         std::numeric_limits<double>::epsilon()};
 
-// In the first unit, the smallest subnormal has a normal square. In the second, 2^46 squares of the largest
-// deviation have a finite sum, and whatever overflowed in a unit of 1 is still far from underflow.
+// The careful way divides a row by a unit between these two. Divided by the smallest, even the least
+// subnormal has a normal square. Divided by the largest, 2^46 squares of any deviation have a finite sum,
+// and values whose squares overflowed unscaled are still far from underflow.
 constexpr math::ByType<double> kSmallestUnit{0x1p-100, 0x1p-600};
 constexpr math::ByType<double> kLargestUnit{0x1p88, 0x1p560};
 
@@ -37,13 +38,13 @@ Value sum_of_squares(const RowArgs& x, Value term) {
   return x.length == 1 ? term * term : x.fold(ir::kSumOfSquares, term);
 }
 
-// A power of two near `size`. NaN is what an overflow leaves, so it counts as large.
+// A power of two near `size`. A NaN comes from an overflow, so it gives the largest unit.
 Value unit_near(Builder& b, Value size) {
   return b.max(b.min(size, kLargestUnit.of(size)), kSmallestUnit.of(size)) & math::kInfinity;
 }
 
-// A row as seen from a centre near its mean. A deviation is the centre less an element, and not the other way
-// round, which lets the subtraction read the element from memory.
+// Sums of the deviations of a row from a centre near its mean. A deviation is the centre less an element, and
+// not the other way round, which lets the subtraction read the element from memory.
 struct Moments {
   Value centre;
   Value drift;        // the sum of the deviations
@@ -72,14 +73,14 @@ Moments careful_moments(const RowArgs& x, Value scale) {
   return moments_about(x, element, rough - x.mean(rough - element));
 }
 
-// One more in the exponent field carries inf and NaN into the sign, so one comparison checks both ends.
+// Adding 1 to the exponent field carries into the sign bit for inf and NaN, so one comparison finds them too.
 Value has_sign_or_is_not_finite(Value x) {
   const std::int64_t binade = std::int64_t{1} << math::kFractionBits.of(x);
   return math::as_bits(x) + binade < binade;
 }
 
 // Whether the squares overflowed, or the shift accounts for over a quarter of them, so that the variance
-// cancels. Where they all underflowed, any shift leaves -0.
+// cancels. If every square underflowed, a nonzero shift makes the test value -0, which counts too.
 Value are_in_doubt(Builder& b, const Moments& row) {
   return has_sign_or_is_not_finite(b.fnma(row.drift * 4, row.shift, row.squares));
 }
@@ -88,7 +89,7 @@ Value magnitude_of(Builder& b, const Moments& row, ir::Term eps) {
   return b.abs(row.centre) + b.sqrt(row.mean_square + eps);
 }
 
-// Beside a normal mean, the squares that underflowed are lost in its rounding.
+// If the mean square is a normal number, any squares that underflowed were too small to affect it.
 Value is_out_of_range(Value mean_square) { return math::is_not_positive_normal(mean_square); }
 
 // A norm's eps, which may be out of the range of f32 until it is scaled. A positive one stays positive, so

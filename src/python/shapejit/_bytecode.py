@@ -1,7 +1,7 @@
 """What a function's code can read beyond its own arguments, and how closely it looks at what it is given.
 
-Only an instruction that carries a name can reach past the stack. So one of those that is not known here, as a
-new Python may bring, makes the code opaque, and all others are harmless.
+Only an instruction that carries a name can read anything but the stack. An unknown one of that kind, as a new
+Python may bring, makes the code opaque. Any other unknown instruction is harmless.
 """
 
 import dis

@@ -25,7 +25,6 @@ from ._survey import Survey
 # What is assumed of code that has not been surveyed.
 UNKNOWN_HABITS = Habit.OPAQUE | Habit.NEEDS_NUMBERS | Habit.TESTS_IDENTITY | Habit.STORES
 
-
 _ESCAPE_REFUSAL = (
     "it stores a traced value outside itself, where that is no array; "
     "return the value, or write it into an argument"
@@ -72,10 +71,10 @@ class Call:
         return Survey(self._function, [self.values[slot] for slot in self.objects], has_lists)
 
     def record(self, habits: Habits, checks_calls: bool = True) -> Recording:
-        """Where stand-ins for the numbers will not do, it runs again. Such code has no effects to repeat."""
+        """Tries stand-ins for numbers, then the real ones. Only code without side effects is run twice."""
         if habits & Habit.NEEDS_NUMBERS or not self.numbers:
             return self._record(habits, checks_calls)
-        with contextlib.suppress(TypeError):  # from the few built-in functions that take none, as math.ldexp
+        with contextlib.suppress(TypeError):  # A few built-ins, such as math.ldexp, refuse stand-ins.
             recording = self._record(habits, checks_calls)
             may_sum_numbers = habits & Habit.SUMS and any(
                 step[0] is operator.add for step in recording.arithmetic
@@ -102,7 +101,7 @@ class Call:
         if not habits & Habit.OPAQUE:
             self._pin_what_is_tested(recording, habits)
         args, kwargs = self._split(given)
-        references = sys.getrefcount(recording)  # of which each traced value has one
+        references = sys.getrefcount(recording)  # Each live traced value adds one.
         recording.run(self._function, args, kwargs)
         if habits & Habit.NEEDS_NUMBERS and sys.getrefcount(recording) > references and not _is_observed():
             for generation in (1, 2):  # Those in cycles are not gone yet, and are most often young.
@@ -133,7 +132,7 @@ class Call:
         count = self._positional_count
         script = script_for(self.values[:count], keywords)
         keyword_slots = {name: count + place for place, name in enumerate(keywords)}
-        slots = [*range(count), *(keyword_slots[name] for name in self.keywords)]  # the script's, for ours
+        slots = [*range(count), *(keyword_slots[name] for name in self.keywords)]  # by the call's slot
         for slot, constant in self.constants.items():
             script.expect(slots[slot], constant)
         for slot in self.objects:
@@ -188,7 +187,7 @@ def _plain_role(value: object) -> str | None:
 
 
 def _is_constant(value: Any, user: str) -> bool:
-    """Whether all that is equal to it, and of its type, means the same."""
+    """Whether any equal value of the same type can stand for it, so that it can be checked by equality."""
     if type(value) in (list, tuple):
         if any(_core.role_of(item) is Role.ARRAY for item in value):
             raise TypeError(f"{user}: pass each array as an argument of its own, not in a list")
@@ -199,7 +198,7 @@ def _is_constant(value: Any, user: str) -> bool:
 
 
 def _expect_object(script: _core.Script, slot: int, value: object) -> None:
-    """Weakly where it can be, so that a method does not keep its instance alive."""
+    """Checks identity, through a weak reference if it can, so that a method keeps no instance alive."""
     kept = add_call(script, weakref.ref(value)) if type(value).__weakrefoffset__ else script.constant(value)
     script.expect(add_call(script, operator.is_, slot, kept), True)
 

@@ -11,12 +11,16 @@ from ._expr import Trace, require_constant, trace_among
 Slot = int | str  # an argument's position or keyword
 
 
+def by_slot(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Slot, Any]:
+    return {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+
+
 class Traceable(_core.Dispatcher):
     """The base class runs the calls that it has met before, and asks `_resolve` about the others."""
 
     __name__: str
-    _body: object = None  # the user's code behind it
-    _habits = Habit.NONE  # of any other
+    _body: object = None  # the user's Python function, if it has one
+    _habits = Habit.NONE  # of one that has no body to survey
 
     def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
         """A Recipe for such calls, or the traced result of a call inside a fused function."""
@@ -25,8 +29,7 @@ class Traceable(_core.Dispatcher):
         return _core.Recipe(*self._compile(args, kwargs))
 
     def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_core.Program, list[Role], bool]:
-        roles = [self._role(position, value) for position, value in enumerate(args)]
-        roles += [self._role(keyword, value) for keyword, value in kwargs.items()]
+        roles = [self._role(slot, value) for slot, value in by_slot(args, kwargs).items()]
         program, several = self._trace(args, kwargs, roles)
         return program, roles, several
 
@@ -35,7 +38,7 @@ class Traceable(_core.Dispatcher):
     ) -> tuple[_core.Program, bool]:
         """The program, and whether its results come as a tuple. Of the arguments, only constants are read."""
         trace = Trace()
-        values: dict[Slot, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+        values = by_slot(args, kwargs)
         for slot, role in zip(list(values), roles, strict=True):
             if role is Role.CONSTANT:
                 require_constant(values[slot], self.__name__)

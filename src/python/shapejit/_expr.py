@@ -206,7 +206,7 @@ class Expr(Traced):
         leading = ellipses[0] if ellipses else len(items)
         whole = self
         if leading > 0 and any(item is not None for item in items[leading + 1 :]):
-            # A slice that takes everything refuses a rank so low that the two sides of ... would meet.
+            # This slice takes everything. It refuses a rank too low for the indices on both sides of ...
             whole = self._apply("slice", self, sum(item is not None for item in items) - 2)
         return whole._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
 

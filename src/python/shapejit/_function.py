@@ -25,9 +25,9 @@ from ._survey import Survey, pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
 _PICKLE_VERSION = 2
-# More ways of calling than a program has, but a bound for one that passes ever new constants.
+# A limit on the ways of calling that a pickle stores, for a program that keeps passing new constants.
 _MOST_VARIANTS = 1024
-# A survey costs several traces. A function that keeps missing its scripts gets one at every so many misses.
+# A survey costs as much as several traces, so after MOST_SCRIPTS misses only every 64th miss gets one.
 _MISSES_BETWEEN_SURVEYS = 64
 
 
@@ -113,7 +113,7 @@ class _RecordedFunction(Scripted, Function):
         return runner.run.explain(*runner.inputs(recording), out=out)
 
     def _note(self, call: Call, pins: dict[int, object]) -> None:
-        """Follows each call that was traced."""
+        """A hook that runs after each call that was traced."""
 
 
 class _FusedFunction(_RecordedFunction):
@@ -127,7 +127,7 @@ class _FusedFunction(_RecordedFunction):
         self.__name__ = type(body).__name__
         functools.update_wrapper(self, body, updated=())
         self._body = body
-        self._calls: dict[str, Call] = {}  # that a pickle is to serve
+        self._calls: dict[str, Call] = {}  # each way that it was called, for pickling
         self._needs_python = not isinstance(body, types.FunctionType | functools.partial | Traceable)
         self._positional_names = [
             name for name, parameter in parameters.items() if parameter.kind < parameter.VAR_POSITIONAL
@@ -174,7 +174,7 @@ class _FusedFunction(_RecordedFunction):
 
     @functools.cached_property
     def _twin(self) -> Callable[..., Any]:
-        """Pickle finds a function by its name, which this object has taken. So a twin has another."""
+        """The body, in a form that pickles. Its name now refers to this object, so a copy gets another."""
         body = self._body
         if not isinstance(body, types.FunctionType) or not _is_named_by(self, body):
             return body
@@ -335,7 +335,7 @@ def parse(text: str) -> Function:
     return _ParsedFunction(text)
 
 
-# More than a program spells out, but a bound for one that formats values into its text.
+# The size is a limit for a program that formats values into its text.
 _expression = functools.lru_cache(maxsize=512)(_Expression)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from . import _core
-from ._callable import Slot, Traceable
+from ._callable import Slot, Traceable, by_slot
 from ._core import Role
 from ._dtypes import as_dtype, has_own_dtype
 from ._expr import Trace, trace_among
@@ -86,7 +86,7 @@ class Operator(Traceable):
     def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
         if trace_among(args, kwargs) is not None:
             return super()._resolve(args, kwargs)
-        literal_values = [self._literal_values(*each) for each in (*enumerate(args), *kwargs.items())]
+        literal_values = [self._literal_values(slot, value) for slot, value in by_slot(args, kwargs).items()]
         return _core.Recipe(*self._compile(args, kwargs), literal_values)
 
     def _role(self, slot: Slot, value: Any) -> Role:

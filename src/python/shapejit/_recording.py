@@ -62,7 +62,7 @@ class Recording:
         self.names: dict[int, str] = {}  # of the operands that are arguments
         self.arithmetic: list[Step] = []
         self.pins: dict[int, object] = {}
-        # Whether a constant may follow from a number that was passed, and so be another in the next call.
+        # Whether the code saw a real argument. Any constant may then differ in the next call.
         self.has_leaked = False
         self.writes = False
         self._argument_count = argument_count
@@ -80,7 +80,7 @@ class Recording:
         return self.leak(value, slot)
 
     def leak(self, value: Any, slot: int) -> Any:
-        """Hands a number to code that may do anything with it."""
+        """Gives the real number to code that may do anything with it, and so pins its slot."""
         self.has_leaked = True
         self.pins[slot] = value
         return value
@@ -155,7 +155,7 @@ class Recording:
         step = (function, tuple(map(term, args)), tuple((name, term(each)) for name, each in kwargs.items()))
         try:
             result = take_step(step, numbers.__getitem__)
-        except Exception:  # The code may catch it, and then goes a way that holds only for these numbers.
+        except Exception:  # If the code catches it, the path that it takes holds only for these numbers.
             self.pins.update(numbers)
             raise
         slot = self._add_arithmetic(step)
@@ -172,7 +172,7 @@ class Recording:
         return answer
 
     def note(self, error: Exception) -> None:
-        """The code may catch an error that only a stand-in raises, and then goes the wrong way."""
+        """Remembers an error that only a stand-in raises. If the code catches it, the call is refused."""
         self._ignored = self._ignored or error
 
     def _add_arithmetic(self, step: Step) -> int:

@@ -9,7 +9,7 @@ from ._recording import Recording
 from ._steps import Graph, Operands
 from ._writes import Writer
 
-# Of one function. It is a bound for one whose steps differ from call to call.
+# A limit for each function, since one may take different steps at every call.
 _MOST_RUNNERS = 256
 # A program has at most 1,024 inputs, and a pass of a Writer needs some for what earlier passes stored.
 MOST_PASSED = 900
@@ -24,7 +24,7 @@ class Runner(NamedTuple):
 
 
 class Runners:
-    """A number is built in until it is seen to change. One that may follow from an argument never is."""
+    """Builds a number into the code until it changes, unless it may have been computed from an argument."""
 
     def __init__(self) -> None:
         self._known: dict[object, Runner] = {}

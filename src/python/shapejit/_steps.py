@@ -10,8 +10,8 @@ from ._callable import Traceable
 from ._expr import Trace
 
 # An integer refers to a value: i to that of step i, and ~i to operand i. Anything else is a constant, as a
-# pair of its type and its value; the value of a list, a tuple or a slice is a tuple of terms. So equal terms
-# mean the same, which is not so of 1, 1.0 and True.
+# pair of its type and its value; the value of a list, a tuple or a slice is a tuple of terms. The type keeps
+# 1, 1.0 and True apart, which compare equal.
 Term = Any
 # What is called, and terms for its positional and its keyword arguments. The callable is one of shapejit's,
 # or a function of the module `operator` where Python's syntax was used.

@@ -1,5 +1,6 @@
 """A fused function without its Python body: a recording of each way of calling it. Pickles hold these."""
 
+import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -100,7 +101,8 @@ def find_variant(variants: Sequence[Variant], named: Mapping[str, Any]) -> Calla
         slots = [named[name] for name in variant.slots]
         try:
             if _redo_arithmetic(variant, slots):
-                return _replayer(variant, slots)
+                operands = [value_of(term, slots.__getitem__) for term in variant.operands]
+                return functools.partial(replay, variant.steps, variant.result, operands.__getitem__)
         except (ArithmeticError, ValueError) as error:  # unless the function caught it, in another variant
             failure = failure or error
     if failure is not None:
@@ -123,11 +125,6 @@ def _redo_arithmetic(variant: Variant, slots: list[Any]) -> bool:
             if not _core.is_same_value(value._leak() if type(value) is Number else value, variant.pins[slot]):
                 return False
     return True
-
-
-def _replayer(variant: Variant, slots: list[Any]) -> Callable[[], Any]:
-    operands = [value_of(term, slots.__getitem__) for term in variant.operands]
-    return lambda: replay(variant.steps, variant.result, operands.__getitem__)
 
 
 def guess_variants(

@@ -94,7 +94,7 @@ _STORING_METHODS = frozenset(
     )
 )
 _MAPPING_METHODS = ("get", "keys")  # which `**` and `match` call
-# Their own attributes are all that they have to give.
+# Only the attributes in their own __dict__ need watching.
 _CALLABLES = (types.FunctionType, functools.partial, Traceable)
 _TupleField = type(vars(collections.namedtuple("_", "field"))["field"])
 
@@ -125,7 +125,7 @@ class Survey:
         if self.habits & Habit.INSPECTS and not all(isinstance(each, _CALLABLES) for each in self._holders):
             self.habits |= Habit.OPAQUE
         self.may_store = bool(self.habits & Habit.STORES) and self._has_containers
-        if self.may_store:  # It must leave no stand-in behind.
+        if self.may_store:  # It could store a stand-in in an outside container.
             self.habits |= Habit.NEEDS_NUMBERS
 
     def _is_new(self, value: object, purpose: str) -> bool:
@@ -248,7 +248,7 @@ class Survey:
             self._reach(self._own_attribute(holder, name))
 
     def _attribute(self, owner: object, name: str) -> object:
-        """Looks it up as Python does, but reaches any code that Python would run, and runs none."""
+        """Looks it up as Python does, but a property or a method is only reached, never run."""
         if type(owner) is types.ModuleType:
             value = self._item(vars(owner), name)
             if value is _NOTHING and "__getattr__" in vars(owner):

@@ -28,9 +28,7 @@ from ._steps import NONE, Graph, Operands, Step, Term, references_in, take_step,
 # Sets of dtypes and shapes whose passes are remembered.
 _MOST_SIGNATURES = 256
 
-_INTEGER_BITS = {DType.u8: 8, DType.i8: 8, DType.i16: 16, DType.i32: 32, DType.i64: 64}
 _OUT = _core.Program.parse("(out) -> out")
-_FLOATS = (DType.f16, DType.bf16, DType.f32, DType.f64)
 
 
 class Writer:
@@ -170,7 +168,7 @@ class _Planner:
         return place._replace(views=(*place.views, step))
 
     def _gives_element(self, index: Term) -> bool:
-        """NumPy's is a scalar, which later writes leave alone. PyTorch's is a view."""
+        """Whether indexing gives a NumPy scalar, which later writes leave alone, and not a view."""
         only_integers = all(isinstance(item, numbers.Integral) for item in _items_of(index))
         return self._shadow.is_numpy and only_integers and not self._shadow.layout(self._now).shape
 
@@ -198,7 +196,7 @@ class _Planner:
             self._define(self._now, self._computed(step))
             return
         given, needed = self._shadow.layout(self._now), self._shadow.layout(target)
-        loses_sign = self._shadow.is_numpy and needed.dtype is DType.u8 and given.dtype is not DType.u8
+        loses_sign = self._shadow.is_numpy and _is_unsigned(needed.dtype) and not _is_unsigned(given.dtype)
         if not _fits(given, needed) or loses_sign:
             raise Error(
                 f"{function.__name__} in place: its result is {given}, which does not fit in {needed}"
@@ -220,7 +218,7 @@ class _Planner:
         given, needed = self._shadow.layout(source), self._shadow.layout(self._now)
         if not _broadcasts(given.shape, needed.shape):
             raise Error(f"x[...] = y: y is {given}, which does not broadcast to {needed}")
-        if source < 0 and origin.buffer.is_number and needed.dtype in _INTEGER_BITS:
+        if source < 0 and origin.buffer.is_number and needed.dtype in _core.INTEGER_RANGES:
             _require_in_range(self._values[~source], needed.dtype)
             if self._is_passed_number(source):
                 self._ranges.append((self._slots[~source], needed.dtype))
@@ -236,7 +234,7 @@ class _Planner:
             value = self._cast(value, needed.dtype)  # Later steps must read what is stored.
         if given.shape != needed.shape:
             value = self._emit((broadcast_to, (value, (list, tuple((int, n) for n in needed.shape))), ()))
-        if buffer.argument is None and buffer.last_use <= self._now:  # Nothing else will show the write.
+        if buffer.argument is None and buffer.last_use <= self._now:  # Nothing reads the old value again.
             return self._new(value)
         if place.reshaped_at is not None:
             raise Error(_RESHAPE_REFUSAL)
@@ -374,7 +372,7 @@ class _Planner:
 
 
 class _Shadow:
-    """The steps without their writes, which change no dtype or shape. It finds faults before any runs."""
+    """A trace of the steps without their writes. It gives each dtype and shape, and any error, up front."""
 
     def __init__(self, operands: Operands, inputs: dict[int, Any]) -> None:
         self._args = [*inputs.values()]
@@ -448,12 +446,11 @@ def _items_of(index: Term) -> tuple[Any, ...]:
 
 
 def _fits(result: _Layout, target: _Layout) -> bool:
-    return result.shape == target.shape and _kind_of(result.dtype) <= _kind_of(target.dtype)
+    return result.shape == target.shape and _core.can_cast(result.dtype, target.dtype)
 
 
-def _kind_of(dtype: DType) -> int:
-    """Bools, integers and floats, of which each can hold those before it."""
-    return 2 if dtype in _FLOATS else int(dtype in _INTEGER_BITS)
+def _is_unsigned(dtype: DType) -> bool:
+    return dtype in _core.INTEGER_RANGES and _core.INTEGER_RANGES[dtype][0] == 0
 
 
 def _broadcasts(shape: list[int], onto: list[int]) -> bool:
@@ -474,7 +471,6 @@ def _require_in_ranges(ranges: list[tuple[int, DType]], *args: Any) -> None:
 
 
 def _require_in_range(number: float, dtype: DType) -> None:
-    count = 2 ** _INTEGER_BITS[dtype]
-    lowest = 0 if dtype is DType.u8 else -count // 2
-    if not lowest - 1 < number < lowest + count:
+    lowest, highest = _core.INTEGER_RANGES[dtype]
+    if not lowest - 1 < number < highest + 1:
         raise Error(f"x[...] = y: y is {number}, which does not fit in {dtype.name}")

@@ -69,7 +69,7 @@ class Lowering:
         return self._program.module.forward(*inputs)
 
     def _run(self, *inputs: Any) -> Any:
-        """The functional graph takes its inputs to be apart, and most often writes to them last."""
+        """The functional graph assumes that inputs do not overlap, and usually writes to them at its end."""
         written = self._program.written
         if written and _shares_memory([*self._held, *inputs], written):
             return self._eager(*inputs)

@@ -1,4 +1,4 @@
-"""Operators that exist only while AOTAutograd traces. They carry through it what it would lose."""
+"""Operators that exist only while AOTAutograd traces. They preserve facts that tracing would lose."""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""Why no part of a graph from Dynamo can be taken from PyTorch."""
+"""Reasons for which a whole graph from Dynamo has to run in PyTorch."""
 
 import torch
 from torch._subclasses.fake_tensor import FakeTensor

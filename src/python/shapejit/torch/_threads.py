@@ -1,4 +1,4 @@
-"""Two pools of spinning threads would take turns on the same cores, so a graph runs on PyTorch's alone."""
+"""Runs a graph on PyTorch's threads. Two pools of spinning threads would compete for the same cores."""
 
 import functools
 from collections.abc import Callable

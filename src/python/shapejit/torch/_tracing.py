@@ -1,4 +1,4 @@
-"""What AOTAutograd traces: Dynamo's graph, steered to where a functional graph means what eager mode does."""
+"""Runs Dynamo's graph for AOTAutograd, so that the functional graph behaves as eager mode does."""
 
 import contextlib
 import itertools
