@@ -82,7 +82,7 @@ class EagerCall {
   }
 
   void add_number(const Scalar& number) {
-    if (ops::wants_literal(name_, position_, number.to<double>())) {
+    if (ops::wants_literal(name_, position_, number)) {
       add_literal(number);
     } else {
       add_input(number, Role::kScalar);

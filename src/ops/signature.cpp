@@ -2,21 +2,10 @@
 
 #include <algorithm>
 
-#include "ir/lasting.hpp"
 #include "ops/operator.hpp"
 
 namespace shapejit::ops {
-namespace {
 
-struct PlacedRule {
-  std::string_view name;
-  std::size_t position;
-  const LiteralRule* rule;
-
-  bool operator==(const PlacedRule&) const = default;
-};
-
-// There are few, so a search through them beats looking the operator up.
 std::vector<PlacedRule> all_literal_rules() {
   std::vector<PlacedRule> rules;
   for (const Operator& op : all_operators()) {
@@ -26,15 +15,6 @@ std::vector<PlacedRule> all_literal_rules() {
     }
   }
   return rules;
-}
-
-}  // namespace
-
-bool wants_literal(std::string_view name, std::size_t position, double value) {
-  for (const PlacedRule& placed : lasting([] { return all_literal_rules(); })) {
-    if (placed.position == position && placed.name == name) return placed.rule->applies_to(value);
-  }
-  return false;
 }
 
 std::vector<Parameter> merged_parameters(std::string_view name) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/lasting.hpp"
 #include "ops/schema.hpp"
 
 namespace shapejit::ops {
@@ -13,7 +14,24 @@ namespace shapejit::ops {
 // lacks it; those come last. Parameters that have no effect here, such as memory_format, are left out.
 std::vector<Parameter> merged_parameters(std::string_view name);
 
-// Whether the operator's row asks for this number, at that position, as a literal. Cached calls ask this.
-bool wants_literal(std::string_view name, std::size_t position, double value);
+struct PlacedRule {
+  std::string_view name;
+  std::size_t position;
+  const LiteralRule* rule;
+
+  bool operator==(const PlacedRule&) const = default;
+};
+
+std::vector<PlacedRule> all_literal_rules();
+
+// Whether the operator's row asks for this number, at that position, as a literal. Cached calls ask this, so
+// it is inline, and searches the few rules rather than looking the operator up.
+inline bool wants_literal(std::string_view name, std::size_t position, const Scalar& number) {
+  for (const PlacedRule& placed : lasting([] { return all_literal_rules(); })) {
+    if (placed.position == position && placed.name == name)
+      return placed.rule->applies_to(number.to<double>());
+  }
+  return false;
+}
 
 }  // namespace shapejit::ops

@@ -44,11 +44,12 @@ constexpr Uses elements_behind() {
     return kAnyElements;
   } else if constexpr (std::is_enum_v<T>) {
     return elements_behind<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_unsigned_v<T> && sizeof(T) > 1) {
+    constexpr Uses kOwn = Element<T> ? elements_of(*dtype_if_any<T>()) : 0;
+    return kOwn | elements_behind<std::make_signed_t<T>>() | (sizeof(T) == 2 ? kHalves : 0);
   } else if constexpr (Element<T>) {
     // Bools are often kept as bytes, since std::vector<bool> has no data().
     return elements_of(dtype_of<T>()) | (sizeof(T) == 1 ? elements_of(DType::kBool) : 0);
-  } else if constexpr (std::is_unsigned_v<T>) {
-    return elements_behind<std::make_signed_t<T>>() | (sizeof(T) == 2 ? kHalves : 0);
   } else {
     return sizeof(T) == 2 ? kHalves : 0;  // _Float16 and __bf16
   }
