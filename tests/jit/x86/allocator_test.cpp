@@ -249,6 +249,27 @@ TEST_F(MaskAllocation, MergingLeavesAValueThatIsStillNeeded) {
   EXPECT_EQ(stack_slots(), 0);
 }
 
+TEST_F(MaskAllocation, ARarePathLeavesItsCallersRegistersAndSlotsAlone) {
+  const Vec seven = code.splat(bytes, 4, 7);
+  const std::vector<Vec> values = computed(2 * kRegisters);
+  store(code.define(bytes, {.mnemonic = kCallPath,
+                            .tied = values[0],
+                            .a = values[1],
+                            .b = values[2],
+                            .mask = code.mask_constant(0x00FF),
+                            .address = code.exchange()}));
+  store(values);
+  store(seven);  // which is in a register here, but was not at the call
+  code.append({kReturn});
+
+  code.append({kPathBegin});
+  Vec sum = code.op(vpsubd, seven, code.load(bytes, vmovups, code.exchange()));
+  for (const Vec term : computed(2 * kRegisters)) sum = code.op(vpsubd, sum, term);
+  code.store(vmovups_store, code.exchange() + 2L * Listing::kExchangeStride, sum);
+  code.append({kPathEnd});
+  EXPECT_TRUE(runs_as_written(code));
+}
+
 class InstructionChoice : public Allocation {
  protected:
   void SetUp() override {

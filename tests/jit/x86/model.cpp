@@ -1,5 +1,6 @@
 #include "jit/x86/model.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -57,6 +58,7 @@ class ListingModel {
   void run(int begin, int end) {
     for (int position = begin; position < end; ++position) {
       const Instruction& instruction = listing_.instructions()[position];
+      if (instruction.mnemonic == Mnemonic::kReturn || instruction.mnemonic == Mnemonic::kPathEnd) return;
       if (instruction.mnemonic == Mnemonic::kLoopBegin) {
         const Loop& loop = listing_.loops()[instruction.immediate];
         run_loop(loop);
@@ -100,14 +102,31 @@ class ListingModel {
 
   // A pointer's register holds its distance from where it began.
   std::uint32_t& word(Address address, int lane) {
+    if (address.base == Address::kFrame) return frame_.at(address.offset / 4 + lane);
     const bool is_float = listing_.gprs()[address.base].source == ListingState::kFloatsArgument;
     return (is_float ? state_.floats : state_.words).at((gprs_[address.base] + address.offset) / 4 + lane);
+  }
+
+  // The path finds A and B in the exchange, and leaves its result after them.
+  void call_first_path(const Instruction& call) {
+    for (int lane = 0; lane < lanes_; ++lane) {
+      word(call.address, lane) = vecs_[call.a.id][lane];
+      word(call.address + Listing::kExchangeStride, lane) = vecs_[call.b.id][lane];
+    }
+    const auto all = listing_.instructions();
+    const auto begin = std::ranges::find(all, Mnemonic::kPathBegin, &Instruction::mnemonic) - all.begin();
+    run(static_cast<int>(begin) + 1, static_cast<int>(all.size()));
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const std::uint32_t rare = word(call.address + 2L * Listing::kExchangeStride, lane);
+      vecs_[call.dst.id][lane] = vecs_[call.mask.id][lane] != 0 ? rare : vecs_[call.tied.id][lane];
+    }
   }
 
   void step(const Instruction& instruction) {
     const Address address = instruction.address;
     switch (instruction.mnemonic) {
-      case Mnemonic::kReturn:
+      case Mnemonic::kCallPath:
+        call_first_path(instruction);
         break;
       case Mnemonic::kAddOffset:
         gprs_[address.base] += address.offset;
@@ -137,6 +156,7 @@ class ListingModel {
   int lanes_ = listing_.target().vector_bytes() / 4;
   std::vector<ModelLanes> vecs_;
   std::vector<std::int64_t> gprs_;
+  std::vector<std::uint32_t> frame_ = std::vector<std::uint32_t>(listing_.frame_bytes() / 4);
 };
 
 }  // namespace
