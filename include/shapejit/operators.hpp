@@ -1,4 +1,3 @@
-// Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 #pragma once
 
 #include <shapejit/detail/apply.hpp>
@@ -11,6 +10,7 @@
 /// An InputRef takes a View, a Tensor, a Packed, a number or an Input; an OutputRef a View or an Output.
 /// What a schema makes keyword-only is a field of the operator's options. See docs/operators.md.
 namespace shapejit {
+// The rest is generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 // clang-format off
 
 /// The magnitude.

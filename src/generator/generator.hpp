@@ -27,6 +27,7 @@ std::vector<Overloads> all_names();
 // The summaries of the name's rows, joined.
 std::string summary_of(Overloads overloads);
 
+// The generated part of each file, which follows the part that is written by hand.
 std::string operators_header();
 std::string operators_reference();
 std::string operators_stubs();

@@ -17,28 +17,6 @@ using ops::ParameterType;
 
 constexpr std::size_t kColumnLimit = 110;
 
-constexpr std::string_view kHeaderStart =
-    R"(// Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
-#pragma once
-
-#include <shapejit/detail/apply.hpp>
-
-#include <optional>
-#include <vector>
-
-/// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
-/// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
-/// An InputRef takes a View, a Tensor, a Packed, a number or an Input; an OutputRef a View or an Output.
-/// What a schema makes keyword-only is a field of the operator's options. See docs/operators.md.
-namespace shapejit {
-// clang-format off
-)";
-
-constexpr std::string_view kHeaderEnd = R"(
-// clang-format on
-}  // namespace shapejit
-)";
-
 // Joins the pieces with spaces, starting a new line with `indent` where the next one would not fit.
 std::string fill(const std::vector<std::string>& pieces, const std::string& indent) {
   std::string text;
@@ -218,9 +196,9 @@ class NameWriter {
 }  // namespace
 
 std::string operators_header() {
-  std::string text(kHeaderStart);
+  std::string text = "// clang-format off\n";
   for (const Overloads overloads : all_names()) text += "\n" + NameWriter(overloads).text();
-  return text.append(kHeaderEnd);
+  return text + "\n// clang-format on\n}  // namespace shapejit\n";
 }
 
 }  // namespace shapejit::generator

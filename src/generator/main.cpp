@@ -45,33 +45,40 @@ std::string summary_of(Overloads overloads) {
 
 namespace {
 
-bool write(const std::string& path, const std::string& text) {
-  if ((std::ofstream(path) << text).flush()) return true;
-  std::cerr << "cannot write " << path << '\n';
+// The line that holds this ends the part of a file that is written by hand.
+constexpr std::string_view kMarker = "The rest is generated from the operator table";
+
+// Writes the generated part, or else only checks it. False if it is still stale.
+bool renew(const std::string& path, const std::string& generated, bool may_write) {
+  std::ifstream file(path);
+  const std::string present(std::istreambuf_iterator<char>(file), {});
+  const std::size_t marker_end = present.find('\n', present.find(kMarker));
+  if (marker_end == std::string::npos) {
+    std::cerr << path << " has no line that says '" << kMarker << "'\n";
+    return false;
+  }
+  const std::string wanted = present.substr(0, marker_end + 1) + generated;
+  if (wanted == present || (may_write && (std::ofstream(path) << wanted).flush())) return true;
+  std::cerr << path
+            << (may_write ? " cannot be written\n"
+                          : " does not match the operator table; build the target 'generate'\n");
   return false;
 }
 
-bool check(const std::string& path, const std::string& text) {
-  std::ifstream file(path);
-  if (std::string(std::istreambuf_iterator<char>(file), {}) == text) return true;
-  std::cerr << path << " does not match the operator table; build the target 'generate'\n";
-  return false;
+int run(const std::vector<std::string>& arguments) {
+  if (arguments.size() != 2 || (arguments[0] != "write" && arguments[0] != "check")) {
+    std::cerr << "usage: shapejit_generator write|check SOURCE_DIR\n";
+    return 2;
+  }
+  const bool may_write = arguments[0] == "write";
+  const std::string& root = arguments[1];
+  const bool header = renew(root + "/include/shapejit/operators.hpp", operators_header(), may_write);
+  const bool reference = renew(root + "/docs/operators.md", operators_reference(), may_write);
+  const bool stubs = renew(root + "/src/python/shapejit/_operators.pyi", operators_stubs(), may_write);
+  return header && reference && stubs ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace shapejit::generator
 
-int main(int argc, char** argv) {
-  namespace generator = shapejit::generator;
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() != 2 || (arguments[0] != "write" && arguments[0] != "check")) {
-    std::cerr << "usage: shapejit_generator write|check SOURCE_DIR\n";
-    return 2;
-  }
-  const auto action = arguments[0] == "write" ? generator::write : generator::check;
-  const bool header = action(arguments[1] + "/include/shapejit/operators.hpp", generator::operators_header());
-  const bool reference = action(arguments[1] + "/docs/operators.md", generator::operators_reference());
-  const bool stubs =
-      action(arguments[1] + "/src/python/shapejit/_operators.pyi", generator::operators_stubs());
-  return header && reference && stubs ? 0 : 1;
-}
+int main(int argc, char** argv) { return shapejit::generator::run({argv + 1, argv + argc}); }

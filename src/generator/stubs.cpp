@@ -6,26 +6,6 @@
 namespace shapejit::generator {
 namespace {
 
-constexpr std::string_view kStubsStart =
-    R"(# Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
-# fmt: off
-# ruff: noqa: E501, RUF022
-from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeVar
-
-import numpy
-import torch
-from numpy.typing import NDArray
-
-from ._core import DType
-from ._expr import Expr
-
-# A result is of the same kind as the operands.
-_A = TypeVar("_A", Expr, NDArray[Any], torch.Tensor)
-_Number: TypeAlias = float | numpy.floating[Any] | numpy.integer[Any] | numpy.bool_
-_DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
-)";
-
 std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
   const bool only_some_have_it = parameter.keyword_only && !parameter.default_value;
   std::string text = fmt::format("{}: {}", parameter.name, spellings_of(parameter.type).python);
@@ -56,7 +36,7 @@ std::string operators_stubs() {
     names += fmt::format("    \"{}\",\n", overloads.front().schema.name);
     stubs += "\n" + stub_of(overloads);
   }
-  return fmt::format("{}\n__all__ = [\n{}]\n{}", kStubsStart, names, stubs);
+  return fmt::format("__all__ = [\n{}]\n{}", names, stubs);
 }
 
 }  // namespace shapejit::generator

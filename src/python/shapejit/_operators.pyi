@@ -1,4 +1,3 @@
-# Generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 # fmt: off
 # ruff: noqa: E501, RUF022
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ _A = TypeVar("_A", Expr, NDArray[Any], torch.Tensor)
 _Number: TypeAlias = float | numpy.floating[Any] | numpy.integer[Any] | numpy.bool_
 _DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
 
+# The rest is generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 __all__ = [
     "abs",
     "acos",
