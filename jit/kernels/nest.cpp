@@ -1,4 +1,5 @@
 #include "kernels/nest.hpp"
+#include <algorithm>
 
 namespace shapejit::kernels {
 
@@ -10,14 +11,8 @@ int Nest::add(const Operand& operand) {
 }
 
 void Nest::advance(int dim, std::int64_t indices) {
-  for (const Pointer& pointer : pointers_) {
-    const std::int64_t stride = pointer.operand->strides[dim];
-    if (slot_of_stride(stride) < 0) {
-      code_.advance(pointer.gpr, indices * stride);
-    } else {
-      code_.add(pointer.gpr, code_.argument(slot_of_stride(stride)));
-    }
-  }
+  for (const Pointer& pointer : pointers_)
+    code_.advance(pointer.gpr, indices * pointer.operand->strides[dim]);
 }
 
 void Nest::walk_runs(int dim, std::initializer_list<Run> runs, const Body& body) {
@@ -35,31 +30,43 @@ void Nest::walk_runs(int dim, std::initializer_list<Run> runs, const Body& body)
   advance(dim, -walked);
 }
 
-void Nest::walk(int dim, std::int64_t extent, std::initializer_list<int> steps, const Body& body,
-                int remainder) {
-  if (extent < 0) return walk_count(dim, extent == kCount ? 0 : 1, steps, body, remainder);
-  const int step = *steps.begin();
-  walk_runs(dim, {{extent / step, step}, {1, extent % step}}, body);
+void Nest::walk(int dim, const Size& extent, std::span<const int> steps, const Body& body, int remainder) {
+  if (!extent.is_known()) return walk_count(dim, extent, steps, body, remainder);
+  const int step = steps.front();
+  if (extent.constant() > 0 && extent.constant() <= step && depth_ > 0)
+    return body(static_cast<int>(extent.constant()));
+  walk_runs(dim, {{extent.constant() / step, step}, {1, extent.constant() % step}}, body);
 }
 
-void Nest::walk_count(int dim, int which, std::initializer_list<int> steps, const Body& body, int remainder) {
-  const auto made = [&](x86::Gpr& gpr, int source) {
-    return gpr.id < 0 ? gpr = code_.argument(source) : gpr;
-  };
-  x86::Gpr counter = made(counts_[which], which == 0 ? x86::GprInfo::kCount : x86::GprInfo::kSecondCount);
+void Nest::walk_count(int dim, const Size& count, std::span<const int> steps, const Body& body,
+                      int remainder) {
   // Nothing follows the outermost walk, so it need not put anything back.
-  const bool nested = depth_++ > 0;
+  if (depth_ == 0) return count_down(dim, code_.counter(count), steps, body, remainder);
+
+  const std::size_t level = open_counts_++;
+  const auto at_level = [&](std::vector<x86::Gpr>& gprs) {
+    gprs.resize(std::max(gprs.size(), level + 1));
+    return gprs[level].id < 0 ? gprs[level] = code_.local() : gprs[level];
+  };
   const auto for_each_moving = [&](const auto& action) {
     for (Pointer& pointer : pointers_) {
-      if (nested && pointer.operand->strides[dim] != 0)
-        action(pointer.gpr, made(pointer.saved[which], x86::GprInfo::kLocal));
+      if (pointer.operand->strides[dim] != 0) action(pointer.gpr, at_level(pointer.saved));
     }
   };
-  if (nested) {
-    code_.assign(made(counters_[which], x86::GprInfo::kLocal), counter);
-    counter = counters_[which];
-  }
+  code_.assign(at_level(counters_), code_.value_of(count));
   for_each_moving([&](x86::Gpr pointer, x86::Gpr saved) { code_.assign(saved, pointer); });
+  count_down(dim, counters_[level], steps, body, remainder);
+  for_each_moving([&](x86::Gpr pointer, x86::Gpr saved) { code_.assign(pointer, saved); });
+  --open_counts_;
+}
+
+void Nest::walk_remaining(int dim, std::span<const int> steps, const Body& body, int remainder) {
+  count_down(dim, remaining_, steps, body, remainder);
+}
+
+void Nest::count_down(int dim, x86::Gpr counter, std::span<const int> steps, const Body& body,
+                      int remainder) {
+  ++depth_;
   int previous = 0;
   for (const int step : steps) {
     if (previous != 0 && step >= previous) continue;
@@ -71,7 +78,6 @@ void Nest::walk_count(int dim, int which, std::initializer_list<int> steps, cons
   }
   remaining_ = counter;
   if (remainder > 0) code_.if_positive(counter, [&] { body(remainder); });
-  for_each_moving([&](x86::Gpr pointer, x86::Gpr saved) { code_.assign(pointer, saved); });
   --depth_;
 }
 

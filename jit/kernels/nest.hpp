@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <span>
 #include <vector>
 
 #include "kernels/operand.hpp"
@@ -30,12 +30,20 @@ class Nest {
   x86::Gpr pointer(int index) const { return pointers_[index].gpr; }
   x86::Address at(int index) const { return code_.at(pointer(index)); }
 
+  x86::Address at(int index, const Size& bytes) const { return code_.at(pointer(index), bytes); }
+
   void walk_runs(int dim, std::initializer_list<Run> runs, const Body& body);
-  // A known extent goes in the first of `steps`, and then its exact remainder. A count goes in each of them
-  // in turn, for as long as they fit; if anything is left after that, it must be `remainder`.
-  void walk(int dim, std::int64_t extent, std::initializer_list<int> steps, const Body& body,
-            int remainder = 0);
-  // At the start of the body for a count's remainder: how much is really left.
+  // A known extent goes in the first of `steps`, and then its exact remainder. A count, which is an extent
+  // with symbols, goes in each of them in turn, for as long as they fit; if anything is left after that, it
+  // must be `remainder`.
+  void walk(int dim, const Size& extent, std::span<const int> steps, const Body& body, int remainder = 0);
+  void walk(int dim, const Size& extent, std::initializer_list<int> steps, const Body& body,
+            int remainder = 0) {
+    walk(dim, extent, std::span(steps), body, remainder);
+  }
+  // In the body for a count's remainder: goes on through what is really left, as walk() would.
+  void walk_remaining(int dim, std::span<const int> steps, const Body& body, int remainder);
+  // At the start of that body: how much is really left.
   x86::Gpr remaining() const { return remaining_; }
 
  private:
@@ -44,16 +52,17 @@ class Nest {
   struct Pointer {
     const Operand* operand;
     x86::Gpr gpr;
-    std::array<x86::Gpr, 2> saved;  // across a walk of each count
+    std::vector<x86::Gpr> saved;  // across each of the counts that are being walked
   };
 
   void advance(int dim, std::int64_t indices);
-  void walk_count(int dim, int which, std::initializer_list<int> steps, const Body& body, int remainder);
+  void walk_count(int dim, const Size& count, std::span<const int> steps, const Body& body, int remainder);
+  void count_down(int dim, x86::Gpr counter, std::span<const int> steps, const Body& body, int remainder);
 
   x86::Listing& code_;
   std::vector<Pointer> pointers_;
-  std::array<x86::Gpr, 2> counts_;
-  std::array<x86::Gpr, 2> counters_;
+  std::vector<x86::Gpr> counters_;  // for counts that are walked inside each other
+  std::size_t open_counts_ = 0;
   x86::Gpr remaining_;
   int depth_ = 0;
 };

@@ -1,37 +1,44 @@
 #include "kernels/operand.hpp"
 
-#include <bit>
-
-#include "x86/any_length.hpp"
+#include <fmt/ranges.h>
 
 namespace shapejit::kernels {
-namespace {
 
-std::int64_t lengths_in(std::int64_t stride, int length_slot) {
-  return length_slot == x86::kNoLengthSlot ? 0 : stride / x86::kAnyLength;
+std::int64_t Arguments::offset_of(const Operand& operand, std::span<const std::int64_t> index) const {
+  std::int64_t bytes = operand.offset.value(sizes);
+  for (std::size_t dim = 0; dim < index.size(); ++dim)
+    bytes += index[dim] * operand.strides[dim].value(sizes);
+  return bytes;
 }
 
-}  // namespace
-
-std::string extent_text(std::int64_t extent) {
-  if (extent == kCount) return "count";
-  return extent == kSecondCount ? "count2" : std::to_string(extent);
-}
-
-std::string operand_text(const std::string& role, const Operand& operand, int length_slot) {
-  std::string text = "  " + role + ": " + std::string(name_of(operand.dtype)) + ", strides in bytes [";
-  for (std::size_t i = 0; i < operand.strides.size(); ++i) {
-    const std::int64_t stride = operand.strides[i];
-    const bool is_known = slot_of_stride(stride) < 0 && lengths_in(stride, length_slot) == 0;
-    text += (i > 0 ? ", " : "") + (is_known ? std::to_string(stride) : "any");
+bool step_index(std::span<std::int64_t> index, std::span<const std::int64_t> extents) {
+  for (std::size_t dim = index.size(); dim-- > 0;) {
+    if (++index[dim] < extents[dim]) return true;
+    index[dim] = 0;
   }
-  return text + "]\n";
+  return false;
 }
 
-std::int64_t actual_stride(std::int64_t stride, void* const* data, int length_slot) {
-  if (const int slot = slot_of_stride(stride); slot >= 0) return std::bit_cast<std::int64_t>(data[slot]);
-  const std::int64_t lengths = lengths_in(stride, length_slot);
-  return lengths == 0 ? stride : lengths * std::bit_cast<std::int64_t>(data[length_slot]);
+std::string sizes_text(std::span<const Size> sizes, std::string_view separator, std::string_view unknown) {
+  std::vector<std::string> words;
+  for (const Size& size : sizes)
+    words.emplace_back(size.is_known() ? fmt::to_string(size.constant()) : unknown);
+  return fmt::format("{}", fmt::join(words, separator));
+}
+
+std::string operand_text(std::string_view role, const Operand& operand) {
+  return fmt::format("  {}: {}, strides in bytes [{}]\n", role, name_of(operand.dtype),
+                     sizes_text(operand.strides, ", ", "any"));
+}
+
+std::string operands_text(std::span<const Operand> operands, std::size_t first_input, std::size_t inputs) {
+  std::string text;
+  for (std::size_t i = first_input; const Operand& operand : operands) {
+    text +=
+        operand_text(i < inputs ? fmt::format("input {}", i) : fmt::format("output {}", i - inputs), operand);
+    ++i;
+  }
+  return text;
 }
 
 }  // namespace shapejit::kernels

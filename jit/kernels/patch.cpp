@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/operand.hpp"
-
-#include "x86/any_length.hpp"
-
 namespace shapejit::kernels {
 
 Patch Patch::along_row(int row, int first_column, int count) {
@@ -21,11 +17,19 @@ Patch Patch::slice(int first, int length) const {
   return patch;
 }
 
-x86::Offsets Patch::offsets(const PointStrides& strides, std::int64_t first) const {
+x86::Offsets Patch::offsets(x86::Listing& code, const PointStrides& strides, const Size& first) const {
+  x86::Offsets offsets = known_offsets(strides, first.constant());
+  if (strides.are_known() && first.is_known()) return offsets;
+  for (int lane = 0; lane < count; ++lane)
+    offsets.indices[lane] = code.index_of(first + strides.offset_of(points[lane]));
+  return offsets;
+}
+
+x86::Offsets Patch::known_offsets(const PointStrides& strides, std::int64_t first) const {
   x86::Offsets offsets;
   for (const Point& point : std::span(points.data(), count)) {
-    offsets.push_back(first + point.item * strides.item + point.row * strides.row +
-                      point.column * strides.column);
+    offsets.push_back(first + point.item * strides.item.constant() + point.row * strides.row.constant() +
+                      point.column * strides.column.constant());
   }
   return offsets;
 }
@@ -38,18 +42,22 @@ std::vector<std::int64_t> Block::offsets(const PointStrides& strides, int first,
   std::vector<std::int64_t> offsets(count);
   for (int point = first; point < first + count; ++point) {
     const int row = point / columns;
-    offsets[point - first] =
-        row / rows * strides.item + row % rows * strides.row + point % columns * strides.column;
+    offsets[point - first] = row / rows * strides.item.constant() + row % rows * strides.row.constant() +
+                             point % columns * strides.column.constant();
   }
   return offsets;
 }
 
-std::vector<std::int64_t> Block::lines(const PointStrides& strides) const {
-  std::vector<std::int64_t> all = offsets(strides, 0, points());
+std::vector<Size> Block::lines(const PointStrides& strides) const {
+  std::vector<Size> all;
+  all.reserve(points());
+  for (const Patch& patch : flat_patches(items, rows, columns, x86::kMaxLanes)) {
+    for (int lane = 0; lane < patch.count; ++lane) all.push_back(strides.offset_of(patch.points[lane]));
+  }
   std::ranges::sort(all);
-  std::vector<std::int64_t> lines;
-  for (const std::int64_t offset : all) {
-    if (lines.empty() || offset >= lines.back() + kLineBytes) lines.push_back(offset);
+  std::vector<Size> lines;
+  for (const Size& offset : all) {
+    if (lines.empty() || (offset - lines.back()).magnitude() >= kLineBytes) lines.push_back(offset);
   }
   return lines;
 }
@@ -72,11 +80,12 @@ std::vector<Patch> flat_patches(int items, int rows, int columns, int points_eac
 x86::Readable block_span(const std::array<std::int64_t, 3>& extents, const PointStrides& strides,
                          int element_bytes) {
   x86::Readable span{0, element_bytes};
-  for (const std::int64_t reach :
+  for (const Size& reach :
        {(extents[0] - 1) * strides.item, (extents[1] - 1) * strides.row, (extents[2] - 1) * strides.column}) {
-    (reach < 0 ? span.begin : span.end) += reach;
+    if (!reach.is_known()) return {};
+    (reach.constant() < 0 ? span.begin : span.end) += reach.constant();
   }
-  return x86::may_span_any_length(span.end - span.begin) ? x86::Readable{} : span;
+  return span;
 }
 
 }  // namespace shapejit::kernels

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/operand.hpp"
 #include "x86/offsets.hpp"
 
 namespace shapejit::kernels {
@@ -18,9 +19,14 @@ struct Point {
 
 // An operand's strides, in bytes, along the coordinates of a Point.
 struct PointStrides {
-  std::int64_t item = 0;
-  std::int64_t row = 0;
-  std::int64_t column = 0;
+  Size item;
+  Size row;
+  Size column;
+
+  bool are_known() const { return item.is_known() && row.is_known() && column.is_known(); }
+  Size offset_of(Point point) const {
+    return (point.item * item) + (point.row * row) + (point.column * column);
+  }
 };
 
 // The points that the lanes of one vector stand for.
@@ -32,7 +38,9 @@ struct Patch {
 
   void push_back(Point point) { points[count++] = point; }
   Patch slice(int first, int length) const;
-  x86::Offsets offsets(const PointStrides& strides, std::int64_t first = 0) const;
+  x86::Offsets offsets(x86::Listing& code, const PointStrides& strides, const Size& first = 0) const;
+  // Leaves out what symbols add.
+  x86::Offsets known_offsets(const PointStrides& strides, std::int64_t first) const;
 };
 
 // The extents of the points that are computed together.
@@ -43,10 +51,10 @@ struct Block {
 
   int points() const { return items * rows * columns; }
   x86::Readable span(const PointStrides& strides, int element_bytes) const;
-  // Of `count` points in row-major order, from the `first`.
+  // Of `count` points in row-major order, from the `first`. The strides are known.
   std::vector<std::int64_t> offsets(const PointStrides& strides, int first, int count) const;
   // An offset for each cache line's worth of memory that it uses.
-  std::vector<std::int64_t> lines(const PointStrides& strides) const;
+  std::vector<Size> lines(const PointStrides& strides) const;
 };
 
 // A whole block in row-major order, `points_each` to a vector.

@@ -21,7 +21,7 @@ Pointwise::Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& progr
 
 PointStrides Pointwise::strides_of(int index) const {
   const auto& strides = nest_.operand(pointer_of(index)).strides;
-  const auto along = [&](int dim) { return dim < 0 ? 0 : strides[dim]; };
+  const auto along = [&](int dim) { return dim < 0 ? Size() : strides[dim]; };
   return {along(axes_.item), along(axes_.row), along(axes_.column)};
 }
 
@@ -39,7 +39,7 @@ int Pointwise::hoist(int first_dim) {
   for (int input = register_inputs_; input < inputs_; ++input) {
     const auto strides = std::span(nest_.operand(pointer_of(input)).strides).subspan(first_dim);
     if (sources_[input].level < 0 &&
-        std::ranges::all_of(strides, [](std::int64_t stride) { return stride == 0; }))
+        std::ranges::all_of(strides, [](const Size& stride) { return stride == 0; }))
       sources_[input].level = level;
   }
   std::vector<bool> invariant;
@@ -91,14 +91,14 @@ void Pointwise::hold_shared(x86::Vectors vectors, std::span<const Patch> patches
   x86::Loader loader(vectors);
   for (const int input : shared_inputs()) {
     for (const Patch& patch : patches)
-      held_.push_back({input, patch.offsets(strides_of(input)), load(loader, input, patch)});
+      held_.push_back({input, offsets_of(input, patch), load(loader, input, patch)});
   }
 }
 
 x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
   if (sources_[input].value.valid()) return sources_[input].value;
   const PointStrides strides = strides_of(input);
-  const x86::Offsets offsets = patch.offsets(strides);
+  const x86::Offsets offsets = offsets_of(input, patch);
   for (const Held& held : held_) {
     if (held.input == input && held.offsets == offsets) return held.value;
   }
@@ -107,10 +107,10 @@ x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
   // on.
   if (!readable_ || offsets.has_stride(size_of(dtype)))
     return loader.gather(dtype, address_of(input), offsets);
-  const bool in_columns =
-      wants_transposing(dtype, strides.row, strides.column) && std::abs(strides.column) >= kLineBytes;
+  const std::int64_t pitch = std::abs(strides.column.constant());
+  const bool in_columns = wants_transposing(dtype, strides.row, strides.column) && pitch >= kLineBytes;
   return loader.gather(dtype, address_of(input), offsets, readable_->span(strides, size_of(dtype)),
-                       in_columns ? std::abs(strides.column) : 0);
+                       in_columns ? pitch : 0);
 }
 
 void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int copies,
@@ -126,11 +126,11 @@ void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int c
       const DType dtype = program_.outputs[output].dtype;
       const x86::Address address = nest_.at(pointer_of(inputs_ + output));
       for (int copy = 0; copy < count; ++copy) {
-        const x86::Offsets offsets = patches[first + copy].offsets(strides_of(inputs_ + output));
+        const x86::Offsets offsets = offsets_of(inputs_ + output, patches[first + copy]);
         const x86::Vec result = results[output * count + copy];
         if (streaming_ && offsets.count == vectors.lanes &&
             offsets.count * size_of(dtype) >= x86::kChunkBytes) {
-          x86::store_streaming(vectors, dtype, address + offsets[0], result);
+          x86::store_streaming(vectors, dtype, offsets.address_of(0, address), result);
         } else {
           x86::scatter(vectors, dtype, address, offsets, result);
         }

@@ -54,6 +54,9 @@ class Pointwise {
 
   int output_index(int output) const { return inputs_ + output; }
   x86::Address address_of(int index) const { return nest_.at(pointer_of(index)); }
+  x86::Offsets offsets_of(int index, const Patch& patch, std::int64_t first = 0) const {
+    return patch.offsets(emitter_.code(), strides_of(index), first);
+  }
   // The nest's index of an input in memory, or of an output counted after the inputs.
   int pointer_of(int index) const { return first_pointer_ + index - register_inputs_; }
   PointStrides strides_of(int index) const;

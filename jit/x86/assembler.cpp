@@ -133,15 +133,30 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   void load_arguments() {
     const auto gprs = listing_.gprs();
     mov(rcx, rdi);
+    if (!std::ranges::all_of(gprs, &Size::is_known, &GprInfo::size)) mov(rdx, rsi);
     for (int id = 0; id < std::ssize(gprs); ++id) {
-      if (gprs[id].source == GprInfo::kCount) assign(id, rsi);
-    }
-    for (int id = 0; id < std::ssize(gprs); ++id) {
-      if (gprs[id].source == GprInfo::kSecondCount) assign(id, rdx);
-      if (gprs[id].source < 0) continue;
-      mov(register_or_scratch(id), ptr[rcx + 8UL * gprs[id].source]);
+      if (!gprs[id].size.is_known()) load_size(id, gprs[id].size);
+      if (gprs[id].slot == GprInfo::kNoSlot) continue;
+      mov(register_or_scratch(id), ptr[rcx + 8UL * gprs[id].slot]);
       assign(id, register_or_scratch(id));
     }
+  }
+
+  // From the block of sizes, which rdx points at.
+  void load_size(int id, const Size& size) {
+    for (const Size::Term& term : size.terms()) {
+      const Xbyak::Address symbol = qword[rdx + 8UL * term.symbol];
+      if (term.multiple == 1) {
+        mov(rax, symbol);
+      } else {
+        mov(rax, std::int64_t{term.multiple});
+        imul(rax, symbol);
+      }
+      with_gpr(id, [&](const Xbyak::Operand& gpr) {
+        &term == size.terms().data() ? mov(gpr, rax) : add(gpr, rax);
+      });
+    }
+    if (size.constant() != 0) add_immediate(id, size.constant());
   }
 
   template <class Action>
@@ -165,30 +180,35 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       return frame[rip + static_cast<const void*>(bytes.get() + address.offset)];
     if (address.base == Address::kFrame) return frame[in_frame(address.offset)];
     const int reg = homes_[address.base].reg;
-    if (reg >= 0 && fits_32_bits(address.offset)) return frame[Xbyak::Reg64(reg) + address.offset];
-    const std::int64_t rest = load_most_of(address.offset);
-    if (reg >= 0) return frame[Xbyak::Reg64(reg) + rax + rest];
-    with_gpr(address.base, [&](const Xbyak::Operand& gpr) { add(rax, gpr); });
-    return frame[rax + rest];
+    if (address.index == 0 && reg >= 0 && fits_32_bits(address.offset))
+      return frame[Xbyak::Reg64(reg) + address.offset];
+    return frame[in_several_steps(address)];
   }
 
-  // Into rax. What it gives is left to add, and fits 32 bits.
-  std::int64_t load_most_of(std::int64_t offset) {
-    const OffsetParts parts = listing_.length().id >= 0 ? parts_of(offset) : OffsetParts{};
-    if (parts.lengths == 0) {
-      mov(rax, offset);
-      return 0;
+  // An address with an index, a long offset or a pointer on the stack. It may use rax and rdx.
+  Xbyak::RegExp in_several_steps(Address address) {
+    const auto in_register = [&](int id, const Xbyak::Reg64& scratch) {
+      if (homes_[id].reg >= 0) return Xbyak::Reg64(homes_[id].reg);
+      mov(scratch, qword[in_frame(homes_[id].slot)]);
+      return scratch;
+    };
+    Xbyak::RegExp sum;
+    if (fits_32_bits(address.offset)) {
+      sum = in_register(address.base, rax) + address.offset;
+    } else {
+      mov(rax, address.offset);
+      with_gpr(address.base, [&](const Xbyak::Operand& gpr) { add(rax, gpr); });
+      sum = rax;
     }
-    if (!fits_32_bits(parts.bytes)) throw std::logic_error("x86: an offset is too long beside a length");
-    with_gpr(listing_.length().id,
-             [&](const Xbyak::Operand& length) { imul(rax, length, static_cast<int>(parts.lengths)); });
-    return parts.bytes;
+    if (address.index == 0) return sum;
+    const Index& index = listing_.index(address);
+    return sum + in_register(index.gpr.id, rdx) * index.scale;
   }
 
   void add_immediate(int id, std::int64_t value) {
     if (fits_32_bits(value))
       return with_gpr(id, [&](const Xbyak::Operand& gpr) { add(gpr, static_cast<std::uint32_t>(value)); });
-    if (const std::int64_t rest = load_most_of(value); rest != 0) add(rax, static_cast<std::uint32_t>(rest));
+    mov(rax, value);
     with_gpr(id, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
   }
 
@@ -240,9 +260,6 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kCopyGpr:
         lea(register_or_scratch(e.immediate), memory(e.address));
         return assign(e.immediate, register_or_scratch(e.immediate));
-      case Mnemonic::kAddGpr:
-        lea(rax, memory(e.address));
-        return with_gpr(e.immediate, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
       case Mnemonic::kClearGpr:
         return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { mov(gpr, 0); });
       case Mnemonic::kNoteLanes:

@@ -95,16 +95,16 @@ Vec read_repeated(Listing& code, Address address, int period_bytes, int bytes) {
   }
 }
 
-std::vector<Vec> read_transposed(Listing& code, Address address, std::span<const std::int64_t> offsets,
-                                 int element_bytes, int bytes) {
+std::vector<Vec> read_transposed(Listing& code, std::span<const Address> addresses, int element_bytes,
+                                 int bytes) {
   const int side = kChunkBytes / element_bytes;
-  const int lanes = static_cast<int>(offsets.size());
+  const int lanes = static_cast<int>(addresses.size());
   // Inserting from memory does the part of the transposition that crosses chunks, off the shuffle port.
   std::vector<Vec> vectors(side);
   for (int lane = 0; lane < lanes; ++lane) {
     Vec& vector = vectors[lane % side];
-    vector = lane < side ? code.load(kChunkBytes, vmovups, address + offsets[lane]).as(bytes)
-                         : insert_chunk(code, vector, lane / side, {.address = address + offsets[lane]});
+    vector = lane < side ? code.load(kChunkBytes, vmovups, addresses[lane]).as(bytes)
+                         : insert_chunk(code, vector, lane / side, {.address = addresses[lane]});
   }
   for (int i = lanes; i < side; ++i) vectors[i] = vectors[0];
   if (element_bytes >= 4) {

@@ -16,9 +16,9 @@ Vec read_bytes(Listing& code, Address address, int size, int bytes);
 Vec read_repeated(Listing& code, Address address, int period_bytes, int bytes);
 // Puts `size` bytes, a power of two up to 8, at byte `position` of a chunk. A new chunk is otherwise zero.
 Vec insert_bytes(Listing& code, Vec chunk, int position, Address address, int size);
-// The 16 bytes at each lane's offset, as one vector of `bytes` for each element in them.
-std::vector<Vec> read_transposed(Listing& code, Address address, std::span<const std::int64_t> offsets,
-                                 int element_bytes, int bytes);
+// The 16 bytes at each lane's address, as one vector of `bytes` for each element in them.
+std::vector<Vec> read_transposed(Listing& code, std::span<const Address> addresses, int element_bytes,
+                                 int bytes);
 
 // The first `size` bytes of a vector.
 void write_bytes(Listing& code, Address address, int size, Vec vector);

@@ -16,7 +16,7 @@ class Emitter {
   // Gives one copy's value of an input, at its first use: a load, or a register that is alive.
   using Binding = std::function<Vec(int input, int copy)>;
 
-  explicit Emitter(const Target& target, int length_slot = kNoLengthSlot) : code_(target, length_slot) {}
+  explicit Emitter(const Target& target) : code_(target) {}
 
   Listing& code() { return code_; }
 

@@ -5,13 +5,14 @@
 #include <bit>
 #include <cstring>
 
+#include <numeric>
 #include <utility>
 
 #include "ir/hash.hpp"
 
 namespace shapejit::x86 {
 
-Listing::Listing(const Target& target, int length_slot) : target_(target), constants_(64) {
+Listing::Listing(const Target& target) : target_(target), constants_(64) {
   constexpr std::size_t kTypicalInstructions = 512;
   constexpr std::size_t kTypicalGprs = 16;
   constexpr std::size_t kTypicalPoolBytes = 1024;
@@ -19,7 +20,6 @@ Listing::Listing(const Target& target, int length_slot) : target_(target), const
   vecs_.reserve(kTypicalInstructions);
   gprs_.reserve(kTypicalGprs);
   pool_.reserve(kTypicalPoolBytes);
-  if (length_slot != kNoLengthSlot) length_ = argument(length_slot);
 }
 
 Vec Listing::define(int bytes, const Instruction& instruction) {
@@ -31,6 +31,7 @@ Vec Listing::define(int bytes, const Instruction& instruction) {
 
 void Listing::append(const Instruction& instruction) {
   if (instruction.address.base >= 0) weigh(instruction.address.base);
+  if (instruction.address.index != 0) weigh(index(instruction.address).gpr.id);
   if (traits_of(instruction.mnemonic).stores()) ++epoch_;
   instructions_.push_back(instruction);
 }
@@ -98,22 +99,40 @@ Vec Listing::mask_constant(std::uint64_t bits) {
   return pooled({.bytes = Vec::kMaskRegister}, &bits, sizeof bits);
 }
 
-Gpr Listing::argument(int source) {
-  gprs_.push_back({.source = source});
+Gpr Listing::new_gpr(const GprInfo& info) {
+  gprs_.push_back(info);
   return {static_cast<std::int32_t>(gprs_.size()) - 1};
 }
 
-void Listing::assign(Gpr to, Gpr from) {
+void Listing::assign(Gpr to, Address address) {
   weigh(to.id);
-  append({.mnemonic = Mnemonic::kCopyGpr, .immediate = to.id, .address = at(from)});
+  append({.mnemonic = Mnemonic::kCopyGpr, .immediate = to.id, .address = address});
   gprs_[to.id].pending = 0;
   ++epoch_;
 }
 
-void Listing::add(Gpr to, Gpr bytes) {
-  weigh(to.id);
-  append({.mnemonic = Mnemonic::kAddGpr, .immediate = to.id, .address = at(bytes)});
-  ++epoch_;
+void Listing::advance(Gpr pointer, const Size& bytes) {
+  if (!bytes.is_known()) return assign(pointer, at(pointer, bytes));
+  gprs_[pointer.id].pending += bytes.constant();
+}
+
+Gpr Listing::value_of(const Size& size) {
+  const auto known = std::ranges::find(values_, size, [&](Gpr gpr) { return gprs_[gpr.id].size; });
+  return known != values_.end() ? *known : values_.emplace_back(counter(size));
+}
+
+// An address scales its index by up to 8, so the rows of a tile share a few registers.
+std::int32_t Listing::find_index(const Size& bytes) {
+  std::int64_t scale = 8;
+  for (const Size::Term term : bytes.terms()) scale = std::gcd(scale, std::int64_t{term.multiple});
+  Size held;
+  for (const Size::Term term : bytes.terms())
+    held = held + (term.multiple / scale * Size::symbol(static_cast<int>(term.symbol)));
+
+  const Index index{value_of(held), static_cast<int>(scale)};
+  const auto position = std::ranges::find(indices_, index) - indices_.begin();
+  if (position == std::ssize(indices_)) indices_.push_back(index);
+  return static_cast<std::int32_t>(position) + 1;
 }
 
 Address Listing::frame(int bytes) {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "x86/any_length.hpp"
 #include "x86/mnemonics.hpp"
+#include "x86/size.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::x86 {
@@ -24,6 +24,8 @@ struct Vec {
 // A virtual general register: a pointer or a count.
 struct Gpr {
   std::int32_t id = -1;
+
+  bool operator==(const Gpr&) const = default;
 };
 
 // Valid until the next loop begins or ends.
@@ -32,11 +34,16 @@ struct Address {
   static constexpr std::int32_t kFrame = -2;
   static constexpr std::int32_t kPool = -3;
 
+  Address() = default;
+  Address(std::int32_t base, std::int64_t offset, std::int32_t index = 0)
+      : base(base), index(index), offset(offset) {}
+
   std::int32_t base = kNone;  // or a Gpr's id
+  std::int32_t index = 0;     // from Listing::index_of()
   std::int64_t offset = 0;
 
   bool valid() const { return base != kNone; }
-  Address operator+(std::int64_t bytes) const { return {base, offset + bytes}; }
+  Address operator+(std::int64_t bytes) const { return {base, offset + bytes, index}; }
   bool operator==(const Address&) const = default;
 };
 
@@ -64,13 +71,20 @@ struct VecInfo {
 };
 
 struct GprInfo {
-  static constexpr int kLocal = -1;
-  static constexpr int kCount = -2;
-  static constexpr int kSecondCount = -3;
+  static constexpr int kNoSlot = -1;
 
-  int source = kLocal;       // or an index into the kernel's data
+  int slot = kNoSlot;        // it starts as this entry of the kernel's data,
+  Size size;                 // or else as this, if that has symbols
   std::int64_t pending = 0;  // bytes that the pointer has advanced, but its register not yet
   std::int64_t weight = 0;   // its uses, weighted by loop depth
+};
+
+// The part of an address that only symbols give.
+struct Index {
+  Gpr gpr;
+  int scale = 1;
+
+  bool operator==(const Index&) const = default;
 };
 
 struct Loop {
@@ -90,7 +104,7 @@ enum class LaneOp : std::uint8_t { kDivideI64, kF64ToI64 };
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.
 class Listing {
  public:
-  explicit Listing(const Target& target, int length_slot = kNoLengthSlot);
+  explicit Listing(const Target& target);
 
   const Target& target() const { return target_; }
   bool avx512() const { return target_.avx512(); }
@@ -128,10 +142,13 @@ class Listing {
     return initial;
   }
 
-  Gpr argument(int source);
-  Gpr local() { return argument(GprInfo::kLocal); }
-  void assign(Gpr to, Gpr from);
-  void add(Gpr to, Gpr bytes);
+  Gpr argument(int slot) { return new_gpr({.slot = slot}); }
+  Gpr counter(const Size& start) { return new_gpr({.size = start}); }
+  // Shared by all who ask for the same size, so it must not be changed.
+  Gpr value_of(const Size& size);
+  Gpr local() { return new_gpr({}); }
+  void assign(Gpr to, Gpr from) { assign(to, at(from)); }
+  void assign(Gpr to, Address address);
   void clear(Gpr gpr) { append({.mnemonic = Mnemonic::kClearGpr, .address = at(gpr)}); }
   // Makes `flag` positive if any of the first `count` bits of a mask register is set, or the sign of any of
   // the first `count` words of a vector.
@@ -144,8 +161,13 @@ class Listing {
                   {.mnemonic = Mnemonic::kMaskOfCount, .immediate = bits_each, .address = at(count)});
   }
   Address at(Gpr pointer) const { return {pointer.id, gprs_[pointer.id].pending}; }
-  // Costs nothing until a loop begins or ends.
-  void advance(Gpr pointer, std::int64_t bytes) { gprs_[pointer.id].pending += bytes; }
+  Address at(Gpr pointer, const Size& bytes) {
+    return {pointer.id, gprs_[pointer.id].pending + bytes.constant(), index_of(bytes)};
+  }
+  // Names the multiples of symbols in `bytes`, which the kernel computes as it starts. 0 if there are none.
+  std::int32_t index_of(const Size& bytes) { return bytes.is_known() ? 0 : find_index(bytes); }
+  // A known distance costs nothing until a loop begins or ends.
+  void advance(Gpr pointer, const Size& bytes);
   // Stack memory, aligned for any vector.
   Address frame(int bytes);
 
@@ -182,8 +204,7 @@ class Listing {
   std::span<const Loop> loops() const { return loops_; }
   std::span<const std::uint8_t> pool_bytes() const { return pool_; }
   int frame_bytes() const { return frame_bytes_; }
-  // What kAnyLength stands for in this kernel's offsets, if it stands for anything.
-  Gpr length() const { return length_; }
+  const Index& index(const Address& address) const { return indices_[address.index - 1]; }
 
  private:
   template <class Body>
@@ -192,6 +213,8 @@ class Listing {
     body();
     end_loop(index);
   }
+  Gpr new_gpr(const GprInfo& info);
+  std::int32_t find_index(const Size& bytes);
   int begin_loop(Loop loop);
   void end_loop(int index);
   void apply_pending_advances();
@@ -204,6 +227,8 @@ class Listing {
   std::vector<Instruction> instructions_;
   std::vector<VecInfo> vecs_;
   std::vector<GprInfo> gprs_;
+  std::vector<Gpr> values_;  // that value_of() has given
+  std::vector<Index> indices_;
   std::vector<Loop> loops_;
   std::vector<Gpr> counters_;  // one for each depth
   std::vector<std::uint8_t> pool_;
@@ -211,7 +236,7 @@ class Listing {
   std::vector<std::pair<const void*, Address>> tables_;
   int constant_count_ = 0;
   Address exchange_;
-  Gpr length_;
+
   int frame_bytes_ = 0;
   int depth_ = 0;
   int epoch_ = 0;

@@ -88,12 +88,14 @@ Vec Loader::by_chunks(Address address, const Offsets& offsets, int element_bytes
     const int count = std::min(per_chunk, offsets.count - first);
     Vec chunk;
     if (count > 1 && offsets.has_stride(element_bytes, first, count)) {
-      chunk = read_bytes(vectors_.code, address + offsets[first], count * element_bytes, kChunkBytes);
+      chunk =
+          read_bytes(vectors_.code, offsets.address_of(first, address), count * element_bytes, kChunkBytes);
     } else if (offsets.has_stride(0, first, count)) {
-      chunk = read_repeated(vectors_.code, address + offsets[first], element_bytes, kChunkBytes);
+      chunk = read_repeated(vectors_.code, offsets.address_of(first, address), element_bytes, kChunkBytes);
     } else {
       for (int i = 0; i < count; ++i)
-        chunk = insert_bytes(code, chunk, i * element_bytes, address + offsets[first + i], element_bytes);
+        chunk = insert_bytes(code, chunk, i * element_bytes, offsets.address_of(first + i, address),
+                             element_bytes);
     }
     result = first == 0 ? chunk.as(vectors_.bytes(element_bytes))
                         : insert_chunk(code, result, first / per_chunk, {.b = chunk});
@@ -104,13 +106,14 @@ Vec Loader::by_chunks(Address address, const Offsets& offsets, int element_bytes
 Vec Loader::follow(const Gather& plan, DType dtype, Address address, const Offsets& offsets) {
   const int size = size_of(dtype);
   if (plan.kind == Gather::Kind::kRepeated)
-    return read_repeated(vectors_.code, address + offsets[0], plan.period * size, vectors_.bytes(size));
+    return read_repeated(vectors_.code, offsets.address_of(0, address), plan.period * size,
+                         vectors_.bytes(size));
   if (plan.kind == Gather::Kind::kChunks)
     return finish(dtype, widen(dtype, by_chunks(address, offsets, size)));
   const Windows& windows = plan.windows;
   std::array<Vec, kMaxLanes> sources;
   for (int i = 0; i < windows.count; ++i) {
-    const Address start = address + windows.starts[i];
+    const Address start = offsets.address_of(0, address) + (windows.starts[i] - offsets[0]);
     sources[i] = shared(windows_, {dtype, start, {.count = windows.lengths[i]}}, [&] {
       return widen(dtype, read_bytes(vectors_.code, start, windows.lengths[i] * size, vectors_.bytes(size)));
     });
@@ -151,7 +154,7 @@ Vec Loader::gather(DType dtype, Address address, const Offsets& offsets, Readabl
                    std::int64_t pitch) {
   const Gather plan =
       plan_gather(offsets, size_of(dtype), vectors_.lanes, vectors_.code.avx512(), readable, pitch);
-  if (plan.kind == Gather::Kind::kBroadcast) return broadcast(dtype, address + offsets[0]);
+  if (plan.kind == Gather::Kind::kBroadcast) return broadcast(dtype, offsets.address_of(0, address));
   return shared(gathered_, {dtype, address, offsets}, [&] {
     if (plan.shuffles > 0 && size_of(dtype) < 4 && readable.end - readable.begin >= kChunkBytes) {
       const NarrowGather narrow = plan_narrow(dtype, offsets, readable);
@@ -162,7 +165,7 @@ Vec Loader::gather(DType dtype, Address address, const Offsets& offsets, Readabl
     // Reading on into the idle lanes, where that is allowed, saves a mask.
     const bool whole = offsets[0] + std::int64_t{vectors_.lanes} * size_of(dtype) <= readable.end &&
                        readable.begin != readable.end;
-    return contiguous(dtype, address + offsets[0], whole ? vectors_.lanes : offsets.count);
+    return contiguous(dtype, offsets.address_of(0, address), whole ? vectors_.lanes : offsets.count);
   });
 }
 
@@ -183,8 +186,10 @@ std::vector<Vec> Loader::transposed(DType dtype, Address address, const Offsets&
   const int size = size_of(dtype);
   // Other narrow elements travel as words, and are taken apart afterwards.
   const int moved = dtype == DType::kF16 ? size : std::max(4, size);
+  std::array<Address, kMaxLanes> lanes;
+  for (int lane = 0; lane < offsets.count; ++lane) lanes[lane] = offsets.address_of(lane, address);
   std::vector<Vec> vectors =
-      read_transposed(vectors_.code, address, offsets.lanes(), moved, vectors_.bytes(moved));
+      read_transposed(vectors_.code, std::span(lanes).first(offsets.count), moved, vectors_.bytes(moved));
   if (size >= 4) return vectors;
   std::vector<Vec> elements;
   for (const Vec vector : vectors) {

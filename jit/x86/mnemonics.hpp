@@ -100,7 +100,6 @@ enum class Mnemonic : std::uint8_t {
   kClear,
   kAddOffset,
   kCopyGpr,
-  kAddGpr,
   kClearGpr,
   kNoteLanes,
   kMaskOfCount,

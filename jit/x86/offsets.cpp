@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "x86/any_length.hpp"
-
 namespace shapejit::x86 {
 namespace {
 
@@ -35,7 +33,7 @@ Windows place_windows(const Offsets& offsets, std::span<const std::int64_t> sort
 
 int repeat_period(const Offsets& offsets, int element_bytes) {
   for (int period = 2; period < offsets.count && element_bytes >= 4; period *= 2) {
-    if (!offsets.has_stride(element_bytes, 0, period)) break;
+    if (!offsets.has_stride(element_bytes, 0, period) || !offsets.share_index()) break;
     if (std::equal(offsets.bytes.begin() + period, offsets.bytes.begin() + offsets.count,
                    offsets.bytes.begin()))
       return period;
@@ -45,27 +43,22 @@ int repeat_period(const Offsets& offsets, int element_bytes) {
 
 }  // namespace
 
-Offsets Offsets::strided(int count, std::int64_t first, std::int64_t stride) {
-  Offsets offsets;
-  for (int lane = 0; lane < count; ++lane) offsets.push_back(first + lane * stride);
-  return offsets;
-}
-
 bool Offsets::has_stride(std::int64_t stride, int first, int length) const {
   for (int lane = first + 1; lane < std::min(count, first + length); ++lane) {
-    if (bytes[lane] - bytes[lane - 1] != stride) return false;
+    if (bytes[lane] - bytes[lane - 1] != stride || indices[lane] != indices[lane - 1]) return false;
   }
   return true;
 }
 
 Windows cover_with_windows(const Offsets& offsets, int element_bytes, int lanes, Readable readable,
                            std::int64_t pitch) {
+  if (!offsets.share_index()) return {};
   auto storage = offsets.bytes;
   const std::span sorted(storage.data(), offsets.count);
   std::ranges::sort(sorted);
   const bool shared = readable.begin != readable.end;
   if (!shared) readable = {sorted.front(), sorted.back() + element_bytes};
-  if (may_span_any_length(readable.end - readable.begin)) return {};
+
   if (std::ranges::any_of(sorted, [&](std::int64_t offset) {
         return ((offset - readable.begin) & (element_bytes - 1)) != 0;
       }))

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "x86/listing.hpp"
 #include "x86/shuffles.hpp"
 
 namespace shapejit::x86 {
@@ -13,12 +14,19 @@ namespace shapejit::x86 {
 struct Offsets {
   int count = 0;
   std::array<std::int64_t, kMaxLanes> bytes{};
-
-  static Offsets strided(int count, std::int64_t first, std::int64_t stride);
+  std::array<std::int32_t, kMaxLanes> indices{};  // what symbols add to each lane, as in Address
 
   std::int64_t operator[](int lane) const { return bytes[lane]; }
   std::span<const std::int64_t> lanes() const { return std::span(bytes).first(count); }
   void push_back(std::int64_t offset) { bytes[count++] = offset; }
+  // `from` has no index.
+  Address address_of(int lane, Address from) const {
+    return {from.base, from.offset + bytes[lane], indices[lane]};
+  }
+  // Whether the distances between all lanes are known.
+  bool share_index() const {
+    return std::count(indices.begin(), indices.begin() + count, indices[0]) == count;
+  }
   // Whether the lanes from `first`, up to `length` of them, lie `stride` apart.
   bool has_stride(std::int64_t stride, int first = 0, int length = kMaxLanes) const;
   // Whether some lane is the same element as the lane before it.

@@ -124,6 +124,18 @@ Vec gather_from_table(Vectors vectors, const ir::Table& table, Vec index) {
                                    .address = code.table(table.data, table.size * size)});
 }
 
+void multiply_add_pairs(Vectors vectors, Vec accumulator, Vec a, Vec b) {
+  Listing& code = vectors.code;
+  if (code.target().bf16_dot == PairDot::kNative) {
+    return code.append({.mnemonic = vdpbf16ps, .dst = accumulator, .tied = accumulator, .a = a, .b = b});
+  }
+  const Vec high = vectors.constant(Type::kI32, 0xFFFF0000);
+  const Vec a_high = code.op(vandps, a, high);
+  multiply_add(vectors, ir::SumStep::kSingle, Type::kF32, accumulator, a_high, code.op(vandps, b, high));
+  const Vec a_low = code.op(vpslld, a, 16);
+  multiply_add(vectors, ir::SumStep::kSingle, Type::kF32, accumulator, a_low, code.op(vpslld, b, 16));
+}
+
 }  // namespace
 
 Vec binary(Vectors vectors, Op op, Type type, Vec a, Vec b) {
@@ -255,7 +267,8 @@ Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& wor
   return code.define(bytes, {.mnemonic = vblendvps, .a = low, .b = high, .c = upper}).as(index.bytes);
 }
 
-void multiply_add(Vectors vectors, Type type, Vec accumulator, Vec a, Vec b) {
+void multiply_add(Vectors vectors, ir::SumStep step, Type type, Vec accumulator, Vec a, Vec b) {
+  if (step == ir::SumStep::kBf16Pairs) return multiply_add_pairs(vectors, accumulator, a, b);
   const bool wide = ir::is_wide(type);
   if (ir::is_float(type)) {
     return vectors.code.append(
@@ -269,16 +282,8 @@ void multiply_add(Vectors vectors, Type type, Vec accumulator, Vec a, Vec b) {
                        .b = product});
 }
 
-void multiply_add_pairs(Vectors vectors, Vec accumulator, Vec a, Vec b) {
-  Listing& code = vectors.code;
-  if (code.target().bf16_dot == PairDot::kNative) {
-    return code.append({.mnemonic = vdpbf16ps, .dst = accumulator, .tied = accumulator, .a = a, .b = b});
-  }
-  const Vec high = vectors.constant(Type::kI32, 0xFFFF0000);
-  const Vec a_high = code.op(vandps, a, high);
-  multiply_add(vectors, Type::kF32, accumulator, a_high, code.op(vandps, b, high));
-  const Vec a_low = code.op(vpslld, a, 16);
-  multiply_add(vectors, Type::kF32, accumulator, a_low, code.op(vpslld, b, 16));
+int temporaries_of(ir::SumStep step, const Target& target) {
+  return step == ir::SumStep::kBf16Pairs && target.bf16_dot == PairDot::kEmulated ? 2 : 0;
 }
 
 }  // namespace shapejit::x86

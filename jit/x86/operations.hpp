@@ -21,9 +21,9 @@ Vec xor_and(Vectors vectors, ir::Type type, Vec a, Vec b, Vec c);
 using WordIndices = std::unordered_map<int, Vec>;
 Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& word_indices);
 
-// accumulator += a * b, in place.
-void multiply_add(Vectors vectors, ir::Type type, Vec accumulator, Vec a, Vec b);
-// The same for lanes that each hold two bf16 values.
-void multiply_add_pairs(Vectors vectors, Vec accumulator, Vec a, Vec b);
+// Adds the products of a and b to the accumulator, in place.
+void multiply_add(Vectors vectors, ir::SumStep step, ir::Type type, Vec accumulator, Vec a, Vec b);
+// The registers that a step of floats needs beside its three operands.
+int temporaries_of(ir::SumStep step, const Target& target);
 
 }  // namespace shapejit::x86

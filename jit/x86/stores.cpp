@@ -22,17 +22,17 @@ void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int
   for (int first = 0; first < offsets.count; first += per_chunk) {
     const int end = std::min(first + per_chunk, offsets.count);
     if (first > 0 && end - first == per_chunk && offsets.has_stride(size, first, per_chunk)) {
-      code.store(code.avx512() ? vextractf32x4_store : vextractf128_store, address + offsets[first], packed,
-                 first / per_chunk);
+      code.store(code.avx512() ? vextractf32x4_store : vextractf128_store, offsets.address_of(first, address),
+                 packed, first / per_chunk);
       continue;
     }
     const Vec chunk = extract_chunk(code, packed, first / per_chunk);
     for (int lane = first; lane < end;) {
       int run = 1;
-      while (lane + run < end && offsets[lane + run] == offsets[lane] + std::int64_t{run} * size) ++run;
-      write_from_chunk(code, address + offsets[lane], chunk, (lane - first) * size, run * size);
+      while (lane + run < end && offsets.has_stride(size, lane + run - 1, 2)) ++run;
+      write_from_chunk(code, offsets.address_of(lane, address), chunk, (lane - first) * size, run * size);
       lane += run;
-      while (lane < end && offsets[lane] == offsets[lane - 1]) ++lane;
+      while (lane < end && offsets.has_stride(0, lane - 1, 2)) ++lane;
     }
   }
 }
@@ -109,7 +109,7 @@ void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offse
   Listing& code = vectors.code;
   const int size = size_of(dtype);
   if (offsets.has_stride(size))
-    return store_contiguous(vectors, dtype, address + offsets[0], offsets.count, value);
+    return store_contiguous(vectors, dtype, offsets.address_of(0, address), offsets.count, value);
   const Vec lanes = as_lanes(vectors, dtype, value);
 
   // A window costs a permute and a store. AVX2 has no cheap masked store, so there it must have no gaps.
@@ -128,8 +128,9 @@ void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offse
       elements |= 1U << (windows.map[lane] % vectors.lanes);
     }
     const Vec packed = narrow(vectors, dtype, permute(code, std::span(&lanes, 1), std::max(4, size), map));
-    if (dense) return write_bytes(code, address + windows.starts[0], offsets.count * size, packed);
-    write_masked(code, address + windows.starts[window], elements, size, packed);
+    const Address start = offsets.address_of(0, address) + (windows.starts[window] - offsets[0]);
+    if (dense) return write_bytes(code, start, offsets.count * size, packed);
+    write_masked(code, start, elements, size, packed);
   }
 }
 

@@ -15,16 +15,13 @@ Target host_target() {
   return {.isa = Isa::kAvx512, .bf16_dot = cpu.has(Cpu::tAVX512_BF16) ? PairDot::kNative : PairDot::kAbsent};
 }
 
-bool host_is_skylake_server() {
-  const Xbyak::util::Cpu cpu;
-  return cpu.has(Xbyak::util::Cpu::tINTEL) && cpu.displayFamily == 6 && cpu.displayModel == 0x55;
+CoreId host_core_id() {
+  using Xbyak::util::Cpu;
+  const Cpu cpu;
+  CoreId id{.family = static_cast<int>(cpu.displayFamily), .model = static_cast<int>(cpu.displayModel)};
+  if (cpu.has(Cpu::tINTEL)) id.vendor = CoreId::Vendor::kIntel;
+  if (cpu.has(Cpu::tAMD)) id.vendor = CoreId::Vendor::kAmd;
+  return id;
 }
-
-bool host_is_zen() {
-  const Xbyak::util::Cpu cpu;
-  return cpu.has(Xbyak::util::Cpu::tAMD) && cpu.displayFamily >= 0x17;
-}
-
-bool host_halves_wide_vectors() { return host_is_zen() && Xbyak::util::Cpu().displayFamily == 0x19; }
 
 }  // namespace shapejit::x86

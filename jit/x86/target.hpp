@@ -25,7 +25,8 @@ struct Target {
   int vector_registers() const { return avx512() || register_limit < 16 ? register_limit : 16; }
   ir::Features features() const {
     ir::Features features{.exponent_ops = avx512(), .register_table_bytes = avx512() ? 128 : 32};
-    if (bf16_dot != PairDot::kAbsent) features.sum_steps |= bit_of(ir::SumStep::kBf16Pairs);
+    if (isa != Isa::kNone && bf16_dot != PairDot::kAbsent)
+      features.sum_steps |= bit_of(ir::SumStep::kBf16Pairs);
     return features;
   }
   bool operator==(const Target&) const = default;
@@ -34,13 +35,15 @@ struct Target {
 // The best that this processor and operating system can run.
 Target host_target();
 
-// Skylake, Cascade Lake and Cooper Lake servers, which lower their clock for 512-bit arithmetic.
-bool host_is_skylake_server();
+// Which core this processor has, as CPUID names it.
+struct CoreId {
+  enum class Vendor : std::uint8_t { kOther, kIntel, kAmd };
 
-// AMD's processors since 2017.
-bool host_is_zen();
+  Vendor vendor = Vendor::kOther;
+  int family = 0;
+  int model = 0;
+};
 
-// Zen 4, which runs 512-bit instructions in two halves.
-bool host_halves_wide_vectors();
+CoreId host_core_id();
 
 }  // namespace shapejit::x86

@@ -187,7 +187,7 @@ void sj_kernel_release(sj_kernel* kernel) { delete kernel; }
 int sj_run(const sj_kernel* kernel, void* const* data) {
   if (kernel == nullptr || data == nullptr || kernel->direct.entry == nullptr) [[unlikely]]
     return run_guarded(kernel, data);
-  return kernel->direct.entry(data, kernel->direct.count, kernel->direct.second_count);
+  return kernel->direct.entry(data, kernel->direct.sizes);
 }
 
 int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count) {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "plan/panels.hpp"
+#include "plan/contraction/weights.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/cache/plan_cache.hpp"
 #include "runtime/host.hpp"

@@ -35,6 +35,7 @@ std::string info() {
   add("processor", runtime::processor_name());
   add("its instruction set", std::string(runtime::isa_name(host.target.isa)) +
                                  (host.target.bf16_dot == x86::PairDot::kNative ? ", with bf16" : ""));
+  add("planned as", host.core->name);
   add("caches", runtime::describe_host_caches());
   add("executable memory", runtime::has_executable_memory() ? "allowed" : "denied");
   add("kernels", instruction_set() == "none" ? "interpreted" : instruction_set());

@@ -8,7 +8,7 @@
 #include "api/packed_access.hpp"
 #include "api/view_access.hpp"
 #include "ir/dtypes.hpp"
-#include "plan/panels.hpp"
+#include "plan/contraction/weights.hpp"
 #include "runtime/host.hpp"
 #include "runtime/safety/footprint.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -73,6 +74,13 @@ struct Stage {
   std::variant<Pointwise, Reduction, Product, Attention> body;
   std::vector<Sum> sums;
   std::string_view boundary;  // why it is a stage of its own, for people
+
+  // Without the axes that a product or attention sums over.
+  std::span<const std::int64_t> result_extents() const {
+    std::size_t summed = std::holds_alternative<Attention>(body) ? 2 : 0;
+    if (const auto* product = std::get_if<Product>(&body)) summed = product->summed_axes;
+    return std::span(extents).first(extents.size() - summed);
+  }
 };
 
 // An operator that sums floats. Planners take the order of its terms from the operator alone, so that nothing

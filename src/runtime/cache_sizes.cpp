@@ -2,6 +2,8 @@
 
 #include <cpuid.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <fstream>
 #include <string>
@@ -35,7 +37,7 @@ std::int64_t one_cores_part(std::int64_t bytes, const std::filesystem::path& cpu
 
 void lower_to_caches_of(const std::filesystem::path& cpu, CacheSizes& smallest) {
   for (int index = 0;; ++index) {
-    const std::filesystem::path cache = cpu / ("cache/index" + std::to_string(index));
+    const std::filesystem::path cache = cpu / fmt::format("cache/index{}", index);
     std::size_t level = 0;
     std::string type;
     std::int64_t kilobytes = 0;
@@ -80,7 +82,7 @@ CacheSizes read_cache_sizes(const std::filesystem::path& folder, std::span<const
   const std::size_t samples = std::min(cpus.size(), kMostCpusRead);
   for (std::size_t i = 0; i < samples; ++i) {
     const int cpu = cpus[i == 0 ? 0 : i * (cpus.size() - 1) / (samples - 1)];  // evenly, from first to last
-    lower_to_caches_of(folder / ("cpu" + std::to_string(cpu)), smallest);
+    lower_to_caches_of(folder / fmt::format("cpu{}", cpu), smallest);
   }
   return smallest;
 }

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMaxTitleLength = 120;
 
 std::string counted(std::size_t number, const std::string& noun) {
-  return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
+  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::string Definition::title() const {
 
 std::string Definition::operand_name(std::size_t operand) const {
   if (operand < input_count_) return "input '" + graph_.inputs()[operand].name + "'";
-  return "output " + std::to_string(operand - input_count_);
+  return fmt::format("output {}", operand - input_count_);
 }
 
 void Definition::refuse(std::string_view reason) const { throw Error(title() + ": " + std::string(reason)); }
@@ -65,9 +65,8 @@ void Definition::refuse(std::size_t operand, std::string_view reason) const {
 }
 
 void Definition::refuse_counts(std::size_t inputs, std::size_t outputs) const {
-  if (inputs != input_count_)
-    refuse("takes " + counted(input_count_, "input") + ", not " + std::to_string(inputs));
-  refuse("has " + counted(output_count_, "output") + ", not " + std::to_string(outputs));
+  if (inputs != input_count_) refuse(fmt::format("takes {}, not {}", counted(input_count_, "input"), inputs));
+  refuse(fmt::format("has {}, not {}", counted(output_count_, "output"), outputs));
 }
 
 }  // namespace shapejit::runtime

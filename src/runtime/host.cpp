@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/formatting.hpp"
 #include "ir/lasting.hpp"
 #include "runtime/cache_sizes.hpp"
 #include "runtime/options.hpp"
@@ -45,10 +46,7 @@ constexpr std::array kCacheLevels{&plan::Machine::l1_bytes, &plan::Machine::l2_b
 
 const plan::Machine& host_machine() {
   return lasting([] {
-    plan::Machine machine{.target = x86::host_target(),
-                          .skylake_server = x86::host_is_skylake_server(),
-                          .zen = x86::host_is_zen(),
-                          .halves_wide_vectors = x86::host_halves_wide_vectors()};
+    plan::Machine machine{.target = x86::host_target(), .core = &plan::core_of(x86::host_core_id())};
     for (std::size_t level = 0; level < kCacheLevels.size(); ++level) {
       if (host_caches()[level] != 0) machine.*kCacheLevels[level] = host_caches()[level];
     }
@@ -59,9 +57,9 @@ const plan::Machine& host_machine() {
 std::string describe_host_caches() {
   std::string text;
   for (std::size_t level = 0; level < kCacheLevels.size(); ++level) {
-    text += (level == 0 ? "L" : ", L") + std::to_string(level + 1) + " " +
-            std::to_string(host_machine().*kCacheLevels[level] / 1024) + " KB";
-    if (host_caches()[level] == 0) text += " (assumed)";
+    text += fmt::format("{}L{} {} KB{}", level == 0 ? "" : ", ", level + 1,
+                        host_machine().*kCacheLevels[level] / 1024,
+                        host_caches()[level] == 0 ? " (assumed)" : "");
   }
   return text;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/machine.hpp"
+#include "plan/core.hpp"
 
 namespace shapejit::runtime {
 

@@ -2,6 +2,8 @@
 
 #include <shapejit/error.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -55,7 +57,7 @@ T parse_integer(std::string_view text, T largest) {
   T value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end() || value < 0 || value > largest) {
-    throw Error("must be a whole number from 0 to " + std::to_string(largest));
+    throw Error(fmt::format("must be a whole number from 0 to {}", largest));
   }
   return value;
 }
@@ -106,17 +108,17 @@ constexpr auto kOptions = std::to_array<Option>({
      [](const Options& o) { return o.dump; }},
     {"verbose", "SHAPEJIT_VERBOSE",
      [](Options& o, std::string_view text) { o.verbose = parse_verbosity(text); },
-     [](const Options& o) { return std::to_string(o.verbose); }},
+     [](const Options& o) { return fmt::to_string(o.verbose); }},
     {"max_isa", "SHAPEJIT_MAX_ISA", [](Options& o, std::string_view text) { o.max_isa = parse_isa(text); },
      [](const Options& o) { return std::string(isa_name(o.max_isa)); }},
     {"num_threads", "SHAPEJIT_NUM_THREADS",
      [](Options& o, std::string_view text) {
        o.num_threads = parse_integer(text, std::numeric_limits<int>::max());
      },
-     [](const Options& o) { return std::to_string(o.num_threads); }},
+     [](const Options& o) { return fmt::to_string(o.num_threads); }},
     {"cache_mb", "SHAPEJIT_CACHE_MB",
      [](Options& o, std::string_view text) { o.cache_mb = parse_megabytes(text); },
-     [](const Options& o) { return std::to_string(o.cache_mb); }},
+     [](const Options& o) { return fmt::to_string(o.cache_mb); }},
     {"profile", "SHAPEJIT_PROFILE",
      [](Options& o, std::string_view text) { o.profile = parse_profile(text); },
      [](const Options& o) { return std::string(kProfileNames[static_cast<std::size_t>(o.profile)]); }},

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "code/profiler.hpp"
-#include "plan/machine.hpp"
+#include "plan/core.hpp"
 
 namespace shapejit::runtime {
 
@@ -18,7 +18,7 @@ struct Overrides {
   int threads = 0;                       // if set, every job that asks for threads gets this many
   bool collide_hashes = false;           // every key of every table hashes to 0
   bool interpret = false;                // as if executable memory were denied
-  std::int64_t changing_extent = 0;      // if set, every new shape is one of a series in which this changes
+  std::uint64_t changing_amounts = 0;    // if set, amount i of every new plan changes if bit i % 64 is
 };
 
 struct Options {

@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -20,8 +22,7 @@ std::byte* try_map(std::size_t bytes) {
 
 ScratchBlock map_block(std::size_t bytes) {
   std::byte* const data = try_map(bytes);
-  if (data == nullptr)
-    throw Error("out of memory: this call needs " + std::to_string(bytes) + " bytes of scratch");
+  if (data == nullptr) throw Error(fmt::format("out of memory: this call needs {} bytes of scratch", bytes));
   return {data, bytes};
 }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ops/layout.hpp"
-#include "plan/machine.hpp"
-#include "plan/panels.hpp"
+#include "plan/contraction/weights.hpp"
+#include "plan/core.hpp"
 #include "runtime/definition.hpp"
 
 namespace shapejit::runtime {

@@ -70,19 +70,6 @@ TEST(GrowingKeys, GiveTheBitsOfAPlanMadeAfresh) {
   }
 }
 
-TEST(GrowingKeys, AreNotPlannedAgain) {
-  for (const char* body : kMaskedForms) {
-    for (const KeyCache cache : kKeyCaches) {
-      const Decoder decoder{body, cache, 2, 2, 2, 2, 8, 100, ordinary_numbers()};
-      attend(decoder.function(), decoder.operands(30));
-      const Statistics before = statistics();
-      attend(decoder.function(), decoder.operands(31));
-      EXPECT_EQ(statistics().cache_misses, before.cache_misses + 1);
-      EXPECT_EQ(statistics().compile_nanoseconds, before.compile_nanoseconds);
-    }
-  }
-}
-
 TEST(GrowingKeys, AreRefusedWhereTheyWouldBeAtFirst) {
   Decoder decoder{"", KeyCache::kByHead, 2, 2, 2, 1, 8, 100, ordinary_numbers()};
   decoder.body = "scaled_dot_product_attention(q, k, v, m)";

@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 
 #include "calls/placed.hpp"
+#include "ir/hash.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -127,21 +127,19 @@ void expect_same_bits_on_any_thread_count(const Case& c) {
 }
 
 void expect_general_bits_to_be_exact_bits(const Case& c) {
-  std::set<std::int64_t> changing{0};  // which is the exact fit
-  for (const Case::Id input : c.inputs())
-    changing.insert(c.array(input).shape.begin(), c.array(input).shape.end());
-  if (changing.size() > 2) changing.erase(1);
+  // Whichever amounts change, the bits must not. The first pattern is the exact plan.
+  const std::uint64_t some = mix(0, hash_text(c.description()));
   for (Setting setting : planners()) {
     std::vector<Array> exact;
-    for (const std::int64_t extent : changing) {
-      setting.overrides.changing_extent = extent;
+    for (const std::uint64_t changing : {std::uint64_t{0}, UINT64_MAX, some, ~some}) {
+      setting.overrides.changing_amounts = changing;
       const ScopedSetting scope(setting);
       clear_cache();
       const std::vector<Array> outputs = outputs_of(c);
-      if (extent == 0) exact = outputs;
+      if (changing == 0) exact = outputs;
       for (std::size_t i = 0; i < outputs.size(); ++i) {
-        ASSERT_TRUE(matches(outputs[i], extent != 0 ? exact[i] : c.results()[i].stored))
-            << setting.name << ", with " << extent << " changing: " << c.description();
+        ASSERT_TRUE(matches(outputs[i], changing != 0 ? exact[i] : c.results()[i].stored))
+            << setting.name << ", with amounts " << changing << " changing: " << c.description();
       }
     }
   }

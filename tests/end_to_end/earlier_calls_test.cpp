@@ -76,8 +76,8 @@ std::string outcome_of(const Function& function, const std::vector<View>& views)
 Setting random_machine(Random& random) {
   Setting setting = random.pick(all_settings());
   if (setting.isa() == x86::Isa::kNone) return {"the host", {}};
-  setting.overrides.machine->zen = random.percent(50);
-  setting.name += setting.overrides.machine->zen ? ", as Zen" : ", as Intel";
+  setting.overrides.machine->core = &plan::all_cores()[random.bits() % plan::all_cores().size()];
+  setting.name += fmt::format(", as {}", setting.overrides.machine->core->name);
   return setting;
 }
 
@@ -160,7 +160,7 @@ TEST(EarlierCalls, StopNoCodeForAvx512OnAnyHost) {
       const plan::Machine machine{
           .target = {x86::Isa::kAvx512, random.pick({x86::PairDot::kAbsent, x86::PairDot::kNative}),
                      random.pick<std::uint8_t>({32, 32, x86::Target::kMinRegisters})},
-          .zen = random.percent(50)};
+          .core = &plan::all_cores()[random.bits() % plan::all_cores().size()]};
       clear_cache();
       for (const std::vector<View>& inputs : random_series(random, form)) {
         if (std::ranges::any_of(inputs, [](const View& input) { return input.numel() == 0; })) continue;

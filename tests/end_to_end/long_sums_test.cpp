@@ -132,8 +132,8 @@ TEST(LongSums, TakeEachProductOnceInBlocksOfBlocks) {
     const View every_other(steps.data(), {k}, {2});
     double right = 0;
     for (std::int64_t i = 0; i < k; ++i) right += steps[2 * i] * steps[i];
-    for (const std::int64_t changing_extent : {std::int64_t{0}, k}) {
-      const ScopedSetting scope({"", {.changing_extent = changing_extent}});
+    for (const std::uint64_t changing : {std::uint64_t{0}, UINT64_MAX}) {
+      const ScopedSetting scope({"", {.changing_amounts = changing}});
       clear_cache();
       EXPECT_EQ(epsilons_off(dot(every_other, View(steps.data(), {k})), right), 0) << k;
     }

@@ -7,7 +7,6 @@
 
 #include "end_to_end/setting.hpp"
 #include "kernels/matmul/matmul.hpp"
-#include "plan/contraction/packing.hpp"
 #include "runtime/cache/routine_cache.hpp"
 
 namespace shapejit::test {
@@ -18,17 +17,18 @@ constexpr std::int64_t kProductColumns = 64;
 constexpr std::int64_t kProductDepth = 601;  // two blocks and a rest, so that loops nest
 
 // Of row-major matrices of f32, in tiles that span the columns.
-kernels::Matmul product_in_tiles_of(int rows, const x86::Target& target) {
+kernels::SharedDescription product_in_tiles_of(int rows, const x86::Target& target) {
   kernels::Matmul kernel;
   kernel.target = target;
   kernel.tile = {.rows = rows, .columns = kProductColumns, .lanes = target.vector_bytes() / 4, .unroll = 2};
-  kernel.extents = {1, kProductRows, kProductColumns, 1, kProductDepth};
-  kernel.a = {0, DType::kF32, {0, 4 * kProductDepth, 0, 0, 4}};
-  kernel.b = {1, DType::kF32, {0, 0, 4, 0, 4 * kProductColumns}};
+  kernel.loops = {{1}, {kProductRows}, {kProductColumns}, {kProductDepth}};
+  kernel.a = {0, DType::kF32, {0, 4 * kProductDepth, 0, 4}};
+  kernel.b = {1, DType::kF32, {0, 0, 4, 4 * kProductColumns}};
   kernel.b_column_stride = 4;
-  kernel.epilogue = plan::copy_program(DType::kF32, DType::kF32, target.features());
-  kernel.operands = {{2, DType::kF32, {0, 4 * kProductColumns, 4, 0, 0}}};
-  return kernel;
+  kernel.epilogue = ir::copy_program(DType::kF32, DType::kF32, target.features());
+  kernel.operands = {{2, DType::kF32, {0, 4 * kProductColumns, 4, 0}}};
+  kernel.cut_sums_into_blocks({&kProductDepth, 1});
+  return std::make_shared<kernels::Description>(kernel);
 }
 
 TEST(Registers, AccumulatorsThatDoNotFitLiveOnTheStack) {
@@ -46,7 +46,7 @@ TEST(Registers, AccumulatorsThatDoNotFitLiveOnTheStack) {
       const std::array<void*, 3> data{factors.data(), factors.data(), result.data()};
       const auto found = runtime::find_routine(product_in_tiles_of(rows, setting.overrides.machine->target));
       EXPECT_EQ(found.routine->entry() == nullptr, setting.isa() == x86::Isa::kNone);
-      (*found.routine)(data.data(), 0);
+      (*found.routine)(data.data(), nullptr);
       EXPECT_EQ(result, right) << rows << " rows on " << setting.name;
     }
   }

@@ -18,7 +18,7 @@ std::vector<Setting> all_settings() {
   for (const Setting& usual : instruction_sets()) {
     if (usual.isa() == x86::Isa::kNone) continue;
     plan::Machine scarce = *usual.overrides.machine;
-    scarce.zen = true;
+    scarce.core = &plan::core_of({x86::CoreId::Vendor::kAmd, 0x17});
     scarce.target.register_limit = x86::Target::kMinRegisters;
     settings.push_back({usual.name + ", scarce registers", {.machine = scarce}});
 
@@ -36,7 +36,7 @@ std::vector<Setting> planners() {
     if (machine.target.register_limit == x86::Target::kMinRegisters) continue;
     settings.push_back(setting);
     if (setting.isa() == x86::Isa::kNone) continue;
-    machine.zen = machine.halves_wide_vectors = true;
+    machine.core = &plan::core_of({x86::CoreId::Vendor::kAmd, 0x19});
     settings.push_back({setting.name + ", Zen", setting.overrides});
   }
   return settings;

@@ -15,8 +15,7 @@ runtime::Overrides random_overrides(Random& random) {
   if (machine.target.avx512() && random.percent(50)) machine.target = {x86::Isa::kAvx2};
   if (random.percent(15)) machine.target.register_limit = random.between(x86::Target::kMinRegisters, 16);
   if (random.percent(35)) machine = {machine.target, 4 << 10, 16 << 10, 32 << 10};
-  machine.zen = random.percent(50);
-  machine.skylake_server = !machine.zen && random.percent(35);
+  machine.core = &plan::all_cores()[random.bits() % plan::all_cores().size()];
   return {.machine = machine, .threads = random.pick({1, 1, 2, 3})};
 }
 

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "code/code_heap.hpp"
-#include "kernels/elementwise/elementwise.hpp"
+#include "kernels/description.hpp"
 #include "math/floats.hpp"
 
 namespace shapejit::test {
@@ -72,7 +72,7 @@ struct MathEvaluator::Code {
   ir::Program program;
   code::CodeHeap heap;
   kernels::Entry entry = nullptr;
-  std::unique_ptr<kernels::Interpreted> interpreted;
+  kernels::Elementwise kernel;
 };
 
 MathEvaluator::MathEvaluator(const Build& build, DType dtype, const MathVariant& variant)
@@ -83,19 +83,16 @@ MathEvaluator::MathEvaluator(const Build& build, DType dtype, const MathVariant&
   b.output(build(b, x, y), dtype);
   code_->program = variant.run_by == variant.written_for ? b.finish() : without_exponent_ops(b.finish());
 
-  kernels::Elementwise kernel;
+  kernels::Elementwise& kernel = code_->kernel;
   kernel.target.isa = variant.run_by;
   kernel.program = code_->program;
-  kernel.extents = {kernels::kCount};
+  kernel.extents = {kernels::Size::symbol(0)};
   kernel.unroll = 2;
   for (int slot = 0; slot < 3; ++slot) kernel.operands.push_back({slot, dtype, {size_of(dtype)}});
 
-  if (kernel.can_generate()) {
-    const kernels::MachineCode code = kernel.generate();
-    code_->entry = std::bit_cast<kernels::Entry>(&code_->heap.place(code.bytes)[code.entry]);
-  } else {
-    code_->interpreted = kernel.interpret();
-  }
+  if (variant.run_by == x86::Isa::kNone) return;
+  const x86::MachineCode code = kernel.generate();
+  code_->entry = std::bit_cast<kernels::Entry>(&code_->heap.place(code.bytes)[code.entry]);
 }
 
 bool MathEvaluator::repeats(const MathEvaluator& other) const {
@@ -106,9 +103,9 @@ bool MathEvaluator::repeats(const MathEvaluator& other) const {
 void MathEvaluator::run(const void* x, const void* y, void* result, std::int64_t count) const {
   const std::array data{const_cast<void*>(x), const_cast<void*>(y), result};
   if (code_->entry != nullptr) {
-    code_->entry(data.data(), count, 0);
+    code_->entry(data.data(), &count);
   } else {
-    code_->interpreted->run(data.data(), count, 0);
+    code_->kernel.interpret({data.data(), &count});
   }
 }
 

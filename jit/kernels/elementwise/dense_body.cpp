@@ -70,21 +70,22 @@ class DenseBody final : public ElementwiseBody {
       const x86::Address address = pointwise_.address_of(input);
       std::vector<std::int64_t> offsets = first_row.offsets(strides, 0, first_row.points());
       if (!wants_transposing(program_.inputs[input], strides.row, strides.column)) {
-        for (std::int64_t& offset : offsets) offset += row * strides.row;
+        for (std::int64_t& offset : offsets) offset += row * strides.row.constant();
         return gather(input, block, offsets);
       }
       if (known_rows * size_ >= x86::kChunkBytes) {
-        const RowGroup group(row, rows, strides.row);
-        if (group.is_new)
-          loaded[input] = x86::read_transposed(code_, address + group.offset, offsets, size_, bytes_);
+        const RowGroup group(row, rows, strides.row.constant());
+        std::vector<x86::Address> lanes;
+        for (const std::int64_t offset : offsets) lanes.push_back(address + (group.offset + offset));
+        if (group.is_new) loaded[input] = x86::read_transposed(code_, lanes, size_, bytes_);
         return loaded[input][group.index];
       }
       if (row == 0) loaded[input] = shuffle_in(input, block, offsets, rows);
       return loaded[input][row];
     };
     emit(rows, load, [&](int output, int row, x86::Vec value) {
-      write(pointwise_.address_of(output) + row * pointwise_.strides_of(output).row, first_row.points(),
-            value, streams);
+      write(pointwise_.address_of(output) + row * pointwise_.strides_of(output).row.constant(),
+            first_row.points(), value, streams);
     });
   }
 
@@ -130,7 +131,7 @@ class DenseBody final : public ElementwiseBody {
                               .vector_bytes = bytes_,
                               .readable = block.span(strides, size_),
                               .planes = rows,
-                              .plane_stride = rows > 1 ? strides.row : 0})
+                              .plane_stride = rows > 1 ? strides.row.constant() : 0})
         .emit(code_, pointwise_.address_of(input));
   }
 

@@ -39,15 +39,16 @@ class LaneBody final : public ElementwiseBody {
       if (!wants_transposing(dtype, strides.row, strides.column)) return {};
       const x86::Address address = pointwise_.address_of(input);
       if (known_rows * size_of(dtype) >= x86::kChunkBytes) {
-        const RowGroup group(row, rows, strides.row);
+        const RowGroup group(row, rows, strides.row.constant());
         if (group.is_new)
-          loaded[input] = loader.transposed(dtype, address, patches[0].offsets(strides, group.offset));
+          loaded[input] =
+              loader.transposed(dtype, address, pointwise_.offsets_of(input, patches[0], group.offset));
         return loaded[input][group.index];
       }
-      if (size_of(dtype) >= 4 || rows == 1) return {};
+      if (size_of(dtype) >= 4 || rows == 1 || !strides.are_known()) return {};
       if (row == 0) {
-        loaded[input] = loader.planes(dtype, address, patches[0].offsets(strides), rows, strides.row,
-                                      block.span(strides, size_of(dtype)));
+        loaded[input] = loader.planes(dtype, address, pointwise_.offsets_of(input, patches[0]), rows,
+                                      strides.row.constant(), block.span(strides, size_of(dtype)));
       }
       return loaded[input][row];
     });

@@ -4,6 +4,7 @@
 
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/prefetcher.hpp"
+#include "kernels/matmul/sums.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/pointwise.hpp"
 #include "x86/operations.hpp"
@@ -30,7 +31,7 @@ class MatmulGenerator {
   explicit MatmulGenerator(const Matmul& kernel)
       : kernel_(kernel),
         tile_(kernel.tile),
-        emitter_(kernel.target, kernel.length_slot),
+        emitter_(kernel.target),
         code_(emitter_.code()),
         nest_(code_),
         a_(nest_.add(kernel.a)),
@@ -45,14 +46,14 @@ class MatmulGenerator {
                           epilogue_.is_wide()},
         loader_(vectors_),
         half_loader_({code_, tile_.lanes / 2, vectors_.wide}),
-        prefetcher_(code_, nest_, kernel.lookaheads),
+        prefetcher_(code_, nest_, kernel.prefetches.lookaheads),
         sum_(nest_, vectors_, type_) {}
 
-  MachineCode generate() {
+  x86::MachineCode generate() {
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
-    nest_.walk(kBatch, kernel_.extents[kBatch], {tile_.items, 1}, [&](int items) {
+    nest_.walk(kBatch, kernel_.extent(kBatch), {tile_.items, 1}, [&](int items) {
       prefetcher_.start_item();
-      if (kernel_.tiling == Matmul::Tiling::kLanes) return emit_lanes(items);
+      if (tile_.kind == Tile::Kind::kLanes) return emit_lanes(items);
       if (kernel_.rows_outermost) {
         walk_rows([&](int rows) { walk_columns([&](int columns) { emit_tile(rows, columns); }); });
       } else {
@@ -66,23 +67,23 @@ class MatmulGenerator {
   }
 
  private:
-  void walk(MatmulDim dim, int step, int short_step, int remainder, const Nest::Body& body) {
-    if (!kernel_.any_count) return nest_.walk(dim, kernel_.extents[dim], {step, short_step}, body, remainder);
-    const auto part = [&](int divisor) { return std::max(1, step / divisor); };
-    nest_.walk(dim, kernel_.extents[dim], {step, part(2), part(4), part(8), part(16), part(32), 1}, body);
+  // `steps` ends in a whole tile or pass, which a count follows with its halves.
+  void walk(int dim, std::vector<int> steps, const Nest::Body& body) {
+    const Matmul::Loop& loop = kernel_.loops[dim];
+    while (!loop.extent.is_known() && steps.back() > loop.grain)
+      steps.push_back(std::max(1, steps.back() / loop.grain / 2) * loop.grain);
+    nest_.walk(dim, loop.extent, steps, body, loop.remainder);
   }
 
   // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
   void walk_rows(const Nest::Body& body) {
-    const std::int64_t m = kernel_.extents[kM];
-    if (m < 0) return walk(kM, tile_.rows, tile_.rows, kernel_.m_remainder, body);
+    if (!kernel_.extent(kM).is_known()) return walk(kM, {tile_.rows}, body);
+    const std::int64_t m = kernel_.extent(kM).constant();
     const std::int64_t tiles = divide_up(m, tile_.rows);
     nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
   }
 
-  void walk_columns(const Nest::Body& body) {
-    walk(kN, tile_.columns, kernel_.narrows ? tile_.lanes : tile_.columns, kernel_.n_remainder, body);
-  }
+  void walk_columns(const Nest::Body& body) { walk(kN, {tile_.columns}, body); }
 
   // Walks all that is summed. `step(k, length)` adds `length` of K, at most `step_length`, from k.
   template <class Step>
@@ -96,31 +97,45 @@ class MatmulGenerator {
       }
       prefetcher_.end_pass();
     };
-    prefetcher_.start_tile(kernel_.extents[kOuterK] * divide_up(kernel_.extents[kK], pass_length));
+    start_prefetching(pass_length);
     sum_.start_tile(accumulators);
-    sum_.walk(kOuterK, kernel_.extents[kOuterK], kernel_.shortest_block(kOuterK), [&](std::int64_t length) {
-      nest_.walk(kOuterK, length, {1}, [&](int) { walk_k(pass_length, pass); });
-    });
+    walk_sums_from(static_cast<int>(kernel_.loops.size()) - 1, pass_length, pass);
     prefetcher_.end_tile();
   }
 
-  void walk_k(int pass_length, const Nest::Body& pass) {
-    const int block = kernel_.shortest_block(kK);
-    const auto walk_known = [&](std::int64_t extent) {
-      sum_.walk(kK, extent, block, [&](std::int64_t length) { nest_.walk(kK, length, {pass_length}, pass); });
-    };
-    if (kernel_.extents[kK] >= 0) return walk_known(kernel_.extents[kK]);
-    if (!kernel_.k_blocks.any()) return walk(kK, pass_length, kernel_.k_round(), kernel_.k_remainder, pass);
+  void start_prefetching(int pass_length) {
+    const Size& k = kernel_.extent(kK);
+    std::int64_t passes = divide_up(k.is_known() ? k.constant() : kernel_.prefetches.usual_k, pass_length);
+    bool is_exact = k.is_known();
+    for (const Matmul::Loop& loop : std::span(kernel_.loops).subspan(kFurtherSums)) {
+      passes *= std::max<std::int64_t>(1, loop.extent.constant());
+      is_exact &= loop.extent.is_known();
+    }
+    prefetcher_.start_tile(passes, is_exact);
+  }
 
-    const auto [longest, middle, shortest] = kernel_.k_blocks.lengths;
+  void walk_sums_from(int dim, int pass_length, const Nest::Body& pass) {
+    if (dim == kK) return walk_in_blocks(kK, pass_length, pass);
+    walk_in_blocks(dim, 1, [&](int) { walk_sums_from(dim - 1, pass_length, pass); });
+  }
+
+  // A count is cut at the same places as a known extent.
+  void walk_in_blocks(int dim, int step, const Nest::Body& body) {
+    const Matmul::Loop& loop = kernel_.loops[dim];
+    const auto walk_known = [&](std::int64_t extent) {
+      sum_.walk(dim, extent, loop.blocks.shortest(),
+                [&](std::int64_t length) { nest_.walk(dim, length, {step}, body); });
+    };
+    if (loop.extent.is_known()) return walk_known(loop.extent.constant());
+    if (!loop.blocks.any()) return walk(dim, {step}, body);
+
+    const auto [longest, middle, shortest] = loop.blocks.lengths;
     sum_.open_totals();
-    const auto block_or_pass = [&](int length) {
-      if (length < block) return pass(length);
+    walk(dim, {longest, middle, shortest, step}, [&](int length) {
+      if (length < loop.blocks.shortest()) return body(length);
       walk_known(length);
       sum_.end_block();
-    };
-    nest_.walk(kK, kernel_.extents[kK], {longest, middle, shortest, pass_length, kernel_.k_round()},
-               block_or_pass, kernel_.k_remainder);
+    });
     sum_.close_totals();
   }
 
@@ -128,17 +143,19 @@ class MatmulGenerator {
     const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
     for (int index = inputs; index <= std::ssize(kernel_.operands); ++index) {
       const PointStrides strides = epilogue_.strides_of(index);
-      const bool along_rows = std::abs(strides.column) <= std::abs(strides.row) || rows == 1;
-      const std::int64_t run_bytes = along_rows ? columns * strides.column : rows * strides.row;
-      for (int run = 0; run < (along_rows ? rows : columns) && run_bytes <= 8L * kLineBytes; ++run) {
-        for (std::int64_t byte = 0; byte < run_bytes; byte += kLineBytes) {
-          prefetch(code_,
-                   nest_.at(epilogue_.pointer_of(index)) +
-                       (run * (along_rows ? strides.row : strides.column) + byte),
-                   false);
-        }
+      const bool along_rows = strides.column.magnitude() <= strides.row.magnitude() || rows == 1;
+      const Size run = along_rows ? columns * strides.column : rows * strides.row;
+      const Size& between_runs = along_rows ? strides.row : strides.column;
+      for (int i = 0; i < (along_rows ? rows : columns) && run.magnitude() <= 8L * kLineBytes; ++i) {
+        for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
+          prefetch(code_, nest_.at(epilogue_.pointer_of(index), i * between_runs + byte), false);
       }
     }
+  }
+
+  void prefetch_b(const Size& offset) {
+    const Prefetches& wanted = kernel_.prefetches;
+    if (wanted.b_ahead != 0) prefetch(code_, nest_.at(b_, offset + wanted.b_ahead), wanted.b_to_l1);
   }
 
   std::vector<Vec> new_accumulators(int count) {
@@ -150,13 +167,13 @@ class MatmulGenerator {
 
   // Some cores take twice as long over 512 bits, so columns that fit in 256 use no more.
   bool is_half(int columns) const {
-    return vectors_.bytes(type_) == 64 && 2 * columns <= tile_.lanes && ir::is_float(type_) && !kernel_.pairs;
+    return vectors_.bytes(type_) == 64 && 2 * columns <= tile_.lanes && ir::is_float(type_) &&
+           kernel_.step == ir::SumStep::kSingle;
   }
 
   void accumulate(Vec accumulator, Vec a, Vec b, bool half = false) {
-    if (kernel_.pairs) return x86::multiply_add_pairs(vectors_, accumulator, a, b);
     const int bytes = half ? 32 : accumulator.bytes;
-    x86::multiply_add(vectors_, type_, accumulator.as(bytes), a.as(bytes), b.as(bytes));
+    x86::multiply_add(vectors_, kernel_.step, type_, accumulator.as(bytes), a.as(bytes), b.as(bytes));
   }
 
   // Adds each result's independent sums, which stand a whole tile apart.
@@ -171,8 +188,8 @@ class MatmulGenerator {
   }
 
   void emit_tile(int rows, int columns) {
-    if (kernel_.prefetch_outputs) prefetch_outputs(rows, columns);
-    finish(kernel_.tiling == Matmul::Tiling::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
+    if (kernel_.prefetches.outputs) prefetch_outputs(rows, columns);
+    finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
 
   Sums outer_tile(int rows, int columns) {
@@ -194,7 +211,7 @@ class MatmulGenerator {
         for (int row = 0; row < rows; ++row) {
           const Vec a = loader_.broadcast(
               kernel_.a.dtype,
-              nest_.at(a_) + (row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
+              nest_.at(a_, row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
           for (int v = 0; v < width; ++v)
             accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v],
                        is_half(columns - v * lanes));
@@ -211,8 +228,7 @@ class MatmulGenerator {
     auto sum = sums.begin();
     for (int row = 0; row < rows; ++row) {
       for (int column = 0; column < columns; column += tile_.lanes, ++sum) {
-        const x86::Address address =
-            nest_.at(carry_) + (row * carry.strides[kM] + column * carry.strides[kN]);
+        const x86::Address address = nest_.at(carry_, row * carry.strides[kM] + column * carry.strides[kN]);
         const Vec carried = loader_.contiguous(carry.dtype, address, std::min(tile_.lanes, columns - column));
         *sum = x86::binary(vectors_, ir::Op::kAdd, type_, *sum, carried);
       }
@@ -222,24 +238,23 @@ class MatmulGenerator {
   // One vector's columns of `length` rows of B, `stride` apart in `rows`.
   void load_b(int first_k, int length, int group, int column, int count, Vec* rows, std::ptrdiff_t stride) {
     const Operand& b = kernel_.b;
-    const std::int64_t column_stride = kernel_.b_column_stride;
-    const x86::Address address = nest_.at(b_) + (first_k * b.strides[kK] + column * column_stride);
+    const Size& column_stride = kernel_.b_column_stride;
+    const auto offset_of = [&](int k) { return (first_k + k) * b.strides[kK] + column * column_stride; };
+    const auto lanes_of = [&](int k) {
+      return Patch::along_row(0, 0, count).offsets(code_, {.column = column_stride}, offset_of(k));
+    };
     if (column_stride == size_of(b.dtype)) {
-      if (kernel_.b_prefetch_bytes != 0 && column * column_stride % kLineBytes == 0)
-        prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
-      *rows = loader_.contiguous(b.dtype, address, count);
-    } else if (group > 1 && kernel_.extents[kK] >= group) {
+      if (column * size_of(b.dtype) % kLineBytes == 0) prefetch_b(offset_of(0));
+      *rows = loader_.contiguous(b.dtype, nest_.at(b_, offset_of(0)), count);
+    } else if (group > 1 &&
+               std::max<std::int64_t>(first_k + length, kernel_.extent(kK).constant()) >= group) {
       // A last, short group steps back to read 16 bytes all the same.
       const int overlap = group - length;
       const auto loaded =
-          (is_half(count) ? half_loader_ : loader_)
-              .transposed(b.dtype, address,
-                          x86::Offsets::strided(count, -overlap * b.strides[kK], column_stride));
+          (is_half(count) ? half_loader_ : loader_).transposed(b.dtype, nest_.at(b_), lanes_of(-overlap));
       for (int k = 0; k < length; ++k) rows[k * stride] = loaded[overlap + k];
     } else {
-      for (int k = 0; k < length; ++k)
-        rows[k * stride] =
-            loader_.gather(b.dtype, address, x86::Offsets::strided(count, k * b.strides[kK], column_stride));
+      for (int k = 0; k < length; ++k) rows[k * stride] = loader_.gather(b.dtype, nest_.at(b_), lanes_of(k));
     }
   }
 
@@ -290,14 +305,13 @@ class MatmulGenerator {
       std::vector<Vec> loaded(rows + columns);
       const auto load = [&](int index) {
         if (loaded[index].valid()) return loaded[index];
-        const Operand& factor = index < rows ? kernel_.a : kernel_.b;
-        const std::int64_t along_k = k * factor.strides[kK];
-        const x86::Address address = index < rows
-                                         ? nest_.at(a_) + (index * factor.strides[kM] + along_k)
-                                         : nest_.at(b_) + ((index - rows) * factor.strides[kN] + along_k);
-        if (index >= rows && kernel_.b_prefetch_bytes != 0 && along_k % kLineBytes == 0)
-          prefetch(code_, address + kernel_.b_prefetch_bytes, kernel_.b_prefetch_to_l1);
-        return loaded[index] = loader_.contiguous(factor.dtype, address, length);
+        const bool is_a = index < rows;
+        const Operand& factor = is_a ? kernel_.a : kernel_.b;
+        const int along_k = k * size_of(factor.dtype);
+        const Size offset =
+            (is_a ? index * factor.strides[kM] : (index - rows) * factor.strides[kN]) + along_k;
+        if (!is_a && along_k % kLineBytes == 0) prefetch_b(offset);
+        return loaded[index] = loader_.contiguous(factor.dtype, nest_.at(is_a ? a_ : b_, offset), length);
       };
       for (int i = 0; i < size; ++i) {
         const int row = rows <= columns ? i % rows : i / columns;
@@ -319,18 +333,17 @@ class MatmulGenerator {
   }
 
   void emit_lanes(int items) {
-    const auto& extents = kernel_.extents;
-    const auto patches =
-        flat_patches(items, static_cast<int>(extents[kM]), static_cast<int>(extents[kN]), tile_.columns);
+    const auto extent = [&](MatmulDim dim) { return static_cast<int>(kernel_.extent(dim).constant()); };
+    const auto patches = flat_patches(items, extent(kM), extent(kN), tile_.columns);
     const auto gather = [&](int index, MatmulDim dim, const Patch& patch, int k) {
       const Operand& factor = nest_.operand(index);
       const auto& strides = factor.strides;
       const x86::Readable span =
-          block_span({items, extents[dim], extents[kK]}, {strides[kBatch], strides[dim], strides[kK]},
+          block_span({items, extent(dim), extent(kK)}, {strides[kBatch], strides[dim], strides[kK]},
                      size_of(factor.dtype));
-      return loader_.gather(factor.dtype, nest_.at(index),
-                            patch.offsets({strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]),
-                            span);
+      return loader_.gather(
+          factor.dtype, nest_.at(index),
+          patch.offsets(code_, {strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]), span);
     };
     // The rest of the registers hold windows and permute indices.
     const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
@@ -369,7 +382,7 @@ class MatmulGenerator {
   }
 
   const Matmul& kernel_;
-  Matmul::Tile tile_;
+  Tile tile_;
   x86::Emitter emitter_;
   x86::Listing& code_;
   Nest nest_;
@@ -389,6 +402,6 @@ class MatmulGenerator {
 
 }  // namespace
 
-MachineCode Matmul::generate() const { return MatmulGenerator(*this).generate(); }
+x86::MachineCode Matmul::generate() const { return MatmulGenerator(*this).generate(); }
 
 }  // namespace shapejit::kernels

@@ -25,10 +25,12 @@ void Prefetcher::start_strip() {
   }
 }
 
-void Prefetcher::start_tile(std::int64_t passes) {
+void Prefetcher::start_tile(std::int64_t passes, bool is_exact) {
   passes_ = passes;
   for (Stream& stream : streams_) {
     const Lookahead& wanted = *stream.lookahead;
+    if (!is_exact && stream.tile_start.id < 0) stream.tile_start = code_.local();
+    if (!is_exact) code_.assign(stream.tile_start, stream.cursor);
     const std::int64_t piece = divide_up(wanted.row_bytes, passes);
     const std::int64_t whole_rows = divide_up(wanted.rows, passes);
     if (whole_rows * divide_up(wanted.row_bytes, kLineBytes) < wanted.rows * divide_up(piece, kLineBytes)) {
@@ -37,7 +39,7 @@ void Prefetcher::start_tile(std::int64_t passes) {
       stream.pass_advance = whole_rows * wanted.row_stride;
     } else {
       stream.pass_rows = wanted.rows;
-      stream.pass_bytes = stream.pass_advance = piece > kLineBytes ? round_up(piece, kLineBytes) : piece;
+      stream.pass_advance = stream.pass_bytes = piece > kLineBytes ? round_up(piece, kLineBytes) : piece;
     }
   }
 }
@@ -48,9 +50,8 @@ void Prefetcher::emit_share(int step, int steps) {
     const std::int64_t lines = std::min(stream.pass_rows * row_lines, kMaxLinesPerPass);
     for (std::int64_t line = divide_up(lines * step, steps); line < divide_up(lines * (step + 1), steps);
          ++line) {
-      const std::int64_t offset =
-          line / row_lines * stream.lookahead->row_stride + line % row_lines * kLineBytes;
-      prefetch(code_, code_.at(stream.cursor) + offset, stream.lookahead->to_l1);
+      const Size offset = line / row_lines * stream.lookahead->row_stride + line % row_lines * kLineBytes;
+      prefetch(code_, code_.at(stream.cursor, offset), stream.lookahead->to_l1);
     }
   }
 }
@@ -61,8 +62,12 @@ void Prefetcher::end_pass() {
 
 void Prefetcher::end_tile() {
   for (const Stream& stream : streams_) {
-    code_.advance(stream.cursor,
-                  stream.lookahead->rows * stream.lookahead->row_stride - passes_ * stream.pass_advance);
+    const Size share = stream.lookahead->rows * stream.lookahead->row_stride;
+    if (stream.tile_start.id >= 0) {
+      code_.assign(stream.cursor, code_.at(stream.tile_start, share));
+    } else {
+      code_.advance(stream.cursor, share - passes_ * stream.pass_advance);
+    }
   }
 }
 

@@ -21,7 +21,8 @@ class Prefetcher {
 
   void start_item();
   void start_strip();
-  void start_tile(std::int64_t passes);
+  // Unless `is_exact`, the tile may take any other number of passes.
+  void start_tile(std::int64_t passes, bool is_exact);
   // The prefetches of one step of a pass.
   void emit_share(int step, int steps);
   void end_pass();
@@ -35,7 +36,8 @@ class Prefetcher {
     x86::Gpr cursor;
     std::int64_t pass_rows = 0;
     std::int64_t pass_bytes = 0;
-    std::int64_t pass_advance = 0;
+    Size pass_advance;
+    x86::Gpr tile_start;  // if the passes are not known
   };
 
   x86::Listing& code_;

@@ -1,19 +1,6 @@
 #include "kernels/matmul/sums.hpp"
 
-#include <algorithm>
-
 namespace shapejit::kernels {
-
-SumBlocks SumBlocks::within(std::int64_t extent, int shortest) {
-  constexpr std::int64_t kLongestBlock = 1 << 30;  // a nest's steps are ints
-  if (extent <= shortest) return {};
-  const auto next_after = [&](int length) {
-    const std::int64_t longer = std::min(kLongestBlock, std::int64_t{length} * kLongestChain);
-    return longer < extent ? static_cast<int>(longer) : length;
-  };
-  const int middle = next_after(shortest);
-  return {{next_after(middle), middle, shortest}};
-}
 
 void BlockedSum::walk(int dim, std::int64_t extent, int shortest_block, const Chain& chain) {
   const SumBlocks blocks = SumBlocks::within(extent, shortest_block);

@@ -1,31 +1,16 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "kernels/matmul/sum_blocks.hpp"
 #include "kernels/nest.hpp"
 #include "x86/folds.hpp"
 
-// Each addition to a sum of floats rounds at the size of that sum, so a long chain of them drifts, and at
-// last stalls. So a long sum is cut into blocks that each start from zero, and into blocks of those blocks.
 namespace shapejit::kernels {
-
-// Additions into one sum. Ending a block costs about as much as two of them.
-inline constexpr int kLongestChain = 256;
-
-// The lengths that a sum is cut into, the longest first. It takes as many of each in turn as fit.
-struct SumBlocks {
-  std::array<int, 3> lengths{};  // the same one may stand several times
-
-  // Those that are shorter than `extent`. There are none if `shortest` is 0.
-  static SumBlocks within(std::int64_t extent, int shortest);
-
-  bool any() const { return lengths.back() != 0; }
-};
 
 // Walks the dimensions that a tile's accumulators sum over, and leaves the whole sums in them.
 class BlockedSum {

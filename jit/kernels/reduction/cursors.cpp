@@ -4,35 +4,34 @@
 
 namespace shapejit::kernels {
 
-static_assert(Rows::kOnStack == x86::GprInfo::kLocal);
+static_assert(Reduction::kOnStack == x86::GprInfo::kNoSlot);
 
-RowCursors::RowCursors(x86::Listing& code, const Rows& kernel)
+RowCursors::RowCursors(x86::Listing& code, const Reduction& kernel)
     : code_(code), kernel_(kernel), operands_(kernel.operands), blocks_(code), nest_(code) {
   std::int64_t folds = 0;
   for (const RowStep& step : kernel.steps) folds = std::max(folds, std::ssize(step.folds));
   Operand& totals = operands_.emplace_back(Operand{
-      Rows::kOnStack, DType::kF32, std::vector<std::int64_t>(kernel.extents.size()), kernel.stack_bytes});
-  if (kernel.walk == Rows::Walk::kAlong) totals.strides[Rows::kRows] = folds * kLineBytes;
-  const x86::Address stack =
-      code.frame(static_cast<int>(totals.offset + (kernel.most_rows * totals.strides[Rows::kRows])));
+      Reduction::kOnStack, DType::kF32, std::vector<Size>(kernel.extents.size()), kernel.stack_bytes});
+  if (kernel.walk == Reduction::Walk::kAlong) totals.strides[Reduction::kRows] = folds * kLineBytes;
+  const x86::Address stack = code.frame(static_cast<int>(
+      kernel.stack_bytes + (kernel.most_rows * totals.strides[Reduction::kRows].constant())));
 
   for (int i = 0; i < std::ssize(operands_); ++i) {
     int twin = 0;
     while (!share_pointer(twin, i)) ++twin;
     starts_.push_back(twin == i ? blocks_.add(operands_[i]) : starts_[twin]);
-    if (twin == i && operands_[i].slot == Rows::kOnStack)
-      code.append({.mnemonic = x86::Mnemonic::kCopyGpr,
-                   .immediate = blocks_.pointer(starts_[i]).id,
-                   .address = stack});
+    if (twin == i && operands_[i].slot == Reduction::kOnStack)
+      code.assign(blocks_.pointer(starts_[i]), stack + operands_[i].offset.constant());
   }
 }
 
 bool RowCursors::share_pointer(int a, int b) const {
-  return operands_[a].slot == operands_[b].slot && operands_[a].strides == operands_[b].strides;
+  return operands_[a].slot == operands_[b].slot && (operands_[a].offset - operands_[b].offset).is_known() &&
+         operands_[a].strides == operands_[b].strides;
 }
 
 void RowCursors::for_each_block(const std::function<void()>& body) {
-  blocks_.walk(Rows::kBlocks, kernel_.extents[Rows::kBlocks], {1}, [&](int) { body(); });
+  blocks_.walk(Reduction::kBlocks, kernel_.extents[Reduction::kBlocks], {1}, [&](int) { body(); });
 }
 
 void RowCursors::with_operands(std::span<const int> operands, const std::function<void()>& body) {
@@ -43,22 +42,22 @@ void RowCursors::with_operands(std::span<const int> operands, const std::functio
     if (cursor_of_[starts_[operand]] < 0) aim(cursor_of_[starts_[operand]] = used++, operand);
   }
   // Inside another walk, a count survives its own.
-  nest_.walk_runs(Rows::kBlocks, {{1, 1}}, [&](int) { body(); });
+  nest_.walk_runs(Reduction::kBlocks, {{1, 1}}, [&](int) { body(); });
 }
 
 void RowCursors::aim(int cursor, int operand) {
-  if (cursor == std::ssize(cursors_)) nest_.add(cursors_.emplace_back(Operand{x86::GprInfo::kLocal}));
+  if (cursor == std::ssize(cursors_)) nest_.add(cursors_.emplace_back(Operand{x86::GprInfo::kNoSlot}));
   cursors_[cursor] = blocks_.operand(starts_[operand]);
   code_.assign(nest_.pointer(cursor), blocks_.pointer(starts_[operand]));
 }
 
 x86::Address RowCursors::at(int operand) const {
   const int cursor = cursor_of_[starts_[operand]];
-  return nest_.at(cursor) + (operands_[operand].offset - cursors_[cursor].offset);
+  return nest_.at(cursor) + (operands_[operand].offset - cursors_[cursor].offset).constant();
 }
 
 x86::Address RowCursors::lane_total(std::size_t fold, int further_rows) const {
-  return at(lane_totals()) + (further_rows * operands_.back().strides[Rows::kRows] +
+  return at(lane_totals()) + (further_rows * operands_.back().strides[Reduction::kRows].constant() +
                               static_cast<std::int64_t>(fold) * kLineBytes);
 }
 

@@ -10,11 +10,11 @@
 
 namespace shapejit::kernels {
 
-// The pointers of a Rows kernel. Each operand has one that stays at the start of the block. The steps take
-// turns with a few more, which do the walking, so only those need registers.
+// The pointers of a Reduction kernel. Each operand has one that stays at the start of the block. The steps
+// take turns with a few more, which do the walking, so only those need registers.
 class RowCursors {
  public:
-  RowCursors(x86::Listing& code, const Rows& kernel);
+  RowCursors(x86::Listing& code, const Reduction& kernel);
 
   void for_each_block(const std::function<void()>& body);
   // Runs `body` with cursors at the block's start in the given operands.
@@ -32,7 +32,7 @@ class RowCursors {
   void aim(int cursor, int operand);
 
   x86::Listing& code_;
-  const Rows& kernel_;
+  const Reduction& kernel_;
   std::vector<Operand> operands_;  // the kernel's, then the lane totals
   Nest blocks_;
   std::vector<int> starts_;  // for each operand, its index in `blocks_`

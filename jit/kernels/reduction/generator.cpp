@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -34,17 +35,17 @@ x86::Vectors vectors_along(const RowStep& step, x86::Vectors of_program) {
   return step.folds_halves() ? x86::Vectors::full_width(of_program.code, false) : of_program;
 }
 
-class RowsGenerator {
+class ReductionGenerator {
  public:
-  explicit RowsGenerator(const Rows& kernel)
+  explicit ReductionGenerator(const Reduction& kernel)
       : kernel_(kernel),
         columns_(static_cast<int>(kernel.extents.size()) - 1),
-        emitter_(kernel.target, kernel.length_slot),
+        emitter_(kernel.target),
         code_(emitter_.code()),
         cursors_(code_, kernel),
         nest_(cursors_.nest()) {}
 
-  MachineCode generate() {
+  x86::MachineCode generate() {
     if (std::ranges::any_of(kernel_.steps, &RowStep::checks)) in_doubt_ = code_.local();
     cursors_.for_each_block([&] { emit_block(); });
     return emitter_.finish();
@@ -72,7 +73,7 @@ class RowsGenerator {
 
   PointStrides strides_of(int operand) const {
     const auto& strides = kernel_.operands[operand].strides;
-    return {.row = strides[Rows::kRows], .column = strides[columns_]};
+    return {.row = strides[Reduction::kRows], .column = strides[columns_]};
   }
 
   void emit_block() {
@@ -100,7 +101,7 @@ class RowsGenerator {
   // too long for the processor to overlap one pass's divisions with the next pass.
   bool takes_totals_in_registers(const RowStep& step, const RowStep& sweep) const {
     const bool ends_in_registers =
-        kernel_.walk == Rows::Walk::kAlong ? !sweep.unrolls_rows : kernel_.segment == 0;
+        kernel_.walk == Reduction::Walk::kAlong ? !sweep.unrolls_rows : kernel_.segment == 0;
     return !step.sweeps && !sweep.folds.empty() && ends_in_registers && !sweep.folds_halves() &&
            step.program.is_wide() == sweep.program.is_wide();
   }
@@ -113,7 +114,7 @@ class RowsGenerator {
   void emit_step(const RowStep& step, const RowStep* sequel) {
     const x86::Vectors vectors = x86::Vectors::full_width(code_, step.program.is_wide());
     if (step.unrolls_rows) return sweep_unrolled_rows(step, vectors);
-    if (step.sweeps && kernel_.walk == Rows::Walk::kAlong) return sweep_along(step, sequel, vectors);
+    if (step.sweeps && kernel_.walk == Reduction::Walk::kAlong) return sweep_along(step, sequel, vectors);
     cursors_.with_operands(with_operands_of(sequel, step.operands), [&] {
       if (step.sweeps) return sweep_across(step, sequel, vectors);
       walk_rows(step, vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
@@ -144,10 +145,10 @@ class RowsGenerator {
   // With a row in each lane. Along long rows, a block may be any few of them, and what is seldom run
   // takes one at a time, since that is a fraction of the code.
   void walk_rows(const RowStep& step, x86::Vectors vectors, int unroll, const Nest::Body& body) {
-    const std::int64_t rows = kernel_.extents[Rows::kRows];
-    if (kernel_.walk == Rows::Walk::kAlong)
-      return nest_.walk(Rows::kRows, rows, {step.is_usual() ? vectors.lanes : 1, 4, 1}, body);
-    nest_.walk(Rows::kRows, rows, {unroll * vectors.lanes, vectors.lanes}, body,
+    const Size& rows = kernel_.extents[Reduction::kRows];
+    if (kernel_.walk == Reduction::Walk::kAlong)
+      return nest_.walk(Reduction::kRows, rows, {step.is_usual() ? vectors.lanes : 1, 4, 1}, body);
+    nest_.walk(Reduction::kRows, rows, {unroll * vectors.lanes, vectors.lanes}, body,
                kernel_.row_tail % vectors.lanes);
   }
 
@@ -165,7 +166,7 @@ class RowsGenerator {
     operands.insert(operands.end(), step.prefetches.begin(), step.prefetches.end());
     if (!totals.empty()) operands.push_back(totals.emplace_back(cursors_.lane_totals()));
     cursors_.with_operands(operands, [&] {
-      nest_.walk(Rows::kRows, kernel_.extents[Rows::kRows], {1}, [&](int) {
+      nest_.walk(Reduction::kRows, kernel_.extents[Reduction::kRows], {1}, [&](int) {
         const Tile row = emit_row(step, vectors);
         for (std::size_t i = 0; i < step.folds.size(); ++i)
           code_.store(x86::Mnemonic::vmovups_store, cursors_.lane_total(i), row.partial[i]);
@@ -189,9 +190,9 @@ class RowsGenerator {
     const x86::Vectors whole = vectors_along(step, vectors);
     const auto sweep_rows = [&](int count) {
       std::vector<Tile> rows;
-      walk_unrolled(Rows::kRows, count, 1, [&](int) {
+      walk_unrolled(Reduction::kRows, count, 1, [&](int) {
         add_run(rows.emplace_back(start_tile({step, vectors, true, 1, 1, false})),
-                static_cast<int>(kernel_.extents[columns_]));
+                static_cast<int>(kernel_.extents[columns_].constant()));
       });
       fold_lanes(step, nullptr, whole, count,
                  [&](std::size_t fold, int row) { return rows[row].partial[fold]; });
@@ -218,18 +219,27 @@ class RowsGenerator {
   // length is known or is a count.
   Tile emit_row(const RowStep& step, x86::Vectors vectors) {
     Tile row = start_tile({step, vectors, true, 1, 1, true});
-    const bool is_one_run = columns_ == Rows::kRows + 1;
-    const auto add_columns = [&](int columns) {
-      if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
-      fold_apart(row, true, [&](Tile& segment) { add_run(segment, columns); });
-    };
     const int lanes = row.fold_vectors().lanes;
     const int group = group_columns(row);
     const auto part = [&](int divisor) { return std::max(pass_columns(row) / divisor, lanes); };
-    walk_to_columns(Rows::kRows + 1, [&] {
-      nest_.walk(columns_, kernel_.extents[columns_],
-                 {step.folds.empty() ? group : kernel_.segment, group, part(2), part(4), lanes}, add_columns,
-                 kernel_.column_tail % lanes);
+    const std::array steps{step.folds.empty() ? group : kernel_.segment, group, part(2), part(4), lanes};
+    const int tail = kernel_.column_tail % lanes;
+    const Size& extent = kernel_.extents[columns_];
+    const bool is_one_run = columns_ == Reduction::kRows + 1;
+
+    const auto add_columns = [&](int columns) {
+      if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
+      fold_apart(row, true, [&](Tile& segment) {
+        if (extent.is_known() || columns == kernel_.segment) return add_run(segment, columns);
+        nest_.walk_remaining(
+            columns_, std::span(steps).subspan(1), [&](int rest) { add_run(segment, rest); }, tail);
+      });
+    };
+    // In a row of several runs, what whole segments leave of each run is one more segment.
+    const bool folds_rest_apart = !is_one_run && !step.folds.empty();
+    walk_to_columns(Reduction::kRows + 1, [&] {
+      if (folds_rest_apart) return nest_.walk(columns_, extent, {kernel_.segment}, add_columns, 1);
+      nest_.walk(columns_, extent, steps, add_columns, tail);
     });
     return row;
   }
@@ -290,7 +300,7 @@ class RowsGenerator {
           store(vectors, step.output(i), across(0, rows, 0), fold_of(step, vectors, i).identity());
       });
     }
-    const std::int64_t extent = kernel_.extents[columns_];
+    const Size& extent = kernel_.extents[columns_];
     const auto add_columns = [&](int columns) {
       walk_rows(step, vectors, kernel_.unrolls_columns ? 1 : step.unroll, [&](int rows) {
         const Tile tile = emit_across(step, vectors, rows, columns);
@@ -298,9 +308,10 @@ class RowsGenerator {
         if (sequel != nullptr) emit_sequel(*sequel, step, vectors, rows, tile.partial);
       });
     };
-    walk_to_columns(Rows::kRows + 1, [&] {
-      nest_.walk(columns_, extent, {kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent)},
-                 add_columns, kernel_.column_tail);
+    walk_to_columns(Reduction::kRows + 1, [&] {
+      nest_.walk(columns_, extent,
+                 {kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent.constant())}, add_columns,
+                 kernel_.column_tail);
     });
   }
 
@@ -347,12 +358,12 @@ class RowsGenerator {
 
   x86::Vec load(x86::Loader& loader, int operand, const Patch& patch, x86::Readable readable = {}) const {
     return loader.gather(kernel_.operands[operand].dtype, cursors_.at(operand),
-                         patch.offsets(strides_of(operand)), readable);
+                         patch.offsets(code_, strides_of(operand)), readable);
   }
 
   void store(x86::Vectors vectors, int operand, const Patch& patch, x86::Vec value) const {
     x86::scatter(vectors, kernel_.operands[operand].dtype, cursors_.at(operand),
-                 patch.offsets(strides_of(operand)), value);
+                 patch.offsets(code_, strides_of(operand)), value);
   }
 
   // So many rows and columns, as straight code or as one loop over the columns.
@@ -373,9 +384,11 @@ class RowsGenerator {
     for (std::size_t i = 0; i < tile.held.size() && tile.step.sweeps; ++i) {
       const int operand = tile.step.operands[i / tile.chains];
       const auto& strides = kernel_.operands[operand].strides;
-      if (std::any_of(strides.begin() + Rows::kRows + 1, strides.end(), std::identity())) continue;
+      if (std::any_of(strides.begin() + Reduction::kRows + 1, strides.end(),
+                      [](const Size& stride) { return stride != 0; }))
+        continue;
       const std::size_t chain = i % tile.chains;
-      const bool is_shared = chain > 0 && strides[Rows::kRows] == 0;
+      const bool is_shared = chain > 0 && strides[Reduction::kRows] == 0;
       tile.held[i] = is_shared ? tile.held[i - 1] : broadcast_or_load(loader, operand, patches[chain]);
     }
     start_partials(tile);
@@ -390,8 +403,9 @@ class RowsGenerator {
 
   x86::Vec broadcast_or_load(x86::Loader& loader, int operand, const Patch& patch) const {
     return patch.count == 1 || strides_of(operand).row == 0
-               ? loader.broadcast(kernel_.operands[operand].dtype,
-                                  cursors_.at(operand) + patch.offsets(strides_of(operand))[0])
+               ? loader.broadcast(
+                     kernel_.operands[operand].dtype,
+                     patch.offsets(code_, strides_of(operand)).address_of(0, cursors_.at(operand)))
                : load(loader, operand, patch);
   }
 
@@ -409,7 +423,7 @@ class RowsGenerator {
     const RowStep& step = tile.step;
     const std::vector<Patch> patches = patches_of(tile, columns);
     for (const int operand : step.prefetches) {
-      for (std::int64_t byte = 0; byte < columns * strides_of(operand).column; byte += kLineBytes)
+      for (std::int64_t byte = 0; byte < columns * strides_of(operand).column.constant(); byte += kLineBytes)
         code_.append({.mnemonic = x86::Mnemonic::prefetcht0, .address = cursors_.at(operand) + byte});
     }
     x86::Loader loader(tile.vectors);
@@ -453,7 +467,7 @@ class RowsGenerator {
     code_.note_lanes(in_doubt_, mask, vectors.wide && !code_.avx512() ? 2 * rows : rows);
   }
 
-  const Rows& kernel_;
+  const Reduction& kernel_;
   int columns_;
   x86::Emitter emitter_;
   x86::Listing& code_;
@@ -464,6 +478,6 @@ class RowsGenerator {
 
 }  // namespace
 
-MachineCode Rows::generate() const { return RowsGenerator(*this).generate(); }
+x86::MachineCode Reduction::generate() const { return ReductionGenerator(*this).generate(); }
 
 }  // namespace shapejit::kernels

@@ -1,8 +1,6 @@
-// What a Rows kernel does, in portable code.
+// What a Reduction kernel does, in portable code.
 #include <algorithm>
-#include <numeric>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "ir/fold.hpp"
@@ -13,30 +11,24 @@ namespace shapejit::kernels {
 namespace {
 
 // One call of the kernel.
-class RowsInterpreter {
+class ReductionInterpreter {
  public:
-  RowsInterpreter(const Rows& kernel, void* const* data, std::int64_t count, std::int64_t second_count)
-      : kernel_(kernel), extents_(kernel.extents), operands_(kernel.operands), stack_(kernel.stack_bytes) {
-    for (std::int64_t& extent : extents_) extent = actual_extent(extent, count, second_count);
-    for (Operand& operand : operands_) {
-      for (std::int64_t& stride : operand.strides) stride = actual_stride(stride, data, kernel.length_slot);
-      char* const base =
-          operand.slot == Rows::kOnStack ? stack_.data() : static_cast<char*>(data[operand.slot]);
-      starts_.push_back(base + operand.offset);
-    }
+  ReductionInterpreter(const Reduction& kernel, Arguments arguments)
+      : kernel_(kernel), arguments_(arguments), stack_(kernel.stack_bytes) {
+    for (const Size& extent : kernel.extents) extents_.push_back(arguments[extent]);
   }
 
   void run() {
     std::vector<ir::Interpreter> interpreters;
     for (const RowStep& step : kernel_.steps) interpreters.emplace_back(step.program);
-    for (std::int64_t block = 0; block < extents_[Rows::kBlocks]; ++block) {
+    for (std::int64_t block = 0; block < extents_[Reduction::kBlocks]; ++block) {
       in_doubt_ = false;
       for (std::size_t i = 0; i < kernel_.steps.size(); ++i) {
         if (!is_due(kernel_.steps[i].when, in_doubt_)) continue;
-        for (std::int64_t row = 0; row < extents_[Rows::kRows]; ++row) {
+        for (std::int64_t row = 0; row < extents_[Reduction::kRows]; ++row) {
           index_.assign(extents_.size(), 0);
-          index_[Rows::kBlocks] = block;
-          index_[Rows::kRows] = row;
+          index_[Reduction::kBlocks] = block;
+          index_[Reduction::kRows] = row;
           run_row(kernel_.steps[i], interpreters[i]);
         }
       }
@@ -58,7 +50,7 @@ class RowsInterpreter {
       terms_.assign(totals.size() * columns, 0);
       streams_.clear();
       for (const int operand : step.operands)
-        streams_.push_back({address_of(operand), operands_[operand].strides.back()});
+        streams_.push_back({address_of(operand), arguments_[kernel_.operands[operand].strides.back()]});
       for (std::size_t i = 0; i < totals.size(); ++i)
         streams_[inputs + i] = {&terms_[i * columns], sizeof(ir::Lane)};
       bool doubt = false;
@@ -83,7 +75,7 @@ class RowsInterpreter {
 
   // Moves to the row's next run of columns. False after the last.
   bool advance() {
-    for (std::size_t dim = index_.size() - 1; dim > Rows::kRows; --dim) {
+    for (std::size_t dim = index_.size() - 1; dim > Reduction::kRows; --dim) {
       index_[dim] += dim + 1 == index_.size() ? kTreeTerms : 1;
       if (index_[dim] < extents_[dim]) return true;
       index_[dim] = 0;
@@ -91,36 +83,28 @@ class RowsInterpreter {
     return false;
   }
 
-  char* address_of(int operand) const {
-    return starts_[operand] + std::inner_product(index_.begin(), index_.end(),
-                                                 operands_[operand].strides.begin(), std::int64_t{0});
+  char* address_of(int index) {
+    const Operand& operand = kernel_.operands[index];
+    char* const base = operand.slot == Reduction::kOnStack
+                           ? stack_.data()
+                           : static_cast<char*>(arguments_.data[operand.slot]);
+    return base + arguments_.offset_of(operand, index_);
   }
 
-  const Rows& kernel_;
+  const Reduction& kernel_;
+  Arguments arguments_;
   std::vector<std::int64_t> extents_;
-  std::vector<Operand> operands_;
+
   std::vector<char> stack_;
-  std::vector<char*> starts_;
+
   std::vector<std::int64_t> index_;
   std::vector<ir::Interpreter::Stream> streams_;
   std::vector<ir::Lane> terms_;
   bool in_doubt_ = false;
 };
 
-class InterpretedRows final : public Interpreted {
- public:
-  explicit InterpretedRows(Rows kernel) : kernel_(std::move(kernel)) {}
-
-  void run(void* const* data, std::int64_t count, std::int64_t second_count) const override {
-    RowsInterpreter(kernel_, data, count, second_count).run();
-  }
-
- private:
-  Rows kernel_;
-};
-
 }  // namespace
 
-std::unique_ptr<Interpreted> Rows::interpret() const { return std::make_unique<InterpretedRows>(*this); }
+void Reduction::interpret(Arguments arguments) const { ReductionInterpreter(*this, arguments).run(); }
 
 }  // namespace shapejit::kernels

@@ -1,5 +1,7 @@
 #include "kernels/reduction/reduction.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "ir/fold.hpp"
@@ -19,47 +21,36 @@ const char* fold_text(ir::Op fold) {
 }
 
 std::string step_text(const RowStep& step) {
-  std::string text = when_text(step.when);
-  text += step.sweeps ? "sweep, " + std::to_string(step.unroll) + " interleaved" : "once a row";
-  text += "; reads operands";
-  for (std::size_t i = 0; i < step.program.inputs.size(); ++i) text += " " + std::to_string(step.operands[i]);
+  std::string text =
+      fmt::format("{}{}; reads operands {}", when_text(step.when),
+                  step.sweeps ? fmt::format("sweep, {} interleaved", step.unroll) : "once a row",
+                  fmt::join(std::span(step.operands).first(step.program.inputs.size()), " "));
   for (std::size_t i = 0; i < step.stored_outputs(); ++i) {
-    text += i < step.folds.size() ? "; " + std::string(fold_text(step.folds[i])) + " in " : "; writes ";
-    text += std::to_string(step.output(i));
+    text += i < step.folds.size() ? fmt::format("; {} in {}", fold_text(step.folds[i]), step.output(i))
+                                  : fmt::format("; writes {}", step.output(i));
   }
   if (step.checks) text += "; finds rows in doubt";
-  for (const int operand : step.prefetches) text += "; prefetches " + std::to_string(operand);
+  for (const int operand : step.prefetches) text += fmt::format("; prefetches {}", operand);
   return text + "\nIR:\n" + ir::to_string(step.program);
 }
 
 }  // namespace
 
-std::string Rows::key() const {
-  Key key;
-  key.add('R', target, length_slot, extents, operands, walk, most_rows, row_tail, column_tail, segment,
-          unrolls_columns, stack_bytes);
-  for (const RowStep& step : steps)
-    key.add(step.program, step.operands, step.sweeps, step.folds, step.unroll, step.prefetches,
-            step.unrolls_rows, step.when, step.checks);
-  return key.take();
+std::string Reduction::name() const {
+  return fmt::format("rows_{}_{}", name_of(operands.front().dtype),
+                     sizes_text(std::span(extents).subspan(kRows), "x"));
 }
 
-std::string Rows::name() const {
-  std::string text = "rows_" + std::string(name_of(operands.front().dtype));
-  for (std::size_t dim = kRows; dim < extents.size(); ++dim)
-    text += (dim == kRows ? "_" : "x") + extent_text(extents[dim]);
-  return text;
-}
-
-std::string Rows::explain() const {
-  std::string text = extent_text(extents[kBlocks]) + " blocks of " + extent_text(extents[kRows]) + " rows of";
-  for (std::size_t dim = kRows + 1; dim < extents.size(); ++dim) text += " " + extent_text(extents[dim]);
-  text += walk == Walk::kAlong ? "\nvectors run along each row" : "\nvectors run across the rows";
-  text += segment > 0 ? ", and fold " + std::to_string(segment) + " columns at a time\n" : "\n";
-  for (int i = 0; i < std::ssize(operands); ++i)
-    text += operand_text("operand " + std::to_string(i), operands[i], length_slot);
+std::string Reduction::explain() const {
+  const std::span all(extents);
+  std::string text = fmt::format(
+      "{} rows of {}\nvectors run {}", sizes_text(all.first(kRows + 1), " blocks of "),
+      sizes_text(all.subspan(kRows + 1), " "), walk == Walk::kAlong ? "along each row" : "across the rows");
+  text += segment > 0 ? fmt::format(", and fold {} columns at a time\n", segment) : "\n";
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    text += operand_text(fmt::format("operand {}", i), operands[i]);
   for (std::size_t i = 0; i < steps.size(); ++i)
-    text += "step " + std::to_string(i + 1) + ": " + step_text(steps[i]);
+    text += fmt::format("step {}: {}", i + 1, step_text(steps[i]));
   return text;
 }
 

@@ -4,20 +4,21 @@
 #include <vector>
 
 #include "ir/program.hpp"
-#include "kernels/kernel.hpp"
 #include "kernels/operand.hpp"
+#include "x86/machine_code.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::kernels {
 
-// When a step runs. Rows are in doubt from the step that first finds one of them so.
+// When a step runs. A row is "in doubt" if it takes an unlikely select, as one does whose squares overflow.
+// Once a step has found such a row, the careful steps run in place of the usual ones.
 enum class When : std::uint8_t { kAlways, kInDoubt, kUnlessInDoubt };
 
 constexpr bool is_due(When when, bool in_doubt) {
   return when != (in_doubt ? When::kUnlessInDoubt : When::kInDoubt);
 }
 
-// One program of a Rows kernel. Steps hand values to each other through operands.
+// One program of a Reduction kernel. Steps hand values to each other through operands.
 struct RowStep {
   ir::Program program;
   std::vector<int> operands;  // the kernel's operand behind each input, then each output
@@ -36,6 +37,7 @@ struct RowStep {
   bool is_usual() const { return is_due(when, false); }
   std::size_t stored_outputs() const { return operands.size() - program.inputs.size(); }
   int output(std::size_t index) const { return operands[program.inputs.size() + index]; }
+  bool operator==(const RowStep&) const = default;
 };
 
 // Reductions with the pointwise work around them. A row is all the elements that are folded together. Every
@@ -44,7 +46,7 @@ struct RowStep {
 // The order of a row's terms follows from its extents, the walk and the segment, and never from a step's
 // program or its unrolling. One row in doubt puts its block in doubt, and the steps that then run give the
 // other rows the same bits as the usual ones.
-struct Rows final : Description {
+struct Reduction {
   enum class Walk : std::uint8_t {
     kAlong,   // the lanes of a vector lie in one row, and are folded at its end
     kAcross,  // each lane has a row of its own
@@ -57,12 +59,11 @@ struct Rows final : Description {
   static constexpr int kOnStack = -1;  // the slot of operands that live in `stack_bytes`
 
   x86::Target target;
-  // Either the blocks or the rows are the count, and the other is exact. The columns may be the second count.
-  std::vector<std::int64_t> extents;
+  std::vector<Size> extents;
   std::vector<Operand> operands;
   std::vector<RowStep> steps;
   Walk walk = Walk::kAlong;
-  int most_rows = 1;
+  int most_rows = 1;  // of a block
   // What whole vectors may leave of a count of rows, if they run across them, and of a count of columns.
   int row_tail = 0;
   int column_tail = 0;
@@ -72,12 +73,11 @@ struct Rows final : Description {
   bool unrolls_columns = false;  // with kAcross, so that short rows share their loads
   int stack_bytes = 0;
 
-  std::string key() const override;
-  std::string name() const override;
-  std::string explain() const override;
-  bool can_generate() const override { return target.isa != x86::Isa::kNone; }
-  MachineCode generate() const override;
-  std::unique_ptr<Interpreted> interpret() const override;
+  std::string name() const;
+  std::string explain() const;
+  x86::MachineCode generate() const;
+  void interpret(Arguments arguments) const;
+  bool operator==(const Reduction&) const = default;
 };
 
 }  // namespace shapejit::kernels

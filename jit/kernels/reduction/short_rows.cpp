@@ -26,8 +26,9 @@ x86::Vec ShortRows::from_chunks(int column) {
   loaded_.resize(columns_);
   if (loaded_[column].valid()) return loaded_[column];
   const int first = std::min(column - (column % in_chunk), columns_ - in_chunk);
-  const x86::Offsets rows = Patch::along_row(0, 0, vectors_.lanes).offsets({.column = strides_.row});
-  std::ranges::copy(loader_.transposed(dtype_, address_ + (first * strides_.column), rows), &loaded_[first]);
+  const x86::Offsets rows = Patch::along_row(0, 0, vectors_.lanes)
+                                .offsets(vectors_.code, {.column = strides_.row}, first * strides_.column);
+  std::ranges::copy(loader_.transposed(dtype_, address_, rows), &loaded_[first]);
   return loaded_[column];
 }
 
@@ -37,7 +38,7 @@ x86::Vec ShortRows::from_dense_vectors(int column) {
   const int lanes = vectors_.lanes;
   while (std::ssize(loaded_) < columns_)
     loaded_.push_back(
-        loader_.contiguous(dtype_, address_ + (std::ssize(loaded_) * lanes * strides_.column), lanes));
+        loader_.contiguous(dtype_, address_ + (std::ssize(loaded_) * lanes * size_of(dtype_)), lanes));
   if (columns_ == 2) {
     const x86::Vec pairs = code.op(x86::Mnemonic::vshufps, loaded_[0], loaded_[1], column == 0 ? 0x88 : 0xDD);
     return code.op(x86::Mnemonic::vpermq, pairs, 0b11'01'10'00);

@@ -1,5 +1,7 @@
 #include "kernels/softmax/online_softmax.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -68,7 +70,7 @@ class OnlineSoftmaxGenerator {
         type_(ir::compute_type(kernel.scores.dtype)),
         vectors_(x86::Vectors::full_width(code_, ir::is_wide(type_))) {}
 
-  MachineCode generate() {
+  x86::MachineCode generate() {
     nest_.walk(kStrips, kernel_.strips, {1}, [&](int) {
       const x86::Vec peak = find_peak();
       const x86::Vec added = weigh(peak);
@@ -86,7 +88,7 @@ class OnlineSoftmaxGenerator {
   static constexpr int kVectors = 1;
 
   x86::Address field(int index) const { return nest_.at(state_) + index * kernel_.field_stride; }
-  x86::Address score(int index) const { return nest_.at(scores_) + index * kernel_.scores.strides[kVectors]; }
+  x86::Address score(int index) const { return nest_.at(scores_, index * kernel_.scores.strides[kVectors]); }
   x86::Vec load(x86::Address at) { return code_.load(vectors_.bytes(type_), x86::Mnemonic::vmovups, at); }
   void store(x86::Address at, x86::Vec value) { code_.store(x86::Mnemonic::vmovups_store, at, value); }
 
@@ -94,7 +96,7 @@ class OnlineSoftmaxGenerator {
   x86::Vec find_peak() {
     constexpr int kUnroll = 16;
     const x86::Vec peak = code_.accumulator(load(field(OnlineSoftmax::kPeak)));
-    nest_.walk(kVectors, kCount, {kUnroll, kUnroll / 4, 1}, [&](int count) {
+    nest_.walk(kVectors, kernel_.vectors, {kUnroll, kUnroll / 4, 1}, [&](int count) {
       std::vector<x86::Vec> values(count);
       for (int i = 0; i < count; ++i) values[i] = load(score(i));
       accumulate(ir::Op::kMax, peak, std::move(values));
@@ -105,7 +107,7 @@ class OnlineSoftmaxGenerator {
   x86::Vec weigh(x86::Vec peak) {
     const ir::Program program = weight_program(kernel_);
     const x86::Vec total = code_.accumulator(code_.define(vectors_.bytes(type_), {x86::Mnemonic::kClear}));
-    nest_.walk(kVectors, kCount, {code_.avx512() ? 4 : 2, 1}, [&](int count) {
+    nest_.walk(kVectors, kernel_.vectors, {code_.avx512() ? 4 : 2, 1}, [&](int count) {
       std::vector<x86::Vec> weights = emitter_.emit(vectors_, program, count, [&](int input, int copy) {
         return input == 0 ? load(score(copy)) : peak;
       });
@@ -148,48 +150,35 @@ class OnlineSoftmaxGenerator {
   x86::Vectors vectors_;
 };
 
+// One row, which takes `width` lanes of each vector.
 template <class Real>
-class InterpretedOnlineSoftmax final : public Interpreted {
- public:
-  explicit InterpretedOnlineSoftmax(OnlineSoftmax kernel) : kernel_(std::move(kernel)) {}
+void interpret_row(const OnlineSoftmax& kernel, Arguments arguments, std::int64_t strip, int lane,
+                   int width) {
+  const auto score = [&](std::int64_t i) -> Real& {
+    return reinterpret_cast<Real*>(
+        arguments.address_of(kernel.scores, std::array{strip, i / width}))[lane + i % width];
+  };
+  const auto field = [&](int index) {
+    return reinterpret_cast<Real*>(arguments.address_of(kernel.state, {&strip, 1}) +
+                                   index * kernel.field_stride) +
+           lane;
+  };
+  const std::int64_t length = arguments[kernel.vectors] * width;
+  Real peak = *field(OnlineSoftmax::kPeak);
+  for (std::int64_t i = 0; i < length; ++i) peak = std::max(peak, score(i));
 
-  void run(void* const* data, std::int64_t count, std::int64_t /*second_count*/) const override {
-    const int width = kernel_.strip_is_one_row ? kernel_.lanes() : 1;
-    for (std::int64_t strip = 0; strip < kernel_.strips; ++strip) {
-      const auto start = [&](const Operand& operand) {
-        return static_cast<Real*>(data[operand.slot]) + elements(operand.offset + strip * operand.strides[0]);
-      };
-      for (int lane = 0; lane < kernel_.lanes(); lane += width)
-        run_row(start(kernel_.scores) + lane, start(kernel_.state) + lane, width, count * width);
-    }
-  }
-
- private:
-  static std::int64_t elements(std::int64_t bytes) { return bytes / std::int64_t{sizeof(Real)}; }
-
-  static Real weight(Real score, Real peak) {
-    const double faintest = sizeof(Real) == 4 ? kFaintestScore.f32 : kFaintestScore.f64;
-    return peak - score > faintest ? 0 : std::exp(score - peak);
-  }
-
-  void run_row(Real* scores, Real* state, int width, std::int64_t length) const {
-    const auto score = [&](std::int64_t i) -> Real& {
-      return scores[i / width * elements(kernel_.scores.strides[1]) + i % width];
-    };
-    const auto field = [&](int index) { return state + index * elements(kernel_.field_stride); };
-    Real peak = *field(OnlineSoftmax::kPeak);
-    for (std::int64_t i = 0; i < length; ++i) peak = std::max(peak, score(i));
-    Real added = 0;
-    for (std::int64_t i = 0; i < length; ++i) added += score(i) = weight(score(i), peak);
-    const Real rescale = weight(*field(OnlineSoftmax::kPeak), peak);
-    const Real total = *field(OnlineSoftmax::kTotal) * rescale + added;
-    const std::array fields{peak, total, rescale,
-                            total == 0 && kernel_.inverts_zero_to_zero ? Real{0} : 1 / total};
-    for (int i = 0; i < OnlineSoftmax::kFields; ++i) std::fill_n(field(i), width, fields[i]);
-  }
-
-  OnlineSoftmax kernel_;
-};
+  const double faintest = sizeof(Real) == 4 ? kFaintestScore.f32 : kFaintestScore.f64;
+  const auto weight = [&](Real value) -> Real {
+    return peak - value > faintest ? 0 : std::exp(value - peak);
+  };
+  Real added = 0;
+  for (std::int64_t i = 0; i < length; ++i) added += score(i) = weight(score(i));
+  const Real rescale = weight(*field(OnlineSoftmax::kPeak));
+  const Real total = *field(OnlineSoftmax::kTotal) * rescale + added;
+  const std::array fields{peak, total, rescale,
+                          total == 0 && kernel.inverts_zero_to_zero ? Real{0} : 1 / total};
+  for (int i = 0; i < OnlineSoftmax::kFields; ++i) std::fill_n(field(i), width, fields[i]);
+}
 
 }  // namespace
 
@@ -209,29 +198,26 @@ ir::Program OnlineSoftmax::joined_fields_program() const {
   return finish_fields(b, *this, {first_peak, first, peak, second * weight_of(b, second_peak, peak)});
 }
 
-std::string OnlineSoftmax::key() const {
-  Key key;
-  key.add('O', target, strips, strip_is_one_row, inverts_zero_to_zero, scores, state, field_stride);
-  return key.take();
-}
-
 std::string OnlineSoftmax::name() const {
-  return "online_softmax_" + std::string(name_of(scores.dtype)) + "_" + extent_text(strips) + "x" +
-         extent_text(kCount);
+  return fmt::format("online_softmax_{}_{}xcount", name_of(scores.dtype), strips);
 }
 
 std::string OnlineSoftmax::explain() const {
-  return "loops over strips and their vectors: " + extent_text(strips) + " " + extent_text(kCount) +
-         (strip_is_one_row ? "\neach strip is one row\n" : "\neach lane is one row\n") +
-         operand_text("scores", scores, length_slot) + operand_text("peaks and totals", state, length_slot) +
-         "IR of a weight, from a score and its row's peak:\n" + ir::to_string(weight_program(*this));
+  return fmt::format(
+      "loops over strips and their vectors: {} count\neach {} is one row\n{}{}"
+      "IR of a weight, from a score and its row's peak:\n{}",
+      strips, strip_is_one_row ? "strip" : "lane", operand_text("scores", scores),
+      operand_text("peaks and totals", state), ir::to_string(weight_program(*this)));
 }
 
-MachineCode OnlineSoftmax::generate() const { return OnlineSoftmaxGenerator(*this).generate(); }
+x86::MachineCode OnlineSoftmax::generate() const { return OnlineSoftmaxGenerator(*this).generate(); }
 
-std::unique_ptr<Interpreted> OnlineSoftmax::interpret() const {
-  if (scores.dtype == DType::kF32) return std::make_unique<InterpretedOnlineSoftmax<float>>(*this);
-  return std::make_unique<InterpretedOnlineSoftmax<double>>(*this);
+void OnlineSoftmax::interpret(Arguments arguments) const {
+  const auto run_row = scores.dtype == DType::kF32 ? interpret_row<float> : interpret_row<double>;
+  const int width = strip_is_one_row ? lanes() : 1;
+  for (std::int64_t strip = 0; strip < strips; ++strip) {
+    for (int lane = 0; lane < lanes(); lane += width) run_row(*this, arguments, strip, lane, width);
+  }
 }
 
 }  // namespace shapejit::kernels

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "kernels/kernel.hpp"
 #include "kernels/operand.hpp"
+#include "x86/machine_code.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::kernels {
@@ -11,9 +11,9 @@ namespace shapejit::kernels {
 // One block of a softmax whose rows arrive in blocks. It replaces each score by exp(score - peak), where the
 // peak is the row's highest score so far, and tells how to bring sums over earlier blocks to the new peak.
 //
-// It works on strips of as many whole vectors as its count says. Each lane of a strip is a row of its own, or
+// It works on strips of whole vectors. Each lane of a strip is a row of its own, or
 // else the strip is one row.
-struct OnlineSoftmax final : Description {
+struct OnlineSoftmax {
   // What is kept for each strip, one vector of each.
   enum Field : std::uint8_t {
     kPeak,     // starts as the lowest finite number, so that a score of -inf always weighs 0
@@ -25,6 +25,7 @@ struct OnlineSoftmax final : Description {
 
   x86::Target target;
   std::int64_t strips = 1;
+  Size vectors;  // in each strip
   bool strip_is_one_row = false;
   bool inverts_zero_to_zero = false;
   Operand scores;                 // f32 or f64, with strides from strip to strip and from vector to vector
@@ -38,12 +39,11 @@ struct OnlineSoftmax final : Description {
   ir::Program joined_sum_program() const;
   ir::Program joined_fields_program() const;  // its outputs are the fields
 
-  std::string key() const override;
-  std::string name() const override;
-  std::string explain() const override;
-  bool can_generate() const override { return target.isa != x86::Isa::kNone; }
-  MachineCode generate() const override;
-  std::unique_ptr<Interpreted> interpret() const override;
+  std::string name() const;
+  std::string explain() const;
+  x86::MachineCode generate() const;
+  void interpret(Arguments arguments) const;
+  bool operator==(const OnlineSoftmax&) const = default;
 };
 
 }  // namespace shapejit::kernels

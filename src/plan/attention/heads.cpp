@@ -2,90 +2,74 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
-#include <utility>
 
 namespace shapejit::plan {
 namespace {
 
-using parts::Attention;
+using graph::Attention;
 
 // Splits the axis of the heads in three, so that keys and values which several heads share have strides too.
 void split_heads(Loops& loops, const Attention& attention) {
   const auto [few, many] = std::minmax(attention.heads_per_key, attention.heads_per_value);
-  loops.extents[attention.head_axis] /= many;
+  loops.extents[attention.head_axis].value /= many;
   loops.extents.insert(loops.extents.end(), {many / few, few});
   for (int i = 0; i < std::ssize(loops.operands); ++i) {
     std::int64_t sharing = i == Attention::kKey ? attention.heads_per_key : 1;
     if (i == Attention::kValue) sharing = attention.heads_per_value;
-    std::vector<std::int64_t>& strides = loops.operands[i].strides;
-    const std::int64_t stride = strides[attention.head_axis];
+    std::vector<Amount>& strides = loops.operands[i].strides;
+    const Amount stride = strides[attention.head_axis];
     strides[attention.head_axis] = many / sharing * stride;
     strides.insert(strides.end(), {few / sharing * stride, 1 / sharing * stride});
   }
 }
 
-// The same, but one dimension keeps its extent and its direction, and comes last.
-Loops collapse_around(const Loops& loops, int kept, int leader) {
-  Loops rest = loops;
-  rest.extents[kept] = 1;
-  rest = collapse(rest, leader);
-  rest.extents.push_back(loops.extents[kept]);
-  for (std::size_t i = 0; i < rest.operands.size(); ++i)
-    rest.operands[i].strides.push_back(loops.operands[i].strides[kept]);
-  return rest;
-}
-
 }  // namespace
 
-Heads find_heads(const parts::Stage& stage, const Attention& attention) {
-  Heads heads{.epilogue = static_cast<int>(attention.operands.size())};
-  heads.output = heads.epilogue + static_cast<int>(stage.inputs.size());
-  Loops loops{{stage.extents.begin(), stage.extents.end()}};
-  Loops sums{{attention.keys, std::max<std::int64_t>(attention.depth, 1)}};
-  for (const parts::Factor& factor : attention.operands) {
-    loops.add(factor.access, factor.access.strides);
-    sums.add(factor.access, factor.sum_strides);
-  }
-  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
+Heads find_heads(const graph::Stage& stage, Loops loops) {
+  const auto& attention = std::get<Attention>(stage.body);
+  Heads heads{.epilogue = attention.reads(), .output = static_cast<int>(stage.reads.size())};
+  const int keys = loops.rank() - 2;
   if (attention.head_axis >= 0) split_heads(loops, attention);
-  const bool causal = attention.causal_axis >= 0;
-  loops =
-      causal ? collapse_around(loops, attention.causal_axis, heads.output) : collapse(loops, heads.output);
 
-  std::vector<int> rest(loops.rank() - (causal ? 1 : 0));
-  std::iota(rest.begin(), rest.end(), 0);
-  // The longest dimension along which none of the attention's operands moves but those that may.
-  const auto take_longest = [&](const auto& may_move) {
-    int best = -1;
-    for (const int dim : rest) {
-      bool fits = best < 0 || loops.extents[dim] >= loops.extents[best];
-      for (int i = 0; i < heads.epilogue; ++i)
-        fits = fits && (may_move(i) || loops.operands[i].strides[dim] == 0);
-      if (fits) best = dim;
-    }
-    std::erase(rest, best);
-    return best;
+  // These keep their extents and their directions, and come after the dimensions that collapse.
+  const bool causal = attention.causal_axis >= 0;
+  std::vector<int> kept{keys, keys + 1};
+  if (causal) kept.push_back(attention.causal_axis);
+  Route route = find_route(loops, heads.output, [&](int dim) { return std::ranges::count(kept, dim) == 0; });
+  for (const int dim : kept) route.push_back({.dim = dim});
+  loops = follow(loops, route);
+  const int first_kept = loops.rank() - static_cast<int>(kept.size());
+
+  std::vector<int> rest = dims_between(0, first_kept);
+  const auto take_where_still = [&](const auto& must_be_still) {
+    return take_longest(rest, loops, [&](int dim) {
+      for (int i = 0; i < heads.epilogue; ++i) {
+        if (must_be_still(i) && loops.operands[i].strides[dim] != 0) return false;
+      }
+      return true;
+    });
   };
-  const int columns = take_longest([](int i) { return i == Attention::kValue; });
+  const int columns = take_where_still([](int i) { return i != Attention::kValue; });
   const int queries =
-      causal ? loops.rank() - 1
-             : take_longest([](int i) { return i != Attention::kKey && i != Attention::kValue; });
-  heads.outer = loops.select(rest);
-  heads.loops = loops.select(std::array{queries, -1, -1, columns});
-  heads.loops.extents[Heads::kKeys] = attention.keys;
-  heads.loops.extents[Heads::kDepth] = attention.depth;
-  for (int i = 0; i < heads.epilogue; ++i)
-    std::ranges::copy(sums.operands[i].strides, &heads.loops.operands[i].strides[Heads::kKeys]);
+      causal ? first_kept + 2
+             : take_where_still([](int i) { return i == Attention::kKey || i == Attention::kValue; });
+  rest.insert(rest.begin(), {queries, first_kept, first_kept + 1, columns});
+  heads.loops = loops.select(rest);
   return heads;
 }
 
+std::int64_t Heads::count() const {
+  return std::accumulate(loops.extents.begin() + kDims, loops.extents.end(), std::int64_t{1},
+                         std::multiplies{});
+}
+
 std::int64_t Heads::stride_between(int operand) const {
-  const std::vector<std::int64_t>& strides = outer.operands[operand].strides;
-  const auto moving =
-      std::find_if(strides.rbegin(), strides.rend(), [](std::int64_t stride) { return stride != 0; });
-  return moving == strides.rend() ? 0 : *moving;
+  for (int dim = loops.rank() - 1; dim >= kDims; --dim) {
+    if (const std::int64_t stride = loops.operands[operand].strides[dim]; stride != 0) return stride;
+  }
+  return 0;
 }
 
 }  // namespace shapejit::plan

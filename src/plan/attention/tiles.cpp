@@ -26,8 +26,8 @@ int at_most(int limit, std::int64_t count) {
   return static_cast<int>(std::clamp<std::int64_t>(count, 1, limit));
 }
 
-kernels::Operand standing_still(int slot, std::int64_t offset) {
-  return {.slot = slot, .strides = std::vector<std::int64_t>(kMatmulDims), .offset = offset};
+kernels::Operand standing_still(int slot, const kernels::Size& offset) {
+  return {.slot = slot, .strides = std::vector<kernels::Size>(kFurtherSums), .offset = offset};
 }
 
 }  // namespace
@@ -35,50 +35,51 @@ kernels::Operand standing_still(int slot, std::int64_t offset) {
 // Three vectors by eight rows, or by four with AVX2, fill the registers.
 int panel_vectors(const x86::Target& target) { return std::min(3, accumulators_of(target)); }
 
-void tile_across_panel(Matmul& kernel) {
+void tile_across_panel(Matmul& kernel, std::span<const std::int64_t> extents) {
   constexpr int kMostRows = 16;
   const int lanes = lanes_of_sums(kernel);
-  const auto vectors = static_cast<int>(divide_up(kernel.extents[kN], lanes));
+  const auto vectors = static_cast<int>(divide_up(extents[kN], lanes));
   kernel.tile = {.rows = at_most(kMostRows, accumulators_of(kernel.target) / vectors),
                  .columns = vectors * lanes,
                  .lanes = lanes,
                  .unroll = kAttentionUnroll};
 }
 
-void tile_along_stream(Matmul& kernel) {
+void tile_along_stream(Matmul& kernel, std::span<const std::int64_t> extents) {
   constexpr int kMostRows = 4;
   constexpr int kFmasInFlight = 8;
   const int accumulators = accumulators_of(kernel.target);
-  Matmul::Tile& tile = kernel.tile;
+  kernels::Tile& tile = kernel.tile;
   // Rows that take several tiles anyway leave room for four columns, which fills the registers of AVX2.
-  const int most_rows = kernel.extents[kM] > kMostRows ? at_most(kMostRows, accumulators / 4) : kMostRows;
-  tile = {.rows = at_most(std::min(most_rows, accumulators), kernel.extents[kM]),
+  const int most_rows = extents[kM] > kMostRows ? at_most(kMostRows, accumulators / 4) : kMostRows;
+  tile = {.rows = at_most(std::min(most_rows, accumulators), extents[kM]),
           .lanes = lanes_of_sums(kernel),
           .unroll = kAttentionUnroll};
   const auto width = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(at_most(kFmasInFlight, accumulators / tile.rows))));
   kernel.rows_outermost = false;
   if (kernel.b.strides[kK] == size_of(kernel.b.dtype)) {
-    kernel.tiling = Matmul::Tiling::kDot;
+    tile.kind = kernels::Tile::Kind::kDot;
     tile.columns = width;
     return;
   }
-  const int vectors =
-      kernel.extents[kN] < 0 ? width : at_most(width, divide_up(kernel.extents[kN], tile.lanes));
+  const int vectors = at_most(width, divide_up(extents[kN], tile.lanes));
   tile.columns = vectors * tile.lanes;
   if (2 * vectors * tile.rows <= std::min(kFmasInFlight, accumulators)) tile.ways = 2;
 }
 
-void prefetch_stream(Matmul& kernel, kernels::MatmulDim keys, std::int64_t bytes_ahead, bool to_l1) {
+void prefetch_stream(Matmul& kernel, kernels::MatmulDim keys, const kernels::Size& bytes_ahead, bool to_l1) {
   const int size = size_of(kernel.b.dtype);
   if (bytes_ahead == 0 || kernel.b.strides[keys] == size) return;
-  if (kernel.tiling == Matmul::Tiling::kOuter) {
-    kernel.b_prefetch_bytes = bytes_ahead;
-    kernel.b_prefetch_to_l1 = to_l1;
-  } else if (keys == kN) {
-    const std::int64_t rows = divide_up(kernel.tile.columns, divide_up(kernel.extents[kM], kernel.tile.rows));
-    kernel.lookaheads.push_back({standing_still(kernel.b.slot, bytes_ahead), rows, kernel.b.strides[kN],
-                                 kernel.extents[kK] * size, to_l1});
+  if (kernel.tile.kind == kernels::Tile::Kind::kOuter) {
+    kernel.prefetches.b_ahead = bytes_ahead;
+    kernel.prefetches.b_to_l1 = to_l1;
+  } else if (keys == kN && kernel.extent(kK).is_known()) {
+    const std::int64_t rows =
+        divide_up(kernel.tile.columns, divide_up(kernel.extent(kM).constant(), kernel.tile.rows));
+    kernel.prefetches.lookaheads.push_back({standing_still(kernel.b.slot, bytes_ahead), rows,
+                                            kernel.b.strides[kN], kernel.extent(kK).constant() * size,
+                                            to_l1});
   }
 }
 
@@ -89,7 +90,7 @@ void prefetch_matrix(Matmul& kernel, std::int64_t count, kernels::Lookahead matr
   if (matrix.rows > kMostRowsEachTile) return;
   if (matrix.row_stride == matrix.row_bytes)
     matrix.row_stride = matrix.row_bytes *= std::exchange(matrix.rows, 1);
-  kernel.lookaheads.push_back(std::move(matrix));
+  kernel.prefetches.lookaheads.push_back(std::move(matrix));
 }
 
 }  // namespace shapejit::plan

@@ -1,109 +1,109 @@
 #include "plan/contraction/gemm.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace shapejit::plan {
 
+using enum kernels::MatmulDim;
+
 std::pair<kernels::MatmulDim, kernels::MatmulDim> Gemm::dims_of(int operand) {
-  return {operand == kB ? kernels::kK : kernels::kM, operand == kA ? kernels::kK : kernels::kN};
+  return {operand == kB ? kK : kM, operand == kA ? kK : kN};
 }
 
 std::int64_t Gemm::bytes_of(int operand) const {
   const auto [rows, columns] = dims_of(operand);
   return extent(rows) * extent(columns) * size_of(loops.operands[operand].dtype) *
-         (operand < kEpilogue ? extent(kernels::kOuterK) : 1);
+         (operand < kEpilogue ? summed_items() : 1);
 }
 
-std::int64_t Gemm::b_column_stride() const {
-  return panel_columns != 0 || extent(kernels::kN) == 1 ? size_of(b().dtype) : b().strides[kernels::kN];
+Amount Gemm::b_column_stride() const {
+  return b_format.is_packed() || extent(kN) == 1 ? Amount(size_of(b().dtype)) : b().strides[kN];
 }
 
-bool Gemm::lies_in_pairs(int factor) const {
-  const kernels::Operand& operand = loops.operands[factor];
-  return operand.dtype == DType::kBF16 && operand.strides[kernels::kK] == size_of(DType::kBF16) &&
-         extent(kernels::kK) % 2 == 0;
+std::int64_t Gemm::summed_items() const {
+  std::int64_t count = 1;
+  for (int dim = kFurtherSums; dim < dims; ++dim) count *= extent(dim);
+  return count;
 }
 
-void Gemm::join_pairs() {
-  for (const int factor : {kA, kB}) loops.operands[factor] = as_pairs(loops.operands[factor]);
-  loops.extents[kernels::kK] /= 2;
-  pairs = true;
+std::int64_t Gemm::items() const {
+  std::int64_t count = extent(kBatch);
+  for (int dim = dims; dim < loops.rank(); ++dim) count *= extent(dim);
+  return count;
 }
 
-kernels::Operand as_pairs(kernels::Operand factor) {
-  factor.dtype = DType::kI32;
-  factor.strides[kernels::kK] *= 2;
+bool Gemm::lies_in_blocks(int factor, const formats::Family& blocks) const {
+  const Strided& operand = loops.operands[factor];
+  return blocks.depth > 1 && blocks.holds(operand.dtype) && operand.strides[kK] == size_of(operand.dtype) &&
+         extent(kK) % blocks.depth == 0;
+}
+
+void Gemm::take_blocks_in_place(ir::Features features) {
+  const formats::Family& blocks = formats::fastest_family(b().dtype, features);
+  if (b_format.is_packed() || !lies_in_blocks(kA, blocks) || !lies_in_blocks(kB, blocks)) return;
+  for (const int factor : {kA, kB}) loops.operands[factor] = as_blocks(loops.operands[factor], blocks);
+  loops.extents[kK].value /= blocks.depth;
+  family = &blocks;
+}
+
+Strided as_blocks(Strided factor, const formats::Family& family) {
+  factor.dtype = family.block_dtype(factor.dtype);
+  factor.strides[kK].value *= family.depth;
   return factor;
 }
 
 bool Gemm::is_tiled_like(const Gemm& other) const {
-  const auto alike = [](const kernels::Operand& x, const kernels::Operand& y) {
-    return x.dtype == y.dtype && x.strides == y.strides;
+  const auto same = [&](const std::vector<Amount>& x, const std::vector<Amount>& y) {
+    return std::equal(x.begin(), x.begin() + dims, y.begin());
   };
-  return loops.extents == other.loops.extents && alike(a(), other.a()) && alike(b(), other.b()) &&
+  const auto alike = [&](const Strided& x, const Strided& y) {
+    return x.dtype == y.dtype && same(x.strides, y.strides);
+  };
+  return same(loops.extents, other.loops.extents) && alike(a(), other.a()) && alike(b(), other.b()) &&
          alike(c(), other.c());
 }
 
 Gemm Gemm::transposed() const {
   Gemm result = *this;
-  std::swap(result.loops.extents[kernels::kM], result.loops.extents[kernels::kN]);
-  for (kernels::Operand& operand : result.loops.operands)
-    std::swap(operand.strides[kernels::kM], operand.strides[kernels::kN]);
-  for (Loops* each : {&result.loops, &result.outer}) std::swap(each->operands[kA], each->operands[kB]);
+  std::swap(result.loops.extents[kM], result.loops.extents[kN]);
+  for (Strided& operand : result.loops.operands) std::swap(operand.strides[kM], operand.strides[kN]);
+  std::swap(result.loops.operands[kA], result.loops.operands[kB]);
   return result;
 }
 
-Gemm find_gemm(const parts::Stage& stage) {
-  const parts::Product& product = stage.product.value();  // NOLINT(bugprone-unchecked-optional-access)
-  Gemm gemm{.output = Gemm::kEpilogue + static_cast<int>(stage.inputs.size()),
-            .sum_type = ir::compute_type(product.a.access.dtype)};
-  Loops loops{{stage.extents.begin(), stage.extents.end()}};
-  loops.operands.reserve(gemm.output + stage.outputs.size());
-  Loops sum{{product.sum_extents.begin(), product.sum_extents.end()}};
-  const bool a_is_packed = product.a.panel_columns != 0;
-  const parts::Factor& b = a_is_packed ? product.a : product.b;
-  gemm.panel_columns = b.panel_columns;
-  for (const parts::Factor* factor : {a_is_packed ? &product.b : &product.a, &b}) {
-    loops.add(factor->access, factor->access.strides);
-    sum.add(factor->access, factor->sum_strides);
-  }
-  for (const parts::Access& input : stage.inputs) loops.add(input, input.strides);
-  for (const parts::Access& output : stage.outputs) loops.add(output, output.strides);
-  // A dimension in panels can be neither turned nor merged, so it sits out the collapse.
-  const Loops panels = b.panel_dim >= 0 ? loops.select(std::array{b.panel_dim}) : Loops{};
-  if (b.panel_dim >= 0) loops.extents[b.panel_dim] = 1;
-  loops = collapse(loops, gemm.output);
+Gemm find_gemm(const graph::Stage& stage, const Loops& loops) {
+  const bool a_is_packed = stage.reads[Gemm::kA].format.is_packed();
+  const graph::Access& b = stage.reads[a_is_packed ? Gemm::kA : Gemm::kB];
+  Gemm gemm{.output = static_cast<int>(stage.reads.size()),
+            .sum_type = ir::compute_type(b.dtype),
+            .b_format = b.format};
 
-  std::vector<int> rest(loops.rank());
-  for (int dim = 0; dim < loops.rank(); ++dim) rest[dim] = dim;
-  // The longest dimension along which an operand stands still, or any for -1; the innermost of equals.
-  const auto take_longest = [&](int still) {
-    int best = -1;
-    for (const int dim : rest) {
-      if ((still < 0 || loops.operands[still].strides[dim] == 0) &&
-          (best < 0 || loops.extents[dim] >= loops.extents[best]))
-        best = dim;
-    }
-    std::erase(rest, best);
-    return best;
+  // Summed axes, and an axis in panels, can be neither turned nor merged. They come after those that can.
+  const int first_summed = loops.rank() - std::get<graph::Product>(stage.body).summed_axes;
+  Route route =
+      find_route(loops, gemm.output, [&](int dim) { return dim < first_summed && dim != b.panel_axis; });
+  std::vector<int> rest = dims_between(0, static_cast<int>(std::ranges::count(route, false, &Leg::merges)));
+  const auto collapsed_rank = static_cast<int>(rest.size());
+  route.push_back({.dim = loops.rank() - 1});
+  for (int dim = loops.rank() - 2; dim >= first_summed; --dim) {
+    if (loops.extents[dim] == 1) continue;
+    route.push_back({.dim = dim});
+    ++gemm.dims;
+  }
+  if (b.format.is_packed()) route.push_back({.dim = b.panel_axis});
+  Loops collapsed = follow(loops, route);
+  if (a_is_packed) std::swap(collapsed.operands[Gemm::kA], collapsed.operands[Gemm::kB]);
+
+  const auto take_where_still = [&](int factor) {
+    return take_longest(rest, collapsed,
+                        [&](int dim) { return collapsed.operands[factor].strides[dim] == 0; });
   };
-  const int n = gemm.panel_columns != 0 ? -1 : take_longest(Gemm::kA);
-  const int m = take_longest(Gemm::kB);
-  gemm.loops = loops.select(std::array{take_longest(-1), m, n, -1, -1});
-  gemm.outer = loops.select(rest);
-  if (b.panel_dim >= 0) {
-    gemm.loops.extents[kernels::kN] = panels.extents[0];
-    for (std::size_t i = 0; i < panels.operands.size(); ++i)
-      gemm.loops.operands[i].strides[kernels::kN] = panels.operands[i].strides[0];
-  }
-
-  for (int dim = 0; dim < sum.rank(); ++dim) {
-    const int place = kernels::kMatmulDims - sum.rank() + dim;
-    gemm.loops.extents[place] = sum.extents[dim];
-    for (const int factor : {Gemm::kA, Gemm::kB})
-      gemm.loops.operands[factor].strides[place] = sum.operands[factor].strides[dim];
-  }
+  const int n = b.format.is_packed() ? collapsed.rank() - 1 : take_where_still(Gemm::kA);
+  const int m = take_where_still(Gemm::kB);
+  std::vector<int> dims{take_longest(rest, collapsed, [](int) { return true; }), m, n};
+  for (int dim = kK; dim < gemm.dims; ++dim) dims.push_back(collapsed_rank + dim - kK);
+  dims.insert(dims.end(), rest.begin(), rest.end());
+  gemm.loops = collapsed.select(dims);
   return gemm;
 }
 

@@ -1,136 +1,174 @@
 #include "plan/contraction/packing.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 
 #include "ir/builder.hpp"
-#include "plan/elementwise/planner.hpp"
+#include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
 namespace {
 
 using enum kernels::MatmulDim;
-using kernels::Operand;
+using kernels::Elementwise;
 
-struct CopyLoop {
-  std::int64_t extent;
-  std::int64_t source_stride;
-  std::int64_t packed_stride;
-  bool along_k = false;
-};
-
-// Two bf16 values, the second of which may be absent, as the halves of one word.
-ir::Program pair_program(bool has_second, ir::Features features) {
-  ir::Builder builder(features);
-  ir::Value word = builder.input(DType::kI16) & 0xFFFF;
-  if (has_second) word = word | (builder.input(DType::kI16) << 16);
-  builder.output(word, DType::kI32);
-  return builder.finish();
-}
-
-kernels::Elementwise describe_copy(const x86::Target& target, const ir::Program& program,
-                                   const std::vector<CopyLoop>& nest, std::int64_t source_offset,
-                                   std::int64_t packed_offset, std::int64_t second_offset = 0) {
-  Loops loops;
-  Operand source{0, program.inputs[0], {}, source_offset};
-  Operand packed{1, program.outputs[0].dtype, {}, packed_offset};
-  for (const CopyLoop& loop : nest) {
-    if (loop.extent == 1 && &loop < &nest.back() - 1) continue;
-    loops.extents.push_back(loop.extent);
-    source.strides.push_back(loop.source_stride);
-    packed.strides.push_back(loop.packed_stride);
+// Joins the first `values` of a block, one from each input, and leaves the rest of it zero.
+ir::Program joining_program(DType dtype, int values, ir::Features features) {
+  const int bits = 8 * size_of(dtype);
+  ir::Builder b(features);
+  ir::Value block;
+  for (int i = 0; i < values; ++i) {
+    ir::Value value = b.input(formats::bits_like(dtype));
+    if ((i + 1) * bits < 32) value = value & ((1 << bits) - 1);
+    block = i == 0 ? value : block | (value << (i * bits));
   }
-  loops.operands.assign(program.inputs.size(), source);
-  loops.operands.back().offset += second_offset;
-  loops.operands.push_back(packed);
-  return describe_elementwise(target, program, std::move(loops));
-}
-
-std::vector<kernels::Elementwise> describe_copies(const x86::Target& target, DType dtype, bool pairs,
-                                                  std::vector<CopyLoop> nest) {
-  const ir::Features features = target.features();
-  if (!pairs)
-    return {describe_copy(target, copy_program(dtype, ir::storage_type(ir::compute_type(dtype)), features),
-                          nest, 0, 0)};
-
-  CopyLoop& k = *std::ranges::find(nest, true, &CopyLoop::along_k);
-  const CopyLoop single = k;
-  std::vector<kernels::Elementwise> copies;
-  k = {single.extent / 2, 2 * single.source_stride, single.packed_stride};
-  if (k.extent > 0 && single.source_stride == 2) {
-    copies.push_back(describe_copy(target, copy_program(DType::kI32, DType::kI32, features), nest, 0, 0));
-  } else if (k.extent > 0) {
-    copies.push_back(describe_copy(target, pair_program(true, features), nest, 0, 0, single.source_stride));
-  }
-  if (single.extent % 2 != 0) {
-    const std::int64_t done = std::exchange(k.extent, 1);
-    copies.push_back(describe_copy(target, pair_program(false, features), nest, done * k.source_stride,
-                                   done * k.packed_stride));
-  }
-  return copies;
+  b.output(block, DType::kI32);
+  return b.finish();
 }
 
 // A block's source comes from memory, so it is read in order; its copy is in the cache.
-std::vector<kernels::Elementwise> reading_in_order(std::vector<kernels::Elementwise> copies) {
+void read_in_order(Elementwise& copy) {
   constexpr int kRowsAhead = 4;  // the rows are too short for the processor's prefetcher to get going
-  for (kernels::Elementwise& copy : copies) {
-    if (copy.walk == kernels::Elementwise::Walk::kTiles) copy.walk = kernels::Elementwise::Walk::kStrips;
-    const Operand& source = copy.operands[0];
-    if (copy.walk == kernels::Elementwise::Walk::kRows && source.strides.back() == size_of(source.dtype)) {
-      copy.prefetch_bytes.assign(copy.program.inputs.size(), kRowsAhead * source.strides[0]);
-    }
-  }
-  return copies;
-}
-
-DType packed_dtype(const Gemm& gemm, const Tiling& tiling) {
-  return tiling.pairs ? DType::kI32 : ir::storage_type(gemm.sum_type);
+  if (copy.walk == Elementwise::Walk::kTiles) copy.walk = Elementwise::Walk::kStrips;
+  const kernels::Operand& source = copy.operands[0];
+  if (copy.walk == Elementwise::Walk::kRows && source.strides.back() == size_of(source.dtype))
+    copy.prefetch_bytes.assign(copy.program.inputs.size(), kRowsAhead * source.strides[0]);
 }
 
 }  // namespace
 
-Packing pack_b(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
-               std::int64_t most_length, bool whole_items) {
-  const auto& from = gemm.b().strides;
-  const std::int64_t columns = tiling.tile.columns;
-  const std::int64_t n = gemm.extent(kN);
-  const std::int64_t outer_k = whole_items ? gemm.extent(kOuterK) : 1;
-  const std::int64_t row_bytes = columns * gemm.sum_bytes();
-  const std::int64_t slab_bytes = kernels::divide_up(most_length, tiling.pairs ? 2 : 1) * row_bytes;
-  const std::int64_t panel_bytes = outer_k * slab_bytes;
-  const std::int64_t item_bytes =
-      whole_items && from[kBatch] != 0 ? kernels::divide_up(n, columns) * panel_bytes : 0;
-
-  const auto copies = [&](std::int64_t panels, std::int64_t width) {
-    std::vector<CopyLoop> nest{{whole_items ? kernels::kCount : 1, from[kBatch], item_bytes},
-                               {outer_k, from[kOuterK], slab_bytes},
-                               {panels, columns * from[kN], panel_bytes},
-                               {length, from[kK], row_bytes, true},
-                               {width, from[kN], gemm.sum_bytes()}};
-    // Where B lies in rows, whole rows are read in turn, which the processor prefetches by itself.
-    if (panels != 1 && std::abs(from[kN]) < std::abs(from[kK])) std::swap(nest[2], nest[3]);
-    auto kernels = describe_copies(target, gemm.b().dtype, tiling.pairs, nest);
-    return whole_items ? kernels : reading_in_order(std::move(kernels));
+struct Packer::Copy {
+  struct Loop {
+    Size extent;
+    Amount source_stride;
+    Amount packed_stride;
   };
-  Packing packing{.packed = {Gemm::kB,
-                             packed_dtype(gemm, tiling),
-                             {item_bytes, 0, panel_bytes / columns, slab_bytes, row_bytes}}};
-  if (n >= columns) packing.whole = copies(whole_items ? n / columns : kernels::kCount, columns);
-  if (n % columns != 0) packing.edge = copies(1, n % columns);
-  return packing;
+
+  ProductBlocks::Slot source;
+  ProductBlocks::Slot packed;
+  std::vector<Loop> nest;
+  std::size_t k_loop;  // whose extent is `length`; its packed stride is from block to block
+  Amount length;
+  Amount source_offset;
+  Amount packed_offset;
+};
+
+Packer::Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, bool whole_items,
+               LaunchBuilder& builder)
+    : gemm_(gemm), tiling_(tiling), target_(target), whole_items_(whole_items), builder_(builder) {
+  const int size = gemm.sum_bytes();
+  const DType dtype = tiling.family->block_dtype(ir::storage_type(gemm.sum_type));
+  const Amount steps =
+      gemm.loops.extents[kK].giving(kernels::divide_up(tiling.block_length, tiling.family->depth));
+  packed_a_ = packed_b_ = {Bindings::kScratch, dtype, std::vector<Amount>(gemm.dims)};
+
+  // Tiles are faster if they know the distance between A's rows, so it takes few values.
+  packed_a_.strides[kM] =
+      spread_stride(size * (steps.changes ? std::bit_ceil<std::uint64_t>(steps) : steps.value));
+  packed_a_.strides[kK] = size;
+
+  const int columns = tiling.tile.columns;
+  packed_b_.strides[kK] = columns * size;
+  Amount column_bytes = steps * size;
+  for (int dim = kFurtherSums; dim < gemm.dims && whole_items; ++dim) {
+    packed_b_.strides[dim] = column_bytes * columns;
+    column_bytes = column_bytes * gemm.loops.extents[dim];
+  }
+  packed_b_.strides[kN] = column_bytes;
+  if (whole_items && gemm.b().strides[kBatch] != 0)
+    packed_b_.strides[kBatch] =
+        column_bytes * gemm.loops.extents[kN].giving(kernels::round_up(gemm.extent(kN), columns));
 }
 
-Packing pack_a(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
-               std::int64_t most_length) {
-  const int size = gemm.sum_bytes();
-  const std::int64_t lines =
-      kernels::divide_up(kernels::divide_up(most_length, tiling.pairs ? 2 : 1) * size, kernels::kLineBytes);
-  const std::int64_t row_bytes = (lines | 1) * kernels::kLineBytes;
-  const auto& from = gemm.a().strides;
-  return {.whole = reading_in_order(
-              describe_copies(target, gemm.a().dtype, tiling.pairs,
-                              {{kernels::kCount, from[kM], row_bytes}, {length, from[kK], size, true}})),
-          .packed = {Gemm::kA, packed_dtype(gemm, tiling), {0, row_bytes, 0, 0, size}}};
+Range Packer::pack_a(Amount length) {
+  const std::vector<Amount>& from = gemm_.a().strides;
+  const std::vector<Amount>& to = packed_a_.strides;
+  return add_copies({ProductBlocks::kA,
+                     ProductBlocks::kPackedA,
+                     {{Size::symbol(ProductBlocks::kRows), from[kM], to[kM]}, {0, from[kK], to[kK]}},
+                     1,
+                     length});
+}
+
+Range Packer::pack_panels(Amount length) {
+  const Amount panels = gemm_.loops.extents[kN].giving(gemm_.extent(kN) / tiling_.tile.columns);
+  if (panels == 0) return {};
+  return add_copies(
+      copy_of_b(length, whole_items_ ? builder_.extent(panels) : Size::symbol(ProductBlocks::kWholePanels),
+                tiling_.tile.columns));
+}
+
+Range Packer::pack_edge(Amount length) {
+  const Amount n = gemm_.loops.extents[kN];
+  const Amount columns = n.giving(n % tiling_.tile.columns);
+  if (columns == 0) return {};
+  Copy copy = copy_of_b(length, 1, builder_.extent(columns));
+  if (whole_items_) {
+    copy.source_offset = n.giving(n - columns) * gemm_.b().strides[kN];
+    copy.packed_offset = n.giving(n - columns) * packed_b_.strides[kN];
+  }
+  return add_copies(copy);
+}
+
+Packer::Copy Packer::copy_of_b(Amount length, const Size& panels, const Size& columns) {
+  const std::vector<Amount>& from = gemm_.b().strides;
+  const std::vector<Amount>& to = packed_b_.strides;
+  Copy copy{.source = ProductBlocks::kB, .packed = ProductBlocks::kPackedB, .length = length};
+  if (to[kBatch] != 0) copy.nest.push_back({Strips::kCount, from[kBatch], to[kBatch]});
+  for (int dim = gemm_.dims - 1; dim > kK && whole_items_; --dim)
+    copy.nest.push_back({builder_.extent(gemm_.loops.extents[dim]), from[dim], to[dim]});
+
+  // Where B lies in rows, whole rows are read in turn, which the processor prefetches by itself.
+  const bool by_row = std::abs(from[kN]) < std::abs(from[kK]);
+  const int width = tiling_.tile.columns;
+  if (panels != 1) copy.nest.push_back({panels, width * from[kN], width * to[kN]});
+  copy.k_loop = copy.nest.size() - (panels != 1 && by_row ? 1 : 0);
+  copy.nest.insert(copy.nest.begin() + static_cast<std::ptrdiff_t>(copy.k_loop), {0, from[kK], to[kK]});
+  copy.nest.push_back({columns, from[kN], gemm_.sum_bytes()});
+  return copy;
+}
+
+// One kernel for the whole blocks, and one for a last block that K does not fill.
+Range Packer::add_copies(const Copy& copy) {
+  const std::int64_t first = std::ssize(builder_.launch.kernels);
+  const int depth = tiling_.family->depth;
+  const Amount blocks = copy.length.giving(copy.length / depth);
+  if (blocks > 0) add_copy(copy, depth, 0, blocks);
+  if (const auto rest = static_cast<int>(copy.length % depth); rest > 0) add_copy(copy, rest, blocks, 1);
+  return {first, std::ssize(builder_.launch.kernels) - first};
+}
+
+void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, Amount blocks) {
+  const formats::Family& family = *tiling_.family;
+  const DType dtype = gemm_.loops.operands[copy.source].dtype;
+  const Copy::Loop& k = copy.nest[copy.k_loop];
+  const bool is_in_blocks =
+      family.depth == 1 || (values == family.depth && k.source_stride == size_of(dtype));
+  const DType block = family.block_dtype(dtype);
+  Elementwise kernel{
+      target_, is_in_blocks
+                   ? ir::copy_program(block, ir::storage_type(ir::compute_type(block)), target_.features())
+                   : joining_program(dtype, values, target_.features())};
+
+  kernels::Operand source{copy.source, kernel.program.inputs[0]};
+  kernels::Operand packed{copy.packed, kernel.program.outputs[0].dtype};
+  for (const Copy::Loop& loop : copy.nest) {
+    kernel.extents.push_back(&loop == &k ? builder_.extent(blocks) : loop.extent);
+    source.strides.push_back(
+        builder_.stride(loop.source_stride * (&loop == &k ? family.depth : 1), source.dtype));
+    packed.strides.push_back(builder_.stride(loop.packed_stride, packed.dtype));
+  }
+  const Amount skipped(first_block, first_block != 0 && copy.length.changes);
+  for (int i = 0; i < std::ssize(kernel.program.inputs); ++i) {
+    source.offset = builder_.extent(copy.source_offset + (skipped * family.depth + i) * k.source_stride);
+    kernel.operands.push_back(source);
+  }
+  packed.offset = builder_.extent(copy.packed_offset + skipped * k.packed_stride);
+  kernel.operands.push_back(std::move(packed));
+
+  kernel = with_walk(std::move(kernel));
+  if (!whole_items_) read_in_order(kernel);
+  builder_.add(std::move(kernel));
 }
 
 }  // namespace shapejit::plan

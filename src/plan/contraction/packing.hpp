@@ -1,33 +1,40 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "kernels/elementwise/elementwise.hpp"
-#include "plan/contraction/gemm.hpp"
-#include "plan/contraction/tiling.hpp"
+#include "plan/launch.hpp"
 
 namespace shapejit::plan {
 
-// Copies a block of a factor into scratch, converted and in the order that the tiles read it.
-// Each kernel reads slot 0 and writes slot 1, and may take a length.
-struct Packing {
-  static constexpr int kLengthSlot = 2;
+// Adds the kernels that copy factors into scratch, converted and in the order that the tiles read them.
+class Packer {
+ public:
+  // A copy holds up to the tiling's block of K. With `whole_items`, that of B holds all of N and of any
+  // further sums, for a strip of the batch. All arguments must outlive it.
+  Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, bool whole_items,
+         LaunchBuilder& builder);
 
-  std::vector<kernels::Elementwise> whole;  // their count is the panels of B, the rows of A, or the items
-  std::vector<kernels::Elementwise> edge;   // B's last panel, if it is narrower; their count is the items
-  kernels::Operand packed;                  // how the matmul kernel sees the copy
+  // How the tiles see the copies. B is in panels of a tile's width.
+  const Strided& packed_a() const { return packed_a_; }
+  const Strided& packed_b() const { return packed_b_; }
+
+  // Each gives the numbers of its kernels, which copy `length` of K.
+  Range pack_a(Amount length);
+  Range pack_panels(Amount length);
+  Range pack_edge(Amount length);
+
+ private:
+  struct Copy;
+
+  Copy copy_of_b(Amount length, const Size& panels, const Size& columns);
+  Range add_copies(const Copy& copy);
+  void add_copy(const Copy& copy, int values, std::int64_t first_block, Amount blocks);
+
+  const Gemm& gemm_;
+  const Tiling& tiling_;
+  const x86::Target& target_;
+  bool whole_items_;
+  LaunchBuilder& builder_;
+  Strided packed_a_;
+  Strided packed_b_;
 };
-
-// B in panels of a tile's width, each holding `length` of K, and spaced as if it were `most_length`.
-// For `whole_items` it packs all of N and of the summed batch, for `count` items.
-Packing pack_b(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
-               std::int64_t most_length, bool whole_items);
-
-// A in contiguous rows, spaced so that they fall into different sets of the cache.
-Packing pack_a(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, std::int64_t length,
-               std::int64_t most_length);
-
-using ir::copy_program;
 
 }  // namespace shapejit::plan

@@ -1,8 +1,7 @@
 #include "plan/contraction/prefetching.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <utility>
+#include <bit>
 
 #include "kernels/patch.hpp"
 
@@ -11,129 +10,190 @@ namespace {
 
 using enum kernels::MatmulDim;
 using kernels::divide_up;
+using kernels::Lookahead;
 using kernels::Matmul;
-using kernels::Operand;
+using kernels::Prefetches;
 
 constexpr std::int64_t kFromL2Bytes = 1024;  // ahead of its loads, to cover the second-level cache's latency
 constexpr std::int64_t kFromMemoryBytes = 2048;  // and to cover the third's
-
 // Where B is read in place, several rows at a time, each row is a stream of its own.
 constexpr std::int64_t kAlongStreamedRowBytes = 256;
 constexpr std::int64_t kAlongDotRowBytes = 512;
 
-// An address that moves with the loops only along `dim`, as the operand does.
-Operand ahead_of(const Operand& operand, int slot, kernels::MatmulDim dim, std::int64_t offset) {
-  Operand ahead{slot, operand.dtype, std::vector<std::int64_t>(kMatmulDims), offset};
-  ahead.strides[dim] = operand.strides[dim];
+// An address in `slot` that moves with the kernel's loops only along `dim`.
+kernels::Operand ahead_in(const Matmul& kernel, int slot, const Size& offset, int dim = kBatch,
+                          const Size& stride = 0) {
+  kernels::Operand ahead{.slot = slot, .strides = std::vector<Size>(kernel.loops.size()), .offset = offset};
+  ahead.strides[dim] = stride;
   return ahead;
 }
 
+// To the row of B that the kernel reads after so many bytes.
+Size rows_of_b(const Matmul& kernel, std::int64_t bytes) {
+  return std::max<std::int64_t>(2, bytes / kernel.tile.columns / size_of(kernel.b.dtype)) *
+         kernel.b.strides[kK];
+}
+
+// For a B that is read where it lies, in one pass.
+Size b_ahead_in_place(const Gemm& gemm, const Tiling& tiling, const Matmul& kernel, const Machine& machine) {
+  const std::int64_t bytes = gemm.bytes_of(Gemm::kB) * (gemm.b().strides[kBatch] != 0 ? gemm.items() : 1);
+  if (bytes <= machine.l2_bytes || tiling.packs_b || tiling.tile.kind == kernels::Tile::Kind::kLanes)
+    return 0;
+  const bool is_dot = tiling.tile.kind == kernels::Tile::Kind::kDot;
+  if (machine.core->streaming.follows_plain_streams && (is_dot || gemm.extent(kM) <= 2)) return 0;
+  return is_dot ? kAlongDotRowBytes : rows_of_b(kernel, kFromMemoryBytes);
+}
+
+bool only_batch_may_change(const Gemm& gemm) {
+  return !any_changes(std::span(gemm.loops.extents).first(gemm.dims).subspan(kM)) &&
+         std::ranges::none_of(gemm.loops.operands, [&](const Strided& operand) {
+           return any_changes(std::span(operand.strides).first(gemm.dims));
+         });
+}
+
 // While one item is multiplied, the next one's operands come in from wherever they are.
-void look_ahead_to_items(const MatmulPlan& plan, const Machine& machine, Matmul& kernel) {
-  const Gemm& gemm = plan.gemm;
+std::vector<Lookahead> look_ahead_to_items(const Gemm& gemm, std::int64_t packed_items, const Matmul& kernel,
+                                           const Machine& machine) {
   const std::int64_t item_bytes =
       gemm.bytes_of(Gemm::kA) + gemm.bytes_of(Gemm::kB) + gemm.bytes_of(gemm.output);
   const std::int64_t all_bytes = item_bytes * gemm.items();
   const bool to_l1 = item_bytes <= machine.l1_bytes / 2;
-  if (all_bytes <= (to_l1 ? machine.l1_bytes : machine.l2_bytes) || item_bytes > machine.l2_bytes / 2) return;
-  const Matmul::Tile& tile = kernel.tile;
-  const bool lanes = kernel.tiling == Matmul::Tiling::kLanes;
+  if (all_bytes <= (to_l1 ? machine.l1_bytes : machine.l2_bytes) || item_bytes > machine.l2_bytes / 2)
+    return {};
+
+  const kernels::Tile& tile = kernel.tile;
+  const bool lanes = tile.kind == kernels::Tile::Kind::kLanes;
   const std::int64_t tiles =
       lanes ? 1 : divide_up(gemm.extent(kM), tile.rows) * divide_up(gemm.extent(kN), tile.columns);
-  const std::int64_t items_ahead =
-      plan.tiling.packs_b ? plan.chunk_items : divide_up(kFromMemoryBytes, item_bytes);
+  const std::int64_t items_ahead = packed_items != 0 ? packed_items : divide_up(kFromMemoryBytes, item_bytes);
   // The processor keeps up by itself with whole, aligned lines that the second-level cache holds.
   const bool keeps_up =
       (lanes ? tile.columns : gemm.extent(kN)) * gemm.sum_bytes() % kernels::kLineBytes == 0 &&
       all_bytes <= machine.l2_bytes;
 
+  std::vector<Lookahead> lookaheads;
   for (const int index : {Gemm::kA, Gemm::kB, gemm.output}) {
-    const Operand& operand = gemm.loops.operands[index];
-    const auto& strides = operand.strides;
-    if (strides[kBatch] == 0 || (keeps_up && (lanes || index == gemm.output))) continue;
+    const auto stride = [&](int dim) { return gemm.loops.operands[index].strides[dim].value; };
+    if (stride(kBatch) == 0 || (keeps_up && (lanes || index == gemm.output))) continue;
     auto [rows, columns] = Gemm::dims_of(index);
-    if (std::abs(strides[rows]) < std::abs(strides[columns])) std::swap(rows, columns);
-    const int size = size_of(operand.dtype);
+    if (std::abs(stride(rows)) < std::abs(stride(columns))) std::swap(rows, columns);
+    const int size = size_of(gemm.loops.operands[index].dtype);
     const auto [begin, end] = kernels::block_span({tile.items, gemm.extent(rows), gemm.extent(columns)},
-                                                  {strides[kBatch], strides[rows], strides[columns]}, size);
-    const int slot = index == Gemm::kB ? plan.slot(MatmulPlan::kSourceB) : index;
-    const std::int64_t next = items_ahead * strides[kBatch];
+                                                  {stride(kBatch), stride(rows), stride(columns)}, size);
+    const auto next_item = [&](std::int64_t offset) {
+      return ahead_in(kernel, ProductBlocks::slot_of(index), items_ahead * stride(kBatch) + offset, kBatch,
+                      stride(kBatch));
+    };
     if (end - begin <= 2 * gemm.bytes_of(index) * tile.items) {
       const std::int64_t share = divide_up(end - begin, tiles);
-      kernel.lookaheads.push_back({ahead_of(operand, slot, kBatch, next + begin), 1, share, share, to_l1});
-    } else if (strides[columns] == size && !lanes) {
-      kernel.lookaheads.push_back({ahead_of(operand, slot, kBatch, next), divide_up(gemm.extent(rows), tiles),
-                                   strides[rows], gemm.extent(columns) * size, to_l1});
+      lookaheads.push_back({next_item(begin), 1, share, share, to_l1});
+    } else if (stride(columns) == size && !lanes) {
+      lookaheads.push_back({next_item(0), divide_up(gemm.extent(rows), tiles), stride(rows),
+                            gemm.extent(columns) * size, to_l1});
     }
   }
+  return lookaheads;
 }
 
-// While one chunk of rows is multiplied, the next one's A and carried sums come in.
-void look_ahead_to_rows(const MatmulPlan& plan, const Machine& machine, Matmul& kernel) {
-  const Gemm& gemm = plan.gemm;
-  const std::int64_t tiles = plan.chunk_rows / kernel.tile.rows * (plan.block_columns / kernel.tile.columns);
-  if (kernel.carry) {
-    const std::int64_t bytes = plan.chunk_rows * plan.carry_row_bytes;
-    kernel.lookaheads.push_back({ahead_of(*kernel.carry, kernel.carry->slot, kBatch, bytes), 1,
-                                 divide_up(bytes, tiles), divide_up(bytes, tiles)});
-  }
-  if (gemm.bytes_of(Gemm::kA) * gemm.items() <= machine.l2_bytes / 4) return;
-  const Operand& a = gemm.a();
-  const int size = size_of(a.dtype);
-  Operand next = ahead_of(a, plan.slot(MatmulPlan::kSourceA), kBatch, plan.chunk_rows * a.strides[kM]);
-  next.strides[kBatch] = 0;
-  if (a.strides[kK] == size) {
-    kernel.lookaheads.push_back(
-        {next, divide_up(plan.chunk_rows, tiles), a.strides[kM], plan.block_length * size});
-  } else if (a.strides[kM] == size) {
-    kernel.lookaheads.push_back(
-        {next, divide_up(plan.block_length, tiles), a.strides[kK], plan.chunk_rows * size});
-  }
-}
+class PassPrefetcher {
+ public:
+  PassPrefetcher(const Gemm& gemm, const ProductBlocks& blocks, const Matmul& kernel, const Machine& machine,
+                 LaunchBuilder& builder)
+      : gemm_(gemm), blocks_(blocks), kernel_(kernel), machine_(machine), builder_(builder) {}
 
-// The tiles of one strip of columns share the fetching of B's next panel.
-void look_ahead_to_panel(const MatmulPlan& plan, Matmul& kernel) {
-  const Operand& b = plan.gemm.b();
-  const std::int64_t share = divide_up(plan.block_length * b.strides[kK], plan.chunk_rows / kernel.tile.rows);
-  kernel.lookaheads.push_back(
-      {ahead_of(b, Gemm::kB, kN, kernel.tile.columns * b.strides[kN]), 1, share, share});
-}
+  Prefetches plan() && {
+    const Tiling& tiling = blocks_.tiling;
+    const bool streams = tiling.residence == Residence::kStreamed;
+    const bool writes_cached_carry =
+        kernel_.operands.back().slot == ProductBlocks::kCarry && (kernel_.carry || streams);
+    result_.outputs = tiling.tile.kind == kernels::Tile::Kind::kOuter && !writes_cached_carry &&
+                      gemm_.bytes_of(gemm_.output) * gemm_.items() > machine_.l2_bytes / 2;
+    if (tiling.residence == Residence::kWhole) {
+      result_.b_ahead = b_ahead_in_place(gemm_, tiling, kernel_, machine_);
+    } else if (streams) {
+      follow_streamed_b();
+    } else {
+      if (blocks_.block_columns * tiling.block_length * gemm_.sum_bytes() > machine_.l1_bytes)
+        result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
+      look_ahead_to_rows();
+    }
+    if (gemm_.changes(kK) && !result_.lookaheads.empty())
+      result_.usual_k = rounded(tiling.block_length / tiling.family->depth);
+    return std::move(result_);
+  }
+
+ private:
+  // Kernels know how much they prefetch. Where that follows a changing N or K, it takes few values.
+  std::int64_t rounded(std::int64_t amount) const {
+    return is_rounded_ ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(amount)) : amount;
+  }
+
+  Size past_chunk(Amount row_stride) {
+    return builder_.extent(Amount(blocks_.chunk_rows, is_rounded_) * row_stride);
+  }
+
+  void follow_streamed_b() {
+    const bool rereads = blocks_.chunk_rows > kernel_.tile.rows;
+    if (rereads) result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
+    if (!gemm_.b_format.is_packed()) {
+      if (!machine_.core->streaming.follows_plain_streams && gemm_.extent(kM) > 2)
+        result_.b_ahead = kAlongStreamedRowBytes;
+    } else if (rereads) {
+      // The tiles of one strip of columns share the fetching of the next panel.
+      const std::int64_t share = rounded(divide_up(blocks_.tiling.block_length * gemm_.b().strides[kK],
+                                                   blocks_.chunk_rows / kernel_.tile.rows));
+      const Size& stride = kernel_.b.strides[kN];
+      result_.lookaheads.push_back(
+          {ahead_in(kernel_, ProductBlocks::kB, kernel_.tile.columns * stride, kN, stride), 1, share, share});
+    }
+  }
+
+  // While one chunk of rows is multiplied, the next one's A and carried sums come in.
+  void look_ahead_to_rows() {
+    const std::int64_t rows = blocks_.chunk_rows;
+    const std::int64_t tiles = rows / kernel_.tile.rows * (blocks_.block_columns / kernel_.tile.columns);
+    const auto share_of = [&](std::int64_t amount) { return rounded(divide_up(amount, tiles)); };
+    if (kernel_.carry) {
+      const std::int64_t share = share_of(rows * blocks_.carry_row_bytes);
+      result_.lookaheads.push_back(
+          {ahead_in(kernel_, ProductBlocks::kCarry, past_chunk(blocks_.carry_row_bytes)), 1, share, share});
+    }
+
+    const Strided& a = gemm_.a();
+    const int size = size_of(a.dtype);
+    if (gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes / 4 ||
+        (a.strides[kK] != size && a.strides[kM] != size))
+      return;
+    const bool in_rows = a.strides[kK] == size;
+    const std::int64_t length = blocks_.tiling.block_length;
+    result_.lookaheads.push_back(
+        {ahead_in(kernel_, ProductBlocks::kA, past_chunk(a.strides[kM])), share_of(in_rows ? rows : length),
+         builder_.stride(a.strides[in_rows ? kM : kK], a.dtype), rounded(in_rows ? length : rows) * size});
+  }
+
+  const Gemm& gemm_;
+  const ProductBlocks& blocks_;
+  const Matmul& kernel_;
+  const Machine& machine_;
+  LaunchBuilder& builder_;
+  bool is_rounded_ = gemm_.changes(kN) || gemm_.changes(kK);
+  Prefetches result_;
+};
 
 }  // namespace
 
-void plan_prefetching(const MatmulPlan& plan, const Machine& machine, Matmul& kernel) {
-  const Gemm& gemm = plan.gemm;
-  const bool outer_products = kernel.tiling == Matmul::Tiling::kOuter;
-  const bool blocks = plan.mode == MatmulPlan::Mode::kBlocks;
-  const std::int64_t row_bytes = std::int64_t{kernel.tile.columns} * size_of(kernel.b.dtype);
-  const auto rows_of_b = [&](std::int64_t bytes) {
-    return kernel.b.strides[kK] * std::max<std::int64_t>(2, bytes / row_bytes);
-  };
-  const bool writes_carry = kernel.operands.back().slot == plan.slot(MatmulPlan::kCarry);
-  kernel.prefetch_outputs =
-      blocks && outer_products &&
-      !(writes_carry && (kernel.carry || plan.tiling.residence == Residence::kStreamed)) &&
-      gemm.bytes_of(gemm.output) * gemm.items() > machine.l2_bytes / 2;
+Prefetches prefetches_for_items(const Gemm& gemm, const Tiling& tiling, std::int64_t packed_items,
+                                const Matmul& kernel, const Machine& machine) {
+  const bool has_reuse = gemm.extent(kM) > 2 || tiling.tile.kind == kernels::Tile::Kind::kLanes;
+  if (gemm.extent(kBatch) == 1 || gemm.summed_items() > 1 || !has_reuse)
+    return {.b_ahead = b_ahead_in_place(gemm, tiling, kernel, machine)};
+  if (!only_batch_may_change(gemm)) return {};
+  return {.lookaheads = look_ahead_to_items(gemm, packed_items, kernel, machine)};
+}
 
-  if (blocks && plan.tiling.residence == Residence::kBlocked) {
-    if (plan.block_columns * plan.block_length * gemm.sum_bytes() > machine.l1_bytes)
-      kernel.b_prefetch_bytes = rows_of_b(kFromL2Bytes);
-    look_ahead_to_rows(plan, machine, kernel);
-  } else if (blocks && plan.tiling.residence == Residence::kStreamed) {
-    const bool rereads = plan.chunk_rows > kernel.tile.rows;
-    if (rereads) kernel.b_prefetch_bytes = rows_of_b(kFromL2Bytes);
-    if (rereads && gemm.panel_columns != 0) look_ahead_to_panel(plan, kernel);
-    if (!machine.zen && gemm.panel_columns == 0 && gemm.extent(kM) > 2)
-      kernel.b_prefetch_bytes = kAlongStreamedRowBytes;
-  } else if (!blocks && gemm.extent(kBatch) > 1 && gemm.extent(kOuterK) == 1 &&
-             (gemm.extent(kM) > 2 || kernel.tiling == Matmul::Tiling::kLanes)) {
-    look_ahead_to_items(plan, machine, kernel);
-  } else if (gemm.bytes_of(Gemm::kB) * (gemm.b().strides[kBatch] != 0 ? gemm.items() : 1) >
-             machine.l2_bytes) {
-    if (outer_products && !plan.tiling.packs_b && !(machine.zen && gemm.extent(kM) <= 2))
-      kernel.b_prefetch_bytes = rows_of_b(kFromMemoryBytes);
-    if (kernel.tiling == Matmul::Tiling::kDot && !machine.zen) kernel.b_prefetch_bytes = kAlongDotRowBytes;
-  }
+Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& blocks, const Matmul& kernel,
+                               const Machine& machine, LaunchBuilder& builder) {
+  return PassPrefetcher(gemm, blocks, kernel, machine, builder).plan();
 }
 
 }  // namespace shapejit::plan

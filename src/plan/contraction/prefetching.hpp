@@ -1,11 +1,18 @@
 #pragma once
 
-#include "plan/contraction/planner.hpp"
-#include "plan/machine.hpp"
+#include "plan/launch.hpp"
 
 namespace shapejit::plan {
 
-// Tells a pass's kernel what to fetch while it multiplies: whatever the plan's loops will need next.
-void plan_prefetching(const MatmulPlan& plan, const Machine& machine, kernels::Matmul& kernel);
+// What a kernel fetches while it multiplies: whatever the loops around it will need next. The kernel is
+// complete but for that.
+
+// A kernel for strips of whole matrices, of which `packed_items` are packed at a time.
+kernels::Prefetches prefetches_for_items(const Gemm& gemm, const Tiling& tiling, std::int64_t packed_items,
+                                         const kernels::Matmul& kernel, const Machine& machine);
+
+kernels::Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& blocks,
+                                        const kernels::Matmul& kernel, const Machine& machine,
+                                        LaunchBuilder& builder);
 
 }  // namespace shapejit::plan

@@ -9,77 +9,16 @@
 
 namespace shapejit::plan {
 
-// A core starts two FMAs and two loads in each cycle. These are the cycles that other things add to the
-// busiest of those two, fitted to the times of every tiling of some hundreds of random shapes.
-struct CoreCosts {
-  double overlapped_steps = 1;  // a shorter sum hides some of its latency behind the next tile's
-  double l2_bytes_per_cycle = 0;
-  double pair_gain = 0;  // of multiplying bf16 pairs, over widening them
-
-  double load = 0;           // never quite free, so of two tiles that keep the FMA units busy the leaner wins
-  double split_load = 0;     // of a vector that straddles two lines
-  double shuffle = 0;        // in the loop over K
-  double shuffle_alone = 0;  // where nothing else sets the pace
-  double broadcast = 0;      // the shuffles in one that no FMA takes in
-  double tile_start = 0;     // leaving one loop over K and entering the next
-  double store = 0;
-  double store_shuffle = 0;
-  double part_store = 0;  // of less than a vector
-  double crowd = 0;       // an accumulator past the 8 whose store the next tile can hide
-
-  double pack_start = 0;  // scratch memory and one more call
-  double pack_move = 0;
-  double pack_shuffle = 0;
-
-  double dot_load = 0;
-  double dot_reread = 0;  // a vector of B, by a later row of tiles
-  double dot_miss = 0;    // for each cycle that A takes to come from the second-level cache
-  double dot_result = 0;  // summing the lanes of one accumulator
-  double dot_crowd = 0;   // an accumulator past the 16 whose summing the next tile can hide
-  double dot_row = 0;
-  double dot_start = 0;
-
-  double lanes_pipes = 0;  // that FMAs and shuffles share, at 512 bits
-  double lanes_shuffle = 0;
-  double lanes_load = 0;
-  double lanes_index = 0;   // a vector of permute indices
-  double lanes_reload = 0;  // an index for which no register is left
-  double lanes_store = 0;
-  double lanes_start = 0;
-};
-
 namespace {
 
 using enum kernels::MatmulDim;
 using kernels::divide_up;
-using kernels::Operand;
-
-// clang-format off
-// Intel's shuffles take the place of FMAs.
-constexpr CoreCosts kIntelCosts{
-    .l2_bytes_per_cycle = 20, .pair_gain = 1.5,
-    .load = 0.25, .split_load = 0.15, .shuffle = 1, .tile_start = 12, .store = 1, .store_shuffle = 2,
-    .pack_start = 150, .pack_move = 2.5, .pack_shuffle = 1,
-    .dot_load = 0.2, .dot_reread = 0.5, .dot_result = 2, .dot_row = 2, .dot_start = 24,
-    .lanes_pipes = 2, .lanes_shuffle = 1, .lanes_load = 0.25, .lanes_index = 0.1, .lanes_store = 1,
-    .lanes_start = 1};
-// Zen's run beside them, so it pays to transpose B in the loop over K, and to sum across lanes.
-constexpr CoreCosts kZenCosts{
-    .overlapped_steps = 14, .l2_bytes_per_cycle = 32, .pair_gain = 2,
-    .load = 0.26, .split_load = 0.12, .shuffle = 0.17, .shuffle_alone = 0.33, .broadcast = 2.2,
-    .tile_start = 6, .store = 0.85, .store_shuffle = 0.9, .part_store = 1, .crowd = 2,
-    .pack_start = 115, .pack_move = 3.6, .pack_shuffle = 0.25,
-    .dot_load = 0.03, .dot_reread = 0.12, .dot_miss = 0.25, .dot_result = 0.8, .dot_crowd = 3, .dot_row = 0.8,
-    .dot_start = 12,
-    .lanes_pipes = 3, .lanes_shuffle = 0.85, .lanes_load = 0.09, .lanes_index = 0.055, .lanes_reload = 0.3,
-    .lanes_store = 0.7, .lanes_start = 1.4};
-// clang-format on
 
 constexpr double kFmaLatency = 4;  // cycles
 constexpr double kMemoryBytesPerCycle = 6;
 
 // The shuffles that it takes to bring one vector from memory, or to put it there.
-double shuffles_to_move(const Operand& operand, std::int64_t across, std::int64_t along, int lanes) {
+double shuffles_to_move(const Strided& operand, std::int64_t across, std::int64_t along, int lanes) {
   const int size = size_of(operand.dtype);
   const double converting = size < 4 ? 0.75 : 0;
   if (along == size || along == 0) return converting;
@@ -92,7 +31,7 @@ double shuffles_to_move(const Operand& operand, std::int64_t across, std::int64_
 TileCost::TileCost(const Gemm& gemm, const Machine& machine)
     : gemm_(gemm),
       machine_(machine),
-      core_(machine.zen ? kZenCosts : kIntelCosts),
+      costs_(machine.core->costs),
       m_(gemm.extent(kM)),
       n_(gemm.extent(kN)),
       k_(gemm.sum_length()),
@@ -100,10 +39,10 @@ TileCost::TileCost(const Gemm& gemm, const Machine& machine)
       b_is_large_(real(k_) * real(n_) * gemm.sum_bytes() > real(machine.l2_bytes) / 4) {}
 
 double TileCost::operator()(const Tiling& tiling) const {
-  switch (tiling.kind) {
-    case kernels::Matmul::Tiling::kDot:
+  switch (tiling.tile.kind) {
+    case kernels::Tile::Kind::kDot:
       return dot_cycles(tiling);
-    case kernels::Matmul::Tiling::kLanes:
+    case kernels::Tile::Kind::kLanes:
       return lanes_cycles(tiling);
     default:
       return outer_cycles(tiling) + packing_cycles(tiling);
@@ -111,28 +50,27 @@ double TileCost::operator()(const Tiling& tiling) const {
 }
 
 bool TileCost::splits_lines(int lanes) const {
-  return gemm_.panel_columns == 0 &&
+  return !gemm_.b_format.is_packed() &&
          gemm_.b().strides[kK] % (std::int64_t{lanes} * size_of(gemm_.b().dtype)) != 0;
 }
 
 bool TileCost::a_is_scattered() const {
   const std::int64_t step = std::abs(gemm_.a().strides[kK]);
-  // Zen follows any stride that spreads over the cache's sets.
-  if (machine_.zen && step % 256 != 0) return false;
+  if (machine_.core->streaming.follows_long_strides && step % 256 != 0) return false;
   return step >= kernels::kLineBytes && real(step) * real(gemm_.extent(kK)) > real(8 * machine_.l1_bytes);
 }
 
 double TileCost::slots(int lanes) const {
-  return machine_.halves_wide_vectors && lanes * gemm_.sum_bytes() > 32 ? 2 : 1;
+  return machine_.core->halves_wide_vectors && lanes * gemm_.sum_bytes() > 32 ? 2 : 1;
 }
 
-double TileCost::latency(const kernels::Matmul::Tile& tile, double steps) const {
-  return kFmaLatency / tile.ways * std::min(1.0, steps / core_.overlapped_steps);
+double TileCost::latency(const kernels::Tile& tile, double steps) const {
+  return kFmaLatency / tile.ways * std::min(1.0, steps / costs_.overlapped_steps);
 }
 
 // Sums `cycles(rows, columns)` over the tiles that cover the result.
 template <class Cycles>
-double TileCost::over_tiles(const kernels::Matmul::Tile& tile, const Cycles& cycles) const {
+double TileCost::over_tiles(const kernels::Tile& tile, const Cycles& cycles) const {
   const auto strip = [&](std::int64_t height) {
     const auto rest = static_cast<int>(n_ % tile.columns);
     return real(n_ / tile.columns) * cycles(real(height), tile.columns) +
@@ -142,30 +80,31 @@ double TileCost::over_tiles(const kernels::Matmul::Tile& tile, const Cycles& cyc
 }
 
 double TileCost::outer_cycles(const Tiling& tiling) const {
-  const kernels::Matmul::Tile& tile = tiling.tile;
-  const Operand& b = gemm_.b();
-  const Operand& c = gemm_.c();
+  const kernels::Tile& tile = tiling.tile;
+  const Strided& b = gemm_.b();
+  const Strided& c = gemm_.c();
   const double slot = slots(tile.lanes);
   const double b_shuffles =
       tiling.packs_b ? 0 : shuffles_to_move(b, b.strides[kK], gemm_.b_column_stride(), tile.lanes);
   const bool b_splits =
       !tiling.packs_b && gemm_.b_column_stride() == size_of(b.dtype) && splits_lines(tile.lanes);
-  const double a_shuffles = tiling.packs_a || tiling.pairs || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
+  const double a_shuffles =
+      tiling.packs_a || tiling.family->depth > 1 || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
   const double a_miss = !tiling.packs_a && a_is_scattered() ? kernels::kLineBytes / kMemoryBytesPerCycle : 0;
   const int row_group = tile.rows == 1 ? 1 : ir::is_wide(gemm_.sum_type) ? 2 : 4;
   const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
   const double c_shuffles =
-      n_ == 1 ? 0 : shuffles_to_move(c, tile.rows > 1 ? c.strides[kM] : 0, c.strides[kN], tile.lanes);
-  const double c_cycles = core_.store + core_.store_shuffle * part_filled * part_filled * c_shuffles;
+      n_ == 1 ? 0 : shuffles_to_move(c, tile.rows > 1 ? c.strides[kM].value : 0, c.strides[kN], tile.lanes);
+  const double c_cycles = costs_.store + costs_.store_shuffle * part_filled * part_filled * c_shuffles;
   const double passes = real(divide_up(gemm_.extent(kK), tiling.block_length));
   // Rows that lie a power of two apart can use only some of the cache's sets.
   const std::int64_t tile_bytes = std::int64_t{tile.columns} * gemm_.sum_bytes();
-  const std::int64_t row_footprint = tiling.packs_b || !machine_.zen
+  const std::int64_t row_footprint = tiling.packs_b || !machine_.core->feels_l1_conflicts
                                          ? tile_bytes
-                                         : std::max(tile_bytes, std::gcd<std::int64_t>(b.strides[kK], 4096));
+                                         : std::max(tile_bytes, std::gcd(b.strides[kK].value, 4096));
 
   // Each step takes a line of a column-major A, of which a tile uses a part.
-  const bool a_misses_l1 = machine_.zen && !tiling.packs_a &&
+  const bool a_misses_l1 = machine_.core->feels_l1_conflicts && !tiling.packs_a &&
                            std::abs(gemm_.a().strides[kK]) >= kernels::kLineBytes &&
                            gemm_.bytes_of(Gemm::kA) > machine_.l1_bytes;
   const bool panel_fits_l1 = !b_is_large_ && k_ * (row_footprint + (a_misses_l1 ? kernels::kLineBytes : 0)) <=
@@ -173,7 +112,7 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
   // Every strategy reads a large B from memory once. Left whole, each further row of tiles reads it again.
   const bool rereads_memory = b_is_large_ && tiling.residence == Residence::kWhole && m_ > tile.rows;
   const double b_element_cycles = (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
-                                  (rereads_memory ? kMemoryBytesPerCycle : core_.l2_bytes_per_cycle);
+                                  (rereads_memory ? kMemoryBytesPerCycle : costs_.l2_bytes_per_cycle);
   return over_tiles(tile, [&](double height, int columns) {
     const int whole = columns / tile.lanes;
     const int tail = columns % tile.lanes;
@@ -182,20 +121,22 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
     const double loads = height + vectors;
     const double shuffles =
         vectors * b_shuffles +
-        slot * height * (a_shuffles + (columns > tile.lanes && slot > 1 && height > 2 ? core_.broadcast : 0));
+        slot * height *
+            (a_shuffles + (columns > tile.lanes && slot > 1 && height > 2 ? costs_.broadcast : 0));
     const double arithmetic =
-        std::max({fmas / 2, loads / 2, latency(tile, real(k_)), core_.shuffle_alone * shuffles}) +
-        core_.load * loads + core_.shuffle * shuffles + (b_splits ? core_.split_load * vectors : 0) + a_miss;
+        std::max({fmas / 2, loads / 2, latency(tile, real(k_)), costs_.shuffle_alone * shuffles}) +
+        costs_.load * loads + costs_.shuffle * shuffles + (b_splits ? costs_.split_load * vectors : 0) +
+        a_miss;
     const double streaming =
         std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? height / real(m_) : 1) +
-        (a_misses_l1 ? kernels::kLineBytes / core_.l2_bytes_per_cycle : 0);
+        (a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0);
     const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail));
     const double storing = fmas * (c_cycles + 3 * (passes - 1)) +
-                           (stores_parts ? core_.part_store * height : 0) +
-                           core_.crowd * std::max(0.0, fmas - 8 * slot);
+                           (stores_parts ? costs_.part_store * height : 0) +
+                           costs_.crowd * std::max(0.0, fmas - 8 * slot);
     return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) /
-               (tiling.pairs ? core_.pair_gain : 1) +
-           storing + passes * core_.tile_start;
+               costs_.step_gain[static_cast<std::size_t>(tiling.family->step)] +
+           storing + passes * costs_.tile_start;
   });
 }
 
@@ -204,7 +145,7 @@ double TileCost::packing_cycles(const Tiling& tiling) const {
   if (tiling.packs_b) {
     const bool shared = gemm_.b().strides[kBatch] == 0 && tiling.residence == Residence::kWhole;
     cycles += (pack_cycles(gemm_.b(), kN, b_is_large_) +
-               core_.pack_start / real(std::min<std::int64_t>(8, gemm_.items()))) /
+               costs_.pack_start / real(std::min<std::int64_t>(8, gemm_.items()))) /
               (shared ? real(gemm_.extent(kBatch)) : 1);
   }
   if (tiling.packs_a) {
@@ -214,43 +155,43 @@ double TileCost::packing_cycles(const Tiling& tiling) const {
             : 1;
     cycles += pack_cycles(gemm_.a(), kM, gemm_.bytes_of(Gemm::kA) > machine_.l2_bytes / 2) *
                   std::max(1.0, column_blocks) +
-              core_.pack_start;
+              costs_.pack_start;
   }
   return cycles;
 }
 
-double TileCost::pack_cycles(const Operand& factor, kernels::MatmulDim dim, bool from_memory) const {
+double TileCost::pack_cycles(const Strided& factor, kernels::MatmulDim dim, bool from_memory) const {
   const bool is_a = dim == kM;
   const double vectors =
       is_a ? real(m_) * real(divide_up(k_, full_lanes_)) : real(divide_up(n_, full_lanes_)) * real(k_);
   const double shuffles =
       shuffles_to_move(factor, factor.strides[is_a ? dim : kK], factor.strides[is_a ? kK : dim], full_lanes_);
-  return vectors * (slots(full_lanes_) * (core_.pack_move + core_.pack_shuffle * shuffles) +
+  return vectors * (slots(full_lanes_) * (costs_.pack_move + costs_.pack_shuffle * shuffles) +
                     (from_memory ? full_lanes_ * size_of(factor.dtype) / kMemoryBytesPerCycle : 0));
 }
 
 double TileCost::dot_cycles(const Tiling& tiling) const {
-  const kernels::Matmul::Tile& tile = tiling.tile;
+  const kernels::Tile& tile = tiling.tile;
   const int size = size_of(gemm_.a().dtype);
   const double slot = slots(tile.lanes);
-  const double steps = real(gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), tile.lanes));
+  const double steps = real(gemm_.summed_items() * divide_up(gemm_.extent(kK), tile.lanes));
   // Rows of A that outgrow the first-level cache come from the second for every tile.
   const bool a_fits_l1 = m_ * k_ * size <= machine_.l1_bytes * 3 / 4;
-  const bool splits = gemm_.b().strides[kN] % (std::int64_t{tile.lanes} * size) != 0 && machine_.zen;
+  const bool splits = gemm_.b().strides[kN] % (std::int64_t{tile.lanes} * size) != 0;
   return over_tiles(tile, [&](double height, int width) {
     const double loads = slot * (height + width) * (size < 4 ? 2 : 1);
     const double step = std::max({slot * height * width / 2, loads / 2, latency(tile, steps)}) +
-                        (core_.dot_load + (splits ? core_.split_load : 0)) * loads;
-    const double streaming = a_fits_l1 ? 0 : height * tile.lanes * size / core_.l2_bytes_per_cycle;
-    const double rereading = tile.rows < m_ ? (b_is_large_ ? 0.5 : core_.dot_reread) * slot * width : 0;
-    return steps * (std::max(step, streaming) + core_.dot_miss * streaming + rereading) +
-           slot * core_.dot_crowd * std::max(0.0, height * width - 16) +
-           slot * height * (core_.dot_result * width + core_.dot_row) + core_.dot_start;
+                        (costs_.dot_load + (splits ? costs_.dot_split_load : 0)) * loads;
+    const double streaming = a_fits_l1 ? 0 : height * tile.lanes * size / costs_.l2_bytes_per_cycle;
+    const double rereading = tile.rows < m_ ? (b_is_large_ ? 0.5 : costs_.dot_reread) * slot * width : 0;
+    return steps * (std::max(step, streaming) + costs_.dot_miss * streaming + rereading) +
+           slot * costs_.dot_crowd * std::max(0.0, height * width - 16) +
+           slot * height * (costs_.dot_result * width + costs_.dot_row) + costs_.dot_start;
   });
 }
 
 double TileCost::lanes_cycles(const Tiling& tiling) const {
-  const kernels::Matmul::Tile& tile = tiling.tile;
+  const kernels::Tile& tile = tiling.tile;
   const auto patches =
       kernels::flat_patches(tile.items, static_cast<int>(m_), static_cast<int>(n_), tile.columns);
   double shuffles = 0;
@@ -259,12 +200,13 @@ double TileCost::lanes_cycles(const Tiling& tiling) const {
   for (const auto& [factor, dim] : {std::pair(&gemm_.a(), kM), std::pair(&gemm_.b(), kN)}) {
     const auto& strides = factor->strides;
     const int size = size_of(factor->dtype);
-    const x86::Readable span = kernels::block_span({tile.items, gemm_.extent(dim), gemm_.extent(kK)},
-                                                   {strides[kBatch], strides[dim], strides[kK]}, size);
+    const x86::Readable span =
+        kernels::block_span({tile.items, gemm_.extent(dim), gemm_.extent(kK)},
+                            {strides[kBatch].value, strides[dim].value, strides[kK].value}, size);
     x86::Offsets previous;
     for (const kernels::Patch& patch : patches) {
-      const x86::Offsets offsets =
-          patch.offsets({strides[kBatch], strides[kM], strides[kN]}, gemm_.extent(kK) / 2 * strides[kK]);
+      const x86::Offsets offsets = patch.known_offsets(
+          {strides[kBatch].value, strides[kM].value, strides[kN].value}, gemm_.extent(kK) / 2 * strides[kK]);
       if (offsets == previous) continue;
       previous = offsets;
       const x86::Gather gather = x86::plan_gather(offsets, size, tile.lanes, machine_.target.avx512(), span);
@@ -274,13 +216,16 @@ double TileCost::lanes_cycles(const Tiling& tiling) const {
     }
   }
   const double fmas = real(std::ssize(patches));
-  const double pipes = machine_.target.avx512() ? core_.lanes_pipes : 3;
-  const double step = std::max({core_.lanes_shuffle * shuffles, (shuffles + fmas) / pipes, loads / 2}) +
-                      core_.lanes_load * loads + core_.lanes_index * indices +
-                      (indices * k_ > machine_.target.vector_registers() ? core_.lanes_reload * indices : 0);
+  const double pipes = machine_.target.avx512() ? costs_.lanes_pipes : 3;
+  const double step = std::max({costs_.lanes_shuffle * shuffles, (shuffles + fmas) / pipes, loads / 2}) +
+                      costs_.lanes_load * loads + costs_.lanes_index * indices +
+                      (indices * k_ > machine_.target.vector_registers() ? costs_.lanes_reload * indices : 0);
   const bool dense = gemm_.c().strides[kM] == n_ * gemm_.c().strides[kN] || m_ == 1 || n_ == 1;
-  const double stores = core_.lanes_store * fmas * (!dense ? tile.lanes : tile.columns == tile.lanes ? 1 : 2);
-  return (slots(tile.lanes) * (real(k_) * step + stores) + core_.lanes_start) / tile.items;
+  const double stores = costs_.lanes_store * fmas *
+                        (!dense                       ? tile.lanes
+                         : tile.columns == tile.lanes ? 1
+                                                      : 2);
+  return (slots(tile.lanes) * (real(k_) * step + stores) + costs_.lanes_start) / tile.items;
 }
 
 }  // namespace shapejit::plan

@@ -4,11 +4,9 @@
 
 #include "plan/contraction/gemm.hpp"
 #include "plan/contraction/tiling.hpp"
-#include "plan/machine.hpp"
+#include "plan/core.hpp"
 
 namespace shapejit::plan {
-
-struct CoreCosts;
 
 // Estimates are in doubles, which no product of extents overflows.
 constexpr double real(std::int64_t value) { return static_cast<double>(value); }
@@ -31,19 +29,19 @@ class TileCost {
  private:
   double outer_cycles(const Tiling& tiling) const;
   double packing_cycles(const Tiling& tiling) const;
-  double pack_cycles(const kernels::Operand& factor, kernels::MatmulDim dim, bool from_memory) const;
+  double pack_cycles(const Strided& factor, kernels::MatmulDim dim, bool from_memory) const;
   double dot_cycles(const Tiling& tiling) const;
   double lanes_cycles(const Tiling& tiling) const;
   // The slots that an instruction on so many lanes takes.
   double slots(int lanes) const;
   // The cycles from one step of K to the next, as each sum waits for the last.
-  double latency(const kernels::Matmul::Tile& tile, double steps) const;
+  double latency(const kernels::Tile& tile, double steps) const;
   template <class Cycles>
-  double over_tiles(const kernels::Matmul::Tile& tile, const Cycles& cycles) const;
+  double over_tiles(const kernels::Tile& tile, const Cycles& cycles) const;
 
   const Gemm& gemm_;
   const Machine& machine_;
-  const CoreCosts& core_;
+  const TileCosts& costs_;
   std::int64_t m_;
   std::int64_t n_;
   std::int64_t k_;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "plan/contraction/tile_cost.hpp"
+#include "x86/operations.hpp"
 #include "x86/shuffles.hpp"
 
 namespace shapejit::plan {
@@ -14,8 +15,7 @@ namespace {
 
 using enum kernels::MatmulDim;
 using kernels::divide_up;
-using kernels::Operand;
-using Kind = kernels::Matmul::Tiling;
+using Kind = kernels::Tile::Kind;
 
 int ways_for(int accumulators, std::int64_t steps, int most_sums) {
   // Splitting a short sum costs more in the merge than it saves, as the next tile overlaps it anyway.
@@ -52,19 +52,21 @@ class TilingSearch {
     best_.cycles = std::numeric_limits<double>::infinity();
   }
 
-  Tiling run() {
-    if (gemm_.panel_columns != 0) {
-      const int lanes = std::min(gemm_.panel_columns, full_lanes_);
-      try_in_place(lanes, gemm_.panel_columns / lanes);
+  Tiling run(Widths widths) {
+    if (gemm_.b_format.is_packed()) {
+      const int lanes = std::min(gemm_.b_format.panel_columns, full_lanes_);
+      try_in_place(lanes, gemm_.b_format.panel_columns / lanes);
       return best_;
     }
     const int lanes = lanes_for(n_);
-    const Operand& b = gemm_.b();
+    const Strided& b = gemm_.b();
     const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
                             !cost_.b_is_large() && !cost_.splits_lines(lanes);
     for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), most_width()); ++width) {
+      const bool is_round = std::has_single_bit(static_cast<unsigned>(width));
+      if (widths == Widths::kFew && (!is_round || width > 4)) continue;
       // Strips of a B that streams past are best cut at powers of two.
-      if (m_ <= 2 && width * lanes < n_ && !std::has_single_bit(static_cast<unsigned>(width))) continue;
+      if (m_ <= 2 && width * lanes < n_ && !is_round) continue;
       try_in_place(lanes, width);
       if (!b_is_ideal)
         try_outer(lanes, width, true, cost_.b_is_large() ? Residence::kBlocked : Residence::kWhole);
@@ -80,12 +82,13 @@ class TilingSearch {
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
   }
 
-  // In vectors. Zen streams B best a few lines at a time, unless the rows would fall into the same sets.
+  // In vectors. Narrow strips do not help where the rows of B would fall into the same sets of the cache.
   int most_width() const {
     if (m_ > 2) return 7;
     const bool streams = n_ > 16L * full_lanes_ && gemm_.bytes_of(Gemm::kB) > 2 * machine_.l2_bytes;
-    return machine_.zen && streams && gemm_.b().strides[kK] % 4096 != 0 ? 256 / machine_.target.vector_bytes()
-                                                                        : 16;
+    const int strip_bytes = machine_.core->streaming.strip_bytes;
+    const bool takes_strips = strip_bytes != 0 && streams && gemm_.b().strides[kK] % 4096 != 0;
+    return takes_strips ? strip_bytes / machine_.target.vector_bytes() : 16;
   }
 
   void consider(Tiling tiling) {
@@ -93,7 +96,7 @@ class TilingSearch {
     if (order_) {
       // Passes that only the order asks for save no trips to memory, so the cost stands.
       const bool has_passes = tiling.block_length < gemm_.extent(kK) || order_->batch_in_passes;
-      if (has_passes && tiling.kind == Kind::kOuter && tiling.residence == Residence::kWhole)
+      if (has_passes && tiling.tile.kind == Kind::kOuter && tiling.residence == Residence::kWhole)
         tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
       if (ProductOrder::of(gemm_, tiling) != *order_) return;
     }
@@ -107,19 +110,18 @@ class TilingSearch {
     if (!cost_.b_is_large() || reads_once || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
       return try_outer(lanes, width, false, Residence::kWhole);
     // To stream B, the cache must hold A's share of each block.
-    if (m_ <= machine_.l2_bytes / (gemm_.panel_columns != 0 ? 8192 : 6144))
+    if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : 6144))
       return try_outer(lanes, width, false, Residence::kStreamed);
-    try_outer(lanes, width, false, gemm_.panel_columns != 0 ? Residence::kBlocked : Residence::kWhole);
+    try_outer(lanes, width, false, gemm_.b_format.is_packed() ? Residence::kBlocked : Residence::kWhole);
   }
 
   // How many rows of B stream past at once.
   std::int64_t streamed_rows() const {
-    // Intel follows 32 streams at best, and fewer from memory or beside a busy neighbour on the core.
-    if (!machine_.zen)
-      return m_ <= 2 || (m_ <= 24 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 8) ? 16 : 32;
-    // Zen follows only 16 streams from memory, but its third-level cache keeps up with a walk down a column.
-    if (m_ <= 2 || (m_ <= 16 && gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / 2)) return 16;
-    return m_ <= 24 ? 1024 : 128;
+    constexpr std::int64_t kShortA = 24;  // rows
+    const Streaming& core = machine_.core->streaming;
+    const bool is_from_memory = gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / core.parts_of_l3;
+    if (m_ <= 2 || (m_ <= core.rows_of_a_from_memory && is_from_memory)) return 16;
+    return m_ <= kShortA ? core.rows_beside_short_a : core.rows_beside_tall_a;
   }
 
   std::int64_t block_length_for(const Tiling& tiling) const {
@@ -131,28 +133,25 @@ class TilingSearch {
     if (tiling.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype))
       most = std::max<std::int64_t>(2, most / 4);
     // Rows of B in place each have a page of their own, and may all fall into the same sets of the cache.
-    if (residence == Residence::kStreamed && gemm_.panel_columns == 0) most = std::min(most, streamed_rows());
-    return residence == Residence::kWhole || k <= most
-               ? k
-               : even_block(k, most, std::min<std::int64_t>(16, most / 2 * 2));
+    if (residence == Residence::kStreamed && !gemm_.b_format.is_packed())
+      most = std::min(most, streamed_rows());
+    if (residence == Residence::kWhole || k <= most) return k;
+    const int unit = std::max(2, tiling.family->depth);
+    return even_block(k, most, std::clamp<std::int64_t>(most / unit * unit, unit, 16));
   }
 
   void try_outer(int lanes, int width, bool packs_b, Residence residence) {
-    const Operand& a = gemm_.a();
-    const Operand& b = gemm_.b();
-    Tiling tiling{.packs_b = packs_b,
-                  .pairs = (packs_b || gemm_.panel_columns != 0) && b.dtype == DType::kBF16 &&
-                           machine_.target.bf16_dot != x86::PairDot::kAbsent};
-    const bool transposes_b =
-        !packs_b && kernels::is_transposed(b.dtype, b.strides[kK], gemm_.b_column_stride());
-    const int group = transposes_b ? x86::kChunkBytes / size_of(b.dtype) : 1;
+    const Strided& a = gemm_.a();
+    const Strided& b = gemm_.b();
+    Tiling tiling{.packs_b = packs_b, .family = gemm_.b_format.family};
+    if (packs_b && gemm_.family->depth == 1)
+      tiling.family = &formats::fastest_family(b.dtype, machine_.target.features());
+    const int group = packs_b ? 1 : rows_of_b_in_a_step(gemm_);
     const int temporaries =
-        ((tiling.pairs || gemm_.pairs) && machine_.target.bf16_dot == x86::PairDot::kEmulated) || transposes_b
-            ? 3
-            : 1;
+        1 + std::max(group > 1 ? 2 : 0, x86::temporaries_of(step_of(gemm_, tiling), machine_.target));
     const int most_sums = registers_ - std::max(4, width * group + temporaries);
     const int sums_in_a_row = width * (order_ ? order_->ways : 1);
-    if (most_sums < sums_in_a_row && width > 1 && gemm_.panel_columns == 0) return;
+    if (most_sums < sums_in_a_row && width > 1 && !gemm_.b_format.is_packed()) return;
     int most_rows = std::max(1, most_sums / sums_in_a_row);
     // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
     // 2 KB apart share one or two sets.
@@ -163,8 +162,8 @@ class TilingSearch {
         kernels::is_transposed(gemm_.c().dtype, gemm_.c().strides[kM], gemm_.c().strides[kN]);
     if (transposes_c && most_rows > 4 && m_ > 4L * most_rows) most_rows -= most_rows % 2;
     try_rows(tiling, lanes, width, residence, most_rows, most_sums, group);
-    // Zen stores a small tile while it starts on the next, which counts where K is short.
-    if (!machine_.zen || k_ > 128) return;
+    // Smaller tiles can be faster where K is short.
+    if (!machine_.core->overlaps_small_tiles || k_ > 128) return;
     for (const int sums : {12, 8}) {
       const int rows = static_cast<int>(divide_up(sums, width));
       if (rows >= std::min<std::int64_t>(most_rows, m_)) continue;
@@ -175,15 +174,15 @@ class TilingSearch {
 
   void try_rows(Tiling tiling, int lanes, int width, Residence residence, int most_rows, int most_sums,
                 int group) {
-    const Operand& a = gemm_.a();
+    const Strided& a = gemm_.a();
 
     const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
     const int ways = order_ ? order_->ways : ways_for(rows * width, k_, most_sums);
 
-    const bool a_has_pairs = tiling.pairs && gemm_.lies_in_pairs(Gemm::kA);
-    const bool a_is_awkward = (size_of(a.dtype) < 4 && !a_has_pairs) || cost_.a_is_scattered();
+    const bool a_has_blocks = gemm_.lies_in_blocks(Gemm::kA, *tiling.family);
+    const bool a_is_awkward = (size_of(a.dtype) < 4 && !a_has_blocks) || cost_.a_is_scattered();
     const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
-    const bool must_pack_a = tiling.pairs && !a_has_pairs;
+    const bool must_pack_a = tiling.family->depth > 1 && !a_has_blocks;
     tiling.packs_a = must_pack_a ||
                      ((residence != Residence::kWhole || !cost_.b_is_large()) && a_is_awkward && a_is_reused);
     tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
@@ -191,16 +190,16 @@ class TilingSearch {
     if (order_ && !take_blocks_of(*order_, tiling, must_pack_a)) return;
     const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
                                   std::max(1, ways / group), repeated_);
-    tiling.tile = {1, rows, width * lanes, lanes, ways, unroll};
+    tiling.tile = {Kind::kOuter, 1, rows, width * lanes, lanes, ways, unroll};
     consider(tiling);
   }
 
   // Gives the tiling the order's blocks of K. Packing longer blocks than it chose would take scratch without
-  // bound, so then it packs only what pairs need. False if it is pointless without its packing.
+  // bound, so then it packs only what its family needs. False if it is pointless without its packing.
   bool take_blocks_of(const ProductOrder& order, Tiling& tiling, bool must_pack_a) const {
-    const bool is_one_pass = gemm_.extent(kOuterK) > 1 && !order.batch_in_passes;
+    const bool is_one_pass = gemm_.summed_items() > 1 && !order.batch_in_passes;
     if (is_one_pass || order.block_length > tiling.block_length) {
-      if (tiling.packs_b && !tiling.pairs) return false;
+      if (tiling.packs_b && tiling.family->depth == 1) return false;
       tiling.packs_a = must_pack_a;
       if (!tiling.packs_a && !tiling.packs_b) tiling.residence = Residence::kWhole;
     }
@@ -209,15 +208,15 @@ class TilingSearch {
   }
 
   void try_dot() {
-    const Operand& a = gemm_.a();
-    const Operand& b = gemm_.b();
+    const Strided& a = gemm_.a();
+    const Strided& b = gemm_.b();
     constexpr std::int64_t kMostRows = 32;  // beyond this, packing pays for itself
     if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) || m_ > n_ ||
         (m_ > kMostRows && !order_))
       return;
     const int most_sums = (registers_ - 4) / (order_ ? order_->ways : 1);
     const int lanes = lanes_for(gemm_.extent(kK));
-    const std::int64_t steps = gemm_.extent(kOuterK) * divide_up(gemm_.extent(kK), lanes);
+    const std::int64_t steps = gemm_.summed_items() * divide_up(gemm_.extent(kK), lanes);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
       int columns = static_cast<int>(
           std::min<std::int64_t>({n_, std::max(most_sums, 1) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
@@ -231,9 +230,7 @@ class TilingSearch {
   void try_dot(int rows, int columns, int lanes, std::int64_t steps) {
     const int ways = order_ ? order_->ways : ways_for(rows * columns, steps, registers_ - 4);
     const int unroll = unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_);
-    consider({.kind = Kind::kDot,
-              .tile = {1, rows, columns, lanes, ways, unroll},
-              .block_length = gemm_.extent(kK)});
+    consider({.tile = {Kind::kDot, 1, rows, columns, lanes, ways, unroll}, .block_length = gemm_.extent(kK)});
   }
 
   void try_lanes() {
@@ -257,10 +254,9 @@ class TilingSearch {
 
   void try_lanes(int items, int results_each) {
     if (results_each == n_ && n_ > 1) return;  // one row to a vector is an outer product
-    consider(
-        {.kind = Kind::kLanes,
-         .tile = {items, 1, results_each, lanes_for(results_each), 1, static_cast<int>(gemm_.extent(kK))},
-         .block_length = gemm_.extent(kK)});
+    consider({.tile = {Kind::kLanes, items, 1, results_each, lanes_for(results_each), 1,
+                       static_cast<int>(gemm_.extent(kK))},
+              .block_length = gemm_.extent(kK)});
   }
 
   const Gemm& gemm_;
@@ -278,10 +274,15 @@ class TilingSearch {
 
 }  // namespace
 
-int panel_columns_for(DType dtype, std::int64_t columns, const x86::Target& target) {
-  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
-  const int most_vectors = std::max(1, target.vector_registers() / 8);
-  return lanes * static_cast<int>(std::clamp<std::int64_t>(divide_up(columns, lanes), 1, most_vectors));
+int rows_of_b_in_a_step(const Gemm& gemm) {
+  const Strided& b = gemm.b();
+  return kernels::is_transposed(b.dtype, b.strides[kK], gemm.b_column_stride())
+             ? x86::kChunkBytes / size_of(b.dtype)
+             : 1;
+}
+
+ir::SumStep step_of(const Gemm& gemm, const Tiling& tiling) {
+  return (gemm.family->depth > 1 ? gemm.family : tiling.family)->step;
 }
 
 std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step) {
@@ -290,18 +291,20 @@ std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t ste
 }
 
 ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {
-  return {.along_lanes = tiling.kind == Kind::kDot,
+  return {.along_lanes = tiling.tile.kind == Kind::kDot,
           .ways = tiling.tile.ways,
-          .pairs = tiling.pairs,
+          .family = tiling.family,
           .block_length = tiling.block_length,
-          .batch_in_passes = gemm.extent(kOuterK) > 1 && !tiling.is_plain()};
+          .batch_in_passes = gemm.summed_items() > 1 && !tiling.is_plain()};
 }
 
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
-  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, order).run();
+Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order,
+                     Widths widths) {
+  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, order).run(widths);
   constexpr double kInterpretedCycles = 10;  // for one multiply-add
   return {
-      .tile = {.columns = gemm.panel_columns != 0 ? gemm.panel_columns : 32},
+      .tile = {.columns = gemm.b_format.is_packed() ? gemm.b_format.panel_columns : 32},
+      .family = gemm.b_format.family,
       .block_length = gemm.extent(kK),
       .cycles = kInterpretedCycles * real(gemm.extent(kM)) * real(gemm.extent(kN)) * real(gemm.sum_length())};
 }

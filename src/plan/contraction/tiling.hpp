@@ -4,7 +4,7 @@
 
 #include "kernels/matmul/matmul.hpp"
 #include "plan/contraction/gemm.hpp"
-#include "plan/machine.hpp"
+#include "plan/core.hpp"
 
 namespace shapejit::plan {
 
@@ -17,11 +17,10 @@ enum class Residence : std::uint8_t {
 
 // A way to compute one matrix product in registers, and what the cost model expects of it.
 struct Tiling {
-  kernels::Matmul::Tiling kind = kernels::Matmul::Tiling::kOuter;
-  kernels::Matmul::Tile tile;
+  kernels::Tile tile;
   bool packs_a = false;
   bool packs_b = false;
-  bool pairs = false;
+  const formats::Family* family = &formats::kPlain;  // of what is packed, now or beforehand
   Residence residence = Residence::kWhole;
   std::int64_t block_length = 0;  // of K
   double cycles = 0;
@@ -29,11 +28,15 @@ struct Tiling {
   bool is_plain() const { return residence == Residence::kWhole && !packs_a && !packs_b; }
 };
 
+// That an outer-product tile loads at once from B in place: several, if it has to transpose them.
+int rows_of_b_in_a_step(const Gemm& gemm);
+ir::SumStep step_of(const Gemm& gemm, const Tiling& tiling);
+
 // All of a tiling on which the order of a product's terms rests.
 struct ProductOrder {
   bool along_lanes = false;  // as in dot tiles
   int ways = 1;
-  bool pairs = false;
+  const formats::Family* family = nullptr;
   std::int64_t block_length = 0;
   bool batch_in_passes = false;  // each matrix of a summed batch starts from zero
 
@@ -41,12 +44,16 @@ struct ProductOrder {
   bool operator==(const ProductOrder&) const = default;
 };
 
+// Of outer-product tiles, in vectors.
+enum class Widths : std::uint8_t {
+  kAny,
+  kFew,  // 1, 2 or 4, so that an N that keeps changing needs few kernels
+};
+
 // The cheapest tiling with vectors along this gemm's N, or along K. If none has the order that is asked for,
 // the cycles are infinite, and the transposed gemm has one.
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order);
-
-// The columns in each panel of a weight that is packed beforehand, `columns` wide in all.
-int panel_columns_for(DType dtype, std::int64_t columns, const x86::Target& target);
+Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order,
+                     Widths widths = Widths::kAny);
 
 // The largest multiple of `step`, up to `most`, that cuts `extent` into blocks of nearly one size.
 std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step);

@@ -2,17 +2,19 @@
 
 #include <cstdint>
 
-#include "plan/elementwise/planner.hpp"
-#include "plan/loops.hpp"
-#include "plan/machine.hpp"
+#include "plan/launch.hpp"
 
 namespace shapejit::plan {
 
 // The memory that all operands cover.
 std::int64_t bytes_of(const Loops& loops);
 
-// Fits a plan to the caches: alignment, streaming, prefetching, panels and the width of its vectors.
-// `work` is the program's length in IR instructions.
-void plan_memory(ElementwisePlan& plan, const Loops& loops, const Machine& machine, int work);
+// These fit a kernel to the caches. It has the innermost of the loops.
+
+// Whether strips align their outputs, and whether those bypass the caches.
+void plan_stores(AlignedStrips& strips, kernels::Elementwise& kernel, const Loops& loops,
+                 const Machine& machine);
+// Prefetches, slabs and the width of its vectors.
+void plan_fetching(kernels::Elementwise& kernel, const Loops& loops, const Machine& machine);
 
 }  // namespace shapejit::plan

@@ -1,21 +1,22 @@
-// How a Rows kernel walks: its direction, its blocks, its scratch and its prefetches.
+// How a Reduction kernel walks: its direction, its blocks, its scratch and its prefetches.
 #include "plan/reduction/blocks.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "ir/passes.hpp"
-#include "plan/elementwise/planner.hpp"
+#include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
 namespace {
 
-using kernels::Rows;
+using ReductionKernel = kernels::Reduction;
+
 using kernels::RowStep;
-using RowWalk = kernels::Rows::Walk;
+using RowWalk = kernels::Reduction::Walk;
 
 // Columns up to which an exact kernel is made for one length of row. Others share kernels by their tail.
 constexpr std::int64_t kExactColumnsAlong = 512;
@@ -58,7 +59,7 @@ int segment_columns(const RowLoops& loops, RowWalk walk, const x86::Target& targ
 double walk_cost(const RowLoops& loops, int dim, int work, int lanes) {
   double each_vector = work;
   for (int i = 0; i < std::ssize(loops.operands); ++i) {
-    const kernels::Operand& operand = loops.operands[i];
+    const Strided& operand = loops.operands[i];
     const std::int64_t step = std::abs(operand.strides[dim]) / size_of(operand.dtype);
     if (loops.varies(i) && step > 1) each_vector += static_cast<double>(step <= lanes ? step : 2L * lanes);
   }
@@ -102,48 +103,59 @@ bool is_usual_sweep(const RowStep& step) { return step.sweeps && step.is_usual()
 
 class LaunchPlanner {
  public:
-  LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine, Fit fit)
+  LaunchPlanner(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine)
       : loops_(loops),
         machine_(machine),
-        fit_(fit),
         locals_(std::move(steps.locals)),
-        kernel_(launch_.kernel),
-        along_(walk == RowWalk::kAlong),
-        lanes_(row_lanes(machine.target)),
-        rows_dim_(loops.kept - 1) {
-    kernel_.target = machine.target;
-    kernel_.walk = walk;
-    kernel_.steps = std::move(steps.steps);
-    sweeps_ = std::ranges::count_if(kernel_.steps, is_usual_sweep);
-  }
+        kernel_{.target = machine.target, .steps = std::move(steps.steps), .walk = walk},
+        sweeps_(std::ranges::count_if(kernel_.steps, is_usual_sweep)) {}
 
-  RowsLaunch plan(double direct_nanoseconds) && {
+  Launch plan() && {
     choose_unrolling();
-    launch_.nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
-    choose_counts(launch_.nanoseconds < direct_nanoseconds);
+    const double nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
+    choose_strips();
+    choose_columns();
     for (RowStep& step : kernel_.steps) step.unrolls_rows = is_worth_unrolling_rows(step);
-    place_locals();
-    const bool stretches = stretch_strides();
-    launch_.direct = !stretches && launch_.nanoseconds < direct_nanoseconds && launch_.units() == 1 &&
-                     launch_.scratch_bytes == 0;
-    if (launch_.direct) return std::move(launch_);
-    for (int i = 0; i < operand_count(); ++i)
-      std::tie(kernel_.operands[i].slot, kernel_.operands[i].offset) = std::pair(i, 0);
-    if (streamed_bytes(loops_) > machine_.l2_bytes / 2) choose_prefetches();
-    auto slot = static_cast<int>(launch_.outer.operands.size());
-    for (kernels::Operand& local : local_operands()) {
-      if (local.slot != Rows::kOnStack) local.slot = slot++;
-    }
-    if (stretches) kernel_.length_slot = slot;
-    launch_.length = fit_.changing_extent;
-    return std::move(launch_);
+    for (const RowLocal& local : locals_) place_local(local);
+
+    const bool one_call = nanoseconds < kMinParallelNanoseconds && fits_one_call();
+    if (!one_call && streamed_bytes(loops_) > machine_.l2_bytes / 2) choose_prefetches();
+    Launch launch = describe(one_call);
+    launch.nanoseconds = nanoseconds;
+    return launch;
   }
 
  private:
-  int operand_count() const { return static_cast<int>(loops_.operands.size()); }
-  std::span<kernels::Operand> local_operands() {
-    return std::span(kernel_.operands).subspan(operand_count(), locals_.size());
+  bool fits_one_call() const {
+    return split_ == 0 && strips_.extent <= strips_.granule && scratch_bytes_ == 0 &&
+           std::ranges::all_of(loops_.operands, [](const Strided& operand) { return operand.buffer >= 0; });
   }
+
+  Launch describe(bool one_call) {
+    LaunchBuilder builder(1, one_call);
+    builder.launch.scratch_bytes = scratch_bytes_;
+    builder.launch.sizes.front() = strips_.extent;
+    if (!one_call) builder.launch.work = strips_;
+    builder.set_loops(outer_, 1);
+    if (loops_.extents.back().changes && !inner_.extents.back().changes)
+      builder.keep_strides_up_to(2 * inner_.extents.back());
+
+    for (int dim = 0; dim < inner_.rank(); ++dim)
+      kernel_.extents.push_back(dim == counted_ ? Strips::kCount : builder.extent(inner_.extents[dim]));
+    for (std::size_t i = 0; i < inner_.operands.size(); ++i) {
+      const Strided& operand = inner_.operands[i];
+      const bool is_bound = !one_call && operand.buffer != kOnStack;
+      kernels::Operand& described = kernel_.operands.emplace_back(
+          builder.describe(operand, is_bound ? builder.bind(outer_.operands[i]) : 0, inner_.rank()));
+      if (operand.buffer == kOnStack)
+        std::tie(described.slot, described.offset) =
+            std::pair(ReductionKernel::kOnStack, operand.offset.value);
+    }
+    builder.add(std::move(kernel_));
+    return std::move(builder.launch);
+  }
+
+  int operand_count() const { return static_cast<int>(loops_.operands.size()); }
 
   // Of cache, for each row of a block.
   std::int64_t row_bytes() const {
@@ -196,15 +208,17 @@ class LaunchPlanner {
       if (is_usual_sweep(step)) heaviest = std::max(heaviest, work_of(step.program));
     }
     kernel_.unrolls_columns = !along_ && columns <= kShortRow && columns * heaviest <= kUnrolledWork &&
-                              std::ranges::any_of(loops_.operands, [](const kernels::Operand& operand) {
+                              std::ranges::any_of(loops_.operands, [](const Strided& operand) {
                                 return std::abs(operand.strides.back()) == size_of(operand.dtype);
                               });
     if (is_segmented) kernel_.segment = segment;
   }
 
   bool is_worth_unrolling_rows(const RowStep& step) const {
-    const std::int64_t columns = kernel_.extents.back();
-    if (!along_ || step.folds.empty() || !step.is_usual() || columns != loops_.row_length()) return false;
+    const Amount columns = inner_.extents.back();
+    if (!along_ || step.folds.empty() || !step.is_usual() || columns.changes ||
+        columns != loops_.row_length())
+      return false;
     const int lanes = step.program.is_wide() ? lanes_ / 2 : lanes_;
     return kernels::divide_up(columns, lanes) * work_of(step.program) <= kUnrolledRowWork;
   }
@@ -229,82 +243,68 @@ class LaunchPlanner {
     return kernels::round_up(kernels::divide_up(extent, kernels::divide_up(extent, most)), lanes_);
   }
 
-  // Small blocks leave no count for the length of a row, which a general kernel should take. Across rows,
-  // that is worth a call for each block only if they are few, and are not all one direct call.
-  bool prefers_any_length(bool may_be_direct) const {
-    if (!fit_.is_general() || loops_.extents.back() != loops_.row_length()) return false;
-    return along_ || (!may_be_direct && loops_.rows() / loops_.extents[rows_dim_] <= kEnoughCalls);
-  }
-
-  void choose_counts(bool may_be_direct) {
-    const std::int64_t rows = loops_.extents[rows_dim_];
+  // A strip is some rows, or some whole blocks if those are small.
+  void choose_strips() {
+    const Amount rows = loops_.extents[rows_dim_];
     const std::int64_t block_elements = rows * loops_.row_length();
-    const bool is_one_run = loops_.extents.back() == loops_.row_length();
-    const bool counts_blocks =
-        rows_dim_ > 0 && block_elements < kSmallBlock && !prefers_any_length(may_be_direct);
-    const int split = counts_blocks ? rows_dim_ - 1 : rows_dim_;
-    std::vector<int> dims(loops_.rank());
-    std::iota(dims.begin(), dims.end(), 0);
-    launch_.outer = loops_.select(std::span(dims).first(split));
-    launch_.split_extent = loops_.extents[split];
-    for (const kernels::Operand& operand : loops_.operands)
-      launch_.split_strides.push_back(operand.strides[split]);
-    dims.erase(dims.begin(), dims.begin() + split);
-    if (!counts_blocks) dims.insert(dims.begin(), -1);
-    Loops inner = loops_.select(dims);
-    kernel_.operands = std::move(inner.operands);
-    kernel_.extents = std::move(inner.extents);
-    kernel_.extents[counts_blocks ? Rows::kBlocks : Rows::kRows] = kernels::kCount;
-    launch_.columns = loops_.extents.back();
+    const bool counts_blocks = rows_dim_ > 0 && block_elements < kSmallBlock;
+    split_ = counts_blocks ? rows_dim_ - 1 : rows_dim_;
+    counted_ = counts_blocks ? ReductionKernel::kBlocks : ReductionKernel::kRows;
+
+    std::vector<int> dims = dims_between(0, split_);
+    dims.insert(dims.begin(), split_);
+    outer_ = loops_.select(dims);
+    dims = dims_between(split_, loops_.rank());
+    if (!counts_blocks) dims.insert(dims.begin(), Loops::kUnit);
+    inner_ = loops_.select(dims);
+
+    std::int64_t granule = kElementsPerCall / block_elements;
     if (counts_blocks) {
-      launch_.granule = kElementsPerCall / block_elements;
       kernel_.most_rows = static_cast<int>(rows);
-      return;
+    } else {
+      granule = along_ ? block_along() : block_across();
+      kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(granule);
     }
-    launch_.granule = along_ ? block_along() : block_across();
-    kernel_.most_rows = along_ ? kMostRowsAlong : static_cast<int>(launch_.granule);
-    if (fit_.is_general())
-      kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
+    strips_ = {loops_.extents[split_], granule, granule};
+    if (counts_blocks && !rows.changes) return;
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
-    const bool is_short = launch_.columns <= (along_ ? kExactColumnsAlong : kExactColumnsAcross);
-    if (is_one_run && kernel_.segment > 0 && !kernel_.unrolls_columns && (fit_.is_general() || !is_short)) {
-      kernel_.extents.back() = kernels::kSecondCount;
-      kernel_.column_tail = static_cast<int>(launch_.columns % (along_ ? lanes_ : kernel_.segment));
-    }
+    if (any_changes(loops_.extents))
+      kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
   }
 
-  bool stretch_strides() {
-    std::vector<std::int64_t> extents = kernel_.extents;
-    for (std::int64_t& extent : extents)
-      extent = kernels::actual_extent(extent, launch_.split_extent, launch_.columns);
-    return fit_.stretch(kernel_.operands, extents);
+  // Long rows share kernels by their tail, whether or not they change. A row that is folded whole is known.
+  void choose_columns() {
+    Amount& columns = inner_.extents.back();
+    const bool is_long = columns > (along_ ? kExactColumnsAlong : kExactColumnsAcross) &&
+                         columns == loops_.row_length() && counted_ == ReductionKernel::kRows;
+    columns.changes = (columns.changes || is_long) && kernel_.segment > 0 && !kernel_.unrolls_columns;
+    if (columns.changes)
+      kernel_.column_tail = static_cast<int>(columns % (along_ ? lanes_ : kernel_.segment));
   }
 
-  void place_locals() {
+  // Vectors run through a local as they do through the operands.
+  void place_local(const RowLocal& local) {
+    Strided operand{kOnStack, local.dtype, std::vector<Amount>(inner_.rank())};
+    Amount bytes = size_of(local.dtype);
+    const auto extend = [&](int dim, Amount extent) {
+      operand.strides[dim] = std::exchange(bytes, bytes * extent);
+    };
     const std::int64_t capacity = kernels::round_up(kernel_.most_rows, lanes_);
-    for (const RowLocal& local : locals_) {
-      kernels::Operand operand{Rows::kOnStack, local.dtype,
-                               std::vector<std::int64_t>(kernel_.extents.size())};
-      std::int64_t bytes = size_of(local.dtype);
-      const auto extend = [&](std::size_t dim, std::int64_t extent) {
-        operand.strides[dim] = std::exchange(bytes, bytes * extent);
-      };
-      if (!along_ || !local.varies) extend(Rows::kRows, capacity);
-      for (std::size_t inner = 1; inner + Rows::kRows < operand.strides.size() && local.varies; ++inner)
-        extend(operand.strides.size() - inner, loops_.extents[loops_.rank() - inner]);
-      if (along_ && local.varies)
-        extend(Rows::kRows, kernel_.extents[Rows::kRows] > 0 ? capacity : launch_.granule);
-      bytes = kernels::round_up(bytes, kernels::kLineBytes);
-      const bool has_fixed_size = !local.varies || kernel_.extents.back() > 0;
-      if (has_fixed_size && kernel_.stack_bytes + bytes <= kMostStackBytes) {
-        operand.offset = std::exchange(kernel_.stack_bytes, kernel_.stack_bytes + static_cast<int>(bytes));
-      } else {
-        operand.slot = 0;  // numbered once the prefetches are known
-        launch_.scratch_offsets.push_back(
-            std::exchange(launch_.scratch_bytes, launch_.scratch_bytes + bytes));
-      }
-      kernel_.operands.push_back(std::move(operand));
+    if (!along_ || !local.varies) extend(ReductionKernel::kRows, capacity);
+    for (int dim = inner_.rank() - 1; dim > ReductionKernel::kRows && local.varies; --dim)
+      extend(dim, inner_.extents[dim]);
+    if (along_ && local.varies)
+      extend(ReductionKernel::kRows, counted_ == ReductionKernel::kBlocks ? capacity : strips_.granule);
+
+    const std::int64_t taken = kernels::round_up(bytes, kernels::kLineBytes);
+    if (!bytes.changes && kernel_.stack_bytes + taken <= kMostStackBytes) {
+      operand.offset = std::exchange(kernel_.stack_bytes, kernel_.stack_bytes + static_cast<int>(taken));
+    } else {
+      operand.buffer = Bindings::kScratch;
+      operand.offset = std::exchange(scratch_bytes_, scratch_bytes_ + taken);
     }
+    outer_.operands.push_back({.buffer = operand.buffer, .offset = operand.offset});
+    inner_.operands.push_back(std::move(operand));
   }
 
   // A sweep over cached rows would leave memory idle, so it fetches what another sweep will be the first to
@@ -316,7 +316,7 @@ class LaunchPlanner {
       if (is_usual_sweep(step)) sweeps.push_back(&step);
     }
     for (int operand = 0; operand < operand_count(); ++operand) {
-      const kernels::Operand& each = loops_.operands[operand];
+      const Strided& each = loops_.operands[operand];
       const auto first = std::ranges::find_if(
           sweeps, [&](const RowStep* step) { return std::ranges::count(step->operands, operand) > 0; });
       if (!is_streamed(loops_, operand) || each.strides.back() != size_of(each.dtype) ||
@@ -332,26 +332,32 @@ class LaunchPlanner {
 
   // An operand that is one block ahead of another.
   int add_next_block(int operand) {
-    const auto index = static_cast<int>(kernel_.operands.size());
-    kernel_.operands.push_back(kernels::Operand(kernel_.operands[operand]));
-    kernel_.operands.back().slot = static_cast<int>(launch_.outer.operands.size());
-    const std::int64_t stride = launch_.split_strides[operand];
-    launch_.split_strides.push_back(stride);
-    launch_.outer.operands.push_back(kernels::Operand(launch_.outer.operands[operand]));
-    launch_.outer.operands.back().offset += stride * (kernel_.extents[Rows::kRows] > 0 ? 1 : launch_.granule);
-    return index;
+    Strided ahead = outer_.operands[operand];
+    ahead.offset =
+        ahead.offset + ahead.strides[0] * (counted_ == ReductionKernel::kBlocks ? 1 : strips_.granule);
+    outer_.operands.push_back(std::move(ahead));
+    inner_.operands.push_back(Strided(inner_.operands[operand]));
+    return static_cast<int>(inner_.operands.size()) - 1;
   }
+
+  static constexpr int kOnStack = Bindings::kConstants - 1;  // in place of a buffer
 
   const RowLoops& loops_;
   const Machine& machine_;
-  Fit fit_;
   std::vector<RowLocal> locals_;
-  RowsLaunch launch_;
-  Rows& kernel_;
-  bool along_;
-  int lanes_;
-  int rows_dim_;  // of the loops
-  std::int64_t sweeps_ = 0;
+  ReductionKernel kernel_;
+  std::int64_t sweeps_;
+  bool along_ = kernel_.walk == RowWalk::kAlong;
+  int lanes_ = row_lanes(machine_.target);
+  int rows_dim_ = loops_.kept - 1;  // of the loops
+
+  Strips strips_;
+  int split_ = 0;    // the dimension of the loops that is cut into strips
+  int counted_ = 0;  // the same one among the kernel's
+  // Both have the kernel's operands.
+  Loops outer_;  // over that dimension, and then those outside it
+  Loops inner_;  // over the kernel's dimensions
+  std::int64_t scratch_bytes_ = 0;
 };
 
 }  // namespace
@@ -380,9 +386,8 @@ std::int64_t count_blocks(const RowLoops& loops, RowWalk walk) {
   return loops.rows() / rows * (walk == RowWalk::kAlong ? rows : kernels::divide_up(rows, kFewestRowsAcross));
 }
 
-RowsLaunch plan_launch(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine,
-                       double direct_nanoseconds, Fit fit) {
-  return LaunchPlanner(loops, std::move(steps), walk, machine, fit).plan(direct_nanoseconds);
+Launch launch_rows(const RowLoops& loops, RowSteps steps, RowWalk walk, const Machine& machine) {
+  return LaunchPlanner(loops, std::move(steps), walk, machine).plan();
 }
 
 }  // namespace shapejit::plan

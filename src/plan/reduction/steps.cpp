@@ -8,6 +8,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/unlikely.hpp"
+#include "plan/launch.hpp"
 #include "plan/reduction/program.hpp"
 
 namespace shapejit::plan {
@@ -448,7 +449,7 @@ RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> fold
   return StepCutter(program, folds, loops, rules).cut();
 }
 
-std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int slot) {
+std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops) {
   std::vector<std::uint64_t> divisors;
   const auto first = static_cast<std::ptrdiff_t>(loops.operands.size());
   const auto operand_holding = [&](const ir::Instruction& constant) {
@@ -461,7 +462,7 @@ std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int s
     for (kernels::RowStep& each : steps.steps) {
       for (int& other : each.operands) other += other >= operand ? 1 : 0;  // the locals come after it
     }
-    loops.operands.push_back({slot, dtype, std::vector<std::int64_t>(loops.rank()),
+    loops.operands.push_back({Bindings::kConstants, dtype, std::vector<Amount>(loops.rank()),
                               static_cast<std::int64_t>(std::span(divisors).size_bytes())});
     divisors.push_back(constant.immediate);
     return operand;

@@ -44,7 +44,7 @@ RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> fold
                         const StepRules& rules);
 
 // A mean divides by the length of its row, which would make a kernel for each length. So this turns the
-// constant divisors of what is done once a row into operands in the buffer `slot`, and gives their bits.
-std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops, int slot);
+// constant divisors of what is done once a row into operands among a launch's constants, and gives those.
+std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops);
 
 }  // namespace shapejit::plan

@@ -1,6 +1,7 @@
 #include "runtime/cache/plan_cache.hpp"
 
 #include <bit>
+#include <bitset>
 #include <iterator>
 #include <list>
 #include <unordered_map>
@@ -48,13 +49,6 @@ class PlanTable {
     if (replaced != by_age_.end()) drop(replaced, dropped);
     by_age_.splice(by_age_.end(), entry);
     charge(*plan, 1);
-    if (plan->may_grow()) growing_[family_of(plan->signature())] = plan;
-  }
-
-  // A plan that the signature's may be made from, or null.
-  std::shared_ptr<const Plan> find_growing(const Signature& signature) const {
-    const auto found = growing_.find(family_of(signature));
-    return found != growing_.end() ? found->second : nullptr;
   }
 
   std::int64_t bytes() const { return bytes_; }
@@ -72,18 +66,9 @@ class PlanTable {
     ++epoch;
   }
 
-  StormWatch storm_watch;
+  SeriesWatch series_watch;
 
  private:
-  // Growth leaves the function and its outputs as they are.
-  static std::uint64_t family_of(const Signature& signature) {
-    auto hash = std::bit_cast<std::uintptr_t>(signature.definition.get());
-    for (const ops::Layout& output : signature.outputs()) {
-      for (const std::int64_t extent : output.shape) hash = mix(hash, extent);
-    }
-    return hash;
-  }
-
   Entries::iterator locate(std::uint64_t hash, const Signature& signature) {
     for (auto [found, end] = index_.equal_range(hash); found != end; ++found) {
       if (found->second->plan->signature() == signature) return found->second;
@@ -95,7 +80,7 @@ class PlanTable {
     auto found = index_.equal_range(entry->hash).first;
     while (found->second != entry) ++found;
     index_.erase(found);
-    if (entry->plan->may_grow()) growing_.erase(family_of(entry->plan->signature()));
+
     charge(*entry->plan, -1);
     dropped.splice(dropped.end(), by_age_, entry);
   }
@@ -108,14 +93,14 @@ class PlanTable {
       cost.users += users;
     };
     share(plan.signature().definition->cost());
-    for (const auto& routine : plan.routines()) share(routine->cost());
+    for (const auto& routine : plan.pipeline().routines()) share(routine->cost());
     bytes_ += users * bytes;
     count(&Statistics::cache_bytes, users * bytes);
   }
 
   Entries by_age_;  // the least recently found first
   std::unordered_multimap<std::uint64_t, Entries::iterator> index_;
-  std::unordered_map<std::uint64_t, std::shared_ptr<const Plan>> growing_;  // the newest of each family
+
   std::int64_t bytes_ = 0;
   std::int64_t bytes_at_refill_ = 0;
 };
@@ -134,27 +119,45 @@ void evict_if_over_budget(PlanTable::Entries& evicted) {
   count(&Statistics::evictions, std::ssize(evicted));
 }
 
+std::vector<bool> changes_that_a_test_forces(std::span<const std::int64_t> amounts) {
+  const std::bitset<64> pattern = options().overrides.changing_amounts;
+  std::vector<bool> changes(amounts.size());
+  for (std::size_t i = 0; i < changes.size(); ++i) changes[i] = pattern[i % pattern.size()];
+  return changes;
+}
+
+// The caller holds locks().plans, and lets go of it before it makes the plan.
+Precedent precedent_in(const SeriesWatch::Place& place, Need need) {
+  Precedent precedent{.latest = place.series->latest.lock()};
+  if (need == Need::kExact) return precedent;
+  if (options().overrides.changing_amounts != 0) return {changes_that_a_test_forces, precedent.latest};
+  precedent.find_changes = [&place](std::span<const std::int64_t> amounts) {
+    const std::lock_guard lock(locks().plans);
+    std::vector<bool> changes = place.series->record(amounts);
+    return place.is_running ? changes : std::vector<bool>();
+  };
+  return precedent;
+}
+
 }  // namespace
 
 std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
   const std::uint64_t hash = signature.hash();
-  std::shared_ptr<const Plan> earlier;
-  const std::int64_t forced_extent = options().overrides.changing_extent;
-  plan::Fit fit;
+  SeriesWatch::Place place;
+  Precedent precedent;
   {
     const std::lock_guard lock(locks().plans);
     if (auto found = plan_table().find(hash, signature, need)) {
       count(&Statistics::cache_hits);
       return found;
     }
-    earlier = plan_table().find_growing(signature);
-    if (need == Need::kAny)
-      fit = {forced_extent != 0 ? forced_extent : plan_table().storm_watch.observe(signature)};
+    place = plan_table().series_watch.observe(signature);
+    precedent = precedent_in(place, need);
   }
-  std::unique_ptr<StageRunner> grown = earlier ? earlier->grown_stage(signature) : nullptr;
+
   // Threads that race here each make a plan and keep the first. Its routines are compiled only once.
-  auto plan = grown ? std::make_shared<const Plan>(std::move(signature), *earlier, std::move(grown))
-                    : std::make_shared<const Plan>(std::move(signature), fit);
+  auto plan = std::make_shared<const Plan>(std::move(signature), precedent);
+
   PlanTable::Entries replaced;
   PlanTable::Entries evicted;
   const std::lock_guard lock(locks().plans);
@@ -163,6 +166,7 @@ std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
     return found;
   }
   plan_table().insert(hash, plan, replaced);
+  place.series->latest = plan;
   count(&Statistics::cache_misses);
   evict_if_over_budget(evicted);
   return plan;
@@ -179,7 +183,7 @@ void clear_plans() {
   PlanTable::Entries cleared;
   const std::lock_guard lock(locks().plans);
   plan_table().shrink(0, 0, cleared);
-  plan_table().storm_watch = {};
+  plan_table().series_watch = {};
 }
 
 }  // namespace shapejit::runtime

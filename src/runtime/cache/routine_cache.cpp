@@ -20,7 +20,7 @@ namespace {
 
 // The routine, its entry in the table and the allocator's headers.
 constexpr std::size_t kRoutineOverheadBytes = 256;
-constexpr std::size_t kInterpreterBytes = 1024;
+
 // Half the smallest stack that we promise to run on. It spills about a thousand vectors.
 constexpr int kMaxKernelStackBytes = 64 << 10;
 
@@ -32,7 +32,7 @@ code::CodeHeap& code_heap() {
 // Guarded by locks().code. Null until it is needed.
 constinit code::Profiler* profiler = nullptr;
 
-constinit WeakTable<SharedRoutine> routine_table;
+constinit WeakTable<Routine> routine_table;
 
 void warn_of_interpreter_once(const std::string& cause) {
   static constinit std::atomic<bool> has_warned{false};
@@ -41,25 +41,19 @@ void warn_of_interpreter_once(const std::string& cause) {
 
 }  // namespace
 
-SharedRoutine::SharedRoutine(const kernels::Description& description, std::string_view key) : key_(key) {
-  obstacle_ = generate(description);
-  // An interpreter's size is not known. It holds the program that the key spells out, and little else.
-  std::size_t bytes = kInterpreterBytes + (4 * key_.size());
-  if (code_.empty()) {
-    interpreted_ = description.interpret();
-  } else {
-    entry_ = std::bit_cast<kernels::Entry>(&code_[entry_offset_]);
-    bytes = code::CodeHeap::pages_for(code_.size()) * code::CodeHeap::kPageBytes;
-  }
-  cost_.bytes = static_cast<std::int64_t>(bytes + key_.capacity() + kRoutineOverheadBytes);
+Routine::Routine(kernels::SharedDescription description) : description_(std::move(description)) {
+  obstacle_ = generate();
+  if (!code_.empty()) entry_ = std::bit_cast<kernels::Entry>(&code_[entry_offset_]);
+  const std::size_t code_bytes = code::CodeHeap::pages_for(code_.size()) * code::CodeHeap::kPageBytes;
+  cost_.bytes = static_cast<std::int64_t>(code_bytes + description_->bytes() + kRoutineOverheadBytes);
   count(code_.empty() ? &Statistics::interpreted : &Statistics::compilations);
 }
 
-const char* SharedRoutine::generate(const kernels::Description& description) {
+const char* Routine::generate() {
   const char* obstacle = "this processor lacks AVX2";
   if (options().overrides.interpret) return "a test asks for it";
-  if (description.can_generate()) {
-    const kernels::MachineCode generated = description.generate();
+  if (description_->can_generate()) {
+    const x86::MachineCode generated = description_->generate();
     if (generated.stack_bytes > kMaxKernelStackBytes) return "its code would need too much stack";
     entry_offset_ = generated.entry;
     const std::lock_guard lock(locks().code);
@@ -73,7 +67,7 @@ const char* SharedRoutine::generate(const kernels::Description& description) {
   return obstacle;
 }
 
-SharedRoutine::~SharedRoutine() {
+Routine::~Routine() {
   if (code_.empty()) return;
   const std::lock_guard lock(locks().code);
   if (profiler != nullptr && profiler->forget(code_.subspan(entry_offset_))) {
@@ -83,7 +77,7 @@ SharedRoutine::~SharedRoutine() {
   }
 }
 
-void SharedRoutine::record_profile(std::string_view name) const {
+void Routine::record_profile(std::string_view name) const {
   const code::ProfileFormat format = options().profile;
   if (code_.empty() || format == code::ProfileFormat::kNone) return;
   const std::lock_guard lock(locks().code);
@@ -91,12 +85,11 @@ void SharedRoutine::record_profile(std::string_view name) const {
   profiler->record(format, name, code_.subspan(entry_offset_));
 }
 
-FoundRoutine find_routine(const kernels::Description& description) {
-  const std::string key = description.key();
-  const std::uint64_t hash = hash_text(key) & hash_mask();
-  const std::lock_guard lock(locks().compile[hash % Locks::kCompileStripes]);
-  if (auto routine = routine_table.find(hash, key)) return {std::move(routine), false};
-  return {routine_table.insert(hash, std::make_unique<SharedRoutine>(description, key)), true};
+FoundRoutine find_routine(const kernels::SharedDescription& description) {
+  const std::uint64_t hash = description->hash() & hash_mask();
+  const std::lock_guard lock(locks().compile[bucket_of(hash, Locks::kCompileStripes)]);
+  if (auto routine = routine_table.find(hash, *description)) return {std::move(routine), false};
+  return {routine_table.insert(hash, std::make_unique<Routine>(description)), true};
 }
 
 void forget_routines() { routine_table.clear(); }

@@ -4,24 +4,35 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 
+#include "kernels/description.hpp"
 #include "runtime/cache/shared_cost.hpp"
-#include "runtime/run/routine.hpp"
 
 namespace shapejit::runtime {
 
-// A Routine that owns its code. Every plan whose kernel has the same description shares one.
-class SharedRoutine final : public Routine {
+// A kernel that is ready to run: generated code, or else its description to interpret. Every plan whose
+// kernel has the same description shares one.
+class Routine {
  public:
   // Generates the code, or falls back on the interpreter.
-  SharedRoutine(const kernels::Description& description, std::string_view key);
-  ~SharedRoutine() override;
-  SharedRoutine(const SharedRoutine&) = delete;
-  SharedRoutine& operator=(const SharedRoutine&) = delete;
+  explicit Routine(kernels::SharedDescription description);
+  ~Routine();
+  Routine(const Routine&) = delete;
+  Routine& operator=(const Routine&) = delete;
 
-  const std::string& key() const { return key_; }
+  void operator()(void* const* data, const std::int64_t* sizes) const {
+    if (entry_ != nullptr) {
+      entry_(data, sizes);
+    } else {
+      description_->interpret({data, sizes});
+    }
+  }
+
+  // Null when interpreted.
+  kernels::Entry entry() const { return entry_; }
+  const kernels::SharedDescription& description() const { return description_; }
+  const kernels::Description& key() const { return *description_; }
   const SharedCost& cost() const { return cost_; }
   // Constants, then instructions. Empty when interpreted.
   std::span<const std::uint8_t> code() const { return code_; }
@@ -34,9 +45,10 @@ class SharedRoutine final : public Routine {
 
  private:
   // Gives the obstacle, if there is one.
-  const char* generate(const kernels::Description& description);
+  const char* generate();
 
-  std::string key_;
+  kernels::Entry entry_ = nullptr;
+  kernels::SharedDescription description_;
   std::span<const std::uint8_t> code_;
   std::size_t entry_offset_ = 0;
   const char* obstacle_ = nullptr;
@@ -44,12 +56,12 @@ class SharedRoutine final : public Routine {
 };
 
 struct FoundRoutine {
-  std::shared_ptr<const SharedRoutine> routine;
+  std::shared_ptr<const Routine> routine;
   bool is_new = false;
 };
 
 // Threads that miss at the same time wait for one of them to compile.
-FoundRoutine find_routine(const kernels::Description& description);
+FoundRoutine find_routine(const kernels::SharedDescription& description);
 
 // Routines that are in use live on, but are found no more.
 void forget_routines();

@@ -1,7 +1,7 @@
 #include "runtime/cache/series.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <tuple>
 #include <utility>
 
 #include "ir/hash.hpp"
@@ -10,28 +10,49 @@ namespace shapejit::runtime {
 namespace {
 
 // Fewer are as likely to be the layers of one model, each of which deserves an exact kernel at once.
-constexpr int kNeighboursInAStorm = 4;
+constexpr std::size_t kNeighboursInARun = 4;
 // A batch and a length.
-constexpr std::size_t kChangingSizes = 2;
+constexpr int kChangingSizes = 2;
+// Unrelated shapes often differ in just two sizes too. So such a series needs one in this many of the
+// function's new shapes.
+constexpr std::size_t kShapesForEachNeighbour = 16;
 
 }  // namespace
 
-// One size may stand in many places, where it changes alike.
-std::int64_t StormWatch::Sighting::change_from(const Sighting& other) const {
-  if (family != other.family) return 0;
-  std::array<std::pair<std::uint32_t, std::uint32_t>, kChangingSizes> changes{};
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < kComparedExtents; ++i) {
-    const std::pair change(other.extents[i], extents[i]);
-    if (change.first == change.second || std::ranges::count(changes, change) != 0) continue;
-    if (count == kChangingSizes) return 0;
-    changes[count++] = change;
+std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
+  auto form = std::ranges::find(forms_, amounts.size(), std::ranges::size);
+  if (form == forms_.end()) form = forms_.emplace(form, amounts.size());
+
+  std::vector<bool> changes;
+  for (std::size_t i = 0; i < amounts.size(); ++i) {
+    auto& [hashes, values] = (*form)[i];
+    const auto hash = static_cast<std::uint16_t>(bucket_of(mix(0, amounts[i]), UINT16_MAX + 1));
+    if (values <= kFewValues && std::count(hashes.begin(), hashes.begin() + values, hash) == 0)
+      hashes[values++ % kFewValues] = hash;
+    if (values <= kFewValues) continue;
+    changes.resize(amounts.size());
+    changes[i] = true;
   }
-  return count > 0 ? changes[count - 1].second : 0;
+  return changes;
 }
 
-std::int64_t StormWatch::observe(const Signature& signature) {
-  Sighting sighting{.family = std::bit_cast<std::uintptr_t>(signature.definition.get())};
+// One size may stand in many places, and some may hold one more or less. They all move by the same step.
+SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
+  std::array<std::uint32_t, kChangingSizes> steps{};
+  Difference difference;
+  for (std::size_t i = 0; i < kComparedExtents; ++i) {
+    const std::uint32_t step = a.extents[i] - b.extents[i];
+    if (step == 0) continue;
+    const auto size = std::find(steps.begin(), steps.begin() + difference.sizes, step) - steps.begin();
+    if (size == kChangingSizes) return {};
+    if (size == difference.sizes) steps[difference.sizes++] = step;
+    difference.places |= static_cast<std::uint64_t>(size + 1) << (2 * i);
+  }
+  return difference;
+}
+
+SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
+  Sighting sighting{.family = mix(0, signature.definition.get())};
   std::size_t count = 0;
   for (const ops::Layout& layout : signature.inputs()) {
     sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
@@ -39,14 +60,33 @@ std::int64_t StormWatch::observe(const Signature& signature) {
       if (count < kComparedExtents) sighting.extents[count++] = static_cast<std::uint32_t>(extent);
     }
   }
-  int neighbours = 0;
-  std::int64_t changing = 0;
-  for (std::size_t age = 1; age <= kRemembered && neighbours < kNeighboursInAStorm; ++age) {
-    const std::int64_t change = sighting.change_from(sightings_[(next_ - age) % kRemembered]);
-    if (change != 0 && neighbours++ == 0) changing = change;
+
+  std::size_t relatives = 0;
+  int fewest_sizes = kChangingSizes + 1;
+  std::vector<Difference> neighbours;
+  for (std::size_t age = 1; age <= kRemembered; ++age) {
+    const Sighting& other = sightings_[(next_ - age) % kRemembered];
+    if (other.family != sighting.family) continue;
+    ++relatives;
+    const Difference difference = difference_of(sighting, other);
+    if (difference.sizes == 0) continue;
+    neighbours.push_back(difference);
+    if (difference.sizes < fewest_sizes)
+      std::tie(fewest_sizes, sighting.series) = std::pair(difference.sizes, other.series);
+    // That settles both the series and that it is running.
+    if (difference.sizes == 1 &&
+        std::cmp_equal(std::ranges::count(neighbours, difference), kNeighboursInARun))
+      break;
   }
+
+  const auto makes_a_run = [&](const Difference& difference) {
+    const std::size_t needed = difference.sizes == 1 ? 0 : relatives / kShapesForEachNeighbour;
+    return std::cmp_greater_equal(std::ranges::count(neighbours, difference),
+                                  std::max(kNeighboursInARun, needed));
+  };
+  if (!sighting.series) sighting.series = std::make_shared<Series>();
   sightings_[next_++ % kRemembered] = sighting;
-  return neighbours == kNeighboursInAStorm ? changing : 0;
+  return {std::move(sighting.series), std::ranges::any_of(neighbours, makes_a_run)};
 }
 
 }  // namespace shapejit::runtime

@@ -3,17 +3,47 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
 
 #include "runtime/signature.hpp"
 
 namespace shapejit::runtime {
 
-// Tells from the latest new signatures whether a function's shapes keep changing, as a decoder's do.
-class StormWatch {
+class Plan;
+
+// Calls of one function that follow each other with one or two sizes changed, as a decoder's do.
+class Series {
  public:
-  // Records a new signature. If it is one of a series that differ in just one or two sizes, this gives the
-  // last of its extents that changes, and otherwise 0.
-  std::int64_t observe(const Signature& signature);
+  // Records the amounts of one more plan, and says which of them have taken many values by now. Any other has
+  // taken only a few, so the series needs only so many kernels. It is empty if none has.
+  std::vector<bool> record(std::span<const std::int64_t> amounts);
+
+  std::weak_ptr<const Plan> latest;
+
+ private:
+  // More than the widths of one model's layers, as a rule. Those deserve exact kernels.
+  static constexpr std::size_t kFewValues = 4;
+
+  struct History {
+    std::array<std::uint16_t, kFewValues> hashes{};  // of its different values
+    std::uint8_t values = 0;                         // counted up to one more than those
+  };
+
+  // One list for each form that the stages have had. Sizes of 0 and 1, for instance, may have their own.
+  std::vector<std::vector<History>> forms_;
+};
+
+// Finds the series of a new signature, among the latest ones.
+class SeriesWatch {
+ public:
+  struct Place {
+    std::shared_ptr<Series> series;
+    bool is_running = false;  // enough of its latest calls had new sizes to expect more
+  };
+
+  Place observe(const Signature& signature);
 
  private:
   // All the sizes that a step of a model changes, for several steps.
@@ -23,10 +53,19 @@ class StormWatch {
   struct Sighting {
     std::uint64_t family = 0;  // a hash of the function, its dtypes and its ranks
     std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs
-
-    // The last of its extents that differs from a neighbour's, or 0 if the other is no neighbour.
-    std::int64_t change_from(const Sighting& other) const;
+    std::shared_ptr<Series> series;
   };
+
+  // How two sightings differ.
+  struct Difference {
+    int sizes = 0;
+    std::uint64_t places = 0;  // for each extent, which of those sizes it follows
+
+    bool operator==(const Difference&) const = default;
+  };
+
+  // It has no sizes if the two are equal, or differ in too many.
+  static Difference difference_of(const Sighting& a, const Sighting& b);
 
   std::array<Sighting, kRemembered> sightings_;
   std::size_t next_ = 0;

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string_view>
 #include <unordered_map>
 
 #include "runtime/locks.hpp"
@@ -14,7 +13,7 @@ template <class T>
 class WeakTable {
  public:
   // `hash` follows from the key, here and below.
-  std::shared_ptr<const T> find(std::uint64_t hash, std::string_view key) {
+  std::shared_ptr<const T> find(std::uint64_t hash, const auto& key) {
     const std::lock_guard lock(locks().weak_tables);
     return find_locked(hash, key);
   }

@@ -1,15 +1,15 @@
 #include "runtime/report/explain.hpp"
 
-#include "plan/stage_parts.hpp"
-
 #include <algorithm>
 #include <set>
 #include <string_view>
 
 #include "code/disassembly.hpp"
+#include "ir/formatting.hpp"
+#include "plan/stages.hpp"
+#include "runtime/compile.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/options.hpp"
-#include "runtime/temporaries.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -37,63 +37,43 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
       text += ", packed";
     text += std::ranges::count(signature.zero_scales, static_cast<int>(i)) != 0 ? ", and zero\n" : "\n";
   }
-  const TemporaryPlaces places = place_temporaries(schedule, signature.operands.size());
+  const plan::TemporaryPlaces places = plan::place_temporaries(schedule, signature.operands.size());
   for (std::size_t i = 0; i < schedule.temporaries.size(); ++i) {
-    text += "temporary " + std::to_string(i) + ": " + layout_text(schedule.temporaries[i]) + ", at byte " +
-            std::to_string(places.offsets[i]) + " of " + std::to_string(places.bytes) + "\n";
+    text += fmt::format("temporary {}: {}, at byte {} of {}\n", i, layout_text(schedule.temporaries[i]),
+                        places.offsets[i], places.bytes);
   }
   const plan::Machine& machine = signature.machine;
-  text += "target: " + std::string(isa_name(machine.target.isa)) + ", with caches of " +
-          std::to_string(machine.l1_bytes / 1024) + ", " + std::to_string(machine.l2_bytes / 1024) + " and " +
-          std::to_string(machine.l3_bytes / 1024) + " KB\n";
+  text += fmt::format("target: {}, with caches of {}, {} and {} KB\n", isa_name(machine.target.isa),
+                      machine.l1_bytes / 1024, machine.l2_bytes / 1024, machine.l3_bytes / 1024);
   return definition.text() + "\n" + indented(text);
 }
 
 std::string explain_boundary(const Signature& signature, const graph::Stage& stage) {
   std::set<std::size_t> buffers;
   for (const graph::Access& output : stage.writes) buffers.insert(output.buffer);
-  std::string text;
-  for (const std::size_t buffer : buffers) {
-    const std::size_t operands = signature.operands.size();
-    text += (text.empty() ? "it writes " : ", ") + (buffer < operands
-                                                        ? signature.definition->operand_name(buffer)
-                                                        : "temporary " + std::to_string(buffer - operands));
-  }
-  return stage.boundary.empty() ? "" : text + ", and ends here because " + std::string(stage.boundary);
+  const std::size_t operands = signature.operands.size();
+  std::vector<std::string> names;
+  for (const std::size_t buffer : buffers)
+    names.push_back(buffer < operands ? signature.definition->operand_name(buffer)
+                                      : fmt::format("temporary {}", buffer - operands));
+  return fmt::format("it writes {}, and ends here because {}", fmt::join(names, ", "), stage.boundary);
 }
 
-std::string explain_code(const SharedRoutine& routine) {
-  if (routine.code().empty()) {
-    return "no machine code: the interpreter runs this kernel, because " + std::string(routine.obstacle()) +
-           "\n";
-  }
-  return "machine code: " + std::to_string(routine.entry_offset()) + " bytes of constants, then " +
-         std::to_string(routine.code().size() - routine.entry_offset()) + " of instructions\n" +
-         indented(code::disassemble(routine.code(), routine.entry_offset()));
+std::string explain_routine(const Routine& routine) {
+  const std::string kernel = indented(routine.description()->explain()) + "\n";
+  if (routine.code().empty())
+    return fmt::format("{}  no machine code: the interpreter runs this kernel, because {}\n", kernel,
+                       routine.obstacle());
+  return fmt::format("{}  machine code: {} bytes of constants, then {} of instructions\n{}", kernel,
+                     routine.entry_offset(), routine.code().size() - routine.entry_offset(),
+                     indented(indented(code::disassemble(routine.code(), routine.entry_offset()))));
 }
 
-// Hands a plan's routines back to its stages in the order in which they first asked, and describes each.
-class RoutineExplainer final : public RoutineSource {
- public:
-  RoutineExplainer(const Plan& plan, std::string& page) : routines_(plan.routines()), page_(page) {}
-
-  const Routine& get(const kernels::Description& description) override {
-    const SharedRoutine& routine = *routines_[next_++];
-    page_ += "\nkernel " + description.name();
-    if (explained_.insert(&routine).second) {
-      page_ += "\n" + indented(description.explain()) + "\n" + indented(explain_code(routine));
-    } else {
-      page_ += ", as above\n";
-    }
-    return routine;
-  }
-
- private:
-  std::span<const std::shared_ptr<const SharedRoutine>> routines_;
-  std::size_t next_ = 0;
-  std::set<const SharedRoutine*> explained_;
-  std::string& page_;
-};
+std::string explain_extents(const graph::Stage& stage) {
+  const std::span kept = stage.result_extents();
+  if (!std::holds_alternative<graph::Product>(stage.body)) return fmt::format("{}", kept);
+  return fmt::format("{}, summing over {}", kept, std::span(stage.extents).subspan(kept.size()));
+}
 
 }  // namespace
 
@@ -101,22 +81,29 @@ std::string explain(const Plan& plan) {
   const DefaultFloatMode float_mode;
   const Signature& signature = plan.signature();
   const graph::Schedule schedule = schedule_of(signature);
+  std::vector<plan::Loops> loops = loops_of(schedule);
+  mark_changes(loops, plan.changes());
+
   std::string page = explain_call(signature, schedule);
   if (plan.is_general())
     page += "\nThis function's shapes keep changing, so its kernels serve many of them.\n";
   if (schedule.stages.empty()) page += "\nEvery result is empty, so nothing runs.\n";
-
-  RoutineExplainer explainer(plan, page);
-  std::size_t number = 0;
-  for (const graph::Stage& stage : schedule.stages) {
-    const std::unique_ptr<PlannedStage> planned = plan_stage(stage, signature.machine, plan.fit());
-    const parts::Stage apart = parts::of(stage);
-    page += "\nstage " + std::to_string(++number) + " of " + std::to_string(schedule.stages.size()) + ": " +
-            stage.label + " over " + list_text(apart.extents);
-    if (apart.product) page += ", summing over " + list_text(apart.product->sum_extents);
-    page += "\n" + indented(planned->explain());
-    if (schedule.stages.size() > 1) page += indented(explain_boundary(signature, stage));
-    planned->prepare(explainer);
+  auto routine = plan.pipeline().routines().begin();
+  std::set<const Routine*> explained;
+  for (std::size_t i = 0; const graph::Stage& stage : schedule.stages) {
+    const plan::StagePlan planned =
+        plan::plan_stage(stage, loops[i++], {.machine = signature.machine, .explains = true});
+    page += fmt::format("\nstage {} of {}: {} over {}\n{}", i, loops.size(), stage.label,
+                        explain_extents(stage), indented(planned.explanation));
+    if (loops.size() > 1 && !stage.boundary.empty()) page += indented(explain_boundary(signature, stage));
+    for (const plan::StagePlan::Step& step : planned.steps) {
+      for (const kernels::SharedDescription& kernel : step.launch.kernels) {
+        const bool is_new = explained.insert(routine->get()).second;
+        page += fmt::format("\nkernel {}{}", kernel->name(),
+                            is_new ? "\n" + explain_routine(**routine) : ", as above\n");
+        ++routine;
+      }
+    }
   }
   return page;
 }

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "code/dump.hpp"
+#include "ir/formatting.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/options.hpp"
 #include "runtime/report/explain.hpp"
@@ -13,27 +14,22 @@
 namespace shapejit::runtime {
 namespace {
 
-std::string microseconds_text(std::int64_t nanoseconds) {
-  return std::to_string(nanoseconds / 1000) + "." + std::to_string(nanoseconds % 1000 / 100) + " us";
-}
+double in_microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
 
 std::string call_text(const Signature& signature) {
-  std::string text = signature.definition->title();
-  const char* separator = " on ";
-  for (const ops::Layout& layout : signature.inputs()) {
-    text += separator + layout_text(layout);
-    separator = ", ";
-  }
-  return text;
+  std::vector<std::string> inputs;
+  for (const ops::Layout& layout : signature.inputs()) inputs.push_back(layout_text(layout));
+  return fmt::format("{}{}{}", signature.definition->title(), inputs.empty() ? "" : " on ",
+                     fmt::join(inputs, ", "));
 }
 
 void log_compilation(const Signature& signature, const Compilation& compilation) {
   const std::size_t bytes = compilation.routine->code().size();
-  const std::string target = bytes == 0 ? "the interpreter"
-                                        : std::string(isa_name(signature.machine.target.isa)) + ", " +
-                                              std::to_string(bytes) + " bytes";
-  log_line("compiled " + compilation.name + " (" + target + ") in " +
-           microseconds_text(compilation.nanoseconds) + " for " + call_text(signature));
+  const std::string target = bytes == 0
+                                 ? "the interpreter"
+                                 : fmt::format("{}, {} bytes", isa_name(signature.machine.target.isa), bytes);
+  log_line(fmt::format("compiled {} ({}) in {:.1f} us for {}", compilation.routine->description()->name(),
+                       target, in_microseconds(compilation.nanoseconds), call_text(signature)));
 }
 
 void dump_compilations(const std::string& folder, const Plan& plan,
@@ -41,7 +37,7 @@ void dump_compilations(const std::string& folder, const Plan& plan,
   const std::string page = explain(plan);
   try {
     for (const Compilation& compilation : compilations) {
-      code::write_dump(folder, compilation.name, compilation.routine->code(), page);
+      code::write_dump(folder, compilation.routine->description()->name(), compilation.routine->code(), page);
     }
   } catch (const std::system_error& error) {
     static constinit std::atomic<std::size_t> warned_about{0};
@@ -55,8 +51,8 @@ void dump_compilations(const std::string& folder, const Plan& plan,
 void profile_compilation(const Compilation& compilation) {
   const graph::Stage& stage = *compilation.stage;
   try {
-    compilation.routine->record_profile(stage.label + " " + list_text(parts::of(stage).extents) + " " +
-                                        compilation.name);
+    compilation.routine->record_profile(fmt::format("{} {} {}", stage.label, stage.result_extents(),
+                                                    compilation.routine->description()->name()));
   } catch (const std::system_error& error) {
     static constinit std::atomic<bool> has_warned{false};
     if (!has_warned.exchange(true)) log_line("SHAPEJIT_PROFILE: cannot write " + std::string(error.what()));
@@ -83,7 +79,7 @@ void call_and_report(const Plan& plan, void* const* data) {
   const std::int64_t start = now_nanoseconds();
   plan.call(data);
   const std::int64_t elapsed = now_nanoseconds() - start;
-  log_line("ran " + call_text(plan.signature()) + " in " + microseconds_text(elapsed));
+  log_line(fmt::format("ran {} in {:.1f} us", call_text(plan.signature()), in_microseconds(elapsed)));
 }
 
 }  // namespace shapejit::runtime

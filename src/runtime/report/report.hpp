@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 
 #include "runtime/plan.hpp"
 
@@ -11,8 +10,7 @@ namespace shapejit::runtime {
 // What the verbose, dump and profile options ask for.
 
 struct Compilation {
-  const SharedRoutine* routine;
-  std::string name;
+  const Routine* routine;
   std::int64_t nanoseconds;
   const graph::Stage* stage;
 };

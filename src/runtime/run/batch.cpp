@@ -39,7 +39,7 @@ class PointerBatch {
 
   void run() const {
     if (plan_.checks_numbers()) check_numbers();
-    const double each = plan_.nanoseconds() + kEntryNanoseconds;
+    const double each = plan_.pipeline().nanoseconds() + kEntryNanoseconds;
     const int threads = choose_threads(each * static_cast<double>(count_));
     const bool has_one_output = outputs_.size() == 1;
     if (threads > 1 && std::cmp_greater_equal(count_, threads) &&
@@ -77,7 +77,7 @@ class PointerBatch {
       const std::size_t entry = entry_at(i);
       for (std::size_t operand = 0; operand < operands; ++operand) data[operand] = arrays[operand][entry];
       if (direct.entry != nullptr) [[likely]] {
-        direct.entry(data, direct.count, direct.second_count);
+        direct.entry(data, direct.sizes);
       } else {
         plan_.run(data);
       }

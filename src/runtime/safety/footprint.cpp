@@ -104,20 +104,13 @@ void copy_elements(const ops::Layout& layout, const void* from, void* to) {
             static_cast<std::byte*>(to) + span.begin);
 }
 
-std::string list_text(const Dims& values) {
-  std::string text = "[";
-  for (const std::int64_t value : values)
-    text.append(text.size() > 1 ? ", " : "").append(std::to_string(value));
-  return text + "]";
-}
-
 std::string layout_text(const ops::Layout& layout) {
   ops::Layout given = layout;
   ops::Layout row_major{layout.dtype, layout.shape, row_major_strides(layout.shape)};
   clear_unused_strides(given);
   clear_unused_strides(row_major);
-  const std::string text = std::string(name_of(layout.dtype)) + list_text(layout.shape);
-  return given == row_major ? text : text + " with strides " + list_text(layout.strides);
+  return given == row_major ? fmt::format("{}", layout)
+                            : fmt::format("{} with strides {}", layout, layout.strides);
 }
 
 }  // namespace shapejit::runtime

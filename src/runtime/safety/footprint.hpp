@@ -34,8 +34,6 @@ void clear_unused_strides(ops::Layout& layout);
 // Copies the elements, and nothing between them, from one tensor of this layout to another.
 void copy_elements(const ops::Layout& layout, const void* from, void* to);
 
-// "[2, 3]"
-std::string list_text(const Dims& values);
 // "f32[2, 3]", followed by the strides unless they are row-major.
 std::string layout_text(const ops::Layout& layout);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 
+#include "plan/launch.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's stack
 // Each thread's part of a job is at least this long.
-constexpr double kMinShareNanoseconds = kMinParallelNanoseconds / 2;
+constexpr double kMinShareNanoseconds = plan::kMinParallelNanoseconds / 2;
 // A slice goes in halves, down to this fraction of it: few calls of the body, yet an even finish.
 constexpr std::int64_t kFinestSplit = 16;
 // About ten times what falling asleep and being woken costs.
@@ -117,7 +118,7 @@ int available_threads() {
 
 int choose_threads(double nanoseconds) {
   job_is_timed = false;
-  if (nanoseconds < kMinParallelNanoseconds || is_in_job) return 1;
+  if (nanoseconds < plan::kMinParallelNanoseconds || is_in_job) return 1;
   if (const int forced = options().overrides.threads; forced != 0) return forced;
   if (thread_cap() == 1) return 1;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.

@@ -7,9 +7,6 @@
 
 namespace shapejit::runtime {
 
-// Work estimated under this never asks for threads: starting and joining them costs a good part of it.
-inline constexpr double kMinParallelNanoseconds = 8'000;
-
 // The cap and the pool that the host chose for this thread's calls.
 sj_threads& callers_threads();
 

@@ -175,7 +175,7 @@ TEST_F(Allocation, AValueThatALoopDoesNotUseWaitsOnTheStack) {
 
 TEST_F(Allocation, ABranchThatIsNotTakenLosesNoValue) {
   const std::vector<Vec> values = computed(kRegisters);
-  code.if_positive(code.argument(GprInfo::kCount), [&] { store(computed(kRegisters)); });
+  code.if_positive(code.counter(Size::symbol(0)), [&] { store(computed(kRegisters)); });
   store(values);
   EXPECT_EQ(stack_slots(), kRegisters);
 }

@@ -52,7 +52,7 @@ class ListingModel {
     for (const VecInfo& info : listing.vecs())
       vecs_.push_back(info.constant() ? constant(info) : ModelLanes{});
     for (const GprInfo& info : listing.gprs())
-      gprs_.push_back(info.source == GprInfo::kCount ? state.count : 0);
+      gprs_.push_back(info.size.value(&state.count));
   }
 
   void run(int begin, int end) {
@@ -103,7 +103,7 @@ class ListingModel {
   // A pointer's register holds its distance from where it began.
   std::uint32_t& word(Address address, int lane) {
     if (address.base == Address::kFrame) return frame_.at(address.offset / 4 + lane);
-    const bool is_float = listing_.gprs()[address.base].source == ListingState::kFloatsArgument;
+    const bool is_float = listing_.gprs()[address.base].slot == ListingState::kFloatsArgument;
     return (is_float ? state_.floats : state_.words).at((gprs_[address.base] + address.offset) / 4 + lane);
   }
 
@@ -183,8 +183,8 @@ std::vector<std::uint32_t> run_on_processor(const Listing& listing, ListingState
   if (placed.empty()) throw std::runtime_error("executable memory is denied");
   std::vector<void*> data(listing.gprs().size() + 1, state.words.data());
   data[ListingState::kFloatsArgument] = state.floats.data();
-  std::bit_cast<int (*)(void* const*, std::int64_t, std::int64_t)> (&placed[code.entry])(data.data(),
-                                                                                         state.count, 0);
+  std::bit_cast<int (*)(void* const*, const std::int64_t*)> (&placed[code.entry])(data.data(),
+                                                                                         &state.count);
   return state.words;
 }
 

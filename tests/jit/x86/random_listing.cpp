@@ -180,7 +180,7 @@ class ListingWriter {
   int kept_percent_ = random_.pick({10, 50, 100});
   Gpr floats_ = code_.argument(ListingState::kFloatsArgument);
   Gpr results_ = code_.argument(1);
-  Gpr count_ = code_.argument(GprInfo::kCount);
+  Gpr count_ = code_.counter(Size::symbol(0));
   std::vector<Gpr> pointers_;
   Scope scope_;
 };

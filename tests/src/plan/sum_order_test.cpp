@@ -1,5 +1,3 @@
-#include "plan/sum_order.hpp"
-
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -7,11 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/schedule.hpp"
-#include "plan/contraction/planner.hpp"
 #include "plan/reduction/order.hpp"
-#include "support/schedule_interpreter.hpp"
-#include "text/parser.hpp"
+#include "src/plan/planned.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -21,9 +16,7 @@ using ::testing::ElementsAre;
 constexpr x86::Target kAvx512{.isa = x86::Isa::kAvx512};
 
 graph::Schedule ordered(std::string_view text, const std::vector<std::string_view>& operands) {
-  const graph::Graph graph = text::parse(text);
-  const std::vector<ops::Layout> inputs = test::dense_layouts(operands);
-  return schedule_in_order(graph, inputs, graph::infer(graph, inputs), kAvx512);
+  return test::ordered_schedule({text, operands}, {kAvx512});
 }
 
 std::vector<std::string> stages_of(std::string_view text, const std::vector<std::string_view>& operands) {
@@ -46,8 +39,10 @@ TEST(SumOrder, ARowIsOneRunThroughSlicesReshapesAndCatsThatKeepItDense) {
   const auto runs_of = [](std::string_view text) {
     const graph::Schedule schedule = ordered(text, {"f32[50,100,3]", "f32[50,100,3]"});
     EXPECT_THAT(schedule.temporaries, testing::IsEmpty()) << text;
-    return std::ranges::count(row_order_of(parts::of(schedule.stages.front()), kAvx512).route, false,
-                              &Leg::merges);
+    const graph::Stage& stage = schedule.stages.front();
+    const RowOrder order =
+        row_order_of(stage, std::get<graph::Reduction>(stage.body), loops_of(stage), kAvx512);
+    return std::ranges::count(order.route, false, &Leg::merges);
   };
   EXPECT_EQ(runs_of("(x, y) -> sum((x * y)[1:])"), 1);
   EXPECT_EQ(runs_of("(x, y) -> var(reshape(x + y, [50, 10, 10, 3]), [1, 2, 3])"), 1);
@@ -75,17 +70,18 @@ TEST(SumOrder, AnEpilogueThatWouldKeepQueriesApartGetsAStageOfItsOwn) {
 
 TEST(SumOrder, AProductKeepsItsOrderWhereAnEpilogueChangesItsLoops) {
   const Machine machine{kAvx512, 48 << 10, 2 << 20, 105 << 20};
-  const auto plan_of = [&](std::string_view text, std::string_view x) {
-    return plan_matmul(parts::of(ordered(text, {x, "f32[500,16]", "f32[2,16]"}).stages.front()), machine,
-                       5000);
+  const auto kernel_of = [&](std::string_view text, std::string_view x) {
+    const StagePlan plan = test::planned({text, {x, "f32[500,16]", "f32[2,16]"}}, machine);
+    return std::get<kernels::Matmul>(plan.steps.front().launch.kernels.back()->kind());
   };
   // Two rows by themselves hide the latency with several sums each, and 4 times 2 rows need only one.
-  EXPECT_GT(plan_of("(x, w, y) -> x @ w + y", "f32[2,500]").tiling.tile.ways, 1);
-  const MatmulPlan alone = plan_of("(x, w, y) -> x @ w", "f32[4,2,500]");
-  const MatmulPlan fused = plan_of("(x, w, y) -> x @ w + y", "f32[4,2,500]");
-  EXPECT_EQ(alone.gemm.items(), 1);
-  EXPECT_GT(fused.gemm.items(), 1);
-  EXPECT_EQ(ProductOrder::of(fused.gemm, fused.tiling), ProductOrder::of(alone.gemm, alone.tiling));
+  EXPECT_GT(kernel_of("(x, w, y) -> x @ w + y", "f32[2,500]").tile.ways, 1);
+  const kernels::Matmul alone = kernel_of("(x, w, y) -> x @ w", "f32[4,2,500]");
+  const kernels::Matmul fused = kernel_of("(x, w, y) -> x @ w + y", "f32[4,2,500]");
+  EXPECT_EQ(alone.extent(kernels::kBatch), 1);
+  EXPECT_GT(fused.extent(kernels::kBatch), 1);
+  EXPECT_EQ(fused.tile.k_round(), alone.tile.k_round());
+  EXPECT_EQ(fused.loops[kernels::kK], alone.loops[kernels::kK]);
 }
 
 }  // namespace

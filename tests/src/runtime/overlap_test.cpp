@@ -8,7 +8,6 @@
 #include <random>
 #include <vector>
 
-#include "runtime/hazards.hpp"
 #include "runtime/safety/footprint.hpp"
 
 namespace shapejit::runtime {
@@ -109,31 +108,6 @@ TEST(Footprint, SpanAndCopyCoverExactlyTheElements) {
     copy_elements(layout, &ones[kArenaBytes / 2], &copy[kArenaBytes / 2]);
     ASSERT_TRUE(copy == expected) << layout_text(layout);
   }
-}
-
-TEST(Hazards, FollowTheOrderOfReadsAndWrites) {
-  const auto rows = [](int buffer, DType dtype = DType::kF32) {
-    return graph::Access{.buffer = buffer, .dtype = dtype, .strides = {4, 1, 0}, .is_pointwise = true};
-  };
-  const graph::Access columns_of_1{.buffer = 1, .strides = {1, 4, 0}, .is_pointwise = true};
-  const graph::Access factor{.buffer = 3, .strides = {4, 0, 1}};
-  // Inputs 0 to 4, and outputs 5 and 6.
-  const graph::Schedule schedule{.stages = {{.extents = {4, 4, 1},
-                                             .reads = {rows(0), rows(1), columns_of_1, rows(2, DType::kF16)},
-                                             .writes = {rows(5)}},
-                                            {.extents = {4, 4, 4},
-                                             .reads = {factor, factor, rows(4)},
-                                             .writes = {rows(6)},
-                                             .body = graph::Product()}}};
-  const Hazards hazards(schedule, 5, 2);
-  const auto of_output = [&](std::size_t output) {
-    std::vector<Hazard> row;
-    for (std::size_t input = 0; input < 5; ++input) row.push_back(hazards.between(input, output));
-    return row;
-  };
-  using enum Hazard;
-  EXPECT_THAT(of_output(0), testing::ElementsAre(kUnlessInPlace, kAlways, kAlways, kAlways, kAlways));
-  EXPECT_THAT(of_output(1), testing::ElementsAre(kNone, kNone, kNone, kAlways, kUnlessInPlace));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "plan/launch.hpp"
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
 #include "runtime/scratch.hpp"
@@ -128,7 +129,7 @@ TEST(ParallelFor, RunsAloneInTheChildOfAProcessThatUsedThePool) {
 
 TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
   in_arena(6, [] {
-    EXPECT_EQ(choose_threads(kMinParallelNanoseconds - 1), 1);
+    EXPECT_EQ(choose_threads(plan::kMinParallelNanoseconds - 1), 1);
     for (const auto& [option, threads] : {std::pair{"1", 1}, {"4", 4}, {"100", 6}, {"0", 6}}) {
       set_option("num_threads", option);
       EXPECT_EQ(choose_threads(1e9), std::min(threads, host_cpu_quota()));

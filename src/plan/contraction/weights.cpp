@@ -1,0 +1,27 @@
+#include "plan/contraction/weights.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/operand.hpp"
+
+namespace shapejit::plan {
+
+formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, const x86::Target& target) {
+  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int most_vectors = std::max(1, target.vector_registers() / 8);
+  const int columns =
+      lanes * static_cast<int>(std::clamp<std::int64_t>(kernels::divide_up(n, lanes), 1, most_vectors));
+  if (k <= 1 || n <= columns || dtype == DType::kBool) return {};
+  return {&formats::fastest_family(dtype, target.features()), columns};
+}
+
+graph::PackedInput packed_input(int input, const ops::Layout& layout, formats::Format format,
+                                const x86::Target& target) {
+  std::int64_t k = layout.shape[layout.shape.size() - 2];
+  std::int64_t n = layout.shape.back();
+  if (layout.strides.back() != 1) std::swap(k, n);
+  return {input, format, format == format_for_weight(layout.dtype, k, n, target)};
+}
+
+}  // namespace shapejit::plan

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "x86/target.hpp"
+
+namespace shapejit::plan {
+
+// A core starts two FMAs and two loads in each cycle. These are the cycles that other things add to the
+// busiest of those two, fitted to the times of every tiling of some hundreds of random shapes.
+struct TileCosts {
+  double overlapped_steps = 1;  // a shorter sum hides some of its latency behind the next tile's
+  double l2_bytes_per_cycle = 0;
+  std::array<double, ir::kSumSteps> step_gain{};  // of each SumStep, over widening its values
+
+  double load = 0;           // never quite free, so of two tiles that keep the FMA units busy the leaner wins
+  double split_load = 0;     // of a vector that straddles two lines
+  double shuffle = 0;        // in the loop over K
+  double shuffle_alone = 0;  // where nothing else sets the pace
+  double broadcast = 0;      // the shuffles in one that no FMA takes in
+  double tile_start = 0;     // leaving one loop over K and entering the next
+  double store = 0;
+  double store_shuffle = 0;
+  double part_store = 0;  // of less than a vector
+  double crowd = 0;       // an accumulator past the 8 whose store the next tile can hide
+
+  double pack_start = 0;  // scratch memory and one more call
+  double pack_move = 0;
+  double pack_shuffle = 0;
+
+  double dot_load = 0;
+  double dot_split_load = 0;
+  double dot_reread = 0;  // a vector of B, by a later row of tiles
+  double dot_miss = 0;    // for each cycle that A takes to come from the second-level cache
+  double dot_result = 0;  // summing the lanes of one accumulator
+  double dot_crowd = 0;   // an accumulator past the 16 whose summing the next tile can hide
+  double dot_row = 0;
+  double dot_start = 0;
+
+  double lanes_pipes = 0;  // that FMAs and shuffles share, at 512 bits
+  double lanes_shuffle = 0;
+  double lanes_load = 0;
+  double lanes_index = 0;   // a vector of permute indices
+  double lanes_reload = 0;  // an index for which no register is left
+  double lanes_store = 0;
+  double lanes_start = 0;
+};
+
+// How a core follows streams through memory.
+struct Streaming {
+  bool follows_plain_streams = false;  // better by itself than with our prefetches
+  bool follows_long_strides = false;   // unless they crowd into a few sets of the cache
+  bool has_slow_l3 = false;            // so transposing from it needs the same care as from memory
+  bool gains_from_bypassing_caches = true;
+  int strip_bytes = 0;  // of each row of a B that streams past, if it is best to read only so many at once
+  // The rows of such a B that are read side by side. It is 16 if A has up to `rows_of_a_from_memory` rows and
+  // B is larger than this part of the third-level cache, and otherwise depends on whether A is short.
+  int rows_of_a_from_memory = 0;
+  int parts_of_l3 = 1;
+  int rows_beside_short_a = 0;
+  int rows_beside_tall_a = 0;
+};
+
+// How far ahead a few queries prefetch their keys and values, and the like.
+struct AttentionFetching {
+  int bytes_ahead_of_dense_keys = 0;
+  int bytes_ahead_of_spaced_keys = 0;
+  bool to_l1 = false;         // the second-level cache can wait for more lines at once
+  int long_keys_in_turn = 0;  // that it follows as so many streams, when heads take turns
+  bool prefetches_scattered_queries = false;
+};
+
+// What planners know of a kind of core. They never ask who made it.
+struct Core {
+  std::string_view name;
+  bool (*matches)(x86::CoreId);
+  TileCosts costs;
+  Streaming streaming;
+  AttentionFetching attention;
+  bool overlaps_small_tiles = false;    // it stores one while it starts on the next
+  bool feels_l1_conflicts = false;      // among the rows that a tile reads
+  bool halves_wide_vectors = false;     // a 512-bit instruction takes the place of two of 256 bits
+  bool slows_for_wide_vectors = false;  // 512-bit arithmetic lowers its clock, and so the caches' bandwidth
+};
+
+// The first stands for any core that matches no other.
+std::span<const Core> all_cores();
+const Core& core_of(x86::CoreId id);
+
+// All that a planner knows of the hardware. The thread count is absent: no plan's result may depend on it.
+struct Machine {
+  x86::Target target;
+  std::int64_t l1_bytes = 32 << 10;  // of one core
+  std::int64_t l2_bytes = 1 << 20;   // of one core
+  std::int64_t l3_bytes = 32 << 20;  // of the cores that share it
+  const Core* core = all_cores().data();
+
+  // Roughly, for one core, from whichever cache holds that much.
+  double nanoseconds_to_move(double bytes) const {
+    if (bytes <= static_cast<double>(l1_bytes)) return 0;
+    return bytes / (bytes <= static_cast<double>(l2_bytes) ? 60 : 25);
+  }
+
+  bool operator==(const Machine&) const = default;
+};
+
+}  // namespace shapejit::plan

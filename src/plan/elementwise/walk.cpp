@@ -1,0 +1,190 @@
+#include "plan/elementwise/walk.hpp"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "ir/passes.hpp"
+#include "x86/narrow_arithmetic.hpp"
+#include "x86/shuffles.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using kernels::Elementwise;
+using kernels::Operand;
+using kernels::Size;
+
+// In IR instructions: a loop's body should stay within the processor's cache of decoded instructions.
+constexpr int kBodyBudget = 768;
+
+// What is left once the run-time scalars are hoisted, so that their 64 bits take no lanes.
+ir::Program inner_program(const Elementwise& kernel) {
+  std::vector<bool> invariant;
+  for (const Operand& operand : kernel.operands)
+    invariant.push_back(std::ranges::count(operand.strides, Size(0)) == std::ssize(operand.strides));
+  return ir::hoist(kernel.program, invariant).inner;
+}
+
+int lanes_of(const Elementwise& kernel) {
+  const bool wide = kernel.program.is_wide() && inner_program(kernel).is_wide();
+  return kernel.target.vector_bytes() / (wide ? 8 : 4);
+}
+
+bool is_transposed_along(const Operand& input, int dim) {
+  return kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back());
+}
+
+// Whether, in every output, each index of `dim` starts where the last one ended.
+bool outputs_abut(const Elementwise& kernel, int dim) {
+  const Size& inner = kernel.extents[dim + 1];
+  return inner.is_known() && std::ranges::all_of(kernel.outputs(), [&](const Operand& output) {
+           return output.strides[dim] == inner.constant() * output.strides[dim + 1];
+         });
+}
+
+// What one vector of a kernel holds and costs.
+struct VectorCost {
+  int lanes;
+  int work;       // IR instructions
+  int unroll;     // vectors that a loop should have
+  int tile_rows;  // vectors in a tile
+};
+
+// The runs of `length` points to go flat across: those that leave the fewest lanes idle, within the budget
+// for code. Inputs that are transposed are best read a whole vector at a time.
+int choose_block_extent(int length, const VectorCost& vector, bool transposed) {
+  const int lanes = vector.lanes;
+  const int most_points = std::max(length, std::clamp(kBodyBudget / vector.work, 1, 64) * lanes);
+  int best = 1;
+  double best_use = 0;
+  for (int runs = 1; runs <= lanes && runs * length <= most_points; ++runs) {
+    const double use = static_cast<double>(runs * length) /
+                       static_cast<double>(kernels::round_up(std::int64_t{runs} * length, lanes));
+    if (use > best_use * 1.01) std::tie(best, best_use) = std::pair(runs, use);
+  }
+  while (best * length % lanes == 0 && 2 * best * length <= most_points &&
+         (2 * best * length <= vector.unroll * lanes || (transposed && best < lanes)))
+    best *= 2;
+  return best;
+}
+
+void choose_walk(Elementwise& kernel, const VectorCost& vector) {
+  kernel.walk = Elementwise::Walk::kRows;
+  kernel.block_extent = 1;
+  const int rows = static_cast<int>(kernel.extents.size()) - 2;
+  if (rows < 0) return;
+  const int lanes = vector.lanes;
+  const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
+
+  const auto transposes = [&](int dim) {
+    return dim >= 0 && std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
+             return is_transposed_along(input, dim);
+           });
+  };
+  const auto is_short = [&](std::int64_t length) {
+    return length < (length % lanes != 0 ? 4 : vector.unroll) * std::int64_t{lanes};
+  };
+  const auto go_flat = [&](Elementwise::Walk walk, int dim, std::int64_t length) {
+    const int extent = choose_block_extent(static_cast<int>(length), vector, transposes(dim));
+    kernel.block_extent = static_cast<int>(std::min<std::int64_t>(extent, kernel.extents[dim].magnitude()));
+    if (kernel.block_extent > 1) kernel.walk = walk;
+    return kernel.block_extent > 1;
+  };
+
+  const bool rows_abut = outputs_abut(kernel, rows);
+  const bool may_tile = vector.tile_rows * vector.work <= kBodyBudget;
+  // A tile of so few columns would leave most of its lanes idle.
+  const auto is_narrow = [&](std::int64_t length) { return 8 * length <= 3L * lanes; };
+  const bool items_abut = rows > 0 && rows_abut && outputs_abut(kernel, rows - 1);
+  const std::int64_t item_points = items_abut ? kernel.extents[rows].constant() * columns : 0;
+  const bool tiles_along_items = may_tile && rows_abut && !transposes(rows) && transposes(rows - 1);
+  if (items_abut && is_short(item_points) && (!tiles_along_items || is_narrow(item_points)) &&
+      go_flat(Elementwise::Walk::kItems, rows - 1, item_points))
+    return;
+  if (tiles_along_items) {
+    kernel.walk = Elementwise::Walk::kItemTiles;
+    kernel.block_extent = static_cast<int>(std::max<std::int64_t>(1, lanes / columns));
+  } else if (may_tile && transposes(rows) && !(rows_abut && is_narrow(columns))) {
+    kernel.walk = Elementwise::Walk::kTiles;
+  } else if (rows_abut && is_short(columns)) {
+    go_flat(Elementwise::Walk::kFlat, rows, columns);
+  }
+}
+
+// Whether the operands that the walk moves can all be handled in vectors full of `size`-byte elements.
+bool fits_dense_vectors(const Elementwise& kernel, int size) {
+  // Its elements are widened in another order than those of other dtypes.
+  const bool is_f16 = kernel.operands.back().dtype == DType::kF16;
+  for (std::size_t i = 0; i < kernel.operands.size(); ++i) {
+    const Operand& operand = kernel.operands[i];
+    const auto walked = std::span(operand.strides).subspan(kernel.first_walked());
+    if (i >= kernel.program.inputs.size() && walked.back() != size) return false;
+    if (std::ranges::count(walked, Size(0)) == std::ssize(walked)) continue;
+    if (!std::ranges::all_of(walked, &Size::is_known)) return false;
+    if (size_of(operand.dtype) != size || (operand.dtype == DType::kF16) != is_f16) return false;
+  }
+  return true;
+}
+
+// Dense vectors always pay if the program can run on their lanes. Otherwise they pay by shuffling more
+// elements at a time, and by being cheaper to widen and narrow, unless short rows leave them half empty.
+bool choose_dense_walk(Elementwise& kernel, int work) {
+  const int size = size_of(kernel.operands.back().dtype);
+  if (size >= 4) return false;
+  const int lanes = kernel.target.vector_bytes() / size;
+  const bool keeps_lanes = x86::NarrowArithmetic::of(inner_program(kernel), size).has_value();
+  const int parts = keeps_lanes ? 1 : 4 / size;
+  const int unroll = kernel.unroll / parts;
+  if (unroll == 0) return false;
+  choose_walk(kernel, {lanes, work * parts, unroll, x86::kChunkBytes / size});
+  if (!fits_dense_vectors(kernel, size)) return false;
+  if (!keeps_lanes) {
+    const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
+    const bool by_row = kernel.walk == Elementwise::Walk::kRows || kernel.walk == Elementwise::Walk::kTiles;
+    const auto padded_to = [&](int multiple) { return kernels::round_up(columns, multiple); };
+    if (by_row && columns > 0 && 4 * padded_to(lanes) > 5 * padded_to(lanes / parts)) return false;
+    const bool shuffles = kernel.walk != Elementwise::Walk::kRows ||
+                          std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
+                            return input.strides.back() != 0 && input.strides.back() != size;
+                          });
+    if (!shuffles && kernel.operands.back().dtype != DType::kBF16) return false;
+  }
+  kernel.dense_bytes = size;
+  kernel.unroll = unroll;
+  return true;
+}
+
+}  // namespace
+
+int work_of(const ir::Program& program) {
+  const auto counts = [](const ir::Instruction& each) {
+    return each.op != ir::Op::kConstant && each.op != ir::Op::kBitcast;
+  };
+  return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs));
+}
+
+// Four copies fill the pipes, and are worth a few spills. A long program has work to overlap within itself,
+// so for one short call two copies are nearly as fast, and compile in little more than half the time.
+int choose_unroll(const Elementwise& kernel) {
+  constexpr int kShortCallBudget = 96;  // IR instructions in the loop
+  const int work = work_of(kernel.program);
+  if (work <= kLightProgram) return 4;
+  const bool short_call = std::ranges::all_of(kernel.extents, &Size::is_known);
+  const int by_registers =
+      2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(kernel.program));
+  return std::max(1, std::min({short_call ? std::clamp(kShortCallBudget / work, 2, 4) : 4, by_registers,
+                               kBodyBudget / work}));
+}
+
+Elementwise with_walk(Elementwise kernel) {
+  kernel.unroll = choose_unroll(kernel);
+  if (kernel.target.isa == x86::Isa::kNone) return kernel;
+  const int lanes = lanes_of(kernel);
+  const int work = work_of(kernel.program);
+  const bool has_words = 4 * lanes == kernel.target.vector_bytes();
+  if (!has_words || !choose_dense_walk(kernel, work)) choose_walk(kernel, {lanes, work, kernel.unroll, 4});
+  return kernel;
+}
+
+}  // namespace shapejit::plan

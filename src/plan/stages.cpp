@@ -1,0 +1,36 @@
+// Hands each stage to the planner for its body, whose folder has plan_body() and sums_out_of_order().
+
+#include "plan/stages.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "plan/attention/planner.hpp"
+#include "plan/contraction/planner.hpp"
+#include "plan/elementwise/planner.hpp"
+#include "plan/reduction/planner.hpp"
+
+namespace shapejit::plan {
+
+graph::Schedule schedule_in_order(const graph::Graph& graph, graph::Request request,
+                                  const x86::Target& target) {
+  for (std::vector<int> lone_sums;; request.lone_sums = lone_sums) {
+    graph::Schedule schedule = graph::schedule(graph, request);
+    std::vector<int> found;
+    for (const graph::Stage& stage : schedule.stages) {
+      if (stage.sums.empty()) continue;
+      const auto check = [&](const auto& body) { return sums_out_of_order(stage, body, target); };
+      std::ranges::copy(std::visit(check, stage.body), std::back_inserter(found));
+    }
+    if (found.empty()) return schedule;
+    if (std::ranges::find_first_of(found, lone_sums) != found.end())
+      throw std::logic_error("a sum is out of order in a stage of its own");
+    lone_sums.insert(lone_sums.end(), found.begin(), found.end());
+  }
+}
+
+StagePlan plan_stage(const graph::Stage& stage, const Loops& loops, const Context& context) {
+  return std::visit([&](const auto& body) { return plan_body(stage, body, loops, context); }, stage.body);
+}
+
+}  // namespace shapejit::plan

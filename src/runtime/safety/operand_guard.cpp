@@ -1,0 +1,126 @@
+#include "runtime/safety/operand_guard.hpp"
+
+#include <algorithm>
+
+#include "runtime/report/counters.hpp"
+#include "runtime/safety/overlap.hpp"
+#include "runtime/scratch.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+// Giving up on outputs refuses the call, so it takes some tens of milliseconds.
+constexpr std::int64_t kOutputOverlapSteps = 1 << 20;
+// Giving up on an input only costs a copy.
+constexpr std::int64_t kInputOverlapSteps = 64;
+constexpr std::size_t kCopyAlignment = 64;
+
+}  // namespace
+
+OperandGuard::OperandGuard(const Signature& signature, const graph::Schedule& schedule)
+    : operand_count_(signature.operands.size()),
+      input_count_(signature.inputs().size()),
+      signature_(&signature),
+      spans_(operand_count_),
+      hazards_(plan::find_hazards(schedule, input_count_, operand_count_ - input_count_)) {
+  check_outputs_have_distinct_elements();
+  std::ranges::transform(signature.operands, spans_.begin(), span_of);
+}
+
+void OperandGuard::check_outputs_have_distinct_elements() const {
+  for (std::size_t output = input_count_; output < operand_count_; ++output) {
+    const Overlap found = overlaps_itself(signature_->operands[output], kOutputOverlapSteps);
+    if (found == Overlap::kNo) continue;
+    signature_->definition->refuse(
+        signature_->operand_text(output) +
+        (found == Overlap::kYes ? " overlaps itself" : " cannot be shown not to overlap itself") +
+        "; each of its elements needs an address of its own");
+  }
+}
+
+void OperandGuard::list_clearances() {
+  static_assert(graph::kMaxInputs + graph::kMaxOutputs <= UINT16_MAX);
+  for (std::size_t output = input_count_; output < operand_count_; ++output) {
+    for (std::size_t other = 0; other < output; ++other) {
+      const plan::Hazard hazard =
+          other < input_count_ ? hazard_between(other, output) : plan::Hazard::kAlways;
+      if (hazard == plan::Hazard::kNone || spans_[other].empty() || spans_[output].empty()) continue;
+      clearances_.push_back(
+          {.from = static_cast<std::uint16_t>(other),
+           .to = static_cast<std::uint16_t>(output),
+           .allows_in_place = hazard == plan::Hazard::kUnlessInPlace,
+           .first = spans_[other].begin - spans_[output].end + 1,
+           .count = static_cast<std::uint64_t>(spans_[other].size() + spans_[output].size() - 1)});
+    }
+  }
+}
+
+void OperandGuard::check_addresses(void* const* data) const {
+  for (std::size_t i = 0; i < operand_count_; ++i) {
+    if (data[i] == nullptr && !spans_[i].empty())
+      signature_->definition->refuse(signature_->operand_text(i) + " has null data");
+  }
+  for (std::size_t b = input_count_; b < operand_count_; ++b) {
+    for (std::size_t a = input_count_; a < b; ++a) {
+      if (!spans_meet(data, a, b)) continue;
+      const Overlap found = overlap(signature_->operands[a], signature_->operands[b], distance(data, a, b),
+                                    kOutputOverlapSteps);
+      if (found == Overlap::kNo) continue;
+      signature_->definition->refuse(
+          signature_->operand_text(b) +
+          (found == Overlap::kYes ? " overlaps " : " cannot be shown not to overlap ") +
+          signature_->operand_text(a) + "; outputs must not share memory");
+    }
+  }
+}
+
+bool OperandGuard::is_clobbered(void* const* data, std::size_t input) const {
+  for (std::size_t output = input_count_; output < operand_count_; ++output) {
+    if (!spans_meet(data, input, output)) continue;
+    const plan::Hazard hazard = hazard_between(input, output);
+    if (hazard == plan::Hazard::kNone ||
+        (hazard == plan::Hazard::kUnlessInPlace && data[input] == data[output]))
+      continue;
+    if (overlap(signature_->operands[input], signature_->operands[output], distance(data, input, output),
+                kInputOverlapSteps) != Overlap::kNo) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool OperandGuard::needs_copies(void* const* data) const {
+  for (std::size_t input = 0; input < input_count_; ++input) {
+    if (is_clobbered(data, input)) return true;
+  }
+  return false;
+}
+
+// A copy keeps its input's strides, so the same kernels run and give the same bits. Pages in its gaps stay
+// untouched.
+void OperandGuard::with_copies(void* const* data, const std::function<void(void* const*)>& run) const {
+  const Scratch address_list(operand_count_ * (sizeof(void*) + sizeof(std::size_t)));
+  auto* const addresses = reinterpret_cast<void**>(address_list.data());
+  auto* const ends = reinterpret_cast<std::size_t*>(addresses + operand_count_);  // of each copy, or 0
+  std::size_t bytes = 0;
+  for (std::size_t input = 0; input < input_count_; ++input) {
+    ends[input] = 0;
+    if (!is_clobbered(data, input)) continue;
+    if (bytes > kMaxSpanBytes)
+      signature_->definition->refuse("the inputs that overlap an output are too large to copy");
+    bytes += (-bytes % kCopyAlignment) + static_cast<std::size_t>(spans_[input].size());
+    ends[input] = bytes;
+  }
+
+  const Scratch copies(bytes);
+  std::copy_n(data, operand_count_, addresses);
+  for (std::size_t input = 0; input < input_count_; ++input) {
+    if (ends[input] == 0) continue;
+    addresses[input] = copies.data() + ends[input] - spans_[input].end;
+    copy_elements(signature_->operands[input], data[input], addresses[input]);
+    count(&Statistics::overlap_copies);
+  }
+  run(addresses);
+}
+
+}  // namespace shapejit::runtime

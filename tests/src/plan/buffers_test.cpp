@@ -1,0 +1,42 @@
+#include "plan/buffers.hpp"
+
+#include <gmock/gmock.h>
+
+#include <vector>
+
+namespace shapejit::plan {
+namespace {
+
+TEST(Hazards, FollowTheOrderOfReadsAndWrites) {
+  const auto rows = [](int buffer, DType dtype = DType::kF32) {
+    return graph::Access{.buffer = buffer, .dtype = dtype, .strides = {4, 1, 0}, .is_pointwise = true};
+  };
+  const graph::Access columns_of_1{.buffer = 1, .strides = {1, 4, 0}, .is_pointwise = true};
+  const graph::Access factor{.buffer = 3, .strides = {4, 0, 1}};
+  // Inputs 0 to 4, and outputs 5 and 6.
+  const graph::Schedule schedule{.stages = {{.extents = {4, 4, 1},
+                                             .reads = {rows(0), rows(1), columns_of_1, rows(2, DType::kF16)},
+                                             .writes = {rows(5)}},
+                                            {.extents = {4, 4, 4},
+                                             .reads = {factor, factor, rows(4)},
+                                             .writes = {rows(6)},
+                                             .body = graph::Product()}}};
+  const std::vector<Hazard> hazards = find_hazards(schedule, 5, 2);
+  const auto of_output = [&](std::size_t output) {
+    return std::vector(&hazards[5 * output], &hazards[5 * output] + 5);
+  };
+  using enum Hazard;
+  EXPECT_THAT(of_output(0), testing::ElementsAre(kUnlessInPlace, kAlways, kAlways, kAlways, kAlways));
+  EXPECT_THAT(of_output(1), testing::ElementsAre(kNone, kNone, kNone, kAlways, kUnlessInPlace));
+}
+
+TEST(Temporaries, ShareBytesOnceTheirLastReaderHasRun) {
+  const auto stage = [](int read, int write) { return graph::Stage{.reads = {{read}}, .writes = {{write}}}; };
+  const ops::Layout line{DType::kF32, {16}, {1}};
+  // From input 0 through three temporaries to output 1.
+  const graph::Schedule chain{{line, line, line}, {stage(0, 2), stage(2, 3), stage(3, 4), stage(4, 1)}};
+  EXPECT_THAT(place_temporaries(chain, 2).offsets, testing::ElementsAre(0, 64, 0));
+}
+
+}  // namespace
+}  // namespace shapejit::plan
