@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "calls/families/elementwise.hpp"
+#include "calls/families/graph.hpp"
 #include "calls/families/matmul.hpp"
+#include "calls/random_call.hpp"
 #include "end_to_end/check.hpp"
 
 namespace shapejit::test {
@@ -19,7 +21,7 @@ TEST(ChangingShapes, ChangeNoBitOfAMatmul) {
     const DType dtype = random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kBF16});
     const MatmulSizes sizes{random.between(1, 3),
                             random.percent(50) ? random.between(1, 4) : random.between(5, 30),
-                            random.between(1, 100), random.between(1, 150)};
+                            random.between(1, 100), random.between(1, random.percent(90) ? 150 : 1500)};
     if (seed % 3 == 0) {
       expect_general_bits_to_be_exact_bits(random_matmul(random, dtype, sizes));
       continue;
@@ -39,6 +41,13 @@ TEST(ChangingShapes, ChangeNoBitOfAnElementwiseResult) {
     Random random(seed);
     const Shape shape{random.between(1, 3), random.between(1, 12), random.between(1, 200)};
     expect_general_bits_to_be_exact_bits(random_elementwise(random, DType::kF32, shape));
+  }
+}
+
+TEST(ChangingShapes, ChangeNoBitOfSeveralStages) {
+  for (int seed = 0; seed < case_count(60); ++seed) {
+    Random random(seed);
+    expect_general_bits_to_be_exact_bits(random_call(random, write_graph));
   }
 }
 
@@ -78,6 +87,23 @@ TEST_F(ShapeStorm, CompilesAtMost300Kernels) {
   const std::int64_t before = statistics().compilations;
   for (std::int64_t n = 1; n <= kLongest && !HasFailure(); ++n) multiply(n);
   EXPECT_LE(statistics().compilations - before, 300);
+}
+
+TEST_F(ShapeStorm, IsNotSeenInUnrelatedShapes) {
+  const Function product = Function::parse("(a, b) -> a @ b");
+  const std::vector<float> zeros(4096);
+  Random random(1);
+  int general = 0;
+  for (int call = 0; call < 300; ++call) {
+    const std::int64_t k = random.between(2, 63);
+    const View a(zeros.data(), {random.between(2, 63), k});
+    const View b(zeros.data(), {k, random.between(2, 63)});
+    product(a, b);
+    const std::int64_t before = statistics().cache_misses;
+    product.specialize({a, b});
+    general += static_cast<int>(statistics().cache_misses - before);
+  }
+  EXPECT_LE(general, 15);
 }
 
 TEST_F(ShapeStorm, LeavesAShapeExactAfter1000Calls) {

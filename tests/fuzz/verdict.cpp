@@ -16,7 +16,9 @@ runtime::Overrides random_overrides(Random& random) {
   if (random.percent(15)) machine.target.register_limit = random.between(x86::Target::kMinRegisters, 16);
   if (random.percent(35)) machine = {machine.target, 4 << 10, 16 << 10, 32 << 10};
   machine.core = &plan::all_cores()[random.bits() % plan::all_cores().size()];
-  return {.machine = machine, .threads = random.pick({1, 1, 2, 3})};
+  return {.machine = machine,
+          .threads = random.pick({1, 1, 2, 3}),
+          .changing_amounts = random.percent(40) ? random.bits() : 0};
 }
 
 void check_or_abort(const Case& c, Random& random) {

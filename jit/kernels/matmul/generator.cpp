@@ -35,7 +35,8 @@ class MatmulGenerator {
         code_(emitter_.code()),
         nest_(code_),
         a_(nest_.add(kernel.a)),
-        b_(nest_.add(kernel.b)),
+        moving_b_(kernel.b),
+        b_(nest_.add(moving_b_)),
         carry_(kernel.carry ? nest_.add(*kernel.carry) : -1),
         epilogue_(emitter_, nest_, kernel.epilogue, 1, kernel.operands, {kBatch, kM, kN}),
         once_(epilogue_.hoist(0)),
@@ -68,22 +69,41 @@ class MatmulGenerator {
 
  private:
   // `steps` ends in a whole tile or pass, which a count follows with its halves.
-  void walk(int dim, std::vector<int> steps, const Nest::Body& body) {
+  std::vector<int> with_halves(int dim, std::vector<int> steps) const {
+    const int grain = kernel_.loops[dim].grain;
+    while (steps.back() > grain) steps.push_back(std::max(1, steps.back() / grain / 2) * grain);
+    return steps;
+  }
+
+  void walk(int dim, int step, const Nest::Body& body) {
     const Matmul::Loop& loop = kernel_.loops[dim];
-    while (!loop.extent.is_known() && steps.back() > loop.grain)
-      steps.push_back(std::max(1, steps.back() / loop.grain / 2) * loop.grain);
-    nest_.walk(dim, loop.extent, steps, body, loop.remainder);
+    if (loop.extent.is_known()) return nest_.walk(dim, loop.extent, {step}, body);
+    nest_.walk(dim, loop.extent, with_halves(dim, {step}), body, loop.remainder);
   }
 
   // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
   void walk_rows(const Nest::Body& body) {
-    if (!kernel_.extent(kM).is_known()) return walk(kM, {tile_.rows}, body);
+    if (!kernel_.extent(kM).is_known()) return walk(kM, tile_.rows, body);
     const std::int64_t m = kernel_.extent(kM).constant();
     const std::int64_t tiles = divide_up(m, tile_.rows);
     nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
   }
 
-  void walk_columns(const Nest::Body& body) { walk(kN, {tile_.columns}, body); }
+  // Tiles that are narrower than B's panels move on inside the last of them.
+  void walk_columns(const Nest::Body& body) {
+    const Matmul::Loop& loop = kernel_.loops[kN];
+    const bool enters_panel = !loop.extent.is_known() && loop.grain < tile_.columns &&
+                              kernel_.b.strides[kN] != kernel_.b_column_stride;
+    if (!enters_panel) return walk(kN, tile_.columns, body);
+    const auto whole_or_rest = [&](int columns) {
+      if (columns == tile_.columns) return body(columns);
+      moving_b_.strides[kN] = kernel_.b_column_stride;
+      nest_.walk_remaining(kN, std::span<const int>(with_halves(kN, {tile_.columns})).subspan(1), body,
+                           loop.remainder);
+      moving_b_.strides[kN] = kernel_.b.strides[kN];
+    };
+    nest_.walk(kN, loop.extent, {tile_.columns}, whole_or_rest, 1);
+  }
 
   // Walks all that is summed. `step(k, length)` adds `length` of K, at most `step_length`, from k.
   template <class Step>
@@ -127,15 +147,17 @@ class MatmulGenerator {
                 [&](std::int64_t length) { nest_.walk(dim, length, {step}, body); });
     };
     if (loop.extent.is_known()) return walk_known(loop.extent.constant());
-    if (!loop.blocks.any()) return walk(dim, {step}, body);
+    if (!loop.blocks.any()) return walk(dim, step, body);
 
     const auto [longest, middle, shortest] = loop.blocks.lengths;
     sum_.open_totals();
-    walk(dim, {longest, middle, shortest, step}, [&](int length) {
+    const auto block_or_rest = [&](int length) {
       if (length < loop.blocks.shortest()) return body(length);
       walk_known(length);
       sum_.end_block();
-    });
+    };
+    nest_.walk(dim, loop.extent, with_halves(dim, {longest, middle, shortest, step}), block_or_rest,
+               loop.remainder);
     sum_.close_totals();
   }
 
@@ -387,6 +409,7 @@ class MatmulGenerator {
   x86::Listing& code_;
   Nest nest_;
   int a_;
+  Operand moving_b_;  // with the strides by which its pointer moves now
   int b_;
   int carry_;
   Pointwise epilogue_;

@@ -429,15 +429,15 @@ class AttentionDescriber {
 
 }  // namespace
 
-std::shared_ptr<const AttentionKernels> describe_attention(const graph::Stage& stage, const Heads& heads,
-                                                           Paneling paneling, const Context& context,
-                                                           LaunchBuilder& builder) {
+std::shared_ptr<const AttentionKernels> describe_attention(const graph::Stage& stage, ir::Program score,
+                                                           const Heads& heads, Paneling paneling,
+                                                           const Context& context, LaunchBuilder& builder) {
   const auto& attention = std::get<Attention>(stage.body);
   const Amount depth = heads.loops.extents[Heads::kDepth];
   const Amount columns = heads.loops.extents[Heads::kColumns];
   AttentionRecipe recipe{context.machine.target,
                          std::move(paneling),
-                         attention.score,
+                         std::move(score),
                          stage.program,
                          attention.masked_rows_are_zero,
                          {depth, columns},

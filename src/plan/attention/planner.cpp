@@ -179,13 +179,37 @@ std::string explain_attention(const Heads& heads, const StagePlan& plan) {
       text, blocking.segments(), launch.scratch_bytes, plan.shared_bytes);
 }
 
-void bind_attention(const Heads& heads, bool causal, LaunchBuilder& builder) {
+// The usual scale follows from the depth. So where that changes, the constants that the sum is multiplied by
+// become further inputs of the score.
+ir::Program with_scales_as_inputs(ir::Program score, Heads& heads, std::vector<std::uint64_t>& constants) {
+  for (const ir::Instruction& each : score.instructions) {
+    if (each.op != ir::Op::kMul || score.instructions[each.args[0]].op != ir::Op::kInput) continue;
+    ir::Instruction& scale = score.instructions[each.args[1]];
+    if (scale.op != ir::Op::kConstant) continue;
+    const DType dtype = ir::storage_type(scale.type);
+    const Strided operand{Bindings::kConstants, dtype, std::vector<Amount>(heads.loops.rank()),
+                          std::span(constants).size_bytes()};
+    heads.loops.operands.insert(heads.loops.operands.begin() + heads.epilogue++, operand);
+    ++heads.output;
+    constants.push_back(std::exchange(scale.immediate, score.inputs.size()));
+    scale.op = ir::Op::kInput;
+    score.inputs.push_back(dtype);
+  }
+  return score;
+}
+
+// 0, 1, 2 ... as i32, two to a word.
+std::vector<std::uint64_t> counting_table() {
+  std::vector<std::uint64_t> words;
+  for (std::uint64_t i = 0; i < Paneling::kMostQueries; i += 2) words.push_back(i | (i + 1) << 32U);
+  return words;
+}
+
+void bind_attention(const Heads& heads, LaunchBuilder& builder) {
   builder.set_loops(heads.loops, Heads::kDims);
   for (int slot = 0; slot < AttentionKernels::kOperands; ++slot)
     builder.bind({slot == AttentionKernels::kCounting ? Bindings::kConstants : Bindings::kScratch});
   for (const Strided& operand : heads.loops.operands) builder.bind(operand);
-  for (std::uint64_t i = 0; i < Paneling::kMostQueries && causal; i += 2)
-    builder.launch.constants.push_back(i | (i + 1) << 32U);
 }
 
 }  // namespace
@@ -208,17 +232,21 @@ std::vector<int> sums_out_of_order(const graph::Stage& stage, const Attention& /
 StagePlan plan_body(const graph::Stage& stage, const Attention& body, const Loops& loops,
                     const Context& context) {
   const Machine& machine = context.machine;
-  const Heads heads = find_heads(stage, loops);
+  Heads heads = find_heads(stage, loops);
   const int lanes = machine.target.vector_bytes() / size_of(stage.program.inputs[0]);
   const bool causal = body.causal_axis >= 0;
 
   LaunchBuilder builder(1);
-  AttentionBlocks work{
-      describe_attention(stage, heads, divide_queries(heads, causal, lanes, machine), context, builder)};
-  work.blocking = divide_keys(heads, *work.kernels, machine);
-  bind_attention(heads, causal, builder);
-
   Launch& launch = builder.launch;
+  if (causal) launch.constants = counting_table();
+  ir::Program score = body.score;
+  if (heads.loops.extents[Heads::kDepth].changes)
+    score = with_scales_as_inputs(std::move(score), heads, launch.constants);
+  AttentionBlocks work{describe_attention(stage, std::move(score), heads,
+                                          divide_queries(heads, causal, lanes, machine), context, builder)};
+  work.blocking = divide_keys(heads, *work.kernels, machine);
+  bind_attention(heads, builder);
+
   const auto slot_bytes = static_cast<std::int64_t>(launch.bindings.starts.size() * sizeof(void*));
   launch.scratch_bytes =
       work.slots_offset() + round_up(work.blocking.group_panels * slot_bytes, kernels::kLineBytes);

@@ -72,7 +72,7 @@ class ProductDescriber {
     const kernels::Tile& tile = tiling_.tile;
     if (dim == kK) return tile.k_round();
     if (dim == kM) return gemm_.changes(kM) && (gemm_.changes(kN) || gemm_.changes(kK)) ? 1 : tile.rows;
-    if (!gemm_.changes(kN) || tiling_.packs_b || gemm_.b_format.is_packed()) return tile.columns;
+    if (!gemm_.changes(kN) || gemm_.b_format.is_packed()) return tile.columns;
     if (tile.kind == TileKind::kOuter) return std::min(tile.lanes, tile.columns);
     return gemm_.changes(kK) ? 1 : tile.columns;
   }

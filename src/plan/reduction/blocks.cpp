@@ -268,6 +268,7 @@ class LaunchPlanner {
     strips_ = {loops_.extents[split_], granule, granule};
     if (counts_blocks && !rows.changes) return;
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
+    if (!along_ && locals_.empty()) kernel_.most_rows = 0;  // nothing depends on it
     if (any_changes(loops_.extents))
       kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
   }

@@ -1,0 +1,115 @@
+// However many values a size takes, its calls share a bounded number of kernels.
+#include <gtest/gtest.h>
+#include <shapejit/shapejit.hpp>
+
+#include <vector>
+
+#include "api/dispatch.hpp"
+#include "api/internal.hpp"
+#include "api/view_operands.hpp"
+#include "end_to_end/decoder.hpp"
+#include "end_to_end/setting.hpp"
+
+namespace shapejit::test {
+namespace {
+
+// Stand for the size that changes, and for one more than it.
+constexpr std::int64_t kN = -1;
+constexpr std::int64_t kNext = -2;
+
+struct ChangingCall {
+  const char* text;
+  std::vector<Dims> shapes;
+  DType dtype = DType::kF32;
+
+  friend void PrintTo(const ChangingCall& call, std::ostream* out) {
+    *out << fmt::format("{} of {} {}", call.text, call.dtype, call.shapes);
+  }
+};
+
+class KernelCount : public testing::TestWithParam<ChangingCall> {
+ protected:
+  // Does all that those calls would do but run.
+  static std::int64_t kernels_for(std::int64_t first, std::int64_t end, std::int64_t step) {
+    const auto definition = runtime::Definition::parse(GetParam().text);
+    const std::int64_t before = kernels_so_far();
+    for (std::int64_t n = first; n < end; n += step) {
+      std::vector<View> views;
+      for (Dims shape : GetParam().shapes) {
+        for (std::int64_t& extent : shape) extent = extent < 0 ? n + (kN - extent) : extent;
+        views.emplace_back(nullptr, GetParam().dtype, shape);
+      }
+      const std::vector<Input> inputs(views.begin(), views.end());
+      api::find_entry(runtime::CallTable::current(), *definition, std::span(inputs),
+                      std::span<const Output>());
+    }
+    return kernels_so_far() - before;
+  }
+};
+
+TEST_P(KernelCount, StopsGrowing) {
+  for (Setting setting : instruction_sets()) {
+    if (setting.isa() == x86::Isa::kNone) continue;
+    setting.overrides.machine->core = runtime::host_machine().core;
+    setting.overrides.interpret = true;  // which spares the time to generate code
+    const ScopedSetting scope(setting);
+    clear_cache();
+    const std::int64_t at_first = kernels_for(1, 500, 1) + kernels_for(500, 5000, 7);
+    const std::int64_t later = kernels_for(3000, 5000, 5);
+    EXPECT_LE(at_first, 350) << setting.name;
+    EXPECT_LE(later, 20) << setting.name;
+  }
+}
+
+constexpr const char* kProduct = "(a, b) -> a @ b";
+constexpr const char* kScores = "(a, b) -> a @ b.mT";
+constexpr const char* kAttention = "(q, k) -> scaled_dot_product_attention(q, k, k)";
+
+const ChangingCall kChangingCalls[] = {
+    {kProduct, {{kN, 64}, {64, 96}}},
+    {kProduct, {{kN, 768}, {768, 768}}},
+    {kProduct, {{40, 64}, {64, kN}}},
+    {kProduct, {{512, 512}, {512, kN}}},
+    {kProduct, {{40, kN}, {kN, 64}}},
+    {kProduct, {{512, kN}, {kN, 512}}},
+    {kProduct, {{kN, kN}, {kN, 64}}},
+    {kProduct, {{kN, kN}, {kN, kN}}},
+    {kProduct, {{kN, 4, 4}, {kN, 4, 4}}},
+    {kProduct, {{300, kN, 4}, {300, 4, 4}}},
+    {kProduct, {{12, 16, kN}, {12, kN, 64}}, DType::kBF16},
+    {kProduct, {{12, 64, kN}, {12, kN, 64}}, DType::kF16},
+    {kScores, {{kN, 64}, {kN, 64}}},
+    {kScores, {{12, kN, 64}, {12, kN, 64}}},
+    {kScores, {{12, 16, 64}, {12, kN, 64}}, DType::kBF16},
+    {kScores, {{3, kN}, {100, kN}}},
+    {kScores, {{100, kN}, {100, kN}}},
+    {"(a, b) -> a.mT @ b", {{kN, 100}, {kN, 100}}},
+    {"(a, b) -> permute(a, [2, 0, 1]) @ b", {{3, 3, kN}, {kN, 3, 3}}},
+    {"(c, a, b) -> addbmm(c, a, b)", {{20}, {kN, 20, 30}, {kN, 30, 20}}},
+    {"(x) -> var(x, [0, 2])", {{3, 5, kN}}},
+    {"(x) -> var(x, [0, 2])", {{kN, 5, 30}}},
+    {"(x) -> sum(x, [0, 2])", {{3, kN, 7}}},
+    {"(x) -> mean(x, 1)", {{50, kN, 20}}},
+    {"(x) -> sum(x, 0)", {{kN, kN}}},
+    {"(x) -> mean(x)", {{kN, 300}}},
+    {"(x) -> softmax(x, -1)", {{12, kN, kN}}},
+    {"(x) -> log_softmax(x, 0)", {{kN, 100}}, DType::kF16},
+    {"(x) -> logsumexp(x, -1)", {{30, kN}}},
+    {"(x, w) -> rms_norm(x, [768], w)", {{kN, 768}, {768}}},
+    {"(x, y) -> x + y", {{kN, kN}, {kN}}},
+    {"(x, y) -> x + y", {{2000, kN}, {2000, 1}}},
+    {"(x, y) -> x * y", {{kN, 5, 3}, {kN, 1, 3}}},
+    {"(x) -> x + x.mT", {{kN, kN}}},
+    {"(x) -> x + x.mT", {{kN, kN}}, DType::kU8},
+    {"(x, y) -> x + permute(y, [1, 2, 0])", {{kN, 40, 3}, {3, kN, 40}}},
+    {"(x) -> x[:, 1:] - x[:, :-1]", {{10, kNext}}},
+    {"(x, y, z) -> cat([x, y], 1) * z", {{4, kN, 8}, {4, 1, 8}, {kNext, 1}}},
+    {kAttention, {{12, kN, 64}, {12, kN, 64}}},
+    {kAttention, {{4, 30, kN}, {4, 50, kN}}},
+    {"(q, k, v) -> softmax(q @ k, -1) @ v", {{12, 1, 64}, {12, 64, kN}, {12, kN, 64}}},
+};
+
+INSTANTIATE_TEST_SUITE_P(, KernelCount, testing::ValuesIn(kChangingCalls));
+
+}  // namespace
+}  // namespace shapejit::test
