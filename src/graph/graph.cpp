@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/formatting.hpp"
 #include "ir/hash.hpp"
 #include "ops/attention.hpp"
 #include "ops/operator.hpp"
@@ -12,7 +13,7 @@ namespace shapejit::graph {
 namespace {
 
 void require_at_most(std::size_t count, std::size_t limit, const char* what) {
-  if (count > limit) throw Error("a function has at most " + std::to_string(limit) + " " + what);
+  if (count > limit) throw Error(fmt::format("a function has at most {} {}", limit, what));
 }
 
 std::uint64_t hash_of(const Node& node) {
@@ -90,11 +91,26 @@ Graph Graph::in_dialect(ops::Dialect dialect) const {
   return graph;
 }
 
+Graph Graph::rebuilt(const Replacement& replace) const {
+  GraphBuilder builder;
+  std::vector<ops::Ref> refs;
+  for (const Input& input : inputs_) refs.push_back(builder.input(input.name, input.is_scalar));
+  for (auto id = static_cast<int>(inputs_.size()); id < std::ssize(nodes_); ++id) {
+    Node node = nodes_[id];
+    for_each_ref(node, [&](ops::Ref& ref) { ref = refs[ref.node]; });
+    refs.push_back(replace(builder, std::move(node), id));
+  }
+  std::vector<ops::Argument> outputs;
+  for (const ops::Ref output : outputs_) outputs.emplace_back(refs[output.node]);
+  return std::move(builder).finish(outputs).in_dialect(dialect_);
+}
+
 ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
   std::vector<Input>& inputs = graph_.inputs_;
   if (graph_.nodes_.size() > inputs.size()) throw Error("inputs come before any operator");
   require_at_most(inputs.size() + 1, kMaxInputs, "inputs");
-  if (std::ranges::count(inputs, name, &Input::name) > 0) throw Error("two inputs are named '" + name + "'");
+  if (std::ranges::count(inputs, name, &Input::name) > 0)
+    throw Error(fmt::format("two inputs are named '{}'", name));
   inputs.push_back({std::move(name), is_scalar});
   graph_.nodes_.emplace_back();
   return {static_cast<std::int32_t>(inputs.size() - 1), is_scalar};
@@ -103,8 +119,11 @@ ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
 ops::Ref GraphBuilder::apply(std::string_view name, std::span<const ops::Argument> positional,
                              std::span<const ops::KeywordArgument> keywords) {
   auto [op, arguments] = ops::bind(name, positional, keywords);
-  const bool is_scalar = ops::gives_scalar(*op, arguments);
-  Node node{op, std::move(arguments)};
+  return add({op, std::move(arguments)});
+}
+
+ops::Ref GraphBuilder::add(Node node) {
+  const bool is_scalar = ops::gives_scalar(*node.op, node.arguments);
   const std::uint64_t hash = hash_of(node);
   std::vector<Node>& nodes = graph_.nodes_;
   for (auto [same, end] = nodes_by_hash_.equal_range(hash); same != end; ++same) {
@@ -123,7 +142,8 @@ ops::Ref GraphBuilder::repeat(const Node& node, std::span<const ops::Argument> v
     named[i].name = node.op->schema.parameters[i].name;
     named[i].value = substitute(node.arguments[i], values);
   }
-  return apply(node.op->schema.name, {}, named);
+  auto [op, arguments] = ops::bind(node.op->schema.name, {}, named);
+  return add({op, std::move(arguments), node.result});
 }
 
 Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
@@ -132,7 +152,7 @@ Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
   std::vector<ops::Ref> refs;
   for (const ops::Argument& output : outputs) {
     if (!ops::is_tensor(output) && !ops::is_number(output)) {
-      throw Error("a result is " + ops::to_string(output) + "; it must be a tensor or a number");
+      throw Error(fmt::format("a result is {}; it must be a tensor or a number", ops::to_string(output)));
     }
     const auto* ref = std::get_if<ops::Ref>(&output);
     refs.push_back(ref != nullptr ? *ref : apply("clone", {&output, 1}));

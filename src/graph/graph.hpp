@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,13 +26,21 @@ struct Input {
   bool is_scalar = false;  // passed as a rank-0 bool, i64 or f64, and promoted as a Python number
 };
 
-// An input, or one use of an operator. It refers only to nodes before it.
+// An input, or one result of one use of an operator. It refers only to nodes before it. An operator with
+// several results has a node for each, so a Ref names a result; their stage computes the work that they share
+// once.
 struct Node {
   const ops::Operator* op = nullptr;     // null for an input
   std::vector<ops::Argument> arguments;  // one for each parameter of the schema, defaults filled in
+  int result = 0;
 
   bool operator==(const Node&) const = default;
 };
+
+class GraphBuilder;
+
+// Adds to a new graph what takes the place of an old one's node `id`. `node` already refers to the new graph.
+using Replacement = std::function<ops::Ref(GraphBuilder& builder, Node node, int id)>;
 
 // Operators and how they connect, with no shapes or dtypes. Immutable.
 class Graph {
@@ -43,6 +52,8 @@ class Graph {
 
   ops::Dialect dialect() const { return dialect_; }
   Graph in_dialect(ops::Dialect dialect) const;
+  // The same inputs and outputs, with each operator replaced.
+  Graph rebuilt(const Replacement& replace) const;
 
   // The indices, ascending, of the run-time scalars that are directly the alpha or beta of a matmul.
   // A schedule depends on which of them are zero, since an operand scaled by zero must not be read.
@@ -70,6 +81,9 @@ class GraphBuilder {
   // Chooses the overload of `name` that takes these arguments, and fills in its defaults.
   ops::Ref apply(std::string_view name, std::span<const ops::Argument> positional,
                  std::span<const ops::KeywordArgument> keywords = {});
+
+  // Takes a node as it is, unless the graph has an equal one.
+  ops::Ref add(Node node);
 
   // Applies the operator of another graph's node, with `values` in place of that graph's nodes.
   ops::Ref repeat(const Node& node, std::span<const ops::Argument> values);

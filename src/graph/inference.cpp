@@ -1,120 +1,146 @@
 #include "graph/inference.hpp"
 
-#include <string>
+#include <array>
+#include <ranges>
 #include <utility>
 
-#include "graph/schedule.hpp"
-#include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
+#include "ops/promotion.hpp"
 #include "ops/view.hpp"
 
 namespace shapejit::graph {
 namespace {
 
-void check_inputs(const Graph& graph, std::span<const ops::Layout> layouts) {
-  const auto inputs = graph.inputs();
+void check_inputs(std::span<const Input> inputs, std::span<const ops::Layout> layouts) {
   if (layouts.size() != inputs.size()) {
-    std::string names;
-    for (const Input& input : inputs) names.append(names.empty() ? "" : ", ").append(input.name);
-    throw Error("the function takes " + std::to_string(inputs.size()) + " inputs (" + names +
-                "), but the call has " + std::to_string(layouts.size()));
+    throw Error(fmt::format("the function takes {} inputs ({}), but the call has {}", inputs.size(),
+                            fmt::join(inputs | std::views::transform(&Input::name), ", "), layouts.size()));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const DType dtype = layouts[i].dtype;
-    const bool is_scalar =
-        layouts[i].shape.empty() && (dtype == DType::kBool || dtype == DType::kI64 || dtype == DType::kF64);
-    if (inputs[i].is_scalar && !is_scalar) {
-      throw Error("input " + inputs[i].name + " is " + ops::describe(layouts[i]) +
-                  "; a Scalar must be a number, or a rank-0 bool, i64 or f64");
-    }
+    const bool holds_numbers = dtype == DType::kBool || dtype == DType::kI64 || dtype == DType::kF64;
+    if (!inputs[i].is_scalar || (holds_numbers && layouts[i].shape.empty())) continue;
+    throw Error(fmt::format("input {} is {}; a Scalar must be a number, or a rank-0 bool, i64 or f64",
+                            inputs[i].name, layouts[i]));
   }
-}
-
-template <class Detail>
-int append(std::vector<Detail>& details, Detail detail) {
-  details.push_back(std::move(detail));
-  return static_cast<int>(details.size()) - 1;
 }
 
 }  // namespace
 
-Inference::Inference(const Graph& graph, std::span<const ops::Layout> inputs)
-    : graph_(&graph), facts_(graph.nodes().size()) {
-  check_inputs(graph, inputs);
+const work::Matmul* TypedNode::product() const {
+  const auto* matmul = as<work::Matmul>();
+  return matmul != nullptr && !matmul->factors.empty() ? matmul : nullptr;
+}
+
+const ops::Reduction* TypedNode::folding() const {
+  const auto* reduction = as<ops::Reduction>();
+  return reduction != nullptr && reduction->length() > 1 ? reduction : nullptr;
+}
+
+TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) : graph_(&graph) {
+  check_inputs(graph.inputs(), inputs);
+  nodes_.reserve(graph.nodes().size());
   layouts_.reserve(graph.nodes().size());
-  layouts_.assign(inputs.begin(), inputs.end());
+  for (const ops::Layout& input : inputs) layouts_.push_back(input);
   for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
-    facts_[id].source.node = facts_[id].owner = id;
-    if (node(id).op != nullptr) infer_operator(id);
-    if (facts_[id].source.node == id) facts_[id].source.axes = ops::AxisMap::shifted(shape(id), 0);
+    nodes_.emplace_back(id);
+    if (!is_input(id)) infer_operator(id);
   }
 }
 
-void Inference::infer_operator(int id) {
-  const ops::Operator& op = *node(id).op;
+void TypedGraph::rebuild(const Replacement& replace) {
+  auto graph = std::make_unique<const Graph>(graph_->rebuilt(replace));
+  *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()));
+  rebuilt_ = std::move(graph);
+}
+
+DType TypedGraph::loaded_dtype(int id) const {
+  const DType dtype = layouts_[id].dtype;
+  return ops::is_half(dtype) && !is_input(nodes_[id].owner) ? DType::kF32 : dtype;
+}
+
+Operand TypedGraph::operand(int id, std::size_t argument, ops::IndexMap map) const {
+  return operand_of(std::get<ops::Ref>(graph_->nodes()[id].arguments[argument]).node, argument,
+                    std::move(map));
+}
+
+Operand TypedGraph::operand_of(int node, std::size_t argument, ops::IndexMap map) const {
+  if (!nodes_[node].is(work::View::kRearrangement)) return {node, argument, std::move(map)};
+  const Operand& under = nodes_[node].operands[0];
+  return {under.node, argument, under.map.then(map)};
+}
+
+void TypedGraph::infer_operator(int id) {
+  const Node& source = graph_->nodes()[id];
+  TypedNode& node = nodes_[id];
   ops::Layout& result = layouts_.emplace_back();
-  const ops::Call arguments(op.schema, node(id).arguments, layouts_, graph_->dialect(), &number_checks_);
-  if (op.pointwise() != nullptr) {
-    facts_[id].working_dtype = ops::infer_pointwise(op, arguments, result);
-  } else if (op.view() != nullptr) {
-    infer_view(id, arguments, result);
-  } else if (op.reduction() != nullptr) {
-    facts_[id].detail = append(reductions_, ops::infer_reduction(*op.reduction(), arguments, result));
-  } else if (op.join() != nullptr) {
-    facts_[id].detail = append(joins_, ops::infer_join(arguments, result));
+  const ops::Call call(op(id).schema, source.arguments, layouts_, graph_->dialect(), &number_checks_);
+  const auto read_broadcast = [&](std::optional<std::size_t> i) {
+    if (i && std::holds_alternative<ops::Ref>(call[*i]))
+      node.operands.push_back(operand(id, *i, ops::operand_axes(op(id), call, *i, result.shape.size())));
+  };
+  if (op(id).pointwise() != nullptr) {
+    node.work = work::Pointwise{ops::infer_pointwise(op(id), call, result)};
+    for (std::size_t i = 0; i < call.size(); ++i) read_broadcast(i);
+  } else if (const ops::MatmulRow* matmul = op(id).matmul()) {
+    auto& [parts, factors, attention] =
+        node.work.emplace<work::Matmul>(ops::infer_matmul(*matmul, call, result));
+    for (const int side : {0, 1})
+      factors.push_back(operand(id, parts.factors[side], parts.factor_maps[side]));
+    for (const auto i : {parts.addend, parts.beta, parts.alpha}) read_broadcast(i);
+  } else if (const ops::ReductionRow* row = op(id).reduction()) {
+    const auto& reduction =
+        node.work.emplace<ops::Reduction>(ops::infer_reduction(*row, call, source.result, result));
+    if (reduction.length() > 0) node.operands.push_back(operand(id, 0, reduction.map));
+    for (std::size_t i = 1; i < call.size(); ++i) read_broadcast(i);
+  } else if (op(id).join() != nullptr) {
+    for (const ops::Join::Piece& piece : node.work.emplace<ops::Join>(ops::infer_join(call, result)).pieces)
+      node.operands.push_back(operand_of(piece.node, 0, piece.map));
   } else {
-    facts_[id].detail = append(contractions_, ops::infer_matmul(*op.matmul(), arguments, result));
+    infer_view(id, call);
   }
 }
 
-void Inference::infer_view(int id, const ops::Call& arguments, ops::Layout& result) {
-  const int self = std::get<ops::Ref>(arguments[0]).node;
-  const ops::Viewing view = ops::infer_view(*node(id).op->view(), arguments, result);
-  if (view.window) {
-    facts_[id].detail = append(windows_, *view.window);
-  } else {
-    facts_[id].source = source(self, view.axes);
-  }
+void TypedGraph::infer_view(int id, const ops::Call& call) {
+  using enum work::View;
+  const ops::Viewing view = ops::infer_view(*op(id).view(), call, layouts_[id]);
+  TypedNode& node = nodes_[id];
+  node.work = kMerge;
+  if (view.map) node.work = view.map->is_whole(call.shape(0), shape(id)) ? kRearrangement : kAffine;
+  node.operands.push_back(operand(id, 0, view.map.value_or(ops::IndexMap())));
   if (view.copies) return;
-  facts_[id].owner = owner(self);
-  facts_[id].offset = offset(self) + view.offset;
+  const TypedNode& self = nodes_[std::get<ops::Ref>(call[0]).node];
+  node.owner = self.owner;
+  node.offset = self.offset + view.offset;
 }
 
-const ops::Reduction* Inference::reduction(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->reduction() != nullptr ? &reductions_[facts_[id].detail]
-                                                                       : nullptr;
-}
-
-const ops::Join* Inference::join(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->join() != nullptr ? &joins_[facts_[id].detail] : nullptr;
-}
-
-const ops::Window* Inference::window(int id) const {
-  return facts_[id].detail >= 0 && node(id).op->view() != nullptr ? &windows_[facts_[id].detail] : nullptr;
-}
-
-ops::Call Inference::call(int id) const {
-  return {node(id).op->schema, node(id).arguments, layouts_, graph_->dialect()};
-}
-
-Source Inference::source(int id, const ops::AxisMap& axes) const {
-  const Source& under = facts_[id].source;
-  return {under.node, under.axes.then(axes, shape(under.node).size())};
-}
-
-std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> inputs) {
-  const Inference inference(graph, inputs);
-  std::vector<ops::Layout> results;
-  results.reserve(graph.outputs().size());
-  for (const ops::Ref output : graph.outputs()) {
-    ops::Layout& result = results.emplace_back(inference.layout(output.node));
-    const ops::Operator* op = inference.node(output.node).op;
-    if (op != nullptr && op->view() == nullptr) continue;
-    const Dims order =
-        ops::AxisMap::shifted(result.shape, 0).strides_along(result.strides, result.shape.size());
-    result.strides = ops::dense_strides_like(result.shape, {&order, 1});
+ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const ops::TypedValue> operands,
+                                  const ops::TypedValue& sum, const ops::FoldRow& fold_row) const {
+  const TypedNode& node = nodes_[id];
+  const ops::Call arguments = call(id);
+  const DType dtype = layouts_[id].dtype;
+  std::array<ops::TypedValue, ops::kMaxParameters> values;
+  for (std::size_t i = 0; i < operands.size(); ++i) values[node.operands[i].argument] = operands[i];
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (const Scalar* number = arguments.number(i)) values[i] = ops::constant(builder, *number);
   }
-  return results;
+  if (const auto* pointwise = node.as<work::Pointwise>())
+    return ops::lower_pointwise(builder, op(id), arguments, values, pointwise->dtype);
+  if (const auto* reduction = node.as<ops::Reduction>()) {
+    return ops::lower_reduction(*op(id).reduction(), {&builder, arguments, values, dtype, reduction->length(),
+                                                      reduction->result, fold_row});
+  }
+  const auto term = [&](const ops::TypedValue& value, std::optional<std::size_t> scale) -> ops::ScaledTerm {
+    if (!value.value.valid()) return {};
+    if (!scale) return {value};
+    // Terms whose scale is a literal or an input, and zero, have been dropped. A computed scale may still be
+    // zero.
+    const auto* ref = std::get_if<ops::Ref>(&arguments[*scale]);
+    return {value, values[*scale], ref != nullptr && !is_input(ref->node)};
+  };
+  const ops::Contraction& parts = std::get<work::Matmul>(node.work).parts;
+  return ops::lower_matmul(builder, term(node.product() != nullptr ? sum : ops::TypedValue(), parts.alpha),
+                           term(parts.addend ? values[*parts.addend] : ops::TypedValue(), parts.beta), dtype);
 }
 
 }  // namespace shapejit::graph

@@ -1,77 +1,122 @@
 #pragma once
 
-#include <span>
+#include <memory>
+#include <variant>
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "ops/call.hpp"
+#include "graph/stage.hpp"
 #include "ops/join.hpp"
-#include "ops/layout.hpp"
 #include "ops/matmul.hpp"
+#include "ops/operator.hpp"
 #include "ops/reduction.hpp"
-#include "ops/shapes.hpp"
-#include "ops/window.hpp"
 
 namespace shapejit::graph {
 
-// A node that is not just a rearrangement of axes, and the axis along which each of its dimensions runs.
-struct Source {
-  int node = 0;
-  ops::AxisMap axes;
+// Lists of a graph with at most this many nodes need no allocation, which would slow a small call's first
+// run.
+inline constexpr std::size_t kFewNodes = 8;
 
-  bool operator==(const Source&) const = default;
+// A node that another one reads. `map` takes its dimensions to the reader's, and to the reader's summed axes.
+struct Operand {
+  int node = 0;
+  std::size_t argument = 0;  // its position in the reader's schema
+  ops::IndexMap map;
+
+  bool operator==(const Operand&) const = default;
 };
 
-// The layout of every node of a graph, for given inputs. The constructor throws Error for what an operator
-// refuses.
-class Inference {
+// What a node does, with its shapes and dtypes known.
+namespace work {
+
+struct Load {};  // of an input
+
+struct Pointwise {
+  DType dtype;  // in which it works; a comparison's is not its result's
+};
+
+enum class View : std::uint8_t {
+  kRearrangement,  // permutes and broadcasts. No operand names one: it names what lies under it
+  kAffine,         // any other that an IndexMap describes
+  kMerge,          // a reshape that merges dimensions, and so shows its operand only in memory
+};
+
+struct Matmul {
+  ops::Contraction parts;
+  // Read from memory, in the order of a stage's reads. There are none if the sum is known to be zero.
+  ops::SmallVector<Operand, 2> factors;
+  std::optional<Attention> attention;  // its axes are the node's dimensions
+};
+
+}  // namespace work
+
+struct TypedNode {
+  explicit TypedNode(int id) : owner(id) {}
+
+  std::variant<work::Load, work::Pointwise, work::View, work::Matmul, ops::Reduction, ops::Join> work;
+  ops::SmallVector<Operand, 2> operands;  // those that it reads point by point; a cat has one for each piece
+  int owner;                              // the node in whose memory it lies: itself, unless it is a view
+  std::int64_t offset = 0;                // of its first element in that memory
+
+  template <class Work>
+  const Work* as() const {
+    return std::get_if<Work>(&work);
+  }
+  bool is(work::View view) const { return as<work::View>() != nullptr && *as<work::View>() == view; }
+  // Null unless it is a matmul with something to sum.
+  const work::Matmul* product() const;
+  // Null unless it is a reduction whose rows have several elements.
+  const ops::Reduction* folding() const;
+};
+
+// A graph with the layout and the work of every node, for given inputs. Rewrites edit it, and fusion reads
+// it.
+class TypedGraph {
  public:
-  Inference(const Graph& graph, std::span<const ops::Layout> inputs);
+  // Throws Error for what an operator refuses.
+  TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs);
+
+  // Becomes the graph that Graph::rebuilt gives. Edits to its nodes are lost.
+  void rebuild(const Replacement& replace);
 
   const Graph& graph() const { return *graph_; }
-  const Node& node(int id) const { return graph_->nodes()[id]; }
-  ops::Call call(int id) const;
+  int size() const { return static_cast<int>(nodes_.size()); }
+  const TypedNode& operator[](int id) const { return nodes_[id]; }
+  TypedNode& operator[](int id) { return nodes_[id]; }
+  bool is_input(int id) const { return graph_->nodes()[id].op == nullptr; }
+  const ops::Operator& op(int id) const { return *graph_->nodes()[id].op; }
+  std::string_view operator_name(int id) const { return is_input(id) ? "clone" : op(id).schema.name; }
+  ops::Call call(int id) const {
+    return {op(id).schema, graph_->nodes()[id].arguments, layouts_, graph_->dialect()};
+  }
 
   // A computed node has the strides that it would have in memory.
   const ops::Layout& layout(int id) const { return layouts_[id]; }
   const Dims& shape(int id) const { return layouts_[id].shape; }
-  // Of a pointwise node; a comparison's is not its result's.
-  DType working_dtype(int id) const { return facts_[id].working_dtype; }
-  // Of a matmul node.
-  const ops::Contraction& contraction(int id) const { return contractions_[facts_[id].detail]; }
-  // Each is null for a node of another kind.
-  const ops::Reduction* reduction(int id) const;
-  const ops::Join* join(int id) const;
-  const ops::Window* window(int id) const;
+  std::int64_t elements(int id) const { return ops::element_count(shape(id)); }
+  // As a program finds it in memory. A temporary keeps an f16 or bf16 as the f32 that was computed, so that
+  // no bit depends on where a stage ends. Only a product reads it rounded.
+  DType loaded_dtype(int id) const;
+
+  // An argument of a node that is read through `map`, or what lies under it if it is a rearrangement.
+  Operand operand(int id, std::size_t argument, ops::IndexMap map) const;
+
+  // The node's value, from one for each of its operands. `sum` is a matmul's, and `fold_row` a reduction's.
+  ops::TypedValue lower(ir::Builder& builder, int id, std::span<const ops::TypedValue> operands,
+                        const ops::TypedValue& sum = {}, const ops::FoldRow& fold_row = {}) const;
 
   // Those that wait for the values of run-time scalars.
   const std::vector<ops::NumberCheck>& number_checks() const { return number_checks_; }
 
-  // What lies under any rearrangements of axes at node `id`, whose own dimensions run along `axes`.
-  Source source(int id, const ops::AxisMap& axes) const;
-  // The node in whose memory this one lies, under all views, and how many elements from its start.
-  int owner(int id) const { return facts_[id].owner; }
-  std::int64_t offset(int id) const { return facts_[id].offset; }
-
  private:
-  struct Facts {
-    Source source;  // in terms of the node's own dimensions
-    DType working_dtype = DType::kF32;
-    int detail = -1;  // an index into the list for its kind
-    int owner = 0;
-    std::int64_t offset = 0;
-  };
-
-  void infer_view(int id, const ops::Call& arguments, ops::Layout& result);
+  Operand operand_of(int node, std::size_t argument, ops::IndexMap map) const;
   void infer_operator(int id);
+  void infer_view(int id, const ops::Call& call);
 
   const Graph* graph_;
-  std::vector<ops::Layout> layouts_;
-  std::vector<Facts> facts_;
-  std::vector<ops::Contraction> contractions_;
-  std::vector<ops::Reduction> reductions_;
-  std::vector<ops::Join> joins_;
-  std::vector<ops::Window> windows_;
+  std::unique_ptr<const Graph> rebuilt_;
+  ops::SmallVector<ops::Layout, kFewNodes> layouts_;
+  ops::SmallVector<TypedNode, kFewNodes> nodes_;
   std::vector<ops::NumberCheck> number_checks_;
 };
 

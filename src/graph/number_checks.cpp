@@ -1,7 +1,5 @@
 #include "graph/number_checks.hpp"
 
-#include <array>
-
 #include "graph/inference.hpp"
 #include "ir/builder.hpp"
 #include "ops/pointwise.hpp"
@@ -10,33 +8,28 @@ namespace shapejit::graph {
 namespace {
 
 // The value of every node that is a run-time scalar. What no output needs is dropped with the dead code.
-std::vector<ops::TypedValue> lower_scalars(ir::Builder& builder, const Inference& inference,
+std::vector<ops::TypedValue> lower_scalars(ir::Builder& builder, const TypedGraph& graph,
                                            std::vector<int>& inputs) {
-  std::vector<ops::TypedValue> values(inference.graph().nodes().size());
-  for (int id = 0; id < std::ssize(values); ++id) {
-    const Node& node = inference.node(id);
-    if (node.op == nullptr && inference.graph().inputs()[id].is_scalar) {
-      const DType dtype = inference.layout(id).dtype;
-      values[id] = ops::typed(builder.input(dtype), dtype);
+  std::vector<ops::TypedValue> values(graph.size());
+  for (int id = 0; const Node& node : graph.graph().nodes()) {
+    if (node.op == nullptr && graph.graph().inputs()[id].is_scalar) {
+      values[id] = ops::typed(builder.input(graph.layout(id).dtype), graph.layout(id).dtype);
       inputs.push_back(id);
+    } else if (node.op != nullptr && ops::gives_scalar(*node.op, node.arguments)) {
+      std::vector<ops::TypedValue> operands;
+      for (const Operand& operand : graph[id].operands) operands.push_back(values[operand.node]);
+      values[id] = graph.lower(builder, id, operands);
     }
-    if (node.op == nullptr || !ops::gives_scalar(*node.op, node.arguments)) continue;
-    const ops::Call call = inference.call(id);
-    std::array<ops::TypedValue, ops::kMaxParameters> arguments;
-    for (std::size_t i = 0; i < call.size(); ++i) {
-      if (const auto* ref = std::get_if<ops::Ref>(&call[i])) arguments[i] = values[ref->node];
-      if (const Scalar* number = call.number(i)) arguments[i] = ops::constant(builder, *number);
-    }
-    values[id] = ops::lower_pointwise(builder, *node.op, call, arguments, inference.working_dtype(id));
+    ++id;
   }
   return values;
 }
 
 }  // namespace
 
-NumberChecks number_checks_of(const Inference& inference) {
-  NumberChecks result{.checks = inference.number_checks()};
-  const auto input_count = static_cast<int>(inference.graph().inputs().size());
+NumberChecks number_checks_of(const TypedGraph& graph) {
+  NumberChecks result{.checks = graph.number_checks()};
+  const auto input_count = static_cast<int>(graph.graph().inputs().size());
   std::vector<ops::Ref*> computed;
   for (ops::NumberCheck& check : result.checks) {
     for (ops::Argument& number : check.numbers) {
@@ -47,7 +40,7 @@ NumberChecks number_checks_of(const Inference& inference) {
   if (computed.empty()) return result;
 
   ir::Builder builder(ir::Features{});
-  const std::vector<ops::TypedValue> values = lower_scalars(builder, inference, result.inputs);
+  const std::vector<ops::TypedValue> values = lower_scalars(builder, graph, result.inputs);
   for (int next = input_count; ops::Ref * ref : computed) {
     builder.output(values[ref->node].value, values[ref->node].dtype);
     ref->node = next++;

@@ -7,7 +7,7 @@
 
 namespace shapejit::graph {
 
-class Inference;
+class TypedGraph;
 
 // What operators ask of run-time scalars, to be checked at each call. A Ref in a check counts through the
 // graph's inputs, and then through the outputs of `computed`.
@@ -17,6 +17,6 @@ struct NumberChecks {
   std::vector<int> inputs;  // the graph's input behind each of that program's
 };
 
-NumberChecks number_checks_of(const Inference& inference);
+NumberChecks number_checks_of(const TypedGraph& graph);
 
 }  // namespace shapejit::graph

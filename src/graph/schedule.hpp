@@ -35,6 +35,8 @@ struct Request {
   std::span<const int> zero_scales;     // those of Graph::matmul_scales that are zero
   std::span<const int>
       lone_sums;  // the nodes of Sums, from an earlier schedule, that need a stage to themselves
+
+  int first_temporary() const { return static_cast<int>(inputs.size() + outputs.size()); }
 };
 
 // The stages that compute the graph into the outputs. No stage reads an output.

@@ -25,7 +25,8 @@ struct Access {
   // the next along `panel_axis`, and from one block to the next along the last summed axis.
   formats::Format format;
   int panel_axis = -1;
-  // Of a read: each element is used only for the results at its own point, so one of those may replace it.
+  // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
+  // walks the same memory in the same way may then replace it.
   bool is_pointwise = false;
 };
 
@@ -87,13 +88,14 @@ struct Stage {
 // else in its stage can alter a bit of its result.
 struct Sum {
   int node = 0;
-  // It has no program. A product's runs over the dimensions of its result, and a reduction's over those of
-  // its operand. There the accesses are only layouts: the reads of what is always loaded for the terms, and
-  // the writes of what may go through a temporary. The first write is the operand itself.
+  // The stage that it would have by itself, without a program. A product's runs over its result's dimensions.
+  // A reduction's runs over its operand's, and its accesses are only layouts: the reads are those that must
+  // be loaded for its terms, and the writes those that may go through a temporary, starting with the
+  // operand's.
   Stage alone;
-  // Of a reduction.
-  ops::AxisMap axes;       // from those dimensions to the stage's
-  bool may_merge = false;  // whether those layouts are all that could keep a row's dimensions apart
+  // Only of a reduction.
+  ops::IndexMap axes;      // from its operand's dimensions to the real stage's axes
+  bool may_merge = false;  // false if some layouts are missing, so that its dimensions must stay apart
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

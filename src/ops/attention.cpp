@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <span>
-#include <string>
 
 namespace shapejit::ops {
 namespace {
@@ -47,8 +46,8 @@ std::int64_t heads_sharing(const Call& call, std::size_t i) {
   const std::int64_t heads = from_end(call, i, 3);
   if (heads == query_heads || heads == 1) return 1;
   if (heads == 0 || query_heads == 0 || query_heads % heads != 0)
-    call.refuse({kQuery, i},
-                "query's heads, its third-to-last dimension, must be a multiple of " + call.name(i) + "'s");
+    call.refuse({kQuery, i}, "query's heads, its third-to-last dimension, must be a multiple of {}'s",
+                call.name(i));
   return query_heads / heads;
 }
 
@@ -67,12 +66,12 @@ Dims broadcast_batches(const Call& call) {
 }
 
 // Lines a tensor up with the result from the end, and gives its last two dimensions these axes.
-AxisMap axes_of(const Dims& shape, std::size_t result_rank, std::size_t second_to_last, std::size_t last) {
-  AxisMap axes = AxisMap::shifted(shape, result_rank - shape.size());
-  if (shape.size() > 1) axes.set(shape.size() - 2, second_to_last);
-  if (!shape.empty()) axes.set(shape.size() - 1, last);
-  axes.drop_unit_dimensions(shape);
-  return axes;
+IndexMap map_of(const Dims& shape, std::size_t result_rank, std::size_t second_to_last, std::size_t last) {
+  return IndexMap::of(shape, [&](std::size_t dim) {
+    const std::size_t back = shape.size() - dim;
+    if (back > 2) return result_rank - back;
+    return back == 2 ? second_to_last : last;
+  });
 }
 
 }  // namespace
@@ -97,13 +96,13 @@ AttentionCall infer_attention(const Call& call) {
   if (parts.causal) parts.keys = std::min(parts.keys, queries);
 
   const std::size_t rank = parts.shape.size();
-  parts.axes[kQuery] = axes_of(call.shape(kQuery), rank, rank - 2, AttentionCall::kDepthAxis);
-  parts.axes[kKey] = axes_of(call.shape(kKey), rank, AttentionCall::kKeyAxis, AttentionCall::kDepthAxis);
-  parts.axes[kValue] = axes_of(call.shape(kValue), rank, AttentionCall::kKeyAxis, rank - 1);
+  parts.maps[kQuery] = map_of(call.shape(kQuery), rank, rank - 2, AttentionCall::kDepthAxis);
+  parts.maps[kKey] = map_of(call.shape(kKey), rank, AttentionCall::kKeyAxis, AttentionCall::kDepthAxis);
+  parts.maps[kValue] = map_of(call.shape(kValue), rank, AttentionCall::kKeyAxis, rank - 1);
   if (!call.has(kMask)) return parts;
   if (!broadcasts_to(call.shape(kMask), scores))
-    call.refuse({kMask}, "it must broadcast to the shape of the scores, " + describe(scores));
-  parts.axes[kMask] = axes_of(call.shape(kMask), rank, rank - 2, AttentionCall::kKeyAxis);
+    call.refuse({kMask}, "it must broadcast to the shape of the scores, {}", scores);
+  parts.maps[kMask] = map_of(call.shape(kMask), rank, rank - 2, AttentionCall::kKeyAxis);
   return parts;
 }
 

@@ -19,14 +19,14 @@ struct AttentionCall {
   // Positions among the arguments.
   enum Position : std::uint8_t { kQuery, kKey, kValue, kMask, kDropout, kIsCausal, kScale, kEnableGqa };
 
-  static constexpr int kKeyAxis = AxisMap::kFirstSum;
-  static constexpr int kDepthAxis = AxisMap::kFirstSum + 1;
+  static constexpr int kKeyAxis = IndexMap::kFirstSum;
+  static constexpr int kDepthAxis = IndexMap::kFirstSum + 1;
 
   Dims shape;             // of the result
   std::int64_t keys = 0;  // that some query sees
   std::int64_t depth = 0;
   bool causal = false;
-  std::array<AxisMap, kMask + 1> axes;  // from each tensor's dimensions to the result's, and to those two
+  std::array<IndexMap, kMask + 1> maps;  // from each tensor's dimensions to the result's, and to those two
   std::int64_t heads_per_key = 1;
   std::int64_t heads_per_value = 1;
 };

@@ -41,8 +41,9 @@ Join infer_join(const Call& call, Layout& result) {
     result.shape[join.dim] += layout.shape[join.dim];
     call.require_addressable(result.shape);
     if (element_count(layout.shape) == 0) continue;
-    join.pieces.push_back({tensor->node, begin, result.shape[join.dim]});
-    orders.push_back(AxisMap::shifted(layout.shape, 0).strides_along(layout.strides, layout.shape.size()));
+    join.pieces.push_back(
+        {tensor->node, begin, result.shape[join.dim], IndexMap::stepping(layout.shape, join.dim, -begin, 1)});
+    orders.push_back(IndexMap::identity(layout.shape).strides_along(layout.strides, layout.shape.size()));
   }
   result.strides = dense_strides_like(result.shape, orders);
   return join;

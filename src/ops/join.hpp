@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/call.hpp"
+#include "ops/index_map.hpp"
 
 namespace shapejit::ops {
 
@@ -20,6 +21,7 @@ struct Join {
     std::int32_t node;
     std::int64_t begin;  // along `dim`
     std::int64_t end;
+    IndexMap map;  // to the dimensions of the result, as if the piece went on through all of it
   };
 
   std::size_t dim = 0;

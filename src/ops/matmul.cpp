@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <string>
 
 #include "ops/attention.hpp"
 #include "ops/promotion.hpp"
@@ -53,7 +52,7 @@ DType result_dtype(const Call& call, const Contraction& parts) {
     call.require_same_dtype(*parts.addend, a);
   for (const auto& scale : {parts.alpha, parts.beta}) {
     if (scale && is_floating(call.dtype(*scale)) && !is_floating(dtype)) {
-      call.refuse({a, *scale}, "integer tensors take an integer " + call.name(*scale));
+      call.refuse({a, *scale}, "integer tensors take an integer {}", call.name(*scale));
     }
   }
   return dtype;
@@ -73,28 +72,27 @@ void check_ranks(const MatmulRow& row, const Call& call, std::size_t a, std::siz
   if (row.form == Form::kLinear && call.rank(b) > 2) call.refuse({b}, "it must have rank 1 or 2");
 }
 
-Dims batch_of(const Dims& shape) {
-  return Dims(std::span(shape.data(), shape.size() - std::min<std::size_t>(shape.size(), 2)));
-}
+std::size_t batch_rank(const Dims& shape) { return shape.size() - std::min<std::size_t>(shape.size(), 2); }
+
+Dims batch_of(const Dims& shape) { return Dims(std::span(shape.data(), batch_rank(shape))); }
 
 // Starts the result's shape with the batch, and maps the factors' batch dimensions.
 void map_batch(const MatmulRow& row, const Call& call, Contraction& parts, Dims& shape) {
   const auto [a, b] = parts.factors;
   if (row.form == Form::kSummedBatch) {
-    parts.sum_rank = 2;
-    parts.sum_extents[0] = call.shape(a)[0];
-    for (AxisMap& axes : parts.factor_axes) axes.set(0, AxisMap::kFirstSum);
+    const Dims batch{call.shape(a)[0]};
+    parts.sum_extents.push_back(batch[0]);
+    parts.factor_maps.fill(IndexMap::shifted(batch, IndexMap::kFirstSum));
     return;
   }
   const Dims a_batch = batch_of(call.shape(a));
   const Dims b_batch = batch_of(call.shape(b));
   shape = a_batch;
   if (!broadcast_into(shape, b_batch)) {
-    call.refuse({a, b}, "their batch dimensions " + describe(a_batch) + " and " + describe(b_batch) +
-                            " do not broadcast");
+    call.refuse({a, b}, "their batch dimensions {} and {} do not broadcast", a_batch, b_batch);
   }
-  parts.factor_axes = {AxisMap::shifted(a_batch, shape.size() - a_batch.size()),
-                       AxisMap::shifted(b_batch, shape.size() - b_batch.size())};
+  parts.factor_maps = {IndexMap::shifted(a_batch, shape.size() - a_batch.size()),
+                       IndexMap::shifted(b_batch, shape.size() - b_batch.size())};
 }
 
 // Appends M and N to the shape, where the factors have them, and maps those and K.
@@ -104,21 +102,18 @@ void map_matrices(const MatmulRow& row, const Call& call, Contraction& parts, Di
   const std::array k_dims{call.rank(a) - 1, call.rank(b) - (b_ends_in_k ? 1 : 2)};
   const std::int64_t k = call.shape(a)[k_dims[0]];
   if (const std::int64_t other_k = call.shape(b)[k_dims[1]]; k != other_k) {
-    call.refuse({a, b}, call.name(a) + "'s last dimension (" + std::to_string(k) + ") must equal " +
-                            call.name(b) + (b_ends_in_k ? "'s last (" : "'s second-to-last (") +
-                            std::to_string(other_k) + ")");
+    call.refuse({a, b}, "{}'s last dimension ({}) must equal {}'s {} ({})", call.name(a), k, call.name(b),
+                b_ends_in_k ? "last" : "second-to-last", other_k);
   }
-  parts.sum_extents[parts.sum_rank - 1] = k;
+  const int k_axis = IndexMap::kFirstSum + static_cast<int>(parts.sum_extents.size());
+  parts.sum_extents.push_back(k);
   for (std::size_t side = 0; side < 2; ++side) {
     const Dims& factor = call.shape(parts.factors[side]);
-    AxisMap& axes = parts.factor_axes[side];
-    axes.set(k_dims[side], AxisMap::kFirstSum + parts.sum_rank - 1);
-    if (factor.size() > 1) {
-      const std::size_t kept = k_dims[side] == factor.size() - 1 ? factor.size() - 2 : factor.size() - 1;
-      axes.set(kept, shape.size());
-      shape.push_back(factor[kept]);
+    for (std::size_t dim = batch_rank(factor); dim < factor.size(); ++dim) {
+      const int axis = dim == k_dims[side] ? k_axis : static_cast<int>(shape.size());
+      if (factor[dim] != 1) parts.factor_maps[side].add(static_cast<int>(dim), axis);
+      if (dim != k_dims[side]) shape.push_back(factor[dim]);
     }
-    axes.drop_unit_dimensions(factor);
   }
 }
 
@@ -144,7 +139,9 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
     const AttentionCall attention = infer_attention(call);
     result = {
         .dtype = call.dtype(0), .shape = attention.shape, .strides = row_major_strides(attention.shape)};
-    return {.sum_extents = {attention.keys, 1}, .factor_dtype = result.dtype};
+    Contraction parts{.factors = {AttentionCall::kQuery, AttentionCall::kKey}, .factor_dtype = result.dtype};
+    parts.sum_extents.push_back(attention.keys);
+    return parts;
   }
   Contraction parts = assign_parts(row, call);
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
@@ -153,7 +150,7 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
   parts.factor_dtype = factor_dtype(call, parts);
   result.dtype = result_dtype(call, parts);
   if (parts.addend && !broadcasts_to(call.shape(*parts.addend), result.shape)) {
-    call.refuse({*parts.addend}, "it must broadcast to the shape of the product, " + describe(result.shape));
+    call.refuse({*parts.addend}, "it must broadcast to the shape of the product, {}", result.shape);
   }
   call.require_addressable(result.shape);
   result.strides = row_major_strides(result.shape);

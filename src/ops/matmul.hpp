@@ -42,10 +42,11 @@ struct Contraction {
   std::optional<std::size_t> beta;
 
   // From each factor's dimensions to the result's, and to the summed axes.
-  std::array<AxisMap, 2> factor_axes;
-  std::array<std::int64_t, 2> sum_extents{1, 1};
-  std::size_t sum_rank = 1;
+  std::array<IndexMap, 2> factor_maps;
+  SmallVector<std::int64_t, 2> sum_extents;
   DType factor_dtype = DType::kF32;  // a factor of another dtype is cast to it
+
+  DType sum_dtype() const { return ir::storage_type(ir::compute_type(factor_dtype)); }
 };
 
 // Fills in the result's layout. Throws Error.

@@ -164,8 +164,8 @@ DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {
   return working;
 }
 
-AxisMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank) {
-  return AxisMap::shifted(call.shape(i), is_per_channel(op, i) ? 1 : result_rank - call.rank(i));
+IndexMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank) {
+  return IndexMap::shifted(call.shape(i), is_per_channel(op, i) ? 1 : result_rank - call.rank(i));
 }
 
 TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,

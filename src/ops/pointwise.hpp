@@ -119,7 +119,7 @@ DType working_dtype(const Operator& op, const Call& call);
 DType infer_pointwise(const Operator& op, const Call& call, Layout& result);
 
 // How the dimensions of argument `i` line up with those of a result of the given rank.
-AxisMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank);
+IndexMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank);
 
 // `values` has an entry for each argument that is a tensor or a number.
 TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,

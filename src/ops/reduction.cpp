@@ -50,29 +50,26 @@ ir::Value RowArgs::fold(ir::Op op, ir::Value term) const {
   return length == 1 ? term : fold_row(op, term);
 }
 
-Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result) {
+Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, Layout& result) {
   using enum ReductionRow::Form;
   const AxisSet named = row.form == kOverTrailing ? trailing_dimensions(call) : named_dimensions(call);
   const std::optional<std::size_t> keepdim = call.schema().find("keepdim");
   const Layout& self = call.layout(0);
-  Reduction reduction{.keeps_shape = row.form != kFolds};
-  for (std::size_t dim = 0; dim < self.shape.size(); ++dim) {
+  Reduction reduction{.keeps_shape = row.form != kFolds, .result = which};
+  for (int dim = 0; dim < std::ssize(self.shape); ++dim) {
     const std::int64_t extent = self.shape[dim];
-    if (named[dim] && extent != 1) {
+    const bool is_kept = !named[dim] || reduction.keeps_shape;
+    const std::size_t axis = is_kept ? result.shape.size() : IndexMap::kFirstSum + reduction.row.size();
+    if (extent != 1) reduction.map.add(dim, static_cast<int>(axis));
+    if (extent != 1 && named[dim]) {
       reduction.dims.set(dim);
       reduction.row.push_back(extent);
     }
-    if (!named[dim] || reduction.keeps_shape) {
-      reduction.axes.set(dim, result.shape.size());
-      result.shape.push_back(extent);
-    } else if (keepdim && call.integer(*keepdim) != 0) {
-      result.shape.push_back(1);
-    }
+    if (is_kept || (keepdim && call.integer(*keepdim) != 0)) result.shape.push_back(is_kept ? extent : 1);
   }
-  reduction.axes.drop_unit_dimensions(self.shape);
   result.dtype = row.type(call, reduction);
   call.require_addressable(result.shape);
-  const Dims order = reduction.axes.strides_along(self.strides, result.shape.size());
+  const Dims order = reduction.map.strides_along(self.strides, result.shape.size());
   result.strides = dense_strides_like(result.shape, {&order, 1});
   return reduction;
 }

@@ -15,10 +15,12 @@ namespace shapejit::ops {
 
 // One use of a reduction. A row is all the elements of its operand that are folded together.
 struct Reduction {
-  AxisSet dims;              // of the operand, along which a row runs; none has extent 1
-  Dims row;                  // their extents
-  AxisMap axes;              // from the operand's dimensions to the result's
+  AxisSet dims;  // of the operand, along which a row runs; none has extent 1
+  Dims row;      // their extents
+  IndexMap
+      map;  // from the operand's dimensions to the result's, and to a summed axis for each that is folded
   bool keeps_shape = false;  // the result has an element for each of a row's, as softmax does
+  int result = 0;            // which one, of an operator that has several
 
   std::int64_t length() const { return element_count(row); }
 };
@@ -33,6 +35,7 @@ struct RowArgs {
   std::span<const TypedValue> values;
   DType dtype;          // of the result
   std::int64_t length;  // of a row
+  int result;           // as in Reduction
   const FoldRow& fold_row;
 
   // An element of the row in the result's dtype; a bool is the integer 0 or 1.
@@ -62,8 +65,8 @@ struct ReductionRow {
   ir::Value (*lower)(ir::Builder&, const RowArgs&);
 };
 
-// Fills in the result's layout. Throws Error.
-Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result);
+// Fills in the layout of result number `which`. Throws Error.
+Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, Layout& result);
 
 TypedValue lower_reduction(const ReductionRow& row, const RowArgs& arguments);
 

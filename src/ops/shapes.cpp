@@ -1,12 +1,10 @@
 #include "ops/shapes.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <compare>
 #include <cstdlib>
 #include <utility>
-
-#include "ir/hash.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -23,60 +21,6 @@ std::strong_ordering compare_dimensions(const Dims& shape, std::span<const Dims>
 }
 
 }  // namespace
-
-AxisMap AxisMap::shifted(const Dims& shape, std::size_t shift) {
-  AxisMap map;
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] != 1) map.set(dim, dim + shift);
-  }
-  return map;
-}
-
-void AxisMap::drop_unit_dimensions(const Dims& shape) {
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] == 1) axes_[dim] = kNone;
-  }
-}
-
-AxisMap AxisMap::then(const AxisMap& next, std::size_t rank) const {
-  AxisMap composed = *this;
-  for (std::size_t dim = 0; dim < rank; ++dim) {
-    if (axes_[dim] != kNone && axes_[dim] < kFirstSum) composed.axes_[dim] = next.axes_[axes_[dim]];
-  }
-  return composed;
-}
-
-Dims AxisMap::strides_along(const Dims& strides, std::size_t count, int first) const {
-  Dims along = Dims::filled(count, 0);
-  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
-    const int axis = axes_[dim] - first;
-    if (axis >= 0 && std::cmp_less(axis, count)) along[axis] = strides[dim];
-  }
-  return along;
-}
-
-std::uint64_t AxisMap::hash() const {
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, kMaxRank / 8>>(axes_))
-    hash = mix(hash, word);
-  return hash;
-}
-
-std::optional<AxisMap> match_shapes(const Dims& shape, const Dims& extents) {
-  AxisMap axes;
-  std::size_t axis = 0;
-  const auto skip_units = [&] {
-    while (axis < extents.size() && extents[axis] == 1) ++axis;
-  };
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] == 1) continue;
-    skip_units();
-    if (axis == extents.size() || extents[axis] != shape[dim]) return std::nullopt;
-    axes.set(dim, axis++);
-  }
-  skip_units();
-  return axis == extents.size() ? std::optional(axes) : std::nullopt;
-}
 
 std::int64_t element_count(const Dims& shape) {
   std::int64_t count = 1;
@@ -132,17 +76,6 @@ Dims dense_strides_like(const Dims& shape, std::span<const Dims> operand_strides
     stride *= std::max<std::int64_t>(shape[inner_first[i]], 1);
   }
   return strides;
-}
-
-std::string describe(std::span<const std::int64_t> list) {
-  std::string text = "[";
-  for (const std::int64_t value : list)
-    text.append(text.size() > 1 ? ", " : "").append(std::to_string(value));
-  return text + "]";
-}
-
-std::string describe(const Layout& layout) {
-  return std::string(name_of(layout.dtype)) + describe(layout.shape);
 }
 
 }  // namespace shapejit::ops

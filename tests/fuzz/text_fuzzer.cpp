@@ -25,9 +25,9 @@ namespace {
 // A small result may come of a huge intermediate one.
 bool is_small_throughout(const graph::Graph& graph, const Case& c) {
   const std::vector<ops::Layout> layouts = dense_layouts(c);
-  const graph::Inference inference(graph, layouts);
+  const graph::TypedGraph typed(graph, layouts);
   for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
-    const auto& shape = inference.shape(id);
+    const auto& shape = typed.shape(id);
     if (!is_small(Shape(shape.begin(), shape.end()))) return false;
   }
   return true;

@@ -13,29 +13,44 @@ Dims without_dimension(const Dims& shape, std::size_t dropped) {
   return rest;
 }
 
-Window reshape(const Call& call) {
-  const auto& extents = std::get<IntList>(call[1]);
-  call.require_allowed_rank(extents.size());
-  Window window{call.shape(0), Dims(extents)};
-  std::int64_t* const open = std::ranges::find(window.shape, -1);
-  if (open != window.shape.end()) *open = 1;
-  if (std::ranges::any_of(window.shape, [](std::int64_t extent) { return extent < 0; }))
-    call.refuse({0, 1}, "an extent cannot be negative, except for one -1 that takes what is left");
-  call.require_addressable(window.shape);
-  const std::int64_t elements = element_count(window.sliced);
-  if (open != window.shape.end()) {
-    if (element_count(window.shape) == 0) call.refuse({0, 1}, "beside an extent of 0, -1 could be anything");
-    *open = elements / element_count(window.shape);
+// Each dimension of `from` becomes consecutive ones of `to`, if that is all that a reshape does.
+ViewMap split_dimensions(const Dims& from, const Dims& to) {
+  if (element_count(from) == 0) return match_shapes(from, to).value_or(IndexMap());
+  IndexMap map;
+  for (int dim = 0, axis = 0; dim < std::ssize(from); ++dim) {
+    for (std::int64_t left = from[dim]; left > 1; ++axis) {
+      if (left % to[axis] != 0) return std::nullopt;
+      left /= to[axis];
+      if (to[axis] != 1) map.add(dim, axis, left);
+    }
   }
-  if (element_count(window.shape) != elements)
-    call.refuse({0, 1}, "the shape must hold self's {} elements", elements);
-  return window;
+  return map;
 }
 
-Window squeeze(const Call& call) {
+ViewMap reshape(const Call& call, Dims& shape) {
+  const auto& extents = std::get<IntList>(call[1]);
+  call.require_allowed_rank(extents.size());
+  shape = Dims(extents);
+  std::int64_t* const open = std::ranges::find(shape, -1);
+  if (open != shape.end()) *open = 1;
+  if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; }))
+    call.refuse({0, 1}, "an extent cannot be negative, except for one -1 that takes what is left");
+  call.require_addressable(shape);
+  const std::int64_t elements = element_count(call.shape(0));
+  if (open != shape.end()) {
+    if (element_count(shape) == 0) call.refuse({0, 1}, "beside an extent of 0, -1 could be anything");
+    *open = elements / element_count(shape);
+  }
+  if (element_count(shape) != elements)
+    call.refuse({0, 1}, "the shape must hold self's {} elements", elements);
+  return split_dimensions(call.shape(0), shape);
+}
+
+ViewMap squeeze(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
   const std::size_t dim = call.dimension(1, call.integer(1), std::max<std::size_t>(self.size(), 1));
-  return {self, !self.empty() && self[dim] == 1 ? without_dimension(self, dim) : self};
+  shape = !self.empty() && self[dim] == 1 ? without_dimension(self, dim) : self;
+  return match_shapes(self, shape);
 }
 
 std::size_t sliced_dimension(const Call& call) {
@@ -43,37 +58,41 @@ std::size_t sliced_dimension(const Call& call) {
   return call.dimension(1, call.integer(1), call.rank(0));
 }
 
-Window slice(const Call& call) {
-  Window window{.sliced = call.shape(0), .dim = sliced_dimension(call), .step = call.integer(4)};
-  if (window.step <= 0) call.refuse({4}, "it must be positive");
-  const std::int64_t extent = window.sliced[window.dim];
+ViewMap slice(const Call& call, Dims& shape) {
+  const std::size_t dim = sliced_dimension(call);
+  const std::int64_t step = call.integer(4);
+  if (step <= 0) call.refuse({4}, "it must be positive");
+  shape = call.shape(0);
+  const std::int64_t extent = shape[dim];
   const auto bound = [&](std::size_t i, std::int64_t unless_given) {
     const std::int64_t index = call.has(i) ? call.integer(i) : unless_given;
     return std::clamp<std::int64_t>(index < 0 ? index + extent : index, 0, extent);
   };
-  window.start = bound(2, 0);
-  const std::int64_t span = bound(3, extent) - window.start;
-  window.sliced[window.dim] = span > 0 ? ((span - 1) / window.step) + 1 : 0;
-  window.shape = window.sliced;
-  return window;
+  const std::int64_t start = bound(2, 0);
+  const std::int64_t span = bound(3, extent) - start;
+  shape[dim] = span > 0 ? ((span - 1) / step) + 1 : 0;
+  if (shape[dim] == extent) return IndexMap::identity(shape);
+  if (element_count(shape) == 0) return IndexMap();
+  return IndexMap::stepping(call.shape(0), dim, start, shape[dim] == 1 ? 0 : step);
 }
 
-Window select(const Call& call) {
-  Window window{.sliced = call.shape(0), .dim = sliced_dimension(call), .start = call.integer(2)};
-  const std::int64_t extent = window.sliced[window.dim];
-  if (window.start < -extent || window.start >= extent)
-    call.refuse({0, 1, 2}, "that dimension has {} indices", extent);
-  if (window.start < 0) window.start += extent;
-  window.sliced[window.dim] = 1;
-  window.shape = without_dimension(window.sliced, window.dim);
-  return window;
+ViewMap select(const Call& call, Dims& shape) {
+  const Dims& self = call.shape(0);
+  const std::size_t dim = sliced_dimension(call);
+  const std::int64_t index = call.integer(2);
+  if (index < -self[dim] || index >= self[dim])
+    call.refuse({0, 1, 2}, "that dimension has {} indices", self[dim]);
+  shape = without_dimension(self, dim);
+  if (self[dim] != 1 && element_count(shape) == 0) return IndexMap();
+  return IndexMap::stepping(self, dim, index < 0 ? index + self[dim] : index, 0)
+      .then(IndexMap::of(self, [&](std::size_t each) { return each < dim ? each : each - 1; }));
 }
 
 constexpr ViewRow kSlicingRows[] = {
     {"reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)",
-     "The elements of `self`, in row-major order, in a shape in which -1 takes what is left.", reshape},
+     "The elements of `self`, in row-major order, in a shape in which -1 takes what is left.", reshape, true},
     {"squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)",
-     "`self` without dimension `dim`, if its extent is 1.", squeeze},
+     "`self` without dimension `dim`, if its extent is 1.", squeeze, true},
     {"slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> "
      "Tensor(a)",
      "Python's `start:end:step` along `dim`, with a positive step.", slice},

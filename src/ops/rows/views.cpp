@@ -7,7 +7,7 @@
 namespace shapejit::ops {
 namespace {
 
-AxisMap expand(const Call& call, Dims& shape) {
+ViewMap expand(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
   const auto& size = std::get<IntList>(call[1]);
   call.require_allowed_rank(size.size());
@@ -20,56 +20,49 @@ AxisMap expand(const Call& call, Dims& shape) {
   }
   if (!broadcasts_to(self, shape))
     call.refuse({0, 1}, "only a dimension of extent 1 can take another extent");
-  return AxisMap::shifted(self, added);
+  return IndexMap::shifted(self, added);
 }
 
-AxisMap swap_dimensions(const Dims& self, std::size_t a, std::size_t b, Dims& shape) {
+IndexMap swap_dimensions(const Dims& self, std::size_t a, std::size_t b, Dims& shape) {
   shape = self;
-  AxisMap axes = AxisMap::shifted(self, 0);
-  if (a == b) return axes;
-  std::swap(shape[a], shape[b]);
-  axes.set(a, b);
-  axes.set(b, a);
-  return axes;
+  if (a != b) std::swap(shape[a], shape[b]);
+  return IndexMap::of(self, [&](std::size_t dim) { return dim == a || dim == b ? a + b - dim : dim; });
 }
 
-AxisMap transpose(const Call& call, Dims& shape) {
+ViewMap transpose(const Call& call, Dims& shape) {
   const std::size_t count = std::max<std::size_t>(call.rank(0), 1);  // rank 0 takes dimensions 0 and -1
   const std::size_t dim0 = call.dimension(1, call.integer(1), count);
   return swap_dimensions(call.shape(0), dim0, call.dimension(2, call.integer(2), count), shape);
 }
 
-AxisMap transpose_matrices(const Call& call, Dims& shape) {
+ViewMap transpose_matrices(const Call& call, Dims& shape) {
   const std::size_t rank = call.rank(0);
   if (rank == 1) call.refuse({0}, "it must be a matrix or a batch of matrices");
-  return rank == 0 ? AxisMap() : swap_dimensions(call.shape(0), rank - 2, rank - 1, shape);
+  return rank == 0 ? IndexMap() : swap_dimensions(call.shape(0), rank - 2, rank - 1, shape);
 }
 
-AxisMap permute(const Call& call, Dims& shape) {
+ViewMap permute(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
   const auto& dims = std::get<IntList>(call[1]);
   if (dims.size() != self.size()) call.refuse({0, 1}, "dims must have one entry for each dimension of self");
-  AxisMap axes;
+  Dims axes = Dims::filled(self.size(), IndexMap::kNoAxis);
   for (const std::int64_t entry : dims) {
     const std::size_t dim = call.dimension(1, entry, self.size());
-    if (axes[dim] != AxisMap::kNone) call.refuse({0, 1}, "dimension {} comes twice", dim);
-    axes.set(dim, shape.size());
+    if (axes[dim] != IndexMap::kNoAxis) call.refuse({0, 1}, "dimension {} comes twice", dim);
+    axes[dim] = std::ssize(shape);
     shape.push_back(self[dim]);
   }
-  return axes;
+  return IndexMap::of(self, [&](std::size_t dim) { return axes[dim]; });
 }
 
-AxisMap unsqueeze(const Call& call, Dims& shape) {
+ViewMap unsqueeze(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
   call.require_allowed_rank(self.size() + 1);
   const std::size_t added = call.dimension(1, call.integer(1), self.size() + 1);
-  shape = Dims::filled(self.size() + 1, 1);
-  AxisMap axes;
-  for (std::size_t dim = 0; dim < self.size(); ++dim) {
-    axes.set(dim, dim < added ? dim : dim + 1);
-    shape[axes[dim]] = self[dim];
-  }
-  return axes;
+  shape = self;
+  shape.push_back(1);
+  std::rotate(shape.begin() + added, shape.end() - 1, shape.end());
+  return IndexMap::of(self, [&](std::size_t dim) { return dim < added ? dim : dim + 1; });
 }
 
 constexpr ViewRow kViewRows[] = {

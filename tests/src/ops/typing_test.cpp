@@ -25,7 +25,7 @@ std::string outcome(std::string_view text, const std::vector<Layout>& inputs) {
     const graph::Graph graph = text::parse(text);
     const std::vector<Layout> results = graph::infer(graph, inputs);
     graph::schedule(graph, {inputs, results});
-    return describe(results.front());
+    return fmt::to_string(results.front());
   } catch (const Error& error) {
     return error.what();
   }

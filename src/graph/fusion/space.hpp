@@ -6,8 +6,7 @@
 namespace shapejit::graph {
 
 inline constexpr int kAbsent = -1;
-// Of one stage. Each pass over a row repeats the work that leads to it, so code grows with the square of
-// this.
+// In one stage. Each pass over a row repeats the work that leads to it, so code grows with their square.
 inline constexpr int kMaxReductions = 32;
 
 // The index space of a stage while operators are being fused into it. Each `fit` and `cut` tells whether the
@@ -19,20 +18,19 @@ struct Space {
   int reductions = 0;
 
   // The axes, unit ones aside, along which a tensor is repeated.
-  ops::AxisSet repeats(const ops::AxisMap& axes) const;
+  ops::AxisSet repeats(const ops::IndexMap& map) const;
 
-  // Makes room for a reduction whose result's dimensions run along `axes`. A space that has just one point
+  // Makes room for a reduction whose result's dimensions follow `map`. A space that has just one point
   // for each row grows by the row's extents.
-  bool fit(const ops::Reduction& reduction, const ops::AxisMap& axes);
-  // After that, the axes of the reduction's operand.
-  ops::AxisMap operand_axes(const ops::Reduction& reduction, const ops::AxisMap& axes) const;
+  bool fit(const ops::Reduction& reduction, const ops::IndexMap& map);
+  // Extends such a map by the reduction's summed axes, which run along the rows.
+  ops::IndexMap with_rows(ops::IndexMap map) const;
 
   bool cut(int axis);
 
  private:
-  bool fit_rows(const ops::Reduction& reduction, const ops::AxisMap& axes);
-  bool reduce(ops::AxisSet axes);
-  void grow(const Dims& row);
+  Dims extents_along(ops::AxisSet axes) const;
+  ops::AxisSet grow(const Dims& row);
 };
 
 }  // namespace shapejit::graph

@@ -1,0 +1,371 @@
+#include "graph/fusion/groups.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "ops/operator.hpp"
+#include "ops/view.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+using std::views::reverse;
+
+// Pointwise work is repeated wherever it is needed, which is cheaper than a trip through memory. Past this
+// many uses it is kept instead, which also bounds the total work by the size of the graph.
+constexpr std::size_t kMaxRecomputations = 8;
+// A new use is compared with this many of its node's latest. Missing an older twin only loads the node twice.
+constexpr int kMostUsesCompared = 64;
+
+constexpr std::string_view kReshapeCopies = "a reshape copies its result";
+
+// Visits each node once, from the last to the first, so that all its readers have been placed before it.
+class Grouper {
+ public:
+  Grouper(const TypedGraph& graph, const Request& request, Grouping& result)
+      : graph_(graph), request_(request), result_(result) {}
+
+  void run() {
+    uses_.reserve(graph_.size());
+    for (int node = 0; node < graph_.size(); ++node) {
+      result_.homes.push_back(graph_.is_input(node) ? Home{node, node} : Home());
+      find_sums_behind(node);
+    }
+    for (const int node : request_.lone_sums) nodes_[node].is_lone = true;
+    for (std::size_t i = request_.outputs.size(); i-- > 0;) {
+      const auto& [dtype, shape, strides] = request_.outputs[i];
+      add_destination(graph_.graph().outputs()[i].node,
+                      {static_cast<int>(request_.inputs.size() + i), dtype, strides});
+    }
+    for (int node = graph_.size() - 1; node >= 0; --node) {
+      if (nodes_[node].is_needed()) visit(node);
+    }
+  }
+
+ private:
+  // What is asked of a node. Its lists are worked through from the latest entry.
+  struct Demands {
+    ops::SmallVector<int, 4> uses;
+    std::vector<Destination> destinations;  // that no group stores yet
+    bool is_factor = false;                 // a product reads it from memory
+    bool is_viewed = false;                 // a program does, through a view or in attention's scores
+    bool is_lone = false;                   // it is a sum that needs a stage to itself
+    // The last matmul and the last reduction that feed it without a broadcast, and so could share its stage.
+    int matmul = kAbsent;
+    int reduction = kAbsent;
+
+    bool is_read_by_programs() const { return is_viewed || !uses.empty(); }
+    bool is_needed() const { return is_factor || is_read_by_programs() || !destinations.empty(); }
+  };
+
+  void find_sums_behind(int node) {
+    Demands& state = nodes_[node];
+    if (graph_[node].product() != nullptr) state.matmul = node;
+    if (graph_[node].folding() != nullptr) state.reduction = node;
+    if (is_sum(node)) return;
+    for (const Operand& operand : graph_[node].operands) {
+      if (graph_.is_input(operand.node) || graph_.elements(operand.node) != graph_.elements(node)) continue;
+      state.matmul = std::max(state.matmul, nodes_[operand.node].matmul);
+      state.reduction = std::max(state.reduction, nodes_[operand.node].reduction);
+    }
+  }
+
+  bool is_sum(int node) const {
+    return graph_[node].product() != nullptr || graph_[node].folding() != nullptr;
+  }
+
+  void visit(int node) {
+    if (graph_[node].as<work::View>() != nullptr) return visit_view(node);
+    if (graph_.is_input(node)) return store_in_host(node);
+    // A lone sum's stage writes only its temporary, since the layout of an output could change its order.
+    if (nodes_[node].is_lone && !nodes_[node].destinations.empty())
+      store(use_as_result(node, find_or_add_group(node)));
+    std::string_view reason = reason_to_keep(node);
+    if (reason.empty()) reason = fit_each_use(node);
+    if (!reason.empty()) return keep(node, reason);
+    store_in_host(node);
+    for (const int use : nodes_[node].uses | reverse) compute(use);
+  }
+
+  void visit_view(int node) {
+    pass_destinations_on(node);
+    store_in_host(node);
+    const Demands& state = nodes_[node];
+    if (!state.is_needed()) return;
+    const int owner = graph_[node].owner;
+    if (owner == node) {
+      const int self = std::get<ops::Ref>(graph_.call(node)[0]).node;
+      add_temporaries(node, self, ops::row_major_strides(graph_.shape(self)));
+    } else if (is_read_from_memory(node)) {
+      nodes_[owner].is_viewed |= state.is_read_by_programs();
+      nodes_[owner].is_factor |= state.is_factor;
+    } else {
+      for (const int use : state.uses | reverse) compute(use);
+    }
+  }
+
+  // ---- Whether a node is computed where it is used, or kept in a temporary
+
+  // Whether a view's users load it. If not, they compute just the part of its operand that it shows.
+  bool is_read_from_memory(int view) const {
+    const Demands& state = nodes_[view];
+    if (graph_[view].is(work::View::kRearrangement)) return false;
+    return graph_.is_input(graph_[view].owner) || graph_[view].is(work::View::kMerge) || state.is_factor ||
+           state.is_viewed || state.uses.size() > kMaxRecomputations;
+  }
+
+  // Why the node must go through a temporary. Empty if it need not.
+  std::string_view reason_to_keep(int node) const {
+    const Demands& state = nodes_[node];
+    if (state.is_lone) return "the work around it would change the order of its sums";
+    if (state.is_factor) return "a matmul reads its result from memory";
+    if (state.is_viewed) return "a slice, a reshape or attention reads its result from memory";
+    if (state.uses.empty()) return "";
+    if (fills_temporary(node)) return kReshapeCopies;
+    if (is_too_dear_to_repeat(node)) return "its result is needed in too many places to compute it in each";
+    if (graph_[node].product() != nullptr && !can_be_epilogue(uses_[state.uses[0]]))
+      return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
+    return "";
+  }
+
+  bool is_too_dear_to_repeat(int node) const {
+    return nodes_[node].uses.size() > (is_sum(node) ? 1 : kMaxRecomputations);
+  }
+
+  // Whether the group of a matmul's one use meets each of its elements once. Reshapes on the way may split
+  // any dimension but its columns.
+  bool can_be_epilogue(const Use& use) const {
+    const Group& group = groups_[use.group];
+    const Dims& extents = group.space.extents;
+    if (!group.has_room_for_product() || graph_.elements(use.node) != ops::element_count(extents))
+      return false;
+    if (is_whole(use)) return true;
+    const Dims& shape = graph_.shape(use.node);
+    const int column_axis = use.map[shape.size() - 1];
+    const std::int64_t columns = column_axis >= 0 ? extents[column_axis] : extents.back();
+    return columns == shape.back() && group.space.repeats(use.map).none() &&
+           !graph_[use.node].product()->attention && nodes_[use.node].destinations.empty();
+  }
+
+  // Makes room for a reduction or a cat in each group that uses it, or says why one of them has none.
+  std::string_view fit_each_use(int node) {
+    for (const int use : nodes_[node].uses | reverse) {
+      if (fit(uses_[use])) continue;
+      const Group& group = groups_[uses_[use].group];
+      if (graph_[node].folding() == nullptr) return "what uses this cat cannot be cut between its pieces";
+      if (group.is_closed) return "what uses this reduction needs a stage to itself";
+      if (group.space.reductions == kMaxReductions)
+        return "what uses this reduction has as many of them as a stage can hold";
+      return "what uses this reduction does not run over the same rows";
+    }
+    return "";
+  }
+
+  bool fit(const Use& use) {
+    const ops::Reduction* reduction = graph_[use.node].folding();
+    const auto* join = graph_[use.node].as<ops::Join>();
+    if (reduction == nullptr && (join == nullptr || join->pieces.size() == 1)) return true;
+    Group& group = groups_[use.group];
+    if (!is_whole(use) || group.product != kAbsent) return false;
+    return reduction != nullptr ? !group.is_closed && group.space.fit(*reduction, use.map)
+                                : group.space.cut(use.map[join->dim]);
+  }
+
+  // Whether its group sees all of the node, only permuted or broadcast.
+  bool is_whole(const Use& use) const {
+    return use.range == Range() && use.map.is_whole(graph_.shape(use.node), groups_[use.group].space.extents);
+  }
+
+  // Gives the node a group of its own, which writes it to a temporary.
+  void keep(int node, std::string_view reason) {
+    add_temporaries(node, node, graph_.layout(node).strides);
+    if (graph_.elements(node) == 0) return;
+    const int use = use_as_result(node, add_group(node, reason));
+    fit(uses_[use]);
+    groups_[uses_[use].group].is_closed = nodes_[node].is_lone;
+    store(use);
+    compute(use);
+  }
+
+  // Gives the node memory for each kind of reader that it has, which `source` is to fill.
+  void add_temporaries(int node, int source, const Dims& source_strides) {
+    const auto add = [&](DType dtype) {
+      const int buffer = request_.first_temporary() + static_cast<int>(result_.temporaries.size());
+      result_.temporaries.emplace_back(graph_.layout(node)).dtype = dtype;
+      add_destination(source, {buffer, dtype, source_strides});
+      return buffer;
+    };
+    const DType dtype = graph_.layout(node).dtype;
+    Home& home = result_.homes[node];
+    if (dtype == graph_.loaded_dtype(node)) {
+      home.for_programs = home.for_products = add(dtype);
+      return;
+    }
+    if (nodes_[node].is_factor) home.for_products = add(dtype);
+    if (nodes_[node].is_read_by_programs()) home.for_programs = add(graph_.loaded_dtype(node));
+  }
+
+  // ---- Which group stores a result
+
+  void add_destination(int node, const Destination& destination) {
+    if (graph_.elements(node) > 0) nodes_[node].destinations.push_back(destination);
+  }
+
+  bool fills_temporary(int node) const {
+    return std::ranges::any_of(nodes_[node].destinations, [&](const Destination& each) {
+      return each.buffer >= request_.first_temporary();
+    });
+  }
+
+  // A permutation or a reshape is stored by the group that computes its operand, wherever the strides allow.
+  void pass_destinations_on(int view) {
+    if (nodes_[view].destinations.empty()) return;
+    const bool rearranges = graph_[view].is(work::View::kRearrangement);
+    if (rearranges ? !is_stored_by_operand(view) : !graph_.op(view).view()->is_reshape) return;
+    const Operand& under = graph_[view].operands[0];
+    const int self = rearranges ? under.node : std::get<ops::Ref>(graph_.call(view)[0]).node;
+    const auto pass_on = [&](const Destination& each) {
+      const std::optional<Dims> strides =
+          rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
+                     : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
+      if (strides) add_destination(self, {each.buffer, each.dtype, *strides});
+      return strides.has_value();
+    };
+    std::erase_if(nodes_[view].destinations, pass_on);
+  }
+
+  // Whether the group that computes a permutation's operand should store the permutation. Joining a group
+  // that exists saves a stage, so that comes first, unless there is a matmul whose epilogue could do the
+  // store.
+  bool is_stored_by_operand(int rearrangement) const {
+    const int under = graph_[rearrangement].operands[0].node;
+    if (graph_.is_input(under) || graph_.elements(under) != graph_.elements(rearrangement)) return false;
+    return nodes_[rearrangement].matmul != kAbsent || find_group(rearrangement) == kAbsent;
+  }
+
+  // Has a group that uses the node store it too, or else any group of its shape.
+  void store_in_host(int node) {
+    if (nodes_[node].destinations.empty()) return;
+    // A temporary needs a new group, which runs before all that read it.
+    if (!fills_temporary(node)) {
+      for (const int use : nodes_[node].uses | reverse) {
+        if (try_hosting(uses_[use])) return store(use);
+      }
+    }
+    const int use = use_as_result(node, find_or_add_group(node));
+    fit(uses_[use]);
+    store(use);
+  }
+
+  // A host meets each element of the node once, or once in each row. Its rows may be those of the reduction
+  // behind the node, for which it then makes room.
+  bool try_hosting(const Use& use) {
+    Group& group = groups_[use.group];
+    if (!is_whole(use) || group.is_closed) return false;
+    const ops::AxisSet repeats = group.space.repeats(use.map);
+    if (repeats.none() || repeats == group.space.reduced) return true;
+    if (nodes_[use.node].reduction == kAbsent || group.product != kAbsent) return false;
+    const ops::Reduction& reduction = *graph_[nodes_[use.node].reduction].folding();
+    return !reduction.keeps_shape && group.space.fit(reduction, use.map);
+  }
+
+  void store(int use) {
+    std::vector<Destination>& destinations = nodes_[uses_[use].node].destinations;
+    for (const Destination& each : destinations | reverse)
+      groups_[uses_[use].group].stores.push_back({use, each});
+    destinations.clear();
+  }
+
+  // The first group of the node's shape that has room for the sums behind it.
+  int find_group(int node) const {
+    if (fills_temporary(node) || graph_[node].as<ops::Join>() != nullptr) return kAbsent;
+    for (int id = 0; id < std::ssize(groups_); ++id) {
+      const auto map = ops::match_shapes(graph_.shape(node), graph_.shape(groups_[id].root));
+      if (map && has_room_for(node, *map, groups_[id])) return id;
+    }
+    return kAbsent;
+  }
+
+  bool has_room_for(int node, const ops::IndexMap& map, const Group& group) const {
+    const Demands& state = nodes_[node];
+    const bool awaits_another = group.awaited != kAbsent && group.awaited != state.matmul;
+    if (group.is_closed) return false;
+    if (state.matmul != kAbsent && (awaits_another || !group.has_room_for_product())) return false;
+    if (state.reduction == kAbsent) return true;
+    if (awaits_another || group.product != kAbsent) return false;
+    const ops::Reduction& reduction = *graph_[state.reduction].folding();
+    return (reduction.keeps_shape && state.reduction != node) || Space(group.space).fit(reduction, map);
+  }
+
+  int find_or_add_group(int node) {
+    if (const int group = find_group(node); group != kAbsent) return group;
+    return add_group(node, fills_temporary(node)
+                               ? kReshapeCopies
+                               : "no other stage has the shape of that result and room for its work");
+  }
+
+  int add_group(int root, std::string_view boundary) {
+    groups_.push_back({.root = root, .space = {graph_.shape(root)}, .boundary = boundary});
+    return static_cast<int>(groups_.size()) - 1;
+  }
+
+  // ---- Uses
+
+  // The use of a node in a group of its shape.
+  int use_as_result(int node, int group) {
+    groups_[group].awaited = std::max(groups_[group].awaited, nodes_[node].matmul);
+    return find_or_add(
+        {node, group, ops::match_shapes(graph_.shape(node), graph_.shape(groups_[group].root)).value()});
+  }
+
+  int find_or_add(Use&& use) {
+    ops::SmallVector<int, 4>& ids = nodes_[use.node].uses;
+    for (const int id : ids | reverse | std::views::take(kMostUsesCompared)) {
+      if (uses_[id].group == use.group && uses_[id].range == use.range && uses_[id].map == use.map) return id;
+    }
+    ids.push_back(static_cast<int>(uses_.size()));
+    uses_.push_back(std::move(use));
+    return static_cast<int>(uses_.size()) - 1;
+  }
+
+  // Makes a use part of its group's program, and asks for what it reads.
+  void compute(int id) {
+    const Use use = uses_[id];  // a copy, since the list grows
+    const TypedNode& node = graph_[use.node];
+    Group& group = groups_[use.group];
+    group.computed.push_back(id);
+    const auto* join = node.as<ops::Join>();
+    const ops::IndexMap map = node.folding() != nullptr ? group.space.with_rows(use.map) : use.map;
+    for (std::size_t i = 0; i < node.operands.size(); ++i) {
+      const Range range = join != nullptr && join->pieces.size() > 1
+                              ? Range{join->pieces[i].begin, join->pieces[i].end}
+                              : use.range;
+      const int operand =
+          find_or_add({node.operands[i].node, use.group, node.operands[i].map.then(map), range});
+      uses_[id].operands.push_back(operand);
+    }
+    if (node.product() == nullptr) return;
+    group.product = id;
+    for (int i = 0; const Operand& factor : node.product()->factors)
+      (i++ < Attention::kScoreInputs ? nodes_[factor.node].is_factor : nodes_[factor.node].is_viewed) = true;
+  }
+
+  const TypedGraph& graph_;
+  const Request& request_;
+  Grouping& result_;
+  decltype(Grouping::groups)& groups_ = result_.groups;
+  decltype(Grouping::uses)& uses_ = result_.uses;
+  ops::SmallVector<Demands, kFewNodes> nodes_{static_cast<std::size_t>(graph_.size())};
+};
+
+}  // namespace
+
+Grouping group_nodes(const TypedGraph& graph, const Request& request) {
+  Grouping result;
+  Grouper(graph, request, result).run();
+  return result;
+}
+
+}  // namespace shapejit::graph

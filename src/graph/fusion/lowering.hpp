@@ -1,0 +1,18 @@
+#pragma once
+
+#include "graph/fusion/groups.hpp"
+
+namespace shapejit::graph {
+
+// Turns groups into stages: their programs, and how they walk their buffers.
+Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request);
+
+// The Sum of a reduction, but for its axes. It follows from the nodes that the reduction depends on, and not
+// from which of them go through temporaries.
+Sum row_sum_of(const TypedGraph& graph, int node);
+
+// Has each product that can read a packed input in place do so. All other readers share a temporary, which a
+// stage just before the first of them unpacks it into.
+void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request);
+
+}  // namespace shapejit::graph

@@ -1,0 +1,87 @@
+#include <optional>
+
+#include "graph/fusion/lowering.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+// A packed input: some matrices of K by N, each filled up to `rows` by `columns`.
+struct Panels : PackedInput {
+  const ops::Layout& layout;
+  bool sums_last = layout.strides.back() != 1;
+  std::int64_t k = layout.shape.end()[sums_last ? -1 : -2];
+  std::int64_t n = layout.shape.end()[sums_last ? -2 : -1];
+  Dims padded = format.padded_shape(layout.shape, sums_last);
+  std::int64_t rows = padded.end()[-2];
+  std::int64_t columns = padded.back();
+  std::int64_t matrices = ops::element_count(padded) / (rows * columns);
+};
+
+// The kept axis that runs along all of N, provided that the last axis runs along all of K, and that the
+// others step over whole matrices.
+std::optional<int> find_panel_axis(const Stage& stage, const Access& factor, const Panels& panels) {
+  if (stage.extents.back() != panels.k || factor.strides.back() != panels.columns) return std::nullopt;
+  const auto axes = static_cast<int>(stage.extents.size());
+  const int kept = axes - std::get<Product>(stage.body).summed_axes;
+  std::optional<int> found;
+  for (int axis = 0; axis + 1 < axes; ++axis) {
+    if (factor.strides[axis] % (panels.rows * panels.columns) == 0) continue;
+    if (found || axis >= kept || factor.strides[axis] != 1 || stage.extents[axis] != panels.n)
+      return std::nullopt;
+    found = axis;
+  }
+  return found;
+}
+
+void try_reading_in_place(Stage& stage, const Panels& panels) {
+  if (!panels.suits_target || !std::holds_alternative<Product>(stage.body)) return;
+  const int side = stage.reads[0].buffer == panels.input ? 0 : 1;
+  Access& factor = stage.reads[side];
+  const Access& other = stage.reads[1 - side];
+  if (factor.buffer != panels.input || other.buffer == panels.input || other.format.is_packed()) return;
+  const std::optional<int> axis = find_panel_axis(stage, factor, panels);
+  if (!axis) return;
+  factor.format = panels.format;
+  factor.panel_axis = *axis;
+  factor.strides[*axis] = panels.rows;
+  factor.strides.back() = panels.format.panel_columns;
+  for (Sum& sum : stage.sums) try_reading_in_place(sum.alone, panels);
+}
+
+// Each point reads one block, and writes its values to consecutive rows of the copy.
+Stage unpacking_stage(const Panels& panels, int copy, ir::Features features) {
+  const std::int64_t width = panels.format.panel_columns;
+  const std::int64_t depth = panels.format.family->depth;
+  const std::int64_t blocks = panels.rows / depth;  // of a column
+  Stage stage{.label = "unpack",
+              .extents = {panels.matrices, panels.columns / width, blocks, width},
+              .program = panels.format.family->unpack(panels.layout.dtype, features)};
+  const std::vector<std::int64_t> from{blocks * panels.columns, blocks * width, width, 1};
+  const std::vector<std::int64_t> to{panels.rows * panels.columns, width, depth * panels.columns, 1};
+  stage.reads.push_back({panels.input, stage.program.inputs[0], from});
+  for (std::int64_t row = 0; row < depth; ++row)
+    stage.writes.push_back({copy, stage.program.outputs[row].dtype, to, row * panels.columns});
+  return stage;
+}
+
+}  // namespace
+
+void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request) {
+  const Panels panels{packed, request.inputs[packed.input]};
+  const int copy = request.first_temporary() + static_cast<int>(schedule.temporaries.size());
+  auto first_reader = schedule.stages.end();
+  for (auto stage = schedule.stages.end(); stage != schedule.stages.begin();) {
+    try_reading_in_place(*--stage, panels);
+    for (Access& read : stage->reads) {
+      if (read.buffer != packed.input || read.format.is_packed()) continue;
+      read.buffer = copy;
+      first_reader = stage;
+    }
+  }
+  if (first_reader == schedule.stages.end()) return;
+  const Dims shape{panels.matrices, panels.rows, panels.columns};
+  schedule.temporaries.push_back({panels.layout.dtype, shape, ops::row_major_strides(shape)});
+  schedule.stages.insert(first_reader, unpacking_stage(panels, copy, request.features));
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <utility>
+
+#include "graph/fusion/lowering.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+// Follows a reduction's operands back through all that its stage may compute, and lists each layout on the
+// way. Its maps lead to the dimensions of the tensor that is reduced.
+class LayoutSearch {
+ public:
+  LayoutSearch(const TypedGraph& graph, int node)
+      : graph_(graph), node_(node), reduction_(*graph[node].folding()), shape_(graph.call(node).shape(0)) {}
+
+  Sum run() && {
+    const ops::IndexMap identity = ops::IndexMap::identity(shape_);
+    const Operand self = graph_.operand(node_, 0, identity);
+    Stage& alone = sum_.alone;
+    alone.extents.assign(shape_.begin(), shape_.end());
+    alone.body = Reduction{reduction_.dims};
+    alone.writes.push_back(layout_of(strides_of(self.node, self.map)));
+    // Only a row of several dimensions can be walked in several orders.
+    if (reduction_.row.size() > 1 && reduction_.keeps_shape) {
+      visit_operands(node_, identity, false);
+      alone.writes.push_back(layout_of(strides_of(node_, identity)));
+    } else if (reduction_.row.size() > 1) {
+      visit(self.node, self.map, false);
+    }
+    if (alone.reads.empty()) alone.reads.push_back(alone.writes.front());
+    return std::move(sum_);
+  }
+
+ private:
+  static constexpr std::size_t kMostNodes = 256;  // bounds the search's time and depth
+
+  static Access layout_of(const Dims& strides) { return {.strides = {strides.begin(), strides.end()}}; }
+
+  Dims strides_of(int node, const ops::IndexMap& map) const {
+    return map.strides_along(graph_.layout(node).strides, shape_.size());
+  }
+
+  void visit_operands(int node, const ops::IndexMap& map, bool is_in_piece) {
+    const auto* join = graph_[node].as<ops::Join>();
+    for (const Operand& operand : graph_[node].operands)
+      visit(operand.node, operand.map.then(map), is_in_piece || (join != nullptr && join->pieces.size() > 1));
+  }
+
+  void visit(int node, const ops::IndexMap& map, bool is_in_piece) {
+    const Dims strides = strides_of(node, map);
+    if (!varies_in_a_row(strides) || std::ranges::count(visited_, std::pair(node, strides)) > 0) return;
+    const bool is_loaded = is_always_loaded(node, map, is_in_piece);
+    std::vector<Access>& layouts = is_loaded ? sum_.alone.reads : sum_.alone.writes;
+    const Access layout = layout_of(strides);
+    if (std::ranges::count(layouts, layout.strides, &Access::strides) == 0) layouts.push_back(layout);
+    if (is_loaded) return;
+    visited_.emplace_back(node, strides);
+    // A matmul or a reduction gets here only if it has nothing to sum, which is too rare to follow.
+    const bool is_idle_sum =
+        graph_[node].as<work::Matmul>() != nullptr || graph_[node].as<ops::Reduction>() != nullptr;
+    if (visited_.size() > kMostNodes || is_idle_sum) {
+      sum_.may_merge = false;
+    } else {
+      visit_operands(node, map, is_in_piece);
+    }
+  }
+
+  bool varies_in_a_row(const Dims& strides) const {
+    for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+      if (reduction_.dims[dim] && strides[dim] != 0) return true;
+    }
+    return false;
+  }
+
+  // Even by a reduction that has a stage to itself.
+  bool is_always_loaded(int id, const ops::IndexMap& map, bool is_in_piece) const {
+    const TypedNode& node = graph_[id];
+    if (const auto* join = node.as<ops::Join>(); join != nullptr && join->pieces.size() > 1)
+      return is_in_piece || !map.is_whole(graph_.shape(id), shape_) || reduction_.dims[map[join->dim]];
+    return graph_.is_input(id) || node.is(work::View::kMerge) || node.product() != nullptr ||
+           node.folding() != nullptr;
+  }
+
+  const TypedGraph& graph_;
+  int node_;
+  const ops::Reduction& reduction_;
+  const Dims& shape_;
+  Sum sum_{.node = node_, .may_merge = true};
+  std::vector<std::pair<int, Dims>> visited_;
+};
+
+}  // namespace
+
+Sum row_sum_of(const TypedGraph& graph, int node) { return LayoutSearch(graph, node).run(); }
+
+}  // namespace shapejit::graph

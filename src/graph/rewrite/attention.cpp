@@ -1,0 +1,163 @@
+// Makes attention one product, whose factors are the queries, the keys, the values and what the scores read.
+// It comes as scaled_dot_product_attention, or written out as softmax(f(q @ k), -1) @ v.
+#include "ops/attention.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/rewrite/rewrite.hpp"
+#include "ops/promotion.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+using ops::AttentionCall;
+
+ops::TypedValue load_score_input(ir::Builder& builder, const TypedGraph& graph, int node) {
+  return ops::typed(builder.input(graph.loaded_dtype(node)), graph.layout(node).dtype);
+}
+
+void expand_attention_operator(const TypedGraph& graph, int id, work::Matmul& matmul, ir::Features features) {
+  const ops::Call call = graph.call(id);
+  const AttentionCall facts = ops::infer_attention(call);
+  matmul.parts.sum_extents.push_back(facts.depth);
+  matmul.factors.clear();
+  matmul.factors.reserve(facts.maps.size());
+  for (const std::size_t i : {AttentionCall::kQuery, AttentionCall::kKey, AttentionCall::kValue})
+    matmul.factors.push_back(graph.operand(id, i, facts.maps[i]));
+
+  ir::Builder builder(features);
+  const ir::Value sum = builder.input(matmul.parts.sum_dtype());
+  const auto value_of = [&](std::size_t i, const ops::IndexMap& map) -> std::optional<ops::TypedValue> {
+    if (!call.has(i)) return std::nullopt;
+    if (const Scalar* number = call.number(i)) return ops::constant(builder, *number);
+    return load_score_input(builder, graph, matmul.factors.emplace_back(graph.operand(id, i, map)).node);
+  };
+  const auto mask = value_of(AttentionCall::kMask, facts.maps[AttentionCall::kMask]);
+  builder.output(ops::lower_score(call, sum, value_of(AttentionCall::kScale, {}), mask),
+                 matmul.parts.sum_dtype());
+
+  const auto rank = static_cast<int>(facts.shape.size());
+  matmul.attention = {.score = builder.finish(),
+                      .causal_axis = facts.causal ? rank - 2 : -1,
+                      .masked_rows_are_zero = true,
+                      .head_axis = facts.heads_per_key > 1 || facts.heads_per_value > 1 ? rank - 3 : -1,
+                      .heads_per_key = facts.heads_per_key,
+                      .heads_per_value = facts.heads_per_value};
+}
+
+// `inner` is an operand of `outer`. Gives it as the reader of `outer` sees it.
+Operand behind(const Operand& outer, const Operand& inner) {
+  return {inner.node, 0, inner.map.then(outer.map)};
+}
+
+// Follows a softmax's operand back through pointwise operators, to one product and to what is in memory, and
+// lowers what it passes. Its maps lead to the attention's dimensions, and to the keys and the depth.
+class ScoreSearch {
+ public:
+  ScoreSearch(const TypedGraph& graph, DType sum_dtype, ir::Features features)
+      : graph_(graph), builder_(features), sum_(ops::typed(builder_.input(sum_dtype), sum_dtype)) {}
+
+  // Turns the matmul into attention, if the scores can be computed where they are needed.
+  bool fuse(const Operand& softmax, const Operand& values, work::Matmul& matmul) {
+    const DType dtype = graph_.layout(softmax.node).dtype;
+    const ops::TypedValue score = visit(behind(softmax, graph_[softmax.node].operands[0]));
+    if (depth_ == 0 || visited_ > kMostTerms) return false;
+    builder_.output(score.dtype == dtype ? score.value : ops::cast(score, dtype).value, sum_.dtype);
+    matmul.parts.sum_extents.push_back(depth_);
+    factors_[Attention::kValue] = values;
+    matmul.factors = std::move(factors_);
+    matmul.attention = {.score = builder_.finish()};
+    return true;
+  }
+
+ private:
+  static constexpr int kMostTerms = 1024;  // bounds the search's time and depth
+
+  ops::TypedValue visit(const Operand& term) {
+    for (const auto& [known, value] : terms_) {
+      if (known == term) return value;
+    }
+    const TypedNode& node = graph_[term.node];
+    if (++visited_ > kMostTerms || (node.as<work::Pointwise>() == nullptr && !take_product(term))) {
+      factors_.push_back(term);
+      return terms_.emplace_back(term, load_score_input(builder_, graph_, term.node)).second;
+    }
+    ops::SmallVector<ops::TypedValue, 2> operands;
+    for (const Operand& operand : node.operands) operands.push_back(visit(behind(term, operand)));
+    return terms_.emplace_back(term, graph_.lower(builder_, term.node, operands, sum_)).second;
+  }
+
+  // Takes the first plain matmul of the scores' type in which just one factor, the key, runs along the keys.
+  bool take_product(Operand term) {
+    const work::Matmul* product = graph_[term.node].product();
+    if (depth_ > 0 || product == nullptr || ops::is_attention(graph_.op(term.node))) return false;
+    if (product->parts.sum_extents.size() != 1 || product->parts.sum_dtype() != sum_.dtype) return false;
+    term.map.add(ops::IndexMap::kFirstSum, AttentionCall::kDepthAxis);
+    const auto is_key = [&](std::size_t side) {
+      const ops::IndexMap map = product->parts.factor_maps[side].then(term.map);
+      return std::ranges::count(map.terms(), AttentionCall::kKeyAxis, &ops::IndexMap::Term::axis) > 0;
+    };
+    if (is_key(0) == is_key(1)) return false;
+    factors_[Attention::kKey] = behind(term, product->factors[is_key(0) ? 0 : 1]);
+    factors_[Attention::kQuery] = behind(term, product->factors[is_key(0) ? 1 : 0]);
+    depth_ = product->parts.sum_extents[0];
+    return true;
+  }
+
+  const TypedGraph& graph_;
+  ir::Builder builder_;
+  ops::TypedValue sum_;
+  ops::SmallVector<Operand, 2> factors_{Attention::kScoreInputs};
+  std::vector<std::pair<Operand, ops::TypedValue>> terms_;
+  std::int64_t depth_ = 0;
+  int visited_ = 0;
+};
+
+// Models cast their weights to the dtype of the values, which is often the one that they have.
+Operand under_idle_casts(const TypedGraph& graph, Operand weights) {
+  while (graph.operator_name(weights.node) == "to") {
+    const DType from = graph.call(weights.node).dtype(0);
+    if (from != graph.layout(weights.node).dtype || ops::is_half(from) ||
+        graph[weights.node].operands.empty())
+      break;
+    weights = behind(weights, graph[weights.node].operands[0]);
+  }
+  return weights;
+}
+
+bool is_softmax_over_keys(const TypedGraph& graph, const Operand& weights) {
+  if (graph.operator_name(weights.node) != "softmax" || graph[weights.node].folding() == nullptr)
+    return false;
+  const ops::Call call = graph.call(weights.node);
+  const std::size_t dim = call.dimension(1, call.integer(1), call.rank(0));
+  return weights.map[dim] == AttentionCall::kKeyAxis;
+}
+
+// Any other reader of the softmax computes it again, so that adding one changes no bit of this result.
+void find_written_attention(const TypedGraph& graph, work::Matmul& matmul, ir::Features features) {
+  for (std::size_t side = 0; side < 2 && matmul.parts.sum_extents.size() == 1; ++side) {
+    const Operand weights = under_idle_casts(graph, matmul.factors[side]);
+    if (!is_softmax_over_keys(graph, weights)) continue;
+    if (ScoreSearch(graph, matmul.parts.sum_dtype(), features)
+            .fuse(weights, matmul.factors[1 - side], matmul))
+      return;
+  }
+}
+
+}  // namespace
+
+// From the last node to the first, so that a search meets only matmuls that are still as they were written.
+void find_attention(TypedGraph& graph, const Request& request) {
+  for (int id = graph.size() - 1; id >= 0; --id) {
+    if (graph[id].product() == nullptr) continue;
+    auto& matmul = std::get<work::Matmul>(graph[id].work);
+    if (ops::is_attention(graph.op(id))) {
+      expand_attention_operator(graph, id, matmul, request.features);
+    } else {
+      find_written_attention(graph, matmul, request.features);
+    }
+  }
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+
+#include "graph/inference.hpp"
+#include "graph/schedule.hpp"
+
+// A rewrite turns a graph into another with the same results, before fusion. Each has a file in this folder.
+namespace shapejit::graph {
+
+void cast_factors(TypedGraph& graph, const Request& request);
+void drop_zero_terms(TypedGraph& graph, const Request& request);
+void find_attention(TypedGraph& graph, const Request& request);
+
+// In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
+// edit nodes in place.
+inline constexpr std::array kRewrites{cast_factors, drop_zero_terms, find_attention};
+
+}  // namespace shapejit::graph

@@ -1,0 +1,97 @@
+#include "ops/index_map.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace shapejit::ops {
+
+IndexMap IndexMap::shifted(const Dims& shape, std::size_t shift) {
+  return of(shape, [shift](std::size_t dim) { return dim + shift; });
+}
+
+IndexMap IndexMap::stepping(const Dims& shape, std::size_t dim, std::int64_t start, std::int64_t step) {
+  IndexMap map;
+  for (int each = 0; each < std::ssize(shape); ++each) {
+    if (shape[each] == 1) continue;
+    const bool steps = std::cmp_equal(each, dim);
+    map.add(each, each, steps ? step : 1);
+    if (steps) map.add(each, kNoAxis, start);
+  }
+  return map;
+}
+
+void IndexMap::add(int dim, int axis, std::int64_t multiple) {
+  for (Term& term : terms_) {
+    if (term.dim != dim || term.axis != axis) continue;
+    term.multiple += multiple;
+    return;
+  }
+  if (multiple != 0) terms_.push_back({dim, axis, multiple});
+}
+
+int IndexMap::operator[](std::size_t dim) const {
+  for (const Term& term : terms_) {
+    if (std::cmp_equal(term.dim, dim) && term.axis != kNoAxis) return term.axis;
+  }
+  return kNoAxis;
+}
+
+bool IndexMap::is_whole(const Dims& shape, const Dims& extents) const {
+  AxisSet taken;
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis == kNoAxis || multiple != 1 || extents[axis] != shape[dim] || taken[axis]) return false;
+    taken.set(axis);
+  }
+  return std::cmp_equal(terms_.size() + std::ranges::count(shape, 1), shape.size());
+}
+
+IndexMap IndexMap::then(const IndexMap& next) const {
+  IndexMap composed;
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis == kNoAxis) composed.add(dim, kNoAxis, multiple);
+    for (const Term& term : next.terms_) {
+      if (term.dim == axis) composed.add(dim, term.axis, multiple * term.multiple);
+    }
+  }
+  return composed;
+}
+
+Dims IndexMap::strides_along(const Dims& strides, std::size_t count) const {
+  Dims along = Dims::filled(count, 0);
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis != kNoAxis && std::cmp_less(axis, count)) along[axis] += multiple * strides[dim];
+  }
+  return along;
+}
+
+std::int64_t IndexMap::offset_in(const Dims& strides) const {
+  std::int64_t offset = 0;
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis == kNoAxis) offset += multiple * strides[dim];
+  }
+  return offset;
+}
+
+Dims IndexMap::strides_of_tensor(const Dims& axis_strides, std::size_t rank) const {
+  Dims strides = Dims::filled(rank, 0);
+  for (const Term& term : terms_) strides[term.dim] = axis_strides[term.axis];
+  return strides;
+}
+
+std::optional<IndexMap> match_shapes(const Dims& shape, const Dims& extents) {
+  IndexMap map;
+  int axis = 0;
+  const auto skip_units = [&] {
+    while (axis < std::ssize(extents) && extents[axis] == 1) ++axis;
+  };
+  for (int dim = 0; dim < std::ssize(shape); ++dim) {
+    if (shape[dim] == 1) continue;
+    skip_units();
+    if (axis == std::ssize(extents) || extents[axis] != shape[dim]) return std::nullopt;
+    map.add(dim, axis++);
+  }
+  skip_units();
+  return axis == std::ssize(extents) ? std::optional(std::move(map)) : std::nullopt;
+}
+
+}  // namespace shapejit::ops
