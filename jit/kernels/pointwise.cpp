@@ -118,10 +118,11 @@ void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int c
   x86::Loader loader(vectors);
   for (int first = 0; first < std::ssize(patches); first += copies) {
     const int count = std::min(copies, static_cast<int>(patches.size()) - first);
-    const auto results = emitter_.emit(vectors, program_, count, [&](int input, int copy) {
+    const auto bind = [&](int input, int copy) {
       const x86::Vec given = override && input < inputs_ ? override(input, first + copy) : x86::Vec{};
       return given.valid() ? given : load(loader, input, patches[first + copy]);
-    });
+    };
+    const auto results = emitter_.emit(vectors, program_, count, std::cref(bind));
     for (int output = 0; output < std::ssize(program_.outputs); ++output) {
       const DType dtype = program_.outputs[output].dtype;
       const x86::Address address = nest_.at(pointer_of(inputs_ + output));

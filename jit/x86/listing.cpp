@@ -14,11 +14,12 @@ namespace shapejit::x86 {
 
 Listing::Listing(const Target& target) : target_(target), constants_(64) {
   constexpr std::size_t kTypicalInstructions = 512;
-  constexpr std::size_t kTypicalGprs = 16;
+  constexpr std::size_t kTypicalLoopsOrGprs = 16;
   constexpr std::size_t kTypicalPoolBytes = 1024;
   instructions_.reserve(kTypicalInstructions);
   vecs_.reserve(kTypicalInstructions);
-  gprs_.reserve(kTypicalGprs);
+  gprs_.reserve(kTypicalLoopsOrGprs);
+  loops_.reserve(kTypicalLoopsOrGprs);
   pool_.reserve(kTypicalPoolBytes);
 }
 

@@ -289,6 +289,8 @@ class MatmulGenerator {
     const int side = ir::is_wide(type_) ? 2 : 4;
     const bool transposes = is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
     Sums sums;
+    sums.patches.reserve(accumulators.size());
+    sums.values.reserve(accumulators.size());
     const int transposed_rows = !transposes ? 0 : rows % side == 1 ? rows - 1 : rows;
     for (int v = 0; v < width && transposed_rows > 0; ++v) {
       // A short last group repeats its last row.

@@ -63,12 +63,10 @@ bool Gemm::is_tiled_like(const Gemm& other) const {
          alike(c(), other.c());
 }
 
-Gemm Gemm::transposed() const {
-  Gemm result = *this;
-  std::swap(result.loops.extents[kM], result.loops.extents[kN]);
-  for (Strided& operand : result.loops.operands) std::swap(operand.strides[kM], operand.strides[kN]);
-  std::swap(result.loops.operands[kA], result.loops.operands[kB]);
-  return result;
+void Gemm::transpose() {
+  std::swap(loops.extents[kM], loops.extents[kN]);
+  for (Strided& operand : loops.operands) std::swap(operand.strides[kM], operand.strides[kN]);
+  std::swap(loops.operands[kA], loops.operands[kB]);
 }
 
 Gemm find_gemm(const graph::Stage& stage, const Loops& loops) {

@@ -48,8 +48,8 @@ struct Gemm {
 
   // Whether the two agree in all that the choice of a tiling looks at.
   bool is_tiled_like(const Gemm& other) const;
-  // The same work as C^T = B^T A^T.
-  Gemm transposed() const;
+  // Into the same work as C^T = B^T A^T.
+  void transpose();
 };
 
 // A factor that lies in blocks of a family, with those as its elements.

@@ -3,8 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <stdexcept>
 
 #include "plan/contraction/launches.hpp"
@@ -24,36 +22,54 @@ struct TiledGemm {
   bool transposed = false;
 };
 
+// A small product's transpose is mostly shuffles, which take several times as long to compile. So unless the
+// product is repeated, its transpose must be clearly faster.
+double cycles_for_transpose_to_beat(const Gemm& gemm, const Tiling& tiling) {
+  constexpr double kCyclesOfACompilation = 100'000;
+  return gemm.items() == 1 && tiling.cycles < kCyclesOfACompilation ? 0.9 * tiling.cycles : tiling.cycles;
+}
+
 TiledGemm tile(Gemm gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
   gemm.take_blocks_in_place(machine.target.features());
-  const Tiling tiling = choose_tiling(gemm, machine, order);
-  if (gemm.b_format.is_packed()) return {std::move(gemm), tiling};
-  Gemm transposed = gemm.transposed();
-  const Tiling other = choose_tiling(transposed, machine, order);
-  return other.cycles < tiling.cycles ? TiledGemm{std::move(transposed), other, true}
-                                      : TiledGemm{std::move(gemm), tiling};
+  TilingDemands demands{order};
+  const std::optional<Tiling> tiling = choose_tiling(gemm, machine, demands);
+  if (tiling) demands.cycles_to_beat = cycles_for_transpose_to_beat(gemm, *tiling);
+  if (!gemm.b_format.is_packed()) {
+    gemm.transpose();
+    if (const auto better = choose_tiling(gemm, machine, demands)) return {std::move(gemm), *better, true};
+    gemm.transpose();
+  }
+  if (!tiling) throw std::logic_error("no tiling has a product's order");
+  return {std::move(gemm), *tiling};
+}
+
+// Whether the stage walks memory just as its product would alone, which is the usual case.
+bool is_as_alone(const graph::Stage& stage, const graph::Stage& alone) {
+  const auto walks_alike = [](const graph::Access& a, const graph::Access& b) {
+    return a.dtype == b.dtype && a.strides == b.strides;
+  };
+  return stage.extents == alone.extents && std::ranges::equal(stage.reads, alone.reads, walks_alike) &&
+         std::ranges::equal(stage.writes, alone.writes, walks_alike);
 }
 
 // The product is summed in the order that it would have alone, whatever its epilogue does to its loops.
 TiledGemm tile_in_order(const graph::Stage& stage, const Loops& loops, const Machine& machine) {
   Gemm gemm = find_gemm(stage, loops);
-  if (stage.sums.empty()) return tile(std::move(gemm), machine, std::nullopt);
+  if (stage.sums.empty() || is_as_alone(stage, stage.sums.front().alone))
+    return tile(std::move(gemm), machine, std::nullopt);
   const graph::Stage& by_itself = stage.sums.front().alone;
   Gemm alone = find_gemm(by_itself, loops_of(by_itself));
   if (gemm.is_tiled_like(alone)) return tile(std::move(gemm), machine, std::nullopt);
   const TiledGemm model = tile(std::move(alone), machine, std::nullopt);
-  TiledGemm tiled = tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
-  if (std::isinf(tiled.tiling.cycles)) throw std::logic_error("no tiling has a product's order");
-  return tiled;
+  return tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
 }
 
 // Keeps the tile from following an N or a K that changes, so that such calls share kernels. The order stays.
 void steady_tile(Tiling& tiling, const Gemm& gemm, const Machine& machine) {
   constexpr int kUsualUnroll = 4;
-  if (gemm.changes(kN) && tiling.tile.kind == TileKind::kOuter) {
-    const Tiling other = choose_tiling(gemm, machine, ProductOrder::of(gemm, tiling), Widths::kFew);
-    if (!std::isinf(other.cycles)) tiling = other;
-  }
+  if (gemm.changes(kN) && tiling.tile.kind == TileKind::kOuter)
+    tiling = choose_tiling(gemm, machine, {.order = ProductOrder::of(gemm, tiling), .has_round_width = true})
+                 .value_or(tiling);
   kernels::Tile& tile = tiling.tile;
   if (!gemm.changes(kK) || tile.kind == TileKind::kLanes) return;
   const int group = tile.kind == TileKind::kOuter && !tiling.packs_b ? rows_of_b_in_a_step(gemm) : 1;

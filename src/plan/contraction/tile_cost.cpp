@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 
@@ -47,6 +48,18 @@ double TileCost::operator()(const Tiling& tiling) const {
     default:
       return outer_cycles(tiling) + packing_cycles(tiling);
   }
+}
+
+double TileCost::least_outer_cycles() const {
+  // A square tile that fills the registers needs the fewest loads for each FMA.
+  const double each_fma = 0.5 + costs_.load * 2 / std::sqrt(machine_.target.vector_registers());
+  const Strided& c = gemm_.c();
+  const double each_store =
+      costs_.store + (n_ > 1 && kernels::is_transposed(c.dtype, c.strides[kM], c.strides[kN])
+                          ? 2 * costs_.store_shuffle
+                          : 0);
+  const double gain = size_of(gemm_.b().dtype) < 4 ? std::ranges::max(costs_.step_gain) : 1;
+  return real(m_) * real(divide_up(n_, full_lanes_)) * (real(k_) * each_fma / gain + each_store);
 }
 
 bool TileCost::splits_lines(int lanes) const {

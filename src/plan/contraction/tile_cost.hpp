@@ -18,6 +18,8 @@ class TileCost {
   TileCost(const Gemm& gemm, const Machine& machine);
 
   double operator()(const Tiling& tiling) const;
+  // No tiling of outer products takes fewer.
+  double least_outer_cycles() const;
 
   // It does not stay in the second-level cache as a whole, beside A and the result.
   bool b_is_large() const { return b_is_large_; }

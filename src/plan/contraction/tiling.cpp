@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
+#include <cmath>
 #include <numeric>
 
 #include "plan/contraction/tile_cost.hpp"
@@ -25,8 +25,9 @@ int ways_for(int accumulators, std::int64_t steps, int most_sums) {
 
 // Enough of K in one pass to hide the loop, and all of a short K.
 int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) {
-  // FMAs in a pass; a lone small product should compile fast.
-  const int budget = repeated ? 96 : 32;
+  // FMAs in a pass. Fewer gain a lone small product its compilation, and cost it nothing that can be
+  // measured.
+  const int budget = repeated ? 96 : 16;
   if (steps * fmas_each_step <= (repeated ? 3 * budget : budget))
     return static_cast<int>(kernels::round_up(steps, ways));
   return std::max(
@@ -36,10 +37,10 @@ int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) 
 
 class TilingSearch {
  public:
-  TilingSearch(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order)
+  TilingSearch(const Gemm& gemm, const Machine& machine, const TilingDemands& demands)
       : gemm_(gemm),
         machine_(machine),
-        order_(order),
+        demands_(demands),
         cost_(gemm, machine),
         m_(gemm.extent(kM)),
         n_(gemm.extent(kN)),
@@ -49,34 +50,37 @@ class TilingSearch {
         repeated_(gemm.items() >= 4 || real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
     // Emulated multiplications and conversions need registers of their own.
     if (!ir::is_float(gemm.sum_type)) registers_ = std::max(5, registers_ - 3);
-    best_.cycles = std::numeric_limits<double>::infinity();
   }
 
-  Tiling run(Widths widths) {
+  std::optional<Tiling> run() {
     if (gemm_.b_format.is_packed()) {
       const int lanes = std::min(gemm_.b_format.panel_columns, full_lanes_);
       try_in_place(lanes, gemm_.b_format.panel_columns / lanes);
       return best_;
     }
-    const int lanes = lanes_for(n_);
-    const Strided& b = gemm_.b();
-    const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
-                            !cost_.b_is_large() && !cost_.splits_lines(lanes);
-    for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), most_width()); ++width) {
-      const bool is_round = std::has_single_bit(static_cast<unsigned>(width));
-      if (widths == Widths::kFew && (!is_round || width > 4)) continue;
-      // Strips of a B that streams past are best cut at powers of two.
-      if (m_ <= 2 && width * lanes < n_ && !is_round) continue;
-      try_in_place(lanes, width);
-      if (!b_is_ideal)
-        try_outer(lanes, width, true, cost_.b_is_large() ? Residence::kBlocked : Residence::kWhole);
-    }
+    if (cost_.least_outer_cycles() < demands_.cycles_to_beat) try_each_width();
     try_dot();
     try_lanes();
     return best_;
   }
 
  private:
+  void try_each_width() {
+    const int lanes = lanes_for(n_);
+    const Strided& b = gemm_.b();
+    const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
+                            !cost_.b_is_large() && !cost_.splits_lines(lanes);
+    for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), most_width()); ++width) {
+      const bool is_round = std::has_single_bit(static_cast<unsigned>(width));
+      if (demands_.has_round_width && (!is_round || width > 4)) continue;
+      // Strips of a B that streams past are best cut at powers of two.
+      if (m_ <= 2 && width * lanes < n_ && !is_round) continue;
+      try_in_place(lanes, width);
+      if (!b_is_ideal)
+        try_outer(lanes, width, true, cost_.b_is_large() ? Residence::kBlocked : Residence::kWhole);
+    }
+  }
+
   int lanes_for(std::int64_t count) const {
     return static_cast<int>(
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
@@ -100,7 +104,7 @@ class TilingSearch {
         tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
       if (ProductOrder::of(gemm_, tiling) != *order_) return;
     }
-    if (tiling.cycles < best_.cycles) best_ = tiling;
+    if (tiling.cycles < (best_ ? best_->cycles : demands_.cycles_to_beat)) best_ = tiling;
   }
 
   void try_in_place(int lanes, int width) {
@@ -261,7 +265,8 @@ class TilingSearch {
 
   const Gemm& gemm_;
   const Machine& machine_;
-  std::optional<ProductOrder> order_;
+  const TilingDemands& demands_;
+  const std::optional<ProductOrder>& order_ = demands_.order;
   TileCost cost_;
   std::int64_t m_;
   std::int64_t n_;
@@ -269,7 +274,7 @@ class TilingSearch {
   int full_lanes_;
   int registers_;
   bool repeated_;  // the tiles run often enough to be worth a longer compilation
-  Tiling best_;
+  std::optional<Tiling> best_;
 };
 
 }  // namespace
@@ -298,11 +303,11 @@ ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {
           .batch_in_passes = gemm.summed_items() > 1 && !tiling.is_plain()};
 }
 
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order,
-                     Widths widths) {
-  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, order).run(widths);
-  constexpr double kInterpretedCycles = 10;  // for one multiply-add
-  return {
+std::optional<Tiling> choose_tiling(const Gemm& gemm, const Machine& machine, const TilingDemands& demands) {
+  if (machine.target.isa != x86::Isa::kNone) return TilingSearch(gemm, machine, demands).run();
+  if (!std::isinf(demands.cycles_to_beat)) return std::nullopt;  // the interpreter has only one way
+  constexpr double kInterpretedCycles = 10;                      // for one multiply-add
+  return Tiling{
       .tile = {.columns = gemm.b_format.is_packed() ? gemm.b_format.panel_columns : 32},
       .family = gemm.b_format.family,
       .block_length = gemm.extent(kK),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "kernels/matmul/matmul.hpp"
@@ -44,16 +45,16 @@ struct ProductOrder {
   bool operator==(const ProductOrder&) const = default;
 };
 
-// Of outer-product tiles, in vectors.
-enum class Widths : std::uint8_t {
-  kAny,
-  kFew,  // 1, 2 or 4, so that an N that keeps changing needs few kernels
+// What a tiling must be like.
+struct TilingDemands {
+  std::optional<ProductOrder> order;
+  double cycles_to_beat = std::numeric_limits<double>::infinity();
+  bool has_round_width = false;  // 1, 2 or 4 vectors, so that an N that keeps changing needs few kernels
 };
 
 // The cheapest tiling with vectors along this gemm's N, or along K. If none has the order that is asked for,
-// the cycles are infinite, and the transposed gemm has one.
-Tiling choose_tiling(const Gemm& gemm, const Machine& machine, const std::optional<ProductOrder>& order,
-                     Widths widths = Widths::kAny);
+// the transposed gemm has one.
+std::optional<Tiling> choose_tiling(const Gemm& gemm, const Machine& machine, const TilingDemands& demands);
 
 // The largest multiple of `step`, up to `most`, that cuts `extent` into blocks of nearly one size.
 std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step);

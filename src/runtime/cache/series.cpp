@@ -40,7 +40,7 @@ std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
 SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
   std::array<std::uint32_t, kChangingSizes> steps{};
   Difference difference;
-  for (std::size_t i = 0; i < kComparedExtents; ++i) {
+  for (std::size_t i = 0; i < a.count; ++i) {
     const std::uint32_t step = a.extents[i] - b.extents[i];
     if (step == 0) continue;
     const auto size = std::find(steps.begin(), steps.begin() + difference.sizes, step) - steps.begin();
@@ -53,17 +53,19 @@ SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sigh
 
 SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
   Sighting sighting{.family = mix(0, signature.definition.get())};
-  std::size_t count = 0;
+
   for (const ops::Layout& layout : signature.inputs()) {
     sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
     for (const std::int64_t extent : layout.shape) {
-      if (count < kComparedExtents) sighting.extents[count++] = static_cast<std::uint32_t>(extent);
+      if (sighting.count < kComparedExtents)
+        sighting.extents[sighting.count++] = static_cast<std::uint32_t>(extent);
     }
   }
 
   std::size_t relatives = 0;
   int fewest_sizes = kChangingSizes + 1;
   std::vector<Difference> neighbours;
+  neighbours.reserve(kShapesForEachNeighbour);
   for (std::size_t age = 1; age <= kRemembered; ++age) {
     const Sighting& other = sightings_[(next_ - age) % kRemembered];
     if (other.family != sighting.family) continue;
