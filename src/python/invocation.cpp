@@ -101,7 +101,7 @@ class Invocation {
     const auto call_plan = [&] {
       api::call_plan(runtime::CallTable::current(), plan, operands_.inputs(), operands_.outputs());
     };
-    if (plan.nanoseconds() < kUnlockedNanoseconds) {
+    if (plan.pipeline().nanoseconds() < kUnlockedNanoseconds) {
       call_plan();
     } else {
       const Unlocked unlocked;
