@@ -10,7 +10,7 @@
 
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
-#include "api/packed_access.hpp"
+#include "api/internal.hpp"
 #include "ir/dtypes.hpp"
 #include "ir/formatting.hpp"
 #include "ops/suggestion.hpp"

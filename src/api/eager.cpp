@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "api/internal.hpp"
-#include "api/operator_call.hpp"
 #include "graph/graph.hpp"
 #include "ir/formatting.hpp"
 #include "ir/hash.hpp"
@@ -161,7 +160,7 @@ class EagerCall {
       }
     }
     const ops::Argument result = builder.apply(name_, {}, keywords);
-    return make_function(std::move(builder).finish({&result, 1}));
+    return FunctionAccess::make(std::move(builder).finish({&result, 1}));
   }
 
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
@@ -200,12 +199,12 @@ class EagerCall {
 
 Tensor detail::run(std::string_view name, std::initializer_list<Argument> arguments) {
   EagerCall call(name, arguments);
-  return call_for_one(call.function(), call.inputs());
+  return FunctionAccess::call_for_one(call.function(), call.inputs());
 }
 
 void detail::run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out) {
   EagerCall call(name, arguments);
-  call_into(call.function(), call.inputs(), out);
+  FunctionAccess::call_into(call.function(), call.inputs(), out);
 }
 
 }  // namespace shapejit

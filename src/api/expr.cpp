@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "api/internal.hpp"
-#include "api/operator_call.hpp"
 #include "graph/graph.hpp"
 #include "ir/formatting.hpp"
 #include "ops/signature.hpp"
@@ -53,7 +52,7 @@ class detail::Trace::Recording {
   Function finish(std::span<const Expr> results) {
     std::vector<ops::Argument> outputs;
     for (const Expr& result : results) outputs.push_back(argument_of(result));
-    return make_function(std::move(builder()).finish(outputs));
+    return FunctionAccess::make(std::move(builder()).finish(outputs));
   }
 
  private:

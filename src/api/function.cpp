@@ -1,7 +1,5 @@
 #include <shapejit/function.hpp>
 
-#include <utility>
-
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
 #include "api/view_operands.hpp"
@@ -35,30 +33,8 @@ std::vector<Tensor> make_results(const runtime::Definition& definition, std::spa
 
 }  // namespace
 
-struct FunctionAccess {
-  static Function make(std::shared_ptr<const runtime::Definition> definition) {
-    return Function(std::move(definition));
-  }
-  static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
-  static Tensor call_for_one(const Function& function, std::span<const InputRef> inputs) {
-    return function.call_for_one(inputs);
-  }
-};
-
-Tensor call_for_one(const Function& function, std::span<const InputRef> inputs) {
-  return FunctionAccess::call_for_one(function, inputs);
-}
-
-void call_into(const Function& function, std::span<const InputRef> inputs, OutputRef out) {
-  fill_outputs(FunctionAccess::definition(function), inputs, std::span<const OutputRef>(&out, 1));
-}
-
-Function make_function(graph::Graph graph) {
-  return FunctionAccess::make(runtime::Definition::intern(std::move(graph)));
-}
-
-const graph::Graph& graph_of(const Function& function) {
-  return FunctionAccess::definition(function).graph();
+void FunctionAccess::call_into(const Function& function, std::span<const InputRef> inputs, OutputRef out) {
+  fill_outputs(definition(function), inputs, std::span<const OutputRef>(&out, 1));
 }
 
 Function Function::parse(std::string_view text) { return Function(runtime::Definition::parse(text)); }

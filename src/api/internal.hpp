@@ -1,18 +1,90 @@
 #pragma once
 
+#include <shapejit/detail/apply.hpp>
 #include <shapejit/function.hpp>
 
-#include "graph/graph.hpp"
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
 
+#include "formats/format.hpp"
+#include "runtime/definition.hpp"
+
+// The library's own access to the private parts of its public classes.
 namespace shapejit {
 
-// Functions of equal graphs share their plans. Finding that out takes a lock, so keep a Function that is hot.
-Function make_function(graph::Graph graph);
+struct ViewAccess {
+  // The memory of `whole` in another layout, from `offset` elements on. It shares the buffer.
+  static View part_of(const View& whole, std::int64_t offset, const Dims& shape, const Dims& strides) {
+    View part = whole;
+    if (whole.data_ != nullptr)
+      part.data_ = static_cast<char*>(whole.data_) + (offset * size_of(whole.dtype_));
+    part.shape_ = shape;
+    part.strides_ = strides;
+    return part;
+  }
+};
 
-const graph::Graph& graph_of(const Function& function);
+struct PackedAccess {
+  static Packed make(const View& view, formats::Format format) { return {view, format.code()}; }
 
-// Calls of a function of one result, on borrowed inputs that are counted at run time.
-Tensor call_for_one(const Function& function, std::span<const detail::InputRef> inputs);
-void call_into(const Function& function, std::span<const detail::InputRef> inputs, detail::OutputRef out);
+  // With the strides of Format::unpacked_strides, which do not find its elements.
+  static const View& view(const Packed& packed) { return packed.view_; }
+  static std::uint32_t format_code(const Packed& packed) { return packed.format_; }
+};
+
+struct FunctionAccess {
+  // Functions of equal graphs share their plans. Finding that out takes a lock, so keep a Function that is
+  // hot.
+  static Function make(graph::Graph graph) { return Function(runtime::Definition::intern(std::move(graph))); }
+  static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
+
+  // Calls of a function of one result, on borrowed inputs that are counted at run time.
+  static Tensor call_for_one(const Function& function, std::span<const detail::InputRef> inputs) {
+    return function.call_for_one(inputs);
+  }
+  static void call_into(const Function& function, std::span<const detail::InputRef> inputs,
+                        detail::OutputRef out);
+};
+
+inline const graph::Graph& graph_of(const Function& function) {
+  return FunctionAccess::definition(function).graph();
+}
+
+struct ExprAccess {
+  static Expr make(std::uint64_t trace, std::int32_t node) {
+    Expr expr(0);
+    expr.trace_ = trace;
+    expr.node_ = node;
+    return expr;
+  }
+
+  // Null unless it is a plain number.
+  static const Scalar* number(const Expr& expr) { return expr.trace_ == 0 ? &expr.number_ : nullptr; }
+  static std::uint64_t trace(const Expr& expr) { return expr.trace_; }
+  static std::int32_t node(const Expr& expr) { return expr.node_; }
+};
+
+// For an argument that is neither a View nor an Expr.
+inline ops::Argument literal_of(const detail::Argument& argument) {
+  using enum detail::Argument::Kind;
+  switch (argument.kind()) {
+    case kNumber:
+      return argument.as<Scalar>();
+    case kInteger:
+      return Scalar(std::int64_t{argument.as<Integer>()});
+    case kFlag:
+      return Scalar(bool{argument.as<Flag>()});
+    case kDType:
+      return argument.as<DType>();
+    case kText:
+      return std::string(argument.as<Choice>().word());
+    case kList:
+      return ops::IntList(argument.as<Dims>().begin(), argument.as<Dims>().end());
+    default:
+      return ops::None{};
+  }
+}
 
 }  // namespace shapejit

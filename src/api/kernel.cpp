@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "ir/dtypes.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/report/explain.hpp"
 #include "runtime/run/batch.hpp"
@@ -12,9 +13,9 @@ namespace shapejit {
 namespace {
 
 [[noreturn, gnu::noinline]] void refuse_address_count(const runtime::Plan& plan, std::size_t given) {
-  plan.signature().definition->refuse("its kernel takes " + std::to_string(plan.operand_count()) +
-                                      " addresses, of the inputs and then the outputs, not " +
-                                      std::to_string(given));
+  plan.signature().definition->refuse(
+      fmt::format("its kernel takes {} addresses, of the inputs and then the outputs, not {}",
+                  plan.operand_count(), given));
 }
 
 std::shared_ptr<const detail::Uses[]> needs_of(const runtime::Signature& signature) {
@@ -29,33 +30,21 @@ std::shared_ptr<const detail::Uses[]> needs_of(const runtime::Signature& signatu
 }
 
 std::string pointer_types_for(DType dtype) {
-  switch (dtype) {
-    case DType::kBool:
-      return "a bool*";
-    case DType::kU8:
-      return "a uint8_t*";
-    case DType::kF16:
-    case DType::kBF16:
-      return "a uint16_t* or a void*";
-    case DType::kF32:
-      return "a float*";
-    case DType::kF64:
-      return "a double*";
-    default:
-      return "an int" + std::to_string(8 * size_of(dtype)) + "_t*";
-  }
+  if (dtype == DType::kBool) return "a bool*";
+  if (dtype == DType::kF32) return "a float*";
+  if (dtype == DType::kF64) return "a double*";
+  if (is_floating(dtype)) return "a uint16_t* or a void*";
+  return fmt::format("{} {}_t*", is_signed(dtype) ? "an" : "a", row_of(dtype).long_name);
 }
 
 // Why a pointer will not do for an operand, which needs the uses that are `missing`.
 std::string pointer_fault(const ops::Layout& operand, detail::Uses missing) {
   if (missing == detail::kWriting) return "is written, so its pointer cannot be to const";
   if (missing == detail::kPackedElements) return "was packed, so it takes the data() of a Packed";
-  const std::string fault =
-      "takes " + pointer_types_for(operand.dtype) + ", but its pointer has another type";
   const bool may_be_number = operand.shape.empty() && size_of(operand.dtype) == 8;
-  return may_be_number
-             ? fault + "; a number is a bool, an int64_t or a double, whatever type specialize() had"
-             : fault;
+  return fmt::format(
+      "takes {}, but its pointer has another type{}", pointer_types_for(operand.dtype),
+      may_be_number ? "; a number is a bool, an int64_t or a double, whatever type specialize() had" : "");
 }
 
 }  // namespace
@@ -80,7 +69,7 @@ void Kernel::run(std::span<void* const> data) const {
 
 void Kernel::run_batch(std::span<void* const* const> data, Integer count) const {
   if (data.size() != plan_->operand_count()) refuse_address_count(*plan_, data.size());
-  if (count < 0) throw Error("run_batch: count is " + std::to_string(count) + "; it cannot be negative");
+  if (count < 0) throw Error(fmt::format("run_batch: count is {}; it cannot be negative", count));
   runtime::run_batch(*plan_, data.data(), count);
 }
 

@@ -5,8 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include "api/packed_access.hpp"
-#include "api/view_access.hpp"
+#include "api/internal.hpp"
 #include "ir/dtypes.hpp"
 #include "plan/contraction/weights.hpp"
 #include "runtime/host.hpp"
@@ -19,13 +18,13 @@ void check_factor(const View& factor, std::int64_t sum_dim) {
   if (!is_known(factor.dtype())) throw Error("pack: the value given for the factor's dtype is no DType");
   const ops::Layout layout{factor.dtype(), factor.shape(), factor.strides()};
   const auto refuse = [&](const std::string& reason) {
-    throw Error("pack: the factor is " + runtime::layout_text(layout) + "; " + reason);
+    throw Error(fmt::format("pack: the factor is {}; {}", runtime::layout_text(layout), reason));
   };
   const auto rank = static_cast<std::int64_t>(factor.rank());
-  if (const char* const fault = runtime::find_fault(layout)) refuse(std::string("it ") + fault);
+  if (const char* const fault = runtime::find_fault(layout)) refuse(fmt::format("it {}", fault));
   if (rank < 2) refuse("it must have at least 2 dimensions, since a vector gains nothing from packing");
   if (sum_dim != -1 && sum_dim != -2 && sum_dim != rank - 1 && sum_dim != rank - 2)
-    refuse("sum_dim is " + std::to_string(sum_dim) + ", but a matmul sums along one of the last two");
+    refuse(fmt::format("sum_dim is {}, but a matmul sums along one of the last two", sum_dim));
   if (factor.data() == nullptr && factor.numel() != 0) refuse("it has null data");
 }
 

@@ -1,3 +1,4 @@
+#include <shapejit/operators.hpp>
 #include <shapejit/view.hpp>
 
 #include <algorithm>
@@ -5,6 +6,9 @@
 #include <string>
 #include <utility>
 
+#include "api/internal.hpp"
+#include "ops/operator.hpp"
+#include "ops/view.hpp"
 #include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
@@ -23,6 +27,31 @@ std::size_t position_of(const char* operation, const View& view, std::int64_t di
   return static_cast<std::size_t>(dim < 0 ? dim + limit : dim);
 }
 
+// The view that the operator table gives, or none if it would take a copy.
+// `arguments` has one for each parameter after `self`.
+std::optional<View> try_view(const View& self, std::string_view name,
+                             std::initializer_list<detail::Argument> arguments) {
+  const ops::Layout layout{self.dtype(), self.shape(), self.strides()};
+  if (const char* const fault = runtime::find_fault(layout))
+    throw Error(fmt::format("{}: self {}", name, fault));
+  std::vector<ops::Argument> all{ops::Ref()};
+  for (const detail::Argument& argument : arguments) all.push_back(literal_of(argument));
+  const ops::Operator& op = ops::overloads_of(name).front();
+  ops::Layout result;
+  const ops::Viewing viewing = ops::infer_view(*op.view(), {op.schema, all, {&layout, 1}}, result);
+  if (viewing.copies) return std::nullopt;
+  return ViewAccess::part_of(self, viewing.offset, result.shape, result.strides);
+}
+
+View view_or_refuse(const View& self, std::string_view name,
+                    std::initializer_list<detail::Argument> arguments) {
+  if (const std::optional<View> view = try_view(self, name, arguments)) return *view;
+  throw Error(
+      fmt::format("{}: self has the shape {} and the strides {}, which allow no view of the new shape; "
+                  "reshape a Tensor, or inside fuse()",
+                  name, self.shape(), self.strides()));
+}
+
 }  // namespace
 
 std::int64_t View::numel() const {
@@ -33,6 +62,7 @@ std::int64_t View::numel() const {
   return elements;
 }
 
+// Unlike the operator table, the next five keep ATen's strides on unit dimensions, and allocate nothing.
 View View::mT() const {
   if (rank() < 2) refuse_view("mT", *this, "it must have at least 2 dimensions");
   return transpose(-2, -1);
@@ -98,6 +128,21 @@ View View::broadcast_to(const Dims& size) const {
     }
   }
   return result;
+}
+
+View View::squeeze(Integer dim) const { return view_or_refuse(*this, "squeeze", {dim}); }
+View View::select(Integer dim, Integer index) const { return view_or_refuse(*this, "select", {dim, index}); }
+View View::reshape(const Dims& shape) const { return view_or_refuse(*this, "reshape", {shape}); }
+
+View View::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step) const {
+  return view_or_refuse(*this, "slice", {dim, start, end, step});
+}
+
+Tensor Tensor::reshape(const Dims& shape) const {
+  if (std::optional<View> view = try_view(*this, "reshape", {shape})) return Tensor(std::move(*view));
+  const Tensor copy(dtype(), this->shape());
+  clone_out(copy, *this);
+  return copy.reshape(shape);
 }
 
 void View::check_access(DType dtype, bool writing) const {

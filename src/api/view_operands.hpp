@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "api/packed_access.hpp"
+#include "api/internal.hpp"
 #include "ir/dtypes.hpp"
 #include "runtime/cache/call_table.hpp"
 #include "runtime/definition.hpp"
