@@ -6,7 +6,6 @@
 #include <exception>
 #include <new>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -86,20 +85,19 @@ double bytes_moved(const Problem& problem) {
 
 void bench(const Problem& problem) {
   const Kernel kernel = problem.specialize();
-  const std::string target(instruction_set());
-  if (target == "none") {
+  if (instruction_set() == "none") {
     std::puts("check    none: this is the interpreter");
   } else {
     std::fputs("check    ", stdout);
     std::fflush(stdout);  // a large matmul keeps the interpreter a while
     check_against_interpreter(problem, kernel);
-    std::printf("%s agrees with the interpreter\n", target.c_str());
+    fmt::print("{} agrees with the interpreter\n", instruction_set());
   }
   const Timings timings = measure(problem);
-  std::printf("compile  %s\n", duration_text(timings.compile).c_str());
-  std::printf("call     %s, with the checks and the cache lookup\n", duration_text(timings.call).c_str());
-  std::printf("kernel   %s, %.1f GB/s of operands\n", duration_text(timings.run).c_str(),
-              bytes_moved(problem) / timings.run / 1e9);
+  fmt::print("compile  {}\n", duration_text(timings.compile));
+  fmt::print("call     {}, with the checks and the cache lookup\n", duration_text(timings.call));
+  fmt::print("kernel   {}, {:.1f} GB/s of operands\n", duration_text(timings.run),
+             bytes_moved(problem) / timings.run / 1e9);
 }
 
 void dispatch(const Words& words) {
@@ -143,8 +141,8 @@ int run(const Words& words) {
   } catch (const std::exception& error) {
     return report(error.what(), kFailed);
   }
-  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0 ? 0
-                                                              : report("cannot write the output", kFailed);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return report("cannot write the output", kFailed);
+  return 0;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -112,18 +113,13 @@ class LayoutParser {
   }
 
   View read_permutation(const View& view) {
-    std::string digits;
-    while (!rest_.empty() && std::isdigit(static_cast<unsigned char>(rest_.front())) != 0) {
-      digits += rest_.front();
+    Dims order;
+    while (order.size() < kMaxRank && rest_.find_first_of("0123456789") == 0) {
+      order.push_back(rest_.front() - '0');
       accept(rest_.substr(0, 1));
     }
-    bool valid = digits.size() == view.rank();
-    for (std::size_t dim = 0; dim < view.rank(); ++dim) {
-      valid = valid && dim < 10 && digits.find(static_cast<char>('0' + dim)) != std::string::npos;
-    }
-    if (!valid) fail(fmt::format("after ^, name each of the {} dimensions by one digit", view.rank()));
-    Dims order;
-    for (const char digit : digits) order.push_back(digit - '0');
+    if (!std::ranges::is_permutation(order, std::views::iota(0, static_cast<int>(view.rank()))))
+      fail(fmt::format("after ^, name each of the {} dimensions by one digit", view.rank()));
     return view.permute(order);
   }
 

@@ -17,23 +17,11 @@ double next_fraction(std::uint64_t& state) {
   return static_cast<double>(state >> 11) * 0x1p-53;
 }
 
-// Scaling by 2^-112 lines f32's exponent up with f16's, subnormals included. The value is truncated.
-std::uint16_t f16_bits(double value) {
-  const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value * 0x1p-112));
-  return static_cast<std::uint16_t>((bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff));
-}
-
-double f16_value(std::uint32_t bits) {
-  const std::uint32_t moved = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
-  if ((bits & 0x7c00) == 0x7c00) return std::bit_cast<float>(moved | 0x7f800000);
-  return std::bit_cast<float>(moved) * 0x1p112;
-}
-
 // An element's bytes are the low ones of the result.
 std::uint64_t bits_of(DType dtype, double value) {
   if (dtype == DType::kF32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   if (dtype == DType::kF64) return std::bit_cast<std::uint64_t>(value);
-  if (dtype == DType::kF16) return f16_bits(value);
+  if (dtype == DType::kF16) return std::bit_cast<std::uint16_t>(static_cast<_Float16>(value));
   if (dtype == DType::kBF16) return bits_of(DType::kF32, value) >> 16;
   return static_cast<std::int64_t>(value);
 }
@@ -73,7 +61,7 @@ double element_at(const View& view, std::int64_t offset) {
   std::memcpy(&bits, static_cast<const std::byte*>(view.data()) + offset * size_of(dtype), size_of(dtype));
   if (dtype == DType::kF32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   if (dtype == DType::kF64) return std::bit_cast<double>(bits);
-  if (dtype == DType::kF16) return f16_value(bits);
+  if (dtype == DType::kF16) return std::bit_cast<_Float16>(static_cast<std::uint16_t>(bits));
   if (dtype == DType::kBF16) return std::bit_cast<float>(static_cast<std::uint32_t>(bits << 16));
   if (!is_signed_integer(dtype)) return static_cast<double>(bits);
   const int spare_bits = 64 - 8 * size_of(dtype);
