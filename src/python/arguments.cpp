@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string>
 
 #include "packed.hpp"
 
@@ -59,6 +58,21 @@ Scalar scalar_of(nb::handle number) {
   const std::int64_t integer = PyLong_AsLongLongAndOverflow(value, &overflow);
   if (overflow != 0) throw Error("an integer must fit in an int64; pass a larger one as a float");
   return integer;
+}
+
+bool is_same_value(nb::handle given, nb::handle kept) {
+  if (given.is(kept)) return true;
+  if (!given.type().is(kept.type())) return false;
+  if (is_sequence(given)) {
+    // Comparing items can run Python code that changes a list, so the sizes are read anew.
+    for (Py_ssize_t i = 0; i < std::min(Py_SIZE(given.ptr()), Py_SIZE(kept.ptr())); ++i) {
+      const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(given.ptr(), i));
+      if (!is_same_value(item, nb::borrow(PySequence_Fast_GET_ITEM(kept.ptr(), i)))) return false;
+    }
+    return Py_SIZE(given.ptr()) == Py_SIZE(kept.ptr());
+  }
+  if (PyFloat_Check(given.ptr())) return scalar_of(given) == scalar_of(kept);
+  return is_numpy_number(given) ? given.attr("tobytes")().equal(kept.attr("tobytes")()) : given.equal(kept);
 }
 
 Arguments::Arguments(PyObject* const* objects, std::size_t positional_count, PyObject* keywords,

@@ -24,6 +24,13 @@ const ArrayLibrary& library_of(Kind kind);
 // Of a kNumber or a kNumpyNumber. Throws Error for an integer beyond 64 bits.
 Scalar scalar_of(nb::handle number);
 
+inline bool is_sequence(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+}
+
+// Stricter than ==, for which 1, 1.0 and True are the same, 0.0 and -0.0 too, and NaN is not itself.
+bool is_same_value(nb::handle given, nb::handle kept);
+
 // Of a vectorcall's keywords, which are a tuple or null.
 inline std::size_t count_of(PyObject* keywords) {
   return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;

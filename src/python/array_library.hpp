@@ -7,13 +7,12 @@
 #include <cstdint>
 #include <string>
 
+#include "interpreter_lock.hpp"
 #include "ir/dtypes.hpp"
 #include "ops/dialect.hpp"
 #include "ops/layout.hpp"
 
 namespace shapejit::python {
-
-namespace nb = nanobind;
 
 // Why an operand cannot be used, as in "is big-endian". Whoever knows the operand's name makes it an Error.
 struct Refusal {
@@ -79,11 +78,6 @@ bool has_own_meaning(nb::handle subclass, nb::handle plain);
 inline nb::object imported_attribute(const char* module, const char* name) {
   const nb::handle found = PyDict_GetItemString(PyImport_GetModuleDict(), module);
   return found.is_valid() ? nb::getattr(found, name, nb::none()) : nb::none();
-}
-
-inline nb::object new_reference(PyObject* object) {
-  if (object == nullptr) throw nb::python_error();
-  return nb::steal(object);
 }
 
 inline nb::object tuple_of(const Dims& values) {

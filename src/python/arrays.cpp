@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -63,7 +62,7 @@ std::vector<std::pair<DType, ops::IntList>> infer_call(const Program& program, c
 
 nb::tuple outputs_in(nb::handle out) {
   if (!out.is_valid()) return {};
-  return PyTuple_Check(out.ptr()) || PyList_Check(out.ptr()) ? nb::tuple(out) : nb::make_tuple(out);
+  return is_sequence(out) ? nb::tuple(out) : nb::make_tuple(out);
 }
 
 // The key under which _writes.py caches the passes of a function that writes: the dtypes, shapes and overlap

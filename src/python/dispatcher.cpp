@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "bindings.hpp"
-#include "dynamo.hpp"
 #include "form.hpp"
 #include "invocation.hpp"
 
@@ -75,6 +74,11 @@ PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, 
   });
 }
 
+Role role_of(nb::handle object) {
+  const Kind kind = kind_of(object);
+  return is_array(kind) ? Role::kArray : kind == Kind::kOther ? Role::kConstant : Role::kScalar;
+}
+
 PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   return new_dispatcher(type, dispatch<run>);
 }
@@ -115,6 +119,21 @@ void raise_in_python() noexcept {
   }
 }
 
+nb::object call_unseen_by_dynamo(nb::handle function, PyObject* const* arguments, std::size_t count,
+                                 PyObject* keywords) {
+  const nb::object set_hook = imported_attribute("torch._C._dynamo.eval_frame", "set_eval_frame");
+  if (set_hook.is_none()) return call_python(function, arguments, count, keywords);
+  const nb::object hook = set_hook(nb::none());
+  try {
+    nb::object result = call_python(function, arguments, count, keywords);
+    set_hook(hook);
+    return result;
+  } catch (const nb::python_error&) {
+    set_hook(hook);
+    throw;
+  }
+}
+
 PyObject* new_dispatcher(PyTypeObject* type, vectorcallfunc call) {
   // Before Python 3.12, a subclass does not inherit this flag.
   if (type->tp_call == PyVectorcall_Call) type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -140,15 +159,8 @@ void bind_dispatcher(nb::module_& module) {
       .value("SCALAR", Role::kScalar)
       .value("CONSTANT", Role::kConstant);
   nb::class_<Recipe>(module, "Recipe")
-      .def(nb::init<Program, std::vector<Role>, bool, std::vector<std::vector<double>>>(), nb::arg("program"),
-           nb::arg("roles"), nb::arg("returns_tuple"), nb::arg("literal_values") = nb::tuple());
-  module.def(
-      "role_of",
-      [](nb::handle object) {
-        const Kind kind = kind_of(object);
-        return is_array(kind) ? Role::kArray : kind == Kind::kOther ? Role::kConstant : Role::kScalar;
-      },
-      nb::arg("value").none());
+      .def(nb::init<Program, std::vector<Role>, bool, std::vector<std::vector<double>>>());
+  module.def("role_of", role_of, nb::arg("value").none());
 }
 
 }  // namespace shapejit::python

@@ -25,6 +25,11 @@ template <class Work>
   }
 }
 
+// Calls the package's own Python code. Under torch.compile, Dynamo would otherwise try to compile its frames,
+// and with them a fused function's body on traced values.
+nb::object call_unseen_by_dynamo(nb::handle function, PyObject* const* arguments, std::size_t count,
+                                 PyObject* keywords);
+
 struct Dispatcher {
   PyObject header;
   vectorcallfunc vectorcall;

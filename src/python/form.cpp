@@ -8,29 +8,9 @@
 namespace shapejit::python {
 namespace {
 
-bool is_sequence(nb::handle object) { return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()); }
-
-// A list may change after the call.
+// A list may change after the call. Its items are integers, which cannot.
 nb::object snapshot(nb::handle constant) {
-  if (!is_sequence(constant)) return nb::borrow(constant);
-  nb::list items;
-  for (const nb::handle item : constant) items.append(snapshot(item));
-  return nb::tuple(items);
-}
-
-// Stricter than ==, for which 1, 1.0 and True are the same, and an array gives no answer.
-bool is_same_constant(nb::handle given, nb::handle kept) {
-  if (given.is(kept)) return true;
-  if (is_sequence(given) && is_sequence(kept)) {
-    const Py_ssize_t size = PyTuple_GET_SIZE(kept.ptr());
-    for (Py_ssize_t i = 0; i < size && PySequence_Fast_GET_SIZE(given.ptr()) == size; ++i) {
-      const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(given.ptr(), i));
-      if (!is_same_constant(item, PyTuple_GET_ITEM(kept.ptr(), i))) return false;
-    }
-    return PySequence_Fast_GET_SIZE(given.ptr()) == size;
-  }
-  if (!given.type().is(kept.type())) return false;
-  return kind_of(given) == Kind::kOther ? given.equal(kept) : scalar_of(given) == scalar_of(kept);
+  return PyList_Check(constant.ptr()) ? new_reference(PySequence_List(constant.ptr())) : nb::borrow(constant);
 }
 
 bool is_among(nb::handle number, std::span<const double> values) {
@@ -43,7 +23,6 @@ Form::Form(Recipe recipe, const Arguments& example)
     : recipe_(std::move(recipe)),
       positional_count_(example.positional_count()),
       keywords_(nb::borrow(example.keywords())) {
-  recipe_.literal_values.resize(recipe_.roles.size());
   std::vector<Arguments::Value> inputs;
   for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
     const bool is_constant = recipe_.roles.at(i++) == Role::kConstant;
@@ -63,7 +42,7 @@ bool Form::fits_role(const Arguments::Value& value, std::size_t i) const {
     case Role::kConstant:
       break;
   }
-  return is_same_constant(value.object, constants_[i]);
+  return is_same_value(value.object, constants_[i]);
 }
 
 bool Form::serves(const Arguments& arguments) const {

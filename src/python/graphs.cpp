@@ -24,9 +24,9 @@ namespace {
 
 using NamedInputs = std::vector<std::pair<std::string, bool>>;  // and whether each is a run-time scalar
 
-bool is_integer(nb::handle object) {
+bool is_number(nb::handle object) {
   const Kind kind = kind_of(object);
-  return (kind == Kind::kNumber || kind == Kind::kNumpyNumber) && scalar_of(object).dtype() == DType::kI64;
+  return kind == Kind::kNumber || kind == Kind::kNumpyNumber;
 }
 
 ops::RefList tensor_list_of(nb::handle items) {
@@ -43,18 +43,17 @@ ops::Argument argument_of(nb::handle object) {
   if (object.is_none()) return ops::None{};
   if (nb::isinstance<ops::Ref>(object)) return nb::cast<ops::Ref>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
-  if (nb::isinstance<nb::tuple>(object) || nb::isinstance<nb::list>(object)) {
+  if (is_sequence(object)) {
     if (nb::len(object) > 0 && nb::isinstance<ops::Ref>(object[0])) return tensor_list_of(object);
     ops::IntList list;
     for (const nb::handle item : object) {
-      if (!is_integer(item))
+      if (!is_number(item) || scalar_of(item).dtype() != DType::kI64)
         throw nb::type_error("a list must hold constant integers; data goes in an array");
       list.push_back(scalar_of(item).to<std::int64_t>());
     }
     return list;
   }
-  const Kind kind = kind_of(object);
-  if (kind == Kind::kNumber || kind == Kind::kNumpyNumber) return scalar_of(object);
+  if (is_number(object)) return scalar_of(object);
   return nb::cast<DType>(object);
 }
 
@@ -95,9 +94,10 @@ std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program&
   return results;
 }
 
-Program finish_program(graph::GraphBuilder& builder, const nb::list& results) {
+// The builder can go on afterwards.
+Program finish_program(const graph::GraphBuilder& builder, const nb::list& results) {
   const runtime::DefaultFloatMode float_mode;
-  return {runtime::Definition::intern(std::exchange(builder, {}).finish(arguments_of(results)))};
+  return {runtime::Definition::intern(graph::GraphBuilder(builder).finish(arguments_of(results)))};
 }
 
 Program parse_body(std::string_view text, const NamedInputs& named) {
@@ -138,7 +138,6 @@ void bind_graphs(nb::module_& module) {
       .def("infer", infer_result);
   nb::class_<graph::GraphBuilder>(module, "Builder")
       .def(nb::init<>())
-      .def("copy", [](const graph::GraphBuilder& builder) { return builder; })
       .def("input", &text::declare_input)
       .def("apply", apply_operator)
       .def("apply_program", apply_program)

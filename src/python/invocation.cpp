@@ -1,8 +1,7 @@
 #include "invocation.hpp"
 
-#include <shapejit/tensor.hpp>
+#include <nanobind/stl/vector.h>
 
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -68,10 +67,7 @@ class Invocation {
     if (!is_array(kind)) {
       for (nb::object& result : results) result = result[nb::tuple()];
     }
-    if (!as_tuple) return results.front();
-    nb::list list;
-    for (const nb::object& result : results) list.append(result);
-    return nb::tuple(list);
+    return as_tuple ? nb::tuple(nb::cast(results)) : results.front();
   }
 
  private:

@@ -4,13 +4,16 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #define NPY_TARGET_VERSION NPY_1_22_API_VERSION  // the first with memory handlers
 #include <numpy/arrayobject.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <optional>
-#include <string>
 
-#include "aligned_blocks.hpp"
 #include "interpreter_lock.hpp"
 
 namespace shapejit::python {
@@ -18,6 +21,51 @@ namespace {
 
 // NumPy aligns to 16 bytes. From this size on, stores that split cache lines cost more than aligning does.
 constexpr std::int64_t kAlignedResultBytes = 16 << 10;
+
+constexpr std::size_t kLineBytes = 64;
+constexpr std::size_t kPageBytes = 4096;
+// From this size on, NumPy too asks for huge pages, which make the first touch several times cheaper.
+constexpr std::size_t kHugeBlockBytes = 4 << 20;
+
+// Lies just before its block.
+struct BlockHeader {
+  void* allocation;
+  std::size_t bytes;
+};
+
+BlockHeader& header_of(void* block) { return static_cast<BlockHeader*>(block)[-1]; }
+
+std::byte* align_up(std::byte* address, std::size_t alignment) {
+  return address + (-std::bit_cast<std::uintptr_t>(address) % alignment);
+}
+
+// NumPy's malloc, calloc, realloc and free, for blocks that start on a cache line. Aligning by hand keeps
+// malloc's reuse of a block that was just freed, which aligned_alloc loses.
+void* allocate_block(void* /*context*/, std::size_t bytes) {
+  auto* const allocation = static_cast<std::byte*>(std::malloc(sizeof(BlockHeader) + kLineBytes + bytes));
+  if (allocation == nullptr) return nullptr;
+  std::byte* const block = align_up(allocation + sizeof(BlockHeader), kLineBytes);
+  header_of(block) = {allocation, bytes};
+  if (bytes >= kHugeBlockBytes) madvise(align_up(block, kPageBytes), bytes - kPageBytes, MADV_HUGEPAGE);
+  return block;
+}
+
+void* allocate_zeroed_block(void* context, std::size_t count, std::size_t size) {
+  void* const block = allocate_block(context, count * size);
+  return block != nullptr ? std::memset(block, 0, count * size) : nullptr;
+}
+
+void free_block(void* /*context*/, void* block, std::size_t /*bytes*/) {
+  if (block != nullptr) std::free(header_of(block).allocation);
+}
+
+void* resize_block(void* context, void* block, std::size_t bytes) {
+  void* const resized = allocate_block(context, bytes);
+  if (resized == nullptr || block == nullptr) return resized;
+  std::memcpy(resized, block, std::min(bytes, header_of(block).bytes));
+  free_block(context, block, 0);
+  return resized;
+}
 
 // By NumPy's letter for the type. It tells `long long` from `long`, though they are the same here.
 constexpr auto kDTypesByLetter = [] {
@@ -64,12 +112,7 @@ PyArrayObject* ndarray(nb::handle object) { return reinterpret_cast<PyArrayObjec
 // What NumPy calls to resize and to free the memory of an aligned result.
 nb::handle aligned_handler() {
   static constinit PyDataMem_Handler handler{
-      "shapejit",
-      1,
-      {nullptr, [](void*, std::size_t bytes) { return allocate_block(bytes); },
-       [](void*, std::size_t count, std::size_t size) { return allocate_zeroed_block(count * size); },
-       [](void*, void* block, std::size_t bytes) { return resize_block(block, bytes); },
-       [](void*, void* block, std::size_t) { free_block(block); }}};
+      "shapejit", 1, {nullptr, allocate_block, allocate_zeroed_block, resize_block, free_block}};
   static constinit PyObject* capsule = nullptr;
   if (capsule == nullptr)
     capsule = new_reference(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
@@ -120,9 +163,9 @@ class NumpyLibrary final : public ArrayLibrary {
     std::int64_t bytes = size_of(layout.dtype);
     for (const std::int64_t extent : layout.shape) bytes *= extent;
 
-    std::unique_ptr<void, decltype([](void* block) { free_block(block); })> block;
+    std::unique_ptr<void, decltype([](void* block) { free_block(nullptr, block, 0); })> block;
     if (bytes >= kAlignedResultBytes) {
-      block.reset(allocate_block(bytes));
+      block.reset(allocate_block(nullptr, bytes));
       if (!block) throw Refusal{fmt::format("needs {} bytes, and the process is out of memory", bytes)};
     }
     const nb::object array = new_reference(

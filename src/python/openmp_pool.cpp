@@ -10,14 +10,11 @@
 #include <sstream>
 #include <string>
 
-#include "array_library.hpp"
 #include "bindings.hpp"
 #include "interpreter_lock.hpp"
 
 namespace shapejit::python {
 namespace {
-
-namespace nb = nanobind;
 
 // Linux's PF_FORKNOEXEC, among the flags in /proc/self/stat.
 constexpr unsigned kForkedWithoutExec = 0x40;
@@ -37,11 +34,6 @@ std::atomic<bool> is_forked_child{was_forked_before_loading()};
 [[maybe_unused]] const int kOpenMpForkHandler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
-nb::object call_python(nb::handle function, const nb::tuple& arguments) {
-  return new_reference(
-      or_sleep_at_exit([&] { return PyObject_CallObject(function.ptr(), arguments.ptr()); }));
-}
-
 // GCC's, LLVM's and Intel's runtimes all have GCC's entry point.
 class OpenMpPool {
  public:
@@ -58,16 +50,13 @@ class OpenMpPool {
   }
 
   nb::object call(int threads, nb::handle function, const nb::tuple& arguments) const {
-    if (is_forked_child) {
-      const ThreadScope own_threads(threads);
-      return call_python(function, arguments);
-    }
-    const ThreadScope scope(threads, [this, threads](int tasks, const ThreadScope::Task& task) {
+    const auto parallel_for = [this, threads](int tasks, const ThreadScope::Task& task) {
       Job job{this, tasks, &task};
       // Always the whole team: GCC's runtime ends the threads that a smaller one leaves out.
       parallel_(work, &job, static_cast<unsigned>(threads), 0);
-    });
-    return call_python(function, arguments);
+    };
+    const ThreadScope scope = is_forked_child ? ThreadScope(threads) : ThreadScope(threads, parallel_for);
+    return call_python(function, PySequence_Fast_ITEMS(arguments.ptr()), arguments.size());
   }
 
  private:

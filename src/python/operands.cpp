@@ -1,6 +1,5 @@
 #include "operands.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <utility>
 

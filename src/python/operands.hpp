@@ -4,7 +4,6 @@
 #include <shapejit/operand.hpp>
 #include <shapejit/view.hpp>
 
-#include <cstddef>
 #include <span>
 #include <vector>
 

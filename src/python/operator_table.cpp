@@ -1,6 +1,7 @@
-// The operator table, as plain Python values.
+// The operator table, as Python sees it.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <variant>
 
@@ -21,37 +22,27 @@ nb::object object_of(const ops::Argument& literal) {
   if (const auto* text = std::get_if<std::string>(&literal)) return nb::cast(std::string_view(*text));
   const auto* integers = std::get_if<ops::IntList>(&literal);
   if (integers == nullptr) return nb::none();
-  nb::list list;
-  for (const std::int64_t integer : *integers) list.append(integer);
-  return nb::tuple(list);
+  return nb::tuple(nb::cast(*integers));
 }
 
-// None, or the values to which the rule applies.
-nb::object describe_literals(const ops::LiteralRule* rule) {
-  if (rule == nullptr) return nb::none();
-  nb::list values;
-  for (const double value : rule->values) values.append(value);
-  return nb::tuple(values);
+nb::tuple default_of(const ops::Parameter& parameter) {
+  return parameter.default_value ? nb::make_tuple(object_of(*parameter.default_value)) : nb::tuple();
 }
 
-nb::list describe_parameters(const std::vector<ops::Parameter>& parameters) {
-  using enum ops::ParameterType;
-  nb::list list;
-  for (const ops::Parameter& parameter : parameters) {
-    const bool is_input = parameter.type == kTensor || parameter.type == kScalar || parameter.type == kFloat;
-    const nb::tuple defaults =
-        parameter.default_value ? nb::make_tuple(object_of(*parameter.default_value)) : nb::tuple();
-    list.append(nb::make_tuple(parameter.name, is_input, parameter.type == kDType, parameter.keyword_only,
-                               defaults, describe_literals(parameter.literal_rule)));
-  }
-  return list;
+nb::object literals_of(const ops::Parameter& parameter) {
+  const ops::LiteralRule* const rule = parameter.literal_rule;
+  return rule != nullptr ? nb::cast(std::vector(rule->values.begin(), rule->values.end())) : nb::none();
+}
+
+template <ops::ParameterType... kTypes>
+bool has_type(const ops::Parameter& parameter) {
+  return ((parameter.type == kTypes) || ...);
 }
 
 nb::list describe_overloads(std::string_view name) {
   nb::list list;
-  for (const ops::Operator& op : ops::overloads_of(name)) {
-    list.append(nb::make_tuple(op.schema.text, op.summary, describe_parameters(op.schema.parameters)));
-  }
+  for (const ops::Operator& op : ops::overloads_of(name))
+    list.append(nb::make_tuple(op.schema.text, op.summary, op.schema.parameters));
   return list;
 }
 
@@ -65,13 +56,18 @@ nb::dict operator_names() {
 }  // namespace
 
 void bind_operator_table(nb::module_& module) {
+  using enum ops::ParameterType;
+  nb::class_<ops::Parameter>(module, "Parameter")
+      .def_ro("name", &ops::Parameter::name)
+      .def_ro("keyword_only", &ops::Parameter::keyword_only)
+      .def_prop_ro("can_be_input", has_type<kTensor, kScalar, kFloat>)
+      .def_prop_ro("is_dtype", has_type<kDType>)
+      .def_prop_ro("is_list", has_type<kTensorList>)
+      .def_prop_ro("default", default_of)
+      .def_prop_ro("literals", literals_of);
   module.def("operator_names", operator_names);
-  module.def("takes_list", [](std::string_view name) {
-    return ops::merged_parameters(name).at(0).type == ops::ParameterType::kTensorList;
-  });
   module.def("overloads", describe_overloads);
-  module.def("merged_parameters",
-             [](std::string_view name) { return describe_parameters(ops::merged_parameters(name)); });
+  module.def("merged_parameters", ops::merged_parameters);
 }
 
 }  // namespace shapejit::python

@@ -15,7 +15,6 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "dispatcher.hpp"
-#include "dynamo.hpp"
 #include "interpreter_lock.hpp"
 #include "snapshot.hpp"
 
@@ -26,22 +25,6 @@ using Objects = std::span<PyObject* const>;
 
 // A script that needs more goes to the heap.
 constexpr std::size_t kStackSlots = 64;
-
-// Stricter than ==, for which 1, 1.0 and True are the same, 0.0 and -0.0 too, and NaN is not itself.
-bool is_same_value(nb::handle given, nb::handle kept) {
-  if (given.is(kept)) return true;
-  if (!given.type().is(kept.type())) return false;
-  if (PyList_Check(given.ptr()) || PyTuple_Check(given.ptr())) {
-    const nb::tuple items(given);
-    if (items.size() != nb::len(kept)) return false;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (!is_same_value(items[i], kept[i])) return false;
-    }
-    return true;
-  }
-  if (PyFloat_Check(given.ptr())) return scalar_of(given) == scalar_of(kept);
-  return is_numpy_number(given) ? given.attr("tobytes")().equal(kept.attr("tobytes")()) : given.equal(kept);
-}
 
 // Where a value is: an argument or the result of a call from 0 up, and a constant from -1 down.
 using Slot = std::ptrdiff_t;

@@ -67,12 +67,6 @@ void Snapshot::watch_item(nb::handle dict, nb::handle key) {
   }
 }
 
-void Snapshot::watch_own_attribute(nb::handle object, nb::handle name) {
-  add(Place::kOwnAttribute, object, name);
-}
-
-void Snapshot::watch_slot(nb::handle object, nb::handle descriptor) { add(Place::kSlot, object, descriptor); }
-
 void Snapshot::watch_class_of(nb::handle object) {
   add(Place::kClass, object);
   watch_contents(object.type());

@@ -18,9 +18,9 @@ class Snapshot {
   // One entry of a dict, or its absence.
   void watch_item(nb::handle dict, nb::handle key);
   // The same in an object's __dict__.
-  void watch_own_attribute(nb::handle object, nb::handle name);
+  void watch_own_attribute(nb::handle object, nb::handle name) { add(Place::kOwnAttribute, object, name); }
   // What a member descriptor, as __slots__ makes, gives for an object.
-  void watch_slot(nb::handle object, nb::handle descriptor);
+  void watch_slot(nb::handle object, nb::handle descriptor) { add(Place::kSlot, object, descriptor); }
   // An object's class, and every attribute of that class and its bases.
   void watch_class_of(nb::handle object);
   // All of a cell, a list or a dict; a function's code and defaults; the attributes of a class.

@@ -96,9 +96,7 @@ class TorchLibrary final : public ArrayLibrary {
     const nb::object shape = tuple_of(layout.shape);
     const nb::object strides = tuple_of(layout.strides);
     const std::array arguments{shape.ptr(), strides.ptr(), dtype_object(layout.dtype).ptr(), cpu_.ptr()};
-    const nb::object tensor = new_reference(or_sleep_at_exit([&] {
-      return PyObject_Vectorcall(empty_strided_.ptr(), arguments.data(), 2, dtype_and_device_.ptr());
-    }));
+    const nb::object tensor = call_python(empty_strided_, arguments.data(), 2, dtype_and_device_.ptr());
     return {tensor, PyLong_AsVoidPtr(tensor.attr(data_ptr_)().ptr())};
   }
 
@@ -115,8 +113,7 @@ class TorchLibrary final : public ArrayLibrary {
 
   // Autograd then notices that a value it saved has changed.
   void announce_write(nb::handle tensor) const override {
-    new_reference(
-        or_sleep_at_exit([&] { return PyObject_CallOneArg(increment_version_.ptr(), tensor.ptr()); }));
+    call_python(increment_version_, std::array{tensor.ptr()}.data(), 1);
   }
 
  private:

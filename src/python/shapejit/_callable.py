@@ -1,11 +1,12 @@
 """What operators and functions share: a new way of calling one is traced into a program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _core
 from ._bytecode import Habit
 from ._core import Role
+from ._dtypes import has_own_dtype
 from ._expr import Trace, require_constant, trace_among
 
 Slot = int | str  # an argument's position or keyword
@@ -21,24 +22,20 @@ class Traceable(_core.Dispatcher):
     __name__: str
     _body: object = None  # the user's Python function, if it has one
     _habits = Habit.NONE  # of one that has no body to survey
+    _literals_by_slot: Mapping[Slot, Sequence[float]] = {}  # the numbers that an operator wants built in
 
     def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
         """A Recipe for such calls, or the traced result of a call inside a fused function."""
         if (outer := trace_among(args, kwargs)) is not None:
             return outer.call(self, args, kwargs)
-        return _core.Recipe(*self._compile(args, kwargs))
+        literal_values = [self._literal_values(slot, value) for slot, value in by_slot(args, kwargs).items()]
+        return _core.Recipe(*self._compile(args, kwargs), literal_values)
 
     def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_core.Program, list[Role], bool]:
-        roles = [self._role(slot, value) for slot, value in by_slot(args, kwargs).items()]
-        program, several = self._trace(args, kwargs, roles)
-        return program, roles, several
-
-    def _trace(
-        self, args: Sequence[Any], kwargs: dict[str, Any], roles: Sequence[Role]
-    ) -> tuple[_core.Program, bool]:
-        """The program, and whether its results come as a tuple. Of the arguments, only constants are read."""
+        """The program, each argument's role, and whether the results come as a tuple."""
         trace = Trace()
         values = by_slot(args, kwargs)
+        roles = [self._role(slot, value) for slot, value in values.items()]
         for slot, role in zip(list(values), roles, strict=True):
             if role is Role.CONSTANT:
                 require_constant(values[slot], self.__name__)
@@ -49,10 +46,9 @@ class Traceable(_core.Dispatcher):
                 trace, [values[i] for i in range(len(args))], {key: values[key] for key in kwargs}
             )
             several = isinstance(result, tuple | list)
-            program = trace.finish(result if several else [result])
+            return trace.finish(result if several else [result]), roles, several
         finally:
             trace.is_open = False
-        return program, several
 
     def _record(self, trace: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Applies the callable to traced values and constants."""
@@ -62,7 +58,15 @@ class Traceable(_core.Dispatcher):
         raise NotImplementedError
 
     def _role(self, slot: Slot, value: Any) -> Role:
-        return _core.role_of(value)
+        role = _core.role_of(value)
+        if role is not Role.SCALAR:
+            return role
+        is_input = self._takes_number(slot) and value not in self._literal_values(slot, value)
+        return role if is_input else Role.CONSTANT
+
+    def _literal_values(self, slot: Slot, value: object) -> Sequence[float]:
+        """The numbers that are built in at `slot`, among those of the same type as `value`."""
+        return () if has_own_dtype(value) else self._literals_by_slot.get(slot, ())
 
     def _takes_number(self, slot: Slot) -> bool:
         """Whether a number there can be a run-time scalar."""

@@ -50,30 +50,32 @@ class Trace:
         return value._ref.is_scalar if isinstance(value, Expr) else _core.role_of(value) is Role.SCALAR
 
     def finish(self, results: Iterable[object]) -> _core.Program:
+        """The program that gives these results. The trace can go on."""
         return self._builder.finish([self._unwrap(value, "a result") for value in results])
 
-    def peek(self, results: Iterable[object]) -> _core.Program:
-        """As `finish`, but the trace can go on."""
-        return self._builder.copy().finish([self._unwrap(value, "a result") for value in results])
-
     def _unwrap(self, value: object, user: str) -> object:
-        if not self.is_open:
-            raise Error(f"{user}: this traced value has outlived the call of its fused function")
         if isinstance(value, Expr):
-            if value._trace is not self:
-                raise Error(
-                    f"{user}: this traced value belongs to another fused call; pass it as an argument"
-                )
+            require_own(self, value, user)
             return value._ref
-        if _core.role_of(value) is Role.ARRAY:
-            raise Error(f"{user}: a fused function cannot capture an array; pass it as an argument")
-        if is_dtype(value):
-            return as_dtype(value)
         if isinstance(value, list | tuple):
             has_traced = any(isinstance(item, Expr) for item in value)
             return [self._unwrap(item, user) for item in value] if has_traced else value
-        require_constant(value, user)
-        return value
+        return as_constant(value, user)
+
+
+def require_own(trace: Any, value: Traced, user: str) -> None:
+    if not trace.is_open:
+        raise Error(f"{user}: this traced value has outlived the call of its fused function")
+    if value._trace is not trace:
+        raise Error(f"{user}: this traced value belongs to another fused call; pass it as an argument")
+
+
+def as_constant(value: object, user: str) -> object:
+    """Gives a DType for any library's dtype, and any other constant as it is."""
+    if _core.role_of(value) is Role.ARRAY:
+        raise Error(f"{user}: a fused function cannot capture an array; pass it as an argument")
+    require_constant(value, user)
+    return as_dtype(value) if is_dtype(value) else value
 
 
 def require_constant(value: object, user: str) -> None:

@@ -3,22 +3,13 @@
 import inspect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _core
-from ._callable import Slot, Traceable, by_slot
-from ._core import Role
-from ._dtypes import as_dtype, has_own_dtype
-from ._expr import Trace, trace_among
-
-
-class Parameter(NamedTuple):
-    name: str
-    can_be_input: bool
-    is_dtype: bool
-    keyword_only: bool
-    default: tuple[object, ...]  # empty if there is none
-    literals: tuple[float, ...] | None  # the numbers that the operator wants built in; empty means all
+from ._callable import Slot, Traceable
+from ._core import Parameter, Role
+from ._dtypes import as_dtype
+from ._expr import Trace
 
 
 class Operator(Traceable):
@@ -27,14 +18,17 @@ class Operator(Traceable):
     def __init__(self, name: str) -> None:
         self.__name__ = self.__qualname__ = name
         self.__module__ = "shapejit"
-        schemas, summaries, parameters = zip(*_core.overloads(name), strict=True)
+        schemas, summaries, self._overloads = zip(*_core.overloads(name), strict=True)
         self.__doc__ = " ".join(dict.fromkeys(summaries)) + "\n\n" + "\n".join(schemas)
-        self._overloads = [[Parameter(*fields) for fields in overload] for overload in parameters]
+        self._literals_by_slot = {slot: each.literals for slot, each in self._slots() if each.literals}
+        self._input_slots = {
+            slot for slot, each in self._slots() if each.can_be_input and each.literals != []
+        }
 
     @cached_property
     def __signature__(self) -> inspect.Signature:
         described = []
-        for parameter in (Parameter(*fields) for fields in _core.merged_parameters(self.__name__)):
+        for parameter in _core.merged_parameters(self.__name__):
             if parameter.keyword_only:
                 described.append(_keyword(parameter.name, *parameter.default))
             else:
@@ -83,37 +77,8 @@ class Operator(Traceable):
     def _name_at(self, position: int) -> str:
         return next((parameter.name for parameter in self._parameters_at(position)), "")
 
-    def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
-        if trace_among(args, kwargs) is not None:
-            return super()._resolve(args, kwargs)
-        literal_values = [self._literal_values(slot, value) for slot, value in by_slot(args, kwargs).items()]
-        return _core.Recipe(*self._compile(args, kwargs), literal_values)
-
-    def _role(self, slot: Slot, value: Any) -> Role:
-        role = _core.role_of(value)
-        if role is Role.SCALAR and (
-            not self._takes_number(slot) or value in self._literal_values(slot, value)
-        ):
-            return Role.CONSTANT
-        return role
-
-    def _literal_values(self, slot: Slot, value: object) -> tuple[float, ...]:
-        """The numbers that are built in at `slot`, among those of the same type as `value`."""
-        values = self._literals_by_slot.get(slot, ())
-        return () if values and has_own_dtype(value) else values
-
     def _takes_number(self, slot: Slot) -> bool:
         return slot in self._input_slots
-
-    @cached_property
-    def _literals_by_slot(self) -> dict[Slot, tuple[float, ...]]:
-        return {slot: parameter.literals for slot, parameter in self._slots() if parameter.literals}
-
-    @cached_property
-    def _input_slots(self) -> set[Slot]:
-        return {
-            slot for slot, parameter in self._slots() if parameter.can_be_input and parameter.literals != ()
-        }
 
 
 class ViewOperator(Operator):

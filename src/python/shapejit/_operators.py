@@ -7,7 +7,7 @@ from ._operator import ListOperator, Operator, ViewOperator
 def _class_for(name: str, is_view: bool) -> type[Operator]:
     if is_view:
         return ViewOperator
-    return ListOperator if _core.takes_list(name) else Operator
+    return ListOperator if _core.merged_parameters(name)[0].is_list else Operator
 
 
 _operators = {name: _class_for(name, is_view)(name) for name, is_view in _core.operator_names().items()}

@@ -13,8 +13,7 @@ from . import _core, _operators
 from ._bytecode import Habit, Habits
 from ._callable import Slot, Traceable
 from ._core import Error, Role
-from ._dtypes import as_dtype, is_dtype
-from ._expr import Expr, Trace, Traced, require_constant
+from ._expr import Expr, Trace, Traced, as_constant, require_own
 from ._operator import Operator
 from ._steps import NONE, Step, Term, take_step
 from ._type_tests import refusal_of_class
@@ -68,7 +67,7 @@ class Recording:
         self._argument_count = argument_count
         self._hides_bools = not habits & Habit.NEEDS_BOOLS
         self._ignored: Exception | None = None
-        self._is_open = True
+        self.is_open = True
 
     def array(self, value: object, slot: int, name: str) -> Variable:
         return Variable(self, self._add_operand(value, slot, name))
@@ -100,7 +99,7 @@ class Recording:
             else:
                 self.result = self._operand(result, "a result")
         finally:
-            self._is_open = False
+            self.is_open = False
 
     def call(self, function: Traceable, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """An operator, or a function from text."""
@@ -122,7 +121,7 @@ class Recording:
         return tuple(self._add_step((operator.getitem, (result._ref, (int, i)), ())) for i in range(count))
 
     def binary(
-        self, function: Callable[..., Any], left: object, right: object, literals: tuple[float, ...]
+        self, function: Callable[..., Any], left: object, right: object, literals: Sequence[float]
     ) -> Variable:
         """`literals` are the values of `right` that the operator wants built in."""
         user = function.__name__
@@ -148,7 +147,7 @@ class Recording:
         def term(value: Any) -> Term:
             if type(value) is not Number:
                 return self._constant(value, function.__name__) if is_operator else (type(value), value)
-            self._require_own(value, function.__name__)
+            require_own(self, value, function.__name__)
             return value._slot
 
         is_operator = isinstance(function, Traceable)
@@ -198,8 +197,8 @@ class Recording:
     def _operand(self, value: Any, user: str) -> Term:
         cls = type(value)
         if cls is Variable or cls is Number:
-            if value._trace is not self or not self._is_open:
-                self._require_own(value, user)
+            if value._trace is not self or not self.is_open:
+                require_own(self, value, user)
             if value._ref is None:
                 value._ref = self._add_operand(value._value, value._slot, value._name)
             return value._ref
@@ -212,19 +211,15 @@ class Recording:
         if value is None or cls is int or cls is str:
             return cls, value
         if cls is Number:
-            self._require_own(value, user)
+            require_own(self, value, user)
             self.pins[value._slot] = value._value
             return self._constant(value._value, user)
         if cls is Variable:
             raise TypeError(f"{user}: a list must hold constant integers, not traced values")
         if isinstance(value, list | tuple):
             return list, tuple([self._constant(item, user) for item in value])
-        if _core.role_of(value) is Role.ARRAY:
-            raise Error(f"{user}: a fused function cannot capture an array; pass it as an argument")
-        if is_dtype(value):
-            return _core.DType, as_dtype(value)
-        require_constant(value, user)
-        return cls, value
+        constant = as_constant(value, user)
+        return type(constant), constant
 
     def _index(self, index: Any) -> Term:
         cls = type(index)
@@ -238,12 +233,6 @@ class Recording:
         if cls is slice:
             return slice, tuple(map(self._index, (index.start, index.stop, index.step)))
         return (cls, index) if index is ... else self._constant(index, "an index")
-
-    def _require_own(self, value: Variable | Number, user: str) -> None:
-        if not self._is_open:
-            raise Error(f"{user}: this traced value has outlived the call of its fused function")
-        if value._trace is not self:
-            raise Error(f"{user}: this traced value belongs to another fused call; pass it as an argument")
 
     def _outline(self, step: Step) -> Step:
         """The step with 0 for each array, and 1 for each number."""

@@ -78,21 +78,8 @@ _IDLE_METHODS = frozenset(
         *("init_subclass", "class_getitem", "annotate_func", "orig_bases", "dict", "weakref"),
     )
 )
-_STORING_METHODS = frozenset(
-    (
-        "append",
-        "clear",
-        "extend",
-        "insert",
-        "pop",
-        "popitem",
-        "remove",
-        "reverse",
-        "setdefault",
-        "sort",
-        "update",
-    )
-)
+# The methods that change a list or a dict, which are those that their read-only counterparts lack.
+_STORING_METHODS = {*dir(list), *dir(dict)} - {*dir(tuple), *dir(types.MappingProxyType), "fromkeys"}
 _MAPPING_METHODS = ("get", "keys")  # which `**` and `match` call
 # Only the attributes in their own __dict__ need watching.
 _CALLABLES = (types.FunctionType, functools.partial, Traceable)

@@ -411,7 +411,7 @@ class _Shadow:
                 raise Error(f"output {index} must hold {given}, but is {room}")
 
     def _program(self, results: list[Term]) -> _core.Program:
-        return self._trace.peek([value_of(each, self._values.__getitem__) for each in results])
+        return self._trace.finish([value_of(each, self._values.__getitem__) for each in results])
 
 
 _RESHAPE_REFUSAL = (
