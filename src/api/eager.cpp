@@ -118,7 +118,7 @@ class EagerCall {
     }
   }
 
-  // Only a string too long to be valid is cut short. Its length comes first, so it matches no form.
+  // Only an invalid, overlong string can overflow the words. Its length is kept, so it matches no valid form.
   void add_word(std::int64_t word) {
     if (word_count_ < std::size(words_)) words_[word_count_++] = word;
   }

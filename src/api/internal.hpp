@@ -4,7 +4,6 @@
 #include <shapejit/function.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <utility>
 

@@ -8,6 +8,7 @@
 
 #include "api/internal.hpp"
 #include "ops/operator.hpp"
+#include "ops/shapes.hpp"
 #include "ops/view.hpp"
 #include "runtime/safety/footprint.hpp"
 
@@ -57,9 +58,7 @@ View view_or_refuse(const View& self, std::string_view name,
 std::int64_t View::numel() const {
   if (const char* const fault = runtime::find_fault({dtype_, shape_, strides_}))
     refuse_view("numel", *this, fmt::format("it {}", fault));
-  std::int64_t elements = 1;
-  for (const std::int64_t extent : shape_) elements *= extent;
-  return elements;
+  return ops::element_count(shape_);
 }
 
 // Unlike the operator table, the next five keep ATen's strides on unit dimensions, and allocate nothing.

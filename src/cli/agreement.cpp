@@ -1,11 +1,11 @@
-#include "cli/agreement.hpp"
-
 #include <fmt/format.h>
 #include <shapejit/options.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <string>
+
+#include "cli/problem.hpp"
 
 namespace shapejit::cli {
 namespace {

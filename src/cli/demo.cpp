@@ -6,9 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/agreement.hpp"
 #include "cli/problem.hpp"
-#include "cli/timing.hpp"
 
 namespace shapejit::cli {
 namespace {

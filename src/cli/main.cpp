@@ -9,9 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/agreement.hpp"
 #include "cli/problem.hpp"
-#include "cli/timing.hpp"
 
 namespace shapejit::cli {
 namespace {

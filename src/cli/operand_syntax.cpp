@@ -126,11 +126,7 @@ class LayoutParser {
   View read_step(const View& view) {
     const std::int64_t step = read_count("a step");
     if (step == 0 || view.rank() == 0) fail("a step is at least 1, and needs a dimension to step through");
-    Dims shape = view.shape();
-    Dims strides = view.strides();
-    shape.back() = shape.back() == 0 ? 0 : (shape.back() - 1) / step + 1;
-    if (shape.back() > 1) strides.back() *= step;
-    return {nullptr, view.dtype(), shape, strides};
+    return view.slice(-1, {}, {}, step);
   }
 
   std::string_view text_;

@@ -18,8 +18,6 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
     outputs.emplace_back(View(nullptr, result.dtype(), result.shape()));
 }
 
-Kernel Problem::specialize() const { return function.specialize(inputs, outputs); }
-
 Operands::Operands(const Problem& problem, Interval interval) {
   const auto allocate = [&](const View& layout) {
     Tensor tensor = random_tensor(layout, addresses_.size(), interval);

@@ -2,11 +2,13 @@
 
 #include <shapejit/function.hpp>
 
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/operands.hpp"
 
+// A call as the command line describes it, and how to check and time it.
 namespace shapejit::cli {
 
 // A function with the layouts of its operands, as the command line gives them. No memory stands behind them.
@@ -15,7 +17,7 @@ struct Problem {
   Problem(std::string_view text, const std::vector<std::string_view>& input_words,
           const std::vector<std::string_view>& output_words = {});
 
-  Kernel specialize() const;
+  Kernel specialize() const { return function.specialize(inputs, outputs); }
 
   Function function;
   std::vector<Input> inputs;
@@ -39,5 +41,24 @@ class Operands {
   std::vector<Output> outputs_;
   std::vector<void*> addresses_;
 };
+
+// Throws Error unless two outputs of one layout agree, as results computed in `coarsest` should.
+void require_agreement(const View& generated, const View& interpreted, DType coarsest);
+
+// Runs the kernel and the interpreter on the same random inputs, and throws Error unless they agree.
+void check_against_interpreter(const Problem& problem, const Kernel& kernel);
+
+// In seconds.
+struct Timings {
+  double compile;  // planning and generating code, with nothing cached
+  double call;     // Function::call, which checks the operands and looks the kernel up
+  double run;      // Kernel::run
+};
+
+// Medians of repeated runs on random operands. It takes about a second, and empties the cache.
+Timings measure(const Problem& problem);
+
+// Three digits and a unit, such as "12.3 us".
+std::string duration_text(double seconds);
 
 }  // namespace shapejit::cli

@@ -1,11 +1,11 @@
-#include "cli/timing.hpp"
-
 #include <fmt/format.h>
 #include <shapejit/options.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <vector>
+
+#include "cli/problem.hpp"
 
 namespace shapejit::cli {
 namespace {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cctype>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "generator.hpp"
@@ -40,10 +41,7 @@ std::string comma_list(const std::string& start, std::vector<std::string> items,
 
 std::string doc_comment(std::string_view text) {
   std::vector<std::string> words{"///"};
-  while (!text.empty()) {
-    words.emplace_back(text.substr(0, text.find(' ')));
-    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
-  }
+  for (const auto word : std::views::split(text, ' ')) words.emplace_back(word.begin(), word.end());
   return fill(words, "/// ") + '\n';
 }
 

@@ -6,9 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "cli/agreement.hpp"
 #include "cli/operands.hpp"
-#include "cli/timing.hpp"
+#include "cli/problem.hpp"
 #include "support/process.hpp"
 
 namespace shapejit::cli {
