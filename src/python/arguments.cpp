@@ -66,8 +66,9 @@ bool is_same_value(nb::handle given, nb::handle kept) {
   if (is_sequence(given)) {
     // Comparing items can run Python code that changes a list, so the sizes are read anew.
     for (Py_ssize_t i = 0; i < std::min(Py_SIZE(given.ptr()), Py_SIZE(kept.ptr())); ++i) {
-      const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(given.ptr(), i));
-      if (!is_same_value(item, nb::borrow(PySequence_Fast_GET_ITEM(kept.ptr(), i)))) return false;
+      const nb::handle item = PySequence_Fast_GET_ITEM(given.ptr(), i);
+      const nb::handle other = PySequence_Fast_GET_ITEM(kept.ptr(), i);
+      if (!item.is(other) && !is_same_value(nb::borrow(item), nb::borrow(other))) return false;
     }
     return Py_SIZE(given.ptr()) == Py_SIZE(kept.ptr());
   }

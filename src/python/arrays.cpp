@@ -19,7 +19,6 @@
 #include "ops/operator.hpp"
 #include "ops/view.hpp"
 #include "packed.hpp"
-#include "promoting.hpp"
 
 namespace shapejit::python {
 namespace {

@@ -15,7 +15,6 @@
 
 #include "bindings.hpp"
 #include "form.hpp"
-#include "invocation.hpp"
 
 namespace shapejit::python {
 namespace {

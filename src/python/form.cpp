@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "promoting.hpp"
-
 namespace shapejit::python {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "arguments.hpp"
@@ -12,7 +13,7 @@
 
 namespace shapejit::python {
 
-// What a Function is in C++: a graph with no shapes in it.
+// The C++ half of a Python Function: a graph with no shapes in it.
 struct Program {
   std::shared_ptr<const runtime::Definition> definition;
 };
@@ -50,5 +51,17 @@ class Form {
   std::vector<nb::object> constants_;             // one for each argument; not valid for inputs
   std::vector<std::optional<DType>> own_dtypes_;  // likewise for each argument
 };
+
+// Adapts a function to a call with these inputs: in their dialect, and with each of NumPy's scalars
+// promoting as an array of its own dtype.
+std::shared_ptr<const runtime::Definition> promoting_for(const runtime::Definition& definition,
+                                                         ops::Dialect dialect,
+                                                         std::span<const Arguments::Value> inputs);
+
+// Runs the recipe's program, and gives `out` or the results that it allocated.
+nb::object run(const Recipe& recipe, const Arguments& arguments, CallMemory& memory);
+
+// Compiles the same call, and describes it instead.
+nb::object explain(const Recipe& recipe, const Arguments& arguments, CallMemory& memory);
 
 }  // namespace shapejit::python

@@ -34,8 +34,8 @@ inline nb::object call_python(nb::handle function, PyObject* const* arguments, s
 }
 
 // The arguments are Python objects already.
-template <class Name, class... Objects>
-nb::object call_method(nb::handle object, Name name, const Objects&... arguments) {
+template <class... Objects>
+nb::object call_method(nb::handle object, const char* name, const Objects&... arguments) {
   const auto method = object.attr(name);
   return or_sleep_at_exit([&] { return method(arguments...); });
 }

@@ -1,5 +1,3 @@
-#include "invocation.hpp"
-
 #include <nanobind/stl/vector.h>
 
 #include <memory>
@@ -8,6 +6,7 @@
 
 #include "api/dispatch.hpp"
 #include "api/view_operands.hpp"
+#include "form.hpp"
 #include "interpreter_lock.hpp"
 #include "operands.hpp"
 #include "ops/promotion.hpp"
@@ -67,7 +66,8 @@ class Invocation {
     if (!is_array(kind)) {
       for (nb::object& result : results) result = result[nb::tuple()];
     }
-    return as_tuple ? nb::tuple(nb::cast(results)) : results.front();
+    if (!as_tuple) return std::move(results.front());
+    return nb::tuple(nb::cast(results));
   }
 
  private:

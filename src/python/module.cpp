@@ -5,8 +5,8 @@
 #include <shapejit/options.hpp>
 #include <shapejit/statistics.hpp>
 
-#include "array_library.hpp"
 #include "bindings.hpp"
+#include "ir/dtypes.hpp"
 #include "ops/cast.hpp"
 #include "ops/promotion.hpp"
 #include "runtime/report/counters.hpp"

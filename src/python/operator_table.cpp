@@ -5,7 +5,6 @@
 
 #include <variant>
 
-#include "array_library.hpp"
 #include "bindings.hpp"
 #include "ops/operator.hpp"
 #include "ops/signature.hpp"

@@ -1,10 +1,9 @@
-#include "promoting.hpp"
-
 #include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
 
+#include "form.hpp"
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
 #include "runtime/float_mode.hpp"

@@ -64,7 +64,7 @@ class Script {
   // Makes this slot the script's result. By default, that is the result of its last call.
   void give(Slot slot) { result_ = slot; }
 
-  // Not valid if it does not serve the call.
+  // The result is not valid if the call fails one of the checks.
   [[gnu::always_inline]] nb::object run(Objects arguments, PyObject* keywords) const {
     if (!has_types_of(arguments) || !are_same_keywords(keywords, keywords_.ptr())) return {};
     std::array<PyObject*, kStackSlots> stack;

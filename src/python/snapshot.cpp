@@ -4,8 +4,6 @@
 #include <array>
 #include <span>
 
-#include "bindings.hpp"
-
 namespace shapejit::python {
 namespace {
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <nanobind/nanobind.h>
-
 #include <cstdint>
 #include <vector>
 
-namespace shapejit::python {
+#include "bindings.hpp"
 
-namespace nb = nanobind;
+namespace shapejit::python {
 
 // What some Python objects held at one time. Checking that they still do compares pointers, and runs no code.
 //

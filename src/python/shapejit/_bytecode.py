@@ -49,7 +49,7 @@ _FORMATS = ("FORMAT_", "CONVERT_VALUE")
 
 @functools.lru_cache(maxsize=1024)
 def reads_of(code: CodeType) -> Reads:
-    """Those of the functions that it defines count as its own."""
+    """Includes what the functions nested in it read."""
     reads = Reads()
     _add_reads(code, frozenset(code.co_freevars), reads)
     return reads

@@ -18,26 +18,12 @@ from ._operator import Operator
 from ._steps import NONE, Step, Term, take_step
 from ._type_tests import refusal_of_class
 
-_ARITHMETIC = (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "and",
-    "or",
-    "xor",
-    "lshift",
-    "rshift",
-)
+# Python's binary operators, such as "add" and "matmul", for which Expr has a reflected method.
+_ARITHMETIC = [name.strip("_") for name in vars(Expr) if f"__r{name[2:]}" in vars(Expr)]
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _UNARY = ("neg", "pos", "abs", "invert")
 # The function behind each augmented assignment, and that of its plain operator.
-IN_PLACE = {
-    getattr(operator, f"__i{name}__"): getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, "matmul")
-}
+IN_PLACE = {getattr(operator, f"__i{name}__"): getattr(operator, f"__{name}__") for name in _ARITHMETIC}
 
 _class_of = operator.attrgetter("__class__")
 
@@ -262,7 +248,7 @@ def _takes_at_run_time(function: Traceable, slot: Slot, value: object) -> bool:
 
 
 class Variable(Expr):
-    """Stands for an array. What is written to it, every name and view of it sees."""
+    """Stands for an array. A write to it shows through all of its aliases and views."""
 
     __slots__ = ()
     _trace: Any
@@ -285,7 +271,7 @@ class Variable(Expr):
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """`isinstance` asks for it before it says no."""
+        """`isinstance` reads this when the real type does not match, so such a test can be refused."""
         if error := refusal_of_class(sys._getframe(1)):
             self._refuse(error)
         return Variable
@@ -390,10 +376,10 @@ def _define_conversion(name: str, convert: Callable[..., Any]) -> None:
     _define(Number, name, lambda self, *args: convert(self._leak(), *args))
 
 
-for _name in (*_ARITHMETIC, "matmul", *_COMPARISONS, *_UNARY):
-    _define_for_arrays(_name)
 for _name in (*_ARITHMETIC, *_COMPARISONS, *_UNARY):
-    _define_for_numbers(_name, pow if _name == "pow" else getattr(operator, f"__{_name}__"))
+    _define_for_arrays(_name)
+    if _name != "matmul":
+        _define_for_numbers(_name, pow if _name == "pow" else getattr(operator, f"__{_name}__"))
 for _function in (divmod, round, math.floor, math.ceil, math.trunc):
     _define_for_numbers(_function.__name__, _function)
 for _conversion in (int, float, complex, str, repr, format, hash, operator.index):

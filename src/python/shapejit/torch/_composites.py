@@ -40,7 +40,7 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     return x
 
 
-# One gives NotImplemented for arguments that PyTorch is to trace.
+# Each returns NotImplemented for arguments that it leaves to PyTorch's own tracing.
 COMPOSITES: dict[Any, Callable[..., Any]] = {
     torch.ops.aten.detach_.default: lambda x: NotImplemented if x.requires_grad else x,  # as in torch.tensor
     torch.ops.aten.dropout.default: _dropout,

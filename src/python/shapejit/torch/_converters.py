@@ -59,7 +59,7 @@ def is_split(node: Node) -> bool:
 
 
 def is_view(node: Node) -> bool:
-    """Of a node that has been converted."""
+    """Whether a node that `convert` has accepted gives a view."""
     return _builtin_name(node) in ("getitem", "_unsafe_view") or bool(node.target.is_view)
 
 

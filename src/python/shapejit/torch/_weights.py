@@ -32,7 +32,7 @@ register_optimizer_step_post_hook(_after_step)
 
 
 def can_be_packed(value: Any) -> bool:
-    """One that was made under inference_mode has no version, so no write to it would be noticed."""
+    """A parameter that was made under inference_mode has no version, so no write to it would be noticed."""
     return type(value) is torch.nn.Parameter and value.layout is torch.strided and not value.is_inference()
 
 
