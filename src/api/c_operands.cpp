@@ -51,7 +51,7 @@ shapejit::ops::Layout layout_of(const sj_tensor& tensor, const shapejit::runtime
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   const shapejit::Dims shape(std::span(tensor.shape, rank));
   const shapejit::Dims strides = tensor.strides != nullptr ? shapejit::Dims(std::span(tensor.strides, rank))
-                                                           : shapejit::runtime::row_major_strides(shape);
+                                                           : shapejit::ops::row_major_strides(shape);
   const shapejit::ops::Layout layout{*dtype, shape, strides};
   if (is_packed && !fits_panels(layout, format_code(tensor)))
     definition.refuse(operand, "is packed, but its shape or strides have been changed");

@@ -1,17 +1,10 @@
 #include "ops/call.hpp"
 
+#include <algorithm>
+
 #include "ir/lasting.hpp"
-#include "ops/shapes.hpp"
 
 namespace shapejit::ops {
-namespace {
-
-template <DType kType>
-const Layout& number_layout() {
-  return lasting([] { return Layout{.dtype = kType}; });
-}
-
-}  // namespace
 
 void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
   const std::string reason = rule(number, other, dtype);
@@ -25,9 +18,9 @@ void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
 
 const Layout& Call::layout(std::size_t i) const {
   if (const auto* ref = std::get_if<Ref>(&arguments_[i])) return layouts_[ref->node];
-  const DType dtype = std::get<Scalar>(arguments_[i]).dtype();
-  if (dtype == DType::kBool) return number_layout<DType::kBool>();
-  return dtype == DType::kI64 ? number_layout<DType::kI64>() : number_layout<DType::kF64>();
+  const auto& numbers =
+      lasting([] { return std::array<Layout, 3>{{{DType::kBool}, {DType::kI64}, {DType::kF64}}}; });
+  return *std::ranges::find(numbers, std::get<Scalar>(arguments_[i]).dtype(), &Layout::dtype);
 }
 
 std::string Call::describe_argument(std::size_t i) const {
@@ -74,8 +67,11 @@ void Call::require_allowed_rank(std::size_t rank) const {
 }
 
 void Call::require_addressable(const Dims& shape) const {
-  if (!is_addressable(shape))
-    refuse({}, "the result {} has 2^60 elements or more, which is past the limit", shape);
+  std::int64_t bytes = size_of(DType::kF64);  // the widest dtype
+  for (const std::int64_t extent : shape) {
+    if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes))
+      refuse({}, "the result {} has 2^60 elements or more, which is past the limit", shape);
+  }
 }
 
 }  // namespace shapejit::ops

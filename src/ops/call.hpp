@@ -55,7 +55,7 @@ class Call {
   const Dims& shape(std::size_t i) const { return layout(i).shape; }
   std::size_t rank(std::size_t i) const { return shape(i).size(); }
 
-  std::string name(std::size_t i) const { return std::string(schema_->parameters[i].name); }
+  std::string_view name(std::size_t i) const { return schema_->parameters[i].name; }
 
   // Throws "mm: self is f32[2, 3] and mat2 is f64[3, 4]; <reason>".
   [[noreturn]] void refuse(std::span<const std::size_t> culprits, const std::string& reason) const;

@@ -1,6 +1,7 @@
 #include "ops/index_map.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace shapejit::ops {
@@ -79,19 +80,13 @@ Dims IndexMap::strides_of_tensor(const Dims& axis_strides, std::size_t rank) con
 }
 
 std::optional<IndexMap> match_shapes(const Dims& shape, const Dims& extents) {
-  IndexMap map;
-  int axis = 0;
-  const auto skip_units = [&] {
-    while (axis < std::ssize(extents) && extents[axis] == 1) ++axis;
-  };
-  for (int dim = 0; dim < std::ssize(shape); ++dim) {
-    if (shape[dim] == 1) continue;
-    skip_units();
-    if (axis == std::ssize(extents) || extents[axis] != shape[dim]) return std::nullopt;
-    map.add(dim, axis++);
-  }
-  skip_units();
-  return axis == std::ssize(extents) ? std::optional(std::move(map)) : std::nullopt;
+  constexpr auto kWithoutUnits = std::views::filter([](std::int64_t extent) { return extent != 1; });
+  if (!std::ranges::equal(shape | kWithoutUnits, extents | kWithoutUnits)) return std::nullopt;
+  std::size_t next_axis = 0;
+  return IndexMap::of(shape, [&](std::size_t /*dim*/) {
+    while (extents[next_axis] == 1) ++next_axis;
+    return next_axis++;
+  });
 }
 
 }  // namespace shapejit::ops

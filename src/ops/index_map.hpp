@@ -38,7 +38,7 @@ class IndexMap {
     bool operator==(const Term&) const = default;
   };
 
-  // Each dimension runs along the axis `axis_of(dim)`.
+  // Each dimension but those of extent 1, in order, runs along the axis `axis_of(dim)`.
   static IndexMap of(const Dims& shape, auto axis_of) {
     IndexMap map;
     for (std::size_t dim = 0; dim < shape.size(); ++dim) {

@@ -28,13 +28,6 @@ std::int64_t element_count(const Dims& shape) {
   return count;
 }
 
-bool is_addressable(const Dims& shape) {
-  std::int64_t bytes = size_of(DType::kF64);
-  return std::ranges::none_of(shape, [&](std::int64_t extent) {
-    return __builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes);
-  });
-}
-
 bool broadcast_into(Dims& shape, const Dims& other) {
   while (shape.size() < other.size()) {
     shape.push_back(1);
@@ -70,10 +63,10 @@ Dims dense_strides_like(const Dims& shape, std::span<const Dims> operand_strides
     }
   }
   Dims strides = shape;
-  std::int64_t stride = 1;
+  std::uint64_t stride = 1;
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    strides[inner_first[i]] = stride;
-    stride *= std::max<std::int64_t>(shape[inner_first[i]], 1);
+    strides[inner_first[i]] = static_cast<std::int64_t>(stride);
+    if (const std::int64_t extent = shape[inner_first[i]]; extent != 0) stride *= extent;
   }
   return strides;
 }

@@ -11,13 +11,12 @@
 namespace shapejit::ops {
 
 std::int64_t element_count(const Dims& shape);
-// Whether a dense tensor of this shape can be addressed in 64 bits, whatever its dtype.
-bool is_addressable(const Dims& shape);
 
 // Widens `shape` to its broadcast with `other`; false if there is none.
 bool broadcast_into(Dims& shape, const Dims& other);
 bool broadcasts_to(const Dims& shape, const Dims& target);
 
+// Wraps around if the shape's size overflows.
 Dims row_major_strides(const Dims& shape);
 // Dense strides with the dimensions in the operands' memory order; the first operand that tells two
 // dimensions apart decides, as in ATen. Each operand has one stride for each dimension of `shape`.

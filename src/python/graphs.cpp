@@ -119,7 +119,7 @@ using Example = std::pair<DType, ops::IntList>;  // a dtype and a shape
 Example infer_result(const Program& program, const std::vector<Example>& inputs) {
   std::vector<ops::Layout> layouts;
   for (const auto& [dtype, shape] : inputs)
-    layouts.push_back({dtype, Dims(shape), runtime::row_major_strides(Dims(shape))});
+    layouts.push_back({dtype, Dims(shape), ops::row_major_strides(Dims(shape))});
   runtime::check_operands(*program.definition, layouts);
   const auto definition = program.definition->in_dialect(torch_library().dialect());
   const ops::Layout result = runtime::infer_results(*definition, layouts).front();

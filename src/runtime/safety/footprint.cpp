@@ -67,16 +67,6 @@ Span span_of(const ops::Layout& layout) {
   return span;
 }
 
-Dims row_major_strides(const Dims& shape) {
-  Dims strides = shape;
-  std::uint64_t stride = 1;
-  for (std::size_t i = shape.size(); i-- > 0;) {
-    strides[i] = static_cast<std::int64_t>(stride);
-    stride *= static_cast<std::uint64_t>(shape[i]);
-  }
-  return strides;
-}
-
 void clear_unused_strides(ops::Layout& layout) {
   const bool is_empty = has_no_elements(layout.shape);
   for (std::size_t i = 0; i < layout.shape.size(); ++i) {
@@ -106,7 +96,7 @@ void copy_elements(const ops::Layout& layout, const void* from, void* to) {
 
 std::string layout_text(const ops::Layout& layout) {
   ops::Layout given = layout;
-  ops::Layout row_major{layout.dtype, layout.shape, row_major_strides(layout.shape)};
+  ops::Layout row_major{layout.dtype, layout.shape, ops::row_major_strides(layout.shape)};
   clear_unused_strides(given);
   clear_unused_strides(row_major);
   return given == row_major ? fmt::format("{}", layout)

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "ops/layout.hpp"
+#include "ops/shapes.hpp"
 
 namespace shapejit::runtime {
 
@@ -24,9 +24,6 @@ struct Span {
 const char* find_fault(const ops::Layout& layout);
 
 Span span_of(const ops::Layout& layout);
-
-// Wraps around if the shape's size overflows.
-Dims row_major_strides(const Dims& shape);
 
 // Sets to 0 the strides that address nothing: those of unit dimensions, and all those of an empty tensor.
 void clear_unused_strides(ops::Layout& layout);
