@@ -127,8 +127,9 @@ ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const 
   if (const auto* pointwise = node.as<work::Pointwise>())
     return ops::lower_pointwise(builder, op(id), arguments, values, pointwise->dtype);
   if (const auto* reduction = node.as<ops::Reduction>()) {
-    return ops::lower_reduction(*op(id).reduction(), {&builder, arguments, values, dtype, reduction->length(),
-                                                      reduction->result, fold_row});
+    const ops::RowArgs row{&builder,          arguments, values, dtype, reduction->length(),
+                           reduction->result, fold_row};
+    return ops::wrapped(op(id).reduction()->lower(builder, row), dtype);
   }
   const auto term = [&](const ops::TypedValue& value, std::optional<std::size_t> scale) -> ops::ScaledTerm {
     if (!value.value.valid()) return {};

@@ -1,6 +1,7 @@
 // Overload resolution: positional and keyword arguments to one value for each parameter of a schema.
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <string>
 
 #include "ops/operator.hpp"
@@ -69,9 +70,7 @@ class Match {
   }
 
   bool matched() const { return outcome_ == Outcome::kMatched; }
-  bool is_nearer_than(const Match& other) const {
-    return std::pair(outcome_, index_) > std::pair(other.outcome_, other.index_);
-  }
+  auto progress() const { return std::pair(outcome_, index_); }
 
   Binding binding() const {
     Binding binding{op_, {}};
@@ -183,19 +182,18 @@ Binding bind(std::string_view name, std::span<const Argument> positional,
              std::span<const KeywordArgument> keywords) {
   const std::span<const Operator> overloads = overloads_of(name);
   if (overloads.empty()) refuse_unknown(name);
-  for (const Operator& op : overloads) {
-    if (const Match match(op, positional, keywords, false); match.matched()) return match.binding();
+  for (const bool numbers_as_tensors : {false, true}) {
+    for (const Operator& op : overloads) {
+      if (const Match match(op, positional, keywords, numbers_as_tensors); match.matched())
+        return match.binding();
+    }
   }
-  Match nearest(overloads.front(), positional, keywords, true);
-  std::string schemas;
-  for (const Operator& op : overloads) {
-    const Match match(op, positional, keywords, true);
-    if (match.matched()) return match.binding();
-    if (match.is_nearer_than(nearest)) nearest = match;
-    schemas.append("\n  ").append(op.schema.text);
-  }
-  throw Error(
-      fmt::format("{}: {}{}{}", name, nearest.complaint(overloads), advice_on(overloads.front()), schemas));
+  const auto try_overload = [&](const Operator& op) { return Match(op, positional, keywords, true); };
+  const Match nearest =
+      std::ranges::max(overloads | std::views::transform(try_overload), {}, &Match::progress);
+  const auto schemas = overloads | std::views::transform([](const Operator& op) { return op.schema.text; });
+  throw Error(fmt::format("{}: {}{}\n  {}", name, nearest.complaint(overloads), advice_on(overloads.front()),
+                          fmt::join(schemas, "\n  ")));
 }
 
 }  // namespace shapejit::ops

@@ -41,6 +41,7 @@ class Call {
 
   const Schema& schema() const { return *schema_; }
   Dialect dialect() const { return dialect_; }
+  std::span<const Argument> arguments() const { return arguments_; }
   std::size_t size() const { return arguments_.size(); }
   const Argument& operator[](std::size_t i) const { return arguments_[i]; }
   bool has(std::size_t i) const { return !std::holds_alternative<None>(arguments_[i]); }

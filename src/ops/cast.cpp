@@ -71,7 +71,8 @@ double largest_finite(DType floating) {
 }
 
 TypedValue wrapped(Value value, DType dtype) {
-  if (!is_integer(dtype) || size_of(dtype) >= 4) return typed(value, dtype);
+  if (dtype == DType::kBool) return typed(value != 0, dtype);
+  if (is_floating(dtype) || size_of(dtype) >= 4) return typed(value, dtype);
   if (is_unsigned(dtype)) return {value & range_of(dtype).highest, value, dtype};
   const int spare_bits = 32 - (8 * size_of(dtype));
   return {(value << spare_bits) >> spare_bits, value, dtype};
@@ -88,7 +89,7 @@ TypedValue promote_to(const TypedValue& x, DType dtype) {
   if (x.dtype == dtype) return x;
   Builder& b = x.value.builder();
   const Type type = ir::compute_type(dtype);
-  if (dtype == DType::kBool) return typed(x.value != 0, dtype);
+  if (dtype == DType::kBool) return wrapped(x.value, dtype);
   if (x.dtype == DType::kBool) return typed(b.select(x.value, b.integer(type, 1), 0), dtype);
   if (is_floating(dtype)) return typed(b.convert(x.value, type), dtype);
   if (is_floating(x.dtype)) return typed(saturate(b, x.value, dtype), dtype);

@@ -31,7 +31,7 @@ double largest_finite(DType floating);
 
 // A value that is known to fit the dtype.
 inline TypedValue typed(ir::Value value, DType dtype) { return {value, value, dtype}; }
-// The result of arithmetic in the dtype's compute type: narrow integers wrap.
+// The result of arithmetic, as that dtype: narrow integers wrap, and a bool is whether it is not zero.
 TypedValue wrapped(ir::Value value, DType dtype);
 TypedValue constant(ir::Builder& b, const Scalar& number);
 

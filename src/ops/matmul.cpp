@@ -137,8 +137,7 @@ ir::Value value_of(ir::Builder& b, const ScaledTerm& term, const TypedValue& val
 Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result) {
   if (row.form == Form::kAttention) {
     const AttentionCall attention = infer_attention(call);
-    result = {
-        .dtype = call.dtype(0), .shape = attention.shape, .strides = row_major_strides(attention.shape)};
+    result = {call.dtype(0), attention.shape, row_major_strides(attention.shape)};
     Contraction parts{.factors = {AttentionCall::kQuery, AttentionCall::kKey}, .factor_dtype = result.dtype};
     parts.sum_extents.push_back(attention.keys);
     return parts;

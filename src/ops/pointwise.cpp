@@ -1,20 +1,14 @@
 #include "ops/pointwise.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
-#include "ops/number_rules.hpp"
+#include "ops/checks.hpp"
 
 namespace shapejit::ops {
 namespace {
-
-bool has_tensor(const Call& call) {
-  for (std::size_t i = 0; i < call.size(); ++i) {
-    if (is_tensor(call[i])) return true;
-  }
-  return false;
-}
 
 bool counts_in_promotion(const Operator& op, const Call& call, std::size_t i) {
   return op.operands[i] && call.has(i) && !(i == 0 && op.pointwise()->first_is_condition);
@@ -94,6 +88,21 @@ DType result_dtype(const Operator& op, DType working) {
   return op.pointwise()->typing.promotion == Promotion::kPredicate ? DType::kBool : working;
 }
 
+// Throws Error for dtypes or constants that the operator refuses.
+DType working_dtype(const Operator& op, const Call& call) {
+  const PointwiseRow& row = *op.pointwise();
+  const bool among_numbers = gives_scalar(op, call.arguments());
+  DType dtype = promoted_dtype(op, call);
+  if (among_numbers) dtype = python_dtype(row.typing, dtype);
+  if (row.check != nullptr) row.check(call, dtype);
+  if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
+  if (!row.typing.domain.contains(dtype)) {
+    refuse_operands(op, call, fmt::format("it is defined for {}, not for {}", row.typing.domain.name, dtype));
+  }
+  if (call.dialect().is_numpy()) check_numbers_for_numpy(op, call, dtype);
+  return dtype;
+}
+
 }  // namespace
 
 ir::Value Args::operator[](std::size_t i) const {
@@ -127,20 +136,6 @@ bool gives_scalar(const Operator& op, std::span<const Argument> arguments) {
          std::ranges::none_of(arguments, is_tensor);
 }
 
-DType working_dtype(const Operator& op, const Call& call) {
-  const PointwiseRow& row = *op.pointwise();
-  const bool among_numbers = row.typing.promotion != Promotion::kCast && !has_tensor(call);
-  DType dtype = promoted_dtype(op, call);
-  if (among_numbers) dtype = python_dtype(row.typing, dtype);
-  if (row.check != nullptr) row.check(call, dtype);
-  if (among_numbers && is_floating(dtype)) dtype = DType::kF64;
-  if (!row.typing.domain.contains(dtype)) {
-    refuse_operands(op, call, fmt::format("it is defined for {}, not for {}", row.typing.domain.name, dtype));
-  }
-  if (call.dialect().is_numpy()) check_numbers_for_numpy(op, call, dtype);
-  return dtype;
-}
-
 DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {
   const DType working = working_dtype(op, call);
   result.dtype = result_dtype(op, working);
@@ -168,18 +163,17 @@ IndexMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::
   return IndexMap::shifted(call.shape(i), is_per_channel(op, i) ? 1 : result_rank - call.rank(i));
 }
 
-TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,
-                           std::span<const TypedValue> values, DType dtype) {
+TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call, std::span<TypedValue> values,
+                           DType dtype) {
   if (op.pointwise()->typing.promotion == Promotion::kCast) return cast(values[0], dtype);
-  std::array<TypedValue, kMaxParameters> read;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    const bool rounds = is_read_rounded(op.pointwise()->typing.reading, values[i].dtype, dtype);
-    read[i] = rounds ? as_stored(values[i]) : values[i];
+    if (is_read_rounded(op.pointwise()->typing.reading, values[i].dtype, dtype))
+      values[i] = as_stored(values[i]);
   }
-  const ir::Value value = op.pointwise()->lower(b, Args(call, read, dtype));
+  const ir::Value value = op.pointwise()->lower(b, Args(call, values, dtype));
   const DType result = result_dtype(op, dtype);
   if (value.type() == ir::Type::kMask) return promote_to(typed(value, DType::kBool), result);
-  return result == DType::kBool ? typed(value != 0, result) : wrapped(value, result);
+  return wrapped(value, result);
 }
 
 }  // namespace shapejit::ops

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -53,6 +52,7 @@ inline constexpr Typing kNumeric{Promotion::kCommon, kNumbers};
 inline constexpr Typing kFloatOnly{Promotion::kCommon, kFloats};
 inline constexpr Typing kBitwise{Promotion::kCommon, kBitPatterns};
 inline constexpr Typing kToFloat{Promotion::kIntToFloat, kAllDTypes};
+inline constexpr Typing kQuotient{Promotion::kQuotient, kAllDTypes};
 inline constexpr Typing kFloatUnlessNumPy{Promotion::kIntToFloatInNumPy, kFloats};
 inline constexpr Typing kPredicate{Promotion::kPredicate, kAllDTypes, Reading::kStep};
 
@@ -95,7 +95,7 @@ struct PointwiseRow {
   ir::Value (*lower)(ir::Builder&, Args) = nullptr;
   // Refuses what ATen refuses beyond the typing, and may amend the promoted dtype.
   void (*check)(const Call&, DType& promoted) = nullptr;
-  std::array<std::string_view, 2> choices{};  // what a str parameter may be
+  std::span<const std::string_view> choices;  // what a str parameter may be
   bool weight_is_per_channel = false;         // argument 1 runs along dimension 1, not the last
   bool first_is_condition = false;            // so argument 0 has no say in the dtype
   // One of the row's names that PyTorch also gives to a reduction, where a number as argument 1 is a
@@ -112,17 +112,14 @@ bool takes_tensor_for_number(const Operator& op, std::size_t i);
 // Whether the result is a run-time scalar: numbers among themselves behave as Python's do.
 bool gives_scalar(const Operator& op, std::span<const Argument> arguments);
 
-// The dtype that the operator works in. Throws Error for dtypes or constants that it refuses.
-DType working_dtype(const Operator& op, const Call& call);
-
-// Fills in the result's layout, and gives the same dtype. Throws Error.
+// Fills in the result's layout, and gives the dtype that the operator works in. Throws Error.
 DType infer_pointwise(const Operator& op, const Call& call, Layout& result);
 
 // How the dimensions of argument `i` line up with those of a result of the given rank.
 IndexMap operand_axes(const Operator& op, const Call& call, std::size_t i, std::size_t result_rank);
 
-// `values` has an entry for each argument that is a tensor or a number.
-TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call,
-                           std::span<const TypedValue> values, DType dtype);
+// `values` has an entry for each argument that is a tensor or a number. Some are rounded in place.
+TypedValue lower_pointwise(ir::Builder& b, const Operator& op, const Call& call, std::span<TypedValue> values,
+                           DType dtype);
 
 }  // namespace shapejit::ops

@@ -37,8 +37,6 @@ bool holds_all_of(DType wide, DType narrow) {
   return digits_of(wide) >= digits_of(narrow) && other_bits(wide) >= other_bits(narrow);
 }
 
-bool can_cast(DType from, DType to) { return kind_of(from) <= kind_of(to); }
-
 void CommonDType::add(DType dtype, Strength strength) {
   if (strength == Strength::kNumber && is_floating(dtype)) dtype = dialect_.default_float;
   if (strength == Strength::kRankZero && dialect_.is_numpy()) strength = Strength::kTensor;

@@ -40,7 +40,7 @@ inline constexpr Domain kIntegers{DTypeKind::kInteger, DTypeKind::kInteger, "int
 inline constexpr Domain kBitPatterns{DTypeKind::kBool, DTypeKind::kInteger, "bool and integers"};
 
 // Whether ATen writes a result of one dtype to an output of another: never to a lower kind.
-bool can_cast(DType from, DType to);
+constexpr bool can_cast(DType from, DType to) { return kind_of(from) <= kind_of(to); }
 
 // ATen's or NumPy's result_type. An operand of a weaker class counts only if it is of a higher kind (bool,
 // integer, float) than all the stronger ones. NumPy has no class for rank 0, and widens a float until it has

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/fold.hpp"
-#include "ops/promotion.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -72,11 +71,6 @@ Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, 
   const Dims order = reduction.map.strides_along(self.strides, result.shape.size());
   result.strides = dense_strides_like(result.shape, {&order, 1});
   return reduction;
-}
-
-TypedValue lower_reduction(const ReductionRow& row, const RowArgs& arguments) {
-  const ir::Value value = row.lower(*arguments.builder, arguments);
-  return arguments.dtype == DType::kBool ? typed(value != 0, DType::kBool) : wrapped(value, arguments.dtype);
 }
 
 }  // namespace shapejit::ops

@@ -17,8 +17,7 @@ namespace shapejit::ops {
 struct Reduction {
   AxisSet dims;  // of the operand, along which a row runs; none has extent 1
   Dims row;      // their extents
-  IndexMap
-      map;  // from the operand's dimensions to the result's, and to a summed axis for each that is folded
+  IndexMap map;  // from the operand's dimensions to the result's, or to summed axes if they are folded
   bool keeps_shape = false;  // the result has an element for each of a row's, as softmax does
   int result = 0;            // which one, of an operator that has several
 
@@ -67,7 +66,5 @@ struct ReductionRow {
 
 // Fills in the layout of result number `which`. Throws Error.
 Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, Layout& result);
-
-TypedValue lower_reduction(const ReductionRow& row, const RowArgs& arguments);
 
 }  // namespace shapejit::ops

@@ -2,23 +2,19 @@
 #include <cmath>
 #include <string>
 
+#include "math/floats.hpp"
 #include "math/math.hpp"
-#include "ops/rows/bounds.hpp"
-#include "ops/rows/checks.hpp"
+#include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
 
-using ir::Builder;
-using ir::Term;
-using ir::Value;
-
 // The constants that make selu keep a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 constexpr double kSeluAlpha = 1.6732632423543772848;
 constexpr double kSeluScale = 1.0507009873554804934;
 
-Value exponential_linear(Builder& b, Value x, Term slope, Value exponent, Term saturation) {
+Value exponential_linear(Builder& b, Value x, ir::Term slope, Value exponent, ir::Term saturation) {
   return b.select(x > 0, x * slope, math::expm1(b, exponent) * saturation);
 }
 
@@ -40,7 +36,7 @@ void check_prelu(const Call& call, DType& dtype) {
   }
 }
 
-Value hardsigmoid(Builder& b, Value x) { return clamp_between(b, x + 3, 0, 6) / 6; }
+Value hardsigmoid(Builder& b, Value x) { return math::clamp(b, x + 3, 0, 6) / 6; }
 
 // Clamping the first factor avoids -inf * 0, which is NaN.
 Value hardswish(Builder& b, Value x) { return b.max(-3, x) * hardsigmoid(b, x); }
@@ -77,6 +73,8 @@ Value logit_backward(Builder& b, Args x) {
   return b.select((x[1] < low) | (x[1] > 1 - low), outside, x[0] / b.abs(x[1] * (1 - x[1])));
 }
 
+constexpr std::string_view kGeluForms[] = {"none", "tanh"};
+
 Value gelu(Builder& b, Args x) {
   return x.text(1) == "tanh" ? math::gelu_tanh(b, x[0]) : math::gelu(b, x[0]);
 }
@@ -94,11 +92,8 @@ constexpr PointwiseRow kActivationRows[] = {
     {"silu(Tensor self) -> Tensor", "`self * sigmoid(self)`.", kFloatOnly, unary<math::silu>},
     {"mish(Tensor self) -> Tensor", "`self * tanh(softplus(self))`.", kFloatOnly, unary<math::mish>},
     {R"(gelu(Tensor self, *, str approximate="none") -> Tensor)",
-     R"(`self` times the normal distribution function, or with "tanh" its usual approximation.)",
-     kFloatOnly,
-     gelu,
-     nullptr,
-     {"none", "tanh"}},
+     R"(`self` times the normal distribution function, or with "tanh" its usual approximation.)", kFloatOnly,
+     gelu, nullptr, kGeluForms},
     {"softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor",
      "`log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`.", kFloatOnly, softplus},
     {"elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor",
@@ -136,11 +131,7 @@ constexpr PointwiseRow kActivationRows[] = {
      "`grad_output` times the derivative of `silu`.", kFloatOnly,
      [](Builder& b, Args x) { return x[0] * math::silu_derivative(b, x[1]); }},
     {R"(gelu_backward(Tensor grad_output, Tensor self, *, str approximate="none") -> Tensor)",
-     "`grad_output` times the derivative of `gelu`.",
-     kFloatOnly,
-     gelu_backward,
-     nullptr,
-     {"none", "tanh"}},
+     "`grad_output` times the derivative of `gelu`.", kFloatOnly, gelu_backward, nullptr, kGeluForms},
     {"logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor",
      "`grad_output` times the derivative of `logit`.", kFloatOnly.stepping(), logit_backward},
     {"native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor",

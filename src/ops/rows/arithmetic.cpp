@@ -1,13 +1,10 @@
 #include <numbers>
 
-#include "ops/rows/checks.hpp"
+#include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
-
-using ir::Builder;
-using ir::Value;
 
 void check_alpha(const Call& call, DType& dtype) {
   if (is_floating(call.dtype(2)) && !is_floating(dtype)) {
@@ -85,9 +82,7 @@ constexpr PointwiseRow kArithmeticRows[] = {
      "div.Scalar(Tensor self, Scalar other) -> Tensor\n"
      "true_divide.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "true_divide.Scalar(Tensor self, Scalar other) -> Tensor",
-     "`self / other`, correctly rounded.",
-     {Promotion::kQuotient, kAllDTypes},
-     [](Builder&, Args x) { return x[0] / x[1]; }},
+     "`self / other`, correctly rounded.", kQuotient, [](Builder&, Args x) { return x[0] / x[1]; }},
     {"neg(Tensor self) -> Tensor", "`-self`.", kNumeric, [](Builder&, Args x) { return -x.low_bits(0); }},
     {"positive(Tensor(a) self) -> Tensor(a)", "`+self`.", kNumeric,
      [](Builder&, Args x) { return x.low_bits(0); }},
@@ -106,9 +101,7 @@ constexpr PointwiseRow kArithmeticRows[] = {
      [](Builder&, Args x) { return x.low_bits(0) * x.low_bits(0); }},
     {"sqrt(Tensor self) -> Tensor", "The square root, correctly rounded.", kToFloat,
      [](Builder& b, Args x) { return b.sqrt(x[0]); }},
-    {"reciprocal(Tensor self) -> Tensor",
-     "`1 / self`, correctly rounded.",
-     {Promotion::kQuotient, kAllDTypes},
+    {"reciprocal(Tensor self) -> Tensor", "`1 / self`, correctly rounded.", kQuotient,
      [](Builder&, Args x) { return 1 / x[0]; }},
     {"addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor",
      "`self + value * tensor1 * tensor2`.", kNumeric,

@@ -4,14 +4,11 @@
 #include <string>
 
 #include "math/math.hpp"
-#include "ops/rows/checks.hpp"
+#include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
-
-using ir::Builder;
-using ir::Value;
 
 // math::pow reduces these to plain arithmetic when they are constants.
 constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
@@ -131,9 +128,7 @@ constexpr PointwiseRow kElementaryRows[] = {
     {"sin(Tensor self) -> Tensor", "The sine.", kToFloat, unary<math::sin>},
     {"cos(Tensor self) -> Tensor", "The cosine.", kToFloat, unary<math::cos>},
     {"tan(Tensor self) -> Tensor", "The tangent.", kToFloat, unary<math::tan>},
-    {"sinc(Tensor self) -> Tensor",
-     "`sin(pi * self) / (pi * self)`, and 1 at zero.",
-     {Promotion::kQuotient, kAllDTypes},
+    {"sinc(Tensor self) -> Tensor", "`sin(pi * self) / (pi * self)`, and 1 at zero.", kQuotient,
      unary<math::sinc>},
     {"asin(Tensor self) -> Tensor", "The inverse sine.", kToFloat, unary<math::asin>},
     {"acos(Tensor self) -> Tensor", "The inverse cosine.", kToFloat, unary<math::acos>},

@@ -3,13 +3,11 @@
 #include <cmath>
 #include <functional>
 
+#include "math/floats.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
-
-using ir::Builder;
-using ir::Value;
 
 constexpr Typing kShift{Promotion::kCommon, kIntegers};
 
@@ -34,8 +32,6 @@ Value compare(Builder& b, Args x) {
   const auto [self, other] = comparands(b, x);
   return Comparison()(self, other);
 }
-
-Value sign_bit_is_set(Builder& b, Args x) { return b.bitcast(x[0], ir::integer_like(x[0].type())) < 0; }
 
 constexpr PointwiseRow kLogicRows[] = {
     {"eq.Tensor(Tensor self, Tensor other) -> Tensor\n"
@@ -68,7 +64,7 @@ constexpr PointwiseRow kLogicRows[] = {
     {"isfinite(Tensor self) -> Tensor", "Whether it is neither NaN nor an infinity.", kPredicate,
      [](Builder& b, Args x) { return x.is_float() ? b.abs(x[0]) < INFINITY : b.mask(true); }},
     {"signbit(Tensor self) -> Tensor", "Whether its sign is negative, as that of -0 is.", kPredicate,
-     sign_bit_is_set},
+     [](Builder&, Args x) { return math::has_sign_bit(x[0]); }},
 
     {"logical_and(Tensor self, Tensor other) -> Tensor", "Whether both are nonzero.", kPredicate,
      [](Builder&, Args x) { return x.truth(0) & x.truth(1); }},

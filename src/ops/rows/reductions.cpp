@@ -8,9 +8,7 @@
 namespace shapejit::ops {
 namespace {
 
-using ir::Builder;
 using ir::Op;
-using ir::Value;
 
 // The dtype argument if it is given, and otherwise `usual`.
 DType asked_dtype(const Call& call, DType usual) {
@@ -137,8 +135,7 @@ constexpr ReductionRow kReductionRows[] = {
      "floats", kOverTrailing, type_of_layer_norm, row_layer_norm},
     {"rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor",
      "`input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` "
-     "is "
-     "2^-23, or 2^-52 for f64.",
+     "is 2^-23, or 2^-52 for f64.",
      "floats", kOverTrailing, type_floats, row_rms_norm},
 };
 

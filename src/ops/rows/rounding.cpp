@@ -8,9 +8,7 @@
 namespace shapejit::ops {
 namespace {
 
-using ir::Builder;
 using ir::Rounding;
-using ir::Value;
 
 template <Rounding kRounding>
 Value round_to_integer(Builder& b, Args x) {
@@ -64,6 +62,8 @@ Value floored_quotient(Builder& b, Args x) {
   return b.select(divisor == 0, quotient, b.copysign(floored, quotient));
 }
 
+constexpr std::string_view kRoundingModes[] = {"trunc", "floor"};
+
 Value divide_by_mode(Builder& b, Args x) {
   if (x.has(2) && x.text(2) == "floor") return floored_quotient(b, x);
   const Value quotient = x[0] / x[1];
@@ -89,10 +89,7 @@ constexpr PointwiseRow kRoundingRows[] = {
     {"div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor\n"
      "div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor",
      R"(With `rounding_mode` "trunc" or "floor", the quotient is rounded that way, and integers stay integers.)",
-     kNumeric.stepping(),
-     divide_by_mode,
-     true_division_gives_float,
-     {"trunc", "floor"}},
+     kNumeric.stepping(), divide_by_mode, true_division_gives_float, kRoundingModes},
     {"floor_divide(Tensor self, Tensor other) -> Tensor\n"
      "floor_divide.Scalar(Tensor self, Scalar other) -> Tensor",
      "`self // other`, as in Python. An integer divided by zero gives 0.", kNumeric.stepping(),

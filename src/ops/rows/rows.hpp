@@ -12,6 +12,9 @@
 // line, and all that those overloads share.
 namespace shapejit::ops {
 
+using ir::Builder;
+using ir::Value;
+
 std::span<const PointwiseRow> arithmetic_rows();
 std::span<const PointwiseRow> rounding_rows();
 std::span<const PointwiseRow> logic_rows();
@@ -25,13 +28,13 @@ std::span<const MatmulRow> matmul_rows();
 std::span<const ReductionRow> reduction_rows();
 
 // The lowering of an operator that is one function of its operands.
-template <ir::Value (*kFunction)(ir::Builder&, ir::Value)>
-ir::Value unary(ir::Builder& b, Args x) {
+template <Value (*kFunction)(Builder&, Value)>
+Value unary(Builder& b, Args x) {
   return kFunction(b, x[0]);
 }
 
-template <ir::Value (*kFunction)(ir::Builder&, ir::Value, ir::Value)>
-ir::Value binary(ir::Builder& b, Args x) {
+template <Value (*kFunction)(Builder&, Value, Value)>
+Value binary(Builder& b, Args x) {
   return kFunction(b, x[0], x[1]);
 }
 

@@ -2,27 +2,54 @@
 #include <cmath>
 #include <string>
 
-#include "ops/rows/bounds.hpp"
-#include "ops/rows/checks.hpp"
+#include "math/floats.hpp"
+#include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
-
-using ir::Builder;
-using ir::Value;
 
 constexpr Typing kChoice = kAnyDType.selecting();
 constexpr Typing kBounded = kAnyDType.bounding();
 constexpr Typing kLikeSelf{Promotion::kSelf, kAllDTypes};
 constexpr Typing kNumericLikeSelf{Promotion::kSelf, kNumbers};
 
+// Whether the bound can be neither NaN nor a float zero. One min or max, bound first, is then enough.
+bool is_plain_bound(Builder& b, Value bound) {
+  const auto constant = b.constant_value(bound);
+  return !ir::is_float(bound.type()) || (constant && *constant != 0 && !std::isnan(*constant));
+}
+
+// NaN in either gives NaN, and -0 is below +0.
+// min(x, y) and min(y, x) differ only for NaN and for zeros. Or-ing their bits then gives NaN, or -0.
+Value minimum(Builder& b, Value x, Value y) {
+  if (is_plain_bound(b, y)) return b.min(y, x);
+  return b.min(x, y) | b.min(y, x);
+}
+
+// As for minimum, but the sign bit is set only if it is in both, so that +0 beats -0.
+Value maximum(Builder& b, Value x, Value y) {
+  if (is_plain_bound(b, y)) return b.max(y, x);
+  const Value first = b.max(x, y);
+  const Value second = b.max(y, x);
+  return (first | second) ^ ((first ^ second) & -0.0);
+}
+
+// For these two, NaN in either gives NaN, and a tie gives x.
+Value at_most(Builder& b, Value x, Value bound) {
+  return is_plain_bound(b, bound) ? b.min(bound, x) : b.select(bound != bound, bound, b.min(bound, x));
+}
+
+Value at_least(Builder& b, Value x, Value bound) {
+  return is_plain_bound(b, bound) ? b.max(bound, x) : b.select(bound != bound, bound, b.max(bound, x));
+}
+
 // A bound beyond the range of an integer dtype saturates; it must not wrap.
 Value bound(Builder& b, Args x, std::size_t i) {
   const TypedValue& given = x.given(i);
   if (!is_integer(x.dtype()) || given.dtype != DType::kI64 || is_tensor(x.call()[i])) return x[i];
   const auto [lowest, highest] = range_of(x.dtype());
-  return b.convert(clamp_between(b, given.value, lowest, highest), ir::compute_type(x.dtype()));
+  return b.convert(math::clamp(b, given.value, lowest, highest), ir::compute_type(x.dtype()));
 }
 
 Value clamp(Builder& b, Args x) {
@@ -99,6 +126,10 @@ void check_threshold(const Call& call, DType& dtype) {
   require_fits(call, 2, dtype);
 }
 
+void require_bool(const Call& call, std::size_t i) {
+  if (call.dtype(i) != DType::kBool) call.refuse({i}, "it must be bool, such as the result of a comparison");
+}
+
 void check_where(const Call& call, DType& dtype) {
   numbers_must_fit_integers(call, dtype);
   if (call.dtype(0) != DType::kU8) require_bool(call, 0);
@@ -165,7 +196,7 @@ constexpr PointwiseRow kSelectionRows[] = {
     {"relu(Tensor self) -> Tensor", "`clamp_min(self, 0)`.", kNumeric,
      [](Builder& b, Args x) { return b.max(0, x[0]); }},
     {"relu6(Tensor self) -> Tensor", "`clamp(self, 0, 6)`.", kNumeric,
-     [](Builder& b, Args x) { return clamp_between(b, x[0], 0, 6); }},
+     [](Builder& b, Args x) { return math::clamp(b, x[0], 0, 6); }},
     {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor",
      "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf.stepping(),
      [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, check_threshold},

@@ -1,7 +1,6 @@
-#include "ops/number_rules.hpp"
+#include "ops/checks.hpp"
 
 #include <cmath>
-#include <string>
 
 #include "ops/cast.hpp"
 #include "ops/promotion.hpp"
@@ -64,6 +63,18 @@ void require_lower_bound(const Call& call, std::size_t i, DType dtype) {
 }
 void require_upper_bound(const Call& call, std::size_t i, DType dtype) {
   require_bound(call, i, dtype, too_low);
+}
+
+void numbers_must_fit(const Call& call, DType& dtype) {
+  for (std::size_t i = 0; i < call.size(); ++i) require_fits(call, i, dtype);
+}
+
+void numbers_must_fit_integers(const Call& call, DType& dtype) {
+  if (!is_floating(dtype)) numbers_must_fit(call, dtype);
+}
+
+void dtypes_must_match(const Call& call, DType& /*dtype*/) {
+  if (is_tensor(call[0]) && is_tensor(call[1])) call.require_same_dtype(0, 1);
 }
 
 }  // namespace shapejit::ops

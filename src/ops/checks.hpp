@@ -5,7 +5,7 @@
 
 #include "ops/call.hpp"
 
-// Which numbers an operator takes, given the dtype that it works in.
+// Refusals that several operators share. Most say which numbers fit the dtype that an operator works in.
 namespace shapejit::ops {
 
 // The answer of a NumberRule: empty if the number fits, and otherwise the complaint.
@@ -23,5 +23,13 @@ void require_fits(const Call& call, std::size_t i, DType dtype);
 void require_in_range(const Call& call, std::size_t i, DType dtype);
 void require_lower_bound(const Call& call, std::size_t i, DType dtype);
 void require_upper_bound(const Call& call, std::size_t i, DType dtype);
+
+// Refuses any number among the arguments that `dtype` cannot hold.
+void numbers_must_fit(const Call& call, DType& dtype);
+// The same, but a float dtype takes any number, rounding it to an infinity if need be.
+void numbers_must_fit_integers(const Call& call, DType& dtype);
+
+// Refuses first two arguments that are tensors of different dtypes.
+void dtypes_must_match(const Call& call, DType& dtype);
 
 }  // namespace shapejit::ops
