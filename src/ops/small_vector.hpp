@@ -36,6 +36,7 @@ class SmallVector {
   const T* end() const { return data_ + size_; }
   T& operator[](std::size_t i) { return data_[i]; }
   const T& operator[](std::size_t i) const { return data_[i]; }
+  T& back() { return data_[size_ - 1]; }
 
   // The arguments must not be among the list's own elements.
   template <class... Arguments>
@@ -47,6 +48,7 @@ class SmallVector {
   }
   void push_back(const T& value) { emplace_back(value); }
   void push_back(T&& value) { emplace_back(std::move(value)); }
+  void pop_back() { std::destroy_at(data_ + --size_); }
 
   void reserve(std::size_t capacity) {
     if (capacity > capacity_) grow(capacity);

@@ -97,6 +97,19 @@ bool Lexer::take_if(std::string_view symbol) {
   return true;
 }
 
+Token Lexer::peek_second() const {
+  Lexer ahead = *this;
+  ahead.take();
+  return ahead.peek();
+}
+
+std::optional<Token> Lexer::take_assigned_name() {
+  if (token_.kind != Token::Kind::kName || !peek_second().is("=")) return std::nullopt;
+  const Token name = take();
+  take();
+  return name;
+}
+
 void Lexer::skip_blanks() {
   while (!rest_.empty()) {
     const auto [c, bytes] = first_code_point(rest_);

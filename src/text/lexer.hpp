@@ -2,8 +2,8 @@
 
 #include <shapejit/scalar.hpp>
 
-#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,14 +25,17 @@ struct Token {
   std::string describe() const;
 };
 
-// Splits the text form into tokens, skipping spaces and comments. A copy looks ahead.
+// Splits the text form into tokens, skipping spaces and comments.
 class Lexer {
  public:
   explicit Lexer(std::string_view source);
 
   const Token& peek() const { return token_; }
+  Token peek_second() const;
   Token take();
   bool take_if(std::string_view symbol);
+  // Takes "name =" if that comes next.
+  std::optional<Token> take_assigned_name();
 
   // The value of a number token. Negating it here lets the lowest int64 be written.
   Scalar number(const Token& token, bool negated) const;
@@ -43,6 +46,10 @@ class Lexer {
   [[noreturn]] void fail(const Token& token, fmt::format_string<const First&, const Rest&...> message,
                          const First& first, const Rest&... rest) const {
     fail(token, fmt::format(message, first, rest...));
+  }
+  // Gives what `work` does. An Error from it gets the token's line and column.
+  auto blaming(const Token& token, auto work) const try { return work(); } catch (const Error& error) {
+    fail(token, error.what());
   }
 
  private:

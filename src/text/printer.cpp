@@ -6,6 +6,7 @@
 
 #include "ir/formatting.hpp"
 #include "ops/operator.hpp"
+#include "ops/small_vector.hpp"
 
 namespace shapejit::text {
 namespace {
@@ -17,8 +18,8 @@ bool needs_its_defaults(const graph::Node& node) {
   const ops::Schema& schema = node.op->schema;
   if (ops::overloads_of(schema.name).size() == 1 || std::ranges::none_of(schema.parameters, is_named))
     return false;
-  std::vector<ops::Argument> positional;
-  std::vector<ops::KeywordArgument> keywords;
+  ops::SmallVector<ops::Argument, 4> positional;
+  ops::SmallVector<ops::KeywordArgument, 4> keywords;
   for (std::size_t i = 0; i < node.arguments.size(); ++i) {
     const ops::Parameter& parameter = schema.parameters[i];
     if (!is_named(parameter)) {
@@ -30,81 +31,63 @@ bool needs_its_defaults(const graph::Node& node) {
   return ops::bind(schema.name, positional, keywords).op != node.op;
 }
 
-class Printer {
- public:
-  explicit Printer(const graph::Graph& graph) : graph_(&graph) {
-    const auto clashes = [this](const graph::Input& input) {
-      return input.name.size() > prefix_.size() && input.name.starts_with(prefix_) &&
-             input.name.find_first_not_of("0123456789", prefix_.size()) == std::string::npos;
-    };
-    while (std::ranges::any_of(graph.inputs(), clashes)) prefix_ += '_';
-  }
+// The name of each node. Intermediate results are t0, t1 and so on, with underscores if an input is named so.
+std::vector<std::string> node_names(const graph::Graph& graph) {
+  std::string prefix = "t";
+  const auto clashes = [&](const graph::Input& input) {
+    return input.name.size() > prefix.size() && input.name.starts_with(prefix) &&
+           input.name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+  };
+  while (std::ranges::any_of(graph.inputs(), clashes)) prefix += '_';
+  std::vector<std::string> names(graph.nodes().size());
+  for (std::size_t i = 0, inputs = graph.inputs().size(); i < names.size(); ++i)
+    names[i] = i < inputs ? graph.inputs()[i].name : prefix + fmt::to_string(i - inputs);
+  return names;
+}
 
-  std::string print() && {
-    text_ = "(";
-    for (const graph::Input& input : graph_->inputs()) {
-      if (text_.size() > 1) text_ += ", ";
-      text_.append(input.name).append(input.is_scalar ? ": Scalar" : "");
-    }
-    text_ += ") -> ";
-    const auto nodes = graph_->nodes();
-    for (std::size_t node = graph_->inputs().size(); node < nodes.size(); ++node) {
-      if (node + 1 == nodes.size() && graph_->outputs().size() == 1) {
-        print_call(nodes[node]);
-        return std::move(text_);
-      }
-      print_name(node);
-      text_ += " = ";
-      print_call(nodes[node]);
-      text_ += "; ";
-    }
-    for (const char* separator = ""; const ops::Ref output : graph_->outputs()) {
-      text_ += std::exchange(separator, ", ");
-      print_name(output.node);
-    }
-    return std::move(text_);
-  }
+void append_names(std::string& text, std::span<const ops::Ref> refs, std::span<const std::string> names) {
+  for (const char* separator = ""; const ops::Ref ref : refs)
+    text.append(std::exchange(separator, ", ")).append(names[ref.node]);
+}
 
- private:
-  void print_name(std::size_t node) {
-    const auto inputs = graph_->inputs();
-    if (node < inputs.size()) {
-      text_ += inputs[node].name;
+void append_call(std::string& text, const graph::Node& node, std::span<const std::string> names) {
+  text.append(node.op->schema.name).append("(");
+  const bool omits_defaults = !needs_its_defaults(node);
+  for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+    const ops::Parameter& parameter = node.op->schema.parameters[i];
+    if (omits_defaults && parameter.default_value == node.arguments[i]) continue;
+    if (i > 0) text += ", ";
+    if (is_named(parameter)) text.append(parameter.name).append("=");
+    if (const auto* ref = std::get_if<ops::Ref>(&node.arguments[i])) {
+      text += names[ref->node];
+    } else if (const auto* refs = std::get_if<ops::RefList>(&node.arguments[i])) {
+      text += '[';
+      append_names(text, *refs, names);
+      text += ']';
     } else {
-      text_.append(prefix_).append(fmt::to_string(node - inputs.size()));
+      text += ops::to_string(node.arguments[i]);
     }
   }
-
-  void print_call(const graph::Node& node) {
-    text_.append(node.op->schema.name).append("(");
-    const bool omits_defaults = !needs_its_defaults(node);
-    for (std::size_t i = 0; i < node.arguments.size(); ++i) {
-      const ops::Parameter& parameter = node.op->schema.parameters[i];
-      if (omits_defaults && parameter.default_value == node.arguments[i]) continue;
-      if (i > 0) text_ += ", ";
-      if (is_named(parameter)) text_.append(parameter.name).append("=");
-      if (const auto* ref = std::get_if<ops::Ref>(&node.arguments[i])) {
-        print_name(ref->node);
-      } else if (const auto* refs = std::get_if<ops::RefList>(&node.arguments[i])) {
-        for (const char* separator = "["; const ops::Ref each : *refs) {
-          text_ += std::exchange(separator, ", ");
-          print_name(each.node);
-        }
-        text_ += ']';
-      } else {
-        text_ += ops::to_string(node.arguments[i]);
-      }
-    }
-    text_ += ')';
-  }
-
-  const graph::Graph* graph_;
-  std::string prefix_ = "t";  // of the names of intermediate results
-  std::string text_;
-};
+  text += ')';
+}
 
 }  // namespace
 
-std::string print(const graph::Graph& graph) { return Printer(graph).print(); }
+std::string print(const graph::Graph& graph) {
+  const std::vector<std::string> names = node_names(graph);
+  std::string text = "(";
+  for (const char* separator = ""; const graph::Input& input : graph.inputs())
+    text.append(std::exchange(separator, ", ")).append(input.name).append(input.is_scalar ? ": Scalar" : "");
+  text += ") -> ";
+  for (std::size_t node = graph.inputs().size(); node < names.size(); ++node) {
+    const bool is_only_result = node + 1 == names.size() && graph.outputs().size() == 1;
+    if (!is_only_result) text.append(names[node]).append(" = ");
+    append_call(text, graph.nodes()[node], names);
+    if (is_only_result) return text;
+    text += "; ";
+  }
+  append_names(text, graph.outputs(), names);
+  return text;
+}
 
 }  // namespace shapejit::text

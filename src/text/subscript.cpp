@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <ranges>
 
 namespace shapejit::text {
 namespace {
@@ -25,27 +26,18 @@ void check_subscript(const Subscript& subscript) {
   }
 }
 
-// Applies subscripts to one dimension after another, from the first on or from the last back.
-class DimensionWalk {
- public:
-  DimensionWalk(graph::GraphBuilder& builder, std::int64_t first_dim)
-      : builder_(&builder), dim_(first_dim), direction_(first_dim < 0 ? -1 : 1) {}
-
-  ops::Ref apply(const ops::Argument& self, const Subscript& subscript) {
-    const bool selects = subscript.size() == 1 && !is_none(subscript[0]);
-    std::vector<ops::Argument> arguments{self, Scalar(dim_)};
-    if (!selects) dim_ += direction_;
-    if (!takes_a_dimension(subscript)) return builder_->apply("unsqueeze", arguments);
-    arguments.insert(arguments.end(), subscript.begin(), subscript.end());
-    if (is_none(arguments.back())) arguments.pop_back();  // a step has a default, but takes no None
-    return builder_->apply(selects ? "select" : "slice", arguments);
-  }
-
- private:
-  graph::GraphBuilder* builder_;
-  std::int64_t dim_;
-  std::int64_t direction_;
-};
+// Applies a subscript to dimension `dim`, and moves that on: up from the first, or if it is negative, down
+// from the last.
+ops::Ref apply_subscript(graph::GraphBuilder& builder, const ops::Argument& self, const Subscript& subscript,
+                         std::int64_t& dim) {
+  const bool selects = subscript.size() == 1 && !is_none(subscript[0]);
+  std::vector<ops::Argument> arguments{self, Scalar(dim)};
+  if (!selects) dim += dim < 0 ? -1 : 1;
+  if (!takes_a_dimension(subscript)) return builder.apply("unsqueeze", arguments);
+  arguments.insert(arguments.end(), subscript.begin(), subscript.end());
+  if (is_none(arguments.back())) arguments.pop_back();  // a step has a default, but takes no None
+  return builder.apply(selects ? "select" : "slice", arguments);
+}
 
 }  // namespace
 
@@ -66,10 +58,10 @@ ops::Argument apply_subscripts(graph::GraphBuilder& builder, ops::Argument self,
     // subscripts before and after the ... would name the same dimension.
     self = builder.apply("slice", std::array<ops::Argument, 2>{self, Scalar(from_first + from_last - 1)});
   }
-  DimensionWalk forwards(builder, 0);
-  for (const Subscript& each : leading) self = forwards.apply(self, each);
-  DimensionWalk backwards(builder, -1);
-  for (auto each = trailing.rbegin(); each != trailing.rend(); ++each) self = backwards.apply(self, *each);
+  for (std::int64_t dim = 0; const Subscript& each : leading)
+    self = apply_subscript(builder, self, each, dim);
+  for (std::int64_t dim = -1; const Subscript& each : trailing | std::views::reverse)
+    self = apply_subscript(builder, self, each, dim);
   return self;
 }
 
