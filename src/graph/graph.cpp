@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "ir/formatting.hpp"
@@ -57,19 +58,16 @@ void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& ou
 }
 
 std::vector<int> find_matmul_scales(const Graph& graph) {
-  std::vector<bool> is_scale(graph.nodes().size());
+  std::set<int> scales;
   for (const Node& node : graph.nodes()) {
     if (node.op == nullptr || node.op->matmul() == nullptr || ops::is_attention(*node.op)) continue;
     for (const ops::Argument& argument : node.arguments) {
       const auto* ref = std::get_if<ops::Ref>(&argument);
-      if (ref != nullptr && ref->is_scalar) is_scale[ref->node] = true;
+      if (ref != nullptr && ref->is_scalar && ref->node < std::ssize(graph.inputs()))
+        scales.insert(ref->node);
     }
   }
-  std::vector<int> scales;
-  for (int input = 0; input < std::ssize(graph.inputs()); ++input) {
-    if (is_scale[input]) scales.push_back(input);
-  }
-  return scales;
+  return {scales.begin(), scales.end()};
 }
 
 ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> values) {

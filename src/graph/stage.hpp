@@ -73,7 +73,7 @@ struct Stage {
   std::vector<Access> writes;
   ir::Program program;
   std::variant<Pointwise, Reduction, Product, Attention> body;
-  std::vector<Sum> sums;
+  std::vector<Sum> sums;      // a product that has the stage to itself needs none
   std::string_view boundary;  // why it is a stage of its own, for people
 
   // Without the axes that a product or attention sums over.

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include "ops/operator.hpp"
 #include "ops/view.hpp"
 
 namespace shapejit::graph {
@@ -48,10 +47,10 @@ class Grouper {
   // What is asked of a node. Its lists are worked through from the latest entry.
   struct Demands {
     ops::SmallVector<int, 4> uses;
-    std::vector<Destination> destinations;  // that no group stores yet
-    bool is_factor = false;                 // a product reads it from memory
-    bool is_viewed = false;                 // a program does, through a view or in attention's scores
-    bool is_lone = false;                   // it is a sum that needs a stage to itself
+    ops::SmallVector<Destination, 1> destinations;  // that no group stores yet
+    bool is_factor = false;                         // a product reads it from memory
+    bool is_viewed = false;                         // a program does, through a view or in attention's scores
+    bool is_lone = false;                           // it is a sum that needs a stage to itself
     // The last matmul and the last reduction that feed it without a broadcast, and so could share its stage.
     int matmul = kAbsent;
     int reduction = kAbsent;
@@ -226,14 +225,12 @@ class Grouper {
     if (rearranges ? !is_stored_by_operand(view) : !graph_.op(view).view()->is_reshape) return;
     const Operand& under = graph_[view].operands[0];
     const int self = rearranges ? under.node : std::get<ops::Ref>(graph_.call(view)[0]).node;
-    const auto pass_on = [&](const Destination& each) {
+    for (const Destination& each : std::exchange(nodes_[view].destinations, {})) {
       const std::optional<Dims> strides =
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
                      : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
-      if (strides) add_destination(self, {each.buffer, each.dtype, *strides});
-      return strides.has_value();
-    };
-    std::erase_if(nodes_[view].destinations, pass_on);
+      add_destination(strides ? self : view, {each.buffer, each.dtype, strides.value_or(each.strides)});
+    }
   }
 
   // Whether the group that computes a permutation's operand should store the permutation. Joining a group
@@ -272,7 +269,7 @@ class Grouper {
   }
 
   void store(int use) {
-    std::vector<Destination>& destinations = nodes_[uses_[use].node].destinations;
+    auto& destinations = nodes_[uses_[use].node].destinations;
     for (const Destination& each : destinations | reverse)
       groups_[uses_[use].group].stores.push_back({use, each});
     destinations.clear();

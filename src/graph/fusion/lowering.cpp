@@ -207,7 +207,7 @@ class StageLowering {
 
   void bind_product(const Use& use) {
     bind_factors(stage_, use.node, use.map);
-    if (!is_floating(sum_.dtype)) return;
+    if (!is_floating(sum_.dtype) || is_product_alone(use)) return;
     const ops::Layout& result = graph_.layout(use.node);
     Stage& alone = stage_.sums.emplace_back(use.node).alone;
     const ops::IndexMap identity = ops::IndexMap::identity(result.shape);
@@ -215,6 +215,14 @@ class StageLowering {
     alone.extents.assign(result.shape.begin(), result.shape.end());
     bind_factors(alone, use.node, identity);
     alone.writes.push_back(walk({.dtype = result.dtype}, result.strides, identity, alone));
+  }
+
+  // Whether the stage reads only the factors, and writes only a result that is laid out as the product is.
+  bool is_product_alone(const Use& use) const {
+    if (use.node != group_.root || slots_.size() > 1 || group_.stores.size() > 1) return false;
+    const auto& [stored, to] = group_.stores[0];
+    const ops::Layout& result = graph_.layout(use.node);
+    return stored == group_.product && to.dtype == result.dtype && to.strides == result.strides;
   }
 
   // Gives a stage the summed axes, the body and the first reads of a product or of attention.
