@@ -126,6 +126,13 @@ TEST_F(Limits, EveryKindOfKernelRunsOnASmallStack) {
   }
 }
 
+TEST_F(Limits, LongChainsBeforeASumAreScheduledOnASmallStack) {
+  const std::string chain = numbered(1000, "y = -y; ");
+  EXPECT_TRUE(passes_when_confined([&] { EXPECT_EQ(last_result("(y) -> " + chain + "sum(y)", 4), 16); }));
+  EXPECT_TRUE(passes_when_confined(
+      [&] { EXPECT_EQ(last_result("(x) -> y = x @ x; " + chain + "softmax(y, -1) @ x", 4), 1); }));
+}
+
 TEST_F(Limits, RunningOutOfMemoryIsAnErrorAndNoMore) {
   EXPECT_TRUE(passes_when_confined([] {
     for (const char* text :

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "graph/fusion/lowering.hpp"
@@ -22,17 +23,28 @@ class LayoutSearch {
     alone.writes.push_back(layout_of(strides_of(self.node, self.map)));
     // Only a row of several dimensions can be walked in several orders.
     if (reduction_.row.size() > 1 && reduction_.keeps_shape) {
-      visit_operands(node_, identity, false);
+      push_operands({node_, identity});
       alone.writes.push_back(layout_of(strides_of(node_, identity)));
     } else if (reduction_.row.size() > 1) {
-      visit(self.node, self.map, false);
+      waiting_.push_back({self.node, self.map});
+    }
+    while (!waiting_.empty()) {
+      const Place next = std::move(waiting_.back());
+      waiting_.pop_back();
+      visit(next);
     }
     if (alone.reads.empty()) alone.reads.push_back(alone.writes.front());
     return std::move(sum_);
   }
 
  private:
-  static constexpr std::size_t kMostNodes = 256;  // bounds the search's time and depth
+  static constexpr std::size_t kMostNodes = 256;  // bounds the search's time
+
+  struct Place {
+    int node;
+    ops::IndexMap map;
+    bool is_in_piece = false;  // of a cat
+  };
 
   static Access layout_of(const Dims& strides) { return {.strides = {strides.begin(), strides.end()}}; }
 
@@ -40,16 +52,18 @@ class LayoutSearch {
     return map.strides_along(graph_.layout(node).strides, shape_.size());
   }
 
-  void visit_operands(int node, const ops::IndexMap& map, bool is_in_piece) {
-    const auto* join = graph_[node].as<ops::Join>();
-    for (const Operand& operand : graph_[node].operands)
-      visit(operand.node, operand.map.then(map), is_in_piece || (join != nullptr && join->pieces.size() > 1));
+  void push_operands(const Place& reader) {
+    const auto* join = graph_[reader.node].as<ops::Join>();
+    const bool is_in_piece = reader.is_in_piece || (join != nullptr && join->pieces.size() > 1);
+    for (const Operand& operand : graph_[reader.node].operands | std::views::reverse)
+      waiting_.push_back({operand.node, operand.map.then(reader.map), is_in_piece});
   }
 
-  void visit(int node, const ops::IndexMap& map, bool is_in_piece) {
-    const Dims strides = strides_of(node, map);
+  void visit(const Place& place) {
+    const int node = place.node;
+    const Dims strides = strides_of(node, place.map);
     if (!varies_in_a_row(strides) || std::ranges::count(visited_, std::pair(node, strides)) > 0) return;
-    const bool is_loaded = is_always_loaded(node, map, is_in_piece);
+    const bool is_loaded = is_always_loaded(node, place.map, place.is_in_piece);
     std::vector<Access>& layouts = is_loaded ? sum_.alone.reads : sum_.alone.writes;
     const Access layout = layout_of(strides);
     if (std::ranges::count(layouts, layout.strides, &Access::strides) == 0) layouts.push_back(layout);
@@ -61,7 +75,7 @@ class LayoutSearch {
     if (visited_.size() > kMostNodes || is_idle_sum) {
       sum_.may_merge = false;
     } else {
-      visit_operands(node, map, is_in_piece);
+      push_operands(place);
     }
   }
 
@@ -86,6 +100,7 @@ class LayoutSearch {
   const ops::Reduction& reduction_;
   const Dims& shape_;
   Sum sum_{.node = node_, .may_merge = true};
+  std::vector<Place> waiting_;  // in place of recursion, since the calling thread may have little stack
   std::vector<std::pair<int, Dims>> visited_;
 };
 

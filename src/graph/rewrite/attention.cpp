@@ -61,7 +61,7 @@ class ScoreSearch {
   // Turns the matmul into attention, if the scores can be computed where they are needed.
   bool fuse(const Operand& softmax, const Operand& values, work::Matmul& matmul) {
     const DType dtype = graph_.layout(softmax.node).dtype;
-    const ops::TypedValue score = visit(behind(softmax, graph_[softmax.node].operands[0]));
+    const ops::TypedValue score = lower_scores(behind(softmax, graph_[softmax.node].operands[0]));
     if (depth_ == 0 || visited_ > kMostTerms) return false;
     builder_.output(score.dtype == dtype ? score.value : ops::cast(score, dtype).value, sum_.dtype);
     matmul.parts.sum_extents.push_back(depth_);
@@ -72,20 +72,42 @@ class ScoreSearch {
   }
 
  private:
-  static constexpr int kMostTerms = 1024;  // bounds the search's time and depth
+  static constexpr int kMostTerms = 1024;  // bounds the search's time
 
-  ops::TypedValue visit(const Operand& term) {
+  // A term that waits for the values of its operands.
+  struct Step {
+    Operand term;
+    ops::SmallVector<ops::TypedValue, 2> operands;
+  };
+
+  // Depth first, without recursion, since the calling thread may have little stack.
+  ops::TypedValue lower_scores(const Operand& scores) {
+    std::optional<ops::TypedValue> value = enter(scores);
+    while (!path_.empty()) {
+      auto& [term, values] = path_.back();
+      if (value) values.push_back(*value);
+      if (const auto& operands = graph_[term.node].operands; values.size() < operands.size()) {
+        value = enter(behind(term, operands[values.size()]));
+      } else {
+        value = terms_.emplace_back(term, graph_.lower(builder_, term.node, values, sum_)).second;
+        path_.pop_back();
+      }
+    }
+    return terms_.back().second;
+  }
+
+  // Gives the value of a term that is known or loaded. Any other becomes the next step of the path.
+  std::optional<ops::TypedValue> enter(const Operand& term) {
     for (const auto& [known, value] : terms_) {
       if (known == term) return value;
     }
-    const TypedNode& node = graph_[term.node];
-    if (++visited_ > kMostTerms || (node.as<work::Pointwise>() == nullptr && !take_product(term))) {
+    if (++visited_ > kMostTerms ||
+        (graph_[term.node].as<work::Pointwise>() == nullptr && !take_product(term))) {
       factors_.push_back(term);
       return terms_.emplace_back(term, load_score_input(builder_, graph_, term.node)).second;
     }
-    ops::SmallVector<ops::TypedValue, 2> operands;
-    for (const Operand& operand : node.operands) operands.push_back(visit(behind(term, operand)));
-    return terms_.emplace_back(term, graph_.lower(builder_, term.node, operands, sum_)).second;
+    path_.push_back({term});
+    return std::nullopt;
   }
 
   // Takes the first plain matmul of the scores' type in which just one factor, the key, runs along the keys.
@@ -110,6 +132,7 @@ class ScoreSearch {
   ops::TypedValue sum_;
   ops::SmallVector<Operand, 2> factors_{Attention::kScoreInputs};
   std::vector<std::pair<Operand, ops::TypedValue>> terms_;
+  std::vector<Step> path_;
   std::int64_t depth_ = 0;
   int visited_ = 0;
 };
