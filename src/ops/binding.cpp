@@ -44,21 +44,6 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
   return false;
 }
 
-std::string expectation(const Parameter& parameter) {
-  constexpr std::array kByType{"a tensor",
-                               "a number or an input declared as 'name: Scalar'",
-                               "a number or an input declared as 'name: Scalar'",
-                               "a constant integer",
-                               "True or False",
-                               "a string",
-                               "a list of integers",
-                               "an integer or a list of integers",
-                               "a list of one or more tensors",
-                               "a dtype such as f32",
-                               "None, since the output's strides decide"};
-  return kByType[static_cast<std::size_t>(parameter.type)];
-}
-
 // How far one overload gets with a call's arguments. Messages are made only once every overload has failed.
 class Match {
  public:
@@ -92,7 +77,7 @@ class Match {
         return fmt::format("{} is missing", parameter.name);
       case Outcome::kWrongType:
         return fmt::format("{} is {}; it must be {}", parameter.name, to_string(*slots_[index_]),
-                           expectation(parameter));
+                           parameter.expectation);
       default:
         return fmt::format(R"({} is {}; it must be "{}")", parameter.name, to_string(*slots_[index_]),
                            fmt::join(op_->pointwise()->choices, R"(" or ")"));

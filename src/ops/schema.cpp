@@ -1,7 +1,6 @@
 #include "ops/schema.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <string>
 #include <utility>
@@ -11,34 +10,32 @@
 namespace shapejit::ops {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, ParameterType>, 14> kTypes{{
-    {"Tensor", ParameterType::kTensor},
-    {"Tensor(a)", ParameterType::kTensor},
-    {"Scalar", ParameterType::kScalar},
-    {"float", ParameterType::kFloat},
-    {"int", ParameterType::kInt},
-    {"SymInt", ParameterType::kInt},
-    {"bool", ParameterType::kBool},
-    {"str", ParameterType::kString},
-    {"int[]", ParameterType::kIntList},
-    {"SymInt[]", ParameterType::kIntList},
-    {"int[1]", ParameterType::kDimList},
-    {"Tensor[]", ParameterType::kTensorList},
-    {"ScalarType", ParameterType::kDType},
-    {"MemoryFormat", ParameterType::kMemoryFormat},
-}};
+struct TypeRow {
+  std::string_view spelling;
+  ParameterType type;
+  std::string_view expectation;
+};
 
-// Removes and gives what precedes the first `separator`, or everything if there is none.
-std::string_view take_until(std::string_view& text, std::string_view separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), head.size() + separator.size()));
-  return head;
-}
+constexpr TypeRow kTypes[] = {
+    {"Tensor", ParameterType::kTensor, "a tensor"},
+    {"Tensor(a)", ParameterType::kTensor, "a tensor"},
+    {"Scalar", ParameterType::kScalar, "a number or an input declared as 'name: Scalar'"},
+    {"float", ParameterType::kFloat, "a number or an input declared as 'name: Scalar'"},
+    {"int", ParameterType::kInt, "a constant integer"},
+    {"SymInt", ParameterType::kInt, "a constant integer"},
+    {"bool", ParameterType::kBool, "True or False"},
+    {"str", ParameterType::kString, "a string"},
+    {"int[]", ParameterType::kIntList, "a list of integers"},
+    {"SymInt[]", ParameterType::kIntList, "a list of integers"},
+    {"int[1]", ParameterType::kDimList, "an integer or a list of integers"},
+    {"Tensor[]", ParameterType::kTensorList, "a list of one or more tensors"},
+    {"ScalarType", ParameterType::kDType, "a dtype such as f32"},
+    {"MemoryFormat", ParameterType::kMemoryFormat, "None, since the output's strides decide"},
+};
 
-ParameterType parse_type(std::string_view name) {
-  for (const auto& [spelling, type] : kTypes) {
-    if (spelling == name) return type;
-  }
+const TypeRow& parse_type(std::string_view name) {
+  const TypeRow* const row = std::ranges::find(kTypes, name, &TypeRow::spelling);
+  if (row != std::end(kTypes)) return *row;
   if (name == "double") throw Error("a schema says float for a C++ double");
   if (name == "int64_t") throw Error("a schema says int for a C++ int64_t");
   throw Error(fmt::format("unknown type '{}'", name));
@@ -67,7 +64,8 @@ Parameter parse_parameter(std::string_view text, bool keyword_only) {
   std::string_view type = take_until(text, " ");
   const bool takes_none = type.ends_with('?');
   if (takes_none) type.remove_suffix(1);
-  Parameter parameter{take_until(text, "="), parse_type(type), takes_none, keyword_only, std::nullopt};
+  const TypeRow& row = parse_type(type);
+  Parameter parameter{take_until(text, "="), row.type, row.expectation, takes_none, keyword_only};
   if (parameter.name.empty()) throw Error("a parameter has no name");
   if (!text.empty()) parameter.default_value = parse_default(text);
   return parameter;
@@ -96,6 +94,12 @@ Schema parse_parts(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view take_until(std::string_view& text, std::string_view separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + separator.size()));
+  return head;
+}
 
 std::optional<std::size_t> Schema::find(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters, parameter, &Parameter::name);

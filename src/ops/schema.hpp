@@ -40,6 +40,7 @@ struct LiteralRule {
 struct Parameter {
   std::string_view name;
   ParameterType type = ParameterType::kTensor;
+  std::string_view expectation;  // what an argument must be, for people
   bool takes_none = false;
   bool keyword_only = false;
   std::optional<Argument> default_value;
@@ -55,6 +56,9 @@ struct Schema {
 
   std::optional<std::size_t> find(std::string_view parameter) const;
 };
+
+// Removes and gives what precedes the first `separator`, or everything if there is none.
+std::string_view take_until(std::string_view& text, std::string_view separator);
 
 // The schema points into `text`. Throws Error for anything that ATen's own parser would refuse.
 Schema parse_schema(std::string_view text);

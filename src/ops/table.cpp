@@ -9,32 +9,22 @@
 namespace shapejit::ops {
 namespace {
 
-void mark_operands(std::span<Operator> row) {
-  for (Operator& op : row) {
-    for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
-      op.operands[i] = std::ranges::any_of(row, [i](const Operator& other) {
-        return i < other.schema.parameters.size() &&
-               other.schema.parameters[i].type == ParameterType::kTensor;
-      });
-    }
-  }
-}
-
-void attach(const LiteralRule& rule, Schema& schema) {
-  if (const auto position = schema.find(rule.parameter)) schema.parameters[*position].literal_rule = &rule;
-}
-
 template <typename Row>
 void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<const Row> rows) {
   for (const Row& row : rows) {
     const std::size_t first = table.size();
+    std::bitset<kMaxParameters> operands;
     for (std::string_view lines = row.schemas; !lines.empty();) {
-      const std::string_view line = lines.substr(0, lines.find('\n'));
-      lines.remove_prefix(std::min(lines.size(), line.size() + 1));
-      table.push_back({.schema = parse_schema(line), .kind = kind, .summary = row.summary, .row = &row});
-      if constexpr (requires { row.literals; }) attach(row.literals, table.back().schema);
+      Schema schema = parse_schema(take_until(lines, "\n"));
+      for (std::size_t i = 0; i < schema.parameters.size(); ++i)
+        if (schema.parameters[i].type == ParameterType::kTensor) operands.set(i);
+      if constexpr (requires { row.literals; }) {
+        if (const auto i = schema.find(row.literals.parameter))
+          schema.parameters[*i].literal_rule = &row.literals;
+      }
+      table.push_back({.schema = std::move(schema), .kind = kind, .summary = row.summary, .row = &row});
     }
-    mark_operands(std::span(table).subspan(first));
+    for (Operator& op : std::span(table).subspan(first)) op.operands = operands;
   }
 }
 
