@@ -120,4 +120,6 @@ class TypedGraph {
   std::vector<ops::NumberCheck> number_checks_;
 };
 
+NumberChecks number_checks_of(const TypedGraph& graph);
+
 }  // namespace shapejit::graph

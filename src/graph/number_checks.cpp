@@ -1,7 +1,5 @@
-#include "graph/number_checks.hpp"
-
+// Gathers the checks on run-time scalars, with a program for those that are computed from others.
 #include "graph/inference.hpp"
-#include "ir/builder.hpp"
 #include "ops/pointwise.hpp"
 
 namespace shapejit::graph {
@@ -11,7 +9,8 @@ namespace {
 std::vector<ops::TypedValue> lower_scalars(ir::Builder& builder, const TypedGraph& graph,
                                            std::vector<int>& inputs) {
   std::vector<ops::TypedValue> values(graph.size());
-  for (int id = 0; const Node& node : graph.graph().nodes()) {
+  for (int id = 0; id < graph.size(); ++id) {
+    const Node& node = graph.graph().nodes()[id];
     if (node.op == nullptr && graph.graph().inputs()[id].is_scalar) {
       values[id] = ops::typed(builder.input(graph.layout(id).dtype), graph.layout(id).dtype);
       inputs.push_back(id);
@@ -20,7 +19,6 @@ std::vector<ops::TypedValue> lower_scalars(ir::Builder& builder, const TypedGrap
       for (const Operand& operand : graph[id].operands) operands.push_back(values[operand.node]);
       values[id] = graph.lower(builder, id, operands);
     }
-    ++id;
   }
   return values;
 }

@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "formats/format.hpp"
-#include "graph/number_checks.hpp"
 #include "ir/program.hpp"
-#include "ops/layout.hpp"
+#include "ops/call.hpp"
 #include "ops/shapes.hpp"
 
 namespace shapejit::graph {
@@ -96,6 +95,14 @@ struct Sum {
   // Only of a reduction.
   ops::IndexMap axes;      // from its operand's dimensions to the real stage's axes
   bool may_merge = false;  // false if some layouts are missing, so that its dimensions must stay apart
+};
+
+// What operators ask of run-time scalars, to be checked at each call. A Ref in a check counts through the
+// graph's inputs, and then through the outputs of `computed`.
+struct NumberChecks {
+  std::vector<ops::NumberCheck> checks;
+  ir::Program computed;     // the checked scalars that are no inputs
+  std::vector<int> inputs;  // the graph's input behind each of that program's
 };
 
 // A whole call: stages to run in order. An empty result has no stage.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ops/reduction.hpp"
-#include "ops/shapes.hpp"
 
 namespace shapejit::graph {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/number_checks.hpp"
+#include "graph/stage.hpp"
 #include "ir/interpreter.hpp"
 #include "ops/layout.hpp"
 
