@@ -8,7 +8,7 @@
 namespace shapejit::formats {
 namespace {
 
-// Of those that hold a dtype, a later one is faster.
+// From the slowest to the fastest. A family's position is part of Format::code.
 constexpr std::array kFamilies{
     &kPlain,
     &kBf16Pairs,

@@ -134,8 +134,7 @@ ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const 
   const auto term = [&](const ops::TypedValue& value, std::optional<std::size_t> scale) -> ops::ScaledTerm {
     if (!value.value.valid()) return {};
     if (!scale) return {value};
-    // Terms whose scale is a literal or an input, and zero, have been dropped. A computed scale may still be
-    // zero.
+    // drop_zero_terms has dealt with zero literals and inputs, but a computed scale may still be zero.
     const auto* ref = std::get_if<ops::Ref>(&arguments[*scale]);
     return {value, values[*scale], ref != nullptr && !is_input(ref->node)};
   };

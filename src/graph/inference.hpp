@@ -13,8 +13,7 @@
 
 namespace shapejit::graph {
 
-// Lists of a graph with at most this many nodes need no allocation, which would slow a small call's first
-// run.
+// Lists over this many nodes stay on the stack, since allocating would slow a small call's first run.
 inline constexpr std::size_t kFewNodes = 8;
 
 // A node that another one reads. `map` takes its dimensions to the reader's, and to the reader's summed axes.
@@ -36,9 +35,9 @@ struct Pointwise {
 };
 
 enum class View : std::uint8_t {
-  kRearrangement,  // permutes and broadcasts. No operand names one: it names what lies under it
-  kAffine,         // any other that an IndexMap describes
-  kMerge,          // a reshape that merges dimensions, and so shows its operand only in memory
+  kRearrangement,  // only permutes and broadcasts. Readers skip it, and map to its operand instead
+  kAffine,         // a slice, a select, or a reshape that only splits dimensions
+  kMerge,          // a reshape that merges dimensions, so its operand must be in memory
 };
 
 struct Matmul {
@@ -69,8 +68,7 @@ struct TypedNode {
   const ops::Reduction* folding() const;
 };
 
-// A graph with the layout and the work of every node, for given inputs. Rewrites edit it, and fusion reads
-// it.
+// A graph with each node's layout and work, for given inputs. Rewrites edit it, and fusion reads it.
 class TypedGraph {
  public:
   // Throws Error for what an operator refuses.
@@ -94,18 +92,18 @@ class TypedGraph {
   const ops::Layout& layout(int id) const { return layouts_[id]; }
   const Dims& shape(int id) const { return layouts_[id].shape; }
   std::int64_t elements(int id) const { return ops::element_count(shape(id)); }
-  // As a program finds it in memory. A temporary keeps an f16 or bf16 as the f32 that was computed, so that
-  // no bit depends on where a stage ends. Only a product reads it rounded.
+  // The dtype with which a program loads the node. A temporary keeps an f16 or bf16 as the f32 that was
+  // computed, so that no bit depends on where a stage ends. Only a product reads it rounded.
   DType loaded_dtype(int id) const;
 
-  // An argument of a node that is read through `map`, or what lies under it if it is a rearrangement.
+  // Node `id`'s tensor argument, read through `map`. A rearrangement is replaced by its own operand.
   Operand operand(int id, std::size_t argument, ops::IndexMap map) const;
 
   // The node's value, from one for each of its operands. `sum` is a matmul's, and `fold_row` a reduction's.
   ops::TypedValue lower(ir::Builder& builder, int id, std::span<const ops::TypedValue> operands,
                         const ops::TypedValue& sum = {}, const ops::FoldRow& fold_row = {}) const;
 
-  // Those that wait for the values of run-time scalars.
+  // The checks that cannot run until a call gives the values of its run-time scalars.
   const std::vector<ops::NumberCheck>& number_checks() const { return number_checks_; }
 
  private:

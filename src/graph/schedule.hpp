@@ -33,8 +33,7 @@ struct Request {
   ir::Features features;
   std::span<const PackedInput> packed;  // in the order of the inputs
   std::span<const int> zero_scales;     // those of Graph::matmul_scales that are zero
-  std::span<const int>
-      lone_sums;  // the nodes of Sums, from an earlier schedule, that need a stage to themselves
+  std::span<const int> lone_sums;       // nodes whose Sums an earlier schedule put out of order
 
   int first_temporary() const { return static_cast<int>(inputs.size() + outputs.size()); }
 };

@@ -87,10 +87,9 @@ struct Stage {
 // else in its stage can alter a bit of its result.
 struct Sum {
   int node = 0;
-  // The stage that it would have by itself, without a program. A product's runs over its result's dimensions.
-  // A reduction's runs over its operand's, and its accesses are only layouts: the reads are those that must
-  // be loaded for its terms, and the writes those that may go through a temporary, starting with the
-  // operand's.
+  // The stage that it would have by itself, without a program. For a product, its axes are the result's
+  // dimensions. For a reduction they are the operand's, and the accesses hold only strides: `reads` for what
+  // must be loaded, and `writes` for what may go through a temporary, with the operand first.
   Stage alone;
   // Only of a reduction.
   ops::IndexMap axes;      // from its operand's dimensions to the real stage's axes

@@ -50,7 +50,7 @@ DType promoted_dtype(const Operator& op, const Call& call) {
   }
 }
 
-// Among themselves, numbers are doubles and int64s, and bools are integers outside of logic.
+// When all operands are numbers, they act as Python's: f64 or i64, with bools as integers except in logic.
 DType python_dtype(const Typing& typing, DType promoted) {
   if (is_floating(promoted) || !typing.domain.contains(DType::kI64)) return DType::kF64;
   const bool is_logic = typing.domain.contains(DType::kBool) && !typing.domain.contains(DType::kF64);

@@ -15,7 +15,7 @@ using std::views::reverse;
 // Pointwise work is repeated wherever it is needed, which is cheaper than a trip through memory. Past this
 // many uses it is kept instead, which also bounds the total work by the size of the graph.
 constexpr std::size_t kMaxRecomputations = 8;
-// A new use is compared with this many of its node's latest. Missing an older twin only loads the node twice.
+// A node's latest uses that are searched for an equal one. Missing an older one only costs a second load.
 constexpr int kMostUsesCompared = 64;
 
 constexpr std::string_view kReshapeCopies = "a reshape copies its result";
@@ -44,12 +44,12 @@ class Grouper {
   }
 
  private:
-  // What is asked of a node. Its lists are worked through from the latest entry.
+  // What a node's readers need from it. Its lists are processed from the last entry to the first.
   struct Demands {
     ops::SmallVector<int, 4> uses;
     ops::SmallVector<Destination, 1> destinations;  // that no group stores yet
     bool is_factor = false;                         // a product reads it from memory
-    bool is_viewed = false;                         // a program does, through a view or in attention's scores
+    bool is_viewed = false;                         // a view or attention's scores read it from memory
     bool is_lone = false;                           // it is a sum that needs a stage to itself
     // The last matmul and the last reduction that feed it without a broadcast, and so could share its stage.
     int matmul = kAbsent;
@@ -133,7 +133,7 @@ class Grouper {
     return nodes_[node].uses.size() > (is_sum(node) ? 1 : kMaxRecomputations);
   }
 
-  // Whether the group of a matmul's one use meets each of its elements once. Reshapes on the way may split
+  // Whether the group of a matmul's one use visits each of its elements once. Reshapes on the way may split
   // any dimension but its columns.
   bool can_be_epilogue(const Use& use) const {
     const Group& group = groups_[use.group];
@@ -256,8 +256,8 @@ class Grouper {
     store(use);
   }
 
-  // A host meets each element of the node once, or once in each row. Its rows may be those of the reduction
-  // behind the node, for which it then makes room.
+  // A group can store a node if it visits each element once, or once in each row. If it has no rows yet, it
+  // may take those of the reduction that feeds the node.
   bool try_hosting(const Use& use) {
     Group& group = groups_[use.group];
     if (!is_whole(use) || group.is_closed) return false;

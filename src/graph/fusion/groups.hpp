@@ -40,17 +40,16 @@ struct Group {
   std::string_view boundary;                                // why it is a stage of its own
   int awaited = kAbsent;                                    // the matmul whose epilogue it is meant to be
   int product = kAbsent;                                    // the use whose sum it computes
-  bool is_closed = false;                                   // to further sums and results
+  bool is_closed = false;                                   // it takes no more sums or results
   ops::SmallVector<int, 8> computed;                        // uses, each before its operands
-  ops::SmallVector<std::pair<int, Destination>, 1> stores;  // each of a use
+  ops::SmallVector<std::pair<int, Destination>, 1> stores;  // a use, and where it goes
 
   bool has_room_for_product() const {
     return product == kAbsent && space.reduced.none() && space.cut_axis == kAbsent;
   }
 };
 
-// The buffers that hold a node. They differ for an f16 or bf16 that was computed: see
-// TypedGraph::loaded_dtype.
+// The buffers that hold a node. A computed f16 or bf16 has two: programs read an f32, and products do not.
 struct Home {
   int for_programs = kAbsent;
   int for_products = kAbsent;

@@ -7,8 +7,8 @@ namespace shapejit::graph {
 // Turns groups into stages: their programs, and how they walk their buffers.
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request);
 
-// The Sum of a reduction, but for its axes. It follows from the nodes that the reduction depends on, and not
-// from which of them go through temporaries.
+// The Sum of a reduction; the caller fills in `axes`. It depends only on the nodes that feed the reduction,
+// not on which of them go through temporaries.
 Sum row_sum_of(const TypedGraph& graph, int node);
 
 // Has each product that can read a packed input in place do so. All other readers share a temporary, which a

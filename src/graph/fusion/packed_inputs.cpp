@@ -5,7 +5,7 @@
 namespace shapejit::graph {
 namespace {
 
-// A packed input: some matrices of K by N, each filled up to `rows` by `columns`.
+// A packed input: some matrices of K by N, each padded to `rows` by `columns`.
 struct Panels : PackedInput {
   const ops::Layout& layout;
   bool sums_last = layout.strides.back() != 1;

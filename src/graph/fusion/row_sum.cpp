@@ -86,7 +86,7 @@ class LayoutSearch {
     return false;
   }
 
-  // Even by a reduction that has a stage to itself.
+  // Whether the node would be loaded, not computed, even if the reduction had a stage to itself.
   bool is_always_loaded(int id, const ops::IndexMap& map, bool is_in_piece) const {
     const TypedNode& node = graph_[id];
     if (const auto* join = node.as<ops::Join>(); join != nullptr && join->pieces.size() > 1)

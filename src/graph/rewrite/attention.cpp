@@ -46,7 +46,7 @@ void expand_attention_operator(const TypedGraph& graph, int id, work::Matmul& ma
                       .heads_per_value = facts.heads_per_value};
 }
 
-// `inner` is an operand of `outer`. Gives it as the reader of `outer` sees it.
+// Given that `outer` reads `inner`, maps `inner` to the axes of whatever reads `outer`.
 Operand behind(const Operand& outer, const Operand& inner) {
   return {inner.node, 0, inner.map.then(outer.map)};
 }
@@ -137,7 +137,7 @@ class ScoreSearch {
   int visited_ = 0;
 };
 
-// Models cast their weights to the dtype of the values, which is often the one that they have.
+// Skips casts that change nothing. Models often cast a softmax to the dtype that it already has.
 Operand under_idle_casts(const TypedGraph& graph, Operand weights) {
   while (graph.operator_name(weights.node) == "to") {
     const DType from = graph.call(weights.node).dtype(0);

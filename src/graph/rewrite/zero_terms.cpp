@@ -1,5 +1,4 @@
-// Of a matmul's beta * addend + alpha * sum, a term that is scaled by zero, or sums nothing, must not be
-// read.
+// Drops a term of beta * addend + alpha * sum that is scaled by zero or sums nothing, so that it is not read.
 #include <algorithm>
 #include <utility>
 

@@ -74,7 +74,7 @@ void check_bounds(const Call& call, DType& dtype) {
   if (const auto max = call.schema().find("max")) require_upper_bound(call, *max, dtype);
 }
 
-// ATen takes no numbers here, so there is no wrapping to imitate: one that does not fit is refused.
+// ATen takes only tensors here, so a number that does not fit need not wrap as it would there: it is refused.
 void check_extreme(const Call& call, DType& dtype) {
   require_in_range(call, 0, dtype);
   require_in_range(call, 1, dtype);
