@@ -50,7 +50,7 @@ void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& ou
   for (std::size_t id = 0; id < nodes.size(); ++id) {
     if (!used[id] && nodes[id].op != nullptr) continue;
     for_each_ref(nodes[id], renumber);
-    std::swap(nodes[kept], nodes[id]);
+    if (std::cmp_less(kept, id)) nodes[kept] = std::move(nodes[id]);
     new_ids[id] = kept++;
   }
   nodes.resize(kept);

@@ -14,7 +14,7 @@
 namespace shapejit::graph {
 
 // Lists over this many nodes stay on the stack, since allocating would slow a small call's first run.
-inline constexpr std::size_t kFewNodes = 8;
+inline constexpr std::size_t kFewNodes = 16;
 
 // A node that another one reads. `map` takes its dimensions to the reader's, and to the reader's summed axes.
 struct Operand {

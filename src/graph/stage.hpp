@@ -41,7 +41,6 @@ struct Reduction {
 // The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
 // has its compute type. The program's input 0 is the sum, and the other reads follow.
 struct Product {
-  static constexpr int kFactors = 2;
   int summed_axes = 1;  // any number
 };
 

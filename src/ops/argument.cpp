@@ -21,16 +21,6 @@ std::string spell(const Scalar& number) {
 
 }  // namespace
 
-bool is_number(const Argument& argument) {
-  const auto* ref = std::get_if<Ref>(&argument);
-  return ref != nullptr ? ref->is_scalar : std::holds_alternative<Scalar>(argument);
-}
-
-bool is_tensor(const Argument& argument) {
-  const auto* ref = std::get_if<Ref>(&argument);
-  return ref != nullptr && !ref->is_scalar;
-}
-
 std::string to_string(const Argument& argument) {
   if (const auto* ref = std::get_if<Ref>(&argument)) return ref->is_scalar ? "a run-time scalar" : "a tensor";
   if (const auto* number = std::get_if<Scalar>(&argument)) return spell(*number);

@@ -42,9 +42,16 @@ struct KeywordArgument {
   Argument value;
 };
 
+inline bool is_tensor(const Argument& argument) {
+  const auto* ref = std::get_if<Ref>(&argument);
+  return ref != nullptr && !ref->is_scalar;
+}
+
 // Whether it is a literal number or a run-time scalar.
-bool is_number(const Argument& argument);
-bool is_tensor(const Argument& argument);
+inline bool is_number(const Argument& argument) {
+  const auto* ref = std::get_if<Ref>(&argument);
+  return ref != nullptr ? ref->is_scalar : std::holds_alternative<Scalar>(argument);
+}
 
 // A literal as the text form spells it, exactly; "a tensor" or "a run-time scalar" for a Ref.
 std::string to_string(const Argument& argument);

@@ -24,9 +24,8 @@ void check_attention(const Call& call) {
   const bool grouped = is_set(call, kEnableGqa);
   for (const std::size_t i : {kQuery, kKey, kValue}) {
     call.require_same_dtype(kQuery, i);
-    if (call.rank(i) < (grouped ? 3 : 2))
-      call.refuse(
-          {i}, grouped ? "with enable_gqa it needs at least 3 dimensions" : "it needs at least 2 dimensions");
+    if (grouped && call.rank(i) < 3) call.refuse({i}, "with enable_gqa it needs at least 3 dimensions");
+    if (call.rank(i) < 2) call.refuse({i}, "it needs at least 2 dimensions");
   }
   const DType dtype = call.dtype(kQuery);
   if (!is_floating(dtype)) call.refuse({kQuery}, "it is defined for floats only");

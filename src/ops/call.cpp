@@ -13,14 +13,13 @@ void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
   arguments[positions[0]] = number;
   arguments[positions[1]] = other;
   Call(*schema, arguments, {})
-      .refuse(std::span(positions).first(positions[0] == positions[1] ? 1 : 2), reason);
+      .refuse_all(std::span(positions).first(positions[0] == positions[1] ? 1 : 2), reason);
 }
 
-const Layout& Call::layout(std::size_t i) const {
-  if (const auto* ref = std::get_if<Ref>(&arguments_[i])) return layouts_[ref->node];
+const Layout& Call::layout_of(const Scalar& number) {
   const auto& numbers =
       lasting([] { return std::array<Layout, 3>{{{DType::kBool}, {DType::kI64}, {DType::kF64}}}; });
-  return *std::ranges::find(numbers, std::get<Scalar>(arguments_[i]).dtype(), &Layout::dtype);
+  return *std::ranges::find(numbers, number.dtype(), &Layout::dtype);
 }
 
 std::string Call::describe_argument(std::size_t i) const {
@@ -29,7 +28,7 @@ std::string Call::describe_argument(std::size_t i) const {
   return to_string(arguments_[i]);
 }
 
-void Call::refuse(std::span<const std::size_t> culprits, const std::string& reason) const {
+void Call::refuse_all(std::span<const std::size_t> culprits, const std::string& reason) const {
   std::string message = fmt::format("{}: ", schema_->name);
   for (std::size_t i = 0; i < culprits.size(); ++i) {
     if (i > 0) message += i + 1 == culprits.size() ? " and " : ", ";

@@ -50,24 +50,24 @@ class Call {
   std::int64_t integer(std::size_t i) const { return std::get<Scalar>(arguments_[i]).to<std::int64_t>(); }
 
   // Of a tensor or a number, which has rank 0.
-  const Layout& layout(std::size_t i) const;
+  const Layout& layout(std::size_t i) const {
+    const auto* ref = std::get_if<Ref>(&arguments_[i]);
+    return ref != nullptr ? layout_of(*ref) : layout_of(std::get<Scalar>(arguments_[i]));
+  }
   const Layout& layout_of(Ref tensor) const { return layouts_[tensor.node]; }
+  static const Layout& layout_of(const Scalar& number);
   DType dtype(std::size_t i) const { return layout(i).dtype; }
   const Dims& shape(std::size_t i) const { return layout(i).shape; }
   std::size_t rank(std::size_t i) const { return shape(i).size(); }
 
   std::string_view name(std::size_t i) const { return schema_->parameters[i].name; }
 
-  // Throws "mm: self is f32[2, 3] and mat2 is f64[3, 4]; <reason>".
-  [[noreturn]] void refuse(std::span<const std::size_t> culprits, const std::string& reason) const;
-  [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits, const std::string& reason) const {
-    refuse(std::span(culprits), reason);
-  }
-  template <class First, class... Rest>
+  // Each throws "mm: self is f32[2, 3] and mat2 is f64[3, 4]; <reason>".
+  [[noreturn]] void refuse_all(std::span<const std::size_t> culprits, const std::string& reason) const;
+  template <class... Values>
   [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits,
-                           fmt::format_string<const First&, const Rest&...> reason, const First& first,
-                           const Rest&... rest) const {
-    refuse(culprits, fmt::format(reason, first, rest...));
+                           fmt::format_string<const Values&...> reason, const Values&... values) const {
+    refuse_all(culprits, fmt::format(reason, values...));
   }
   // Applies the rule now to literals, and at each call to run-time scalars. Other arguments pass.
   void require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const;

@@ -6,10 +6,6 @@
 
 namespace shapejit::ops {
 
-IndexMap IndexMap::shifted(const Dims& shape, std::size_t shift) {
-  return of(shape, [shift](std::size_t dim) { return dim + shift; });
-}
-
 IndexMap IndexMap::stepping(const Dims& shape, std::size_t dim, std::int64_t start, std::int64_t step) {
   IndexMap map;
   for (int each = 0; each < std::ssize(shape); ++each) {

@@ -47,7 +47,9 @@ class IndexMap {
     return map;
   }
   // Dimension d runs along axis d + shift. Broadcasting shifts by the difference in rank.
-  static IndexMap shifted(const Dims& shape, std::size_t shift);
+  static IndexMap shifted(const Dims& shape, std::size_t shift) {
+    return of(shape, [shift](std::size_t dim) { return dim + shift; });
+  }
   static IndexMap identity(const Dims& shape) { return shifted(shape, 0); }
   // The identity, except that index i along `dim` gives start + step * i.
   static IndexMap stepping(const Dims& shape, std::size_t dim, std::int64_t start, std::int64_t step);

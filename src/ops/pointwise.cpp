@@ -77,7 +77,7 @@ bool is_read_rounded(Reading reading, DType operand, DType working) {
   for (std::size_t i = 0; i < call.size(); ++i) {
     if (op.operands[i] && call.has(i)) operands.push_back(i);
   }
-  call.refuse(operands, reason);
+  call.refuse_all(operands, reason);
 }
 
 bool is_per_channel(const Operator& op, std::size_t i) {
@@ -152,7 +152,7 @@ DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {
   std::array<Dims, kMaxParameters> strides;
   std::size_t tensors = 0;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (!is_tensor(call[i])) continue;
+    if (rank < 2 || !is_tensor(call[i])) continue;  // one dimension has only one order
     strides[tensors++] = operand_axes(op, call, i, rank).strides_along(call.layout(i).strides, rank);
   }
   result.strides = dense_strides_like(result.shape, std::span(strides).first(tensors));

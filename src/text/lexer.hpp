@@ -18,8 +18,9 @@ struct Token {
   std::string_view text;  // points into the source; a string keeps its quotes
 
   bool is(std::string_view symbol) const {
-    // The first character nearly always settles it, without a call of memcmp.
-    return kind == Kind::kSymbol && text.front() == symbol.front() && text == symbol;
+    // No symbol is longer than "...", so this needs no call of memcmp.
+    return kind == Kind::kSymbol && text.front() == symbol.front() && text.size() == symbol.size() &&
+           text.back() == symbol.back();
   }
   // For messages: "'+'" or "the end of the text".
   std::string describe() const;

@@ -16,7 +16,7 @@ bool is_named(const ops::Parameter& parameter) { return parameter.keyword_only |
 // Whether a default is what tells the node's overload from another, as `unbiased` does for var.
 bool needs_its_defaults(const graph::Node& node) {
   const ops::Schema& schema = node.op->schema;
-  if (ops::overloads_of(schema.name).size() == 1 || std::ranges::none_of(schema.parameters, is_named))
+  if (std::ranges::none_of(schema.parameters, is_named) || ops::overloads_of(schema.name).size() == 1)
     return false;
   ops::SmallVector<ops::Argument, 4> positional;
   ops::SmallVector<ops::KeywordArgument, 4> keywords;
