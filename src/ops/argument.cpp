@@ -32,10 +32,8 @@ std::string to_string(const Argument& argument) {
 }
 
 std::optional<DType> dtype_named(std::string_view name) {
-  for (const DType dtype : kDTypes) {
-    if (name_of(dtype) == name) return dtype;
-  }
-  return std::nullopt;
+  const DTypeRow* const row = std::ranges::find(kDTypeRows, name, &DTypeRow::name);
+  return row != std::end(kDTypeRows) ? std::optional(row->dtype) : std::nullopt;
 }
 
 }  // namespace shapejit::ops

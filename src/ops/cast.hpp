@@ -35,6 +35,11 @@ inline TypedValue typed(ir::Value value, DType dtype) { return {value, value, dt
 TypedValue wrapped(ir::Value value, DType dtype);
 TypedValue constant(ir::Builder& b, const Scalar& number);
 
+// x * y + addend, with one rounding for floats.
+inline ir::Value multiply_add(ir::Builder& b, ir::Value x, ir::Value y, ir::Value addend) {
+  return ir::is_float(x.type()) ? b.fma(x, y, addend) : (x * y) + addend;
+}
+
 // Conversion for arithmetic, which does not round to f16 or bf16.
 TypedValue promote_to(const TypedValue& x, DType dtype);
 // An f16 or bf16 rounded to its dtype; any other value as it is.

@@ -29,14 +29,6 @@ std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtyp
   return out_of_range(wraps ? Scalar(-value) : number, other, dtype);
 }
 
-void require_bound(const Call& call, std::size_t i, DType dtype, NumberRule beyond_every_value) {
-  if (is_held_to_aten(call, i)) {
-    require_fits(call, i, dtype);
-  } else if (is_integer(dtype)) {
-    call.require(beyond_every_value, dtype, i);
-  }
-}
-
 }  // namespace
 
 std::string unless_it_fits(bool fits, DType dtype) {
@@ -58,11 +50,12 @@ void require_in_range(const Call& call, std::size_t i, DType dtype) {
   if (is_integer(dtype)) call.require(out_of_range, dtype, i);
 }
 
-void require_lower_bound(const Call& call, std::size_t i, DType dtype) {
-  require_bound(call, i, dtype, too_high);
-}
-void require_upper_bound(const Call& call, std::size_t i, DType dtype) {
-  require_bound(call, i, dtype, too_low);
+void require_bound(const Call& call, std::size_t i, DType dtype, Bound bound) {
+  if (is_held_to_aten(call, i)) {
+    require_fits(call, i, dtype);
+  } else if (is_integer(dtype)) {
+    call.require(bound == Bound::kLower ? too_high : too_low, dtype, i);
+  }
 }
 
 void numbers_must_fit(const Call& call, DType& dtype) {

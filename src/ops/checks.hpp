@@ -21,8 +21,8 @@ bool is_held_to_aten(const Call& call, std::size_t i);
 void require_fits(const Call& call, std::size_t i, DType dtype);
 // For an integer dtype, with no such exception.
 void require_in_range(const Call& call, std::size_t i, DType dtype);
-void require_lower_bound(const Call& call, std::size_t i, DType dtype);
-void require_upper_bound(const Call& call, std::size_t i, DType dtype);
+enum class Bound : bool { kLower, kUpper };
+void require_bound(const Call& call, std::size_t i, DType dtype, Bound bound);
 
 // Refuses any number among the arguments that `dtype` cannot hold.
 void numbers_must_fit(const Call& call, DType& dtype);

@@ -163,10 +163,8 @@ TypedValue lower_matmul(ir::Builder& b, const ScaledTerm& sum, const ScaledTerm&
     const ir::Value product = value_of(b, sum, *sum.value, dtype);
     if (!total) {
       total = sum.scale ? product * scale_of(b, sum, dtype) : product;
-    } else if (is_floating(dtype)) {
-      total = b.fma(product, scale_of(b, sum, dtype), *total);
     } else {
-      total = (product * scale_of(b, sum, dtype)) + *total;
+      total = multiply_add(b, product, scale_of(b, sum, dtype), *total);
     }
   }
   return wrapped(total ? *total : b.integer(ir::compute_type(dtype), 0), dtype);

@@ -4,6 +4,7 @@
 #include <array>
 #include <compare>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace shapejit::ops {
@@ -23,9 +24,7 @@ std::strong_ordering compare_dimensions(const Dims& shape, std::span<const Dims>
 }  // namespace
 
 std::int64_t element_count(const Dims& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }
 
 bool broadcast_into(Dims& shape, const Dims& other) {

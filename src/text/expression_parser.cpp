@@ -79,8 +79,7 @@ struct Operand {
   bool precedes_colon = false;  // in a slice
 };
 
-// A shunting yard with Python's precedence: nesting takes room on its own two stacks, and none on the
-// thread's.
+// A shunting yard with Python's precedence. It does not recurse: nesting only grows its two lists.
 class ExpressionParser {
  public:
   ExpressionParser(Scope& scope, bool reading_results) : scope_(scope), reading_results_(reading_results) {}

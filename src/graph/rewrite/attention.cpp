@@ -22,7 +22,6 @@ void expand_attention_operator(const TypedGraph& graph, int id, work::Matmul& ma
   const AttentionCall facts = ops::infer_attention(call);
   matmul.parts.sum_extents.push_back(facts.depth);
   matmul.factors.clear();
-  matmul.factors.reserve(facts.maps.size());
   for (const std::size_t i : {AttentionCall::kQuery, AttentionCall::kKey, AttentionCall::kValue})
     matmul.factors.push_back(graph.operand(id, i, facts.maps[i]));
 

@@ -39,11 +39,6 @@ void check_lerp(const Call& call, DType& dtype) {
   if (call.rank(2) > 0) call.require_same_dtype(0, 2);
 }
 
-// With one rounding for floats.
-Value multiply_add(Builder& b, Value x, Value y, Value addend) {
-  return ir::is_float(x.type()) ? b.fma(x, y, addend) : (x * y) + addend;
-}
-
 Value subtract(Builder& b, Value x, Value y, Value alpha) {
   return ir::is_float(x.type()) ? b.fnma(y, alpha, x) : x - (y * alpha);
 }

@@ -3,7 +3,6 @@
 #include "math/exp.hpp"
 #include "math/math.hpp"
 #include "ops/rows/rows.hpp"
-#include "ops/rows/statistics.hpp"
 
 namespace shapejit::ops {
 namespace {

@@ -27,6 +27,12 @@ std::span<const JoinRow> join_rows();
 std::span<const MatmulRow> matmul_rows();
 std::span<const ReductionRow> reduction_rows();
 
+// Statistics that neither overflow, underflow nor cancel on the way to their result; see statistics.cpp.
+Value row_mean(Builder& b, const RowArgs& x);
+Value row_variance(Builder& b, const RowArgs& x);
+Value row_layer_norm(Builder& b, const RowArgs& x);
+Value row_rms_norm(Builder& b, const RowArgs& x);
+
 // The lowering of an operator that is one function of its operands.
 template <Value (*kFunction)(Builder&, Value)>
 Value unary(Builder& b, Args x) {

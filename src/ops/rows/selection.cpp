@@ -70,8 +70,8 @@ void check_bounds(const Call& call, DType& dtype) {
     call.refuse({0}, "it is defined for bool only with one bound, which is a tensor; use & and |");
   }
   require_fits(call, 0, dtype);
-  if (const auto min = call.schema().find("min")) require_lower_bound(call, *min, dtype);
-  if (const auto max = call.schema().find("max")) require_upper_bound(call, *max, dtype);
+  if (const auto min = call.schema().find("min")) require_bound(call, *min, dtype, Bound::kLower);
+  if (const auto max = call.schema().find("max")) require_bound(call, *max, dtype, Bound::kUpper);
 }
 
 // ATen takes only tensors here, so a number that does not fit need not wrap as it would there: it is refused.
@@ -110,7 +110,7 @@ void check_hardtanh(const Call& call, DType& dtype) {
     if (is_integer(dtype) && is_held_to_aten(call, i)) {
       call.require(limit_out_of_range, dtype, i);
     } else {
-      (i == 1 ? require_lower_bound : require_upper_bound)(call, i, dtype);
+      require_bound(call, i, dtype, i == 1 ? Bound::kLower : Bound::kUpper);
     }
   }
 }

@@ -1,23 +1,16 @@
 // Each statistic is first computed in the quick way, whose totals show whether it can be trusted. A row that
 // is in doubt is computed again with care: scaled by a power of two, and measured from a better centre.
-#include "ops/rows/statistics.hpp"
-
 #include <limits>
 
 #include "ir/fold.hpp"
 #include "ir/unlikely.hpp"
 #include "math/floats.hpp"
 #include "math/math.hpp"
-#include "ops/promotion.hpp"
+#include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
 namespace {
 
-using ir::Builder;
-using ir::Value;
-
-constexpr math::ByType<double> kLargestFinite{std::numeric_limits<float>::max(),
-                                              std::numeric_limits<double>::max()};
 constexpr math::ByType<double> kEpsilon{std::numeric_limits<float>::epsilon(),
                                         std::numeric_limits<double>::epsilon()};
 
@@ -118,7 +111,7 @@ Value row_mean(Builder& b, const RowArgs& x) {
   if (x.length <= 1) return quick;
   const Value scaled = x.mean(x.element() * (1 / kUnit));
   // Rounding must not carry a mean of finite numbers past the largest.
-  const double largest = kLargestFinite.of(quick);
+  const double largest = largest_finite(ir::storage_type(quick.type()));
   const Value careful =
       b.select(is_finite_number(b, scaled), math::clamp(b, scaled * kUnit, -largest, largest), scaled);
   return if_in_doubt(x, ~is_finite_number(b, x.sum(x.element())), careful, quick);
