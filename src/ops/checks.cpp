@@ -8,6 +8,10 @@
 namespace shapejit::ops {
 namespace {
 
+std::string unless_it_fits(bool fits, DType dtype) {
+  return fits ? std::string() : fmt::format("that does not fit in {}", dtype);
+}
+
 // A long double holds every int64 and double exactly.
 std::string too_high(const Scalar& number, const Scalar& /*other*/, DType dtype) {
   return unless_it_fits(number.to<long double>() <= static_cast<long double>(range_of(dtype).highest), dtype);
@@ -15,10 +19,6 @@ std::string too_high(const Scalar& number, const Scalar& /*other*/, DType dtype)
 
 std::string too_low(const Scalar& number, const Scalar& /*other*/, DType dtype) {
   return unless_it_fits(number.to<long double>() >= static_cast<long double>(range_of(dtype).lowest), dtype);
-}
-
-std::string out_of_range(const Scalar& number, const Scalar& other, DType dtype) {
-  return number.to<double>() < 0 ? too_low(number, other, dtype) : too_high(number, other, dtype);
 }
 
 std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtype) {
@@ -31,8 +31,8 @@ std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtyp
 
 }  // namespace
 
-std::string unless_it_fits(bool fits, DType dtype) {
-  return fits ? std::string() : fmt::format("that does not fit in {}", dtype);
+std::string out_of_range(const Scalar& number, const Scalar& other, DType dtype) {
+  return number.to<double>() < 0 ? too_low(number, other, dtype) : too_high(number, other, dtype);
 }
 
 bool is_held_to_aten(const Call& call, std::size_t i) {

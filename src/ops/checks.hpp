@@ -8,8 +8,8 @@
 // Refusals that several operators share. Most say which numbers fit the dtype that an operator works in.
 namespace shapejit::ops {
 
-// The answer of a NumberRule: empty if the number fits, and otherwise the complaint.
-std::string unless_it_fits(bool fits, DType dtype);
+// The NumberRule that a number must be within the range of an integer dtype.
+std::string out_of_range(const Scalar& number, const Scalar& other, DType dtype);
 
 // Whether ATen's refusals hold for argument `i` in full. If not, only a number that would wrap is refused:
 // one beyond a float's range becomes an infinity, and a bound beyond an integer's range saturates.

@@ -59,7 +59,7 @@ DType result_dtype(const Call& call, const Contraction& parts) {
 }
 
 void check_ranks(const MatmulRow& row, const Call& call, std::size_t a, std::size_t b) {
-  if (row.a_rank != MatmulRow::kAnyRank) {
+  if (row.a_rank != kAnyRank) {
     call.require_rank(a, row.a_rank);
     call.require_rank(b, row.b_rank);
     if (row.a_rank == 3 && call.shape(a)[0] != call.shape(b)[0]) {

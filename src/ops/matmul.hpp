@@ -13,11 +13,11 @@
 
 namespace shapejit::ops {
 
+inline constexpr std::size_t kAnyRank = 0;
+
 // Every operator of the matmul family is beta * addend + alpha * sum(a * b). Its row says which argument
 // plays which part, and which ranks it takes.
 struct MatmulRow {
-  static constexpr std::size_t kAnyRank = 0;
-
   enum class Form : std::uint8_t {
     kPlain,
     kSummedBatch,  // the batch is summed as well

@@ -3,8 +3,6 @@
 namespace shapejit::ops {
 namespace {
 
-constexpr std::size_t kAnyRank = MatmulRow::kAnyRank;
-
 constexpr MatmulRow kMatmulRows[] = {
     {"matmul(Tensor self, Tensor other) -> Tensor",
      "`self @ other`. Batch dimensions broadcast, and a 1-D operand is a vector.", kAnyRank, kAnyRank},

@@ -97,11 +97,10 @@ std::string limits_out_of_order(const Scalar& low, const Scalar& high, DType /*d
 
 // For an integer tensor, ATen truncates a limit before it looks at it.
 std::string limit_out_of_range(const Scalar& limit, const Scalar& /*other*/, DType dtype) {
-  const long double whole = std::trunc(limit.to<long double>());
-  if (is_unsigned(dtype) && whole < 0) return "the limits of an unsigned tensor cannot be negative";
-  const auto [lowest, highest] = range_of(dtype);
-  return unless_it_fits(
-      whole >= static_cast<long double>(lowest) && whole <= static_cast<long double>(highest), dtype);
+  const Scalar whole = limit.dtype() == DType::kF64 ? Scalar(std::trunc(limit.to<double>())) : limit;
+  if (is_unsigned(dtype) && whole.to<double>() < 0)
+    return "the limits of an unsigned tensor cannot be negative";
+  return out_of_range(whole, whole, dtype);
 }
 
 void check_hardtanh(const Call& call, DType& dtype) {
