@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "plan/attention/heads.hpp"
 #include "runtime/run/job.hpp"
@@ -94,8 +95,13 @@ class AttentionWorker {
                      query * stride(operand, Heads::kQueries) + key * stride(operand, Heads::kKeys));
   }
 
+  // Most often look_past() has gone there already.
+  void go_to_head(std::int64_t head) {
+    if (std::exchange(head_number_, head) != head) head_.locate(head);
+  }
+
   Place place_of(std::int64_t number, std::int64_t position, std::int64_t key) {
-    head_.locate(number / panels_);
+    go_to_head(number / panels_);
     const std::int64_t index = number % panels_;
     const std::int64_t kind = std::max<std::int64_t>(0, index + 1 - kernels_.whole_panels);
     const plan::Panel& panel = kernels_.panels[kind];
@@ -117,7 +123,7 @@ class AttentionWorker {
 
   // Finds what the next group starts with, for this one to prefetch.
   void look_past(std::span<const Place> group, std::int64_t end) {
-    head_.locate(std::min(end / panels_, heads_ - 1));
+    go_to_head(std::min(end / panels_, heads_ - 1));
     for (const Place& place : group)
       place.data[kNextQuery] =
           locate(Attention::kQuery, end++ % panels_ * kernels_.panels.front().queries, 0);
@@ -250,6 +256,7 @@ class AttentionWorker {
   double lowest_ = kernels_.real == DType::kF32 ? std::numeric_limits<float>::lowest()
                                                 : std::numeric_limits<double>::lowest();
 
+  std::int64_t head_number_ = -1;
   void* next_keys_ = nullptr;
   void* next_values_ = nullptr;
   std::array<Place, AttentionBlocks::kMostGroupPanels> places_;
