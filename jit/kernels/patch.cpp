@@ -5,7 +5,7 @@
 namespace shapejit::kernels {
 
 Patch Patch::along_row(int row, int first_column, int count) {
-  Patch patch;
+  Patch patch{.is_run = true};
   for (int i = 0; i < count; ++i)
     patch.push_back({0, static_cast<std::int16_t>(row), static_cast<std::int16_t>(first_column + i)});
   return patch;
@@ -26,11 +26,13 @@ x86::Offsets Patch::offsets(x86::Listing& code, const PointStrides& strides, con
 }
 
 x86::Offsets Patch::known_offsets(const PointStrides& strides, std::int64_t first) const {
-  x86::Offsets offsets;
-  for (const Point& point : std::span(points.data(), count)) {
-    offsets.push_back(first + point.item * strides.item.constant() + point.row * strides.row.constant() +
-                      point.column * strides.column.constant());
-  }
+  const std::int64_t item = strides.item.constant();
+  const std::int64_t row = strides.row.constant();
+  const std::int64_t column = strides.column.constant();
+  x86::Offsets offsets{count};
+  std::ranges::transform(std::span(points).first(count), offsets.bytes.begin(), [=](Point point) {
+    return first + point.item * item + point.row * row + point.column * column;
+  });
   return offsets;
 }
 

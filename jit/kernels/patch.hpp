@@ -33,6 +33,7 @@ struct PointStrides {
 struct Patch {
   int count = 0;
   std::array<Point, x86::kMaxLanes> points;
+  bool is_run = false;  // known to be neighbours in one row
 
   static Patch along_row(int row, int first_column, int count);
 

@@ -113,6 +113,18 @@ x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
                        in_columns ? pitch : 0);
 }
 
+void Pointwise::store(x86::Vectors vectors, int output, const Patch& patch, x86::Vec value) {
+  const int index = output_index(output);
+  const DType dtype = program_.outputs[output].dtype;
+  const PointStrides strides = strides_of(index);
+  const auto first_lane = [&] { return nest_.at(pointer_of(index), strides.offset_of(patch.points[0])); };
+  if (streaming_ && patch.count == vectors.lanes && patch.count * size_of(dtype) >= x86::kChunkBytes)
+    return x86::store_streaming(vectors, dtype, first_lane(), value);
+  if (patch.is_run && strides.column == size_of(dtype))
+    return x86::store_contiguous(vectors, dtype, first_lane(), patch.count, value);
+  x86::scatter(vectors, dtype, address_of(index), offsets_of(index, patch), value);
+}
+
 void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int copies,
                      const Override& override) {
   x86::Loader loader(vectors);
@@ -124,18 +136,8 @@ void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int c
     };
     const auto results = emitter_.emit(vectors, program_, count, std::cref(bind));
     for (int output = 0; output < std::ssize(program_.outputs); ++output) {
-      const DType dtype = program_.outputs[output].dtype;
-      const x86::Address address = nest_.at(pointer_of(inputs_ + output));
-      for (int copy = 0; copy < count; ++copy) {
-        const x86::Offsets offsets = offsets_of(inputs_ + output, patches[first + copy]);
-        const x86::Vec result = results[output * count + copy];
-        if (streaming_ && offsets.count == vectors.lanes &&
-            offsets.count * size_of(dtype) >= x86::kChunkBytes) {
-          x86::store_streaming(vectors, dtype, offsets.address_of(0, address), result);
-        } else {
-          x86::scatter(vectors, dtype, address, offsets, result);
-        }
-      }
+      for (int copy = 0; copy < count; ++copy)
+        store(vectors, output, patches[first + copy], results[output * count + copy]);
     }
   }
 }

@@ -81,6 +81,7 @@ class Pointwise {
 
   x86::Vec broadcast(x86::Loader& loader, int input);
   x86::Vec load(x86::Loader& loader, int input, const Patch& patch);
+  void store(x86::Vectors vectors, int output, const Patch& patch, x86::Vec value);
   std::vector<int> used_inputs() const;
 
   x86::Emitter& emitter_;

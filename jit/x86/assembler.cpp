@@ -174,7 +174,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   }
 
   // Every displacement goes through here, and every 64-bit immediate through add_immediate.
-  Xbyak::Address memory(Address address, bool broadcast = false) {
+  [[gnu::flatten]] Xbyak::Address memory(Address address, bool broadcast = false) {
     const Xbyak::AddressFrame& frame = broadcast ? ptr_b : ptr;
     if (address.base == Address::kPool)
       return frame[rip + static_cast<const void*>(bytes.get() + address.offset)];
@@ -186,7 +186,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
   }
 
   // An address with an index, a long offset or a pointer on the stack. It may use rax and rdx.
-  Xbyak::RegExp in_several_steps(Address address) {
+  [[gnu::noinline]] Xbyak::RegExp in_several_steps(Address address) {
     const auto in_register = [&](int id, const Xbyak::Reg64& scratch) {
       if (homes_[id].reg >= 0) return Xbyak::Reg64(homes_[id].reg);
       mov(scratch, qword[in_frame(homes_[id].slot)]);

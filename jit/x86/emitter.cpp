@@ -9,15 +9,15 @@
 namespace shapejit::x86 {
 
 std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
-  std::vector<Vec> values(program.instructions.size() * copies);
+  values_.assign(program.instructions.size() * copies, {});
   word_indices_.clear();
   const auto value_of = [&](ir::ValueId id, int copy) {
-    Vec& value = values[id * copies + copy];
+    Vec& value = values_[id * copies + copy];
     if (value.valid()) return value;
     const ir::Instruction& leaf = program.instructions[id];
     if (leaf.op == ir::Op::kInput) return value = bind(static_cast<int>(leaf.immediate), copy);
     const Vec constant = vectors.constant(leaf.type, leaf.immediate);
-    std::fill_n(&values[static_cast<std::size_t>(id) * copies], copies, constant);
+    std::fill_n(&values_[static_cast<std::size_t>(id) * copies], copies, constant);
     return constant;
   };
   for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) {
@@ -26,7 +26,7 @@ std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int 
       std::array<Vec, 4> args;
       for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)
         args[i] = value_of(instruction.args[i], copy);
-      values[id * copies + copy] = emit_instruction(vectors, program, instruction, args);
+      values_[id * copies + copy] = emit_instruction(vectors, program, instruction, args);
     }
   }
   std::vector<Vec> outputs;

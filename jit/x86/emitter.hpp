@@ -44,6 +44,7 @@ class Emitter {
 
   Listing code_;
   std::vector<Path> paths_;
+  std::vector<Vec> values_;  // of each copy of the program in hand
   WordIndices word_indices_;
 };
 

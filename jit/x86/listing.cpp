@@ -23,20 +23,6 @@ Listing::Listing(const Target& target) : target_(target), constants_(64) {
   pool_.reserve(kTypicalPoolBytes);
 }
 
-Vec Listing::define(int bytes, const Instruction& instruction) {
-  const Vec dst{static_cast<std::int32_t>(vecs_.size()), bytes};
-  vecs_.emplace_back().bytes = bytes;
-  append(instruction);
-  return instructions_.back().dst = dst;
-}
-
-void Listing::append(const Instruction& instruction) {
-  if (instruction.address.base >= 0) weigh(instruction.address.base);
-  if (instruction.address.index != 0) weigh(index(instruction.address).gpr.id);
-  if (traits_of(instruction.mnemonic).stores()) ++epoch_;
-  instructions_.push_back(instruction);
-}
-
 void Listing::weigh(std::int32_t gpr) { gprs_[gpr].weight += std::int64_t{1} << (3 * std::min(depth_, 12)); }
 
 Address Listing::pool(const void* data, int bytes) {

@@ -110,7 +110,12 @@ class Listing {
   bool avx512() const { return target_.avx512(); }
 
   // Appends an instruction whose destination is a new register of `bytes`.
-  Vec define(int bytes, const Instruction& instruction);
+  [[gnu::always_inline]] Vec define(int bytes, const Instruction& instruction) {
+    const Vec dst{static_cast<std::int32_t>(vecs_.size()), bytes};
+    vecs_.emplace_back().bytes = bytes;
+    append(instruction);
+    return instructions_.back().dst = dst;
+  }
   Vec op(Mnemonic mnemonic, Vec b, int immediate = 0) {
     return define(b.bytes, {mnemonic, immediate, {}, {}, {}, b});
   }
@@ -126,7 +131,13 @@ class Listing {
   void store(Mnemonic mnemonic, Address address, Vec a, int immediate = 0) {
     append({.mnemonic = mnemonic, .immediate = immediate, .a = a, .address = address});
   }
-  void append(const Instruction& instruction);
+  // Inline, so that the caller writes the instruction straight into its place.
+  [[gnu::always_inline]] void append(const Instruction& instruction) {
+    if (instruction.address.base >= 0) weigh(instruction.address.base);
+    if (instruction.address.index != 0) weigh(indices_[instruction.address.index - 1].gpr.id);
+    if (traits_of(instruction.mnemonic).stores()) ++epoch_;
+    instructions_.emplace_back() = instruction;
+  }
 
   // Constants live in the pool, and take a register only where one is to spare.
   Vec splat(int bytes, int element_bytes, std::uint64_t bits);

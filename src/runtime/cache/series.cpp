@@ -38,17 +38,19 @@ std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
 
 // One size may stand in many places, and some may hold one more or less. They all move by the same step.
 SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
-  std::array<std::uint32_t, kChangingSizes> steps{};
-  Difference difference;
+  static_assert(kChangingSizes == 2);
+  std::uint32_t first = 0;
+  std::uint32_t second = 0;
+  std::uint64_t places = 0;
   for (std::size_t i = 0; i < a.count; ++i) {
     const std::uint32_t step = a.extents[i] - b.extents[i];
     if (step == 0) continue;
-    const auto size = std::find(steps.begin(), steps.begin() + difference.sizes, step) - steps.begin();
-    if (size == kChangingSizes) return {};
-    if (size == difference.sizes) steps[difference.sizes++] = step;
-    difference.places |= static_cast<std::uint64_t>(size + 1) << (2 * i);
+    if (first == 0) first = step;
+    if (second == 0 && step != first) second = step;
+    if (step != first && step != second) return {};
+    places |= std::uint64_t{step == first ? 1U : 2U} << (2 * i);
   }
-  return difference;
+  return {(first != 0 ? 1 : 0) + (second != 0 ? 1 : 0), places};
 }
 
 SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {

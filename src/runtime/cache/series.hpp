@@ -52,8 +52,8 @@ class SeriesWatch {
 
   struct Sighting {
     std::uint64_t family = 0;  // a hash of the function, its dtypes and its ranks
-    std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs
     std::size_t count = 0;
+    std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs
     std::shared_ptr<Series> series;
   };
 
