@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <iterator>
 
 // What the library asks of the table of dtypes, beyond what <shapejit/dtype.hpp> offers to everyone.
 namespace shapejit {

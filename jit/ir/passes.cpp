@@ -65,6 +65,13 @@ Hoisted hoist(const Program& program, const std::vector<bool>& input_is_invarian
   return parts;
 }
 
+std::uint64_t make_input(Program& program, ValueId constant) {
+  Instruction& instruction = program.instructions[constant];
+  instruction.op = Op::kInput;
+  program.inputs.push_back(storage_type(instruction.type));
+  return std::exchange(instruction.immediate, program.inputs.size() - 1);
+}
+
 int peak_live_values(const Program& program) {
   std::vector<char> alive(program.instructions.size());
   int live = 0;

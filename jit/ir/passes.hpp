@@ -19,6 +19,9 @@ struct Hoisted {
 // An input that needs no arithmetic stays an input of `inner`.
 Hoisted hoist(const Program& program, const std::vector<bool>& input_is_invariant);
 
+// Turns a constant into the program's last input, and gives the bits that it had.
+std::uint64_t make_input(Program& program, ValueId constant);
+
 // The most values, constants aside, that are alive at once.
 int peak_live_values(const Program& program);
 

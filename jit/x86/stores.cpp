@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "x86/bytes.hpp"
 #include "x86/memory.hpp"

@@ -1,14 +1,8 @@
 #include "plan/launch.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 namespace shapejit::plan {
-
-std::int64_t Bindings::outer_points() const {
-  return std::accumulate(outer_extents.begin(), outer_extents.end(), std::int64_t{1}, std::multiplies{});
-}
 
 Size LaunchBuilder::extent(Amount extent) {
   if (!extent.changes) return extent.value;

@@ -18,10 +18,6 @@ bool can_merge(const Loops& loops, const Leg& outer, const Leg& inner) {
 
 }  // namespace
 
-std::int64_t Loops::points() const {
-  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
-}
-
 Loops Loops::select(std::span<const int> dims) const {
   const auto pick = [&](const std::vector<Amount>& values, Amount for_unit) {
     std::vector<Amount> picked(dims.size());

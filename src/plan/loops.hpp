@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,10 @@ constexpr Amount operator+(const A& a, const B& b) {
   return {Amount(a).value + Amount(b).value, Amount(a).changes || Amount(b).changes};
 }
 
+std::int64_t product_of(const auto& extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
+}
+
 // Memory that moves with some loops. All is in bytes.
 struct Strided {
   int buffer = 0;
@@ -54,7 +59,10 @@ struct Loops {
   std::vector<Strided> operands;
 
   int rank() const { return static_cast<int>(extents.size()); }
-  std::int64_t points() const;
+  std::int64_t points() const { return points(0, rank()); }
+  std::int64_t points(int first, int end) const {
+    return product_of(std::span(extents).first(end).subspan(first));
+  }
   // The same operands over the given dimensions, in that order.
   Loops select(std::span<const int> dims) const;
   Loops select_range(int first, int end) const;

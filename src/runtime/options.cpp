@@ -2,7 +2,7 @@
 
 #include <shapejit/error.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -125,12 +125,12 @@ constexpr auto kOptions = std::to_array<Option>({
 });
 
 const Option& find_option(std::string_view name) {
-  std::string known;
   for (const Option& option : kOptions) {
     if (is_among(trim(name), {option.name, option.variable})) return option;
-    known.append(known.empty() ? "" : ", ").append(option.name);
   }
-  throw Error("there is no option '" + std::string(name) + "'; the options are " + known);
+  std::array<std::string_view, kOptions.size()> known;
+  std::ranges::transform(kOptions, known.begin(), &Option::name);
+  throw Error(fmt::format("there is no option '{}'; the options are {}", name, fmt::join(known, ", ")));
 }
 
 // `spelling` is what the user called the option.
@@ -139,7 +139,7 @@ void assign(Options& options, const Option& option, std::string_view spelling, s
   try {
     option.parse(options, means_default(value) ? option.print(Options{}) : std::string(value));
   } catch (const Error& error) {
-    throw Error(std::string(spelling) + " " + error.what() + ", not '" + std::string(value) + "'");
+    throw Error(fmt::format("{} {}, not '{}'", spelling, error.what(), value));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "runtime/scratch_block.hpp"
+#include "runtime/scratch_shelf.hpp"
 
 namespace shapejit::runtime {
 

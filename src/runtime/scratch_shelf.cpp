@@ -1,5 +1,11 @@
 #include "runtime/scratch_shelf.hpp"
 
+#include <shapejit/error.hpp>
+
+#include <sys/mman.h>
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,6 +17,7 @@ namespace {
 
 constexpr std::size_t kShelfRows = 256;
 constexpr std::size_t kShelfDepths = 8;  // a row fills one cache line
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
 // Packed panels of this size must spread evenly over L2, which scattered 4 KB pages do not.
 constexpr std::size_t kHugeFromBytes = std::size_t{256} << 10U;
 // A larger block goes back to the system when its call ends.
@@ -60,6 +67,22 @@ void free_slot(ShelfSlot& slot) {
 
 bool shelf_is_over_budget() { return shelved_bytes > static_cast<std::int64_t>(kShelfBudgetBytes); }
 
+std::byte* try_map(std::size_t bytes) {
+  void* const mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return mapping != MAP_FAILED ? static_cast<std::byte*>(mapping) : nullptr;
+}
+
+// For a multiple of kHugePageBytes. The block is empty if there is no room.
+ScratchBlock try_map_huge_pages(std::size_t bytes) {
+  std::byte* const mapping = try_map(bytes + kHugePageBytes);
+  if (mapping == nullptr) return {};
+  const std::size_t lead = -std::bit_cast<std::uintptr_t>(mapping) % kHugePageBytes;
+  unmap_block({mapping, lead});
+  unmap_block({mapping + lead + bytes, kHugePageBytes - lead});
+  madvise(mapping + lead, bytes, MADV_HUGEPAGE);
+  return {mapping + lead, bytes};
+}
+
 // Sizes double, so that a series of growing calls maps few blocks.
 ScratchBlock map_block_to_keep(std::size_t bytes) {
   if (bytes < kHugeFromBytes) return map_block(std::bit_ceil(bytes));
@@ -70,6 +93,16 @@ ScratchBlock map_block_to_keep(std::size_t bytes) {
 }
 
 }  // namespace
+
+ScratchBlock map_block(std::size_t bytes) {
+  std::byte* const data = try_map(bytes);
+  if (data == nullptr) throw Error(fmt::format("out of memory: this call needs {} bytes of scratch", bytes));
+  return {data, bytes};
+}
+
+void unmap_block(ScratchBlock block) {
+  if (block.bytes != 0) munmap(block.data, block.bytes);
+}
 
 ScratchBlock take_from_shelf(ShelfPlace place, std::size_t bytes) {
   if (bytes > kLargestKeptBytes) return map_block(bytes);

@@ -2,15 +2,26 @@
 
 #include <cstddef>
 
-#include "runtime/scratch_block.hpp"
-
 // The process keeps the large blocks of scratch that no call is using on one shelf, within one budget. Any
 // thread may take or free any of them, so an idle thread pins none. Nothing here takes a lock.
 
 namespace shapejit::runtime {
 
+inline constexpr std::size_t kScratchPageBytes = 4096;
 // Two of the largest blocks, for a call's copies and its temporaries, and some scratch for its stages.
 inline constexpr std::size_t kShelfBudgetBytes = std::size_t{160} << 20U;
+
+// Address space whose pages cost nothing until they are touched.
+struct ScratchBlock {
+  std::byte* data = nullptr;
+  std::size_t bytes = 0;
+};
+
+inline std::size_t whole_pages(std::size_t bytes) { return bytes + (-bytes % kScratchPageBytes); }
+
+// Throws Error if there is no room.
+ScratchBlock map_block(std::size_t bytes);
+void unmap_block(ScratchBlock block);
 
 // Where a thread leaves a block and looks first, so that it gets the one that its caches hold.
 struct ShelfPlace {

@@ -1,7 +1,5 @@
 #include "runtime/signature.hpp"
 
-#include <bit>
-
 #include "graph/schedule.hpp"
 #include "ir/hash.hpp"
 #include "runtime/float_mode.hpp"

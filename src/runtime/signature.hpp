@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "graph/schedule.hpp"
 #include "ops/layout.hpp"
-#include "plan/contraction/weights.hpp"
 #include "plan/core.hpp"
 #include "runtime/definition.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "ir/fold.hpp"
 
 namespace shapejit::kernels {

@@ -1,9 +1,6 @@
 #include "plan/attention/heads.hpp"
 
 #include <algorithm>
-#include <array>
-#include <functional>
-#include <numeric>
 
 namespace shapejit::plan {
 namespace {
@@ -58,11 +55,6 @@ Heads find_heads(const graph::Stage& stage, Loops loops) {
   rest.insert(rest.begin(), {queries, first_kept, first_kept + 1, columns});
   heads.loops = loops.select(rest);
   return heads;
-}
-
-std::int64_t Heads::count() const {
-  return std::accumulate(loops.extents.begin() + kDims, loops.extents.end(), std::int64_t{1},
-                         std::multiplies{});
 }
 
 std::int64_t Heads::stride_between(int operand) const {

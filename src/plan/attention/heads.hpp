@@ -17,7 +17,7 @@ struct Heads {
   int output = 0;
 
   std::int64_t extent(Dim dim) const { return loops.extents[dim]; }
-  std::int64_t count() const;
+  std::int64_t count() const { return loops.points(kDims, loops.rank()); }
   // From one head's part of an operand to the next part that differs, in bytes.
   std::int64_t stride_between(int operand) const;
 };

@@ -4,7 +4,6 @@
 #include "plan/attention/kernels.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 #include <utility>
 

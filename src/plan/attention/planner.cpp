@@ -6,11 +6,11 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "kernels/matmul/sums.hpp"
+#include "ir/passes.hpp"
+#include "kernels/matmul/sum_blocks.hpp"
 #include "plan/attention/kernels.hpp"
 #include "plan/attention/tiles.hpp"
 
@@ -184,16 +184,14 @@ std::string explain_attention(const Heads& heads, const StagePlan& plan) {
 ir::Program with_scales_as_inputs(ir::Program score, Heads& heads, std::vector<std::uint64_t>& constants) {
   for (const ir::Instruction& each : score.instructions) {
     if (each.op != ir::Op::kMul || score.instructions[each.args[0]].op != ir::Op::kInput) continue;
-    ir::Instruction& scale = score.instructions[each.args[1]];
+    const ir::Instruction& scale = score.instructions[each.args[1]];
     if (scale.op != ir::Op::kConstant) continue;
-    const DType dtype = ir::storage_type(scale.type);
-    const Strided operand{Bindings::kConstants, dtype, std::vector<Amount>(heads.loops.rank()),
-                          std::span(constants).size_bytes()};
+
+    const Strided operand{Bindings::kConstants, ir::storage_type(scale.type),
+                          std::vector<Amount>(heads.loops.rank()), std::span(constants).size_bytes()};
     heads.loops.operands.insert(heads.loops.operands.begin() + heads.epilogue++, operand);
     ++heads.output;
-    constants.push_back(std::exchange(scale.immediate, score.inputs.size()));
-    scale.op = ir::Op::kInput;
-    score.inputs.push_back(dtype);
+    constants.push_back(ir::make_input(score, each.args[1]));
   }
   return score;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
-#include <numeric>
 #include <tuple>
 
 namespace shapejit::plan {
@@ -61,7 +59,7 @@ ProductBlocks choose_blocks(const Gemm& gemm, const Tiling& tiling, const Machin
 }
 
 std::int64_t ProductBlocks::pass_count() const {
-  return std::accumulate(extents.begin() + kFurtherSums, extents.end(), k_blocks(), std::multiplies{});
+  return k_blocks() * product_of(std::span(extents).subspan(kFurtherSums));
 }
 
 ProductBlocks::PassKind ProductBlocks::kind_of_pass(std::int64_t index) const {

@@ -20,18 +20,6 @@ Amount Gemm::b_column_stride() const {
   return b_format.is_packed() || extent(kN) == 1 ? Amount(size_of(b().dtype)) : b().strides[kN];
 }
 
-std::int64_t Gemm::summed_items() const {
-  std::int64_t count = 1;
-  for (int dim = kFurtherSums; dim < dims; ++dim) count *= extent(dim);
-  return count;
-}
-
-std::int64_t Gemm::items() const {
-  std::int64_t count = extent(kBatch);
-  for (int dim = dims; dim < loops.rank(); ++dim) count *= extent(dim);
-  return count;
-}
-
 bool Gemm::lies_in_blocks(int factor, const formats::Family& blocks) const {
   const Strided& operand = loops.operands[factor];
   return blocks.depth > 1 && blocks.holds(operand.dtype) && operand.strides[kK] == size_of(operand.dtype) &&

@@ -33,9 +33,9 @@ struct Gemm {
   std::int64_t extent(int dim) const { return loops.extents[dim]; }
   bool changes(int dim) const { return loops.extents[dim].changes; }
   // The products of matrices that are summed into one result.
-  std::int64_t summed_items() const;
+  std::int64_t summed_items() const { return loops.points(kernels::kFurtherSums, dims); }
   std::int64_t sum_length() const { return summed_items() * extent(kernels::kK); }
-  std::int64_t items() const;
+  std::int64_t items() const { return extent(kernels::kBatch) * loops.points(dims, loops.rank()); }
   int sum_bytes() const { return ir::bits_of(sum_type) / 8; }
   const Strided& a() const { return loops.operands[kA]; }
   const Strided& b() const { return loops.operands[kB]; }

@@ -1,7 +1,6 @@
 #include "plan/contraction/launches.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "plan/contraction/packing.hpp"
 #include "plan/contraction/prefetching.hpp"

@@ -1,6 +1,5 @@
 #include "plan/contraction/packing.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "ir/builder.hpp"

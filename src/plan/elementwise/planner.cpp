@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -74,8 +73,7 @@ void keep_short_rows_known(Loops& loops, LaunchBuilder& builder) {
 AlignedStrips cut_into_strips(Elementwise& kernel, const Loops& loops, LaunchBuilder& builder) {
   const int walked = kernel.first_walked();
   int first = walked;
-  std::int64_t inside = std::accumulate(loops.extents.begin() + first + 1, loops.extents.end(),
-                                        std::int64_t{1}, std::multiplies{});
+  std::int64_t inside = loops.points(first + 1, loops.rank());
   while (first > 0 && inside * loops.extents[first] <= kInnerElements) inside *= loops.extents[first--];
   const bool splits_tiles = kernel.has_tiles() && first == walked;
   const int split = splits_tiles && loops.extents[first + 1] > 4 * loops.extents[first] ? first + 1 : first;

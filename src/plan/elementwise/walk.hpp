@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "kernels/elementwise/elementwise.hpp"
 
 namespace shapejit::plan {

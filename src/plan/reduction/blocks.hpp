@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "kernels/reduction/reduction.hpp"
 #include "plan/launch.hpp"

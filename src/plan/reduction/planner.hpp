@@ -1,7 +1,6 @@
 #pragma once
 
 #include "plan/launch.hpp"
-#include "plan/reduction/order.hpp"
 
 namespace shapejit::plan {
 

@@ -12,18 +12,21 @@ ir::ValueId term_behind(const ir::Program& program, std::size_t folds, const ir:
   return is_total ? program.outputs[program.outputs.size() - from_end].value : ir::kNoValue;
 }
 
+void mark_sources(const ir::Program& program, std::size_t folds, ir::Instruction instruction, Marks& marks) {
+  if (instruction.op == ir::Op::kInput) instruction.args[0] = term_behind(program, folds, instruction);
+  for (const ir::ValueId source : instruction.args) {
+    if (source != ir::kNoValue) marks[source] = true;
+  }
+}
+
 Marks usual_values(const ir::Program& program, std::size_t folds) {
   Marks usual(program.instructions.size());
   for (std::size_t i = 0; i + folds < program.outputs.size(); ++i) usual[program.outputs[i].value] = true;
   for (auto id = std::ssize(usual) - 1; id >= 0; --id) {
     if (!usual[id]) continue;
-    const ir::Instruction& instruction = program.instructions[id];
-    auto sources = instruction.args;
-    if (instruction.op == ir::Op::kInput) sources[0] = term_behind(program, folds, instruction);
-    if (ir::is_unlikely(instruction)) sources[1] = ir::kNoValue;
-    for (const ir::ValueId source : sources) {
-      if (source != ir::kNoValue) usual[source] = true;
-    }
+    ir::Instruction instruction = program.instructions[id];
+    if (ir::is_unlikely(instruction)) instruction.args[1] = ir::kNoValue;
+    mark_sources(program, folds, instruction, usual);
   }
   return usual;
 }

@@ -14,6 +14,9 @@ using Marks = std::vector<bool>;  // one for each value of a program
 // The term of the fold whose total an instruction is, or kNoValue.
 ir::ValueId term_behind(const ir::Program& program, std::size_t folds, const ir::Instruction& instruction);
 
+// Marks its arguments, or that term.
+void mark_sources(const ir::Program& program, std::size_t folds, ir::Instruction instruction, Marks& marks);
+
 // What the results need where no unlikely select is taken.
 Marks usual_values(const ir::Program& program, std::size_t folds);
 

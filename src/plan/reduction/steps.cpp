@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <ranges>
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/passes.hpp"
 #include "ir/unlikely.hpp"
 #include "plan/launch.hpp"
 #include "plan/reduction/program.hpp"
@@ -169,11 +169,7 @@ class StepCutter {
       if (care == Care::kUsual && stand_in(id) != ir::kNoValue) {
         marks[stand_in(id)] = true;
       } else if (values_[id].home == kNowhere) {
-        auto sources = instruction.args;
-        if (instruction.op == ir::Op::kInput) sources[0] = term_behind(program_, folds_.size(), instruction);
-        for (const ir::ValueId source : sources) {
-          if (source != ir::kNoValue) marks[source] = true;
-        }
+        mark_sources(program_, folds_.size(), instruction, marks);
       }
     }
     return marks;
@@ -435,10 +431,6 @@ class StepCutter {
 
 }  // namespace
 
-std::int64_t RowLoops::rows() const {
-  return std::accumulate(extents.begin(), extents.begin() + kept, std::int64_t{1}, std::multiplies{});
-}
-
 bool RowLoops::varies(int operand) const {
   const auto& strides = operands[operand].strides;
   return std::any_of(strides.begin() + kept, strides.end(), [](std::int64_t stride) { return stride != 0; });
@@ -467,18 +459,15 @@ std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops) {
     divisors.push_back(constant.immediate);
     return operand;
   };
-  const auto lift = [&](kernels::RowStep& step, ir::Instruction& constant) {
-    const int operand = operand_holding(constant);
-    std::vector<DType>& inputs = step.program.inputs;
-    step.operands.insert(step.operands.begin() + std::ssize(inputs), operand);
-    constant = {.op = ir::Op::kInput, .type = constant.type, .immediate = inputs.size()};
-    inputs.push_back(loops.operands[operand].dtype);
-  };
+
   for (kernels::RowStep& step : steps.steps) {
     for (const ir::Instruction& instruction : step.program.instructions) {
       if (step.sweeps || instruction.op != ir::Op::kDiv) continue;
-      ir::Instruction& divisor = step.program.instructions[instruction.args[1]];
-      if (divisor.op == ir::Op::kConstant) lift(step, divisor);
+      const ir::Instruction& divisor = step.program.instructions[instruction.args[1]];
+      if (divisor.op != ir::Op::kConstant) continue;
+      const int operand = operand_holding(divisor);
+      step.operands.insert(step.operands.begin() + std::ssize(step.program.inputs), operand);
+      ir::make_input(step.program, instruction.args[1]);
     }
   }
   return divisors;

@@ -12,7 +12,7 @@ namespace shapejit::plan {
 struct RowLoops : Loops {
   int kept = 0;
 
-  std::int64_t rows() const;
+  std::int64_t rows() const { return points(0, kept); }
   std::int64_t row_length() const { return points() / rows(); }
   // Whether the operand has more than one element in a row.
   bool varies(int operand) const;

@@ -1,13 +1,11 @@
 #include "runtime/cache/plan_cache.hpp"
 
-#include <bit>
 #include <bitset>
 #include <iterator>
 #include <list>
 #include <unordered_map>
 #include <utility>
 
-#include "ir/hash.hpp"
 #include "ir/lasting.hpp"
 #include "runtime/cache/epoch.hpp"
 #include "runtime/cache/series.hpp"

@@ -2,7 +2,6 @@
 
 #include <shapejit/shapejit.h>
 
-#include <cstddef>
 #include <cstdint>
 
 namespace shapejit::runtime {

@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <atomic>
 #include <climits>
-#include <cstdlib>
 #include <map>
 #include <new>
 #include <utility>

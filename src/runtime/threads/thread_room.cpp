@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdint>
 #include <fstream>
 #include <mutex>
 #include <span>

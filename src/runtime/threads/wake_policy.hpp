@@ -17,7 +17,8 @@ class WakePolicy {
 
   // Records a job that starts now, and says whether it should use the pool.
   bool start(std::int64_t now, double estimate) {
-    // A long run survives a short pause, such as a compilation. Work that is mostly pauses builds no run.
+    // Idle time counts double against the run. So a caller who is busy under two thirds of the time never
+    // wakes the pool for short jobs, while one pause, such as a compilation, does not end a long run.
     if (const std::int64_t pause = now - last_seen_; pause > kStaysAwake)
       run_length_ = std::max<std::int64_t>(0, run_length_ - (2 * pause));
     last_seen_ = now;
