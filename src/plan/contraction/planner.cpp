@@ -43,20 +43,10 @@ TiledGemm tile(Gemm gemm, const Machine& machine, const std::optional<ProductOrd
   return {std::move(gemm), *tiling};
 }
 
-// Whether the stage walks memory just as its product would alone, which is the usual case.
-bool is_as_alone(const graph::Stage& stage, const graph::Stage& alone) {
-  const auto walks_alike = [](const graph::Access& a, const graph::Access& b) {
-    return a.dtype == b.dtype && a.strides == b.strides;
-  };
-  return stage.extents == alone.extents && std::ranges::equal(stage.reads, alone.reads, walks_alike) &&
-         std::ranges::equal(stage.writes, alone.writes, walks_alike);
-}
-
 // The product is summed in the order that it would have alone, whatever its epilogue does to its loops.
 TiledGemm tile_in_order(const graph::Stage& stage, const Loops& loops, const Machine& machine) {
   Gemm gemm = find_gemm(stage, loops);
-  if (stage.sums.empty() || is_as_alone(stage, stage.sums.front().alone))
-    return tile(std::move(gemm), machine, std::nullopt);
+  if (stage.sums.empty()) return tile(std::move(gemm), machine, std::nullopt);
   const graph::Stage& by_itself = stage.sums.front().alone;
   Gemm alone = find_gemm(by_itself, loops_of(by_itself));
   if (gemm.is_tiled_like(alone)) return tile(std::move(gemm), machine, std::nullopt);
