@@ -87,7 +87,7 @@ class Allocator {
     if (!value.home.valid() && value.next_use != kNever) {
       value.home = free_slots_.empty() ? assembler_.new_spill_slot() : free_slots_.back();
       if (!free_slots_.empty()) free_slots_.pop_back();
-      value.owns_slot = has_spilled_ = true;
+      value.owns_slot = true;
       store_at_home(id);
     }
     unbind(id);
@@ -214,8 +214,8 @@ class Allocator {
     assembler_.emit(encoding);
     if (instruction.dst.valid() && values_[instruction.dst.id].writes_through)
       store_at_home(instruction.dst.id);
-    for (std::size_t i = 0; has_spilled_ && i < uses.size(); ++i) {
-      if (is_last(uses[i]) && values_[uses[i].id].owns_slot) forget_home(values_[uses[i].id]);
+    for (const Liveness::Use& use : uses) {
+      if (is_last(use) && values_[use.id].owns_slot) forget_home(values_[use.id]);
     }
     if (instruction.dst.valid() && dies_in_register(instruction.dst)) unbind(instruction.dst.id);
   }
@@ -337,7 +337,6 @@ class Allocator {
   std::vector<std::array<std::uint32_t, 2>> outer_locks_;
   std::vector<Address> free_slots_;
   int position_ = 0;
-  bool has_spilled_ = false;
 };
 
 }  // namespace

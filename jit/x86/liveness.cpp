@@ -1,7 +1,6 @@
 #include "x86/liveness.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace shapejit::x86 {
 namespace {
@@ -50,9 +49,7 @@ std::array<int, 2> link_uses(const Instruction& instruction, int position, int d
   int masks = 0;
   const auto add = [&](Vec source) {
     if (!source.valid()) return;
-    Liveness::Value& value = liveness.values[source.id];
-    *--first = {source.id, std::exchange(value.first_use, position), depth};
-    value.last_use = std::max(value.last_use, position);
+    *--first = {source.id, liveness.values[source.id].first_use, depth};
     masks += class_of(source.bytes);
   };
   // Spelled out, so that each kind of operand has a branch of its own to predict.
@@ -62,6 +59,11 @@ std::array<int, 2> link_uses(const Instruction& instruction, int position, int d
   add(instruction.a);
   add(instruction.tied);
   liveness.first_use[position] = first;
+  for (const Liveness::Use& use : std::span(first, end)) {
+    Liveness::Value& value = liveness.values[use.id];
+    value.first_use = position;
+    value.last_use = std::max(value.last_use, position);
+  }
   // A result may take the register of a source, unless it starts as a copy of one.
   const int copies = instruction.tied.valid() && instruction.tied.id != instruction.dst.id ? 1 : 0;
   return {static_cast<int>(end - first) - masks + copies, masks};

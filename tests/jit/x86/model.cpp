@@ -51,8 +51,7 @@ class ListingModel {
   ListingModel(const Listing& listing, ListingState& state) : listing_(listing), state_(state) {
     for (const VecInfo& info : listing.vecs())
       vecs_.push_back(info.constant() ? constant(info) : ModelLanes{});
-    for (const GprInfo& info : listing.gprs())
-      gprs_.push_back(info.size.value(&state.count));
+    for (const GprInfo& info : listing.gprs()) gprs_.push_back(info.size.value(&state.count));
   }
 
   void run(int begin, int end) {
@@ -183,8 +182,8 @@ std::vector<std::uint32_t> run_on_processor(const Listing& listing, ListingState
   if (placed.empty()) throw std::runtime_error("executable memory is denied");
   std::vector<void*> data(listing.gprs().size() + 1, state.words.data());
   data[ListingState::kFloatsArgument] = state.floats.data();
-  std::bit_cast<int (*)(void* const*, const std::int64_t*)> (&placed[code.entry])(data.data(),
-                                                                                         &state.count);
+  using Entry = int (*)(void* const*, const std::int64_t*);
+  std::bit_cast<Entry> (&placed[code.entry])(data.data(), &state.count);
   return state.words;
 }
 
