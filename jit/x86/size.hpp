@@ -18,7 +18,12 @@ class Size {
     std::int64_t symbol : 16;
     std::int64_t multiple : 48;  // as many bits as an address has
 
-    std::strong_ordering operator<=>(const Term&) const = default;
+    bool operator==(const Term&) const = default;
+    // Clang cannot default this for bit-fields.
+    std::strong_ordering operator<=>(const Term& other) const {
+      using Pair = std::array<std::int64_t, 2>;
+      return Pair{symbol, multiple} <=> Pair{other.symbol, other.multiple};
+    }
   };
 
   constexpr Size(std::int64_t constant = 0) : constant_(constant) {}

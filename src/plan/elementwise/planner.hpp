@@ -15,6 +15,6 @@ inline std::vector<int> sums_out_of_order(const graph::Stage& /*stage*/, graph::
 }
 
 // A program at each point of the loops, whose operands are its inputs and then its outputs.
-StagePlan plan_pointwise(const ir::Program& program, const Loops& loops, const Context& context);
+StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const Context& context);
 
 }  // namespace shapejit::plan

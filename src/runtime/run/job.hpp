@@ -28,7 +28,7 @@ struct Job {
 void run_work(const plan::Strips& strips, const Job& job);
 void run_work(const plan::AlignedStrips& strips, const Job& job);
 void run_work(const plan::ProductBlocks& blocks, const Job& job);
-void run_work(const plan::AttentionBlocks& blocks, const Job& job);
+void run_work(const plan::AttentionBlocks& work, const Job& job);
 
 // The addresses and sizes with which one thread calls a job's kernels.
 class Cursor {
