@@ -86,7 +86,7 @@ template <class In, class Out>
 [[gnu::always_inline]] inline void call_plan(const runtime::CallTable& table, const runtime::Plan& plan,
                                              std::span<const In> inputs, std::span<const Out> outputs) {
   // The graph's limits on inputs and outputs hold this to 16 KB.
-  auto* const data = static_cast<void**>(alloca(plan.operand_count() * sizeof(void*)));
+  auto* const data = static_cast<void**>(alloca((inputs.size() + outputs.size()) * sizeof(void*)));
   for (std::size_t i = 0; i < inputs.size(); ++i) data[i] = address_of(inputs[i]);
   for (std::size_t i = 0; i < outputs.size(); ++i) data[inputs.size() + i] = address_of(outputs[i]);
   if (table.reports_calls()) [[unlikely]] {
