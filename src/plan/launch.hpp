@@ -107,6 +107,8 @@ class LaunchBuilder {
   // A short stride stays known even if it changes: there are few such, and they decide how vectors are
   // loaded.
   Size stride(Amount bytes, DType dtype);
+  // Later strides then share no symbol with earlier ones, even if their values happen to be equal.
+  void forget_strides() { stride_symbols_.clear(); }
   // Counts strides of up to so many elements as short, where the kernel knows extents that they follow from.
   void keep_strides_up_to(std::int64_t elements) { short_elements_ = std::max(short_elements_, elements); }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "end_to_end/decoder.hpp"
+#include "end_to_end/setting.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -66,6 +67,28 @@ TEST(GrowingKeys, GiveTheBitsOfAPlanMadeAfresh) {
         ASSERT_EQ(attend(function, decoder.operands(kLengths[i])), grown[i])
             << decoder.body << " with " << kLengths[i] << " keys in layout " << static_cast<int>(cache);
       }
+    }
+  }
+}
+
+// Rows of 40 or 48 keys lie as far apart as queries of depth 36 do in scratch. Rows of 30 keys are too short
+// for them.
+TEST(GrowingKeys, LeaveTheStridesOfScratchAlone) {
+  const Function function = Function::parse("(q, k, v, m) -> softmax(q @ k, -1) @ v");
+  const auto operands = [](std::int64_t depth, std::int64_t keys) {
+    const float* const numbers = ordinary_numbers();
+    return std::vector{View(numbers, {2, 4, depth}), View(numbers + 1, {2, depth, keys}),
+                       View(numbers + 2, {2, keys, 16}), View(numbers, {1})};
+  };
+  for (Setting setting : instruction_sets()) {
+    setting.overrides.changing_amounts = ~std::uint64_t{0};
+    const ScopedSetting scope(setting);
+    for (const std::int64_t keys : {40, 48}) {
+      clear_cache();
+      const std::vector<float> afresh = attend(function, operands(36, 30));
+      clear_cache();
+      attend(function, operands(36, keys));
+      EXPECT_EQ(attend(function, operands(36, 30)), afresh) << setting.name;
     }
   }
 }

@@ -89,21 +89,27 @@ TEST_F(ShapeStorm, CompilesAtMost300Kernels) {
   EXPECT_LE(statistics().compilations - before, 300);
 }
 
-TEST_F(ShapeStorm, IsNotSeenInUnrelatedShapes) {
+TEST_F(ShapeStorm, IsSeenInUnrelatedShapesOnlyAfterAThousand) {
   const Function product = Function::parse("(a, b) -> a @ b");
   const std::vector<float> zeros(4096);
   Random random(1);
-  int general = 0;
-  for (int call = 0; call < 300; ++call) {
-    const std::int64_t k = random.between(2, 63);
-    const View a(zeros.data(), {random.between(2, 63), k});
-    const View b(zeros.data(), {k, random.between(2, 63)});
-    product(a, b);
-    const std::int64_t before = statistics().cache_misses;
-    product.specialize({a, b});
-    general += static_cast<int>(statistics().cache_misses - before);
-  }
-  EXPECT_LE(general, 15);
+  // A shape is general if specializing it makes a second plan.
+  const auto general_among = [&](int calls) {
+    std::int64_t general = 0;
+    for (int call = 0; call < calls; ++call) {
+      const std::int64_t k = random.between(2, 63);
+      const View a(zeros.data(), {random.between(2, 63), k});
+      const View b(zeros.data(), {k, random.between(2, 63)});
+      product(a, b);
+      const std::int64_t before = statistics().cache_misses;
+      product.specialize({a, b});
+      general += statistics().cache_misses - before;
+    }
+    return general;
+  };
+  EXPECT_LE(general_among(300), 15);
+  general_among(800);
+  EXPECT_GE(general_among(100), 95);
 }
 
 TEST_F(ShapeStorm, LeavesAShapeExactAfter1000Calls) {

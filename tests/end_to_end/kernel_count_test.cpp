@@ -2,11 +2,13 @@
 #include <gtest/gtest.h>
 #include <shapejit/shapejit.hpp>
 
+#include <functional>
 #include <vector>
 
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
 #include "api/view_operands.hpp"
+
 #include "end_to_end/decoder.hpp"
 #include "end_to_end/setting.hpp"
 
@@ -110,6 +112,46 @@ const ChangingCall kChangingCalls[] = {
 };
 
 INSTANTIATE_TEST_SUITE_P(, KernelCount, testing::ValuesIn(kChangingCalls));
+
+// Plans a call for each n below `end`, and counts the kernels of those from `first` on.
+std::int64_t kernels_between(std::int64_t first, std::int64_t end, const char* text,
+                             const std::function<std::vector<View>(std::int64_t)>& operands) {
+  const auto definition = runtime::Definition::parse(text);
+  clear_cache();
+  std::int64_t before = 0;
+  for (std::int64_t n = 2; n < end; ++n) {
+    if (n == first) before = kernels_so_far();
+    const std::vector<View> views = operands(n);
+    const std::vector<Input> inputs(views.begin(), views.end());
+    api::find_entry(runtime::CallTable::current(), *definition, std::span(inputs), std::span<const Output>());
+  }
+  return kernels_so_far() - before;
+}
+
+View unbacked(const Dims& shape) { return {nullptr, DType::kF32, shape}; }
+
+TEST(KernelsOfASeries, StopWhereOnlyAStrideChanges) {
+  const auto last_token = [](std::int64_t n) {
+    return std::vector{View(nullptr, DType::kF32, {4, 64}, {n * 64, 1}), unbacked({64, 32})};
+  };
+  EXPECT_EQ(kernels_between(20, 200, kProduct, last_token), 0);
+}
+
+TEST(KernelsOfASeries, StopWhereExtentsAreMultiplesOfOneSize) {
+  const auto multiples = [](std::int64_t n) {
+    return std::vector{unbacked({n}), unbacked({2 * n}), unbacked({3 * n})};
+  };
+  EXPECT_EQ(kernels_between(20, 200, "(a, b, c) -> a + 1, b + 1, c + 1", multiples), 0);
+}
+
+TEST(KernelsOfASeries, StopWhereTheLastOfManyExtentsChanges) {
+  const auto many = [](std::int64_t n) {
+    std::vector<View> views(6, unbacked({1, 2, 1, 1}));
+    views.push_back(unbacked({1, 2, 1, n}));
+    return views;
+  };
+  EXPECT_EQ(kernels_between(20, 100, "(a, b, c, d, e, f, x) -> (a + b + c + d + e + f) * x", many), 0);
+}
 
 }  // namespace
 }  // namespace shapejit::test

@@ -444,6 +444,9 @@ std::shared_ptr<const AttentionKernels> describe_attention(const graph::Stage& s
   for (int slot = AttentionKernels::kOperands; const Strided& operand : heads.loops.operands)
     recipe.operands.push_back(builder.describe(operand, slot++, Heads::kDims));
 
+  // A later call may reuse the sizes of the scratch beside operands with other strides.
+  builder.forget_strides();
+
   Launch& launch = builder.launch;
   const Launch* earlier = context.earlier != nullptr ? &context.earlier->steps.front().launch : nullptr;
   const auto* work = earlier != nullptr ? std::get_if<AttentionBlocks>(&earlier->work) : nullptr;

@@ -17,6 +17,9 @@ constexpr int kChangingSizes = 2;
 // function's new shapes.
 constexpr std::size_t kShapesForEachNeighbour = 16;
 
+// More than the different shapes that a program of fixed shapes gives one function.
+constexpr std::int64_t kMostStrays = 1024;
+
 }  // namespace
 
 std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
@@ -36,33 +39,41 @@ std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
   return changes;
 }
 
-// One size may stand in many places, and some may hold one more or less. They all move by the same step.
-SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
-  static_assert(kChangingSizes == 2);
-  std::uint32_t first = 0;
-  std::uint32_t second = 0;
-  std::uint64_t places = 0;
-  for (std::size_t i = 0; i < a.count; ++i) {
-    const std::uint32_t step = a.extents[i] - b.extents[i];
-    if (step == 0) continue;
-    if (first == 0) first = step;
-    if (second == 0 && step != first) second = step;
-    if (step != first && step != second) return {};
-    places |= std::uint64_t{step == first ? 1U : 2U} << (2 * i);
+SeriesWatch::Sighting SeriesWatch::sighting_of(const Signature& signature) {
+  Sighting sighting{.family = mix(0, signature.definition.get()), .hash = signature.hash()};
+  for (const ops::Layout& layout : signature.inputs()) {
+    sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
+    for (const std::int64_t extent : layout.shape)
+      sighting.extents[sighting.count++ % kComparedExtents] += static_cast<std::uint32_t>(extent);
   }
-  return {(first != 0 ? 1 : 0) + (second != 0 ? 1 : 0), places};
+  sighting.count = std::min(sighting.count, kComparedExtents);
+
+  return sighting;
+}
+
+// The extents that follow one size move by one step, as n and n + 1 do, or by one factor, as n and 3n do.
+SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
+  const auto move_alike = [&](std::size_t i, std::size_t j) {
+    return a.extents[i] - b.extents[i] == a.extents[j] - b.extents[j] ||
+           a.extents[i] * b.extents[j] == a.extents[j] * b.extents[i];
+  };
+  std::array<std::size_t, kChangingSizes> leaders{};  // the first extent of each size
+  Difference difference;
+  for (std::size_t i = 0; i < a.count; ++i) {
+    if (a.extents[i] == b.extents[i]) continue;
+    int size = 0;
+    while (size < difference.sizes && !move_alike(i, leaders[size])) ++size;
+    if (size == kChangingSizes) return {};
+    if (size == difference.sizes) leaders[difference.sizes++] = i;
+    difference.places |= static_cast<std::uint64_t>(size + 1) << (2 * i);
+  }
+  // A view of a growing tensor, such as its last row, changes only in its strides.
+  if (difference.sizes == 0 && a.hash != b.hash) difference.sizes = 1;
+  return difference;
 }
 
 SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
-  Sighting sighting{.family = mix(0, signature.definition.get())};
-
-  for (const ops::Layout& layout : signature.inputs()) {
-    sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
-    for (const std::int64_t extent : layout.shape) {
-      if (sighting.count < kComparedExtents)
-        sighting.extents[sighting.count++] = static_cast<std::uint32_t>(extent);
-    }
-  }
+  Sighting sighting = sighting_of(signature);
 
   std::size_t relatives = 0;
   int fewest_sizes = kChangingSizes + 1;
@@ -71,7 +82,7 @@ SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
   for (std::size_t age = 1; age <= kRemembered; ++age) {
     const Sighting& other = sightings_[(next_ - age) % kRemembered];
     if (other.family != sighting.family) continue;
-    ++relatives;
+    if (relatives++ == 0) sighting.strays = other.strays;
     const Difference difference = difference_of(sighting, other);
     if (difference.sizes == 0) continue;
     neighbours.push_back(difference);
@@ -89,8 +100,11 @@ SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
                                   std::max(kNeighboursInARun, needed));
   };
   if (!sighting.series) sighting.series = std::make_shared<Series>();
+  if (!sighting.strays) sighting.strays = std::make_shared<Strays>();
   sightings_[next_++ % kRemembered] = sighting;
-  return {std::move(sighting.series), std::ranges::any_of(neighbours, makes_a_run)};
+  if (std::ranges::any_of(neighbours, makes_a_run)) return {sighting.series, true};
+  if (++sighting.strays->count > kMostStrays) return {{sighting.strays, &sighting.strays->series}, true};
+  return {sighting.series};
 }
 
 }  // namespace shapejit::runtime

@@ -50,11 +50,19 @@ class SeriesWatch {
   static constexpr std::size_t kRemembered = 128;
   static constexpr std::size_t kComparedExtents = 24;
 
+  // A family's calls that were in no running series. If there are very many, they become one.
+  struct Strays {
+    std::int64_t count = 0;
+    Series series;
+  };
+
   struct Sighting {
     std::uint64_t family = 0;  // a hash of the function, its dtypes and its ranks
     std::size_t count = 0;
-    std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs
+    std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs; further ones are added to these
+    std::uint64_t hash = 0;                                 // of the whole signature
     std::shared_ptr<Series> series;
+    std::shared_ptr<Strays> strays;
   };
 
   // How two sightings differ.
@@ -65,6 +73,7 @@ class SeriesWatch {
     bool operator==(const Difference&) const = default;
   };
 
+  static Sighting sighting_of(const Signature& signature);
   // It has no sizes if the two are equal, or differ in too many.
   static Difference difference_of(const Sighting& a, const Sighting& b);
 
