@@ -13,7 +13,7 @@ namespace shapejit {
 namespace {
 
 constexpr std::size_t kTensorAlignment = 64;
-constexpr std::size_t kTensorPageBytes = 4096;
+constexpr std::size_t kHugeTensorAlignment = std::size_t{2} << 20U;  // a huge page
 // From this size on, faulting in 4 KB pages takes longer than most kernels that fill them.
 constexpr std::size_t kHugeTensorBytes = std::size_t{4} << 20U;
 
@@ -36,16 +36,16 @@ void Tensor::allocate() {
 
   // Aligning by hand lets the elements share one ordinary allocation with their reference count.
   const auto bytes = static_cast<std::size_t>(span.end);
+  const std::size_t alignment = bytes >= kHugeTensorBytes ? kHugeTensorAlignment : kTensorAlignment;
   try {
-    buffer_ = std::make_shared_for_overwrite<std::byte[]>(bytes + kTensorAlignment);
+    buffer_ = std::make_shared_for_overwrite<std::byte[]>(bytes + alignment);
   } catch (const std::bad_alloc&) {
     throw Error("Tensor: out of memory for " + runtime::layout_text(layout));
   }
   auto* const block = static_cast<std::byte*>(buffer_.get());
   const auto address = std::bit_cast<std::uintptr_t>(block);
-  data_ = block + (-address % kTensorAlignment);
-  if (bytes >= kHugeTensorBytes)
-    madvise(block + (-address % kTensorPageBytes), bytes - kTensorPageBytes, MADV_HUGEPAGE);
+  data_ = block + (-address & (alignment - 1));
+  if (bytes >= kHugeTensorBytes) madvise(data_, bytes, MADV_HUGEPAGE);
 }
 
 }  // namespace shapejit
