@@ -80,8 +80,8 @@ SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
   std::vector<Difference> neighbours;
   neighbours.reserve(kShapesForEachNeighbour);
   for (std::size_t age = 1; age <= kRemembered; ++age) {
+    if (families_[(next_ - age) % kRemembered] != sighting.family) continue;
     const Sighting& other = sightings_[(next_ - age) % kRemembered];
-    if (other.family != sighting.family) continue;
     if (relatives++ == 0) sighting.strays = other.strays;
     const Difference difference = difference_of(sighting, other);
     if (difference.sizes == 0) continue;
@@ -101,6 +101,7 @@ SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
   };
   if (!sighting.series) sighting.series = std::make_shared<Series>();
   if (!sighting.strays) sighting.strays = std::make_shared<Strays>();
+  families_[next_ % kRemembered] = sighting.family;
   sightings_[next_++ % kRemembered] = sighting;
   if (std::ranges::any_of(neighbours, makes_a_run)) return {sighting.series, true};
   if (++sighting.strays->count > kMostStrays) return {{sighting.strays, &sighting.strays->series}, true};

@@ -78,6 +78,7 @@ class SeriesWatch {
   static Difference difference_of(const Sighting& a, const Sighting& b);
 
   std::array<Sighting, kRemembered> sightings_;
+  std::array<std::uint64_t, kRemembered> families_{};  // theirs, close together for a quick search
   std::size_t next_ = 0;
 };
 
