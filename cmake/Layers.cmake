@@ -39,6 +39,10 @@ function(shapejit_layer folder)
   add_library(${target} OBJECT ${sources})
   shapejit_compile_options(${target})
   shapejit_unity_build(${target})
+  # GCC would clear small structs with `rep stos`, which is slow to start, and a compilation clears thousands.
+  # Clang's tools reject the option, so a build that exports its commands goes without it.
+  target_compile_options(${target} PRIVATE
+    -fno-plt $<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<BOOL:${CMAKE_EXPORT_COMPILE_COMMANDS}>>>:-mstringop-strategy=libcall>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(${target} PUBLIC ${include_root} ${PROJECT_SOURCE_DIR}/include)

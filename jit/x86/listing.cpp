@@ -11,15 +11,14 @@
 
 namespace shapejit::x86 {
 
-Listing::Listing(const Target& target) : target_(target), constants_(64) {
+Listing::Listing(const Target& target) : target_(target) {
   constexpr std::size_t kTypicalInstructions = 512;
   constexpr std::size_t kTypicalLoopsOrGprs = 16;
-  constexpr std::size_t kTypicalPoolBytes = 1024;
+
   instructions_.reserve(kTypicalInstructions);
   vecs_.reserve(kTypicalInstructions);
   gprs_.reserve(kTypicalLoopsOrGprs);
   loops_.reserve(kTypicalLoopsOrGprs);
-  pool_.reserve(kTypicalPoolBytes);
 }
 
 void Listing::weigh(std::int32_t gpr) { gprs_[gpr].weight += std::int64_t{1} << (3 * std::min(depth_, 12)); }
@@ -44,8 +43,11 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
       if (!slot.second.valid() || (slot.first == hash && matches(vecs_[slot.second.id]))) return slot;
     }
   };
+  constexpr std::size_t kFirstSlots = 64;
   if (2 * constant_count_ >= std::ssize(constants_)) {
-    for (const auto& old : std::exchange(constants_, decltype(constants_)(4 * constants_.size()))) {
+    pool_.reserve(16 * kFirstSlots);
+    for (const auto& old :
+         std::exchange(constants_, decltype(constants_)(std::max(kFirstSlots, 4 * constants_.size())))) {
       if (old.second.valid()) slot_for(old.first, [](const VecInfo&) { return false; }) = old;
     }
   }

@@ -395,9 +395,12 @@ class MatmulGenerator {
         origins.emplace_back(i, first > 0);
       }
     }
-    constexpr int kInterleaved = 4;
-    epilogue_.emit(epilogue_vectors_, halves.empty() ? sums.patches : halves,
-                   code_.avx512() ? kInterleaved : kInterleaved / 2, [&](int input, int patch) -> Vec {
+    // Copies of the epilogue hide each other's latency. If it only stores, they need no registers.
+    int copies = code_.avx512() ? 4 : 2;
+    if (kernel_.epilogue.instructions.size() == 1 && halves.empty())
+      copies = static_cast<int>(sums.patches.size());
+    epilogue_.emit(epilogue_vectors_, halves.empty() ? sums.patches : halves, copies,
+                   [&](int input, int patch) -> Vec {
                      if (input != 0) return {};
                      if (halves.empty()) return sums.values[patch];
                      const Vec whole = sums.values[origins[patch].first];
