@@ -2,6 +2,7 @@
 // clamped where the function has met its limits.
 #include "math/coefficients/logistic.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "math/exp.hpp"

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "ir/formatting.hpp"
 #include "ir/hash.hpp"
 #include "runtime/cache/weak_table.hpp"
 #include "runtime/float_mode.hpp"

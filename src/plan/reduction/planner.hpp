@@ -1,6 +1,7 @@
 #pragma once
 
 #include "plan/launch.hpp"
+#include "plan/reduction/order.hpp"
 
 namespace shapejit::plan {
 
