@@ -69,7 +69,8 @@ void Kernel::run(std::span<void* const> data) const {
 
 void Kernel::run_batch(std::span<void* const* const> data, Integer count) const {
   if (data.size() != plan_->operand_count()) refuse_address_count(*plan_, data.size());
-  if (count < 0) throw Error(fmt::format("run_batch: count is {}; it cannot be negative", count));
+  if (count < 0)
+    throw Error(fmt::format("run_batch: count is {}; it cannot be negative", std::int64_t{count}));
   runtime::run_batch(*plan_, data.data(), count);
 }
 

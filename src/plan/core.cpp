@@ -1,7 +1,5 @@
 #include "plan/core.hpp"
 
-#include <algorithm>
-
 namespace shapejit::plan {
 namespace {
 
@@ -73,7 +71,9 @@ constexpr std::array kCores{kGeneric, kSkylakeServer, kZen, kZen4};
 std::span<const Core> all_cores() { return kCores; }
 
 const Core& core_of(x86::CoreId id) {
-  return *std::find_if(kCores.rbegin(), kCores.rend(), [&](const Core& core) { return core.matches(id); });
+  const Core* found = kCores.data();
+  for (const Core& core : kCores) found = core.matches(id) ? &core : found;
+  return *found;
 }
 
 }  // namespace shapejit::plan
