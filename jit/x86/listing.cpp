@@ -43,9 +43,11 @@ Vec Listing::pooled(VecInfo info, const void* data, int size) {
       if (!slot.second.valid() || (slot.first == hash && matches(vecs_[slot.second.id]))) return slot;
     }
   };
+  // Both start empty, since most products have no constants.
   constexpr std::size_t kFirstSlots = 64;
+  constexpr std::size_t kTypicalPoolBytes = 1024;
   if (2 * constant_count_ >= std::ssize(constants_)) {
-    pool_.reserve(16 * kFirstSlots);
+    pool_.reserve(kTypicalPoolBytes);
     for (const auto& old :
          std::exchange(constants_, decltype(constants_)(std::max(kFirstSlots, 4 * constants_.size())))) {
       if (old.second.valid()) slot_for(old.first, [](const VecInfo&) { return false; }) = old;

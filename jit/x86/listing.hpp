@@ -134,7 +134,7 @@ class Listing {
   // Inline, so that the caller writes the instruction straight into its place.
   [[gnu::always_inline]] void append(const Instruction& instruction) {
     if (instruction.address.base >= 0) weigh(instruction.address.base);
-    if (instruction.address.index != 0) weigh(indices_[instruction.address.index - 1].gpr.id);
+    if (instruction.address.index != 0) weigh(index(instruction.address).gpr.id);
     if (traits_of(instruction.mnemonic).stores()) ++epoch_;
     instructions_.emplace_back() = instruction;
   }

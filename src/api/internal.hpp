@@ -47,10 +47,6 @@ struct FunctionAccess {
                         detail::OutputRef out);
 };
 
-inline const graph::Graph& graph_of(const Function& function) {
-  return FunctionAccess::definition(function).graph();
-}
-
 struct ExprAccess {
   static Expr make(std::uint64_t trace, std::int32_t node) {
     Expr expr(0);

@@ -8,12 +8,13 @@
 
 #include "ir/dtypes.hpp"
 #include "runtime/safety/footprint.hpp"
+#include "runtime/scratch_shelf.hpp"
 
 namespace shapejit {
 namespace {
 
 constexpr std::size_t kTensorAlignment = 64;
-constexpr std::size_t kHugeTensorAlignment = std::size_t{2} << 20U;  // a huge page
+
 // From this size on, faulting in 4 KB pages takes longer than most kernels that fill them.
 constexpr std::size_t kHugeTensorBytes = std::size_t{4} << 20U;
 
@@ -36,7 +37,7 @@ void Tensor::allocate() {
 
   // Aligning by hand lets the elements share one ordinary allocation with their reference count.
   const auto bytes = static_cast<std::size_t>(span.end);
-  const std::size_t alignment = bytes >= kHugeTensorBytes ? kHugeTensorAlignment : kTensorAlignment;
+  const std::size_t alignment = bytes >= kHugeTensorBytes ? runtime::kHugePageBytes : kTensorAlignment;
   try {
     buffer_ = std::make_shared_for_overwrite<std::byte[]>(bytes + alignment);
   } catch (const std::bad_alloc&) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <compare>
 #include <cstdlib>
-#include <numeric>
 #include <utility>
 
 namespace shapejit::ops {
@@ -22,10 +21,6 @@ std::strong_ordering compare_dimensions(const Dims& shape, std::span<const Dims>
 }
 
 }  // namespace
-
-std::int64_t element_count(const Dims& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
-}
 
 bool broadcast_into(Dims& shape, const Dims& other) {
   while (shape.size() < other.size()) {

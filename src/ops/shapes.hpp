@@ -3,6 +3,8 @@
 #include <shapejit/dims.hpp>
 
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <span>
 
 #include "ops/index_map.hpp"
@@ -10,7 +12,9 @@
 
 namespace shapejit::ops {
 
-std::int64_t element_count(const Dims& shape);
+std::int64_t element_count(const auto& extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
+}
 
 // Widens `shape` to its broadcast with `other`; false if there is none.
 bool broadcast_into(Dims& shape, const Dims& other);

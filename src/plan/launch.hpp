@@ -38,7 +38,7 @@ struct Bindings {
 
   int dims() const { return work_dims + static_cast<int>(outer_extents.size()); }
   std::int64_t stride(std::size_t slot, int dim) const { return strides[slot * dims() + dim]; }
-  std::int64_t outer_points() const { return product_of(outer_extents); }
+  std::int64_t outer_points() const { return ops::element_count(outer_extents); }
 };
 
 // The only kernel does it all, on the calling thread. It has no bindings: its slots are the buffers.

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
-#include <numeric>
+
 #include <span>
 #include <vector>
 
@@ -39,10 +40,6 @@ constexpr Amount operator+(const A& a, const B& b) {
   return {Amount(a).value + Amount(b).value, Amount(a).changes || Amount(b).changes};
 }
 
-std::int64_t product_of(const auto& extents) {
-  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies{});
-}
-
 // Memory that moves with some loops. All is in bytes.
 struct Strided {
   int buffer = 0;
@@ -61,7 +58,7 @@ struct Loops {
   int rank() const { return static_cast<int>(extents.size()); }
   std::int64_t points() const { return points(0, rank()); }
   std::int64_t points(int first, int end) const {
-    return product_of(std::span(extents).first(end).subspan(first));
+    return ops::element_count(std::span(extents).first(end).subspan(first));
   }
   // The same operands over the given dimensions, in that order.
   Loops select(std::span<const int> dims) const;
@@ -80,6 +77,13 @@ struct Loops {
 // For rows in scratch: an odd number of lines apart, they spread over all sets of a cache.
 constexpr std::int64_t spread_stride(std::int64_t row_bytes) {
   return (kernels::divide_up(row_bytes, kernels::kLineBytes) | 1) * kernels::kLineBytes;
+}
+
+// The largest multiple of `step`, up to `most`, that cuts `extent` into blocks of nearly one size.
+constexpr std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step = 1) {
+  using kernels::divide_up;
+  const std::int64_t steps = divide_up(extent, step);
+  return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
 }
 
 bool any_changes(std::span<const Amount> amounts);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kShelfRows = 256;
 constexpr std::size_t kShelfDepths = 8;  // a row fills one cache line
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
+
 // Packed panels of this size must spread evenly over L2, which scattered 4 KB pages do not.
 constexpr std::size_t kHugeFromBytes = std::size_t{256} << 10U;
 // A larger block goes back to the system when its call ends.

@@ -8,6 +8,7 @@
 namespace shapejit::runtime {
 
 inline constexpr std::size_t kScratchPageBytes = 4096;
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
 // Two of the largest blocks, for a call's copies and its temporaries, and some scratch for its stages.
 inline constexpr std::size_t kShelfBudgetBytes = std::size_t{160} << 20U;
 

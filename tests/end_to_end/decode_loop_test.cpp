@@ -54,7 +54,8 @@ class DecodeLoop : public testing::TestWithParam<std::vector<DecodeCall>> {
 
   // All that a call does but run.
   static void prepare(const Function& function, std::span<const Input> in, std::span<const Output> out) {
-    api::find_entry(runtime::CallTable::current(), *runtime::Definition::intern(graph_of(function)), in, out);
+    api::find_entry(runtime::CallTable::current(),
+                    *runtime::Definition::intern(FunctionAccess::definition(function).graph()), in, out);
   }
 
  private:

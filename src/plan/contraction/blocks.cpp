@@ -59,7 +59,7 @@ ProductBlocks choose_blocks(const Gemm& gemm, const Tiling& tiling, const Machin
 }
 
 std::int64_t ProductBlocks::pass_count() const {
-  return k_blocks() * product_of(std::span(extents).subspan(kFurtherSums));
+  return k_blocks() * ops::element_count(std::span(extents).subspan(kFurtherSums));
 }
 
 ProductBlocks::PassKind ProductBlocks::kind_of_pass(std::int64_t index) const {

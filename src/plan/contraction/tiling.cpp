@@ -180,7 +180,7 @@ class TilingSearch {
                 int group) {
     const Strided& a = gemm_.a();
 
-    const int rows = static_cast<int>(divide_up(m_, divide_up(m_, most_rows)));
+    const int rows = static_cast<int>(even_block(m_, most_rows));
     const int ways = order_ ? order_->ways : ways_for(rows * width, k_, most_sums);
 
     const bool a_has_blocks = gemm_.lies_in_blocks(Gemm::kA, *tiling.family);
@@ -288,11 +288,6 @@ int rows_of_b_in_a_step(const Gemm& gemm) {
 
 ir::SumStep step_of(const Gemm& gemm, const Tiling& tiling) {
   return (gemm.family->depth > 1 ? gemm.family : tiling.family)->step;
-}
-
-std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step) {
-  const std::int64_t steps = divide_up(extent, step);
-  return divide_up(steps, divide_up(steps, std::max<std::int64_t>(1, most / step))) * step;
 }
 
 ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {

@@ -56,7 +56,4 @@ struct TilingDemands {
 // the transposed gemm has one.
 std::optional<Tiling> choose_tiling(const Gemm& gemm, const Machine& machine, const TilingDemands& demands);
 
-// The largest multiple of `step`, up to `most`, that cuts `extent` into blocks of nearly one size.
-std::int64_t even_block(std::int64_t extent, std::int64_t most, std::int64_t step);
-
 }  // namespace shapejit::plan

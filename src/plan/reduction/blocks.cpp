@@ -240,7 +240,7 @@ class LaunchPlanner {
       most = std::min(most, in_l1 >= 4L * lanes_ ? in_l1 : in_l2);
     }
     const std::int64_t extent = loops_.extents[rows_dim_];
-    return kernels::round_up(kernels::divide_up(extent, kernels::divide_up(extent, most)), lanes_);
+    return kernels::round_up(even_block(extent, most), lanes_);
   }
 
   // A strip is some rows, or some whole blocks if those are small.

@@ -149,7 +149,7 @@ std::shared_ptr<const Plan> find_plan(Signature signature, Need need) {
       count(&Statistics::cache_hits);
       return found;
     }
-    place = plan_table().series_watch.observe(signature);
+    place = plan_table().series_watch.observe(signature, hash);
     precedent = precedent_in(place, need);
   }
 

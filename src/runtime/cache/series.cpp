@@ -39,18 +39,6 @@ std::vector<bool> Series::record(std::span<const std::int64_t> amounts) {
   return changes;
 }
 
-SeriesWatch::Sighting SeriesWatch::sighting_of(const Signature& signature) {
-  Sighting sighting{.family = mix(0, signature.definition.get()), .hash = signature.hash()};
-  for (const ops::Layout& layout : signature.inputs()) {
-    sighting.family = mix(sighting.family, layout.dtype, layout.shape.size());
-    for (const std::int64_t extent : layout.shape)
-      sighting.extents[sighting.count++ % kComparedExtents] += static_cast<std::uint32_t>(extent);
-  }
-  sighting.count = std::min(sighting.count, kComparedExtents);
-
-  return sighting;
-}
-
 // The extents that follow one size move by one step, as n and n + 1 do, or by one factor, as n and 3n do.
 SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sighting& b) {
   const auto move_alike = [&](std::size_t i, std::size_t j) {
@@ -72,15 +60,22 @@ SeriesWatch::Difference SeriesWatch::difference_of(const Sighting& a, const Sigh
   return difference;
 }
 
-SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
-  Sighting sighting = sighting_of(signature);
+SeriesWatch::Place SeriesWatch::observe(const Signature& signature, std::uint64_t hash) {
+  Sighting sighting{.hash = hash};
+  std::uint64_t family = mix(0, signature.definition.get());
+  for (const ops::Layout& layout : signature.inputs()) {
+    family = mix(family, layout.dtype, layout.shape.size());
+    for (const std::int64_t extent : layout.shape)
+      sighting.extents[sighting.count++ % kComparedExtents] += static_cast<std::uint32_t>(extent);
+  }
+  sighting.count = std::min(sighting.count, kComparedExtents);
 
   std::size_t relatives = 0;
   int fewest_sizes = kChangingSizes + 1;
   std::vector<Difference> neighbours;
   neighbours.reserve(kShapesForEachNeighbour);
   for (std::size_t age = 1; age <= kRemembered; ++age) {
-    if (families_[(next_ - age) % kRemembered] != sighting.family) continue;
+    if (families_[(next_ - age) % kRemembered] != family) continue;
     const Sighting& other = sightings_[(next_ - age) % kRemembered];
     if (relatives++ == 0) sighting.strays = other.strays;
     const Difference difference = difference_of(sighting, other);
@@ -101,7 +96,7 @@ SeriesWatch::Place SeriesWatch::observe(const Signature& signature) {
   };
   if (!sighting.series) sighting.series = std::make_shared<Series>();
   if (!sighting.strays) sighting.strays = std::make_shared<Strays>();
-  families_[next_ % kRemembered] = sighting.family;
+  families_[next_ % kRemembered] = family;
   sightings_[next_++ % kRemembered] = sighting;
   if (std::ranges::any_of(neighbours, makes_a_run)) return {sighting.series, true};
   if (++sighting.strays->count > kMostStrays) return {{sighting.strays, &sighting.strays->series}, true};

@@ -43,7 +43,7 @@ class SeriesWatch {
     bool is_running = false;  // enough of its latest calls had new sizes to expect more
   };
 
-  Place observe(const Signature& signature);
+  Place observe(const Signature& signature, std::uint64_t hash);
 
  private:
   // All the sizes that a step of a model changes, for several steps.
@@ -57,7 +57,6 @@ class SeriesWatch {
   };
 
   struct Sighting {
-    std::uint64_t family = 0;  // a hash of the function, its dtypes and its ranks
     std::size_t count = 0;
     std::array<std::uint32_t, kComparedExtents> extents{};  // of the inputs; further ones are added to these
     std::uint64_t hash = 0;                                 // of the whole signature
@@ -73,12 +72,11 @@ class SeriesWatch {
     bool operator==(const Difference&) const = default;
   };
 
-  static Sighting sighting_of(const Signature& signature);
   // It has no sizes if the two are equal, or differ in too many.
   static Difference difference_of(const Sighting& a, const Sighting& b);
 
   std::array<Sighting, kRemembered> sightings_;
-  std::array<std::uint64_t, kRemembered> families_{};  // theirs, close together for a quick search
+  std::array<std::uint64_t, kRemembered> families_{};  // of each: a hash of its function, dtypes and ranks
   std::size_t next_ = 0;
 };
 

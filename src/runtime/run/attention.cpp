@@ -262,11 +262,6 @@ class AttentionWorker {
   std::array<Place, AttentionBlocks::kMostGroupPanels> places_;
 };
 
-// The size of the fewest nearly equal parts of at most `most`.
-std::int64_t even_part(std::int64_t whole, std::int64_t most) {
-  return divide_up(whole, divide_up(whole, most));
-}
-
 }  // namespace
 
 void run_work(const AttentionBlocks& work, const Job& job) {
@@ -277,12 +272,13 @@ void run_work(const AttentionBlocks& work, const Job& job) {
   // Heads that lie side by side stay together, as far as that leaves work for every thread.
   std::int64_t unit_panels = 1;
   if (blocking.interleaves_heads())
-    unit_panels = even_part(heads, std::min(blocking.group_panels, divide_up(heads * segments, job.threads)));
+    unit_panels =
+        plan::even_block(heads, std::min(blocking.group_panels, divide_up(heads * segments, job.threads)));
   const std::int64_t units = divide_up(heads * panels, unit_panels);
   // A group is of several heads with one panel each, or else of one head.
   const auto group_from = [&](std::int64_t first, std::int64_t end) {
     if (panels == 1) return std::min(unit_panels, end - first);
-    return even_part(std::min(end - first, panels - first % panels), blocking.group_panels);
+    return plan::even_block(std::min(end - first, panels - first % panels), blocking.group_panels);
   };
 
   parallel_for(job.threads, segments * units, [&](Share share) {

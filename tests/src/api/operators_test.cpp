@@ -64,7 +64,7 @@ TEST_F(Eager, RefusalsNameTheOperator) {
 }
 
 void expect_traced_as(const Function& function, const char* text) {
-  EXPECT_EQ(text::print(graph_of(function)), text::print(text::parse(text)));
+  EXPECT_EQ(text::print(FunctionAccess::definition(function).graph()), text::print(text::parse(text)));
 }
 
 TEST(Fuse, GivesTheGraphOfTheTextForm) {
