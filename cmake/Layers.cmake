@@ -41,6 +41,7 @@ function(shapejit_layer folder)
   shapejit_unity_build(${target})
   # GCC would clear small structs with `rep stos`, which is slow to start, and a compilation clears thousands.
   # Clang's tools reject the option, so a build that exports its commands goes without it.
+  # -fno-plt saves a jump in each call of malloc and memset.
   target_compile_options(${target} PRIVATE
     -fno-plt $<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<BOOL:${CMAKE_EXPORT_COMPILE_COMMANDS}>>>:-mstringop-strategy=libcall>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
