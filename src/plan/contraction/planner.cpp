@@ -84,8 +84,12 @@ std::string explain_work(const Launch& launch) {
 
 StagePlan plan_body(const graph::Stage& stage, graph::Product /*body*/, const Loops& loops,
                     const Context& context) {
+  return plan_tiled(stage, tile_in_order(stage, loops, context.machine), context);
+}
+
+StagePlan plan_tiled(const graph::Stage& stage, TiledGemm tiled, const Context& context) {
   const Machine& machine = context.machine;
-  auto [gemm, tiling, transposed] = tile_in_order(stage, loops, machine);
+  auto& [gemm, tiling, transposed] = tiled;
   steady_tile(tiling, gemm, machine);
   const double nanoseconds = estimate_nanoseconds(gemm, tiling, machine);
 
