@@ -13,7 +13,7 @@ RENAMED = {
     "acosh": "arccosh", "atanh": "arctanh", "clamp": "clip", "expand": "broadcast_to", "permute": "transpose",
     "transpose": "swapaxes", "mT": "matrix_transpose", "unsqueeze": "expand_dims", "cat": "concatenate",
     "mm": "matmul", "bmm": "matmul", "to": "astype", "clone": "positive", "copy": "positive",
-    "ge": "greater_equal",
+    "ge": "greater_equal", "bitwise_left_shift": "left_shift", "bitwise_right_shift": "right_shift",
 }  # fmt: skip
 
 

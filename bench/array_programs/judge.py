@@ -40,7 +40,7 @@ def _fill(operand: Operand, positive: bool) -> None:
         part.copy_(_pool(operand.dtype, positive)[start : start + len(part)])
 
 
-def _first_wrong(actual: Any, expected: Any, tolerance: float) -> int | None:
+def first_wrong(actual: Any, expected: Any, tolerance: float) -> int | None:
     if not expected.is_floating_point():
         actual, expected = (
             each.view(torch.uint8) if each.dtype == torch.bool else each for each in (actual, expected)
@@ -84,7 +84,7 @@ class Judge:
                 expected = expected.reshape(-1).to(actual.dtype)
                 for start in range(0, len(actual), CHUNK_ELEMENTS):
                     x, y = (each[start : start + CHUNK_ELEMENTS] for each in (actual, expected))
-                    if (at := _first_wrong(x, y, tolerance)) is not None:
+                    if (at := first_wrong(x, y, tolerance)) is not None:
                         raise ValueError(f"element {start + at} of result {index} is {x[at]}, not {y[at]}")
         finally:
             self.spoil(*fields)

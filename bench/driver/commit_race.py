@@ -101,8 +101,8 @@ SUITES = {
     "tenfold": Suite(lambda _: _functions(elementwise_table("elementwise-tenfold.tsv")), (2,)),
     "attention": Suite(lambda _: _functions(elementwise_table("attention.tsv"))),
     "fixed": Suite(_fixed_costs, (1,)),
-    "sweep": Suite(lambda s: _products(random_matmuls(s.options.count, s.options.seed)), (1,), True),
-    "layouts": Suite(lambda s: _functions(random_layouts(s.options.count, s.options.seed)), (1,), True),
+    "sweep": Suite(lambda s: _products(random_matmuls(s.options.count_or(), s.options.seed)), (1,), True),
+    "layouts": Suite(lambda s: _functions(random_layouts(s.options.count_or(), s.options.seed)), (1,), True),
 }
 
 

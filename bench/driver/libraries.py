@@ -1,12 +1,13 @@
 """The contestants, and how to start each so that it does its best."""
 
+import dataclasses
 import os
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .installation import ARRAYS_HOME, COMPILED_BY_PEERS, PEERS, PROGRAMS, ROOT, TORCH_HOME
+from .installation import ARRAYS_HOME, BUILD, COMPILED_BY_PEERS, PEERS, PROGRAMS, ROOT, TORCH_HOME
 from .machine import has_avx512
 from .worker import Launch
 
@@ -110,6 +111,15 @@ def limits_launch(threads: int, avx2: bool) -> Launch:
     program = PROGRAMS / ("bench_limits_avx512" if has_avx512() and not avx2 else "bench_limits_avx2")
     settings = _openmp(threads)[0] | {"OMP_WAIT_POLICY": "active"}
     return Launch((str(program),), tuple(settings.items()), threads)
+
+
+def calls_launch(avx2: bool) -> Launch:
+    """The program in which the Python package, NumPy and PyTorch take turns on one thread."""
+    (launch,) = dataclasses.replace(TORCH, module="run_calls").launches(1, avx2)
+    settings = dict(launch.settings) | SHAPEJIT.thread_settings(1)[0]
+    settings["PYTHONPATH"] += f":{BUILD / 'python'}"
+    caps = SHAPEJIT.avx2_cap | NUMPY.avx2_cap if avx2 else {}
+    return Launch(launch.command, tuple((settings | caps).items()))
 
 
 def clean_environment() -> Settings:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .libraries import ARRAY_PEERS, LIBRARIES
 from .machine import cores
 from .operands import SYNTAX, parse_operand, split_operands
+from .random_calls import GROUPS as CALL_GROUPS
 from .workloads import Elementwise, Matmul, parse_shape
 
 EXAMPLES = """examples:
@@ -19,6 +20,7 @@ EXAMPLES = """examples:
   ./dev bench functions -t 2 -g layout,fused    two groups of elementwise.tsv on two threads
   ./dev bench functions -g math --warm          only fill the caches of torch.compile and JAX
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
+  ./dev bench calls --seed 2 -c 'amax-*,cat-17' some of the ordinary calls that a seed gives
   ./dev bench --against HEAD                    the working tree against a commit, with no peers
   ./dev bench --against main~3 sweep -g tiny    the same on random tiny products
   ./dev bench --publish                         every suite, written to bench/results.jsonl and the docs"""
@@ -35,7 +37,7 @@ class Options:
     libraries: list[str]
     threads: list[int]
     isa: str
-    count: int
+    count: int | None
     seed: int
     effort: float
     reuse_peers: bool
@@ -51,6 +53,10 @@ class Options:
     def selects(self, group: str, name: str) -> bool:
         in_group = not self.groups or group in self.groups
         return in_group and (not self.cases or any(fnmatch.fnmatch(name, pattern) for pattern in self.cases))
+
+    def count_or(self, default: int = 300) -> int:
+        """The cases of a sweep."""
+        return self.count or default
 
     def thread_counts(self, default: tuple[int, ...]) -> list[int]:
         return self.threads or [threads for threads in default if threads <= len(cores())]
@@ -99,19 +105,8 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS)]
-    groups = (
-        "tiny",
-        "small",
-        "model",
-        "large",
-        "seed",
-        "layout",
-        "math",
-        "fused",
-        "rows",
-        "prefill",
-        "decoding",
-    )
+    tables = ("tiny", "small", "model", "large", "seed", "layout", "fused", "rows", "prefill", "decoding")
+    groups = (*tables, *CALL_GROUPS)
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))
@@ -124,7 +119,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
     add("-t", "--threads", type=_thread_counts, default=[], help="the thread counts")
     add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
-    add("--count", type=int, default=300, help="a sweep's number of cases (%(default)s)")
+    add("--count", type=int, help="a sweep's number of cases (300, or 1,000 calls)")
     add("--seed", type=int, default=1, help="a sweep's seed (%(default)s)")
     add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
     add("-r", "--reuse-peers", action="store_true", help="for tuning: race only the peer that won last time")
@@ -139,7 +134,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         arguments.functions = [_function(*pair) for pair in arguments.functions]
     except ValueError as error:
         parser.error(str(error))
-    if not 0 < arguments.effort <= 1000 or arguments.count < 1:
+    if not 0 < arguments.effort <= 1000 or (arguments.count is not None and arguments.count < 1):
         parser.error("--count must be positive, and --effort between 0 and 1000")
     if arguments.publish:
         choices = ("groups", "cases", "shapes", "functions", "against", "libraries", "threads")

@@ -13,10 +13,10 @@ from statistics import median
 
 from .worker import Job, Worker, WorkerError
 
-SAMPLE_SECONDS = 300e-6  # long enough to hide the clock, short enough for most samples to meet no interrupt
-TURN_SECONDS = 3e-3
-# Discarded at the start of a turn, while caches fill, the vector units power up and a pool wakes.
-WARM_UP_SECONDS_PER_THREAD = 1.5e-3
+# Of a turn. A sample is long enough to hide the clock, and short enough for most to meet no interrupt.
+SAMPLE_SHARE = 0.1
+# Discarded before a turn, while caches fill, the vector units power up and a pool wakes.
+WARM_UP_SHARE_PER_THREAD = 0.5
 # After so many rounds, a method drops out if in each it took this many times as long as the best rival.
 ELIMINATION = {1: 3.0, 2: 1.5, 4: 1.15}
 # A neighbour on the core's other hardware thread slows each kind of code differently. So only calm rounds
@@ -45,6 +45,7 @@ class Pace:
     rounds: int
     single_calls: int = 0  # if not 0, a turn times this many calls one by one, and discards none
     serial_seconds: float = 0  # the busy wait before each of those
+    turn_seconds: float = 3e-3
 
 
 @dataclass(frozen=True)
@@ -68,24 +69,24 @@ class Runner:
         if pace.single_calls:
             samples = self.entry.worker.time(self.method, 1, pace.single_calls, pace.serial_seconds)
         else:
-            samples = self._time_back_to_back()
+            samples = self._time_back_to_back(pace.turn_seconds)
         self.turns.append(median(samples))
         self.estimate = self.turns[-1]
 
-    def _time_back_to_back(self) -> list[float]:
+    def _time_back_to_back(self, turn: float) -> list[float]:
         worker = self.entry.worker
-        warm_up = WARM_UP_SECONDS_PER_THREAD * worker.launch.threads
+        warm_up = turn * WARM_UP_SHARE_PER_THREAD * worker.launch.threads
         if self.estimate is None:
             calls = 1
-            while (estimate := worker.time(self.method, calls, 1)[0]) * calls < SAMPLE_SECONDS / 4:
+            while (estimate := worker.time(self.method, calls, 1)[0]) * calls < turn * SAMPLE_SHARE / 4:
                 calls *= 8
             if estimate > 4 * warm_up:
                 return [estimate]
             self.estimate = estimate
-        calls = math.ceil(SAMPLE_SECONDS / self.estimate)
+        calls = math.ceil(turn * SAMPLE_SHARE / self.estimate)
         sample = calls * self.estimate
         discarded = 0 if sample > 4 * warm_up else math.ceil(warm_up / sample)
-        return worker.time(self.method, calls, discarded + math.ceil(TURN_SECONDS / sample))[discarded:]
+        return worker.time(self.method, calls, discarded + math.ceil(turn / sample))[discarded:]
 
 
 def race(entries: Sequence[Entry], pace: Pace, on_failure: Callable[[Entry, str], None]) -> dict[str, Timing]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..report import Report
 from ..session import Session
 from . import (
+    calls,
     decode,
     elementwise,
     epilogue,
@@ -43,6 +44,9 @@ SUITES = {
     ),
     "layouts": Suite(
         "random layouts and dtypes, the slowest first", layouts.run_sweep, False, uses_arrays=True
+    ),
+    "calls": Suite(
+        "ordinary calls from Python against NumPy and PyTorch, the worst first", calls.run, uses_arrays=True
     ),
     "attention": Suite(
         "attention.tsv against the array libraries", functions.run_attention, False, uses_arrays=True

@@ -33,7 +33,7 @@ def run_tenfold(session: Session) -> Report:
 
 def run_sweep(session: Session) -> Report:
     options = session.options
-    cases = [c for c in random_layouts(options.count, options.seed) if options.selects(c.group, c.name)]
+    cases = [c for c in random_layouts(options.count_or(), options.seed) if options.selects(c.group, c.name)]
     report = Report()
     for threads in options.thread_counts(default=(1,)):
         setup = Setup(threads, options.avx2)

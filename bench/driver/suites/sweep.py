@@ -15,7 +15,7 @@ LISTED = 20
 
 def run(session: Session) -> Report:
     options = session.options
-    cases = [c for c in random_matmuls(options.count, options.seed) if options.selects(c.group, c.name)]
+    cases = [c for c in random_matmuls(options.count_or(), options.seed) if options.selects(c.group, c.name)]
     report = Report()
     for threads in options.thread_counts(default=(1,)):
         setup = Setup(threads, options.avx2)

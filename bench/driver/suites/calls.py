@@ -1,0 +1,103 @@
+"""Ordinary calls from Python beside NumPy and PyTorch, which show the cliffs between the tables' cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..function_race import PAGE_BYTES, STAGGER_BYTES
+from ..libraries import NUMPY, SHAPEJIT, TORCH, calls_launch
+from ..operands import Operand, parse_operand
+from ..race import Entry, Pace
+from ..random_calls import random_calls
+from ..ratios import group_table
+from ..report import Figure, Report, at_least, at_most, compare, figure_table
+from ..session import Session, Setup, seconds_of
+from ..worker import Job, WorkerError
+from ..workloads import Elementwise
+
+COUNT = 1000
+PACE = Pace(seconds=0, rounds=2, turn_seconds=0.4e-3)
+# The worst of so many brief races are partly bad luck, so those under this ratio run again for longer.
+SUSPECT_RATIO = 0.85
+SECOND_PACE = Pace(seconds=0, rounds=6, turn_seconds=1e-3)
+LISTED = 30
+WORST_TARGET = 0.5
+SLOW_RATIO = 0.77
+MOST_SLOW_IN_1000 = 8
+MALLOC_ALIGNMENT = 16  # all that NumPy's arrays have
+PEERS = (NUMPY, TORCH)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Elementwise
+    figure: Figure
+    at_limit: bool = False
+
+    @property
+    def ratio(self) -> float | None:
+        return self.figure.ratio
+
+
+def run(session: Session) -> Report:
+    options = session.options
+    drawn = options.functions or random_calls(options.count_or(COUNT), options.seed)
+    cases = [case for case in drawn if options.selects(case.group, case.name)]
+    worker = session.worker(calls_launch(options.avx2))
+    try:
+        worker.start()
+        machine = {"Ordinary calls": worker.describe()}
+    except WorkerError as error:
+        session.record_failure("the ordinary calls", str(error), ours=True)
+        return Report()
+    outcomes = _race(session, cases, PACE)
+    suspects = [outcome.case for outcome in outcomes if _ratio(outcome) < SUSPECT_RATIO]
+    outcomes[: len(suspects)] = _race(session, suspects, SECOND_PACE)
+    outcomes = sorted((outcome for outcome in outcomes if outcome.ratio), key=_ratio)
+    if not outcomes:
+        return Report()
+
+    what = f"{len(outcomes)} ordinary calls (seed {options.seed}), {Setup(1, options.avx2)}"
+    slow = sum(_ratio(outcome) < SLOW_RATIO for outcome in outcomes)
+    report = Report(figures=[outcome.figure for outcome in outcomes[: max(LISTED, slow)]], machine=machine)
+    report.tables.append(figure_table(f"The worst of {what}:", report.figures))
+    report.summaries.append(group_table(f"Ratios by family, {what}:", outcomes, by_shape=True))
+    report.verdicts += [
+        at_least(f"worst case ({outcomes[0].case.name})", outcomes[0].ratio, WORST_TARGET),
+        at_most(f"calls in 1,000 below {SLOW_RATIO}", 1000 * slow / len(outcomes), MOST_SLOW_IN_1000),
+    ]
+    return report
+
+
+def _ratio(outcome: Outcome) -> float:
+    """A call that no peer can make is no suspect."""
+    return outcome.ratio or float("inf")
+
+
+def _race(session: Session, cases: Sequence[Elementwise], pace: Pace) -> list[Outcome]:
+    """The worst come first."""
+    setup = Setup(1, session.options.avx2)
+    worker = session.worker(calls_launch(setup.avx2))
+    libraries = [library for library in (SHAPEJIT, *PEERS) if library.name in session.options.libraries]
+    outcomes = []
+    for index, case in enumerate(cases, 1):
+        job = _job(case)
+        entries = [
+            Entry(library.title, worker, job, library.name, "peers" if library in PEERS else None)
+            for library in libraries
+        ]
+        timings = session.race(f"[{index}/{len(cases)}] {case.name}, {setup}", entries, pace)
+        seconds = {library.title: seconds_of(timings, library.title) for library in libraries}
+        figure = compare(str(setup), case.name, case.spelling, seconds, [peer.title for peer in PEERS])
+        outcomes.append(Outcome(case, figure))
+    return sorted(outcomes, key=_ratio)
+
+
+def _job(case: Elementwise) -> Job:
+    words = []
+    free = MALLOC_ALIGNMENT
+    for word in case.operands.split():
+        operand = parse_operand(word)
+        words.append(f"{word}@{free}" if isinstance(operand, Operand) else word)
+        if isinstance(operand, Operand):
+            free += -(-operand.end // PAGE_BYTES) * PAGE_BYTES + STAGGER_BYTES + MALLOC_ALIGNMENT
+    return ("call", case.one_line, *words)
