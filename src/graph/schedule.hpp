@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/costs.hpp"
 #include "graph/graph.hpp"
 #include "graph/stage.hpp"
 #include "ir/program.hpp"
@@ -34,11 +35,13 @@ struct Request {
   std::span<const PackedInput> packed;  // in the order of the inputs
   std::span<const int> zero_scales;     // those of Graph::matmul_scales that are zero
   std::span<const int> lone_sums;       // nodes whose Sums an earlier schedule put out of order
+  Costs costs;
 
   int first_temporary() const { return static_cast<int>(inputs.size() + outputs.size()); }
 };
 
-// The stages that compute the graph into the outputs. No stage reads an output.
+// The stages that compute the graph into the outputs. A stage may read an output that earlier ones
+// have finished.
 Schedule schedule(const Graph& graph, const Request& request);
 
 }  // namespace shapejit::graph

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +29,8 @@ struct Access {
   // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
   // walks the same memory in the same way may then replace it.
   bool is_pointwise = false;
+  // In a BlockRun: the elements from its place in one block to that in the next.
+  std::int64_t block_step = 0;
 };
 
 struct Pointwise {};
@@ -38,10 +42,21 @@ struct Reduction {
   std::vector<ir::Op> folds;
 };
 
+// Pointwise work that gives a factor, and runs while that is packed. The program's input 0 is the read in the
+// factor's place, which has the most elements. Its other inputs are the reads from `first_read` on, which
+// come after the epilogue's. They move only along axes that the factor does. Its one output has the factor's
+// dtype.
+struct Prologue {
+  ir::Program program;
+  int first_read = 0;
+};
+
 // The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
-// has its compute type. The program's input 0 is the sum, and the other reads follow.
+// has its compute type. The program's input 0 is the sum, and the next reads follow.
 struct Product {
   int summed_axes = 1;  // any number
+  // Of each factor. If there is one, the stage's Sum shows the product as it would be with stored factors.
+  std::array<std::optional<Prologue>, 2> prologues;
 };
 
 // The sum over keys of softmax(score) * value, where a score is a program of the sum over the depth of
@@ -80,6 +95,15 @@ struct Stage {
     if (const auto* product = std::get_if<Product>(&body)) summed = product->summed_axes;
     return std::span(extents).first(extents.size() - summed);
   }
+
+  void for_each_access(const auto& visit) const {
+    for (const Access& read : reads) visit(read);
+    for (const Access& write : writes) visit(write);
+  }
+  void for_each_access(const auto& visit) {
+    for (Access& read : reads) visit(read);
+    for (Access& write : writes) visit(write);
+  }
 };
 
 // An operator that sums floats. Planners take the order of its terms from the operator alone, so that nothing
@@ -95,6 +119,16 @@ struct Sum {
   bool may_merge = false;  // false if some layouts are missing, so that its dimensions must stay apart
 };
 
+// Gives a product that has its stage to itself a Sum, so that its order outlasts a change to the stage.
+inline void keep_order_of_product(Stage& stage) {
+  if (!std::holds_alternative<Product>(stage.body) || !stage.sums.empty() ||
+      !is_floating(stage.reads[0].dtype))
+    return;
+  Sum sum{
+      .alone = {.extents = stage.extents, .reads = stage.reads, .writes = stage.writes, .body = stage.body}};
+  stage.sums.push_back(std::move(sum));
+}
+
 // What operators ask of run-time scalars, to be checked at each call. A Ref in a check counts through the
 // graph's inputs, and then through the outputs of `computed`.
 struct NumberChecks {
@@ -103,11 +137,39 @@ struct NumberChecks {
   std::vector<int> inputs;  // the graph's input behind each of that program's
 };
 
+// The estimates, in nanoseconds, behind the choice to store a value or to compute it wherever it is needed.
+struct Choice {
+  std::string_view operator_name;
+  std::int64_t elements = 0;
+  double repeats = 0;  // how often each element is needed, on average
+  double repeating = 0;
+  double storing = 0;
+  bool is_stored = false;
+};
+
+// Consecutive stages that all run on one block of a shared axis, and then on the next. Their extents are
+// those of one block. If a shorter block is left at the end, as many stages again follow for that.
+struct BlockRun {
+  std::size_t first = 0;  // among the stages
+  std::size_t stages = 0;
+  std::int64_t extent = 0;
+  std::int64_t block = 0;
+  std::vector<int> locals;  // the temporaries that hold only a block, of which each thread has its own
+  // The estimates behind it, in nanoseconds.
+  double whole = 0;
+  double in_blocks = 0;
+
+  bool has_rest() const { return extent % block != 0; }
+  std::size_t end() const { return first + stages * (has_rest() ? 2 : 1); }
+};
+
 // A whole call: stages to run in order. An empty result has no stage.
 struct Schedule {
   std::vector<ops::Layout> temporaries;  // dense, with positive strides
   std::vector<Stage> stages;
   NumberChecks number_checks;  // which come before any stage
+  std::vector<BlockRun> runs;  // in order
+  std::vector<Choice> choices;
 };
 
 }  // namespace shapejit::graph

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "kernels/operand.hpp"
@@ -15,52 +16,132 @@ namespace {
 struct Lifetime {
   std::size_t first = SIZE_MAX;
   std::size_t last = 0;
+  bool is_local = false;
+
+  void extend(std::size_t from, std::size_t to) {
+    *this = {std::min(first, from), std::max(last, to), is_local};
+  }
 };
+
+// Calls visit(index, run) for each stage but those of a shorter last block, which only repeat the others. The
+// run is null outside any.
+void for_each_stage(const graph::Schedule& schedule, const auto& visit) {
+  std::size_t index = 0;
+  for (const graph::BlockRun& run : schedule.runs) {
+    for (; index < run.first + run.stages; ++index) visit(index, index >= run.first ? &run : nullptr);
+    index = run.end();
+  }
+  for (; index < schedule.stages.size(); ++index) visit(index, nullptr);
+}
 
 std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t operands) {
   std::vector<Lifetime> lives(operands + schedule.temporaries.size());
-  for (std::size_t index = 0; const graph::Stage& stage : schedule.stages) {
-    const auto touch = [&](const graph::Access& access) {
-      lives[access.buffer] = {std::min(lives[access.buffer].first, index), index};
-    };
-    std::ranges::for_each(stage.reads, touch);
-    std::ranges::for_each(stage.writes, touch);
-    ++index;
+  for (const graph::BlockRun& run : schedule.runs) {
+    for (const int local : run.locals) lives[local].is_local = true;
   }
+  for_each_stage(schedule, [&](std::size_t index, const graph::BlockRun* run) {
+    schedule.stages[index].for_each_access([&](const graph::Access& access) {
+      Lifetime& life = lives[access.buffer];
+      run != nullptr && !life.is_local ? life.extend(run->first, run->end() - 1) : life.extend(index, index);
+    });
+  });
   lives.erase(lives.begin(), lives.begin() + static_cast<std::ptrdiff_t>(operands));
   return lives;
 }
 
-bool may_replace(const graph::Stage& stage, const graph::Access& read, const graph::Access& write) {
-  for (std::size_t i = 0; i < stage.extents.size(); ++i) {
-    if (stage.extents[i] != 1 && read.strides[i] != write.strides[i]) return false;
+// One of a stage's reads or writes.
+struct Touch {
+  const graph::Stage& stage;
+  const graph::Access& access;
+
+  // Whether each block of a run keeps to its own piece of the buffer, counted from the first element.
+  bool keeps_to_its_block() const {
+    std::int64_t last = access.offset;
+    for (std::size_t i = 0; i < stage.extents.size(); ++i) {
+      if (stage.extents[i] > 1 && access.strides[i] < 0) return false;
+      last += (stage.extents[i] - 1) * access.strides[i];
+    }
+    return access.offset >= 0 && last < access.block_step;
   }
-  return read.is_pointwise && read.offset == write.offset && size_of(read.dtype) == size_of(write.dtype);
+};
+
+bool may_replace(const Touch& read, const graph::Access& write) {
+  for (std::size_t i = 0; i < read.stage.extents.size(); ++i) {
+    if (read.stage.extents[i] != 1 && read.access.strides[i] != write.strides[i]) return false;
+  }
+  return read.access.is_pointwise && read.access.block_step == write.block_step &&
+         size_of(read.access.dtype) == size_of(write.dtype);
 }
+
+class HazardSearch {
+ public:
+  HazardSearch(std::size_t inputs, std::size_t outputs)
+      : inputs_(inputs),
+        hazards_{std::vector(inputs * outputs, Hazard::kNone), std::vector(inputs + outputs, kNoAnchor)} {}
+
+  Hazards run(const graph::Schedule& schedule) && {
+    std::vector<const graph::Access*> written;  // outputs of the call, by earlier stages
+    for_each_stage(schedule, [&](std::size_t index, const graph::BlockRun* run) {
+      const graph::Stage& stage = schedule.stages[index];
+      for (const graph::Access* write : written) {
+        for (const graph::Access& read : stage.reads) forbid(read, *write);
+      }
+      for (const graph::Access& write : stage.writes) {
+        if (std::cmp_greater_equal(write.buffer, hazards_.anchors.size())) continue;
+        written.push_back(&write);
+        for (const graph::Access& read : stage.reads)
+          may_replace({stage, read}, write) ? allow(read, read.offset, write, write.offset)
+                                            : forbid(read, write);
+        for (std::size_t earlier = run != nullptr ? run->first : index; earlier < index; ++earlier)
+          meet_in_other_blocks(schedule.stages[earlier], {stage, write});
+      }
+    });
+    return std::move(hazards_);
+  }
+
+ private:
+  static constexpr std::int64_t kNoAnchor = INT64_MIN;
+
+  // An earlier stage of a run reads its next block after the write.
+  void meet_in_other_blocks(const graph::Stage& earlier, const Touch& write) {
+    for (const graph::Access& read : earlier.reads) {
+      const bool are_apart = Window::of(read).step_bytes == Window::of(write.access).step_bytes &&
+                             Touch{earlier, read}.keeps_to_its_block() && write.keeps_to_its_block();
+      are_apart ? allow(read, 0, write.access, 0) : forbid(read, write.access);
+    }
+  }
+
+  void raise(const graph::Access& read, const graph::Access& write, Hazard hazard) {
+    if (std::cmp_greater_equal(read.buffer, inputs_)) return;
+    Hazard& entry = hazards_.kinds[((write.buffer - inputs_) * inputs_) + read.buffer];
+    entry = std::max(entry, hazard);
+  }
+
+  void forbid(const graph::Access& read, const graph::Access& write) { raise(read, write, Hazard::kAlways); }
+
+  // The two may share memory if the elements at these offsets are one.
+  void allow(const graph::Access& read, std::int64_t read_offset, const graph::Access& write,
+             std::int64_t write_offset) {
+    if (std::cmp_greater_equal(read.buffer, inputs_)) return;
+    const bool fits = anchor(read, read_offset) == anchor(write, write_offset);
+    raise(read, write, fits ? Hazard::kUnlessInPlace : Hazard::kAlways);
+  }
+
+  // The bytes from a buffer's anchor to an element. The first that is asked for becomes the anchor.
+  std::int64_t anchor(const graph::Access& access, std::int64_t offset) {
+    std::int64_t& bytes = hazards_.anchors[access.buffer];
+    if (bytes == kNoAnchor) bytes = offset * size_of(access.dtype);
+    return offset * size_of(access.dtype) - bytes;
+  }
+
+  std::size_t inputs_;
+  Hazards hazards_;
+};
 
 }  // namespace
 
-std::vector<Hazard> find_hazards(const graph::Schedule& schedule, std::size_t inputs, std::size_t outputs) {
-  std::vector<Hazard> hazards(inputs * outputs, Hazard::kNone);
-  const auto raise = [&](const graph::Access& read, const graph::Access& write, Hazard hazard) {
-    if (std::cmp_greater_equal(read.buffer, inputs)) return;  // a temporary
-    Hazard& entry = hazards[((write.buffer - inputs) * inputs) + read.buffer];
-    entry = std::max(entry, hazard);
-  };
-
-  std::vector<const graph::Access*> written;  // outputs of the call, by earlier stages
-  for (const graph::Stage& stage : schedule.stages) {
-    for (const graph::Access* write : written) {
-      for (const graph::Access& read : stage.reads) raise(read, *write, Hazard::kAlways);
-    }
-    for (const graph::Access& write : stage.writes) {
-      if (std::cmp_greater_equal(write.buffer, inputs + outputs)) continue;
-      written.push_back(&write);
-      for (const graph::Access& read : stage.reads)
-        raise(read, write, may_replace(stage, read, write) ? Hazard::kUnlessInPlace : Hazard::kAlways);
-    }
-  }
-  return hazards;
+Hazards find_hazards(const graph::Schedule& schedule, std::size_t inputs, std::size_t outputs) {
+  return HazardSearch(inputs, outputs).run(schedule);
 }
 
 // In the order in which they are first written, each takes the lowest gap that holds it.
@@ -74,10 +155,12 @@ TemporaryPlaces place_temporaries(const graph::Schedule& schedule, std::size_t o
     std::size_t end;
     std::size_t last_stage;
   };
-  std::map<std::size_t, Tenant> tenants;  // by offset
+  std::map<std::size_t, Tenant> shared_tenants;  // by offset
+  std::map<std::size_t, Tenant> local_tenants;
   TemporaryPlaces places{std::vector<std::size_t>(lives.size())};
   for (const std::size_t i : order) {
     if (lives[i].first > lives[i].last) break;
+    auto& tenants = lives[i].is_local ? local_tenants : shared_tenants;
     std::erase_if(tenants, [&](const auto& entry) { return entry.second.last_stage < lives[i].first; });
     const auto size = static_cast<std::size_t>(kernels::round_up(
         ops::element_count(schedule.temporaries[i].shape) * size_of(schedule.temporaries[i].dtype),
@@ -86,9 +169,20 @@ TemporaryPlaces place_temporaries(const graph::Schedule& schedule, std::size_t o
     for (auto next = tenants.begin(); next != tenants.end() && next->first < offset + size; ++next)
       offset = next->second.end;
     tenants.emplace(offset, Tenant{offset + size, lives[i].last});
-    places.bytes = std::max(places.bytes, offset + size);
+    std::size_t& bytes = lives[i].is_local ? places.local_bytes : places.bytes;
+    bytes = std::max(bytes, offset + size);
   }
   return places;
+}
+
+std::vector<Window> windows_of(const graph::Schedule& schedule, const graph::BlockRun& run) {
+  std::vector<Window> windows;
+  for (const graph::Stage& stage : std::span(schedule.stages).subspan(run.first, run.stages)) {
+    stage.for_each_access([&](const graph::Access& access) {
+      if (std::ranges::count(windows, Window::of(access)) == 0) windows.push_back(Window::of(access));
+    });
+  }
+  return windows;
 }
 
 }  // namespace shapejit::plan

@@ -5,13 +5,18 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "graph/fusion/prologues.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/planner.hpp"
+#include "plan/contraction/prologue.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/planner.hpp"
 
 namespace shapejit::plan {
 
+namespace {
+
+// A sum whose order its stage would change gets a stage to itself.
 graph::Schedule schedule_in_order(const graph::Graph& graph, graph::Request request,
                                   const x86::Target& target) {
   for (std::vector<int> lone_sums;; request.lone_sums = lone_sums) {
@@ -27,6 +32,19 @@ graph::Schedule schedule_in_order(const graph::Graph& graph, graph::Request requ
       throw std::logic_error("a sum is out of order in a stage of its own");
     lone_sums.insert(lone_sums.end(), found.begin(), found.end());
   }
+}
+
+}  // namespace
+
+graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, const Machine& machine) {
+  request.features = machine.target.features();
+  request.costs = {machine.target.vector_bytes(), machine.l2_bytes, machine.l3_bytes};
+  graph::Schedule schedule = schedule_in_order(graph, request, machine.target);
+  if (schedule.stages.size() < 2) return schedule;
+  graph::fuse_prologues(schedule, request.first_temporary(), [&](const graph::Stage& product, int side) {
+    return prologue_pays(product, side, machine);
+  });
+  return schedule;
 }
 
 StagePlan plan_stage(const graph::Stage& stage, const Loops& loops, const Context& context) {

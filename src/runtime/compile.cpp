@@ -31,10 +31,11 @@ void check_limits(const Definition& definition, const graph::Schedule& schedule)
 }  // namespace
 
 graph::Schedule schedule_of(const Signature& signature) {
-  const x86::Target& target = signature.machine.target;
-  const graph::Request request{signature.inputs(), signature.outputs(), target.features(),
-                               signature.packed_inputs, signature.zero_scales};
-  graph::Schedule schedule = plan::schedule_in_order(signature.definition->graph(), request, target);
+  const graph::Request request{.inputs = signature.inputs(),
+                               .outputs = signature.outputs(),
+                               .packed = signature.packed_inputs,
+                               .zero_scales = signature.zero_scales};
+  graph::Schedule schedule = plan::schedule_for(signature.definition->graph(), request, signature.machine);
   check_limits(*signature.definition, schedule);
   return schedule;
 }

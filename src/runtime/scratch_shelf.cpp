@@ -83,10 +83,12 @@ ScratchBlock try_map_huge_pages(std::size_t bytes) {
   return {mapping + lead, bytes};
 }
 
-// Sizes double, so that a series of growing calls maps few blocks.
-ScratchBlock map_block_to_keep(std::size_t bytes) {
+// Sizes that are kept double, so that a series of growing calls maps few blocks.
+ScratchBlock map_block_for(std::size_t bytes) {
   if (bytes < kHugeFromBytes) return map_block(std::bit_ceil(bytes));
-  const ScratchBlock huge = try_map_huge_pages(std::bit_ceil(std::max(bytes, kHugePageBytes)));
+  const ScratchBlock huge =
+      try_map_huge_pages(bytes > kLargestKeptBytes ? bytes + (-bytes % kHugePageBytes)
+                                                   : std::bit_ceil(std::max(bytes, kHugePageBytes)));
   if (huge.data != nullptr) return huge;
   free_idle_scratch();
   return map_block(bytes);
@@ -105,7 +107,7 @@ void unmap_block(ScratchBlock block) {
 }
 
 ScratchBlock take_from_shelf(ShelfPlace place, std::size_t bytes) {
-  if (bytes > kLargestKeptBytes) return map_block(bytes);
+  if (bytes > kLargestKeptBytes) return map_block_for(bytes);
   // The thread's own block goes if it is too small. Another's goes only if it changed after we looked.
   for (std::size_t i = 0; i < kShelfRows; ++i) {
     ShelfSlot& slot = slot_at(place.row + i, place.depth);
@@ -114,7 +116,7 @@ ScratchBlock take_from_shelf(ShelfPlace place, std::size_t bytes) {
     if (block.bytes >= bytes) return block;
     unmap_block(block);
   }
-  return map_block_to_keep(bytes);
+  return map_block_for(bytes);
 }
 
 void return_to_shelf(ShelfPlace place, ScratchBlock block) {

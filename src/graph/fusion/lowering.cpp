@@ -16,16 +16,6 @@ constexpr std::size_t kMaxLabelLength = 48;  // characters; labels end up in fil
 // more streams of memory than the processor follows.
 constexpr std::size_t kMostPartsInStage = 4;
 
-void extend_label(std::string& label, std::string_view name) {
-  constexpr std::string_view kMore = "+more";
-  if (label.ends_with(kMore)) return;
-  if (label.size() + name.size() >= kMaxLabelLength) {
-    label += kMore;
-  } else {
-    label.append(label.empty() ? "" : "+").append(name);
-  }
-}
-
 // Cuts a group at the joints of all its cats. A group without any is one part.
 ops::SmallVector<Range, kMostPartsInStage> parts_of(const Group& group, const TypedGraph& graph,
                                                     const Grouping& grouping) {
@@ -117,7 +107,7 @@ class StageLowering {
       const Use& use = grouping_.uses[id];
       if (!is_in_part(use)) continue;
       if (extends_label && graph_[use.node].as<work::View>() == nullptr)
-        extend_label(stage_.label, graph_.operator_name(use.node));
+        stage_.label = join_labels(std::move(stage_.label), graph_.operator_name(use.node));
       values_[id] = compute(use);
     }
     for (const auto& [use, to] : group_.stores) {
@@ -274,6 +264,13 @@ class StageLowering {
 };
 
 }  // namespace
+
+std::string join_labels(std::string first, std::string_view second) {
+  constexpr std::string_view kMore = "+more";
+  if (first.ends_with(kMore)) return first;
+  if (first.size() + second.size() >= kMaxLabelLength) return std::move(first.append(kMore));
+  return std::move(first.append(first.empty() ? "" : "+").append(second));
+}
 
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request) {
   Schedule schedule{.temporaries = grouping.temporaries};

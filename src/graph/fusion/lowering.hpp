@@ -1,11 +1,17 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "graph/fusion/groups.hpp"
 
 namespace shapejit::graph {
 
 // Turns groups into stages: their programs, and how they walk their buffers.
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request);
+
+// As "first+second", cut short if that is long.
+std::string join_labels(std::string first, std::string_view second);
 
 // The Sum of a reduction; the caller fills in `axes`. It depends only on the nodes that feed the reduction,
 // not on which of them go through temporaries.

@@ -82,7 +82,7 @@ std::string explain_work(const Launch& launch) {
 
 }  // namespace
 
-StagePlan plan_body(const graph::Stage& stage, graph::Product /*body*/, const Loops& loops,
+StagePlan plan_body(const graph::Stage& stage, const graph::Product& /*body*/, const Loops& loops,
                     const Context& context) {
   return plan_tiled(stage, tile_in_order(stage, loops, context.machine), context);
 }

@@ -7,13 +7,13 @@
 
 namespace shapejit::plan {
 
-StagePlan plan_body(const graph::Stage& stage, graph::Product body, const Loops& loops,
+StagePlan plan_body(const graph::Stage& stage, const graph::Product& body, const Loops& loops,
                     const Context& context);
 // All of that which follows the choice of a tiling.
 StagePlan plan_tiled(const graph::Stage& stage, TiledGemm tiled, const Context& context);
 
 // There are none, since a product has a tiling for every order.
-inline std::vector<int> sums_out_of_order(const graph::Stage& /*stage*/, graph::Product /*body*/,
+inline std::vector<int> sums_out_of_order(const graph::Stage& /*stage*/, const graph::Product& /*body*/,
                                           const x86::Target& /*target*/) {
   return {};
 }

@@ -78,8 +78,8 @@ bool OperandGuard::is_clobbered(void* const* data, std::size_t input) const {
   for (std::size_t output = input_count_; output < operand_count_; ++output) {
     if (!spans_meet(data, input, output)) continue;
     const plan::Hazard hazard = hazard_between(input, output);
-    if (hazard == plan::Hazard::kNone ||
-        (hazard == plan::Hazard::kUnlessInPlace && data[input] == data[output]))
+    if (hazard == plan::Hazard::kNone || (hazard == plan::Hazard::kUnlessInPlace &&
+                                          distance(data, input, output) == distance_in_place(input, output)))
       continue;
     if (overlap(signature_->operands[input], signature_->operands[output], distance(data, input, output),
                 kInputOverlapSteps) != Overlap::kNo) {

@@ -33,7 +33,7 @@ class OperandGuard {
       const std::int64_t apart = distance(data, pair.from, pair.to);
       if (static_cast<std::uint64_t>(apart) - static_cast<std::uint64_t>(pair.first) >= pair.count) [[likely]]
         continue;
-      if (apart != 0 || !pair.allows_in_place) return false;
+      if (!pair.allows_in_place || apart != distance_in_place(pair.from, pair.to)) return false;
     }
     return true;
   }
@@ -46,11 +46,12 @@ class OperandGuard {
   std::size_t operand_count() const { return operand_count_; }
   // About how much memory it holds.
   std::size_t bytes() const {
-    return clearances_.capacity() * sizeof(Clearance) + spans_.size() * sizeof(Span) + hazards_.size();
+    return clearances_.capacity() * sizeof(Clearance) +
+           spans_.size() * (sizeof(Span) + sizeof(std::int64_t)) + hazards_.kinds.size();
   }
 
  private:
-  // Two operands whose spans must not meet, unless one is exactly the other and that is allowed.
+  // Two operands whose spans must not meet, unless one is replaced in place and that is allowed.
   struct Clearance {
     std::uint16_t from;
     std::uint16_t to;
@@ -70,7 +71,12 @@ class OperandGuard {
   }
 
   plan::Hazard hazard_between(std::size_t input, std::size_t output) const {
-    return hazards_[(output - input_count_) * input_count_ + input];
+    return hazards_.kinds[(output - input_count_) * input_count_ + input];
+  }
+
+  // Only for a pair whose hazard is kUnlessInPlace.
+  std::int64_t distance_in_place(std::size_t input, std::size_t output) const {
+    return hazards_.anchors[input] - hazards_.anchors[output];
   }
 
   void check_outputs_have_distinct_elements() const;
@@ -81,7 +87,7 @@ class OperandGuard {
   std::size_t input_count_ = 0;
   const Signature* signature_ = nullptr;
   std::vector<Span> spans_;
-  std::vector<plan::Hazard> hazards_;
+  plan::Hazards hazards_;
 };
 
 }  // namespace shapejit::runtime

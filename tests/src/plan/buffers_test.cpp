@@ -21,13 +21,25 @@ TEST(Hazards, FollowTheOrderOfReadsAndWrites) {
                                              .reads = {factor, factor, rows(4)},
                                              .writes = {rows(6)},
                                              .body = graph::Product()}}};
-  const std::vector<Hazard> hazards = find_hazards(schedule, 5, 2);
+  const std::vector<Hazard> hazards = find_hazards(schedule, 5, 2).kinds;
   const auto of_output = [&](std::size_t output) {
     return std::vector(&hazards[5 * output], &hazards[5 * output] + 5);
   };
   using enum Hazard;
   EXPECT_THAT(of_output(0), testing::ElementsAre(kUnlessInPlace, kAlways, kAlways, kAlways, kAlways));
   EXPECT_THAT(of_output(1), testing::ElementsAre(kNone, kNone, kNone, kAlways, kUnlessInPlace));
+}
+
+TEST(Hazards, ASliceOfAnInputMayBeReplacedWhereItLies) {
+  const auto slice = [](int buffer, std::int64_t offset) {
+    return graph::Access{.buffer = buffer, .strides = {1}, .offset = offset, .is_pointwise = true};
+  };
+  const graph::Schedule schedule{
+      .stages = {
+          {.extents = {8}, .reads = {slice(0, 1), slice(1, 1), slice(1, 0)}, .writes = {slice(2, 0)}}}};
+  const Hazards hazards = find_hazards(schedule, 2, 1);
+  EXPECT_THAT(hazards.kinds, testing::ElementsAre(Hazard::kUnlessInPlace, Hazard::kAlways));
+  EXPECT_EQ(hazards.anchors[0] - hazards.anchors[2], 4);
 }
 
 TEST(Temporaries, ShareBytesOnceTheirLastReaderHasRun) {

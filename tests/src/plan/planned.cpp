@@ -94,7 +94,7 @@ graph::Schedule ordered_schedule(const Spelled& call, const plan::Machine& machi
   const graph::Graph graph = text::parse(call.function);
   const std::vector<ops::Layout> inputs = dense_layouts(call.inputs);
   const std::vector<ops::Layout> outputs = graph::infer(graph, inputs);
-  return plan::schedule_in_order(graph, {inputs, outputs, machine.target.features()}, machine.target);
+  return plan::schedule_for(graph, {inputs, outputs}, machine);
 }
 
 plan::StagePlan planned(const Spelled& call, const plan::Machine& machine) {
