@@ -54,7 +54,10 @@ struct Prologue {
 // The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
 // has its compute type. The program's input 0 is the sum, and the next reads follow.
 struct Product {
-  int summed_axes = 1;  // any number
+  // No aggregate, since GCC 12 crashes on evaluating that at compile time.
+  explicit Product(int summed_axes = 1) : summed_axes(summed_axes) {}
+
+  int summed_axes;  // any number
   // Of each factor. If there is one, the stage's Sum shows the product as it would be with stored factors.
   std::array<std::optional<Prologue>, 2> prologues;
 };
