@@ -117,6 +117,7 @@ void TypedGraph::infer_view(int id, const ops::Call& call) {
 ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const ops::TypedValue> operands,
                                   const ops::TypedValue& sum, const ops::FoldRow& fold_row) const {
   const TypedNode& node = nodes_[id];
+  if (node.as<work::Unrolled>() != nullptr) return lower_unrolled(builder, id, operands);
   const ops::Call arguments = call(id);
   const DType dtype = layouts_[id].dtype;
   std::array<ops::TypedValue, ops::kMaxParameters> values;

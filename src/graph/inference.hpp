@@ -47,12 +47,19 @@ struct Matmul {
   std::optional<Attention> attention;  // its axes are the node's dimensions
 };
 
+// A reduction as pointwise work. Its operands are the elements of a row.
+struct Unrolled {
+  ops::Reduction reduction;
+};
+
 }  // namespace work
 
 struct TypedNode {
   explicit TypedNode(int id) : owner(id) {}
 
-  std::variant<work::Load, work::Pointwise, work::View, work::Matmul, ops::Reduction, ops::Join> work;
+  std::variant<work::Load, work::Pointwise, work::View, work::Matmul, ops::Reduction, work::Unrolled,
+               ops::Join>
+      work;
   ops::SmallVector<Operand, 2> operands;  // those that it reads point by point; a cat has one for each piece
   int owner;                              // the node in whose memory it lies: itself, unless it is a view
   std::int64_t offset = 0;                // of its first element in that memory
@@ -66,6 +73,7 @@ struct TypedNode {
   const work::Matmul* product() const;
   // Null unless it is a reduction whose rows have several elements.
   const ops::Reduction* folding() const;
+  bool is_sum() const { return product() != nullptr || folding() != nullptr; }
 };
 
 // A graph with each node's layout and work, for given inputs. Rewrites edit it, and fusion reads it.
@@ -108,6 +116,8 @@ class TypedGraph {
 
  private:
   Operand operand_of(int node, std::size_t argument, ops::IndexMap map) const;
+  ops::TypedValue lower_unrolled(ir::Builder& builder, int id,
+                                 std::span<const ops::TypedValue> elements) const;
   void infer_operator(int id);
   void infer_view(int id, const ops::Call& call);
 

@@ -33,6 +33,14 @@ int IndexMap::operator[](std::size_t dim) const {
   return kNoAxis;
 }
 
+std::int64_t IndexMap::index_at(std::size_t dim, const Dims& point) const {
+  std::int64_t index = 0;
+  for (const Term& term : terms_) {
+    if (std::cmp_equal(term.dim, dim)) index += term.multiple * (term.axis != kNoAxis ? point[term.axis] : 1);
+  }
+  return index;
+}
+
 bool IndexMap::is_whole(const Dims& shape, const Dims& extents) const {
   AxisSet taken;
   for (const auto [dim, axis, multiple] : terms_) {

@@ -60,6 +60,8 @@ class IndexMap {
   std::span<const Term> terms() const { return terms_; }
   // The first axis along which a dimension runs, or kNoAxis.
   int operator[](std::size_t dim) const;
+  // The index along a dimension at one point of the space.
+  std::int64_t index_at(std::size_t dim, const Dims& point) const;
   // Whether each dimension of `shape` runs from end to end along an axis of its own, among these extents. The
   // map then only permutes and broadcasts.
   bool is_whole(const Dims& shape, const Dims& extents) const;

@@ -62,6 +62,7 @@ struct ReductionRow {
   // Gives the result's dtype, and refuses what ATen refuses.
   DType (*type)(const Call&, const Reduction&);
   ir::Value (*lower)(ir::Builder&, const RowArgs&);
+  bool nests = false;  // it may reduce equal parts of a row, and then their results
 };
 
 // Fills in the layout of result number `which`. Throws Error.

@@ -157,7 +157,7 @@ TemporaryPlaces place_temporaries(const graph::Schedule& schedule, std::size_t o
   };
   std::map<std::size_t, Tenant> shared_tenants;  // by offset
   std::map<std::size_t, Tenant> local_tenants;
-  TemporaryPlaces places{std::vector<std::size_t>(lives.size())};
+  TemporaryPlaces places{.offsets = std::vector<std::size_t>(lives.size()), .first_buffer = operands};
   for (const std::size_t i : order) {
     if (lives[i].first > lives[i].last) break;
     auto& tenants = lives[i].is_local ? local_tenants : shared_tenants;

@@ -30,6 +30,9 @@ struct TemporaryPlaces {
   std::vector<std::size_t> offsets;  // multiples of a cache line
   std::size_t bytes = 0;
   std::size_t local_bytes = 0;  // the locals of a BlockRun lie in another piece, which each thread has
+  std::size_t first_buffer = 0;
+
+  std::size_t offset_of(int buffer) const { return offsets[buffer - first_buffer]; }
 };
 
 // The call has `operands` inputs and outputs. The temporaries' sizes must not overflow in their sum.

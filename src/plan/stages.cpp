@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "graph/blockwise/blockwise.hpp"
 #include "graph/fusion/prologues.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/planner.hpp"
@@ -44,6 +45,7 @@ graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, 
   graph::fuse_prologues(schedule, request.first_temporary(), [&](const graph::Stage& product, int side) {
     return prologue_pays(product, side, machine);
   });
+  graph::run_in_blocks(schedule, request.first_temporary(), request.costs);
   return schedule;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/buffers.hpp"
 #include "plan/stages.hpp"
 #include "runtime/clock.hpp"
 
@@ -10,9 +11,9 @@ namespace shapejit::runtime {
 namespace {
 
 // Broadcasting makes a factor larger than any tensor. Within this limit, sums of factors' sizes fit 64 bits.
-bool is_too_large_a_product(const graph::Stage& stage) {
+bool is_too_large_a_product(const graph::Stage& stage, double blocks) {
   constexpr double kMostMultiplications = 0x1p58;
-  double multiplications = 1;
+  double multiplications = blocks;
   for (const std::int64_t extent : stage.extents) multiplications *= static_cast<double>(extent);
   return std::holds_alternative<graph::Product>(stage.body) && multiplications > kMostMultiplications;
 }
@@ -24,8 +25,14 @@ void check_limits(const Definition& definition, const graph::Schedule& schedule)
       definition.refuse("an intermediate result, " + layout_text(layout) + ", is too large");
     bytes += span_of(layout).size();
   }
-  if (std::ranges::any_of(schedule.stages, is_too_large_a_product))
-    definition.refuse("a matmul has more than 2^58 multiplications, which is past the limit");
+  const auto check_products = [&](std::size_t first, std::size_t count, std::int64_t blocks) {
+    for (const graph::Stage& stage : std::span(schedule.stages).subspan(first, count)) {
+      if (is_too_large_a_product(stage, static_cast<double>(blocks)))
+        definition.refuse("a matmul has more than 2^58 multiplications, which is past the limit");
+    }
+  };
+  check_products(0, schedule.stages.size(), 1);
+  for (const graph::BlockRun& run : schedule.runs) check_products(run.first, run.stages, run.extent / run.block);
 }
 
 }  // namespace
@@ -43,6 +50,16 @@ graph::Schedule schedule_of(const Signature& signature) {
 std::vector<plan::Loops> loops_of(const graph::Schedule& schedule) {
   std::vector<plan::Loops> loops(schedule.stages.size());
   std::ranges::transform(schedule.stages, loops.begin(), plan::loops_of);
+  for (const graph::BlockRun& run : schedule.runs) {
+    const std::vector<plan::Window> windows = plan::windows_of(schedule, run);
+    for (std::size_t i = run.first; i < run.end(); ++i) {
+      auto operand = loops[i].operands.begin();
+      schedule.stages[i].for_each_access([&](const graph::Access& access) {
+        operand++->buffer =
+            static_cast<int>(std::ranges::find(windows, plan::Window::of(access)) - windows.begin());
+      });
+    }
+  }
   return loops;
 }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "graph/fusion/need.hpp"
 #include "ops/view.hpp"
 
 namespace shapejit::graph {
@@ -12,9 +13,6 @@ namespace {
 
 using std::views::reverse;
 
-// Pointwise work is repeated wherever it is needed, which is cheaper than a trip through memory. Past this
-// many uses it is kept instead, which also bounds the total work by the size of the graph.
-constexpr std::size_t kMaxRecomputations = 8;
 // A node's latest uses that are searched for an equal one. Missing an older one only costs a second load.
 constexpr int kMostUsesCompared = 64;
 
@@ -63,16 +61,12 @@ class Grouper {
     Demands& state = nodes_[node];
     if (graph_[node].product() != nullptr) state.matmul = node;
     if (graph_[node].folding() != nullptr) state.reduction = node;
-    if (is_sum(node)) return;
+    if (graph_[node].is_sum()) return;
     for (const Operand& operand : graph_[node].operands) {
       if (graph_.is_input(operand.node) || graph_.elements(operand.node) != graph_.elements(node)) continue;
       state.matmul = std::max(state.matmul, nodes_[operand.node].matmul);
       state.reduction = std::max(state.reduction, nodes_[operand.node].reduction);
     }
-  }
-
-  bool is_sum(int node) const {
-    return graph_[node].product() != nullptr || graph_[node].folding() != nullptr;
   }
 
   void visit(int node) {
@@ -82,8 +76,11 @@ class Grouper {
     if (nodes_[node].is_lone && !nodes_[node].destinations.empty())
       store(use_as_result(node, find_or_add_group(node)));
     std::string_view reason = reason_to_keep(node);
+    if (reason.empty() && is_cheaper_stored(node))
+      reason = "storing its result costs less than computing it again";
     if (reason.empty()) reason = fit_each_use(node);
     if (!reason.empty()) return keep(node, reason);
+    if (nodes_[node].uses.empty() && pass_destinations_to_pieces(node)) return;
     store_in_host(node);
     for (const int use : nodes_[node].uses | reverse) compute(use);
   }
@@ -112,7 +109,7 @@ class Grouper {
     const Demands& state = nodes_[view];
     if (graph_[view].is(work::View::kRearrangement)) return false;
     return graph_.is_input(graph_[view].owner) || graph_[view].is(work::View::kMerge) || state.is_factor ||
-           state.is_viewed || state.uses.size() > kMaxRecomputations;
+           state.is_viewed || state.uses.size() > kMostUses;
   }
 
   // Why the node must go through a temporary. Empty if it need not.
@@ -123,14 +120,25 @@ class Grouper {
     if (state.is_viewed) return "a slice, a reshape or attention reads its result from memory";
     if (state.uses.empty()) return "";
     if (fills_temporary(node)) return kReshapeCopies;
-    if (is_too_dear_to_repeat(node)) return "its result is needed in too many places to compute it in each";
+    if (state.uses.size() > (graph_[node].is_sum() ? 1 : kMostUses))
+      return "its result is needed in too many places to compute it in each";
     if (graph_[node].product() != nullptr && !can_be_epilogue(uses_[state.uses[0]]))
       return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
     return "";
   }
 
-  bool is_too_dear_to_repeat(int node) const {
-    return nodes_[node].uses.size() > (is_sum(node) ? 1 : kMaxRecomputations);
+  bool is_cheaper_stored(int node) {
+    const Demands& state = nodes_[node];
+    if (state.uses.empty() || graph_[node].is_sum() || graph_.elements(node) == 0) return false;
+    const ops::Reduction* rows = state.reduction != kAbsent ? graph_[state.reduction].folding() : nullptr;
+    Need need = need_of(state.uses, rows, graph_, result_, request_);
+    if (need.evaluations <= static_cast<double>(need.elements)) return false;
+    need.is_stored_anyway =
+        output_holding(node, graph_.loaded_dtype(node)) != kAbsent &&
+        std::ranges::none_of(state.uses, [&](int use) { return is_seen_once(uses_[use]); });
+    Choice& choice = result_.choices.emplace_back(choose_to_store(need, work_.of(node), request_.costs));
+    choice.operator_name = graph_.operator_name(node);
+    return choice.is_stored;
   }
 
   // Whether the group of a matmul's one use visits each of its elements once. Reshapes on the way may split
@@ -167,20 +175,24 @@ class Grouper {
     const auto* join = graph_[use.node].as<ops::Join>();
     if (reduction == nullptr && (join == nullptr || join->pieces.size() == 1)) return true;
     Group& group = groups_[use.group];
-    if (!is_whole(use) || group.product != kAbsent) return false;
-    return reduction != nullptr ? !group.is_closed && group.space.fit(*reduction, use.map)
-                                : group.space.cut(use.map[join->dim]);
+    if (group.product != kAbsent) return false;
+    if (reduction == nullptr) return group.space.cut(*join, use.map);
+    return is_whole(use) && !group.is_closed && group.space.fit(*reduction, use.map);
   }
 
   // Whether its group sees all of the node, only permuted or broadcast.
   bool is_whole(const Use& use) const {
-    return use.range == Range() && use.map.is_whole(graph_.shape(use.node), groups_[use.group].space.extents);
+    return use.share == 1 && use.map.is_whole(graph_.shape(use.node), groups_[use.group].space.extents);
+  }
+
+  bool is_seen_once(const Use& use) const {
+    return is_whole(use) && groups_[use.group].space.repeats(use.map).none();
   }
 
   // Gives the node a group of its own, which writes it to a temporary.
   void keep(int node, std::string_view reason) {
     add_temporaries(node, node, graph_.layout(node).strides);
-    if (graph_.elements(node) == 0) return;
+    if (graph_.elements(node) == 0 || pass_destinations_to_pieces(node)) return;
     const int use = use_as_result(node, add_group(node, reason));
     fit(uses_[use]);
     groups_[uses_[use].group].is_closed = nodes_[node].is_lone;
@@ -191,6 +203,7 @@ class Grouper {
   // Gives the node memory for each kind of reader that it has, which `source` is to fill.
   void add_temporaries(int node, int source, const Dims& source_strides) {
     const auto add = [&](DType dtype) {
+      if (const int output = output_holding(node, dtype); output != kAbsent && source == node) return output;
       const int buffer = request_.first_temporary() + static_cast<int>(result_.temporaries.size());
       result_.temporaries.emplace_back(graph_.layout(node)).dtype = dtype;
       add_destination(source, {buffer, dtype, source_strides});
@@ -204,6 +217,20 @@ class Grouper {
     }
     if (nodes_[node].is_factor) home.for_products = add(dtype);
     if (nodes_[node].is_read_by_programs()) home.for_programs = add(graph_.loaded_dtype(node));
+  }
+
+  // An output that is laid out as the node's temporary would be, and so can stand in for it.
+  int output_holding(int node, DType dtype) const {
+    const ops::Layout& layout = graph_.layout(node);
+    const auto along_dimensions = [&](const Dims& strides) {
+      return ops::IndexMap::identity(layout.shape).strides_along(strides, layout.shape.size());
+    };
+    for (const Destination& each : nodes_[node].destinations) {
+      if (each.buffer < request_.first_temporary() && each.dtype == dtype && dtype == layout.dtype &&
+          each.offset == 0 && along_dimensions(each.strides) == along_dimensions(layout.strides))
+        return each.buffer;
+    }
+    return kAbsent;
   }
 
   // ---- Which group stores a result
@@ -229,8 +256,31 @@ class Grouper {
       const std::optional<Dims> strides =
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
                      : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
-      add_destination(strides ? self : view, {each.buffer, each.dtype, strides.value_or(each.strides)});
+      add_destination(strides ? self : view,
+                      {each.buffer, each.dtype, strides.value_or(each.strides), each.offset});
     }
+  }
+
+  // A matmul cannot share a cat's stage, but its own can store it straight into its place. So where a piece
+  // comes from one, each piece is stored by itself.
+  bool pass_destinations_to_pieces(int node) {
+    const auto* join = graph_[node].as<ops::Join>();
+    if (join == nullptr) return false;
+    const auto has_matmul = [&](const ops::Join::Piece& piece) {
+      return nodes_[piece.node].matmul != kAbsent;
+    };
+    const auto needs_cast = [&](const ops::Join::Piece& piece) {
+      return graph_.layout(piece.node).dtype != graph_.layout(node).dtype;
+    };
+    if (std::ranges::none_of(join->pieces, has_matmul) || std::ranges::any_of(join->pieces, needs_cast))
+      return false;
+    for (const Destination& each : std::exchange(nodes_[node].destinations, {})) {
+      for (const ops::Join::Piece& piece : join->pieces) {
+        add_destination(piece.node, {each.buffer, each.dtype, each.strides,
+                                     each.offset + piece.begin * each.strides[join->dim]});
+      }
+    }
+    return true;
   }
 
   // Whether the group that computes a permutation's operand should store the permutation. Joining a group
@@ -320,11 +370,23 @@ class Grouper {
   int find_or_add(Use&& use) {
     ops::SmallVector<int, 4>& ids = nodes_[use.node].uses;
     for (const int id : ids | reverse | std::views::take(kMostUsesCompared)) {
-      if (uses_[id].group == use.group && uses_[id].range == use.range && uses_[id].map == use.map) return id;
+      if (uses_[id].group != use.group || uses_[id].map != use.map) continue;
+      uses_[id].share = std::max(uses_[id].share, use.share);
+      return id;
     }
     ids.push_back(static_cast<int>(uses_.size()));
     uses_.push_back(std::move(use));
     return static_cast<int>(uses_.size()) - 1;
+  }
+
+  // About the part of a group's points at which a use of a cat shows this piece.
+  double share_of(const ops::Join::Piece& piece, std::size_t dim, const Use& use) const {
+    Dims corner = groups_[use.group].space.extents;
+    for (std::int64_t& index : corner) --index;
+    const std::int64_t first = use.map.index_at(dim, Dims::filled(corner.size(), 0));
+    const std::int64_t end = use.map.index_at(dim, corner) + 1;
+    const std::int64_t shown = std::min(end, piece.end) - std::max(first, piece.begin);
+    return std::min(use.share, static_cast<double>(shown) / static_cast<double>(end - first));
   }
 
   // Makes a use part of its group's program, and asks for what it reads.
@@ -336,11 +398,10 @@ class Grouper {
     const auto* join = node.as<ops::Join>();
     const ops::IndexMap map = node.folding() != nullptr ? group.space.with_rows(use.map) : use.map;
     for (std::size_t i = 0; i < node.operands.size(); ++i) {
-      const Range range = join != nullptr && join->pieces.size() > 1
-                              ? Range{join->pieces[i].begin, join->pieces[i].end}
-                              : use.range;
+      const double share = join != nullptr ? share_of(join->pieces[i], join->dim, use) : use.share;
       const int operand =
-          find_or_add({node.operands[i].node, use.group, node.operands[i].map.then(map), range});
+          share > 0 ? find_or_add({node.operands[i].node, use.group, node.operands[i].map.then(map), share})
+                    : kAbsent;
       uses_[id].operands.push_back(operand);
     }
     if (node.product() == nullptr) return;
@@ -352,6 +413,7 @@ class Grouper {
   const TypedGraph& graph_;
   const Request& request_;
   Grouping& result_;
+  WorkEstimates work_{graph_, request_.features};
   decltype(Grouping::groups)& groups_ = result_.groups;
   decltype(Grouping::uses)& uses_ = result_.uses;
   ops::SmallVector<Demands, kFewNodes> nodes_{static_cast<std::size_t>(graph_.size())};

@@ -9,21 +9,14 @@
 
 namespace shapejit::graph {
 
-// The indices along a group's cut axis at which something is needed.
-struct Range {
-  std::int64_t begin = 0;
-  std::int64_t end = INT64_MAX;
-
-  bool operator==(const Range&) const = default;
-};
-
 // One node as one group sees it. The group computes it, or else loads it from the memory of its owner.
 struct Use {
   int node = 0;
   int group = 0;
   ops::IndexMap map;  // from the node's dimensions to the group's axes
-  Range range;
-  ops::SmallVector<int, 4> operands;  // if it is computed, a use for each of the node's
+  double share = 1;   // of the group's points, at which it is needed; less in a piece of a cat
+  // If it is computed, a use for each of the node's. That of a piece which the group never shows is absent.
+  ops::SmallVector<int, 4> operands;
 };
 
 // Memory that a node must be written to.
@@ -31,9 +24,10 @@ struct Destination {
   int buffer = 0;
   DType dtype = DType::kF32;
   Dims strides;  // along the node's dimensions
+  std::int64_t offset = 0;
 };
 
-// What one stage does, before any of it is IR. A group with a cat may become a stage for each piece.
+// What one stage does, before any of it is IR. A group with a cat may become several stages.
 struct Group {
   int root = 0;  // the node whose shape the space started as
   Space space;
@@ -45,7 +39,7 @@ struct Group {
   ops::SmallVector<std::pair<int, Destination>, 1> stores;  // a use, and where it goes
 
   bool has_room_for_product() const {
-    return product == kAbsent && space.reduced.none() && space.cut_axis == kAbsent;
+    return product == kAbsent && space.reduced.none() && space.cuts.empty();
   }
 };
 
@@ -60,6 +54,7 @@ struct Grouping {
   ops::SmallVector<Use, kFewNodes> uses;
   ops::SmallVector<Home, kFewNodes> homes;  // of each node
   std::vector<ops::Layout> temporaries;
+  std::vector<Choice> choices;
 };
 
 // Decides which nodes each stage computes, and which go through temporaries.

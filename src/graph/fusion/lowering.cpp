@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
+#include "graph/fusion/parts.hpp"
 #include "ir/fold.hpp"
 #include "ops/attention.hpp"
 #include "ops/promotion.hpp"
@@ -12,32 +14,6 @@ namespace shapejit::graph {
 namespace {
 
 constexpr std::size_t kMaxLabelLength = 48;  // characters; labels end up in file and symbol names
-// Equally long pieces of a cat share one pass, as the halves of a rotary embedding do, until they would be
-// more streams of memory than the processor follows.
-constexpr std::size_t kMostPartsInStage = 4;
-
-// Cuts a group at the joints of all its cats. A group without any is one part.
-ops::SmallVector<Range, kMostPartsInStage> parts_of(const Group& group, const TypedGraph& graph,
-                                                    const Grouping& grouping) {
-  ops::SmallVector<std::int64_t, 8> cuts;
-  cuts.push_back(0);
-  cuts.push_back(group.space.cut_axis != kAbsent ? group.space.extents[group.space.cut_axis] : 1);
-  for (const int use : group.computed) {
-    if (const auto* join = graph[grouping.uses[use].node].as<ops::Join>())
-      for (const ops::Join::Piece& piece : join->pieces) cuts.push_back(piece.begin);
-  }
-  std::ranges::sort(cuts);
-  ops::SmallVector<Range, kMostPartsInStage> parts;
-  for (std::size_t i = 1; i < cuts.size(); ++i) {
-    if (cuts[i] > cuts[i - 1]) parts.push_back({cuts[i - 1], cuts[i]});
-  }
-  return parts;
-}
-
-bool share_a_stage(std::span<const Range> parts) {
-  const auto differ = [](Range a, Range b) { return a.end - a.begin != b.end - b.begin; };
-  return parts.size() <= kMostPartsInStage && std::ranges::adjacent_find(parts, differ) == parts.end();
-}
 
 // Completes an access to a tensor with these strides, which the stage sees through `map`.
 Access walk(Access access, const Dims& strides, const ops::IndexMap& map, const Stage& stage) {
@@ -47,7 +23,7 @@ Access walk(Access access, const Dims& strides, const ops::IndexMap& map, const 
   return access;
 }
 
-// Lowers some parts of a group, which have one length, side by side into one stage.
+// Lowers some parts of a group side by side into one stage.
 class StageLowering {
  public:
   // `values` has room for every use, and holds no value before or after.
@@ -60,20 +36,21 @@ class StageLowering {
         values_(values),
         stage_(stage) {}
 
-  void run(std::span<const Range> parts) {
+  // A group without cuts has one part, whose corner may be empty.
+  void run(const Dims& extents, std::span<const Dims> corners) {
     stage_.boundary = group_.boundary;
-    stage_.extents.reserve(group_.space.extents.size() + 2);
-    stage_.extents.assign(group_.space.extents.begin(), group_.space.extents.end());
-    if (cut_axis_ != kAbsent) stage_.extents[cut_axis_] = parts[0].end - parts[0].begin;
+    stage_.extents.reserve(extents.size() + 2);
+    stage_.extents.assign(extents.begin(), extents.end());
     if (group_.space.reduced.any()) stage_.body = Reduction{group_.space.reduced};
     if (group_.product != kAbsent) declare_sum();
-    for (const Range& part : parts) lower_part(part.begin);
+    for (const Dims& corner : corners) lower_part(corner, &corner == corners.data());
     for (const Fold& fold : folds_) builder_.output(fold.term, ir::storage_type(fold.term.type()));
     stage_.program = builder_.finish();
     bind_inputs();
-    for (const Range& part : parts) {
+    for (const Dims& corner : corners) {
       for (const auto& [use, to] : group_.stores)
-        stage_.writes.push_back(walk_part({to.buffer, to.dtype}, to.strides, use, part.begin));
+        stage_.writes.push_back(walk_part({.buffer = to.buffer, .dtype = to.dtype, .offset = to.offset},
+                                          to.strides, use, corner));
     }
     if (stage_.label.empty()) stage_.label = "copy";
   }
@@ -82,9 +59,9 @@ class StageLowering {
   // What an input of the program stands for: a load, the group's product, or the total of a fold.
   struct Slot {
     DType dtype;
-    int use = kAbsent;
-    std::int64_t part = 0;  // where along the cut axis it starts
     int fold = kAbsent;
+    Access load;  // unless it is the sum or a total
+    ir::Value value;
   };
 
   struct Fold {
@@ -92,22 +69,23 @@ class StageLowering {
     ir::Value total;
   };
 
-  ir::Value declare(const Slot& slot) { return builder_.input(slots_.emplace_back(slot).dtype); }
+  ir::Value declare(Slot slot) {
+    slot.value = builder_.input(slot.dtype);
+    return slots_.emplace_back(std::move(slot)).value;
+  }
 
   void declare_sum() {
     const int node = grouping_.uses[group_.product].node;
     const work::Matmul& matmul = *graph_[node].product();
     if (matmul.attention && !ops::is_attention(graph_.op(node))) stage_.label = "matmul+softmax";
-    sum_ = ops::typed(declare({matmul.parts.sum_dtype(), group_.product}), matmul.parts.sum_dtype());
+    sum_ = ops::typed(declare({matmul.parts.sum_dtype()}), matmul.parts.sum_dtype());
   }
 
-  void lower_part(std::int64_t part) {
-    const bool extends_label = std::exchange(part_, part) == kAbsent;
-    for (const int id : group_.computed | std::views::reverse) {
+  void lower_part(const Dims& corner, bool extends_label) {
+    corner_ = &corner;
+    for (const int id : needed_uses() | std::views::reverse) {
       const Use& use = grouping_.uses[id];
-      if (!is_in_part(use)) continue;
-      if (extends_label && graph_[use.node].as<work::View>() == nullptr)
-        stage_.label = join_labels(std::move(stage_.label), graph_.operator_name(use.node));
+      if (extends_label) add_to_label(use.node);
       values_[id] = compute(use);
     }
     for (const auto& [use, to] : group_.stores) {
@@ -116,25 +94,71 @@ class StageLowering {
                       to.dtype);
     }
     for (const int use : group_.computed) values_[use] = {};
-    for (const Slot& slot : slots_) {
-      if (slot.use != kAbsent) values_[slot.use] = {};
-    }
+    for (const int use : std::exchange(loaded_, {})) values_[use] = {};
   }
 
-  bool is_in_part(const Use& use) const { return use.range.begin <= part_ && part_ < use.range.end; }
+  // A node's uses come one after another, and it is named once.
+  void add_to_label(int node) {
+    if (graph_[node].as<work::View>() == nullptr && std::exchange(labelled_, node) != node)
+      stage_.label = join_labels(std::move(stage_.label), graph_.operator_name(node));
+  }
+
+  // The use of the piece that a use of a cat shows in this part.
+  int shown_piece(const Use& use) const {
+    const ops::Join& join = *graph_[use.node].as<ops::Join>();
+    if (group_.space.cuts.empty()) return *std::ranges::max_element(use.operands);  // the others are absent
+    const std::int64_t index = use.map.index_at(join.dim, *corner_);
+    return use.operands[std::ranges::upper_bound(join.pieces, index, {}, &ops::Join::Piece::end) -
+                        join.pieces.begin()];
+  }
+
+  // Those that the part computes, each before its operands.
+  decltype(Group::computed) needed_uses() const {
+    if (group_.space.cuts.empty()) return group_.computed;
+    std::set<int> needed;
+    for (const auto& [use, to] : group_.stores) needed.insert(use);
+    decltype(Group::computed) computed;
+    for (const int id : group_.computed) {
+      if (!needed.contains(id)) continue;
+      computed.push_back(id);
+      const Use& use = grouping_.uses[id];
+      if (graph_[use.node].as<ops::Join>() != nullptr) {
+        needed.insert(shown_piece(use));
+      } else {
+        needed.insert(use.operands.begin(), use.operands.end());
+      }
+    }
+    return computed;
+  }
 
   // What the stage has not computed is loaded when it is first needed, which keeps few registers busy.
   const ops::TypedValue& value_of(int use) {
     if (values_[use].value.valid()) return values_[use];
     const int node = grouping_.uses[use].node;
-    return values_[use] =
-               ops::typed(declare({graph_.loaded_dtype(node), use, part_}), graph_.layout(node).dtype);
+    loaded_.push_back(use);
+    Access load = walk_part(start_of(node, false), graph_.layout(node).strides, use, *corner_);
+    load.is_pointwise = true;
+    return values_[use] = ops::typed(load_once(std::move(load)), graph_.layout(node).dtype);
+  }
+
+  // Different views and parts often show the same elements. With one load, all work on those is shared too.
+  ir::Value load_once(Access load) {
+    const auto is_same = [&](const Slot& slot) {
+      if (!slot.load.is_pointwise || slot.load.buffer != load.buffer || slot.load.offset != load.offset)
+        return false;
+      for (std::size_t axis = 0; axis < stage_.extents.size(); ++axis) {
+        if (stage_.extents[axis] > 1 && slot.load.strides[axis] != load.strides[axis]) return false;
+      }
+      return true;
+    };
+    const Slot* const known = std::ranges::find_if(slots_, is_same);
+    return known != slots_.end() ? known->value : declare({.dtype = load.dtype, .load = std::move(load)});
   }
 
   ops::TypedValue compute(const Use& use) {
     if (graph_[use.node].as<work::View>() != nullptr || graph_[use.node].as<ops::Join>() != nullptr) {
-      const auto is_shown = [&](int operand) { return is_in_part(grouping_.uses[operand]); };
-      const ops::TypedValue& piece = value_of(*std::ranges::find_if(use.operands, is_shown));
+      const bool is_join = graph_[use.node].as<ops::Join>() != nullptr;
+      const ops::TypedValue& piece = value_of(is_join ? shown_piece(use) : use.operands[0]);
       const DType dtype = graph_.layout(use.node).dtype;
       return piece.dtype == dtype ? piece : ops::cast(piece, dtype);
     }
@@ -169,15 +193,16 @@ class StageLowering {
     ops::SmallVector<ir::Instruction*, 8> totals;
     for (ir::Instruction& instruction : program.instructions) {
       if (instruction.op != ir::Op::kInput) continue;
-      const Slot& slot = slots_[instruction.immediate];
+      Slot& slot = slots_[instruction.immediate];
       if (slot.fold != kAbsent) {
         totals.push_back(&instruction);
         continue;
       }
-      if (slot.use == group_.product) {
-        bind_product(grouping_.uses[slot.use]);
+      if (slot.load.is_pointwise) {
+        slot.load.strides.resize(stage_.extents.size());  // a product has added its summed axes
+        stage_.reads.push_back(std::move(slot.load));
       } else {
-        bind_load(slot);
+        bind_product(grouping_.uses[group_.product]);
       }
       instruction.immediate = program.inputs.size();
       program.inputs.push_back(slot.dtype);
@@ -186,13 +211,6 @@ class StageLowering {
       total->immediate = program.inputs.size() + slots_[total->immediate].fold;
     for (const ir::Output& term : std::span(program.outputs).last(folds_.size()))
       program.inputs.push_back(term.dtype);
-  }
-
-  void bind_load(const Slot& slot) {
-    const int node = grouping_.uses[slot.use].node;
-    stage_.reads.push_back(
-        walk_part(start_of(node, false), graph_.layout(node).strides, slot.use, slot.part));
-    stage_.reads.back().is_pointwise = true;
   }
 
   void bind_product(const Use& use) {
@@ -242,10 +260,11 @@ class StageLowering {
             .offset = graph_[node].offset};
   }
 
-  // As `walk`, for a use in the part that starts at `part`.
-  Access walk_part(Access access, const Dims& strides, int use, std::int64_t part) const {
+  // As `walk`, for a use in the part that starts at `corner`.
+  Access walk_part(Access access, const Dims& strides, int use, const Dims& corner) const {
     access = walk(std::move(access), strides, grouping_.uses[use].map, stage_);
-    if (cut_axis_ != kAbsent) access.offset += part * access.strides[cut_axis_];
+    for (std::size_t axis = 0; axis < corner.size(); ++axis)
+      access.offset += corner[axis] * access.strides[axis];
     return access;
   }
 
@@ -256,8 +275,9 @@ class StageLowering {
   std::span<ops::TypedValue> values_;
   Stage& stage_;
   ir::Builder builder_{request_.features};
-  int cut_axis_ = group_.space.cut_axis;
-  std::int64_t part_ = kAbsent;  // where the part that is being lowered starts
+  const Dims* corner_ = nullptr;     // of the part that is being lowered
+  ops::SmallVector<int, 8> loaded_;  // its uses that are
+  int labelled_ = kAbsent;
   ops::TypedValue sum_;
   ops::SmallVector<Slot, 8> slots_;  // one for each input that the builder has declared
   ops::SmallVector<Fold, 8> folds_;
@@ -273,18 +293,24 @@ std::string join_labels(std::string first, std::string_view second) {
 }
 
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request) {
-  Schedule schedule{.temporaries = grouping.temporaries};
+  Schedule schedule{.temporaries = grouping.temporaries, .choices = grouping.choices};
   schedule.stages.reserve(grouping.groups.size());
   ops::SmallVector<ops::TypedValue, kFewNodes> values(grouping.uses.size());
   for (const Group& group : grouping.groups | std::views::reverse) {
-    const auto parts = parts_of(group, graph, grouping);
-    const std::size_t count = share_a_stage(parts) ? parts.size() : 1;
-    for (std::size_t first = 0; first < parts.size(); first += count) {
-      Stage& stage = schedule.stages.emplace_back();
-      StageLowering(graph, grouping, request, group, values, stage).run({&parts[first], count});
-      if (first + count < parts.size())
-        stage.boundary = "the next stage does the same for another piece of a cat";
+    const auto lower = [&](const Dims& extents, std::span<const Dims> corners) {
+      StageLowering(graph, grouping, request, group, values, schedule.stages.emplace_back())
+          .run(extents, corners);
+    };
+    if (group.space.cuts.empty()) {
+      const Dims origin;
+      lower(group.space.extents, {&origin, 1});
+      continue;
     }
+    for (const Parts& parts : cut_into_parts(group)) {
+      lower(parts.extents, parts.corners);
+      schedule.stages.back().boundary = "the next stage does the same for another piece of a cat";
+    }
+    schedule.stages.back().boundary = group.boundary;
   }
   // Of two packed factors only one is read in place, and the weight usually comes last.
   for (const PackedInput& packed : request.packed | std::views::reverse)

@@ -43,7 +43,6 @@ class LayoutSearch {
   struct Place {
     int node;
     ops::IndexMap map;
-    bool is_in_piece = false;  // of a cat
   };
 
   static Access layout_of(const Dims& strides) { return {.strides = {strides.begin(), strides.end()}}; }
@@ -53,17 +52,15 @@ class LayoutSearch {
   }
 
   void push_operands(const Place& reader) {
-    const auto* join = graph_[reader.node].as<ops::Join>();
-    const bool is_in_piece = reader.is_in_piece || (join != nullptr && join->pieces.size() > 1);
     for (const Operand& operand : graph_[reader.node].operands | std::views::reverse)
-      waiting_.push_back({operand.node, operand.map.then(reader.map), is_in_piece});
+      waiting_.push_back({operand.node, operand.map.then(reader.map)});
   }
 
   void visit(const Place& place) {
     const int node = place.node;
     const Dims strides = strides_of(node, place.map);
     if (!varies_in_a_row(strides) || std::ranges::count(visited_, std::pair(node, strides)) > 0) return;
-    const bool is_loaded = is_always_loaded(node, place.map, place.is_in_piece);
+    const bool is_loaded = is_always_loaded(node, place.map);
     std::vector<Access>& layouts = is_loaded ? sum_.alone.reads : sum_.alone.writes;
     const Access layout = layout_of(strides);
     if (std::ranges::count(layouts, layout.strides, &Access::strides) == 0) layouts.push_back(layout);
@@ -87,12 +84,14 @@ class LayoutSearch {
   }
 
   // Whether the node would be loaded, not computed, even if the reduction had a stage to itself.
-  bool is_always_loaded(int id, const ops::IndexMap& map, bool is_in_piece) const {
+  bool is_always_loaded(int id, const ops::IndexMap& map) const {
     const TypedNode& node = graph_[id];
     if (const auto* join = node.as<ops::Join>(); join != nullptr && join->pieces.size() > 1)
-      return is_in_piece || !map.is_whole(graph_.shape(id), shape_) || reduction_.dims[map[join->dim]];
-    return graph_.is_input(id) || node.is(work::View::kMerge) || node.product() != nullptr ||
-           node.folding() != nullptr;
+      return std::ranges::any_of(map.terms(), [&](const ops::IndexMap::Term& term) {
+        return std::cmp_equal(term.dim, join->dim) && term.axis != ops::IndexMap::kNoAxis &&
+               reduction_.dims[term.axis];
+      });
+    return graph_.is_input(id) || node.is(work::View::kMerge) || node.is_sum();
   }
 
   const TypedGraph& graph_;

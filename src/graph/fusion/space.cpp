@@ -1,6 +1,22 @@
 #include "graph/fusion/space.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace shapejit::graph {
+namespace {
+
+// Cuts along several axes multiply, and each part may need a kernel. These allow for three periodic axes.
+constexpr std::int64_t kMostGridParts = 32;
+
+bool makes_too_many_parts(const std::vector<Cut>& cuts, ops::AxisSet axes) {
+  std::int64_t parts = 1;
+  for (int axis = 0; axis < static_cast<int>(axes.size()) && parts <= kMostGridParts; ++axis)
+    parts *= axes[axis] ? 1 + std::ranges::count(cuts, axis, &Cut::axis) : 1;
+  return axes.count() > 1 && parts > kMostGridParts;
+}
+
+}  // namespace
 
 ops::AxisSet Space::repeats(const ops::IndexMap& map) const {
   ops::AxisSet free;
@@ -22,7 +38,7 @@ bool Space::fit(const ops::Reduction& reduction, const ops::IndexMap& map) {
   } else if (extents_along(row) != reduction.row) {
     return false;
   }
-  if ((reduced.any() && reduced != row) || (cut_axis != kAbsent && row[cut_axis])) return false;
+  if ((reduced.any() && reduced != row) || (cut_axes & row).any()) return false;
   reduced = row;
   ++reductions;
   return true;
@@ -35,9 +51,35 @@ ops::IndexMap Space::with_rows(ops::IndexMap map) const {
   return map;
 }
 
-bool Space::cut(int axis) {
-  if (reduced[axis] || (cut_axis != kAbsent && cut_axis != axis)) return false;
-  cut_axis = axis;
+bool Space::cut(const ops::Join& join, const ops::IndexMap& map) {
+  ops::AxisSet axes;
+  std::int64_t start = 0;
+  std::int64_t step = 0;
+  for (const auto [dim, axis, multiple] : map.terms()) {
+    if (std::cmp_not_equal(dim, join.dim)) continue;
+    (axis == ops::IndexMap::kNoAxis ? start : step) = multiple;
+    if (axis != ops::IndexMap::kNoAxis) axes.set(axis);
+  }
+  // A reshape may have split the cat's dimension over several axes. Those are cut at every index.
+  const bool is_split = axes.count() > 1;
+  if ((axes & reduced).any() || (is_split && points_along(axes) > kMostShortPoints)) return false;
+
+  std::vector<Cut> all = cuts;
+  for (int axis = 0; axis < std::ssize(extents); ++axis) {
+    if (!axes[axis]) continue;
+    for (std::int64_t index = 1; is_split && index < extents[axis]; ++index) all.push_back({axis, index});
+    for (const ops::Join::Piece& piece : join.pieces) {
+      const std::int64_t index = (piece.begin - start + step - 1) / step;
+      if (!is_split && index > 0 && index < extents[axis]) all.push_back({axis, index});
+    }
+  }
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  ops::AxisSet all_axes;
+  for (const Cut& each : all) all_axes.set(each.axis);
+  if (makes_too_many_parts(all, all_axes)) return false;
+  cuts = std::move(all);
+  cut_axes = all_axes;
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/fusion/work.hpp"
 #include "graph/rewrite/rewrite.hpp"
 #include "ops/promotion.hpp"
 
@@ -55,13 +56,18 @@ Operand behind(const Operand& outer, const Operand& inner) {
 class ScoreSearch {
  public:
   ScoreSearch(const TypedGraph& graph, DType sum_dtype, ir::Features features)
-      : graph_(graph), builder_(features), sum_(ops::typed(builder_.input(sum_dtype), sum_dtype)) {}
+      : graph_(graph),
+        work_(graph, features),
+        builder_(features),
+        sum_(ops::typed(builder_.input(sum_dtype), sum_dtype)) {}
 
   // Turns the matmul into attention, if the scores can be computed where they are needed.
-  bool fuse(const Operand& softmax, const Operand& values, work::Matmul& matmul) {
+  bool fuse(const Operand& softmax, const Operand& values, double scores, work::Matmul& matmul) {
+    scores_ = scores;
     const DType dtype = graph_.layout(softmax.node).dtype;
     const ops::TypedValue score = lower_scores(behind(softmax, graph_[softmax.node].operands[0]));
-    if (depth_ == 0 || visited_ > kMostTerms) return false;
+    const double repeated = repeated_products_ + kSoftmaxMultiplications * repeated_part(softmax.node);
+    if (depth_ == 0 || visited_ > kMostTerms || repeated > kStoredScoreMultiplications) return false;
     builder_.output(score.dtype == dtype ? score.value : ops::cast(score, dtype).value, sum_.dtype);
     matmul.parts.sum_extents.push_back(depth_);
     factors_[Attention::kValue] = values;
@@ -72,6 +78,20 @@ class ScoreSearch {
 
  private:
   static constexpr int kMostTerms = 1024;  // bounds the search's time
+
+  // For each score, in multiply-adds that take as long: its softmax, and its trips through temporaries.
+  static constexpr double kSoftmaxMultiplications = 32;
+  static constexpr double kStoredScoreMultiplications = 24;
+  static constexpr double kMostRepeatedInstructions = 8;
+
+  // Of the scores, the part for which broadcasting would have a node computed again.
+  double repeated_part(int node) const { return 1 - static_cast<double>(graph_.elements(node)) / scores_; }
+
+  // Such as the logarithm of a bias that all heads share.
+  bool is_dear_broadcast(int node) {
+    return repeated_part(node) > 0 && graph_.elements(node) > 1 && work_.of(node).sums == 0 &&
+           work_.of(node).instructions > kMostRepeatedInstructions;
+  }
 
   // A term that waits for the values of its operands.
   struct Step {
@@ -100,8 +120,8 @@ class ScoreSearch {
     for (const auto& [known, value] : terms_) {
       if (known == term) return value;
     }
-    if (++visited_ > kMostTerms ||
-        (graph_[term.node].as<work::Pointwise>() == nullptr && !take_product(term))) {
+    const bool is_pointwise = graph_[term.node].as<work::Pointwise>() != nullptr;
+    if (++visited_ > kMostTerms || (is_pointwise ? is_dear_broadcast(term.node) : !take_product(term))) {
       factors_.push_back(term);
       return terms_.emplace_back(term, load_score_input(builder_, graph_, term.node)).second;
     }
@@ -123,15 +143,19 @@ class ScoreSearch {
     factors_[Attention::kKey] = behind(term, product->factors[is_key(0) ? 0 : 1]);
     factors_[Attention::kQuery] = behind(term, product->factors[is_key(0) ? 1 : 0]);
     depth_ = product->parts.sum_extents[0];
+    repeated_products_ = static_cast<double>(depth_) * repeated_part(term.node);
     return true;
   }
 
   const TypedGraph& graph_;
+  WorkEstimates work_;
   ir::Builder builder_;
   ops::TypedValue sum_;
   ops::SmallVector<Operand, 2> factors_{Attention::kScoreInputs};
   std::vector<std::pair<Operand, ops::TypedValue>> terms_;
   std::vector<Step> path_;
+  double scores_ = 0;             // that attention would compute
+  double repeated_products_ = 0;  // multiply-adds for each score
   std::int64_t depth_ = 0;
   int visited_ = 0;
 };
@@ -156,13 +180,25 @@ bool is_softmax_over_keys(const TypedGraph& graph, const Operand& weights) {
   return weights.map[dim] == AttentionCall::kKeyAxis;
 }
 
+// Attention computes a row of scores for each row of its result. `side` is that of the softmax.
+double count_scores(const TypedGraph& graph, int id, std::size_t side) {
+  const ops::Contraction& parts = graph[id].product()->parts;
+  const Dims& values = graph.call(id).shape(parts.factors[1 - side]);
+  const std::int64_t width =
+      values.size() < 2
+          ? 1
+          : graph.shape(id).end()[side == 0 || graph.call(id).rank(parts.factors[side]) < 2 ? -1 : -2];
+  return static_cast<double>(graph.elements(id)) / static_cast<double>(std::max<std::int64_t>(width, 1)) *
+         static_cast<double>(parts.sum_extents[0]);
+}
+
 // Any other reader of the softmax computes it again, so that adding one changes no bit of this result.
-void find_written_attention(const TypedGraph& graph, work::Matmul& matmul, ir::Features features) {
+void find_written_attention(const TypedGraph& graph, int id, work::Matmul& matmul, ir::Features features) {
   for (std::size_t side = 0; side < 2 && matmul.parts.sum_extents.size() == 1; ++side) {
     const Operand weights = under_idle_casts(graph, matmul.factors[side]);
     if (!is_softmax_over_keys(graph, weights)) continue;
     if (ScoreSearch(graph, matmul.parts.sum_dtype(), features)
-            .fuse(weights, matmul.factors[1 - side], matmul))
+            .fuse(weights, matmul.factors[1 - side], count_scores(graph, id, side), matmul))
       return;
   }
 }
@@ -177,7 +213,7 @@ void find_attention(TypedGraph& graph, const Request& request) {
     if (ops::is_attention(graph.op(id))) {
       expand_attention_operator(graph, id, matmul, request.features);
     } else {
-      find_written_attention(graph, matmul, request.features);
+      find_written_attention(graph, id, matmul, request.features);
     }
   }
 }

@@ -9,11 +9,17 @@
 namespace shapejit::graph {
 
 void cast_factors(TypedGraph& graph, const Request& request);
+void nest_long_reductions(TypedGraph& graph, const Request& request);
 void drop_zero_terms(TypedGraph& graph, const Request& request);
 void find_attention(TypedGraph& graph, const Request& request);
+void unroll_short_reductions(TypedGraph& graph, const Request& request);
+
+// Whether a reduction will be unrolled. That rests on its operand's layout alone, as the order of a sum must.
+bool is_short_reduction(const TypedGraph& graph, int id);
 
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
-inline constexpr std::array kRewrites{cast_factors, drop_zero_terms, find_attention};
+inline constexpr std::array kRewrites{cast_factors, nest_long_reductions, drop_zero_terms, find_attention,
+                                      unroll_short_reductions};
 
 }  // namespace shapejit::graph

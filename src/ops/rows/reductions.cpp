@@ -95,22 +95,23 @@ Value row_log_softmax(Builder& b, const RowArgs& x) {
 }
 
 using enum ReductionRow::Form;
+constexpr bool kNests = true;
 
 constexpr ReductionRow kReductionRows[] = {
     {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "sum(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The sum over `dim`, or over everything, of `self` cast to `dtype`.",
-     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum},
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum, kNests},
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_of_average,
-     row_mean},
+     row_mean, kNests},
     {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMax>},
+     row_extreme<Op::kMax>, kNests},
     {"amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `minimum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMin>},
+     row_extreme<Op::kMin>, kNests},
     {"var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
      "Tensor\n"
      "var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor\n"

@@ -8,6 +8,7 @@
 
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
+#include "runtime/run/block_loop.hpp"
 
 namespace shapejit::runtime {
 
@@ -25,6 +26,13 @@ class Pipeline {
   Pipeline(const graph::Schedule& schedule, std::size_t operands, std::vector<plan::StagePlan> stages,
            std::vector<std::shared_ptr<const Routine>> routines);
 
+  // It points into its own lists, which a move leaves where they are.
+  Pipeline(Pipeline&&) = default;
+  Pipeline& operator=(Pipeline&&) = default;
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() = default;
+
   // `data` holds the address of each operand's first element.
   void run(void* const* data) const;
   // Its entry is null unless that is all that run() does.
@@ -36,11 +44,14 @@ class Pipeline {
   double nanoseconds() const { return nanoseconds_; }
 
  private:
+  void lay_out(const graph::Schedule& schedule);
   void run_stages(void* const* buffers) const;
 
   std::vector<plan::StagePlan> stages_;
   std::vector<std::shared_ptr<const Routine>> routines_;
   std::size_t operands_ = 0;
+  std::vector<BlockLoop> loops_;
+  Stages last_;                                 // after all of those
   std::vector<std::size_t> temporary_offsets_;  // into scratch, after the addresses of all buffers
   std::size_t scratch_bytes_ = 0;
   double nanoseconds_ = 0;

@@ -1,0 +1,195 @@
+// What running block by block saves in traffic with memory, and what it costs in calls and repeated packing.
+#include "graph/blockwise/traffic.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+namespace shapejit::graph {
+namespace {
+
+constexpr double kCacheLineBytes = 64;
+// Scratch up to this size is kept between calls. More comes in fresh pages, which the system clears.
+constexpr double kKeptScratchBytes = 64 << 20;
+constexpr double kNanosecondsToClearAByte = 0.15;
+constexpr double kNanosecondsToPackAByte = 0.05;
+// For each further piece of memory that a block touches, since the processor must find the stream again.
+constexpr double kNanosecondsForAPiece = 15;
+// Of a block's locals. Past this, a smaller block is taken if it is nearly as fast.
+constexpr double kModestBlockBytes = 8 << 20;
+
+// The memory that some accesses of one buffer touch between them.
+struct Hull {
+  double sum = 0;  // of their footprints
+  double first = HUGE_VAL;
+  double end = -HUGE_VAL;
+
+  double bytes() const { return std::clamp(end - first, 0.0, sum); }
+
+  void add(const Stage& stage, const Access& access) {
+    auto lowest = static_cast<double>(access.offset);
+    double highest = lowest;
+    for (std::size_t axis = 0; axis < stage.extents.size(); ++axis) {
+      const double reach =
+          static_cast<double>(access.strides[axis]) * static_cast<double>(stage.extents[axis] - 1);
+      (reach < 0 ? lowest : highest) += reach;
+    }
+    sum += footprint_of(stage, access);
+    first = std::min(first, lowest * size_of(access.dtype));
+    end = std::max(end, (highest + 1) * size_of(access.dtype));
+  }
+};
+
+double instructions_of(const Stage& stage) {
+  const auto points = [](auto extents) {
+    return std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies<double>());
+  };
+  const double own =
+      instructions_in(stage.program) + static_cast<double>(stage.reads.size() + stage.writes.size());
+  if (!std::holds_alternative<Product>(stage.body)) return own * points(std::span(stage.extents));
+  const double width = ir::is_wide(ir::compute_type(stage.reads[0].dtype)) ? 2 : 1;
+  return own * points(stage.result_extents()) + width * points(std::span(stage.extents));
+}
+
+class Traffic {
+ public:
+  Traffic(const BlockRun& run, std::span<const SlicedStage> stages, const Costs& costs)
+      : costs_(costs), extent_(static_cast<double>(run.extent)) {
+    for (const SlicedStage& sliced : stages | std::views::reverse) add(sliced, run);
+  }
+
+  double whole() const {
+    const double per_byte = costs_.per_byte(sliced_bytes_ + still_bytes_);
+    double total = local_bytes_ > kKeptScratchBytes ? local_bytes_ * kNanosecondsToClearAByte : 0;
+    for (const Pass& pass : passes_) total += pass.time((pass.fresh_bytes + pass.cached_bytes) * per_byte);
+    return total;
+  }
+
+  double in_blocks(std::int64_t block) const {
+    const double from_memory = costs_.per_byte(sliced_bytes_ - local_bytes_ + still_bytes_);
+    const double from_cache = costs_.per_byte(part_of(sliced_bytes_, block) + still_bytes_);
+    double total =
+        std::ceil(extent_ / static_cast<double>(block)) * (each_block_ + factor_bytes_ * from_cache);
+    if (local_bytes(block) > kKeptScratchBytes) total += local_bytes(block) * kNanosecondsToClearAByte;
+    for (const Pass& pass : passes_)
+      total += pass.time(pass.fresh_bytes * from_memory + pass.cached_bytes * from_cache);
+    return total;
+  }
+
+  double local_bytes(std::int64_t block) const { return part_of(local_bytes_, block); }
+
+ private:
+  struct Pass {
+    double computing = 0;
+    double fresh_bytes = 0;   // that it is the first to touch
+    double cached_bytes = 0;  // that are local, or that an earlier stage has touched
+
+    // The two mostly overlap.
+    double time(double moving) const { return std::max(computing, moving) + std::min(computing, moving) / 2; }
+  };
+
+  using Hulls = std::map<std::pair<int, std::int64_t>, Hull>;  // by buffer and step
+
+  double part_of(double bytes, std::int64_t block) const {
+    return bytes * static_cast<double>(block) / extent_;
+  }
+
+  void add(const SlicedStage& sliced, const BlockRun& run) {
+    const Stage& stage = *sliced.stage;
+    Hulls own;
+    std::map<Hulls::key_type, double> before;
+    stage.for_each_access([&](const Access& access) {
+      const std::pair window(access.buffer, sliced.step_of(access));
+      if (before.try_emplace(window, hulls_[window].bytes()).second) add_overhead(sliced, access, run);
+      own[window].add(stage, access);
+      hulls_[window].add(stage, access);
+    });
+    each_block_ += Costs::kStage;
+    Pass& pass = passes_.emplace_back(Pass{costs_.to_compute(instructions_of(stage))});
+    for (const auto& [window, hull] : own) {
+      const double added = hulls_[window].bytes() - before[window];
+      (window.second == 0 ? still_bytes_ : sliced_bytes_) += added;
+      if (window.second == 0) continue;
+      const bool is_local = std::ranges::count(run.locals, window.first) > 0;
+      local_bytes_ += is_local ? added : 0;
+      pass.fresh_bytes += is_local ? 0 : added;
+      pass.cached_bytes += hull.bytes() - (is_local ? 0 : added);
+    }
+  }
+
+  void add_overhead(const SlicedStage& sliced, const Access& access, const BlockRun& run) {
+    const Stage& stage = *sliced.stage;
+    const std::int64_t step = std::abs(sliced.step_of(access));
+    if (step == 0 && std::holds_alternative<Product>(stage.body) && !access.is_pointwise) {
+      const double bytes = footprint_of(stage, access);
+      factor_bytes_ += bytes;
+      each_block_ += access.format.is_packed() ? 0 : bytes * kNanosecondsToPackAByte;
+    }
+    double pieces = step != 0 ? 1 : 0;
+    for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
+      pieces *= std::abs(access.strides[axis]) > step ? static_cast<double>(stage.extents[axis]) : 1;
+    const bool is_local = std::ranges::count(run.locals, access.buffer) > 0;
+    each_block_ += pieces * kNanosecondsForAPiece / (is_local ? 4 : 1);
+  }
+
+  const Costs& costs_;
+  double extent_;
+  Hulls hulls_;
+  std::vector<Pass> passes_;
+  double sliced_bytes_ = 0;  // in all, the locals among them
+  double local_bytes_ = 0;
+  double still_bytes_ = 0;   // that every block reads
+  double factor_bytes_ = 0;  // those of them that a product reads, which blocks cost a further pass over
+  double each_block_ = 0;    // nanoseconds
+};
+
+}  // namespace
+
+double footprint_of(const Stage& stage, const Access& access) {
+  ops::SmallVector<std::pair<double, double>, 8> loops;  // a stride in bytes, and an extent
+  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis) {
+    loops.emplace_back(std::abs(static_cast<double>(access.strides[axis])) * size_of(access.dtype),
+                       static_cast<double>(stage.extents[axis]));
+  }
+  std::ranges::sort(loops);
+  double run = size_of(access.dtype);  // bytes with no gap of a line
+  double runs = 1;
+  for (const auto& [stride, extent] : loops) {
+    if (stride < run + kCacheLineBytes && runs == 1) {
+      run += stride * (extent - 1);
+    } else {
+      runs *= extent;
+    }
+  }
+  return runs * std::ceil(run / kCacheLineBytes) * kCacheLineBytes;
+}
+
+// Blocks are powers of two, so that changing shapes meet few of them.
+void choose_block(BlockRun& run, std::span<const SlicedStage> stages, const Costs& costs) {
+  constexpr double kNearlyAsFast = 1.03;
+  const Traffic traffic(run, stages, costs);
+  run.whole = traffic.whole();
+  run.block = 1;
+  double least = HUGE_VAL;
+  for (std::int64_t block = 1; block < run.extent; block *= 2) {
+    const double time = traffic.in_blocks(block);
+    if (time >= least) continue;
+    least = time;
+    run.block = block;
+  }
+  while (run.block > 1 && traffic.local_bytes(run.block) > kModestBlockBytes &&
+         traffic.in_blocks(run.block / 2) < kNearlyAsFast * least)
+    run.block /= 2;
+  run.in_blocks = traffic.in_blocks(run.block);
+}
+
+double gain_of(const BlockRun& run, double local_bytes) {
+  return run.whole * (local_bytes > kKeptScratchBytes ? 1.05 : 0.92) - run.in_blocks;
+}
+
+}  // namespace shapejit::graph

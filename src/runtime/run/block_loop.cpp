@@ -1,0 +1,61 @@
+#include "runtime/run/block_loop.hpp"
+
+#include <algorithm>
+
+#include "runtime/run/job.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/threads/parallel.hpp"
+
+namespace shapejit::runtime {
+
+BlockLoop::BlockLoop(const graph::Schedule& schedule, const graph::BlockRun& run,
+                     const plan::TemporaryPlaces& places, Stages before, Stages& remaining)
+    : before_(before),
+      whole_(remaining.take(run.stages)),
+      rest_(remaining.take(run.has_rest() ? run.stages : 0)),
+      whole_blocks_(run.extent / run.block),
+      blocks_(kernels::divide_up(run.extent, run.block)),
+      nanoseconds_(whole_.nanoseconds() * static_cast<double>(whole_blocks_) + rest_.nanoseconds()) {
+  const std::vector<plan::Window> windows = plan::windows_of(schedule, run);
+  const std::size_t start = whole_pages(windows.size() * sizeof(void*));
+  for (const plan::Window& window : windows) {
+    const bool is_local = std::ranges::count(run.locals, window.buffer) > 0;
+    sources_.push_back({window, is_local, is_local ? start + places.offset_of(window.buffer) : 0});
+  }
+  scratch_bytes_ = start + whole_pages(places.local_bytes);
+}
+
+// Threads take whole blocks, unless they would finish sooner by dividing each stage of one block after
+// another.
+int BlockLoop::threads_for_blocks() const {
+  constexpr std::size_t kMostScratchBytes = std::size_t{64} << 20U;  // for all threads
+  const int threads = choose_threads(nanoseconds_);
+  const auto with_scratch =
+      static_cast<int>(std::clamp<std::size_t>(kMostScratchBytes / scratch_bytes_, 1, threads));
+  const double by_blocks =
+      whole_.nanoseconds() * static_cast<double>(kernels::divide_up(blocks_, with_scratch));
+  const double by_stages = nanoseconds_ / threads + static_cast<double>(blocks_ * std::ssize(whole_.plans)) *
+                                                        plan::kMinParallelNanoseconds;
+  return by_blocks <= by_stages ? static_cast<int>(std::min<std::int64_t>(with_scratch, blocks_)) : 1;
+}
+
+void BlockLoop::run(void* const* buffers) const {
+  before_.run(buffers);
+  const int threads = threads_for_blocks();
+  const Scratch scratch(threads * scratch_bytes_);
+  parallel_for(threads, blocks_, [&](Share share) {
+    for (std::int64_t block = share.begin; block < share.end; ++block)
+      run_block(block, buffers, scratch.data() + share.worker * scratch_bytes_);
+  });
+}
+
+void BlockLoop::run_block(std::int64_t block, void* const* buffers, std::byte* scratch) const {
+  auto* const windows = reinterpret_cast<void**>(scratch);
+  std::ranges::transform(sources_, windows, [&](const Source& source) {
+    return source.is_local ? scratch + source.offset
+                           : offset_by(buffers[source.window.buffer], block * source.window.step_bytes);
+  });
+  (block < whole_blocks_ ? whole_ : rest_).run(windows);
+}
+
+}  // namespace shapejit::runtime
