@@ -12,6 +12,7 @@ from . import (
     epilogue,
     fixed_costs,
     functions,
+    fusion,
     layouts,
     matmul,
     models,
@@ -48,6 +49,7 @@ SUITES = {
     "calls": Suite(
         "ordinary calls from Python against NumPy and PyTorch, the worst first", calls.run, uses_arrays=True
     ),
+    "fusion": Suite("whole jobs against their operators one by one, and against other spellings", fusion.run),
     "attention": Suite(
         "attention.tsv against the array libraries", functions.run_attention, False, uses_arrays=True
     ),
