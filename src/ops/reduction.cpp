@@ -1,6 +1,7 @@
 #include "ops/reduction.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "ir/fold.hpp"
 
@@ -35,6 +36,16 @@ AxisSet trailing_dimensions(const Call& call) {
   return AxisSet().set() << (shape.size() - normalized.size());
 }
 
+std::int64_t spacing_of(const Layout& self, AxisSet dims) {
+  std::int64_t along = INT64_MAX;
+  std::int64_t across = INT64_MAX;
+  for (std::size_t dim = 0; dim < self.shape.size(); ++dim) {
+    std::int64_t& least = dims[dim] ? along : across;
+    if (self.shape[dim] > 1 && self.strides[dim] != 0) least = std::min(least, std::abs(self.strides[dim]));
+  }
+  return across < along && along != INT64_MAX ? along : 0;
+}
+
 }  // namespace
 
 ir::Value RowArgs::element() const {
@@ -66,6 +77,7 @@ Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, 
     }
     if (is_kept || (keepdim && call.integer(*keepdim) != 0)) result.shape.push_back(is_kept ? extent : 1);
   }
+  reduction.spacing = spacing_of(self, reduction.dims);
   result.dtype = row.type(call, reduction);
   call.require_addressable(result.shape);
   const Dims order = reduction.map.strides_along(self.strides, result.shape.size());

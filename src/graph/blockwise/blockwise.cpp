@@ -22,8 +22,7 @@ struct RunCandidate {
 class RunSearch {
  public:
   RunSearch(const Schedule& schedule, int first_temporary, const Costs& costs)
-      : schedule_(schedule),
-        first_temporary_(first_temporary),
+      : first_temporary_(first_temporary),
         costs_(costs),
         stages_touching_(first_temporary + schedule.temporaries.size()) {
     std::vector<const Stage*> latest(stages_touching_.size());
@@ -95,12 +94,7 @@ class RunSearch {
         {stages.begin(), stages.end()},
         {.stages = stages.size(), .extent = stages[0].slices(), .locals = locals_of(stages)}};
     choose_block(candidate.run, stages, costs_);
-    double local_bytes = 0;
-    for (const int local : candidate.run.locals) {
-      const ops::Layout& layout = schedule_.temporaries[local - first_temporary_];
-      local_bytes += static_cast<double>(ops::element_count(layout.shape)) * size_of(layout.dtype);
-    }
-    candidate.gain = gain_of(candidate.run, local_bytes);
+    candidate.gain = gain_of(candidate.run);
     return candidate;
   }
 
@@ -127,7 +121,6 @@ class RunSearch {
     return locals;
   }
 
-  const Schedule& schedule_;
   int first_temporary_;
   const Costs& costs_;
   std::vector<int> stages_touching_;  // each buffer

@@ -8,20 +8,18 @@
 #include <numeric>
 #include <ranges>
 #include <utility>
-#include <vector>
 
 namespace shapejit::graph {
 namespace {
 
 constexpr double kCacheLineBytes = 64;
-// Scratch up to this size is kept between calls. More comes in fresh pages, which the system clears.
+// Scratch past this size comes in fresh pages at each call. Each byte of it counts for several times what
+// that takes, so that a little time is given for a lot of memory.
 constexpr double kKeptScratchBytes = 64 << 20;
-constexpr double kNanosecondsToClearAByte = 0.15;
+constexpr double kNanosecondsForAByteHeld = 1;
 constexpr double kNanosecondsToPackAByte = 0.05;
 // For each further piece of memory that a block touches, since the processor must find the stream again.
 constexpr double kNanosecondsForAPiece = 15;
-// Of a block's locals. Past this, a smaller block is taken if it is nearly as fast.
-constexpr double kModestBlockBytes = 8 << 20;
 
 // The memory that some accesses of one buffer touch between them.
 struct Hull {
@@ -64,39 +62,26 @@ class Traffic {
   }
 
   double whole() const {
-    const double per_byte = costs_.per_byte(sliced_bytes_ + still_bytes_);
-    double total = local_bytes_ > kKeptScratchBytes ? local_bytes_ * kNanosecondsToClearAByte : 0;
-    for (const Pass& pass : passes_) total += pass.time((pass.fresh_bytes + pass.cached_bytes) * per_byte);
-    return total;
+    return computing_ + (fresh_bytes_ + cached_bytes_) * costs_.per_byte(sliced_bytes_ + still_bytes_) +
+           holding(local_bytes_);
   }
 
   double in_blocks(std::int64_t block) const {
+    const double part = static_cast<double>(block) / extent_;
     const double from_memory = costs_.per_byte(sliced_bytes_ - local_bytes_ + still_bytes_);
-    const double from_cache = costs_.per_byte(part_of(sliced_bytes_, block) + still_bytes_);
-    double total =
-        std::ceil(extent_ / static_cast<double>(block)) * (each_block_ + factor_bytes_ * from_cache);
-    if (local_bytes(block) > kKeptScratchBytes) total += local_bytes(block) * kNanosecondsToClearAByte;
-    for (const Pass& pass : passes_)
-      total += pass.time(pass.fresh_bytes * from_memory + pass.cached_bytes * from_cache);
-    return total;
+    const double from_cache = costs_.per_byte(part * sliced_bytes_ + still_bytes_);
+    // Tiles read a factor from the second-level cache again and again in any case.
+    const double each_block = each_block_ + factor_bytes_ * (from_cache - costs_.per_byte(0));
+    return computing_ + fresh_bytes_ * from_memory + cached_bytes_ * from_cache +
+           std::ceil(1 / part) * each_block + holding(part * local_bytes_);
   }
 
-  double local_bytes(std::int64_t block) const { return part_of(local_bytes_, block); }
-
  private:
-  struct Pass {
-    double computing = 0;
-    double fresh_bytes = 0;   // that it is the first to touch
-    double cached_bytes = 0;  // that are local, or that an earlier stage has touched
-
-    // The two mostly overlap.
-    double time(double moving) const { return std::max(computing, moving) + std::min(computing, moving) / 2; }
-  };
-
   using Hulls = std::map<std::pair<int, std::int64_t>, Hull>;  // by buffer and step
 
-  double part_of(double bytes, std::int64_t block) const {
-    return bytes * static_cast<double>(block) / extent_;
+  double holding(double bytes) const {
+    const double harmless = std::min(kKeptScratchBytes, 2 * static_cast<double>(costs_.l3_bytes));
+    return std::max(0.0, bytes - harmless) * kNanosecondsForAByteHeld;
   }
 
   void add(const SlicedStage& sliced, const BlockRun& run) {
@@ -110,15 +95,15 @@ class Traffic {
       hulls_[window].add(stage, access);
     });
     each_block_ += Costs::kStage;
-    Pass& pass = passes_.emplace_back(Pass{costs_.to_compute(instructions_of(stage))});
+    computing_ += costs_.to_compute(instructions_of(stage));
     for (const auto& [window, hull] : own) {
       const double added = hulls_[window].bytes() - before[window];
       (window.second == 0 ? still_bytes_ : sliced_bytes_) += added;
       if (window.second == 0) continue;
       const bool is_local = std::ranges::count(run.locals, window.first) > 0;
       local_bytes_ += is_local ? added : 0;
-      pass.fresh_bytes += is_local ? 0 : added;
-      pass.cached_bytes += hull.bytes() - (is_local ? 0 : added);
+      fresh_bytes_ += is_local ? 0 : added;
+      cached_bytes_ += hull.bytes() - (is_local ? 0 : added);
     }
   }
 
@@ -128,7 +113,9 @@ class Traffic {
     if (step == 0 && std::holds_alternative<Product>(stage.body) && !access.is_pointwise) {
       const double bytes = footprint_of(stage, access);
       factor_bytes_ += bytes;
-      each_block_ += access.format.is_packed() ? 0 : bytes * kNanosecondsToPackAByte;
+      const bool is_read_in_place =
+          access.format.is_packed() || 2 * bytes <= static_cast<double>(costs_.l2_bytes);
+      each_block_ += is_read_in_place ? 0 : bytes * kNanosecondsToPackAByte;
     }
     double pieces = step != 0 ? 1 : 0;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
@@ -140,7 +127,9 @@ class Traffic {
   const Costs& costs_;
   double extent_;
   Hulls hulls_;
-  std::vector<Pass> passes_;
+  double computing_ = 0;     // nanoseconds
+  double fresh_bytes_ = 0;   // that a stage is the first to touch
+  double cached_bytes_ = 0;  // that are local, or that an earlier stage has touched
   double sliced_bytes_ = 0;  // in all, the locals among them
   double local_bytes_ = 0;
   double still_bytes_ = 0;   // that every block reads
@@ -171,25 +160,15 @@ double footprint_of(const Stage& stage, const Access& access) {
 
 // Blocks are powers of two, so that changing shapes meet few of them.
 void choose_block(BlockRun& run, std::span<const SlicedStage> stages, const Costs& costs) {
-  constexpr double kNearlyAsFast = 1.03;
   const Traffic traffic(run, stages, costs);
   run.whole = traffic.whole();
-  run.block = 1;
-  double least = HUGE_VAL;
+  run.in_blocks = HUGE_VAL;
   for (std::int64_t block = 1; block < run.extent; block *= 2) {
     const double time = traffic.in_blocks(block);
-    if (time >= least) continue;
-    least = time;
+    if (time >= run.in_blocks) continue;
+    run.in_blocks = time;
     run.block = block;
   }
-  while (run.block > 1 && traffic.local_bytes(run.block) > kModestBlockBytes &&
-         traffic.in_blocks(run.block / 2) < kNearlyAsFast * least)
-    run.block /= 2;
-  run.in_blocks = traffic.in_blocks(run.block);
-}
-
-double gain_of(const BlockRun& run, double local_bytes) {
-  return run.whole * (local_bytes > kKeptScratchBytes ? 1.05 : 0.92) - run.in_blocks;
 }
 
 }  // namespace shapejit::graph

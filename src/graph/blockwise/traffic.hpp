@@ -14,8 +14,7 @@ double footprint_of(const Stage& stage, const Access& access);
 // in that and the estimates. The run has its extent and its locals already.
 void choose_block(BlockRun& run, std::span<const SlicedStage> stages, const Costs& costs);
 
-// The nanoseconds that a run saves, beyond a margin for the estimates' error. One that saves much memory may
-// cost a little time.
-double gain_of(const BlockRun& run, double local_bytes);
+// The nanoseconds that a run saves, beyond a margin for the estimates' error.
+inline double gain_of(const BlockRun& run) { return 0.97 * run.whole - run.in_blocks; }
 
 }  // namespace shapejit::graph

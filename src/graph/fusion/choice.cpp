@@ -9,6 +9,8 @@ namespace {
 // that kernels stay quick to compile.
 constexpr std::size_t kFewUses = 8;
 constexpr double kMostRepeatedInstructions = 512;
+// Repeats load from shifted places, and so across the ends of lines.
+constexpr double kRepeatHandicap = 1.25;
 // A store first fetches its line.
 constexpr double kReadsInAStore = 1.5;
 
@@ -33,7 +35,8 @@ Choice choose_to_store(const Need& need, const Work& work, const Costs& costs) {
   };
 
   Choice choice{.elements = need.elements, .repeats = need.evaluations / elements};
-  choice.repeating = computing(need.evaluations, need.passes) + std::min(work.sums, 1.0) * through_memory +
+  choice.repeating = computing(kRepeatHandicap * need.evaluations, need.passes) +
+                     std::min(work.sums, 1.0) * through_memory +
                      static_cast<double>(need.uses - 1) * work.joints * Costs::kStage;
   choice.storing = (need.is_stored_anyway ? 0 : computing(elements, 1)) + through_memory +
                    costs.to_compute(need.evaluations * std::max(1, need.element_bytes / 4));

@@ -124,6 +124,8 @@ class Grouper {
       return "its result is needed in too many places to compute it in each";
     if (graph_[node].product() != nullptr && !can_be_epilogue(uses_[state.uses[0]]))
       return "what uses this matmul repeats, slices or reduces its result, or has a matmul of its own";
+    if (graph_[node].folding() != nullptr && is_spread_over_narrow_columns(uses_[state.uses[0]]))
+      return "what uses this reduction is faster along memory than down its few long columns";
     return "";
   }
 
@@ -139,6 +141,15 @@ class Grouper {
     Choice& choice = result_.choices.emplace_back(choose_to_store(need, work_.of(node), request_.costs));
     choice.operator_name = graph_.operator_name(node);
     return choice.is_stored;
+  }
+
+  // As in x - mean(x, 0), for a tall x of a few columns.
+  bool is_spread_over_narrow_columns(const Use& use) const {
+    constexpr std::int64_t kNarrow = 64;  // elements
+    const ops::Reduction& reduction = *graph_[use.node].folding();
+    const Space& space = groups_[use.group].space;
+    return reduction.length() > kNarrow && reduction.spacing > 0 && reduction.spacing < kNarrow &&
+           space.reduced.none() && space.repeats(use.map).any();
   }
 
   // Whether the group of a matmul's one use visits each of its elements once. Reshapes on the way may split

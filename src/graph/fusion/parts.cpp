@@ -20,7 +20,12 @@ bool goes_index_by_index(const Group& group) {
   std::int64_t parts = 1;
   for (int axis = 0; axis < std::ssize(space.extents); ++axis)
     parts *= 1 + std::ranges::count(space.cuts, axis, &Cut::axis);
-  return parts == points || points * std::ssize(group.computed) <= kMostUsesInSingleIndices;
+  const bool are_equal = std::ranges::all_of(space.cuts, [&](const Cut& cut) {
+    return space.cut_axes.count() == 1 && points % parts == 0 && cut.index % (points / parts) == 0;
+  });
+  if (parts == points) return true;
+  if (are_equal && std::cmp_less_equal(parts, kMostLongParts)) return false;
+  return points * std::ssize(group.computed) <= kMostUsesInSingleIndices;
 }
 
 // The indices at which parts start along an axis, and then its extent.

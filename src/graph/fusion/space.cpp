@@ -28,7 +28,11 @@ ops::AxisSet Space::repeats(const ops::IndexMap& map) const {
 }
 
 bool Space::fit(const ops::Reduction& reduction, const ops::IndexMap& map) {
-  if (reductions == kMaxReductions) return false;
+  constexpr std::int64_t kShortRow = 16;  // elements
+  // Vectors run either along rows or across them, so long rows of both kinds cannot share a stage.
+  const bool is_spaced = reduction.spacing != 0;
+  if (reductions == kMaxReductions || (reductions > 0 && is_spaced != has_spaced_rows && reduction.length() > kShortRow))
+    return false;
   ops::AxisSet row = repeats(map);
   if (reduction.keeps_shape) {
     if (row.any()) return false;
@@ -41,6 +45,7 @@ bool Space::fit(const ops::Reduction& reduction, const ops::IndexMap& map) {
   if ((reduced.any() && reduced != row) || (cut_axes & row).any()) return false;
   reduced = row;
   ++reductions;
+  has_spaced_rows = is_spaced;
   return true;
 }
 

@@ -32,6 +32,7 @@ struct Space {
   ops::AxisSet cut_axes;
   std::vector<Cut> cuts;  // in order
   int reductions = 0;
+  bool has_spaced_rows = false;  // as those of its reductions are
 
   // The axes, unit ones aside, along which a tensor is repeated.
   ops::AxisSet repeats(const ops::IndexMap& map) const;

@@ -53,14 +53,14 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
   return definition.text() + "\n" + indented(text);
 }
 
-std::string explain_time(double nanoseconds) { return fmt::format("{:.3g} us", nanoseconds / 1000); }
+std::string explain_time(double nanoseconds) { return fmt::format("{:.1f} us", nanoseconds / 1000); }
 
 std::string explain_choices(const graph::Schedule& schedule) {
   if (schedule.choices.empty()) return "";
   std::string text = "\nvalues that are needed more than once, with estimated costs:\n";
   for (const graph::Choice& choice : schedule.choices | std::views::reverse) {
     text += fmt::format(
-        "  {} of {} elements, each needed {:.3g} times, is {}: repeating it costs {}, and storing it {}\n",
+        "  {} of {} elements, each needed {:.1f} times, is {}: repeating it costs {}, and storing it {}\n",
         choice.operator_name, choice.elements, choice.repeats, choice.is_stored ? "stored" : "repeated",
         explain_time(choice.repeating), explain_time(choice.storing));
   }

@@ -13,14 +13,17 @@ class RandomGraph {
  public:
   explicit RandomGraph(Draft& draft) : draft_(draft) {}
 
-  void write() {
-    constexpr std::int64_t kMostKeptElements = 4000;
+  void write(bool is_long) {
+    const std::int64_t most_kept_elements = is_long ? 40'000 : 4000;
     Shape shape(random_.between(1, 3));
     for (std::int64_t& extent : shape) extent = random_.pick({1, 2, 3, 4, 4, 6, 6, 12, 20});
+    if (is_long)
+      shape[random_.percent(70) ? 0 : shape.size() - 1] =
+          random_.between(40, 8000 / element_count(shape) + 80);
     draft_.keep(draft_.input(DType::kI32, shape));
     for (std::int64_t steps = random_.between(2, 12); steps > 0; --steps) {
       const Case::Id term = step(draft_.recent());
-      if (element_count(array(term).shape) <= kMostKeptElements) draft_.keep(term);
+      if (element_count(array(term).shape) <= most_kept_elements) draft_.keep(term);
     }
     // What a stage must store depends on which values are results too.
     if (random_.percent(25)) draft_.add_output(random_.pick(draft_.kept));
@@ -152,6 +155,7 @@ class RandomGraph {
 
 }  // namespace
 
-void write_graph(Draft& draft) { RandomGraph(draft).write(); }
+void write_graph(Draft& draft) { RandomGraph(draft).write(false); }
+void write_long_graph(Draft& draft) { RandomGraph(draft).write(true); }
 
 }  // namespace shapejit::test

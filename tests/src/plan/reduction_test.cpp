@@ -10,8 +10,8 @@ TEST(ReductionPlan, VectorsRunAlongLongRowsAndAcrossShortOnes) {
   test::expect_plans("Zen5", {
       {{"(x) -> sum(x, -1)", {"f32[8,256]"}},
        "1 sweep(s) along rows of 256, in one call"},
-      {{"(x) -> sum(x, -1)", {"f32[5000,3]"}},
-       "1 sweep(s) across rows of 3, in strips of 304"},
+      {{"(x) -> sum(x, -1)", {"f32[5000,6]"}},
+       "1 sweep(s) across rows of 6, in strips of 304"},
       {{"(x) -> sum(x, 0)", {"f32[500,4096]"}},
        "1 sweep(s) across rows of n, in strips of 256"},
       {{"(x) -> softmax(x, -1)", {"f32[1000,768]"}},
