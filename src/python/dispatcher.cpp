@@ -6,10 +6,12 @@
 #include <nanobind/stl/vector.h>
 #include <structmember.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -26,13 +28,18 @@ using Forms = decltype(Dispatcher::forms);
 using Action = nb::object (*)(const Recipe&, const Arguments&, CallMemory&);
 
 nb::handle error_type;
+nb::handle dim_keyword;  // in a tuple, as a call names its keywords
 
 Forms& forms_of(PyObject* self) { return reinterpret_cast<Dispatcher*>(self)->forms; }
 
 // By index and by shared ownership, since comparing a constant can run Python code that calls again.
-std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& arguments) {
-  for (std::size_t i = 0; i < forms.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    if (std::shared_ptr<const Form> form = forms[i]; form->serves(arguments)) return form;
+// The one that serves moves to the front, where a loop will find it next time.
+std::shared_ptr<const Form> find_form(Forms& forms, const Arguments& arguments) {
+  for (std::ptrdiff_t i = 0; i < std::ssize(forms); ++i) {
+    std::shared_ptr<const Form> form = forms[i];
+    if (!form->serves(arguments)) continue;
+    if (i > 0 && i < std::ssize(forms)) std::rotate(forms.begin(), forms.begin() + i, forms.begin() + i + 1);
+    return form;
   }
   return nullptr;
 }
@@ -55,21 +62,48 @@ std::shared_ptr<const Form> find_form(const Forms& forms, const Arguments& argum
   Forms& forms = forms_of(self);
   std::shared_ptr<const Form> dropped;  // released only once the list is whole again
   if (forms.size() == kMaxForms) {
-    dropped = std::move(forms.front());
-    forms.erase(forms.begin());
+    dropped = std::move(forms.back());
+    forms.pop_back();
   }
-  forms.push_back(form);
+  forms.insert(forms.begin(), form);
   return action(form->recipe(), arguments, memory);
+}
+
+template <Action kAction>
+nb::object call_form(PyObject* self, const Arguments& arguments, CallMemory& memory) {
+  const std::shared_ptr<const Form> form = find_form(forms_of(self), arguments);
+  return form ? kAction(form->recipe(), arguments, memory)
+              : dispatch_new_form(self, arguments, kAction, memory);
 }
 
 template <Action kAction>
 PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, PyObject* keywords) noexcept {
   return answer_python([&] {
     CallMemory memory;
-    const Arguments arguments(objects, PyVectorcall_NARGS(count), keywords, memory);
-    const std::shared_ptr<const Form> form = find_form(forms_of(self), arguments);
-    return form ? kAction(form->recipe(), arguments, memory)
-                : dispatch_new_form(self, arguments, kAction, memory);
+    return call_form<kAction>(
+        self, {objects, static_cast<std::size_t>(PyVectorcall_NARGS(count)), keywords, memory}, memory);
+  });
+}
+
+// For cat(tensors, dim): each item of the list becomes a positional argument, and `dim` a keyword. The
+// subclass's _spell_out turns any other spelling into that one, or refuses it.
+PyObject* dispatch_list(PyObject* self, PyObject* const* objects, std::size_t count,
+                        PyObject* keywords) noexcept {
+  const std::size_t positional = PyVectorcall_NARGS(count);
+  const bool names_dim = positional == 2 && keywords == nullptr;
+  const bool is_usual =
+      (names_dim || positional == 1) && (PyList_CheckExact(objects[0]) || PyTuple_CheckExact(objects[0]));
+  return answer_python([&] {
+    if (!is_usual) return call_python(nb::getattr(self, "_spell_out"), objects, positional, keywords);
+    const nb::object items = new_reference(PySequence_Tuple(objects[0]));  // since a list may change
+    const auto length = static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()));
+    const std::span named(objects + 1, names_dim ? 1 : count_of(keywords));
+    CallMemory memory;
+    BoundedList<PyObject*> spread(length + named.size(), memory);
+    for (PyObject* const item : std::span(&PyTuple_GET_ITEM(items.ptr(), 0), length)) spread.add(item);
+    for (PyObject* const value : named) spread.add(value);
+    return call_form<run>(self, {spread.begin(), length, names_dim ? dim_keyword.ptr() : keywords, memory},
+                          memory);
   });
 }
 
@@ -79,7 +113,8 @@ Role role_of(nb::handle object) {
 }
 
 PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  return new_dispatcher(type, dispatch<run>);
+  const bool takes_list = PyObject_HasAttrString(reinterpret_cast<PyObject*>(type), "_spell_out") != 0;
+  return new_dispatcher(type, takes_list ? dispatch_list : dispatch<run>);
 }
 
 nb::object make_dispatcher_type() {
@@ -152,6 +187,7 @@ void delete_dispatcher(PyObject* self) {
 
 void bind_dispatcher(nb::module_& module) {
   error_type = nb::getattr(module, "Error").release();
+  dim_keyword = nb::make_tuple(nb::steal(PyUnicode_InternFromString("dim"))).release();
   module.attr("Dispatcher") = make_dispatcher_type();
   nb::enum_<Role>(module, "Role")
       .value("ARRAY", Role::kArray)

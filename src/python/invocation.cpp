@@ -58,19 +58,26 @@ class Invocation {
   nb::object make_results(Kind kind, bool as_tuple) {
     const runtime::CallTable::Entry& entry = find_entry();
     const std::shared_ptr<const runtime::Plan> plan = entry.plan;
+    if (!as_tuple) {
+      const nb::object result = add_result(kind, ops::Layout(entry.results.front()));
+      call(*plan);
+      return as_given(kind, result);
+    }
     const std::vector<ops::Layout> layouts = entry.results;
     std::vector<nb::object> results;
     results.reserve(layouts.size());
     for (const ops::Layout& layout : layouts) results.push_back(add_result(kind, layout));
     call(*plan);
-    if (!is_array(kind)) {
-      for (nb::object& result : results) result = result[nb::tuple()];
-    }
-    if (!as_tuple) return std::move(results.front());
+    for (nb::object& result : results) result = as_given(kind, result);
     return nb::tuple(nb::cast(results));
   }
 
  private:
+  // Numbers alone give a number.
+  static nb::object as_given(Kind kind, const nb::object& result) {
+    return is_array(kind) ? result : result[nb::tuple()];
+  }
+
   nb::object add_result(Kind kind, const ops::Layout& layout) {
     try {
       auto [result, data] =

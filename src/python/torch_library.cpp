@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <initializer_list>
 
 #include "array_library.hpp"
 #include "interpreter_lock.hpp"
@@ -25,6 +26,11 @@ constexpr const char* kHasNoMemory = "is a tensor with no memory of its own";
 
 // For the names that every call reads. nanobind's cache of string literals makes a small call 8% slower.
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+nb::object attribute_or_none(nb::object object, std::initializer_list<const char*> path) {
+  for (const char* const name : path) object = nb::getattr(object, name, nb::none());
+  return object;
+}
 
 // It is never destroyed, since the interpreter may be gone by then.
 class TorchLibrary final : public ArrayLibrary {
@@ -97,7 +103,9 @@ class TorchLibrary final : public ArrayLibrary {
     const nb::object shape = tuple_of(layout.shape);
     const nb::object strides = tuple_of(layout.strides);
     const std::array arguments{shape.ptr(), strides.ptr(), dtype_object(layout.dtype).ptr(), cpu_.ptr()};
-    const nb::object tensor = call_python(empty_strided_, arguments.data(), 2, dtype_and_device_.ptr());
+    const nb::object tensor = empty_strided_cpu_.is_none()
+                                  ? call_python(empty_strided_, arguments.data(), 2, dtype_and_device_.ptr())
+                                  : call_python(empty_strided_cpu_, arguments.data(), 3);
     return {tensor, PyLong_AsVoidPtr(tensor.attr(data_ptr_)().ptr())};
   }
 
@@ -228,6 +236,9 @@ class TorchLibrary final : public ArrayLibrary {
   nb::object count_dispatch_modes_ = torch_.attr("_C").attr("_len_torch_dispatch_stack");
   nb::object cpu_ = torch_.attr("device")("cpu");
   nb::object empty_strided_ = torch_.attr("empty_strided");
+  // What Inductor's code allocates with, in less than half the time. None in a release that lacks it.
+  nb::object empty_strided_cpu_ =
+      attribute_or_none(torch_, {"_C", "_dynamo", "guards", "_empty_strided_cpu"});
   nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");

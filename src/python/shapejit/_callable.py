@@ -54,6 +54,10 @@ class Traceable(_core.Dispatcher):
         """Applies the callable to traced values and constants."""
         raise NotImplementedError
 
+    def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Runs at once on the arguments that `_record` takes, and gives new arrays even for a view."""
+        return _core.Dispatcher.__call__(self, *args, **kwargs)
+
     def _name_at(self, position: int) -> str:
         raise NotImplementedError
 

@@ -97,15 +97,19 @@ class ViewOperator(Operator):
 class ListOperator(Operator):
     """Takes a list of arrays first. Underneath, each of them is a positional argument."""
 
-    def __call__(self, /, tensors: Sequence[Any], dim: Any = 0, *, out: Any = None) -> Any:  # type: ignore[override]
+    def _spell_out(self, /, tensors: Sequence[Any], dim: Any = 0, *, out: Any = None) -> Any:
+        """The base class comes here unless the list is first and other arguments have their keywords."""
         if not isinstance(tensors, list | tuple):
             raise TypeError(
                 f"{self.__name__}: tensors must be a list or a tuple, not {type(tensors).__name__}"
             )
-        return super().__call__(*tensors, dim=dim, out=out)
+        return self(tuple(tensors), dim=dim, out=out)
 
     def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return trace.apply(self.__name__, [list(args)], kwargs)
+
+    def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return self(tuple(args), **kwargs)
 
     def _name_at(self, position: int) -> str:
         return f"tensor{position}"

@@ -53,7 +53,7 @@ def take_step(step: Step, look_up: Callable[[int], Any], trace: Trace | None = N
         return function(*positional, **keywords)
     if trace is not None:
         return function._record(trace, positional, keywords)
-    return _core.Dispatcher.__call__(function, *positional, **keywords)  # `cat` with its list spread out
+    return function._run(positional, keywords)
 
 
 def replay(
