@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "runtime/cache/plan_cache.hpp"
@@ -98,7 +99,10 @@ void Plan::run_indirectly(void* const* data) const {
 
 void Plan::run_protecting_inputs(void* const* data) const {
   if (!guard_.needs_copies(data)) return pipeline_.run(data);
-  guard_.with_copies(data, [this](void* const* addresses) { pipeline_.run(addresses); });
+  guard_.with_copies(data, [this](void* const* addresses, std::optional<Signature> signature) {
+    if (!signature) return pipeline_.run(addresses);
+    find_plan(std::move(*signature), Need::kAny)->pipeline_.run(addresses);
+  });
 }
 
 const Plan& Plan::select_variant(void* const* data, std::shared_ptr<const Plan>& holder) const {

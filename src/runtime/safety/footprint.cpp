@@ -6,7 +6,10 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <span>
+#include <utility>
+#include <vector>
 
 namespace shapejit::runtime {
 namespace {
@@ -15,6 +18,7 @@ bool has_no_elements(const Dims& shape) { return std::ranges::find(shape, 0) != 
 
 struct CopyLoop {
   std::int64_t stride_bytes;
+  std::int64_t copy_stride_bytes;
   std::int64_t extent;
 };
 
@@ -25,9 +29,9 @@ void copy_runs(std::span<const CopyLoop> loops, std::int64_t run_bytes, const st
     std::memcpy(to, from, static_cast<std::size_t>(run_bytes));
     return;
   }
-  const auto [stride, extent] = loops.back();
+  const auto [stride, copy_stride, extent] = loops.back();
   for (std::int64_t i = 0; i < extent; ++i) {
-    copy_runs(loops.first(loops.size() - 1), run_bytes, from + (i * stride), to + (i * stride));
+    copy_runs(loops.first(loops.size() - 1), run_bytes, from + (i * stride), to + (i * copy_stride));
   }
 }
 
@@ -74,24 +78,40 @@ void clear_unused_strides(ops::Layout& layout) {
   }
 }
 
-void copy_elements(const ops::Layout& layout, const void* from, void* to) {
+ops::Layout without_gaps(ops::Layout layout) {
+  std::vector<std::size_t> dims(layout.shape.size());
+  std::iota(dims.begin(), dims.end(), 0);
+  std::ranges::sort(dims, {}, [&](std::size_t dim) { return std::pair(std::abs(layout.strides[dim]), dim); });
+  for (std::int64_t elements = 1; const std::size_t dim : dims) {
+    if (layout.strides[dim] == 0) continue;
+    layout.strides[dim] = layout.strides[dim] < 0 ? -elements : elements;
+    elements *= layout.shape[dim];
+  }
+  return layout;
+}
+
+void copy_elements(const ops::Layout& layout, const void* from, const ops::Layout& copy, void* to) {
   const Span span = span_of(layout);
   if (span.empty()) return;
   std::array<CopyLoop, kMaxRank> storage{};
   std::size_t used = 0;
   for (std::size_t i = 0; i < layout.shape.size(); ++i) {
     if (layout.shape[i] > 1)
-      storage[used++] = {std::abs(layout.strides[i]) * size_of(layout.dtype), layout.shape[i]};
+      storage[used++] = {std::abs(layout.strides[i]) * size_of(layout.dtype),
+                         std::abs(copy.strides[i]) * size_of(layout.dtype), layout.shape[i]};
   }
   std::span<CopyLoop> loops(storage.data(), used);
   std::ranges::sort(loops, {}, &CopyLoop::stride_bytes);
   // Inner loops that leave no gap make one run.
   std::int64_t run_bytes = size_of(layout.dtype);
-  for (; !loops.empty() && loops.front().stride_bytes <= run_bytes; loops = loops.subspan(1)) {
+  const auto extends_run = [&](const CopyLoop& loop) {
+    return loop.stride_bytes <= run_bytes && loop.copy_stride_bytes == loop.stride_bytes;
+  };
+  for (; !loops.empty() && extends_run(loops.front()); loops = loops.subspan(1)) {
     run_bytes += loops.front().stride_bytes * (loops.front().extent - 1);
   }
   copy_runs(loops, run_bytes, static_cast<const std::byte*>(from) + span.begin,
-            static_cast<std::byte*>(to) + span.begin);
+            static_cast<std::byte*>(to) + span_of(copy).begin);
 }
 
 std::string layout_text(const ops::Layout& layout) {

@@ -28,8 +28,11 @@ Span span_of(const ops::Layout& layout);
 // Sets to 0 the strides that address nothing: those of unit dimensions, and all those of an empty tensor.
 void clear_unused_strides(ops::Layout& layout);
 
-// Copies the elements, and nothing between them, from one tensor of this layout to another.
-void copy_elements(const ops::Layout& layout, const void* from, void* to);
+// The same shape and order in memory, with the elements side by side. What is broadcast stays so.
+ops::Layout without_gaps(ops::Layout layout);
+
+// Copies the elements, and nothing between them, to a tensor of the same layout, or of that without gaps.
+void copy_elements(const ops::Layout& layout, const void* from, const ops::Layout& copy, void* to);
 
 // "f32[2, 3]", followed by the strides unless they are row-major.
 std::string layout_text(const ops::Layout& layout);

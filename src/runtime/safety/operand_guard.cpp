@@ -1,6 +1,7 @@
 #include "runtime/safety/operand_guard.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/report/counters.hpp"
 #include "runtime/safety/overlap.hpp"
@@ -14,6 +15,9 @@ constexpr std::int64_t kOutputOverlapSteps = 1 << 20;
 // Giving up on an input only costs a copy.
 constexpr std::int64_t kInputOverlapSteps = 64;
 constexpr std::size_t kCopyAlignment = 64;
+// A copy leaves out the gaps of an input whose span is larger than this, and so many times its elements.
+constexpr std::int64_t kLargestSparseCopyBytes = 1 << 20;
+constexpr std::int64_t kSparseness = 8;
 
 }  // namespace
 
@@ -96,31 +100,43 @@ bool OperandGuard::needs_copies(void* const* data) const {
   return false;
 }
 
-// A copy keeps its input's strides, so the same kernels run and give the same bits. Pages in its gaps stay
-// untouched.
-void OperandGuard::with_copies(void* const* data, const std::function<void(void* const*)>& run) const {
+// A copy keeps its input's strides, so the same kernels run and give the same bits. But a column of a large
+// matrix would then touch a fresh page for each element.
+bool OperandGuard::is_too_sparse_to_mirror(std::size_t input) const {
+  return spans_[input].size() > kLargestSparseCopyBytes &&
+         spans_[input].size() / kSparseness > span_of(without_gaps(signature_->operands[input])).size();
+}
+
+void OperandGuard::with_copies(void* const* data, const RunOnCopies& run) const {
   const Scratch address_list(operand_count_ * (sizeof(void*) + sizeof(std::size_t)));
   auto* const addresses = reinterpret_cast<void**>(address_list.data());
   auto* const ends = reinterpret_cast<std::size_t*>(addresses + operand_count_);  // of each copy, or 0
+  std::optional<Signature> compacted;
+  const auto layout_of_copy = [&](std::size_t input) -> const ops::Layout& {
+    return (compacted ? *compacted : *signature_).operands[input];
+  };
   std::size_t bytes = 0;
   for (std::size_t input = 0; input < input_count_; ++input) {
     ends[input] = 0;
     if (!is_clobbered(data, input)) continue;
     if (bytes > kMaxSpanBytes)
       signature_->definition->refuse("the inputs that overlap an output are too large to copy");
-    bytes += (-bytes % kCopyAlignment) + static_cast<std::size_t>(spans_[input].size());
+    if (is_too_sparse_to_mirror(input)) {
+      if (!compacted) compacted = *signature_;
+      compacted->operands[input] = without_gaps(signature_->operands[input]);
+    }
+    bytes += (-bytes % kCopyAlignment) + static_cast<std::size_t>(span_of(layout_of_copy(input)).size());
     ends[input] = bytes;
   }
-
   const Scratch copies(bytes);
   std::copy_n(data, operand_count_, addresses);
   for (std::size_t input = 0; input < input_count_; ++input) {
     if (ends[input] == 0) continue;
-    addresses[input] = copies.data() + ends[input] - spans_[input].end;
-    copy_elements(signature_->operands[input], data[input], addresses[input]);
+    addresses[input] = copies.data() + ends[input] - span_of(layout_of_copy(input)).end;
+    copy_elements(signature_->operands[input], data[input], layout_of_copy(input), addresses[input]);
     count(&Statistics::overlap_copies);
   }
-  run(addresses);
+  run(addresses, std::move(compacted));
 }
 
 }  // namespace shapejit::runtime

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "plan/buffers.hpp"
@@ -40,8 +41,9 @@ class OperandGuard {
 
   void check_addresses(void* const* data) const;
   bool needs_copies(void* const* data) const;
-  // Gives `run` the addresses with those of the copies among them.
-  void with_copies(void* const* data, const std::function<void(void* const*)>& run) const;
+  // Gives `run` the addresses with those of the copies among them, and their signature if it is another.
+  using RunOnCopies = std::function<void(void* const* data, std::optional<Signature> signature)>;
+  void with_copies(void* const* data, const RunOnCopies& run) const;
 
   std::size_t operand_count() const { return operand_count_; }
   // About how much memory it holds.
@@ -80,6 +82,7 @@ class OperandGuard {
   }
 
   void check_outputs_have_distinct_elements() const;
+  bool is_too_sparse_to_mirror(std::size_t input) const;
   bool is_clobbered(void* const* data, std::size_t input) const;
 
   std::size_t operand_count_ = 0;

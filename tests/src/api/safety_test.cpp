@@ -53,6 +53,22 @@ TEST_F(Safety, RefusesBadOperandsByNameAndWritesNothing) {
   EXPECT_THAT(out, Each(-1));
 }
 
+TEST_F(Safety, CopiesAFewColumnsOfALargeMatrixWithoutTheirGaps) {
+  constexpr std::int64_t kRows = 3000;
+  constexpr std::int64_t kColumns = 200;
+  const Function add = Function::parse("(a) -> a + 0.5");
+  for (const std::int64_t step : {1, -1, 3}) {
+    std::vector<float> matrix = counting(kRows * kColumns);
+    std::vector<float> expected = matrix;
+    for (std::int64_t row = 1; row < kRows; ++row) {
+      for (const std::int64_t column : {std::int64_t{5}, 5 + step})
+        expected[(row * kColumns) + column] = matrix[((row - 1) * kColumns) + column] + 0.5F;
+    }
+    add.call({View(&matrix[5], {kRows - 1, std::int64_t{2}}, {kColumns, step})}, {View(&matrix[kColumns + 5], {kRows - 1, std::int64_t{2}}, {kColumns, step})});
+    EXPECT_TRUE(matrix == expected) << step;
+  }
+}
+
 TEST_F(Safety, PlansAttentionWhoseHeadsAllShareOneKey) {
   const View queries(nullptr, DType::kF32, {1LL << 32, 1, 4});
   const View shared(nullptr, DType::kF32, {1, 3, 4});

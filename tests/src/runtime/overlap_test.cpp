@@ -105,7 +105,7 @@ TEST(Footprint, SpanAndCopyCoverExactlyTheElements) {
     std::vector<std::uint8_t> expected(kArenaBytes);
     std::vector<std::uint8_t> copy(kArenaBytes);
     for (const std::int64_t byte : bytes) expected[(kArenaBytes / 2) + byte] = 1;
-    copy_elements(layout, &ones[kArenaBytes / 2], &copy[kArenaBytes / 2]);
+    copy_elements(layout, &ones[kArenaBytes / 2], layout, &copy[kArenaBytes / 2]);
     ASSERT_TRUE(copy == expected) << layout_text(layout);
   }
 }
