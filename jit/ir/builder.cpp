@@ -179,6 +179,23 @@ Value Builder::sqrt(Value x) { return unary(Op::kSqrt, x); }
 Value Builder::round(Value x, Rounding rounding) { return unary(Op::kRound, x, static_cast<int>(rounding)); }
 Value Builder::min(Term a, Term b) { return binary(Op::kMin, a, b); }
 Value Builder::max(Term a, Term b) { return binary(Op::kMax, a, b); }
+Value Builder::minimum(Term a, Term b) {
+  require(is_float(first_value({a, b}).type()), "minimum takes floats");
+  return binary(Op::kMinimum, a, b);
+}
+
+Value Builder::multiply_high(Value a, Value b, int bits) {
+  const Type type = a.type();
+  require(type == b.type() && type == integer_like(type) && (bits == bits_of(type) || (bits == 16 && !is_wide(type))),
+          "multiply_high takes integers of one type, and their width or 16");
+  return append({Op::kMulHigh, type, {a.id(), b.id(), kNoValue, kNoValue}, static_cast<std::uint64_t>(bits)});
+}
+
+Value Builder::scaled_reciprocal(Value x) {
+  require(x.type() == Type::kI64, "scaled_reciprocal takes an i64");
+  return append({Op::kScaledReciprocal, Type::kI64, {x.id(), kNoValue, kNoValue, kNoValue}});
+}
+
 Value Builder::and_not(Term a, Term b) { return binary(Op::kAndNot, a, b); }
 Value Builder::shift_right_unsigned(Term x, Term count) { return binary(Op::kShiftRight, x, count); }
 Value Builder::abs(Value x) { return is_float(x.type()) ? x & ~sign_bit(x) : max(x, -x); }
@@ -208,19 +225,47 @@ Value Builder::bitcast(Value x, Type type) {
   return x.type() == type ? x : append({Op::kBitcast, type, {x.id(), kNoValue, kNoValue, kNoValue}});
 }
 
-bool Builder::is_loaded_as(Value x, DType dtype) const {
-  const Instruction& source = program_.instructions[x.id()];
-  return source.op == Op::kInput && program_.inputs[source.immediate] == dtype;
+
+
+// Whether the low 16 bits are known to be 0, from no more than `depth` operations back.
+bool Builder::has_clear_low_half(ValueId id, int depth) const {
+  const Instruction& source = program_.instructions[id];
+  const auto is_clear = [&](int arg) { return depth > 0 && has_clear_low_half(source.args[arg], depth - 1); };
+  switch (source.op) {
+    case Op::kInput:
+      return program_.inputs[source.immediate] == DType::kBF16;
+    case Op::kConstant:
+      return (source.immediate & 0xFFFFU) == 0;
+    case Op::kBitcast:
+      return is_clear(0);
+    case Op::kAnd:
+      return is_clear(1) || is_clear(0);
+    case Op::kMin:
+    case Op::kMax:
+    case Op::kMinimum:
+    case Op::kOr:
+    case Op::kXor:
+      return is_clear(0) && is_clear(1);
+    case Op::kXorAnd:
+      return is_clear(0) && (is_clear(2) || is_clear(1));
+    case Op::kSelect:
+      return is_clear(1) && is_clear(2);
+    default:
+      return false;
+  }
 }
 
 Value Builder::round_to_f16(Value x) {
   require(x.type() == Type::kF32, "only an f32 rounds to f16");
-  return is_loaded_as(x, DType::kF16) ? x : unary(Op::kRoundToF16, x);
+  const Instruction& source = program_.instructions[x.id()];
+  const bool is_loaded = source.op == Op::kInput && program_.inputs[source.immediate] == DType::kF16;
+  return is_loaded ? x : unary(Op::kRoundToF16, x);
 }
 
 Value Builder::round_to_bf16(Value x) {
   require(x.type() == Type::kF32, "only an f32 rounds to bf16");
-  if (is_loaded_as(x, DType::kBF16)) return x;
+  constexpr int kDepth = 4;  // enough for any one operator that only selects or changes a sign
+  if (has_clear_low_half(x.id(), kDepth)) return x;
   // Adding half a unit, less one for an even result, rounds ties to even. A NaN could carry into the sign.
   const Value bits = bitcast(x, Type::kI32);
   const Value rounded = bits + 0x7FFF + (shift_right_unsigned(bits, 16) & 1);

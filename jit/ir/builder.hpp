@@ -87,9 +87,16 @@ class Builder {
   // `a < b ? a : b` and `a > b ? a : b`: NaN and a tie of zeros give b.
   Value min(Term a, Term b);
   Value max(Term a, Term b);
+  // Floats only. NaN in either gives NaN, and -0 is below +0.
+  Value minimum(Term a, Term b);
   Value abs(Value x);
   Value and_not(Term a, Term b);  // a & ~b
   Value shift_right_unsigned(Term x, Term count);
+  // The upper half of the product of the low `bits` of a and b, which are unsigned. `bits` is their type's
+  // width, or 16 in an i32.
+  Value multiply_high(Value a, Value b, int bits);
+  // (2^(64 + n) - 1) / x for an unsigned i64 whose highest set bit is n, which fills 64 bits. 0 for 0.
+  Value scaled_reciprocal(Value x);
   Value select(Value mask, Term if_true, Term if_false);
 
   // Between the four number types. Integers wrap, and results that are floats are correctly rounded.
@@ -118,7 +125,8 @@ class Builder {
   Value binary(Op op, Term a, Term b);
 
  private:
-  bool is_loaded_as(Value x, DType dtype) const;
+  
+  bool has_clear_low_half(ValueId id, int depth) const;
   Value ternary(Op op, Term a, Term b, Term c);
   Value unary(Op op, Value x, std::uint64_t immediate = 0);
   std::optional<Value> fold(const Instruction& instruction);

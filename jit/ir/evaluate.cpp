@@ -129,6 +129,8 @@ void evaluate_arithmetic(const Instruction& instruction, Lanes<T> each) {
       return each([](T a, T b, T c) { return std::fma(a, b, -c); });
     case Op::kFnma:
       return each([](T a, T b, T c) { return std::fma(-a, b, c); });
+    case Op::kMinimum:
+      return each([](T a, T b) { return from_lane<T>(to_lane(a < b ? a : b) | to_lane(b < a ? b : a)); });
     case Op::kSqrt:
       return each([](T x) { return std::sqrt(x); });
     case Op::kRound:
@@ -163,6 +165,15 @@ void evaluate_arithmetic(const Instruction& instruction, Lanes<T> each) {
       return each([](U a, U b) { return a * b; });
     case Op::kDiv:
       return each([](T a, T b) -> T { return b == 0 ? 0 : b == -1 ? 0 - static_cast<U>(a) : a / b; });
+    case Op::kMulHigh:
+      return each([bits = instruction.immediate](U a, U b) {
+        const U low = ~U{0} >> (kWidth - bits);
+        return static_cast<U>(__uint128_t{a & low} * (b & low) >> bits);
+      });
+    case Op::kScaledReciprocal:
+      return each([](U x) {
+        return x == 0 ? 0 : static_cast<U>(((__uint128_t{std::bit_floor(x)} << kWidth) - 1) / x);
+      });
     case Op::kShiftLeft:
       return each([](U x, U n) { return n < kWidth ? x << n : 0; });
     case Op::kShiftRight:

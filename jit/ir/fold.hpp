@@ -8,7 +8,7 @@
 
 namespace shapejit::ir {
 
-// A fold is kAdd, kMin or kMax over many numbers, in any order, or this sum of the squares of floats. A
+// A fold is kAdd, kMin, kMax or kMinimum over many numbers, in any order, or this sum of the squares of floats. A
 // square need not be rounded before it is added.
 inline constexpr Op kSumOfSquares = Op::kFma;
 

@@ -1,4 +1,5 @@
 #include "ir/passes.hpp"
+#include "ir/ranges.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -48,11 +49,16 @@ Hoisted hoist(const Program& program, const std::vector<bool>& input_is_invarian
   }
   for (const Output& output : program.outputs) needed_inside[output.value] = true;
 
+  // A narrow dtype tells `inner` how small a value is, so that it can keep to narrow lanes.
+  const bool is_narrow = std::ranges::any_of(
+      program.inputs, [](DType dtype) { return compute_type(dtype) == Type::kI32 && size_of(dtype) < 4; });
+  const std::vector<Range> ranges = is_narrow ? value_ranges(program) : std::vector<Range>();
   Hoisted parts{.inner = program};
   for (ValueId id = 0; id < std::ssize(instructions); ++id) {
     const Instruction& instruction = instructions[id];
     if (!invariant[id] || !needed_inside[id] || instruction.args[0] == kNoValue) continue;
-    const DType dtype = storage_type(instruction.type);
+    DType dtype = storage_type(instruction.type);
+    if (is_narrow && dtype == DType::kI32) dtype = narrow_dtype_for(ranges[id]).value_or(dtype);
     parts.outer.outputs.push_back({id, dtype});
     parts.inner.instructions[id] = {
         .op = Op::kInput, .type = instruction.type, .immediate = parts.inner.inputs.size()};

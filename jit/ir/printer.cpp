@@ -21,7 +21,7 @@ constexpr std::array kOpNames{"input",
                               "fnma",
                               "sqrt",
                               "min",
-                              "max",
+                              "max", "minimum", "mul_high",
                               "and",
                               "or",
                               "xor",
@@ -40,7 +40,7 @@ constexpr std::array kOpNames{"input",
                               "round",
                               "convert",
                               "bitcast",
-                              "round_to_f16",
+                              "round_to_f16", "scaled_reciprocal",
                               "scale",
                               "exponent",
                               "mantissa",
@@ -80,7 +80,9 @@ std::string immediate_text(const Program& program, const Instruction& instructio
       return fmt::format(" {} from {}", instruction.immediate, program.inputs[instruction.immediate]);
     case Op::kConstant:
       return " " + constant_text(instruction.type, instruction.immediate);
-    case Op::kSelect:
+    case Op::kMulHigh:
+ return fmt::format(" of {} bits", instruction.immediate);
+ case Op::kSelect:
       return is_unlikely(instruction) ? " unlikely" : "";
     case Op::kRound:
       return fmt::format(" {}", kRoundingNames[instruction.immediate]);

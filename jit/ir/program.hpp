@@ -48,6 +48,8 @@ enum class Op : std::uint8_t {
   kSqrt,
   kMin,
   kMax,
+  kMinimum,
+  kMulHigh,  // immediate: the bits of each factor
   kAnd,
   kOr,
   kXor,
@@ -67,6 +69,7 @@ enum class Op : std::uint8_t {
   kConvert,
   kBitcast,
   kRoundToF16,
+  kScaledReciprocal,
   kScale,
   kExponent,
   kMantissa,  // immediate: a Negative

@@ -99,8 +99,8 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
       if (is(a, 1) || is(b, 1)) return c - (is(a, 1) ? b : a);
       break;
     case Op::kAnd:
-      if (a.id() == b.id() || (masks && is(b, 1))) return a;
-      if (is_clear(b)) return b;
+      if (a.id() == b.id() || (!floating && is(b, masks ? 1 : -1))) return a;
+ if (is_clear(b)) return b;
       break;
     case Op::kOr:
       if (a.id() == b.id() || is_clear(b)) return a;

@@ -10,9 +10,17 @@ int Nest::add(const Operand& operand) {
   return static_cast<int>(pointers_.size()) - 1;
 }
 
+int Nest::add_beside(int other, const Operand& operand) {
+  const Pointer& first = pointers_[other];
+  pointers_.push_back({&operand, first.gpr,
+                       first.distance.value_or(0) + (operand.offset - first.operand->offset).constant()});
+  return static_cast<int>(pointers_.size()) - 1;
+}
+
 void Nest::advance(int dim, std::int64_t indices) {
-  for (const Pointer& pointer : pointers_)
-    code_.advance(pointer.gpr, indices * pointer.operand->strides[dim]);
+  for (const Pointer& pointer : pointers_) {
+    if (!pointer.distance) code_.advance(pointer.gpr, indices * pointer.operand->strides[dim]);
+  }
 }
 
 void Nest::walk_runs(int dim, std::initializer_list<Run> runs, const Body& body) {
@@ -50,7 +58,8 @@ void Nest::walk_count(int dim, const Size& count, std::span<const int> steps, co
   };
   const auto for_each_moving = [&](const auto& action) {
     for (Pointer& pointer : pointers_) {
-      if (pointer.operand->strides[dim] != 0) action(pointer.gpr, at_level(pointer.saved));
+      if (!pointer.distance && pointer.operand->strides[dim] != 0)
+        action(pointer.gpr, at_level(pointer.saved));
     }
   };
   code_.assign(at_level(counters_), code_.value_of(count));

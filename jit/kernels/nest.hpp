@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,11 +27,16 @@ class Nest {
 
   // The operand must outlive the nest. Gives its index.
   int add(const Operand& operand);
+  // The same for one that moves with an earlier one, at a known distance. They share a register.
+  int add_beside(int other, const Operand& operand);
   const Operand& operand(int index) const { return *pointers_[index].operand; }
   x86::Gpr pointer(int index) const { return pointers_[index].gpr; }
-  x86::Address at(int index) const { return code_.at(pointer(index)); }
-
-  x86::Address at(int index, const Size& bytes) const { return code_.at(pointer(index), bytes); }
+  x86::Address at(int index) const {
+    return code_.at(pointer(index)) + pointers_[index].distance.value_or(0);
+  }
+  x86::Address at(int index, const Size& bytes) const {
+    return code_.at(pointer(index), bytes) + pointers_[index].distance.value_or(0);
+  }
 
   void walk_runs(int dim, std::initializer_list<Run> runs, const Body& body);
   // A known extent goes in the first of `steps`, and then its exact remainder. A count, which is an extent
@@ -52,7 +58,8 @@ class Nest {
   struct Pointer {
     const Operand* operand;
     x86::Gpr gpr;
-    std::vector<x86::Gpr> saved;  // across each of the counts that are being walked
+    std::optional<std::int64_t> distance;  // from the register, if that is another operand's
+    std::vector<x86::Gpr> saved;           // across each of the counts that are being walked
   };
 
   void advance(int dim, std::int64_t indices);

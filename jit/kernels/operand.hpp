@@ -29,6 +29,10 @@ struct Operand {
   std::vector<Size> strides;  // in bytes, one for each of the kernel's dimensions
   Size offset;                // in bytes from the address in its slot
 
+  // Whether one pointer serves both.
+  bool moves_with(const Operand& other) const {
+    return slot == other.slot && (offset - other.offset).is_known() && strides == other.strides;
+  }
   bool operator==(const Operand&) const = default;
 };
 

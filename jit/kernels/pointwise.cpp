@@ -16,7 +16,17 @@ Pointwise::Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& progr
       axes_(axes),
       sources_(program.inputs.size()) {
   first_pointer_ = nest.add(operands[0]);
-  for (const Operand& operand : operands.subspan(1)) nest.add(operand);
+  for (int i = 1; i < std::ssize(operands); ++i) {
+    int twin = 0;
+    while (!operands[twin].moves_with(operands[i])) ++twin;
+    twin == i ? nest.add(operands[i]) : nest.add_beside(first_pointer_ + twin, operands[i]);
+  }
+  if (axes.column < 0) return;
+  // Gathering a few fields costs less than splitting all. Stores must leave the fields of others alone.
+  read_records_ = find_records(operands.first(inputs_ - register_inputs), axes.column);
+  std::erase_if(read_records_, [](const Record& record) { return 2 * record.used < record.fields(); });
+  written_records_ = find_records(operands.subspan(inputs_ - register_inputs), axes.column);
+  std::erase_if(written_records_, [](const Record& record) { return record.used < record.fields(); });
 }
 
 PointStrides Pointwise::strides_of(int index) const {
@@ -89,10 +99,33 @@ std::vector<int> Pointwise::shared_inputs() const {
 
 void Pointwise::hold_shared(x86::Vectors vectors, std::span<const Patch> patches) {
   x86::Loader loader(vectors);
+  split_.clear();
   for (const int input : shared_inputs()) {
     for (const Patch& patch : patches)
       held_.push_back({input, offsets_of(input, patch), load(loader, input, patch)});
   }
+}
+
+std::optional<x86::Address> Pointwise::start_of_run(int lanes, int index, const Patch& patch) const {
+  const x86::Offsets offsets = offsets_of(index, patch);
+  if (patch.count < lanes || !offsets.has_stride(strides_of(index).column.constant())) return std::nullopt;
+  return offsets.address_of(0, address_of(index));
+}
+
+x86::Vec Pointwise::load_field(x86::Loader& loader, int input, const Patch& patch) {
+  for (const Record& record : read_records_) {
+    const auto field = std::ranges::find(record.operands, input - register_inputs_) - record.operands.begin();
+    if (field == record.fields()) continue;
+    const auto start = start_of_run(loader.lanes(), register_inputs_ + record.operands[0], patch);
+    if (!start) break;
+    for (const SplitRecords& split : split_) {
+      if (split.record == &record && split.address == *start) return split.fields[field];
+    }
+    split_.push_back({&record, *start,
+                      loader.fields(program_.inputs[input], *start, record.fields(), record.last_used + 1)});
+    return split_.back().fields[field];
+  }
+  return {};
 }
 
 x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
@@ -102,6 +135,7 @@ x86::Vec Pointwise::load(x86::Loader& loader, int input, const Patch& patch) {
   for (const Held& held : held_) {
     if (held.input == input && held.offsets == offsets) return held.value;
   }
+  if (const x86::Vec field = load_field(loader, input, patch); field.valid()) return field;
   const DType dtype = program_.inputs[input];
   // The idle lanes of a contiguous load stay zero: what lies in an operand's gaps could be slow to compute
   // on.
@@ -125,6 +159,59 @@ void Pointwise::store(x86::Vectors vectors, int output, const Patch& patch, x86:
   x86::scatter(vectors, dtype, address_of(index), offsets_of(index, patch), value);
 }
 
+// AVX2 narrows neighbouring vectors together in fewer instructions than each alone.
+void Pointwise::store(x86::Vectors vectors, int output, std::span<const Patch> patches,
+                      std::span<const x86::Vec> values) {
+  const int index = output_index(output);
+  const DType dtype = program_.outputs[output].dtype;
+  const bool packs = !vectors.code.avx512() && size_of(dtype) < 4 && !streaming_ &&
+                     strides_of(index).column == size_of(dtype);
+  while (!patches.empty()) {
+    const auto start = packs ? start_of_run(vectors.lanes, index, patches[0]) : std::nullopt;
+    std::size_t count = 1;
+    while (start && count < patches.size() &&
+           start_of_run(vectors.lanes, index, patches[count]) ==
+               *start + (static_cast<std::int64_t>(count) * vectors.lanes * size_of(dtype)))
+      ++count;
+    if (start) {
+      x86::store_vectors(vectors, dtype, *start, values.first(count));
+    } else {
+      store(vectors, output, patches[0], values[0]);
+    }
+    patches = patches.subspan(count);
+    values = values.subspan(count);
+  }
+}
+
+bool Pointwise::store_record(x86::Vectors vectors, const Record& record, std::span<const Patch> patches,
+                             std::span<const x86::Vec> results) {
+  std::vector<x86::Address> starts;
+  for (const Patch& patch : patches) {
+    const auto start = start_of_run(vectors.lanes, output_index(record.operands[0]), patch);
+    if (!start) return false;
+    starts.push_back(*start);
+  }
+  for (std::size_t copy = 0; copy < patches.size(); ++copy) {
+    std::vector<x86::Vec> fields;
+    for (const int output : record.operands) fields.push_back(results[(output * patches.size()) + copy]);
+    x86::store_fields(vectors, program_.outputs[record.operands[0]].dtype, starts[copy], std::move(fields));
+  }
+  return true;
+}
+
+void Pointwise::store_all(x86::Vectors vectors, std::span<const Patch> patches,
+                          std::span<const x86::Vec> results) {
+  std::vector<int> stored;
+  for (const Record& record : written_records_) {
+    if (store_record(vectors, record, patches, results))
+      stored.insert(stored.end(), record.operands.begin(), record.operands.end());
+  }
+  for (int output = 0; output < std::ssize(program_.outputs); ++output) {
+    if (std::ranges::count(stored, output) == 0)
+      store(vectors, output, patches, results.subspan(output * patches.size(), patches.size()));
+  }
+}
+
 void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int copies,
                      const Override& override) {
   x86::Loader loader(vectors);
@@ -134,10 +221,14 @@ void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int c
       const x86::Vec given = override && input < inputs_ ? override(input, first + copy) : x86::Vec{};
       return given.valid() ? given : load(loader, input, patches[first + copy]);
     };
-    const auto results = emitter_.emit(vectors, program_, count, std::cref(bind));
-    for (int output = 0; output < std::ssize(program_.outputs); ++output) {
-      for (int copy = 0; copy < count; ++copy)
-        store(vectors, output, patches[first + copy], results[output * count + copy]);
+    const std::span batch = patches.subspan(first, count);
+    split_.clear();
+    if (std::ssize(program_.outputs) <= kMostHeldOutputs) {
+      store_all(vectors, batch, emitter_.emit(vectors, program_, count, std::cref(bind)));
+    } else {
+      emitter_.emit(
+          vectors, program_, count, std::cref(bind),
+          [&](int output, std::span<const x86::Vec> values) { store(vectors, output, batch, values); });
     }
   }
 }

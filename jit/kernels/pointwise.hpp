@@ -8,6 +8,7 @@
 #include "ir/passes.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/patch.hpp"
+#include "kernels/records.hpp"
 #include "x86/emitter.hpp"
 #include "x86/memory.hpp"
 
@@ -17,6 +18,9 @@ namespace shapejit::kernels {
 // or the epilogue of a matmul.
 class Pointwise {
  public:
+  // Outputs up to which all are computed before any is stored. More would only wait on the stack.
+  static constexpr int kMostHeldOutputs = 64;
+
   // The dimensions that a Point's coordinates run along, or -1.
   struct Axes {
     int item = -1;
@@ -79,8 +83,24 @@ class Pointwise {
     x86::Vec value;
   };
 
+  struct SplitRecords {
+    const Record* record;
+    x86::Address address;
+    std::vector<x86::Vec> fields;
+  };
+
   x86::Vec broadcast(x86::Loader& loader, int input);
   x86::Vec load(x86::Loader& loader, int input, const Patch& patch);
+  // Invalid unless the input is a field of records that the patch has one of in each lane.
+  x86::Vec load_field(x86::Loader& loader, int input, const Patch& patch);
+  // Where the patch starts in the operand, if it fills a vector and runs on at the stride of the columns.
+  std::optional<x86::Address> start_of_run(int lanes, int index, const Patch& patch) const;
+  // `results` has the values of each output for all the patches, in turn.
+  void store_all(x86::Vectors vectors, std::span<const Patch> patches, std::span<const x86::Vec> results);
+  bool store_record(x86::Vectors vectors, const Record& record, std::span<const Patch> patches,
+                    std::span<const x86::Vec> results);
+  void store(x86::Vectors vectors, int output, std::span<const Patch> patches,
+             std::span<const x86::Vec> values);
   void store(x86::Vectors vectors, int output, const Patch& patch, x86::Vec value);
   std::vector<int> used_inputs() const;
 
@@ -96,6 +116,9 @@ class Pointwise {
   std::vector<Source> sources_;
   std::vector<Level> levels_;
   std::vector<Held> held_;
+  std::vector<Record> read_records_;     // of the inputs in memory
+  std::vector<Record> written_records_;  // of the outputs
+  std::vector<SplitRecords> split_;      // for the copies in hand
 };
 
 }  // namespace shapejit::kernels

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "ir/builder.hpp"
 
 // Elementary functions and activations, as IR. Arguments and results are all f32 or all f64.
@@ -21,8 +23,12 @@ ir::Value log1p(ir::Builder& b, ir::Value x);               // keeps -0
 ir::Value xlogy(ir::Builder& b, ir::Value x, ir::Value y);  // x * log(y), but 0 for x = 0 unless y is NaN
 
 // A negative x needs an integer y, and pow(1, y) = pow(x, 0) = 1 even for NaN. Where y is a constant among
-// 0, 1, 2, 3, -1, 0.5 and -0.5, plain arithmetic does the work, with the same special values.
+// kCheapExponents, roots and products do the work, with the same special values. Any further exponent would
+// round too often for the bound.
+inline constexpr std::array kCheapExponents{-2.0, -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0};
 ir::Value pow(ir::Builder& b, ir::Value x, ir::Value y);
+// The bits that pow() would give if y were a constant.
+ir::Value pow_as_if_constant(ir::Builder& b, ir::Value x, ir::Value y);
 ir::Value rsqrt(ir::Builder& b, ir::Value x);               // 1 / sqrt(x), so -inf for -0
 ir::Value hypot(ir::Builder& b, ir::Value x, ir::Value y);  // no overflow on the way; inf beats NaN
 

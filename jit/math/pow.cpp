@@ -1,6 +1,7 @@
 // pow(x, y) = +-exp(y log|x|). exp turns the absolute error of its argument into a relative one, so the
 // logarithm and the product are carried in two floats.
 #include <optional>
+#include <algorithm>
 
 #include "math/exp.hpp"
 #include "math/log.hpp"
@@ -46,16 +47,24 @@ Value magnitude(Builder& b, Value x, Value y) {
   return b.rare(fails | ~is_in_range(b, exponent), usual, kAnyMagnitude, x, y);
 }
 
-std::optional<Value> by_arithmetic(Builder& b, Value x, double y) {
-  if (y == 0) return constant_like(x, 1);
-  if (y == 1) return x;
-  if (y == 2) return x * x;
-  if (y == 3) return x * x * x;
-  if (y == -1) return 1 / x;
-  if (y != 0.5 && y != -0.5) return std::nullopt;
+Value is_cheap_exponent(Builder& b, Value y) {
+  Value is_cheap = b.mask(false);
+  for (const double exponent : kCheapExponents) is_cheap = is_cheap | (y == exponent);
+  return is_cheap;
+}
+
+// For a constant y the selects fold, and a factor of 1 changes no bit. Taking the reciprocal first keeps each
+// step in range wherever the result is, except for -0.5.
+Value by_roots_and_products(Builder& b, Value x, Value y) {
+  const Value whole = b.round(b.abs(y), ir::Rounding::kDown);
+  const Value has_root = b.abs(y) != whole;
   // Unlike a square root, a power takes -0 and -inf as positive.
-  const Value base = b.select(x == -kInfinity, kInfinity, x + 0.0);
-  return y > 0 ? b.sqrt(base) : rsqrt(b, base);
+  const Value given = b.select(has_root, b.select(x == -kInfinity, kInfinity, x + 0.0), x);
+  const Value base = b.select(y < 0, 1 / given, given);
+  const Value square = base * base;
+  const Value odd_factor = b.select((whole == 1) | (whole == 3), base, 1);
+  const Value power = b.select(whole >= 2, square, 1) * b.select(whole == 4, square, odd_factor);
+  return b.select(y == -0.5, rsqrt(b, given), power * b.select(has_root, b.sqrt(base), 1));
 }
 
 }  // namespace
@@ -63,9 +72,15 @@ std::optional<Value> by_arithmetic(Builder& b, Value x, double y) {
 Value pow(Builder& b, Value x, Value y) {
   const std::optional<double> known = b.constant_value(y);
   if (!known) return magnitude(b, x, y) * b.rare(has_sign_bit(x), constant_like(x, 1), kNegativeBase, x, y);
-  if (const std::optional<Value> result = by_arithmetic(b, x, *known)) return *result;
+  if (*known == 0) return constant_like(x, 1);
+  if (std::ranges::count(kCheapExponents, *known) > 0) return by_roots_and_products(b, x, y);
   // Most of the factor folds, which leaves it cheaper than a branch.
   return magnitude(b, x, y) * b.select(has_sign_bit(x), factor_for_negative(b, x, y), 1);
+}
+
+Value pow_as_if_constant(Builder& b, Value x, Value y) {
+  if (b.constant_bits(y)) return pow(b, x, y);
+  return b.select(is_cheap_exponent(b, y), by_roots_and_products(b, x, y), pow(b, x, y));
 }
 
 }  // namespace shapejit::math

@@ -348,30 +348,38 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     add_immediate(loop.counter.id, loop.amount);
   }
 
-  // The lanes are integers, or doubles that a vector register brings in.
   void emit_per_lane(LaneOp operation, int lanes, Address exchange) {
-    const Address x = exchange;
-    const Address y = exchange + Listing::kExchangeStride;
-    const Address result = y + Listing::kExchangeStride;
     for (std::int64_t lane = 0; lane < lanes; ++lane) {
-      if (operation == LaneOp::kF64ToI64) {
-        vcvttsd2si(rax, memory(x + 8 * lane));
-        mov(memory(result + 8 * lane), rax);
-      } else {
-        // Multiplying by 0 or -1 gives the quotient that is promised, where idiv would trap.
-        mov(rax, memory(x + 8 * lane));
-        mov(rcx, memory(y + 8 * lane));
-        lea(rdx, ptr[rcx + 1]);
-        cmp(rdx, 1);
-        const std::size_t trivial = jump_forward(kBelowOrEqual);
-        cqo();
-        idiv(rcx);
-        mov(ecx, 1);
-        patch(trivial, getSize());
-        imul(rax, rcx);
-        mov(memory(result + 8 * lane), rax);
-      }
+      const Address x = exchange + 8 * lane;
+      const Address y = x + Listing::kExchangeStride;
+      operation == LaneOp::kDivideI64 ? emit_quotient(x, y) : emit_scaled_reciprocal(x);
+      mov(memory(y + Listing::kExchangeStride), rax);
     }
+  }
+
+  // These two leave their result in rax. Multiplying by 0 or -1 gives the quotient that is promised, where idiv would trap.
+  void emit_quotient(Address x, Address y) {
+    mov(rax, memory(x));
+    mov(rcx, memory(y));
+    lea(rdx, ptr[rcx + 1]);
+    cmp(rdx, 1);
+    const std::size_t trivial = jump_forward(kBelowOrEqual);
+    cqo();
+    idiv(rcx);
+    mov(ecx, 1);
+    patch(trivial, getSize());
+    imul(rax, rcx);
+  }
+
+  void emit_scaled_reciprocal(Address x) {
+    mov(rcx, memory(x));
+    xor_(eax, eax);
+    bsr(rdx, rcx);
+    const std::size_t zero = jump_forward(kZero);
+    not_(rax);
+    bzhi(rdx, rax, rdx);
+    div(rcx);
+    patch(zero, getSize());
   }
 
   // dst holds the usual result, A and B the path's arguments, and the mask or C says which lanes need it.

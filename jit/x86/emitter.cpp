@@ -1,6 +1,8 @@
 #include "x86/emitter.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "ir/builder.hpp"
 #include "x86/allocator.hpp"
@@ -8,33 +10,60 @@
 
 namespace shapejit::x86 {
 
-std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
+void Emitter::start_program(const ir::Program& program, int copies) {
+  copies_ = copies;
   values_.assign(program.instructions.size() * copies, {});
   word_indices_.clear();
-  const auto value_of = [&](ir::ValueId id, int copy) {
-    Vec& value = values_[id * copies + copy];
-    if (value.valid()) return value;
-    const ir::Instruction& leaf = program.instructions[id];
-    if (leaf.op == ir::Op::kInput) return value = bind(static_cast<int>(leaf.immediate), copy);
-    const Vec constant = vectors.constant(leaf.type, leaf.immediate);
-    std::fill_n(&values_[static_cast<std::size_t>(id) * copies], copies, constant);
-    return constant;
-  };
-  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) {
-    const ir::Instruction& instruction = program.instructions[id];
-    for (int copy = 0; copy < copies && instruction.args[0] != ir::kNoValue; ++copy) {
-      std::array<Vec, 4> args;
-      for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)
-        args[i] = value_of(instruction.args[i], copy);
-      values_[id * copies + copy] = emit_instruction(vectors, program, instruction, args);
-    }
+}
+
+[[gnu::always_inline]] inline Vec Emitter::value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind) {
+  Vec& value = values_[id * copies_ + copy];
+  if (value.valid()) return value;
+  const ir::Instruction& leaf = program.instructions[id];
+  if (leaf.op == ir::Op::kInput) return value = bind(static_cast<int>(leaf.immediate), copy);
+  const Vec constant = vectors.constant(leaf.type, leaf.immediate);
+  std::fill_n(&values_[static_cast<std::size_t>(id) * copies_], copies_, constant);
+  return constant;
+}
+
+// Inputs and constants wait for their first use.
+[[gnu::always_inline]] inline void Emitter::emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind) {
+  const ir::Instruction& instruction = program.instructions[id];
+  for (int copy = 0; copy < copies_ && instruction.args[0] != ir::kNoValue; ++copy) {
+    std::array<Vec, 4> args;
+    for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)
+      args[i] = value_of(vectors, program, instruction.args[i], copy, bind);
+    values_[id * copies_ + copy] = emit_instruction(vectors, program, instruction, args);
   }
+}
+
+std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
+  start_program(program, copies);
+  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) emit_copies(vectors, program, id, bind);
   std::vector<Vec> outputs;
   outputs.reserve(program.outputs.size() * copies);
   for (const ir::Output& output : program.outputs) {
-    for (int copy = 0; copy < copies; ++copy) outputs.push_back(value_of(output.value, copy));
+    for (int copy = 0; copy < copies; ++copy) outputs.push_back(value_of(vectors, program, output.value, copy, bind));
   }
   return outputs;
+}
+
+void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind, const Taker& take) {
+  start_program(program, copies);
+  const auto copies_of = [&](ir::ValueId id) {
+    for (int copy = 0; copy < copies; ++copy) value_of(vectors, program, id, copy, bind);
+    return std::span(values_).subspan(static_cast<std::size_t>(id) * copies, copies);
+  };
+  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) {
+    if (program.instructions[id].op == ir::Op::kInput) copies_of(id);
+  }
+  std::vector<int> outputs(program.outputs.size());
+  std::iota(outputs.begin(), outputs.end(), 0);
+  std::ranges::sort(outputs, {}, [&](int output) { return std::pair(program.outputs[output].value, output); });
+  for (ir::ValueId next = 0; const int output : outputs) {
+    for (; next <= program.outputs[output].value; ++next) emit_copies(vectors, program, next, bind);
+    take(output, copies_of(program.outputs[output].value));
+  }
 }
 
 Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
@@ -75,6 +104,10 @@ Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const
       return unary(vrsqrt14ps);
     case Op::kRoundToF16:
       return code_.resize(args[0].bytes, vcvtph2ps, code_.resize(vectors.bytes(2), vcvtps2ph, args[0], 0));
+    case Op::kMulHigh:
+      return multiply_high(vectors, static_cast<int>(instruction.immediate), args[0], args[1]);
+    case Op::kScaledReciprocal:
+      return code_.per_lane(LaneOp::kScaledReciprocal, vectors.lanes, args[0]);
     case Op::kBitcast:
       return args[0];
     case Op::kConvert:

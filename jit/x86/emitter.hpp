@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <vector>
+#include <span>
 
 #include "ir/program.hpp"
 #include "x86/machine_code.hpp"
@@ -24,6 +25,11 @@ class Emitter {
   // Gives output i of copy c at [i * copies + c], for the caller to store.
   std::vector<Vec> emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind);
 
+  // The same, but each output goes to `take` as soon as it and all inputs are in hand. So even a thousand
+  // outputs need no room, and one may be stored over an input.
+  using Taker = std::function<void(int output, std::span<const Vec> copies)>;
+  void emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind, const Taker& take);
+
   // Ends the kernel, adds the rare paths that it calls, and assembles it all.
   MachineCode finish();
 
@@ -37,6 +43,9 @@ class Emitter {
     bool operator==(const Path&) const = default;
   };
 
+  void start_program(const ir::Program& program, int copies);
+  Vec value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind);
+  void emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
   Vec emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
                        const std::array<Vec, 4>& args);
   Vec call_path(Vectors vectors, const Path& path, const std::array<Vec, 4>& args);
@@ -44,6 +53,7 @@ class Emitter {
 
   Listing code_;
   std::vector<Path> paths_;
+  int copies_ = 0;
   std::vector<Vec> values_;  // of each copy of the program in hand
   WordIndices word_indices_;
 };

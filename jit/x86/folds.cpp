@@ -43,7 +43,8 @@ Vec Fold::accumulator() const {
 void Fold::accumulate(Vec accumulator, Vec term) const {
   using enum Mnemonic;
   Instruction update{.mnemonic = vmovaps, .dst = accumulator, .tied = accumulator};
-  if (!ir::is_float(type) && op != ir::Op::kAdd) {  // AVX2 needs several instructions for 64 bits
+  // These may take several instructions.
+  if (ir::is_float(type) ? op == ir::Op::kMinimum : op != ir::Op::kAdd) {
     update.b = (*this)(accumulator, term);
     return vectors.code.append(update);
   }

@@ -134,13 +134,13 @@ Address Listing::exchange() {
   return exchange_;
 }
 
-Vec Listing::per_lane(LaneOp operation, int lanes, int result_bytes, Vec x, Vec y) {
+Vec Listing::per_lane(LaneOp operation, int lanes, Vec x, Vec y) {
   store(Mnemonic::vmovups_store, exchange(), x);
   if (y.valid()) store(Mnemonic::vmovups_store, exchange() + kExchangeStride, y);
   append({.mnemonic = Mnemonic::kPerLane,
           .immediate = static_cast<int>(operation) | lanes << 8,
           .address = exchange()});
-  return load(result_bytes, Mnemonic::vmovups, exchange() + 2L * kExchangeStride);
+  return load(x.bytes, Mnemonic::vmovups, exchange() + 2L * kExchangeStride);
 }
 
 Gpr Listing::counter_for_depth() {

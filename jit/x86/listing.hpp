@@ -98,7 +98,7 @@ struct Loop {
 };
 
 // What has no vector instruction, and runs lane by lane on general registers.
-enum class LaneOp : std::uint8_t { kDivideI64, kF64ToI64 };
+enum class LaneOp : std::uint8_t { kDivideI64, kScaledReciprocal };
 
 // A kernel over unlimited virtual registers. Generators write it, and assemble() gives it real ones.
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.
@@ -204,7 +204,7 @@ class Listing {
   // Three vectors of stack through which per-lane operations and rare paths pass x, y and their result.
   static constexpr int kExchangeStride = 64;
   Address exchange();
-  Vec per_lane(LaneOp operation, int lanes, int result_bytes, Vec x, Vec y = {});
+  Vec per_lane(LaneOp operation, int lanes, Vec x, Vec y = {});
 
   // Changes whenever a value loaded earlier may no longer be used in place of a new load.
   int epoch() const { return epoch_; }

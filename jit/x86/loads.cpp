@@ -3,6 +3,7 @@
 
 #include "x86/bytes.hpp"
 #include "x86/memory.hpp"
+#include "x86/interleaving.hpp"
 
 namespace shapejit::x86 {
 namespace {
@@ -71,6 +72,20 @@ Vec Loader::contiguous(DType dtype, Address address, int count) {
 Vec Loader::counted(DType dtype, Address address, Gpr count) {
   const int size = size_of(dtype);
   return finish(dtype, widen(dtype, read_counted(vectors_.code, address, count, size, vectors_.bytes(size))));
+}
+
+std::vector<Vec> Loader::fields(DType dtype, Address address, int count, int last_count) {
+  const int size = size_of(dtype);
+  const int lanes = vectors_.lanes;
+  std::vector<Vec> vectors(count);
+  for (int i = 0; i < count; ++i) {
+    const int elements = std::min(lanes, ((lanes - 1) * count) + last_count - (i * lanes));
+    vectors[i] = elements <= 0 ? vectors[0]
+        : widen(dtype, read_bytes(vectors_.code, address + (std::int64_t{i} * lanes * size), elements * size, vectors_.bytes(size)));
+  }
+  vectors = split_into_fields(vectors_.code, vectors, std::max(4, size));
+  for (Vec& field : vectors) field = finish(dtype, field);
+  return vectors;
 }
 
 Vec Loader::broadcast(DType dtype, Address address) {

@@ -16,6 +16,8 @@ class Loader {
  public:
   explicit Loader(Vectors vectors) : vectors_(vectors) {}
 
+  int lanes() const { return vectors_.lanes; }
+
   // Lanes past `count` are zero.
   Vec contiguous(DType dtype, Address address, int count);
   Vec broadcast(DType dtype, Address address);
@@ -23,9 +25,14 @@ class Loader {
              std::int64_t pitch = 0);
   // AVX-512 only: as many contiguous elements as a register counts, which are fewer than the lanes.
   Vec counted(DType dtype, Address address, Gpr count);
+  // A record of `count` contiguous elements for each lane, as a vector for each field. It reads only the
+  // first `last_count` elements of the last record.
+  std::vector<Vec> fields(DType dtype, Address address, int count, int last_count);
   // For narrow dtypes: `count` gathers, each `stride` bytes after the last, that share their loads.
   std::vector<Vec> planes(DType dtype, Address address, const Offsets& offsets, int count,
                           std::int64_t stride, Readable readable);
+  // The first elements of a vector, each in a lane. A bool or a bf16 still has the bits that memory had.
+  Vec widen(DType dtype, Vec packed);
   // From a vector full of narrow elements, the `index`th of each word; for f16, the `index`th half of them.
   Vec part(DType dtype, Vec dense, int index);
   // The 16 bytes at each lane's offset, as one vector for each element in them.
@@ -46,7 +53,7 @@ class Loader {
   NarrowGather plan_narrow(DType dtype, const Offsets& offsets, Readable readable, int planes = 1,
                            std::int64_t plane_stride = 0) const;
   Vec finish_narrow(DType dtype, Vec gathered);
-  Vec widen(DType dtype, Vec packed);
+
   Vec finish(DType dtype, Vec widened);
 
   Vectors vectors_;
@@ -66,6 +73,10 @@ Vec join_parts(Vectors vectors, DType dtype, std::span<const Vec> parts);
 // Stores values of a dtype's compute type. Only the lanes' own bytes are written.
 // Neighbouring lanes may be the same element, with the same value.
 void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value);
+// Whole vectors, one after another.
+void store_vectors(Vectors vectors, DType dtype, Address address, std::span<const Vec> values);
+// The inverse of Loader::fields, for whole records.
+void store_fields(Vectors vectors, DType dtype, Address address, std::vector<Vec> fields);
 void store_counted(Vectors vectors, DType dtype, Address address, Gpr count, Vec value);
 void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offsets, Vec value);
 // Past the caches. The address is aligned to the vector that the dtype's lanes fill.

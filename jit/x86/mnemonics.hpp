@@ -14,6 +14,8 @@
   X(name##d, name##d, form, 4, commutes) X(name##q, name##q, form, 8, commutes)
 #define SHAPEJIT_B_W(X, name, commutes) X(name##b, name##b, DAB, 0, commutes) X(name##w, name##w, DAB, 0, commutes)
 #define SHAPEJIT_PLAIN(X, name, form) X(name, name, form, 0, false)
+#define SHAPEJIT_WORD_SHIFT(X, name) \
+  SHAPEJIT_PLAIN(X, name##w, DRI) X(name##w_by_one_count, name##w, DAB, 0, false) SHAPEJIT_PLAIN(X, name##vw, DAB)
 #define SHAPEJIT_FMA(X, name) \
   SHAPEJIT_PS_PD(X, name##132, DAB, false) SHAPEJIT_PS_PD(X, name##213, DAB, false) SHAPEJIT_PS_PD(X, name##231, DAB, true)
 
@@ -46,7 +48,11 @@
   SHAPEJIT_B_W(X, vpadd, true) SHAPEJIT_B_W(X, vpsub, false) SHAPEJIT_B_W(X, vpmins, true) \
   SHAPEJIT_B_W(X, vpmaxs, true) SHAPEJIT_B_W(X, vpminu, true) SHAPEJIT_B_W(X, vpmaxu, true) \
   SHAPEJIT_PLAIN(X, vpunpcklbw, DAB) SHAPEJIT_PLAIN(X, vpunpcklwd, DAB) SHAPEJIT_PLAIN(X, vpunpckhbw, DAB) \
-  SHAPEJIT_PLAIN(X, vpunpckhwd, DAB) X(vpmullw, vpmullw, DAB, 0, true) \
+  SHAPEJIT_PLAIN(X, vpunpckhwd, DAB) X(vpmullw, vpmullw, DAB, 0, true) X(vpmulhuw, vpmulhuw, DAB, 0, true) \
+  SHAPEJIT_WORD_SHIFT(X, vpsll) SHAPEJIT_WORD_SHIFT(X, vpsrl) SHAPEJIT_WORD_SHIFT(X, vpsra) \
+  SHAPEJIT_PLAIN(X, vpmovzxbw, DB) SHAPEJIT_PLAIN(X, vpmovsxbw, DB) SHAPEJIT_PLAIN(X, vpmovwb, DR) \
+  SHAPEJIT_PLAIN(X, vpackuswb, DAB) SHAPEJIT_PLAIN(X, vpackusdw, DAB) SHAPEJIT_PLAIN(X, vpacksswb, DAB) \
+  SHAPEJIT_PLAIN(X, vpackssdw, DAB) SHAPEJIT_PLAIN(X, vpsignd, DAB) \
   SHAPEJIT_PLAIN(X, vshufps, DABI) SHAPEJIT_PLAIN(X, vblendps, DABI) SHAPEJIT_PLAIN(X, vpermilps, DBI) \
   SHAPEJIT_PLAIN(X, vpshufb, DAB) SHAPEJIT_PLAIN(X, vpermq, DBI) SHAPEJIT_PLAIN(X, vpsrldq, DRI) \
   SHAPEJIT_PLAIN(X, vperm2f128, DABI) SHAPEJIT_PLAIN(X, vshuff32x4, DABI) \

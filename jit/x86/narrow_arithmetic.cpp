@@ -1,7 +1,9 @@
 #include "x86/narrow_arithmetic.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cstdint>
+
+#include "x86/narrow_shifts.hpp"
 
 namespace shapejit::x86 {
 
@@ -9,8 +11,7 @@ using enum Mnemonic;
 
 class NarrowArithmetic::Pass {
  public:
-  Pass(const NarrowArithmetic& arithmetic, Listing& code, const std::function<Vec(int)>& load)
-      : arithmetic_(arithmetic), code_(code), load_(load), values_(arithmetic.ranges_.size()) {}
+  Pass(const NarrowArithmetic& arithmetic, Listing& code, std::span<const Vec> uniform, const std::function<Vec(int)>& load) : arithmetic_(arithmetic), code_(code), uniform_(uniform), load_(load), values_(arithmetic.ranges_.size()) {}
 
   std::vector<Vec> run() {
     const ir::Program& program = *arithmetic_.program_;
@@ -45,6 +46,29 @@ class NarrowArithmetic::Pass {
     return code_.op(vxorps, if_false, code_.op(vandps, changes, op(vpsubb, constant(0), mask)));
   }
 
+  Vec uniform_value(const ir::Instruction& instruction) const {
+    return instruction.op == ir::Op::kInput && !uniform_.empty() ? uniform_[instruction.immediate] : Vec{};
+  }
+
+  Vec shift(ir::Op op, Vec x, ShiftCount count) { return shift_narrow_lanes(code_, op, arithmetic_.lane_bytes_, x, count); }
+
+  Vec shift(const ir::Instruction& instruction) {
+    using ir::Op;
+    const ir::Instruction& count = arithmetic_.program_->instructions[instruction.args[1]];
+    const Vec x = values_[instruction.args[0]];
+    const bool is_unsigned = instruction.op != Op::kShiftLeft && arithmetic_.is_whole(instruction.args[0], false);
+    const Op op = is_unsigned ? Op::kShiftRight : instruction.op;
+    if (count.op != Op::kConstant) return shift(op, x, {values_[instruction.args[1]], uniform_value(count).valid()});
+
+    const auto bits = static_cast<int>(std::min<std::uint64_t>(count.immediate, 32));
+    if (op == Op::kShiftLeft && bits >= 8 * arithmetic_.lane_bytes_) return constant(0);
+    const ir::ValueId wrapped = arithmetic_.wrapped_by(instruction);
+    if (wrapped == ir::kNoValue) return shift(op, x, {.constant = bits});
+    const ShiftCount within_lane{.constant = bits - arithmetic_.spare_bits()};
+    if (within_lane.constant == 0) return values_[wrapped];
+    return shift(Op::kShiftRightSigned, shift(Op::kShiftLeft, values_[wrapped], within_lane), within_lane);
+  }
+
   Vec compute(const ir::Instruction& instruction) {
     using ir::Op;
     const auto arg = [&](int i) { return values_[instruction.args[i]]; };
@@ -53,7 +77,8 @@ class NarrowArithmetic::Pass {
     };
     switch (instruction.op) {
       case Op::kInput: {
-        const Vec elements = load_(static_cast<int>(instruction.immediate));
+ if (const Vec uniform = uniform_value(instruction); uniform.valid()) return uniform;
+ const Vec elements = load_(static_cast<int>(instruction.immediate));
         return instruction.type == ir::Type::kMask ? is_not_zero(elements) : elements;
       }
       case Op::kConstant:
@@ -66,8 +91,9 @@ class NarrowArithmetic::Pass {
         return op(vpsubb, arg(0), arg(1));
       case Op::kMul:
         return multiply(arg(0), arg(1));
-      case Op::kMin:
-        return minimum();
+      case Op::kMulHigh:
+ return code_.op(vpmulhuw, arg(0), arg(1));
+ case Op::kMin: return minimum();
       case Op::kMax:
         return op(arithmetic_.arguments_fit(instruction, true) ? vpmaxsb : vpmaxub, arg(0), arg(1));
       case Op::kAnd:
@@ -92,26 +118,26 @@ class NarrowArithmetic::Pass {
         return invert(differ(minimum(), arg(0)));
       case Op::kSelect:
         return select(arg(0), arg(1), arg(2));
-      case Op::kShiftLeft:
-        return constant(0);
-      default:  // the shift back, which gives the low bits that there were
-        return values_[arithmetic_.program_->instructions[instruction.args[0]].args[0]];
+      default:
+ return shift(instruction);
     }
   }
 
   const NarrowArithmetic& arithmetic_;
   Listing& code_;
-  const std::function<Vec(int)>& load_;
+  std::span<const Vec> uniform_;
+ const std::function<Vec(int)>& load_;
   std::vector<Vec> values_;
 };
 
 std::optional<NarrowArithmetic> NarrowArithmetic::of(const ir::Program& program, int lane_bytes) {
+  const auto is_simple = [](const ir::Instruction& each) {
+    return !ir::is_wide(each.type) && (!ir::is_float(each.type) || each.op == ir::Op::kInput);
+  };
+  if (!std::ranges::all_of(program.instructions, is_simple)) return std::nullopt;
   NarrowArithmetic arithmetic(program, lane_bytes);
-  for (const ir::Instruction& instruction : program.instructions) {
-    const std::optional<Range> range = arithmetic.range_of(instruction);
-    if (!range) return std::nullopt;
-    arithmetic.ranges_.push_back(*range);
-  }
+  if (!std::ranges::all_of(program.instructions, [&](const ir::Instruction& each) { return arithmetic.can_do(each); }))
+    return std::nullopt;
   const bool floats_are_copied = std::ranges::all_of(program.outputs, [&](const ir::Output& output) {
     return !is_floating(output.dtype) ||
            program.inputs[program.instructions[output.value].immediate] == output.dtype;
@@ -119,97 +145,62 @@ std::optional<NarrowArithmetic> NarrowArithmetic::of(const ir::Program& program,
   return floats_are_copied ? std::optional(std::move(arithmetic)) : std::nullopt;
 }
 
-std::vector<Vec> NarrowArithmetic::emit(Listing& code, const std::function<Vec(int)>& load) const {
-  return Pass(*this, code, load).run();
+std::vector<Vec> NarrowArithmetic::emit(Listing& code, std::span<const Vec> uniform, const std::function<Vec(int)>& load) const {
+  return Pass(*this, code, uniform, load).run();
 }
 
-NarrowArithmetic::Range NarrowArithmetic::lane_range(bool is_signed) const {
-  const std::int64_t count = std::int64_t{1} << (8 * lane_bytes_);
-  return is_signed ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
+bool NarrowArithmetic::is_whole(ir::ValueId id, bool is_signed) const {
+  return ir::Range::of_bits(8 * lane_bytes_, is_signed).holds(ranges_[id]);
 }
 
 bool NarrowArithmetic::arguments_fit(const ir::Instruction& instruction, bool is_signed) const {
-  const auto [low, high] = lane_range(is_signed);
-  const Range a = ranges_[instruction.args[0]];
-  const Range b = ranges_[instruction.args[1]];
-  return std::min(a.low, b.low) >= low && std::max(a.high, b.high) <= high;
+  return is_whole(instruction.args[0], is_signed) && is_whole(instruction.args[1], is_signed);
 }
 
-bool NarrowArithmetic::shifts_out_high_bits(const ir::Instruction& instruction) const {
-  const Range count = ranges_[instruction.args[1]];
-  return count.low == count.high && count.low == 32 - 8 * lane_bytes_;
+ir::ValueId NarrowArithmetic::wrapped_by(const ir::Instruction& shift) const {
+  const ir::Instruction& first = program_->instructions[shift.args[0]];
+  const ir::Instruction& count = program_->instructions[shift.args[1]];
+  const bool wraps = shift.op == ir::Op::kShiftRightSigned && first.op == ir::Op::kShiftLeft &&
+                     first.args[1] == shift.args[1] && count.op == ir::Op::kConstant &&
+                     ir::Range{spare_bits(), 31}.holds(ranges_[shift.args[1]]);
+  return wraps ? first.args[0] : ir::kNoValue;
 }
 
-std::optional<NarrowArithmetic::Range> NarrowArithmetic::range_of(const ir::Instruction& instruction) const {
+bool NarrowArithmetic::can_do(const ir::Instruction& instruction) const {
   using ir::Op;
-  static constexpr Range kAny{std::numeric_limits<std::int32_t>::min(),
-                              std::numeric_limits<std::int32_t>::max()};
-  static constexpr Range kMask{0, 1};
-  if (ir::is_wide(instruction.type)) return std::nullopt;
-  if (instruction.op == Op::kInput) {
-    const DType dtype = program_->inputs[instruction.immediate];
-    if (dtype == DType::kBool) return kMask;
-    return size_of(dtype) > lane_bytes_ ? kAny : lane_range(dtype != DType::kU8);
-  }
-  if (ir::is_float(instruction.type)) return std::nullopt;
-  if (instruction.op == Op::kConstant) {
-    const auto value = static_cast<std::int32_t>(instruction.immediate);
-    return instruction.type == ir::Type::kMask ? kMask : Range{value, value};
-  }
-  const ir::Instruction& first = program_->instructions[instruction.args[0]];
-  if (ir::is_float(first.type) || instruction.args[1] == ir::kNoValue) return std::nullopt;
-
-  const Range a = ranges_[instruction.args[0]];
-  const Range b = ranges_[instruction.args[1]];
-  const auto unless_it_wraps = [](Range range) {
-    return range.low < kAny.low || range.high > kAny.high ? kAny : range;
-  };
-  const auto if_whole = [&](Range range) {
-    return arguments_fit(instruction, true) || arguments_fit(instruction, false) ? std::optional(range)
-                                                                                 : std::nullopt;
-  };
-  const bool is_mask = instruction.type == ir::Type::kMask;
+  if (instruction.args[0] == ir::kNoValue) return true;
+  if (ir::is_float(program_->instructions[instruction.args[0]].type)) return false;
+  const auto is_held = [&](int arg) { return is_whole(instruction.args[arg], true) || is_whole(instruction.args[arg], false); };
+  const auto knows_count = [&] { return is_held(1) || program_->instructions[instruction.args[1]].op == Op::kConstant; };
   switch (instruction.op) {
     case Op::kAdd:
-      return unless_it_wraps({a.low + b.low, a.high + b.high});
     case Op::kSub:
-      return unless_it_wraps({a.low - b.high, a.high - b.low});
     case Op::kMul:
-      return std::min(a.low, b.low) >= 0 ? unless_it_wraps({0, a.high * b.high}) : kAny;
     case Op::kAnd:
-      return a.low >= 0 || b.low >= 0
-                 ? Range{0, std::min(a.low >= 0 ? a.high : b.high, b.low >= 0 ? b.high : a.high)}
-                 : kAny;
     case Op::kOr:
     case Op::kXor:
     case Op::kAndNot:
-      if (is_mask) return kMask;
-      return arguments_fit(instruction, false)  ? lane_range(false)
-             : arguments_fit(instruction, true) ? lane_range(true)
-                                                : kAny;
+    case Op::kSelect:
+      return true;
     case Op::kMin:
-      return if_whole({std::min(a.low, b.low), std::min(a.high, b.high)});
     case Op::kMax:
-      return if_whole({std::max(a.low, b.low), std::max(a.high, b.high)});
     case Op::kEqual:
     case Op::kNotEqual:
     case Op::kLess:
     case Op::kLessEqual:
     case Op::kNotLess:
     case Op::kNotLessEqual:
-      return if_whole(kMask);
-    case Op::kSelect: {
-      const Range c = ranges_[instruction.args[2]];
-      return Range{std::min(b.low, c.low), std::max(b.high, c.high)};
-    }
-    // These two wrap a value to a signed dtype.
+      return arguments_fit(instruction, true) || arguments_fit(instruction, false);
+    case Op::kMulHigh:
+      return static_cast<int>(instruction.immediate) == 8 * lane_bytes_;
     case Op::kShiftLeft:
-      return shifts_out_high_bits(instruction) ? std::optional(kAny) : std::nullopt;
+      return knows_count();
+    case Op::kShiftRight:
+      return knows_count() && is_whole(instruction.args[0], false);
     case Op::kShiftRightSigned:
-      return first.op == Op::kShiftLeft && shifts_out_high_bits(instruction) ? std::optional(lane_range(true))
-                                                                             : std::nullopt;
+      return knows_count() && (is_held(0) || wrapped_by(instruction) != ir::kNoValue);
     default:
-      return std::nullopt;
+      return false;
   }
 }
 

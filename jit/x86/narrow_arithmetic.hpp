@@ -3,9 +3,11 @@
 #include <functional>
 #include <optional>
 #include <vector>
+#include <span>
 
 #include "ir/program.hpp"
 #include "x86/listing.hpp"
+#include "ir/ranges.hpp"
 
 namespace shapejit::x86 {
 
@@ -13,31 +15,33 @@ namespace shapejit::x86 {
 // A lane holds the low bits of a value, and a mask is 0 or 1. The program must outlive it.
 class NarrowArithmetic {
  public:
-  // Empty if the low bits are not enough for some result. Every output has elements of `lane_bytes`.
+  // Empty if the low bits are not enough for some result. No output has elements of more than `lane_bytes`.
   static std::optional<NarrowArithmetic> of(const ir::Program& program, int lane_bytes);
 
-  // `load` gives an input's elements as memory has them, and so are the outputs given.
-  std::vector<Vec> emit(Listing& code, const std::function<Vec(int input)>& load) const;
+  // `load` gives an input's elements in lanes, and so are the outputs given. An input that is the same in
+  // all lanes may be among the `uniform` ones instead, whose other entries are invalid.
+  std::vector<Vec> emit(Listing& code, std::span<const Vec> uniform, const std::function<Vec(int input)>& load) const;
+
+  // Of the whole value, of which a lane may hold only the low bits.
+  ir::Range range_of_output(std::size_t output) const { return ranges_[program_->outputs[output].value]; }
 
  private:
-  struct Range {
-    std::int64_t low;
-    std::int64_t high;
-  };
   class Pass;
 
   NarrowArithmetic(const ir::Program& program, int lane_bytes)
-      : program_(&program), lane_bytes_(lane_bytes) {}
+      : program_(&program), lane_bytes_(lane_bytes), ranges_(ir::value_ranges(program)) {}
 
-  // Empty if the instruction cannot be done.
-  std::optional<Range> range_of(const ir::Instruction& instruction) const;
-  Range lane_range(bool is_signed) const;
+  bool can_do(const ir::Instruction& instruction) const;
+  // Whether a lane holds all of the value.
+  bool is_whole(ir::ValueId id, bool is_signed) const;
   bool arguments_fit(const ir::Instruction& instruction, bool is_signed) const;
-  bool shifts_out_high_bits(const ir::Instruction& instruction) const;
+  // The value that a shift to the right extends the sign of, after a shift to the left. Else kNoValue.
+  ir::ValueId wrapped_by(const ir::Instruction& shift) const;
+  int spare_bits() const { return 32 - (8 * lane_bytes_); }
 
   const ir::Program* program_;
   int lane_bytes_;
-  std::vector<Range> ranges_;  // of each value in full
+  std::vector<ir::Range> ranges_;
 };
 
 }  // namespace shapejit::x86

@@ -54,7 +54,7 @@ Vec integer_binary(Vectors vectors, Op op, Type type, Vec a, Vec b) {
     case Op::kMul:
       return native ? code.op(sized(vpmulld, wide), a, b) : multiply_i64(code, a, b);
     case Op::kDiv:
-      return wide ? code.per_lane(LaneOp::kDivideI64, vectors.lanes, a.bytes, a, b)
+      return wide ? code.per_lane(LaneOp::kDivideI64, vectors.lanes, a, b)
                   : divide_i32(vectors, a, b);
     case Op::kMin:
       return native ? code.op(sized(vpminsd, wide), a, b)
@@ -102,10 +102,38 @@ Vec convert_i64_to_f32(Vectors vectors, Vec x) {
   Listing& code = vectors.code;
   const auto number = [&](std::uint64_t value) { return vectors.constant(Type::kI64, value); };
   const Vec excess = code.op(vpsrlq, code.op(vpaddq, x, number(std::uint64_t{1} << 53U)), 54);
-  const Vec lost = code.op(vandnpd, code.op(vpcmpeqq, excess, code.zero(x.bytes)), number(0x7FF));
+  const Vec lost = code.op(vpsignd, number(0x7FF), excess);  // 0 unless there is an excess
   const Vec carried = code.op(vpaddq, code.op(vandpd, x, lost), lost);
   const Vec sticky = code.op(vandnpd, lost, code.op(vorpd, x, carried));
   return code.resize(vectors.bytes(Type::kF32), vcvtpd2ps, convert_i64_to_f64(vectors, sticky));
+}
+
+// The significand, moved to the top of the lane, is shifted down by what the exponent lacks of 63. NaN and
+// whatever is too large become 2^63 first, whose bits are those of the lowest integer with either sign.
+Vec convert_f64_to_i64(Vectors vectors, Vec x) {
+  Listing& code = vectors.code;
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63U;
+  constexpr auto kLimit = std::bit_cast<std::uint64_t>(0x1p63);
+  const auto number = [&](std::uint64_t bits) { return vectors.constant(Type::kI64, bits); };
+  const Vec size = code.op(vminpd, code.op(vandpd, x, number(~kSign)), number(kLimit));
+  const Vec significand = code.op(vorpd, code.op(vpsllq, size, 11), number(kSign));
+  const Vec lacking = code.op(vpsubq, number(kLimit >> 52U), code.op(vpsrlq, size, 52));
+  const Vec magnitude = code.op(vpsrlvq, significand, lacking);
+  const Vec sign = code.op(vpcmpgtq, code.zero(x.bytes), x);
+  return code.op(vpsubq, code.op(vxorpd, magnitude, sign), sign);
+}
+
+// From the four products of the halves. No sum overflows, since each adds at most one half to a product.
+Vec multiply_high_i64(Vectors vectors, Vec a, Vec b) {
+  Listing& code = vectors.code;
+  const auto high = [&](Vec x) { return code.op(vpsrlq, x, 32); };
+  const auto multiply_add = [&](Vec x, Vec y, Vec addend) { return code.op(vpaddq, code.op(vpmuludq, x, y), addend); };
+  const Vec a_high = high(a);
+  const Vec b_high = high(b);
+  const Vec first = multiply_add(a_high, b, high(code.op(vpmuludq, a, b)));
+  const Vec second = multiply_add(a, b_high, code.op(vandpd, first, vectors.constant(Type::kI64, 0xFFFFFFFF)));
+  const Vec top = multiply_add(a_high, b_high, high(first));
+  return code.op(vpaddq, top, high(second));
 }
 
 Vec gather_from_table(Vectors vectors, const ir::Table& table, Vec index) {
@@ -157,6 +185,11 @@ Vec binary(Vectors vectors, Op op, Type type, Vec a, Vec b) {
       return apply(vminps);
     case Op::kMax:
       return apply(vmaxps);
+    case Op::kMinimum: {
+      // The two orders differ only for NaN and for zeros. Or-ing their bits then gives NaN, or -0.
+      const Vec first = apply(vminps);
+      return logic(vectors, Op::kOr, type, first, binary(vectors, Op::kMin, type, b, a));
+    }
     case Op::kScale:
       return apply(vscalefps);
     default:
@@ -164,10 +197,25 @@ Vec binary(Vectors vectors, Op op, Type type, Vec a, Vec b) {
   }
 }
 
+Vec multiply_high(Vectors vectors, int bits, Vec a, Vec b) {
+  Listing& code = vectors.code;
+  if (bits == 64) return multiply_high_i64(vectors, a, b);
+  if (bits == 16) return code.op(vpmulhuw, code.op(vandps, a, vectors.constant(Type::kI32, 0xFFFF)), b);
+  const Vec even = code.op(vpmuludq, a, b);
+  const Vec odd_of_a = code.op(vpsrlq, a, 32);
+  const std::array products{even, code.op(vpmuludq, odd_of_a, code.op(vpsrlq, b, 32))};
+  const int lanes = a.bytes / 4;
+  LaneMap high_words{};
+  for (int lane = 0; lane < lanes; ++lane) high_words[lane] = lane % 2 == 0 ? lane + 1 : lanes + lane;
+  return permute(code, products, 4, high_words);
+}
+
 Vec shift_by_constant(Vectors vectors, Op op, Type type, Vec x, std::uint64_t count) {
   const bool wide = ir::is_wide(type);
-  if (op == Op::kShiftRightSigned && wide && !vectors.code.avx512())
+  if (op == Op::kShiftRightSigned && wide && !vectors.code.avx512()) {
+    if (count >= 63) return vectors.code.op(vpcmpgtq, vectors.code.zero(x.bytes), x);
     return binary(vectors, op, type, x, vectors.constant(type, count));
+  }
   constexpr std::array kShifts{vpslld, vpsrld, vpsrad};
   const Mnemonic shift = kShifts[static_cast<int>(op) - static_cast<int>(Op::kShiftLeft)];
   return vectors.code.op(sized(shift, wide), x, static_cast<int>(std::min<std::uint64_t>(count, 64)));
@@ -200,8 +248,7 @@ Vec convert(Vectors vectors, Type from, Type to, Vec x) {
     return to == Type::kF64 ? convert_i64_to_f64(vectors, x) : convert_i64_to_f32(vectors, x);
   }
   if (!code.avx512() && to == Type::kI64 && ir::is_float(from)) {
-    const Vec doubles = from == Type::kF32 ? code.resize(vectors.bytes(to), vcvtps2pd, x) : x;
-    return code.per_lane(LaneOp::kF64ToI64, vectors.lanes, vectors.bytes(to), doubles);
+    return convert_f64_to_i64(vectors, from == Type::kF32 ? code.resize(vectors.bytes(to), vcvtps2pd, x) : x);
   }
   // From and to i32, i64, f32 and f64.
   constexpr std::array<std::array<Mnemonic, 4>, 4> kConversions{

@@ -9,8 +9,9 @@
 // none.
 namespace shapejit::x86 {
 
-// kAdd to kShiftRightSigned, and kScale, apart from the FMAs and kSqrt.
+// kAdd to kShiftRightSigned, and kScale, apart from the FMAs, kSqrt and kMulHigh.
 Vec binary(Vectors vectors, ir::Op op, ir::Type type, Vec a, Vec b);
+Vec multiply_high(Vectors vectors, int bits, Vec a, Vec b);
 Vec shift_by_constant(Vectors vectors, ir::Op op, ir::Type type, Vec x, std::uint64_t count);
 Vec compare(Vectors vectors, ir::Op op, ir::Type type, Vec a, Vec b);
 Vec convert(Vectors vectors, ir::Type from, ir::Type to, Vec x);

@@ -87,6 +87,11 @@ Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const L
   return result;
 }
 
+Vec blend_words(Listing& code, Vec a, Vec b, std::uint32_t chosen) {
+  if (!code.avx512()) return code.op(vblendps, a, b, static_cast<int>(chosen));
+  return code.define(a.bytes, {.mnemonic = vblendmps, .a = a, .b = b, .mask = code.mask_constant(chosen)});
+}
+
 Vec shuffle_bytes(Listing& code, Vec source, const BytePicks& picks) {
   return code.op(vpshufb, source, code.constant(source.bytes, picks.data()));
 }

@@ -19,6 +19,9 @@ inline constexpr int kAnyLane = -1;
 // The general shuffle, of 4- or 8-byte lanes from vectors of one width.
 Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const LaneMap& map);
 
+// `chosen` has a bit for each word that comes from `b`.
+Vec blend_words(Listing& code, Vec a, Vec b, std::uint32_t chosen);
+
 // For each byte of a result, the byte that it takes from its own chunk of the source, or kZeroByte.
 using BytePicks = std::array<std::uint8_t, 64>;
 inline constexpr std::uint8_t kZeroByte = 0x80;

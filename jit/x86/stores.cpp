@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <array>
+#include <vector>
 
 #include "x86/bytes.hpp"
 #include "x86/memory.hpp"
+#include "x86/interleaving.hpp"
 
 namespace shapejit::x86 {
 namespace {
@@ -14,6 +17,36 @@ Vec narrow(Vectors vectors, DType dtype, Vec lanes) {
   if (dtype == DType::kF16) return vectors.code.resize(vectors.bytes(2), vcvtps2ph, lanes, 0);
   return pack_lanes(vectors, dtype == DType::kBF16 ? vectors.code.op(vpsrld, lanes, 16) : lanes,
                     size_of(dtype));
+}
+
+// AVX2 packs two vectors into one in each step, with saturation. These are up to 4 vectors' elements of one
+// byte, or 2 vectors' of two.
+Vec pack_together(Vectors vectors, DType dtype, std::span<const Vec> values) {
+  Listing& code = vectors.code;
+  const bool is_mask = dtype == DType::kBool;
+  std::vector<Vec> words;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (is_mask && vectors.wide) {
+      if (i % 2 == 1) continue;  // masks of 64 bits go in pairs
+      const Vec pairs = code.op(vshufps, values[i], values[std::min(i + 1, values.size() - 1)], 0x88);
+      words.push_back(code.op(vpermq, pairs, 0b11'01'10'00));
+    } else if (dtype == DType::kBF16) {
+      words.push_back(code.op(vpsrld, values[i], 16));
+    } else if (is_mask) {
+      words.push_back(values[i]);
+    } else {
+      words.push_back(code.op(vandps, values[i], vectors.constant(ir::Type::kI32, size_of(dtype) == 1 ? 0xFF : 0xFFFF)));
+    }
+  }
+  const auto pair_from = [&](std::size_t i) {
+    return code.op(is_mask ? vpackssdw : vpackusdw, words[i], words[std::min(i + 1, words.size() - 1)]);
+  };
+  Vec packed = pair_from(0);
+  const bool has_two_chunks = packed.bytes > kChunkBytes;
+  if (size_of(dtype) == 2) return has_two_chunks ? code.op(vpermq, packed, 0b11'01'10'00) : packed;
+  packed = code.op(is_mask ? vpacksswb : vpackuswb, packed, words.size() > 2 ? pair_from(2) : packed);
+  if (has_two_chunks) packed = permute(code, {&packed, 1}, 4, {0, 4, 1, 5, 2, 6, 3, 7});
+  return is_mask ? code.op(vandps, packed, code.splat(packed.bytes, 4, 0x01010101)) : packed;
 }
 
 void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int size, Vec packed) {
@@ -98,6 +131,28 @@ void store_counted(Vectors vectors, DType dtype, Address address, Gpr count, Vec
 void store_contiguous(Vectors vectors, DType dtype, Address address, int count, Vec value) {
   write_bytes(vectors.code, address, count * size_of(dtype),
               narrow(vectors, dtype, as_lanes(vectors, dtype, value)));
+}
+
+void store_vectors(Vectors vectors, DType dtype, Address address, std::span<const Vec> values) {
+  const int size = size_of(dtype);
+  const bool packs = !vectors.code.avx512() && size < 4 && dtype != DType::kF16;
+  while (!values.empty()) {
+    const std::size_t count = packs ? std::min<std::size_t>(4 / size, values.size()) : 1;
+    const int bytes = static_cast<int>(count) * vectors.lanes * size;
+    if (count == 1) {
+      store_contiguous(vectors, dtype, address, vectors.lanes, values[0]);
+    } else {
+      write_bytes(vectors.code, address, bytes, pack_together(vectors, dtype, values.first(count)));
+    }
+    address = address + bytes;
+    values = values.subspan(count);
+  }
+}
+
+void store_fields(Vectors vectors, DType dtype, Address address, std::vector<Vec> fields) {
+  for (Vec& field : fields) field = as_lanes(vectors, dtype, field);
+  store_vectors(vectors, dtype == DType::kBool ? DType::kU8 : dtype, address,
+                join_into_records(vectors.code, fields, std::max(4, size_of(dtype))));
 }
 
 void store_streaming(Vectors vectors, DType dtype, Address address, Vec value) {

@@ -13,23 +13,28 @@ using ir::Builder;
 using ir::Type;
 using ir::Value;
 
-Value saturate(Builder& b, Value x, DType integer) {
+TypedValue saturate(Builder& b, Value x, DType integer) {
   const auto [lowest, highest] = range_of(integer);
   const Type type = ir::compute_type(integer);
-  if (is_unsigned(integer)) return b.convert(b.min(b.max(x, 0), highest), type);  // max() turns NaN into 0
-  const Value number = b.select(x != x, 0, x);
-  if (size_of(integer) < 4) return b.convert(b.min(b.max(number, lowest), highest), type);
-  // The IR's conversion already gives the lowest integer for all that is out of range.
-  return b.select(number >= -static_cast<double>(lowest), highest, b.convert(number, type));
+  if (is_unsigned(integer)) return typed(b.convert(b.min(b.max(x, 0), highest), type), integer);  // max() turns NaN into 0
+  // NaN passes the bounds and becomes the lowest i32, whose low bits are 0.
+  if (size_of(integer) < 4) return wrapped(b.convert(b.min(highest, b.max(lowest, x)), type), integer);
+  // The IR's conversion already gives the lowest integer for all that is out of range. Masks are cheapest at the width of what they select.
+  const Value real = ir::is_wide(type) ? b.convert(x, Type::kF64) : x;
+  const Value number = b.select(real != real, 0, real);
+  if (ir::bits_of(real.type()) > ir::bits_of(type)) return typed(b.convert(b.min(number, highest), type), integer);
+  return typed(b.select(real >= -static_cast<double>(lowest), highest, b.convert(number, type)), integer);
 }
 
-// Rounding to odd keeps the fact that bits were lost, so a later rounding to fewer bits is still correct.
+// Clears the `lost` low bits, and sets the next one if any was set. That keeps the fact that bits were lost,
+// so a later rounding to fewer bits is still correct.
+Value round_to_odd(Value bits, std::int64_t lost) { return (bits | ((bits & lost) + lost)) & ~lost; }
+
+// Two more bits than an f16 has are so few that even a subnormal f32 holds them, wherever a bf16 is not 0.
 Value round_to_odd_f32(Builder& b, Value wide) {
-  const Value nearest = b.convert(wide, Type::kF32);
-  const Value widened = b.convert(nearest, Type::kF64);
-  const Value bits = b.bitcast(nearest, Type::kI32);
-  const Value truncated = b.select(b.abs(widened) > b.abs(wide), bits - 1, bits);
-  return b.bitcast(b.select(widened != wide, truncated | 1, truncated), Type::kF32);
+  constexpr int kKeptDigits = digits_of(DType::kF16) + 2;
+  constexpr std::int64_t kLost = (std::int64_t{1} << (digits_of(DType::kF64) - kKeptDigits)) - 1;
+  return b.convert(b.bitcast(round_to_odd(b.bitcast(wide, Type::kI64), kLost), Type::kF64), Type::kF32);
 }
 
 // An integer as the float of its width, rounded to odd where that has too few digits.
@@ -38,8 +43,8 @@ Value integer_to_odd_float(Builder& b, Value x) {
       ir::is_wide(x.type()) ? std::numeric_limits<double>::digits : std::numeric_limits<float>::digits;
   const std::int64_t exact_limit = std::int64_t{1} << digits;
   const std::int64_t lost = (std::int64_t{1} << (ir::bits_of(x.type()) - digits)) - 1;
-  const Value sticky = (x | ((x & lost) + lost)) & ~lost;
-  return b.convert(b.select((x > exact_limit) | (x < -exact_limit), sticky, x), ir::float_like(x.type()));
+  const Value is_exact = b.shift_right_unsigned(x + exact_limit, digits + 1) == 0;
+  return b.convert(b.select(is_exact, x, round_to_odd(x, lost)), ir::float_like(x.type()));
 }
 
 // An f32 that rounds to the same f16 or bf16 as x itself does.
@@ -92,7 +97,7 @@ TypedValue promote_to(const TypedValue& x, DType dtype) {
   if (dtype == DType::kBool) return wrapped(x.value, dtype);
   if (x.dtype == DType::kBool) return typed(b.select(x.value, b.integer(type, 1), 0), dtype);
   if (is_floating(dtype)) return typed(b.convert(x.value, type), dtype);
-  if (is_floating(x.dtype)) return typed(saturate(b, x.value, dtype), dtype);
+  if (is_floating(x.dtype)) return saturate(b, x.value, dtype);
   const Value resized = b.convert(x.value, type);
   return holds_all_of(dtype, x.dtype) ? typed(resized, dtype) : wrapped(resized, dtype);
 }

@@ -44,7 +44,7 @@ struct RowArgs {
   // Another argument in that dtype.
   ir::Value operator[](std::size_t i) const { return promote_to(values[i], dtype).value; }
 
-  // A minimum or maximum of floats may pass over NaN.
+  // kMin and kMax of floats may pass over NaN.
   ir::Value fold(ir::Op op, ir::Value term) const;
   ir::Value sum(ir::Value term) const { return fold(ir::Op::kAdd, term); }
   ir::Value mean(ir::Value term) const { return sum(term) / length; }

@@ -57,6 +57,9 @@ struct Strips {
 struct AlignedStrips : Strips {
   int first_output = 0;  // among the slots
   bool aligns = false;
+  // The kernel only copies contiguous elements. The C library does that with instructions that need not read
+  // the lines they fill.
+  bool copies_bytes = false;
   bool may_stream = false;  // a second kernel takes outputs that turn out to be aligned past the caches
 };
 

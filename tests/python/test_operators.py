@@ -73,7 +73,7 @@ def test_a_new_number_compiles_nothing():
     sj.pow(X * X, 1.25)
     before = sj.statistics()
     assert_array_equal(sj.add(X, 1.5, alpha=4.0), X + 6)
-    assert_allclose(sj.pow(X * X, 1.5), np.abs(X) ** 3, rtol=1e-6)
+    assert_allclose(sj.pow(X * X, 1.75), np.abs(X) ** 3.5, rtol=1e-6)
     assert sj.statistics().cache_misses == before.cache_misses
 
 

@@ -35,10 +35,11 @@ class ElementwiseBody {
 std::unique_ptr<ElementwiseBody> make_lane_body(x86::Emitter& emitter, Pointwise& pointwise,
                                                 x86::Vectors vectors, int copies);
 
-// The operands that are not hoisted all have elements of `element_bytes`, one or two, which move in whole
-// vectors. The outputs are contiguous.
-std::unique_ptr<ElementwiseBody> make_dense_body(x86::Emitter& emitter, Pointwise& pointwise,
-                                                 int element_bytes, int copies);
+// Lanes have `lane_bytes`, one or two, and so have the elements of the operands that are not hoisted, unless
+// `widens_bytes`. The outputs are contiguous. Null if bytes are widened and the program cannot keep to those
+// lanes.
+std::unique_ptr<ElementwiseBody> make_dense_body(x86::Emitter& emitter, Pointwise& pointwise, int lane_bytes,
+                                                 bool widens_bytes, int copies);
 
 // The 16 bytes of a transposed input's column that hold a row of a tile. A last, short group steps back.
 struct RowGroup {

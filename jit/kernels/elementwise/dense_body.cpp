@@ -7,6 +7,7 @@
 #include "x86/bytes.hpp"
 #include "x86/narrow_arithmetic.hpp"
 #include "x86/narrow_gather.hpp"
+#include "x86/shuffles.hpp"
 
 namespace shapejit::kernels {
 namespace {
@@ -14,20 +15,22 @@ namespace {
 // A program that cannot run on narrow lanes has each vector taken apart into several of 32-bit lanes.
 class DenseBody final : public ElementwiseBody {
  public:
-  DenseBody(x86::Emitter& emitter, Pointwise& pointwise, int element_bytes, int copies)
+  DenseBody(x86::Emitter& emitter, Pointwise& pointwise, int lane_bytes, int copies)
       : emitter_(emitter),
         code_(emitter.code()),
         pointwise_(pointwise),
         program_(pointwise.program()),
-        arithmetic_(x86::NarrowArithmetic::of(program_, element_bytes)),
+        arithmetic_(x86::NarrowArithmetic::of(program_, lane_bytes)),
         words_(x86::Vectors::full_width(code_, false)),
-        size_(element_bytes),
+        size_(lane_bytes),
         bytes_(code_.target().vector_bytes()),
         lanes_(bytes_ / size_),
         parts_(4 / size_),
         together_(copies),
         hoisted_(program_.inputs.size()),
         held_(program_.inputs.size()) {}
+
+  bool keeps_lanes() const { return arithmetic_.has_value(); }
 
   void start_walk() override {
     for (int input = 0; input < std::ssize(hoisted_) && arithmetic_; ++input) {
@@ -56,7 +59,7 @@ class DenseBody final : public ElementwiseBody {
     };
     emit(static_cast<int>(divide_up(block.points(), lanes_)), load,
          [&](int output, int vector, x86::Vec value) {
-           write(pointwise_.address_of(output) + std::int64_t{vector} * bytes_,
+           write(output, std::int64_t{vector} * lanes_ * size_of(dtype_of(output)),
                  std::min(lanes_, block.points() - vector * lanes_), value, streams);
          });
   }
@@ -84,8 +87,7 @@ class DenseBody final : public ElementwiseBody {
       return loaded[input][row];
     };
     emit(rows, load, [&](int output, int row, x86::Vec value) {
-      write(pointwise_.address_of(output) + row * pointwise_.strides_of(output).row.constant(),
-            first_row.points(), value, streams);
+      write(output, row * pointwise_.strides_of(output).row.constant(), first_row.points(), value, streams);
     });
   }
 
@@ -93,16 +95,41 @@ class DenseBody final : public ElementwiseBody {
     emit(
         1,
         [&](int input, int) {
-          return x86::read_counted(code_, pointwise_.address_of(input), columns, size_, bytes_);
+          const int size = size_of(dtype_of(input));
+          return widened(
+              input, x86::read_counted(code_, pointwise_.address_of(input), columns, size, lanes_ * size));
         },
         [&](int output, int, x86::Vec value) {
-          x86::write_counted(code_, pointwise_.address_of(output), columns, size_, value);
+          x86::write_counted(code_, pointwise_.address_of(output), columns, size_of(dtype_of(output)),
+                             narrowed(output, value));
         });
   }
 
  private:
   using Load = std::function<x86::Vec(int input, int vector)>;
   using Store = std::function<void(int output, int vector, x86::Vec value)>;
+
+  // Of an input, or of an output counted after the inputs.
+  DType dtype_of(int index) const {
+    const int output = index - pointwise_.output_index(0);
+    return output < 0 ? program_.inputs[index] : program_.outputs[output].dtype;
+  }
+
+  x86::Vec widened(int input, x86::Vec elements) {
+    if (size_of(dtype_of(input)) == size_) return elements;
+    return code_.resize(bytes_,
+                        dtype_of(input) == DType::kI8 ? x86::Mnemonic::vpmovsxbw : x86::Mnemonic::vpmovzxbw,
+                        elements);
+  }
+
+  x86::Vec narrowed(int output, x86::Vec lanes) {
+    if (size_of(dtype_of(output)) == size_) return lanes;
+    if (code_.avx512()) return code_.resize(bytes_ / 2, x86::Mnemonic::vpmovwb, lanes);
+    // The packing saturates.
+    if (dtype_of(output) != DType::kBool)
+      lanes = code_.op(x86::Mnemonic::vandps, lanes, code_.splat(bytes_, 4, 0x00FF00FF));
+    return code_.op(x86::Mnemonic::vpackuswb, lanes.as(x86::kChunkBytes), x86::upper_half(code_, lanes));
+  }
 
   // Points of the block in row-major order, from `first` on.
   x86::Vec gather(int input, const Block& block, int first) {
@@ -116,28 +143,33 @@ class DenseBody final : public ElementwiseBody {
                  offsets, [&](std::int64_t a, std::int64_t b) { return b - a != step; }) == offsets.end();
     };
     const x86::Address start = pointwise_.address_of(input) + offsets[0];
-    if (are_apart(0)) return x86::read_repeated(code_, start, size_, bytes_);
-    if (are_apart(size_))
-      return x86::read_bytes(code_, start, static_cast<int>(offsets.size()) * size_, bytes_);
-    return shuffle_in(input, block, offsets, 1)[0];
+    const int size = size_of(dtype_of(input));
+    if (are_apart(0)) return widened(input, x86::read_repeated(code_, start, size, lanes_ * size));
+    if (are_apart(size))
+      return widened(input,
+                     x86::read_bytes(code_, start, static_cast<int>(offsets.size()) * size, lanes_ * size));
+    return widened(input, shuffle_in(input, block, offsets, 1)[0]);
   }
 
   std::vector<x86::Vec> shuffle_in(int input, const Block& block, std::span<const std::int64_t> offsets,
                                    int rows) {
     const PointStrides strides = pointwise_.strides_of(input);
+    const int size = size_of(dtype_of(input));
     return x86::NarrowGather({.offsets = offsets,
-                              .element_bytes = size_,
-                              .lane_bytes = size_,
-                              .vector_bytes = bytes_,
-                              .readable = block.span(strides, size_),
+                              .element_bytes = size,
+                              .lane_bytes = size,
+                              .vector_bytes = lanes_ * size,
+                              .readable = block.span(strides, size),
                               .planes = rows,
                               .plane_stride = rows > 1 ? strides.row.constant() : 0})
         .emit(code_, pointwise_.address_of(input));
   }
 
-  void write(x86::Address address, int count, x86::Vec value, bool streams) {
-    if (streams && count == lanes_) return code_.store(x86::Mnemonic::vmovntps, address, value);
-    x86::write_bytes(code_, address, count * size_, value);
+  void write(int output, std::int64_t offset, int count, x86::Vec lanes, bool streams) {
+    const x86::Address address = pointwise_.address_of(output) + offset;
+    const x86::Vec elements = narrowed(output, lanes);
+    if (streams && count == lanes_) return code_.store(x86::Mnemonic::vmovntps, address, elements);
+    x86::write_bytes(code_, address, count * size_of(dtype_of(output)), elements);
   }
 
   // Gives output i of each vector at [i][vector].
@@ -145,9 +177,8 @@ class DenseBody final : public ElementwiseBody {
     std::vector<std::vector<x86::Vec>> results(program_.outputs.size());
     if (arithmetic_) {
       for (int vector = first; vector < first + count; ++vector) {
-        const auto values = arithmetic_->emit(code_, [&](int input) {
-          return hoisted_[input].valid() ? hoisted_[input] : load(input, vector);
-        });
+        const auto values =
+            arithmetic_->emit(code_, hoisted_, [&](int input) { return load(input, vector); });
         for (std::size_t i = 0; i < values.size(); ++i) results[i].push_back(values[i]);
       }
       return results;
@@ -193,9 +224,11 @@ class DenseBody final : public ElementwiseBody {
 
 }  // namespace
 
-std::unique_ptr<ElementwiseBody> make_dense_body(x86::Emitter& emitter, Pointwise& pointwise,
-                                                 int element_bytes, int copies) {
-  return std::make_unique<DenseBody>(emitter, pointwise, element_bytes, copies);
+std::unique_ptr<ElementwiseBody> make_dense_body(x86::Emitter& emitter, Pointwise& pointwise, int lane_bytes,
+                                                 bool widens_bytes, int copies) {
+  auto body = std::make_unique<DenseBody>(emitter, pointwise, lane_bytes, copies);
+  if (widens_bytes && !body->keeps_lanes()) return nullptr;
+  return body;
 }
 
 }  // namespace shapejit::kernels

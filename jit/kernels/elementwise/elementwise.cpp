@@ -24,6 +24,17 @@ std::string walk_text(const Elementwise& kernel) {
 
 }  // namespace
 
+bool Elementwise::moves(const Operand& operand) const {
+  return std::ranges::any_of(std::span(operand.strides).subspan(first_walked()),
+                             [](const Size& stride) { return stride != 0; });
+}
+
+bool Elementwise::widens_bytes() const {
+  return std::ranges::any_of(operands, [&](const Operand& operand) {
+    return size_of(operand.dtype) < dense_bytes && moves(operand);
+  });
+}
+
 int Elementwise::band_rows() const {
   int narrowest = 4;
   for (const Operand& input : inputs()) {

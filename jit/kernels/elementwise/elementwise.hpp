@@ -30,8 +30,8 @@ struct Elementwise {
   std::vector<Operand> operands;  // the program's inputs, then its outputs
   Walk walk = Walk::kRows;
   bool half_vectors = false;  // 256 bits of AVX-512
-  // If not 0: each operand that the walk moves has elements of this size, one or two bytes, and vectors are
-  // full of them. The outputs are then contiguous along a vector, and those strides are known.
+  // If not 0: lanes have this size, one or two bytes, and no operand that the walk moves has larger elements.
+  // The outputs are then contiguous along a vector, and those strides are known.
   int dense_bytes = 0;
   int unroll = 1;  // the copies of the program that are interleaved
   int block_extent = 1;
@@ -53,6 +53,10 @@ struct Elementwise {
   std::span<const Operand> inputs() const { return std::span(operands).first(program.inputs.size()); }
   std::span<const Operand> outputs() const { return std::span(operands).subspan(program.inputs.size()); }
   bool has_tiles() const { return walk >= Walk::kTiles; }
+  // Whether the operand is not the same all through a walk.
+  bool moves(const Operand& operand) const;
+  // Whether some such operand has bytes, where lanes have two. No walk with tiles does that.
+  bool widens_bytes() const;
   // With tiles: the rows that use up a cache line of each transposed input.
   int band_rows() const;
 

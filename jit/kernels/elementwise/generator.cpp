@@ -27,10 +27,10 @@ class ElementwiseGenerator {
         once_a_walk_(pointwise_.hoist(walked_from_)),
         vectors_(x86::Vectors::full_width(emitter_.code(), pointwise_.is_wide())) {
     if (kernel.half_vectors) vectors_.lanes /= 2;
-    const bool dense = kernel.dense_bytes != 0;
-    lanes_ = dense ? kernel.target.vector_bytes() / kernel.dense_bytes : vectors_.lanes;
-    body_ = dense ? make_dense_body(emitter_, pointwise_, kernel.dense_bytes, kernel.unroll)
-                  : make_lane_body(emitter_, pointwise_, vectors_, kernel.unroll);
+    if (kernel.dense_bytes != 0)
+      body_ = make_dense_body(emitter_, pointwise_, kernel.dense_bytes, kernel.widens_bytes(), kernel.unroll);
+    lanes_ = body_ ? kernel.target.vector_bytes() / kernel.dense_bytes : vectors_.lanes;
+    if (!body_) body_ = make_lane_body(emitter_, pointwise_, vectors_, kernel.unroll);
   }
 
   x86::MachineCode generate() {

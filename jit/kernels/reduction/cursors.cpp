@@ -18,16 +18,11 @@ RowCursors::RowCursors(x86::Listing& code, const Reduction& kernel)
 
   for (int i = 0; i < std::ssize(operands_); ++i) {
     int twin = 0;
-    while (!share_pointer(twin, i)) ++twin;
+    while (!operands_[twin].moves_with(operands_[i])) ++twin;
     starts_.push_back(twin == i ? blocks_.add(operands_[i]) : starts_[twin]);
     if (twin == i && operands_[i].slot == Reduction::kOnStack)
       code.assign(blocks_.pointer(starts_[i]), stack + operands_[i].offset.constant());
   }
-}
-
-bool RowCursors::share_pointer(int a, int b) const {
-  return operands_[a].slot == operands_[b].slot && (operands_[a].offset - operands_[b].offset).is_known() &&
-         operands_[a].strides == operands_[b].strides;
 }
 
 void RowCursors::for_each_block(const std::function<void()>& body) {

@@ -27,7 +27,6 @@ class RowCursors {
   x86::Address lane_total(std::size_t fold, int further_rows = 0) const;
 
  private:
-  bool share_pointer(int a, int b) const;
   void aim(int cursor, int operand);
 
   x86::Listing& code_;

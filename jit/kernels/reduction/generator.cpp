@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <iterator>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,11 +10,13 @@
 #include "kernels/patch.hpp"
 #include "kernels/reduction/cursors.hpp"
 #include "kernels/reduction/fold.hpp"
+#include "kernels/reduction/narrow_fold.hpp"
 #include "kernels/reduction/reduction.hpp"
 #include "kernels/reduction/short_rows.hpp"
 #include "x86/emitter.hpp"
 #include "x86/folds.hpp"
 #include "x86/memory.hpp"
+#include "x86/operations.hpp"
 
 namespace shapejit::kernels {
 namespace {
@@ -22,6 +26,9 @@ namespace {
 constexpr int kGroupVectors = 8;
 // IR instructions up to which a sweep takes a whole group in straight code.
 constexpr std::size_t kStraightGroupInstructions = 8;
+
+// Vectors of narrow terms along a row that are folded before they are widened.
+constexpr int kNarrowPassVectors = 16;
 
 bool sums_floats(const RowStep& step) {
   for (std::size_t i = 0; i < step.folds.size(); ++i) {
@@ -113,6 +120,8 @@ class ReductionGenerator {
 
   void emit_step(const RowStep& step, const RowStep* sequel) {
     const x86::Vectors vectors = x86::Vectors::full_width(code_, step.program.is_wide());
+    narrow_ =
+        NarrowFold::of(kernel_, step, kernel_.walk == Reduction::Walk::kAlong ? columns_ : Reduction::kRows);
     if (step.unrolls_rows) return sweep_unrolled_rows(step, vectors);
     if (step.sweeps && kernel_.walk == Reduction::Walk::kAlong) return sweep_along(step, sequel, vectors);
     cursors_.with_operands(with_operands_of(sequel, step.operands), [&] {
@@ -207,11 +216,12 @@ class ReductionGenerator {
   }
 
   // The columns along a row that one pass of a loop takes, and that a group has.
-  static int pass_columns(const Tile& tile) {
+  int pass_columns(const Tile& tile) const {
+    if (narrow_) return kNarrowPassVectors * narrow_->lanes();
     const bool is_light = tile.step.program.instructions.size() <= kStraightGroupInstructions;
     return is_light && sums_floats(tile.step) ? group_columns(tile) : tile.step.unroll * tile.vectors.lanes;
   }
-  static int group_columns(const Tile& tile) {
+  int group_columns(const Tile& tile) const {
     return sums_floats(tile.step) ? kGroupVectors * tile.fold_vectors().lanes : pass_columns(tile);
   }
 
@@ -221,20 +231,28 @@ class ReductionGenerator {
     Tile row = start_tile({step, vectors, true, 1, 1, true});
     const int lanes = row.fold_vectors().lanes;
     const int group = group_columns(row);
+    const int shrink = narrow_ ? 4 : 2;  // so that the second part is one vector of narrow terms
     const auto part = [&](int divisor) { return std::max(pass_columns(row) / divisor, lanes); };
-    const std::array steps{step.folds.empty() ? group : kernel_.segment, group, part(2), part(4), lanes};
+    const std::array steps{step.folds.empty() ? group : kernel_.segment, group, part(shrink),
+                           part(shrink * shrink), lanes};
     const int tail = kernel_.column_tail % lanes;
     const Size& extent = kernel_.extents[columns_];
     const bool is_one_run = columns_ == Reduction::kRows + 1;
 
     const auto add_columns = [&](int columns) {
       if (step.folds.empty() || (is_one_run && columns < kernel_.segment)) return add_run(row, columns);
-      fold_apart(row, true, [&](Tile& segment) {
-        if (extent.is_known() || columns == kernel_.segment) return add_run(segment, columns);
-        nest_.walk_remaining(
-            columns_, std::span(steps).subspan(1), [&](int rest) { add_run(segment, rest); }, tail);
+      unless_decided(row, [&] {
+        fold_apart(row, true, [&](Tile& segment) {
+          if (extent.is_known() || columns == kernel_.segment) return add_run(segment, columns);
+          nest_.walk_remaining(
+              columns_, std::span(steps).subspan(1), [&](int rest) { add_run(segment, rest); }, tail);
+        });
       });
     };
+    if (may_be_decided(row)) {
+      if (decided_.id < 0) decided_ = code_.local();
+      code_.clear(decided_);
+    }
     // In a row of several runs, what whole segments leave of each run is one more segment.
     const bool folds_rest_apart = !is_one_run && !step.folds.empty();
     walk_to_columns(Reduction::kRows + 1, [&] {
@@ -242,6 +260,48 @@ class ReductionGenerator {
       nest_.walk(columns_, extent, steps, add_columns, tail);
     });
     return row;
+  }
+
+  // Whether any or all of a row's bools are set is known at the first exception, and the rest need not be
+  // read.
+  bool may_be_decided(const Tile& row) const { return row.loops && narrow_ && narrow_->deciding_term(); }
+
+  void unless_decided(const Tile& row, const std::function<void()>& body) {
+    may_be_decided(row) ? code_.if_zero(decided_, body) : body();
+  }
+
+  // At least a vector of columns along a row. The last vector may overlap the one before it.
+  void add_narrow_columns(Tile& row, const NarrowFold& narrow, int columns) {
+    unless_decided(row, [&] {
+      const x86::Vec terms = narrow.fold(
+          code_, static_cast<int>(divide_up(columns, narrow.lanes())), [&](int input, int vector) {
+            return address_of(row.step.operands[input], 0,
+                              std::min(vector * narrow.lanes(), columns - narrow.lanes()));
+          });
+      const x86::Vec words = narrow.fold_to_words(row.vectors, terms);
+      row.fold(0).join(row.partial[0], words);
+      if (!may_be_decided(row)) return;
+      const x86::Vec deciding = row.vectors.constant(ir::Type::kI32, narrow.deciding_term().value_or(0));
+      code_.note_lanes(decided_, x86::compare(row.vectors, ir::Op::kEqual, ir::Type::kI32, words, deciding),
+                       row.vectors.lanes);
+    });
+  }
+
+  // Whole vectors of rows.
+  Tile fold_narrow_rows(const RowStep& step, x86::Vectors vectors, const NarrowFold& narrow, int rows,
+                        int columns) {
+    Tile tile{step, vectors, false, rows, rows / vectors.lanes, false};
+    for (int row = 0; row < rows; row += narrow.lanes()) {
+      const x86::Vec terms = narrow.fold(code_, columns, [&](int input, int column) {
+        return address_of(step.operands[input], row, column);
+      });
+      std::ranges::copy(narrow.widen(vectors, terms), std::back_inserter(tile.partial));
+    }
+    return tile;
+  }
+
+  x86::Address address_of(int operand, int row, int column) const {
+    return across(row, 1, column).offsets(code_, strides_of(operand)).address_of(0, cursors_.at(operand));
   }
 
   // So many columns along a row, which are at most a segment.
@@ -368,6 +428,8 @@ class ReductionGenerator {
 
   // So many rows and columns, as straight code or as one loop over the columns.
   Tile emit_across(const RowStep& step, x86::Vectors vectors, int rows, int columns) {
+    if (narrow_ && rows % narrow_->lanes() == 0)
+      return fold_narrow_rows(step, vectors, *narrow_, rows, columns);
     const int stride = kernel_.unrolls_columns ? columns : 1;
     const auto chains = static_cast<int>(divide_up(rows, vectors.lanes));
     Tile tile = start_tile({step, vectors, false, rows, chains, columns > stride});
@@ -421,11 +483,13 @@ class ReductionGenerator {
 
   void emit_columns(Tile& tile, int columns) {
     const RowStep& step = tile.step;
-    const std::vector<Patch> patches = patches_of(tile, columns);
     for (const int operand : step.prefetches) {
       for (std::int64_t byte = 0; byte < columns * strides_of(operand).column.constant(); byte += kLineBytes)
         code_.append({.mnemonic = x86::Mnemonic::prefetcht0, .address = cursors_.at(operand) + byte});
     }
+    if (tile.along && narrow_ && columns >= narrow_->lanes())
+      return add_narrow_columns(tile, *narrow_, columns);
+    const std::vector<Patch> patches = patches_of(tile, columns);
     x86::Loader loader(tile.vectors);
     std::vector<ShortRows> short_rows = short_rows_of(tile, columns);
     for (int first = 0; first < std::ssize(patches); first += step.unroll) {
@@ -473,7 +537,9 @@ class ReductionGenerator {
   x86::Listing& code_;
   RowCursors cursors_;
   Nest& nest_;
-  x86::Gpr in_doubt_;  // positive once a row of the block is
+  x86::Gpr in_doubt_;                 // positive once a row of the block is
+  std::optional<NarrowFold> narrow_;  // of the step in hand
+  x86::Gpr decided_;                  // positive once the row in hand is
 };
 
 }  // namespace

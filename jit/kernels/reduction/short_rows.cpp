@@ -1,7 +1,6 @@
 #include "kernels/reduction/short_rows.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "x86/shuffles.hpp"
 
@@ -32,29 +31,10 @@ x86::Vec ShortRows::from_chunks(int column) {
   return loaded_[column];
 }
 
-// Rows of two or three words. A column's words are brought into one vector, and then into their order.
+// Rows of two or three words.
 x86::Vec ShortRows::from_dense_vectors(int column) {
-  x86::Listing& code = vectors_.code;
-  const int lanes = vectors_.lanes;
-  while (std::ssize(loaded_) < columns_)
-    loaded_.push_back(
-        loader_.contiguous(dtype_, address_ + (std::ssize(loaded_) * lanes * size_of(dtype_)), lanes));
-  if (columns_ == 2) {
-    const x86::Vec pairs = code.op(x86::Mnemonic::vshufps, loaded_[0], loaded_[1], column == 0 ? 0x88 : 0xDD);
-    return code.op(x86::Mnemonic::vpermq, pairs, 0b11'01'10'00);
-  }
-  // With an odd number of columns, no two words of one column are in the same lane.
-  x86::LaneMap order{};
-  std::array<int, 3> lanes_taken{};
-  for (int row = 0; row < lanes; ++row) {
-    const int word = (row * columns_) + column;
-    order[row] = word % lanes;
-    lanes_taken[word / lanes] |= 1 << order[row];
-  }
-  x86::Vec merged = loaded_[0];
-  for (int i = 1; i < columns_; ++i)
-    merged = code.op(x86::Mnemonic::vblendps, merged, loaded_[i], lanes_taken[i]);
-  return x86::permute(code, {&merged, 1}, size_of(dtype_), order);
+  if (loaded_.empty()) loaded_ = loader_.fields(dtype_, address_, columns_, columns_);
+  return loaded_[column];
 }
 
 }  // namespace shapejit::kernels

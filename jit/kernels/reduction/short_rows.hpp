@@ -32,7 +32,7 @@ class ShortRows {
   x86::Address address_;
   PointStrides strides_;
   int columns_;
-  std::vector<x86::Vec> loaded_;  // columns, or else the vectors that the rows fill
+  std::vector<x86::Vec> loaded_;  // the columns
 };
 
 }  // namespace shapejit::kernels

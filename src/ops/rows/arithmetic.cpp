@@ -2,6 +2,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
+#include "ir/dtypes.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -43,6 +44,12 @@ Value subtract(Builder& b, Value x, Value y, Value alpha) {
   return ir::is_float(x.type()) ? b.fnma(y, alpha, x) : x - (y * alpha);
 }
 
+// A narrow integer's opposite is wrapped, so that narrow lanes can compare it.
+Value absolute(Builder& b, Args x) {
+  if (x.is_float()) return b.abs(x[0]);
+  return is_unsigned(x.dtype()) ? x[0] : b.max(x[0], wrapped(-x[0], x.dtype()).value);
+}
+
 Value sign(Builder& b, Args x) {
   const Value zero = b.integer(x[0].type(), 0);
   return b.select(x[0] > 0, 1, b.select(x[0] < 0, -1, zero));
@@ -82,7 +89,7 @@ constexpr PointwiseRow kArithmeticRows[] = {
     {"positive(Tensor(a) self) -> Tensor(a)", "`+self`.", kNumeric,
      [](Builder&, Args x) { return x.low_bits(0); }},
     {"abs(Tensor self) -> Tensor", "The magnitude.", kNumeric,
-     [](Builder& b, Args x) { return b.abs(x[0]); }},
+     absolute},
     {"sign(Tensor self) -> Tensor\n"
      "sgn(Tensor self) -> Tensor",
      "-1, 0 or 1; 0 for NaN.", kAnyDType.stepping(), sign},

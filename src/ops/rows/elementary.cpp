@@ -6,35 +6,15 @@
 #include "math/math.hpp"
 #include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
+#include "math/integers.hpp"
 
 namespace shapejit::ops {
 namespace {
 
-// math::pow reduces these to plain arithmetic when they are constants.
-constexpr std::array kCheapExponents{1.0, 2.0, 3.0, -1.0, 0.5, -0.5};
-
-// By squaring. For a constant exponent, all but the needed products fold away.
-Value integer_power(Builder& b, Value base, Value exponent, DType dtype) {
-  Value power = b.integer(base.type(), 1);
-  Value square = base;
-  for (std::int64_t bits = range_of(dtype).highest, bit = 0; bits != 0; bits /= 2, ++bit) {
-    if (b.constant_bits(exponent >> bit) == 0U) break;
-    power = b.select((exponent & (std::int64_t{1} << bit)) != 0, power * square, power);
-    square = square * square;
-  }
-  // A negative power truncates to 0, unless the base is 1 or -1.
-  return b.select((exponent < 0) & (base != 1) & (base != -1), 0, power);
-}
-
 Value power(Builder& b, Args x) {
-  if (!x.is_float()) return integer_power(b, x[0], x[1], x.dtype() == DType::kBool ? DType::kU8 : x.dtype());
-  Value result = math::pow(b, x[0], x[1]);
-  if (is_tensor(x.call()[1]) || b.constant_bits(x[1])) return result;
+  if (!x.is_float()) return math::integer_power(b, x[0], x[1]);
   // A run-time scalar gives the same bits as a literal.
-  for (const double exponent : kCheapExponents) {
-    result = b.select(x[1] == exponent, math::pow(b, x[0], b.constant(x[0].type(), exponent)), result);
-  }
-  return result;
+  return is_tensor(x.call()[1]) ? math::pow(b, x[0], x[1]) : math::pow_as_if_constant(b, x[0], x[1]);
 }
 
 std::string negative_exponent(const Scalar& exponent, const Scalar& /*other*/, DType /*dtype*/) {
@@ -90,7 +70,7 @@ constexpr PointwiseRow kElementaryRows[] = {
      .typing = kAnyDType,
      .lower = power,
      .check = check_power,
-     .literals = {"exponent", kCheapExponents}},
+     .literals = {"exponent", math::kCheapExponents}},
     {"float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor\n"
      "float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor\n"
      "float_power.Scalar(Scalar self, Tensor exponent) -> Tensor",

@@ -1,5 +1,4 @@
 // Comparisons, tests of a value's class, and operations on bools and bits.
-#include <array>
 #include <cmath>
 #include <functional>
 
@@ -12,25 +11,20 @@ namespace {
 constexpr Typing kShift{Promotion::kCommon, kIntegers};
 
 // NumPy compares integers exactly. A number beyond the dtype's range is above or below every element, so the
-// comparison becomes one between its sign and 0.
-std::array<Value, 2> comparands(Builder& b, Args x) {
-  std::array sides{x.rounded(0), x.rounded(1)};
-  if (!x.call().dialect().is_numpy() || !is_integer(x.dtype()) || x.dtype() == DType::kI64) return sides;
+// comparison becomes one between it and 0.
+template <class Comparison>
+Value compare(Builder& b, Args x) {
+  const Value wrapping = Comparison()(x.rounded(0), x.rounded(1));
+  if (!x.call().dialect().is_numpy() || !is_integer(x.dtype()) || x.dtype() == DType::kI64) return wrapping;
   for (const std::size_t i : {0U, 1U}) {
     if (!is_number(x.call()[i]) || x.given(i).dtype != DType::kI64) continue;
     const Value number = x.given(i).value;
+    const Value zero = b.integer(number.type(), 0);
     const auto [lowest, highest] = range_of(x.dtype());
-    const Value fits = (number >= lowest) & (number <= highest);
-    sides[i] = b.select(fits, sides[i], b.select(number < 0, -1, b.integer(sides[i].type(), 1)));
-    sides[1 - i] = b.select(fits, sides[1 - i], 0);
+    const Value beyond = i == 0 ? Comparison()(number, zero) : Comparison()(zero, number);
+    return b.select((number >= lowest) & (number <= highest), wrapping, beyond);
   }
-  return sides;
-}
-
-template <class Comparison>
-Value compare(Builder& b, Args x) {
-  const auto [self, other] = comparands(b, x);
-  return Comparison()(self, other);
+  return wrapping;
 }
 
 constexpr PointwiseRow kLogicRows[] = {

@@ -54,18 +54,11 @@ Value row_sum(Builder& /*b*/, const RowArgs& x) {
   return x.fold(x.dtype == DType::kBool && x.length > 0 ? Op::kMax : Op::kAdd, x.element());
 }
 
-// Floats are folded as integers. Inverting the magnitude bits of negative floats keeps their order, with -0
-// below +0, and doing it again undoes it. NaN becomes the integer that wins the fold, and so is passed on.
 template <Op kFold>
-Value row_extreme(Builder& b, const RowArgs& x) {
+Value row_extreme(Builder& /*b*/, const RowArgs& x) {
   const Value element = x.element();
   if (!ir::is_float(element.type())) return x.fold(kFold, element);
-  const ir::Type integer = ir::integer_like(element.type());
-  const std::int64_t highest = range_of(ir::storage_type(integer)).highest;
-  const auto flip = [&](Value bits) { return b.select(bits < 0, bits ^ highest, bits); };
-  const Value key =
-      b.select(element != element, kFold == Op::kMax ? highest : ~highest, flip(b.bitcast(element, integer)));
-  return b.bitcast(flip(x.fold(kFold, key)), element.type());
+  return kFold == Op::kMin ? x.fold(Op::kMinimum, element) : -x.fold(Op::kMinimum, -element);
 }
 
 // exp(-gap) for a gap that is not negative. A subnormal result is inexact, and far ones become 0.

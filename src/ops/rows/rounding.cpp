@@ -1,9 +1,11 @@
 // Rounding to integers, and the divisions that round.
 #include <cmath>
 #include <cstdlib>
+#include <algorithm>
 
 #include "math/math.hpp"
 #include "ops/rows/rows.hpp"
+#include "math/integers.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -28,6 +30,29 @@ Value round_to_decimals(Builder& b, Args x) {
   return b.select(b.abs(scaled) < INFINITY, b.round(scaled) / power, x[0]);
 }
 
+// Whether integers are divided by a number, or by a tensor that stays the same through long runs of the
+// dividend's memory. Kernels then prepare each divisor only once.
+bool has_shared_integer_divisor(Args x) {
+  constexpr std::int64_t kLongRun = 256;
+  const Layout& dividend = x.call().layout(0);
+  const Dims& divisors = x.call().shape(1);
+  if (x.is_float() || dividend.shape.empty() || divisors.size() > dividend.shape.size()) return false;
+  const std::size_t first = dividend.shape.size() - divisors.size();
+  std::int64_t run = INT64_MAX;  // the least stride along which the divisor changes
+  for (std::size_t dim = 0; dim < divisors.size(); ++dim) {
+    if (divisors[dim] > 1) run = std::min(run, std::abs(dividend.strides[first + dim]));
+  }
+  return run >= kLongRun;
+}
+
+Value shared_quotient(Builder& b, Args x, Rounding rounding) {
+  return math::divide_by_shared(b, x[0], x[1], x.dtype(), rounding);
+}
+
+Value shared_remainder(Builder& b, Args x, Rounding rounding) {
+  return b.select(x[1] == 0, 0, x[0] - (shared_quotient(b, x, rounding) * x[1]));
+}
+
 // With the sign of x, as in C.
 Value truncated_remainder(Builder& b, Value x, Value y) {
   return ir::is_float(x.type()) ? math::fmod(b, x, y) : b.select(y == 0, 0, x - (x / y * y));
@@ -36,7 +61,13 @@ Value truncated_remainder(Builder& b, Value x, Value y) {
 // Whether the truncated quotient lies above the floor.
 Value truncates_upward(Value remainder, Value y) { return (remainder != 0) & ((remainder < 0) ^ (y < 0)); }
 
+Value remainder_as_in_c(Builder& b, Args x) {
+  if (has_shared_integer_divisor(x)) return shared_remainder(b, x, Rounding::kTowardZero);
+  return truncated_remainder(b, x.rounded(0), x.rounded(1));
+}
+
 Value floored_remainder(Builder& b, Args x) {
+  if (has_shared_integer_divisor(x)) return shared_remainder(b, x, Rounding::kDown);
   const Value divisor = x.rounded(1);
   const Value remainder = truncated_remainder(b, x.rounded(0), divisor);
   return b.select(truncates_upward(remainder, divisor), remainder + divisor, remainder);
@@ -48,6 +79,7 @@ Value divisor_of_quotient(Args x) {
 }
 
 Value floored_quotient(Builder& b, Args x) {
+ if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kDown);
   const Value dividend = x.rounded(0);
   const Value divisor = divisor_of_quotient(x);
   const Value quotient = dividend / divisor;
@@ -66,7 +98,8 @@ constexpr std::string_view kRoundingModes[] = {"trunc", "floor"};
 
 Value divide_by_mode(Builder& b, Args x) {
   if (x.has(2) && x.text(2) == "floor") return floored_quotient(b, x);
-  const Value quotient = x[0] / x[1];
+  if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kTowardZero);
+ const Value quotient = x[0] / x[1];
   return x.has(2) && x.is_float() ? b.round(quotient, Rounding::kTowardZero) : quotient;
 }
 
@@ -102,7 +135,7 @@ constexpr PointwiseRow kRoundingRows[] = {
     {"fmod.Tensor(Tensor self, Tensor other) -> Tensor\n"
      "fmod.Scalar(Tensor self, Scalar other) -> Tensor",
      "The exact remainder with the sign of `self`. An integer modulo zero gives 0.", kNumeric.stepping(),
-     [](Builder& b, Args x) { return truncated_remainder(b, x.rounded(0), x.rounded(1)); }},
+     remainder_as_in_c},
 };
 
 }  // namespace

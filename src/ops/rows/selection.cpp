@@ -21,13 +21,9 @@ bool is_plain_bound(Builder& b, Value bound) {
 }
 
 // NaN in either gives NaN, and -0 is below +0.
-// min(x, y) and min(y, x) differ only for NaN and for zeros. Or-ing their bits then gives NaN, or -0.
-Value minimum(Builder& b, Value x, Value y) {
-  if (is_plain_bound(b, y)) return b.min(y, x);
-  return b.min(x, y) | b.min(y, x);
-}
+Value minimum(Builder& b, Value x, Value y) { return is_plain_bound(b, y) ? b.min(y, x) : b.minimum(x, y); }
 
-// As for minimum, but the sign bit is set only if it is in both, so that +0 beats -0.
+// max(x, y) and max(y, x) differ only for NaN and for zeros. Or-ing their bits passes NaN on, but the sign bit is set only if it is in both, so that +0 beats -0.
 Value maximum(Builder& b, Value x, Value y) {
   if (is_plain_bound(b, y)) return b.max(y, x);
   const Value first = b.max(x, y);
@@ -114,10 +110,14 @@ void check_hardtanh(const Call& call, DType& dtype) {
   }
 }
 
-template <Value (*kChoose)(Builder&, Value, Value)>
+// Of the two orders of the operands, a tie of zeros leaves -0 to fmin and +0 to fmax.
+template <ir::Op kExtreme>
 Value ignoring_nan(Builder& b, Args x) {
-  if (!x.is_float()) return kChoose(b, x[0], x[1]);
-  return kChoose(b, b.select(x[0] != x[0], x[1], x[0]), b.select(x[1] != x[1], x[0], x[1]));
+  const Value first = b.binary(kExtreme, x[0], x[1]);
+  if (!x.is_float()) return first;
+  const Value second = b.binary(kExtreme, x[1], x[0]);
+  const Value of_numbers = kExtreme == ir::Op::kMin ? first | second : first & second;
+  return b.select(x[0] != x[0], x[1], b.select(x[1] != x[1], x[0], of_numbers));
 }
 
 void check_threshold(const Call& call, DType& dtype) {
@@ -174,9 +174,9 @@ constexpr PointwiseRow kSelectionRows[] = {
      .check = check_no_dimension,
      .name_of_a_reduction = "max"},
     {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kChoice,
-     ignoring_nan<minimum>, check_extreme},
+     ignoring_nan<ir::Op::kMin>, check_extreme},
     {"fmax(Tensor self, Tensor other) -> Tensor", "The greater, ignoring a NaN.", kChoice,
-     ignoring_nan<maximum>, check_extreme},
+     ignoring_nan<ir::Op::kMax>, check_extreme},
     {"clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor\n"
      "clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor\n"
      "clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor\n"

@@ -92,6 +92,14 @@ void plan_tiles(Elementwise& kernel, const Loops& loops, std::int64_t bytes, con
     kernel.prefetch_bytes.push_back(band * operand.strides[kernel.first_walked()]);
 }
 
+// Of one contiguous run. A bool is not copied, but made 0 or 1.
+bool is_plain_copy(const Elementwise& kernel) {
+  const DType dtype = kernel.operands.front().dtype;
+  return kernel.extents.size() == 1 && dtype != DType::kBool &&
+         std::ranges::all_of(kernel.operands, is_contiguous<Operand>) &&
+         kernel.program == ir::copy_program(dtype, dtype, kernel.program.features);
+}
+
 // Where the caches set the pace, narrower vectors at a higher clock are faster.
 bool prefers_half_vectors(const Loops& loops, std::int64_t bytes, const Machine& machine, int work) {
   const bool plain = std::ranges::all_of(loops.operands, [](const Strided& operand) {
@@ -123,6 +131,7 @@ void plan_stores(AlignedStrips& strips, Elementwise& kernel, const Loops& loops,
         std::ranges::all_of(std::span(loops.operands).subspan(strips.first_output),
                             [&](const Strided& output) { return stays_aligned(kernel, output); });
   }
+  strips.copies_bytes = !strips.may_stream && is_plain_copy(kernel);
   const bool waits_for_caches = kernel.walk == Elementwise::Walk::kRows &&
                                 work_of(kernel.program) <= kLightProgram && bytes > machine.l1_bytes;
   strips.aligns = !kernel.has_tiles() && kernel.extents[kernel.first_walked()] == Strips::kCount &&

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -69,6 +70,25 @@ void keep_short_rows_known(Loops& loops, LaunchBuilder& builder) {
   builder.keep_strides_up_to(2 * columns);
 }
 
+// Interleaved operands in one buffer share a slot, so that the kernel sees which are fields of one record. A
+// distance that changes would give a kernel for each value, unless it lies within a record.
+void share_slots(Elementwise& kernel, const Loops& loops) {
+  for (std::size_t i = 1; i < loops.operands.size(); ++i) {
+    const Strided& operand = loops.operands[i];
+    const std::int64_t stride = operand.strides.back();
+    if (stride <= size_of(operand.dtype)) continue;
+    for (std::size_t j = i < kernel.inputs().size() ? 0 : kernel.inputs().size(); j < i; ++j) {
+      const Strided& other = loops.operands[j];
+      const std::int64_t distance = operand.offset - other.offset;
+      const bool is_steady = std::abs(distance) < stride || !(operand.offset.changes || other.offset.changes);
+      if (other.buffer != operand.buffer || other.strides != operand.strides || !is_steady) continue;
+      kernel.operands[i].slot = kernel.operands[j].slot;
+      kernel.operands[i].offset = kernel.operands[j].offset + distance;
+      break;
+    }
+  }
+}
+
 // Leaves the kernel only the inner loops, of which the runner gives it one a strip at a time.
 AlignedStrips cut_into_strips(Elementwise& kernel, const Loops& loops, LaunchBuilder& builder) {
   const int walked = kernel.first_walked();
@@ -110,6 +130,7 @@ std::string explain_pointwise(const Loops& loops, const Launch& launch) {
   std::string text = fmt::format("elementwise, collapsed to [{}]\n", fmt::join(loops.extents, ", "));
   const auto* strips = std::get_if<AlignedStrips>(&launch.work);
   if (strips == nullptr) return text + "one exact kernel on the calling thread\n";
+  if (strips->copies_bytes) text += "memmove stands in for the kernel\n";
   if (!launch.bindings.outer_extents.empty())
     text += fmt::format("the kernel is called for each of {}\n", launch.bindings.outer_extents);
   return fmt::format("{}its count is {}, which threads divide at multiples of {}\n{}", text, strips->extent,
@@ -131,6 +152,7 @@ StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const C
   for (const Amount extent : loops.extents) kernel.extents.push_back(builder.extent(extent));
   for (int slot = 0; const Strided& operand : loops.operands)
     kernel.operands.push_back(builder.describe(operand, slot++, loops.rank()));
+  share_slots(kernel, loops);
   kernel = with_walk(std::move(kernel));
 
   AlignedStrips* strips = nullptr;

@@ -1,10 +1,12 @@
 #include "plan/elementwise/walk.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <tuple>
 
 #include "ir/passes.hpp"
+#include "kernels/pointwise.hpp"
 #include "x86/narrow_arithmetic.hpp"
 #include "x86/shuffles.hpp"
 
@@ -18,21 +20,33 @@ using kernels::Size;
 // In IR instructions: a loop's body should stay within the processor's cache of decoded instructions.
 constexpr int kBodyBudget = 768;
 
-// What is left once the run-time scalars are hoisted, so that their 64 bits take no lanes.
-ir::Program inner_program(const Elementwise& kernel) {
-  std::vector<bool> invariant;
-  for (const Operand& operand : kernel.operands)
-    invariant.push_back(std::ranges::count(operand.strides, Size(0)) == std::ssize(operand.strides));
-  return ir::hoist(kernel.program, invariant).inner;
-}
-
-int lanes_of(const Elementwise& kernel) {
-  const bool wide = kernel.program.is_wide() && inner_program(kernel).is_wide();
-  return kernel.target.vector_bytes() / (wide ? 8 : 4);
-}
-
 bool is_transposed_along(const Operand& input, int dim) {
   return kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back());
+}
+
+// Whether vectors will run along the rows, however many lanes they have.
+bool walks_long_rows(const Elementwise& kernel) {
+  constexpr std::int64_t kLongRow = 256;  // four vectors of bytes
+  const auto is_transposed = [&](const Operand& input) {
+    return std::ranges::any_of(input.strides, [&](const Size& stride) {
+      return kernels::wants_transposing(input.dtype, stride, input.strides.back());
+    });
+  };
+  return kernel.extents.back().magnitude() >= kLongRow &&
+         std::ranges::none_of(kernel.inputs(), is_transposed);
+}
+
+// What is left once the run-time scalars are hoisted, so that their 64 bits take no lanes. The same goes for
+// what is one value all along a long row. Empty if that leaves all of it.
+std::optional<ir::Program> inner_program(const Elementwise& kernel) {
+  const bool by_row = walks_long_rows(kernel);
+  std::vector<bool> invariant;
+  for (const Operand& operand : kernel.operands) {
+    const auto walked = std::span(operand.strides).last(by_row ? 1 : operand.strides.size());
+    invariant.push_back(std::ranges::count(walked, Size(0)) == std::ssize(walked));
+  }
+  if (std::ranges::count(invariant, true) == 0) return std::nullopt;
+  return ir::hoist(kernel.program, invariant).inner;
 }
 
 // Whether, in every output, each index of `dim` starts where the last one ended.
@@ -112,47 +126,79 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
   }
 }
 
-// Whether the operands that the walk moves can all be handled in vectors full of `size`-byte elements.
-bool fits_dense_vectors(const Elementwise& kernel, int size) {
-  // Its elements are widened in another order than those of other dtypes.
-  const bool is_f16 = kernel.operands.back().dtype == DType::kF16;
-  for (std::size_t i = 0; i < kernel.operands.size(); ++i) {
-    const Operand& operand = kernel.operands[i];
+// Whether the operands that the walk moves can all be handled in lanes of `lane_bytes`.
+bool fits_narrow_lanes(const Elementwise& kernel, int lane_bytes) {
+  const auto fits = [&](const Operand& operand) {
     const auto walked = std::span(operand.strides).subspan(kernel.first_walked());
-    if (i >= kernel.program.inputs.size() && walked.back() != size) return false;
-    if (std::ranges::count(walked, Size(0)) == std::ssize(walked)) continue;
-    if (!std::ranges::all_of(walked, &Size::is_known)) return false;
-    if (size_of(operand.dtype) != size || (operand.dtype == DType::kF16) != is_f16) return false;
-  }
+    const int size = size_of(operand.dtype);
+    return !kernel.moves(operand) || (std::ranges::all_of(walked, &Size::is_known) &&
+                                      (size == lane_bytes || (size < lane_bytes && !kernel.has_tiles())));
+  };
+  const auto is_contiguous = [](const Operand& output) {
+    return output.strides.back() == size_of(output.dtype);
+  };
+  return std::ranges::all_of(kernel.operands, fits) && std::ranges::all_of(kernel.outputs(), is_contiguous);
+}
+
+// It always pays to run a program on narrow lanes, if it can.
+bool choose_narrow_lanes(Elementwise& kernel, const ir::Program& inner, int lane_bytes) {
+  if (!x86::NarrowArithmetic::of(inner, lane_bytes)) return false;
+  const int lanes = kernel.target.vector_bytes() / lane_bytes;
+  choose_walk(kernel, {lanes, work_of(inner), kernel.unroll, x86::kChunkBytes / lane_bytes});
+  if (!fits_narrow_lanes(kernel, lane_bytes)) return false;
+  kernel.dense_bytes = lane_bytes;
   return true;
 }
 
-// Dense vectors always pay if the program can run on their lanes. Otherwise they pay by shuffling more
-// elements at a time, and by being cheaper to widen and narrow, unless short rows leave them half empty.
-bool choose_dense_walk(Elementwise& kernel, int work) {
-  const int size = size_of(kernel.operands.back().dtype);
-  if (size >= 4) return false;
+// Otherwise dense vectors are taken apart into words. They pay by shuffling more elements at a time, and by
+// being cheaper to widen and narrow, unless short rows leave them half empty.
+bool choose_dense_parts(Elementwise& kernel, int work) {
+  const DType dtype = kernel.operands.back().dtype;
+  const int size = size_of(dtype);
   const int lanes = kernel.target.vector_bytes() / size;
-  const bool keeps_lanes = x86::NarrowArithmetic::of(inner_program(kernel), size).has_value();
-  const int parts = keeps_lanes ? 1 : 4 / size;
+  const int parts = 4 / size;
   const int unroll = kernel.unroll / parts;
   if (unroll == 0) return false;
   choose_walk(kernel, {lanes, work * parts, unroll, x86::kChunkBytes / size});
-  if (!fits_dense_vectors(kernel, size)) return false;
-  if (!keeps_lanes) {
-    const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
-    const bool by_row = kernel.walk == Elementwise::Walk::kRows || kernel.walk == Elementwise::Walk::kTiles;
-    const auto padded_to = [&](int multiple) { return kernels::round_up(columns, multiple); };
-    if (by_row && columns > 0 && 4 * padded_to(lanes) > 5 * padded_to(lanes / parts)) return false;
-    const bool shuffles = kernel.walk != Elementwise::Walk::kRows ||
-                          std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
-                            return input.strides.back() != 0 && input.strides.back() != size;
-                          });
-    if (!shuffles && kernel.operands.back().dtype != DType::kBF16) return false;
-  }
+  // The elements of f16 are widened in another order than those of other dtypes.
+  const auto parts_alike = [&](const Operand& operand) {
+    return !kernel.moves(operand) ||
+           (size_of(operand.dtype) == size && (operand.dtype == DType::kF16) == (dtype == DType::kF16));
+  };
+  if (!fits_narrow_lanes(kernel, size) || !std::ranges::all_of(kernel.operands, parts_alike)) return false;
+
+  const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
+  const bool by_row = kernel.walk == Elementwise::Walk::kRows || kernel.walk == Elementwise::Walk::kTiles;
+  const auto padded_to = [&](int multiple) { return kernels::round_up(columns, multiple); };
+  if (by_row && columns > 0 && 4 * padded_to(lanes) > 5 * padded_to(lanes / parts)) return false;
+  const bool shuffles = kernel.walk != Elementwise::Walk::kRows ||
+                        std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
+                          return input.strides.back() != 0 && input.strides.back() != size;
+                        });
+  if (!shuffles && dtype != DType::kBF16) return false;
   kernel.dense_bytes = size;
   kernel.unroll = unroll;
   return true;
+}
+
+bool choose_dense_walk(Elementwise& kernel, const ir::Program& inner) {
+  const int size = size_of(kernel.operands.back().dtype);
+  if (size >= 4 || inner.is_wide() || std::ssize(inner.outputs) > kernels::Pointwise::kMostHeldOutputs)
+    return false;
+  return (size == 1 && choose_narrow_lanes(kernel, inner, 1)) || choose_narrow_lanes(kernel, inner, 2) ||
+         choose_dense_parts(kernel, work_of(inner));
+}
+
+// Four copies fill the pipes, and are worth a few spills. A long program has work to overlap within itself,
+// so for one short call two copies are nearly as fast, and compile in little more than half the time.
+int copies_of(const Elementwise& kernel, const ir::Program& inner) {
+  constexpr int kShortCallBudget = 96;  // IR instructions in the loop
+  const int work = work_of(inner);
+  if (work <= kLightProgram) return 4;
+  const bool short_call = std::ranges::all_of(kernel.extents, &Size::is_known);
+  const int by_registers = 2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(inner));
+  return std::max(1, std::min({short_call ? std::clamp(kShortCallBudget / work, 2, 4) : 4, by_registers,
+                               kBodyBudget / work}));
 }
 
 }  // namespace
@@ -164,26 +210,18 @@ int work_of(const ir::Program& program) {
   return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs));
 }
 
-// Four copies fill the pipes, and are worth a few spills. A long program has work to overlap within itself,
-// so for one short call two copies are nearly as fast, and compile in little more than half the time.
 int choose_unroll(const Elementwise& kernel) {
-  constexpr int kShortCallBudget = 96;  // IR instructions in the loop
-  const int work = work_of(kernel.program);
-  if (work <= kLightProgram) return 4;
-  const bool short_call = std::ranges::all_of(kernel.extents, &Size::is_known);
-  const int by_registers =
-      2 * kernel.target.vector_registers() / std::max(1, ir::peak_live_values(kernel.program));
-  return std::max(1, std::min({short_call ? std::clamp(kShortCallBudget / work, 2, 4) : 4, by_registers,
-                               kBodyBudget / work}));
+  const std::optional<ir::Program> inner = inner_program(kernel);
+  return copies_of(kernel, inner ? *inner : kernel.program);
 }
 
 Elementwise with_walk(Elementwise kernel) {
-  kernel.unroll = choose_unroll(kernel);
-  if (kernel.target.isa == x86::Isa::kNone) return kernel;
-  const int lanes = lanes_of(kernel);
-  const int work = work_of(kernel.program);
-  const bool has_words = 4 * lanes == kernel.target.vector_bytes();
-  if (!has_words || !choose_dense_walk(kernel, work)) choose_walk(kernel, {lanes, work, kernel.unroll, 4});
+  const std::optional<ir::Program> hoisted = inner_program(kernel);
+  const ir::Program& inner = hoisted ? *hoisted : kernel.program;
+  kernel.unroll = copies_of(kernel, inner);
+  if (kernel.target.isa == x86::Isa::kNone || choose_dense_walk(kernel, inner)) return kernel;
+  const int lanes = kernel.target.vector_bytes() / (inner.is_wide() ? 8 : 4);
+  choose_walk(kernel, {lanes, work_of(inner), kernel.unroll, 4});
   return kernel;
 }
 

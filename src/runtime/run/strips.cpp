@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "runtime/run/job.hpp"
 #include "runtime/threads/parallel.hpp"
@@ -58,6 +59,10 @@ void run_work(const plan::AlignedStrips& strips, const Job& job) {
   const plan::Bindings& bindings = job.launch.bindings;
   for_each_part(strips, job, [&](Cursor& cursor, std::int64_t length) {
     const std::span data(cursor.data(), bindings.starts.size());
+    if (strips.copies_bytes) {
+      std::memmove(data[1], data[0], length * bindings.stride(0, 0));
+      return;
+    }
     std::int64_t head = 0;
     if (strips.aligns)
       head = std::min(length,

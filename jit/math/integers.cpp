@@ -1,0 +1,90 @@
+#include "math/integers.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ir/dtypes.hpp"
+
+namespace shapejit::math {
+namespace {
+
+using ir::Builder;
+using ir::Type;
+using ir::Value;
+
+// The place of the highest set bit of an i64. Clearing the next bit keeps the conversion from rounding up.
+Value highest_bit(Builder& b, Value x) {
+  const Value real = b.convert(b.and_not(x, b.shift_right_unsigned(x, 1)), Type::kF64);
+  return b.shift_right_unsigned(b.bitcast(real, Type::kI64), 52) - 1023;
+}
+
+// n / |y| for an unsigned n. With w bits to work in, and s the place of |y|'s highest bit, let m be
+// (2^(w + s) - 1) / |y|. Then m |y| is at most |y| short of 2^(w + s), so (n + 1) m / 2^(w + s) is just under
+// (n + 1) / |y|, by less than 1 / |y| for any n up to 2^(w - 1). Bytes have so much room in 16 bits that s = 0 does.
+Value divide_magnitude(Builder& b, Value n, Value y, DType dtype) {
+  const int width = std::max(16, 8 * size_of(dtype));
+  const Value divisor = b.abs(b.convert(y, Type::kI64));
+  const Value shift = highest_bit(b, divisor) & 63;
+  const Value multiplier = b.shift_right_unsigned(b.scaled_reciprocal(divisor), 64 - width);
+  const auto times = [&](Value factor) { return b.multiply_high(n + 1, b.convert(factor, n.type()), width); };
+  if (size_of(dtype) == 1) return times(b.shift_right_unsigned(multiplier, shift));
+  return b.shift_right_unsigned(times(multiplier), b.convert(shift, n.type()));
+}
+
+// -1 or 0, from the dtype's own sign bit, so that narrow lanes can find it too.
+Value spread_sign(Value x, DType dtype) {
+  const int spare_bits = size_of(dtype) == 2 ? 16 : 0;
+  return (x << spare_bits) >> spare_bits >> (ir::bits_of(x.type()) - 1);
+}
+
+// By squaring, over the low bits of the exponent. For a constant one, all but the needed products fold away.
+Value power_of_low_bits(Builder& b, Value base, Value exponent, int bits) {
+  Value power = b.select((exponent & 1) != 0, base, 1);
+  Value square = base;
+  for (int bit = 1; bit < bits && b.constant_bits(exponent >> bit) != 0U; ++bit) {
+    square = square * square;
+    power = b.select((exponent & (std::int64_t{1} << bit)) != 0, power * square, power);
+  }
+  return power;
+}
+
+Value any_integer_power(Builder& b, Value base, Value exponent) {
+  const Value power = power_of_low_bits(b, base, exponent, ir::bits_of(base.type()) - 1);
+  return b.select((exponent < 0) & (base != 1) & (base != -1), 0, power);
+}
+
+// Each bit of an exponent costs two products. Most exponents have 3 bits, and past 6 every power but those
+// of 0, 1 and -1 wraps.
+constexpr int kUsualExponentBits = 3;
+constexpr int kModerateExponentBits = 6;
+constexpr ir::RarePath kModerateExponent{"pow.moderate", [](Builder& b, Value base, Value exponent) {
+  return power_of_low_bits(b, base, exponent, kModerateExponentBits);
+}};
+constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
+
+}  // namespace
+
+Value divide_by_shared(Builder& b, Value x, Value y, DType dtype, ir::Rounding rounding) {
+  if (is_unsigned(dtype)) return divide_magnitude(b, x, y, dtype);
+  const Value sign_of_y = spread_sign(y, dtype);
+  if (rounding == ir::Rounding::kTowardZero) {
+    const Value sign_of_x = spread_sign(x, dtype);
+    const Value sign = sign_of_x ^ sign_of_y;
+    return (divide_magnitude(b, (x ^ sign_of_x) - sign_of_x, y, dtype) ^ sign) - sign;
+  }
+  // For a positive y, x // y is ~(~x // y). For a negative one it is ~((x - 1) // -y).
+  const Value moved = x + sign_of_y;
+  const Value sign = spread_sign(x | moved, dtype);  // of `moved`, had it not wrapped
+  const Value unless_zero = b.select(y != 0, b.integer(y.type(), -1), 0);
+  return divide_magnitude(b, moved ^ sign, y, dtype) ^ ((sign ^ sign_of_y) & unless_zero);
+}
+
+Value integer_power(Builder& b, Value base, Value exponent) {
+  if (b.constant_bits(exponent)) return any_integer_power(b, base, exponent);
+  const auto exceeds = [&](int bits) { return b.shift_right_unsigned(exponent, bits) != 0; };
+  const Value usual = power_of_low_bits(b, base, exponent, kUsualExponentBits);
+  const Value moderate = b.rare(exceeds(kUsualExponentBits), usual, kModerateExponent, base, exponent);
+  return b.rare(exceeds(kModerateExponentBits), moderate, kAnyExponent, base, exponent);
+}
+
+}  // namespace shapejit::math
