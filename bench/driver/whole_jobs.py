@@ -1,5 +1,7 @@
 """Jobs of several operators at random sizes. Each is written over `m`, which has shapejit's operators."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Callable
 from dataclasses import dataclass

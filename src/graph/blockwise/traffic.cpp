@@ -113,9 +113,8 @@ class Traffic {
     if (step == 0 && std::holds_alternative<Product>(stage.body) && !access.is_pointwise) {
       const double bytes = footprint_of(stage, access);
       factor_bytes_ += bytes;
-      const bool is_read_in_place =
-          access.format.is_packed() || 2 * bytes <= static_cast<double>(costs_.l2_bytes);
-      each_block_ += is_read_in_place ? 0 : bytes * kNanosecondsToPackAByte;
+      const bool is_cached = 2 * bytes <= static_cast<double>(costs_.l2_bytes);
+      if (!access.format.is_packed()) each_block_ += bytes * kNanosecondsToPackAByte / (is_cached ? 3 : 1);
     }
     double pieces = step != 0 ? 1 : 0;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)

@@ -9,8 +9,8 @@ namespace {
 // that kernels stay quick to compile.
 constexpr std::size_t kFewUses = 8;
 constexpr double kMostRepeatedInstructions = 512;
-// Repeats load from shifted places, and so across the ends of lines.
-constexpr double kRepeatHandicap = 1.25;
+// Repeats load from shifted places, across the ends of lines, and compete for registers.
+constexpr double kRepeatHandicap = 2;
 // A store first fetches its line.
 constexpr double kReadsInAStore = 1.5;
 
@@ -35,7 +35,7 @@ Choice choose_to_store(const Need& need, const Work& work, const Costs& costs) {
   };
 
   Choice choice{.elements = need.elements, .repeats = need.evaluations / elements};
-  choice.repeating = computing(kRepeatHandicap * need.evaluations, need.passes) +
+  choice.repeating = computing(elements + kRepeatHandicap * (need.evaluations - elements), need.passes) +
                      std::min(work.sums, 1.0) * through_memory +
                      static_cast<double>(need.uses - 1) * work.joints * Costs::kStage;
   choice.storing = (need.is_stored_anyway ? 0 : computing(elements, 1)) + through_memory +
