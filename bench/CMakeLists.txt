@@ -89,6 +89,15 @@ bench_program(limits_avx512 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx51
 set_target_properties(bench_limits_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # lint the source once
 add_dependencies(bench_programs bench_shapejit bench_decode bench_loops bench_limits_avx2 bench_limits_avx512)
 
+# For ./dev tune. Like the tests, it reaches into the library's layers.
+if(TARGET shapejit_internal)
+  add_executable(bench_tilings tuning/main.cpp tuning/contest.cpp tuning/operands.cpp tuning/standings.cpp)
+  shapejit_compile_options(bench_tilings)
+  shapejit_unity_build(bench_tilings)
+  target_include_directories(bench_tilings PRIVATE .)
+  target_link_libraries(bench_tilings PRIVATE shapejit_internal)
+endif()
+
 bench_peer(libxsmm libxsmm_utils.h xsmm)
 bench_peer(onednn oneapi/dnnl/dnnl_common.h dnnl)
 bench_peer(openblas openblas_config.h openblas)

@@ -47,6 +47,11 @@ endforeach()
 target_link_libraries(test_end_to_end_helpers PUBLIC test_calls)
 target_link_libraries(test_x86_helpers PUBLIC test_calls)
 
+target_link_libraries(test_simulation_helpers PUBLIC test_plan_helpers)
+add_executable(shapejit_simulation simulation/command/main.cpp)
+shapejit_compile_options(shapejit_simulation)
+target_link_libraries(shapejit_simulation PRIVATE test_simulation_helpers)
+
 target_link_libraries(test_cli PRIVATE shapejit_problems)
 target_compile_definitions(test_cli PRIVATE SHAPEJIT_COMMAND="$<TARGET_FILE:shapejit_command>"
                                             SHAPEJIT_DEMO="$<TARGET_FILE:shapejit_demo>")

@@ -60,6 +60,10 @@ def build() -> None:
     _build(["bench_programs"], {"SHAPEJIT_BENCH_PEERS:PATH": PEERS if PEERS.exists() else ""})
 
 
+def build_tilings() -> None:
+    _build(["bench_tilings"], {})
+
+
 def commit_prefix(revision: str) -> Path:
     """Where that commit's library is installed, with the present benchmark program built against it."""
     command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]

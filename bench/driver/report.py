@@ -99,7 +99,7 @@ def at_least(subject: str, value: float | None, target: float, at_limit: bool = 
     """`at_limit` says that whatever falls short is already as fast as the machine allows."""
     if value is None:
         return Verdict(subject, ABSENT, f"≥ {target:g}", "not measured")
-    outcome = "met" if value >= target else "met: at the machine's limit" if at_limit else "MISSED"
+    outcome = "met" if value >= target else "MISSED, at the machine's limit" if at_limit else "MISSED"
     return Verdict(subject, f"{value:.3f}", f"≥ {target:g}", outcome)
 
 

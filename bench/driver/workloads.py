@@ -139,7 +139,7 @@ def random_matmuls(count: int, seed: int) -> list[Matmul]:
         if group == "model":
             batch, m, n, k = model()
         elif group == "large":
-            batch, m, n, k = 1, spread(256, 900), spread(256, 900), spread(256, 900)
+            batch, m, n, k = 1, spread(450, 1800), spread(450, 1800), spread(450, 1800)
         else:
             batch, m, n, k = batched(2, 8) if group == "tiny" else batched(8, 64)
             n = 1 if group == "tiny" and rng.random() < 0.1 else n

@@ -100,7 +100,8 @@ SHAPEJIT_API int sj_get_option(const char* name, const char** value);
 typedef struct sj_threads {
   int count; /* at most this many; 0 sets no cap, and needs a NULL parallel_for */
   /* NULL for TBB. Otherwise it runs task(job, 0) to task(job, tasks - 1), on any threads and in any order,
-   * and returns when they have ended. No task waits for another, so one thread may run them all. */
+   * and returns when they have ended. No task waits for one that has not started, so one thread may run
+   * them all. */
   void (*parallel_for)(void* pool, int tasks, void (*task)(void* job, int index), void* job);
   void* pool; /* passed to parallel_for */
 } sj_threads;

@@ -186,7 +186,8 @@ Value Builder::minimum(Term a, Term b) {
 
 Value Builder::multiply_high(Value a, Value b, int bits) {
   const Type type = a.type();
-  require(type == b.type() && type == integer_like(type) && (bits == bits_of(type) || (bits == 16 && !is_wide(type))),
+  require(type == b.type() && type == integer_like(type) &&
+              (bits == bits_of(type) || (bits == 16 && !is_wide(type))),
           "multiply_high takes integers of one type, and their width or 16");
   return append({Op::kMulHigh, type, {a.id(), b.id(), kNoValue, kNoValue}, static_cast<std::uint64_t>(bits)});
 }
@@ -224,8 +225,6 @@ Value Builder::bitcast(Value x, Type type) {
           "a bitcast keeps the width");
   return x.type() == type ? x : append({Op::kBitcast, type, {x.id(), kNoValue, kNoValue, kNoValue}});
 }
-
-
 
 // Whether the low 16 bits are known to be 0, from no more than `depth` operations back.
 bool Builder::has_clear_low_half(ValueId id, int depth) const {
@@ -269,7 +268,9 @@ Value Builder::round_to_bf16(Value x) {
   // Adding half a unit, less one for an even result, rounds ties to even. A NaN could carry into the sign.
   const Value bits = bitcast(x, Type::kI32);
   const Value rounded = bits + 0x7FFF + (shift_right_unsigned(bits, 16) & 1);
-  return bitcast(select(x != x, 0x7FC00000, rounded) & 0xFFFF0000, Type::kF32);
+  const Instruction source = program_.instructions[x.id()];
+  const bool is_number = source.op == Op::kConvert && !is_float(type_of(source.args[0]));
+  return bitcast((is_number ? rounded : select(x != x, 0x7FC00000, rounded)) & 0xFFFF0000, Type::kF32);
 }
 
 Value Builder::scale(Value x, Value n) {

@@ -54,7 +54,8 @@ template <std::floating_point T>
 T round_lane(T x, Rounding rounding) {
   switch (rounding) {
     case Rounding::kDown:
-      return std::floor(x);
+      // A compiler's inline floor subtracts, which gives -0 while the caller rounds down.
+      return std::copysign(std::floor(x), x);
     case Rounding::kUp:
       return std::ceil(x);
     case Rounding::kTowardZero:

@@ -14,6 +14,8 @@ namespace shapejit::kernels {
 using x86::Size;
 
 inline constexpr int kLineBytes = 64;  // of the caches
+// Addresses so far apart also share a set of the first-level cache.
+inline constexpr std::int64_t kPageBytes = 4096;
 
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
   return (value + divisor - 1) / divisor;

@@ -22,10 +22,11 @@ Pointwise::Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& progr
     twin == i ? nest.add(operands[i]) : nest.add_beside(first_pointer_ + twin, operands[i]);
   }
   if (axes.column < 0) return;
-  // Gathering a few fields costs less than splitting all. Stores must leave the fields of others alone.
+
   read_records_ = find_records(operands.first(inputs_ - register_inputs), axes.column);
-  std::erase_if(read_records_, [](const Record& record) { return 2 * record.used < record.fields(); });
+  std::erase_if(read_records_, [](const Record& record) { return !record.is_worth_splitting(); });
   written_records_ = find_records(operands.subspan(inputs_ - register_inputs), axes.column);
+  // Stores must leave the fields of others alone.
   std::erase_if(written_records_, [](const Record& record) { return record.used < record.fields(); });
 }
 

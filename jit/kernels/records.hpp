@@ -17,6 +17,8 @@ struct Record {
   int last_used = 0;
 
   int fields() const { return static_cast<int>(operands.size()); }
+  // Gathering a few fields costs less than splitting all.
+  bool is_worth_splitting() const { return 2 * used >= fields(); }
 };
 
 // Those with two used fields or more. The columns are dimension `dim`.

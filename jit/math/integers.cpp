@@ -20,7 +20,8 @@ Value highest_bit(Builder& b, Value x) {
 
 // n / |y| for an unsigned n. With w bits to work in, and s the place of |y|'s highest bit, let m be
 // (2^(w + s) - 1) / |y|. Then m |y| is at most |y| short of 2^(w + s), so (n + 1) m / 2^(w + s) is just under
-// (n + 1) / |y|, by less than 1 / |y| for any n up to 2^(w - 1). Bytes have so much room in 16 bits that s = 0 does.
+// (n + 1) / |y|, by less than 1 / |y| for any n up to 2^(w - 1). Bytes have so much room in 16 bits that
+// s can be 0.
 Value divide_magnitude(Builder& b, Value n, Value y, DType dtype) {
   const int width = std::max(16, 8 * size_of(dtype));
   const Value divisor = b.abs(b.convert(y, Type::kI64));
@@ -53,13 +54,12 @@ Value any_integer_power(Builder& b, Value base, Value exponent) {
   return b.select((exponent < 0) & (base != 1) & (base != -1), 0, power);
 }
 
-// Each bit of an exponent costs two products. Most exponents have 3 bits, and past 6 every power but those
-// of 0, 1 and -1 wraps.
+// Each bit of an exponent costs two products. Most exponents have 3 bits, and few have more than a byte.
 constexpr int kUsualExponentBits = 3;
-constexpr int kModerateExponentBits = 6;
+constexpr int kModerateExponentBits = 8;
 constexpr ir::RarePath kModerateExponent{"pow.moderate", [](Builder& b, Value base, Value exponent) {
-  return power_of_low_bits(b, base, exponent, kModerateExponentBits);
-}};
+                                           return power_of_low_bits(b, base, exponent, kModerateExponentBits);
+                                         }};
 constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
 
 }  // namespace

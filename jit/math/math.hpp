@@ -25,7 +25,7 @@ ir::Value xlogy(ir::Builder& b, ir::Value x, ir::Value y);  // x * log(y), but 0
 // A negative x needs an integer y, and pow(1, y) = pow(x, 0) = 1 even for NaN. Where y is a constant among
 // kCheapExponents, roots and products do the work, with the same special values. Any further exponent would
 // round too often for the bound.
-inline constexpr std::array kCheapExponents{-2.0, -1.5, -1.0, -0.5, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0};
+inline constexpr std::array kCheapExponents{-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0};
 ir::Value pow(ir::Builder& b, ir::Value x, ir::Value y);
 // The bits that pow() would give if y were a constant.
 ir::Value pow_as_if_constant(ir::Builder& b, ir::Value x, ir::Value y);

@@ -1,7 +1,7 @@
 // pow(x, y) = +-exp(y log|x|). exp turns the absolute error of its argument into a relative one, so the
 // logarithm and the product are carried in two floats.
-#include <optional>
 #include <algorithm>
+#include <optional>
 
 #include "math/exp.hpp"
 #include "math/log.hpp"
@@ -72,7 +72,7 @@ Value by_roots_and_products(Builder& b, Value x, Value y) {
 Value pow(Builder& b, Value x, Value y) {
   const std::optional<double> known = b.constant_value(y);
   if (!known) return magnitude(b, x, y) * b.rare(has_sign_bit(x), constant_like(x, 1), kNegativeBase, x, y);
-  if (*known == 0) return constant_like(x, 1);
+
   if (std::ranges::count(kCheapExponents, *known) > 0) return by_roots_and_products(b, x, y);
   // Most of the factor folds, which leaves it cheaper than a branch.
   return magnitude(b, x, y) * b.select(has_sign_bit(x), factor_for_negative(b, x, y), 1);

@@ -9,9 +9,61 @@ namespace shapejit::x86 {
 
 using enum Mnemonic;
 
+namespace {
+
+constexpr std::uint64_t kF32Sign = 0x80000000;
+
+// Whether a value is that constant, or the sign of another.
+bool is_only_a_sign(const ir::Program& program, ir::ValueId id) {
+  const ir::Instruction& value = program.instructions[id];
+  if (value.op == ir::Op::kAnd) return is_only_a_sign(program, value.args[1]);
+  return value.op == ir::Op::kConstant && value.immediate == kF32Sign;
+}
+
+// Whether it does to the high half of an f32 what it would do to an f16 or a bf16.
+bool keeps_halves(const ir::Program& program, const ir::Instruction& instruction) {
+  switch (instruction.op) {
+    case ir::Op::kInput:
+    case ir::Op::kSelect:
+      return true;
+    case ir::Op::kConstant:
+      return instruction.immediate == 0 || instruction.immediate == kF32Sign ||
+             instruction.immediate == kF32Sign - 1;
+    case ir::Op::kAnd:
+      return program.instructions[instruction.args[1]].op == ir::Op::kConstant;
+    case ir::Op::kOr:
+    case ir::Op::kXor:
+      return is_only_a_sign(program, instruction.args[0]) || is_only_a_sign(program, instruction.args[1]);
+    default:
+      return false;
+  }
+}
+
+// Whether every float that it reads or writes has one dtype, of two bytes.
+bool has_one_kind_of_half(const ir::Program& program) {
+  std::optional<DType> kind;
+  const auto is_alike = [&](DType dtype) {
+    if (is_floating(dtype) && !kind) kind = dtype;
+    return !is_floating(dtype) || (dtype == kind && size_of(dtype) == 2);
+  };
+  const auto reads_alike = [&](const ir::Instruction& each) {
+    return each.op != ir::Op::kInput || is_alike(program.inputs[each.immediate]);
+  };
+  return std::ranges::all_of(program.instructions, reads_alike) &&
+         std::ranges::all_of(program.outputs, is_alike, &ir::Output::dtype);
+}
+
+}  // namespace
+
 class NarrowArithmetic::Pass {
  public:
-  Pass(const NarrowArithmetic& arithmetic, Listing& code, std::span<const Vec> uniform, const std::function<Vec(int)>& load) : arithmetic_(arithmetic), code_(code), uniform_(uniform), load_(load), values_(arithmetic.ranges_.size()) {}
+  Pass(const NarrowArithmetic& arithmetic, Listing& code, std::span<const Vec> uniform,
+       const std::function<Vec(int)>& load)
+      : arithmetic_(arithmetic),
+        code_(code),
+        uniform_(uniform),
+        load_(load),
+        values_(arithmetic.ranges_.size()) {}
 
   std::vector<Vec> run() {
     const ir::Program& program = *arithmetic_.program_;
@@ -50,15 +102,19 @@ class NarrowArithmetic::Pass {
     return instruction.op == ir::Op::kInput && !uniform_.empty() ? uniform_[instruction.immediate] : Vec{};
   }
 
-  Vec shift(ir::Op op, Vec x, ShiftCount count) { return shift_narrow_lanes(code_, op, arithmetic_.lane_bytes_, x, count); }
+  Vec shift(ir::Op op, Vec x, ShiftCount count) {
+    return shift_narrow_lanes(code_, op, arithmetic_.lane_bytes_, x, count);
+  }
 
   Vec shift(const ir::Instruction& instruction) {
     using ir::Op;
     const ir::Instruction& count = arithmetic_.program_->instructions[instruction.args[1]];
     const Vec x = values_[instruction.args[0]];
-    const bool is_unsigned = instruction.op != Op::kShiftLeft && arithmetic_.is_whole(instruction.args[0], false);
+    const bool is_unsigned =
+        instruction.op != Op::kShiftLeft && arithmetic_.is_whole(instruction.args[0], false);
     const Op op = is_unsigned ? Op::kShiftRight : instruction.op;
-    if (count.op != Op::kConstant) return shift(op, x, {values_[instruction.args[1]], uniform_value(count).valid()});
+    if (count.op != Op::kConstant)
+      return shift(op, x, {values_[instruction.args[1]], uniform_value(count).valid()});
 
     const auto bits = static_cast<int>(std::min<std::uint64_t>(count.immediate, 32));
     if (op == Op::kShiftLeft && bits >= 8 * arithmetic_.lane_bytes_) return constant(0);
@@ -77,11 +133,12 @@ class NarrowArithmetic::Pass {
     };
     switch (instruction.op) {
       case Op::kInput: {
- if (const Vec uniform = uniform_value(instruction); uniform.valid()) return uniform;
- const Vec elements = load_(static_cast<int>(instruction.immediate));
+        if (const Vec uniform = uniform_value(instruction); uniform.valid()) return uniform;
+        const Vec elements = load_(static_cast<int>(instruction.immediate));
         return instruction.type == ir::Type::kMask ? is_not_zero(elements) : elements;
       }
       case Op::kConstant:
+        if (ir::is_float(instruction.type)) return constant(instruction.immediate >> 16U);
         return constant(instruction.type == ir::Type::kMask
                             ? std::min<std::uint64_t>(instruction.immediate, 1)
                             : instruction.immediate);
@@ -92,8 +149,9 @@ class NarrowArithmetic::Pass {
       case Op::kMul:
         return multiply(arg(0), arg(1));
       case Op::kMulHigh:
- return code_.op(vpmulhuw, arg(0), arg(1));
- case Op::kMin: return minimum();
+        return code_.op(vpmulhuw, arg(0), arg(1));
+      case Op::kMin:
+        return minimum();
       case Op::kMax:
         return op(arithmetic_.arguments_fit(instruction, true) ? vpmaxsb : vpmaxub, arg(0), arg(1));
       case Op::kAnd:
@@ -119,33 +177,32 @@ class NarrowArithmetic::Pass {
       case Op::kSelect:
         return select(arg(0), arg(1), arg(2));
       default:
- return shift(instruction);
+        return shift(instruction);
     }
   }
 
   const NarrowArithmetic& arithmetic_;
   Listing& code_;
   std::span<const Vec> uniform_;
- const std::function<Vec(int)>& load_;
+  const std::function<Vec(int)>& load_;
   std::vector<Vec> values_;
 };
 
 std::optional<NarrowArithmetic> NarrowArithmetic::of(const ir::Program& program, int lane_bytes) {
-  const auto is_simple = [](const ir::Instruction& each) {
-    return !ir::is_wide(each.type) && (!ir::is_float(each.type) || each.op == ir::Op::kInput);
+  const auto is_simple = [&](const ir::Instruction& each) {
+    return !ir::is_wide(each.type) && (!ir::is_float(each.type) || keeps_halves(program, each));
   };
-  if (!std::ranges::all_of(program.instructions, is_simple)) return std::nullopt;
-  NarrowArithmetic arithmetic(program, lane_bytes);
-  if (!std::ranges::all_of(program.instructions, [&](const ir::Instruction& each) { return arithmetic.can_do(each); }))
+  if (!std::ranges::all_of(program.instructions, is_simple) || !has_one_kind_of_half(program))
     return std::nullopt;
-  const bool floats_are_copied = std::ranges::all_of(program.outputs, [&](const ir::Output& output) {
-    return !is_floating(output.dtype) ||
-           program.inputs[program.instructions[output.value].immediate] == output.dtype;
-  });
-  return floats_are_copied ? std::optional(std::move(arithmetic)) : std::nullopt;
+  NarrowArithmetic arithmetic(program, lane_bytes);
+  if (!std::ranges::all_of(program.instructions,
+                           [&](const ir::Instruction& each) { return arithmetic.can_do(each); }))
+    return std::nullopt;
+  return arithmetic;
 }
 
-std::vector<Vec> NarrowArithmetic::emit(Listing& code, std::span<const Vec> uniform, const std::function<Vec(int)>& load) const {
+std::vector<Vec> NarrowArithmetic::emit(Listing& code, std::span<const Vec> uniform,
+                                        const std::function<Vec(int)>& load) const {
   return Pass(*this, code, uniform, load).run();
 }
 
@@ -168,10 +225,14 @@ ir::ValueId NarrowArithmetic::wrapped_by(const ir::Instruction& shift) const {
 
 bool NarrowArithmetic::can_do(const ir::Instruction& instruction) const {
   using ir::Op;
-  if (instruction.args[0] == ir::kNoValue) return true;
+  if (instruction.args[0] == ir::kNoValue || ir::is_float(instruction.type)) return true;
   if (ir::is_float(program_->instructions[instruction.args[0]].type)) return false;
-  const auto is_held = [&](int arg) { return is_whole(instruction.args[arg], true) || is_whole(instruction.args[arg], false); };
-  const auto knows_count = [&] { return is_held(1) || program_->instructions[instruction.args[1]].op == Op::kConstant; };
+  const auto is_held = [&](int arg) {
+    return is_whole(instruction.args[arg], true) || is_whole(instruction.args[arg], false);
+  };
+  const auto knows_count = [&] {
+    return is_held(1) || program_->instructions[instruction.args[1]].op == Op::kConstant;
+  };
   switch (instruction.op) {
     case Op::kAdd:
     case Op::kSub:

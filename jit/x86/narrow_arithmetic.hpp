@@ -2,17 +2,18 @@
 
 #include <functional>
 #include <optional>
-#include <vector>
 #include <span>
+#include <vector>
 
 #include "ir/program.hpp"
-#include "x86/listing.hpp"
 #include "ir/ranges.hpp"
+#include "x86/listing.hpp"
 
 namespace shapejit::x86 {
 
 // Runs a program of copies and simple integer operations on lanes of one or two bytes, where the IR has four.
-// A lane holds the low bits of a value, and a mask is 0 or 1. The program must outlive it.
+// A lane holds the low bits of an integer, or an f16 or bf16 that is only selected or given another sign. A
+// mask is 0 or 1. The program must outlive it.
 class NarrowArithmetic {
  public:
   // Empty if the low bits are not enough for some result. No output has elements of more than `lane_bytes`.
@@ -20,7 +21,8 @@ class NarrowArithmetic {
 
   // `load` gives an input's elements in lanes, and so are the outputs given. An input that is the same in
   // all lanes may be among the `uniform` ones instead, whose other entries are invalid.
-  std::vector<Vec> emit(Listing& code, std::span<const Vec> uniform, const std::function<Vec(int input)>& load) const;
+  std::vector<Vec> emit(Listing& code, std::span<const Vec> uniform,
+                        const std::function<Vec(int input)>& load) const;
 
   // Of the whole value, of which a lane may hold only the low bits.
   ir::Range range_of_output(std::size_t output) const { return ranges_[program_->outputs[output].value]; }

@@ -43,9 +43,8 @@ struct Reduction {
 };
 
 // Pointwise work that gives a factor, and runs while that is packed. The program's input 0 is the read in the
-// factor's place, which has the most elements. Its other inputs are the reads from `first_read` on, which
-// come after the epilogue's. They move only along axes that the factor does. Its one output has the factor's
-// dtype.
+// factor's place, which moves along every axis that the factor does. Its other inputs are the reads from
+// `first_read` on, which come after the epilogue's. Its one output has the factor's dtype, which is a float.
 struct Prologue {
   ir::Program program;
   int first_read = 0;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "plan/contraction/blocks.hpp"
 #include "plan/core.hpp"
 #include "plan/loops.hpp"
+#include "plan/units.hpp"
 
 namespace shapejit::plan {
 
@@ -51,6 +53,14 @@ struct Strips {
   std::int64_t extent = 1;
   std::int64_t granule = 1;  // strips start at multiples of this
   std::int64_t longest = INT64_MAX;
+
+  // Threads take granules, which are numbered on from one outer point into the next.
+  std::int64_t granules() const { return kernels::divide_up(extent, granule); }
+  // Takes the first strip off some of them. Gives its outer point and its indices.
+  std::pair<std::int64_t, Range> take_strip(Range& units) const {
+    const auto [point, taken] = take_run(units, granules());
+    return {point, scaled_within(taken, granule, extent)};
+  }
 };
 
 // The same for one kernel, with a first short strip that brings its outputs to a cache line.

@@ -9,7 +9,7 @@
 #include "graph/fusion/prologues.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/planner.hpp"
-#include "plan/contraction/prologue.hpp"
+#include "plan/contraction/prologues.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/planner.hpp"
 
@@ -42,9 +42,8 @@ graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, 
   request.costs = {machine.target.vector_bytes(), machine.l2_bytes, machine.l3_bytes};
   graph::Schedule schedule = schedule_in_order(graph, request, machine.target);
   if (schedule.stages.size() < 2) return schedule;
-  graph::fuse_prologues(schedule, request.first_temporary(), [&](const graph::Stage& product, int side) {
-    return prologue_pays(product, side, machine);
-  });
+  graph::fuse_prologues(schedule, request.first_temporary(),
+                        [&](const graph::Stage& product) { return prologues_pay(product, machine); });
   graph::run_in_blocks(schedule, request.first_temporary(), request.costs);
   return schedule;
 }

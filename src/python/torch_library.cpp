@@ -32,6 +32,11 @@ nb::object attribute_or_none(nb::object object, std::initializer_list<const char
   return object;
 }
 
+// Calls a method that was looked up in the class beforehand, which is a good part of its cost.
+nb::object call_unbound(nb::handle method, nb::handle object) {
+  return call_python(method, std::array{object.ptr()}.data(), 1);
+}
+
 // It is never destroyed, since the interpreter may be gone by then.
 class TorchLibrary final : public ArrayLibrary {
  public:
@@ -106,7 +111,7 @@ class TorchLibrary final : public ArrayLibrary {
     const nb::object tensor = empty_strided_cpu_.is_none()
                                   ? call_python(empty_strided_, arguments.data(), 2, dtype_and_device_.ptr())
                                   : call_python(empty_strided_cpu_, arguments.data(), 3);
-    return {tensor, PyLong_AsVoidPtr(tensor.attr(data_ptr_)().ptr())};
+    return {tensor, PyLong_AsVoidPtr(call_unbound(data_ptr_, tensor).ptr())};
   }
 
   nb::object view(nb::handle tensor, const ops::Layout& layout, std::int64_t offset) const override {
@@ -129,7 +134,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::handle dtype_object(DType dtype) const { return dtypes_[static_cast<std::size_t>(dtype)]; }
 
   std::int64_t storage_offset(nb::handle tensor) const {
-    return nb::cast<std::int64_t>(tensor.attr(storage_offset_)());
+    return nb::cast<std::int64_t>(call_unbound(storage_offset_, tensor));
   }
 
   // Modes that only observe, such as a counter of operations, are allowed.
@@ -153,7 +158,7 @@ class TorchLibrary final : public ArrayLibrary {
                       "a plain tensor",
                       attribute_text(type, "__name__"))};
     }
-    if (can_have_names_ && tensor.attr(has_names_)().is(Py_True)) {
+    if (!has_names_.is_none() && call_unbound(has_names_, tensor).is(Py_True)) {
       throw Refusal{"has named dimensions, whose names would be lost; pass its rename(None)"};
     }
   }
@@ -169,7 +174,7 @@ class TorchLibrary final : public ArrayLibrary {
     // PyTorch exports int4 and its kin as if they filled their byte.
     if (size_of(description.dtype) == 1 && !nb::getattr(object, dtype_).is(dtype_object(description.dtype)))
       throw unsupported_dtype(object, false);
-    description.negated = object.attr(is_neg_)().is(Py_True);
+    description.negated = call_unbound(is_neg_, object).is(Py_True);
     if (std::ranges::count(description.shape, 0) == 0) require_storage(object, description);
   }
 
@@ -183,7 +188,7 @@ class TorchLibrary final : public ArrayLibrary {
   }
 
   void require_bytes(nb::handle tensor, std::int64_t end) const {
-    const auto bytes = nb::cast<std::int64_t>(tensor.attr(untyped_storage_)().attr(nbytes_)());
+    const auto bytes = static_cast<std::int64_t>(nb::len(call_unbound(untyped_storage_, tensor)));
     if (bytes == 0) throw Refusal{kHasNoMemory};
     if (bytes < end) {
       throw Refusal{fmt::format("needs {} bytes of its storage, which has only {}", end, bytes)};
@@ -242,18 +247,18 @@ class TorchLibrary final : public ArrayLibrary {
   nb::object get_default_dtype_ = torch_.attr("get_default_dtype");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");
+  nb::object is_neg_ = tensor_type_.attr("is_neg");
+  nb::object data_ptr_ = tensor_type_.attr("data_ptr");
+  nb::object storage_offset_ = tensor_type_.attr("storage_offset");
+  nb::object untyped_storage_ = tensor_type_.attr("untyped_storage");
+  nb::object has_names_ =
+      nb::getattr(tensor_type_, "has_names", nb::none());  // later releases have dropped them
   nb::handle requires_grad_ = interned("requires_grad");
-  nb::handle is_neg_ = interned("is_neg");
-  nb::handle data_ptr_ = interned("data_ptr");
   nb::handle dtype_ = interned("dtype");
-  nb::handle storage_offset_ = interned("storage_offset");
-  nb::handle untyped_storage_ = interned("untyped_storage");
-  nb::handle nbytes_ = interned("nbytes");
   nb::handle current_level_ = interned("_current_level");
   nb::handle is_in_mode_ = interned("_is_in_torch_dispatch_mode");
-  nb::handle has_names_ = interned("has_names");
+
   nb::tuple dtype_and_device_ = nb::make_tuple(dtype_, interned("device"));
-  bool can_have_names_ = nb::hasattr(tensor_type_, has_names_);  // later releases have dropped them
   std::array<nb::object, kDTypes.size()> dtypes_;
   DLPackDLTensorFromPyObjectNoSync borrow_ = nullptr;  // null in a PyTorch that has only the slower capsules
 };

@@ -1,8 +1,13 @@
 #include <gmock/gmock.h>
 #include <shapejit/shapejit.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
 
 #include "calls/families/attention.hpp"
 #include "end_to_end/check.hpp"
@@ -13,7 +18,7 @@ namespace {
 testing::AssertionResult threads_change_no_bit(const Case& c) {
   Setting setting = instruction_sets().back();
   Array expected = c.results()[0].stored;
-  for (const int threads : {1, 2, 7}) {
+  for (const int threads : {1, 2, 7, 32}) {
     setting.overrides.threads = threads;
     const ScopedSetting scope(setting);
     const Array output = outputs_of(c)[0];
@@ -131,6 +136,52 @@ TEST(Attention, SpecialScoresStayInTheirRows) {
     for (std::int64_t i = kMaskedRow; i < queries; i += 8) expected.elements[i] = {kNaN};
     c.output(c.define("softmax($0 @ $1.mT + $3, -1) @ $2", inputs, expected));
     EXPECT_TRUE(passes(c));
+  }
+}
+
+constexpr std::int64_t kLongWorkDepth = 16;
+
+// Column 0 of one query's result, if the rows of `x` are the queries, the keys and the values.
+double attended_to(const std::vector<float>& x, std::int64_t query, std::int64_t keys) {
+  double total = 0;
+  double sum = 0;
+  for (std::int64_t key = 0; key < keys; ++key) {
+    double score = 0;
+    for (std::int64_t i = 0; i < kLongWorkDepth; ++i)
+      score += double{x[query * kLongWorkDepth + i]} * x[key * kLongWorkDepth + i];
+    total += std::exp(score);
+    sum += std::exp(score) * x[key * kLongWorkDepth];
+  }
+  return sum / total;
+}
+
+// These are long enough to be shared by vectors of queries, or by segments of the keys.
+TEST(Attention, ThreadsChangeNoBitOfLongWork) {
+  Random random(1);
+  std::vector<float> x(15'000 * kLongWorkDepth);
+  for (float& value : x) value = static_cast<float>(random.between(-999, 999)) / 2000;
+  for (const auto& [queries, keys, is_causal] :
+       {std::tuple(1499, 1100, false), {1477, 1000, false}, {100, 15'000, false}, {2100, 2100, true}}) {
+    const Function function =
+        Function::parse(std::string("(q, k) -> scaled_dot_product_attention(q, k, k, scale=1") +
+                        (is_causal ? ", is_causal=True)" : ")"));
+    for (Setting setting : instruction_sets()) {
+      if (setting.isa() == x86::Isa::kNone) continue;
+      std::vector<float> serial;
+      for (const int threads : {1, 2, 7, 32}) {
+        setting.overrides.threads = threads;
+        const ScopedSetting scope(setting);
+        const Tensor result =
+            function(View(x.data(), {queries, kLongWorkDepth}), View(x.data(), {keys, kLongWorkDepth}));
+        const std::span values(static_cast<const float*>(result.data()), result.numel());
+        if (threads == 1) serial.assign(values.begin(), values.end());
+        EXPECT_TRUE(std::ranges::equal(values, serial))
+            << queries << " on " << threads << " of " << setting.name;
+      }
+      for (std::int64_t query = queries - 1; query >= 0; query -= 13)
+        ASSERT_NEAR(serial[query * kLongWorkDepth], attended_to(x, query, is_causal ? query + 1 : keys), 1e-6)
+            << query;
+    }
   }
 }
 

@@ -113,7 +113,7 @@ void expect_same_bits_on_any_thread_count(const Case& c) {
   for (Setting setting : all_settings()) {
     if (setting.isa() == x86::Isa::kNone && instruction_sets().size() > 1) continue;  // slow at these sizes
     std::vector<Array> serial;
-    for (const int threads : {1, 2, 7}) {
+    for (const int threads : {1, 2, 7, 32}) {
       setting.overrides.threads = threads;
       const ScopedSetting scope(setting);
       const std::vector<Array> outputs = outputs_of(c);

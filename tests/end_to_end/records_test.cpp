@@ -51,10 +51,15 @@ TEST(Records, OfAnyLengthAreSplitAndJoined) {
 
 TEST(ManyResults, RunAsCodeAndMayReplaceTheirInput) {
   constexpr int kResults = 1000;
-  constexpr std::int64_t kLength = 100;
-  std::string text = "(x) -> x + 1";
-  for (int i = 2; i <= kResults; ++i) text += ", x + " + std::to_string(i);
-  const Function add_each = Function::parse(text);
+  constexpr std::int64_t kLength = 1003;
+  // Each follows from the last, so that they share a stage.
+  std::string steps = "(t0) -> ";
+  std::string results = "t1";
+  for (int i = 1; i <= kResults; ++i) {
+    steps += "t" + std::to_string(i) + " = t" + std::to_string(i - 1) + " + 1; ";
+    if (i > 1) results += ", t" + std::to_string(i);
+  }
+  const Function add_each = Function::parse(steps + results);
   for (const Setting& setting : instruction_sets()) {
     if (setting.isa() == x86::Isa::kNone) continue;
     const ScopedSetting scoped(setting);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <shapejit/statistics.hpp>
 
+#include <string>
 #include "calls/families/elementwise.hpp"
 #include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
@@ -33,6 +34,39 @@ TEST(Threads, ChangeNoBitOfASum) {
       expect_same_bits_on_any_thread_count(c);
     }
     EXPECT_GT(statistics().parallel_jobs, jobs_before) << describe({batch, m, n, k}) << " was never shared";
+  }
+}
+
+// Their sums are cut into chunks, or they share what they pack, in rounds where the caches are tiny.
+TEST(Threads, ChangeNoBitOfALongSum) {
+  for (int seed = 0; const auto [batch, m, n, k] :
+                     {MatmulSizes{1, 1, 1, 200'003}, MatmulSizes{1, 7, 9, 30'001},
+                      MatmulSizes{2, 1, 70, 3001}, MatmulSizes{1, 40, 33, 2500}, MatmulSizes{1, 70, 50, 900},
+                      MatmulSizes{3000, 3, 2, 5}, MatmulSizes{5, 4, 4, 9001}}) {
+    for (const DType dtype : {DType::kF32, DType::kF64, DType::kBF16, DType::kI32}) {
+      Random random(++seed);
+      const Case c = random_matmul(random, dtype, {batch, m, n, k});
+      expect_same_bits_on_any_thread_count(c);
+      if (dtype == DType::kF32) expect_general_bits_to_be_exact_bits(c);
+    }
+  }
+}
+
+TEST(Threads, ChunksOfASumAreTheSameUnderAnEpilogue) {
+  Random random(1);
+  const auto values = [&](const Shape& shape) {
+    return random_array(random, DType::kF32, shape, Values::kOrdinary);
+  };
+  Case c;
+  const Case::Id x = c.input(values({4, 2, 40'000}));
+  const Case::Id w = c.input(values({40'000, 16}));
+  const Case::Id product = c.define("$0 @ $1", {x, w}, matrix_product(c.array(x), c.array(w)));
+  // The bias keeps the batch out of M.
+  c.output(c.apply(operator_spelled("$0 + $1"), DType::kF32, {product, c.input(values({2, 16}))}));
+  for (const Setting& setting : planners()) {
+    const ScopedSetting scope(setting);
+    EXPECT_NE(explanation_of(c).find("chunks"), std::string::npos) << setting.name;
+    EXPECT_TRUE(matches(outputs_of(c)[0], unfused_outputs_of(c)[0])) << setting.name;
   }
 }
 

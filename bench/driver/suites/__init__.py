@@ -60,6 +60,6 @@ SUITES = {
         "whole models under torch.compile, against eager and Inductor", models.run, uses_arrays=True
     ),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
-    "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run, has_targets=False),
+    "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
 }

@@ -68,7 +68,7 @@ class ElementwiseGenerator {
       const Size& stride = kernel_.operands[i].strides.back();
       if (stride != size_of(kernel_.operands[i].dtype) && (stride != 0 || i >= inputs())) return false;
     }
-    return kernel_.target.avx512();
+    return kernel_.target.avx512() && std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
   }
 
   void walk_row() {

@@ -1,12 +1,15 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <vector>
 
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/prefetcher.hpp"
 #include "kernels/matmul/sums.hpp"
+#include "kernels/matmul/tail.hpp"
 #include "kernels/nest.hpp"
 #include "kernels/pointwise.hpp"
+#include "x86/bytes.hpp"
 #include "x86/operations.hpp"
 
 namespace shapejit::kernels {
@@ -52,6 +55,7 @@ class MatmulGenerator {
 
   x86::MachineCode generate() {
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
+    if (tile_.kind == Tile::Kind::kLanes) hold_shared_factor();
     nest_.walk(kBatch, kernel_.extent(kBatch), {tile_.items, 1}, [&](int items) {
       prefetcher_.start_item();
       if (tile_.kind == Tile::Kind::kLanes) return emit_lanes(items);
@@ -81,19 +85,25 @@ class MatmulGenerator {
     nest_.walk(dim, loop.extent, with_halves(dim, {step}), body, loop.remainder);
   }
 
-  // Known rows are split evenly: 13 as 5 + 4 + 4, not 6 + 6 + 1.
+  void walk_evenly(int dim, int most, int unit, const Nest::Body& body) {
+    const auto [first, second, third] = even_parts(kernel_.extent(dim).constant(), most, unit);
+    nest_.walk_runs(dim, {{first.count, first.size}, {second.count, second.size}, {third.count, third.size}},
+                    body);
+  }
+
   void walk_rows(const Nest::Body& body) {
     if (!kernel_.extent(kM).is_known()) return walk(kM, tile_.rows, body);
-    const std::int64_t m = kernel_.extent(kM).constant();
-    const std::int64_t tiles = divide_up(m, tile_.rows);
-    nest_.walk_runs(kM, {{m % tiles, m / tiles + 1}, {tiles - m % tiles, m / tiles}}, body);
+    walk_evenly(kM, tile_.rows, 1, body);
   }
 
   // Tiles that are narrower than B's panels move on inside the last of them.
   void walk_columns(const Nest::Body& body) {
     const Matmul::Loop& loop = kernel_.loops[kN];
-    const bool enters_panel = !loop.extent.is_known() && loop.grain < tile_.columns &&
-                              kernel_.b.strides[kN] != kernel_.b_column_stride;
+    const bool in_panels = kernel_.b.strides[kN] != kernel_.b_column_stride;
+    if (loop.extent.is_known() && !in_panels && tile_.kind == Tile::Kind::kOuter &&
+        tile_.columns % tile_.lanes == 0)
+      return walk_evenly(kN, tile_.columns, tile_.lanes, body);
+    const bool enters_panel = !loop.extent.is_known() && loop.grain < tile_.columns && in_panels;
     if (!enters_panel) return walk(kN, tile_.columns, body);
     const auto whole_or_rest = [&](int columns) {
       if (columns == tile_.columns) return body(columns);
@@ -210,39 +220,65 @@ class MatmulGenerator {
   }
 
   void emit_tile(int rows, int columns) {
+    if (const int each = tile_.columns / tile_.turns; columns > each)
+      return nest_.walk_runs(kN, {{1, each}, {1, columns - each}}, [&](int part) { emit_tile(rows, part); });
     if (kernel_.prefetches.outputs) prefetch_outputs(rows, columns);
     finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
 
   Sums outer_tile(int rows, int columns) {
     const int lanes = tile_.lanes;
-    const int width = static_cast<int>(divide_up(columns, lanes));
-    const int size = rows * width;
-
     const Operand& b = kernel_.b;
+    const Tail tail(vectors_, tile_, columns, kernel_.b_column_stride == size_of(b.dtype));
+    const int whole = (columns - 1) / lanes;  // vectors of a row, before its tail
+    const int width = whole + 1;
+    const int size = rows * whole + static_cast<int>(divide_up(rows, tail.rows()));
+    const bool tail_is_half = tail.rows() == 1 && is_half(tail.count());
+
     const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
     std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
     walk_sum(accumulators, group, [&](int first_k, int length) {
-      for (int v = 0; v < width; ++v)
-        load_b(first_k, length, group, v * lanes, std::min(lanes, columns - v * lanes), &b_rows[v], width);
+      for (int v = 0; v < whole; ++v) load_b(first_k, length, group, v * lanes, lanes, &b_rows[v], width);
+      load_tail_of_b(first_k, length, group, tail, &b_rows[whole], width);
       for (int k = 0; k < length; ++k) {
-        const int way = (first_k + k) % tile_.ways;
+        const Vec* const sums = &accumulators[(first_k + k) % tile_.ways * size];
+        Vec joined;
         for (int row = 0; row < rows; ++row) {
           const Vec a = loader_.broadcast(
               kernel_.a.dtype,
               nest_.at(a_, row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
-          for (int v = 0; v < width; ++v)
-            accumulate(accumulators[way * size + row * width + v], a, b_rows[k * width + v],
-                       is_half(columns - v * lanes));
+          for (int v = 0; v < whole; ++v) accumulate(sums[row * whole + v], a, b_rows[k * width + v]);
+          joined = tail.join(joined, a, row);
+          if ((row + 1) % tail.rows() == 0 || row + 1 == rows)
+            accumulate(sums[rows * whole + row / tail.rows()], joined, b_rows[k * width + whole],
+                       tail_is_half);
         }
       }
     });
     merge_ways(accumulators);
-    if (kernel_.carry) add_carried_sums(accumulators, *kernel_.carry, rows, columns);
-    return outer_sums(accumulators, rows, columns);
+
+    const int skipped = may_store_twice() ? 0 : tail.overlap();
+    std::vector<Vec> sums;
+    sums.reserve(static_cast<std::size_t>(rows) * width);
+    for (int row = 0; row < rows; ++row) {
+      for (int v = 0; v < whole; ++v) sums.push_back(accumulators[row * whole + v]);
+      sums.push_back(tail.take_row(accumulators[rows * whole + row / tail.rows()], row, skipped));
+    }
+    if (kernel_.carry) add_carried_sums(sums, *kernel_.carry, rows, columns);
+    return outer_sums(sums, rows, columns, tail.first_column() + skipped);
+  }
+
+  // An output may be the very memory that an input or the carried sums come from.
+  bool may_store_twice() const {
+    return kernel_.epilogue.inputs.size() == 1 && !kernel_.carry && !transposes_output();
+  }
+
+  bool transposes_output() const {
+    const Operand& output = kernel_.operands[kernel_.epilogue.inputs.size() - 1];
+    return is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
   }
 
   // They come last, so that the products do not round at their size.
@@ -280,18 +316,30 @@ class MatmulGenerator {
     }
   }
 
+  void load_tail_of_b(int first_k, int length, int group, const Tail& tail, Vec* rows,
+                      std::ptrdiff_t stride) {
+    const Operand& b = kernel_.b;
+    if (tail.rows() > 1 && kernel_.b_column_stride == size_of(b.dtype) && size_of(b.dtype) >= 4) {
+      const Size offset = first_k * b.strides[kK] + tail.first_column() * kernel_.b_column_stride;
+      *rows = x86::read_repeated(code_, nest_.at(b_, offset), tail.count() * size_of(b.dtype),
+                                 vectors_.bytes(type_));
+      return;
+    }
+    load_b(first_k, length, group, tail.first_column(), tail.count(), rows, stride);
+    for (int k = 0; k < length; ++k) rows[k * stride] = tail.spread(rows[k * stride]);
+  }
+
   // Where the output is contiguous down the columns, rows are transposed so that it is stored 16 bytes at a
   // time.
-  Sums outer_sums(std::span<const Vec> accumulators, int rows, int columns) {
+  Sums outer_sums(std::span<const Vec> accumulators, int rows, int columns, int tail_column) {
     const int lanes = tile_.lanes;
     const int width = static_cast<int>(divide_up(columns, lanes));
-    const Operand& output = kernel_.operands[kernel_.epilogue.inputs.size() - 1];
     const int side = ir::is_wide(type_) ? 2 : 4;
-    const bool transposes = is_transposed(output.dtype, output.strides[kM], output.strides[kN]);
+
     Sums sums;
     sums.patches.reserve(accumulators.size());
     sums.values.reserve(accumulators.size());
-    const int transposed_rows = !transposes ? 0 : rows % side == 1 ? rows - 1 : rows;
+    const int transposed_rows = !transposes_output() ? 0 : rows % side == 1 ? rows - 1 : rows;
     for (int v = 0; v < width && transposed_rows > 0; ++v) {
       // A short last group repeats its last row.
       std::vector<Vec> squares;
@@ -313,9 +361,11 @@ class MatmulGenerator {
       }
     }
     for (int row = transposed_rows; row < rows; ++row) {
-      for (int v = 0; v < width; ++v)
-        sums.push_back(Patch::along_row(row, v * lanes, std::min(lanes, columns - v * lanes)),
+      for (int v = 0; v < width; ++v) {
+        const int first = v + 1 < width ? v * lanes : tail_column;
+        sums.push_back(Patch::along_row(row, first, std::min(lanes, columns - first)),
                        accumulators[row * width + v]);
+      }
     }
     return sums;
   }
@@ -331,11 +381,10 @@ class MatmulGenerator {
         if (loaded[index].valid()) return loaded[index];
         const bool is_a = index < rows;
         const Operand& factor = is_a ? kernel_.a : kernel_.b;
-        const int along_k = k * size_of(factor.dtype);
-        const Size offset =
-            (is_a ? index * factor.strides[kM] : (index - rows) * factor.strides[kN]) + along_k;
-        if (!is_a && along_k % kLineBytes == 0) prefetch_b(offset);
-        return loaded[index] = loader_.contiguous(factor.dtype, nest_.at(is_a ? a_ : b_, offset), length);
+        const Size offset = (is_a ? index * factor.strides[kM] : (index - rows) * factor.strides[kN]) +
+                            k * factor.strides[kK];
+        if (!is_a && k * factor.strides[kK].constant() % kLineBytes == 0) prefetch_b(offset);
+        return loaded[index] = load_along_k(is_a ? a_ : b_, offset, length);
       };
       for (int i = 0; i < size; ++i) {
         const int row = rows <= columns ? i % rows : i / columns;
@@ -356,18 +405,57 @@ class MatmulGenerator {
     return sums;
   }
 
+  // Lanes past `count` are zero.
+  Vec load_along_k(int index, const Size& offset, int count) {
+    const Operand& factor = nest_.operand(index);
+    if (factor.strides[kK] == size_of(factor.dtype))
+      return loader_.contiguous(factor.dtype, nest_.at(index, offset), count);
+    const x86::Offsets offsets =
+        Patch::along_row(0, 0, count).offsets(code_, {.column = factor.strides[kK]}, offset);
+    const Vec gathered = loader_.gather(factor.dtype, nest_.at(index), offsets).as(vectors_.bytes(type_));
+    if (count == tile_.lanes) return gathered;
+    std::array<std::uint8_t, 64> kept{};
+    std::fill_n(kept.begin(), count * ir::bits_of(type_) / 8, 0xFF);
+    return code_.op(Mnemonic::vandps, gathered, code_.constant(gathered.bytes, kept.data()));
+  }
+
+  int known_extent(MatmulDim dim) const { return static_cast<int>(kernel_.extent(dim).constant()); }
+
+  std::vector<Patch> patches_of(int items) const {
+    return flat_patches(items, known_extent(kM), known_extent(kN), tile_.columns);
+  }
+
+  // What step k multiplies for a patch of results, from A or from B.
+  Vec gather_factor(int index, int items, const Patch& patch, int k) {
+    const Operand& factor = nest_.operand(index);
+    const auto& strides = factor.strides;
+    const MatmulDim dim = index == a_ ? kM : kN;
+    const x86::Readable span =
+        block_span({items, known_extent(dim), known_extent(kK)}, {strides[kBatch], strides[dim], strides[kK]},
+                   size_of(factor.dtype));
+    return loader_.gather(factor.dtype, nest_.at(index),
+                          patch.offsets(code_, {strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]),
+                          span);
+  }
+
+  // A factor that the whole batch shares is permuted once, and waits in registers or on the stack.
+  void hold_shared_factor() {
+    const Size& batch = kernel_.extent(kBatch);
+    if ((batch.is_known() && batch.constant() < 2L * tile_.items) || kernel_.loops.size() > kFurtherSums)
+      return;
+    held_factor_ = kernel_.b.strides[kBatch] == 0 ? b_ : kernel_.a.strides[kBatch] == 0 ? a_ : -1;
+    if (held_factor_ < 0) return;
+    const std::vector<Patch> patches = patches_of(tile_.items);
+    for (int k = 0; k < known_extent(kK); ++k) {
+      for (const Patch& patch : patches) held_.push_back(gather_factor(held_factor_, tile_.items, patch, k));
+    }
+  }
+
   void emit_lanes(int items) {
-    const auto extent = [&](MatmulDim dim) { return static_cast<int>(kernel_.extent(dim).constant()); };
-    const auto patches = flat_patches(items, extent(kM), extent(kN), tile_.columns);
-    const auto gather = [&](int index, MatmulDim dim, const Patch& patch, int k) {
-      const Operand& factor = nest_.operand(index);
-      const auto& strides = factor.strides;
-      const x86::Readable span =
-          block_span({items, extent(dim), extent(kK)}, {strides[kBatch], strides[dim], strides[kK]},
-                     size_of(factor.dtype));
-      return loader_.gather(
-          factor.dtype, nest_.at(index),
-          patch.offsets(code_, {strides[kBatch], strides[kM], strides[kN]}, k * strides[kK]), span);
+    const std::vector<Patch> patches = patches_of(items);
+    const auto factor_for = [&](int index, std::size_t patch, int k) {
+      if (index == held_factor_ && items == tile_.items) return held_[k * patches.size() + patch];
+      return gather_factor(index, items, patches[patch], k);
     };
     // The rest of the registers hold windows and permute indices.
     const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
@@ -376,8 +464,8 @@ class MatmulGenerator {
       Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};
       walk_sum(sums.values, 1, [&](int k, int) {
         for (std::size_t i = 0; i < sums.patches.size(); ++i) {
-          const Vec a = gather(a_, kM, sums.patches[i], k);
-          accumulate(sums.values[i], a, gather(b_, kN, sums.patches[i], k));
+          const Vec a = factor_for(a_, first + i, k);
+          accumulate(sums.values[i], a, factor_for(b_, first + i, k));
         }
       });
       finish(sums);
@@ -426,6 +514,8 @@ class MatmulGenerator {
   x86::Loader half_loader_;
   Prefetcher prefetcher_;
   BlockedSum sum_;
+  int held_factor_ = -1;
+  std::vector<Vec> held_;  // its vector for each step and patch of a whole tile
 };
 
 }  // namespace

@@ -21,6 +21,17 @@ std::string tile_text(const Matmul& kernel) {
 
 }  // namespace
 
+std::array<Parts, 3> even_parts(std::int64_t extent, int most, int unit) {
+  const std::int64_t units = divide_up(extent, unit);
+  const std::int64_t parts = divide_up(extent, most);
+  const std::int64_t longer = units % parts;
+  const std::int64_t size = units / parts * unit;
+  const std::int64_t missing = units * unit - extent;
+  if (missing == 0) return {{{longer, size + unit}, {parts - longer, size}, {}}};
+  if (longer == 0) return {{{}, {parts - 1, size}, {1, size - missing}}};
+  return {{{longer - 1, size + unit}, {parts - longer, size}, {1, size + unit - missing}}};
+}
+
 void Matmul::cut_sums_into_blocks(std::span<const std::int64_t> extents) {
   if (!ir::is_float(sum_type())) return;
   loops[kK].blocks = SumBlocks::within(extents[0], kLongestChain * tile.k_round());
@@ -45,6 +56,8 @@ std::string Matmul::explain() const {
                                  sizes_text(extents, " "), tile_text(*this), tile.lanes);
   if (const auto [terms, dtype] = ir::contents_of(step, b.dtype); terms > 1)
     text += fmt::format(" that each hold {} {} values", terms, name_of(dtype));
+  if (tile.tail_rows > 1)
+    text += fmt::format("; up to {} rows share the vector of their last columns", tile.tail_rows);
   return fmt::format("{}\n{}{}{}{}IR of the epilogue, whose input 0 is the sum:\n{}", text,
                      operand_text("A", a), operand_text("B", b),
                      carry ? operand_text("sums so far", *carry) : "",

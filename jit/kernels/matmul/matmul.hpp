@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -30,13 +33,32 @@ struct Tile {
   int rows = 1;     // kOuter and kDot
   int columns = 1;  // kOuter and kDot; for kLanes, the results in each vector
   int lanes = 4;
-  int ways = 1;    // independent sums for each result, where a tile has too few to hide an FMA's latency
-  int unroll = 1;  // steps of K in one pass of its loop; a multiple of `ways`
+  int ways = 1;       // independent sums for each result, where a tile has too few to hide an FMA's latency
+  int unroll = 1;     // steps of K in one pass of its loop; a multiple of `ways`
+  int tail_rows = 1;  // kOuter: the most rows that share one vector for their last few columns
+  int turns = 1;      // kDot: the columns are taken in so many parts, one after another, in unrolled code
 
   // So much of K adds once to each of a result's sums.
   int k_round() const { return ways * (kind == Kind::kDot ? lanes : 1); }
+  // The rows that do share it, in a tile with so many columns. Without a whole vector beside it, each row's
+  // load would set the pace all the same.
+  int rows_sharing_tail(int count) const {
+    const auto tail = static_cast<unsigned>(count % lanes);
+    return count < lanes || tail == 0 ? 1
+                                      : std::min(tail_rows, lanes / static_cast<int>(std::bit_ceil(tail)));
+  }
   bool operator==(const Tile&) const = default;
 };
+
+// So many parts of a known extent, each of this size.
+struct Parts {
+  std::int64_t count;
+  std::int64_t size;
+};
+
+// Cuts an extent into as few parts of up to `most` as there can be, in whole units and as evenly as can be:
+// 13 rows as 5 + 4 + 4, not 6 + 6 + 1. The last kind of part has the unit that is not whole.
+std::array<Parts, 3> even_parts(std::int64_t extent, int most, int unit = 1);
 
 // Memory that a later tile, item or call will need, prefetched a little in each step of K.
 // Each tile takes the next `rows` rows; each item of the batch starts again from its own address, and so does

@@ -16,6 +16,9 @@ using std::views::reverse;
 // A node's latest uses that are searched for an equal one. Missing an older one only costs a second load.
 constexpr int kMostUsesCompared = 64;
 
+// A group with so many stores takes no result that only has its shape. Each is a stream of memory.
+constexpr std::size_t kMostUnrelatedStores = 16;
+
 constexpr std::string_view kReshapeCopies = "a reshape copies its result";
 
 // Visits each node once, from the last to the first, so that all its readers have been placed before it.
@@ -349,7 +352,7 @@ class Grouper {
   bool has_room_for(int node, const ops::IndexMap& map, const Group& group) const {
     const Demands& state = nodes_[node];
     const bool awaits_another = group.awaited != kAbsent && group.awaited != state.matmul;
-    if (group.is_closed) return false;
+    if (group.is_closed || group.stores.size() >= kMostUnrelatedStores) return false;
     if (state.matmul != kAbsent && (awaits_another || !group.has_room_for_product())) return false;
     if (state.reduction == kAbsent) return true;
     if (awaits_another || group.product != kAbsent) return false;

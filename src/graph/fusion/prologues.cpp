@@ -74,6 +74,7 @@ std::optional<Stage> with_prologue(Stage product, int side, const Stage& source)
   Prologue prologue{source.program, static_cast<int>(product.reads.size())};
   const auto largest =
       std::ranges::max_element(reads, {}, [&](const Access& read) { return elements_of(product, read); });
+  if (elements_of(product, *largest) != elements_of(product, product.reads[side])) return std::nullopt;
   swap_inputs(prologue.program, 0, largest - reads.begin());
   std::iter_swap(reads.begin(), largest);
 
@@ -119,12 +120,13 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
       const int temporary = factor.buffer - first_temporary;
       const auto [accesses, source] = traffic[factor.buffer];
       if (temporary < 0 || accesses != 2 || !std::holds_alternative<Pointwise>(source->body) ||
-          source->writes.size() != 1 || source->reads.empty())
+          source->writes.size() != 1 || source->reads.empty() || source->writes[0].dtype != factor.dtype ||
+          !is_floating(factor.dtype))
         continue;
       const std::int64_t elements = ops::element_count(schedule.temporaries[temporary].shape);
       if (elements_of(stage, factor) != elements || ops::element_count(source->extents) != elements) continue;
       std::optional<Stage> fused = with_prologue(stage, side, *source);
-      if (!fused || !pays(*fused, side)) continue;
+      if (!fused || !pays(*fused)) continue;
       stage = std::move(*fused);
       source->writes.clear();
       is_dropped[temporary] = true;

@@ -1,8 +1,8 @@
 #include <numbers>
 
+#include "ir/dtypes.hpp"
 #include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
-#include "ir/dtypes.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -51,6 +51,7 @@ Value absolute(Builder& b, Args x) {
 }
 
 Value sign(Builder& b, Args x) {
+  if (!x.is_float()) return b.min(is_signed(x.dtype()) ? b.max(x[0], -1) : x[0], 1);
   const Value zero = b.integer(x[0].type(), 0);
   return b.select(x[0] > 0, 1, b.select(x[0] < 0, -1, zero));
 }
@@ -88,8 +89,7 @@ constexpr PointwiseRow kArithmeticRows[] = {
     {"neg(Tensor self) -> Tensor", "`-self`.", kNumeric, [](Builder&, Args x) { return -x.low_bits(0); }},
     {"positive(Tensor(a) self) -> Tensor(a)", "`+self`.", kNumeric,
      [](Builder&, Args x) { return x.low_bits(0); }},
-    {"abs(Tensor self) -> Tensor", "The magnitude.", kNumeric,
-     absolute},
+    {"abs(Tensor self) -> Tensor", "The magnitude.", kNumeric, absolute},
     {"sign(Tensor self) -> Tensor\n"
      "sgn(Tensor self) -> Tensor",
      "-1, 0 or 1; 0 for NaN.", kAnyDType.stepping(), sign},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -41,10 +42,13 @@ struct Paneling {
   bool causal = false;
   bool joins_segments = false;
   bool joins_stretches = false;
+  // `panels` ends in one of a single vector, with which threads can share out the vectors of the others.
+  bool has_narrow_panel = false;
 
   // With few queries in all, keys and values are read once, where they lie.
   bool streams() const { return panels.front().keys_along_lanes; }
-  std::int64_t panels_in_head() const { return whole_panels + std::ssize(panels) - 1; }
+  std::int64_t kinds_in_head() const { return std::ssize(panels) - (has_narrow_panel ? 1 : 0); }
+  std::int64_t panels_in_head() const { return whole_panels + kinds_in_head() - 1; }
   bool operator==(const Paneling&) const = default;
 };
 
@@ -119,6 +123,11 @@ struct AttentionBlocks {
   std::shared_ptr<const AttentionKernels> kernels;
   KeyBlocking blocking;
 
+  // Past the last key that a panel sees in a segment.
+  std::int64_t end_key(std::int64_t segment, std::int64_t end_query) const {
+    return std::min(
+        {blocking.keys, (segment + 1) * blocking.segment_keys, kernels->causal ? end_query : blocking.keys});
+  }
   // For each panel of a group: its own scratch, and then that of its earlier stretches.
   std::int64_t place_bytes() const { return (blocking.stretch_keys != 0 ? 2 : 1) * kernels->panel_bytes; }
   // A thread's scratch holds the copies of a block, the places, the scores, and then each place's slots.

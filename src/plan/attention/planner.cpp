@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "kernels/matmul/sum_blocks.hpp"
 #include "plan/attention/kernels.hpp"
 #include "plan/attention/tiles.hpp"
+#include "plan/units.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -29,8 +31,12 @@ constexpr std::int64_t kStreamedBlockKeys = 512;
 constexpr std::int64_t kWholeTiles = 16;  // keys
 // With fewer heads than this, threads could run short of work, so the keys are divided as well.
 constexpr std::int64_t kPlentyOfHeads = 32;
-// Starting and joining a segment of this many keys adds about 1% to it.
+// Starting and joining a segment of this many keys adds about 1% to it, or 2% in long work.
 constexpr std::int64_t kLeastSegmentKeys = 512;
+constexpr std::int64_t kLeastKeysBesideFewQueries = 256;
+constexpr std::int64_t kLeastKeysBesideAPanel = 512;
+// One thread joins all the segments of a panel.
+constexpr std::int64_t kMostKeySegments = 64;
 
 // In a large cache that is laid out by key and then by head, one head alone would use a little of each page.
 bool heads_lie_side_by_side(const Heads& heads) {
@@ -81,7 +87,39 @@ bool has_dense_factors(const Heads& heads) {
   });
 }
 
-Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machine& machine) {
+double estimate_attention(const Heads& heads, bool causal, int lanes, const Machine& machine) {
+  constexpr double kVectorsPerNanosecond = 4;
+  constexpr double kSoftmaxOperations = 20;  // for each score
+  constexpr double kLeastQueries = 3;        // reading a key takes as long as using it this often
+  const auto extent = [&](Heads::Dim dim) { return static_cast<double>(heads.extent(dim)); };
+  const double operations = static_cast<double>(heads.count()) *
+                            std::max(extent(Heads::kQueries), kLeastQueries) * extent(Heads::kKeys) *
+                            (extent(Heads::kDepth) + extent(Heads::kColumns) + kSoftmaxOperations) /
+                            (causal ? 2 : 1);
+  if (machine.target.isa == x86::Isa::kNone) return 3 * operations;
+  const double streamed_bytes = static_cast<double>(heads.count()) * extent(Heads::kKeys) *
+                                (extent(Heads::kDepth) + extent(Heads::kColumns)) *
+                                size_of(heads.loops.operands[Attention::kKey].dtype);
+  return std::max(operations / lanes / kVectorsPerNanosecond, machine.nanoseconds_to_move(streamed_bytes));
+}
+
+// That long work needs, where its queries cannot give all threads an even share.
+std::int64_t segments_of_long_work(const Heads& heads, const Paneling& paneling, int lanes) {
+  constexpr std::int64_t kEnoughVectors = kPiecesOfLongWork / 2;
+  constexpr std::int64_t kEnoughCausalPanels = kPiecesOfLongWork / 4;  // they come in all sizes
+  const std::int64_t panels = heads.count() * paneling.panels_in_head();
+  const std::int64_t keys = heads.extent(Heads::kKeys);
+  const std::int64_t wanted = std::min(divide_up(kPiecesOfLongWork, panels), kMostKeySegments);
+  if (paneling.streams())
+    return paneling.causal ? 1 : std::clamp<std::int64_t>(keys / kLeastKeysBesideFewQueries, 1, wanted);
+  const std::int64_t vectors = heads.count() * divide_up(heads.extent(Heads::kQueries), lanes);
+  if (paneling.causal ? panels >= kEnoughCausalPanels : vectors >= kEnoughVectors) return 1;
+  // Segments leave no narrow panels, so fewer than a panel has vectors would be a loss.
+  const std::int64_t segments = std::min(keys / kLeastKeysBesideAPanel, wanted);
+  return segments > (paneling.causal ? 1 : vectors / panels) ? segments : 1;
+}
+
+Paneling divide_queries(const Heads& heads, bool causal, int lanes, bool is_long, const Machine& machine) {
   const std::int64_t queries = heads.extent(Heads::kQueries);
   Paneling result{.whole_panels = 1, .causal = causal};
   if (queries <= kFewQueries) {
@@ -104,25 +142,16 @@ Paneling divide_queries(const Heads& heads, bool causal, int lanes, const Machin
     result.prefetches_scattered_queries = machine.core->attention.prefetches_scattered_queries;
   }
   result.joins_segments = !causal && result.panels_in_head() == 1 && heads.count() < kPlentyOfHeads;
+  const bool has_long_segments = is_long && segments_of_long_work(heads, result, lanes) > 1;
+  result.joins_segments = result.joins_segments || has_long_segments;
+  // A causal panel's width decides which hidden values it multiplies by zero.
+  const bool may_be_cut = !causal && !result.streams() && result.panels.front().queries % lanes == 0 &&
+                          result.panels.front().queries > lanes;
+  result.has_narrow_panel =
+      is_long && may_be_cut && !has_long_segments && heads.count() * result.whole_panels < kPiecesOfLongWork;
+  if (result.has_narrow_panel) result.panels.push_back({.queries = lanes});
   result.joins_stretches = keys_in_stretch(heads, result, machine) != 0;
   return result;
-}
-
-double estimate_attention(const Heads& heads, const AttentionKernels& kernels, const Machine& machine) {
-  constexpr double kVectorsPerNanosecond = 4;
-  constexpr double kSoftmaxOperations = 20;  // for each score
-  constexpr double kLeastQueries = 3;        // reading a key takes as long as using it this often
-  const auto extent = [&](Heads::Dim dim) { return static_cast<double>(heads.extent(dim)); };
-  const double operations = static_cast<double>(heads.count()) *
-                            std::max(extent(Heads::kQueries), kLeastQueries) * extent(Heads::kKeys) *
-                            (extent(Heads::kDepth) + extent(Heads::kColumns) + kSoftmaxOperations) /
-                            (kernels.causal ? 2 : 1);
-  if (machine.target.isa == x86::Isa::kNone) return 3 * operations;
-  const double streamed_bytes = static_cast<double>(heads.count()) * extent(Heads::kKeys) *
-                                (extent(Heads::kDepth) + extent(Heads::kColumns)) *
-                                size_of(heads.loops.operands[Attention::kKey].dtype);
-  return std::max(operations / kernels.lanes / kVectorsPerNanosecond,
-                  machine.nanoseconds_to_move(streamed_bytes));
 }
 
 // A causal panel's diagonal must lie within one block. Otherwise blocks are of nearly one size.
@@ -134,14 +163,22 @@ std::int64_t keys_in_block(const Paneling& paneling, std::int64_t segment_keys) 
   return round_up(divide_up(segment_keys, blocks), kWholeTiles);
 }
 
-KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, const Machine& machine) {
+std::int64_t count_key_segments(const Heads& heads, const AttentionKernels& kernels, bool is_long) {
+  if (!kernels.joins_segments) return 1;
+  const std::int64_t of_long_work = is_long ? segments_of_long_work(heads, kernels, kernels.lanes) : 1;
+  if (of_long_work > 1) return of_long_work;
+  const std::int64_t wanted = std::clamp<std::int64_t>(heads.extent(Heads::kKeys) / kLeastSegmentKeys, 1,
+                                                       divide_up(kPlentyOfHeads, heads.count()));
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+}
+
+KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, bool is_long,
+                        const Machine& machine) {
   const std::int64_t keys = heads.extent(Heads::kKeys);
   KeyBlocking result{.keys = keys, .segment_keys = keys};
   if (kernels.joins_segments) {
-    const std::int64_t wanted =
-        std::clamp<std::int64_t>(keys / kLeastSegmentKeys, 1, divide_up(kPlentyOfHeads, heads.count()));
-    const auto segments = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
-    result.segment_keys = round_up(divide_up(keys, segments), kWholeTiles);
+    result.segment_keys = round_up(divide_up(keys, count_key_segments(heads, kernels, is_long)),
+                                   kernels.causal ? keys_in_block(kernels, keys) : kWholeTiles);
   }
   // A group takes a quarter of the second-level cache, for its panels or for what its heads prefetch.
   const auto group_of = [&](std::int64_t panels, std::int64_t bytes_each) {
@@ -168,7 +205,7 @@ std::string explain_attention(const Heads& heads, const StagePlan& plan) {
       heads.extent(Heads::kDepth), heads.extent(Heads::kColumns), blocking.block_keys,
       blocking.interleaves_heads() ? ", for several heads in turn" : "",
       kernels->causal ? ", which skips keys past the diagonal" : "");
-  for (const Panel& panel : kernels->panels) {
+  for (const Panel& panel : std::span(kernels->panels).first(kernels->kinds_in_head())) {
     text += fmt::format("{} panel(s) of {} queries, with the {} along the lanes\n",
                         panel.first_query == 0 ? kernels->whole_panels : 1, panel.queries,
                         panel.keys_along_lanes ? "keys" : "queries");
@@ -236,24 +273,28 @@ StagePlan plan_body(const graph::Stage& stage, const Attention& body, const Loop
 
   LaunchBuilder builder(1);
   Launch& launch = builder.launch;
+  launch.nanoseconds = estimate_attention(heads, causal, lanes, machine);
+  const bool is_long = launch.nanoseconds >= kLongWorkNanoseconds;
   if (causal) launch.constants = counting_table();
   ir::Program score = body.score;
   if (heads.loops.extents[Heads::kDepth].changes)
     score = with_scales_as_inputs(std::move(score), heads, launch.constants);
   AttentionBlocks work{describe_attention(stage, std::move(score), heads,
-                                          divide_queries(heads, causal, lanes, machine), context, builder)};
-  work.blocking = divide_keys(heads, *work.kernels, machine);
+                                          divide_queries(heads, causal, lanes, is_long, machine), context,
+                                          builder)};
+  work.blocking = divide_keys(heads, *work.kernels, is_long, machine);
   bind_attention(heads, builder);
 
   const auto slot_bytes = static_cast<std::int64_t>(launch.bindings.starts.size() * sizeof(void*));
   launch.scratch_bytes =
       work.slots_offset() + round_up(work.blocking.group_panels * slot_bytes, kernels::kLineBytes);
-  launch.nanoseconds = estimate_attention(heads, *work.kernels, machine);
+
   launch.work = work;
   StagePlan plan(std::move(launch));
-  // Each head's state after each segment.
+  // Each panel's state after each segment.
   if (work.blocking.segments() > 1)
-    plan.shared_bytes = work.blocking.segments() * heads.count() * work.kernels->panel_bytes;
+    plan.shared_bytes =
+        work.blocking.segments() * heads.count() * work.kernels->panels_in_head() * work.kernels->panel_bytes;
   if (context.explains) plan.explanation = explain_attention(heads, plan);
   return plan;
 }

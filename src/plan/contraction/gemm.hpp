@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "formats/format.hpp"
 #include "kernels/matmul/matmul.hpp"
@@ -11,7 +13,7 @@ namespace shapejit::plan {
 
 // A stage with a product, as a batch of matrix multiplications.
 struct Gemm {
-  // Among the operands: A, B, then the epilogue's inputs and outputs.
+  // Among the operands: A, B, the epilogue's inputs, the prologues' further inputs, and then the outputs.
   static constexpr int kA = 0;
   static constexpr int kB = 1;
   static constexpr int kEpilogue = 2;
@@ -19,7 +21,10 @@ struct Gemm {
   Loops loops;  // over `dims` dimensions as in kernels::MatmulDim, and then over further ones of the batch
   int dims = kernels::kFurtherSums;
   int output = 0;
+  DType dtype = DType::kF32;  // of the values that are multiplied
   ir::Type sum_type = ir::Type::kF32;
+  std::array<const graph::Prologue*, 2>
+      prologues{};                                   // of A and B, whose operands are then their first inputs
   formats::Format b_format;                          // if B was packed beforehand
   const formats::Family* family = &formats::kPlain;  // whose blocks are the elements of A and B, and count K
 
@@ -41,6 +46,11 @@ struct Gemm {
   const Strided& b() const { return loops.operands[kB]; }
   const Strided& c() const { return loops.operands[output]; }
 
+  bool is_computed(int factor) const { return prologues[factor] != nullptr; }
+  // The operands that a factor is made from, or that the epilogue takes after the sum.
+  std::vector<int> sources_of(int factor) const;
+  std::vector<int> epilogue_operands() const;
+
   // Whether a factor can be read in place as blocks of a family.
   bool lies_in_blocks(int factor, const formats::Family& blocks) const;
   // Takes both factors so, if a family other than the plain one suits them.
@@ -50,13 +60,16 @@ struct Gemm {
   bool is_tiled_like(const Gemm& other) const;
   // Into the same work as C^T = B^T A^T.
   void transpose();
+  // The same work as a batch of products that each have one row, and share their B.
+  Gemm with_rows_as_batch() const;
 };
 
 // A factor that lies in blocks of a family, with those as its elements.
 Strided as_blocks(Strided factor, const formats::Family& family);
 
 // After collapsing, a dimension along which B stands still is M, and one along which A does is N. So a batch
-// that shares its B becomes part of M wherever the strides allow.
-Gemm find_gemm(const graph::Stage& stage, const Loops& loops);
+// that shares its B becomes part of M wherever the strides allow. Where several could be M or N, the first
+// gemm takes the longest, and a second takes those that lie closest together in the result.
+std::vector<Gemm> find_gemms(const graph::Stage& stage, const Loops& loops);
 
 }  // namespace shapejit::plan

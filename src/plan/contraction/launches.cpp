@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/contraction/finishing.hpp"
 #include "plan/contraction/packing.hpp"
 #include "plan/contraction/prefetching.hpp"
 
@@ -28,25 +29,28 @@ class ProductDescriber {
 
   // For whole matrices.
   Matmul describe_items(const Size& items, const ir::Program& epilogue) {
-    Matmul kernel = describe({items, size_along(kM), size_along(kN)}, gemm_.loops.extents[kK], epilogue);
+    Matmul kernel =
+        describe({items, size_along(kM), size_along(kN)}, gemm_.loops.extents[dims_ - 1], epilogue);
     kernel.rows_outermost =
         tiling_.tile.kind == TileKind::kOuter && gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2;
     return kernel;
   }
 
-  // For `length` of K, in a block of one matrix.
+  // For `length` of the outermost summed dimension, in a block of one matrix.
   Matmul describe_pass(const ProductBlocks& blocks, ProductBlocks::PassKind kind, Amount length,
                        const ir::Program& epilogue) {
     const DType dtype = blocks.carry_dtype;
+    const bool finishes = kind.last && !blocks.finishes_apart;
+    std::array<Size, 3> extents{1, Size::symbol(ProductBlocks::kRows), Size::symbol(ProductBlocks::kColumns)};
+    if (tiling_.tile.kind == TileKind::kLanes) extents = {1, size_along(kM), size_along(kN)};
     Matmul kernel =
-        describe({1, Size::symbol(ProductBlocks::kRows), Size::symbol(ProductBlocks::kColumns)}, length,
-                 kind.last ? epilogue : ir::copy_program(dtype, dtype, epilogue.features));
+        describe(extents, length, finishes ? epilogue : ir::copy_program(dtype, dtype, epilogue.features));
     kernel.rows_outermost = walks_rows_outermost();
     kernels::Operand carry{ProductBlocks::kCarry, dtype, std::vector<Size>(dims_)};
-    carry.strides[kM] = blocks.carry_row_bytes;
+    carry.strides[kM] = Size::symbol(ProductBlocks::kCarryRowBytes);
     carry.strides[kN] = size_of(dtype);
     if (!kind.first) kernel.carry = carry;
-    if (!kind.last) kernel.operands = {carry};
+    if (!finishes) kernel.operands = {carry};
     return kernel;
   }
 
@@ -103,21 +107,22 @@ class ProductDescriber {
                   .tile = tiling_.tile,
                   .step = step_of(gemm_, tiling_),
                   .epilogue = std::move(epilogue)};
-    const Amount steps = length.giving(kernels::divide_up(length, tiling_.family->depth));
+    const auto summed_along = [&](int dim) { return dim + 1 == dims_ ? length : gemm_.loops.extents[dim]; };
+    const Amount steps = summed_along(kK).giving(kernels::divide_up(summed_along(kK), tiling_.family->depth));
     kernel.loops = {
         {batch_m_n[kBatch]},
         loop_along(kM, batch_m_n[kM], gemm_.extent(kM)),
         loop_along(kN, batch_m_n[kN], gemm_.extent(kN)),
         loop_along(kK, tiling_.tile.kind == TileKind::kLanes ? Size(steps) : builder_.extent(steps), steps)};
     std::vector<std::int64_t> summed{steps};
-    for (const Amount extent : std::span(gemm_.loops.extents).first(dims_).subspan(kFurtherSums)) {
-      kernel.loops.push_back({builder_.extent(extent)});
-      summed.push_back(extent);
+    for (int dim = kFurtherSums; dim < dims_; ++dim) {
+      kernel.loops.push_back({builder_.extent(summed_along(dim))});
+      summed.push_back(summed_along(dim));
     }
     kernel.cut_sums_into_blocks(summed);
 
     describe_factors(kernel);
-    for (int i = Gemm::kEpilogue; i < std::ssize(gemm_.loops.operands); ++i)
+    for (const int i : gemm_.epilogue_operands())
       kernel.operands.push_back(operand(gemm_.loops.operands[i], ProductBlocks::slot_of(i), kernel));
     return kernel;
   }
@@ -131,26 +136,40 @@ class ProductDescriber {
 };
 
 // Fills the slots of ProductBlocks::Slot. The loops have the gemm's operands.
-void bind_product(LaunchBuilder& builder, const Loops& loops, int work_dims,
-                  const std::array<Strided, 3>& scratch) {
+void bind_product(LaunchBuilder& builder, const Loops& loops, int work_dims) {
   builder.set_loops(loops, work_dims);
   const std::span operands(loops.operands);
-  for (const auto part : {operands.first(Gemm::kEpilogue), std::span<const Strided>(scratch),
-                          operands.subspan(Gemm::kEpilogue)}) {
-    for (const Strided& operand : part) builder.bind(operand);
-  }
+  for (const Strided& factor : operands.first(Gemm::kEpilogue)) builder.bind(factor);
+  for (int slot = ProductBlocks::kPackedA; slot < ProductBlocks::kEpilogue; ++slot)
+    builder.bind({Bindings::kScratch});
+  for (const Strided& operand : operands.subspan(Gemm::kEpilogue)) builder.bind(operand);
 }
 
-// Passes differ only at the start, at the end, and at the end of K. So these few include one of each kind.
+// Passes differ only at the start of a chunk, at the end of their dimension, and at the very end. So these
+// few include one of each kind.
 std::vector<ProductBlocks::PassKind> kinds_of_pass(const ProductBlocks& blocks) {
-  const std::int64_t count = blocks.pass_count();
+  const std::int64_t along = blocks.passes_along_dim();
+  std::vector<std::int64_t> indices{1, along - 1, along, 2 * along - 1, blocks.pass_count - 1};
+  for (std::int64_t chunk = 0; chunk < blocks.chunks; ++chunk) indices.push_back(chunk * blocks.chunk_passes);
+  std::ranges::sort(indices);
   std::vector<ProductBlocks::PassKind> kinds;
-  for (const std::int64_t index :
-       {std::int64_t{0}, std::int64_t{1}, blocks.k_blocks() - 1, blocks.k_blocks(), count - 1}) {
-    if (index < count && std::ranges::count(kinds, blocks.kind_of_pass(index)) == 0)
+  for (const std::int64_t index : indices) {
+    if (index < blocks.pass_count && std::ranges::count(kinds, blocks.kind_of_pass(index)) == 0)
       kinds.push_back(blocks.kind_of_pass(index));
   }
   return kinds;
+}
+
+// A thread's scratch holds its copy of B, then that of A, and then its carried sums.
+std::int64_t lay_out_scratch(ProductBlocks& blocks) {
+  auto& [a, b] = blocks.packings;
+  a.scratch_offset = round_up(blocks.block_columns * b.index_bytes, kLineBytes);
+  blocks.carry_offset = a.scratch_offset + blocks.call_rows * a.index_bytes;
+  const std::int64_t carried_rows = blocks.pass_count > 1   ? blocks.block_rows
+                                    : blocks.finishes_apart ? blocks.call_rows
+                                                            : 0;
+  return blocks.carry_offset +
+         (blocks.chunks == 1 ? carried_rows * blocks.carry_row_bytes(blocks.block_columns) : 0);
 }
 
 }  // namespace
@@ -168,17 +187,15 @@ Launch launch_by_items(const Gemm& gemm, const Tiling& tiling, const ir::Program
   LaunchBuilder builder(1);
   std::vector<int> dims = dims_between(gemm.dims - 1, gemm.loops.rank());
   dims.front() = kBatch;
-  const Strided scratch{Bindings::kScratch};
-  bind_product(builder, gemm.loops.select(dims), 1, {scratch, scratch, scratch});
+  bind_product(builder, gemm.loops.select(dims), 1);
 
   Strips strips{.extent = gemm.extent(kBatch), .granule = tiling.tile.items};
+  const bool is_shared = gemm.b().strides[kBatch] == 0;
   Packer packer(gemm, tiling, machine.target, true, builder);
   if (tiling.packs_b) {
-    packer.pack_panels(gemm.loops.extents[kK]);
-    packer.pack_edge(gemm.loops.extents[kK]);
+    packer.pack_items();
     const std::int64_t item_bytes =
         round_up(gemm.extent(kN), tiling.tile.columns) * packer.packed_b().strides[kN];
-    const bool is_shared = gemm.b().strides[kBatch] == 0;
     strips.longest = is_shared
                          ? strips.extent
                          : std::clamp<std::int64_t>(machine.l1_bytes / 4 / item_bytes, 1, strips.extent);
@@ -187,7 +204,7 @@ Launch launch_by_items(const Gemm& gemm, const Tiling& tiling, const ir::Program
   Matmul kernel = ProductDescriber(gemm, tiling, gemm.dims, machine, builder, &packer)
                       .describe_items(Strips::kCount, epilogue);
   kernel.prefetches =
-      prefetches_for_items(gemm, tiling, tiling.packs_b ? strips.longest : 0, kernel, machine);
+      prefetches_for_items(gemm, tiling, tiling.packs_b && !is_shared ? strips.longest : 0, kernel, machine);
   builder.add(std::move(kernel));
   builder.launch.work = strips;
   return std::move(builder.launch);
@@ -197,34 +214,24 @@ Launch launch_by_blocks(const Gemm& gemm, const Tiling& tiling, const ir::Progra
                         const Machine& machine) {
   LaunchBuilder builder(ProductBlocks::kCounts);
   ProductBlocks blocks = choose_blocks(gemm, tiling, machine);
-  Packer packer(gemm, tiling, machine.target, false, builder);
-  ProductDescriber describer(gemm, tiling, tiling.is_plain() ? gemm.dims : kFurtherSums, machine, builder,
-                             &packer);
+  Packer packer(gemm, blocks.tiling, machine.target, false, builder);
+  ProductDescriber describer(gemm, blocks.tiling, blocks.pass_dim + 1, machine, builder, &packer);
+  blocks.next_a = runs_to_prefetch(gemm, blocks, machine);
+  const Amount extent = gemm.loops.extents[blocks.pass_dim];
+  // Chunks follow all the extents, and their passes with them.
+  const bool length_changes = extent.changes || (blocks.chunks > 1 && any_changes(gemm.loops.extents));
   for (const ProductBlocks::PassKind kind : kinds_of_pass(blocks)) {
-    const Amount length = gemm.loops.extents[kK].giving(kind.is_short ? gemm.extent(kK) % tiling.block_length
-                                                                      : tiling.block_length);
-    ProductBlocks::Pass& pass = blocks.passes.emplace_back(ProductBlocks::Pass{kind});
+    const Amount length(kind.is_short ? extent % blocks.pass_length : blocks.pass_length, length_changes);
     Matmul kernel = describer.describe_pass(blocks, kind, length, epilogue);
     kernel.prefetches = prefetches_for_pass(gemm, blocks, kernel, machine, builder);
-    pass.multiply = builder.add(std::move(kernel));
-    if (tiling.packs_a) pass.pack_a = packer.pack_a(length);
-    if (tiling.packs_b) pass.pack_panels = packer.pack_panels(length);
-    if (tiling.packs_b) pass.pack_edge = packer.pack_edge(length);
+    blocks.passes.push_back({kind, builder.add(std::move(kernel))});
   }
-
-  const auto take_scratch = [&](std::int64_t bytes, std::vector<Amount> strides) {
-    std::int64_t& used = builder.launch.scratch_bytes;
-    return Strided{.buffer = Bindings::kScratch,
-                   .strides = std::move(strides),
-                   .offset = std::exchange(used, used + round_up(bytes, kLineBytes))};
-  };
-  const Amount column_bytes = packer.packed_b().strides[kN];
-  const Strided b =
-      take_scratch(tiling.packs_b ? blocks.block_columns * column_bytes.value : 0, {0, 0, column_bytes});
-  const Strided a =
-      take_scratch(tiling.packs_a ? blocks.chunk_rows * packer.packed_a().strides[kM].value : 0, {});
-  const Strided carry = take_scratch(blocks.carry_bytes() + blocks.totals_bytes, {0, blocks.carry_row_bytes});
-  bind_product(builder, gemm.loops, gemm.dims, {a, b, carry});
+  blocks.packings = packer.pack_blocks();
+  if (blocks.chunks > 1) blocks.fold = builder.add(describe_fold(blocks, machine.target, builder));
+  if (blocks.finishes_apart)
+    blocks.finish = builder.add(describe_finish(gemm, epilogue, machine.target, builder));
+  builder.launch.scratch_bytes = lay_out_scratch(blocks);
+  bind_product(builder, gemm.loops, gemm.dims);
   builder.launch.work = std::move(blocks);
   return std::move(builder.launch);
 }

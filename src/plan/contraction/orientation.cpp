@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
+
+#include "plan/contraction/chunks.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -11,43 +14,85 @@ using TileKind = kernels::Tile::Kind;
 
 // A small product's transpose is mostly shuffles, which take several times as long to compile. So unless the
 // product is repeated, its transpose must be clearly faster.
-double cycles_for_transpose_to_beat(const Gemm& gemm, const Tiling& tiling) {
+double cycles_to_beat(const TiledGemm& plainer) {
   constexpr double kCyclesOfACompilation = 100'000;
-  return gemm.items() == 1 && tiling.cycles < kCyclesOfACompilation ? 0.9 * tiling.cycles : tiling.cycles;
+  const double cycles = plainer.cycles();
+  return plainer.gemm.items() == 1 && cycles < kCyclesOfACompilation ? 0.9 * cycles : cycles;
 }
 
-TiledGemm tile(Gemm gemm, const Machine& machine, const std::optional<ProductOrder>& order) {
-  gemm.take_blocks_in_place(machine.target.features());
-  TilingDemands demands{order};
-  const std::optional<Tiling> tiling = choose_tiling(gemm, machine, demands);
-  if (tiling) demands.cycles_to_beat = cycles_for_transpose_to_beat(gemm, *tiling);
-  if (!gemm.b_format.is_packed()) {
+// Rows so short that several fit a vector, and so many that they are worth taking as a batch.
+bool has_many_short_rows(const Gemm& gemm) {
+  constexpr std::int64_t kLeastRows = 128;
+  constexpr std::int64_t kLongestRow = 15;
+  return gemm.extent(kM) >= kLeastRows && gemm.extent(kN) <= kLongestRow && gemm.extent(kK) <= kLongestRow;
+}
+
+// Calls visit(gemm, transposed, only_across_lanes) for each way to see the same work, the plainest first.
+template <class Visit>
+void for_each_arrangement(std::vector<Gemm>& gemms, const Machine& machine, const Visit& visit) {
+  for (Gemm& gemm : gemms) {
+    gemm.take_blocks_in_place(machine.target.features());
+    visit(gemm, false, false);
+    if (gemm.b_format.is_packed()) continue;
+    if (has_many_short_rows(gemm)) visit(gemm.with_rows_as_batch(), false, true);
     gemm.transpose();
-    if (const auto better = choose_tiling(gemm, machine, demands)) return {std::move(gemm), *better, true};
-    gemm.transpose();
+    visit(gemm, true, false);
+    if (has_many_short_rows(gemm)) visit(gemm.with_rows_as_batch(), true, true);
   }
-  if (!tiling) throw std::logic_error("no tiling has a product's order");
-  return {std::move(gemm), *tiling};
+}
+
+TiledGemm tile(std::vector<Gemm> gemms, const Machine& machine, const std::optional<ProductOrder>& order) {
+  std::optional<TiledGemm> best;
+  for_each_arrangement(gemms, machine, [&](const Gemm& gemm, bool transposed, bool only_across_lanes) {
+    TilingDemands demands{.order = order, .only_across_lanes = only_across_lanes};
+    if (best) demands.cycles_to_beat = cycles_to_beat(*best) / static_cast<double>(gemm.items());
+    if (const auto tiling = choose_tiling(gemm, machine, demands)) best = {gemm, *tiling, transposed};
+  });
+  if (!best) throw std::logic_error("no tiling has a product's order");
+  return std::move(*best);
+}
+
+TiledGemm tile_alone(std::vector<Gemm> gemms, const Machine& machine) {
+  TiledGemm tiled = tile(std::move(gemms), machine, std::nullopt);
+  tiled.tiling.chunks = count_chunks(tiled.gemm, tiled.tiling, machine);
+  return tiled;
 }
 
 }  // namespace
 
 TiledGemm tile_in_order(const graph::Stage& stage, const Loops& loops, const Machine& machine) {
-  Gemm gemm = find_gemm(stage, loops);
-  if (stage.sums.empty()) return tile(std::move(gemm), machine, std::nullopt);
+  std::vector<Gemm> gemms = find_gemms(stage, loops);
+  if (stage.sums.empty()) return tile_alone(std::move(gemms), machine);
   const graph::Stage& by_itself = stage.sums.front().alone;
-  Gemm alone = find_gemm(by_itself, loops_of(by_itself));
-  if (gemm.is_tiled_like(alone)) return tile(std::move(gemm), machine, std::nullopt);
-  const TiledGemm model = tile(std::move(alone), machine, std::nullopt);
-  return tile(std::move(gemm), machine, ProductOrder::of(model.gemm, model.tiling));
+  std::vector<Gemm> alone = find_gemms(by_itself, loops_of(by_itself));
+  if (std::ranges::equal(gemms, alone, &Gemm::is_tiled_like)) return tile_alone(std::move(gemms), machine);
+  const TiledGemm model = tile_alone(std::move(alone), machine);
+  TiledGemm tiled = tile(std::move(gemms), machine, ProductOrder::of(model.gemm, model.tiling));
+  tiled.tiling.chunks = model.tiling.chunks;
+  return tiled;
+}
+
+std::vector<TiledGemm> list_tiled(const graph::Stage& stage, const Loops& loops, const Machine& machine) {
+  std::vector<TiledGemm> all;
+  std::vector<Gemm> gemms = find_gemms(stage, loops);
+  for_each_arrangement(gemms, machine, [&](const Gemm& gemm, bool transposed, bool only_across_lanes) {
+    for (Tiling tiling : list_tilings(gemm, machine, {.only_across_lanes = only_across_lanes})) {
+      tiling.chunks = count_chunks(gemm, tiling, machine);
+      all.push_back({gemm, tiling, transposed});
+    }
+  });
+  return all;
 }
 
 void steady_tile(Tiling& tiling, const Gemm& gemm, const Machine& machine) {
   constexpr int kUsualUnroll = 4;
+  const std::int64_t chunks = tiling.chunks;
   if (gemm.changes(kN) && tiling.tile.kind == TileKind::kOuter)
     tiling = choose_tiling(gemm, machine, {.order = ProductOrder::of(gemm, tiling), .has_round_width = true})
                  .value_or(tiling);
+  tiling.chunks = chunks;
   kernels::Tile& tile = tiling.tile;
+  if (gemm.changes(kN) || gemm.changes(kK)) tile.columns /= std::exchange(tile.turns, 1);
   if (!gemm.changes(kK) || tile.kind == TileKind::kLanes) return;
   const int group = tile.kind == TileKind::kOuter && !tiling.packs_b ? rows_of_b_in_a_step(gemm) : 1;
   tile.unroll = std::max(1, std::max(tile.ways, kUsualUnroll) / group);

@@ -1,6 +1,7 @@
 #include "plan/contraction/packing.hpp"
 
 #include <bit>
+#include <span>
 
 #include "ir/builder.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -11,45 +12,53 @@ namespace {
 using enum kernels::MatmulDim;
 using kernels::Elementwise;
 
-// Joins the first `values` of a block, one from each input, and leaves the rest of it zero.
-ir::Program joining_program(DType dtype, int values, ir::Features features) {
-  const int bits = 8 * size_of(dtype);
-  ir::Builder b(features);
-  ir::Value block;
-  for (int i = 0; i < values; ++i) {
-    ir::Value value = b.input(formats::bits_like(dtype));
-    if ((i + 1) * bits < 32) value = value & ((1 << bits) - 1);
-    block = i == 0 ? value : block | (value << (i * bits));
-  }
-  b.output(block, DType::kI32);
-  return b.finish();
+// In multiply-adds, for each element.
+double packing_cost(const Gemm& gemm, int factor) {
+  constexpr double kCopyingCost = 16;
+  return kCopyingCost + (gemm.is_computed(factor) ? work_of(gemm.prologues[factor]->program) : 0);
+}
+
+// Declares a prologue's inputs, and gives its result as it would be stored.
+ir::Value computed_value(ir::Builder& b, const ir::Program& prologue) {
+  std::vector<ir::Value> inputs;
+  inputs.reserve(prologue.inputs.size());
+  for (const DType dtype : prologue.inputs) inputs.push_back(b.input(dtype));
+  const ir::Value value = b.inline_program(prologue, inputs).front();
+  const DType dtype = prologue.outputs.front().dtype;
+  if (dtype == DType::kF16) return b.round_to_f16(value);
+  return dtype == DType::kBF16 ? b.round_to_bf16(value) : value;
+}
+
+// None is known to be none, whatever the stride.
+Amount offset_along(Amount indices, Amount stride) {
+  return indices == 0 && !indices.changes ? Amount() : indices * stride;
 }
 
 // A block's source comes from memory, so it is read in order; its copy is in the cache.
 void read_in_order(Elementwise& copy) {
   constexpr int kRowsAhead = 4;  // the rows are too short for the processor's prefetcher to get going
   if (copy.walk == Elementwise::Walk::kTiles) copy.walk = Elementwise::Walk::kStrips;
-  const kernels::Operand& source = copy.operands[0];
-  if (copy.walk == Elementwise::Walk::kRows && source.strides.back() == size_of(source.dtype))
-    copy.prefetch_bytes.assign(copy.program.inputs.size(), kRowsAhead * source.strides[0]);
+  const auto is_contiguous = [](const kernels::Operand& source) {
+    return source.strides.back() == size_of(source.dtype);
+  };
+  if (copy.walk != Elementwise::Walk::kRows || !is_contiguous(copy.operands[0])) return;
+  for (const kernels::Operand& source : copy.inputs())
+    copy.prefetch_bytes.push_back(is_contiguous(source) ? kRowsAhead * source.strides[0] : 0);
 }
 
 }  // namespace
 
 struct Packer::Copy {
   struct Loop {
-    Size extent;
-    Amount source_stride;
-    Amount packed_stride;
+    Size extent;  // not set for K, which steps from block to block
+    int dim;
+    int indices = 1;  // of that dimension, in one step
   };
 
-  ProductBlocks::Slot source;
-  ProductBlocks::Slot packed;
+  int factor;
   std::vector<Loop> nest;
-  std::size_t k_loop;  // whose extent is `length`; its packed stride is from block to block
-  Amount length;
-  Amount source_offset;
-  Amount packed_offset;
+
+  Amount first_column;
 };
 
 Packer::Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target, bool whole_items,
@@ -79,51 +88,59 @@ Packer::Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
         column_bytes * gemm.loops.extents[kN].giving(kernels::round_up(gemm.extent(kN), columns));
 }
 
-Range Packer::pack_a(Amount length) {
-  const std::vector<Amount>& from = gemm_.a().strides;
-  const std::vector<Amount>& to = packed_a_.strides;
-  return add_copies({ProductBlocks::kA,
-                     ProductBlocks::kPackedA,
-                     {{Size::symbol(ProductBlocks::kRows), from[kM], to[kM]}, {0, from[kK], to[kK]}},
-                     1,
-                     length});
+void Packer::pack_items() {
+  pack_panels();
+  pack_edge();
 }
 
-Range Packer::pack_panels(Amount length) {
+std::array<ProductBlocks::Packing, 2> Packer::pack_blocks() {
+  std::array<ProductBlocks::Packing, 2> packings;
+  auto& [a, b] = packings;
+  if (tiling_.packs_a)
+    a = {.index_bytes = packed_a_.strides[kM],
+         .step_bytes = packed_a_.strides[kK],
+         .cost = packing_cost(gemm_, Gemm::kA),
+         .kernels = pack_a()};
+  if (tiling_.packs_b) {
+    b = {.index_bytes = packed_b_.strides[kN],
+         .step_bytes = packed_b_.strides[kK],
+         .cost = packing_cost(gemm_, Gemm::kB),
+         .kernels = pack_panels(),
+         .edge_kernels = pack_edge()};
+  }
+  return packings;
+}
+
+Range Packer::pack_a() { return add_copies({Gemm::kA, {{Size::symbol(ProductBlocks::kRows), kM}, {0, kK}}}); }
+
+Range Packer::pack_panels() {
   const Amount panels = gemm_.loops.extents[kN].giving(gemm_.extent(kN) / tiling_.tile.columns);
   if (panels == 0) return {};
   return add_copies(
-      copy_of_b(length, whole_items_ ? builder_.extent(panels) : Size::symbol(ProductBlocks::kWholePanels),
+      copy_of_b(whole_items_ ? builder_.extent(panels) : Size::symbol(ProductBlocks::kWholePanels),
                 tiling_.tile.columns));
 }
 
-Range Packer::pack_edge(Amount length) {
+Range Packer::pack_edge() {
   const Amount n = gemm_.loops.extents[kN];
   const Amount columns = n.giving(n % tiling_.tile.columns);
   if (columns == 0) return {};
-  Copy copy = copy_of_b(length, 1, builder_.extent(columns));
-  if (whole_items_) {
-    copy.source_offset = n.giving(n - columns) * gemm_.b().strides[kN];
-    copy.packed_offset = n.giving(n - columns) * packed_b_.strides[kN];
-  }
+  Copy copy = copy_of_b(1, builder_.extent(columns));
+  if (whole_items_) copy.first_column = n.giving(n - columns);
   return add_copies(copy);
 }
 
-Packer::Copy Packer::copy_of_b(Amount length, const Size& panels, const Size& columns) {
-  const std::vector<Amount>& from = gemm_.b().strides;
-  const std::vector<Amount>& to = packed_b_.strides;
-  Copy copy{.source = ProductBlocks::kB, .packed = ProductBlocks::kPackedB, .length = length};
-  if (to[kBatch] != 0) copy.nest.push_back({Strips::kCount, from[kBatch], to[kBatch]});
+Packer::Copy Packer::copy_of_b(const Size& panels, const Size& columns) {
+  Copy copy{.factor = Gemm::kB};
+  if (packed_b_.strides[kBatch] != 0) copy.nest.push_back({Strips::kCount, kBatch});
   for (int dim = gemm_.dims - 1; dim > kK && whole_items_; --dim)
-    copy.nest.push_back({builder_.extent(gemm_.loops.extents[dim]), from[dim], to[dim]});
+    copy.nest.push_back({builder_.extent(gemm_.loops.extents[dim]), dim});
 
   // Where B lies in rows, whole rows are read in turn, which the processor prefetches by itself.
-  const bool by_row = std::abs(from[kN]) < std::abs(from[kK]);
-  const int width = tiling_.tile.columns;
-  if (panels != 1) copy.nest.push_back({panels, width * from[kN], width * to[kN]});
-  copy.k_loop = copy.nest.size() - (panels != 1 && by_row ? 1 : 0);
-  copy.nest.insert(copy.nest.begin() + static_cast<std::ptrdiff_t>(copy.k_loop), {0, from[kK], to[kK]});
-  copy.nest.push_back({columns, from[kN], gemm_.sum_bytes()});
+  const bool by_row = std::abs(gemm_.b().strides[kN]) < std::abs(gemm_.b().strides[kK]);
+  if (panels != 1) copy.nest.push_back({panels, kN, tiling_.tile.columns});
+  copy.nest.insert(copy.nest.end() - (panels != 1 && by_row ? 1 : 0), {0, kK});
+  copy.nest.push_back({columns, kN});
   return copy;
 }
 
@@ -131,38 +148,65 @@ Packer::Copy Packer::copy_of_b(Amount length, const Size& panels, const Size& co
 Range Packer::add_copies(const Copy& copy) {
   const std::int64_t first = std::ssize(builder_.launch.kernels);
   const int depth = tiling_.family->depth;
-  const Amount blocks = copy.length.giving(copy.length / depth);
-  if (blocks > 0) add_copy(copy, depth, 0, blocks);
-  if (const auto rest = static_cast<int>(copy.length % depth); rest > 0) add_copy(copy, rest, blocks, 1);
+  const Amount k = gemm_.loops.extents[kK];
+  const Amount blocks = k.giving(whole_items_ ? k / depth : 0);
+  if (!whole_items_) add_copy(copy, depth, 0, Size::symbol(ProductBlocks::kSteps));
+  if (blocks > 0) add_copy(copy, depth, 0, builder_.extent(blocks));
+  if (const auto rest = static_cast<int>(k % depth); rest > 0) add_copy(copy, rest, blocks, 1);
   return {first, std::ssize(builder_.launch.kernels) - first};
 }
 
-void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, Amount blocks) {
-  const formats::Family& family = *tiling_.family;
-  const DType dtype = gemm_.loops.operands[copy.source].dtype;
-  const Copy::Loop& k = copy.nest[copy.k_loop];
-  const bool is_in_blocks =
-      family.depth == 1 || (values == family.depth && k.source_stride == size_of(dtype));
-  const DType block = family.block_dtype(dtype);
-  Elementwise kernel{
-      target_, is_in_blocks
-                   ? ir::copy_program(block, ir::storage_type(ir::compute_type(block)), target_.features())
-                   : joining_program(dtype, values, target_.features())};
+// Makes a block from its first `values`, and leaves the rest of it zero. Each value has inputs of its own.
+ir::Program Packer::program_for(int factor, int values, bool moves_blocks) const {
+  const DType dtype = gemm_.is_computed(factor) ? gemm_.dtype : gemm_.loops.operands[factor].dtype;
+  const DType block_dtype = tiling_.family->block_dtype(dtype);
+  const DType packed_dtype = ir::storage_type(ir::compute_type(block_dtype));
+  if (moves_blocks) return ir::copy_program(block_dtype, packed_dtype, target_.features());
 
-  kernels::Operand source{copy.source, kernel.program.inputs[0]};
-  kernels::Operand packed{copy.packed, kernel.program.outputs[0].dtype};
-  for (const Copy::Loop& loop : copy.nest) {
-    kernel.extents.push_back(&loop == &k ? builder_.extent(blocks) : loop.extent);
-    source.strides.push_back(
-        builder_.stride(loop.source_stride * (&loop == &k ? family.depth : 1), source.dtype));
-    packed.strides.push_back(builder_.stride(loop.packed_stride, packed.dtype));
+  const int bits = 8 * size_of(dtype);
+  ir::Builder b(target_.features());
+  const auto next_bits = [&] {
+    if (!gemm_.is_computed(factor)) return b.input(formats::bits_like(dtype));
+    return b.bitcast(computed_value(b, gemm_.prologues[factor]->program), ir::Type::kI32) >> (32 - bits);
+  };
+  ir::Value block;
+  if (tiling_.family->depth == 1) block = computed_value(b, gemm_.prologues[factor]->program);
+  for (int i = 0; i < values && tiling_.family->depth > 1; ++i) {
+    const ir::Value value = (i + 1) * bits < 32 ? next_bits() & ((1 << bits) - 1) : next_bits();
+    block = i == 0 ? value : block | (value << (i * bits));
   }
-  const Amount skipped(first_block, first_block != 0 && copy.length.changes);
-  for (int i = 0; i < std::ssize(kernel.program.inputs); ++i) {
-    source.offset = builder_.extent(copy.source_offset + (skipped * family.depth + i) * k.source_stride);
-    kernel.operands.push_back(source);
+  b.output(block, packed_dtype);
+  return b.finish();
+}
+
+void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, const Size& blocks) {
+  const int depth = tiling_.family->depth;
+  const Strided& first = gemm_.loops.operands[copy.factor];
+  const bool moves_blocks = !gemm_.is_computed(copy.factor) &&
+                            (depth == 1 || (values == depth && first.strides[kK] == size_of(first.dtype)));
+  Elementwise kernel{target_, program_for(copy.factor, values, moves_blocks)};
+  for (const Copy::Loop& loop : copy.nest) kernel.extents.push_back(loop.dim == kK ? blocks : loop.extent);
+
+  const Amount skipped(first_block, first_block != 0 && gemm_.changes(kK));
+  for (int value = 0; value < (moves_blocks ? 1 : values); ++value) {
+    for (const int index : gemm_.sources_of(copy.factor)) {
+      const std::vector<Amount>& from = gemm_.loops.operands[index].strides;
+      kernels::Operand source{ProductBlocks::slot_of(index), kernel.program.inputs[kernel.operands.size()]};
+      for (const Copy::Loop& loop : copy.nest)
+        source.strides.push_back(
+            builder_.stride(from[loop.dim] * (loop.dim == kK ? depth : loop.indices), source.dtype));
+      source.offset = builder_.extent(offset_along(copy.first_column, from[kN]) +
+                                      offset_along(skipped * depth + value, from[kK]));
+      kernel.operands.push_back(std::move(source));
+    }
   }
-  packed.offset = builder_.extent(copy.packed_offset + skipped * k.packed_stride);
+
+  const std::vector<Amount>& to = (copy.factor == Gemm::kA ? packed_a_ : packed_b_).strides;
+  kernels::Operand packed{ProductBlocks::kPackedA + copy.factor, kernel.program.outputs[0].dtype};
+  for (const Copy::Loop& loop : std::span(copy.nest).first(copy.nest.size() - 1))
+    packed.strides.push_back(builder_.stride(to[loop.dim] * loop.indices, packed.dtype));
+  packed.strides.emplace_back(gemm_.sum_bytes());  // along a row of A, or across a panel of B
+  packed.offset = builder_.extent(offset_along(copy.first_column, to[kN]) + offset_along(skipped, to[kK]));
   kernel.operands.push_back(std::move(packed));
 
   kernel = with_walk(std::move(kernel));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plan/contraction/chunks.hpp"
 #include "plan/contraction/launches.hpp"
 #include "plan/contraction/orientation.hpp"
 
@@ -13,20 +14,13 @@ namespace {
 using enum kernels::MatmulDim;
 using TileKind = kernels::Tile::Kind;
 
-constexpr double kCyclesPerNanosecond = 3;
-
-double estimate_nanoseconds(const Gemm& gemm, const Tiling& tiling, const Machine& machine) {
-  const auto bytes =
-      static_cast<double>(gemm.bytes_of(Gemm::kA) + gemm.bytes_of(Gemm::kB) + gemm.bytes_of(gemm.output));
-  const auto items = static_cast<double>(gemm.items());
-  return std::max(tiling.cycles / kCyclesPerNanosecond * items, machine.nanoseconds_to_move(bytes * items));
-}
-
 bool needs_blocks(const Gemm& gemm, const Tiling& tiling, double nanoseconds) {
+  if (tiling.chunks > 1) return true;
   if (tiling.tile.kind == TileKind::kLanes) return false;
   // Long products are divided between threads, unless the batch has enough for them all.
   const auto items = static_cast<double>(gemm.items());
-  const bool is_long = nanoseconds / items > kMinParallelNanoseconds * std::min(items, 8.0);
+  const bool is_long = nanoseconds / items > kMinParallelNanoseconds * std::min(items, 8.0) ||
+                       (nanoseconds >= kLongWorkNanoseconds && items < kPiecesOfLongWork);
   return is_long || tiling.packs_a || tiling.residence != Residence::kWhole ||
          ProductOrder::of(gemm, tiling).batch_in_passes;
 }
@@ -54,6 +48,10 @@ std::string explain_shape(const Gemm& gemm, bool transposed) {
 std::string explain_strategy(const Gemm& gemm, const Tiling& tiling) {
   if (tiling.tile.kind == TileKind::kLanes) return "tiny, with matrices packed across vector lanes";
   if (tiling.tile.kind == TileKind::kDot) return "skinny, with dot products along K";
+  const auto packing_of = [&](int factor) {
+    return fmt::format("; {} is {}packed", "AB"[factor],
+                       gemm.is_computed(factor) ? "computed while it is " : "");
+  };
   std::string text = "small, with outer products";
   if (tiling.residence == Residence::kBlocked)
     text = "large, with outer products over blocks of B that stay in the cache";
@@ -61,9 +59,9 @@ std::string explain_strategy(const Gemm& gemm, const Tiling& tiling) {
   if (gemm.b_format.is_packed()) {
     text += "; B was packed beforehand";
   } else {
-    text += tiling.packs_b ? "; B is packed" : "; B is read in place";
+    text += tiling.packs_b ? packing_of(Gemm::kB) : "; B is read in place";
   }
-  return text + (tiling.packs_a ? "; A is packed" : "");
+  return text + (tiling.packs_a ? packing_of(Gemm::kA) : "");
 }
 
 std::string explain_work(const Launch& launch) {
@@ -74,6 +72,8 @@ std::string explain_work(const Launch& launch) {
         "blocks of up to {} rows, {} columns and {} of K; threads divide the batch, the rows and the "
         "columns\n",
         blocks->block_rows, blocks->block_columns, blocks->tiling.block_length);
+    if (blocks->chunks > 1)
+      text += fmt::format("the sum is cut into {} chunks, which threads divide too\n", blocks->chunks);
   }
   if (launch.scratch_bytes > 0)
     text += fmt::format("scratch: {} bytes for each thread\n", launch.scratch_bytes);

@@ -16,8 +16,9 @@ using kernels::Prefetches;
 
 constexpr std::int64_t kFromL2Bytes = 1024;  // ahead of its loads, to cover the second-level cache's latency
 constexpr std::int64_t kFromMemoryBytes = 2048;  // and to cover the third's
-// Where B is read in place, several rows at a time, each row is a stream of its own.
-constexpr std::int64_t kAlongStreamedRowBytes = 256;
+// Where B is read in place, several rows at a time, each is a stream of its own. Up to so many are
+// prefetched.
+constexpr std::int64_t kMostStreamedRows = 32;
 constexpr std::int64_t kAlongDotRowBytes = 512;
 
 // An address in `slot` that moves with the kernel's loops only along `dim`.
@@ -58,7 +59,8 @@ std::vector<Lookahead> look_ahead_to_items(const Gemm& gemm, std::int64_t packed
       gemm.bytes_of(Gemm::kA) + gemm.bytes_of(Gemm::kB) + gemm.bytes_of(gemm.output);
   const std::int64_t all_bytes = item_bytes * gemm.items();
   const bool to_l1 = item_bytes <= machine.l1_bytes / 2;
-  if (all_bytes <= (to_l1 ? machine.l1_bytes : machine.l2_bytes) || item_bytes > machine.l2_bytes / 2)
+  if (all_bytes <= (to_l1 && !machine.core->streaming.keeps_up_in_l2 ? machine.l1_bytes : machine.l2_bytes) ||
+      item_bytes > machine.l2_bytes / 2)
     return {};
 
   const kernels::Tile& tile = kernel.tile;
@@ -104,8 +106,8 @@ class PassPrefetcher {
   Prefetches plan() && {
     const Tiling& tiling = blocks_.tiling;
     const bool streams = tiling.residence == Residence::kStreamed;
-    const bool writes_cached_carry =
-        kernel_.operands.back().slot == ProductBlocks::kCarry && (kernel_.carry || streams);
+    const bool writes_cached_carry = kernel_.operands.back().slot == ProductBlocks::kCarry &&
+                                     (kernel_.carry || streams || blocks_.pass_count == 1);
     result_.outputs = tiling.tile.kind == kernels::Tile::Kind::kOuter && !writes_cached_carry &&
                       gemm_.bytes_of(gemm_.output) * gemm_.items() > machine_.l2_bytes / 2;
     if (tiling.residence == Residence::kWhole) {
@@ -113,11 +115,12 @@ class PassPrefetcher {
     } else if (streams) {
       follow_streamed_b();
     } else {
-      if (blocks_.block_columns * tiling.block_length * gemm_.sum_bytes() > machine_.l1_bytes)
+      if (blocks_.block_columns * tiling.block_length * gemm_.sum_bytes() > machine_.l1_bytes &&
+          !machine_.core->streaming.follows_panels)
         result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
       look_ahead_to_rows();
     }
-    if (gemm_.changes(kK) && !result_.lookaheads.empty())
+    if (!kernel_.extent(kK).is_known() && !result_.lookaheads.empty())
       result_.usual_k = rounded(tiling.block_length / tiling.family->depth);
     return std::move(result_);
   }
@@ -128,47 +131,46 @@ class PassPrefetcher {
     return is_rounded_ ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(amount)) : amount;
   }
 
-  Size past_chunk(Amount row_stride) {
-    return builder_.extent(Amount(blocks_.chunk_rows, is_rounded_) * row_stride);
-  }
-
   void follow_streamed_b() {
-    const bool rereads = blocks_.chunk_rows > kernel_.tile.rows;
+    const bool rereads = blocks_.call_rows > kernel_.tile.rows;
     if (rereads) result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
     if (!gemm_.b_format.is_packed()) {
-      if (!machine_.core->streaming.follows_plain_streams && gemm_.extent(kM) > 2)
-        result_.b_ahead = kAlongStreamedRowBytes;
+      const int bytes = machine_.core->streaming.bytes_ahead_in_rows;
+      // Rows that all fall into one set of the first-level cache would evict what was fetched.
+      const bool rows_conflict = gemm_.b().strides[kK] % kernels::kPageBytes == 0;
+      if (bytes != 0 && gemm_.extent(kM) > 2 && blocks_.tiling.block_length <= kMostStreamedRows &&
+          !rows_conflict)
+        result_.b_ahead = bytes;
     } else if (rereads) {
       // The tiles of one strip of columns share the fetching of the next panel.
       const std::int64_t share = rounded(divide_up(blocks_.tiling.block_length * gemm_.b().strides[kK],
-                                                   blocks_.chunk_rows / kernel_.tile.rows));
+                                                   blocks_.call_rows / kernel_.tile.rows));
       const Size& stride = kernel_.b.strides[kN];
       result_.lookaheads.push_back(
           {ahead_in(kernel_, ProductBlocks::kB, kernel_.tile.columns * stride, kN, stride), 1, share, share});
     }
   }
 
-  // While one chunk of rows is multiplied, the next one's A and carried sums come in.
+  // While one call's rows are multiplied, the next one's A and carried sums come in.
   void look_ahead_to_rows() {
-    const std::int64_t rows = blocks_.chunk_rows;
+    const std::int64_t rows = blocks_.call_rows;
     const std::int64_t tiles = rows / kernel_.tile.rows * (blocks_.block_columns / kernel_.tile.columns);
     const auto share_of = [&](std::int64_t amount) { return rounded(divide_up(amount, tiles)); };
-    if (kernel_.carry) {
-      const std::int64_t share = share_of(rows * blocks_.carry_row_bytes);
-      result_.lookaheads.push_back(
-          {ahead_in(kernel_, ProductBlocks::kCarry, past_chunk(blocks_.carry_row_bytes)), 1, share, share});
+    if (kernel_.carry && blocks_.chunks == 1) {
+      const std::int64_t share = share_of(rows * blocks_.carry_row_bytes(blocks_.block_columns));
+      result_.lookaheads.push_back({ahead_in(kernel_, ProductBlocks::kNextCarry, 0), 1, share, share});
     }
 
+    const ProductBlocks::Runs& runs = blocks_.next_a;
+    if (runs.count == 0) return;
     const Strided& a = gemm_.a();
-    const int size = size_of(a.dtype);
-    if (gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes / 4 ||
-        (a.strides[kK] != size && a.strides[kM] != size))
-      return;
-    const bool in_rows = a.strides[kK] == size;
-    const std::int64_t length = blocks_.tiling.block_length;
+    // The runner may point this at a copy that the threads have packed together.
+    const Size stride =
+        blocks_.tiling.packs_a
+            ? Size::symbol(ProductBlocks::kNextAStride)
+            : builder_.stride(a.strides[a.strides[kK] == size_of(a.dtype) ? kM : kK], a.dtype);
     result_.lookaheads.push_back(
-        {ahead_in(kernel_, ProductBlocks::kA, past_chunk(a.strides[kM])), share_of(in_rows ? rows : length),
-         builder_.stride(a.strides[in_rows ? kM : kK], a.dtype), rounded(in_rows ? length : rows) * size});
+        {ahead_in(kernel_, ProductBlocks::kNextA, 0), share_of(runs.count), stride, rounded(runs.bytes)});
   }
 
   const Gemm& gemm_;
@@ -176,7 +178,7 @@ class PassPrefetcher {
   const Matmul& kernel_;
   const Machine& machine_;
   LaunchBuilder& builder_;
-  bool is_rounded_ = gemm_.changes(kN) || gemm_.changes(kK);
+  bool is_rounded_ = gemm_.changes(kN) || gemm_.changes(kK) || (gemm_.changes(kM) && blocks_.chunks > 1);
   Prefetches result_;
 };
 
@@ -189,6 +191,18 @@ Prefetches prefetches_for_items(const Gemm& gemm, const Tiling& tiling, std::int
     return {.b_ahead = b_ahead_in_place(gemm, tiling, kernel, machine)};
   if (!only_batch_may_change(gemm)) return {};
   return {.lookaheads = look_ahead_to_items(gemm, packed_items, kernel, machine)};
+}
+
+ProductBlocks::Runs runs_to_prefetch(const Gemm& gemm, const ProductBlocks& blocks, const Machine& machine) {
+  const Strided& a = gemm.a();
+  const int size = size_of(a.dtype);
+  if (blocks.tiling.residence != Residence::kBlocked ||
+      gemm.bytes_of(Gemm::kA) * gemm.items() <= machine.l2_bytes / 4)
+    return {};
+  if (a.strides[kK] == size) return {blocks.call_rows, blocks.pass_length * size, a.strides[kM]};
+  // Tiles fetch many short runs badly, so packing does better by itself unless it would wait long for them.
+  if (a.strides[kM] != size || (blocks.tiling.packs_a && !machine.core->streaming.has_slow_l3)) return {};
+  return {blocks.pass_length, blocks.call_rows * size, a.strides[kK]};
 }
 
 Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& blocks, const Matmul& kernel,

@@ -11,6 +11,9 @@ namespace shapejit::plan {
 kernels::Prefetches prefetches_for_items(const Gemm& gemm, const Tiling& tiling, std::int64_t packed_items,
                                          const kernels::Matmul& kernel, const Machine& machine);
 
+// Of A, in each call of a pass.
+ProductBlocks::Runs runs_to_prefetch(const Gemm& gemm, const ProductBlocks& blocks, const Machine& machine);
+// The blocks hold those runs.
 kernels::Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& blocks,
                                         const kernels::Matmul& kernel, const Machine& machine,
                                         LaunchBuilder& builder);

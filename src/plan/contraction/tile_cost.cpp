@@ -1,12 +1,14 @@
 #include "plan/contraction/tile_cost.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 
-#include "kernels/patch.hpp"
+#include "plan/contraction/lanes_cost.hpp"
+#include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
 
@@ -14,6 +16,7 @@ namespace {
 
 using enum kernels::MatmulDim;
 using kernels::divide_up;
+using kernels::kPageBytes;
 
 constexpr double kFmaLatency = 4;  // cycles
 constexpr double kMemoryBytesPerCycle = 6;
@@ -32,21 +35,35 @@ double shuffles_to_move(const Strided& operand, std::int64_t across, std::int64_
 TileCost::TileCost(const Gemm& gemm, const Machine& machine)
     : gemm_(gemm),
       machine_(machine),
-      costs_(machine.core->costs),
+      costs_(machine.core->costs_for(machine.target)),
       m_(gemm.extent(kM)),
       n_(gemm.extent(kN)),
       k_(gemm.sum_length()),
       full_lanes_(machine.target.vector_bytes() / gemm.sum_bytes()),
-      b_is_large_(real(k_) * real(n_) * gemm.sum_bytes() > real(machine.l2_bytes) / 4) {}
+      b_is_large_(real(k_) * real(n_) * gemm.sum_bytes() > real(machine.l2_bytes) / 4) {
+  const std::int64_t step = std::abs(gemm.a().strides[kK]);
+  a_has_far_steps_ =
+      step >= kernels::kLineBytes && real(step) * real(gemm.extent(kK)) > real(8 * machine.l1_bytes);
+  a_is_scattered_ = a_has_far_steps_ && (!machine.core->streaming.follows_long_strides || step % 256 == 0);
+  double bytes = 0;
+  for (const int operand : {Gemm::kA, Gemm::kB, gemm.output}) {
+    const double dense = real(gemm.bytes_of(operand));
+    const double spanned = real(std::abs(gemm.loops.operands[operand].strides[kBatch]));
+    bytes += spanned == 0 ? dense : std::clamp(spanned, dense, 2 * dense) * real(gemm.items());
+  }
+  // The cache starts to lose lines well before it is full.
+  outgrows_l2_ = bytes > 0.8 * real(machine.l2_bytes);
+  interleaving_cycles_ = interleaving_cycles();
+}
 
 double TileCost::operator()(const Tiling& tiling) const {
   switch (tiling.tile.kind) {
     case kernels::Tile::Kind::kDot:
-      return dot_cycles(tiling);
+      return dot_cycles(tiling) + interleaving_cycles_;
     case kernels::Tile::Kind::kLanes:
-      return lanes_cycles(tiling);
+      return slots(tiling.tile.lanes) * lanes_cycles(gemm_, tiling.tile, machine_) + interleaving_cycles_;
     default:
-      return outer_cycles(tiling) + packing_cycles(tiling);
+      return outer_cycles(tiling) + packing_cycles(tiling) + interleaving_cycles_;
   }
 }
 
@@ -58,8 +75,13 @@ double TileCost::least_outer_cycles() const {
       costs_.store + (n_ > 1 && kernels::is_transposed(c.dtype, c.strides[kM], c.strides[kN])
                           ? 2 * costs_.store_shuffle
                           : 0);
-  const double gain = size_of(gemm_.b().dtype) < 4 ? std::ranges::max(costs_.step_gain) : 1;
-  return real(m_) * real(divide_up(n_, full_lanes_)) * (real(k_) * each_fma / gain + each_store);
+  const double gain = size_of(gemm_.dtype) < 4 ? std::ranges::max(machine_.core->step_gain) : 1;
+  const double vectors = std::max(1.0, real(n_) / full_lanes_);
+  return real(m_) * (vectors * real(k_) * each_fma / gain + real(divide_up(n_, full_lanes_)) * each_store);
+}
+
+bool TileCost::b_has_far_rows() const {
+  return gemm_.bytes_of(Gemm::kB) > machine_.l2_bytes / 2 && std::abs(gemm_.b().strides[kK]) >= kPageBytes;
 }
 
 bool TileCost::splits_lines(int lanes) const {
@@ -67,10 +89,26 @@ bool TileCost::splits_lines(int lanes) const {
          gemm_.b().strides[kK] % (std::int64_t{lanes} * size_of(gemm_.b().dtype)) != 0;
 }
 
-bool TileCost::a_is_scattered() const {
-  const std::int64_t step = std::abs(gemm_.a().strides[kK]);
-  if (machine_.core->streaming.follows_long_strides && step % 256 != 0) return false;
-  return step >= kernels::kLineBytes && real(step) * real(gemm_.extent(kK)) > real(8 * machine_.l1_bytes);
+double TileCost::far_bytes_per_cycle(std::int64_t bytes) const {
+  return bytes <= machine_.l3_bytes / 2 ? costs_.l3_bytes_per_cycle : kMemoryBytesPerCycle;
+}
+
+// Where a batch's matrices lie among each other, each uses only a part of many cache lines.
+double TileCost::interleaving_cycles() const {
+  if (gemm_.items() == 1) return 0;
+  double cycles = 0;
+  for (const int operand : {Gemm::kA, Gemm::kB, gemm_.output}) {
+    const auto& strides = gemm_.loops.operands[operand].strides;
+    const auto [rows, columns] = Gemm::dims_of(operand);
+    const std::int64_t run = std::abs(strides[kBatch]);
+    if (run == 0 || run >= std::max(std::abs(strides[rows]), std::abs(strides[columns]))) continue;
+    const std::int64_t bytes = gemm_.bytes_of(operand);
+    if (bytes / run * kernels::kLineBytes <= machine_.l1_bytes / 4) continue;  // they stay for the next
+    const bool is_in_l2 = real(bytes) * real(gemm_.extent(kBatch)) <= real(machine_.l2_bytes);
+    cycles += real(bytes / run) * kernels::kLineBytes /
+              (is_in_l2 ? costs_.l2_bytes_per_cycle : far_bytes_per_cycle(bytes));
+  }
+  return cycles;
 }
 
 double TileCost::slots(int lanes) const {
@@ -83,38 +121,110 @@ double TileCost::latency(const kernels::Tile& tile, double steps) const {
 
 // Sums `cycles(rows, columns)` over the tiles that cover the result.
 template <class Cycles>
-double TileCost::over_tiles(const kernels::Tile& tile, const Cycles& cycles) const {
-  const auto strip = [&](std::int64_t height) {
-    const auto rest = static_cast<int>(n_ % tile.columns);
-    return real(n_ / tile.columns) * cycles(real(height), tile.columns) +
-           (rest != 0 ? cycles(real(height), rest) : 0);
-  };
-  return real(m_ / tile.rows) * strip(tile.rows) + (m_ % tile.rows != 0 ? strip(m_ % tile.rows) : 0);
+double TileCost::over_tiles(const kernels::Tile& tile, bool has_even_strips, const Cycles& cycles) const {
+  const int width = tile.columns / tile.turns;
+  const auto strips = has_even_strips ? kernels::even_parts(n_, width, tile.lanes)
+                                      : std::array<kernels::Parts, 3>{{{n_ / width, width}, {1, n_ % width}}};
+  double sum = 0;
+  for (const auto [bands, rows] : kernels::even_parts(m_, tile.rows)) {
+    for (const auto [count, columns] : strips) {
+      if (bands != 0 && count != 0 && columns != 0)
+        sum += real(bands) * real(count) * cycles(static_cast<int>(rows), static_cast<int>(columns));
+    }
+  }
+  return sum;
+}
+
+// What is the same for all the tiles of one tiling.
+struct TileCost::OuterRates {
+  double slot;
+  double latency;
+  double a_shuffles;  // for each element
+  double stall;       // for each step
+  double b_shuffles;  // for each vector
+  double b_chunks;    // for each column
+  double chunk_cycles;
+  bool b_splits;
+  bool b_is_contiguous;
+};
+
+TileCost::OuterRates TileCost::outer_rates(const Tiling& tiling) const {
+  const Strided& b = gemm_.b();
+  const int group = tiling.packs_b ? 1 : rows_of_b_in_a_step(gemm_);
+  // A K that is shorter than 16 bytes is gathered, and the end of a longer one is transposed whole.
+  const bool transposes = group > 1 && gemm_.extent(kK) >= group;
+  const double repeated =
+      transposes ? real(kernels::round_up(gemm_.extent(kK), group)) / real(gemm_.extent(kK)) : 1;
+  const bool is_contiguous = tiling.packs_b || gemm_.b_column_stride() == size_of(b.dtype);
+  const bool columns_conflict =
+      transposes && machine_.core->feels_l1_conflicts &&
+      tiling.tile.columns * std::gcd(b.strides[kN].value, kPageBytes) > machine_.l1_bytes;
+  const bool walks_down_b = tiling.residence == Residence::kWhole && !tiling.packs_b;
+  const double a_stall = a_is_scattered_    ? kernels::kLineBytes / kMemoryBytesPerCycle
+                         : a_has_far_steps_ ? costs_.far_step
+                                            : 0;
+  return {.slot = slots(tiling.tile.lanes),
+          .latency = latency(tiling.tile, real(k_)),
+          .a_shuffles = tiling.packs_a || tiling.family->depth > 1 || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5,
+          .stall = (tiling.packs_a ? 0 : a_stall) + (walks_down_b && b_has_far_rows() ? costs_.far_row : 0),
+          .b_shuffles = tiling.packs_b
+                            ? 0
+                            : repeated * shuffles_to_move(b, transposes ? b.strides[kK].value : 0,
+                                                          gemm_.b_column_stride(), tiling.tile.lanes),
+          .b_chunks = transposes ? repeated / group : 0,
+          .chunk_cycles = costs_.chunk_load + (columns_conflict ? costs_.chunk_miss : 0) +
+                          (b_is_large_ ? costs_.far_chunk : 0),
+          .b_splits = !tiling.packs_b && is_contiguous && splits_lines(tiling.tile.lanes),
+          .b_is_contiguous = is_contiguous};
+}
+
+// The arithmetic of one step of K.
+double TileCost::outer_step(const kernels::Tile& tile, const OuterRates& rates, int rows, int columns) const {
+  const int whole = columns / tile.lanes;
+  const int tail = columns % tile.lanes;
+  const int sharing = tile.rows_sharing_tail(columns);
+  const int tails = (rows + sharing - 1) / sharing;
+  const double tail_slots = tail != 0 ? slots(tail) : 0;
+  const double vectors = rates.slot * whole + tail_slots;
+  const double fmas = rows * rates.slot * whole + tails * tail_slots;
+  const double loads = rows + vectors;
+  const double splits = rates.b_splits ? vectors : 0;
+  const double chunks = rates.b_chunks * columns;
+  const bool broadcasts = columns > tile.lanes && rates.slot > 1 && rows > 2;
+  const double shuffles = vectors * rates.b_shuffles +
+                          rates.slot * rows * (rates.a_shuffles + (broadcasts ? costs_.broadcast : 0));
+  const bool masks = whole == 0 && rates.b_is_contiguous && !std::has_single_bit(static_cast<unsigned>(tail));
+  const double load_slots = loads + costs_.split_slot * splits + costs_.chunk_slot * chunks;
+  return std::max({fmas / 2, load_slots / 2, rates.latency, costs_.shuffle_alone * shuffles}) +
+         costs_.load * loads + costs_.shuffle * shuffles + costs_.split_load * splits +
+         rates.chunk_cycles * chunks + costs_.blend * (rows - tails) + (masks ? costs_.masked_load : 0) +
+         rates.stall;
 }
 
 double TileCost::outer_cycles(const Tiling& tiling) const {
   const kernels::Tile& tile = tiling.tile;
   const Strided& b = gemm_.b();
   const Strided& c = gemm_.c();
-  const double slot = slots(tile.lanes);
-  const double b_shuffles =
-      tiling.packs_b ? 0 : shuffles_to_move(b, b.strides[kK], gemm_.b_column_stride(), tile.lanes);
-  const bool b_splits =
-      !tiling.packs_b && gemm_.b_column_stride() == size_of(b.dtype) && splits_lines(tile.lanes);
-  const double a_shuffles =
-      tiling.packs_a || tiling.family->depth > 1 || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5;
-  const double a_miss = !tiling.packs_a && a_is_scattered() ? kernels::kLineBytes / kMemoryBytesPerCycle : 0;
+  const OuterRates rates = outer_rates(tiling);
   const int row_group = tile.rows == 1 ? 1 : ir::is_wide(gemm_.sum_type) ? 2 : 4;
   const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
   const double c_shuffles =
       n_ == 1 ? 0 : shuffles_to_move(c, tile.rows > 1 ? c.strides[kM].value : 0, c.strides[kN], tile.lanes);
-  const double c_cycles = costs_.store + costs_.store_shuffle * part_filled * part_filled * c_shuffles;
+  const bool c_is_transposed = n_ > 1 && c.strides[kN] != size_of(c.dtype);
+  const bool c_splits = c_shuffles == 0 && c.strides[kM] % (std::int64_t{tile.lanes} * size_of(c.dtype)) != 0;
+  const bool c_outgrows_l1 = gemm_.bytes_of(gemm_.output) > machine_.l1_bytes;
   const double passes = real(divide_up(gemm_.extent(kK), tiling.block_length));
+  const double c_cycles = costs_.store + costs_.store_shuffle * part_filled * part_filled * c_shuffles +
+                          (c_splits ? costs_.split_store : 0) + costs_.carry * (passes - 1) +
+                          (tile.rows > 1 && c_outgrows_l1 ? costs_.mixed_store : 0);
+  const bool loops =
+      2L * tile.unroll * (rates.b_chunks > 0 ? rows_of_b_in_a_step(gemm_) : 1) <= tiling.block_length;
+  const double starting = passes * (costs_.tile_start + (loops ? costs_.loop_start : 0));
   // Rows that lie a power of two apart can use only some of the cache's sets.
   const std::int64_t tile_bytes = std::int64_t{tile.columns} * gemm_.sum_bytes();
   const std::int64_t row_footprint = tiling.packs_b || !machine_.core->feels_l1_conflicts
                                          ? tile_bytes
-                                         : std::max(tile_bytes, std::gcd(b.strides[kK].value, 4096));
+                                         : std::max(tile_bytes, std::gcd(b.strides[kK].value, kPageBytes));
 
   // Each step takes a line of a column-major A, of which a tile uses a part.
   const bool a_misses_l1 = machine_.core->feels_l1_conflicts && !tiling.packs_a &&
@@ -124,32 +234,32 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
                                                  machine_.l1_bytes * 3 / 4;
   // Every strategy reads a large B from memory once. Left whole, each further row of tiles reads it again.
   const bool rereads_memory = b_is_large_ && tiling.residence == Residence::kWhole && m_ > tile.rows;
-  const double b_element_cycles = (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
-                                  (rereads_memory ? kMemoryBytesPerCycle : costs_.l2_bytes_per_cycle);
-  return over_tiles(tile, [&](double height, int columns) {
-    const int whole = columns / tile.lanes;
-    const int tail = columns % tile.lanes;
-    const double vectors = slot * whole + (tail != 0 ? slots(tail) : 0);
-    const double fmas = height * vectors;
-    const double loads = height + vectors;
-    const double shuffles =
-        vectors * b_shuffles +
-        slot * height *
-            (a_shuffles + (columns > tile.lanes && slot > 1 && height > 2 ? costs_.broadcast : 0));
-    const double arithmetic =
-        std::max({fmas / 2, loads / 2, latency(tile, real(k_)), costs_.shuffle_alone * shuffles}) +
-        costs_.load * loads + costs_.shuffle * shuffles + (b_splits ? costs_.split_load * vectors : 0) +
-        a_miss;
+  const double b_element_cycles =
+      (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
+      (rereads_memory ? far_bytes_per_cycle(gemm_.bytes_of(Gemm::kB)) : costs_.l2_bytes_per_cycle);
+  const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
+  const double steps = real(k_) / machine_.core->step_gain[static_cast<std::size_t>(tiling.family->step)];
+  const double crowd = costs_.crowd + (outgrows_l2_ ? costs_.far_crowd : 0);
+  const double each_row = (c_outgrows_l1 ? costs_.row_store : 0) + (outgrows_l2_ ? costs_.far_row_store : 0);
+  const bool has_even_strips = tiling.is_plain() && !gemm_.b_format.is_packed();
+  return over_tiles(tile, has_even_strips, [&](int rows, int columns) {
+    const double arithmetic = outer_step(tile, rates, rows, columns);
     const double streaming =
-        std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? height / real(m_) : 1) +
-        (a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0);
-    const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail));
-    const double storing = fmas * (c_cycles + 3 * (passes - 1)) +
-                           (stores_parts ? costs_.part_store * height : 0) +
-                           costs_.crowd * std::max(0.0, fmas - 8 * slot);
-    return real(k_) * std::max(arithmetic, streaming + 0.1 * arithmetic) /
-               costs_.step_gain[static_cast<std::size_t>(tiling.family->step)] +
-           storing + passes * costs_.tile_start;
+        std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? rows / real(m_) : 1) +
+        a_line_cycles;
+    const int tail = columns % tile.lanes;
+    const int whole = columns / tile.lanes;
+    const double stores = rows * (rates.slot * whole + (tail != 0 ? slots(tail) : 0));
+    const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail)) &&
+                              (whole == 0 || machine_.target.avx512());
+    const int chunks_in_column = rows / row_group + std::popcount(static_cast<unsigned>(rows % row_group));
+    const double storing =
+        stores * c_cycles + (c_is_transposed ? costs_.chunk_store * chunks_in_column * columns : 0) +
+        (stores_parts ? costs_.part_store * rows : 0) +
+        (tile.rows_sharing_tail(columns) > 1 ? costs_.tail_store * rows : 0) +
+        crowd * std::max(0.0, stores - 8 * rates.slot) + (columns < n_ ? each_row * rows : 0);
+    return steps * std::max(arithmetic, streaming + costs_.beside_streaming * arithmetic) + storing +
+           starting;
   });
 }
 
@@ -157,7 +267,7 @@ double TileCost::packing_cycles(const Tiling& tiling) const {
   double cycles = 0;
   if (tiling.packs_b) {
     const bool shared = gemm_.b().strides[kBatch] == 0 && tiling.residence == Residence::kWhole;
-    cycles += (pack_cycles(gemm_.b(), kN, b_is_large_) +
+    cycles += (pack_cycles(Gemm::kB, b_is_large_) +
                costs_.pack_start / real(std::min<std::int64_t>(8, gemm_.items()))) /
               (shared ? real(gemm_.extent(kBatch)) : 1);
   }
@@ -166,21 +276,45 @@ double TileCost::packing_cycles(const Tiling& tiling) const {
         tiling.residence == Residence::kBlocked
             ? real(n_) * real(tiling.block_length) * gemm_.sum_bytes() / (real(machine_.l2_bytes) / 2)
             : 1;
-    cycles += pack_cycles(gemm_.a(), kM, gemm_.bytes_of(Gemm::kA) > machine_.l2_bytes / 2) *
+    cycles += pack_cycles(Gemm::kA, gemm_.bytes_of(Gemm::kA) > machine_.l2_bytes / 2) *
                   std::max(1.0, column_blocks) +
               costs_.pack_start;
   }
   return cycles;
 }
 
-double TileCost::pack_cycles(const Strided& factor, kernels::MatmulDim dim, bool from_memory) const {
-  const bool is_a = dim == kM;
-  const double vectors =
-      is_a ? real(m_) * real(divide_up(k_, full_lanes_)) : real(divide_up(n_, full_lanes_)) * real(k_);
+double TileCost::pack_cycles(int factor, bool from_memory) const {
+  const Strided& source = gemm_.loops.operands[factor];
+  const auto [across, along] = Gemm::dims_of(factor);
+  const double vectors = factor == Gemm::kA ? real(m_) * real(divide_up(k_, full_lanes_))
+                                            : real(divide_up(n_, full_lanes_)) * real(k_);
   const double shuffles =
-      shuffles_to_move(factor, factor.strides[is_a ? dim : kK], factor.strides[is_a ? kK : dim], full_lanes_);
-  return vectors * (slots(full_lanes_) * (costs_.pack_move + costs_.pack_shuffle * shuffles) +
-                    (from_memory ? full_lanes_ * size_of(factor.dtype) / kMemoryBytesPerCycle : 0));
+      shuffles_to_move(source, source.strides[across], source.strides[along], full_lanes_);
+  const double computing = gemm_.is_computed(factor) ? work_of(gemm_.prologues[factor]->program) / 2.0 : 0;
+  return vectors *
+         (slots(full_lanes_) * (costs_.pack_move + costs_.pack_shuffle * shuffles + computing) +
+          (from_memory ? full_lanes_ * size_of(source.dtype) / far_bytes_per_cycle(gemm_.bytes_of(factor))
+                       : 0));
+}
+
+double TileCost::storing_cycles() const {
+  double cycles = 0;
+  for (const int factor : {Gemm::kA, Gemm::kB}) {
+    if (!gemm_.is_computed(factor)) continue;
+    double matrices = 1;
+    for (int dim = 0; dim < gemm_.loops.rank(); ++dim) {
+      if ((dim == kBatch || dim >= gemm_.dims) && gemm_.loops.operands[factor].strides[dim] != 0)
+        matrices *= real(gemm_.extent(dim));
+    }
+    const double elements = matrices * real(k_) * real(factor == Gemm::kA ? m_ : n_);
+    const double bytes = elements * size_of(gemm_.dtype);
+    const bool leaves_l2 = bytes > real(machine_.l2_bytes) / 2;
+    // Each line of the temporary is read before it is written.
+    cycles +=
+        costs_.pack_start + matrices * pack_cycles(factor, leaves_l2) +
+        (leaves_l2 ? 2 * bytes / far_bytes_per_cycle(static_cast<std::int64_t>(std::min(bytes, 1e18))) : 0);
+  }
+  return cycles;
 }
 
 double TileCost::dot_cycles(const Tiling& tiling) const {
@@ -191,54 +325,26 @@ double TileCost::dot_cycles(const Tiling& tiling) const {
   // Rows of A that outgrow the first-level cache come from the second for every tile.
   const bool a_fits_l1 = m_ * k_ * size <= machine_.l1_bytes * 3 / 4;
   const bool splits = gemm_.b().strides[kN] % (std::int64_t{tile.lanes} * size) != 0;
-  return over_tiles(tile, [&](double height, int width) {
+  // A factor that is not contiguous takes a load and a permute for each vector's worth that a step spans.
+  const auto windows_of = [&](const Strided& factor) {
+    return factor.strides[kK] == size ? 0 : real(divide_up(std::abs(factor.strides[kK]), size));
+  };
+  const Strided& c = gemm_.c();
+  const bool stores_columns = tile.rows > 1 && c.strides[kN] != size_of(c.dtype);
+  return over_tiles(tile, false, [&](double height, int width) {
+    const double windows = slot * (height * windows_of(gemm_.a()) + width * windows_of(gemm_.b()));
     const double loads = slot * (height + width) * (size < 4 ? 2 : 1);
     const double step = std::max({slot * height * width / 2, loads / 2, latency(tile, steps)}) +
+                        costs_.dot_window * windows +
                         (costs_.dot_load + (splits ? costs_.dot_split_load : 0)) * loads;
     const double streaming = a_fits_l1 ? 0 : height * tile.lanes * size / costs_.l2_bytes_per_cycle;
-    const double rereading = tile.rows < m_ ? (b_is_large_ ? 0.5 : costs_.dot_reread) * slot * width : 0;
+    const double rereading =
+        tile.rows < m_ ? (b_is_large_ ? costs_.dot_far_reread : costs_.dot_reread) * slot * width : 0;
     return steps * (std::max(step, streaming) + costs_.dot_miss * streaming + rereading) +
            slot * costs_.dot_crowd * std::max(0.0, height * width - 16) +
-           slot * height * (costs_.dot_result * width + costs_.dot_row) + costs_.dot_start;
+           slot * height * (costs_.dot_result * width + costs_.dot_row) +
+           (stores_columns ? costs_.dot_column * width : 0) + costs_.dot_start;
   });
-}
-
-double TileCost::lanes_cycles(const Tiling& tiling) const {
-  const kernels::Tile& tile = tiling.tile;
-  const auto patches =
-      kernels::flat_patches(tile.items, static_cast<int>(m_), static_cast<int>(n_), tile.columns);
-  double shuffles = 0;
-  double loads = 0;
-  int indices = 0;
-  for (const auto& [factor, dim] : {std::pair(&gemm_.a(), kM), std::pair(&gemm_.b(), kN)}) {
-    const auto& strides = factor->strides;
-    const int size = size_of(factor->dtype);
-    const x86::Readable span =
-        kernels::block_span({tile.items, gemm_.extent(dim), gemm_.extent(kK)},
-                            {strides[kBatch].value, strides[dim].value, strides[kK].value}, size);
-    x86::Offsets previous;
-    for (const kernels::Patch& patch : patches) {
-      const x86::Offsets offsets = patch.known_offsets(
-          {strides[kBatch].value, strides[kM].value, strides[kN].value}, gemm_.extent(kK) / 2 * strides[kK]);
-      if (offsets == previous) continue;
-      previous = offsets;
-      const x86::Gather gather = x86::plan_gather(offsets, size, tile.lanes, machine_.target.avx512(), span);
-      shuffles += gather.shuffles + (size < 4 ? 1 : 0);
-      loads += 1 + (gather.kind == x86::Gather::Kind::kChunks ? gather.shuffles : 0.5 * gather.windows.count);
-      indices += gather.windows.count;
-    }
-  }
-  const double fmas = real(std::ssize(patches));
-  const double pipes = machine_.target.avx512() ? costs_.lanes_pipes : 3;
-  const double step = std::max({costs_.lanes_shuffle * shuffles, (shuffles + fmas) / pipes, loads / 2}) +
-                      costs_.lanes_load * loads + costs_.lanes_index * indices +
-                      (indices * k_ > machine_.target.vector_registers() ? costs_.lanes_reload * indices : 0);
-  const bool dense = gemm_.c().strides[kM] == n_ * gemm_.c().strides[kN] || m_ == 1 || n_ == 1;
-  const double stores = costs_.lanes_store * fmas *
-                        (!dense                       ? tile.lanes
-                         : tile.columns == tile.lanes ? 1
-                                                      : 2);
-  return (slots(tile.lanes) * (real(k_) * step + stores) + costs_.lanes_start) / tile.items;
 }
 
 }  // namespace shapejit::plan

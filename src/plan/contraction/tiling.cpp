@@ -17,9 +17,21 @@ using enum kernels::MatmulDim;
 using kernels::divide_up;
 using Kind = kernels::Tile::Kind;
 
+constexpr std::int64_t kLongestHarmlessStride = 1024;  // bytes; see Streaming::loads_to_hide_strides
+constexpr std::int64_t kShortA = 24;                   // rows
+constexpr int kMostTurns = 8;
+constexpr int kMostTailRows = 4;  // more would save FMAs that the loads of A cannot use
+
+// Whether a few loads and permutes make a vector along K.
+bool runs_along_k(const Strided& factor) {
+  constexpr int kLongestStep = 4;  // elements
+  return factor.strides[kK] != 0 && std::abs(factor.strides[kK]) <= kLongestStep * size_of(factor.dtype);
+}
+
 int ways_for(int accumulators, std::int64_t steps, int most_sums) {
   // Splitting a short sum costs more in the merge than it saves, as the next tile overlaps it anyway.
-  const int wanted = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
+  const int wanted =
+       static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
   return steps >= 8L * wanted && wanted * accumulators <= most_sums ? wanted : 1;
 }
 
@@ -37,8 +49,10 @@ int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) 
 
 class TilingSearch {
  public:
-  TilingSearch(const Gemm& gemm, const Machine& machine, const TilingDemands& demands)
+  TilingSearch(const Gemm& gemm, const Machine& machine, const TilingDemands& demands,
+               std::vector<Tiling>* listed = nullptr)
       : gemm_(gemm),
+        listed_(listed),
         machine_(machine),
         demands_(demands),
         cost_(gemm, machine),
@@ -58,9 +72,11 @@ class TilingSearch {
       try_in_place(lanes, gemm_.b_format.panel_columns / lanes);
       return best_;
     }
-    if (cost_.least_outer_cycles() < demands_.cycles_to_beat) try_each_width();
-    try_dot();
-    try_lanes();
+    if (!demands_.only_across_lanes) {
+      if (cost_.least_outer_cycles() < demands_.cycles_to_beat) try_each_width();
+      if (!has_prologue_) try_dot();
+    }
+    if (!has_prologue_) try_lanes();
     return best_;
   }
 
@@ -75,8 +91,8 @@ class TilingSearch {
       if (demands_.has_round_width && (!is_round || width > 4)) continue;
       // Strips of a B that streams past are best cut at powers of two.
       if (m_ <= 2 && width * lanes < n_ && !is_round) continue;
-      try_in_place(lanes, width);
-      if (!b_is_ideal)
+      if (!gemm_.is_computed(Gemm::kB)) try_in_place(lanes, width);
+      if (!b_is_ideal || gemm_.is_computed(Gemm::kB))
         try_outer(lanes, width, true, cost_.b_is_large() ? Residence::kBlocked : Residence::kWhole);
     }
   }
@@ -91,7 +107,7 @@ class TilingSearch {
     if (m_ > 2) return 7;
     const bool streams = n_ > 16L * full_lanes_ && gemm_.bytes_of(Gemm::kB) > 2 * machine_.l2_bytes;
     const int strip_bytes = machine_.core->streaming.strip_bytes;
-    const bool takes_strips = strip_bytes != 0 && streams && gemm_.b().strides[kK] % 4096 != 0;
+    const bool takes_strips = strip_bytes != 0 && streams && gemm_.b().strides[kK] % kernels::kPageBytes != 0;
     return takes_strips ? strip_bytes / machine_.target.vector_bytes() : 16;
   }
 
@@ -104,15 +120,21 @@ class TilingSearch {
         tiling.residence = tiling.packs_b ? Residence::kBlocked : Residence::kStreamed;
       if (ProductOrder::of(gemm_, tiling) != *order_) return;
     }
+    if (listed_ != nullptr) listed_->push_back(tiling);
     if (tiling.cycles < (best_ ? best_->cycles : demands_.cycles_to_beat)) best_ = tiling;
   }
 
   void try_in_place(int lanes, int width) {
-    // One or two rows read B once, and in order if one tile spans it. The nearer caches forgive any order.
-    const bool reads_once =
-        m_ <= 2 && (n_ <= lanes * width || gemm_.bytes_of(Gemm::kB) <= 2 * machine_.l2_bytes);
-    if (!cost_.b_is_large() || reads_once || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
+    if (!cost_.b_is_large() || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
       return try_outer(lanes, width, false, Residence::kWhole);
+    // One or two rows read B once, and in order if one tile spans it. The nearer caches forgive any order.
+    if (m_ <= 2 && (n_ <= lanes * width || gemm_.bytes_of(Gemm::kB) <= 2 * machine_.l2_bytes)) {
+      try_outer(lanes, width, false, Residence::kWhole);
+      if (n_ <= lanes * width || !cost_.b_has_far_rows()) return;
+    }
+    // One strip of tiles reads all of a narrow B in order.
+    if (n_ <= lanes * width && m_ <= kShortA && !gemm_.b_format.is_packed())
+      try_outer(lanes, width, false, Residence::kWhole);
     // To stream B, the cache must hold A's share of each block.
     if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : 6144))
       return try_outer(lanes, width, false, Residence::kStreamed);
@@ -121,10 +143,10 @@ class TilingSearch {
 
   // How many rows of B stream past at once.
   std::int64_t streamed_rows() const {
-    constexpr std::int64_t kShortA = 24;  // rows
     const Streaming& core = machine_.core->streaming;
     const bool is_from_memory = gemm_.bytes_of(Gemm::kB) > machine_.l3_bytes / core.parts_of_l3;
-    if (m_ <= 2 || (m_ <= core.rows_of_a_from_memory && is_from_memory)) return 16;
+    if (m_ <= 2) return core.rows_beside_vectors;
+    if (m_ <= core.rows_of_a_from_memory && is_from_memory) return 16;
     return m_ <= kShortA ? core.rows_beside_short_a : core.rows_beside_tall_a;
   }
 
@@ -136,9 +158,12 @@ class TilingSearch {
     // A column-major A is packed many rows at a time, to use whole lines of it.
     if (tiling.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype))
       most = std::max<std::int64_t>(2, most / 4);
-    // Rows of B in place each have a page of their own, and may all fall into the same sets of the cache.
+    // Long rows of B in place each have a page of their own, and may all fall into the same sets of the
+    // cache.
     if (residence == Residence::kStreamed && !gemm_.b_format.is_packed())
-      most = std::min(most, streamed_rows());
+      most = std::min(
+          most, std::max(streamed_rows(),
+                         machine_.l1_bytes / 2 / std::max<std::int64_t>(1, std::abs(gemm_.b().strides[kK]))));
     if (residence == Residence::kWhole || k <= most) return k;
     const int unit = std::max(2, tiling.family->depth);
     return even_block(k, most, std::clamp<std::int64_t>(most / unit * unit, unit, 16));
@@ -149,14 +174,29 @@ class TilingSearch {
     const Strided& b = gemm_.b();
     Tiling tiling{.packs_b = packs_b, .family = gemm_.b_format.family};
     if (packs_b && gemm_.family->depth == 1)
-      tiling.family = &formats::fastest_family(b.dtype, machine_.target.features());
+      tiling.family =
+          order_ ? order_->family : &formats::fastest_family(gemm_.dtype, machine_.target.features());
     const int group = packs_b ? 1 : rows_of_b_in_a_step(gemm_);
     const int temporaries =
         1 + std::max(group > 1 ? 2 : 0, x86::temporaries_of(step_of(gemm_, tiling), machine_.target));
-    const int most_sums = registers_ - std::max(4, width * group + temporaries);
-    const int sums_in_a_row = width * (order_ ? order_->ways : 1);
-    if (most_sums < sums_in_a_row && width > 1 && !gemm_.b_format.is_packed()) return;
-    int most_rows = std::max(1, most_sums / sums_in_a_row);
+    // One row uses each vector of B once, so its FMAs can read them from memory.
+    const bool holds_b =
+        m_ > 1 || group > 1 || size_of(b.dtype) < 4 || gemm_.b_column_stride() != size_of(b.dtype);
+    const int most_sums = registers_ - std::max(4, (holds_b ? width * group : 1) + temporaries);
+    const int ways = order_ ? order_->ways : 1;
+    if (most_sums < width * ways && width > 1 && !gemm_.b_format.is_packed()) return;
+    tiling.tile = {.columns = width * lanes, .lanes = lanes};
+    if (shares_tail_) tiling.tile.tail_rows = kMostTailRows;
+    if (tiling.tile.rows_sharing_tail(static_cast<int>(n_ % lanes) + lanes) == 1 || width == 1)
+      tiling.tile.tail_rows = 1;
+    int most_rows = std::max(1, most_sums / (width * ways));
+    if (n_ < width * lanes && tiling.tile.tail_rows > 1 && !demands_.has_round_width) {
+      // Rows that share their tail need fewer sums, and a register in which to join their elements of A.
+      const int sharing = tiling.tile.rows_sharing_tail(static_cast<int>(n_));
+      const int sums = std::min(most_sums, registers_ - width * group - temporaries - 1) / ways;
+      most_rows = std::max(1, sums * sharing / ((width - 1) * sharing + 1));
+      if (most_rows > sharing && most_rows < m_) most_rows -= most_rows % sharing;
+    }
     // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
     // 2 KB apart share one or two sets.
     if (a.strides[kK] == size_of(a.dtype) && k_ * size_of(a.dtype) >= 1024)
@@ -179,31 +219,54 @@ class TilingSearch {
   void try_rows(Tiling tiling, int lanes, int width, Residence residence, int most_rows, int most_sums,
                 int group) {
     const Strided& a = gemm_.a();
-
     const int rows = static_cast<int>(even_block(m_, most_rows));
     const int ways = order_ ? order_->ways : ways_for(rows * width, k_, most_sums);
 
     const bool a_has_blocks = gemm_.lies_in_blocks(Gemm::kA, *tiling.family);
     const bool a_is_awkward = (size_of(a.dtype) < 4 && !a_has_blocks) || cost_.a_is_scattered();
     const bool a_is_reused = n_ > 2L * lanes * width || (size_of(a.dtype) < 4 && m_ * k_ >= 1024);
-    const bool must_pack_a = tiling.family->depth > 1 && !a_has_blocks;
+    const bool must_pack_a = (tiling.family->depth > 1 && !a_has_blocks) || gemm_.is_computed(Gemm::kA);
     tiling.packs_a = must_pack_a ||
                      ((residence != Residence::kWhole || !cost_.b_is_large()) && a_is_awkward && a_is_reused);
     tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
     tiling.block_length = block_length_for(tiling);
     if (order_ && !take_blocks_of(*order_, tiling, must_pack_a)) return;
-    const int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
-                                  std::max(1, ways / group), repeated_);
-    tiling.tile = {Kind::kOuter, 1, rows, width * lanes, lanes, ways, unroll};
+    int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
+                            std::max(1, ways / group), repeated_);
+    if (group == 1 && !tiling.packs_b && unroll * std::abs(gemm_.b().strides[kK]) > kLongestHarmlessStride)
+      unroll = unroll_to_hide_strides(unroll, width, tiling.block_length, ways);
+    tiling.tile = {Kind::kOuter, 1,    rows,   width * lanes,
+                   lanes,        ways, unroll, rows > 1 ? tiling.tile.tail_rows : 1};
     consider(tiling);
+    if (!order_ && !tiling.packs_a && a_is_reused && cost_.a_has_far_steps() &&
+        residence == Residence::kBlocked) {
+      tiling.packs_a = true;
+      tiling.block_length = block_length_for(tiling);
+      consider(tiling);
+    }
+  }
+
+  // The loads of B that one pass of the innermost loop should have, where reading B sets the pace.
+  int loads_to_hide_strides() const {
+    constexpr std::int64_t kMostRows = 2;
+    const double bytes =
+        real(gemm_.bytes_of(Gemm::kB)) * (gemm_.b().strides[kBatch] != 0 ? real(gemm_.items()) : 1);
+    return m_ <= kMostRows && bytes > real(2 * machine_.l1_bytes)
+               ? machine_.core->streaming.loads_to_hide_strides
+               : 0;
+  }
+
+  int unroll_to_hide_strides(int unroll, int loads_each_step, std::int64_t steps, int ways) const {
+    const std::int64_t wanted = std::min(steps, divide_up(loads_to_hide_strides(), loads_each_step));
+    return std::max(unroll, static_cast<int>(kernels::round_up(wanted, ways)));
   }
 
   // Gives the tiling the order's blocks of K. Packing longer blocks than it chose would take scratch without
-  // bound, so then it packs only what its family needs. False if it is pointless without its packing.
+  // bound, so then it packs only what it must. False if it is pointless without its packing.
   bool take_blocks_of(const ProductOrder& order, Tiling& tiling, bool must_pack_a) const {
     const bool is_one_pass = gemm_.summed_items() > 1 && !order.batch_in_passes;
     if (is_one_pass || order.block_length > tiling.block_length) {
-      if (tiling.packs_b && tiling.family->depth == 1) return false;
+      if (tiling.packs_b && tiling.family->depth == 1 && !gemm_.is_computed(Gemm::kB)) return false;
       tiling.packs_a = must_pack_a;
       if (!tiling.packs_a && !tiling.packs_b) tiling.residence = Residence::kWhole;
     }
@@ -215,13 +278,12 @@ class TilingSearch {
     const Strided& a = gemm_.a();
     const Strided& b = gemm_.b();
     constexpr std::int64_t kMostRows = 32;  // beyond this, packing pays for itself
-    if (a.strides[kK] != size_of(a.dtype) || b.strides[kK] != size_of(b.dtype) || m_ > n_ ||
-        (m_ > kMostRows && !order_))
-      return;
+    if (!runs_along_k(a) || !runs_along_k(b) || m_ > n_ || (m_ > kMostRows && !order_)) return;
     const int most_sums = (registers_ - 4) / (order_ ? order_->ways : 1);
     const int lanes = lanes_for(gemm_.extent(kK));
     const std::int64_t steps = gemm_.summed_items() * divide_up(gemm_.extent(kK), lanes);
     for (int rows = 1; rows <= std::min<std::int64_t>(m_, 8); ++rows) {
+      if (even_block(m_, rows) != rows) continue;
       int columns = static_cast<int>(
           std::min<std::int64_t>({n_, std::max(most_sums, 1) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
       while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
@@ -233,8 +295,17 @@ class TilingSearch {
 
   void try_dot(int rows, int columns, int lanes, std::int64_t steps) {
     const int ways = order_ ? order_->ways : ways_for(rows * columns, steps, registers_ - 4);
-    const int unroll = unroll_for(2 * rows * columns, divide_up(gemm_.extent(kK), lanes), ways, repeated_);
-    consider({.tile = {Kind::kDot, 1, rows, columns, lanes, ways, unroll}, .block_length = gemm_.extent(kK)});
+    const std::int64_t row_steps = divide_up(gemm_.extent(kK), lanes);
+    int unroll = unroll_for(2 * rows * columns, row_steps, ways, repeated_);
+    // A long row is read in short strides.
+    const bool hides_strides = 2 * row_steps <= loads_to_hide_strides();
+    if (hides_strides) unroll = unroll_to_hide_strides(unroll, columns, row_steps, ways);
+    // Where all of K has too few loads, several tiles make up for it.
+    const auto turns = static_cast<int>(
+        std::clamp<std::int64_t>(std::min(divide_up(loads_to_hide_strides(), columns * unroll), n_ / columns),
+                                 1, hides_strides ? kMostTurns : 1));
+    consider({.tile = {Kind::kDot, 1, rows, turns * columns, lanes, ways, unroll, 1, turns},
+              .block_length = gemm_.extent(kK)});
   }
 
   void try_lanes() {
@@ -264,6 +335,7 @@ class TilingSearch {
   }
 
   const Gemm& gemm_;
+  std::vector<Tiling>* listed_;
   const Machine& machine_;
   const TilingDemands& demands_;
   const std::optional<ProductOrder>& order_ = demands_.order;
@@ -273,6 +345,8 @@ class TilingSearch {
   std::int64_t k_;
   int full_lanes_;
   int registers_;
+  bool shares_tail_ = !machine_.target.avx512() || machine_.core->blends_beside_wide_fmas;
+  bool has_prologue_ = gemm_.is_computed(Gemm::kA) || gemm_.is_computed(Gemm::kB);
   bool repeated_;  // the tiles run often enough to be worth a longer compilation
   std::optional<Tiling> best_;
 };
@@ -296,6 +370,12 @@ ProductOrder ProductOrder::of(const Gemm& gemm, const Tiling& tiling) {
           .family = tiling.family,
           .block_length = tiling.block_length,
           .batch_in_passes = gemm.summed_items() > 1 && !tiling.is_plain()};
+}
+
+std::vector<Tiling> list_tilings(const Gemm& gemm, const Machine& machine, const TilingDemands& demands) {
+  std::vector<Tiling> all;
+  TilingSearch(gemm, machine, demands, &all).run();
+  return all;
 }
 
 std::optional<Tiling> choose_tiling(const Gemm& gemm, const Machine& machine, const TilingDemands& demands) {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <optional>
+#include <vector>
 
 #include "kernels/matmul/matmul.hpp"
 #include "plan/contraction/gemm.hpp"
@@ -25,6 +26,7 @@ struct Tiling {
   Residence residence = Residence::kWhole;
   std::int64_t block_length = 0;  // of K
   double cycles = 0;
+  std::int64_t chunks = 1;  // that the sum should be cut into; see chunks.hpp
 
   bool is_plain() const { return residence == Residence::kWhole && !packs_a && !packs_b; }
 };
@@ -50,10 +52,13 @@ struct TilingDemands {
   std::optional<ProductOrder> order;
   double cycles_to_beat = std::numeric_limits<double>::infinity();
   bool has_round_width = false;  // 1, 2 or 4 vectors, so that an N that keeps changing needs few kernels
+  bool only_across_lanes = false;
 };
 
 // The cheapest tiling with vectors along this gemm's N, or along K. If none has the order that is asked for,
 // the transposed gemm has one.
 std::optional<Tiling> choose_tiling(const Gemm& gemm, const Machine& machine, const TilingDemands& demands);
+// All among which that chooses, for measuring them.
+std::vector<Tiling> list_tilings(const Gemm& gemm, const Machine& machine, const TilingDemands& demands);
 
 }  // namespace shapejit::plan

@@ -7,6 +7,7 @@
 
 #include "ir/passes.hpp"
 #include "kernels/pointwise.hpp"
+#include "kernels/records.hpp"
 #include "x86/narrow_arithmetic.hpp"
 #include "x86/shuffles.hpp"
 
@@ -181,10 +182,21 @@ bool choose_dense_parts(Elementwise& kernel, int work) {
   return true;
 }
 
+// Dense vectors would gather each field from all the memory anew, where words split it once for all fields.
+bool reads_long_records(const Elementwise& kernel) {
+  constexpr int kMostFieldsToGather = 4;
+  return std::ranges::any_of(
+      kernels::find_records(kernel.inputs(), static_cast<int>(kernel.extents.size()) - 1),
+      [](const kernels::Record& record) {
+        return record.fields() > kMostFieldsToGather && record.is_worth_splitting();
+      });
+}
+
 bool choose_dense_walk(Elementwise& kernel, const ir::Program& inner) {
   const int size = size_of(kernel.operands.back().dtype);
   if (size >= 4 || inner.is_wide() || std::ssize(inner.outputs) > kernels::Pointwise::kMostHeldOutputs)
     return false;
+  if (reads_long_records(kernel)) return false;
   return (size == 1 && choose_narrow_lanes(kernel, inner, 1)) || choose_narrow_lanes(kernel, inner, 2) ||
          choose_dense_parts(kernel, work_of(inner));
 }

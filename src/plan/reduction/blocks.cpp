@@ -114,6 +114,7 @@ class LaunchPlanner {
     choose_unrolling();
     const double nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
     choose_strips();
+    if (nanoseconds >= kLongWorkNanoseconds) refine_granule();
     choose_columns();
     for (RowStep& step : kernel_.steps) step.unrolls_rows = is_worth_unrolling_rows(step);
     for (const RowLocal& local : locals_) place_local(local);
@@ -127,7 +128,7 @@ class LaunchPlanner {
 
  private:
   bool fits_one_call() const {
-    return split_ == 0 && strips_.extent <= strips_.granule && scratch_bytes_ == 0 &&
+    return split_ == 0 && strips_.extent <= strips_.longest && scratch_bytes_ == 0 &&
            std::ranges::all_of(loops_.operands, [](const Strided& operand) { return operand.buffer >= 0; });
   }
 
@@ -273,6 +274,16 @@ class LaunchPlanner {
       kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
   }
 
+  // Many threads can then share the work evenly, while few still take whole blocks.
+  void refine_granule() {
+    constexpr std::int64_t kRowsAcross = 64;
+    const std::int64_t granules = outer_.points() / strips_.granule;
+    if (counted_ == ReductionKernel::kBlocks || granules >= kPiecesOfLongWork) return;
+    const std::int64_t least = along_ ? 1 : kRowsAcross;
+    strips_.granule = std::min(
+        strips_.granule, kernels::round_up(std::max(least, outer_.points() / kPiecesOfLongWork), least));
+  }
+
   // Long rows share kernels by their tail, whether or not they change. A row that is folded whole is known.
   void choose_columns() {
     Amount& columns = inner_.extents.back();
@@ -295,7 +306,7 @@ class LaunchPlanner {
     for (int dim = inner_.rank() - 1; dim > ReductionKernel::kRows && local.varies; --dim)
       extend(dim, inner_.extents[dim]);
     if (along_ && local.varies)
-      extend(ReductionKernel::kRows, counted_ == ReductionKernel::kBlocks ? capacity : strips_.granule);
+      extend(ReductionKernel::kRows, counted_ == ReductionKernel::kBlocks ? capacity : strips_.longest);
 
     const std::int64_t taken = kernels::round_up(bytes, kernels::kLineBytes);
     if (!bytes.changes && kernel_.stack_bytes + taken <= kMostStackBytes) {
@@ -335,7 +346,7 @@ class LaunchPlanner {
   int add_next_block(int operand) {
     Strided ahead = outer_.operands[operand];
     ahead.offset =
-        ahead.offset + ahead.strides[0] * (counted_ == ReductionKernel::kBlocks ? 1 : strips_.granule);
+        ahead.offset + ahead.strides[0] * (counted_ == ReductionKernel::kBlocks ? 1 : strips_.longest);
     outer_.operands.push_back(std::move(ahead));
     inner_.operands.push_back(Strided(inner_.operands[operand]));
     return static_cast<int>(inner_.operands.size()) - 1;

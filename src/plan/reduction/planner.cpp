@@ -89,6 +89,9 @@ class ChunkPlanner {
   void launch_chunks(const RowLoops& loops, const kernels::RowStep& sweep, RowWalk walk) {
     const std::int64_t segments = count_segments(loops, walk, machine_.target);
     std::int64_t wanted = std::max(std::min(segments, kEnoughChunks), segments / kChunkSegments);
+    // Along a row, a chunk leaves just one total, so it costs little to have enough for many threads.
+    if (walk == RowWalk::kAlong)
+      wanted = std::max(wanted, std::min<std::int64_t>(segments / 2, kPiecesOfLongWork));
     int dim = loops.kept;
     for (; dim + 1 < loops.rank() && loops.extents[dim] <= wanted; ++dim)
       wanted = kernels::divide_up(wanted, loops.extents[dim]);

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "plan/attention/division.hpp"
 #include "plan/attention/heads.hpp"
 #include "runtime/run/job.hpp"
 #include "runtime/threads/parallel.hpp"
@@ -15,24 +16,29 @@ namespace {
 using graph::Attention;
 using kernels::divide_up;
 using plan::AttentionBlocks;
+using plan::AttentionDivision;
 using plan::AttentionKernels;
 using plan::Heads;
 
-// One thread's pointers and scratch. Panels are numbered on from one head into the next.
+// One thread's pointers and scratch.
 class AttentionWorker {
  public:
-  AttentionWorker(const AttentionBlocks& work, const Job& job, int worker)
-      : work_(work), job_(job), head_(job, worker) {}
+  AttentionWorker(const AttentionBlocks& work, const AttentionDivision& division, const Job& job, int worker)
+      : work_(work), division_(division), job_(job), head_(job, worker) {}
 
-  // The panels take each block of a segment in turn.
-  void attend(std::int64_t first, std::int64_t end, std::int64_t segment) {
+  // The panels take each block of their segment in turn.
+  void attend(const AttentionDivision::Group& taken) {
+    const auto [segment, pieces] = taken;
     const std::int64_t first_key = segment * blocking_.segment_keys;
-    const std::span group(places_.data(), end - first);
-    for (std::int64_t i = first; i < end; ++i) {
-      group[i - first] = place_of(i, i - first, first_key);
-      if (blocking_.segment_keys < blocking_.keys) group[i - first].data[kPanel] = state_of(i, segment);
+    std::int64_t count = 0;
+    for (std::int64_t piece = pieces.first; piece < pieces.end(); ++count) {
+      const AttentionDivision::PanelAt panel = division_.panel_at({piece, pieces.end() - piece});
+      places_[count] = place_of(panel, count, segment);
+      if (blocking_.segment_keys < blocking_.keys) places_[count].data[kPanel] = state_of(piece, segment);
+      piece += panel.pieces;
     }
-    if (!kernels_.streams()) look_past(group, end);
+    const std::span group(places_.data(), count);
+    if (!kernels_.streams()) look_past(group, pieces.end());
     const std::int64_t end_key = group.back().end_key;
     for (std::int64_t key = first_key; key < end_key; key += blocking_.block_keys) {
       if (kernels_.streams()) {
@@ -46,11 +52,13 @@ class AttentionWorker {
     }
   }
 
-  void join_segments(std::int64_t head) {
-    const Place place = place_of(head, 0, 0);
-    place.data[kPanel] = state_of(head, 0);
-    for (std::int64_t segment = 1; segment < blocking_.segments(); ++segment) {
-      place.data[kJoined] = state_of(head, segment);
+  void join_segments(std::int64_t piece) {
+    const Place place = place_of(division_.panel_at({piece, 1}), 0, 0);
+    place.data[kPanel] = state_of(piece, 0);
+    const std::int64_t end_key =
+        work_.end_key(blocking_.segments(), place.first_query + place.panel->queries);
+    for (std::int64_t segment = 1; segment * blocking_.segment_keys < end_key; ++segment) {
+      place.data[kJoined] = state_of(piece, segment);
       join(place);
     }
     call(place, kFinish);
@@ -82,8 +90,8 @@ class AttentionWorker {
     call(place, kJoinFields);
   }
 
-  std::byte* state_of(std::int64_t head, std::int64_t segment) const {
-    return job_.shared + (segment * heads_ + head) * kernels_.panel_bytes;
+  std::byte* state_of(std::int64_t piece, std::int64_t segment) const {
+    return job_.shared + (segment * division_.segment_pieces() + piece) * kernels_.panel_bytes;
   }
 
   std::int64_t stride(int operand, Heads::Dim dim) const {
@@ -100,12 +108,11 @@ class AttentionWorker {
     if (std::exchange(head_number_, head) != head) head_.locate(head);
   }
 
-  Place place_of(std::int64_t number, std::int64_t position, std::int64_t key) {
-    go_to_head(number / panels_);
-    const std::int64_t index = number % panels_;
-    const std::int64_t kind = std::max<std::int64_t>(0, index + 1 - kernels_.whole_panels);
-    const plan::Panel& panel = kernels_.panels[kind];
-    const std::int64_t query = kind == 0 ? index * panel.queries : panel.first_query;
+  Place place_of(const AttentionDivision::PanelAt& at, std::int64_t position, std::int64_t segment) {
+    go_to_head(at.head);
+    const plan::Panel& panel = kernels_.panels[at.kind];
+    const std::int64_t query = at.first_query;
+    const std::int64_t key = segment * blocking_.segment_keys;
 
     std::byte* const scratch = head_.scratch();
     const std::int64_t slots = std::ssize(bindings_.starts);
@@ -117,16 +124,23 @@ class AttentionWorker {
                     (blocking_.interleaves_heads() ? position * kernels_.score_bytes : 0);
     data[kCounting] = head_.data()[kCounting];
     for (int i = 0; kOperands + i < slots; ++i) data[kOperands + i] = locate(i, query, key);
-    return {&panel, &kernels_.steps[kind], data, query,
-            std::min(blocking_.keys, kernels_.causal ? query + panel.queries : key + blocking_.segment_keys)};
+    return {&panel, &kernels_.steps[at.kind], data, query, work_.end_key(segment, query + panel.queries)};
   }
 
   // Finds what the next group starts with, for this one to prefetch.
-  void look_past(std::span<const Place> group, std::int64_t end) {
-    go_to_head(std::min(end / panels_, heads_ - 1));
-    for (const Place& place : group)
-      place.data[kNextQuery] =
-          locate(Attention::kQuery, end++ % panels_ * kernels_.panels.front().queries, 0);
+  void look_past(std::span<const Place> group, std::int64_t piece) {
+    const auto take_panel = [&] {
+      const std::int64_t first = std::min(piece, division_.segment_pieces() - 1);
+      const AttentionDivision::PanelAt panel =
+          division_.panel_at({first, division_.segment_pieces() - first});
+      piece += panel.pieces;
+      return panel;
+    };
+    for (const Place& place : group) {
+      const AttentionDivision::PanelAt next = take_panel();
+      if (&place == group.data()) go_to_head(next.head);
+      place.data[kNextQuery] = locate(Attention::kQuery, next.first_query, 0);
+    }
     next_keys_ = locate(Attention::kKey, 0, 0);
     next_values_ = locate(Attention::kValue, 0, 0);
   }
@@ -246,13 +260,13 @@ class AttentionWorker {
   }
 
   const AttentionBlocks& work_;
+  const AttentionDivision& division_;
   const Job& job_;
   Cursor head_;
   const plan::Bindings& bindings_ = job_.launch.bindings;
   const AttentionKernels& kernels_ = *work_.kernels;
   const plan::KeyBlocking& blocking_ = work_.blocking;
-  std::int64_t heads_ = bindings_.outer_points();
-  std::int64_t panels_ = kernels_.panels_in_head();
+
   double lowest_ = kernels_.real == DType::kF32 ? std::numeric_limits<float>::lowest()
                                                 : std::numeric_limits<double>::lowest();
 
@@ -265,36 +279,19 @@ class AttentionWorker {
 }  // namespace
 
 void run_work(const AttentionBlocks& work, const Job& job) {
-  const plan::KeyBlocking& blocking = work.blocking;
-  const std::int64_t heads = job.launch.bindings.outer_points();
-  const std::int64_t segments = blocking.segments();
-  const std::int64_t panels = work.kernels->panels_in_head();
-  // Heads that lie side by side stay together, as far as that leaves work for every thread.
-  std::int64_t unit_panels = 1;
-  if (blocking.interleaves_heads())
-    unit_panels =
-        plan::even_block(heads, std::min(blocking.group_panels, divide_up(heads * segments, job.threads)));
-  const std::int64_t units = divide_up(heads * panels, unit_panels);
-  // A group is of several heads with one panel each, or else of one head.
-  const auto group_from = [&](std::int64_t first, std::int64_t end) {
-    if (panels == 1) return std::min(unit_panels, end - first);
-    return plan::even_block(std::min(end - first, panels - first % panels), blocking.group_panels);
+  const AttentionDivision division(work, job.launch.bindings.outer_points(), job.threads);
+  const auto run_share = [&](Share share) {
+    AttentionWorker worker(work, division, job, share.worker);
+    if (share.phase == AttentionDivision::kJoin) {
+      for (std::int64_t piece = share.begin; piece < share.end; ++piece) worker.join_segments(piece);
+      return;
+    }
+    for (plan::Range units{share.begin, share.end - share.begin}; units.length > 0;) {
+      for (plan::Range pieces = division.take_pieces(units); pieces.length > 0;)
+        worker.attend(division.take_group(pieces));
+    }
   };
-
-  parallel_for(job.threads, segments * units, [&](Share share) {
-    AttentionWorker worker(work, job, share.worker);
-    for_each_run(share.begin, share.end, units,
-                 [&](std::int64_t segment, std::int64_t unit, std::int64_t count) {
-                   const std::int64_t end = std::min(heads * panels, (unit + count) * unit_panels);
-                   for (std::int64_t first = unit * unit_panels; first < end;) {
-                     const std::int64_t group = group_from(first, end);
-                     worker.attend(first, first + group, segment);
-                     first += group;
-                   }
-                 });
-  });
-  for (std::int64_t head = 0; segments > 1 && head < heads; ++head)
-    AttentionWorker(work, job, 0).join_segments(head);
+  parallel_phases(job.threads, division.units(), run_share);
 }
 
 }  // namespace shapejit::runtime

@@ -44,6 +44,7 @@ class Cursor {
   void** data() const { return data_.begin; }
   std::int64_t* sizes() const { return sizes_.begin; }
   std::byte* scratch() const { return scratch_; }
+  void* constants() const { return start_of(plan::Bindings::kConstants); }
   void call(std::int64_t kernel) const { call(kernel, data()); }
   void call(std::int64_t kernel, void* const* addresses) const {
     (*job_.routines[kernel])(addresses, sizes());
@@ -51,7 +52,10 @@ class Cursor {
 
   // Goes to the start of the work for a point of the outer loops, in row-major order.
   void locate(std::int64_t point) {
-    for (std::size_t slot = 0; slot < slots_; ++slot) rewind(slot);
+    for (std::size_t slot = 0; slot < slots_; ++slot) {
+      const auto [buffer, offset] = bindings_.starts[slot];
+      data()[slot] = offset_by(buffer >= 0 ? job_.buffers[buffer] : start_of(buffer), offset);
+    }
     for (int dim = bindings_.dims() - 1; point > 0; --dim) {
       const std::int64_t extent = bindings_.outer_extents[dim - bindings_.work_dims];
       move(dim, point % extent);
@@ -63,12 +67,6 @@ class Cursor {
     if (indices == 0) return;
     for (std::size_t slot = 0; slot < slots_; ++slot)
       data()[slot] = offset_by(data()[slot], indices * bindings_.stride(slot, dim));
-  }
-
-  // Takes one slot back to where all loops start.
-  void rewind(std::size_t slot) const {
-    const auto [buffer, offset] = bindings_.starts[slot];
-    data()[slot] = offset_by(buffer >= 0 ? job_.buffers[buffer] : start_of(buffer), offset);
   }
 
  private:
@@ -99,16 +97,5 @@ class Cursor {
   Values<void*> data_;
   Values<std::int64_t> sizes_;
 };
-
-// Cuts units [begin, end) of a grid, `row_length` to a row, into runs: visit(row, first column, columns).
-template <class Visit>
-void for_each_run(std::int64_t begin, std::int64_t end, std::int64_t row_length, const Visit& visit) {
-  std::int64_t row = begin == 0 ? 0 : begin / row_length;
-  for (std::int64_t column = begin - row * row_length; begin < end; ++row, column = 0) {
-    const std::int64_t length = std::min(row_length - column, end - begin);
-    visit(row, column, length);
-    begin += length;
-  }
-}
 
 }  // namespace shapejit::runtime

@@ -11,15 +11,14 @@ namespace {
 // Gives each thread's cursor, at the start of a part of the strips' dimension, to visit(cursor, length).
 template <class Visit>
 void for_each_part(const plan::Strips& strips, const Job& job, const Visit& visit) {
-  const std::int64_t granules = kernels::divide_up(strips.extent, strips.granule);
-  parallel_for(job.threads, job.launch.bindings.outer_points() * granules, [&](Share share) {
+  parallel_for(job.threads, job.launch.bindings.outer_points() * strips.granules(), [&](Share share) {
     Cursor cursor(job, share.worker);
-    for_each_run(share.begin, share.end, granules,
-                 [&](std::int64_t point, std::int64_t first, std::int64_t count) {
-                   cursor.locate(point);
-                   cursor.move(0, first * strips.granule);
-                   visit(cursor, std::min(count * strips.granule, strips.extent - first * strips.granule));
-                 });
+    for (plan::Range units{share.begin, share.end - share.begin}; units.length > 0;) {
+      const auto [point, strip] = strips.take_strip(units);
+      cursor.locate(point);
+      cursor.move(0, strip.first);
+      visit(cursor, strip.length);
+    }
   });
 }
 

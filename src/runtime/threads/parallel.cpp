@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
+#include <thread>
+#include <utility>
 
 #include "plan/launch.hpp"
 #include "runtime/clock.hpp"
@@ -10,6 +13,7 @@
 #include "runtime/options.hpp"
 #include "runtime/report/counters.hpp"
 #include "runtime/threads/host_pool.hpp"
+#include "runtime/threads/slices.hpp"
 #include "runtime/threads/tbb_pool.hpp"
 #include "runtime/threads/wake_policy.hpp"
 
@@ -17,10 +21,7 @@ namespace shapejit::runtime {
 namespace {
 
 constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's stack
-// Each thread's part of a job is at least this long.
-constexpr double kMinShareNanoseconds = plan::kMinParallelNanoseconds / 2;
-// A slice goes in halves, down to this fraction of it: few calls of the body, yet an even finish.
-constexpr std::int64_t kFinestSplit = 16;
+
 // About ten times what falling asleep and being woken costs.
 constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
@@ -50,25 +51,31 @@ class InJob {
 class SharedJob {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the slices in use are set
-  SharedJob(int threads, std::int64_t units, void (*body)(const void*, Share), const void* context)
-      : threads_(threads),
-        finest_(((units / threads) + kFinestSplit - 1) / kFinestSplit),
-        body_(body),
-        context_(context) {
-    std::int64_t begin = 0;
-    for (int worker = 0; worker < threads; ++worker) {
-      const std::int64_t end = begin + (units / threads) + (worker < units % threads ? 1 : 0);
-      slices_[worker].next = begin;
-      slices_[worker].end = end;
-      begin = end;
+  SharedJob(int threads, const Phases& phases, void (*body)(const void*, Share), const void* context)
+      : threads_(threads), phases_(phases), body_(body), context_(context) {
+    for (int phase = 0; phase < kPhases; ++phase) {
+      if (phases[phase] == 0) continue;
+      last_phase_ = phase;
+      slices_[phase] = {phases[phase], threads};
+      for (int worker = 0; worker < threads; ++worker)
+        progress_[worker].next[phase] = slices_[phase].start_of(worker);
     }
   }
 
-  // Works through the worker's own slice, then through what is left of the others'.
   void work(int worker) {
     const InJob in_job;
-    for (int i = worker; i < threads_; ++i) drain(slices_[i], worker);
-    for (int i = 0; i < worker; ++i) drain(slices_[i], worker);
+    try {
+      for (int phase = 0; phase <= last_phase_; ++phase) {
+        if (phases_[phase] == 0) continue;
+        std::int64_t units = 0;
+        for (int i = worker; i < threads_; ++i) units += drain(phase, i, worker);
+        for (int i = 0; i < worker; ++i) units += drain(phase, i, worker);
+        if (phase < last_phase_ && !finish_phase(phase, units)) return;
+      }
+    } catch (...) {
+      has_failed_ = true;
+      throw;
+    }
   }
 
   void work_and_wait(int worker) {
@@ -82,29 +89,57 @@ class SharedJob {
   }
 
  private:
-  struct alignas(64) Slice {
-    std::int64_t next;
-    std::int64_t end;
+  static constexpr int kPhases = std::tuple_size_v<Phases>;
+
+  // Through one thread's slices.
+  struct alignas(64) Progress {
+    Phases next;
   };
 
-  void drain(Slice& slice, int worker) const {
-    const std::atomic_ref next(slice.next);
-    std::int64_t begin = next.load(std::memory_order_relaxed);
-    while (begin < slice.end) {
-      const std::int64_t end = std::min(slice.end, begin + std::max(finest_, (slice.end - begin + 1) / 2));
+  // Gives the number of units that it did.
+  std::int64_t drain(int phase, int slice, int worker) {
+    const std::atomic_ref next(progress_[slice].next[phase]);
+    const std::int64_t slice_end = slices_[phase].start_of(slice + 1);
+    std::int64_t units = 0;
+    for (std::int64_t begin = next.load(std::memory_order_relaxed); begin < slice_end;) {
+      const std::int64_t end = slices_[phase].end_of_share(begin, slice_end);
       if (next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
-        body_(context_, {begin, end, worker});
-        begin = end;
+        body_(context_, {begin, end, worker, phase});
+        units += end - std::exchange(begin, end);
       }
     }
+    return units;
+  }
+
+  // Counts a worker's units, and waits for the rest. False if they will never be done.
+  bool finish_phase(int phase, std::int64_t units) {
+    constexpr std::int64_t kSpinNanoseconds = 20'000;
+    if (units != 0) done_[phase].fetch_add(units, std::memory_order_release);
+    const std::int64_t start = now_nanoseconds();
+    while (done_[phase].load(std::memory_order_acquire) != phases_[phase]) {
+      if (has_failed_) return false;
+      // The thread that we wait for may have lost its core.
+      if (const std::int64_t waited = now_nanoseconds() - start; waited < kSpinNanoseconds) {
+        __builtin_ia32_pause();
+      } else if (waited < kLongestWaitNanoseconds) {
+        std::this_thread::yield();
+      } else {
+        std::this_thread::sleep_for(std::chrono::nanoseconds(kSpinNanoseconds));
+      }
+    }
+    return true;
   }
 
   int threads_;
-  std::int64_t finest_;
+  int last_phase_ = 0;
+  Phases phases_;
+  std::array<Slices, kPhases> slices_;
   void (*body_)(const void*, Share);
   const void* context_;
   alignas(64) std::atomic<int> busy_{0};
-  std::array<Slice, kMaxThreads> slices_;
+  std::atomic<bool> has_failed_{false};
+  std::array<std::atomic<std::int64_t>, kPhases> done_{};
+  std::array<Progress, kMaxThreads> progress_;
 };
 
 }  // namespace
@@ -125,21 +160,24 @@ int choose_threads(double nanoseconds) {
   job_is_timed = uses_tbb();
   if (job_is_timed && !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
   const int threads = uses_tbb() ? std::min(thread_cap(), start_tbb_threads(host_cpu_quota())) : thread_cap();
-  return static_cast<int>(std::min<double>(threads, nanoseconds / kMinShareNanoseconds));
+  return threads_worth_using(nanoseconds, threads);
 }
 
-void parallel_for(int threads, std::int64_t units, void (*body)(const void* context, Share),
-                  const void* context) {
+void parallel_phases(int threads, const Phases& phases, void (*body)(const void* context, Share),
+                     const void* context) {
+  const std::int64_t units = std::ranges::max(phases);
   if (units <= 0) return;
   threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
   if (threads <= 1 || is_in_job) {
     const bool is_timed = job_is_timed;  // the body may hold jobs of its own
-    body(context, {0, units, 0});
+    for (int phase = 0; phase < std::ssize(phases); ++phase) {
+      if (phases[phase] != 0) body(context, {0, phases[phase], 0, phase});
+    }
     if (is_timed) wake_policy.finish(now_nanoseconds(), false);
     return;
   }
   count(&Statistics::parallel_jobs);
-  SharedJob job(threads, units, body, context);
+  SharedJob job(threads, phases, body, context);
   if (uses_tbb()) {
     const int most = std::max(threads, host_cpu_quota());  // only a test asks for more than the quota
     run_on_tbb(most, threads, [&job](int worker) { job.work_and_wait(worker); });

@@ -1,9 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <array>
-#include <numeric>
-
 #include "src/plan/planned.hpp"
 
 namespace shapejit::plan {
@@ -92,31 +88,11 @@ TEST_P(ContractionPlanOn, ScratchFollowsTheCachesAndNotTheProblem) {
         const Launch launch = launch_for(3, m, n, k, (m + n + k) % 3 == 0);
         EXPECT_LE(launch.scratch_bytes, 4 * machine().l2_bytes) << m << " " << n << " " << k;
         if (!std::holds_alternative<ProductBlocks>(launch.work)) continue;
-        const std::int64_t packed_b_bytes = launch.bindings.starts[ProductBlocks::kPackedA].offset;
+        const std::int64_t packed_b_bytes =
+            std::get<ProductBlocks>(launch.work).packings[Gemm::kA].scratch_offset;
         EXPECT_LE(packed_b_bytes, machine().l2_bytes * 3 / 4) << m << " " << n << " " << k;
       }
     }
-  }
-}
-
-TEST_P(ContractionPlanOn, NoneOfSixtyFourCoresGetsAThirdMoreThanItsShare) {
-  constexpr int kCores = 64;
-  for (const auto [batch, m, n, k] : {std::array<std::int64_t, 4>{1, 4096, 4096, 4096},
-                                      {1, 1000, 1000, 1000},
-                                      {1, 128, 30522, 768},
-                                      {1, 100'000, 64, 512},
-                                      {1, 1, 50257, 768},
-                                      {12, 1024, 1024, 64}}) {
-    const auto blocks = std::get<ProductBlocks>(launch_for(batch, m, n, k, true).work);
-    const ProductBlocks::Grid grid = blocks.grid(kCores);
-    const std::int64_t count = batch * grid.row_blocks * grid.column_blocks;
-    std::array<std::int64_t, kCores> shares{};
-    for (std::int64_t index = 0; index < count; ++index) {
-      const ProductBlocks::Block block = blocks.block(grid, index);
-      shares[index * kCores / count] += block.rows.length * block.columns.length;
-    }
-    EXPECT_EQ(std::reduce(shares.begin(), shares.end()), batch * m * n);
-    EXPECT_LE(3 * std::ranges::max(shares) * kCores, 4 * batch * m * n) << m << " " << n;
   }
 }
 

@@ -55,14 +55,15 @@ std::string words_for(const plan::Launch& launch, const plan::Strips& strips) {
 
 std::string words_for(const plan::Launch& launch, const plan::ProductBlocks& blocks) {
   constexpr std::array kResidences{"whole", "streamed", "blocked"};
-  return fmt::format("{}{}{}, B {}, {} pass(es)", words_for(launch.kernels[blocks.passes.front().multiply]),
+  return fmt::format("{}{}{}, B {}, {} pass(es){}", words_for(launch.kernels[blocks.passes.front().multiply]),
                      blocks.tiling.packs_a ? ", packs A" : "", blocks.tiling.packs_b ? ", packs B" : "",
-                     kResidences[static_cast<int>(blocks.tiling.residence)], blocks.pass_count());
+                     kResidences[static_cast<int>(blocks.tiling.residence)], blocks.pass_count,
+                     blocks.chunks > 1 ? fmt::format(" in {} chunks", blocks.chunks) : "");
 }
 
 std::string words_for(const plan::Launch& launch, const plan::AttentionBlocks& work) {
   std::vector<std::string> panels;
-  for (const plan::Panel& panel : work.kernels->panels) {
+  for (const plan::Panel& panel : std::span(work.kernels->panels).first(work.kernels->kinds_in_head())) {
     panels.push_back(fmt::format("{}x{}{}", panels.empty() ? work.kernels->whole_panels : 1, panel.queries,
                                  panel.keys_along_lanes ? " few" : ""));
   }

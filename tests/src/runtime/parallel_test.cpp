@@ -6,9 +6,11 @@
 #include <oneapi/tbb/task_group.h>
 #include <xmmintrin.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <stdexcept>
 #include <thread>
 #include <vector>
 
@@ -58,6 +60,44 @@ TEST(ParallelFor, CoversEachUnitOnceWithDistinctWorkers) {
       for (const int units : {0, 1, 2, 5, 63, 1000, 10'007}) expect_each_unit_once(threads, units);
     }
   });
+}
+
+void expect_phases_in_order(int threads) {
+  const Phases phases{37, 5, 1000};
+  std::array<std::atomic<std::int64_t>, 3> done{};
+  parallel_phases(threads, phases, [&](Share share) {
+    for (int earlier = 0; earlier < share.phase; ++earlier) EXPECT_EQ(done.at(earlier), phases.at(earlier));
+    std::this_thread::yield();
+    done.at(share.phase) += share.end - share.begin;
+  });
+  EXPECT_EQ((Phases{done[0], done[1], done[2]}), phases);
+}
+
+TEST(ParallelPhases, StartEachWhenTheOneBeforeItIsDone) {
+  in_arena(4, [] {
+    for (const int threads : {1, 2, 4, 64}) expect_phases_in_order(threads);
+    parallel_for(2, 2, [](Share) { expect_phases_in_order(4); });
+  });
+}
+
+TEST(ParallelPhases, NeedNoTaskToStartWhileAnotherRuns) {
+  const auto last_first = [](void* /*pool*/, int tasks, void (*task)(void*, int), void* job) {
+    while (tasks-- > 0) task(job, tasks);
+  };
+  callers_threads() = {.count = 8, .parallel_for = last_first};
+  expect_phases_in_order(8);
+  callers_threads() = {};
+}
+
+TEST(ParallelPhases, EndIfAThreadThatOthersWaitForThrows) {
+  std::atomic<int> started = 0;
+  const auto body = [&](Share share) {
+    EXPECT_EQ(share.phase, 0);
+    ++started;
+    while (started < 2) std::this_thread::yield();
+    if (share.worker == 1) throw std::runtime_error("failed");
+  };
+  in_arena(2, [&] { EXPECT_THROW(parallel_phases(2, {2, 2}, body), std::runtime_error); });
 }
 
 TEST(ParallelFor, GivesTheCallerTheFirstSliceAndRunsInnerJobsWhole) {
