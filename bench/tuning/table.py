@@ -13,7 +13,8 @@ WIDTH = 110
 
 
 def row_name(processor: Processor) -> str:
-    return f"{processor.vendor.removeprefix('k')} family {processor.family}, model {processor.model}"
+    vendor = {"kAmd": "AMD"}.get(processor.vendor, processor.vendor.removeprefix("k"))
+    return f"{vendor} family {processor.family}, model {processor.model}"
 
 
 def write_row(processor: Processor, costs: Mapping[str, Sequence[float]]) -> None:

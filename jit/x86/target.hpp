@@ -42,6 +42,8 @@ struct CoreId {
   Vendor vendor = Vendor::kOther;
   int family = 0;
   int model = 0;
+
+  bool operator==(const CoreId&) const = default;
 };
 
 CoreId host_core_id();

@@ -71,7 +71,7 @@ constexpr Core kSkylakeServer = [] {
   return core;
 }();
 
-// Sapphire Rapids and later.
+// Emerald Rapids, and the models that kind_of takes for it.
 constexpr Core kGoldenCove = [] {
   Core core = kGeneric;
   core.name = "Golden Cove";
@@ -108,23 +108,22 @@ constexpr Core kZen5 = [] {
 
 constexpr std::array kKinds{kGeneric, kSkylakeServer, kGoldenCove, kZen, kZen4, kZen5};
 
-// That of the very model, or else of its vendor's latest family up to its own. Of equals, the last counts.
-constexpr const Core& closest(std::span<const Core> cores, x86::CoreId id) {
-  const auto closeness = [&](const x86::CoreId& row) {
-    if (row.vendor != id.vendor || row.family > id.family) return -1;
-    if (row.model == kAnyModel) return row.family;
-    return row.family == id.family && row.model == id.model ? INT_MAX : -1;
+// That of the very model, or else of its vendor's latest family up to its own.
+constexpr const Core& kind_of(x86::CoreId id) {
+  constexpr std::array kSapphireAndGraniteRapids{0x8F, 0xAD, 0xAE};
+  if (id.vendor == kIntel && id.family == 6 && std::ranges::count(kSapphireAndGraniteRapids, id.model) != 0)
+    id = kGoldenCove.id;
+  const auto closeness = [&](const Core& kind) {
+    if (kind.id.vendor != id.vendor || kind.id.family > id.family) return 0;
+    if (kind.id.model == kAnyModel) return kind.id.family;
+    return kind.id == id ? INT_MAX : 0;
   };
-  const Core* found = cores.data();
-  for (const Core& core : cores) {
-    if (closeness(core.id) >= std::max(0, closeness(found->id))) found = &core;
-  }
-  return *found;
+  return *std::ranges::max_element(kKinds, {}, closeness);
 }
 
-// A processor whose costs were measured has the other habits of the closest kind.
+// A processor whose costs were measured has the other habits of its kind.
 constexpr Core fitted(std::string_view name, x86::CoreId id, const TileCosts& avx2, const TileCosts& avx512) {
-  Core core = closest(kKinds, id);
+  Core core = kind_of(id);
   core.name = name;
   core.id = id;
   core.avx2 = avx2;
@@ -132,15 +131,28 @@ constexpr Core fitted(std::string_view name, x86::CoreId id, const TileCosts& av
   return core;
 }
 
-constexpr std::array kCores{
-    kGeneric, kSkylakeServer, kGoldenCove, kZen, kZen4, kZen5,
+constexpr std::array kFitted{
 #include "plan/fitted_cores.inc"
 };
+
+constexpr auto kCores = [] {
+  std::array<Core, kKinds.size() + kFitted.size()> cores;
+  std::ranges::copy(kFitted, std::ranges::copy(kKinds, cores.begin()).out);
+  return cores;
+}();
 
 }  // namespace
 
 std::span<const Core> all_cores() { return kCores; }
 
-const Core& core_of(x86::CoreId id) { return closest(kCores, id); }
+const Core& core_of(x86::CoreId id) {
+  const Core& kind = kind_of(id);
+  const Core* found = &kind;
+  for (const Core& core : kFitted) {
+    if (core.id == id) return core;
+    if (&kind != kKinds.data() && &kind_of(core.id) == &kind) found = &core;
+  }
+  return *found;
+}
 
 }  // namespace shapejit::plan

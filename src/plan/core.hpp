@@ -112,7 +112,6 @@ struct AttentionFetching {
   bool prefetches_scattered_queries = false;
 };
 
-inline int KNOB[16];
 inline constexpr int kAnyModel = -1;
 
 // What planners know of a kind of core. They never ask who made it.
@@ -135,6 +134,7 @@ struct Core {
 
 // The first stands for any core that matches no other.
 std::span<const Core> all_cores();
+// The one that was fitted to this very model, or else to another of its kind, or else the kind.
 const Core& core_of(x86::CoreId id);
 
 // All that a planner knows of the hardware. The thread count is absent: no plan's result may depend on it.

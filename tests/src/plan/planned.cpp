@@ -74,16 +74,19 @@ std::string words_for(const plan::Launch& launch, const plan::AttentionBlocks& w
 }  // namespace
 
 std::vector<Processor> processors() {
-  using enum x86::CoreId::Vendor;
+  // Not the fitted cores, so that fitting another changes no expected plan.
+  const auto kind = [](std::string_view name) {
+    return &*std::ranges::find(plan::all_cores(), name, &plan::Core::name);
+  };
   const x86::Target avx2{.isa = x86::Isa::kAvx2};
   const x86::Target avx512{.isa = x86::Isa::kAvx512};
   const x86::Target bf16{.isa = x86::Isa::kAvx512, .bf16_dot = x86::PairDot::kNative};
-  return {{"Haswell", {avx2, 32 << 10, 256 << 10, 20 << 20, &plan::core_of({kIntel, 6, 0x3F})}},
-          {"Skylake", {avx512, 32 << 10, 1 << 20, 38 << 20, &plan::core_of({kIntel, 6, 0x55})}},
-          {"SapphireRapids", {bf16, 48 << 10, 2 << 20, 105 << 20, &plan::core_of({kIntel, 6, 0x8F})}},
-          {"Zen3", {avx2, 32 << 10, 512 << 10, 32 << 20, &plan::core_of({kAmd, 0x19, 1})}},
-          {"Zen4", {bf16, 32 << 10, 1 << 20, 32 << 20, &plan::core_of({kAmd, 0x19, 0x11})}},
-          {"Zen5", {bf16, 48 << 10, 1 << 20, 32 << 20, &plan::core_of({kAmd, 0x1A, 2})}}};
+  return {{"Haswell", {avx2, 32 << 10, 256 << 10, 20 << 20, kind("generic")}},
+          {"Skylake", {avx512, 32 << 10, 1 << 20, 38 << 20, kind("Skylake server")}},
+          {"SapphireRapids", {bf16, 48 << 10, 2 << 20, 105 << 20, kind("Golden Cove")}},
+          {"Zen3", {avx2, 32 << 10, 512 << 10, 32 << 20, kind("Zen 4")}},
+          {"Zen4", {bf16, 32 << 10, 1 << 20, 32 << 20, kind("Zen 4")}},
+          {"Zen5", {bf16, 48 << 10, 1 << 20, 32 << 20, kind("Zen 5")}}};
 }
 
 plan::Machine machine_named(std::string_view name) {
