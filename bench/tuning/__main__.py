@@ -16,14 +16,15 @@ from .table import TABLE, write_row
 
 FITTING_SEED = 0
 # The worst of hundreds of brief contests are partly bad luck, so those over this are measured again.
-SUSPECT_REGRET = 1.1
+SUSPECT_REGRET = 1.08
+SUSPECT_REPEATS = 5
 
 
-def measure(program: Program, shapes: Sequence[Shape]) -> list[Contest]:
+def measure(program: Program, shapes: Sequence[Shape], repeats: int = 1) -> list[Contest]:
     contests = []
     for index, shape in enumerate(shapes, 1):
         show_progress(f"[{index}/{len(shapes)}] {shape}, {program.processor.isa}")
-        contests.append(program.measure(shape))
+        contests.append(program.measure(shape, repeats))
     show_progress("")
     return contests
 
@@ -44,7 +45,7 @@ def check(isa: str, count: int, seed: int) -> None:
         contests = measure(program, random_shapes(count, seed))
         suspects = [contest.shape for contest in contests if regret(contest, core) > SUSPECT_REGRET]
         contests = [contest for contest in contests if contest.shape not in suspects]
-        contests += measure(program, suspects)
+        contests += measure(program, suspects, SUSPECT_REPEATS)
         cores = {f"Planned as {core}": core, "As an unknown processor": program.cores[0]}
     print(regret_report(contests, cores, f"{count} shapes (seed {seed}), {isa}").render(), end="\n\n")
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import geometric_mean, median
 
 from driver.installation import PROGRAMS, ROOT
 
@@ -70,9 +71,13 @@ class Program:
         choices = {core: int(entry) for core, entry in zip(self.cores, reply[1:], strict=False)}
         return Contest(shape, int(reply[0]), choices, reply[1 + len(choices) :], [])
 
-    def measure(self, shape: Shape) -> Contest:
+    def measure(self, shape: Shape, repeats: int = 1) -> Contest:
+        """Each repeat has new operands. The machine's speed drifts between them, so each is scaled first."""
         contest = self.add(shape)
-        contest.cycles.extend(map(float, self._ask("measure")))
+        runs = [[*map(float, self._ask("measure"))] for _ in range(repeats)]
+        levels = [geometric_mean(run) for run in runs]
+        scaled = ([each * median(levels) / level for each in run] for run, level in zip(runs, levels, strict=True))
+        contest.cycles.extend(map(median, zip(*scaled, strict=True)))
         return contest
 
     def predict(self, costs: Sequence[float]) -> list[float]:
