@@ -1,6 +1,7 @@
 #include "math/integers.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "ir/dtypes.hpp"
@@ -54,15 +55,31 @@ Value any_integer_power(Builder& b, Value base, Value exponent) {
   return b.select((exponent < 0) & (base != 1) & (base != -1), 0, power);
 }
 
-// Each bit of an exponent costs two products. Most exponents have 3 bits, and few have more than a byte.
-constexpr int kUsualExponentBits = 3;
+// Each bit of an exponent costs two products. Most exponents have 4 bits, and few have more than a byte.
+constexpr int kUsualExponentBits = 4;
 constexpr int kModerateExponentBits = 8;
 constexpr ir::RarePath kModerateExponent{"pow.moderate", [](Builder& b, Value base, Value exponent) {
                                            return power_of_low_bits(b, base, exponent, kModerateExponentBits);
                                          }};
 constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
 
+// No instruction divides vectors of i64, so this goes lane by lane.
+constexpr ir::RarePath kLongDivision{"divide.long", [](Builder&, Value x, Value y) { return x / y; }};
+
 }  // namespace
+
+// Under 2^51, an f64 holds a quotient closely enough that truncating it is exact. Beside this offset, the
+// low bits of an f64 are those of the integer.
+Value divide_integers(Builder& b, Value x, Value y) {
+  if (!ir::is_wide(x.type())) return x / y;
+  constexpr double kOffset = 0x1.8p52;
+  constexpr auto kOffsetBits = std::bit_cast<std::int64_t>(kOffset);
+  constexpr std::int64_t kLimit = std::int64_t{1} << 51;
+  const auto real = [&](Value n) { return b.bitcast(n + kOffsetBits, Type::kF64) - kOffset; };
+  const Value quotient = b.round(real(x) / real(y), ir::Rounding::kTowardZero);
+  const Value usual = b.select(y == 0, 0, b.bitcast(quotient + kOffset, Type::kI64) - kOffsetBits);
+  return b.rare(b.shift_right_unsigned((x + kLimit) | (y + kLimit), 52) != 0, usual, kLongDivision, x, y);
+}
 
 Value divide_by_shared(Builder& b, Value x, Value y, DType dtype, ir::Rounding rounding) {
   if (is_unsigned(dtype)) return divide_magnitude(b, x, y, dtype);

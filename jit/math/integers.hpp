@@ -5,6 +5,9 @@
 // Division and powers of integers, as IR. Arguments have the compute type of `dtype`, and lie in its range.
 namespace shapejit::math {
 
+// x / y, truncated. The quotient wraps, and is 0 for a y of 0.
+ir::Value divide_integers(ir::Builder& b, ir::Value x, ir::Value y);
+
 // x / y for a y that many values of x share: once a loop has hoisted the work on y alone, a multiplication
 // and a shift remain. `rounding` is down or toward zero. The quotient wraps, and is 0 for a y of 0.
 ir::Value divide_by_shared(ir::Builder& b, ir::Value x, ir::Value y, DType dtype, ir::Rounding rounding);

@@ -119,6 +119,14 @@ TEST(IntegerDivision, IsExactByASharedDivisor) {
   }
 }
 
+// Of i64, those under 2^51 are divided as floats, and the others lane by lane.
+TEST(IntegerDivision, IsExactByADivisorForEachElement) {
+  for (const DType dtype : {DType::kI32, DType::kI64}) {
+    const std::vector<Wide> values = telling_integers(dtype);
+    EXPECT_TRUE(passes(on_every_pair(kDivisions, dtype, values, values, false), instruction_sets()));
+  }
+}
+
 // A multiplier errs most where the dividend is largest, and that shows first beside a multiple of the
 // divisor.
 TEST(IntegerDivision, IsExactForEveryDivisorOfSixteenBits) {

@@ -171,10 +171,11 @@ class MatmulGenerator {
     sum_.close_totals();
   }
 
-  void prefetch_outputs(int rows, int columns) {
+  void prefetch_results(int rows, int columns) {
     const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
-    for (int index = inputs; index <= std::ssize(kernel_.operands); ++index) {
+    for (int index = 1; index <= std::ssize(kernel_.operands); ++index) {
       const PointStrides strides = epilogue_.strides_of(index);
+      if (index < inputs && (strides.row == 0 || strides.column == 0)) continue;  // small, and used again
       const bool along_rows = strides.column.magnitude() <= strides.row.magnitude() || rows == 1;
       const Size run = along_rows ? columns * strides.column : rows * strides.row;
       const Size& between_runs = along_rows ? strides.row : strides.column;
@@ -222,7 +223,7 @@ class MatmulGenerator {
   void emit_tile(int rows, int columns) {
     if (const int each = tile_.columns / tile_.turns; columns > each)
       return nest_.walk_runs(kN, {{1, each}, {1, columns - each}}, [&](int part) { emit_tile(rows, part); });
-    if (kernel_.prefetches.outputs) prefetch_outputs(rows, columns);
+    if (kernel_.prefetches.results) prefetch_results(rows, columns);
     finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
 

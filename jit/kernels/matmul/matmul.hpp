@@ -77,7 +77,7 @@ struct Lookahead {
 struct Prefetches {
   Size b_ahead;  // bytes ahead of each load of B, or 0
   bool b_to_l1 = true;
-  bool outputs = false;  // of each tile, as it starts
+  bool results = false;  // of each tile as it starts, and what its epilogue reads beside them
   std::vector<Lookahead> lookaheads;
   std::int64_t usual_k = 0;  // that lookaheads are spread over, where K is a count
 

@@ -112,9 +112,10 @@ class Traffic {
     const std::int64_t step = std::abs(sliced.step_of(access));
     if (step == 0 && std::holds_alternative<Product>(stage.body) && !access.is_pointwise) {
       const double bytes = footprint_of(stage, access);
-      factor_bytes_ += bytes;
-      const bool is_cached = 2 * bytes <= static_cast<double>(costs_.l2_bytes);
-      if (!access.format.is_packed()) each_block_ += bytes * kNanosecondsToPackAByte / (is_cached ? 3 : 1);
+      // A small factor is mostly read in place, and arithmetic hides most of the wait for it.
+      const bool is_small = 2 * bytes <= static_cast<double>(costs_.l2_bytes);
+      factor_bytes_ += bytes / (is_small ? 3 : 1);
+      if (!access.format.is_packed()) each_block_ += bytes * kNanosecondsToPackAByte / (is_small ? 8 : 1);
     }
     double pieces = step != 0 ? 1 : 0;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)

@@ -306,7 +306,7 @@ Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const R
       lower(group.space.extents, {&origin, 1});
       continue;
     }
-    for (const Parts& parts : cut_into_parts(group)) {
+    for (const Parts& parts : cut_into_parts(grouping, group)) {
       lower(parts.extents, parts.corners);
       schedule.stages.back().boundary = "the next stage does the same for another piece of a cat";
     }

@@ -12,8 +12,21 @@ constexpr std::size_t kMostLongParts = 4;
 // Uses that a stage may compute in all, if unequal pieces are cut into single indices to share it.
 constexpr std::int64_t kMostUsesInSingleIndices = 128;
 
+// Whether the results have whole pages between two indices of each cut axis.
+bool cuts_lie_apart(const Grouping& grouping, const Group& group) {
+  constexpr std::int64_t kPageBytes = 4096;
+  const std::size_t rank = group.space.extents.size();
+  return std::ranges::all_of(group.stores, [&](const auto& store) {
+    const auto& [use, destination] = store;
+    const Dims strides = grouping.uses[use].map.strides_along(destination.strides, rank);
+    return std::ranges::all_of(group.space.cuts, [&](const Cut& cut) {
+      return std::abs(strides[cut.axis]) * size_of(destination.dtype) >= kPageBytes;
+    });
+  });
+}
+
 // Whether one stage takes every index of the cut axes side by side, so that it writes whole lines at once.
-bool goes_index_by_index(const Group& group) {
+bool goes_index_by_index(const Grouping& grouping, const Group& group) {
   const Space& space = group.space;
   const std::int64_t points = space.points_along(space.cut_axes);
   if (points > kMostShortPoints || space.reduced.any()) return false;
@@ -25,6 +38,7 @@ bool goes_index_by_index(const Group& group) {
   });
   if (parts == points) return true;
   if (are_equal && std::cmp_less_equal(parts, kMostLongParts)) return false;
+  if (cuts_lie_apart(grouping, group)) return false;
   return points * std::ssize(group.computed) <= kMostUsesInSingleIndices;
 }
 
@@ -41,9 +55,9 @@ std::vector<std::int64_t> bounds_along(const Space& space, int axis, bool at_eve
 
 }  // namespace
 
-std::vector<Parts> cut_into_parts(const Group& group) {
+std::vector<Parts> cut_into_parts(const Grouping& grouping, const Group& group) {
   const Space& space = group.space;
-  const bool by_index = goes_index_by_index(group);
+  const bool by_index = goes_index_by_index(grouping, group);
   std::vector<std::pair<Dims, Dims>> boxes(1);  // a corner and extents
   for (int axis = 0; axis < std::ssize(space.extents); ++axis) {
     const std::vector<std::int64_t> bounds = bounds_along(space, axis, by_index && space.cut_axes[axis]);

@@ -14,6 +14,6 @@ struct Parts {
 };
 
 // The stages of a group whose space has cuts.
-std::vector<Parts> cut_into_parts(const Group& group);
+std::vector<Parts> cut_into_parts(const Grouping& grouping, const Group& group);
 
 }  // namespace shapejit::graph

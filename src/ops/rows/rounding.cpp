@@ -1,11 +1,11 @@
 // Rounding to integers, and the divisions that round.
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <algorithm>
 
+#include "math/integers.hpp"
 #include "math/math.hpp"
 #include "ops/rows/rows.hpp"
-#include "math/integers.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -53,9 +53,14 @@ Value shared_remainder(Builder& b, Args x, Rounding rounding) {
   return b.select(x[1] == 0, 0, x[0] - (shared_quotient(b, x, rounding) * x[1]));
 }
 
+Value plain_quotient(Builder& b, Value x, Value y) {
+  return ir::is_float(x.type()) ? x / y : math::divide_integers(b, x, y);
+}
+
 // With the sign of x, as in C.
 Value truncated_remainder(Builder& b, Value x, Value y) {
-  return ir::is_float(x.type()) ? math::fmod(b, x, y) : b.select(y == 0, 0, x - (x / y * y));
+  return ir::is_float(x.type()) ? math::fmod(b, x, y)
+                                : b.select(y == 0, 0, x - (plain_quotient(b, x, y) * y));
 }
 
 // Whether the truncated quotient lies above the floor.
@@ -79,10 +84,10 @@ Value divisor_of_quotient(Args x) {
 }
 
 Value floored_quotient(Builder& b, Args x) {
- if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kDown);
+  if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kDown);
   const Value dividend = x.rounded(0);
   const Value divisor = divisor_of_quotient(x);
-  const Value quotient = dividend / divisor;
+  const Value quotient = plain_quotient(b, dividend, divisor);
   const Value remainder = truncated_remainder(b, dividend, divisor);
   const Value too_high = truncates_upward(remainder, divisor);
   if (!x.is_float()) return b.select(too_high, quotient - 1, quotient);
@@ -99,7 +104,7 @@ constexpr std::string_view kRoundingModes[] = {"trunc", "floor"};
 Value divide_by_mode(Builder& b, Args x) {
   if (x.has(2) && x.text(2) == "floor") return floored_quotient(b, x);
   if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kTowardZero);
- const Value quotient = x[0] / x[1];
+  const Value quotient = plain_quotient(b, x[0], x[1]);
   return x.has(2) && x.is_float() ? b.round(quotient, Rounding::kTowardZero) : quotient;
 }
 

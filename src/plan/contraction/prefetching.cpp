@@ -108,7 +108,7 @@ class PassPrefetcher {
     const bool streams = tiling.residence == Residence::kStreamed;
     const bool writes_cached_carry = kernel_.operands.back().slot == ProductBlocks::kCarry &&
                                      (kernel_.carry || streams || blocks_.pass_count == 1);
-    result_.outputs = tiling.tile.kind == kernels::Tile::Kind::kOuter && !writes_cached_carry &&
+    result_.results = tiling.tile.kind == kernels::Tile::Kind::kOuter && !writes_cached_carry &&
                       gemm_.bytes_of(gemm_.output) * gemm_.items() > machine_.l2_bytes / 2;
     if (tiling.residence == Residence::kWhole) {
       result_.b_ahead = b_ahead_in_place(gemm_, tiling, kernel_, machine_);
