@@ -172,10 +172,11 @@ class MatmulGenerator {
   }
 
   void prefetch_results(int rows, int columns) {
+    constexpr std::int64_t kFarRowBytes = 1536;  // the processor follows an input with nearer rows by itself
     const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
     for (int index = 1; index <= std::ssize(kernel_.operands); ++index) {
       const PointStrides strides = epilogue_.strides_of(index);
-      if (index < inputs && (strides.row == 0 || strides.column == 0)) continue;  // small, and used again
+      if (index < inputs && (strides.row.magnitude() < kFarRowBytes || strides.column == 0)) continue;
       const bool along_rows = strides.column.magnitude() <= strides.row.magnitude() || rows == 1;
       const Size run = along_rows ? columns * strides.column : rows * strides.row;
       const Size& between_runs = along_rows ? strides.row : strides.column;
