@@ -1,6 +1,7 @@
 #include "tuning/standings.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 #include <utility>
 
@@ -30,7 +31,8 @@ void Standings::add_round(double margin, const std::function<double(std::size_t)
     slowdowns.push_back(bound == 0 ? 1 : time / earlier[entry]);
   }
   std::ranges::sort(slowdowns);
-  for (const auto& [entry, time] : turns) samples_[entry].push_back(time / slowdowns[slowdowns.size() / 2]);
+  const double median = std::midpoint(slowdowns[(slowdowns.size() - 1) / 2], slowdowns[slowdowns.size() / 2]);
+  for (const auto& [entry, time] : turns) samples_[entry].push_back(time / median);
 }
 
 std::vector<double> Standings::seconds() const {

@@ -27,7 +27,11 @@ struct TileCosts {
   double far_chunk = 0;    // more, if B is large
   double far_step = 0;     // along a row of A whose steps touch more pages than the first TLB holds
   double far_row = 0;  // to the next row of a large B that is walked down in strips, if each has its own page
-  double shuffle = 0;  // in the loop over K
+  // A line of a B that streams past in more rows than are prefetched:
+  double far_line = 0;       // if B fills much of the third-level cache
+  double crowded_line = 0;   // if its rows fall into few sets of the caches
+  double evicted_load = 0;   // of B in place, whose strip the first-level cache cannot hold
+  double shuffle = 0;        // in the loop over K
   double shuffle_alone = 0;  // where nothing else sets the pace
   double broadcast = 0;      // the shuffles in one that no FMA takes in
   double blend = 0.15;       // of a row's element of A into a shared tail
@@ -35,7 +39,8 @@ struct TileCosts {
   double loop_start = 0;     // more, unless that loop is unrolled whole
   double store = 0;
   double store_shuffle = 0;
-  double chunk_store = 0;  // of 16 bytes or less, into a column-major result
+  double chunk_store = 0;    // of 16 bytes or less, into a column-major result
+  double crowded_store = 0;  // more, if its columns evict each other
   double split_store = 0;
   double part_store = 0;     // of less than a vector
   double tail_store = 0.5;   // taking a row out of a shared tail

@@ -16,9 +16,7 @@ using kernels::Prefetches;
 
 constexpr std::int64_t kFromL2Bytes = 1024;  // ahead of its loads, to cover the second-level cache's latency
 constexpr std::int64_t kFromMemoryBytes = 2048;  // and to cover the third's
-// Where B is read in place, several rows at a time, each is a stream of its own. Up to so many are
-// prefetched.
-constexpr std::int64_t kMostStreamedRows = 32;
+
 constexpr std::int64_t kAlongDotRowBytes = 512;
 
 // An address in `slot` that moves with the kernel's loops only along `dim`.
@@ -141,6 +139,7 @@ class PassPrefetcher {
       if (bytes != 0 && gemm_.extent(kM) > 2 && blocks_.tiling.block_length <= kMostStreamedRows &&
           !rows_conflict)
         result_.b_ahead = bytes;
+
     } else if (rereads) {
       // The tiles of one strip of columns share the fetching of the next panel.
       const std::int64_t share = rounded(divide_up(blocks_.tiling.block_length * gemm_.b().strides[kK],

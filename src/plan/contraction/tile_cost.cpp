@@ -63,7 +63,7 @@ double TileCost::operator()(const Tiling& tiling) const {
     case kernels::Tile::Kind::kLanes:
       return slots(tiling.tile.lanes) * lanes_cycles(gemm_, tiling.tile, machine_) + interleaving_cycles_;
     default:
-      return outer_cycles(tiling) + packing_cycles(tiling) + interleaving_cycles_;
+      return outer_cycles(tiling) + unfollowed_cycles(tiling) + packing_cycles(tiling) + interleaving_cycles_;
   }
 }
 
@@ -82,6 +82,20 @@ double TileCost::least_outer_cycles() const {
 
 bool TileCost::b_has_far_rows() const {
   return gemm_.bytes_of(Gemm::kB) > machine_.l2_bytes / 2 && std::abs(gemm_.b().strides[kK]) >= kPageBytes;
+}
+
+bool TileCost::streams_unfollowed_rows(const Tiling& tiling) const {
+  return tiling.residence == Residence::kStreamed && !gemm_.b_format.is_packed() &&
+         tiling.block_length > kMostStreamedRows &&
+         tiling.block_length * std::abs(gemm_.b().strides[kK]) > machine_.l1_bytes / 2;
+}
+
+double TileCost::unfollowed_cycles(const Tiling& tiling) const {
+  if (!streams_unfollowed_rows(tiling)) return 0;
+  const double bytes = real(gemm_.bytes_of(Gemm::kB));
+  const double farness = std::clamp(4 * bytes / real(machine_.l3_bytes) - 0.5, 0.0, 1.0);
+  const double crowding = real(std::gcd(gemm_.b().strides[kK].value, kPageBytes)) / kPageBytes;
+  return bytes / kernels::kLineBytes * (costs_.far_line * farness + costs_.crowded_line * crowding);
 }
 
 bool TileCost::splits_lines(int lanes) const {
@@ -237,13 +251,18 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
   const double b_element_cycles =
       (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
       (rereads_memory ? far_bytes_per_cycle(gemm_.bytes_of(Gemm::kB)) : costs_.l2_bytes_per_cycle);
+  const bool strip_is_evicted = !tiling.packs_b && !gemm_.b_format.is_packed() && m_ > tile.rows &&
+                                tiling.block_length * row_footprint > machine_.l1_bytes * 3 / 4;
+  const double b_column_cycles = strip_is_evicted ? costs_.evicted_load / tile.lanes : 0;
+  const bool c_is_crowded = tile.columns * std::gcd(c.strides[kN].value, kPageBytes) > machine_.l1_bytes;
+  const double chunk_store = costs_.chunk_store + (c_is_crowded ? costs_.crowded_store : 0);
   const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
   const double steps = real(k_) / machine_.core->step_gain[static_cast<std::size_t>(tiling.family->step)];
   const double crowd = costs_.crowd + (outgrows_l2_ ? costs_.far_crowd : 0);
   const double each_row = (c_outgrows_l1 ? costs_.row_store : 0) + (outgrows_l2_ ? costs_.far_row_store : 0);
   const bool has_even_strips = tiling.is_plain() && !gemm_.b_format.is_packed();
   return over_tiles(tile, has_even_strips, [&](int rows, int columns) {
-    const double arithmetic = outer_step(tile, rates, rows, columns);
+    const double arithmetic = outer_step(tile, rates, rows, columns) + b_column_cycles * columns;
     const double streaming =
         std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? rows / real(m_) : 1) +
         a_line_cycles;
@@ -254,7 +273,7 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
                               (whole == 0 || machine_.target.avx512());
     const int chunks_in_column = rows / row_group + std::popcount(static_cast<unsigned>(rows % row_group));
     const double storing =
-        stores * c_cycles + (c_is_transposed ? costs_.chunk_store * chunks_in_column * columns : 0) +
+        stores * c_cycles + (c_is_transposed ? chunk_store * chunks_in_column * columns : 0) +
         (stores_parts ? costs_.part_store * rows : 0) +
         (tile.rows_sharing_tail(columns) > 1 ? costs_.tail_store * rows : 0) +
         crowd * std::max(0.0, stores - 8 * rates.slot) + (columns < n_ ? each_row * rows : 0);

@@ -27,6 +27,8 @@ class TileCost {
   bool b_is_large() const { return b_is_large_; }
   // Whether it is large, and each of its rows lies in a page of its own.
   bool b_has_far_rows() const;
+  // Whether B streams past in place, and a pass takes more rows of it than are prefetched.
+  bool streams_unfollowed_rows(const Tiling& tiling) const;
   // Whether most vectors of B, read in place, straddle two cache lines.
   bool splits_lines(int lanes) const;
   // Whether the steps along a row of A are so long and so many that they defeat the caches and the TLB.
@@ -40,6 +42,7 @@ class TileCost {
   OuterRates outer_rates(const Tiling& tiling) const;
   double outer_step(const kernels::Tile& tile, const OuterRates& rates, int rows, int columns) const;
   double outer_cycles(const Tiling& tiling) const;
+  double unfollowed_cycles(const Tiling& tiling) const;
   double packing_cycles(const Tiling& tiling) const;
   double pack_cycles(int factor, bool from_memory) const;
   double interleaving_cycles() const;

@@ -30,8 +30,7 @@ bool runs_along_k(const Strided& factor) {
 
 int ways_for(int accumulators, std::int64_t steps, int most_sums) {
   // Splitting a short sum costs more in the merge than it saves, as the next tile overlaps it anyway.
-  const int wanted =
-       static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
+  const int wanted = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
   return steps >= 8L * wanted && wanted * accumulators <= most_sums ? wanted : 1;
 }
 
@@ -150,7 +149,7 @@ class TilingSearch {
     return m_ <= kShortA ? core.rows_beside_short_a : core.rows_beside_tall_a;
   }
 
-  std::int64_t block_length_for(const Tiling& tiling) const {
+  std::int64_t block_length_for(const Tiling& tiling, std::int64_t streamed_rows) const {
     const Residence residence = tiling.residence;
     const std::int64_t k = gemm_.extent(kK);
     // Long enough to hide the carried sums, and short enough to leave a block of B room for a few panels.
@@ -162,7 +161,7 @@ class TilingSearch {
     // cache.
     if (residence == Residence::kStreamed && !gemm_.b_format.is_packed())
       most = std::min(
-          most, std::max(streamed_rows(),
+          most, std::max(streamed_rows,
                          machine_.l1_bytes / 2 / std::max<std::int64_t>(1, std::abs(gemm_.b().strides[kK]))));
     if (residence == Residence::kWhole || k <= most) return k;
     const int unit = std::max(2, tiling.family->depth);
@@ -229,20 +228,26 @@ class TilingSearch {
     tiling.packs_a = must_pack_a ||
                      ((residence != Residence::kWhole || !cost_.b_is_large()) && a_is_awkward && a_is_reused);
     tiling.residence = tiling.packs_a && residence == Residence::kWhole ? Residence::kBlocked : residence;
-    tiling.block_length = block_length_for(tiling);
+    tiling.block_length = block_length_for(tiling, streamed_rows());
     if (order_ && !take_blocks_of(*order_, tiling, must_pack_a)) return;
-    int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
-                            std::max(1, ways / group), repeated_);
-    if (group == 1 && !tiling.packs_b && unroll * std::abs(gemm_.b().strides[kK]) > kLongestHarmlessStride)
-      unroll = unroll_to_hide_strides(unroll, width, tiling.block_length, ways);
-    tiling.tile = {Kind::kOuter, 1,    rows,   width * lanes,
-                   lanes,        ways, unroll, rows > 1 ? tiling.tile.tail_rows : 1};
-    consider(tiling);
-    if (!order_ && !tiling.packs_a && a_is_reused && cost_.a_has_far_steps() &&
-        residence == Residence::kBlocked) {
-      tiling.packs_a = true;
-      tiling.block_length = block_length_for(tiling);
+    const int tail_rows = rows > 1 ? tiling.tile.tail_rows : 1;
+    const auto consider_unrolled = [&] {
+      int unroll = unroll_for(rows * width * group, divide_up(tiling.block_length, group),
+                              std::max(1, ways / group), repeated_);
+      if (group == 1 && !tiling.packs_b && unroll * std::abs(gemm_.b().strides[kK]) > kLongestHarmlessStride)
+        unroll = unroll_to_hide_strides(unroll, width, tiling.block_length, ways);
+      tiling.tile = {Kind::kOuter, 1, rows, width * lanes, lanes, ways, unroll, tail_rows};
       consider(tiling);
+    };
+    consider_unrolled();
+    if (order_) return;
+    if (!tiling.packs_a && a_is_reused && cost_.a_has_far_steps() && residence == Residence::kBlocked) {
+      tiling.packs_a = true;
+      tiling.block_length = block_length_for(tiling, streamed_rows());
+      consider_unrolled();
+    } else if (cost_.streams_unfollowed_rows(tiling) && m_ > 2) {
+      tiling.block_length = block_length_for(tiling, kMostStreamedRows);
+      consider_unrolled();
     }
   }
 

@@ -10,6 +10,10 @@
 
 namespace shapejit::plan {
 
+// Where B is read in place, several rows at a time, each is a stream of its own. Up to so many are
+// prefetched.
+inline constexpr std::int64_t kMostStreamedRows = 32;
+
 // How B meets the second-level cache.
 enum class Residence : std::uint8_t {
   kWhole,     // it fits, or is read only once
