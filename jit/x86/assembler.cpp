@@ -286,9 +286,11 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kPathBegin:
         path_starts_.push_back(getSize());
         pop(rcx);  // so that the path sees the kernel's own frame
-        return move_every_register(true);
+        move_every_register(true);
+        return mov(memory(saved_registers_), rcx);
       default:
         move_every_register(false);
+        mov(rcx, memory(saved_registers_));
         push(rcx);
         return ret();
     }
@@ -357,7 +359,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     }
   }
 
-  // These two leave their result in rax. Multiplying by 0 or -1 gives the quotient that is promised, where idiv would trap.
+  // These two leave their result in rax. Multiplying by 0 or -1 gives the quotient that is promised, where
+  // idiv would trap.
   void emit_quotient(Address x, Address y) {
     mov(rax, memory(x));
     mov(rcx, memory(y));
@@ -403,7 +406,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     patch(skip, getSize());
   }
 
-  // A path saves every register, so that calling it costs the usual case nothing.
+  // A path saves every register, so that calling it costs the usual case nothing. The first 8 bytes hold its
+  // return address.
   void move_every_register(bool save) {
     const Target& target = listing_.target();
     if (!saved_registers_.valid()) saved_registers_ = reserve(64 * (target.vector_registers() + 1));

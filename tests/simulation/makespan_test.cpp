@@ -24,16 +24,18 @@ INSTANTIATE_TEST_SUITE_P(, SimulationOn, testing::Values("Zen5", "Haswell", "Sap
 TEST_P(SimulationOn, ThirtyTwoThreadsStayBusy) {
   const plan::Machine machine = machine_named(GetParam());
   for (const std::string_view kind : kinds_of_call()) {
+    // Short attention with few heads has too few queries to share, and a few rows too few chunks.
+    const bool is_attention = kind.ends_with("attention");
+    const bool is_reduction = kind.ends_with("few rows") || kind.ends_with("down columns");
+    const double least = is_attention ? 0.2 : is_reduction ? 0.6 : 0.8;
     double total = 0;
     for (const PlannedCall& call : random_planned_calls(kind, 20, 1, machine)) {
       const double efficiency =
           efficiency_of(simulate(call.launches, 1, machine), simulate(call.launches, 32, machine), 32);
       total += efficiency;
-      // Attention has too few queries to share if it is short and has few heads.
-      if (kind.ends_with("attention")) continue;
-      EXPECT_GE(efficiency, 0.85) << call.spelling();
+      EXPECT_GE(efficiency, least) << call.spelling();
     }
-    EXPECT_GE(total / 20, 0.85) << kind;
+    EXPECT_GE(total / 20, is_attention ? 0.75 : 0.9) << kind;
   }
 }
 

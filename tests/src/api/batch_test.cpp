@@ -12,7 +12,7 @@ class PointerBatches : public FreshLibrary {
   static constexpr std::int64_t kSide = 32;
   static constexpr std::size_t kBlock = kSide * kSide;
   static constexpr std::size_t kBlocks = 24;
-  static constexpr std::size_t kEntries = 300;
+  static constexpr std::size_t kEntries = 600;
 
   using Indices = std::vector<std::size_t>;
 

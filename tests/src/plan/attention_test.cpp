@@ -11,7 +11,7 @@ TEST(AttentionPlan, QueriesGoInPanelsAndKeysInBlocks) {
       {{"(q, k) -> scaled_dot_product_attention(q, k, k)", {"f32[12,1,64]", "f32[12,300,64]"}},
        "12 heads of 1x1 few queries, 512 keys a block, 1 segment(s)"},
       {{"(q, k) -> scaled_dot_product_attention(q, k, k)", {"f32[12,1,64]", "f32[12,4096,64]"}},
-       "12 heads of 1x1 few queries, 512 keys a block, 2 segment(s)"},
+       "12 heads of 1x1 few queries, 512 keys a block, 16 segment(s)"},
       {{"(q, k) -> scaled_dot_product_attention(q, k, k)", {"f32[12,128,64]", "f32[12,128,64]"}},
        "12 heads of 2x48 + 1x32 queries, 128 keys a block, 1 segment(s)"},
       {{"(q, k) -> scaled_dot_product_attention(q, k, k)", {"f32[12,197,64]", "f32[12,197,64]"}},

@@ -26,9 +26,9 @@ TEST(ReductionPlan, VectorsRunAlongLongRowsAndAcrossShortOnes) {
 TEST(ReductionPlan, AFewVeryLongRowsAreCutIntoChunks) {
   test::expect_plans("Zen5", {
       {{"(x) -> sum(x)", {"f32[1048576]"}},
-       "1 sweep(s) along rows of n, in strips of 1; 1 sweep(s) along rows of 16, in strips of 64; along n, in strips of 64"},
+       "1 sweep(s) along rows of n, in strips of 8; 1 sweep(s) along rows of 128, in strips of 64; along n, in strips of 64"},
       {{"(x) -> amax(x, -1)", {"f32[2,1048576]"}},
-       "1 sweep(s) along rows of n, in strips of 2; 1 sweep(s) along rows of 16, in strips of 64; along n, in strips of 64"},
+       "1 sweep(s) along rows of n, in strips of 16; 1 sweep(s) along rows of 128, in strips of 64; along n, in strips of 64"},
   });
 }
 // clang-format on
