@@ -9,10 +9,10 @@ namespace {
 // Entries that add to blocks in an order that matters, against the same entries run one by one.
 class PointerBatches : public FreshLibrary {
  protected:
-  static constexpr std::int64_t kSide = 32;
+  static constexpr std::int64_t kSide = 48;
   static constexpr std::size_t kBlock = kSide * kSide;
   static constexpr std::size_t kBlocks = 24;
-  static constexpr std::size_t kEntries = 600;
+  static constexpr std::size_t kEntries = 300;
 
   using Indices = std::vector<std::size_t>;
 
