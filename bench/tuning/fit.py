@@ -111,7 +111,11 @@ class Fit:
             return 100 * loss, 100 * scales * (slopes @ gradient + prior_gradient)
 
         # Some costs are divisors, so none falls by more than a part of itself.
-        bounds = [(-0.6 * reach * cost / scale, 1.5 * reach) for cost, scale in zip(costs, scales, strict=True)]
+        bounds = [
+            (-0.6 * reach * cost / scale, 1.5 * reach) for cost, scale in zip(costs, scales, strict=True)
+        ]
         start = np.zeros_like(costs)
-        step = minimize(linear_loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60})
+        step = minimize(
+            linear_loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}
+        )
         return np.asarray(costs + step.x * scales)

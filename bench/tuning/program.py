@@ -76,7 +76,9 @@ class Program:
         contest = self.add(shape)
         runs = [[*map(float, self._ask("measure"))] for _ in range(repeats)]
         levels = [geometric_mean(run) for run in runs]
-        scaled = ([each * median(levels) / level for each in run] for run, level in zip(runs, levels, strict=True))
+        scaled = (
+            [each * median(levels) / level for each in run] for run, level in zip(runs, levels, strict=True)
+        )
         contest.cycles.extend(map(median, zip(*scaled, strict=True)))
         return contest
 

@@ -125,7 +125,6 @@ class Builder {
   Value binary(Op op, Term a, Term b);
 
  private:
-  
   bool has_clear_low_half(ValueId id, int depth) const;
   Value ternary(Op op, Term a, Term b, Term c);
   Value unary(Op op, Value x, std::uint64_t immediate = 0);

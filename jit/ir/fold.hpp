@@ -8,8 +8,8 @@
 
 namespace shapejit::ir {
 
-// A fold is kAdd, kMin, kMax or kMinimum over many numbers, in any order, or this sum of the squares of floats. A
-// square need not be rounded before it is added.
+// A fold is kAdd, kMin, kMax or kMinimum over many numbers, in any order, or this sum of the squares of
+// floats. A square need not be rounded before it is added.
 inline constexpr Op kSumOfSquares = Op::kFma;
 
 // The operation that combines the partial results of a fold.

@@ -21,7 +21,9 @@ constexpr std::array kOpNames{"input",
                               "fnma",
                               "sqrt",
                               "min",
-                              "max", "minimum", "mul_high",
+                              "max",
+                              "minimum",
+                              "mul_high",
                               "and",
                               "or",
                               "xor",
@@ -40,7 +42,8 @@ constexpr std::array kOpNames{"input",
                               "round",
                               "convert",
                               "bitcast",
-                              "round_to_f16", "scaled_reciprocal",
+                              "round_to_f16",
+                              "scaled_reciprocal",
                               "scale",
                               "exponent",
                               "mantissa",
@@ -81,8 +84,8 @@ std::string immediate_text(const Program& program, const Instruction& instructio
     case Op::kConstant:
       return " " + constant_text(instruction.type, instruction.immediate);
     case Op::kMulHigh:
- return fmt::format(" of {} bits", instruction.immediate);
- case Op::kSelect:
+      return fmt::format(" of {} bits", instruction.immediate);
+    case Op::kSelect:
       return is_unlikely(instruction) ? " unlikely" : "";
     case Op::kRound:
       return fmt::format(" {}", kRoundingNames[instruction.immediate]);

@@ -61,7 +61,8 @@ std::optional<Range> derive_range(const Program& program, const Instruction& ins
     case Op::kMax:
       return Range{std::max(arg(0).low, arg(1).low), std::max(arg(0).high, arg(1).high)};
     case Op::kMulHigh:
-      return wide ? std::nullopt : std::optional(Range::of_bits(static_cast<int>(instruction.immediate), false));
+      return wide ? std::nullopt
+                  : std::optional(Range::of_bits(static_cast<int>(instruction.immediate), false));
     case Op::kAnd:
       return range_of_and(arg(0), arg(1));
     case Op::kOr:

@@ -100,7 +100,7 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
       break;
     case Op::kAnd:
       if (a.id() == b.id() || (!floating && is(b, masks ? 1 : -1))) return a;
- if (is_clear(b)) return b;
+      if (is_clear(b)) return b;
       break;
     case Op::kOr:
       if (a.id() == b.id() || is_clear(b)) return a;

@@ -16,7 +16,8 @@ void Emitter::start_program(const ir::Program& program, int copies) {
   word_indices_.clear();
 }
 
-[[gnu::always_inline]] inline Vec Emitter::value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind) {
+[[gnu::always_inline]] inline Vec Emitter::value_of(Vectors vectors, const ir::Program& program,
+                                                    ir::ValueId id, int copy, const Binding& bind) {
   Vec& value = values_[id * copies_ + copy];
   if (value.valid()) return value;
   const ir::Instruction& leaf = program.instructions[id];
@@ -27,7 +28,8 @@ void Emitter::start_program(const ir::Program& program, int copies) {
 }
 
 // Inputs and constants wait for their first use.
-[[gnu::always_inline]] inline void Emitter::emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind) {
+[[gnu::always_inline]] inline void Emitter::emit_copies(Vectors vectors, const ir::Program& program,
+                                                        ir::ValueId id, const Binding& bind) {
   const ir::Instruction& instruction = program.instructions[id];
   for (int copy = 0; copy < copies_ && instruction.args[0] != ir::kNoValue; ++copy) {
     std::array<Vec, 4> args;
@@ -39,16 +41,19 @@ void Emitter::start_program(const ir::Program& program, int copies) {
 
 std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
   start_program(program, copies);
-  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id) emit_copies(vectors, program, id, bind);
+  for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id)
+    emit_copies(vectors, program, id, bind);
   std::vector<Vec> outputs;
   outputs.reserve(program.outputs.size() * copies);
   for (const ir::Output& output : program.outputs) {
-    for (int copy = 0; copy < copies; ++copy) outputs.push_back(value_of(vectors, program, output.value, copy, bind));
+    for (int copy = 0; copy < copies; ++copy)
+      outputs.push_back(value_of(vectors, program, output.value, copy, bind));
   }
   return outputs;
 }
 
-void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind, const Taker& take) {
+void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
+                   const Taker& take) {
   start_program(program, copies);
   const auto copies_of = [&](ir::ValueId id) {
     for (int copy = 0; copy < copies; ++copy) value_of(vectors, program, id, copy, bind);
@@ -59,7 +64,8 @@ void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, cons
   }
   std::vector<int> outputs(program.outputs.size());
   std::iota(outputs.begin(), outputs.end(), 0);
-  std::ranges::sort(outputs, {}, [&](int output) { return std::pair(program.outputs[output].value, output); });
+  std::ranges::sort(outputs, {},
+                    [&](int output) { return std::pair(program.outputs[output].value, output); });
   for (ir::ValueId next = 0; const int output : outputs) {
     for (; next <= program.outputs[output].value; ++next) emit_copies(vectors, program, next, bind);
     take(output, copies_of(program.outputs[output].value));

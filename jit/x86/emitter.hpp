@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 #include <span>
+#include <vector>
 
 #include "ir/program.hpp"
 #include "x86/machine_code.hpp"

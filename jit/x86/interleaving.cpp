@@ -28,7 +28,8 @@ class ElementStream {
     std::vector<Vec> fields(records.size());
     for (const std::size_t parity : {0U, 1U}) {
       std::vector<Vec> half(records.size() / 2);
-      for (std::size_t i = 0; i < half.size(); ++i) half[i] = unzip(records[2 * i], records[(2 * i) + 1], parity == 1);
+      for (std::size_t i = 0; i < half.size(); ++i)
+        half[i] = unzip(records[2 * i], records[(2 * i) + 1], parity == 1);
       half = halved().split(half);
       for (std::size_t i = 0; i < half.size(); ++i) fields[(2 * i) + parity] = half[i];
     }
@@ -41,7 +42,8 @@ class ElementStream {
     for (std::size_t i = 0; i < fields.size(); ++i) halves[i % 2].push_back(fields[i]);
     for (std::vector<Vec>& half : halves) half = halved().join(half);
     std::vector<Vec> records(fields.size());
-    for (std::size_t i = 0; i < records.size(); ++i) records[i] = zip(halves[0][i / 2], halves[1][i / 2], i % 2 == 1);
+    for (std::size_t i = 0; i < records.size(); ++i)
+      records[i] = zip(halves[0][i / 2], halves[1][i / 2], i % 2 == 1);
     return records;
   }
 
@@ -76,14 +78,16 @@ class ElementStream {
       return permute(code_, std::array{first, second}, lane_bytes(), map);
     }
     if (!alternates()) return code_.op(vperm2f128, first, second, odd ? 0x31 : 0x20);
-    return wide_ ? code_.op(odd ? vunpckhpd : vunpcklpd, first, second) : code_.op(vshufps, first, second, odd ? 0xDD : 0x88);
+    return wide_ ? code_.op(odd ? vunpckhpd : vunpcklpd, first, second)
+                 : code_.op(vshufps, first, second, odd ? 0xDD : 0x88);
   }
 
   // The inverse.
   Vec zip(Vec even, Vec odd, bool second) const {
     if (code_.avx512()) {
       LaneMap map{};
-      for (int lane = 0; lane < lanes_; ++lane) map[lane] = (lane % 2 * lanes_) + (lane / 2) + (second ? lanes_ / 2 : 0);
+      for (int lane = 0; lane < lanes_; ++lane)
+        map[lane] = (lane % 2 * lanes_) + (lane / 2) + (second ? lanes_ / 2 : 0);
       return permute(code_, std::array{even, odd}, lane_bytes(), map);
     }
     if (!alternates()) return code_.op(vperm2f128, even, odd, second ? 0x31 : 0x20);

@@ -4,8 +4,9 @@
 
 #include "x86/listing.hpp"
 
-// Records of a few fields, such as the channels of a pixel. n vectors full of records of n fields hold as much
-// as n vectors of one field each. Going from one form to the other takes about n log(n) cheap instructions.
+// Records of a few fields, such as the channels of a pixel. n vectors full of records of n fields hold as
+// much as n vectors of one field each. Going from one form to the other takes about n log(n) cheap
+// instructions.
 namespace shapejit::x86 {
 
 // Lanes have 4 or 8 bytes.

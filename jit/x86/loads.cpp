@@ -2,8 +2,8 @@
 #include <array>
 
 #include "x86/bytes.hpp"
-#include "x86/memory.hpp"
 #include "x86/interleaving.hpp"
+#include "x86/memory.hpp"
 
 namespace shapejit::x86 {
 namespace {
@@ -80,8 +80,10 @@ std::vector<Vec> Loader::fields(DType dtype, Address address, int count, int las
   std::vector<Vec> vectors(count);
   for (int i = 0; i < count; ++i) {
     const int elements = std::min(lanes, ((lanes - 1) * count) + last_count - (i * lanes));
-    vectors[i] = elements <= 0 ? vectors[0]
-        : widen(dtype, read_bytes(vectors_.code, address + (std::int64_t{i} * lanes * size), elements * size, vectors_.bytes(size)));
+    vectors[i] = elements <= 0
+                     ? vectors[0]
+                     : widen(dtype, read_bytes(vectors_.code, address + (std::int64_t{i} * lanes * size),
+                                               elements * size, vectors_.bytes(size)));
   }
   vectors = split_into_fields(vectors_.code, vectors, std::max(4, size));
   for (Vec& field : vectors) field = finish(dtype, field);

@@ -28,7 +28,8 @@ Vec shift_as_halves(Listing& code, ir::Op op, int lane_bytes, Vec x, ShiftCount 
   const auto down = [&](Vec pairs) { return code.op(has_bytes ? vpsrlw : vpsrld, pairs, 8 * lane_bytes); };
   const auto shift = [&](Vec pairs, bool is_high) {
     if (count.is_uniform) return shift_lanes(code, op, 2 * lane_bytes, pairs, count);
-    return shift_lanes(code, op, 2 * lane_bytes, pairs, {is_high ? down(count.lanes) : low_of(count.lanes), false});
+    return shift_lanes(code, op, 2 * lane_bytes, pairs,
+                       {is_high ? down(count.lanes) : low_of(count.lanes), false});
   };
   if (op == ir::Op::kShiftLeft) {
     const Vec low = low_of(shift(x, false));
@@ -42,7 +43,8 @@ Vec shift_as_halves(Listing& code, ir::Op op, int lane_bytes, Vec x, ShiftCount 
 Vec shift_lanes(Listing& code, ir::Op op, int lane_bytes, Vec x, ShiftCount count) {
   const int kind = static_cast<int>(op) - static_cast<int>(ir::Op::kShiftLeft);
   if (lane_bytes == 4) return code.op(kDoubleWordShiftsByLane[kind], x, count.lanes);
-  if (lane_bytes == 1 || (!count.is_uniform && !code.avx512())) return shift_as_halves(code, op, lane_bytes, x, count);
+  if (lane_bytes == 1 || (!count.is_uniform && !code.avx512()))
+    return shift_as_halves(code, op, lane_bytes, x, count);
   if (!count.lanes.valid()) return code.op(kWordShiftsByConstant[kind], x, count.constant);
   return code.op((count.is_uniform ? kWordShiftsByOneCount : kWordShiftsByLane)[kind], x, count.lanes);
 }

@@ -54,8 +54,7 @@ Vec integer_binary(Vectors vectors, Op op, Type type, Vec a, Vec b) {
     case Op::kMul:
       return native ? code.op(sized(vpmulld, wide), a, b) : multiply_i64(code, a, b);
     case Op::kDiv:
-      return wide ? code.per_lane(LaneOp::kDivideI64, vectors.lanes, a, b)
-                  : divide_i32(vectors, a, b);
+      return wide ? code.per_lane(LaneOp::kDivideI64, vectors.lanes, a, b) : divide_i32(vectors, a, b);
     case Op::kMin:
       return native ? code.op(sized(vpminsd, wide), a, b)
                     : vectors.select(type, code.op(vpcmpgtq, b, a), a, b);
@@ -127,11 +126,14 @@ Vec convert_f64_to_i64(Vectors vectors, Vec x) {
 Vec multiply_high_i64(Vectors vectors, Vec a, Vec b) {
   Listing& code = vectors.code;
   const auto high = [&](Vec x) { return code.op(vpsrlq, x, 32); };
-  const auto multiply_add = [&](Vec x, Vec y, Vec addend) { return code.op(vpaddq, code.op(vpmuludq, x, y), addend); };
+  const auto multiply_add = [&](Vec x, Vec y, Vec addend) {
+    return code.op(vpaddq, code.op(vpmuludq, x, y), addend);
+  };
   const Vec a_high = high(a);
   const Vec b_high = high(b);
   const Vec first = multiply_add(a_high, b, high(code.op(vpmuludq, a, b)));
-  const Vec second = multiply_add(a, b_high, code.op(vandpd, first, vectors.constant(Type::kI64, 0xFFFFFFFF)));
+  const Vec second =
+      multiply_add(a, b_high, code.op(vandpd, first, vectors.constant(Type::kI64, 0xFFFFFFFF)));
   const Vec top = multiply_add(a_high, b_high, high(first));
   return code.op(vpaddq, top, high(second));
 }

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "x86/bytes.hpp"
-#include "x86/memory.hpp"
 #include "x86/interleaving.hpp"
+#include "x86/memory.hpp"
 
 namespace shapejit::x86 {
 namespace {
@@ -35,7 +35,8 @@ Vec pack_together(Vectors vectors, DType dtype, std::span<const Vec> values) {
     } else if (is_mask) {
       words.push_back(values[i]);
     } else {
-      words.push_back(code.op(vandps, values[i], vectors.constant(ir::Type::kI32, size_of(dtype) == 1 ? 0xFF : 0xFFFF)));
+      words.push_back(
+          code.op(vandps, values[i], vectors.constant(ir::Type::kI32, size_of(dtype) == 1 ? 0xFF : 0xFFFF)));
     }
   }
   const auto pair_from = [&](std::size_t i) {

@@ -16,13 +16,16 @@ using ir::Value;
 TypedValue saturate(Builder& b, Value x, DType integer) {
   const auto [lowest, highest] = range_of(integer);
   const Type type = ir::compute_type(integer);
-  if (is_unsigned(integer)) return typed(b.convert(b.min(b.max(x, 0), highest), type), integer);  // max() turns NaN into 0
+  if (is_unsigned(integer))
+    return typed(b.convert(b.min(b.max(x, 0), highest), type), integer);  // max() turns NaN into 0
   // NaN passes the bounds and becomes the lowest i32, whose low bits are 0.
   if (size_of(integer) < 4) return wrapped(b.convert(b.min(highest, b.max(lowest, x)), type), integer);
-  // The IR's conversion already gives the lowest integer for all that is out of range. Masks are cheapest at the width of what they select.
+  // The IR's conversion already gives the lowest integer for all that is out of range. Masks are cheapest at
+  // the width of what they select.
   const Value real = ir::is_wide(type) ? b.convert(x, Type::kF64) : x;
   const Value number = b.select(real != real, 0, real);
-  if (ir::bits_of(real.type()) > ir::bits_of(type)) return typed(b.convert(b.min(number, highest), type), integer);
+  if (ir::bits_of(real.type()) > ir::bits_of(type))
+    return typed(b.convert(b.min(number, highest), type), integer);
   return typed(b.select(real >= -static_cast<double>(lowest), highest, b.convert(number, type)), integer);
 }
 

@@ -20,7 +20,8 @@ struct Reduction {
   IndexMap map;  // from the operand's dimensions to the result's, or to summed axes if they are folded
   bool keeps_shape = false;  // the result has an element for each of a row's, as softmax does
   int result = 0;            // which one, of an operator that has several
-  // If rows lie side by side in the operand, as a matrix's columns do: the least stride along one. Otherwise 0.
+  // If rows lie side by side in the operand, as a matrix's columns do: the least stride along one. Otherwise
+  // 0.
   std::int64_t spacing = 0;
 
   std::int64_t length() const { return element_count(row); }

@@ -32,7 +32,8 @@ void check_limits(const Definition& definition, const graph::Schedule& schedule)
     }
   };
   check_products(0, schedule.stages.size(), 1);
-  for (const graph::BlockRun& run : schedule.runs) check_products(run.first, run.stages, run.extent / run.block);
+  for (const graph::BlockRun& run : schedule.runs)
+    check_products(run.first, run.stages, run.extent / run.block);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ bool Space::fit(const ops::Reduction& reduction, const ops::IndexMap& map) {
   constexpr std::int64_t kShortRow = 16;  // elements
   // Vectors run either along rows or across them, so long rows of both kinds cannot share a stage.
   const bool is_spaced = reduction.spacing != 0;
-  if (reductions == kMaxReductions || (reductions > 0 && is_spaced != has_spaced_rows && reduction.length() > kShortRow))
+  if (reductions == kMaxReductions ||
+      (reductions > 0 && is_spaced != has_spaced_rows && reduction.length() > kShortRow))
     return false;
   ops::AxisSet row = repeats(map);
   if (reduction.keeps_shape) {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <string>
 
+#include "math/integers.hpp"
 #include "math/math.hpp"
 #include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
-#include "math/integers.hpp"
 
 namespace shapejit::ops {
 namespace {

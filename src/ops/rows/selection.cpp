@@ -23,7 +23,8 @@ bool is_plain_bound(Builder& b, Value bound) {
 // NaN in either gives NaN, and -0 is below +0.
 Value minimum(Builder& b, Value x, Value y) { return is_plain_bound(b, y) ? b.min(y, x) : b.minimum(x, y); }
 
-// max(x, y) and max(y, x) differ only for NaN and for zeros. Or-ing their bits passes NaN on, but the sign bit is set only if it is in both, so that +0 beats -0.
+// max(x, y) and max(y, x) differ only for NaN and for zeros. Or-ing their bits passes NaN on, but the sign
+// bit is set only if it is in both, so that +0 beats -0.
 Value maximum(Builder& b, Value x, Value y) {
   if (is_plain_bound(b, y)) return b.max(y, x);
   const Value first = b.max(x, y);

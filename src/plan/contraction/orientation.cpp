@@ -12,14 +12,6 @@ namespace {
 using enum kernels::MatmulDim;
 using TileKind = kernels::Tile::Kind;
 
-// A small product's transpose is mostly shuffles, which take several times as long to compile. So unless the
-// product is repeated, its transpose must be clearly faster.
-double cycles_to_beat(const TiledGemm& plainer) {
-  constexpr double kCyclesOfACompilation = 100'000;
-  const double cycles = plainer.cycles();
-  return plainer.gemm.items() == 1 && cycles < kCyclesOfACompilation ? 0.9 * cycles : cycles;
-}
-
 // Rows so short that several fit a vector, and so many that they are worth taking as a batch.
 bool has_many_short_rows(const Gemm& gemm) {
   constexpr std::int64_t kLeastRows = 128;
@@ -45,7 +37,7 @@ TiledGemm tile(std::vector<Gemm> gemms, const Machine& machine, const std::optio
   std::optional<TiledGemm> best;
   for_each_arrangement(gemms, machine, [&](const Gemm& gemm, bool transposed, bool only_across_lanes) {
     TilingDemands demands{.order = order, .only_across_lanes = only_across_lanes};
-    if (best) demands.cycles_to_beat = cycles_to_beat(*best) / static_cast<double>(gemm.items());
+    if (best) demands.cycles_to_beat = best->cycles() / static_cast<double>(gemm.items());
     if (const auto tiling = choose_tiling(gemm, machine, demands)) best = {gemm, *tiling, transposed};
   });
   if (!best) throw std::logic_error("no tiling has a product's order");

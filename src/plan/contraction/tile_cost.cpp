@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
 
 #include "plan/contraction/lanes_cost.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -20,6 +19,11 @@ using kernels::kPageBytes;
 
 constexpr double kFmaLatency = 4;  // cycles
 constexpr double kMemoryBytesPerCycle = 6;
+
+// Lines that lie a multiple of a power of two apart share sets, so each takes that much of the cache.
+std::int64_t cache_span_of(std::int64_t stride) {
+  return std::int64_t{1} << std::countr_zero(static_cast<std::uint64_t>(stride | kPageBytes));
+}
 
 // The shuffles that it takes to bring one vector from memory, or to put it there.
 double shuffles_to_move(const Strided& operand, std::int64_t across, std::int64_t along, int lanes) {
@@ -94,7 +98,7 @@ double TileCost::unfollowed_cycles(const Tiling& tiling) const {
   if (!streams_unfollowed_rows(tiling)) return 0;
   const double bytes = real(gemm_.bytes_of(Gemm::kB));
   const double farness = std::clamp(4 * bytes / real(machine_.l3_bytes) - 0.5, 0.0, 1.0);
-  const double crowding = real(std::gcd(gemm_.b().strides[kK].value, kPageBytes)) / kPageBytes;
+  const double crowding = real(cache_span_of(gemm_.b().strides[kK])) / kPageBytes;
   return bytes / kernels::kLineBytes * (costs_.far_line * farness + costs_.crowded_line * crowding);
 }
 
@@ -133,19 +137,26 @@ double TileCost::latency(const kernels::Tile& tile, double steps) const {
   return kFmaLatency / tile.ways * std::min(1.0, steps / costs_.overlapped_steps);
 }
 
-// Sums `cycles(rows, columns)` over the tiles that cover the result.
-template <class Cycles>
-double TileCost::over_tiles(const kernels::Tile& tile, bool has_even_strips, const Cycles& cycles) const {
+// Calls visit(count, rows, columns) for each size of tile that covers a part of the result.
+template <class Visit>
+void TileCost::for_each_size(const kernels::Tile& tile, bool has_even_strips, const Visit& visit) const {
   const int width = tile.columns / tile.turns;
   const auto strips = has_even_strips ? kernels::even_parts(n_, width, tile.lanes)
                                       : std::array<kernels::Parts, 3>{{{n_ / width, width}, {1, n_ % width}}};
-  double sum = 0;
   for (const auto [bands, rows] : kernels::even_parts(m_, tile.rows)) {
     for (const auto [count, columns] : strips) {
       if (bands != 0 && count != 0 && columns != 0)
-        sum += real(bands) * real(count) * cycles(static_cast<int>(rows), static_cast<int>(columns));
+        visit(real(bands) * real(count), static_cast<int>(rows), static_cast<int>(columns));
     }
   }
+}
+
+// Sums `cycles(rows, columns)` over the tiles.
+template <class Cycles>
+double TileCost::over_tiles(const kernels::Tile& tile, bool has_even_strips, const Cycles& cycles) const {
+  double sum = 0;
+  for_each_size(tile, has_even_strips,
+                [&](double count, int rows, int columns) { sum += count * cycles(rows, columns); });
   return sum;
 }
 
@@ -170,9 +181,8 @@ TileCost::OuterRates TileCost::outer_rates(const Tiling& tiling) const {
   const double repeated =
       transposes ? real(kernels::round_up(gemm_.extent(kK), group)) / real(gemm_.extent(kK)) : 1;
   const bool is_contiguous = tiling.packs_b || gemm_.b_column_stride() == size_of(b.dtype);
-  const bool columns_conflict =
-      transposes && machine_.core->feels_l1_conflicts &&
-      tiling.tile.columns * std::gcd(b.strides[kN].value, kPageBytes) > machine_.l1_bytes;
+  const bool columns_conflict = transposes && machine_.core->feels_l1_conflicts &&
+                                tiling.tile.columns * cache_span_of(b.strides[kN]) > machine_.l1_bytes;
   const bool walks_down_b = tiling.residence == Residence::kWhole && !tiling.packs_b;
   const double a_stall = a_is_scattered_    ? kernels::kLineBytes / kMemoryBytesPerCycle
                          : a_has_far_steps_ ? costs_.far_step
@@ -234,11 +244,11 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
   const bool loops =
       2L * tile.unroll * (rates.b_chunks > 0 ? rows_of_b_in_a_step(gemm_) : 1) <= tiling.block_length;
   const double starting = passes * (costs_.tile_start + (loops ? costs_.loop_start : 0));
-  // Rows that lie a power of two apart can use only some of the cache's sets.
+
   const std::int64_t tile_bytes = std::int64_t{tile.columns} * gemm_.sum_bytes();
   const std::int64_t row_footprint = tiling.packs_b || !machine_.core->feels_l1_conflicts
                                          ? tile_bytes
-                                         : std::max(tile_bytes, std::gcd(b.strides[kK].value, kPageBytes));
+                                         : std::max(tile_bytes, cache_span_of(b.strides[kK]));
 
   // Each step takes a line of a column-major A, of which a tile uses a part.
   const bool a_misses_l1 = machine_.core->feels_l1_conflicts && !tiling.packs_a &&
@@ -254,7 +264,7 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
   const bool strip_is_evicted = !tiling.packs_b && !gemm_.b_format.is_packed() && m_ > tile.rows &&
                                 tiling.block_length * row_footprint > machine_.l1_bytes * 3 / 4;
   const double b_column_cycles = strip_is_evicted ? costs_.evicted_load / tile.lanes : 0;
-  const bool c_is_crowded = tile.columns * std::gcd(c.strides[kN].value, kPageBytes) > machine_.l1_bytes;
+  const bool c_is_crowded = tile.columns * cache_span_of(c.strides[kN]) > machine_.l1_bytes;
   const double chunk_store = costs_.chunk_store + (c_is_crowded ? costs_.crowded_store : 0);
   const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
   const double steps = real(k_) / machine_.core->step_gain[static_cast<std::size_t>(tiling.family->step)];
@@ -271,7 +281,7 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
     const double stores = rows * (rates.slot * whole + (tail != 0 ? slots(tail) : 0));
     const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail)) &&
                               (whole == 0 || machine_.target.avx512());
-    const int chunks_in_column = rows / row_group + std::popcount(static_cast<unsigned>(rows % row_group));
+    const int chunks_in_column = rows / row_group + (rows % row_group + 1) / 2;
     const double storing =
         stores * c_cycles + (c_is_transposed ? chunk_store * chunks_in_column * columns : 0) +
         (stores_parts ? costs_.part_store * rows : 0) +
@@ -280,6 +290,27 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
     return steps * std::max(arithmetic, streaming + costs_.beside_streaming * arithmetic) + storing +
            starting;
   });
+}
+
+// Each size of tile has its own code, with a pass over K and another for what passes leave.
+double TileCost::instructions_in(const Tiling& tiling) const {
+  constexpr double kPackingKernel = 250;
+  const kernels::Tile& tile = tiling.tile;
+  if (tile.kind == kernels::Tile::Kind::kLanes) return real(divide_up(m_ * n_, tile.columns) * (4 * k_ + 2));
+  const bool is_dot = tile.kind == kernels::Tile::Kind::kDot;
+  const std::int64_t pass = std::int64_t{tile.unroll} * (is_dot           ? tile.lanes
+                                                         : tiling.packs_b ? 1
+                                                                          : rows_of_b_in_a_step(gemm_));
+  const double steps = real(divide_up(k_ < pass ? k_ : pass + k_ % pass, is_dot ? tile.lanes : 1));
+  const double each_vector =
+      !is_dot && !tiling.packs_b && gemm_.b_column_stride() != size_of(gemm_.b().dtype) ? 6 : 1;
+  const double each_result = is_dot ? 4 : gemm_.c().strides[kN] != size_of(gemm_.c().dtype) ? 9 : 2;
+  double instructions = tiling.packs_b ? kPackingKernel : 0;
+  for_each_size(tile, !is_dot && tiling.is_plain(), [&](double /*count*/, int rows, int columns) {
+    const double vectors = is_dot ? columns : real(divide_up(columns, tile.lanes));
+    instructions += steps * (rows + vectors * (rows + each_vector)) + rows * vectors * each_result;
+  });
+  return instructions;
 }
 
 double TileCost::packing_cycles(const Tiling& tiling) const {

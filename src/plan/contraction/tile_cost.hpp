@@ -23,6 +23,9 @@ class TileCost {
   // For the whole batch: of stages that would store the factors which prologues compute.
   double storing_cycles() const;
 
+  // About as many as its kernel has.
+  double instructions_in(const Tiling& tiling) const;
+
   // It does not stay in the second-level cache as a whole, beside A and the result.
   bool b_is_large() const { return b_is_large_; }
   // Whether it is large, and each of its rows lies in a page of its own.
@@ -54,6 +57,8 @@ class TileCost {
   double slots(int lanes) const;
   // The cycles from one step of K to the next, as each sum waits for the last.
   double latency(const kernels::Tile& tile, double steps) const;
+  template <class Visit>
+  void for_each_size(const kernels::Tile& tile, bool has_even_strips, const Visit& visit) const;
   template <class Cycles>
   double over_tiles(const kernels::Tile& tile, bool has_even_strips, const Cycles& cycles) const;
 

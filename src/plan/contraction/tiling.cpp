@@ -20,6 +20,8 @@ using Kind = kernels::Tile::Kind;
 constexpr std::int64_t kLongestHarmlessStride = 1024;  // bytes; see Streaming::loads_to_hide_strides
 constexpr std::int64_t kShortA = 24;                   // rows
 constexpr int kMostTurns = 8;
+// Compiling an instruction takes over 100 cycles, which the first calls of a lone small product should repay.
+constexpr double kCyclesOfAnInstruction = 2;
 constexpr int kMostTailRows = 4;  // more would save FMAs that the loads of A cannot use
 
 // Whether a few loads and permutes make a vector along K.
@@ -72,7 +74,7 @@ class TilingSearch {
       return best_;
     }
     if (!demands_.only_across_lanes) {
-      if (cost_.least_outer_cycles() < demands_.cycles_to_beat) try_each_width();
+      if (least_outer_cycles_ < demands_.cycles_to_beat) try_each_width();
       if (!has_prologue_) try_dot();
     }
     if (!has_prologue_) try_lanes();
@@ -110,8 +112,14 @@ class TilingSearch {
     return takes_strips ? strip_bytes / machine_.target.vector_bytes() : 16;
   }
 
+  double cycles_to_beat() const { return best_ ? best_->cycles : demands_.cycles_to_beat; }
+
   void consider(Tiling tiling) {
-    tiling.cycles = cost_(tiling);
+    const double compiling = repeated_ ? 0 : kCyclesOfAnInstruction * cost_.instructions_in(tiling);
+    if (listed_ == nullptr && tiling.tile.kind == Kind::kOuter &&
+        least_outer_cycles_ + compiling >= cycles_to_beat())
+      return;
+    tiling.cycles = cost_(tiling) + compiling;
     if (order_) {
       // Passes that only the order asks for save no trips to memory, so the cost stands.
       const bool has_passes = tiling.block_length < gemm_.extent(kK) || order_->batch_in_passes;
@@ -120,7 +128,7 @@ class TilingSearch {
       if (ProductOrder::of(gemm_, tiling) != *order_) return;
     }
     if (listed_ != nullptr) listed_->push_back(tiling);
-    if (tiling.cycles < (best_ ? best_->cycles : demands_.cycles_to_beat)) best_ = tiling;
+    if (tiling.cycles < cycles_to_beat()) best_ = tiling;
   }
 
   void try_in_place(int lanes, int width) {
@@ -205,8 +213,8 @@ class TilingSearch {
         kernels::is_transposed(gemm_.c().dtype, gemm_.c().strides[kM], gemm_.c().strides[kN]);
     if (transposes_c && most_rows > 4 && m_ > 4L * most_rows) most_rows -= most_rows % 2;
     try_rows(tiling, lanes, width, residence, most_rows, most_sums, group);
-    // Smaller tiles can be faster where K is short.
-    if (!machine_.core->overlaps_small_tiles || k_ > 128) return;
+    // Smaller tiles compile sooner, and can be faster where K is short.
+    if (repeated_ && (!machine_.core->overlaps_small_tiles || k_ > 128)) return;
     for (const int sums : {12, 8}) {
       const int rows = static_cast<int>(divide_up(sums, width));
       if (rows >= std::min<std::int64_t>(most_rows, m_)) continue;
@@ -345,6 +353,7 @@ class TilingSearch {
   const TilingDemands& demands_;
   const std::optional<ProductOrder>& order_ = demands_.order;
   TileCost cost_;
+  double least_outer_cycles_ = cost_.least_outer_cycles();
   std::int64_t m_;
   std::int64_t n_;
   std::int64_t k_;

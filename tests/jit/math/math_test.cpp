@@ -3,12 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
-#include <vector>
-#include <algorithm>
 #include <random>
+#include <vector>
 
 #include "support/math_evaluator.hpp"
 
@@ -147,19 +147,26 @@ void expect_cheap_powers_within_bound() {
   std::mt19937_64 random(1);
   std::vector<T> x(kSamples);
   for (int i = 0; i < kSamples; ++i)
-    x[i] = std::ldexp(std::uniform_real_distribution<T>(1, 2)(random), kLeastExponent + (i % (Limits::max_exponent - kLeastExponent)));
+    x[i] = std::ldexp(std::uniform_real_distribution<T>(1, 2)(random),
+                      kLeastExponent + (i % (Limits::max_exponent - kLeastExponent)));
   for (const double y : kCheapExponents) {
     const std::vector<T> exponents(kSamples, static_cast<T>(y));
     std::vector<long double> exact(kSamples);
-    std::ranges::transform(x, exact.begin(), [&](long double base) { return std::pow(base, static_cast<long double>(y)); });
+    std::ranges::transform(x, exact.begin(),
+                           [&](long double base) { return std::pow(base, static_cast<long double>(y)); });
     for (const test::MathVariant& variant : test::math_variants()) {
-      const Build by_constant = [y](Builder& b, Value base, Value) { return pow(b, base, b.constant(base.type(), y)); };
+      const Build by_constant = [y](Builder& b, Value base, Value) {
+        return pow(b, base, b.constant(base.type(), y));
+      };
       const std::vector<T> powers = evaluate(by_constant, variant, x, exponents);
-      ASSERT_TRUE(powers == evaluate(pow_as_if_constant, variant, x, exponents)) << y << " on " << variant.name;
+      ASSERT_TRUE(powers == evaluate(pow_as_if_constant, variant, x, exponents))
+          << y << " on " << variant.name;
       for (int i = 0; i < kSamples; ++i) {
-        const long double unit = std::ldexp(1.0L, std::max(std::ilogb(exact[i]) + 1 - Limits::digits, kLeastExponent));
+        const long double unit =
+            std::ldexp(1.0L, std::max(std::ilogb(exact[i]) + 1 - Limits::digits, kLeastExponent));
         const auto capped = [](long double value) { return std::min<long double>(value, Limits::max()); };
-        ASSERT_LE(std::abs(capped(powers[i]) - capped(exact[i])), kBound * unit) << x[i] << " ** " << y << " on " << variant.name;
+        ASSERT_LE(std::abs(capped(powers[i]) - capped(exact[i])), kBound * unit)
+            << x[i] << " ** " << y << " on " << variant.name;
       }
     }
   }
@@ -171,11 +178,13 @@ TEST(Math, CheapExponentsHoldTheBoundOfPowAndGiveTheSameBitsAtRunTime) {
 }
 
 TEST(Math, ConstantExponentsKeepTheSpecialValuesOfPow) {
-  for (const double y : {0.0, 1.0, 2.0, 3.0, -1.0, 0.5, -0.5, 4.0, 5.0, -3.0, 2.5, 1.5, -1.5, -2.0, kInf, kNaN}) {
+  for (const double y :
+       {0.0, 1.0, 2.0, 3.0, -1.0, 0.5, -0.5, 4.0, 5.0, -3.0, 2.5, 1.5, -1.5, -2.0, kInf, kNaN}) {
     std::vector<Case> cases;
     for (const double x : {0.0, -0.0, 1.0, -1.0, 4.0, -4.0, kInf, -kInf, kNaN})
       cases.push_back({x, y, std::pow(x, y)});
-    expect("pow", [y](Builder& b, Value x, Value) { return pow(b, x, b.constant(x.type(), y)); }, cases);
+    expect(
+        "pow", [y](Builder& b, Value x, Value) { return pow(b, x, b.constant(x.type(), y)); }, cases);
   }
 }
 
