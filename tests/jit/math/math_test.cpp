@@ -183,8 +183,7 @@ TEST(Math, ConstantExponentsKeepTheSpecialValuesOfPow) {
     std::vector<Case> cases;
     for (const double x : {0.0, -0.0, 1.0, -1.0, 4.0, -4.0, kInf, -kInf, kNaN})
       cases.push_back({x, y, std::pow(x, y)});
-    expect(
-        "pow", [y](Builder& b, Value x, Value) { return pow(b, x, b.constant(x.type(), y)); }, cases);
+    expect("pow", [y](Builder& b, Value x, Value) { return pow(b, x, b.constant(x.type(), y)); }, cases);
   }
 }
 

@@ -48,9 +48,7 @@ TEST_F(Safety, RefusesBadOperandsByNameAndWritesNothing) {
   }
   EXPECT_THAT(refusal_of([&] { add.call({x}, {y}); }), HasSubstr("takes 2 inputs, not 1"));
   EXPECT_THAT(refusal_of([&] { add.call({x, x}, {}); }), HasSubstr("has 1 output, not 0"));
-  EXPECT_THAT(refusal_of([&] {
-                add.specialize({x, x})(in.data(), out.data());
-              }),
+  EXPECT_THAT(refusal_of([&] { add.specialize({x, x})(in.data(), out.data()); }),
               HasSubstr("takes 3 addresses"));
   EXPECT_THAT(out, Each(-1));
 }
@@ -135,10 +133,8 @@ TEST_F(Safety, AnyOverlapOfInputsGivesTheResultOfCopyingThemFirst) {
     std::vector<float> inputs = memory;
     std::vector<float> expected = memory;
     const auto pick = [&](std::size_t choices) {
-      return
-          [offset = 40 + (random() % 3 * 5), &steps = strides[random() % choices]](std::vector<float>& base) {
-            return View(&base[offset], {5, 5}, steps);
-          };
+      return [offset = 40 + (random() % 3 * 5), &steps = strides[random() % choices]](
+                 std::vector<float>& base) { return View(&base[offset], {5, 5}, steps); };
     };
     const auto a = pick(strides.size());
     const auto b = pick(strides.size());
