@@ -40,7 +40,7 @@ class Stepwise:
 
     __add__, __sub__, __mul__, __truediv__ = map(_method, (sj.add, sj.sub, sj.mul, sj.div))
     __pow__, __matmul__, __getitem__ = map(_method, (sj.pow, sj.matmul, np.ndarray.__getitem__))
-    mT = property(_method(np.matrix_transpose))  # noqa: N815
+    mT = property(_method(np.matrix_transpose))
 
 
 class StepwiseOperators:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ class WholeJob:
 
 
 def _size(choose: random.Random, least: int, most: int) -> int:
-    return round(least * (most / least) ** choose.random())
+    return round(least * math.pow(most / least, choose.random()))
 
 
 def broadcast_power(choose: random.Random) -> WholeJob:

@@ -5,6 +5,7 @@ its slopes, minimizes the loss of that linear model within a bounded step, and k
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from scipy.optimize import minimize
 
 from .program import Contest
 
-Vector = NDArray[np.float64]
+Vector: TypeAlias = NDArray[np.float64]
 
 ROUNDS = 10
 # A candidate that the model rates worse by this much is taken e times less often, in the smoothed regret.
