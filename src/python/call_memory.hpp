@@ -36,6 +36,7 @@ template <class T>
 class BoundedList {
  public:
   BoundedList(std::size_t capacity, CallMemory& memory)
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
       : begin_(static_cast<T*>(memory.take(capacity * sizeof(T)))), end_(begin_) {}
   BoundedList(const BoundedList&) = delete;
   BoundedList& operator=(const BoundedList&) = delete;

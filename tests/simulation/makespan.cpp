@@ -15,7 +15,6 @@
 namespace shapejit::test {
 namespace {
 
-using enum kernels::MatmulDim;
 using kernels::round_up;
 using plan::Range;
 using plan::real;
