@@ -20,7 +20,7 @@ def row_name(processor: Processor) -> str:
 def write_row(processor: Processor, costs: Mapping[str, Sequence[float]]) -> None:
     """`costs` are by instruction set. The row replaces any that the processor had."""
     start = f'fitted("{row_name(processor)}", {{{processor.vendor}, {processor.family}, {processor.model}}},'
-    tables = ",\n".join(_initializer(costs.get(isa, costs["avx2"])) for isa in ("avx2", "avx512"))
+    tables = ",\n".join(_initializer(costs[isa]) for isa in sorted(costs))
     heading, *rows = re.split(r"^(?=fitted\()", TABLE.read_text(), flags=re.MULTILINE)
     kept = [row for row in rows if not row.startswith(start)]
     draft = TABLE.with_suffix(".draft")
@@ -30,5 +30,5 @@ def write_row(processor: Processor, costs: Mapping[str, Sequence[float]]) -> Non
 
 def _initializer(costs: Sequence[float]) -> str:
     fields = " ".join(f".{name}={cost:g}," for name, cost in zip(cost_names(), costs, strict=True))
-    lines = textwrap.wrap(f"{{{fields[:-1]}}}", WIDTH, initial_indent="  ", subsequent_indent="   ")
-    return "\n".join(lines)
+    lines = textwrap.wrap(f"{fields[:-1]}}}", WIDTH, initial_indent="   ", subsequent_indent="   ")
+    return "\n".join(["  TileCosts{", *lines])

@@ -12,6 +12,10 @@ namespace shapejit::graph {
 struct Costs {
   // Starting a stage, and a share of compiling it.
   static constexpr double kStage = 100;
+  // A byte.
+  static constexpr double kFromL2 = 1.0 / 60;
+  static constexpr double kFromL3 = 1.0 / 25;
+  static constexpr double kFromMemory = 1.0 / 10;
 
   int vector_bytes = 32;
   std::int64_t l2_bytes = 1 << 20;
@@ -22,9 +26,6 @@ struct Costs {
 
   // To read or write a byte, while so many are in use. About half of a cache can be counted on.
   double per_byte(double bytes_in_use) const {
-    constexpr double kFromL2 = 1.0 / 60;
-    constexpr double kFromL3 = 1.0 / 25;
-    constexpr double kFromMemory = 1.0 / 10;
     const auto misses = [&](std::int64_t capacity) {
       return std::max(0.0, 1 - static_cast<double>(capacity) / 2 / (bytes_in_use + 1));
     };

@@ -90,6 +90,12 @@ struct Stage {
   std::variant<Pointwise, Reduction, Product, Attention> body;
   std::vector<Sum> sums;      // a product that has the stage to itself needs none
   std::string_view boundary;  // why it is a stage of its own, for people
+  bool is_block = false;      // so it runs many times in a call
+
+  bool has_prologue() const {
+    const auto* product = std::get_if<Product>(&body);
+    return product != nullptr && (product->prologues[0] || product->prologues[1]);
+  }
 
   // Without the axes that a product or attention sums over.
   std::span<const std::int64_t> result_extents() const {

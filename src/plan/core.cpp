@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <optional>
 
 namespace shapejit::plan {
 namespace {
@@ -122,12 +123,13 @@ constexpr const Core& kind_of(x86::CoreId id) {
 }
 
 // A processor whose costs were measured has the other habits of its kind.
-constexpr Core fitted(std::string_view name, x86::CoreId id, const TileCosts& avx2, const TileCosts& avx512) {
+constexpr Core fitted(std::string_view name, x86::CoreId id, const TileCosts& avx2,
+                      const std::optional<TileCosts>& avx512 = std::nullopt) {
   Core core = kind_of(id);
   core.name = name;
   core.id = id;
   core.avx2 = avx2;
-  core.avx512 = avx512;
+  core.avx512 = avx512.value_or(core.avx512);
   return core;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "graph/costs.hpp"
 #include "x86/target.hpp"
 
 namespace shapejit::plan {
@@ -153,7 +154,7 @@ struct Machine {
   // Roughly, for one core, from whichever cache holds that much.
   double nanoseconds_to_move(double bytes) const {
     if (bytes <= static_cast<double>(l1_bytes)) return 0;
-    return bytes / (bytes <= static_cast<double>(l2_bytes) ? 60 : 25);
+    return bytes * (bytes <= static_cast<double>(l2_bytes) ? graph::Costs::kFromL2 : graph::Costs::kFromL3);
   }
 
   bool operator==(const Machine&) const = default;

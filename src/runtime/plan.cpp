@@ -32,6 +32,8 @@ Plan::Plan(Signature signature, const Precedent& precedent) : signature_(std::mo
   const std::int64_t start = now_nanoseconds();
   const graph::Schedule schedule = schedule_of(signature_);
   guard_ = OperandGuard(signature_, schedule);
+  rereads_inputs_ =
+      schedule.stages.size() > 1 || std::ranges::any_of(schedule.stages, &graph::Stage::has_prologue);
   if (!schedule.number_checks.checks.empty())
     number_guard_ = std::make_unique<const NumberGuard>(schedule.number_checks, signature_.inputs());
 
@@ -88,9 +90,7 @@ void Plan::run_indirectly(void* const* data) const {
   }
   std::shared_ptr<const Plan> holder;
   const Plan& plan = select_variant(data, holder);
-  // The caller cannot know that we split a function, and that a later stage needs what an earlier one
-  // replaces.
-  if (plan.pipeline_.stages().size() > 1) {
+  if (plan.rereads_inputs_) {
     plan.run_protecting_inputs(data);
   } else {
     plan.pipeline_.run(data);
@@ -101,7 +101,8 @@ void Plan::run_protecting_inputs(void* const* data) const {
   if (!guard_.needs_copies(data)) return pipeline_.run(data);
   guard_.with_copies(data, [this](void* const* addresses, std::optional<Signature> signature) {
     if (!signature) return pipeline_.run(addresses);
-    find_plan(std::move(*signature), Need::kAny)->pipeline_.run(addresses);
+    // Other strides may give other stages, which have hazards of their own.
+    find_plan(std::move(*signature), Need::kAny)->run_protecting_inputs(addresses);
   });
 }
 

@@ -93,6 +93,8 @@ class Plan {
   DirectCall scaled_;
   std::unique_ptr<const NumberGuard> number_guard_;
   Pipeline pipeline_;
+  // The caller cannot know that a later stage or a prologue needs an input after an output has replaced it.
+  bool rereads_inputs_ = false;
   Signature signature_;
   std::vector<bool> changes_;
   mutable std::atomic<std::int64_t> calls_{0};

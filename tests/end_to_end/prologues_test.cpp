@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "calls/families/matmul.hpp"
 #include "end_to_end/check.hpp"
@@ -86,12 +88,45 @@ TEST(Prologues, GiveTheBitsOfStoredFactors) {
 }
 
 TEST(Prologues, GiveTheSameBitsOnAnyThreadsAndInAGeneralPlan) {
-  for (int seed = 0; seed < case_count(6); ++seed) {
-    Random random(seed);
-    const ComputedFactors factors(random, Values::kSmallWhole);
-    expect_same_bits_on_any_thread_count(factors.fused());
-    expect_general_bits_to_be_exact_bits(factors.fused());
+  for_each_prologue(Values::kOrdinary, [](const ComputedFactors& factors, const Setting& setting) {
+    const Array usual = outputs_of(factors.fused())[0];
+    for (const auto& [threads, changing] : {std::pair<int, std::uint64_t>{2, 0}, {7, 0}, {1, UINT64_MAX}}) {
+      Setting other = setting;
+      other.overrides.threads = threads;
+      other.overrides.changing_amounts = changing;
+      const ScopedSetting scope(other);
+      clear_cache();
+      EXPECT_TRUE(matches(outputs_of(factors.fused())[0], usual)) << threads << " threads";
+    }
+  });
+}
+
+// Another block of the result may pack a part of x after the first has replaced it.
+TEST(Prologues, LetAKernelReplaceTheirInput) {
+  int found = 0;
+  for (Setting setting : planners()) {
+    setting.overrides.threads = 7;
+    const ScopedSetting scope(setting);
+    for (const auto& [side, width] :
+         {std::pair<std::int64_t, std::int64_t>{200, 40}, {300, 100}, {90, 300}}) {
+      std::vector<float> x(side * width);
+      std::vector<float> shift(side * side);
+      for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i % 101);
+      for (std::int64_t i = 0; i < side; ++i) shift[i * side + (i + side - 1) % side] = 1;
+      std::vector<float> expected = x;
+      for (float& value : expected) value += 1;
+      std::ranges::rotate(expected, expected.end() - width);
+
+      const Function function = Function::parse("(w, x) -> w @ (x + 1)");
+      const View weight(shift.data(), {side, side});
+      const View rows(x.data(), {side, width});
+      if (function.explain({weight, rows}).find("computed while it is packed") == std::string::npos) continue;
+      ++found;
+      function.specialize({weight, rows})(shift.data(), x.data(), x.data());
+      EXPECT_TRUE(x == expected) << setting.name << ", " << side << "x" << width;
+    }
   }
+  EXPECT_TRUE(found > 0 || planners().size() == 1);
 }
 
 }  // namespace

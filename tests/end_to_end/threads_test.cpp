@@ -39,17 +39,27 @@ TEST(Threads, ChangeNoBitOfASum) {
 
 // Their sums are cut into chunks, or they share what they pack, in rounds where the caches are tiny.
 TEST(Threads, ChangeNoBitOfALongSum) {
+  int chunked = 0;
   for (int seed = 0; const auto [batch, m, n, k] :
                      {MatmulSizes{1, 1, 1, 200'003}, MatmulSizes{1, 7, 9, 30'001},
                       MatmulSizes{2, 1, 70, 3001}, MatmulSizes{1, 40, 33, 2500}, MatmulSizes{1, 70, 50, 900},
                       MatmulSizes{3000, 3, 2, 5}, MatmulSizes{5, 4, 4, 9001}}) {
     for (const DType dtype : {DType::kF32, DType::kF64, DType::kBF16, DType::kI32}) {
       Random random(++seed);
-      const Case c = random_matmul(random, dtype, {batch, m, n, k});
+      Case c;
+      const auto factor = [&](const Shape& shape) {
+        return c.input(random_array(random, dtype, shape, Values::kOrdinary),
+                       random_layout(random, dtype, shape, Role::kInput));
+      };
+      const Case::Id a = factor({batch, m, k});
+      const Case::Id b = factor({batch, k, n});
+      c.output(c.define("bmm($0, $1)", {a, b}, matrix_product(c.array(a), c.array(b))));
+      chunked += explanation_of(c).find("chunks") != std::string::npos ? 1 : 0;
       expect_same_bits_on_any_thread_count(c);
       if (dtype == DType::kF32) expect_general_bits_to_be_exact_bits(c);
     }
   }
+  EXPECT_GE(chunked, 4);
 }
 
 TEST(Threads, ChunksOfASumAreTheSameUnderAnEpilogue) {

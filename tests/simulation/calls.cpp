@@ -191,7 +191,7 @@ std::vector<PlannedCall> random_planned_calls(std::string_view kind, int count, 
   std::vector<PlannedCall> calls;
   while (std::ssize(calls) < count) {
     PlannedCall call = found->draw(draws);
-    call.kind = found->name;
+
     if (!plan_launches(call, machine)) continue;
     double nanoseconds = 0;
     for (const plan::Launch& launch : call.launches) nanoseconds += launch.nanoseconds;

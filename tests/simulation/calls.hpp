@@ -11,7 +11,6 @@ namespace shapejit::test {
 
 // A call with dense inputs, as in "f32[2,3]", and the launches that it is planned into.
 struct PlannedCall {
-  std::string_view kind;
   std::string function;
   std::vector<std::string> inputs;
   std::vector<plan::Launch> launches;

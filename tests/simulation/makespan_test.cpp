@@ -26,8 +26,10 @@ TEST_P(SimulationOn, ThirtyTwoThreadsStayBusy) {
   for (const std::string_view kind : kinds_of_call()) {
     // Short attention with few heads has too few queries to share, and a few rows too few chunks.
     const bool is_attention = kind.ends_with("attention");
-    const bool is_reduction = kind.ends_with("few rows") || kind.ends_with("down columns");
-    const double least = is_attention ? 0.2 : is_reduction ? 0.6 : 0.8;
+    const double least = is_attention                     ? 0.45
+                         : kind.ends_with("down columns") ? 0.6
+                         : kind.ends_with("few rows")     ? 0.8
+                                                          : 0.84;
     double total = 0;
     for (const PlannedCall& call : random_planned_calls(kind, 20, 1, machine)) {
       const double efficiency =

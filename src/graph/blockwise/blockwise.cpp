@@ -145,6 +145,7 @@ Stage cut_to_block(const SlicedStage& sliced, const BlockRun& run, std::int64_t 
     std::ranges::for_each(access.strides, shrink);
   });
   stage.extents[sliced.axis] = length * sliced.scale;
+  stage.is_block = length == run.block;
   return stage;
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -96,6 +97,7 @@ class Traffic {
     });
     each_block_ += Costs::kStage;
     computing_ += costs_.to_compute(instructions_of(stage));
+    add_prologues(sliced);
     for (const auto& [window, hull] : own) {
       const double added = hulls_[window].bytes() - before[window];
       (window.second == 0 ? still_bytes_ : sliced_bytes_) += added;
@@ -104,6 +106,19 @@ class Traffic {
       local_bytes_ += is_local ? added : 0;
       fresh_bytes_ += is_local ? 0 : added;
       cached_bytes_ += hull.bytes() - (is_local ? 0 : added);
+    }
+  }
+
+  // That of a factor which all blocks share is computed again for each.
+  void add_prologues(const SlicedStage& sliced) {
+    const auto* product = std::get_if<Product>(&sliced.stage->body);
+    for (int side = 0; side < 2 && product != nullptr; ++side) {
+      const std::optional<Prologue>& prologue = product->prologues[side];
+      if (!prologue) continue;
+      const Access& factor = sliced.stage->reads[side];
+      const double elements = footprint_of(*sliced.stage, factor) / size_of(factor.dtype);
+      const double nanoseconds = costs_.to_compute(instructions_in(prologue->program) * elements);
+      (sliced.step_of(factor) == 0 ? each_block_ : computing_) += nanoseconds;
     }
   }
 

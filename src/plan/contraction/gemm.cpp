@@ -90,7 +90,10 @@ std::vector<Gemm> find_gemms(const graph::Stage& stage, const Loops& loops) {
   const bool a_is_packed = stage.reads[Gemm::kA].format.is_packed();
   const graph::Access& b = stage.reads[a_is_packed ? Gemm::kA : Gemm::kB];
   const auto& product = std::get<graph::Product>(stage.body);
-  Gemm gemm{.output = static_cast<int>(stage.reads.size()), .dtype = b.dtype, .b_format = b.format};
+  Gemm gemm{.output = static_cast<int>(stage.reads.size()),
+            .dtype = b.dtype,
+            .b_format = b.format,
+            .is_block = stage.is_block};
   for (const int factor : {Gemm::kA, Gemm::kB}) {
     if (const auto& prologue = product.prologues[factor]) gemm.prologues[factor] = &*prologue;
   }

@@ -23,10 +23,12 @@ struct Gemm {
   int output = 0;
   DType dtype = DType::kF32;  // of the values that are multiplied
   ir::Type sum_type = ir::Type::kF32;
-  std::array<const graph::Prologue*, 2>
-      prologues{};                                   // of A and B, whose operands are then their first inputs
+  // Of A and B, whose operands are then their first inputs.
+  std::array<const graph::Prologue*, 2> prologues{};
   formats::Format b_format;                          // if B was packed beforehand
   const formats::Family* family = &formats::kPlain;  // whose blocks are the elements of A and B, and count K
+
+  bool is_block = false;  // as its stage is
 
   // The rows and columns of an operand's matrices.
   static std::pair<kernels::MatmulDim, kernels::MatmulDim> dims_of(int operand);

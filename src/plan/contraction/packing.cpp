@@ -3,6 +3,7 @@
 #include <bit>
 #include <span>
 
+#include "graph/costs.hpp"
 #include "ir/builder.hpp"
 #include "plan/elementwise/walk.hpp"
 
@@ -15,7 +16,8 @@ using kernels::Elementwise;
 // In multiply-adds, for each element.
 double packing_cost(const Gemm& gemm, int factor) {
   constexpr double kCopyingCost = 16;
-  return kCopyingCost + (gemm.is_computed(factor) ? work_of(gemm.prologues[factor]->program) : 0);
+  return kCopyingCost +
+         (gemm.is_computed(factor) ? graph::instructions_in(gemm.prologues[factor]->program) : 0);
 }
 
 // Declares a prologue's inputs, and gives its result as it would be stored.

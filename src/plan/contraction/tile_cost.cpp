@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "graph/costs.hpp"
 #include "plan/contraction/lanes_cost.hpp"
 #include "plan/elementwise/walk.hpp"
 
@@ -340,7 +341,10 @@ double TileCost::pack_cycles(int factor, bool from_memory) const {
                                             : real(divide_up(n_, full_lanes_)) * real(k_);
   const double shuffles =
       shuffles_to_move(source, source.strides[across], source.strides[along], full_lanes_);
-  const double computing = gemm_.is_computed(factor) ? work_of(gemm_.prologues[factor]->program) / 2.0 : 0;
+  const double computing =
+      gemm_.is_computed(factor)
+          ? graph::instructions_in(gemm_.prologues[factor]->program) / (gemm_.sum_bytes() / 2.0)
+          : 0;
   return vectors *
          (slots(full_lanes_) * (costs_.pack_move + costs_.pack_shuffle * shuffles + computing) +
           (from_memory ? full_lanes_ * size_of(source.dtype) / far_bytes_per_cycle(gemm_.bytes_of(factor))

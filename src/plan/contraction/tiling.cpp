@@ -62,7 +62,8 @@ class TilingSearch {
         k_(gemm.sum_length()),
         full_lanes_(machine.target.vector_bytes() / gemm.sum_bytes()),
         registers_(machine.target.vector_registers()),
-        repeated_(gemm.items() >= 4 || real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
+        repeated_(gemm.is_block || gemm.items() >= 4 ||
+                  real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
     // Emulated multiplications and conversions need registers of their own.
     if (!ir::is_float(gemm.sum_type)) registers_ = std::max(5, registers_ - 3);
   }
