@@ -4,6 +4,7 @@
 #include <shapejit/options.hpp>
 #include <shapejit/statistics.hpp>
 
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -62,6 +63,27 @@ TEST(KnownFaults, Promotion) {
 TEST(KnownFaults, Square) {
   EXPECT_TRUE(gives("square($0)", {ones({3}, kBool)}, ones({3}, kI64)));
   EXPECT_TRUE(gives("square($0)", {filled(kU8, {3}, 200)}, filled(kU8, {3}, 64)));
+}
+
+// The batch does not divide evenly among the chunks of the sum.
+TEST(KnownFaults, ALongAddbmmKeepsEveryMatrix) {
+  for (const auto [batch, m, n, k] :
+       {std::array<std::int64_t, 4>{7, 10, 16, 4855}, {7, 2, 5, 4971}, {5001, 3, 3, 7}}) {
+    EXPECT_TRUE(gives("addbmm($0, $1, $2.mT)", {ones({m, n}), ones({batch, m, k}), ones({batch, n, k})},
+                      filled(kF32, {m, n}, static_cast<Real>(batch * k + 1))));
+  }
+}
+
+// The output stands in for a temporary, so each piece must be stored before the last product runs.
+TEST(KnownFaults, AReturnedCatIsWholeBeforeItIsRead) {
+  Case c;
+  const Case::Id x = c.input(filled(kF32, {8, 4}, 4));
+  const Case::Id product =
+      c.define("$0 @ $1", {x, c.input(filled(kF32, {4, 6}, 0.25))}, filled(kF32, {8, 6}, 4));
+  const Case::Id joined = c.define("cat([$0, $1], -1)", {product, x}, filled(kF32, {8, 10}, 4));
+  c.output(c.define("$0 @ $1", {joined, c.input(ones({10, 4}))}, filled(kF32, {8, 4}, 40)));
+  c.output(joined);
+  EXPECT_TRUE(passes(c));
 }
 
 TEST(KnownFaults, BothSidesBroadcast) {

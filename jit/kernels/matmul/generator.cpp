@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <stdexcept>
 #include <vector>
 
 #include "kernels/matmul/matmul.hpp"
@@ -54,6 +55,8 @@ class MatmulGenerator {
         sum_(nest_, vectors_, type_) {}
 
   x86::MachineCode generate() {
+    if (kernel_.carry && tile_.kind != Tile::Kind::kOuter)
+      throw std::logic_error("only outer products carry sums");
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
     if (tile_.kind == Tile::Kind::kLanes) hold_shared_factor();
     nest_.walk(kBatch, kernel_.extent(kBatch), {tile_.items, 1}, [&](int items) {

@@ -217,10 +217,13 @@ class Grouper {
   // Gives the node memory for each kind of reader that it has, which `source` is to fill.
   void add_temporaries(int node, int source, const Dims& source_strides) {
     const auto add = [&](DType dtype) {
-      if (const int output = output_holding(node, dtype); output != kAbsent && source == node) return output;
+      if (const int output = output_holding(node, dtype); output != kAbsent && source == node) {
+        std::ranges::find(nodes_[node].destinations, output, &Destination::buffer)->is_read = true;
+        return output;
+      }
       const int buffer = request_.first_temporary() + static_cast<int>(result_.temporaries.size());
       result_.temporaries.emplace_back(graph_.layout(node)).dtype = dtype;
-      add_destination(source, {buffer, dtype, source_strides});
+      add_destination(source, {buffer, dtype, source_strides, 0, true});
       return buffer;
     };
     const DType dtype = graph_.layout(node).dtype;
@@ -254,9 +257,7 @@ class Grouper {
   }
 
   bool fills_temporary(int node) const {
-    return std::ranges::any_of(nodes_[node].destinations, [&](const Destination& each) {
-      return each.buffer >= request_.first_temporary();
-    });
+    return std::ranges::any_of(nodes_[node].destinations, &Destination::is_read);
   }
 
   // A permutation or a reshape is stored by the group that computes its operand, wherever the strides allow.
@@ -271,7 +272,7 @@ class Grouper {
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
                      : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
       add_destination(strides ? self : view,
-                      {each.buffer, each.dtype, strides.value_or(each.strides), each.offset});
+                      {each.buffer, each.dtype, strides.value_or(each.strides), each.offset, each.is_read});
     }
   }
 
@@ -291,7 +292,7 @@ class Grouper {
     for (const Destination& each : std::exchange(nodes_[node].destinations, {})) {
       for (const ops::Join::Piece& piece : join->pieces) {
         add_destination(piece.node, {each.buffer, each.dtype, each.strides,
-                                     each.offset + piece.begin * each.strides[join->dim]});
+                                     each.offset + piece.begin * each.strides[join->dim], each.is_read});
       }
     }
     return true;

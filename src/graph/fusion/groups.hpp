@@ -25,6 +25,7 @@ struct Destination {
   DType dtype = DType::kF32;
   Dims strides;  // along the node's dimensions
   std::int64_t offset = 0;
+  bool is_read = false;  // by later stages, as a temporary is, or an output that stands in for one
 };
 
 // What one stage does, before any of it is IR. A group with a cat may become several stages.

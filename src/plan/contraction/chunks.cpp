@@ -70,7 +70,10 @@ void cut_into_passes(ProductBlocks& blocks) {
   if (blocks.pass_dim == kK) tiling.block_length = blocks.pass_length;
 
   blocks.pass_count = blocks.passes_along_dim() * outer_points;
-  blocks.chunk_passes = std::max<std::int64_t>(1, (blocks.pass_count + tiling.chunks / 2) / tiling.chunks);
+  // Only outer products can carry sums from pass to pass, so a plain tiling has a chunk for each.
+  blocks.chunk_passes =
+      tiling.is_plain() ? 1
+                        : std::max<std::int64_t>(1, (blocks.pass_count + tiling.chunks / 2) / tiling.chunks);
   blocks.chunks = divide_up(blocks.pass_count, blocks.chunk_passes);
 }
 
