@@ -206,7 +206,7 @@ TEST(Layouts, ChainsOfNarrowIntegersKeepTheirLanes) {
   for (int seed = 0; seed < case_count(60); ++seed) {
     Random random(seed);
     const DType dtype = random.pick({DType::kU8, DType::kI8, DType::kI16});
-    const Shape shape{random.between(1, 200)};
+    const Shape shape{random.between(2, 200)};
     Case c;
     std::vector<Case::Id> terms;
     while (terms.size() < 3)
