@@ -188,7 +188,8 @@ void write_attention(Draft& draft) {
       *size = draft.random.between(0, 56);
   }
   AttentionCase attention(draft, dtype, sizes);
-  draft.random.percent(30) ? attention.write_out() : attention.write_operator();
+  // Written out over no depth, it is a softmax and a matmul, which rounds its f16 or bf16 weights.
+  draft.random.percent(30) && sizes.depth > 0 ? attention.write_out() : attention.write_operator();
 }
 
 }  // namespace shapejit::test
