@@ -70,6 +70,17 @@ void write_by_chunks(Listing& code, Address address, const Offsets& offsets, int
   }
 }
 
+// Of adjacent elements, which write_by_chunks stores together.
+int runs_in_chunks(const Offsets& offsets, int size) {
+  int runs = 0;
+  for (int lane = 0; lane < offsets.count; ++lane) {
+    const bool continues = lane % (kChunkBytes / size) != 0 &&
+                           (offsets.has_stride(size, lane - 1, 2) || offsets.has_stride(0, lane - 1, 2));
+    runs += continues ? 0 : 1;
+  }
+  return runs;
+}
+
 // `elements` has a bit for each element to write.
 void write_masked(Listing& code, Address address, unsigned elements, int size, Vec packed) {
   const int bits_each = size >= 4 ? size / 4 : size;
@@ -170,7 +181,7 @@ void scatter(Vectors vectors, DType dtype, Address address, const Offsets& offse
   // A window costs a permute and a store. AVX2 has no cheap masked store, so there it must have no gaps.
   const Windows windows = cover_with_windows(offsets, size, vectors.lanes, {});
   const bool dense = windows.count == 1 && windows.lengths[0] == offsets.count && !offsets.repeats();
-  if (!dense && (!code.avx512() || windows.count == 0 || 2 * windows.count > chunk_moves(offsets, size))) {
+  if (!dense && (!code.avx512() || windows.count == 0 || 2 * windows.count > runs_in_chunks(offsets, size))) {
     return write_by_chunks(code, address, offsets, size, narrow(vectors, dtype, lanes));
   }
   for (int window = 0; window < windows.count; ++window) {

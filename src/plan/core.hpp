@@ -28,10 +28,11 @@ struct TileCosts {
   double far_chunk = 0;    // more, if B is large
   double far_step = 0;     // along a row of A whose steps touch more pages than the first TLB holds
   double far_row = 0;  // to the next row of a large B that is walked down in strips, if each has its own page
-  // A line of a B that streams past in more rows than are prefetched:
+  // A line of a B that streams past in more rows than the processor follows:
   double far_line = 0;       // if B fills much of the third-level cache
   double crowded_line = 0;   // if its rows fall into few sets of the caches
   double evicted_load = 0;   // of B in place, whose strip the first-level cache cannot hold
+  double crowded_load = 0;   // more, as its rows fall into fewer sets
   double shuffle = 0;        // in the loop over K
   double shuffle_alone = 0;  // where nothing else sets the pace
   double broadcast = 0;      // the shuffles in one that no FMA takes in
@@ -42,6 +43,7 @@ struct TileCosts {
   double store_shuffle = 0;
   double chunk_store = 0;    // of 16 bytes or less, into a column-major result
   double crowded_store = 0;  // more, if its columns evict each other
+  double short_store = 0;    // more for a column, if the tile's rows end inside 16 bytes
   double split_store = 0;
   double part_store = 0;     // of less than a vector
   double tail_store = 0.5;   // taking a row out of a shared tail
@@ -103,7 +105,8 @@ struct Streaming {
   int rows_beside_vectors = 16;
   int rows_beside_short_a = 0;
   int rows_beside_tall_a = 0;
-  int bytes_ahead_in_rows = 0;  // to prefetch in each of a few dozen such rows, where arithmetic hides them
+  int l2_bytes_for_a_row = 6144;  // an A with more rows than this allows has B packed instead
+  int bytes_ahead_in_rows = 0;    // to prefetch in each of a few dozen such rows, where arithmetic hides them
   // Its stride prefetcher slows reads from the second-level cache, unless a loop has so many loads that it
   // loses track of them.
   int loads_to_hide_strides = 0;

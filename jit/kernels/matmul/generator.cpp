@@ -63,10 +63,13 @@ class MatmulGenerator {
       prefetcher_.start_item();
       if (tile_.kind == Tile::Kind::kLanes) return emit_lanes(items);
       if (kernel_.rows_outermost) {
-        walk_rows([&](int rows) { walk_columns([&](int columns) { emit_tile(rows, columns); }); });
+        walk_rows([&](int rows) {
+          prefetcher_.start_along(kM);
+          walk_columns([&](int columns) { emit_tile(rows, columns); });
+        });
       } else {
         walk_columns([&](int columns) {
-          prefetcher_.start_strip();
+          prefetcher_.start_along(kN);
           walk_rows([&](int rows) { emit_tile(rows, columns); });
         });
       }

@@ -62,7 +62,7 @@ std::array<Parts, 3> even_parts(std::int64_t extent, int most, int unit = 1);
 
 // Memory that a later tile, item or call will need, prefetched a little in each step of K.
 // Each tile takes the next `rows` rows; each item of the batch starts again from its own address, and so does
-// each strip of columns, where the address moves along N.
+// each step of the outer loop over M or N, where the address moves along that.
 struct Lookahead {
   Operand start;
   std::int64_t rows = 1;

@@ -19,9 +19,9 @@ void Prefetcher::start_item() {
   for (const Stream& stream : streams_) code_.assign(stream.cursor, nest_.pointer(stream.start));
 }
 
-void Prefetcher::start_strip() {
+void Prefetcher::start_along(int dim) {
   for (const Stream& stream : streams_) {
-    if (stream.lookahead->start.strides[kN] != 0) code_.assign(stream.cursor, nest_.pointer(stream.start));
+    if (stream.lookahead->start.strides[dim] != 0) code_.assign(stream.cursor, nest_.pointer(stream.start));
   }
 }
 

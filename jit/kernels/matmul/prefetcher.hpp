@@ -20,7 +20,8 @@ class Prefetcher {
   Prefetcher(x86::Listing& code, Nest& nest, std::span<const Lookahead> lookaheads);
 
   void start_item();
-  void start_strip();
+  // At each step of the outer of the loops over rows and columns.
+  void start_along(int dim);
   // Unless `is_exact`, the tile may take any other number of passes.
   void start_tile(std::int64_t passes, bool is_exact);
   // The prefetches of one step of a pass.

@@ -110,6 +110,9 @@ class PassPrefetcher {
                       gemm_.bytes_of(gemm_.output) * gemm_.items() > machine_.l2_bytes / 2;
     if (tiling.residence == Residence::kWhole) {
       result_.b_ahead = b_ahead_in_place(gemm_, tiling, kernel_, machine_);
+      if (blocks_.pass_count == 1)
+        result_.lookaheads = prefetches_for_items(gemm_, tiling, 0, kernel_, machine_).lookaheads;
+      if (result_.lookaheads.empty()) look_ahead_in_tall_a();
     } else if (streams) {
       follow_streamed_b();
     } else {
@@ -130,24 +133,47 @@ class PassPrefetcher {
   }
 
   void follow_streamed_b() {
-    const bool rereads = blocks_.call_rows > kernel_.tile.rows;
-    if (rereads) result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
-    if (!gemm_.b_format.is_packed()) {
-      const int bytes = machine_.core->streaming.bytes_ahead_in_rows;
-      // Rows that all fall into one set of the first-level cache would evict what was fetched.
-      const bool rows_conflict = gemm_.b().strides[kK] % kernels::kPageBytes == 0;
-      if (bytes != 0 && gemm_.extent(kM) > 2 && blocks_.tiling.block_length <= kMostStreamedRows &&
-          !rows_conflict)
-        result_.b_ahead = bytes;
-
-    } else if (rereads) {
-      // The tiles of one strip of columns share the fetching of the next panel.
-      const std::int64_t share = rounded(divide_up(blocks_.tiling.block_length * gemm_.b().strides[kK],
-                                                   blocks_.call_rows / kernel_.tile.rows));
-      const Size& stride = kernel_.b.strides[kN];
+    const Streaming& core = machine_.core->streaming;
+    const std::int64_t length = blocks_.tiling.block_length;
+    const std::int64_t tiles = blocks_.call_rows / kernel_.tile.rows;  // in a strip of columns
+    const Size& stride = kernel_.b.strides[kN];
+    const Size next_strip = kernel_.tile.columns * stride;
+    if (tiles > 1) result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
+    // The tiles of one strip share the fetching of the next.
+    if (gemm_.b_format.is_packed()) {
+      if (tiles == 1) return;
+      const std::int64_t share = rounded(divide_up(length * gemm_.b().strides[kK], tiles));
       result_.lookaheads.push_back(
-          {ahead_in(kernel_, ProductBlocks::kB, kernel_.tile.columns * stride, kN, stride), 1, share, share});
+          {ahead_in(kernel_, ProductBlocks::kB, next_strip, kN, stride), 1, share, share});
+    } else if (gemm_.extent(kM) > 2 && length > kMostStreamedRows) {
+      if (core.follows_long_strides) result_.b_ahead = 0;
+      // The line in which that strip starts is this one's too, unless they are aligned.
+      result_.lookaheads.push_back(
+          {ahead_in(kernel_, ProductBlocks::kB, next_strip + (kernels::kLineBytes - 1), kN, stride),
+           rounded(divide_up(length, tiles)), kernel_.b.strides[kK],
+           kernel_.tile.columns * size_of(kernel_.b.dtype)});
+    } else if (gemm_.extent(kM) > 2 && core.bytes_ahead_in_rows != 0) {
+      // Rows that all fall into one set of the first-level cache would evict what was fetched.
+      if (gemm_.b().strides[kK] % kernels::kPageBytes != 0) result_.b_ahead = core.bytes_ahead_in_rows;
     }
+  }
+
+  // A tile reads many rows side by side, which are too short for the processor to follow. So one row of tiles
+  // shares the fetching of a later one's.
+  void look_ahead_in_tall_a() {
+    const kernels::Tile& tile = kernel_.tile;
+    const int size = size_of(gemm_.a().dtype);
+    const std::int64_t row_bytes = blocks_.tiling.block_length * size;
+    if (tile.kind != kernels::Tile::Kind::kOuter || !kernel_.rows_outermost || gemm_.summed_items() > 1 ||
+        gemm_.a().strides[kK] != size || row_bytes < kernels::kLineBytes || gemm_.extent(kM) <= tile.rows ||
+        gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes)
+      return;
+    const Size& stride = kernel_.a.strides[kM];
+    const std::int64_t rows_ahead =
+        tile.rows * divide_up(2 * kFromMemoryBytes, tile.rows * rounded(row_bytes));
+    const std::int64_t share = rounded(divide_up(tile.rows, divide_up(gemm_.extent(kN), tile.columns)));
+    result_.lookaheads.push_back({ahead_in(kernel_, ProductBlocks::kA, rows_ahead * stride, kM, stride),
+                                  share, stride, rounded(row_bytes)});
   }
 
   // While one call's rows are multiplied, the next one's A and carried sums come in.

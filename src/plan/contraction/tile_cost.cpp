@@ -26,6 +26,8 @@ std::int64_t cache_span_of(std::int64_t stride) {
   return std::int64_t{1} << std::countr_zero(static_cast<std::uint64_t>(stride | kPageBytes));
 }
 
+double crowding_of(std::int64_t stride) { return real(cache_span_of(stride)) / kPageBytes; }
+
 // The shuffles that it takes to bring one vector from memory, or to put it there.
 double shuffles_to_move(const Strided& operand, std::int64_t across, std::int64_t along, int lanes) {
   const int size = size_of(operand.dtype);
@@ -99,8 +101,9 @@ double TileCost::unfollowed_cycles(const Tiling& tiling) const {
   if (!streams_unfollowed_rows(tiling)) return 0;
   const double bytes = real(gemm_.bytes_of(Gemm::kB));
   const double farness = std::clamp(4 * bytes / real(machine_.l3_bytes) - 0.5, 0.0, 1.0);
-  const double crowding = real(cache_span_of(gemm_.b().strides[kK])) / kPageBytes;
-  return bytes / kernels::kLineBytes * (costs_.far_line * farness + costs_.crowded_line * crowding);
+  // The more tiles share the fetching of a strip, the less they wait for it.
+  return bytes / kernels::kLineBytes / real(divide_up(m_, tiling.tile.rows)) *
+         (costs_.far_line * farness + costs_.crowded_line * crowding_of(gemm_.b().strides[kK]));
 }
 
 bool TileCost::splits_lines(int lanes) const {
@@ -264,7 +267,9 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
       (rereads_memory ? far_bytes_per_cycle(gemm_.bytes_of(Gemm::kB)) : costs_.l2_bytes_per_cycle);
   const bool strip_is_evicted = !tiling.packs_b && !gemm_.b_format.is_packed() && m_ > tile.rows &&
                                 tiling.block_length * row_footprint > machine_.l1_bytes * 3 / 4;
-  const double b_column_cycles = strip_is_evicted ? costs_.evicted_load / tile.lanes : 0;
+  const double b_column_cycles =
+      strip_is_evicted ? (costs_.evicted_load + costs_.crowded_load * crowding_of(b.strides[kK])) / tile.lanes
+                       : 0;
   const bool c_is_crowded = tile.columns * cache_span_of(c.strides[kN]) > machine_.l1_bytes;
   const double chunk_store = costs_.chunk_store + (c_is_crowded ? costs_.crowded_store : 0);
   const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
@@ -283,11 +288,13 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
     const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail)) &&
                               (whole == 0 || machine_.target.avx512());
     const int chunks_in_column = rows / row_group + (rows % row_group + 1) / 2;
-    const double storing =
-        stores * c_cycles + (c_is_transposed ? chunk_store * chunks_in_column * columns : 0) +
-        (stores_parts ? costs_.part_store * rows : 0) +
-        (tile.rows_sharing_tail(columns) > 1 ? costs_.tail_store * rows : 0) +
-        crowd * std::max(0.0, stores - 8 * rates.slot) + (columns < n_ ? each_row * rows : 0);
+    const double each_column =
+        chunk_store * chunks_in_column + (rows % row_group != 0 ? costs_.short_store : 0);
+    const double storing = stores * c_cycles + (c_is_transposed ? each_column * columns : 0) +
+                           (stores_parts ? costs_.part_store * rows : 0) +
+                           (tile.rows_sharing_tail(columns) > 1 ? costs_.tail_store * rows : 0) +
+                           crowd * std::max(0.0, stores - 8 * rates.slot) +
+                           (columns < n_ ? each_row * rows : 0);
     return steps * std::max(arithmetic, streaming + costs_.beside_streaming * arithmetic) + storing +
            starting;
   });

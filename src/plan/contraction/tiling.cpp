@@ -144,7 +144,11 @@ class TilingSearch {
     if (n_ <= lanes * width && m_ <= kShortA && !gemm_.b_format.is_packed())
       try_outer(lanes, width, false, Residence::kWhole);
     // To stream B, the cache must hold A's share of each block.
-    if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : 6144))
+    // Many rows read it again and again, which needs both factors to lie well in the first-level cache.
+    const bool lies_well = gemm_.b().strides[kK] % kLongestHarmlessStride != 0 &&
+                           gemm_.a().strides[kK] == size_of(gemm_.a().dtype);
+    const int bytes_for_a_row = (lies_well ? machine_.core->streaming : Streaming{}).l2_bytes_for_a_row;
+    if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : bytes_for_a_row))
       return try_outer(lanes, width, false, Residence::kStreamed);
     try_outer(lanes, width, false, gemm_.b_format.is_packed() ? Residence::kBlocked : Residence::kWhole);
   }
