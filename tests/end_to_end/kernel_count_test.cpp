@@ -50,16 +50,22 @@ class KernelCount : public testing::TestWithParam<ChangingCall> {
 };
 
 TEST_P(KernelCount, StopsGrowing) {
-  for (Setting setting : instruction_sets()) {
-    if (setting.isa() == x86::Isa::kNone) continue;
-    setting.overrides.machine->core = runtime::host_machine().core;
-    setting.overrides.interpret = true;  // which spares the time to generate code
-    const ScopedSetting scope(setting);
-    clear_cache();
-    const std::int64_t at_first = kernels_for(1, 500, 1) + kernels_for(500, 5000, 7);
-    const std::int64_t later = kernels_for(3000, 5000, 5);
-    EXPECT_LE(at_first, 350) << setting.name;
-    EXPECT_LE(later, 20) << setting.name;
+  for (const plan::Core& core : plan::all_cores()) {
+    if (plan::core_of(core.id).name != core.name) continue;  // a fitted one stands in for it
+    for (Setting setting : instruction_sets()) {
+      if (setting.isa() == x86::Isa::kNone) continue;
+      SCOPED_TRACE(fmt::format("{}, {}", core.name, setting.name));
+      setting.overrides.machine->core = &core;
+      setting.overrides.interpret = true;  // which spares the time to generate code
+      const ScopedSetting scope(setting);
+      clear_cache();
+      // Runs of sizes meet every tail of a tile, which sizes at a fixed step would not.
+      std::int64_t at_first = kernels_for(1, 500, 1);
+      for (std::int64_t n = 500; n < 5000; n += 200) at_first += kernels_for(n, n + 32, 1);
+      const std::int64_t later = kernels_for(3000, 5000, 5);
+      EXPECT_LE(at_first, 350);
+      EXPECT_LE(later, 20);
+    }
   }
 }
 

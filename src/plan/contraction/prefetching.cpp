@@ -127,7 +127,7 @@ class PassPrefetcher {
   }
 
  private:
-  // Kernels know how much they prefetch. Where that follows a changing N or K, it takes few values.
+  // Kernels know how much they prefetch. Where that follows a changing size, it takes few values.
   std::int64_t rounded(std::int64_t amount) const {
     return is_rounded_ ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(amount)) : amount;
   }
@@ -203,7 +203,9 @@ class PassPrefetcher {
   const Matmul& kernel_;
   const Machine& machine_;
   LaunchBuilder& builder_;
-  bool is_rounded_ = gemm_.changes(kN) || gemm_.changes(kK) || (gemm_.changes(kM) && blocks_.chunks > 1);
+  bool is_rounded_ =
+      gemm_.changes(kN) || gemm_.changes(kK) ||
+      (gemm_.changes(kM) && (blocks_.chunks > 1 || blocks_.tiling.residence == Residence::kStreamed));
   Prefetches result_;
 };
 

@@ -19,7 +19,7 @@ TEST(ContractionPlan, EachRegimeHasItsStrategyOnZen5) {
       {{"(a, b) -> a @ b", {"f32[1,768]", "f32[768,3072]"}},
        "outer 1x256, B streamed, 96 pass(es) in 3 chunks"},
       {{"(a, b) -> a @ b", {"f32[8,768]", "f32[768,3072]"}},
-       "outer 4x96, B streamed, 1 pass(es)"},
+       "outer 4x96, B streamed, 6 pass(es)"},
       {{"(a, b) -> a @ b.mT", {"f32[12,128,64]", "f32[12,128,64]"}},
        "outer 6x64, packs B, in strips of 1"},
       {{"(a, b) -> a @ b", {"f32[2000,2000]", "f32[2000,2000]"}},
