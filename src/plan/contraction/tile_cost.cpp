@@ -125,10 +125,12 @@ double TileCost::interleaving_cycles() const {
     const std::int64_t run = std::abs(strides[kBatch]);
     if (run == 0 || run >= std::max(std::abs(strides[rows]), std::abs(strides[columns]))) continue;
     const std::int64_t bytes = gemm_.bytes_of(operand);
-    if (bytes / run * kernels::kLineBytes <= machine_.l1_bytes / 4) continue;  // they stay for the next
+    const std::int64_t span = std::max(gemm_.extent(rows) * std::abs(strides[rows]),
+                                       gemm_.extent(columns) * std::abs(strides[columns]));
+    const std::int64_t touched = std::min(bytes / run * kernels::kLineBytes, span);
+    if (touched <= machine_.l1_bytes / 4) continue;  // they stay for the next
     const bool is_in_l2 = real(bytes) * real(gemm_.extent(kBatch)) <= real(machine_.l2_bytes);
-    cycles += real(bytes / run) * kernels::kLineBytes /
-              (is_in_l2 ? costs_.l2_bytes_per_cycle : far_bytes_per_cycle(bytes));
+    cycles += real(touched) / (is_in_l2 ? costs_.l2_bytes_per_cycle : far_bytes_per_cycle(bytes));
   }
   return cycles;
 }
