@@ -465,8 +465,7 @@ class MatmulGenerator {
       if (index == held_factor_ && items == tile_.items) return held_[k * patches.size() + patch];
       return gather_factor(index, items, patches[patch], k);
     };
-    // The rest of the registers hold windows and permute indices.
-    const std::size_t at_once = kernel_.target.vector_registers() * 3 / 8;
+    const std::size_t at_once = Tile::lane_sums_at_once(kernel_.target);
     for (std::size_t first = 0; first < patches.size(); first += at_once) {
       const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
       Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};

@@ -40,6 +40,10 @@ struct Tile {
 
   // So much of K adds once to each of a result's sums.
   int k_round() const { return ways * (kind == Kind::kDot ? lanes : 1); }
+  // The vectors that a tile across lanes sums together. The other registers hold windows and permute indices.
+  static std::size_t lane_sums_at_once(const x86::Target& target) {
+    return target.vector_registers() * 3 / 8;
+  }
   // The rows that do share it, in a tile with so many columns. Without a whole vector beside it, each row's
   // load would set the pace all the same.
   int rows_sharing_tail(int count) const {

@@ -20,6 +20,10 @@ Amount Gemm::b_column_stride() const {
   return b_format.is_packed() || extent(kN) == 1 ? Amount(size_of(b().dtype)) : b().strides[kN];
 }
 
+bool Gemm::rows_of_b_share_a_set() const {
+  return !b_format.is_packed() && b().strides[kK] % kernels::kPageBytes == 0;
+}
+
 std::vector<int> Gemm::sources_of(int factor) const {
   std::vector<int> sources{factor};
   for (int i = 1; is_computed(factor) && i < std::ssize(prologues[factor]->program.inputs); ++i)

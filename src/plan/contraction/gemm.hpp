@@ -36,6 +36,8 @@ struct Gemm {
   std::int64_t bytes_of(int operand) const;
   // From one column of B to the next, within a tile.
   Amount b_column_stride() const;
+  // Of the first-level cache, so that they evict each other and whatever is prefetched into it.
+  bool rows_of_b_share_a_set() const;
 
   std::int64_t extent(int dim) const { return loops.extents[dim]; }
   bool changes(int dim) const { return loops.extents[dim].changes; }

@@ -74,9 +74,9 @@ class GatherCounter {
     shared_windows_ = 0;
     for (int sample = 0; sample < samples_; ++sample) {
       const std::int64_t step = k_ * (2 * sample + 1) / (2L * samples_);
-      gathered_.clear();
-      for (const kernels::Patch& patch : patches_) {
-        const x86::Offsets offsets = patch.known_offsets(point_strides(factor), step * strides[kK]);
+      for (std::size_t i = 0; i < patches_.size(); ++i) {
+        if (i % kernels::Tile::lane_sums_at_once(target_) == 0) gathered_.clear();
+        const x86::Offsets offsets = patches_[i].known_offsets(point_strides(factor), step * strides[kK]);
         if (std::ranges::find(gathered_, offsets) == gathered_.end())
           count_gather(gathered_.emplace_back(offsets), size);
       }

@@ -145,7 +145,7 @@ class PassPrefetcher {
       const std::int64_t share = rounded(divide_up(length * gemm_.b().strides[kK], tiles));
       result_.lookaheads.push_back(
           {ahead_in(kernel_, ProductBlocks::kB, next_strip, kN, stride), 1, share, share});
-    } else if (gemm_.extent(kM) > 2 && length > kMostStreamedRows) {
+    } else if (gemm_.extent(kM) > 2 && (length > kMostStreamedRows || gemm_.rows_of_b_share_a_set())) {
       if (core.follows_long_strides) result_.b_ahead = 0;
       // The line in which that strip starts is this one's too, unless they are aligned.
       result_.lookaheads.push_back(
@@ -153,8 +153,7 @@ class PassPrefetcher {
            rounded(divide_up(length, tiles)), kernel_.b.strides[kK],
            kernel_.tile.columns * size_of(kernel_.b.dtype)});
     } else if (gemm_.extent(kM) > 2 && core.bytes_ahead_in_rows != 0) {
-      // Rows that all fall into one set of the first-level cache would evict what was fetched.
-      if (gemm_.b().strides[kK] % kernels::kPageBytes != 0) result_.b_ahead = core.bytes_ahead_in_rows;
+      result_.b_ahead = core.bytes_ahead_in_rows;
     }
   }
 

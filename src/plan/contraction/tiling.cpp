@@ -249,6 +249,8 @@ class TilingSearch {
                               std::max(1, ways / group), repeated_);
       if (group == 1 && !tiling.packs_b && unroll * std::abs(gemm_.b().strides[kK]) > kLongestHarmlessStride)
         unroll = unroll_to_hide_strides(unroll, width, tiling.block_length, ways);
+      if (group == 1 && loses_lines_to_strides(tiling, lanes))
+        unroll = static_cast<int>(kernels::round_up(tiling.block_length, ways));
       tiling.tile = {Kind::kOuter, 1, rows, width * lanes, lanes, ways, unroll, tail_rows};
       consider(tiling);
     };
@@ -262,6 +264,14 @@ class TilingSearch {
       tiling.block_length = block_length_for(tiling, kMostStreamedRows);
       consider_unrolled();
     }
+  }
+
+  // What the processor fetches down the rows would evict a line between two loads of it. With a pass unrolled
+  // whole, each load walks along its own row instead.
+  bool loses_lines_to_strides(const Tiling& tiling, int lanes) const {
+    return machine_.core->streaming.loads_to_hide_strides != 0 && tiling.residence == Residence::kStreamed &&
+           tiling.block_length <= kMostStreamedRows && m_ > 2 && gemm_.rows_of_b_share_a_set() &&
+           lanes * gemm_.sum_bytes() < kernels::kLineBytes;
   }
 
   // The loads of B that one pass of the innermost loop should have, where reading B sets the pace.
