@@ -100,6 +100,7 @@ constexpr Core kZen5 = [] {
   core.id = {kAmd, 0x1A, kAnyModel};
   core.streaming.keeps_up_in_l2 = true;
   core.streaming.strip_bytes = 0;
+  core.streaming.followed_strip_bytes = 320;
   core.streaming.rows_beside_vectors = 8;
   core.streaming.rows_of_a_from_memory = 6;
   core.streaming.rows_beside_short_a = 128;

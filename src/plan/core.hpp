@@ -97,7 +97,9 @@ struct Streaming {
   bool has_slow_l3 = false;            // so transposing from it needs the same care as from memory
   bool gains_from_bypassing_caches = true;
   int strip_bytes = 0;  // of each row of a B that streams past, if it is best to read only so many at once
-  // The rows of such a B that are read side by side. Past one or two rows of A, it is 16 if A has up to
+  // Unless 0, it follows strips down all of a B. Where rows are pages apart, they must be this wide.
+  int followed_strip_bytes = 0;
+  // The rows of a streamed B that are read side by side. Past one or two rows of A, it is 16 if A has up to
   // `rows_of_a_from_memory` rows and B is larger than this part of the third-level cache, and otherwise
   // depends on whether A is short.
   int rows_of_a_from_memory = 0;

@@ -141,7 +141,8 @@ class TilingSearch {
       if (n_ <= lanes * width || !cost_.b_has_far_rows()) return;
     }
     // One strip of tiles reads all of a narrow B in order.
-    if (n_ <= lanes * width && m_ <= kShortA && !gemm_.b_format.is_packed())
+    if ((n_ <= lanes * width || is_followed_down(lanes * width)) && m_ <= kShortA &&
+        !gemm_.b_format.is_packed())
       try_outer(lanes, width, false, Residence::kWhole);
     // To stream B, the cache must hold A's share of each block.
     // Many rows read it again and again, which needs both factors to lie well in the first-level cache.
@@ -151,6 +152,16 @@ class TilingSearch {
     if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : bytes_for_a_row))
       return try_outer(lanes, width, false, Residence::kStreamed);
     try_outer(lanes, width, false, gemm_.b_format.is_packed() ? Residence::kBlocked : Residence::kWhole);
+  }
+
+  // Whether the processor keeps up with a walk down all of B, in strips of so many columns.
+  bool is_followed_down(int columns) const {
+    constexpr std::int64_t kMostRows = 8;
+    const int wide = machine_.core->streaming.followed_strip_bytes;
+    if (wide == 0 || m_ > kMostRows) return false;
+    if (!cost_.b_has_far_rows()) return true;
+    return columns * size_of(gemm_.b().dtype) >= wide && gemm_.bytes_of(Gemm::kB) <= machine_.l3_bytes / 2 &&
+           (m_ <= 2 || !gemm_.rows_of_b_share_a_set());
   }
 
   // How many rows of B stream past at once.
