@@ -63,7 +63,7 @@ TEST_P(KernelCount, StopsGrowing) {
       std::int64_t at_first = kernels_for(1, 500, 1);
       for (std::int64_t n = 500; n < 5000; n += 200) at_first += kernels_for(n, n + 32, 1);
       const std::int64_t later = kernels_for(3000, 5000, 5);
-      EXPECT_LE(at_first, 600);  // for 1,235 sizes, whose plans have up to four kernels each
+      EXPECT_LE(at_first, 600);  // for 1,235 sizes, whose plans may have several kernels each
       EXPECT_LE(later, 20);
     }
   }

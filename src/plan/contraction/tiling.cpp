@@ -109,7 +109,7 @@ class TilingSearch {
     if (m_ > 2) return 7;
     const bool streams = n_ > 16L * full_lanes_ && gemm_.bytes_of(Gemm::kB) > 2 * machine_.l2_bytes;
     const int strip_bytes = machine_.core->streaming.strip_bytes;
-    const bool takes_strips = strip_bytes != 0 && streams && gemm_.b().strides[kK] % kernels::kPageBytes != 0;
+    const bool takes_strips = strip_bytes != 0 && streams && !gemm_.rows_of_b_share_a_set();
     return takes_strips ? strip_bytes / machine_.target.vector_bytes() : 16;
   }
 
@@ -139,11 +139,11 @@ class TilingSearch {
     if (m_ <= 2 && (n_ <= lanes * width || gemm_.bytes_of(Gemm::kB) <= 2 * machine_.l2_bytes)) {
       try_outer(lanes, width, false, Residence::kWhole);
       if (n_ <= lanes * width || !cost_.b_has_far_rows()) return;
-    }
-    // One strip of tiles reads all of a narrow B in order.
-    if ((n_ <= lanes * width || is_followed_down(lanes * width)) && m_ <= kShortA &&
-        !gemm_.b_format.is_packed())
+    } else if ((n_ <= lanes * width || is_followed_down(lanes * width)) && m_ <= kShortA &&
+               !gemm_.b_format.is_packed()) {
+      // One strip of tiles reads all of a narrow B in order, and some cores keep up with several.
       try_outer(lanes, width, false, Residence::kWhole);
+    }
     // To stream B, the cache must hold A's share of each block.
     // Many rows read it again and again, which needs both factors to lie well in the first-level cache.
     const bool lies_well = gemm_.b().strides[kK] % kLongestHarmlessStride != 0 &&
