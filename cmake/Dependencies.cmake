@@ -66,6 +66,14 @@ if(SHAPEJIT_BUILD_TESTS)
   endif()
 endif()
 
+# Optional, and only for an example, its benchmark and the tests of Views of its matrices.
+if(SHAPEJIT_BUILD_TESTS OR SHAPEJIT_BUILD_BENCH)
+  find_package(Eigen3 QUIET NO_MODULE)
+  if(NOT TARGET Eigen3::Eigen)
+    message(WARNING "shapejit: Eigen is not installed, so the Kalman filter and Views of its matrices go untested")
+  endif()
+endif()
+
 if(SHAPEJIT_BUILD_BENCH)
   find_package(benchmark QUIET)
   if(NOT TARGET benchmark::benchmark)

@@ -8,11 +8,25 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <span>
+#include <type_traits>
+#include <utility>
 
 namespace shapejit {
 
 inline constexpr std::size_t kMaxRank = 32;
+
+namespace detail {
+
+template <class Range>
+using ValueOf = std::remove_cvref_t<decltype(*std::begin(std::declval<const Range&>()))>;
+
+// Text is none.
+template <class Range>
+concept IntegerRange = IntegerLike<ValueOf<Range>> && !std::same_as<ValueOf<Range>, char>;
+
+}  // namespace detail
 
 /// A shape, strides or another list of at most kMaxRank integers, held without allocating.
 class Dims {
@@ -23,10 +37,11 @@ class Dims {
 
   Dims() noexcept {}  // NOLINT(modernize-use-equals-default): `Dims{}` must not clear the whole array
   Dims(std::initializer_list<Integer> values) { assign(values); }
-  // No braces deduce this type, so it takes only a list that has it already, and never `{true}`.
-  template <std::same_as<std::initializer_list<std::int64_t>> List>
-  Dims(const List& values) : Dims(std::span(values)) {}
-  explicit Dims(std::span<const std::int64_t> values) { assign(values); }
+  /// From any range of integers, such as a std::vector<int> or a std::array<std::size_t, 2>.
+  template <detail::IntegerRange Range>
+  Dims(const Range& values) {
+    assign(values);
+  }
   Dims(const Dims& other) noexcept { *this = other; }
   ~Dims() = default;
 
@@ -68,11 +83,33 @@ class Dims {
  private:
   template <class Values>
   void assign(const Values& values) {
-    for (const std::int64_t value : values) push_back(value);
+    for (const Integer value : values) push_back(value);
   }
 
   std::size_t size_ = 0;
   std::int64_t values_[kMaxRank];
 };
+
+// NOLINTBEGIN(google-explicit-constructor)
+
+/// The dimensions that a reduction runs over: `-1`, `{0, 2}`, or `{}` for all of them.
+class DimList {
+ public:
+  DimList() = default;
+  template <detail::IntegerLike T>
+  DimList(T dim) : dims_{dim} {}
+  DimList(std::initializer_list<Integer> dims) : dims_(dims) {}
+  template <class T>
+    requires std::is_convertible_v<const T&, Dims>
+  DimList(const T& dims) : dims_(dims) {}
+
+  const Dims& dims() const& { return dims_; }
+  Dims dims() const&& { return dims_; }
+
+ private:
+  Dims dims_;
+};
+
+// NOLINTEND(google-explicit-constructor)
 
 }  // namespace shapejit

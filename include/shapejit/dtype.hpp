@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 namespace shapejit {
 
@@ -59,6 +60,33 @@ constexpr std::string_view name_of(DType dtype) { return detail::row_of(dtype).n
 constexpr bool is_floating(DType dtype) {
   const detail::Encoding encoding = detail::row_of(dtype).encoding;
   return encoding == detail::Encoding::kIeeeFloat || encoding == detail::Encoding::kBrainFloat;
+}
+
+namespace detail {
+
+template <class T>
+constexpr std::optional<DType> dtype_if_any() {
+  constexpr Encoding kInteger = std::is_signed_v<T> ? Encoding::kSigned : Encoding::kUnsigned;
+  if constexpr (std::is_same_v<T, bool>) {
+    return DType::kBool;
+  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    return find_dtype(Encoding::kIeeeFloat, 8 * sizeof(T));
+  } else if constexpr (std::is_integral_v<T>) {
+    return find_dtype(kInteger, 8 * sizeof(T));
+  } else {
+    return std::nullopt;
+  }
+}
+
+}  // namespace detail
+
+/// A C++ type that is also a DType. f16 and bf16 have none: give a View their DType.
+template <class T, class U = std::remove_const_t<T>>
+concept Element = detail::dtype_if_any<U>().has_value();
+
+template <Element T>
+constexpr DType dtype_of() {
+  return *detail::dtype_if_any<std::remove_const_t<T>>();
 }
 
 }  // namespace shapejit

@@ -1,91 +1,80 @@
 #pragma once
 
 #include <shapejit/export.h>
+#include <shapejit/detail/list_ref.hpp>
+#include <shapejit/detail/methods.hpp>
+#include <shapejit/detail/site.hpp>
 #include <shapejit/dims.hpp>
-#include <shapejit/function.hpp>
 #include <shapejit/literals.hpp>
 #include <shapejit/scalar.hpp>
 
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <initializer_list>
 #include <optional>
-#include <span>
 #include <string_view>
-#include <tuple>
 #include <type_traits>
-#include <utility>
-#include <vector>
 
 namespace shapejit {
 
+class Expr;
+
 namespace detail {
-class Trace;
-}
+
+class Argument;
+class Term;
+
+// The Mode of Methods in which they are recorded.
+struct SHAPEJIT_API Traced {
+  using Self = Expr;
+  using Result = Expr;
+  using Operand = Expr;
+  using Number = Expr;
+  using Term = detail::Term;
+  using Target = Expr&;
+
+  static Expr apply(std::string_view name, std::initializer_list<Argument> arguments, Site site);
+  static Expr apply(std::string_view name, const Term& a);
+  static Expr apply(std::string_view name, const Term& a, const Term& b);
+  static Target update(std::string_view name, Target a, const Term& b);
+};
+
+}  // namespace detail
 
 /// A value inside fuse(): a parameter, the result of an operator, or a number, which becomes a constant in
 /// the code. It has no shape or dtype yet, and is valid until that fuse() returns, on that thread.
-class SHAPEJIT_API Expr {
+///
+/// It has a View's methods and symbols, but for those that read or write elements.
+class SHAPEJIT_API Expr : public detail::Methods<detail::Traced> {
+  using Site = detail::Site;
+
  public:
   Expr(Scalar number) : number_(number) {}
   template <class T>
     requires std::is_arithmetic_v<T>
   Expr(T number) : number_(number) {}
+  Expr(const Expr&) = default;
+  ~Expr() = default;
 
-  /// The value is not known while tracing: choose with where(), and combine conditions with & | ~.
-  explicit operator bool() const = delete;
+  /// Only a name can be assigned: `x.select(0, 1) = y` would change nothing.
+  Expr& operator=(const Expr&) & = default;
+
+  explicit operator bool() const = delete;  // not known while tracing: choose with where(), and use & | ~
 
   /// As View's.
-  Expr mT() const;
-  Expr transpose(Integer dim0, Integer dim1) const;
-  Expr permute(const Dims& dims) const;
-  Expr unsqueeze(Integer dim) const;
-  Expr broadcast_to(const Dims& size) const;
-  Expr squeeze(Integer dim) const;
-  Expr select(Integer dim, Integer index) const;
+  Expr mT(Site site = Site::here()) const;
+  Expr transpose(Integer dim0, Integer dim1, Site site = Site::here()) const;
+  Expr permute(const Dims& dims, Site site = Site::here()) const;
+  Expr unsqueeze(Integer dim, Site site = Site::here()) const;
+  Expr broadcast_to(const Dims& size, Site site = Site::here()) const;
+  Expr squeeze(Integer dim, Site site = Site::here()) const;
+  Expr select(Integer dim, Integer index, Site site = Site::here()) const;
   Expr slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
-             Integer step = 1) const;
-  Expr reshape(const Dims& shape) const;
-
-  /// As in the text form: `/` gives a float, and `%` has the sign of the divisor.
-  friend Expr operator+(const Expr& a, const Expr& b) { return a.apply("add", b); }
-  friend Expr operator-(const Expr& a, const Expr& b) { return a.apply("sub", b); }
-  friend Expr operator*(const Expr& a, const Expr& b) { return a.apply("mul", b); }
-  friend Expr operator/(const Expr& a, const Expr& b) { return a.apply("div", b); }
-  friend Expr operator%(const Expr& a, const Expr& b) { return a.apply("remainder", b); }
-  friend Expr operator&(const Expr& a, const Expr& b) { return a.apply("bitwise_and", b); }
-  friend Expr operator|(const Expr& a, const Expr& b) { return a.apply("bitwise_or", b); }
-  friend Expr operator^(const Expr& a, const Expr& b) { return a.apply("bitwise_xor", b); }
-  friend Expr operator<<(const Expr& a, const Expr& b) { return a.apply("bitwise_left_shift", b); }
-  friend Expr operator>>(const Expr& a, const Expr& b) { return a.apply("bitwise_right_shift", b); }
-  friend Expr operator==(const Expr& a, const Expr& b) { return a.apply("eq", b); }
-  friend Expr operator!=(const Expr& a, const Expr& b) { return a.apply("ne", b); }
-  friend Expr operator<(const Expr& a, const Expr& b) { return a.apply("lt", b); }
-  friend Expr operator<=(const Expr& a, const Expr& b) { return a.apply("le", b); }
-  friend Expr operator>(const Expr& a, const Expr& b) { return a.apply("gt", b); }
-  friend Expr operator>=(const Expr& a, const Expr& b) { return a.apply("ge", b); }
-  Expr operator+() const { return apply("positive"); }
-  Expr operator-() const { return apply("neg"); }
-  Expr operator~() const { return apply("bitwise_not"); }
-
-  /// Each makes this name stand for the new value; no tensor is changed.
-  Expr& operator+=(const Expr& other) { return *this = *this + other; }
-  Expr& operator-=(const Expr& other) { return *this = *this - other; }
-  Expr& operator*=(const Expr& other) { return *this = *this * other; }
-  Expr& operator/=(const Expr& other) { return *this = *this / other; }
-  Expr& operator%=(const Expr& other) { return *this = *this % other; }
-  Expr& operator&=(const Expr& other) { return *this = *this & other; }
-  Expr& operator|=(const Expr& other) { return *this = *this | other; }
-  Expr& operator^=(const Expr& other) { return *this = *this ^ other; }
-  Expr& operator<<=(const Expr& other) { return *this = *this << other; }
-  Expr& operator>>=(const Expr& other) { return *this = *this >> other; }
+             Integer step = 1, Site site = Site::here()) const;
+  Expr reshape(const Dims& shape, Site site = Site::here()) const;
 
  private:
   friend struct ExprAccess;
-
-  Expr apply(std::string_view name) const;
-  Expr apply(std::string_view name, const Expr& other) const;
 
   Scalar number_;
   std::uint64_t trace_ = 0;  // 0 for a number
@@ -101,64 +90,17 @@ class SHAPEJIT_API ScalarExpr : public Expr {
 
 namespace detail {
 
-// The operators that this thread applies to Exprs while the object lives.
-class SHAPEJIT_API Trace {
+// One side of a symbol. A symbol takes no default argument, so it learns its place from this conversion.
+class Term {
  public:
-  explicit Trace(std::size_t parameter_count);
-  Trace(const Trace&) = delete;
-  Trace& operator=(const Trace&) = delete;
-  ~Trace();
+  template <std::convertible_to<Expr> T>
+  Term(const T& value, Site site = Site::here()) : value(value), site(site) {}
 
-  Expr parameter(std::size_t index) const;
-  Function finish(std::span<const Expr> results);
-
-  class Recording;
-
- private:
-  std::unique_ptr<Recording> recording_;
+  Expr value;
+  Site site;
 };
 
-inline constexpr std::size_t kDeduceCount = ~std::size_t{0};
-
-template <std::size_t>
-using Parameter = Expr;
-
-template <class F, std::size_t... kIndices>
-constexpr std::size_t parameter_count(std::index_sequence<kIndices...> /*indices*/) {
-  constexpr std::size_t kCount = sizeof...(kIndices);
-  static_assert(kCount <= 64, "fuse takes a callable whose parameters are auto, Expr or ScalarExpr");
-  if constexpr (kCount > 64 || std::is_invocable_v<F&, Parameter<kIndices>...>) {
-    return kCount;
-  } else {
-    return parameter_count<F>(std::make_index_sequence<kCount + 1>());
-  }
-}
-
-template <class Results>
-std::vector<Expr> list_results(const Results& results) {
-  if constexpr (std::convertible_to<Results, Expr>) {
-    return {results};
-  } else if constexpr (requires { results.begin(); }) {
-    return std::vector<Expr>(results.begin(), results.end());
-  } else {
-    return std::apply([](const auto&... each) { return std::vector<Expr>{each...}; }, results);
-  }
-}
+using ExprList = ListRef<Expr>;
 
 }  // namespace detail
-
-/// Calls `body` once with an Expr for each parameter, and gives the operators that it applied as a Function.
-/// It returns an Expr, or several in a tuple, pair, array or vector. A variadic `body` needs `kCount`.
-template <std::size_t kCount = detail::kDeduceCount, class F>
-Function fuse(F&& body) {
-  if constexpr (kCount == detail::kDeduceCount) {
-    return fuse<detail::parameter_count<F>(std::index_sequence<>())>(std::forward<F>(body));
-  } else {
-    detail::Trace trace(kCount);
-    return [&]<std::size_t... kIndices>(std::index_sequence<kIndices...>) {
-      return trace.finish(detail::list_results(std::forward<F>(body)(trace.parameter(kIndices)...)));
-    }(std::make_index_sequence<kCount>());
-  }
-}
-
 }  // namespace shapejit

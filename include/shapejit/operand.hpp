@@ -1,12 +1,10 @@
 #pragma once
 
-#include <shapejit/dims.hpp>
-#include <shapejit/literals.hpp>
+#include <shapejit/detail/list_ref.hpp>
 #include <shapejit/packed.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/view.hpp>
 
-#include <initializer_list>
 #include <type_traits>
 #include <variant>
 
@@ -50,24 +48,6 @@ class Output {
   View view_;
 };
 
-/// The dimensions that a reduction runs over: `-1`, `{0, 2}`, or `{}` for all of them.
-class DimList {
- public:
-  DimList() = default;
-  template <detail::IntegerLike T>
-  DimList(T dim) : dims_{dim} {}
-  DimList(std::initializer_list<Integer> dims) : dims_(dims) {}
-  template <class T>
-    requires std::is_convertible_v<const T&, Dims>
-  DimList(const T& dims) : dims_(dims) {}
-
-  const Dims& dims() const& { return dims_; }
-  Dims dims() const&& { return dims_; }
-
- private:
-  Dims dims_;
-};
-
 // The parameters of a call take whatever an Input or an Output does. The arguments outlive the call, so these
 // only point to them, which spares it every copy and reference count.
 namespace detail {
@@ -102,6 +82,10 @@ class OutputRef {
  private:
   const View* view_;
 };
+
+// Braces, or a container of Views, Tensors, Inputs and the like.
+using InputList = ListRef<InputRef>;
+using OutputList = ListRef<OutputRef>;
 
 }  // namespace detail
 

@@ -3,7 +3,6 @@
 #include <shapejit/detail/apply.hpp>
 
 #include <optional>
-#include <vector>
 
 /// On Views an operator runs at once: it allocates its result, or as name_out fills the caller's. Numbers are
 /// then run-time scalars, so a new value compiles nothing. On Exprs, inside fuse(), it is traced.
@@ -16,17 +15,23 @@ namespace shapejit {
 /// The magnitude.
 inline Tensor abs(detail::InputRef self) { return detail::run("abs", {self}); }
 inline void abs_out(detail::OutputRef out, detail::InputRef self) { detail::run("abs", {self}, out); }
-inline Expr abs(Expr self) { return detail::trace("abs", {self}); }
+inline Expr abs(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("abs", {self}, site);
+}
 
 /// The inverse cosine.
 inline Tensor acos(detail::InputRef self) { return detail::run("acos", {self}); }
 inline void acos_out(detail::OutputRef out, detail::InputRef self) { detail::run("acos", {self}, out); }
-inline Expr acos(Expr self) { return detail::trace("acos", {self}); }
+inline Expr acos(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("acos", {self}, site);
+}
 
 /// The inverse hyperbolic cosine.
 inline Tensor acosh(detail::InputRef self) { return detail::run("acosh", {self}); }
 inline void acosh_out(detail::OutputRef out, detail::InputRef self) { detail::run("acosh", {self}, out); }
-inline Expr acosh(Expr self) { return detail::trace("acosh", {self}); }
+inline Expr acosh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("acosh", {self}, site);
+}
 
 struct AddOptions {
   std::optional<Expr> alpha = {};
@@ -39,8 +44,9 @@ inline void add_out(detail::OutputRef out, detail::InputRef self, detail::InputR
                     const AddOptions& options = {}) {
   detail::run("add", {self, other, options.alpha}, out);
 }
-inline Expr add(Expr self, Expr other, const AddOptions& options = {}) {
-  return detail::trace("add", {self, other, options.alpha});
+inline Expr add(Expr self, Expr other, const AddOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("add", {self, other, options.alpha}, site);
 }
 
 struct AddbmmOptions {
@@ -56,8 +62,9 @@ inline void addbmm_out(detail::OutputRef out, detail::InputRef self, detail::Inp
                        detail::InputRef batch2, const AddbmmOptions& options = {}) {
   detail::run("addbmm", {self, batch1, batch2, options.beta, options.alpha}, out);
 }
-inline Expr addbmm(Expr self, Expr batch1, Expr batch2, const AddbmmOptions& options = {}) {
-  return detail::trace("addbmm", {self, batch1, batch2, options.beta, options.alpha});
+inline Expr addbmm(Expr self, Expr batch1, Expr batch2, const AddbmmOptions& options = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("addbmm", {self, batch1, batch2, options.beta, options.alpha}, site);
 }
 
 struct AddcdivOptions {
@@ -72,8 +79,9 @@ inline void addcdiv_out(detail::OutputRef out, detail::InputRef self, detail::In
                         detail::InputRef tensor2, const AddcdivOptions& options = {}) {
   detail::run("addcdiv", {self, tensor1, tensor2, options.value}, out);
 }
-inline Expr addcdiv(Expr self, Expr tensor1, Expr tensor2, const AddcdivOptions& options = {}) {
-  return detail::trace("addcdiv", {self, tensor1, tensor2, options.value});
+inline Expr addcdiv(Expr self, Expr tensor1, Expr tensor2, const AddcdivOptions& options = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("addcdiv", {self, tensor1, tensor2, options.value}, site);
 }
 
 struct AddcmulOptions {
@@ -88,8 +96,9 @@ inline void addcmul_out(detail::OutputRef out, detail::InputRef self, detail::In
                         detail::InputRef tensor2, const AddcmulOptions& options = {}) {
   detail::run("addcmul", {self, tensor1, tensor2, options.value}, out);
 }
-inline Expr addcmul(Expr self, Expr tensor1, Expr tensor2, const AddcmulOptions& options = {}) {
-  return detail::trace("addcmul", {self, tensor1, tensor2, options.value});
+inline Expr addcmul(Expr self, Expr tensor1, Expr tensor2, const AddcmulOptions& options = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("addcmul", {self, tensor1, tensor2, options.value}, site);
 }
 
 struct AddmmOptions {
@@ -106,8 +115,10 @@ inline void addmm_out(detail::OutputRef out, detail::InputRef self, detail::Inpu
                       detail::InputRef mat2, const AddmmOptions& options = {}) {
   detail::run("addmm", {self, mat1, mat2, options.beta, options.alpha, options.out_dtype}, out);
 }
-inline Expr addmm(Expr self, Expr mat1, Expr mat2, const AddmmOptions& options = {}) {
-  return detail::trace("addmm", {self, mat1, mat2, options.beta, options.alpha, options.out_dtype});
+inline Expr addmm(Expr self, Expr mat1, Expr mat2, const AddmmOptions& options = {},
+                  detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("addmm", {self, mat1, mat2, options.beta, options.alpha,
+                                         options.out_dtype}, site);
 }
 
 struct AddmvOptions {
@@ -123,8 +134,9 @@ inline void addmv_out(detail::OutputRef out, detail::InputRef self, detail::Inpu
                       detail::InputRef vec, const AddmvOptions& options = {}) {
   detail::run("addmv", {self, mat, vec, options.beta, options.alpha}, out);
 }
-inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {}) {
-  return detail::trace("addmv", {self, mat, vec, options.beta, options.alpha});
+inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {},
+                  detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("addmv", {self, mat, vec, options.beta, options.alpha}, site);
 }
 
 /// The `maximum` over `dim`, or over everything. By default dim=[], keepdim=False.
@@ -135,8 +147,9 @@ inline void amax_out(detail::OutputRef out, detail::InputRef self, const DimList
                      std::optional<Flag> keepdim = {}) {
   detail::run("amax", {self, dim, keepdim}, out);
 }
-inline Expr amax(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
-  return detail::trace("amax", {self, dim, keepdim});
+inline Expr amax(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("amax", {self, dim, keepdim}, site);
 }
 
 /// The `minimum` over `dim`, or over everything. By default dim=[], keepdim=False.
@@ -147,29 +160,38 @@ inline void amin_out(detail::OutputRef out, detail::InputRef self, const DimList
                      std::optional<Flag> keepdim = {}) {
   detail::run("amin", {self, dim, keepdim}, out);
 }
-inline Expr amin(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
-  return detail::trace("amin", {self, dim, keepdim});
+inline Expr amin(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("amin", {self, dim, keepdim}, site);
 }
 
 /// Pi for a negative number, NaN for NaN, and otherwise 0.
 inline Tensor angle(detail::InputRef self) { return detail::run("angle", {self}); }
 inline void angle_out(detail::OutputRef out, detail::InputRef self) { detail::run("angle", {self}, out); }
-inline Expr angle(Expr self) { return detail::trace("angle", {self}); }
+inline Expr angle(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("angle", {self}, site);
+}
 
 /// The inverse sine.
 inline Tensor asin(detail::InputRef self) { return detail::run("asin", {self}); }
 inline void asin_out(detail::OutputRef out, detail::InputRef self) { detail::run("asin", {self}, out); }
-inline Expr asin(Expr self) { return detail::trace("asin", {self}); }
+inline Expr asin(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("asin", {self}, site);
+}
 
 /// The inverse hyperbolic sine.
 inline Tensor asinh(detail::InputRef self) { return detail::run("asinh", {self}); }
 inline void asinh_out(detail::OutputRef out, detail::InputRef self) { detail::run("asinh", {self}, out); }
-inline Expr asinh(Expr self) { return detail::trace("asinh", {self}); }
+inline Expr asinh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("asinh", {self}, site);
+}
 
 /// The inverse tangent.
 inline Tensor atan(detail::InputRef self) { return detail::run("atan", {self}); }
 inline void atan_out(detail::OutputRef out, detail::InputRef self) { detail::run("atan", {self}, out); }
-inline Expr atan(Expr self) { return detail::trace("atan", {self}); }
+inline Expr atan(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("atan", {self}, site);
+}
 
 /// The angle of the point with x `other` and y `self`.
 inline Tensor atan2(detail::InputRef self, detail::InputRef other) {
@@ -178,12 +200,16 @@ inline Tensor atan2(detail::InputRef self, detail::InputRef other) {
 inline void atan2_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("atan2", {self, other}, out);
 }
-inline Expr atan2(Expr self, Expr other) { return detail::trace("atan2", {self, other}); }
+inline Expr atan2(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("atan2", {self, other}, site);
+}
 
 /// The inverse hyperbolic tangent.
 inline Tensor atanh(detail::InputRef self) { return detail::run("atanh", {self}); }
 inline void atanh_out(detail::OutputRef out, detail::InputRef self) { detail::run("atanh", {self}, out); }
-inline Expr atanh(Expr self) { return detail::trace("atanh", {self}); }
+inline Expr atanh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("atanh", {self}, site);
+}
 
 struct BaddbmmOptions {
   std::optional<Expr> beta = {};
@@ -199,8 +225,10 @@ inline void baddbmm_out(detail::OutputRef out, detail::InputRef self, detail::In
                         detail::InputRef batch2, const BaddbmmOptions& options = {}) {
   detail::run("baddbmm", {self, batch1, batch2, options.beta, options.alpha, options.out_dtype}, out);
 }
-inline Expr baddbmm(Expr self, Expr batch1, Expr batch2, const BaddbmmOptions& options = {}) {
-  return detail::trace("baddbmm", {self, batch1, batch2, options.beta, options.alpha, options.out_dtype});
+inline Expr baddbmm(Expr self, Expr batch1, Expr batch2, const BaddbmmOptions& options = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("baddbmm", {self, batch1, batch2, options.beta, options.alpha,
+                                           options.out_dtype}, site);
 }
 
 /// `self & other`.
@@ -210,7 +238,9 @@ inline Tensor bitwise_and(detail::InputRef self, detail::InputRef other) {
 inline void bitwise_and_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_and", {self, other}, out);
 }
-inline Expr bitwise_and(Expr self, Expr other) { return detail::trace("bitwise_and", {self, other}); }
+inline Expr bitwise_and(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_and", {self, other}, site);
+}
 
 /// `self << other`. A count that is negative or past the width gives 0.
 inline Tensor bitwise_left_shift(detail::InputRef self, detail::InputRef other) {
@@ -219,8 +249,8 @@ inline Tensor bitwise_left_shift(detail::InputRef self, detail::InputRef other) 
 inline void bitwise_left_shift_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_left_shift", {self, other}, out);
 }
-inline Expr bitwise_left_shift(Expr self, Expr other) {
-  return detail::trace("bitwise_left_shift", {self, other});
+inline Expr bitwise_left_shift(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_left_shift", {self, other}, site);
 }
 
 /// `~self`.
@@ -228,7 +258,9 @@ inline Tensor bitwise_not(detail::InputRef self) { return detail::run("bitwise_n
 inline void bitwise_not_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("bitwise_not", {self}, out);
 }
-inline Expr bitwise_not(Expr self) { return detail::trace("bitwise_not", {self}); }
+inline Expr bitwise_not(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_not", {self}, site);
+}
 
 /// `self | other`.
 inline Tensor bitwise_or(detail::InputRef self, detail::InputRef other) {
@@ -237,7 +269,9 @@ inline Tensor bitwise_or(detail::InputRef self, detail::InputRef other) {
 inline void bitwise_or_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_or", {self, other}, out);
 }
-inline Expr bitwise_or(Expr self, Expr other) { return detail::trace("bitwise_or", {self, other}); }
+inline Expr bitwise_or(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_or", {self, other}, site);
+}
 
 /// `self >> other`. A count that is negative or past the width leaves only the sign.
 inline Tensor bitwise_right_shift(detail::InputRef self, detail::InputRef other) {
@@ -246,8 +280,8 @@ inline Tensor bitwise_right_shift(detail::InputRef self, detail::InputRef other)
 inline void bitwise_right_shift_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_right_shift", {self, other}, out);
 }
-inline Expr bitwise_right_shift(Expr self, Expr other) {
-  return detail::trace("bitwise_right_shift", {self, other});
+inline Expr bitwise_right_shift(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_right_shift", {self, other}, site);
 }
 
 /// `self ^ other`.
@@ -257,7 +291,9 @@ inline Tensor bitwise_xor(detail::InputRef self, detail::InputRef other) {
 inline void bitwise_xor_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("bitwise_xor", {self, other}, out);
 }
-inline Expr bitwise_xor(Expr self, Expr other) { return detail::trace("bitwise_xor", {self, other}); }
+inline Expr bitwise_xor(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bitwise_xor", {self, other}, site);
+}
 
 struct BmmOptions {
   std::optional<DType> out_dtype = {};
@@ -270,30 +306,37 @@ inline void bmm_out(detail::OutputRef out, detail::InputRef self, detail::InputR
                     const BmmOptions& options = {}) {
   detail::run("bmm", {self, mat2, options.out_dtype}, out);
 }
-inline Expr bmm(Expr self, Expr mat2, const BmmOptions& options = {}) {
-  return detail::trace("bmm", {self, mat2, options.out_dtype});
+inline Expr bmm(Expr self, Expr mat2, const BmmOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("bmm", {self, mat2, options.out_dtype}, site);
 }
 
 /// `self` repeated to the shape `size`, in which -1 keeps an extent.
 template <detail::Viewable T>
-T broadcast_to(const T& self, const Dims& size) { return self.broadcast_to(size); }
+T broadcast_to(const T& self, const Dims& size, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.broadcast_to(size, site);
+  else return self.broadcast_to(size);
+}
 
 /// The tensors one after another along `dim`, in their common dtype. By default dim=0.
-inline Tensor cat(const std::vector<View>& tensors, std::optional<Integer> dim = {}) {
+inline Tensor cat(const detail::InputList& tensors, std::optional<Integer> dim = {}) {
   return detail::run("cat", {tensors, dim});
 }
-inline void cat_out(detail::OutputRef out, const std::vector<View>& tensors,
+inline void cat_out(detail::OutputRef out, const detail::InputList& tensors,
                     std::optional<Integer> dim = {}) {
   detail::run("cat", {tensors, dim}, out);
 }
-inline Expr cat(const std::vector<Expr>& tensors, std::optional<Integer> dim = {}) {
-  return detail::trace("cat", {tensors, dim});
+inline Expr cat(const detail::ExprList& tensors, std::optional<Integer> dim = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("cat", {tensors, dim}, site);
 }
 
 /// Rounds up.
 inline Tensor ceil(detail::InputRef self) { return detail::run("ceil", {self}); }
 inline void ceil_out(detail::OutputRef out, detail::InputRef self) { detail::run("ceil", {self}, out); }
-inline Expr ceil(Expr self) { return detail::trace("ceil", {self}); }
+inline Expr ceil(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("ceil", {self}, site);
+}
 
 /// `self` above zero, and otherwise `alpha * expm1(self / alpha)`. By default alpha=1.0.
 inline Tensor celu(detail::InputRef self, std::optional<Scalar> alpha = {}) {
@@ -302,7 +345,9 @@ inline Tensor celu(detail::InputRef self, std::optional<Scalar> alpha = {}) {
 inline void celu_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> alpha = {}) {
   detail::run("celu", {self, alpha}, out);
 }
-inline Expr celu(Expr self, std::optional<Expr> alpha = {}) { return detail::trace("celu", {self, alpha}); }
+inline Expr celu(Expr self, std::optional<Expr> alpha = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("celu", {self, alpha}, site);
+}
 
 /// Raised to `min`, then lowered to `max`. NaN in any gives NaN.
 inline Tensor clamp(detail::InputRef self, std::optional<detail::InputRef> min = {},
@@ -313,8 +358,9 @@ inline void clamp_out(detail::OutputRef out, detail::InputRef self, std::optiona
                       std::optional<detail::InputRef> max = {}) {
   detail::run("clamp", {self, min, max}, out);
 }
-inline Expr clamp(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {}) {
-  return detail::trace("clamp", {self, min, max});
+inline Expr clamp(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {},
+                  detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("clamp", {self, min, max}, site);
 }
 
 /// Lowered to `max`. NaN in either gives NaN.
@@ -324,7 +370,9 @@ inline Tensor clamp_max(detail::InputRef self, detail::InputRef max) {
 inline void clamp_max_out(detail::OutputRef out, detail::InputRef self, detail::InputRef max) {
   detail::run("clamp_max", {self, max}, out);
 }
-inline Expr clamp_max(Expr self, Expr max) { return detail::trace("clamp_max", {self, max}); }
+inline Expr clamp_max(Expr self, Expr max, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("clamp_max", {self, max}, site);
+}
 
 /// Raised to `min`. NaN in either gives NaN.
 inline Tensor clamp_min(detail::InputRef self, detail::InputRef min) {
@@ -333,7 +381,9 @@ inline Tensor clamp_min(detail::InputRef self, detail::InputRef min) {
 inline void clamp_min_out(detail::OutputRef out, detail::InputRef self, detail::InputRef min) {
   detail::run("clamp_min", {self, min}, out);
 }
-inline Expr clamp_min(Expr self, Expr min) { return detail::trace("clamp_min", {self, min}); }
+inline Expr clamp_min(Expr self, Expr min, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("clamp_min", {self, min}, site);
+}
 
 /// Raised to `min`, then lowered to `max`. NaN in any gives NaN.
 inline Tensor clip(detail::InputRef self, std::optional<detail::InputRef> min = {},
@@ -344,14 +394,26 @@ inline void clip_out(detail::OutputRef out, detail::InputRef self, std::optional
                      std::optional<detail::InputRef> max = {}) {
   detail::run("clip", {self, min, max}, out);
 }
-inline Expr clip(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {}) {
-  return detail::trace("clip", {self, min, max});
+inline Expr clip(Expr self, std::optional<Expr> min = {}, std::optional<Expr> max = {},
+                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("clip", {self, min, max}, site);
 }
 
 /// A copy.
 inline Tensor clone(detail::InputRef self) { return detail::run("clone", {self}); }
 inline void clone_out(detail::OutputRef out, detail::InputRef self) { detail::run("clone", {self}, out); }
-inline Expr clone(Expr self) { return detail::trace("clone", {self}); }
+inline Expr clone(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("clone", {self}, site);
+}
+
+/// A copy that is row-major where it is allocated.
+inline Tensor contiguous(detail::InputRef self) { return detail::run("contiguous", {self}); }
+inline void contiguous_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("contiguous", {self}, out);
+}
+inline Expr contiguous(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("contiguous", {self}, site);
+}
 
 /// The magnitude of `self` with the sign of `other`.
 inline Tensor copysign(detail::InputRef self, detail::InputRef other) {
@@ -360,22 +422,30 @@ inline Tensor copysign(detail::InputRef self, detail::InputRef other) {
 inline void copysign_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("copysign", {self, other}, out);
 }
-inline Expr copysign(Expr self, Expr other) { return detail::trace("copysign", {self, other}); }
+inline Expr copysign(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("copysign", {self, other}, site);
+}
 
 /// The cosine.
 inline Tensor cos(detail::InputRef self) { return detail::run("cos", {self}); }
 inline void cos_out(detail::OutputRef out, detail::InputRef self) { detail::run("cos", {self}, out); }
-inline Expr cos(Expr self) { return detail::trace("cos", {self}); }
+inline Expr cos(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("cos", {self}, site);
+}
 
 /// The hyperbolic cosine.
 inline Tensor cosh(detail::InputRef self) { return detail::run("cosh", {self}); }
 inline void cosh_out(detail::OutputRef out, detail::InputRef self) { detail::run("cosh", {self}, out); }
-inline Expr cosh(Expr self) { return detail::trace("cosh", {self}); }
+inline Expr cosh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("cosh", {self}, site);
+}
 
 /// Degrees to radians.
 inline Tensor deg2rad(detail::InputRef self) { return detail::run("deg2rad", {self}); }
 inline void deg2rad_out(detail::OutputRef out, detail::InputRef self) { detail::run("deg2rad", {self}, out); }
-inline Expr deg2rad(Expr self) { return detail::trace("deg2rad", {self}); }
+inline Expr deg2rad(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("deg2rad", {self}, site);
+}
 
 struct DivOptions {
   std::optional<Choice> rounding_mode = {};
@@ -389,8 +459,9 @@ inline void div_out(detail::OutputRef out, detail::InputRef self, detail::InputR
                     const DivOptions& options = {}) {
   detail::run("div", {self, other, options.rounding_mode}, out);
 }
-inline Expr div(Expr self, Expr other, const DivOptions& options = {}) {
-  return detail::trace("div", {self, other, options.rounding_mode});
+inline Expr div(Expr self, Expr other, const DivOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("div", {self, other, options.rounding_mode}, site);
 }
 
 /// The inner product of two vectors.
@@ -400,7 +471,9 @@ inline Tensor dot(detail::InputRef self, detail::InputRef tensor) {
 inline void dot_out(detail::OutputRef out, detail::InputRef self, detail::InputRef tensor) {
   detail::run("dot", {self, tensor}, out);
 }
-inline Expr dot(Expr self, Expr tensor) { return detail::trace("dot", {self, tensor}); }
+inline Expr dot(Expr self, Expr tensor, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("dot", {self, tensor}, site);
+}
 
 /// `scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`. By default alpha=1,
 /// scale=1, input_scale=1.
@@ -413,8 +486,8 @@ inline void elu_out(detail::OutputRef out, detail::InputRef self, std::optional<
   detail::run("elu", {self, alpha, scale, input_scale}, out);
 }
 inline Expr elu(Expr self, std::optional<Expr> alpha = {}, std::optional<Expr> scale = {},
-                std::optional<Expr> input_scale = {}) {
-  return detail::trace("elu", {self, alpha, scale, input_scale});
+                std::optional<Expr> input_scale = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("elu", {self, alpha, scale, input_scale}, site);
 }
 
 /// `self == other`.
@@ -422,36 +495,51 @@ inline Tensor eq(detail::InputRef self, detail::InputRef other) { return detail:
 inline void eq_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("eq", {self, other}, out);
 }
-inline Expr eq(Expr self, Expr other) { return detail::trace("eq", {self, other}); }
+inline Expr eq(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("eq", {self, other}, site);
+}
 
 /// The error function.
 inline Tensor erf(detail::InputRef self) { return detail::run("erf", {self}); }
 inline void erf_out(detail::OutputRef out, detail::InputRef self) { detail::run("erf", {self}, out); }
-inline Expr erf(Expr self) { return detail::trace("erf", {self}); }
+inline Expr erf(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("erf", {self}, site);
+}
 
 /// `1 - erf(self)`, accurate for large arguments.
 inline Tensor erfc(detail::InputRef self) { return detail::run("erfc", {self}); }
 inline void erfc_out(detail::OutputRef out, detail::InputRef self) { detail::run("erfc", {self}, out); }
-inline Expr erfc(Expr self) { return detail::trace("erfc", {self}); }
+inline Expr erfc(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("erfc", {self}, site);
+}
 
 /// `e ** self`.
 inline Tensor exp(detail::InputRef self) { return detail::run("exp", {self}); }
 inline void exp_out(detail::OutputRef out, detail::InputRef self) { detail::run("exp", {self}, out); }
-inline Expr exp(Expr self) { return detail::trace("exp", {self}); }
+inline Expr exp(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("exp", {self}, site);
+}
 
 /// `2 ** self`.
 inline Tensor exp2(detail::InputRef self) { return detail::run("exp2", {self}); }
 inline void exp2_out(detail::OutputRef out, detail::InputRef self) { detail::run("exp2", {self}, out); }
-inline Expr exp2(Expr self) { return detail::trace("exp2", {self}); }
+inline Expr exp2(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("exp2", {self}, site);
+}
 
 /// `self` repeated to the shape `size`, in which -1 keeps an extent.
 template <detail::Viewable T>
-T expand(const T& self, const Dims& size) { return self.broadcast_to(size); }
+T expand(const T& self, const Dims& size, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.broadcast_to(size, site);
+  else return self.broadcast_to(size);
+}
 
 /// `exp(self) - 1`, accurate near zero.
 inline Tensor expm1(detail::InputRef self) { return detail::run("expm1", {self}); }
 inline void expm1_out(detail::OutputRef out, detail::InputRef self) { detail::run("expm1", {self}, out); }
-inline Expr expm1(Expr self) { return detail::trace("expm1", {self}); }
+inline Expr expm1(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("expm1", {self}, site);
+}
 
 /// `self ** exponent`, in f64.
 inline Tensor float_power(detail::InputRef self, detail::InputRef exponent) {
@@ -460,12 +548,16 @@ inline Tensor float_power(detail::InputRef self, detail::InputRef exponent) {
 inline void float_power_out(detail::OutputRef out, detail::InputRef self, detail::InputRef exponent) {
   detail::run("float_power", {self, exponent}, out);
 }
-inline Expr float_power(Expr self, Expr exponent) { return detail::trace("float_power", {self, exponent}); }
+inline Expr float_power(Expr self, Expr exponent, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("float_power", {self, exponent}, site);
+}
 
 /// Rounds down.
 inline Tensor floor(detail::InputRef self) { return detail::run("floor", {self}); }
 inline void floor_out(detail::OutputRef out, detail::InputRef self) { detail::run("floor", {self}, out); }
-inline Expr floor(Expr self) { return detail::trace("floor", {self}); }
+inline Expr floor(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("floor", {self}, site);
+}
 
 /// `self // other`, as in Python. An integer divided by zero gives 0.
 inline Tensor floor_divide(detail::InputRef self, detail::InputRef other) {
@@ -474,7 +566,9 @@ inline Tensor floor_divide(detail::InputRef self, detail::InputRef other) {
 inline void floor_divide_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("floor_divide", {self, other}, out);
 }
-inline Expr floor_divide(Expr self, Expr other) { return detail::trace("floor_divide", {self, other}); }
+inline Expr floor_divide(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("floor_divide", {self, other}, site);
+}
 
 /// The greater, ignoring a NaN.
 inline Tensor fmax(detail::InputRef self, detail::InputRef other) {
@@ -483,7 +577,9 @@ inline Tensor fmax(detail::InputRef self, detail::InputRef other) {
 inline void fmax_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("fmax", {self, other}, out);
 }
-inline Expr fmax(Expr self, Expr other) { return detail::trace("fmax", {self, other}); }
+inline Expr fmax(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("fmax", {self, other}, site);
+}
 
 /// The lesser, ignoring a NaN.
 inline Tensor fmin(detail::InputRef self, detail::InputRef other) {
@@ -492,7 +588,9 @@ inline Tensor fmin(detail::InputRef self, detail::InputRef other) {
 inline void fmin_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("fmin", {self, other}, out);
 }
-inline Expr fmin(Expr self, Expr other) { return detail::trace("fmin", {self, other}); }
+inline Expr fmin(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("fmin", {self, other}, site);
+}
 
 /// The exact remainder with the sign of `self`. An integer modulo zero gives 0.
 inline Tensor fmod(detail::InputRef self, detail::InputRef other) {
@@ -501,19 +599,25 @@ inline Tensor fmod(detail::InputRef self, detail::InputRef other) {
 inline void fmod_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("fmod", {self, other}, out);
 }
-inline Expr fmod(Expr self, Expr other) { return detail::trace("fmod", {self, other}); }
+inline Expr fmod(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("fmod", {self, other}, site);
+}
 
 /// `self - trunc(self)`.
 inline Tensor frac(detail::InputRef self) { return detail::run("frac", {self}); }
 inline void frac_out(detail::OutputRef out, detail::InputRef self) { detail::run("frac", {self}, out); }
-inline Expr frac(Expr self) { return detail::trace("frac", {self}); }
+inline Expr frac(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("frac", {self}, site);
+}
 
 /// `self >= other`.
 inline Tensor ge(detail::InputRef self, detail::InputRef other) { return detail::run("ge", {self, other}); }
 inline void ge_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("ge", {self, other}, out);
 }
-inline Expr ge(Expr self, Expr other) { return detail::trace("ge", {self, other}); }
+inline Expr ge(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("ge", {self, other}, site);
+}
 
 struct GeluOptions {
   std::optional<Choice> approximate = {};
@@ -526,8 +630,8 @@ inline Tensor gelu(detail::InputRef self, const GeluOptions& options = {}) {
 inline void gelu_out(detail::OutputRef out, detail::InputRef self, const GeluOptions& options = {}) {
   detail::run("gelu", {self, options.approximate}, out);
 }
-inline Expr gelu(Expr self, const GeluOptions& options = {}) {
-  return detail::trace("gelu", {self, options.approximate});
+inline Expr gelu(Expr self, const GeluOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("gelu", {self, options.approximate}, site);
 }
 
 struct GeluBackwardOptions {
@@ -542,8 +646,9 @@ inline void gelu_backward_out(detail::OutputRef out, detail::InputRef grad_outpu
                               const GeluBackwardOptions& options = {}) {
   detail::run("gelu_backward", {grad_output, self, options.approximate}, out);
 }
-inline Expr gelu_backward(Expr grad_output, Expr self, const GeluBackwardOptions& options = {}) {
-  return detail::trace("gelu_backward", {grad_output, self, options.approximate});
+inline Expr gelu_backward(Expr grad_output, Expr self, const GeluBackwardOptions& options = {},
+                          detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("gelu_backward", {grad_output, self, options.approximate}, site);
 }
 
 /// `self > other`.
@@ -551,7 +656,9 @@ inline Tensor gt(detail::InputRef self, detail::InputRef other) { return detail:
 inline void gt_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("gt", {self, other}, out);
 }
-inline Expr gt(Expr self, Expr other) { return detail::trace("gt", {self, other}); }
+inline Expr gt(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("gt", {self, other}, site);
+}
 
 /// 0 where `abs(self) <= lambd`, and otherwise `self`. By default lambd=0.5.
 inline Tensor hardshrink(detail::InputRef self, std::optional<Scalar> lambd = {}) {
@@ -560,8 +667,8 @@ inline Tensor hardshrink(detail::InputRef self, std::optional<Scalar> lambd = {}
 inline void hardshrink_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> lambd = {}) {
   detail::run("hardshrink", {self, lambd}, out);
 }
-inline Expr hardshrink(Expr self, std::optional<Expr> lambd = {}) {
-  return detail::trace("hardshrink", {self, lambd});
+inline Expr hardshrink(Expr self, std::optional<Expr> lambd = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("hardshrink", {self, lambd}, site);
 }
 
 /// `relu6(self + 3) / 6`.
@@ -569,14 +676,18 @@ inline Tensor hardsigmoid(detail::InputRef self) { return detail::run("hardsigmo
 inline void hardsigmoid_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("hardsigmoid", {self}, out);
 }
-inline Expr hardsigmoid(Expr self) { return detail::trace("hardsigmoid", {self}); }
+inline Expr hardsigmoid(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("hardsigmoid", {self}, site);
+}
 
 /// `self * hardsigmoid(self)`.
 inline Tensor hardswish(detail::InputRef self) { return detail::run("hardswish", {self}); }
 inline void hardswish_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("hardswish", {self}, out);
 }
-inline Expr hardswish(Expr self) { return detail::trace("hardswish", {self}); }
+inline Expr hardswish(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("hardswish", {self}, site);
+}
 
 /// `clamp(self, min_val, max_val)`, in the dtype of `self`. By default min_val=-1, max_val=1.
 inline Tensor hardtanh(detail::InputRef self, std::optional<Scalar> min_val = {},
@@ -587,8 +698,9 @@ inline void hardtanh_out(detail::OutputRef out, detail::InputRef self, std::opti
                          std::optional<Scalar> max_val = {}) {
   detail::run("hardtanh", {self, min_val, max_val}, out);
 }
-inline Expr hardtanh(Expr self, std::optional<Expr> min_val = {}, std::optional<Expr> max_val = {}) {
-  return detail::trace("hardtanh", {self, min_val, max_val});
+inline Expr hardtanh(Expr self, std::optional<Expr> min_val = {}, std::optional<Expr> max_val = {},
+                     detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("hardtanh", {self, min_val, max_val}, site);
 }
 
 /// 1 above zero, `values` at zero, and otherwise 0.
@@ -598,7 +710,9 @@ inline Tensor heaviside(detail::InputRef self, detail::InputRef values) {
 inline void heaviside_out(detail::OutputRef out, detail::InputRef self, detail::InputRef values) {
   detail::run("heaviside", {self, values}, out);
 }
-inline Expr heaviside(Expr self, Expr values) { return detail::trace("heaviside", {self, values}); }
+inline Expr heaviside(Expr self, Expr values, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("heaviside", {self, values}, site);
+}
 
 /// `sqrt(self**2 + other**2)`, with no overflow on the way.
 inline Tensor hypot(detail::InputRef self, detail::InputRef other) {
@@ -607,38 +721,50 @@ inline Tensor hypot(detail::InputRef self, detail::InputRef other) {
 inline void hypot_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("hypot", {self, other}, out);
 }
-inline Expr hypot(Expr self, Expr other) { return detail::trace("hypot", {self, other}); }
+inline Expr hypot(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("hypot", {self, other}, site);
+}
 
 /// Whether it is neither NaN nor an infinity.
 inline Tensor isfinite(detail::InputRef self) { return detail::run("isfinite", {self}); }
 inline void isfinite_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("isfinite", {self}, out);
 }
-inline Expr isfinite(Expr self) { return detail::trace("isfinite", {self}); }
+inline Expr isfinite(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("isfinite", {self}, site);
+}
 
 /// Whether it is an infinity.
 inline Tensor isinf(detail::InputRef self) { return detail::run("isinf", {self}); }
 inline void isinf_out(detail::OutputRef out, detail::InputRef self) { detail::run("isinf", {self}, out); }
-inline Expr isinf(Expr self) { return detail::trace("isinf", {self}); }
+inline Expr isinf(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("isinf", {self}, site);
+}
 
 /// Whether it is NaN.
 inline Tensor isnan(detail::InputRef self) { return detail::run("isnan", {self}); }
 inline void isnan_out(detail::OutputRef out, detail::InputRef self) { detail::run("isnan", {self}, out); }
-inline Expr isnan(Expr self) { return detail::trace("isnan", {self}); }
+inline Expr isnan(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("isnan", {self}, site);
+}
 
 /// Whether it is `-inf`.
 inline Tensor isneginf(detail::InputRef self) { return detail::run("isneginf", {self}); }
 inline void isneginf_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("isneginf", {self}, out);
 }
-inline Expr isneginf(Expr self) { return detail::trace("isneginf", {self}); }
+inline Expr isneginf(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("isneginf", {self}, site);
+}
 
 /// Whether it is `inf`.
 inline Tensor isposinf(detail::InputRef self) { return detail::run("isposinf", {self}); }
 inline void isposinf_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("isposinf", {self}, out);
 }
-inline Expr isposinf(Expr self) { return detail::trace("isposinf", {self}); }
+inline Expr isposinf(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("isposinf", {self}, site);
+}
 
 /// `(input - mean) / sqrt(variance + eps) * weight + bias` over the last dimensions, with the biased
 /// variance. By default eps=1e-05.
@@ -653,8 +779,9 @@ inline void layer_norm_out(detail::OutputRef out, detail::InputRef input, const 
   detail::run("layer_norm", {input, normalized_shape, weight, bias, eps}, out);
 }
 inline Expr layer_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
-                       std::optional<Expr> bias = {}, std::optional<Expr> eps = {}) {
-  return detail::trace("layer_norm", {input, normalized_shape, weight, bias, eps});
+                       std::optional<Expr> bias = {}, std::optional<Expr> eps = {},
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("layer_norm", {input, normalized_shape, weight, bias, eps}, site);
 }
 
 /// `self * 2**other`, with no overflow on the way.
@@ -664,14 +791,18 @@ inline Tensor ldexp(detail::InputRef self, detail::InputRef other) {
 inline void ldexp_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("ldexp", {self, other}, out);
 }
-inline Expr ldexp(Expr self, Expr other) { return detail::trace("ldexp", {self, other}); }
+inline Expr ldexp(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("ldexp", {self, other}, site);
+}
 
 /// `self <= other`.
 inline Tensor le(detail::InputRef self, detail::InputRef other) { return detail::run("le", {self, other}); }
 inline void le_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("le", {self, other}, out);
 }
-inline Expr le(Expr self, Expr other) { return detail::trace("le", {self, other}); }
+inline Expr le(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("le", {self, other}, site);
+}
 
 /// `self` above zero, and otherwise `negative_slope * self`. By default negative_slope=0.01.
 inline Tensor leaky_relu(detail::InputRef self, std::optional<Scalar> negative_slope = {}) {
@@ -681,8 +812,9 @@ inline void leaky_relu_out(detail::OutputRef out, detail::InputRef self,
                            std::optional<Scalar> negative_slope = {}) {
   detail::run("leaky_relu", {self, negative_slope}, out);
 }
-inline Expr leaky_relu(Expr self, std::optional<Expr> negative_slope = {}) {
-  return detail::trace("leaky_relu", {self, negative_slope});
+inline Expr leaky_relu(Expr self, std::optional<Expr> negative_slope = {},
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("leaky_relu", {self, negative_slope}, site);
 }
 
 /// `self + weight * (end - self)`.
@@ -693,7 +825,9 @@ inline void lerp_out(detail::OutputRef out, detail::InputRef self, detail::Input
                      detail::InputRef weight) {
   detail::run("lerp", {self, end, weight}, out);
 }
-inline Expr lerp(Expr self, Expr end, Expr weight) { return detail::trace("lerp", {self, end, weight}); }
+inline Expr lerp(Expr self, Expr end, Expr weight, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("lerp", {self, end, weight}, site);
+}
 
 /// `input @ weight.mT + bias`.
 inline Tensor linear(detail::InputRef input, detail::InputRef weight,
@@ -704,36 +838,47 @@ inline void linear_out(detail::OutputRef out, detail::InputRef input, detail::In
                        std::optional<detail::InputRef> bias = {}) {
   detail::run("linear", {input, weight, bias}, out);
 }
-inline Expr linear(Expr input, Expr weight, std::optional<Expr> bias = {}) {
-  return detail::trace("linear", {input, weight, bias});
+inline Expr linear(Expr input, Expr weight, std::optional<Expr> bias = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("linear", {input, weight, bias}, site);
 }
 
 /// The natural logarithm.
 inline Tensor log(detail::InputRef self) { return detail::run("log", {self}); }
 inline void log_out(detail::OutputRef out, detail::InputRef self) { detail::run("log", {self}, out); }
-inline Expr log(Expr self) { return detail::trace("log", {self}); }
+inline Expr log(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log", {self}, site);
+}
 
 /// The logarithm to base 10.
 inline Tensor log10(detail::InputRef self) { return detail::run("log10", {self}); }
 inline void log10_out(detail::OutputRef out, detail::InputRef self) { detail::run("log10", {self}, out); }
-inline Expr log10(Expr self) { return detail::trace("log10", {self}); }
+inline Expr log10(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log10", {self}, site);
+}
 
 /// `log(1 + self)`, accurate near zero.
 inline Tensor log1p(detail::InputRef self) { return detail::run("log1p", {self}); }
 inline void log1p_out(detail::OutputRef out, detail::InputRef self) { detail::run("log1p", {self}, out); }
-inline Expr log1p(Expr self) { return detail::trace("log1p", {self}); }
+inline Expr log1p(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log1p", {self}, site);
+}
 
 /// The logarithm to base 2.
 inline Tensor log2(detail::InputRef self) { return detail::run("log2", {self}); }
 inline void log2_out(detail::OutputRef out, detail::InputRef self) { detail::run("log2", {self}, out); }
-inline Expr log2(Expr self) { return detail::trace("log2", {self}); }
+inline Expr log2(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log2", {self}, site);
+}
 
 /// `log(sigmoid(self))`.
 inline Tensor log_sigmoid(detail::InputRef self) { return detail::run("log_sigmoid", {self}); }
 inline void log_sigmoid_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("log_sigmoid", {self}, out);
 }
-inline Expr log_sigmoid(Expr self) { return detail::trace("log_sigmoid", {self}); }
+inline Expr log_sigmoid(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log_sigmoid", {self}, site);
+}
 
 /// `log(softmax(self, dim, dtype))`, with no underflow on the way.
 inline Tensor log_softmax(detail::InputRef self, Integer dim, std::optional<DType> dtype = {}) {
@@ -743,8 +888,9 @@ inline void log_softmax_out(detail::OutputRef out, detail::InputRef self, Intege
                             std::optional<DType> dtype = {}) {
   detail::run("log_softmax", {self, dim, dtype}, out);
 }
-inline Expr log_softmax(Expr self, Integer dim, std::optional<DType> dtype = {}) {
-  return detail::trace("log_softmax", {self, dim, dtype});
+inline Expr log_softmax(Expr self, Integer dim, std::optional<DType> dtype = {},
+                        detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("log_softmax", {self, dim, dtype}, site);
 }
 
 /// `log(exp(self) + exp(other))`, without overflow.
@@ -754,7 +900,9 @@ inline Tensor logaddexp(detail::InputRef self, detail::InputRef other) {
 inline void logaddexp_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logaddexp", {self, other}, out);
 }
-inline Expr logaddexp(Expr self, Expr other) { return detail::trace("logaddexp", {self, other}); }
+inline Expr logaddexp(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logaddexp", {self, other}, site);
+}
 
 /// `log2(2**self + 2**other)`, without overflow.
 inline Tensor logaddexp2(detail::InputRef self, detail::InputRef other) {
@@ -763,7 +911,9 @@ inline Tensor logaddexp2(detail::InputRef self, detail::InputRef other) {
 inline void logaddexp2_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logaddexp2", {self, other}, out);
 }
-inline Expr logaddexp2(Expr self, Expr other) { return detail::trace("logaddexp2", {self, other}); }
+inline Expr logaddexp2(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logaddexp2", {self, other}, site);
+}
 
 /// Whether both are nonzero.
 inline Tensor logical_and(detail::InputRef self, detail::InputRef other) {
@@ -772,14 +922,18 @@ inline Tensor logical_and(detail::InputRef self, detail::InputRef other) {
 inline void logical_and_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_and", {self, other}, out);
 }
-inline Expr logical_and(Expr self, Expr other) { return detail::trace("logical_and", {self, other}); }
+inline Expr logical_and(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logical_and", {self, other}, site);
+}
 
 /// Whether it is zero.
 inline Tensor logical_not(detail::InputRef self) { return detail::run("logical_not", {self}); }
 inline void logical_not_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("logical_not", {self}, out);
 }
-inline Expr logical_not(Expr self) { return detail::trace("logical_not", {self}); }
+inline Expr logical_not(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logical_not", {self}, site);
+}
 
 /// Whether either is nonzero.
 inline Tensor logical_or(detail::InputRef self, detail::InputRef other) {
@@ -788,7 +942,9 @@ inline Tensor logical_or(detail::InputRef self, detail::InputRef other) {
 inline void logical_or_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_or", {self, other}, out);
 }
-inline Expr logical_or(Expr self, Expr other) { return detail::trace("logical_or", {self, other}); }
+inline Expr logical_or(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logical_or", {self, other}, site);
+}
 
 /// Whether just one is nonzero.
 inline Tensor logical_xor(detail::InputRef self, detail::InputRef other) {
@@ -797,7 +953,9 @@ inline Tensor logical_xor(detail::InputRef self, detail::InputRef other) {
 inline void logical_xor_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("logical_xor", {self, other}, out);
 }
-inline Expr logical_xor(Expr self, Expr other) { return detail::trace("logical_xor", {self, other}); }
+inline Expr logical_xor(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logical_xor", {self, other}, site);
+}
 
 /// `log(p / (1 - p))`, where p is `self`, clamped to `[eps, 1 - eps]` if `eps` is given.
 inline Tensor logit(detail::InputRef self, std::optional<Scalar> eps = {}) {
@@ -806,7 +964,9 @@ inline Tensor logit(detail::InputRef self, std::optional<Scalar> eps = {}) {
 inline void logit_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> eps = {}) {
   detail::run("logit", {self, eps}, out);
 }
-inline Expr logit(Expr self, std::optional<Expr> eps = {}) { return detail::trace("logit", {self, eps}); }
+inline Expr logit(Expr self, std::optional<Expr> eps = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logit", {self, eps}, site);
+}
 
 /// `grad_output` times the derivative of `logit`.
 inline Tensor logit_backward(detail::InputRef grad_output, detail::InputRef self,
@@ -817,8 +977,9 @@ inline void logit_backward_out(detail::OutputRef out, detail::InputRef grad_outp
                                std::optional<Scalar> eps = {}) {
   detail::run("logit_backward", {grad_output, self, eps}, out);
 }
-inline Expr logit_backward(Expr grad_output, Expr self, std::optional<Expr> eps = {}) {
-  return detail::trace("logit_backward", {grad_output, self, eps});
+inline Expr logit_backward(Expr grad_output, Expr self, std::optional<Expr> eps = {},
+                           detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logit_backward", {grad_output, self, eps}, site);
 }
 
 /// `log(sum(exp(self), dim))`, with no overflow on the way. By default keepdim=False.
@@ -829,8 +990,9 @@ inline void logsumexp_out(detail::OutputRef out, detail::InputRef self, const Di
                           std::optional<Flag> keepdim = {}) {
   detail::run("logsumexp", {self, dim, keepdim}, out);
 }
-inline Expr logsumexp(Expr self, const DimList& dim, std::optional<Flag> keepdim = {}) {
-  return detail::trace("logsumexp", {self, dim, keepdim});
+inline Expr logsumexp(Expr self, const DimList& dim, std::optional<Flag> keepdim = {},
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("logsumexp", {self, dim, keepdim}, site);
 }
 
 /// `self < other`.
@@ -838,11 +1000,16 @@ inline Tensor lt(detail::InputRef self, detail::InputRef other) { return detail:
 inline void lt_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("lt", {self, other}, out);
 }
-inline Expr lt(Expr self, Expr other) { return detail::trace("lt", {self, other}); }
+inline Expr lt(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("lt", {self, other}, site);
+}
 
 /// `self` with its last two dimensions swapped.
 template <detail::Viewable T>
-T mT(const T& self) { return self.mT(); }
+T mT(const T& self, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.mT(site);
+  else return self.mT();
+}
 
 /// `value` where the mask holds, and otherwise `self`, in the dtype of `self`.
 inline Tensor masked_fill(detail::InputRef self, detail::InputRef mask, detail::InputRef value) {
@@ -852,8 +1019,8 @@ inline void masked_fill_out(detail::OutputRef out, detail::InputRef self, detail
                             detail::InputRef value) {
   detail::run("masked_fill", {self, mask, value}, out);
 }
-inline Expr masked_fill(Expr self, Expr mask, Expr value) {
-  return detail::trace("masked_fill", {self, mask, value});
+inline Expr masked_fill(Expr self, Expr mask, Expr value, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("masked_fill", {self, mask, value}, site);
 }
 
 /// `self @ other`. Batch dimensions broadcast, and a 1-D operand is a vector.
@@ -863,14 +1030,18 @@ inline Tensor matmul(detail::InputRef self, detail::InputRef other) {
 inline void matmul_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("matmul", {self, other}, out);
 }
-inline Expr matmul(Expr self, Expr other) { return detail::trace("matmul", {self, other}); }
+inline Expr matmul(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("matmul", {self, other}, site);
+}
 
 /// The greater. NaN in either gives NaN, and +0 is above -0.
 inline Tensor max(detail::InputRef self, detail::InputRef other) { return detail::run("max", {self, other}); }
 inline void max_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("max", {self, other}, out);
 }
-inline Expr max(Expr self, Expr other) { return detail::trace("max", {self, other}); }
+inline Expr max(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("max", {self, other}, site);
+}
 
 /// The greater. NaN in either gives NaN, and +0 is above -0.
 inline Tensor maximum(detail::InputRef self, detail::InputRef other) {
@@ -879,7 +1050,9 @@ inline Tensor maximum(detail::InputRef self, detail::InputRef other) {
 inline void maximum_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("maximum", {self, other}, out);
 }
-inline Expr maximum(Expr self, Expr other) { return detail::trace("maximum", {self, other}); }
+inline Expr maximum(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("maximum", {self, other}, site);
+}
 
 struct MeanOptions {
   std::optional<DType> dtype = {};
@@ -894,8 +1067,8 @@ inline void mean_out(detail::OutputRef out, detail::InputRef self, const DimList
   detail::run("mean", {self, dim, keepdim, options.dtype}, out);
 }
 inline Expr mean(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
-                 const MeanOptions& options = {}) {
-  return detail::trace("mean", {self, dim, keepdim, options.dtype});
+                 const MeanOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("mean", {self, dim, keepdim, options.dtype}, site);
 }
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
@@ -903,7 +1076,9 @@ inline Tensor min(detail::InputRef self, detail::InputRef other) { return detail
 inline void min_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("min", {self, other}, out);
 }
-inline Expr min(Expr self, Expr other) { return detail::trace("min", {self, other}); }
+inline Expr min(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("min", {self, other}, site);
+}
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
 inline Tensor minimum(detail::InputRef self, detail::InputRef other) {
@@ -912,12 +1087,16 @@ inline Tensor minimum(detail::InputRef self, detail::InputRef other) {
 inline void minimum_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("minimum", {self, other}, out);
 }
-inline Expr minimum(Expr self, Expr other) { return detail::trace("minimum", {self, other}); }
+inline Expr minimum(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("minimum", {self, other}, site);
+}
 
 /// `self * tanh(softplus(self))`.
 inline Tensor mish(detail::InputRef self) { return detail::run("mish", {self}); }
 inline void mish_out(detail::OutputRef out, detail::InputRef self) { detail::run("mish", {self}, out); }
-inline Expr mish(Expr self) { return detail::trace("mish", {self}); }
+inline Expr mish(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("mish", {self}, site);
+}
 
 struct MmOptions {
   std::optional<DType> out_dtype = {};
@@ -930,8 +1109,9 @@ inline void mm_out(detail::OutputRef out, detail::InputRef self, detail::InputRe
                    const MmOptions& options = {}) {
   detail::run("mm", {self, mat2, options.out_dtype}, out);
 }
-inline Expr mm(Expr self, Expr mat2, const MmOptions& options = {}) {
-  return detail::trace("mm", {self, mat2, options.out_dtype});
+inline Expr mm(Expr self, Expr mat2, const MmOptions& options = {},
+               detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("mm", {self, mat2, options.out_dtype}, site);
 }
 
 /// `self * other`.
@@ -939,14 +1119,18 @@ inline Tensor mul(detail::InputRef self, detail::InputRef other) { return detail
 inline void mul_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("mul", {self, other}, out);
 }
-inline Expr mul(Expr self, Expr other) { return detail::trace("mul", {self, other}); }
+inline Expr mul(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("mul", {self, other}, site);
+}
 
 /// A matrix times a vector.
 inline Tensor mv(detail::InputRef self, detail::InputRef vec) { return detail::run("mv", {self, vec}); }
 inline void mv_out(detail::OutputRef out, detail::InputRef self, detail::InputRef vec) {
   detail::run("mv", {self, vec}, out);
 }
-inline Expr mv(Expr self, Expr vec) { return detail::trace("mv", {self, vec}); }
+inline Expr mv(Expr self, Expr vec, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("mv", {self, vec}, site);
+}
 
 /// Replaces NaN and the infinities, by default with 0 and the largest finite numbers.
 inline Tensor nan_to_num(detail::InputRef self, std::optional<Scalar> nan = {},
@@ -958,8 +1142,8 @@ inline void nan_to_num_out(detail::OutputRef out, detail::InputRef self, std::op
   detail::run("nan_to_num", {self, nan, posinf, neginf}, out);
 }
 inline Expr nan_to_num(Expr self, std::optional<Expr> nan = {}, std::optional<Expr> posinf = {},
-                       std::optional<Expr> neginf = {}) {
-  return detail::trace("nan_to_num", {self, nan, posinf, neginf});
+                       std::optional<Expr> neginf = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("nan_to_num", {self, nan, posinf, neginf}, site);
 }
 
 /// `grad_output * mask * scale`.
@@ -970,8 +1154,9 @@ inline void native_dropout_backward_out(detail::OutputRef out, detail::InputRef 
                                         detail::InputRef mask, Scalar scale) {
   detail::run("native_dropout_backward", {grad_output, mask, scale}, out);
 }
-inline Expr native_dropout_backward(Expr grad_output, Expr mask, Expr scale) {
-  return detail::trace("native_dropout_backward", {grad_output, mask, scale});
+inline Expr native_dropout_backward(Expr grad_output, Expr mask, Expr scale,
+                                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("native_dropout_backward", {grad_output, mask, scale}, site);
 }
 
 /// `self != other`.
@@ -979,12 +1164,16 @@ inline Tensor ne(detail::InputRef self, detail::InputRef other) { return detail:
 inline void ne_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("ne", {self, other}, out);
 }
-inline Expr ne(Expr self, Expr other) { return detail::trace("ne", {self, other}); }
+inline Expr ne(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("ne", {self, other}, site);
+}
 
 /// `-self`.
 inline Tensor neg(detail::InputRef self) { return detail::run("neg", {self}); }
 inline void neg_out(detail::OutputRef out, detail::InputRef self) { detail::run("neg", {self}, out); }
-inline Expr neg(Expr self) { return detail::trace("neg", {self}); }
+inline Expr neg(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("neg", {self}, site);
+}
 
 /// The neighbour of `self` in the direction of `other`.
 inline Tensor nextafter(detail::InputRef self, detail::InputRef other) {
@@ -993,18 +1182,25 @@ inline Tensor nextafter(detail::InputRef self, detail::InputRef other) {
 inline void nextafter_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("nextafter", {self, other}, out);
 }
-inline Expr nextafter(Expr self, Expr other) { return detail::trace("nextafter", {self, other}); }
+inline Expr nextafter(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("nextafter", {self, other}, site);
+}
 
 /// `self` with its dimensions in the order `dims`.
 template <detail::Viewable T>
-T permute(const T& self, const Dims& dims) { return self.permute(dims); }
+T permute(const T& self, const Dims& dims, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.permute(dims, site);
+  else return self.permute(dims);
+}
 
 /// `+self`.
 inline Tensor positive(detail::InputRef self) { return detail::run("positive", {self}); }
 inline void positive_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("positive", {self}, out);
 }
-inline Expr positive(Expr self) { return detail::trace("positive", {self}); }
+inline Expr positive(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("positive", {self}, site);
+}
 
 /// `self ** exponent`. A negative power of an integer truncates.
 inline Tensor pow(detail::InputRef self, detail::InputRef exponent) {
@@ -1013,7 +1209,9 @@ inline Tensor pow(detail::InputRef self, detail::InputRef exponent) {
 inline void pow_out(detail::OutputRef out, detail::InputRef self, detail::InputRef exponent) {
   detail::run("pow", {self, exponent}, out);
 }
-inline Expr pow(Expr self, Expr exponent) { return detail::trace("pow", {self, exponent}); }
+inline Expr pow(Expr self, Expr exponent, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("pow", {self, exponent}, site);
+}
 
 /// `leaky_relu` with one slope, or one for each index of dimension 1.
 inline Tensor prelu(detail::InputRef self, detail::InputRef weight) {
@@ -1022,29 +1220,39 @@ inline Tensor prelu(detail::InputRef self, detail::InputRef weight) {
 inline void prelu_out(detail::OutputRef out, detail::InputRef self, detail::InputRef weight) {
   detail::run("prelu", {self, weight}, out);
 }
-inline Expr prelu(Expr self, Expr weight) { return detail::trace("prelu", {self, weight}); }
+inline Expr prelu(Expr self, Expr weight, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("prelu", {self, weight}, site);
+}
 
 /// Radians to degrees.
 inline Tensor rad2deg(detail::InputRef self) { return detail::run("rad2deg", {self}); }
 inline void rad2deg_out(detail::OutputRef out, detail::InputRef self) { detail::run("rad2deg", {self}, out); }
-inline Expr rad2deg(Expr self) { return detail::trace("rad2deg", {self}); }
+inline Expr rad2deg(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("rad2deg", {self}, site);
+}
 
 /// `1 / self`, correctly rounded.
 inline Tensor reciprocal(detail::InputRef self) { return detail::run("reciprocal", {self}); }
 inline void reciprocal_out(detail::OutputRef out, detail::InputRef self) {
   detail::run("reciprocal", {self}, out);
 }
-inline Expr reciprocal(Expr self) { return detail::trace("reciprocal", {self}); }
+inline Expr reciprocal(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("reciprocal", {self}, site);
+}
 
 /// `clamp_min(self, 0)`.
 inline Tensor relu(detail::InputRef self) { return detail::run("relu", {self}); }
 inline void relu_out(detail::OutputRef out, detail::InputRef self) { detail::run("relu", {self}, out); }
-inline Expr relu(Expr self) { return detail::trace("relu", {self}); }
+inline Expr relu(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("relu", {self}, site);
+}
 
 /// `clamp(self, 0, 6)`.
 inline Tensor relu6(detail::InputRef self) { return detail::run("relu6", {self}); }
 inline void relu6_out(detail::OutputRef out, detail::InputRef self) { detail::run("relu6", {self}, out); }
-inline Expr relu6(Expr self) { return detail::trace("relu6", {self}); }
+inline Expr relu6(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("relu6", {self}, site);
+}
 
 /// `self % other`, with the sign of `other`. An integer modulo zero gives 0.
 inline Tensor remainder(detail::InputRef self, detail::InputRef other) {
@@ -1053,11 +1261,16 @@ inline Tensor remainder(detail::InputRef self, detail::InputRef other) {
 inline void remainder_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("remainder", {self, other}, out);
 }
-inline Expr remainder(Expr self, Expr other) { return detail::trace("remainder", {self, other}); }
+inline Expr remainder(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("remainder", {self, other}, site);
+}
 
 /// The elements of `self`, in row-major order, in a shape in which -1 takes what is left.
 template <detail::Viewable T>
-T reshape(const T& self, const Dims& shape) { return self.reshape(shape); }
+T reshape(const T& self, const Dims& shape, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.reshape(shape, site);
+  else return self.reshape(shape);
+}
 
 /// `input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` is
 /// 2^-23, or 2^-52 for f64.
@@ -1070,8 +1283,8 @@ inline void rms_norm_out(detail::OutputRef out, detail::InputRef input, const Di
   detail::run("rms_norm", {input, normalized_shape, weight, eps}, out);
 }
 inline Expr rms_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
-                     std::optional<Expr> eps = {}) {
-  return detail::trace("rms_norm", {input, normalized_shape, weight, eps});
+                     std::optional<Expr> eps = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("rms_norm", {input, normalized_shape, weight, eps}, site);
 }
 
 struct RoundOptions {
@@ -1084,14 +1297,16 @@ inline Tensor round(detail::InputRef self, const RoundOptions& options = {}) {
 inline void round_out(detail::OutputRef out, detail::InputRef self, const RoundOptions& options = {}) {
   detail::run("round", {self, options.decimals}, out);
 }
-inline Expr round(Expr self, const RoundOptions& options = {}) {
-  return detail::trace("round", {self, options.decimals});
+inline Expr round(Expr self, const RoundOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("round", {self, options.decimals}, site);
 }
 
 /// `1 / sqrt(self)`.
 inline Tensor rsqrt(detail::InputRef self) { return detail::run("rsqrt", {self}); }
 inline void rsqrt_out(detail::OutputRef out, detail::InputRef self) { detail::run("rsqrt", {self}, out); }
-inline Expr rsqrt(Expr self) { return detail::trace("rsqrt", {self}); }
+inline Expr rsqrt(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("rsqrt", {self}, site);
+}
 
 struct RsubOptions {
   std::optional<Expr> alpha = {};
@@ -1104,8 +1319,9 @@ inline void rsub_out(detail::OutputRef out, detail::InputRef self, detail::Input
                      const RsubOptions& options = {}) {
   detail::run("rsub", {self, other, options.alpha}, out);
 }
-inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {}) {
-  return detail::trace("rsub", {self, other, options.alpha});
+inline Expr rsub(Expr self, Expr other, const RsubOptions& options = {},
+                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("rsub", {self, other, options.alpha}, site);
 }
 
 struct ScaledDotProductAttentionOptions {
@@ -1136,29 +1352,41 @@ inline void scaled_dot_product_attention_out(detail::OutputRef out, detail::Inpu
 inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::optional<Expr> attn_mask = {},
                                          std::optional<Expr> dropout_p = {},
                                          std::optional<Flag> is_causal = {},
-                                         const ScaledDotProductAttentionOptions& options = {}) {
-  return detail::trace("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p, is_causal,
-                                                        options.scale, options.enable_gqa});
+                                         const ScaledDotProductAttentionOptions& options = {},
+                                         detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("scaled_dot_product_attention", {query, key, value, attn_mask, dropout_p,
+                                                                is_causal, options.scale,
+                                                                options.enable_gqa}, site);
 }
 
 /// `self` at one index of `dim`, without that dimension.
 template <detail::Viewable T>
-T select(const T& self, Integer dim, Integer index) { return self.select(dim, index); }
+T select(const T& self, Integer dim, Integer index,
+         [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.select(dim, index, site);
+  else return self.select(dim, index);
+}
 
 /// `elu` with the self-normalizing `alpha` and `scale`.
 inline Tensor selu(detail::InputRef self) { return detail::run("selu", {self}); }
 inline void selu_out(detail::OutputRef out, detail::InputRef self) { detail::run("selu", {self}, out); }
-inline Expr selu(Expr self) { return detail::trace("selu", {self}); }
+inline Expr selu(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("selu", {self}, site);
+}
 
 /// -1, 0 or 1; 0 for NaN.
 inline Tensor sgn(detail::InputRef self) { return detail::run("sgn", {self}); }
 inline void sgn_out(detail::OutputRef out, detail::InputRef self) { detail::run("sgn", {self}, out); }
-inline Expr sgn(Expr self) { return detail::trace("sgn", {self}); }
+inline Expr sgn(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sgn", {self}, site);
+}
 
 /// `1 / (1 + exp(-self))`.
 inline Tensor sigmoid(detail::InputRef self) { return detail::run("sigmoid", {self}); }
 inline void sigmoid_out(detail::OutputRef out, detail::InputRef self) { detail::run("sigmoid", {self}, out); }
-inline Expr sigmoid(Expr self) { return detail::trace("sigmoid", {self}); }
+inline Expr sigmoid(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sigmoid", {self}, site);
+}
 
 /// `grad_output * (1 - output) * output`.
 inline Tensor sigmoid_backward(detail::InputRef grad_output, detail::InputRef output) {
@@ -1168,24 +1396,30 @@ inline void sigmoid_backward_out(detail::OutputRef out, detail::InputRef grad_ou
                                  detail::InputRef output) {
   detail::run("sigmoid_backward", {grad_output, output}, out);
 }
-inline Expr sigmoid_backward(Expr grad_output, Expr output) {
-  return detail::trace("sigmoid_backward", {grad_output, output});
+inline Expr sigmoid_backward(Expr grad_output, Expr output, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sigmoid_backward", {grad_output, output}, site);
 }
 
 /// -1, 0 or 1; 0 for NaN.
 inline Tensor sign(detail::InputRef self) { return detail::run("sign", {self}); }
 inline void sign_out(detail::OutputRef out, detail::InputRef self) { detail::run("sign", {self}, out); }
-inline Expr sign(Expr self) { return detail::trace("sign", {self}); }
+inline Expr sign(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sign", {self}, site);
+}
 
 /// Whether its sign is negative, as that of -0 is.
 inline Tensor signbit(detail::InputRef self) { return detail::run("signbit", {self}); }
 inline void signbit_out(detail::OutputRef out, detail::InputRef self) { detail::run("signbit", {self}, out); }
-inline Expr signbit(Expr self) { return detail::trace("signbit", {self}); }
+inline Expr signbit(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("signbit", {self}, site);
+}
 
 /// `self * sigmoid(self)`.
 inline Tensor silu(detail::InputRef self) { return detail::run("silu", {self}); }
 inline void silu_out(detail::OutputRef out, detail::InputRef self) { detail::run("silu", {self}, out); }
-inline Expr silu(Expr self) { return detail::trace("silu", {self}); }
+inline Expr silu(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("silu", {self}, site);
+}
 
 /// `grad_output` times the derivative of `silu`.
 inline Tensor silu_backward(detail::InputRef grad_output, detail::InputRef self) {
@@ -1194,30 +1428,38 @@ inline Tensor silu_backward(detail::InputRef grad_output, detail::InputRef self)
 inline void silu_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef self) {
   detail::run("silu_backward", {grad_output, self}, out);
 }
-inline Expr silu_backward(Expr grad_output, Expr self) {
-  return detail::trace("silu_backward", {grad_output, self});
+inline Expr silu_backward(Expr grad_output, Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("silu_backward", {grad_output, self}, site);
 }
 
 /// The sine.
 inline Tensor sin(detail::InputRef self) { return detail::run("sin", {self}); }
 inline void sin_out(detail::OutputRef out, detail::InputRef self) { detail::run("sin", {self}, out); }
-inline Expr sin(Expr self) { return detail::trace("sin", {self}); }
+inline Expr sin(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sin", {self}, site);
+}
 
 /// `sin(pi * self) / (pi * self)`, and 1 at zero.
 inline Tensor sinc(detail::InputRef self) { return detail::run("sinc", {self}); }
 inline void sinc_out(detail::OutputRef out, detail::InputRef self) { detail::run("sinc", {self}, out); }
-inline Expr sinc(Expr self) { return detail::trace("sinc", {self}); }
+inline Expr sinc(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sinc", {self}, site);
+}
 
 /// The hyperbolic sine.
 inline Tensor sinh(detail::InputRef self) { return detail::run("sinh", {self}); }
 inline void sinh_out(detail::OutputRef out, detail::InputRef self) { detail::run("sinh", {self}, out); }
-inline Expr sinh(Expr self) { return detail::trace("sinh", {self}); }
+inline Expr sinh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sinh", {self}, site);
+}
 
 /// Python's `start:end:step` along `dim`, with a positive step. By default dim=0, step=1.
 template <detail::Viewable T>
 T slice(const T& self, std::optional<Integer> dim = {}, std::optional<Integer> start = {},
-        std::optional<Integer> end = {}, std::optional<Integer> step = {}) {
-  return self.slice(dim.value_or(0), start, end, step.value_or(1));
+        std::optional<Integer> end = {}, std::optional<Integer> step = {},
+        [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.slice(dim.value_or(0), start, end, step.value_or(1), site);
+  else return self.slice(dim.value_or(0), start, end, step.value_or(1));
 }
 
 /// `exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way.
@@ -1228,8 +1470,9 @@ inline void softmax_out(detail::OutputRef out, detail::InputRef self, Integer di
                         std::optional<DType> dtype = {}) {
   detail::run("softmax", {self, dim, dtype}, out);
 }
-inline Expr softmax(Expr self, Integer dim, std::optional<DType> dtype = {}) {
-  return detail::trace("softmax", {self, dim, dtype});
+inline Expr softmax(Expr self, Integer dim, std::optional<DType> dtype = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("softmax", {self, dim, dtype}, site);
 }
 
 /// `log(1 + exp(beta * self)) / beta`, or `self` where `beta * self > threshold`. By default beta=1,
@@ -1242,8 +1485,9 @@ inline void softplus_out(detail::OutputRef out, detail::InputRef self, std::opti
                          std::optional<Scalar> threshold = {}) {
   detail::run("softplus", {self, beta, threshold}, out);
 }
-inline Expr softplus(Expr self, std::optional<Expr> beta = {}, std::optional<Expr> threshold = {}) {
-  return detail::trace("softplus", {self, beta, threshold});
+inline Expr softplus(Expr self, std::optional<Expr> beta = {}, std::optional<Expr> threshold = {},
+                     detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("softplus", {self, beta, threshold}, site);
 }
 
 /// `self` moved towards zero by at most `lambd`. By default lambd=0.5.
@@ -1253,23 +1497,30 @@ inline Tensor softshrink(detail::InputRef self, std::optional<Scalar> lambd = {}
 inline void softshrink_out(detail::OutputRef out, detail::InputRef self, std::optional<Scalar> lambd = {}) {
   detail::run("softshrink", {self, lambd}, out);
 }
-inline Expr softshrink(Expr self, std::optional<Expr> lambd = {}) {
-  return detail::trace("softshrink", {self, lambd});
+inline Expr softshrink(Expr self, std::optional<Expr> lambd = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("softshrink", {self, lambd}, site);
 }
 
 /// The square root, correctly rounded.
 inline Tensor sqrt(detail::InputRef self) { return detail::run("sqrt", {self}); }
 inline void sqrt_out(detail::OutputRef out, detail::InputRef self) { detail::run("sqrt", {self}, out); }
-inline Expr sqrt(Expr self) { return detail::trace("sqrt", {self}); }
+inline Expr sqrt(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sqrt", {self}, site);
+}
 
 /// `self * self`.
 inline Tensor square(detail::InputRef self) { return detail::run("square", {self}); }
 inline void square_out(detail::OutputRef out, detail::InputRef self) { detail::run("square", {self}, out); }
-inline Expr square(Expr self) { return detail::trace("square", {self}); }
+inline Expr square(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("square", {self}, site);
+}
 
 /// `self` without dimension `dim`, if its extent is 1.
 template <detail::Viewable T>
-T squeeze(const T& self, Integer dim) { return self.squeeze(dim); }
+T squeeze(const T& self, Integer dim, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.squeeze(dim, site);
+  else return self.squeeze(dim);
+}
 
 struct SubOptions {
   std::optional<Expr> alpha = {};
@@ -1282,8 +1533,9 @@ inline void sub_out(detail::OutputRef out, detail::InputRef self, detail::InputR
                     const SubOptions& options = {}) {
   detail::run("sub", {self, other, options.alpha}, out);
 }
-inline Expr sub(Expr self, Expr other, const SubOptions& options = {}) {
-  return detail::trace("sub", {self, other, options.alpha});
+inline Expr sub(Expr self, Expr other, const SubOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sub", {self, other, options.alpha}, site);
 }
 
 struct SumOptions {
@@ -1299,19 +1551,23 @@ inline void sum_out(detail::OutputRef out, detail::InputRef self, const DimList&
   detail::run("sum", {self, dim, keepdim, options.dtype}, out);
 }
 inline Expr sum(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
-                const SumOptions& options = {}) {
-  return detail::trace("sum", {self, dim, keepdim, options.dtype});
+                const SumOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("sum", {self, dim, keepdim, options.dtype}, site);
 }
 
 /// The tangent.
 inline Tensor tan(detail::InputRef self) { return detail::run("tan", {self}); }
 inline void tan_out(detail::OutputRef out, detail::InputRef self) { detail::run("tan", {self}, out); }
-inline Expr tan(Expr self) { return detail::trace("tan", {self}); }
+inline Expr tan(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("tan", {self}, site);
+}
 
 /// The hyperbolic tangent.
 inline Tensor tanh(detail::InputRef self) { return detail::run("tanh", {self}); }
 inline void tanh_out(detail::OutputRef out, detail::InputRef self) { detail::run("tanh", {self}, out); }
-inline Expr tanh(Expr self) { return detail::trace("tanh", {self}); }
+inline Expr tanh(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("tanh", {self}, site);
+}
 
 /// `grad_output * (1 - output**2)`.
 inline Tensor tanh_backward(detail::InputRef grad_output, detail::InputRef output) {
@@ -1320,8 +1576,8 @@ inline Tensor tanh_backward(detail::InputRef grad_output, detail::InputRef outpu
 inline void tanh_backward_out(detail::OutputRef out, detail::InputRef grad_output, detail::InputRef output) {
   detail::run("tanh_backward", {grad_output, output}, out);
 }
-inline Expr tanh_backward(Expr grad_output, Expr output) {
-  return detail::trace("tanh_backward", {grad_output, output});
+inline Expr tanh_backward(Expr grad_output, Expr output, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("tanh_backward", {grad_output, output}, site);
 }
 
 /// `value` where `self <= threshold`, and otherwise `self`.
@@ -1331,8 +1587,8 @@ inline Tensor threshold(detail::InputRef self, Scalar threshold, Scalar value) {
 inline void threshold_out(detail::OutputRef out, detail::InputRef self, Scalar threshold, Scalar value) {
   detail::run("threshold", {self, threshold, value}, out);
 }
-inline Expr threshold(Expr self, Expr threshold, Expr value) {
-  return detail::trace("threshold", {self, threshold, value});
+inline Expr threshold(Expr self, Expr threshold, Expr value, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("threshold", {self, threshold, value}, site);
 }
 
 /// 0 where `self <= threshold`, and otherwise `grad_output`.
@@ -1343,8 +1599,9 @@ inline void threshold_backward_out(detail::OutputRef out, detail::InputRef grad_
                                    Scalar threshold) {
   detail::run("threshold_backward", {grad_output, self, threshold}, out);
 }
-inline Expr threshold_backward(Expr grad_output, Expr self, Expr threshold) {
-  return detail::trace("threshold_backward", {grad_output, self, threshold});
+inline Expr threshold_backward(Expr grad_output, Expr self, Expr threshold,
+                               detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("threshold_backward", {grad_output, self, threshold}, site);
 }
 
 /// A cast. A float becomes an integer by truncation, saturating, with NaN giving 0.
@@ -1352,11 +1609,17 @@ inline Tensor to(detail::InputRef self, DType dtype) { return detail::run("to", 
 inline void to_out(detail::OutputRef out, detail::InputRef self, DType dtype) {
   detail::run("to", {self, dtype}, out);
 }
-inline Expr to(Expr self, DType dtype) { return detail::trace("to", {self, dtype}); }
+inline Expr to(Expr self, DType dtype, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("to", {self, dtype}, site);
+}
 
 /// `self` with two dimensions swapped.
 template <detail::Viewable T>
-T transpose(const T& self, Integer dim0, Integer dim1) { return self.transpose(dim0, dim1); }
+T transpose(const T& self, Integer dim0, Integer dim1,
+            [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.transpose(dim0, dim1, site);
+  else return self.transpose(dim0, dim1);
+}
 
 /// `self / other`, correctly rounded.
 inline Tensor true_divide(detail::InputRef self, detail::InputRef other) {
@@ -1365,16 +1628,23 @@ inline Tensor true_divide(detail::InputRef self, detail::InputRef other) {
 inline void true_divide_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("true_divide", {self, other}, out);
 }
-inline Expr true_divide(Expr self, Expr other) { return detail::trace("true_divide", {self, other}); }
+inline Expr true_divide(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("true_divide", {self, other}, site);
+}
 
 /// Rounds towards zero.
 inline Tensor trunc(detail::InputRef self) { return detail::run("trunc", {self}); }
 inline void trunc_out(detail::OutputRef out, detail::InputRef self) { detail::run("trunc", {self}, out); }
-inline Expr trunc(Expr self) { return detail::trace("trunc", {self}); }
+inline Expr trunc(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("trunc", {self}, site);
+}
 
 /// `self` with a new dimension of extent 1 at `dim`.
 template <detail::Viewable T>
-T unsqueeze(const T& self, Integer dim) { return self.unsqueeze(dim); }
+T unsqueeze(const T& self, Integer dim, [[maybe_unused]] detail::Site site = detail::Site::here()) {
+  if constexpr (std::same_as<T, Expr>) return self.unsqueeze(dim, site);
+  else return self.unsqueeze(dim);
+}
 
 struct VarOptions {
   std::optional<Expr> correction = {};
@@ -1390,8 +1660,10 @@ inline void var_out(detail::OutputRef out, detail::InputRef self, const DimList&
                     const VarOptions& options = {}) {
   detail::run("var", {self, dim, options.correction, options.keepdim, options.unbiased}, out);
 }
-inline Expr var(Expr self, const DimList& dim = {}, const VarOptions& options = {}) {
-  return detail::trace("var", {self, dim, options.correction, options.keepdim, options.unbiased});
+inline Expr var(Expr self, const DimList& dim = {}, const VarOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("var", {self, dim, options.correction, options.keepdim,
+                                       options.unbiased}, site);
 }
 template <detail::BoolLike T>
 inline Tensor var(detail::InputRef self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
@@ -1403,8 +1675,9 @@ inline void var_out(detail::OutputRef out, detail::InputRef self, const DimList&
   detail::run("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, out);
 }
 template <detail::BoolLike T>
-inline Expr var(Expr self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
-  return detail::trace("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+inline Expr var(Expr self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("var", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, site);
 }
 template <detail::BoolLike T>
 inline Tensor var(detail::InputRef self, T unbiased) {
@@ -1415,8 +1688,8 @@ inline void var_out(detail::OutputRef out, detail::InputRef self, T unbiased) {
   detail::run("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, out);
 }
 template <detail::BoolLike T>
-inline Expr var(Expr self, T unbiased) {
-  return detail::trace("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+inline Expr var(Expr self, T unbiased, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
 }
 
 /// `self` where the condition holds, and otherwise `other`.
@@ -1427,8 +1700,8 @@ inline void where_out(detail::OutputRef out, detail::InputRef condition, detail:
                       detail::InputRef other) {
   detail::run("where", {condition, self, other}, out);
 }
-inline Expr where(Expr condition, Expr self, Expr other) {
-  return detail::trace("where", {condition, self, other});
+inline Expr where(Expr condition, Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("where", {condition, self, other}, site);
 }
 
 /// `self * log(other)`, but 0 where `self` is 0 and `other` is not NaN.
@@ -1438,7 +1711,9 @@ inline Tensor xlogy(detail::InputRef self, detail::InputRef other) {
 inline void xlogy_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
   detail::run("xlogy", {self, other}, out);
 }
-inline Expr xlogy(Expr self, Expr other) { return detail::trace("xlogy", {self, other}); }
+inline Expr xlogy(Expr self, Expr other, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("xlogy", {self, other}, site);
+}
 
 // clang-format on
 }  // namespace shapejit

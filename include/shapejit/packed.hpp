@@ -12,11 +12,14 @@ namespace shapejit {
 /// original as any input, and is never an output. Copies share the elements, and the last one frees them.
 class SHAPEJIT_API Packed {
  public:
+  /// Holds nothing until it is assigned, and every operator refuses it.
+  Packed() = default;
   // It is copied and never moved, so no Packed is ever left empty.
   Packed(const Packed&) = default;
   Packed& operator=(const Packed&) = default;
   ~Packed() = default;
 
+  bool defined() const { return view_.defined(); }
   DType dtype() const { return view_.dtype(); }
   const Dims& shape() const& { return view_.shape(); }
   Dims shape() const&& { return view_.shape(); }
@@ -31,7 +34,7 @@ class SHAPEJIT_API Packed {
   Packed(const View& view, std::uint32_t format) : view_(view), format_(format) {}
 
   View view_;
-  std::uint32_t format_;
+  std::uint32_t format_ = 0;
 };
 
 /// Packs a factor for products that sum along its dimension `sum_dim`, which is one of its last two:

@@ -43,6 +43,7 @@ typedef struct sj_tensor {
 
 typedef struct sj_function sj_function;
 typedef struct sj_kernel sj_kernel;
+typedef struct sj_kernel_range sj_kernel_range;
 typedef struct sj_packed sj_packed;
 
 /* Makes a function from the text form, such as "(x, b) -> gelu(x + b)". */
@@ -72,6 +73,38 @@ SHAPEJIT_API void sj_kernel_release(sj_kernel* kernel);
  * matmul's addend; it must overlap nothing in any other way. */
 SHAPEJIT_API int sj_run(const sj_kernel* kernel, void* const* data);
 
+/* The memory that a run needs beside its operands, if it may use so many threads. It also finishes any
+ * compiling that a run might need. */
+SHAPEJIT_API int sj_workspace_bytes(const sj_kernel* kernel, int threads, size_t* bytes);
+
+/* As sj_run, with no allocation, mapping or lock, in a workspace of any alignment that no other run is using.
+ * One of less than sj_workspace_bytes for one thread is refused. It stays on the calling thread, unless
+ * sj_set_threads gave it the host's pool and the workspace has room for more. */
+SHAPEJIT_API int sj_run_in_workspace(const sj_kernel* kernel, void* const* data, void* workspace,
+                                     size_t bytes);
+
+/* The sizes first, first + step and so on, up to and including last. */
+typedef struct sj_size_range {
+  int64_t first;
+  int64_t last;
+  int64_t step; /* 0 means 1 */
+} sj_size_range;
+
+/* Compiles for every size of one range, or every pair from two, so that none stalls later. Before each, it
+ * calls resize(context, sizes), which sets the shapes and strides that the inputs and outputs point to. */
+SHAPEJIT_API int sj_specialize_range(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                                     const sj_tensor* outputs, size_t n_outputs, const sj_size_range* ranges,
+                                     size_t n_ranges, void (*resize)(void* context, const int64_t* sizes),
+                                     void* context, sj_kernel_range** range);
+SHAPEJIT_API void sj_kernel_range_release(sj_kernel_range* range);
+
+/* Looks up the kernel for a size from each range, with no allocation or lock. It lasts until `range` is
+ * released, and is not released itself. */
+SHAPEJIT_API int sj_kernel_at(const sj_kernel_range* range, const int64_t* sizes, const sj_kernel** kernel);
+
+/* The largest sj_workspace_bytes among its kernels. */
+SHAPEJIT_API int sj_range_workspace_bytes(const sj_kernel_range* range, int threads, size_t* bytes);
+
 /* Runs `count` times, the i-th on data[0][i], data[1][i] and so on: one array for each tensor.
  * Entries that share an output address run in order, so they can accumulate into it. The others run in any
  * order, perhaps in parallel, so they must not read or write each other's outputs. */
@@ -86,13 +119,13 @@ SHAPEJIT_API void sj_packed_release(sj_packed* packed);
  * it. Its data is the address that sj_run takes. */
 SHAPEJIT_API const sj_tensor* sj_packed_tensor(const sj_packed* packed);
 
-/* The call, its loops and blocking, its IR and its machine code, for people.
+/* The call and a line for each stage, then their loops, IR and machine code, for people.
  * The text lasts until this thread calls sj_explain again. */
 SHAPEJIT_API int sj_explain(const sj_kernel* kernel, const char** text);
 
-/* The options are "dump", "verbose", "max_isa", "num_threads", "cache_mb" and "profile". Each starts from the
- * environment variable of its name, such as SHAPEJIT_MAX_ISA, and "" restores its default. A value that was
- * read lasts until this thread calls sj_get_option again. */
+/* The options are "dump", "verbose", "max_isa", "num_threads", "cache_mb", "profile" and "trace". Each starts
+ * from the environment variable of its name, such as SHAPEJIT_MAX_ISA, and "" restores its default. A value
+ * that was read lasts until this thread calls sj_get_option again. */
 SHAPEJIT_API int sj_set_option(const char* name, const char* value);
 SHAPEJIT_API int sj_get_option(const char* name, const char** value);
 

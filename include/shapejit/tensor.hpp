@@ -3,6 +3,7 @@
 #include <shapejit/export.h>
 #include <shapejit/view.hpp>
 
+#include <initializer_list>
 #include <optional>
 #include <utility>
 
@@ -12,11 +13,19 @@ namespace shapejit {
 /// last of them frees it.
 class SHAPEJIT_API Tensor : public View {
  public:
+  /// Has no buffer until it is assigned, and every operator refuses it.
+  Tensor() = default;
   /// Allocates without initializing. Strides are row-major unless given, and none may be negative.
   Tensor(DType dtype, const Dims& shape);
   Tensor(DType dtype, const Dims& shape, const Dims& strides);
 
+  Tensor(const Tensor&) = default;
+  ~Tensor() = default;
+
   /// As View's.
+  Tensor& operator=(const Tensor&) & = default;
+  // NOLINTNEXTLINE(*-assign*): it writes through a temporary, so there is no object to give back
+  void operator=(const detail::InputRef& source) const&& { copy_(source); }
   Tensor mT() const { return Tensor(View::mT()); }  // NOLINT(readability-identifier-naming): ATen's name
   Tensor transpose(Integer dim0, Integer dim1) const { return Tensor(View::transpose(dim0, dim1)); }
   Tensor permute(const Dims& dims) const { return Tensor(View::permute(dims)); }
@@ -32,11 +41,29 @@ class SHAPEJIT_API Tensor : public View {
   Tensor reshape(const Dims& shape) const;
 
  private:
+  friend View;
+
   // Takes over the view's share of the buffer, which spares counting it again.
   explicit Tensor(View&& view) : View(view.data_, view.dtype_, view.shape_, view.strides_) {
     buffer_ = std::move(view.buffer_);
   }
   void allocate();
 };
+
+/// New row-major Tensors, as in ATen. Without a dtype, numbers give bool, i64 or f32, by their kind.
+SHAPEJIT_API Tensor zeros(const Dims& shape, DType dtype = DType::kF32);
+SHAPEJIT_API Tensor ones(const Dims& shape, DType dtype = DType::kF32);
+SHAPEJIT_API Tensor full(const Dims& shape, Scalar value, std::optional<DType> dtype = {});
+/// start, start + step and so on, short of `end`.
+SHAPEJIT_API Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype = {});
+inline Tensor arange(Scalar start, Scalar end, std::optional<DType> dtype = {}) {
+  return arange(start, end, 1, dtype);
+}
+inline Tensor arange(Scalar end, std::optional<DType> dtype = {}) { return arange(0, end, 1, dtype); }
+/// A vector of these values.
+template <Element T>
+Tensor tensor(std::initializer_list<T> values) {
+  return View(values.begin(), {values.size()}).contiguous();
+}
 
 }  // namespace shapejit

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <vector>
 
 namespace shapejit::code {
 namespace {
@@ -33,25 +34,32 @@ int write_new_file(const std::string& path, const void* data, std::size_t size) 
   return error;
 }
 
-int write_pair(const std::string& stem, std::span<const std::uint8_t> bytes, std::string_view text) {
-  const std::string text_path = stem + ".txt";
-  int error = write_new_file(text_path, text.data(), text.size());
-  if (error != 0 || bytes.empty()) return error;
-  error = write_new_file(stem + ".bin", bytes.data(), bytes.size());
-  if (error != 0) std::remove(text_path.c_str());
+// Gives an errno in the same way, after removing what it had written.
+int write_files(const std::string& folder, std::string_view page, std::span<const DumpedKernel> kernels) {
+  static constinit std::atomic<std::uint64_t> next_number{0};
+  std::uint64_t number = next_number.fetch_add(kernels.size());
+  std::vector<std::string> written;
+  int error = 0;
+  const auto write = [&](const std::string& path, const auto& contents) {
+    if (error != 0 || contents.empty()) return;
+    error = write_new_file(path, contents.data(), contents.size());
+    if (error == 0) written.push_back(path);
+  };
+  for (const DumpedKernel& kernel : kernels) {
+    const std::string stem = fmt::format("{}/{}.{}.{}", folder, safe_name(kernel.name), getpid(), number++);
+    if (&kernel == kernels.data()) write(stem + ".txt", page);
+    write(stem + ".bin", kernel.bytes);
+  }
+  for (; error != 0 && !written.empty(); written.pop_back()) std::remove(written.back().c_str());
   return error;
 }
 
 }  // namespace
 
-void write_dump(const std::string& folder, std::string_view name, std::span<const std::uint8_t> bytes,
-                std::string_view text) {
-  static constinit std::atomic<std::uint64_t> next_number{0};
+void write_dump(const std::string& folder, std::string_view page, std::span<const DumpedKernel> kernels) {
   std::filesystem::create_directories(folder);
   int error = EEXIST;
-  while (error == EEXIST)
-    error =
-        write_pair(fmt::format("{}/{}.{}.{}", folder, safe_name(name), getpid(), next_number++), bytes, text);
+  while (error == EEXIST) error = write_files(folder, page, kernels);
   if (error != 0) throw std::system_error(error, std::generic_category());
 }
 

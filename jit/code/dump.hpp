@@ -7,10 +7,14 @@
 
 namespace shapejit::code {
 
-// Writes <name>.<process>.<number>.bin and .txt into `folder`, which is made if it is missing. It never
-// replaces a file, and keeps only letters, digits and underscores of `name`. An interpreted kernel has no
-// bytes, and gets no .bin. On failure it leaves neither file and throws std::system_error.
-void write_dump(const std::string& folder, std::string_view name, std::span<const std::uint8_t> bytes,
-                std::string_view text);
+struct DumpedKernel {
+  std::string name;
+  std::span<const std::uint8_t> bytes;  // none if it is interpreted, and it then gets no file
+};
+
+// Writes each kernel as <name>.<process>.<number>.bin into `folder`, which is made if it is missing, and the
+// page as a .txt that is named as the first kernel is. It never replaces a file, and keeps only letters,
+// digits and underscores of a name. On failure it leaves none of the files and throws std::system_error.
+void write_dump(const std::string& folder, std::string_view page, std::span<const DumpedKernel> kernels);
 
 }  // namespace shapejit::code

@@ -9,14 +9,24 @@
 namespace shapejit::ir {
 
 Interpreter::Interpreter(Program program)
-    : program_(std::move(program)), lanes_(program_.instructions.size() * kBatch) {
+    : program_(std::move(program)), lane_count_(program_.instructions.size() * kBatch) {
+  std::size_t rare_lanes = 0;
   for (const Instruction& instruction : program_.instructions) {
     if (instruction.op != Op::kRare) continue;
     rare_paths_.emplace_back(build_rare_path(instruction.rare_path(), instruction.type, program_.features));
+    rare_lanes = std::max(rare_lanes, rare_paths_.back().lane_count());
   }
+  lane_count_ += rare_lanes;
 }
 
 void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count) {
+  lanes_.resize(lane_count_);
+  run_in(lanes_.data(), inputs, outputs, count);
+}
+
+void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<const Stream> outputs,
+                         std::int64_t count) const {
+  const auto lanes_of = [lanes](ValueId id) { return id == kNoValue ? nullptr : lanes + id * kBatch; };
   for (std::int64_t first = 0; first < count; first += kBatch) {
     const std::size_t batch = std::min<std::size_t>(kBatch, count - first);
     const auto address = [&](const Stream& stream, std::size_t lane) {
@@ -33,7 +43,7 @@ void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> ou
           lanes_of(id)[i] = load_lane(program_.inputs[input], address(inputs[input], i));
         }
       } else if (instruction.op == Op::kRare) {
-        run_rare(id, *rare_path++, batch);
+        run_rare(lanes, id, *rare_path++, batch);
       } else {
         const Type source = args[0] == kNoValue ? instruction.type : program_.instructions[args[0]].type;
         evaluate(instruction, source, {lanes_of(args[0]), lanes_of(args[1]), lanes_of(args[2])}, lanes_of(id),
@@ -48,13 +58,14 @@ void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> ou
   }
 }
 
-void Interpreter::run_rare(ValueId id, Interpreter& path, std::size_t count) {
+void Interpreter::run_rare(Lane* lanes, ValueId id, const Interpreter& path, std::size_t count) const {
+  const auto lanes_of = [lanes](std::size_t value) { return lanes + value * kBatch; };
   const auto [mask, usual, x, y] = program_.instructions[id].args;
   std::array<Lane, kBatch> slow{};
   if (std::any_of(lanes_of(mask), lanes_of(mask) + count, [](Lane lane) { return lane != 0; })) {
     const std::array inputs{Stream{lanes_of(x), sizeof(Lane)}, Stream{lanes_of(y), sizeof(Lane)}};
     const std::array outputs{Stream{slow.data(), sizeof(Lane)}};
-    path.run(inputs, outputs, static_cast<std::int64_t>(count));
+    path.run_in(lanes_of(program_.instructions.size()), inputs, outputs, static_cast<std::int64_t>(count));
   }
   evaluate({.op = Op::kSelect}, Type::kMask, {lanes_of(mask), slow.data(), lanes_of(usual)}, lanes_of(id),
            count);

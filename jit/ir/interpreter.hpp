@@ -24,15 +24,20 @@ class Interpreter {
   // An element is read from every input before it is written to any output.
   void run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count);
 
+  // The same in the caller's memory, which holds lane_count() lanes. Threads may then share the object.
+  void run_in(Lane* lanes, std::span<const Stream> inputs, std::span<const Stream> outputs,
+              std::int64_t count) const;
+  std::size_t lane_count() const { return lane_count_; }
+
  private:
   static constexpr std::size_t kBatch = 32;  // lanes for each dispatch of an instruction
 
-  Lane* lanes_of(ValueId id) { return id == kNoValue ? nullptr : &lanes_[id * kBatch]; }
-  void run_rare(ValueId id, Interpreter& path, std::size_t count);
+  void run_rare(Lane* lanes, ValueId id, const Interpreter& path, std::size_t count) const;
 
   Program program_;
-  std::vector<Lane> lanes_;
   std::vector<Interpreter> rare_paths_;  // in the program's order
+  std::size_t lane_count_;               // its own values', then those of its longest rare path
+  std::vector<Lane> lanes_;
 };
 
 }  // namespace shapejit::ir

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -118,6 +119,13 @@ std::string to_string(const Program& program) {
     text += fmt::format("  output {} = %{} as {}\n", index++, output.value, output.dtype);
   }
   return text;
+}
+
+std::string ProgramPrinter::operator()(const Program& program) {
+  const auto found = std::ranges::find(printed_, program);
+  if (found != printed_.end()) return fmt::format("  program {}, as above\n", found - printed_.begin() + 1);
+  printed_.push_back(program);
+  return fmt::format("  program {}\n{}", printed_.size(), to_string(program));
 }
 
 }  // namespace shapejit::ir

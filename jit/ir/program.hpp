@@ -157,4 +157,13 @@ inline Program copy_program(DType from, DType to, Features features) {
 
 std::string to_string(const Program& program);
 
+// Prints each of a page's programs once, and after that only its number.
+class ProgramPrinter {
+ public:
+  std::string operator()(const Program& program);
+
+ private:
+  std::vector<Program> printed_;
+};
+
 }  // namespace shapejit::ir

@@ -54,8 +54,8 @@ std::string Description::name() const {
   return std::visit([](const auto& kernel) { return kernel.name(); }, kind_);
 }
 
-std::string Description::explain() const {
-  return std::visit([](const auto& kernel) { return kernel.explain(); }, kind_);
+std::string Description::explain(ir::ProgramPrinter& print) const {
+  return std::visit([&](const auto& kernel) { return kernel.explain(print); }, kind_);
 }
 
 bool Description::can_generate() const {

@@ -32,7 +32,7 @@ class Description {
   // Letters, digits and underscores, such as "elementwise_f32_128x768".
   std::string name() const;
   // Its loops and its IR, for people.
-  std::string explain() const;
+  std::string explain(ir::ProgramPrinter& print) const;
   // False for the target Isa::kNone, which must be interpreted.
   bool can_generate() const;
   x86::MachineCode generate() const;

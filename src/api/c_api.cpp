@@ -22,11 +22,18 @@
 
 struct sj_function {
   std::shared_ptr<const shapejit::runtime::Definition> definition;
+  std::shared_ptr<const shapejit::runtime::Source> source;
 };
 
 struct sj_kernel {
   shapejit::runtime::DirectCall direct;  // a copy of the plan's, which saves sj_run a load
   std::shared_ptr<const shapejit::runtime::Plan> plan;
+  std::shared_ptr<const shapejit::runtime::Source> source;
+};
+
+struct sj_kernel_range {
+  shapejit::runtime::SizeGrid grid;
+  std::vector<sj_kernel> kernels;  // for each point
 };
 
 struct sj_packed {
@@ -54,10 +61,24 @@ struct LentStrings {
   ~LentStrings() { last_error = ""; }
 };
 
-[[gnu::cold]] int record_current_exception() noexcept {
+// A function's or a kernel's, which may be null.
+template <class Handle>
+const runtime::Source* source_in(const Handle* handle) {
+  return handle != nullptr ? handle->source.get() : nullptr;
+}
+
+[[noreturn]] void rethrow_with_place(const runtime::Source* source) {
+  try {
+    throw;
+  } catch (const shapejit::graph::OperatorError& error) {
+    runtime::Source::point_to(source, error);
+  }
+}
+
+[[gnu::cold]] int record_current_exception(const runtime::Source* source) noexcept {
   try {
     try {
-      throw;
+      rethrow_with_place(source);
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& error) {
@@ -72,13 +93,20 @@ struct LentStrings {
 }
 
 template <class Body>
-[[gnu::always_inline]] inline int guarded(const Body& body) noexcept {
+[[gnu::always_inline]] inline int guarded(const Body& body,
+                                          const runtime::Source* source = nullptr) noexcept {
   try {
     body();
     return 0;
   } catch (...) {
-    return record_current_exception();
+    return record_current_exception(source);
   }
+}
+
+// For the work of a function or a kernel, whose errors then say where an operator was written.
+template <class Handle, class Body>
+int guarded(const Handle* handle, const Body& body) noexcept {
+  return guarded(body, source_in(handle));
 }
 
 [[noreturn, gnu::noinline]] void refuse_null(const char* argument) {
@@ -106,7 +134,7 @@ T* non_null(T* pointer, const char* argument) {
 }
 
 [[gnu::noinline]] int run_guarded(const sj_kernel* kernel, void* const* data) {
-  return guarded([&] { non_null(kernel, "kernel")->plan->run(non_null(data, "data")); });
+  return guarded(kernel, [&] { non_null(kernel, "kernel")->plan->run(non_null(data, "data")); });
 }
 
 void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
@@ -132,7 +160,8 @@ std::int64_t statistic_named(std::string_view name) {
 int sj_parse(const char* text, sj_function** function) {
   return guarded([&] {
     *non_null(function, "function") = nullptr;
-    *function = new sj_function{runtime::Definition::parse(non_null(text, "text"))};
+    *function =
+        new sj_function{runtime::Definition::parse(non_null(text, "text")), runtime::Source::of_text(text)};
   });
 }
 
@@ -148,7 +177,7 @@ size_t sj_output_count(const sj_function* function) {
 
 int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, sj_tensor* outputs,
              size_t n_outputs) {
-  return guarded([&] {
+  return guarded(function, [&] {
     const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
     const std::vector<ops::Layout> results = api::infer(definition, std::span(inputs, n_inputs));
     for (std::size_t i = 0; i < n_outputs; ++i) {
@@ -166,19 +195,19 @@ int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_input
               std::span(outputs, n_outputs));
     return 0;
   } catch (...) {
-    return record_current_exception();
+    return record_current_exception(source_in(function));
   }
 }
 
 int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
                   const sj_tensor* outputs, size_t n_outputs, sj_kernel** kernel) {
-  return guarded([&] {
+  return guarded(function, [&] {
     *non_null(kernel, "kernel") = nullptr;
     const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
     const auto& plan = api::find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
                                        std::span(outputs, n_outputs), runtime::Need::kExact)
                            .plan;
-    *kernel = new sj_kernel{plan->direct_call(), plan};
+    *kernel = new sj_kernel{plan->direct_call(), plan, function->source};
   });
 }
 
@@ -190,8 +219,62 @@ int sj_run(const sj_kernel* kernel, void* const* data) {
   return kernel->direct.entry(data, kernel->direct.sizes);
 }
 
-int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count) {
+int sj_workspace_bytes(const sj_kernel* kernel, int threads, size_t* bytes) {
+  return guarded(
+      [&] { *non_null(bytes, "bytes") = non_null(kernel, "kernel")->plan->workspace_bytes(threads); });
+}
+
+int sj_run_in_workspace(const sj_kernel* kernel, void* const* data, void* workspace, size_t bytes) {
+  return guarded(kernel, [&] {
+    auto* const memory = static_cast<std::byte*>(bytes == 0 ? workspace : non_null(workspace, "workspace"));
+    non_null(kernel, "kernel")->plan->run_in(non_null(data, "data"), {memory, bytes});
+  });
+}
+
+int sj_specialize_range(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
+                        const sj_tensor* outputs, size_t n_outputs, const sj_size_range* ranges,
+                        size_t n_ranges, void (*resize)(void* context, const int64_t* sizes), void* context,
+                        sj_kernel_range** range) {
   return guarded([&] {
+    *non_null(range, "range") = nullptr;
+    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
+    std::vector<runtime::SizeGrid::Range> axes;
+    for (const auto [first, last, step] : std::span(non_null(ranges, "ranges"), n_ranges))
+      axes.push_back({first, last, step == 0 ? 1 : step});
+    sj_kernel_range made{runtime::SizeGrid(axes), {}};
+    const auto signature_for = [&](std::span<const std::int64_t> sizes) {
+      non_null(resize, "resize")(context, sizes.data());
+      std::vector<ops::Layout> no_results;
+      return api::signature_of(definition, std::span(inputs, n_inputs), std::span(outputs, n_outputs),
+                               no_results);
+    };
+    for (const auto& plan : runtime::plan_range(made.grid, function->source, signature_for))
+      made.kernels.push_back({plan->direct_call(), plan, function->source});
+    *range = new sj_kernel_range(std::move(made));
+  });
+}
+
+void sj_kernel_range_release(sj_kernel_range* range) { delete range; }
+
+int sj_kernel_at(const sj_kernel_range* range, const int64_t* sizes, const sj_kernel** kernel) {
+  return guarded([&] {
+    *non_null(kernel, "kernel") = nullptr;
+    const runtime::SizeGrid& grid = non_null(range, "range")->grid;
+    *kernel = &range->kernels[grid.point_of({non_null(sizes, "sizes"), grid.rank()})];
+  });
+}
+
+int sj_range_workspace_bytes(const sj_kernel_range* range, int threads, size_t* bytes) {
+  return guarded([&] {
+    std::size_t most = 0;
+    for (const sj_kernel& kernel : non_null(range, "range")->kernels)
+      most = std::max(most, kernel.plan->workspace_bytes(threads));
+    *non_null(bytes, "bytes") = most;
+  });
+}
+
+int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count) {
+  return guarded(kernel, [&] {
     runtime::run_batch(*non_null(kernel, "kernel")->plan, count == 0 ? data : non_null(data, "data"), count);
   });
 }
@@ -251,7 +334,7 @@ int sj_set_threads(const sj_threads* threads, sj_threads* previous) {
                       chosen.count));
     }
     if (previous != nullptr) *previous = runtime::callers_threads();
-    runtime::callers_threads() = chosen;
+    runtime::set_callers_threads(chosen);
   });
 }
 

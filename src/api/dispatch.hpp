@@ -36,14 +36,13 @@ std::vector<ops::Layout> infer(const runtime::Definition& definition, std::span<
   return runtime::infer_results(definition, layouts);
 }
 
+// Where there are no outputs, it has those that it puts in `results`.
 template <class In, class Out>
-[[gnu::noinline]] const runtime::CallTable::Entry& add_entry(runtime::CallTable& table,
-                                                             const runtime::Definition& definition,
-                                                             std::span<const In> inputs,
-                                                             std::span<const Out> outputs,
-                                                             runtime::Need need) {
+runtime::Signature signature_of(const runtime::Definition& definition, std::span<const In> inputs,
+                                std::span<const Out> outputs, std::vector<ops::Layout>& results) {
   runtime::Signature signature{.definition = definition.shared_from_this(),
-                               .machine = runtime::current_machine()};
+                               .machine = runtime::current_machine(),
+                               .is_timed = !runtime::options().trace.empty()};
   std::vector<ops::Layout>& layouts = signature.operands;
   layouts.reserve(definition.input_count() + definition.output_count());
   append_layouts(definition, inputs, layouts);
@@ -54,14 +53,21 @@ template <class In, class Out>
     signature.packed_inputs.push_back(
         plan::packed_input(static_cast<int>(i), layouts[i], *format, signature.machine.target));
   }
-
-  runtime::CallTable::Entry entry;
   if (outputs.empty()) {
-    entry.results = runtime::infer_results(definition, layouts);
-    for (const ops::Layout& result : entry.results)
-      runtime::clear_unused_strides(layouts.emplace_back(result));
+    results = runtime::infer_results(definition, layouts);
+    for (const ops::Layout& result : results) runtime::clear_unused_strides(layouts.emplace_back(result));
   }
-  entry.hold(runtime::find_plan(std::move(signature), need));
+  return signature;
+}
+
+template <class In, class Out>
+[[gnu::noinline]] const runtime::CallTable::Entry& add_entry(runtime::CallTable& table,
+                                                             const runtime::Definition& definition,
+                                                             std::span<const In> inputs,
+                                                             std::span<const Out> outputs,
+                                                             runtime::Need need) {
+  runtime::CallTable::Entry entry;
+  entry.hold(runtime::find_plan(signature_of(definition, inputs, outputs, entry.results), need));
   return table.insert(definition, inputs, outputs, std::move(entry));
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "api/internal.hpp"
+#include "api/lists.hpp"
 #include "graph/graph.hpp"
 #include "ir/formatting.hpp"
 #include "ir/hash.hpp"
@@ -32,10 +33,24 @@ class EagerCall {
     for (const Argument& argument : arguments) add(argument);
   }
 
-  std::span<const InputRef> inputs() const {
-    return list_.empty() ? std::span<const InputRef>(inputs_, input_count_) : list_;
+  // Gives what use(function, inputs) does.
+  template <class Use>
+  [[gnu::always_inline]] auto run(const Use& use) {
+    const Function& found = function();
+    if (list_ == nullptr) [[likely]]
+      return use(found, std::span<const InputRef>(inputs_, input_count_));
+    // The function has an input for each, so they are within its limit.
+    return api::with_items(*list_, [&](std::span<const InputRef> inputs) {
+      const auto is_number = [](const InputRef& each) {
+        return each.view() == nullptr && each.packed() == nullptr;
+      };
+      if (std::ranges::any_of(inputs, is_number))
+        throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name_));
+      return use(found, inputs);
+    });
   }
 
+ private:
   // Lock-free. Forms are never freed, so past kMostKeptForms those with literals are not kept.
   const Function& function() {
     static constinit std::array<std::atomic<const Form*>, 1024> buckets{};
@@ -47,7 +62,6 @@ class EagerCall {
     return make_form(bucket);
   }
 
- private:
   enum class Role : std::uint8_t { kAbsent, kTensor, kScalar, kLiteral };
   using Roles = std::uint32_t;  // two bits for each argument, so that forms compare in one instruction
 
@@ -113,8 +127,8 @@ class EagerCall {
       case kList:
         return add_words(argument.as<Dims>());
       default:
-        list_.assign(argument.as<std::vector<View>>().begin(), argument.as<std::vector<View>>().end());
-        return add_word(std::ssize(list_));
+        list_ = &argument.as<detail::InputList>();
+        return add_word(static_cast<std::int64_t>(list_->size()));
     }
   }
 
@@ -141,7 +155,7 @@ class EagerCall {
     const Argument& argument = arguments_[position];
     if (argument.kind() != Argument::Kind::kViews) return literal_of(argument);
     ops::RefList tensors;
-    for (std::size_t i = 0; i < list_.size(); ++i)
+    for (std::size_t i = 0; i < list_->size(); ++i)
       tensors.push_back(builder.input(fmt::format("tensor{}", i)));
     return tensors;
   }
@@ -187,7 +201,7 @@ class EagerCall {
     std::int64_t words_[kMaxRank + ops::kMaxParameters];
   };
   std::size_t word_count_ = 0;
-  std::vector<InputRef> list_;  // the inputs of an operator that takes a list of tensors, and no others
+  const detail::InputList* list_ = nullptr;  // the inputs of an operator that takes a list, and no others
   union {
     InputRef inputs_[ops::kMaxParameters];
   };
@@ -198,13 +212,28 @@ class EagerCall {
 }  // namespace
 
 Tensor detail::run(std::string_view name, std::initializer_list<Argument> arguments) {
-  EagerCall call(name, arguments);
-  return FunctionAccess::call_for_one(call.function(), call.inputs());
+  return EagerCall(name, arguments).run([](const Function& function, std::span<const InputRef> inputs) {
+    return FunctionAccess::call_for_one(function, inputs);
+  });
 }
 
 void detail::run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out) {
-  EagerCall call(name, arguments);
-  FunctionAccess::call_into(call.function(), call.inputs(), out);
+  EagerCall(name, arguments).run([out](const Function& function, std::span<const InputRef> inputs) {
+    FunctionAccess::call_into(function, inputs, out);
+  });
+}
+
+Tensor detail::Eager::apply(std::string_view name, std::initializer_list<Argument> arguments, Site /*site*/) {
+  return run(name, arguments);
+}
+
+Tensor detail::Eager::apply(std::string_view name, const Term& a) { return run(name, {a}); }
+
+Tensor detail::Eager::apply(std::string_view name, const Term& a, const Term& b) { return run(name, {a, b}); }
+
+const View& detail::Eager::update(std::string_view name, const View& a, const Term& b) {
+  run(name, {a, b}, a);
+  return a;
 }
 
 }  // namespace shapejit

@@ -1,7 +1,10 @@
 #include <shapejit/detail/apply.hpp>
 #include <shapejit/expr.hpp>
+#include <shapejit/fuse.hpp>
 
 #include <atomic>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -11,11 +14,39 @@
 #include "ops/signature.hpp"
 
 namespace shapejit {
+namespace {
+
+std::string site_text(detail::Site site) {
+  return site.file != nullptr ? fmt::format("{}:{}", site.file, site.line) : "";
+}
+
+// It copies the names of the files, since the code that holds them may be unloaded.
+std::shared_ptr<const runtime::Source> source_of(std::vector<detail::Site> sites) {
+  const auto files = std::make_shared<std::set<std::string, std::less<>>>();
+  for (detail::Site& site : sites) {
+    if (site.file == nullptr) continue;
+    const auto known = files->find(std::string_view(site.file));
+    site.file = (known != files->end() ? known : files->emplace(site.file).first)->c_str();
+  }
+  return std::make_shared<const runtime::Source>(
+      [files, sites = std::move(sites)](int node) { return site_text(sites.at(node)); });
+}
+
+std::size_t checked_parameter_count(std::int64_t count) {
+  if (count < 0 || std::cmp_greater(count, graph::kMaxInputs))
+    throw Error(fmt::format("fuse: the number of inputs is {}; a function has at most {} inputs", count,
+                            graph::kMaxInputs));
+  return count;
+}
+
+}  // namespace
 
 // An Expr refers to its recording by a unique id, not by a pointer, so that a stale Expr can be refused.
 class detail::Trace::Recording {
  public:
-  explicit Recording(std::size_t parameter_count) : is_scalar_(parameter_count) { innermost = this; }
+  explicit Recording(std::size_t parameter_count) : is_scalar_(parameter_count), sites_(parameter_count) {
+    innermost = this;
+  }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording() { innermost = outer_; }
@@ -28,15 +59,25 @@ class detail::Trace::Recording {
 
   Expr expr(std::size_t node) const { return ExprAccess::make(id_, static_cast<std::int32_t>(node)); }
 
+  std::vector<Expr> parameters() const {
+    std::vector<Expr> all;
+    while (all.size() < is_scalar_.size()) all.push_back(expr(all.size()));
+    return all;
+  }
+
   // Parameters are converted before the body runs, and so before the first operator.
   void require_scalar(const Expr& expr) {
     const ops::Argument argument = argument_of(expr);
     if (ops::is_number(argument)) return;
-    if (has_inputs_) throw Error("a tensor cannot become a ScalarExpr; give the parameter itself that type");
+    if (has_inputs_) {
+      throw Error(
+          "a tensor cannot become a ScalarExpr; give the parameter itself that type, or convert it before "
+          "the first operator");
+    }
     is_scalar_[ExprAccess::node(expr)] = true;
   }
 
-  Expr apply(std::string_view name, std::initializer_list<Argument> arguments) {
+  Expr apply(std::string_view name, std::initializer_list<Argument> arguments, Site site) try {
     const std::vector<ops::Parameter> parameters = ops::merged_parameters(name);
     std::vector<ops::KeywordArgument> keywords;
     for (std::size_t i = 0; const Argument& argument : arguments) {
@@ -45,22 +86,32 @@ class detail::Trace::Recording {
       keywords.push_back({keyword, convert(name, argument)});
     }
     const ops::Ref result = builder().apply(name, {}, keywords);
-    if (std::cmp_equal(result.node, is_scalar_.size())) is_scalar_.push_back(result.is_scalar);
+    is_scalar_.resize(builder_.size(), result.is_scalar);
+    sites_.resize(builder_.size(), site);
     return expr(result.node);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}\n  at {}", error.what(), site_text(site)));
   }
 
   Function finish(std::span<const Expr> results) {
     std::vector<ops::Argument> outputs;
     for (const Expr& result : results) outputs.push_back(argument_of(result));
-    return FunctionAccess::make(std::move(builder()).finish(outputs));
+    std::vector<int> kept;
+    auto definition = runtime::Definition::intern(std::move(builder()).finish(outputs, &kept));
+    std::vector<Site> sites;
+    for (const int node : kept) sites.push_back(node < std::ssize(sites_) ? sites_[node] : Site{});
+    return FunctionAccess::make(std::move(definition), source_of(std::move(sites)));
   }
 
  private:
   ops::Argument convert(std::string_view name, const Argument& argument) const {
     if (argument.kind() == Argument::Kind::kExpr) return argument_of(argument.as<Expr>());
     if (argument.kind() != Argument::Kind::kExprs) return literal_of(argument);
+    const auto& list = argument.as<ExprList>();
+    std::vector<Expr> exprs(list.size(), 0);
+    list.copy_to(exprs.data());
     ops::RefList tensors;
-    for (const Expr& expr : argument.as<std::vector<Expr>>()) {
+    for (const Expr& expr : exprs) {
       const ops::Argument item = argument_of(expr);
       if (!ops::is_tensor(item))
         throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name));
@@ -88,37 +139,51 @@ class detail::Trace::Recording {
 
   std::uint64_t id_ = ++last_id;
   Recording* outer_ = innermost;
-  std::vector<bool> is_scalar_;  // for each node
+  // For each node.
+  std::vector<bool> is_scalar_;
+  std::vector<Site> sites_;
   bool has_inputs_ = false;
   graph::GraphBuilder builder_;
 };
 
-detail::Trace::Trace(std::size_t parameter_count)
-    : recording_(std::make_unique<Recording>(parameter_count)) {}
+detail::Trace::Trace(Integer parameter_count)
+    : recording_(std::make_unique<Recording>(checked_parameter_count(parameter_count))) {}
 detail::Trace::~Trace() = default;
-Expr detail::Trace::parameter(std::size_t index) const { return recording_->expr(index); }
+std::vector<Expr> detail::Trace::parameters() const { return recording_->parameters(); }
 Function detail::Trace::finish(std::span<const Expr> results) { return recording_->finish(results); }
 
-Expr detail::trace(std::string_view name, std::initializer_list<Argument> arguments) {
-  return Trace::Recording::current().apply(name, arguments);
-}
+using detail::Traced;
 
-Expr Expr::apply(std::string_view name) const { return detail::trace(name, {*this}); }
-Expr Expr::apply(std::string_view name, const Expr& other) const {
-  return detail::trace(name, {*this, other});
+Expr Traced::apply(std::string_view name, std::initializer_list<Argument> arguments, Site site) {
+  return Trace::Recording::current().apply(name, arguments, site);
 }
-Expr Expr::mT() const { return apply("mT"); }
-Expr Expr::permute(const Dims& dims) const { return detail::trace("permute", {*this, dims}); }
-Expr Expr::unsqueeze(Integer dim) const { return detail::trace("unsqueeze", {*this, dim}); }
-Expr Expr::broadcast_to(const Dims& size) const { return detail::trace("broadcast_to", {*this, size}); }
-Expr Expr::transpose(Integer dim0, Integer dim1) const {
-  return detail::trace("transpose", {*this, dim0, dim1});
+Expr Traced::apply(std::string_view name, const Term& a) { return apply(name, {a.value}, a.site); }
+Expr Traced::apply(std::string_view name, const Term& a, const Term& b) {
+  return apply(name, {a.value, b.value}, b.site);
 }
-Expr Expr::reshape(const Dims& shape) const { return detail::trace("reshape", {*this, shape}); }
-Expr Expr::squeeze(Integer dim) const { return detail::trace("squeeze", {*this, dim}); }
-Expr Expr::select(Integer dim, Integer index) const { return detail::trace("select", {*this, dim, index}); }
-Expr Expr::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step) const {
-  return detail::trace("slice", {*this, dim, start, end, step});
+Expr& Traced::update(std::string_view name, Expr& a, const Term& b) { return a = apply(name, a, b); }
+
+Expr Expr::mT(Site site) const { return Traced::apply("mT", {*this}, site); }
+Expr Expr::permute(const Dims& dims, Site site) const {
+  return Traced::apply("permute", {*this, dims}, site);
+}
+Expr Expr::unsqueeze(Integer dim, Site site) const { return Traced::apply("unsqueeze", {*this, dim}, site); }
+Expr Expr::broadcast_to(const Dims& size, Site site) const {
+  return Traced::apply("broadcast_to", {*this, size}, site);
+}
+Expr Expr::transpose(Integer dim0, Integer dim1, Site site) const {
+  return Traced::apply("transpose", {*this, dim0, dim1}, site);
+}
+Expr Expr::reshape(const Dims& shape, Site site) const {
+  return Traced::apply("reshape", {*this, shape}, site);
+}
+Expr Expr::squeeze(Integer dim, Site site) const { return Traced::apply("squeeze", {*this, dim}, site); }
+Expr Expr::select(Integer dim, Integer index, Site site) const {
+  return Traced::apply("select", {*this, dim, index}, site);
+}
+Expr Expr::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step,
+                 Site site) const {
+  return Traced::apply("slice", {*this, dim, start, end, step}, site);
 }
 
 ScalarExpr::ScalarExpr(const Expr& parameter) : Expr(parameter) {

@@ -2,27 +2,45 @@
 
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
+#include "api/lists.hpp"
 #include "api/view_operands.hpp"
 #include "ir/formatting.hpp"
+#include "ops/suggestion.hpp"
 
 namespace shapejit {
 namespace {
 
+using detail::InputList;
 using detail::InputRef;
+using detail::OutputList;
 using detail::OutputRef;
+using Inputs = std::span<const InputRef>;
+using Outputs = std::span<const OutputRef>;
 
-template <class In, class Out>
-[[gnu::always_inline]] inline void fill_outputs(const runtime::Definition& definition,
-                                                std::span<const In> inputs, std::span<const Out> outputs) {
-  definition.check_counts(inputs.size(), outputs.size());
-  api::call(definition, inputs, outputs);
+// Gives what use(definition, inputs, outputs) does. There may be no outputs where that `infers_outputs`.
+template <class Use>
+auto with_operands(const Function& function, const InputList& inputs, const OutputList& outputs,
+                   bool infers_outputs, const Use& use) {
+  const runtime::Definition& definition = FunctionAccess::definition(function);
+  definition.check_counts(inputs.size(),
+                          infers_outputs && outputs.size() == 0 ? definition.output_count() : outputs.size());
+  return runtime::Source::pointing(FunctionAccess::source(function), [&] {
+    return api::with_items(inputs, [&](Inputs in) {
+      return api::with_items(outputs, [&](Outputs out) { return use(definition, in, out); });
+    });
+  });
 }
 
-template <class In>
-std::vector<Tensor> make_results(const runtime::Definition& definition, std::span<const In> inputs) {
-  definition.check_counts(inputs.size(), definition.output_count());
+[[gnu::noinline]] void call_on_containers(const Function& function, const InputList& inputs,
+                                          const OutputList& outputs) {
+  with_operands(
+      function, inputs, outputs, false,
+      [](const runtime::Definition& definition, Inputs in, Outputs out) { api::call(definition, in, out); });
+}
+
+std::vector<Tensor> make_results(const runtime::Definition& definition, Inputs inputs, Outputs none) {
   runtime::CallTable& table = runtime::CallTable::current();
-  const auto& entry = api::find_entry(table, definition, inputs, std::span<const Output>());
+  const auto& entry = api::find_entry(table, definition, inputs, none);
   std::vector<Tensor> results;
   results.reserve(entry.results.size());
   for (const ops::Layout& layout : entry.results)
@@ -31,60 +49,113 @@ std::vector<Tensor> make_results(const runtime::Definition& definition, std::spa
   return results;
 }
 
+std::vector<View> describe_results(const runtime::Definition& definition, Inputs inputs, Outputs /*none*/) {
+  std::vector<View> results;
+  for (const ops::Layout& layout : api::infer(definition, inputs))
+    results.emplace_back(nullptr, layout.dtype, layout.shape, layout.strides);
+  return results;
+}
+
+std::shared_ptr<const runtime::Plan> find_exact_plan(const runtime::Definition& definition, Inputs inputs,
+                                                     Outputs outputs) {
+  return api::find_entry(runtime::CallTable::current(), definition, inputs, outputs, runtime::Need::kExact)
+      .plan;
+}
+
+KernelRange specialize_over(const Function& function, std::initializer_list<SizeRange> ranges,
+                            const std::function<Operands(std::span<const std::int64_t>)>& operands_for) {
+  std::vector<runtime::SizeGrid::Range> axes;
+  for (const SizeRange& range : ranges) axes.push_back({range.first, range.last, range.step});
+  const runtime::SizeGrid grid(axes);
+  const runtime::Definition& definition = FunctionAccess::definition(function);
+  const auto& source = FunctionAccess::source(function);
+  const auto plans = runtime::plan_range(grid, source, [&](std::span<const std::int64_t> sizes) {
+    const auto [inputs, outputs] = operands_for(sizes);
+    definition.check_counts(inputs.size(), outputs.empty() ? definition.output_count() : outputs.size());
+    std::vector<ops::Layout> results;
+    return api::signature_of(definition, std::span(inputs), std::span(outputs), results);
+  });
+  return KernelAccess::make_range(grid, plans, source);
+}
+
 }  // namespace
 
-void FunctionAccess::call_into(const Function& function, std::span<const InputRef> inputs, OutputRef out) {
-  fill_outputs(definition(function), inputs, std::span<const OutputRef>(&out, 1));
+void FunctionAccess::refuse_unassigned() { throw Error("this Function has not been assigned"); }
+
+void FunctionAccess::call_into(const Function& function, Inputs inputs, OutputRef out) {
+  api::call(*function.definition_, inputs, Outputs(&out, 1));
 }
 
-Function Function::parse(std::string_view text) { return Function(runtime::Definition::parse(text)); }
-
-std::size_t Function::input_count() const { return definition_->input_count(); }
-
-std::size_t Function::output_count() const { return definition_->output_count(); }
-
-void Function::call(std::span<const Input> inputs, std::span<const Output> outputs) const {
-  fill_outputs(*definition_, inputs, outputs);
+Function Function::parse(std::string_view text) {
+  auto definition = runtime::Definition::parse(text);
+  return FunctionAccess::make(std::move(definition), runtime::Source::of_text(text));
 }
 
-void Function::call(std::initializer_list<InputRef> inputs, std::initializer_list<OutputRef> outputs) const {
-  fill_outputs(*definition_, std::span(inputs), std::span(outputs));
+std::size_t Function::input_count() const { return FunctionAccess::definition(*this).input_count(); }
+
+std::size_t Function::output_count() const { return FunctionAccess::definition(*this).output_count(); }
+
+void Function::call(const InputList& inputs, const OutputList& outputs) const try {
+  if (inputs.needs_converting() || outputs.needs_converting())
+    return call_on_containers(*this, inputs, outputs);
+  const runtime::Definition& definition = FunctionAccess::definition(*this);
+  definition.check_counts(inputs.size(), outputs.size());
+  api::call(definition, Inputs(inputs.data(), inputs.size()), Outputs(outputs.data(), outputs.size()));
+} catch (const graph::OperatorError& error) {
+  runtime::Source::point_to(source_.get(), error);
 }
 
-std::vector<Tensor> Function::call(std::span<const Input> inputs) const {
-  return make_results(*definition_, inputs);
+std::vector<Tensor> Function::call(const InputList& inputs) const {
+  return with_operands(*this, inputs, {}, true, make_results);
 }
 
-std::vector<Tensor> Function::call(std::initializer_list<InputRef> inputs) const {
-  return make_results(*definition_, std::span(inputs));
-}
-
-Tensor Function::call_for_one(std::span<const InputRef> inputs) const {
-  if (output_count() != 1)
-    definition_->refuse(fmt::format("has {} results; call() returns them all", output_count()));
-  definition_->check_counts(inputs.size(), 1);
+Tensor Function::call_for_one(Inputs inputs) const try {
+  const runtime::Definition& definition = FunctionAccess::definition(*this);
+  if (definition.output_count() != 1)
+    definition.refuse(fmt::format("has {} results; call() returns them all", definition.output_count()));
+  definition.check_counts(inputs.size(), 1);
   runtime::CallTable& table = runtime::CallTable::current();
-  const auto& entry = api::find_entry(table, *definition_, inputs, std::span<const Output>());
+  const auto& entry = api::find_entry(table, definition, inputs, Outputs());
   const ops::Layout& layout = entry.results.front();
   Tensor result(layout.dtype, layout.shape, layout.strides);
   api::call_plan(table, *entry.plan, inputs, std::span<const Tensor>(&result, 1));
   return result;
+} catch (const graph::OperatorError& error) {
+  runtime::Source::point_to(source_.get(), error);
 }
 
-std::vector<View> Function::infer(std::span<const Input> inputs) const {
-  definition_->check_counts(inputs.size(), output_count());
-  std::vector<View> results;
-  for (const ops::Layout& layout : api::infer(*definition_, inputs)) {
-    results.emplace_back(nullptr, layout.dtype, layout.shape, layout.strides);
+std::vector<View> Function::infer(const InputList& inputs) const {
+  return with_operands(*this, inputs, {}, true, describe_results);
+}
+
+Kernel Function::specialize(const InputList& inputs, const OutputList& outputs) const {
+  return KernelAccess::make(with_operands(*this, inputs, outputs, true, find_exact_plan), source_);
+}
+
+KernelRange Function::specialize_range(SizeRange sizes,
+                                       const std::function<Operands(std::int64_t)>& operands_for) const {
+  return specialize_over(*this, {sizes}, [&](auto point) { return operands_for(point[0]); });
+}
+
+KernelRange Function::specialize_range(
+    SizeRange first_sizes, SizeRange second_sizes,
+    const std::function<Operands(std::int64_t, std::int64_t)>& operands_for) const {
+  return specialize_over(*this, {first_sizes, second_sizes},
+                         [&](auto point) { return operands_for(point[0], point[1]); });
+}
+
+Function detail::promoting_as(const Function& function, std::string_view rules) {
+  const auto in_dialect = [&](ops::Dialect dialect) {
+    return FunctionAccess::make(FunctionAccess::definition(function).in_dialect(dialect),
+                                FunctionAccess::source(function));
+  };
+  if (ops::same_but_for_style(rules, "numpy")) return in_dialect(ops::kNumPyDialect);
+  for (const DType dtype : kDTypes) {
+    if (is_floating(dtype) && ops::same_but_for_style(rules, name_of(dtype)))
+      return in_dialect({ops::Dialect::Library::kPyTorch, dtype});
   }
-  return results;
-}
-
-Kernel Function::specialize(std::span<const Input> inputs, std::span<const Output> outputs) const {
-  definition_->check_counts(inputs.size(), outputs.empty() ? output_count() : outputs.size());
-  return Kernel(
-      api::find_entry(runtime::CallTable::current(), *definition_, inputs, outputs, runtime::Need::kExact)
-          .plan);
+  throw Error(fmt::format(
+      "the rules of promotion are numpy, or PyTorch's default dtype such as f64, not '{}'", rules));
 }
 
 }  // namespace shapejit

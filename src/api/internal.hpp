@@ -9,9 +9,16 @@
 
 #include "formats/format.hpp"
 #include "runtime/definition.hpp"
+#include "runtime/plan_range.hpp"
+#include "runtime/source.hpp"
 
 // The library's own access to the private parts of its public classes.
 namespace shapejit {
+
+// Throws "mT: self is f32[3]; <reason>".
+[[noreturn]] void refuse_view(std::string_view operation, const View& view, const std::string& reason);
+// Throws for a View that has not been assigned, or whose dtype or layout is wrong in itself.
+void require_sound(std::string_view operation, const View& view);
 
 struct ViewAccess {
   // The memory of `whole` in another layout, from `offset` elements on. It shares the buffer.
@@ -34,17 +41,43 @@ struct PackedAccess {
 };
 
 struct FunctionAccess {
+  static Function make(std::shared_ptr<const runtime::Definition> definition,
+                       std::shared_ptr<const runtime::Source> source) {
+    Function function;
+    function.definition_ = std::move(definition);
+    function.source_ = std::move(source);
+    return function;
+  }
   // Functions of equal graphs share their plans. Finding that out takes a lock, so keep a Function that is
   // hot.
-  static Function make(graph::Graph graph) { return Function(runtime::Definition::intern(std::move(graph))); }
-  static const runtime::Definition& definition(const Function& function) { return *function.definition_; }
+  static Function make(graph::Graph graph) {
+    return make(runtime::Definition::intern(std::move(graph)), nullptr);
+  }
 
-  // Calls of a function of one result, on borrowed inputs that are counted at run time.
+  static const runtime::Definition& definition(const Function& function) {
+    if (!function.defined()) [[unlikely]]
+      refuse_unassigned();
+    return *function.definition_;
+  }
+  static const std::shared_ptr<const runtime::Source>& source(const Function& function) {
+    return function.source_;
+  }
+  [[noreturn]] static void refuse_unassigned();
+
+  // Calls of a function of one operator, on as many borrowed inputs as it takes.
   static Tensor call_for_one(const Function& function, std::span<const detail::InputRef> inputs) {
     return function.call_for_one(inputs);
   }
   static void call_into(const Function& function, std::span<const detail::InputRef> inputs,
                         detail::OutputRef out);
+};
+
+struct KernelAccess {
+  static Kernel make(std::shared_ptr<const runtime::Plan> plan,
+                     std::shared_ptr<const runtime::Source> source);
+  static KernelRange make_range(const runtime::SizeGrid& grid,
+                                std::span<const std::shared_ptr<const runtime::Plan>> plans,
+                                const std::shared_ptr<const runtime::Source>& source);
 };
 
 struct ExprAccess {

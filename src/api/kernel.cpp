@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "api/internal.hpp"
 #include "ir/dtypes.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/report/explain.hpp"
@@ -12,10 +13,18 @@
 namespace shapejit {
 namespace {
 
-[[noreturn, gnu::noinline]] void refuse_address_count(const runtime::Plan& plan, std::size_t given) {
-  plan.signature().definition->refuse(
+[[noreturn, gnu::noinline]] void refuse_address_count(const runtime::Plan* plan, std::size_t given) {
+  if (plan == nullptr) throw Error("this Kernel has not been assigned");
+  plan->signature().definition->refuse(
       fmt::format("its kernel takes {} addresses, of the inputs and then the outputs, not {}",
-                  plan.operand_count(), given));
+                  plan->operand_count(), given));
+}
+
+// Apart from Kernel::run, whose usual path can then end in a jump.
+[[gnu::noinline]] void run_with_places(const runtime::Plan& plan,
+                                       const std::shared_ptr<const runtime::Source>& source,
+                                       void* const* data) {
+  runtime::Source::pointing(source, [&] { plan.run(data); });
 }
 
 std::shared_ptr<const detail::Uses[]> needs_of(const runtime::Signature& signature) {
@@ -49,31 +58,53 @@ std::string pointer_fault(const ops::Layout& operand, detail::Uses missing) {
 
 }  // namespace
 
-Kernel::Kernel(std::shared_ptr<const runtime::Plan> plan)
-    : plan_(std::move(plan)), operand_count_(plan_->operand_count()), needs_(needs_of(plan_->signature())) {}
+Kernel KernelAccess::make(std::shared_ptr<const runtime::Plan> plan,
+                          std::shared_ptr<const runtime::Source> source) {
+  Kernel kernel;
+  kernel.operand_count_ = plan->operand_count();
+  kernel.needs_ = needs_of(plan->signature());
+  kernel.plan_ = std::move(plan);
+  kernel.source_ = std::move(source);
+  return kernel;
+}
+
+const runtime::Plan& Kernel::plan_for(std::size_t addresses) const {
+  if (addresses != operand_count_ || !defined()) [[unlikely]]
+    refuse_address_count(plan_.get(), addresses);
+  return *plan_;
+}
 
 void Kernel::refuse_pointers(std::span<const detail::Uses> offered) const {
-  if (offered.size() != operand_count_) refuse_address_count(*plan_, offered.size());
+  const runtime::Signature& signature = plan_for(offered.size()).signature();
   std::ptrdiff_t i = 0;
   while ((needs_[i] & ~offered[i]) == 0) ++i;
-  const runtime::Signature& signature = plan_->signature();
   signature.definition->refuse(signature.operand_text(i) + " " +
                                pointer_fault(signature.operands[i], needs_[i] & ~offered[i]));
 }
 
 void Kernel::run(std::span<void* const> data) const {
-  if (data.size() != plan_->operand_count()) [[unlikely]]
-    refuse_address_count(*plan_, data.size());
-  plan_->run(data.data());
+  if (data.size() != operand_count_) [[unlikely]]
+    refuse_address_count(plan_.get(), data.size());
+  const runtime::DirectCall& direct = plan_->direct_call();
+  if (direct.entry == nullptr) return run_with_places(*plan_, source_, data.data());
+  direct.entry(data.data(), direct.sizes);
+}
+
+std::size_t Kernel::workspace_bytes(Integer threads) const {
+  return plan_for(operand_count_).workspace_bytes(threads);
+}
+
+void Kernel::run(std::span<void* const> data, std::span<std::byte> workspace) const {
+  runtime::Source::pointing(source_, [&] { plan_for(data.size()).run_in(data.data(), workspace); });
 }
 
 void Kernel::run_batch(std::span<void* const* const> data, Integer count) const {
-  if (data.size() != plan_->operand_count()) refuse_address_count(*plan_, data.size());
+  const runtime::Plan& plan = plan_for(data.size());
   if (count < 0)
     throw Error(fmt::format("run_batch: count is {}; it cannot be negative", std::int64_t{count}));
-  runtime::run_batch(*plan_, data.data(), count);
+  runtime::Source::pointing(source_, [&] { runtime::run_batch(plan, data.data(), count); });
 }
 
-std::string Kernel::explain() const { return runtime::explain(*plan_); }
+std::string Kernel::explain() const { return runtime::explain(plan_for(operand_count_)); }
 
 }  // namespace shapejit

@@ -8,6 +8,7 @@
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
 #include "runtime/report/counters.hpp"
+#include "runtime/report/trace.hpp"
 #include "runtime/scratch_shelf.hpp"
 #include "runtime/threads/parallel.hpp"
 
@@ -43,6 +44,8 @@ std::string info() {
   for (const auto& [variable, value] : runtime::list_options()) add(variable, value);
   return text;
 }
+
+Timings take_timings() { return runtime::take_timings(); }
 
 void clear_cache() {
   runtime::clear_plans();

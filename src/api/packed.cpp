@@ -15,6 +15,7 @@ namespace shapejit {
 namespace {
 
 void check_factor(const View& factor, std::int64_t sum_dim) {
+  if (!factor.defined()) throw Error("pack: the factor has not been assigned");
   if (!is_known(factor.dtype())) throw Error("pack: the value given for the factor's dtype is no DType");
   const ops::Layout layout{factor.dtype(), factor.shape(), factor.strides()};
   const auto refuse = [&](const std::string& reason) {

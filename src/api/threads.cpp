@@ -36,7 +36,7 @@ ThreadScope::ThreadScope(Integer count, ParallelFor parallel_for)
 // Scopes on the heap may end out of order. The inner ones are then applied again, so that none keeps a
 // pointer to this one's pool.
 ThreadScope::~ThreadScope() {
-  runtime::callers_threads() = previous_;
+  runtime::set_callers_threads(previous_);
   if (innermost_scope == this) innermost_scope = outer_;
   if (outer_ != nullptr) outer_->inner_ = inner_;
   if (inner_ != nullptr) inner_->outer_ = outer_;
@@ -50,13 +50,14 @@ void ThreadScope::join_scopes() {
 }
 
 void ThreadScope::take_effect() {
-  sj_threads& threads = runtime::callers_threads();
+  sj_threads threads = runtime::callers_threads();
   previous_ = threads;
   if (parallel_for_) {
     threads = {count_, run_on_scopes_pool, &parallel_for_};
   } else if (threads.count == 0 || threads.count > count_) {
     threads.count = count_;
   }
+  runtime::set_callers_threads(threads);
 }
 
 }  // namespace shapejit

@@ -7,17 +7,15 @@
 #include <utility>
 
 #include "api/internal.hpp"
+#include "ir/dtypes.hpp"
 #include "ops/operator.hpp"
 #include "ops/shapes.hpp"
+#include "ops/small_vector.hpp"
 #include "ops/view.hpp"
 #include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {
-
-[[noreturn]] void refuse_view(const char* operation, const View& view, const std::string& reason) {
-  throw Error(fmt::format("{}: self is {}{}; {}", operation, view.dtype(), view.shape(), reason));
-}
 
 // One of `rank` positions, counted from the end if negative.
 std::size_t position_of(const char* operation, const View& view, std::int64_t dim, std::size_t rank) {
@@ -32,10 +30,10 @@ std::size_t position_of(const char* operation, const View& view, std::int64_t di
 // `arguments` has one for each parameter after `self`.
 std::optional<View> try_view(const View& self, std::string_view name,
                              std::initializer_list<detail::Argument> arguments) {
+  require_sound(name, self);
   const ops::Layout layout{self.dtype(), self.shape(), self.strides()};
-  if (const char* const fault = runtime::find_fault(layout))
-    throw Error(fmt::format("{}: self {}", name, fault));
-  std::vector<ops::Argument> all{ops::Ref()};
+  ops::SmallVector<ops::Argument, ops::kMaxParameters> all;
+  all.push_back(ops::Ref());
   for (const detail::Argument& argument : arguments) all.push_back(literal_of(argument));
   const ops::Operator& op = ops::overloads_of(name).front();
   ops::Layout result;
@@ -55,10 +53,32 @@ View view_or_refuse(const View& self, std::string_view name,
 
 }  // namespace
 
+void refuse_view(std::string_view operation, const View& view, const std::string& reason) {
+  if (!view.defined()) throw Error(fmt::format("{}: self has not been assigned", operation));
+  if (!is_known(view.dtype()))
+    throw Error(fmt::format("{}: self has a value for its dtype that is no DType", operation));
+  throw Error(fmt::format("{}: self is {}{}; {}", operation, view.dtype(), view.shape(), reason));
+}
+
+void require_sound(std::string_view operation, const View& view) {
+  if (!view.defined() || !is_known(view.dtype())) refuse_view(operation, view, "");
+  if (const char* const fault = runtime::find_fault({view.dtype(), view.shape(), view.strides()}))
+    refuse_view(operation, view, fmt::format("it {}", fault));
+}
+
 std::int64_t View::numel() const {
-  if (const char* const fault = runtime::find_fault({dtype_, shape_, strides_}))
-    refuse_view("numel", *this, fmt::format("it {}", fault));
+  require_sound("numel", *this);
   return ops::element_count(shape_);
+}
+
+bool View::is_contiguous() const {
+  require_sound("is_contiguous", *this);
+  return runtime::is_row_major({dtype_, shape_, strides_});
+}
+
+Tensor View::contiguous() const {
+  if (is_contiguous() && buffer_ != nullptr) return Tensor(View(*this));
+  return shapejit::contiguous(*this);
 }
 
 // Unlike the operator table, the next five keep ATen's strides on unit dimensions, and allocate nothing.
@@ -139,14 +159,26 @@ View View::slice(Integer dim, std::optional<Integer> start, std::optional<Intege
 
 Tensor Tensor::reshape(const Dims& shape) const {
   if (std::optional<View> view = try_view(*this, "reshape", {shape})) return Tensor(std::move(*view));
-  const Tensor copy(dtype(), this->shape());
-  clone_out(copy, *this);
-  return copy.reshape(shape);
+  return contiguous().reshape(shape);
 }
 
 void View::check_access(DType dtype, bool writing) const {
-  if (dtype != dtype_) refuse_view("data", *this, fmt::format("its elements are not {}", dtype));
+  if (!defined_ || dtype != dtype_) refuse_view("data", *this, fmt::format("its elements are not {}", dtype));
   if (writing && !writable_) refuse_view("data", *this, "its data is const, so ask for a const type");
+}
+
+void View::check_within(std::size_t bytes) const {
+  require_sound("View", *this);
+  const ops::Layout layout{dtype_, shape_, strides_};
+  const runtime::Span span = runtime::span_of(layout);
+  if (span.begin < 0) {
+    throw Error(fmt::format("View: {} reaches before the first value; for a negative stride, give a pointer",
+                            runtime::layout_text(layout)));
+  }
+  if (std::cmp_greater(span.end, bytes)) {
+    throw Error(fmt::format("View: {} needs {} values, but there are only {}", runtime::layout_text(layout),
+                            span.end / size_of(dtype_), bytes / size_of(dtype_)));
+  }
 }
 
 }  // namespace shapejit

@@ -58,6 +58,7 @@ template <AnyInput In>
 inline ops::Layout layout_of(const In& input, const runtime::Definition& definition, std::size_t operand) {
   const View* const view = described_view(input);
   if (view == nullptr) return {.dtype = input.scalar().dtype()};
+  if (!view->defined()) definition.refuse(operand, "has not been assigned");
   if (!is_known(view->dtype())) definition.refuse(operand, "has a value for its dtype that is no DType");
   return {view->dtype(), view->shape(), view->strides()};
 }

@@ -10,9 +10,6 @@
 namespace shapejit::cli {
 namespace {
 
-// The kernel and the interpreter add in different orders. Sums of products of eighths are exact in any order.
-constexpr Interval kCheckedValues{-2, 2, 0.125};
-
 // Math functions differ by a few ULP between instruction sets, and a function may chain several. In f16 and
 // bf16 that moves the one rounding by a step at most.
 double relative_tolerance(DType dtype) {

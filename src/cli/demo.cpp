@@ -30,7 +30,7 @@ void show(const char* title, const Problem& problem, std::string_view mnemonic) 
   std::fflush(stdout);
 
   check_against_interpreter(problem, kernel);
-  const Timings timings = measure(problem);
+  const CallTimes timings = measure(problem);
   fmt::print("\ncompile      {}, once\n", duration_text(timings.compile));
   fmt::print("cached call  {}\n\n", duration_text(timings.call));
 }

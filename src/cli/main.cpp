@@ -2,11 +2,15 @@
 #include <fmt/format.h>
 #include <shapejit/options.hpp>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <exception>
+#include <fstream>
 #include <new>
 #include <stdexcept>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "cli/problem.hpp"
@@ -14,13 +18,14 @@
 namespace shapejit::cli {
 namespace {
 
-constexpr const char* kUsage = R"(usage: shapejit explain FUNCTION INPUT... [--out OUTPUT]...
-       shapejit bench   FUNCTION INPUT... [--out OUTPUT]...
+constexpr const char* kUsage =
+    R"(usage: shapejit explain FUNCTION INPUT... [--out OUTPUT]... [--promote RULES]
+       shapejit bench   FUNCTION INPUT... [--out OUTPUT]... [--promote RULES] [--trace FILE]
        shapejit info
        shapejit --help | --version
 
-  explain   print the collapsed loops, the blocking, the IR and the machine code
-  bench     check the kernel against the interpreter on random values, then time it
+  explain   print a line for each stage, then their loops, the IR and the machine code
+  bench     check the kernel against the interpreter on random values, then time it and each stage
   info      print the processor, its caches, the instruction set and the settings in force
 
 FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
@@ -30,9 +35,16 @@ FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is o
   f32[8,128,64]^021   the same memory with its dimensions permuted: its shape is [8,64,128]
   f32[8,128,64]/2     every second element of the last dimension
   0.5, 3, true        the value of a run-time scalar
+  'f32[8,64] with strides [-1,16]'   any strides, in elements
+  'f32[256,64] packed along -1'      a packed weight, and the dimension that products sum along
 
-Outputs are row-major unless each is given by --out. SHAPEJIT_MAX_ISA, SHAPEJIT_NUM_THREADS and the
-library's other environment variables apply.
+Outputs are row-major unless each is given by --out. The first line of a dump, or of explain, is such a
+function with its operands: paste it after either command.
+
+  --promote RULES     promote as Python does: numpy, or PyTorch's default dtype, such as f64
+  --trace FILE        write each run of a stage to a file that Perfetto opens
+
+SHAPEJIT_MAX_ISA, SHAPEJIT_NUM_THREADS and the library's other environment variables apply.
 
 examples:
   shapejit explain '(a, b) -> a * b' 'f32[1,1,128,768]' 'f32[128,768]'
@@ -49,23 +61,52 @@ class UsageError : public std::runtime_error {
 
 using Words = std::vector<std::string_view>;
 
-Problem read_problem(const Words& words) {
+// What follows the command.
+struct Arguments {
   Words positional;
   Words outputs;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--out") {
-      if (++word == words.end()) throw UsageError("--out needs an operand, such as 'f32[128,768]'");
-      outputs.push_back(*word);
-    } else if (word->starts_with("--out=")) {
-      outputs.push_back(word->substr(word->find('=') + 1));
-    } else if (word->starts_with("--")) {
-      throw UsageError(fmt::format("there is no option {}", *word));
-    } else {
-      positional.push_back(*word);
-    }
+  Words promotions;
+  Words traces;
+
+  Problem problem() const {
+    if (positional.empty()) throw UsageError("give a function, such as '(a, b) -> a * b', and its inputs");
+    return {positional.front(),
+            {positional.begin() + 1, positional.end()},
+            outputs,
+            promotions.empty() ? "" : promotions.back()};
   }
-  if (positional.empty()) throw UsageError("give a function, such as '(a, b) -> a * b', and its inputs");
-  return {positional.front(), {positional.begin() + 1, positional.end()}, outputs};
+};
+
+struct Switch {
+  std::string_view name;
+  std::string_view takes;
+  Words Arguments::* values;
+};
+
+constexpr Switch kSwitches[] = {{"--out", "an operand, such as 'f32[128,768]'", &Arguments::outputs},
+                                {"--promote", "numpy, or a dtype such as f64", &Arguments::promotions},
+                                {"--trace", "the name of a file", &Arguments::traces}};
+
+Arguments read_arguments(const Words& words) {
+  Arguments arguments;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (!word->starts_with("--")) {
+      arguments.positional.push_back(*word);
+      continue;
+    }
+    const std::size_t equals = word->find('=');
+    const Switch* const found = std::ranges::find(kSwitches, word->substr(0, equals), &Switch::name);
+    if (found == std::end(kSwitches)) throw UsageError(fmt::format("there is no option {}", *word));
+    if (equals == std::string_view::npos && ++word == words.end())
+      throw UsageError(fmt::format("{} needs {}", found->name, found->takes));
+    (arguments.*found->values).push_back(word->substr(equals == std::string_view::npos ? 0 : equals + 1));
+  }
+  return arguments;
+}
+
+void explain(const Arguments& arguments) {
+  if (!arguments.traces.empty()) throw UsageError("only bench takes --trace");
+  std::fputs(arguments.problem().specialize().explain().c_str(), stdout);
 }
 
 // Each element of an operand counts once, however often it is read.
@@ -76,12 +117,18 @@ double bytes_moved(const Problem& problem) {
   };
   for (const Input& input : problem.inputs) {
     if (input.view() != nullptr) add(*input.view());
+    if (const Packed* packed = input.packed()) add(View(nullptr, packed->dtype(), packed->shape()));
   }
   for (const Output& output : problem.outputs) add(output.view());
   return bytes;
 }
 
-void bench(const Problem& problem) {
+void bench(const Arguments& arguments) {
+  // The option names the file too, but must not slow the other measurements.
+  const std::string trace_file =
+      arguments.traces.empty() ? get_option("trace") : std::string(arguments.traces.back());
+  set_option("trace", "off");
+  const Problem problem = arguments.problem();
   const Kernel kernel = problem.specialize();
   if (instruction_set() == "none") {
     std::puts("check    none: this is the interpreter");
@@ -91,11 +138,16 @@ void bench(const Problem& problem) {
     check_against_interpreter(problem, kernel);
     fmt::print("{} agrees with the interpreter\n", instruction_set());
   }
-  const Timings timings = measure(problem);
+  const CallTimes timings = measure(problem);
   fmt::print("compile  {}\n", duration_text(timings.compile));
   fmt::print("call     {}, with the checks and the cache lookup\n", duration_text(timings.call));
   fmt::print("kernel   {}, {:.1f} GB/s of operands\n", duration_text(timings.run),
              bytes_moved(problem) / timings.run / 1e9);
+
+  const Timings stages = measure_stages(problem);
+  fmt::print("\n{}", stages.table);
+  if (!trace_file.empty() && !(std::ofstream(trace_file) << stages.trace).flush())
+    throw std::system_error(errno, std::generic_category(), fmt::format("cannot write '{}'", trace_file));
 }
 
 void dispatch(const Words& words) {
@@ -111,9 +163,9 @@ void dispatch(const Words& words) {
   if (command == "--version") {
     std::puts("shapejit " SHAPEJIT_VERSION_TEXT);
   } else if (command == "explain") {
-    std::fputs(read_problem(rest).specialize().explain().c_str(), stdout);
+    explain(read_arguments(rest));
   } else if (command == "bench") {
-    bench(read_problem(rest));
+    bench(read_arguments(rest));
   } else if (command == "info") {
     if (!rest.empty()) throw UsageError("info takes no arguments");
     std::puts("version               " SHAPEJIT_VERSION_TEXT);

@@ -41,7 +41,7 @@ class LayoutParser {
  public:
   explicit LayoutParser(std::string_view text) : text_(text) {}
 
-  View parse() {
+  View parse(std::optional<std::int64_t>* sum_dim) {
     if (std::ranges::any_of(text_, [](unsigned char c) { return c > 0x7F; }))
       fail("it has a character outside ASCII, perhaps an invisible one");
     const DType dtype = read_dtype();
@@ -51,10 +51,15 @@ class LayoutParser {
         view = read_permutation(view);
       } else if (accept("/")) {
         view = read_step(view);
+      } else if (accept_words({"with", "strides"}) || accept_words({"strides"})) {
+        view = read_strides(view);
+      } else if (sum_dim != nullptr && accept_words({"packed", "along"})) {
+        *sum_dim = read_integer("a dimension", -std::ssize(view.shape()));
       } else {
         fail(
-            "only a permutation such as ^10 or a step such as /2 may follow the shape; each operand is an "
-            "argument of its own");
+            "only a permutation such as ^10, a step such as /2, 'with strides [1,8]' or an input's 'packed "
+            "along "
+            "-1' may follow the shape; each operand is an argument of its own");
       }
     }
     return view;
@@ -76,6 +81,13 @@ class LayoutParser {
     return true;
   }
 
+  bool accept_words(std::initializer_list<std::string_view> words) {
+    const std::string_view before = rest_;
+    if (std::ranges::all_of(words, [this](std::string_view word) { return accept(word); })) return true;
+    rest_ = before;
+    return false;
+  }
+
   DType read_dtype() {
     skip_spaces();
     for (const std::string_view module : {"torch.", "numpy.", "np."}) accept(module);
@@ -90,26 +102,43 @@ class LayoutParser {
                      fmt::join(names, " ")));
   }
 
-  std::int64_t read_count(const char* what) {
+  std::int64_t read_integer(const char* what, std::int64_t least = 0) {
     std::int64_t count = 0;
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), count);
-    if (error != std::errc() || count < 0) fail(fmt::format("expected {} from 0 to 2^63 - 1", what));
+    if (error != std::errc() || count < least)
+      fail(fmt::format("expected {} from {} to 2^63 - 1", what, least));
     rest_.remove_prefix(end - rest_.data());
     skip_spaces();
     return count;
   }
 
+  // Of a list whose '[' has been read.
+  Dims read_items(const char* what, std::int64_t least, const char* list) {
+    Dims items;
+    while (!accept("]")) {
+      if (items.size() == kMaxRank) fail("a tensor has at most 32 dimensions");
+      items.push_back(read_integer(what, least));
+      if (!accept(",") && !rest_.starts_with(']')) fail(fmt::format("expected ',' or ']' in the {}", list));
+    }
+    return items;
+  }
+
   Dims read_shape() {
     if (!accept("[")) fail("expected a shape such as [128,768] after the dtype");
-    Dims shape;
+    const Dims shape = read_items("an extent", 0, "shape");
     std::int64_t elements = 1;
-    while (!accept("]")) {
-      if (shape.size() == kMaxRank) fail("a tensor has at most 32 dimensions");
-      shape.push_back(read_count("an extent"));
-      if (__builtin_mul_overflow(elements, shape.back(), &elements)) fail("its size overflows 64 bits");
-      if (!accept(",") && !rest_.starts_with(']')) fail("expected ',' or ']' in the shape");
+    for (const std::int64_t extent : shape) {
+      if (__builtin_mul_overflow(elements, extent, &elements)) fail("its size overflows 64 bits");
     }
     return shape;
+  }
+
+  View read_strides(const View& view) {
+    if (!accept("[")) fail("expected strides such as [1,128]");
+    const Dims strides = read_items("a stride", INT64_MIN, "strides");
+    if (strides.size() != view.rank())
+      fail(fmt::format("give a stride for each of the {} dimensions", view.rank()));
+    return {nullptr, view.dtype(), view.shape(), strides};
   }
 
   View read_permutation(const View& view) {
@@ -124,7 +153,7 @@ class LayoutParser {
   }
 
   View read_step(const View& view) {
-    const std::int64_t step = read_count("a step");
+    const std::int64_t step = read_integer("a step");
     if (step == 0 || view.rank() == 0) fail("a step is at least 1, and needs a dimension to step through");
     return view.slice(-1, {}, {}, step);
   }
@@ -145,7 +174,9 @@ bool read_whole(const std::string& text, T& value) {
 
 }  // namespace
 
-View parse_layout(std::string_view text) { return LayoutParser(text).parse(); }
+View parse_layout(std::string_view text, std::optional<std::int64_t>* sum_dim) {
+  return LayoutParser(text).parse(sum_dim);
+}
 
 std::optional<Scalar> parse_scalar(std::string_view text) {
   std::string word = normalized(text);

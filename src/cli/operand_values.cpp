@@ -37,7 +37,7 @@ Interval interval_for(DType dtype, Interval of_floats) {
 std::int64_t span_of(const View& view) {
   if (view.numel() == 0) return 0;
   std::int64_t span = 1;
-  for (std::size_t i = 0; i < view.rank(); ++i) span += (view.shape()[i] - 1) * view.strides()[i];
+  for (std::size_t i = 0; i < view.rank(); ++i) span += (view.shape()[i] - 1) * std::abs(view.strides()[i]);
   return span;
 }
 

@@ -12,8 +12,9 @@
 namespace shapejit::cli {
 
 // A View of null data from "f32[8,128,12,64]": a dtype, and the shape as it is stored, row-major. After that,
-// "^0213" permutes the dimensions, and "/2" takes every second element of the last one. Throws Error.
-View parse_layout(std::string_view text);
+// "^0213" permutes the dimensions, "/2" takes every second element of the last one, and "with strides [1,8]"
+// gives any others. If there is a `sum_dim`, "packed along -1" sets it. Throws Error.
+View parse_layout(std::string_view text, std::optional<std::int64_t>* sum_dim = nullptr);
 
 // A run-time scalar from "2", "-0.5", "inf" or "true". Empty when the text is no number.
 std::optional<Scalar> parse_scalar(std::string_view text);
@@ -25,10 +26,11 @@ struct Interval {
   double grain = 0;  // if not 0, every value is a multiple of it
 };
 
-// A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too.
+// A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too. No
+// stride is negative.
 Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval = {});
 
-// How many elements lie from the first to the last, gaps included. No stride is negative.
+// How many elements lie from the lowest to the highest, gaps included.
 std::int64_t span_of(const View& view);
 
 // The element that lies `offset` elements after the view's first.

@@ -1,15 +1,25 @@
 #include "cli/problem.hpp"
 
+#include <algorithm>
+
 namespace shapejit::cli {
 
 Problem::Problem(std::string_view text, const std::vector<std::string_view>& input_words,
-                 const std::vector<std::string_view>& output_words)
+                 const std::vector<std::string_view>& output_words, std::string_view promotion)
     : function(Function::parse(text)) {
+  if (!promotion.empty()) function = detail::promoting_as(function, promotion);
   for (const std::string_view word : input_words) {
     if (const auto scalar = parse_scalar(word)) {
       inputs.emplace_back(*scalar);
+      continue;
+    }
+    std::optional<std::int64_t> sum_dim;
+    const View layout = parse_layout(word, &sum_dim);
+    if (sum_dim) {
+      const View row_major(nullptr, layout.dtype(), layout.shape());
+      inputs.emplace_back(pack(random_tensor(row_major, inputs.size(), kCheckedValues), *sum_dim));
     } else {
-      inputs.emplace_back(parse_layout(word));
+      inputs.emplace_back(layout);
     }
   }
   for (const std::string_view word : output_words) outputs.push_back(parse_layout(word));
@@ -20,16 +30,21 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
 
 Operands::Operands(const Problem& problem, Interval interval) {
   const auto allocate = [&](const View& layout) {
-    Tensor tensor = random_tensor(layout, addresses_.size(), interval);
-    addresses_.push_back(tensor.data());
-    return tensor;
+    const Tensor& memory = memory_.emplace_back(
+        random_tensor(View(nullptr, layout.dtype(), {span_of(layout)}), addresses_.size(), interval));
+    std::int64_t first = 0;
+    for (std::size_t i = 0; i < layout.rank() && layout.numel() > 0; ++i)
+      first -= (layout.shape()[i] - 1) * std::min<std::int64_t>(layout.strides()[i], 0);
+    addresses_.push_back(memory.slice(0, first).data());
+    return View(addresses_.back(), layout.dtype(), layout.shape(), layout.strides());
   };
   for (const Input& input : problem.inputs) {
     if (input.view() != nullptr) {
       inputs_.emplace_back(allocate(*input.view()));
     } else {
       inputs_.push_back(input);
-      addresses_.push_back(const_cast<void*>(input.scalar().data()));
+      addresses_.push_back(
+          const_cast<void*>(input.packed() != nullptr ? input.packed()->data() : input.scalar().data()));
     }
   }
   for (const Output& output : problem.outputs) outputs_.emplace_back(allocate(output.view()));

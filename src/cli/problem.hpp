@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shapejit/function.hpp>
+#include <shapejit/options.hpp>
 
 #include <string>
 #include <string_view>
@@ -11,11 +12,14 @@
 // A call as the command line describes it, and how to check and time it.
 namespace shapejit::cli {
 
-// A function with the layouts of its operands, as the command line gives them. No memory stands behind them.
+// The kernel and the interpreter add in different orders. Sums of products of eighths are exact in any order.
+inline constexpr Interval kCheckedValues{-2, 2, 0.125};
+
+// A function with the layouts of its operands, as the command line gives them. Only a packed one has memory.
 struct Problem {
   // Without `output_words`, each output is row-major. Throws Error.
   Problem(std::string_view text, const std::vector<std::string_view>& input_words,
-          const std::vector<std::string_view>& output_words = {});
+          const std::vector<std::string_view>& output_words = {}, std::string_view promotion = {});
 
   Kernel specialize() const { return function.specialize(inputs, outputs); }
 
@@ -24,7 +28,7 @@ struct Problem {
   std::vector<Output> outputs;
 };
 
-// Memory for a problem's operands, with random inputs. It borrows the problem's scalars.
+// Memory for a problem's operands, with random inputs. It borrows the problem's scalars and packed weights.
 class Operands {
  public:
   Operands(const Problem& problem, Interval interval);
@@ -34,9 +38,11 @@ class Operands {
   void call(const Function& function) const { function.call(inputs_, outputs_); }
   void run(const Kernel& kernel) const { kernel.run(addresses_); }
 
-  const View& output(std::size_t i) const { return outputs_[i].view(); }
+  // All its memory, from the lowest element to the highest.
+  const View& output(std::size_t i) const { return memory_[memory_.size() - outputs_.size() + i]; }
 
  private:
+  std::vector<Tensor> memory_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<void*> addresses_;
@@ -49,14 +55,17 @@ void require_agreement(const View& generated, const View& interpreted, DType coa
 void check_against_interpreter(const Problem& problem, const Kernel& kernel);
 
 // In seconds.
-struct Timings {
+struct CallTimes {
   double compile;  // planning and generating code, with nothing cached
   double call;     // Function::call, which checks the operands and looks the kernel up
   double run;      // Kernel::run
 };
 
 // Medians of repeated runs on random operands. It takes about a second, and empties the cache.
-Timings measure(const Problem& problem);
+CallTimes measure(const Problem& problem);
+
+// The time of each stage, over some runs.
+Timings measure_stages(const Problem& problem);
 
 // Three digits and a unit, such as "12.3 us".
 std::string duration_text(double seconds);

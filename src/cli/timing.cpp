@@ -41,7 +41,7 @@ double seconds_each(const Work& work) {
 
 }  // namespace
 
-Timings measure(const Problem& problem) {
+CallTimes measure(const Problem& problem) {
   std::vector<double> compilations;
   while (compilations.size() < kMinSamples) {
     clear_cache();
@@ -53,6 +53,22 @@ Timings measure(const Problem& problem) {
   return {.compile = median(compilations),
           .call = seconds_each([&] { operands.call(problem.function); }),
           .run = seconds_each([&] { operands.run(kernel); })};
+}
+
+Timings measure_stages(const Problem& problem) {
+  constexpr int kMostRuns = 1000;  // which keeps the trace small
+  set_option("trace", "on");
+  const Kernel kernel = problem.specialize();
+  const Operands operands(problem, kTimedValues);
+  const auto run_for = [&](double seconds) {
+    for (int runs = 0; runs < kMostRuns && seconds > 0; ++runs)
+      seconds -= seconds_for(1, [&] { operands.run(kernel); });
+    return take_timings();
+  };
+  run_for(kBatchSeconds);  // to warm the caches and wake the threads
+  const Timings timings = run_for(kBudgetSeconds);
+  set_option("trace", "off");
+  return timings;
 }
 
 std::string duration_text(double seconds) {

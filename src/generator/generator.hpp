@@ -17,6 +17,7 @@ struct TypeSpellings {
   ops::ParameterType type;
   std::string_view eager;   // C++, on Views
   std::string_view traced;  // C++, on Exprs
+  std::string_view method;  // C++, on either
   std::string_view python;
 };
 
@@ -29,6 +30,7 @@ std::string summary_of(Overloads overloads);
 
 // The generated part of each file, which follows the part that is written by hand.
 std::string operators_header();
+std::string methods_header();
 std::string operators_reference();
 std::string operators_stubs();
 

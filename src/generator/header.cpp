@@ -1,4 +1,5 @@
 // include/shapejit/operators.hpp: for each name, an eager function, its _out form and a traced function.
+// include/shapejit/detail/methods.hpp: its method.
 #include <algorithm>
 #include <cctype>
 #include <optional>
@@ -45,9 +46,10 @@ std::string doc_comment(std::string_view text) {
   return fill(words, "/// ") + '\n';
 }
 
-std::string declaration_of(const Parameter& parameter, bool traced) {
-  const TypeSpellings& spellings = spellings_of(parameter.type);
-  const std::string_view type = traced ? spellings.traced : spellings.eager;
+using Form = std::string_view TypeSpellings::*;
+
+std::string declaration_of(const Parameter& parameter, Form form) {
+  const std::string_view type = spellings_of(parameter.type).*form;
   if (!parameter.default_value && !parameter.keyword_only) return fmt::format("{} {}", type, parameter.name);
   if (parameter.type == ParameterType::kDimList) return fmt::format("{} {} = {{}}", type, parameter.name);
   return fmt::format("std::optional<{}> {} = {{}}", type, parameter.name);
@@ -60,31 +62,54 @@ class NameWriter {
         name_(overloads.front().schema.name),
         parameters_(ops::merged_parameters(name_)) {}
 
-  std::string text() const {
+  std::string functions() const {
     const std::string comment = doc_comment(summary_of(overloads_) + defaults());
     if (overloads_.front().view() != nullptr) return comment + view_function();
-    std::string text = options_struct() + comment + three_forms(main_spelling());
-    for (const ops::Operator& op : overloads_) {
-      if (const std::optional<Spelling> spelling = spelling_with_flag(op.schema))
-        text += three_forms(*spelling);
+    std::string text = options_struct() + comment;
+    for (const Spelling& spelling : spellings()) text += three_forms(spelling);
+    return text;
+  }
+
+  // Views are written by hand, since each class gives its own kind.
+  std::string methods() const {
+    const auto is_receiver = [](const Parameter& each) {
+      return each.name == "self" || each.name == "input";
+    };
+    const auto receiver = std::ranges::find_if(parameters_, is_receiver);
+    if (receiver == parameters_.end() || overloads_.front().view() != nullptr || name_.ends_with("_backward"))
+      return "";
+    std::string text;
+    for (Spelling spelling : spellings()) {
+      std::erase_if(spelling.parameters, is_receiver);
+      spelling.arguments[receiver - parameters_.begin()] = "self()";
+      std::vector<std::string> list = declarations(spelling, &TypeSpellings::method);
+      list.emplace_back("Site site = Site::here()");
+      text += function(spelling, "  ", "Result " + name_, list, " const", "return Mode::apply", ", site");
     }
     return text;
   }
 
+  std::string options_declaration() const { return has_options() ? "struct " + options_type() + ";\n" : ""; }
+
  private:
   // One C++ overload of the name.
   struct Spelling {
-    std::string heading;                 // a template's first line
-    std::vector<std::string> eager;      // its parameters on Views
-    std::vector<std::string> traced;     // and on Exprs
+    std::vector<Parameter> parameters;   // but for the options
+    std::string_view flag;               // one of them whose type is deduced; there are then no options
     std::vector<std::string> arguments;  // what it passes on for each of parameters_
   };
 
-  Spelling main_spelling() const {
-    Spelling spelling{.eager = declarations(false), .traced = declarations(true)};
-    for (const Parameter& parameter : parameters_)
-      spelling.arguments.push_back((parameter.keyword_only ? "options." : "") + std::string(parameter.name));
-    return spelling;
+  std::vector<Spelling> spellings() const {
+    std::vector<Spelling> all(1);
+    for (const Parameter& parameter : parameters_) {
+      if (!parameter.keyword_only) all.front().parameters.push_back(parameter);
+      all.front().arguments.push_back((parameter.keyword_only ? "options." : "") +
+                                      std::string(parameter.name));
+    }
+    for (const ops::Operator& op : overloads_) {
+      if (const std::optional<Spelling> spelling = spelling_with_flag(op.schema)) all.push_back(*spelling);
+    }
+    return all;
   }
 
   // An overload of ATen's may take a bool by position where the main spelling has an option, as in
@@ -96,12 +121,7 @@ class NameWriter {
              merged != parameters_.end() && merged->keyword_only;
     });
     if (flag == schema.parameters.end()) return std::nullopt;
-    Spelling spelling{.heading = "template <detail::BoolLike T>\n"};
-    for (const Parameter& parameter : schema.parameters) {
-      const std::string deduced = "T " + std::string(parameter.name);
-      spelling.eager.push_back(&parameter == &*flag ? deduced : declaration_of(parameter, false));
-      spelling.traced.push_back(&parameter == &*flag ? deduced : declaration_of(parameter, true));
-    }
+    Spelling spelling{.parameters = schema.parameters, .flag = flag->name};
     for (const Parameter& parameter : parameters_) {
       const std::string name(schema.find(parameter.name) ? parameter.name : "std::nullopt");
       spelling.arguments.push_back(name == flag->name ? "Flag(" + name + ")" : name);
@@ -110,11 +130,15 @@ class NameWriter {
   }
 
   std::string three_forms(const Spelling& spelling) const {
-    std::vector<std::string> with_out = spelling.eager;
+    const std::vector<std::string> eager = declarations(spelling, &TypeSpellings::eager);
+    std::vector<std::string> with_out = eager;
     with_out.insert(with_out.begin(), "detail::OutputRef out");
-    return function(spelling, "Tensor " + name_, spelling.eager, "return detail::run", "") +
-           function(spelling, "void " + name_ + "_out", with_out, "detail::run", ", out") +
-           function(spelling, "Expr " + name_, spelling.traced, "return detail::trace", "");
+    std::vector<std::string> traced = declarations(spelling, &TypeSpellings::traced);
+    traced.emplace_back("detail::Site site = detail::Site::here()");
+    return function(spelling, "", "inline Tensor " + name_, eager, "", "return detail::run", "") +
+           function(spelling, "", "inline void " + name_ + "_out", with_out, "", "detail::run", ", out") +
+           function(spelling, "", "inline Expr " + name_, traced, "", "return detail::Traced::apply",
+                    ", site");
   }
 
   bool has_options() const { return parameters_.back().keyword_only; }
@@ -133,7 +157,7 @@ class NameWriter {
     if (!has_options()) return "";
     std::string text = "struct " + options_type() + " {\n";
     for (const Parameter& parameter : parameters_) {
-      if (parameter.keyword_only) text += "  " + declaration_of(parameter, true) + ";\n";
+      if (parameter.keyword_only) text += "  " + declaration_of(parameter, &TypeSpellings::traced) + ";\n";
     }
     return text + "};\n";
   }
@@ -147,29 +171,34 @@ class NameWriter {
     return items.empty() ? "" : fmt::format(" By default {}.", fmt::join(items, ", "));
   }
 
-  std::vector<std::string> declarations(bool traced) const {
+  std::vector<std::string> declarations(const Spelling& spelling, Form form) const {
     std::vector<std::string> list;
-    for (const Parameter& parameter : parameters_) {
-      if (!parameter.keyword_only) list.push_back(declaration_of(parameter, traced));
-    }
-    if (has_options()) list.push_back("const " + options_type() + "& options = {}");
+    for (const Parameter& each : spelling.parameters)
+      list.push_back(each.name == spelling.flag ? "T " + std::string(each.name) : declaration_of(each, form));
+    if (!has_options() || !spelling.flag.empty()) return list;
+    const bool is_method = form == &TypeSpellings::method;
+    list.push_back((is_method ? "Options<" + options_type() + ">" : "const " + options_type() + "&") +
+                   " options = {}");
     return list;
   }
 
-  std::string function(const Spelling& spelling, const std::string& head,
-                       const std::vector<std::string>& declarations, const std::string& callee,
-                       const std::string& last_argument) const {
-    const std::string signature = comma_list("inline " + head + "(", declarations, ") {");
-    const std::string body =
-        comma_list("  " + callee + "(\"" + name_ + "\", {", spelling.arguments, "}" + last_argument + ");");
-    const bool fits_one_line = signature.size() + body.size() + 1 <= kColumnLimit;
-    return spelling.heading + signature + (fits_one_line ? body.substr(1) + " }\n" : "\n" + body + "\n}\n");
+  std::string function(const Spelling& spelling, const std::string& indent, const std::string& head,
+                       const std::vector<std::string>& declarations, const std::string& qualifier,
+                       const std::string& callee, const std::string& last_argument) const {
+    const std::string heading = spelling.flag.empty() ? "" : indent + "template <detail::BoolLike T>\n";
+    const std::string signature = comma_list(indent + head + "(", declarations, ")" + qualifier + " {");
+    const std::string body = comma_list(indent + "  " + callee + "(\"" + name_ + "\", {", spelling.arguments,
+                                        "}" + last_argument + ");");
+    const bool fits_one_line = signature.size() + body.size() + 1 <= kColumnLimit + indent.size();
+    return heading + signature +
+           (fits_one_line ? body.substr(indent.size() + 1) + " }\n" : "\n" + body + "\n" + indent + "}\n");
   }
 
   // A view copies nothing: it is the member function of View, Tensor or Expr.
   std::string view_function() const {
-    std::vector<std::string> list = declarations(true);
+    std::vector<std::string> list = declarations(spellings().front(), &TypeSpellings::traced);
     list.front() = "const T& self";
+    list.emplace_back("[[maybe_unused]] detail::Site site = detail::Site::here()");
     std::vector<std::string> arguments;
     for (const Parameter& parameter : std::span(parameters_).subspan(1)) {
       std::string& argument = arguments.emplace_back(parameter.name);
@@ -180,10 +209,13 @@ class NameWriter {
     // The member function has the first of the row's names.
     const std::string_view schemas = overloads_.front().view()->schemas;
     const std::string_view method = schemas.substr(0, schemas.find_first_of(".("));
-    const std::string body = fmt::format("return self.{}({});", method, fmt::join(arguments, ", "));
-    const bool fits_one_line = signature.size() + body.size() + 3 <= kColumnLimit;
-    return "template <detail::Viewable T>\n" + signature +
-           (fits_one_line ? " " + body + " }\n" : "\n  " + body + "\n}\n");
+    const std::string on_view = fmt::format("self.{}({})", method, fmt::join(arguments, ", "));
+    arguments.emplace_back("site");
+    return fmt::format(
+        "template <detail::Viewable T>\n{}\n"
+        "  if constexpr (std::same_as<T, Expr>) return self.{}({});\n"
+        "  else return {};\n}}\n",
+        signature, method, fmt::join(arguments, ", "), on_view);
   }
 
   Overloads overloads_;
@@ -195,8 +227,43 @@ class NameWriter {
 
 std::string operators_header() {
   std::string text = "// clang-format off\n";
-  for (const Overloads overloads : all_names()) text += "\n" + NameWriter(overloads).text();
+  for (const Overloads overloads : all_names()) text += "\n" + NameWriter(overloads).functions();
   return text + "\n// clang-format on\n}  // namespace shapejit\n";
+}
+
+std::string methods_header() {
+  std::string options;
+  std::string methods;
+  for (const Overloads overloads : all_names()) {
+    const NameWriter writer(overloads);
+    options += writer.options_declaration();
+    methods += writer.methods();
+  }
+  return fmt::format(R"(// clang-format off
+namespace shapejit {{
+
+{}
+namespace detail {{
+
+// x.f(y) is f(x, y), or wherever else the schema has `self`. See operators.hpp for what each one does.
+template <class Mode>
+class Methods : Symbols<Mode> {{
+  using Result = typename Mode::Result;
+  using Operand = typename Mode::Operand;
+  using Number = typename Mode::Number;
+  template <class T>
+  using Options = typename Later<Mode, T>::Type;
+
+  const auto& self() const {{ return static_cast<const typename Mode::Self&>(*this); }}
+
+ public:
+{}}};
+
+}}  // namespace detail
+}}  // namespace shapejit
+// clang-format on
+)",
+                     options, methods);
 }
 
 }  // namespace shapejit::generator

@@ -11,16 +11,16 @@ namespace shapejit::generator {
 const TypeSpellings& spellings_of(ops::ParameterType type) {
   using enum ops::ParameterType;
   static constexpr TypeSpellings kSpellings[] = {
-      {kTensor, "detail::InputRef", "Expr", "_A"},
-      {kScalar, "Scalar", "Expr", "_Number | Expr"},
-      {kFloat, "Scalar", "Expr", "_Number | Expr"},
-      {kInt, "Integer", "Integer", "int"},
-      {kBool, "Flag", "Flag", "bool"},
-      {kString, "Choice", "Choice", "str"},
-      {kIntList, "const Dims&", "const Dims&", "Sequence[int]"},
-      {kDimList, "const DimList&", "const DimList&", "int | Sequence[int]"},
-      {kTensorList, "const std::vector<View>&", "const std::vector<Expr>&", "Sequence[_A]"},
-      {kDType, "DType", "DType", "_DType"},
+      {kTensor, "detail::InputRef", "Expr", "Operand", "_A"},
+      {kScalar, "Scalar", "Expr", "Number", "_Number | Expr"},
+      {kFloat, "Scalar", "Expr", "Number", "_Number | Expr"},
+      {kInt, "Integer", "Integer", "Integer", "int"},
+      {kBool, "Flag", "Flag", "Flag", "bool"},
+      {kString, "Choice", "Choice", "Choice", "str"},
+      {kIntList, "const Dims&", "const Dims&", "const Dims&", "Sequence[int]"},
+      {kDimList, "const DimList&", "const DimList&", "const DimList&", "int | Sequence[int]"},
+      {kTensorList, "const detail::InputList&", "const detail::ExprList&", "", "Sequence[_A]"},
+      {kDType, "DType", "DType", "DType", "_DType"},
   };
   const auto* found = std::ranges::find(kSpellings, type, &TypeSpellings::type);
   if (found == std::end(kSpellings)) throw Error("a type of parameter has no spelling");
@@ -73,9 +73,10 @@ int run(const std::vector<std::string>& arguments) {
   const bool may_write = arguments[0] == "write";
   const std::string& root = arguments[1];
   const bool header = renew(root + "/include/shapejit/operators.hpp", operators_header(), may_write);
+  const bool methods = renew(root + "/include/shapejit/detail/methods.hpp", methods_header(), may_write);
   const bool reference = renew(root + "/docs/operators.md", operators_reference(), may_write);
   const bool stubs = renew(root + "/src/python/shapejit/_operators.pyi", operators_stubs(), may_write);
-  return header && reference && stubs ? 0 : 1;
+  return header && methods && reference && stubs ? 0 : 1;
 }
 
 }  // namespace

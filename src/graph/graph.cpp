@@ -38,7 +38,8 @@ void for_each_ref(Node& node, Visit visit) {
   }
 }
 
-void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& outputs) {
+void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& outputs,
+                             std::vector<int>* old_ids) {
   std::vector<bool> used(nodes.size());
   for (const ops::Ref output : outputs) used[output.node] = true;
   for (std::size_t id = nodes.size(); id-- > 0;) {
@@ -52,6 +53,7 @@ void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& ou
     for_each_ref(nodes[id], renumber);
     if (std::cmp_less(kept, id)) nodes[kept] = std::move(nodes[id]);
     new_ids[id] = kept++;
+    if (old_ids != nullptr) old_ids->push_back(static_cast<int>(id));
   }
   nodes.resize(kept);
   std::ranges::for_each(outputs, renumber);
@@ -144,7 +146,7 @@ ops::Ref GraphBuilder::repeat(const Node& node, std::span<const ops::Argument> v
   return add({op, std::move(arguments), node.result});
 }
 
-Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
+Graph GraphBuilder::finish(std::span<const ops::Argument> outputs, std::vector<int>* kept) && {
   if (outputs.empty()) throw Error("a function has at least one result");
   require_at_most(outputs.size(), kMaxOutputs, "results");
   std::vector<ops::Ref> refs;
@@ -156,7 +158,7 @@ Graph GraphBuilder::finish(std::span<const ops::Argument> outputs) && {
     refs.push_back(ref != nullptr ? *ref : apply("clone", {&output, 1}));
   }
   graph_.outputs_ = std::move(refs);
-  remove_unused_operators(graph_.nodes_, graph_.outputs_);
+  remove_unused_operators(graph_.nodes_, graph_.outputs_, kept);
   graph_.matmul_scales_ = find_matmul_scales(graph_);
   return std::move(graph_);
 }

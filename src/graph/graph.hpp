@@ -89,7 +89,10 @@ class GraphBuilder {
   ops::Ref repeat(const Node& node, std::span<const ops::Argument> values);
 
   // Each output is a Ref or a number. A scalar among them becomes a rank-0 bool, i64 or f64 tensor.
-  Graph finish(std::span<const ops::Argument> outputs) &&;
+  // Operators that no output needs are dropped, so `kept` gets the number that each of the graph's nodes had.
+  Graph finish(std::span<const ops::Argument> outputs, std::vector<int>* kept = nullptr) &&;
+
+  std::size_t size() const { return graph_.nodes_.size(); }
 
  private:
   Graph graph_;

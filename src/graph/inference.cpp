@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "graph/blame.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/promotion.hpp"
 #include "ops/view.hpp"
@@ -44,7 +45,13 @@ TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) 
   for (const ops::Layout& input : inputs) layouts_.push_back(input);
   for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
     nodes_.emplace_back(id);
-    if (!is_input(id)) infer_operator(id);
+    if (is_input(id)) continue;
+    try {
+      infer_operator(id);
+    } catch (const Error& error) {
+      blame(graph, id, error);
+    }
+    checked_nodes_.resize(number_checks_.size(), id);
   }
 }
 

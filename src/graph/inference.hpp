@@ -113,6 +113,7 @@ class TypedGraph {
 
   // The checks that cannot run until a call gives the values of its run-time scalars.
   const std::vector<ops::NumberCheck>& number_checks() const { return number_checks_; }
+  const std::vector<int>& checked_nodes() const { return checked_nodes_; }
 
  private:
   Operand operand_of(int node, std::size_t argument, ops::IndexMap map) const;
@@ -126,6 +127,7 @@ class TypedGraph {
   ops::SmallVector<ops::Layout, kFewNodes> layouts_;
   ops::SmallVector<TypedNode, kFewNodes> nodes_;
   std::vector<ops::NumberCheck> number_checks_;
+  std::vector<int> checked_nodes_;  // the one that asks for each check
 };
 
 NumberChecks number_checks_of(const TypedGraph& graph);

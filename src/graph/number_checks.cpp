@@ -26,7 +26,7 @@ std::vector<ops::TypedValue> lower_scalars(ir::Builder& builder, const TypedGrap
 }  // namespace
 
 NumberChecks number_checks_of(const TypedGraph& graph) {
-  NumberChecks result{.checks = graph.number_checks()};
+  NumberChecks result{.checks = graph.number_checks(), .nodes = graph.checked_nodes()};
   const auto input_count = static_cast<int>(graph.graph().inputs().size());
   std::vector<ops::Ref*> computed;
   for (ops::NumberCheck& check : result.checks) {

@@ -1,5 +1,6 @@
 #include "graph/schedule.hpp"
 
+#include "graph/blame.hpp"
 #include "graph/fusion/groups.hpp"
 #include "graph/fusion/lowering.hpp"
 #include "graph/inference.hpp"
@@ -20,10 +21,11 @@ void check_outputs(const TypedGraph& graph, std::span<const ops::Layout> outputs
     const ops::Layout& result = graph.layout(node);
     const bool same_shape = outputs[i].shape == result.shape;
     if (same_shape && ops::can_cast(result.dtype, outputs[i].dtype)) continue;
-    throw Error(fmt::format("{}: output {} is {} and the result is {}; {}", graph.operator_name(node), i,
-                            outputs[i], result,
-                            same_shape ? "only to() turns a float into an integer, or a number into a bool"
-                                       : "an output must have its result's shape"));
+    const char* const reason = same_shape ? "only to() turns a float into an integer, or a number into a bool"
+                                          : "an output must have its result's shape";
+    blame(graph.graph(), node,
+          Error(fmt::format("{}: output {} is {} and the result is {}; {}", graph.operator_name(node), i,
+                            outputs[i], result, reason)));
   }
 }
 
@@ -46,9 +48,10 @@ std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> 
 Schedule schedule(const Graph& graph, const Request& request) {
   TypedGraph typed(graph, request.inputs);
   check_outputs(typed, request.outputs);
+  NumberChecks number_checks = number_checks_of(typed);  // while the nodes have the caller's numbers
   for (const auto rewrite : kRewrites) rewrite(typed, request);
   Schedule result = lower_groups(typed, group_nodes(typed, request), request);
-  result.number_checks = number_checks_of(typed);
+  result.number_checks = std::move(number_checks);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -141,6 +142,7 @@ inline void keep_order_of_product(Stage& stage) {
 // graph's inputs, and then through the outputs of `computed`.
 struct NumberChecks {
   std::vector<ops::NumberCheck> checks;
+  std::vector<int> nodes;   // the one that asks for each check
   ir::Program computed;     // the checked scalars that are no inputs
   std::vector<int> inputs;  // the graph's input behind each of that program's
 };
@@ -178,6 +180,12 @@ struct Schedule {
   NumberChecks number_checks;  // which come before any stage
   std::vector<BlockRun> runs;  // in order
   std::vector<Choice> choices;
+
+  // Whether the buffer is a temporary that holds only a block.
+  bool is_local(int buffer) const {
+    return std::ranges::any_of(
+        runs, [&](const BlockRun& run) { return std::ranges::count(run.locals, buffer) > 0; });
+  }
 };
 
 }  // namespace shapejit::graph

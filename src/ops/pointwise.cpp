@@ -149,10 +149,11 @@ DType infer_pointwise(const Operator& op, const Call& call, Layout& result) {
   call.require_addressable(result.shape);
 
   const std::size_t rank = result.shape.size();
+  const bool follows_operands = rank > 1 && !op.pointwise()->is_row_major;  // one dimension has one order
   std::array<Dims, kMaxParameters> strides;
   std::size_t tensors = 0;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (rank < 2 || !is_tensor(call[i])) continue;  // one dimension has only one order
+    if (!follows_operands || !is_tensor(call[i])) continue;
     strides[tensors++] = operand_axes(op, call, i, rank).strides_along(call.layout(i).strides, rank);
   }
   result.strides = dense_strides_like(result.shape, std::span(strides).first(tensors));

@@ -98,6 +98,7 @@ struct PointwiseRow {
   std::span<const std::string_view> choices;  // what a str parameter may be
   bool weight_is_per_channel = false;         // argument 1 runs along dimension 1, not the last
   bool first_is_condition = false;            // so argument 0 has no say in the dtype
+  bool is_row_major = false;                  // its result, whatever the operands' order in memory
   // A name that PyTorch also uses for a reduction, as in max(x, 1), where argument 1 is a dimension.
   std::string_view name_of_a_reduction;
   LiteralRule literals;

@@ -68,6 +68,10 @@ Parameter parse_parameter(std::string_view text, bool keyword_only) {
   Parameter parameter{take_until(text, "="), row.type, row.expectation, takes_none, keyword_only};
   if (parameter.name.empty()) throw Error("a parameter has no name");
   if (!text.empty()) parameter.default_value = parse_default(text);
+  if (parameter.type == ParameterType::kMemoryFormat) {
+    parameter.takes_none = true;
+    parameter.default_value = None();
+  }
   return parameter;
 }
 

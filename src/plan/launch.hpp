@@ -99,13 +99,16 @@ struct StagePlan {
 
   std::vector<Step> steps;
   std::int64_t shared_bytes = 0;
-  std::string explanation;  // if it was asked for
+  // If they were asked for: a few words, and some lines.
+  std::string strategy;
+  std::string explanation;
 };
 
 // What every planner is given, beside its stage and that stage's loops.
 struct Context {
   const Machine& machine;
   const StagePlan* earlier = nullptr;  // of a call with other sizes, whose kernels may do for this one
+  bool is_bounded = false;             // the amounts that change take only so many values, all planned now
   bool explains = false;
 };
 

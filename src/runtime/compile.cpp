@@ -82,12 +82,12 @@ void mark_changes(std::span<plan::Loops> loops, const std::vector<bool>& changes
 
 Pipeline compile(const Signature& signature, const graph::Schedule& schedule,
                  std::span<const plan::Loops> loops, std::span<const plan::StagePlan> earlier,
-                 std::vector<Compilation>& compilations) {
+                 bool is_bounded, std::vector<Compilation>& compilations) {
   const bool is_reporting = reports_compilations();
   std::vector<plan::StagePlan> stages;
   std::vector<std::shared_ptr<const Routine>> routines;
   for (std::size_t i = 0; i < loops.size(); ++i) {
-    const plan::Context context{signature.machine, i < earlier.size() ? &earlier[i] : nullptr};
+    const plan::Context context{signature.machine, i < earlier.size() ? &earlier[i] : nullptr, is_bounded};
     for (plan::StagePlan::Step& step :
          stages.emplace_back(plan::plan_stage(schedule.stages[i], loops[i], context)).steps) {
       for (kernels::SharedDescription& kernel : step.launch.kernels) {
@@ -100,7 +100,9 @@ Pipeline compile(const Signature& signature, const graph::Schedule& schedule,
       }
     }
   }
-  return {schedule, signature.operands.size(), std::move(stages), std::move(routines)};
+  return {schedule, signature.operands.size(), std::move(stages), std::move(routines),
+          signature.is_timed ? tallies_for(signature, summarize(signature, schedule, loops, is_bounded))
+                             : Tallies()};
 }
 
 }  // namespace shapejit::runtime

@@ -22,6 +22,6 @@ void mark_changes(std::span<plan::Loops> loops, const std::vector<bool>& changes
 // Finds or generates the code of every kernel, and lists in `compilations` what is new and is to be reported.
 Pipeline compile(const Signature& signature, const graph::Schedule& schedule,
                  std::span<const plan::Loops> loops, std::span<const plan::StagePlan> earlier,
-                 std::vector<Compilation>& compilations);
+                 bool is_bounded, std::vector<Compilation>& compilations);
 
 }  // namespace shapejit::runtime

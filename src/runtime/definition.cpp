@@ -51,7 +51,9 @@ std::shared_ptr<const Definition> Definition::in_dialect(ops::Dialect dialect) c
 }
 
 std::string Definition::title() const {
-  return text_.size() <= kMaxTitleLength ? text_ : text_.substr(0, kMaxTitleLength) + "...";
+  // Cutting at a space or a bracket leaves every character of a name whole.
+  return text_.size() <= kMaxTitleLength ? text_
+                                         : text_.substr(0, text_.find_last_of(" (", kMaxTitleLength)) + "...";
 }
 
 std::string Definition::operand_name(std::size_t operand) const {

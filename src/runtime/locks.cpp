@@ -12,8 +12,8 @@ void for_each_lock(Action action) {
   action(all_locks.tbb);
   action(all_locks.call_tables);
   for (std::mutex& stripe : all_locks.compile) action(stripe);
-  for (std::mutex* lock :
-       {&all_locks.plans, &all_locks.weak_tables, &all_locks.code, &all_locks.options, &all_locks.counters})
+  for (std::mutex* lock : {&all_locks.plans, &all_locks.weak_tables, &all_locks.code, &all_locks.options,
+                           &all_locks.counters, &all_locks.trace})
     action(*lock);
 }
 

@@ -19,6 +19,7 @@ struct Locks {
   std::mutex code;
   std::mutex options;
   std::mutex counters;
+  std::mutex trace;
 };
 
 Locks& locks();

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <initializer_list>
@@ -17,6 +18,7 @@
 #include "runtime/locks.hpp"
 #include "runtime/per_thread.hpp"
 #include "runtime/report/log.hpp"
+#include "runtime/report/trace.hpp"
 #include "text/names.hpp"
 
 namespace shapejit::runtime {
@@ -24,6 +26,9 @@ namespace {
 
 constexpr std::int64_t kMaxCacheMb = std::int64_t{1} << 30;  // so that the budget in bytes cannot overflow
 constexpr std::string_view kDefaultDumpFolder = "shapejit-dumps";
+constexpr std::string_view kDefaultTraceFile = "shapejit-trace.json";
+
+constinit std::atomic<int> published_threads{0};
 
 std::string_view trim(std::string_view text) {
   std::size_t begin = text.size();
@@ -62,9 +67,9 @@ T parse_integer(std::string_view text, T largest) {
   return value;
 }
 
-std::string parse_folder(std::string_view text) {
+std::string parse_path(std::string_view text, std::string_view for_on) {
   if (means_off(text)) return "";
-  return std::string(means_on(text) ? kDefaultDumpFolder : text);
+  return std::string(means_on(text) ? for_on : text);
 }
 
 int parse_verbosity(std::string_view text) {
@@ -104,7 +109,8 @@ struct Option {
 };
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"dump", "SHAPEJIT_DUMP", [](Options& o, std::string_view text) { o.dump = parse_folder(text); },
+    {"dump", "SHAPEJIT_DUMP",
+     [](Options& o, std::string_view text) { o.dump = parse_path(text, kDefaultDumpFolder); },
      [](const Options& o) { return o.dump; }},
     {"verbose", "SHAPEJIT_VERBOSE",
      [](Options& o, std::string_view text) { o.verbose = parse_verbosity(text); },
@@ -122,6 +128,9 @@ constexpr auto kOptions = std::to_array<Option>({
     {"profile", "SHAPEJIT_PROFILE",
      [](Options& o, std::string_view text) { o.profile = parse_profile(text); },
      [](const Options& o) { return std::string(kProfileNames[static_cast<std::size_t>(o.profile)]); }},
+    {"trace", "SHAPEJIT_TRACE",
+     [](Options& o, std::string_view text) { o.trace = parse_path(text, kDefaultTraceFile); },
+     [](const Options& o) { return o.trace; }},
 });
 
 const Option& find_option(std::string_view name) {
@@ -143,9 +152,16 @@ void assign(Options& options, const Option& option, std::string_view spelling, s
   }
 }
 
+// Tells those who do not read the options when they run.
+const Options& publish(const Options& changed) {
+  published_threads.store(changed.num_threads, std::memory_order_relaxed);
+  trace_to(changed.trace);
+  return changed;
+}
+
 // Guarded by locks().options.
 Options& shared_options() {
-  return lasting([] { return read_environment(); });
+  return lasting([] { return Options(publish(read_environment())); });
 }
 
 struct ThreadCopy {
@@ -185,11 +201,14 @@ const Options& options() {
   return copy.options;
 }
 
+int thread_option() { return published_threads.load(std::memory_order_relaxed); }
+
 void set_option(std::string_view name, std::string_view value) {
   const Option& option = find_option(name);
   const std::lock_guard lock(locks().options);
   assign(shared_options(), option, option.name, value);
   ++epoch;
+  publish(shared_options());
 }
 
 std::string get_option(std::string_view name) { return find_option(name).print(options()); }

@@ -28,6 +28,7 @@ struct Options {
   int num_threads = 0;
   std::int64_t cache_mb = 256;  // tens of thousands of small kernels with their plans
   code::ProfileFormat profile = code::ProfileFormat::kNone;
+  std::string trace;
   Overrides overrides;
 };
 
@@ -37,6 +38,9 @@ std::string_view isa_name(x86::Isa isa);
 // The options in force. The environment is read on first use. Each thread keeps a copy, which the reference
 // is to, so it takes a lock only after a change.
 const Options& options();
+
+// The option num_threads, for a caller that may not allocate or lock. The options have been read before.
+int thread_option();
 
 // Names and values are as in <shapejit/options.hpp>. A bad one throws Error.
 void set_option(std::string_view name, std::string_view value);

@@ -1,6 +1,7 @@
 #include "runtime/plan.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cstring>
 #include <optional>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "runtime/compile.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/report/counters.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -27,7 +29,8 @@ bool is_zero_scalar(const void* scalar, DType dtype) {
 
 }  // namespace
 
-Plan::Plan(Signature signature, const Precedent& precedent) : signature_(std::move(signature)) {
+Plan::Plan(Signature signature, const Precedent& precedent)
+    : signature_(std::move(signature)), is_bounded_(precedent.is_bounded) {
   const DefaultFloatMode float_mode;
   const std::int64_t start = now_nanoseconds();
   const graph::Schedule schedule = schedule_of(signature_);
@@ -35,7 +38,7 @@ Plan::Plan(Signature signature, const Precedent& precedent) : signature_(std::mo
   rereads_inputs_ =
       schedule.stages.size() > 1 || std::ranges::any_of(schedule.stages, &graph::Stage::has_prologue);
   if (!schedule.number_checks.checks.empty())
-    number_guard_ = std::make_unique<const NumberGuard>(schedule.number_checks, signature_.inputs());
+    number_guard_ = std::make_unique<const NumberGuard>(schedule.number_checks, signature_);
 
   std::vector<plan::Loops> loops = loops_of(schedule);
   if (precedent.find_changes) changes_ = precedent.find_changes(amounts_in(loops));
@@ -43,7 +46,7 @@ Plan::Plan(Signature signature, const Precedent& precedent) : signature_(std::mo
   std::span<const plan::StagePlan> earlier;
   if (precedent.latest) earlier = precedent.latest->pipeline_.stages();
   std::vector<Compilation> compilations;
-  pipeline_ = compile(signature_, schedule, loops, earlier, compilations);
+  pipeline_ = compile(signature_, schedule, loops, earlier, is_bounded_, compilations);
 
   if (const DirectCall call = pipeline_.direct_call(); call.entry != nullptr) {
     const bool reads_scalars = checks_numbers() || !signature_.definition->graph().matmul_scales().empty();
@@ -79,11 +82,11 @@ void Plan::call_with_care(void* const* data) const {
   guard_.check_addresses(data);
   check_numbers(data);
   std::shared_ptr<const Plan> holder;
-  select_variant(data, holder).run_protecting_inputs(data);
+  select_variant(data, holder).run_protecting_inputs(data, {});
 }
 
-void Plan::run_indirectly(void* const* data) const {
-  check_numbers(data);
+void Plan::run_indirectly(void* const* data, const Workspace& workspace) const {
+  check_numbers(data, workspace);
   if (scaled_.entry != nullptr && !has_zero_scale(data)) {
     scaled_.entry(data, scaled_.sizes);
     return;
@@ -91,26 +94,79 @@ void Plan::run_indirectly(void* const* data) const {
   std::shared_ptr<const Plan> holder;
   const Plan& plan = select_variant(data, holder);
   if (plan.rereads_inputs_) {
-    plan.run_protecting_inputs(data);
+    plan.run_protecting_inputs(data, workspace);
   } else {
-    plan.pipeline_.run(data);
+    plan.pipeline_.run(data, workspace);
   }
 }
 
-void Plan::run_protecting_inputs(void* const* data) const {
-  if (!guard_.needs_copies(data)) return pipeline_.run(data);
-  guard_.with_copies(data, [this](void* const* addresses, std::optional<Signature> signature) {
-    if (!signature) return pipeline_.run(addresses);
-    // Other strides may give other stages, which have hazards of their own.
-    find_plan(std::move(*signature), Need::kAny)->run_protecting_inputs(addresses);
-  });
+void Plan::run_protecting_inputs(void* const* data, Workspace workspace) const {
+  if (!guard_.needs_copies(data)) return pipeline_.run(data, workspace);
+  guard_.with_copies(
+      data, workspace, [this, &workspace](void* const* addresses, std::optional<Signature> signature) {
+        if (!signature) return pipeline_.run(addresses, workspace);
+        // Other strides may give other stages, which have hazards of their own.
+        find_plan(std::move(*signature), Need::kAny)->run_protecting_inputs(addresses, workspace);
+      });
+}
+
+void Plan::run_in(void* const* data, std::span<std::byte> memory) const {
+  std::size_t least = least_workspace_.load(std::memory_order_acquire);
+  if (least == kUnknownBytes) [[unlikely]]
+    least = workspace_bytes(1);
+  if (memory.size() < least) [[unlikely]] {
+    signature_.definition->refuse(
+        fmt::format("its kernel needs a workspace of {} bytes, but this one has {}", least, memory.size()));
+  }
+  if (direct_.entry == nullptr) return run_indirectly(data, Workspace(memory));
+  direct_.entry(data, direct_.sizes);
+}
+
+std::size_t Plan::workspace_bytes(std::int64_t threads) const {
+  if (threads < 1) throw Error(fmt::format("workspace_bytes: threads is {}; it must be at least 1", threads));
+  if (!compile_variants()) {
+    signature_.definition->refuse(
+        fmt::format("to run in a workspace, at most {} of its inputs may be the alpha or beta of a matmul; "
+                    "multiply by the others instead",
+                    kKeptScales));
+  }
+  const auto lent_for = [this](int team) {
+    std::size_t most = std::max(bytes_taken(team), checks_numbers() ? number_guard_->workspace_bytes() : 0);
+    for (const auto& slot : variants_) {
+      if (const auto* const variant = slot.load()) most = std::max(most, (*variant)->bytes_taken(team));
+    }
+    return Workspace::lent_for(most);
+  };
+  const std::size_t least = lent_for(1);
+  least_workspace_.store(least, std::memory_order_release);
+  return threads == 1 ? least : lent_for(static_cast<int>(std::min<std::int64_t>(threads, kMaxThreads)));
+}
+
+std::size_t Plan::bytes_taken(int threads) const {
+  return (rereads_inputs_ ? guard_.workspace_bytes() : 0) + pipeline_.workspace_bytes(threads);
+}
+
+bool Plan::compile_variants() const {
+  const std::span<const int> scales = signature_.definition->graph().matmul_scales();
+  if (scales.size() > kKeptScales) return false;
+  for (unsigned zeros = 1; zeros < 1U << scales.size(); ++zeros) {
+    const auto is_zero = [&](int scale) {
+      return std::bitset<kKeptScales>(zeros).test(std::ranges::find(scales, scale) - scales.begin());
+    };
+    std::shared_ptr<const Plan> holder;
+    variant_where(is_zero, holder);
+  }
+  return true;
 }
 
 const Plan& Plan::select_variant(void* const* data, std::shared_ptr<const Plan>& holder) const {
+  return variant_where(
+      [&](int scale) { return is_zero_scalar(data[scale], signature_.operands[scale].dtype); }, holder);
+}
+
+template <class IsZero>
+const Plan& Plan::variant_where(const IsZero& is_zero, std::shared_ptr<const Plan>& holder) const {
   const std::span<const int> scales = signature_.definition->graph().matmul_scales();
-  const auto is_zero = [&](int scale) {
-    return is_zero_scalar(data[scale], signature_.operands[scale].dtype);
-  };
   const auto zeros = std::ranges::count_if(scales, is_zero);
   if (zeros == 0) return *this;
 
@@ -128,7 +184,7 @@ const Plan& Plan::select_variant(void* const* data, std::shared_ptr<const Plan>&
   for (auto& slot : variants_) {
     const std::shared_ptr<const Plan>* occupant = nullptr;
     if (slot.compare_exchange_strong(occupant, kept.get())) return **kept.release();
-    if (*occupant == holder) break;
+    if ((*occupant)->signature_.zero_scales == holder->signature_.zero_scales) break;
   }
   return *holder;
 }

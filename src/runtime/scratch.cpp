@@ -29,24 +29,25 @@ struct Scratch::Store {
   ShelfPlace place{.row = next_shelf_row++};
 };
 
-Scratch::Scratch(std::size_t bytes) : store_(PerThread<Store>::get()) {
-  if (bytes <= kOwnScratchBytes - store_.used_bytes) {
-    data_ = store_.own.data + store_.used_bytes;
-    store_.used_bytes += whole_pages(bytes);
+void Scratch::take_own(std::size_t bytes) {
+  store_ = &PerThread<Store>::get();
+  if (bytes <= kOwnScratchBytes - store_->used_bytes) {
+    data_ = store_->own.data + store_->used_bytes;
+    store_->used_bytes += whole_pages(bytes);
     return;
   }
-  borrowed_ = take_from_shelf(store_.place, bytes);
+  borrowed_ = take_from_shelf(store_->place, bytes);
   data_ = borrowed_.data;
-  ++store_.place.depth;
+  ++store_->place.depth;
 }
 
-Scratch::~Scratch() {
+void Scratch::return_own() {
   if (borrowed_.data == nullptr) {
-    store_.used_bytes = static_cast<std::size_t>(data_ - store_.own.data);
+    store_->used_bytes = static_cast<std::size_t>(data_ - store_->own.data);
     return;
   }
-  --store_.place.depth;
-  return_to_shelf(store_.place, borrowed_);
+  --store_->place.depth;
+  return_to_shelf(store_->place, borrowed_);
 }
 
 }  // namespace shapejit::runtime

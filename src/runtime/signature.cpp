@@ -8,6 +8,12 @@
 
 namespace shapejit::runtime {
 
+std::string Signature::title() const {
+  std::vector<std::string> layouts;
+  for (const ops::Layout& layout : inputs()) layouts.push_back(layout_text(layout));
+  return fmt::format("{}{}{}", definition->title(), layouts.empty() ? "" : " on ", fmt::join(layouts, ", "));
+}
+
 std::string Signature::operand_text(std::size_t operand) const {
   return definition->operand_name(operand) + " (" + layout_text(operands[operand]) + ")";
 }

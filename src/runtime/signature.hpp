@@ -19,12 +19,15 @@ struct Signature {
   plan::Machine machine;
   std::vector<int> zero_scales;  // the matmuls' run-time alphas and betas that are zero
   std::vector<graph::PackedInput> packed_inputs;
+  bool is_timed = false;  // for the trace option
 
   std::span<const ops::Layout> inputs() const { return std::span(operands).first(definition->input_count()); }
   std::span<const ops::Layout> outputs() const {
     return std::span(operands).subspan(definition->input_count());
   }
 
+  // The function's, and its inputs.
+  std::string title() const;
   // "input 'x' (f32[2, 3])"
   std::string operand_text(std::size_t operand) const;
 

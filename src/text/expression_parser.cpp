@@ -287,6 +287,7 @@ class ExpressionParser {
   void reduce(int precedence) {
     for (; !pending_.empty() && pending_.back().precedence >= precedence; pending_.pop_back()) {
       lexer_.blaming(pending_.back().token, [&] { reduce_operator(pending_.back()); });
+      scope_.credit(pending_.back().token);
     }
   }
 
@@ -341,6 +342,7 @@ class ExpressionParser {
     refuse_python_keyword(lexer_, call.token);
     const auto apply = [&] { return scope_.builder.apply(call.token.text, positional, keywords); };
     replace_operands(call.first_operand, lexer_.blaming(call.token, apply));
+    scope_.credit(call.token);
   }
 
   void reduce_index(const Pending& bracket) {
@@ -352,6 +354,7 @@ class ExpressionParser {
     const ops::Argument& self = operands_[bracket.first_operand].value;
     const auto apply = [&] { return apply_subscripts(scope_.builder, self, subscripts); };
     replace_operands(bracket.first_operand, lexer_.blaming(bracket.token, apply));
+    scope_.credit(bracket.token);
   }
 
   void replace_operands(std::size_t first, ops::Argument value) {

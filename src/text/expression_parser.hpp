@@ -18,6 +18,14 @@ struct Scope {
   // After `b = a`, both names point to one value, since it may be a long list.
   std::unordered_map<std::string_view, std::shared_ptr<const ops::Argument>> variables;
   std::size_t repeated_entries = 0;  // that the uses of named lists of tensors have copied so far
+  // Only when an error needs the place of an operator: each node's token, and the nodes that the graph keeps.
+  std::vector<Token>* tokens = nullptr;
+  std::vector<int>* kept = nullptr;
+
+  // Says which token the nodes that were added since the last time come from.
+  void credit(const Token& token) const {
+    if (tokens != nullptr) tokens->resize(builder.size(), token);
+  }
 };
 
 // Each adds an expression's operators to the graph, and stops before the first token that cannot continue it.

@@ -163,7 +163,7 @@ Scalar Lexer::number(const Token& token, bool negated) const {
   return integer;
 }
 
-void Lexer::fail(const Token& token, const std::string& message) const {
+std::string Lexer::point_to(const Token& token, std::string_view message) const {
   std::size_t line = 1;
   std::size_t column = 0;
   std::string_view from_line = source_;
@@ -177,8 +177,12 @@ void Lexer::fail(const Token& token, const std::string& message) const {
       from_line = rest;
     }
   }
-  throw Error(fmt::format("line {}, column {}: {}{}", line, column + 1, message,
-                          excerpt(from_line.substr(0, line_length(from_line)), column)));
+  return fmt::format("line {}, column {}:{}{}{}", line, column + 1, message.empty() ? "" : " ", message,
+                     excerpt(from_line.substr(0, line_length(from_line)), column));
+}
+
+void Lexer::fail(const Token& token, const std::string& message) const {
+  throw Error(point_to(token, message));
 }
 
 }  // namespace shapejit::text

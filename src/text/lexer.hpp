@@ -41,6 +41,8 @@ class Lexer {
   // The value of a number token. Negating it here lets the lowest int64 be written.
   Scalar number(const Token& token, bool negated) const;
 
+  // "line 1, column 16", then the message, then the token shown in its line.
+  std::string point_to(const Token& token, std::string_view message = "") const;
   // Throws an Error that gives the token's line and column, and shows it in its line.
   [[noreturn]] void fail(const Token& token, const std::string& message) const;
   template <class First, class... Rest>

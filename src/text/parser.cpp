@@ -66,13 +66,10 @@ graph::Graph parse_statements(Scope& scope) {
   const std::vector<ops::Argument> results = parse_results(scope);
   lexer.take_if(";");
   if (lexer.peek().kind != Token::Kind::kEnd) refuse_next(lexer, "an operator, ',' or the end of the text");
-  return lexer.blaming(first, [&] { return std::move(scope.builder).finish(results); });
+  return lexer.blaming(first, [&] { return std::move(scope.builder).finish(results, scope.kept); });
 }
 
-}  // namespace
-
-graph::Graph parse(std::string_view text) {
-  Scope scope{lexer_of(text)};
+graph::Graph parse_function(Scope& scope) {
   expect(scope.lexer, "(", "'(' and the inputs, as in (a, b) -> a * b");
   while (!scope.lexer.take_if(")")) {
     parse_input(scope);
@@ -80,6 +77,22 @@ graph::Graph parse(std::string_view text) {
   }
   expect(scope.lexer, "->", "'->'");
   return parse_statements(scope);
+}
+
+}  // namespace
+
+graph::Graph parse(std::string_view text) {
+  Scope scope{lexer_of(text)};
+  return parse_function(scope);
+}
+
+std::string place_of(std::string_view text, int node) {
+  std::vector<Token> tokens;
+  std::vector<int> kept;
+  Scope scope{.lexer = lexer_of(text), .tokens = &tokens, .kept = &kept};
+  parse_function(scope);
+  const bool is_written = node < std::ssize(kept) && kept[node] < std::ssize(tokens);
+  return is_written ? scope.lexer.point_to(tokens[kept[node]]) : "";
 }
 
 graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inputs) {

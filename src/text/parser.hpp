@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "graph/graph.hpp"
@@ -16,6 +17,9 @@ inline constexpr std::size_t kMaxRepeatedEntries = 65536;
 
 // Reads the text form, "(a, b) -> a * b". An Error gives the line and column.
 graph::Graph parse(std::string_view text);
+
+// Where in the text a node of its graph was written: the line and column, then that line. It may be empty.
+std::string place_of(std::string_view text, int node);
 
 // Reads only what follows the arrow, "a * b", over the given inputs.
 graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inputs);

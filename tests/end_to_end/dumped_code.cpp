@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <span>
 #include <stdexcept>
 
@@ -77,10 +78,19 @@ DumpedCode::~DumpedCode() {
 
 std::vector<Census> DumpedCode::kernels() const {
   std::vector<Census> kernels;
-  for (std::filesystem::path path : std::filesystem::directory_iterator(folder_)) {
-    if (path.extension() != ".bin") continue;
+  // The kernels of a call are numbered on from its page.
+  std::map<std::pair<int, bool>, std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    const std::filesystem::path& path = entry.path();
+    files[{std::stoi(path.stem().extension().string().substr(1)), path.extension() == ".bin"}] = path;
+  }
+  for (std::string page; const auto& [place, path] : files) {
+    if (!place.second) {
+      page = contents_of(path);
+      continue;
+    }
     const std::string code = contents_of(path);
-    Census& census = kernels.emplace_back(Census{.page = contents_of(path.replace_extension(".txt"))});
+    Census& census = kernels.emplace_back(Census{.page = page});
     count_instructions(std::string_view(code).substr(entry_of(census.page, code.size())), census);
   }
   return kernels;

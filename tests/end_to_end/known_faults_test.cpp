@@ -18,7 +18,7 @@ namespace {
 using enum DType;
 
 Array f32(const Shape& shape, const std::vector<Real>& values) { return array_of(kF32, shape, values); }
-Array ones(const Shape& shape, DType dtype = kF32) { return filled(dtype, shape, 1); }
+Array all_ones(const Shape& shape, DType dtype = kF32) { return filled(dtype, shape, 1); }
 
 Array within_ulps(Real ulps, Array array) {
   for (Number& x : array.elements) {
@@ -43,25 +43,25 @@ testing::AssertionResult gives(std::string_view spelling, const std::vector<Arra
 }
 
 TEST(KnownFaults, ResultRank) {
-  EXPECT_TRUE(gives("$0 * $1", {ones({6}), ones({1, 1, 6})}, ones({1, 1, 6})));
-  EXPECT_TRUE(gives("$0 * $1", {ones({1}), ones({})}, ones({1})));
-  EXPECT_TRUE(gives("$0 + $1", {ones({3, 4}), ones({1, 3, 1})}, filled(kF32, {1, 3, 4}, 2)));
-  EXPECT_TRUE(gives("$0 / $1", {ones({5}), ones({1, 5})}, ones({1, 5})));
+  EXPECT_TRUE(gives("$0 * $1", {all_ones({6}), all_ones({1, 1, 6})}, all_ones({1, 1, 6})));
+  EXPECT_TRUE(gives("$0 * $1", {all_ones({1}), all_ones({})}, all_ones({1})));
+  EXPECT_TRUE(gives("$0 + $1", {all_ones({3, 4}), all_ones({1, 3, 1})}, filled(kF32, {1, 3, 4}, 2)));
+  EXPECT_TRUE(gives("$0 / $1", {all_ones({5}), all_ones({1, 5})}, all_ones({1, 5})));
 }
 
 TEST(KnownFaults, ResultDType) {
-  EXPECT_TRUE(gives("$0 <= $1", {ones({64}), ones({1, 1})}, ones({1, 64}, kBool)));
+  EXPECT_TRUE(gives("$0 <= $1", {all_ones({64}), all_ones({1, 1})}, all_ones({1, 64}, kBool)));
 }
 
 TEST(KnownFaults, Promotion) {
-  EXPECT_TRUE(gives("$0 * $1", {ones({3}, kF16), ones({}, kF64)}, ones({3}, kF16)));
-  EXPECT_TRUE(gives("$0 * $1", {ones({3}, kF16), ones({1}, kF64)}, ones({3}, kF64)));
-  EXPECT_TRUE(gives("$0 + 2.0", {ones({3}, kI32)}, filled(kF32, {3}, 3)));
+  EXPECT_TRUE(gives("$0 * $1", {all_ones({3}, kF16), all_ones({}, kF64)}, all_ones({3}, kF16)));
+  EXPECT_TRUE(gives("$0 * $1", {all_ones({3}, kF16), all_ones({1}, kF64)}, all_ones({3}, kF64)));
+  EXPECT_TRUE(gives("$0 + 2.0", {all_ones({3}, kI32)}, filled(kF32, {3}, 3)));
   EXPECT_TRUE(gives("$0 + 9007199254740993", {filled(kI64, {3}, 0)}, filled(kI64, {3}, 0x1p53L + 1)));
 }
 
 TEST(KnownFaults, Square) {
-  EXPECT_TRUE(gives("square($0)", {ones({3}, kBool)}, ones({3}, kI64)));
+  EXPECT_TRUE(gives("square($0)", {all_ones({3}, kBool)}, all_ones({3}, kI64)));
   EXPECT_TRUE(gives("square($0)", {filled(kU8, {3}, 200)}, filled(kU8, {3}, 64)));
 }
 
@@ -69,7 +69,8 @@ TEST(KnownFaults, Square) {
 TEST(KnownFaults, ALongAddbmmKeepsEveryMatrix) {
   for (const auto [batch, m, n, k] :
        {std::array<std::int64_t, 4>{7, 10, 16, 4855}, {7, 2, 5, 4971}, {5001, 3, 3, 7}}) {
-    EXPECT_TRUE(gives("addbmm($0, $1, $2.mT)", {ones({m, n}), ones({batch, m, k}), ones({batch, n, k})},
+    EXPECT_TRUE(gives("addbmm($0, $1, $2.mT)",
+                      {all_ones({m, n}), all_ones({batch, m, k}), all_ones({batch, n, k})},
                       filled(kF32, {m, n}, static_cast<Real>(batch * k + 1))));
   }
 }
@@ -81,7 +82,7 @@ TEST(KnownFaults, AReturnedCatIsWholeBeforeItIsRead) {
   const Case::Id product =
       c.define("$0 @ $1", {x, c.input(filled(kF32, {4, 6}, 0.25))}, filled(kF32, {8, 6}, 4));
   const Case::Id joined = c.define("cat([$0, $1], -1)", {product, x}, filled(kF32, {8, 10}, 4));
-  c.output(c.define("$0 @ $1", {joined, c.input(ones({10, 4}))}, filled(kF32, {8, 4}, 40)));
+  c.output(c.define("$0 @ $1", {joined, c.input(all_ones({10, 4}))}, filled(kF32, {8, 4}, 40)));
   c.output(joined);
   EXPECT_TRUE(passes(c));
 }
@@ -99,7 +100,7 @@ TEST(KnownFaults, StrideOfAUnitDimension) {
   EXPECT_EQ(statistics().compilations + statistics().interpreted, before.compilations + before.interpreted);
 
   Case c;
-  c.output(c.define("-$0", {c.input(ones({1, 3}))}, filled(kF32, {1, 3}, -1)), kF32, {{0, 1}});
+  c.output(c.define("-$0", {c.input(all_ones({1, 3}))}, filled(kF32, {1, 3}, -1)), kF32, {{0, 1}});
   EXPECT_TRUE(passes(c));
 }
 
@@ -154,28 +155,29 @@ TEST(KnownFaults, Reciprocal) {
 }
 
 TEST(KnownFaults, AFactorOfZeroHidesNans) {
-  EXPECT_TRUE(gives("addmm($0, $1, $1, beta=0)", {f32({1, 1}, {NAN}), ones({1, 1})}, ones({1, 1})));
+  EXPECT_TRUE(gives("addmm($0, $1, $1, beta=0)", {f32({1, 1}, {NAN}), all_ones({1, 1})}, all_ones({1, 1})));
   for (const std::int64_t n : {2, 64}) {
-    EXPECT_TRUE(gives("addmm($0, $1, $1, alpha=0)", {ones({n, n}), filled(kF32, {n, n}, NAN)}, ones({n, n})));
+    EXPECT_TRUE(
+        gives("addmm($0, $1, $1, alpha=0)", {all_ones({n, n}), filled(kF32, {n, n}, NAN)}, all_ones({n, n})));
   }
 }
 
 TEST(KnownFaults, EmptySum) {
-  EXPECT_TRUE(gives("$0 @ $1", {ones({2, 0}), ones({0, 2})}, zeros_of_either_sign({2, 2})));
-  EXPECT_TRUE(gives("addmm($0, $1, $2, beta=2)", {filled(kF32, {2, 2}, 3), ones({2, 0}), ones({0, 2})},
-                    filled(kF32, {2, 2}, 6)));
+  EXPECT_TRUE(gives("$0 @ $1", {all_ones({2, 0}), all_ones({0, 2})}, zeros_of_either_sign({2, 2})));
+  EXPECT_TRUE(gives("addmm($0, $1, $2, beta=2)",
+                    {filled(kF32, {2, 2}, 3), all_ones({2, 0}), all_ones({0, 2})}, filled(kF32, {2, 2}, 6)));
 }
 
 TEST(KnownFaults, OneDimensionalOperands) {
-  EXPECT_TRUE(gives("$0 @ $1", {ones({3}), ones({3})}, f32({}, {3})));
-  EXPECT_TRUE(gives("mT($0) @ $1", {ones({2, 5, 4}), ones({5})}, filled(kF32, {2, 4}, 5)));
+  EXPECT_TRUE(gives("$0 @ $1", {all_ones({3}), all_ones({3})}, f32({}, {3})));
+  EXPECT_TRUE(gives("mT($0) @ $1", {all_ones({2, 5, 4}), all_ones({5})}, filled(kF32, {2, 4}, 5)));
 }
 
 TEST(KnownFaults, ReadingPastTheEnd) {
   for (const std::int64_t n : {1, 9}) {
-    EXPECT_TRUE(gives("$0 + $1", {ones({n}, kI8), ones({n}, kI8)}, filled(kI8, {n}, 2)));
+    EXPECT_TRUE(gives("$0 + $1", {all_ones({n}, kI8), all_ones({n}, kI8)}, filled(kI8, {n}, 2)));
   }
-  EXPECT_TRUE(gives("$0 + $1", {ones({3}), ones({3})}, filled(kF32, {3}, 2)));
+  EXPECT_TRUE(gives("$0 + $1", {all_ones({3}), all_ones({3})}, filled(kF32, {3}, 2)));
 }
 
 TEST(KnownFaults, CacheKeys) {
@@ -253,7 +255,7 @@ TEST_P(KnownMemoryFaults, OverlapShiftedEitherWay) {
 }
 
 TEST_P(KnownMemoryFaults, OutputOverlapsItself) {
-  const Buffer x(ones({2, 2}));
+  const Buffer x(all_ones({2, 2}));
   const Buffer out(kF32, {2, 2}, {{0, 1}});
   EXPECT_THROW(Function::parse("(x) -> -x").call({x.view()}, {out.view()}), Error);
   EXPECT_TRUE(out.unchanged());
@@ -288,7 +290,7 @@ class DistantRows {
 TEST_P(KnownMemoryFaults, OffsetsPast32Bits) {
   constexpr std::int64_t kFar = std::int64_t{1} << 29;
   const Function multiply = Function::parse("(a, b) -> a @ b");
-  const Buffer dense(ones({4, 4}));
+  const Buffer dense(all_ones({4, 4}));
   const Buffer product(filled(kF32, {8, 4}, NAN));
   multiply.call({DistantRows(8, 4, kFar).view(), dense.view()}, {product.view()});
   EXPECT_TRUE(matches(product.read(), filled(kF32, {8, 4}, 4)));

@@ -76,7 +76,7 @@ TEST(SummedAxes, ThreeGiveAConvolution) {
 
     std::vector<float> result(right.size());
     std::vector<runtime::Compilation> unreported;
-    runtime::compile(signature, schedule, loops, {}, unreported)
+    runtime::compile(signature, schedule, loops, {}, false, unreported)
         .run(std::array<void*, 3>{image.data(), filters.data(), result.data()}.data());
     ASSERT_EQ(result, right) << "seed " << seed << " on " << setting.name;
   }

@@ -4,6 +4,7 @@
 #include <shapejit/dims.hpp>
 #include <shapejit/dtype.hpp>
 #include <shapejit/expr.hpp>
+#include <shapejit/fuse.hpp>
 #include <shapejit/literals.hpp>
 #include <shapejit/operand.hpp>
 #include <shapejit/tensor.hpp>
@@ -13,7 +14,6 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 // What the functions of operators.hpp are made of. Not for direct use.
 namespace shapejit::detail {
@@ -36,6 +36,7 @@ class Argument {
     kExprs
   };
 
+  Argument(const View& view) : Argument(Kind::kView, &view) {}
   Argument(const Scalar& number) : Argument(Kind::kNumber, &number) {}
   Argument(const InputRef& input)
       : Argument(input.view() != nullptr     ? Argument(Kind::kView, input.view())
@@ -48,8 +49,8 @@ class Argument {
   Argument(const Dims& list) : Argument(Kind::kList, &list) {}
   Argument(const DimList& list) : Argument(list.dims()) {}
   Argument(const Flag& flag) : Argument(Kind::kFlag, &flag) {}
-  Argument(const std::vector<View>& views) : Argument(Kind::kViews, &views) {}
-  Argument(const std::vector<Expr>& exprs) : Argument(Kind::kExprs, &exprs) {}
+  Argument(const InputList& views) : Argument(Kind::kViews, &views) {}
+  Argument(const ExprList& exprs) : Argument(Kind::kExprs, &exprs) {}
   Argument(std::nullopt_t /*none*/) : Argument(Kind::kAbsent, nullptr) {}
   template <class T>
   Argument(const std::optional<T>& given) : Argument(given ? Argument(*given) : Argument(std::nullopt)) {}
@@ -73,6 +74,5 @@ concept Viewable = std::derived_from<T, View> || std::same_as<T, Expr>;
 // Each takes the arguments in the order of the operator's C++ parameters, then its options.
 SHAPEJIT_API Tensor run(std::string_view name, std::initializer_list<Argument> arguments);
 SHAPEJIT_API void run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out);
-SHAPEJIT_API Expr trace(std::string_view name, std::initializer_list<Argument> arguments);
 
 }  // namespace shapejit::detail

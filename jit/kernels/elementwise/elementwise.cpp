@@ -48,7 +48,7 @@ std::string Elementwise::name() const {
   return fmt::format("elementwise_{}_{}", name_of(operands.back().dtype), sizes_text(extents, "x"));
 }
 
-std::string Elementwise::explain() const {
+std::string Elementwise::explain(ir::ProgramPrinter& print) const {
   std::string text =
       fmt::format("loops, outermost first: {}\n{}", sizes_text(extents, " "), walk_text(*this));
   if (slab_columns != 0) text += fmt::format(", in slabs of {} columns", slab_columns);
@@ -56,7 +56,7 @@ std::string Elementwise::explain() const {
     text += fmt::format(", {} narrow elements to a vector", target.vector_bytes() / dense_bytes);
   return fmt::format("{}, {} interleaved{}{}\n{}IR:\n{}", text, unroll, half_vectors ? ", 256 bits wide" : "",
                      streaming ? ", with streaming stores" : "",
-                     operands_text(operands, 0, program.inputs.size()), ir::to_string(program));
+                     operands_text(operands, 0, program.inputs.size()), print(program));
 }
 
 void Elementwise::interpret(Arguments arguments) const {

@@ -61,7 +61,7 @@ struct Elementwise {
   int band_rows() const;
 
   std::string name() const;
-  std::string explain() const;
+  std::string explain(ir::ProgramPrinter& print) const;
   x86::MachineCode generate() const;
   void interpret(Arguments arguments) const;
   bool operator==(const Elementwise&) const = default;

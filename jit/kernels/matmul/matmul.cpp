@@ -49,7 +49,7 @@ std::string Matmul::name() const {
                      sizes_text(std::array{extent(kM), extent(kN), extent(kK)}, "x"));
 }
 
-std::string Matmul::explain() const {
+std::string Matmul::explain(ir::ProgramPrinter& print) const {
   std::vector<Size> extents;
   for (const Loop& loop : loops) extents.push_back(loop.extent);
   std::string text = fmt::format("loops over batch, M, N, K and any further sums: {}\n{} of {} lanes",
@@ -61,7 +61,7 @@ std::string Matmul::explain() const {
   return fmt::format("{}\n{}{}{}{}IR of the epilogue, whose input 0 is the sum:\n{}", text,
                      operand_text("A", a), operand_text("B", b),
                      carry ? operand_text("sums so far", *carry) : "",
-                     operands_text(operands, 1, epilogue.inputs.size()), ir::to_string(epilogue));
+                     operands_text(operands, 1, epilogue.inputs.size()), print(epilogue));
 }
 
 }  // namespace shapejit::kernels

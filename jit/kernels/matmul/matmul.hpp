@@ -121,7 +121,7 @@ struct Matmul {
   void cut_sums_into_blocks(std::span<const std::int64_t> extents);
 
   std::string name() const;
-  std::string explain() const;
+  std::string explain(ir::ProgramPrinter& print) const;
   x86::MachineCode generate() const;
   void interpret(Arguments arguments) const;
   bool operator==(const Matmul&) const = default;

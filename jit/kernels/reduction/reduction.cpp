@@ -19,7 +19,7 @@ const char* fold_text(ir::Op fold) {
   return fold == ir::Op::kMax ? "maximum" : "minimum";
 }
 
-std::string step_text(const RowStep& step) {
+std::string step_text(const RowStep& step, ir::ProgramPrinter& print) {
   std::string text =
       fmt::format("{}{}; reads operands {}", when_text(step.when),
                   step.sweeps ? fmt::format("sweep, {} interleaved", step.unroll) : "once a row",
@@ -30,7 +30,7 @@ std::string step_text(const RowStep& step) {
   }
   if (step.checks) text += "; finds rows in doubt";
   for (const int operand : step.prefetches) text += fmt::format("; prefetches {}", operand);
-  return text + "\nIR:\n" + ir::to_string(step.program);
+  return text + "\nIR:\n" + print(step.program);
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ std::string Reduction::name() const {
                      sizes_text(std::span(extents).subspan(kRows), "x"));
 }
 
-std::string Reduction::explain() const {
+std::string Reduction::explain(ir::ProgramPrinter& print) const {
   const std::span all(extents);
   std::string text = fmt::format(
       "{} rows of {}\nvectors run {}", sizes_text(all.first(kRows + 1), " blocks of "),
@@ -49,7 +49,7 @@ std::string Reduction::explain() const {
   for (std::size_t i = 0; i < operands.size(); ++i)
     text += operand_text(fmt::format("operand {}", i), operands[i]);
   for (std::size_t i = 0; i < steps.size(); ++i)
-    text += fmt::format("step {}: {}", i + 1, step_text(steps[i]));
+    text += fmt::format("step {}: {}", i + 1, step_text(steps[i], print));
   return text;
 }
 

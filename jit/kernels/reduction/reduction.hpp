@@ -74,7 +74,7 @@ struct Reduction {
   int stack_bytes = 0;
 
   std::string name() const;
-  std::string explain() const;
+  std::string explain(ir::ProgramPrinter& print) const;
   x86::MachineCode generate() const;
   void interpret(Arguments arguments) const;
   bool operator==(const Reduction&) const = default;

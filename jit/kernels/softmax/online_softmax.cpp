@@ -202,12 +202,12 @@ std::string OnlineSoftmax::name() const {
   return fmt::format("online_softmax_{}_{}xcount", name_of(scores.dtype), strips);
 }
 
-std::string OnlineSoftmax::explain() const {
+std::string OnlineSoftmax::explain(ir::ProgramPrinter& print) const {
   return fmt::format(
       "loops over strips and their vectors: {} count\neach {} is one row\n{}{}"
       "IR of a weight, from a score and its row's peak:\n{}",
       strips, strip_is_one_row ? "strip" : "lane", operand_text("scores", scores),
-      operand_text("peaks and totals", state), ir::to_string(weight_program(*this)));
+      operand_text("peaks and totals", state), print(weight_program(*this)));
 }
 
 x86::MachineCode OnlineSoftmax::generate() const { return OnlineSoftmaxGenerator(*this).generate(); }

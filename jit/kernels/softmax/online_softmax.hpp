@@ -40,7 +40,7 @@ struct OnlineSoftmax {
   ir::Program joined_fields_program() const;  // its outputs are the fields
 
   std::string name() const;
-  std::string explain() const;
+  std::string explain(ir::ProgramPrinter& print) const;
   x86::MachineCode generate() const;
   void interpret(Arguments arguments) const;
   bool operator==(const OnlineSoftmax&) const = default;

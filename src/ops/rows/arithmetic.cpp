@@ -126,6 +126,11 @@ constexpr PointwiseRow kArithmeticRows[] = {
      [](Builder& b, Args x) { return b.select(x[0] < 0, std::numbers::pi, b.select(x[0] >= 0, 0, x[0])); }},
     {"clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", "A copy.", kAnyDType,
      [](Builder&, Args x) { return x.bits(0); }},
+    {.schemas = "contiguous(Tensor(a) self, *, MemoryFormat memory_format=0) -> Tensor(a)",
+     .summary = "A copy that is row-major where it is allocated.",
+     .typing = kAnyDType,
+     .lower = [](Builder&, Args x) { return x.bits(0); },
+     .is_row_major = true},
     {"to.dtype(Tensor(a) self, ScalarType dtype, bool non_blocking=False, bool copy=False, "
      "MemoryFormat? memory_format=None) -> Tensor(a)",
      "A cast. A float becomes an integer by truncation, saturating, with NaN giving 0.",

@@ -295,7 +295,10 @@ StagePlan plan_body(const graph::Stage& stage, const Attention& body, const Loop
   if (work.blocking.segments() > 1)
     plan.shared_bytes =
         work.blocking.segments() * heads.count() * work.kernels->panels_in_head() * work.kernels->panel_bytes;
-  if (context.explains) plan.explanation = explain_attention(heads, plan);
+  if (context.explains) {
+    plan.strategy = "attention, online softmax";
+    plan.explanation = explain_attention(heads, plan);
+  }
   return plan;
 }
 

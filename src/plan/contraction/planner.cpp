@@ -32,6 +32,15 @@ auto choose_launcher(const Gemm& gemm, const Tiling& tiling, double nanoseconds)
   return is_one_call ? launch_in_one_call : launch_by_items;
 }
 
+// Where N changes, the columns past the last whole tile run one vector at a time. Beside only a few whole
+// tiles that costs up to a third of the speed, and a bounded range has few such widths.
+void keep_few_columns_known(Gemm& gemm, const Tiling& tiling) {
+  constexpr std::int64_t kFewColumns = 128;
+  Amount& columns = gemm.loops.extents[kN];
+  if (tiling.tile.kind == TileKind::kOuter && tiling.packs_b && columns <= kFewColumns)
+    columns.changes = false;
+}
+
 std::string explain_shape(const Gemm& gemm, bool transposed) {
   std::vector<std::int64_t> batch(gemm.loops.extents.begin() + gemm.dims, gemm.loops.extents.end());
   if (gemm.extent(kBatch) > 1) batch.push_back(gemm.extent(kBatch));
@@ -43,6 +52,14 @@ std::string explain_shape(const Gemm& gemm, bool transposed) {
   if (transposed)
     text += "\ncomputed as its transpose: below, M and N have changed places, and so have A and B";
   return text;
+}
+
+std::string product_strategy(const Gemm& gemm, const Tiling& tiling) {
+  if (tiling.tile.kind == TileKind::kLanes) return "tiny matmuls across lanes";
+  if (tiling.tile.kind == TileKind::kDot) return "matmul by dot products";
+  const char* b = tiling.packs_b ? "packed in each call" : "read in place";
+  if (gemm.b_format.is_packed()) b = "packed beforehand";
+  return fmt::format("matmul in {}x{} tiles, B {}", tiling.tile.rows, tiling.tile.columns, b);
 }
 
 std::string explain_strategy(const Gemm& gemm, const Tiling& tiling) {
@@ -90,6 +107,7 @@ StagePlan plan_body(const graph::Stage& stage, const graph::Product& /*body*/, c
 StagePlan plan_tiled(const graph::Stage& stage, TiledGemm tiled, const Context& context) {
   const Machine& machine = context.machine;
   auto& [gemm, tiling, transposed] = tiled;
+  if (context.is_bounded) keep_few_columns_known(gemm, tiling);
   steady_tile(tiling, gemm, machine);
   const double nanoseconds = estimate_nanoseconds(gemm, tiling, machine);
 
@@ -97,6 +115,7 @@ StagePlan plan_tiled(const graph::Stage& stage, TiledGemm tiled, const Context& 
   Launch& launch = plan.steps.front().launch;
   launch.nanoseconds = nanoseconds;
   if (context.explains) {
+    plan.strategy = product_strategy(gemm, tiling);
     plan.explanation = fmt::format("{}\nstrategy: {}\n{}", explain_shape(gemm, transposed),
                                    explain_strategy(gemm, tiling), explain_work(launch));
   }

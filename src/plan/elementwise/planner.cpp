@@ -126,6 +126,18 @@ AlignedStrips cut_into_strips(Elementwise& kernel, const Loops& loops, LaunchBui
   return strips;
 }
 
+const char* pointwise_strategy(const Launch& launch) {
+  const auto& kernel = std::get<Elementwise>(launch.kernels.front()->kind());
+  if (kernel.has_tiles()) return "elementwise, transposing tiles";
+  if (kernel.walk != Elementwise::Walk::kRows) return "elementwise, flat across short rows";
+  const auto has_gaps = [](const kernels::Operand& operand) {
+    const Size& stride = operand.strides.back();
+    return stride != 0 && stride != size_of(operand.dtype);
+  };
+  return std::ranges::any_of(kernel.operands, has_gaps) ? "elementwise, along strided rows"
+                                                        : "elementwise, along rows";
+}
+
 std::string explain_pointwise(const Loops& loops, const Launch& launch) {
   std::string text = fmt::format("elementwise, collapsed to [{}]\n", fmt::join(loops.extents, ", "));
   const auto* strips = std::get_if<AlignedStrips>(&launch.work);
@@ -168,7 +180,10 @@ StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const C
   builder.add(std::move(kernel));
 
   StagePlan plan(std::move(builder.launch));
-  if (context.explains) plan.explanation = explain_pointwise(loops, plan.steps.front().launch);
+  if (context.explains) {
+    plan.strategy = pointwise_strategy(plan.steps.front().launch);
+    plan.explanation = explain_pointwise(loops, plan.steps.front().launch);
+  }
   return plan;
 }
 

@@ -187,6 +187,9 @@ StagePlan plan_body(const graph::Stage& stage, const graph::Reduction& body, con
                                    : StagePlan(launch_rows(rows, std::move(steps), order.walk, machine));
   for (StagePlan::Step& step : plan.steps) step.launch.constants = divisors;
   if (context.explains) {
+    plan.strategy = fmt::format("reduction {} rows{}",
+                                order.walk == kernels::Reduction::Walk::kAlong ? "along" : "across",
+                                order.in_chunks ? ", in chunks" : "");
     plan.explanation = fmt::format("reductions, collapsed to {} rows of {}\n{}\n", extents.first(rows.kept),
                                    extents.subspan(rows.kept), explain_rows(plan, order.in_chunks));
   }

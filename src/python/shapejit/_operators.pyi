@@ -51,6 +51,7 @@ __all__ = [
     "clamp_min",
     "clip",
     "clone",
+    "contiguous",
     "copysign",
     "cos",
     "cosh",
@@ -278,6 +279,9 @@ def clip(self: _A | _Number, min: _A | _Number | None = None, max: _A | _Number 
 
 def clone(self: _A | _Number, *, out: _A | None = None) -> _A:
     """A copy."""
+
+def contiguous(self: _A | _Number, *, out: _A | None = None) -> _A:
+    """A copy that is row-major where it is allocated."""
 
 def copysign(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The magnitude of `self` with the sign of `other`."""

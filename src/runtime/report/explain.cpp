@@ -1,16 +1,19 @@
 #include "runtime/report/explain.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 #include <string_view>
 
 #include "code/disassembly.hpp"
 #include "ir/formatting.hpp"
-#include "plan/stages.hpp"
+#include "plan/buffers.hpp"
 #include "runtime/compile.hpp"
 #include "runtime/float_mode.hpp"
 #include "runtime/options.hpp"
+#include "runtime/report/summary.hpp"
+#include "runtime/report/table.hpp"
 
 namespace shapejit::runtime {
 namespace {
@@ -40,9 +43,7 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
   }
   const plan::TemporaryPlaces places = plan::place_temporaries(schedule, signature.operands.size());
   for (std::size_t i = 0; i < schedule.temporaries.size(); ++i) {
-    const bool is_local = std::ranges::any_of(schedule.runs, [&](const graph::BlockRun& run) {
-      return std::ranges::count(run.locals, static_cast<int>(places.first_buffer + i)) > 0;
-    });
+    const bool is_local = schedule.is_local(static_cast<int>(places.first_buffer + i));
     text += fmt::format("temporary {}: {}, at byte {} of {}{}\n", i, layout_text(schedule.temporaries[i]),
                         places.offsets[i], is_local ? places.local_bytes : places.bytes,
                         is_local ? " in each thread, for one block" : "");
@@ -50,7 +51,7 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
   const plan::Machine& machine = signature.machine;
   text += fmt::format("target: {}, with caches of {}, {} and {} KB\n", isa_name(machine.target.isa),
                       machine.l1_bytes / 1024, machine.l2_bytes / 1024, machine.l3_bytes / 1024);
-  return definition.text() + "\n" + indented(text);
+  return "\noperands\n" + indented(text);
 }
 
 std::string explain_time(double nanoseconds) { return fmt::format("{:.1f} us", nanoseconds / 1000); }
@@ -67,35 +68,16 @@ std::string explain_choices(const graph::Schedule& schedule) {
   return text;
 }
 
-// The stages of a shorter last block have the numbers of those that they repeat.
-std::vector<std::size_t> number_stages(const graph::Schedule& schedule) {
-  std::vector<std::size_t> numbers;
-  const auto count_up_to = [&](std::size_t end, std::size_t next) {
-    while (numbers.size() < end) numbers.push_back(next++);
-  };
-  const auto next = [&] { return numbers.empty() ? 1 : numbers.back() + 1; };
-  for (const graph::BlockRun& run : schedule.runs) {
-    count_up_to(run.first + run.stages, next());
-    count_up_to(run.end(), numbers[run.first]);
-  }
-  count_up_to(schedule.stages.size(), next());
-  return numbers;
-}
-
 // What is to be said of a run before one of the stages.
 std::string explain_runs(const graph::Schedule& schedule, std::size_t stage, std::size_t number) {
-  for (const graph::BlockRun& run : schedule.runs) {
-    const std::size_t last = number + run.stages - 1;
-    if (stage == run.first + run.stages && run.has_rest())
-      return fmt::format("\nstages {} to {} again, for a last block of {}\n", number, last,
-                         run.extent % run.block);
-    if (stage != run.first) continue;
-    return fmt::format(
-        "\nstages {} to {} run block by block, on {} of {} indices at a time: that costs about {}, and "
-        "running each whole {}\n",
-        number, last, run.block, run.extent, explain_time(run.in_blocks), explain_time(run.whole));
-  }
-  return "";
+  const auto run = std::ranges::find(schedule.runs, stage, &graph::BlockRun::first);
+  if (run == schedule.runs.end()) return "";
+  return fmt::format(
+      "\nstages {} to {} run block by block, on {} of {} indices at a time{}: that costs about {}, and "
+      "running each whole {}\n",
+      number, number + run->stages - 1, run->block, run->extent,
+      run->has_rest() ? fmt::format(" and then a last block of {}", run->extent % run->block) : "",
+      explain_time(run->in_blocks), explain_time(run->whole));
 }
 
 std::string explain_boundary(const Signature& signature, const graph::Stage& stage) {
@@ -109,8 +91,8 @@ std::string explain_boundary(const Signature& signature, const graph::Stage& sta
   return fmt::format("it writes {}, and ends here because {}", fmt::join(names, ", "), stage.boundary);
 }
 
-std::string explain_routine(const Routine& routine) {
-  const std::string kernel = indented(routine.description()->explain()) + "\n";
+std::string explain_routine(const Routine& routine, ir::ProgramPrinter& print) {
+  const std::string kernel = indented(routine.description()->explain(print)) + "\n";
   if (routine.code().empty())
     return fmt::format("{}  no machine code: the interpreter runs this kernel, because {}\n", kernel,
                        routine.obstacle());
@@ -125,40 +107,76 @@ std::string explain_extents(const graph::Stage& stage) {
   return fmt::format("{}, summing over {}", kept, std::span(stage.extents).subspan(kept.size()));
 }
 
+std::string explain_summary(const Plan& plan, const Summary& summary) {
+  if (summary.stages.empty()) return "\nEvery result is empty, so nothing runs.\n";
+  std::vector<TableRow> rows{{"stage", "operators", "strategy", "work", "bytes", "temporaries"}};
+  for (const auto& [operators, strategy, operations, bytes, temporaries] : summary.stages) {
+    rows.push_back({fmt::to_string(rows.size()), operators, strategy, quantity_text(operations, "FLOP"),
+                    quantity_text(bytes, "B"), temporaries});
+  }
+  std::string text = "\n" + table_text("><<>><", rows);
+  const std::span routines = plan.pipeline().routines();
+  const auto interpreted =
+      std::ranges::find_if(routines, [](const auto& each) { return each->code().empty(); });
+  if (interpreted != routines.end())
+    text +=
+        fmt::format("\nIt is slow where kernels are interpreted, because {}.\n", (*interpreted)->obstacle());
+  if (plan.is_general())
+    text += "\nThis function's shapes keep changing, so its kernels serve many of them.\n";
+  return text;
+}
+
+std::string explain_stages(const Signature& signature, const graph::Schedule& schedule,
+                           const Summary& summary) {
+  std::string text;
+  for (std::size_t i = 0, number = 1; i < schedule.stages.size(); ++i) {
+    if (summary.places[i] + 1 < number) continue;  // it repeats a stage for a last block
+    const graph::Stage& stage = schedule.stages[i];
+    text += explain_runs(schedule, i, number);
+    text += fmt::format("\nstage {} of {}: {} over {}\n{}", number++, summary.stages.size(), stage.label,
+                        explain_extents(stage), indented(summary.plans[i].explanation));
+    if (summary.stages.size() > 1 && !stage.boundary.empty())
+      text += indented(explain_boundary(signature, stage));
+  }
+  return text;
+}
+
+std::string explain_kernels(const Plan& plan, const Summary& summary, std::span<const Routine* const> shown) {
+  std::vector<const Routine*> in_order;
+  std::map<const Routine*, std::set<std::size_t>> users;
+  auto routine = plan.pipeline().routines().begin();
+  for (std::size_t i = 0; const plan::StagePlan& stage : plan.pipeline().stages()) {
+    for (const plan::StagePlan::Step& step : stage.steps) {
+      for (const auto end = routine + std::ssize(step.launch.kernels); routine != end; ++routine) {
+        if (!users.contains(routine->get())) in_order.push_back(routine->get());
+        users[routine->get()].insert(summary.places[i] + 1);
+      }
+    }
+    ++i;
+  }
+  std::string text;
+  ir::ProgramPrinter print;
+  for (const Routine* each : in_order) {
+    const bool is_shown = shown.empty() || std::ranges::count(shown, each) != 0;
+    text += fmt::format(
+        "\nkernel {}\n  for stage {}\n{}", each->description()->name(), fmt::join(users[each], ", "),
+        is_shown ? explain_routine(*each, print) : "  it was generated for an earlier call\n");
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string explain(const Plan& plan) {
+std::string explain(const Plan& plan, std::span<const Routine* const> shown) {
   const DefaultFloatMode float_mode;
   const Signature& signature = plan.signature();
   const graph::Schedule schedule = schedule_of(signature);
   std::vector<plan::Loops> loops = loops_of(schedule);
   mark_changes(loops, plan.changes());
-
-  std::string page = explain_call(signature, schedule);
-  if (plan.is_general())
-    page += "\nThis function's shapes keep changing, so its kernels serve many of them.\n";
-  if (schedule.stages.empty()) page += "\nEvery result is empty, so nothing runs.\n";
-  page += explain_choices(schedule);
-  const std::vector<std::size_t> numbers = number_stages(schedule);
-  auto routine = plan.pipeline().routines().begin();
-  std::set<const Routine*> explained;
-  for (std::size_t i = 0; const graph::Stage& stage : schedule.stages) {
-    page += explain_runs(schedule, i, numbers[i]);
-    const plan::StagePlan planned =
-        plan::plan_stage(stage, loops[i], {.machine = signature.machine, .explains = true});
-    page += fmt::format("\nstage {} of {}: {} over {}\n{}", numbers[i++], numbers.back(), stage.label,
-                        explain_extents(stage), indented(planned.explanation));
-    if (loops.size() > 1 && !stage.boundary.empty()) page += indented(explain_boundary(signature, stage));
-    for (const plan::StagePlan::Step& step : planned.steps) {
-      for (const kernels::SharedDescription& kernel : step.launch.kernels) {
-        const bool is_new = explained.insert(routine->get()).second;
-        page += fmt::format("\nkernel {}{}", kernel->name(),
-                            is_new ? "\n" + explain_routine(**routine) : ", as above\n");
-        ++routine;
-      }
-    }
-  }
-  return page;
+  const Summary summary = summarize(signature, schedule, loops, plan.is_bounded());
+  return command_line(signature) + "\n" + explain_summary(plan, summary) + explain_call(signature, schedule) +
+         explain_choices(schedule) + explain_stages(signature, schedule, summary) +
+         explain_kernels(plan, summary, shown);
 }
 
 }  // namespace shapejit::runtime

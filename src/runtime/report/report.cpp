@@ -16,29 +16,25 @@ namespace {
 
 double in_microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
 
-std::string call_text(const Signature& signature) {
-  std::vector<std::string> inputs;
-  for (const ops::Layout& layout : signature.inputs()) inputs.push_back(layout_text(layout));
-  return fmt::format("{}{}{}", signature.definition->title(), inputs.empty() ? "" : " on ",
-                     fmt::join(inputs, ", "));
-}
-
 void log_compilation(const Signature& signature, const Compilation& compilation) {
   const std::size_t bytes = compilation.routine->code().size();
   const std::string target = bytes == 0
                                  ? "the interpreter"
                                  : fmt::format("{}, {} bytes", isa_name(signature.machine.target.isa), bytes);
   log_line(fmt::format("compiled {} ({}) in {:.1f} us for {}", compilation.routine->description()->name(),
-                       target, in_microseconds(compilation.nanoseconds), call_text(signature)));
+                       target, in_microseconds(compilation.nanoseconds), signature.title()));
 }
 
 void dump_compilations(const std::string& folder, const Plan& plan,
                        std::span<const Compilation> compilations) {
-  const std::string page = explain(plan);
+  std::vector<const Routine*> routines;
+  std::vector<code::DumpedKernel> kernels;
+  for (const Compilation& compilation : compilations) {
+    routines.push_back(compilation.routine);
+    kernels.push_back({compilation.routine->description()->name(), compilation.routine->code()});
+  }
   try {
-    for (const Compilation& compilation : compilations) {
-      code::write_dump(folder, compilation.routine->description()->name(), compilation.routine->code(), page);
-    }
+    code::write_dump(folder, explain(plan, routines), kernels);
   } catch (const std::system_error& error) {
     static constinit std::atomic<std::size_t> warned_about{0};
     const std::size_t folder_hash = std::hash<std::string>{}(folder);
@@ -79,7 +75,7 @@ void call_and_report(const Plan& plan, void* const* data) {
   const std::int64_t start = now_nanoseconds();
   plan.call(data);
   const std::int64_t elapsed = now_nanoseconds() - start;
-  log_line(fmt::format("ran {} in {:.1f} us", call_text(plan.signature()), in_microseconds(elapsed)));
+  log_line(fmt::format("ran {} in {:.1f} us", plan.signature().title(), in_microseconds(elapsed)));
 }
 
 }  // namespace shapejit::runtime

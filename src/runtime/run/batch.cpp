@@ -40,7 +40,8 @@ class PointerBatch {
   void run() const {
     if (plan_.checks_numbers()) check_numbers();
     const double each = plan_.pipeline().nanoseconds() + kEntryNanoseconds;
-    const int threads = choose_threads(each * static_cast<double>(count_));
+    const JobThreads team(each * static_cast<double>(count_));
+    const int threads = team.size();
     const bool has_one_output = outputs_.size() == 1;
     if (threads > 1 && std::cmp_greater_equal(count_, threads) &&
         each < threads * kSelfSufficientNanoseconds) {

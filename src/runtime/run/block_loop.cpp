@@ -25,11 +25,20 @@ BlockLoop::BlockLoop(const graph::Schedule& schedule, const graph::BlockRun& run
   scratch_bytes_ = start + whole_pages(places.local_bytes);
 }
 
+std::size_t BlockLoop::stage_bytes(int threads) const {
+  return std::max(whole_.workspace_bytes(threads), rest_.workspace_bytes(threads));
+}
+
+std::size_t BlockLoop::workspace_bytes(int threads) const {
+  const auto side_by_side = static_cast<std::size_t>(std::min<std::int64_t>(threads, blocks_));
+  return std::max({before_.workspace_bytes(threads), scratch_bytes_ + stage_bytes(threads),
+                   side_by_side * (scratch_bytes_ + stage_bytes(1))});
+}
+
 // Threads take whole blocks, unless they would finish sooner by dividing each stage of one block after
 // another.
-int BlockLoop::threads_for_blocks() const {
+int BlockLoop::threads_for_blocks(int threads) const {
   constexpr std::size_t kMostScratchBytes = std::size_t{64} << 20U;  // for all threads
-  const int threads = choose_threads(nanoseconds_);
   const auto with_scratch =
       static_cast<int>(std::clamp<std::size_t>(kMostScratchBytes / scratch_bytes_, 1, threads));
   const double by_blocks =
@@ -39,23 +48,30 @@ int BlockLoop::threads_for_blocks() const {
   return by_blocks <= by_stages ? static_cast<int>(std::min<std::int64_t>(with_scratch, blocks_)) : 1;
 }
 
-void BlockLoop::run(void* const* buffers) const {
-  before_.run(buffers);
-  const int threads = threads_for_blocks();
-  const Scratch scratch(threads * scratch_bytes_);
+void BlockLoop::run(void* const* buffers, Workspace& workspace) const {
+  before_.run(buffers, workspace);
+  const JobThreads team(nanoseconds_, workspace);
+  int threads = threads_for_blocks(team.size());
+  if (workspace.is_lent() && threads > 1) {
+    const std::size_t each = scratch_bytes_ + stage_bytes(1);
+    while (threads > 1 && !workspace.has_room_for(threads * each)) --threads;
+  }
+  const Scratch scratch(workspace, threads * scratch_bytes_);
   parallel_for(threads, blocks_, [&](Share share) {
+    Workspace own = workspace.share_of(share.worker, threads);
+    std::byte* const locals = scratch.data() + share.worker * scratch_bytes_;
     for (std::int64_t block = share.begin; block < share.end; ++block)
-      run_block(block, buffers, scratch.data() + share.worker * scratch_bytes_);
+      (block < whole_blocks_ ? whole_ : rest_).run(windows_of(block, buffers, locals), own, threads);
   });
 }
 
-void BlockLoop::run_block(std::int64_t block, void* const* buffers, std::byte* scratch) const {
+void** BlockLoop::windows_of(std::int64_t block, void* const* buffers, std::byte* scratch) const {
   auto* const windows = reinterpret_cast<void**>(scratch);
   std::ranges::transform(sources_, windows, [&](const Source& source) {
     return source.is_local ? scratch + source.offset
                            : offset_by(buffers[source.window.buffer], block * source.window.step_bytes);
   });
-  (block < whole_blocks_ ? whole_ : rest_).run(windows);
+  return windows;
 }
 
 }  // namespace shapejit::runtime

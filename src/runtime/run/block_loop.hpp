@@ -16,8 +16,9 @@ class BlockLoop {
   BlockLoop(const graph::Schedule& schedule, const graph::BlockRun& run, const plan::TemporaryPlaces& places,
             Stages before, Stages& remaining);
 
-  // Runs the stages before it too.
-  void run(void* const* buffers) const;
+  // Each is of the stages before it too.
+  void run(void* const* buffers, Workspace& workspace) const;
+  std::size_t workspace_bytes(int threads) const;
   double nanoseconds() const { return before_.nanoseconds() + nanoseconds_; }
 
  private:
@@ -27,8 +28,9 @@ class BlockLoop {
     std::size_t offset = 0;  // of a local, in a thread's scratch
   };
 
-  int threads_for_blocks() const;
-  void run_block(std::int64_t block, void* const* buffers, std::byte* scratch) const;
+  std::size_t stage_bytes(int threads) const;
+  int threads_for_blocks(int threads) const;
+  void** windows_of(std::int64_t block, void* const* buffers, std::byte* scratch) const;
 
   Stages before_;
   Stages whole_;

@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
+#include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
 
@@ -20,9 +20,13 @@ struct Job {
   const std::shared_ptr<const Routine>* routines;  // one for each of its kernels
   void* const* buffers;                            // the first element of each, numbered as in graph::Access
   std::byte* shared;
+  Workspace& workspace;
   int threads = 1;
   std::byte* scratch = nullptr;  // of the first thread, then of the next
 };
+
+// What the threads of a product take from the workspace together, beside their own scratch.
+std::size_t shared_bytes_of(const plan::ProductBlocks& blocks, int threads);
 
 // The loops of each kind of work. They decide nothing but which thread does what.
 void run_work(const plan::Strips& strips, const Job& job);
@@ -33,16 +37,28 @@ void run_work(const plan::AttentionBlocks& work, const Job& job);
 // The addresses and sizes with which one thread calls a job's kernels.
 class Cursor {
  public:
-  Cursor(const Job& job, int worker)
-      : job_(job),
-        scratch_(job.scratch + worker * job.launch.scratch_bytes),
-        data_(slots_),
-        sizes_(job.launch.sizes.size()) {
-    std::ranges::copy(job.launch.sizes, sizes_.begin);
+  // A thread has up to this many at once, each with a number of its own.
+  static constexpr int kMostAtOnce = 2;
+
+  Cursor(const Job& job, int worker, int number = 0)  // NOLINT(*-member-init): few_ is filled as it is used
+      : job_(job), scratch_(job.scratch + worker * thread_bytes(job.launch)) {
+    const std::size_t spilled = spilled_bytes(job.launch);
+    void* const memory = spilled == 0 ? few_.data() : scratch_ + job.launch.scratch_bytes + number * spilled;
+    data_ = static_cast<void**>(memory);
+    sizes_ = reinterpret_cast<std::int64_t*>(data_ + slots_);
+    std::ranges::copy(job.launch.sizes, sizes_);
+  }
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() = default;
+
+  // A thread's scratch: the launch's, and then room for cursors that are too long for the stack.
+  static std::size_t thread_bytes(const plan::Launch& launch) {
+    return launch.scratch_bytes + kMostAtOnce * spilled_bytes(launch);
   }
 
-  void** data() const { return data_.begin; }
-  std::int64_t* sizes() const { return sizes_.begin; }
+  void** data() const { return data_; }
+  std::int64_t* sizes() const { return sizes_; }
   std::byte* scratch() const { return scratch_; }
   void* constants() const { return start_of(plan::Bindings::kConstants); }
   void call(std::int64_t kernel) const { call(kernel, data()); }
@@ -70,18 +86,13 @@ class Cursor {
   }
 
  private:
-  // Up to a usual number, they need no allocation.
-  template <class T>
-  struct Values {
-    explicit Values(std::size_t count) : many(count > few.size() ? count : 0) {}  // NOLINT(*-member-init)
-    Values(const Values&) = delete;
-    Values& operator=(const Values&) = delete;
-    ~Values() = default;
+  static constexpr std::size_t kFewBytes = 1024;
 
-    std::array<T, 64> few;
-    std::vector<T> many;
-    T* begin = many.empty() ? few.data() : many.data();
-  };
+  static std::size_t spilled_bytes(const plan::Launch& launch) {
+    const std::size_t bytes =
+        launch.bindings.starts.size() * sizeof(void*) + launch.sizes.size() * sizeof(std::int64_t);
+    return bytes <= kFewBytes ? 0 : Workspace::taken_by(bytes);
+  }
 
   void* start_of(int buffer) const {
     if (buffer == plan::Bindings::kScratch) return scratch_;
@@ -94,8 +105,9 @@ class Cursor {
   const plan::Bindings& bindings_ = job_.launch.bindings;
   std::size_t slots_ = bindings_.starts.size();
   std::byte* scratch_;
-  Values<void*> data_;
-  Values<std::int64_t> sizes_;
+  void** data_;
+  std::int64_t* sizes_;
+  alignas(std::int64_t) std::array<std::byte, kFewBytes> few_;
 };
 
 }  // namespace shapejit::runtime

@@ -4,16 +4,18 @@
 #include <utility>
 
 #include "plan/buffers.hpp"
+#include "runtime/clock.hpp"
 #include "runtime/scratch.hpp"
 
 namespace shapejit::runtime {
 
 Pipeline::Pipeline(const graph::Schedule& schedule, std::size_t operands, std::vector<plan::StagePlan> stages,
-                   std::vector<std::shared_ptr<const Routine>> routines)
+                   std::vector<std::shared_ptr<const Routine>> routines, Tallies tallies)
     : stages_(std::move(stages)),
       routines_(std::move(routines)),
+      tallies_(std::move(tallies)),
       operands_(operands),
-      last_{stages_, routines_.data()} {
+      last_{stages_, routines_.data(), tallies_.call != nullptr ? tallies_.stages.data() : nullptr} {
   if (!schedule.temporaries.empty() || !schedule.runs.empty()) lay_out(schedule);
   nanoseconds_ += last_.nanoseconds();
 }
@@ -31,24 +33,30 @@ void Pipeline::lay_out(const graph::Schedule& schedule) {
 }
 
 DirectCall Pipeline::direct_call() const {
-  if (routines_.size() != 1 || !temporary_offsets_.empty()) return {};
+  if (routines_.size() != 1 || !temporary_offsets_.empty() || tallies_.call != nullptr) return {};
   const plan::Launch& launch = stages_.front().steps.front().launch;
   if (!std::holds_alternative<plan::OneCall>(launch.work)) return {};
   return {routines_.front()->entry(), launch.sizes.data()};
 }
 
-void Pipeline::run(void* const* data) const {
-  if (temporary_offsets_.empty()) return run_stages(data);
-  const Scratch scratch(scratch_bytes_);
-  auto* const buffers = reinterpret_cast<void**>(scratch.data());
-  void** next = std::copy_n(data, operands_, buffers);
-  for (const std::size_t offset : temporary_offsets_) *next++ = scratch.data() + offset;
-  run_stages(buffers);
+std::size_t Pipeline::workspace_bytes(int threads) const {
+  std::size_t most = last_.workspace_bytes(threads);
+  for (const BlockLoop& loop : loops_) most = std::max(most, loop.workspace_bytes(threads));
+  return Workspace::taken_by(scratch_bytes_) + most;
 }
 
-void Pipeline::run_stages(void* const* buffers) const {
-  for (const BlockLoop& loop : loops_) loop.run(buffers);
-  last_.run(buffers);
+void Pipeline::run(void* const* data, Workspace workspace) const {
+  const std::int64_t start = tallies_.call != nullptr ? now_nanoseconds() : 0;
+  const Scratch scratch(workspace, scratch_bytes_);
+  if (!temporary_offsets_.empty()) {
+    auto* const buffers = reinterpret_cast<void**>(scratch.data());
+    void** next = std::copy_n(std::exchange(data, buffers), operands_, buffers);
+    for (const std::size_t offset : temporary_offsets_) *next++ = scratch.data() + offset;
+  }
+  for (const BlockLoop& loop : loops_) loop.run(data, workspace);
+  last_.run(data, workspace);
+  if (tallies_.call != nullptr) [[unlikely]]
+    record_time(*tallies_.call, start);
 }
 
 }  // namespace shapejit::runtime

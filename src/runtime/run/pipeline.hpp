@@ -24,7 +24,7 @@ class Pipeline {
   Pipeline() = default;
   // The routines are those of every launch's kernels, in order.
   Pipeline(const graph::Schedule& schedule, std::size_t operands, std::vector<plan::StagePlan> stages,
-           std::vector<std::shared_ptr<const Routine>> routines);
+           std::vector<std::shared_ptr<const Routine>> routines, Tallies tallies = {});
 
   // It points into its own lists, which a move leaves where they are.
   Pipeline(Pipeline&&) = default;
@@ -34,7 +34,9 @@ class Pipeline {
   ~Pipeline() = default;
 
   // `data` holds the address of each operand's first element.
-  void run(void* const* data) const;
+  void run(void* const* data, Workspace workspace = {}) const;
+  // What it takes from a workspace, to use up to so many threads.
+  std::size_t workspace_bytes(int threads) const;
   // Its entry is null unless that is all that run() does.
   DirectCall direct_call() const;
 
@@ -45,10 +47,10 @@ class Pipeline {
 
  private:
   void lay_out(const graph::Schedule& schedule);
-  void run_stages(void* const* buffers) const;
 
   std::vector<plan::StagePlan> stages_;
   std::vector<std::shared_ptr<const Routine>> routines_;
+  Tallies tallies_;
   std::size_t operands_ = 0;
   std::vector<BlockLoop> loops_;
   Stages last_;                                 // after all of those

@@ -29,7 +29,10 @@ struct ProductRound {
 class ProductWorker {
  public:
   ProductWorker(const ProductRound& round, int worker)
-      : round_(round), cursor_(round.job, worker), ahead_(round.job, worker), stagger_(worker % kStaggers) {
+      : round_(round),
+        cursor_(round.job, worker),
+        ahead_(round.job, worker, 1),
+        stagger_(worker % kStaggers) {
     sizes_[ProductBlocks::kCarryRowBytes] = blocks_.carry_row_bytes(carried_columns());
     sizes_[ProductBlocks::kNextAStride] = shares_a_ ? blocks_.next_a.bytes : blocks_.next_a.stride;
   }
@@ -240,12 +243,14 @@ class ProductWorker {
 
 }  // namespace
 
+std::size_t shared_bytes_of(const ProductBlocks& blocks, int threads) {
+  return ProductDivision(blocks, threads).shared_bytes();
+}
+
 void run_work(const ProductBlocks& blocks, const Job& job) {
   const ProductDivision division(blocks, job.threads);
-  std::optional<Scratch> memory;
-  std::byte* const shared =
-      division.shared_bytes() != 0 ? memory.emplace(division.shared_bytes()).data() : nullptr;
-  for (ProductRound round{job, blocks, division, shared, 0}; round.number < division.rounds();
+  const Scratch shared(job.workspace, division.shared_bytes());
+  for (ProductRound round{job, blocks, division, shared.data(), 0}; round.number < division.rounds();
        ++round.number) {
     parallel_phases(job.threads, division.units(round.number), [&](Share share) {
       ProductWorker worker(round, share.worker);

@@ -1,24 +1,35 @@
 #include "runtime/run/stages.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
+#include "runtime/clock.hpp"
 #include "runtime/run/job.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/threads/parallel.hpp"
+#include "runtime/threads/slices.hpp"
 
 namespace shapejit::runtime {
 namespace {
+
+std::size_t bytes_taken_by(const plan::Launch& launch, int threads) {
+  if (std::holds_alternative<plan::OneCall>(launch.work)) return 0;
+  const auto* blocks = std::get_if<plan::ProductBlocks>(&launch.work);
+  return Workspace::taken_by(threads * Cursor::thread_bytes(launch)) +
+         Workspace::taken_by(blocks != nullptr ? shared_bytes_of(*blocks, threads) : 0);
+}
 
 void run_launch(Job job) {
   const auto run = [&]<class Work>(const Work& work) {
     if constexpr (std::same_as<Work, plan::OneCall>) {
       (**job.routines)(job.buffers, job.launch.sizes.data());
     } else {
-      job.threads = choose_threads(job.launch.nanoseconds);
-      if (job.launch.scratch_bytes == 0) return run_work(work, job);
-      const Scratch scratch(job.threads * job.launch.scratch_bytes);
+      const JobThreads team(job.launch.nanoseconds, job.workspace);
+      job.threads = team.size();
+      while (job.workspace.is_lent() && job.threads > 1 &&
+             !job.workspace.has_room_for(bytes_taken_by(job.launch, job.threads)))
+        --job.threads;
+      const Scratch scratch(job.workspace, job.threads * Cursor::thread_bytes(job.launch));
       job.scratch = scratch.data();
       run_work(work, job);
     }
@@ -29,8 +40,9 @@ void run_launch(Job job) {
 }  // namespace
 
 Stages Stages::take(std::size_t count) {
-  const Stages taken{plans.first(count), routines};
+  const Stages taken{plans.first(count), routines, tallies};
   plans = plans.subspan(count);
+  if (tallies != nullptr) tallies += count;
   for (const plan::StagePlan& stage : taken.plans) {
     for (const plan::StagePlan::Step& step : stage.steps) routines += step.launch.kernels.size();
   }
@@ -46,18 +58,33 @@ double Stages::nanoseconds() const {
   return total;
 }
 
-void Stages::run(void* const* buffers) const {
+std::size_t Stages::workspace_bytes(int threads) const {
+  std::size_t most = 0;
+  for (const plan::StagePlan& stage : plans) {
+    for (const plan::StagePlan::Step& step : stage.steps) {
+      // Fewer threads may divide a product in a way that needs more.
+      for (int team = threads_worth_using(step.launch.nanoseconds, threads); team > 0; --team)
+        most = std::max(most, Workspace::taken_by(stage.shared_bytes) + bytes_taken_by(step.launch, team));
+    }
+  }
+  return most;
+}
+
+void Stages::run(void* const* buffers, Workspace& workspace, int peers) const {
   const std::shared_ptr<const Routine>* next = routines;
   for (const plan::StagePlan& stage : plans) {
-    std::optional<Scratch> memory;
-    std::byte* const shared = stage.shared_bytes != 0 ? memory.emplace(stage.shared_bytes).data() : nullptr;
+    const std::int64_t start = tallies != nullptr ? now_nanoseconds() : 0;
+    const Scratch memory(workspace, stage.shared_bytes);
+    std::byte* const shared = memory.data();
     bool in_doubt = false;
     for (const auto& [launch, when, doubts_offset, doubts] : stage.steps) {
-      const Job job{launch, std::exchange(next, next + launch.kernels.size()), buffers, shared};
+      const Job job{launch, std::exchange(next, next + launch.kernels.size()), buffers, shared, workspace};
       if (!is_due(when, in_doubt)) continue;
       run_launch(job);
       in_doubt |= std::ranges::count(std::span(shared + doubts_offset, doubts), std::byte{0}) != doubts;
     }
+    if (tallies != nullptr) [[unlikely]]
+      record_time(*tallies[&stage - plans.data()], start, peers);
   }
 }
 

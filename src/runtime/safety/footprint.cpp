@@ -9,7 +9,6 @@
 #include <numeric>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace shapejit::runtime {
 namespace {
@@ -79,7 +78,8 @@ void clear_unused_strides(ops::Layout& layout) {
 }
 
 ops::Layout without_gaps(ops::Layout layout) {
-  std::vector<std::size_t> dims(layout.shape.size());
+  std::array<std::size_t, kMaxRank> storage{};
+  const std::span dims(storage.data(), layout.shape.size());
   std::iota(dims.begin(), dims.end(), 0);
   std::ranges::sort(dims, {}, [&](std::size_t dim) { return std::pair(std::abs(layout.strides[dim]), dim); });
   for (std::int64_t elements = 1; const std::size_t dim : dims) {
@@ -114,13 +114,16 @@ void copy_elements(const ops::Layout& layout, const void* from, const ops::Layou
             static_cast<std::byte*>(to) + span_of(copy).begin);
 }
 
-std::string layout_text(const ops::Layout& layout) {
-  ops::Layout given = layout;
+bool is_row_major(ops::Layout layout) {
   ops::Layout row_major{layout.dtype, layout.shape, ops::row_major_strides(layout.shape)};
-  clear_unused_strides(given);
+  clear_unused_strides(layout);
   clear_unused_strides(row_major);
-  return given == row_major ? fmt::format("{}", layout)
-                            : fmt::format("{} with strides {}", layout, layout.strides);
+  return layout == row_major;
+}
+
+std::string layout_text(const ops::Layout& layout) {
+  return is_row_major(layout) ? fmt::format("{}", layout)
+                              : fmt::format("{} with strides {}", layout, layout.strides);
 }
 
 }  // namespace shapejit::runtime

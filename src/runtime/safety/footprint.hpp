@@ -34,6 +34,9 @@ ops::Layout without_gaps(ops::Layout layout);
 // Copies the elements, and nothing between them, to a tensor of the same layout, or of that without gaps.
 void copy_elements(const ops::Layout& layout, const void* from, const ops::Layout& copy, void* to);
 
+// As far as the strides address anything.
+bool is_row_major(ops::Layout layout);
+
 // "f32[2, 3]", followed by the strides unless they are row-major.
 std::string layout_text(const ops::Layout& layout);
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <shapejit/scalar.hpp>
-
-#include <atomic>
-#include <span>
-#include <vector>
+#include <cstddef>
+#include <cstdint>
 
 #include "graph/stage.hpp"
 #include "ir/interpreter.hpp"
-#include "ops/layout.hpp"
+#include "runtime/signature.hpp"
+#include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
 
@@ -16,24 +14,21 @@ namespace shapejit::runtime {
 // share it.
 class NumberGuard {
  public:
-  NumberGuard(graph::NumberChecks checks, std::span<const ops::Layout> inputs);
-  ~NumberGuard();
-  NumberGuard(const NumberGuard&) = delete;
-  NumberGuard& operator=(const NumberGuard&) = delete;
+  // The signature must outlive it.
+  NumberGuard(graph::NumberChecks checks, const Signature& signature);
 
   // `data` holds the address of each input. Throws Error.
-  void check(void* const* data) const;
+  void check(void* const* data, Workspace workspace) const;
+  // What that takes from the workspace.
+  std::size_t workspace_bytes() const { return workspace_bytes_; }
 
  private:
-  struct Evaluator;
-
-  void check(void* const* data, std::span<const ir::Interpreter::Stream> computed) const;
+  void check_values(void* const* data, const std::int64_t* computed) const;
 
   graph::NumberChecks checks_;
-  std::size_t input_count_;
-  std::vector<DType> dtypes_;  // of the inputs, then of the computed scalars
-  // A call borrows it, so that it allocates only beside another thread's call.
-  mutable std::atomic<Evaluator*> spare_{nullptr};
+  const Signature* signature_;
+  ir::Interpreter interpreter_;  // of the computed scalars
+  std::size_t workspace_bytes_ = 0;
 };
 
 }  // namespace shapejit::runtime

@@ -1,6 +1,7 @@
 #include "runtime/safety/operand_guard.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "runtime/report/counters.hpp"
@@ -107,8 +108,23 @@ bool OperandGuard::is_too_sparse_to_mirror(std::size_t input) const {
          spans_[input].size() / kSparseness > span_of(without_gaps(signature_->operands[input])).size();
 }
 
-void OperandGuard::with_copies(void* const* data, const RunOnCopies& run) const {
-  const Scratch address_list(operand_count_ * (sizeof(void*) + sizeof(std::size_t)));
+std::size_t OperandGuard::workspace_bytes() const {
+  std::size_t copies = 0;
+  for (std::size_t input = 0; input < input_count_; ++input) {
+    const auto could_clobber = [&](std::size_t output) {
+      const plan::Hazard hazard = hazard_between(input, output);
+      if (spans_[input].size() != spans_[output].size() || hazard == plan::Hazard::kNone) return false;
+      return hazard == plan::Hazard::kAlways ||
+             distance_in_place(input, output) != spans_[input].begin - spans_[output].begin;
+    };
+    if (std::ranges::any_of(std::views::iota(input_count_, operand_count_), could_clobber))
+      copies += Workspace::taken_by(spans_[input].size());
+  }
+  return copies == 0 ? 0 : Workspace::taken_by(address_list_bytes()) + copies;
+}
+
+void OperandGuard::with_copies(void* const* data, Workspace& workspace, const RunOnCopies& run) const {
+  const Scratch address_list(workspace, address_list_bytes());
   auto* const addresses = reinterpret_cast<void**>(address_list.data());
   auto* const ends = reinterpret_cast<std::size_t*>(addresses + operand_count_);  // of each copy, or 0
   std::optional<Signature> compacted;
@@ -121,14 +137,14 @@ void OperandGuard::with_copies(void* const* data, const RunOnCopies& run) const 
     if (!is_clobbered(data, input)) continue;
     if (bytes > kMaxSpanBytes)
       signature_->definition->refuse("the inputs that overlap an output are too large to copy");
-    if (is_too_sparse_to_mirror(input)) {
+    if (!workspace.is_lent() && is_too_sparse_to_mirror(input)) {
       if (!compacted) compacted = *signature_;
       compacted->operands[input] = without_gaps(signature_->operands[input]);
     }
     bytes += (-bytes % kCopyAlignment) + static_cast<std::size_t>(span_of(layout_of_copy(input)).size());
     ends[input] = bytes;
   }
-  const Scratch copies(bytes);
+  const Scratch copies(workspace, bytes);
   std::copy_n(data, operand_count_, addresses);
   for (std::size_t input = 0; input < input_count_; ++input) {
     if (ends[input] == 0) continue;

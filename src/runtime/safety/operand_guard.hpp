@@ -10,6 +10,7 @@
 #include "plan/buffers.hpp"
 #include "runtime/safety/footprint.hpp"
 #include "runtime/signature.hpp"
+#include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
 
@@ -42,8 +43,11 @@ class OperandGuard {
   void check_addresses(void* const* data) const;
   bool needs_copies(void* const* data) const;
   // Gives `run` the addresses with those of the copies among them, and their signature if it is another.
+  // In a lent workspace it is never another, since that would need a new plan.
   using RunOnCopies = std::function<void(void* const* data, std::optional<Signature> signature)>;
-  void with_copies(void* const* data, const RunOnCopies& run) const;
+  void with_copies(void* const* data, Workspace& workspace, const RunOnCopies& run) const;
+  // The most that this takes from a workspace, if outputs overlap inputs only by being the same elements.
+  std::size_t workspace_bytes() const;
 
   std::size_t operand_count() const { return operand_count_; }
   // About how much memory it holds.
@@ -81,6 +85,7 @@ class OperandGuard {
     return hazards_.anchors[input] - hazards_.anchors[output];
   }
 
+  std::size_t address_list_bytes() const { return operand_count_ * (sizeof(void*) + sizeof(std::size_t)); }
   void check_outputs_have_distinct_elements() const;
   bool is_too_sparse_to_mirror(std::size_t input) const;
   bool is_clobbered(void* const* data, std::size_t input) const;

@@ -20,21 +20,20 @@
 namespace shapejit::runtime {
 namespace {
 
-constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's stack
-
 // About ten times what falling asleep and being woken costs.
 constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
 constinit thread_local WakePolicy wake_policy;
-constinit thread_local bool job_is_timed = false;  // the latest job that asked for threads met the policy
 constinit thread_local sj_threads chosen_threads{};
 constinit thread_local bool is_in_job = false;
+// Until some thread has chosen a pool, a job in a lent workspace need not look at the variables above.
+constinit std::atomic<bool> has_seen_a_pool{false};
 
 bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
 
 int thread_cap() {
   int threads = kMaxThreads;
-  for (const int cap : {options().num_threads, chosen_threads.count}) {
+  for (const int cap : {thread_option(), chosen_threads.count}) {
     if (cap != 0) threads = std::min(threads, cap);
   }
   return threads;
@@ -144,24 +143,33 @@ class SharedJob {
 
 }  // namespace
 
-sj_threads& callers_threads() { return chosen_threads; }
+const sj_threads& callers_threads() { return chosen_threads; }
+
+void set_callers_threads(const sj_threads& threads) {
+  chosen_threads = threads;
+  if (!uses_tbb() && !has_seen_a_pool.load(std::memory_order_relaxed)) has_seen_a_pool = true;
+}
 
 int available_threads() {
   if (is_in_job) return 1;
+  options();  // so that the environment has been read
   return uses_tbb() ? std::min(thread_cap(), expected_tbb_threads(host_cpu_quota())) : thread_cap();
 }
 
-int choose_threads(double nanoseconds) {
-  job_is_timed = false;
-  if (nanoseconds < plan::kMinParallelNanoseconds || is_in_job) return 1;
+int JobThreads::choose(double nanoseconds, bool avoids_tbb) {
+  if (avoids_tbb && !has_seen_a_pool.load(std::memory_order_relaxed)) return 1;
+  if (is_in_job) return 1;
+  if (avoids_tbb) return uses_tbb() ? 1 : threads_worth_using(nanoseconds, thread_cap());
   if (const int forced = options().overrides.threads; forced != 0) return forced;
   if (thread_cap() == 1) return 1;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
-  job_is_timed = uses_tbb();
-  if (job_is_timed && !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
+  is_timed_ = uses_tbb();
+  if (is_timed_ && !wake_policy.start(now_nanoseconds(), nanoseconds)) return 1;
   const int threads = uses_tbb() ? std::min(thread_cap(), start_tbb_threads(host_cpu_quota())) : thread_cap();
   return threads_worth_using(nanoseconds, threads);
 }
+
+void JobThreads::tell_wake_policy() { wake_policy.finish(now_nanoseconds(), false); }
 
 void parallel_phases(int threads, const Phases& phases, void (*body)(const void* context, Share),
                      const void* context) {
@@ -169,11 +177,9 @@ void parallel_phases(int threads, const Phases& phases, void (*body)(const void*
   if (units <= 0) return;
   threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
   if (threads <= 1 || is_in_job) {
-    const bool is_timed = job_is_timed;  // the body may hold jobs of its own
     for (int phase = 0; phase < std::ssize(phases); ++phase) {
       if (phases[phase] != 0) body(context, {0, phases[phase], 0, phase});
     }
-    if (is_timed) wake_policy.finish(now_nanoseconds(), false);
     return;
   }
   count(&Statistics::parallel_jobs);

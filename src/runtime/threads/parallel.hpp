@@ -5,17 +5,44 @@
 #include <array>
 #include <cstdint>
 
+#include "plan/launch.hpp"
+#include "runtime/workspace.hpp"
+
 namespace shapejit::runtime {
 
+inline constexpr int kMaxThreads = 256;  // their slices take 16 KB of the caller's stack
+
 // The cap and the pool that the host chose for this thread's calls.
-sj_threads& callers_threads();
+const sj_threads& callers_threads();
+void set_callers_threads(const sj_threads& threads);
 
 // The most threads that a call of this thread's would get now.
 int available_threads();
 
-// How many threads work of this one-thread duration should use now. It is 1 when TBB's pool is asleep and
-// the work is too short to pay for waking it, unless such work keeps coming. Call it once for each job.
-int choose_threads(double nanoseconds);
+// The threads that one job, of this one-thread duration, should use now. That is one when TBB's pool is
+// asleep and the work is too short to pay for waking it, unless such work keeps coming. It lives until the
+// job ends.
+class JobThreads {
+ public:
+  // TBB allocates and locks, so a job in a lent workspace has only the host's own pool, if there is one.
+  explicit JobThreads(double nanoseconds, const Workspace& workspace = {}) {
+    if (nanoseconds >= plan::kMinParallelNanoseconds) size_ = choose(nanoseconds, workspace.is_lent());
+  }
+  ~JobThreads() {
+    if (is_timed_) tell_wake_policy();
+  }
+  JobThreads(const JobThreads&) = delete;
+  JobThreads& operator=(const JobThreads&) = delete;
+
+  int size() const { return size_; }
+
+ private:
+  int choose(double nanoseconds, bool avoids_tbb);
+  static void tell_wake_policy();
+
+  int size_ = 1;
+  bool is_timed_ = false;
+};
 
 // Units [begin, end) of a job. `worker` is below the job's thread count, and no two threads hold one at once.
 struct Share {

@@ -115,9 +115,13 @@ TEST(Disassembly, StartsAtTheEntry) {
 #endif
 }
 
+void dump_one(const std::string& folder, const std::string& name, const std::vector<std::uint8_t>& bytes) {
+  write_dump(folder, "page", std::array{DumpedKernel{name, bytes}});
+}
+
 TEST(Dump, MakesItsFolderAndWritesAPair) {
   const test::TemporaryFolder folder;
-  write_dump(folder.path() + "/a/b", "mul_f32", std::vector<std::uint8_t>{'x', 0, 'y'}, "page");
+  dump_one(folder.path() + "/a/b", "mul_f32", std::vector<std::uint8_t>{'x', 0, 'y'});
   EXPECT_THAT(folder.files(),
               ElementsAre(Pair(AllOf(StartsWith("a/b/mul_f32."), EndsWith(".bin")), std::string("x\0y", 3)),
                           Pair(AllOf(StartsWith("a/b/mul_f32."), EndsWith(".txt")), "page")));
@@ -125,8 +129,8 @@ TEST(Dump, MakesItsFolderAndWritesAPair) {
 
 TEST(Dump, KeepsAnyNameInsideItsFolder) {
   const test::TemporaryFolder folder;
-  write_dump(folder.path() + "/dumps", "../up", {}, "page");
-  write_dump(folder.path() + "/dumps", std::string(1000, '/') + "\n", {}, "page");
+  dump_one(folder.path() + "/dumps", "../up", {});
+  dump_one(folder.path() + "/dumps", std::string(1000, '/') + "\n", {});
   EXPECT_THAT(folder.files(), AllOf(testing::SizeIs(2),
                                     Each(testing::Key(testing::MatchesRegex("dumps/[_a-z]+[.0-9]+txt")))));
 }
@@ -142,7 +146,7 @@ TEST(Dump, NeverReplacesAFile) {
   auto expected = folder.files();
   expected["k." + std::to_string(getpid()) + ".50.bin"] = "c";
   expected["k." + std::to_string(getpid()) + ".50.txt"] = "page";
-  write_dump(folder.path(), "k", std::vector<std::uint8_t>{'c'}, "page");
+  dump_one(folder.path(), "k", std::vector<std::uint8_t>{'c'});
   EXPECT_EQ(folder.files(), expected);
 }
 
@@ -152,7 +156,7 @@ TEST(Dump, ThreadsAndProcessesKeepEveryFile) {
     std::vector<std::jthread> threads;
     for (int i = 0; i < 4; ++i) {
       threads.emplace_back([&] {
-        for (int n = 0; n < 20; ++n) write_dump(folder.path(), "k", {}, "page");
+        for (int n = 0; n < 20; ++n) dump_one(folder.path(), "k", {});
       });
     }
   };
@@ -163,9 +167,8 @@ TEST(Dump, ThreadsAndProcessesKeepEveryFile) {
 
 TEST(Dump, ThrowsWhenItsFolderIsAFile) {
   const test::TemporaryFolder folder;
-  write_dump(folder.path(), "k", {}, "page");
-  EXPECT_THROW(write_dump(folder.path() + "/" + folder.files().begin()->first, "k", {}, "page"),
-               std::system_error);
+  dump_one(folder.path(), "k", {});
+  EXPECT_THROW(dump_one(folder.path() + "/" + folder.files().begin()->first, "k", {}), std::system_error);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ class FreshLibrary : public testing::Test {
 
  private:
   static void reset() {
-    for (const char* name : {"dump", "verbose", "max_isa", "num_threads", "cache_mb", "profile"})
+    for (const char* name : {"dump", "verbose", "max_isa", "num_threads", "cache_mb", "profile", "trace"})
       set_option(name, "");
     runtime::set_overrides({});
     clear_cache();

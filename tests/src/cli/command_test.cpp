@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
-#include <shapejit/function.hpp>
-#include <shapejit/options.hpp>
+#include <shapejit/shapejit.hpp>
 
 #include <cmath>
 #include <string>
@@ -9,6 +8,7 @@
 #include "cli/operands.hpp"
 #include "cli/problem.hpp"
 #include "support/process.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace shapejit::cli {
 namespace {
@@ -120,6 +120,39 @@ TEST(Command, BenchChecksAndThenTimes) {
                                   ContainsRegex("\nkernel +[0-9.]+ .?s, [0-9.]+ GB/s")));
 }
 
+TEST(Command, BenchTimesEachStageAndWritesATrace) {
+  const test::TemporaryFolder folder;
+  const Outcome outcome = command(
+      "bench '(x, w) -> relu(x @ w) @ w' 'f32[4,8] with strides [-8,-1]' "
+      "'f32[8,8] packed along -2' --out 'f32[4,8] strides [1,-5]' --trace=" +
+      folder.path() + "/t");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.text, AllOf(HasSubstr("GFLOP/s"), ContainsRegex("\n +1  matmul\\+relu +[.0-9]+ .s"),
+                                  ContainsRegex("\n +2  matmul ")));
+  EXPECT_THAT(folder.files(), ElementsAre(testing::Pair("t", HasSubstr(R"("name":"stage 2: matmul")"))));
+}
+
+TEST(Command, TakesTheFirstLineOfAnyPage) {
+  const View reversed(nullptr, DType::kF32, {5, 1, 64}, {-130, 7, 2});
+  const View repeated(nullptr, DType::kI16, {5, 1, 64}, {0, 0, 1});
+  const Packed weight = pack(ones({200, 64}), -1);
+  const Function scaled =
+      Function::parse("(x, n, s: Scalar, b: Scalar) -> gelu(x * s, approximate='tanh'), n * 0.5 + b");
+  const std::string pages[] = {
+      scaled.explain({reversed, repeated, 0.25, true}, {reversed, View(nullptr, DType::kF64, {5, 1, 64})}),
+      detail::promoting_as(scaled, "NumPy").explain({reversed, repeated, 3, 1}),
+      detail::promoting_as(scaled, "f64").explain({reversed, repeated, 3, 1}),
+      Function::parse("(x, w) -> linear(x, w)").explain({reversed, weight}),
+      Function::parse("(x, w) -> x @ w").explain({reversed, weight.mT()}),
+      Function::parse("() -> 1").explain({}),
+      Function::parse("(x, y) -> x + y").explain({zeros({0, 3}), 1.5})};
+  for (const std::string& page : pages) {
+    const std::string first_line = page.substr(0, page.find('\n'));
+    EXPECT_EQ(command("explain " + first_line).text, page);
+    EXPECT_EQ(command("bench " + first_line).status, 0) << first_line;
+  }
+}
+
 TEST(Command, InfoShowsTheProcessorAndTheSettingsInForce) {
   const Outcome outcome = shell(
       "SHAPEJIT_MAX_ISA=' None' SHAPEJIT_NUM_THREADS=1 SHAPEJIT_CACHE_MB=7 '" SHAPEJIT_COMMAND "' info");
@@ -161,6 +194,11 @@ TEST(Command, ErrorsNameTheirCause) {
       {"explain '(x) -> -x' 'f32[2'", 1, "expected ',' or ']'"},
       {"explain '(x) -> -x' 'f32[-2]'", 1, "expected an extent"},
       {"explain '(x) -> -x' 'f32[2,3]^11'", 1, "each of the 2 dimensions"},
+      {"explain '(x) -> -x' 'f32[2,3] with strides [1]'", 1, "a stride for each of the 2"},
+      {"explain '(x) -> -x' 'f32[2,3]' --out 'f32[2,3] packed along -1'", 1, "an input's 'packed"},
+      {"explain '(x) -> -x' 'f32[2]' --promote jax", 1, "not 'jax'"},
+      {"explain '(x) -> -x' 'f32[2]' --trace t.json", 2, "only bench"},
+      {"bench '(x) -> -x' 'f32[2]' --trace /dev/full", 1, "cannot write '/dev/full'"},
       {"explain '(x) -> -x' 'f32[2]/0'", 1, "a step is at least 1"},
       {"explain '(x) -> -x' 'f32[4294967296,4294967296]'", 1, "overflows"},
       {"explain '(x, s: Scalar) -> x * s' 'f32[2]' 99999999999999999999", 1, "out of range"},

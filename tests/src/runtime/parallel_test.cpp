@@ -84,9 +84,9 @@ TEST(ParallelPhases, NeedNoTaskToStartWhileAnotherRuns) {
   const auto last_first = [](void* /*pool*/, int tasks, void (*task)(void*, int), void* job) {
     while (tasks-- > 0) task(job, tasks);
   };
-  callers_threads() = {.count = 8, .parallel_for = last_first};
+  set_callers_threads({.count = 8, .parallel_for = last_first});
   expect_phases_in_order(8);
-  callers_threads() = {};
+  set_callers_threads({});
 }
 
 TEST(ParallelPhases, EndIfAThreadThatOthersWaitForThrows) {
@@ -106,7 +106,7 @@ TEST(ParallelFor, GivesTheCallerTheFirstSliceAndRunsInnerJobsWhole) {
     on_two_threads([&](Share outer) {
       EXPECT_EQ(outer.begin, outer.worker);
       EXPECT_EQ(std::this_thread::get_id() == caller, outer.worker == 0);
-      EXPECT_EQ(choose_threads(1e9), 1);
+      EXPECT_EQ(JobThreads(1e9).size(), 1);
       parallel_for(2, 100, [](Share inner) { EXPECT_EQ(inner.end - inner.begin, 100); });
     });
   });
@@ -160,19 +160,19 @@ TEST(ParallelFor, RunsAloneInTheChildOfAProcessThatUsedThePool) {
   in_arena(2, [] {
     on_two_threads([](Share) {});
     EXPECT_TRUE(test::passes_in_child([] {
-      EXPECT_EQ(choose_threads(1e9), 1);
+      EXPECT_EQ(JobThreads(1e9).size(), 1);
       expect_each_unit_once(2, 1000);
     }));
-    EXPECT_EQ(choose_threads(1e9), std::min(2, host_cpu_quota()));
+    EXPECT_EQ(JobThreads(1e9).size(), std::min(2, host_cpu_quota()));
   });
 }
 
 TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
   in_arena(6, [] {
-    EXPECT_EQ(choose_threads(plan::kMinParallelNanoseconds - 1), 1);
+    EXPECT_EQ(JobThreads(plan::kMinParallelNanoseconds - 1).size(), 1);
     for (const auto& [option, threads] : {std::pair{"1", 1}, {"4", 4}, {"100", 6}, {"0", 6}}) {
       set_option("num_threads", option);
-      EXPECT_EQ(choose_threads(1e9), std::min(threads, host_cpu_quota()));
+      EXPECT_EQ(JobThreads(1e9).size(), std::min(threads, host_cpu_quota()));
     }
   });
 }

@@ -1,0 +1,435 @@
+#pragma once
+
+#include <shapejit/detail/site.hpp>
+#include <shapejit/dims.hpp>
+#include <shapejit/dtype.hpp>
+#include <shapejit/literals.hpp>
+
+#include <optional>
+
+// The symbols and methods that a View and an Expr have alike. A Mode says whether they run or are traced:
+//   Self, Result      the class that has them, and what they give
+//   Operand, Number   the parameters that take a tensor or a number, and only a number
+//   Term, Target      the sides of a symbol, and the left side of a compound one
+//   apply, update     what does the work
+namespace shapejit::detail {
+
+template <class Mode>
+class Symbols {
+  using Result = typename Mode::Result;
+  using Term = const typename Mode::Term&;
+  using Target = typename Mode::Target;
+
+  // As in the text form: `/` gives a float, and `%` has the sign of the divisor.
+  friend Result operator+(Term a, Term b) { return Mode::apply("add", a, b); }
+  friend Result operator-(Term a, Term b) { return Mode::apply("sub", a, b); }
+  friend Result operator*(Term a, Term b) { return Mode::apply("mul", a, b); }
+  friend Result operator/(Term a, Term b) { return Mode::apply("div", a, b); }
+  friend Result operator%(Term a, Term b) { return Mode::apply("remainder", a, b); }
+  friend Result operator&(Term a, Term b) { return Mode::apply("bitwise_and", a, b); }
+  friend Result operator|(Term a, Term b) { return Mode::apply("bitwise_or", a, b); }
+  friend Result operator^(Term a, Term b) { return Mode::apply("bitwise_xor", a, b); }
+  friend Result operator<<(Term a, Term b) { return Mode::apply("bitwise_left_shift", a, b); }
+  friend Result operator>>(Term a, Term b) { return Mode::apply("bitwise_right_shift", a, b); }
+  friend Result operator==(Term a, Term b) { return Mode::apply("eq", a, b); }
+  friend Result operator!=(Term a, Term b) { return Mode::apply("ne", a, b); }
+  friend Result operator<(Term a, Term b) { return Mode::apply("lt", a, b); }
+  friend Result operator<=(Term a, Term b) { return Mode::apply("le", a, b); }
+  friend Result operator>(Term a, Term b) { return Mode::apply("gt", a, b); }
+  friend Result operator>=(Term a, Term b) { return Mode::apply("ge", a, b); }
+  friend Result operator+(Term a) { return Mode::apply("positive", a); }
+  friend Result operator-(Term a) { return Mode::apply("neg", a); }
+  friend Result operator~(Term a) { return Mode::apply("bitwise_not", a); }
+
+  // On a View each writes to its elements. On an Expr it makes the name stand for the new value.
+  friend Target operator+=(Target a, Term b) { return Mode::update("add", a, b); }
+  friend Target operator-=(Target a, Term b) { return Mode::update("sub", a, b); }
+  friend Target operator*=(Target a, Term b) { return Mode::update("mul", a, b); }
+  friend Target operator/=(Target a, Term b) { return Mode::update("div", a, b); }
+  friend Target operator%=(Target a, Term b) { return Mode::update("remainder", a, b); }
+  friend Target operator&=(Target a, Term b) { return Mode::update("bitwise_and", a, b); }
+  friend Target operator|=(Target a, Term b) { return Mode::update("bitwise_or", a, b); }
+  friend Target operator^=(Target a, Term b) { return Mode::update("bitwise_xor", a, b); }
+  friend Target operator<<=(Target a, Term b) { return Mode::update("bitwise_left_shift", a, b); }
+  friend Target operator>>=(Target a, Term b) { return Mode::update("bitwise_right_shift", a, b); }
+};
+
+// Makes a type depend on the Mode, so that it need not be complete until a method is used.
+template <class Mode, class T>
+struct Later {
+  using Type = const T&;
+};
+
+}  // namespace shapejit::detail
+
+// The rest is generated from the operator table in src/ops/rows; build the target `generate` to renew it.
+// clang-format off
+namespace shapejit {
+
+struct AddOptions;
+struct AddbmmOptions;
+struct AddcdivOptions;
+struct AddcmulOptions;
+struct AddmmOptions;
+struct AddmvOptions;
+struct BaddbmmOptions;
+struct BmmOptions;
+struct DivOptions;
+struct GeluOptions;
+struct GeluBackwardOptions;
+struct MeanOptions;
+struct MmOptions;
+struct RoundOptions;
+struct RsubOptions;
+struct ScaledDotProductAttentionOptions;
+struct SubOptions;
+struct SumOptions;
+struct VarOptions;
+
+namespace detail {
+
+// x.f(y) is f(x, y), or wherever else the schema has `self`. See operators.hpp for what each one does.
+template <class Mode>
+class Methods : Symbols<Mode> {
+  using Result = typename Mode::Result;
+  using Operand = typename Mode::Operand;
+  using Number = typename Mode::Number;
+  template <class T>
+  using Options = typename Later<Mode, T>::Type;
+
+  const auto& self() const { return static_cast<const typename Mode::Self&>(*this); }
+
+ public:
+  Result abs(Site site = Site::here()) const { return Mode::apply("abs", {self()}, site); }
+  Result acos(Site site = Site::here()) const { return Mode::apply("acos", {self()}, site); }
+  Result acosh(Site site = Site::here()) const { return Mode::apply("acosh", {self()}, site); }
+  Result add(Operand other, Options<AddOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("add", {self(), other, options.alpha}, site);
+  }
+  Result addbmm(Operand batch1, Operand batch2, Options<AddbmmOptions> options = {},
+                Site site = Site::here()) const {
+    return Mode::apply("addbmm", {self(), batch1, batch2, options.beta, options.alpha}, site);
+  }
+  Result addcdiv(Operand tensor1, Operand tensor2, Options<AddcdivOptions> options = {},
+                 Site site = Site::here()) const {
+    return Mode::apply("addcdiv", {self(), tensor1, tensor2, options.value}, site);
+  }
+  Result addcmul(Operand tensor1, Operand tensor2, Options<AddcmulOptions> options = {},
+                 Site site = Site::here()) const {
+    return Mode::apply("addcmul", {self(), tensor1, tensor2, options.value}, site);
+  }
+  Result addmm(Operand mat1, Operand mat2, Options<AddmmOptions> options = {},
+               Site site = Site::here()) const {
+    return Mode::apply("addmm", {self(), mat1, mat2, options.beta, options.alpha, options.out_dtype}, site);
+  }
+  Result addmv(Operand mat, Operand vec, Options<AddmvOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("addmv", {self(), mat, vec, options.beta, options.alpha}, site);
+  }
+  Result amax(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply("amax", {self(), dim, keepdim}, site);
+  }
+  Result amin(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply("amin", {self(), dim, keepdim}, site);
+  }
+  Result angle(Site site = Site::here()) const { return Mode::apply("angle", {self()}, site); }
+  Result asin(Site site = Site::here()) const { return Mode::apply("asin", {self()}, site); }
+  Result asinh(Site site = Site::here()) const { return Mode::apply("asinh", {self()}, site); }
+  Result atan(Site site = Site::here()) const { return Mode::apply("atan", {self()}, site); }
+  Result atan2(Operand other, Site site = Site::here()) const {
+    return Mode::apply("atan2", {self(), other}, site);
+  }
+  Result atanh(Site site = Site::here()) const { return Mode::apply("atanh", {self()}, site); }
+  Result baddbmm(Operand batch1, Operand batch2, Options<BaddbmmOptions> options = {},
+                 Site site = Site::here()) const {
+    return Mode::apply("baddbmm", {self(), batch1, batch2, options.beta, options.alpha,
+                                   options.out_dtype}, site);
+  }
+  Result bitwise_and(Operand other, Site site = Site::here()) const {
+    return Mode::apply("bitwise_and", {self(), other}, site);
+  }
+  Result bitwise_left_shift(Operand other, Site site = Site::here()) const {
+    return Mode::apply("bitwise_left_shift", {self(), other}, site);
+  }
+  Result bitwise_not(Site site = Site::here()) const { return Mode::apply("bitwise_not", {self()}, site); }
+  Result bitwise_or(Operand other, Site site = Site::here()) const {
+    return Mode::apply("bitwise_or", {self(), other}, site);
+  }
+  Result bitwise_right_shift(Operand other, Site site = Site::here()) const {
+    return Mode::apply("bitwise_right_shift", {self(), other}, site);
+  }
+  Result bitwise_xor(Operand other, Site site = Site::here()) const {
+    return Mode::apply("bitwise_xor", {self(), other}, site);
+  }
+  Result bmm(Operand mat2, Options<BmmOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("bmm", {self(), mat2, options.out_dtype}, site);
+  }
+  Result ceil(Site site = Site::here()) const { return Mode::apply("ceil", {self()}, site); }
+  Result celu(std::optional<Number> alpha = {}, Site site = Site::here()) const {
+    return Mode::apply("celu", {self(), alpha}, site);
+  }
+  Result clamp(std::optional<Operand> min = {}, std::optional<Operand> max = {},
+               Site site = Site::here()) const {
+    return Mode::apply("clamp", {self(), min, max}, site);
+  }
+  Result clamp_max(Operand max, Site site = Site::here()) const {
+    return Mode::apply("clamp_max", {self(), max}, site);
+  }
+  Result clamp_min(Operand min, Site site = Site::here()) const {
+    return Mode::apply("clamp_min", {self(), min}, site);
+  }
+  Result clip(std::optional<Operand> min = {}, std::optional<Operand> max = {},
+              Site site = Site::here()) const {
+    return Mode::apply("clip", {self(), min, max}, site);
+  }
+  Result clone(Site site = Site::here()) const { return Mode::apply("clone", {self()}, site); }
+  Result contiguous(Site site = Site::here()) const { return Mode::apply("contiguous", {self()}, site); }
+  Result copysign(Operand other, Site site = Site::here()) const {
+    return Mode::apply("copysign", {self(), other}, site);
+  }
+  Result cos(Site site = Site::here()) const { return Mode::apply("cos", {self()}, site); }
+  Result cosh(Site site = Site::here()) const { return Mode::apply("cosh", {self()}, site); }
+  Result deg2rad(Site site = Site::here()) const { return Mode::apply("deg2rad", {self()}, site); }
+  Result div(Operand other, Options<DivOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("div", {self(), other, options.rounding_mode}, site);
+  }
+  Result dot(Operand tensor, Site site = Site::here()) const {
+    return Mode::apply("dot", {self(), tensor}, site);
+  }
+  Result elu(std::optional<Number> alpha = {}, std::optional<Number> scale = {},
+             std::optional<Number> input_scale = {}, Site site = Site::here()) const {
+    return Mode::apply("elu", {self(), alpha, scale, input_scale}, site);
+  }
+  Result eq(Operand other, Site site = Site::here()) const {
+    return Mode::apply("eq", {self(), other}, site);
+  }
+  Result erf(Site site = Site::here()) const { return Mode::apply("erf", {self()}, site); }
+  Result erfc(Site site = Site::here()) const { return Mode::apply("erfc", {self()}, site); }
+  Result exp(Site site = Site::here()) const { return Mode::apply("exp", {self()}, site); }
+  Result exp2(Site site = Site::here()) const { return Mode::apply("exp2", {self()}, site); }
+  Result expm1(Site site = Site::here()) const { return Mode::apply("expm1", {self()}, site); }
+  Result float_power(Operand exponent, Site site = Site::here()) const {
+    return Mode::apply("float_power", {self(), exponent}, site);
+  }
+  Result floor(Site site = Site::here()) const { return Mode::apply("floor", {self()}, site); }
+  Result floor_divide(Operand other, Site site = Site::here()) const {
+    return Mode::apply("floor_divide", {self(), other}, site);
+  }
+  Result fmax(Operand other, Site site = Site::here()) const {
+    return Mode::apply("fmax", {self(), other}, site);
+  }
+  Result fmin(Operand other, Site site = Site::here()) const {
+    return Mode::apply("fmin", {self(), other}, site);
+  }
+  Result fmod(Operand other, Site site = Site::here()) const {
+    return Mode::apply("fmod", {self(), other}, site);
+  }
+  Result frac(Site site = Site::here()) const { return Mode::apply("frac", {self()}, site); }
+  Result ge(Operand other, Site site = Site::here()) const {
+    return Mode::apply("ge", {self(), other}, site);
+  }
+  Result gelu(Options<GeluOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("gelu", {self(), options.approximate}, site);
+  }
+  Result gt(Operand other, Site site = Site::here()) const {
+    return Mode::apply("gt", {self(), other}, site);
+  }
+  Result hardshrink(std::optional<Number> lambd = {}, Site site = Site::here()) const {
+    return Mode::apply("hardshrink", {self(), lambd}, site);
+  }
+  Result hardsigmoid(Site site = Site::here()) const { return Mode::apply("hardsigmoid", {self()}, site); }
+  Result hardswish(Site site = Site::here()) const { return Mode::apply("hardswish", {self()}, site); }
+  Result hardtanh(std::optional<Number> min_val = {}, std::optional<Number> max_val = {},
+                  Site site = Site::here()) const {
+    return Mode::apply("hardtanh", {self(), min_val, max_val}, site);
+  }
+  Result heaviside(Operand values, Site site = Site::here()) const {
+    return Mode::apply("heaviside", {self(), values}, site);
+  }
+  Result hypot(Operand other, Site site = Site::here()) const {
+    return Mode::apply("hypot", {self(), other}, site);
+  }
+  Result isfinite(Site site = Site::here()) const { return Mode::apply("isfinite", {self()}, site); }
+  Result isinf(Site site = Site::here()) const { return Mode::apply("isinf", {self()}, site); }
+  Result isnan(Site site = Site::here()) const { return Mode::apply("isnan", {self()}, site); }
+  Result isneginf(Site site = Site::here()) const { return Mode::apply("isneginf", {self()}, site); }
+  Result isposinf(Site site = Site::here()) const { return Mode::apply("isposinf", {self()}, site); }
+  Result layer_norm(const Dims& normalized_shape, std::optional<Operand> weight = {},
+                    std::optional<Operand> bias = {}, std::optional<Number> eps = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("layer_norm", {self(), normalized_shape, weight, bias, eps}, site);
+  }
+  Result ldexp(Operand other, Site site = Site::here()) const {
+    return Mode::apply("ldexp", {self(), other}, site);
+  }
+  Result le(Operand other, Site site = Site::here()) const {
+    return Mode::apply("le", {self(), other}, site);
+  }
+  Result leaky_relu(std::optional<Number> negative_slope = {}, Site site = Site::here()) const {
+    return Mode::apply("leaky_relu", {self(), negative_slope}, site);
+  }
+  Result lerp(Operand end, Operand weight, Site site = Site::here()) const {
+    return Mode::apply("lerp", {self(), end, weight}, site);
+  }
+  Result linear(Operand weight, std::optional<Operand> bias = {}, Site site = Site::here()) const {
+    return Mode::apply("linear", {self(), weight, bias}, site);
+  }
+  Result log(Site site = Site::here()) const { return Mode::apply("log", {self()}, site); }
+  Result log10(Site site = Site::here()) const { return Mode::apply("log10", {self()}, site); }
+  Result log1p(Site site = Site::here()) const { return Mode::apply("log1p", {self()}, site); }
+  Result log2(Site site = Site::here()) const { return Mode::apply("log2", {self()}, site); }
+  Result log_sigmoid(Site site = Site::here()) const { return Mode::apply("log_sigmoid", {self()}, site); }
+  Result log_softmax(Integer dim, std::optional<DType> dtype = {}, Site site = Site::here()) const {
+    return Mode::apply("log_softmax", {self(), dim, dtype}, site);
+  }
+  Result logaddexp(Operand other, Site site = Site::here()) const {
+    return Mode::apply("logaddexp", {self(), other}, site);
+  }
+  Result logaddexp2(Operand other, Site site = Site::here()) const {
+    return Mode::apply("logaddexp2", {self(), other}, site);
+  }
+  Result logical_and(Operand other, Site site = Site::here()) const {
+    return Mode::apply("logical_and", {self(), other}, site);
+  }
+  Result logical_not(Site site = Site::here()) const { return Mode::apply("logical_not", {self()}, site); }
+  Result logical_or(Operand other, Site site = Site::here()) const {
+    return Mode::apply("logical_or", {self(), other}, site);
+  }
+  Result logical_xor(Operand other, Site site = Site::here()) const {
+    return Mode::apply("logical_xor", {self(), other}, site);
+  }
+  Result logit(std::optional<Number> eps = {}, Site site = Site::here()) const {
+    return Mode::apply("logit", {self(), eps}, site);
+  }
+  Result logsumexp(const DimList& dim, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply("logsumexp", {self(), dim, keepdim}, site);
+  }
+  Result lt(Operand other, Site site = Site::here()) const {
+    return Mode::apply("lt", {self(), other}, site);
+  }
+  Result masked_fill(Operand mask, Operand value, Site site = Site::here()) const {
+    return Mode::apply("masked_fill", {self(), mask, value}, site);
+  }
+  Result matmul(Operand other, Site site = Site::here()) const {
+    return Mode::apply("matmul", {self(), other}, site);
+  }
+  Result max(Operand other, Site site = Site::here()) const {
+    return Mode::apply("max", {self(), other}, site);
+  }
+  Result maximum(Operand other, Site site = Site::here()) const {
+    return Mode::apply("maximum", {self(), other}, site);
+  }
+  Result mean(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Options<MeanOptions> options = {},
+              Site site = Site::here()) const {
+    return Mode::apply("mean", {self(), dim, keepdim, options.dtype}, site);
+  }
+  Result min(Operand other, Site site = Site::here()) const {
+    return Mode::apply("min", {self(), other}, site);
+  }
+  Result minimum(Operand other, Site site = Site::here()) const {
+    return Mode::apply("minimum", {self(), other}, site);
+  }
+  Result mish(Site site = Site::here()) const { return Mode::apply("mish", {self()}, site); }
+  Result mm(Operand mat2, Options<MmOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("mm", {self(), mat2, options.out_dtype}, site);
+  }
+  Result mul(Operand other, Site site = Site::here()) const {
+    return Mode::apply("mul", {self(), other}, site);
+  }
+  Result mv(Operand vec, Site site = Site::here()) const { return Mode::apply("mv", {self(), vec}, site); }
+  Result nan_to_num(std::optional<Number> nan = {}, std::optional<Number> posinf = {},
+                    std::optional<Number> neginf = {}, Site site = Site::here()) const {
+    return Mode::apply("nan_to_num", {self(), nan, posinf, neginf}, site);
+  }
+  Result ne(Operand other, Site site = Site::here()) const {
+    return Mode::apply("ne", {self(), other}, site);
+  }
+  Result neg(Site site = Site::here()) const { return Mode::apply("neg", {self()}, site); }
+  Result nextafter(Operand other, Site site = Site::here()) const {
+    return Mode::apply("nextafter", {self(), other}, site);
+  }
+  Result positive(Site site = Site::here()) const { return Mode::apply("positive", {self()}, site); }
+  Result pow(Operand exponent, Site site = Site::here()) const {
+    return Mode::apply("pow", {self(), exponent}, site);
+  }
+  Result prelu(Operand weight, Site site = Site::here()) const {
+    return Mode::apply("prelu", {self(), weight}, site);
+  }
+  Result rad2deg(Site site = Site::here()) const { return Mode::apply("rad2deg", {self()}, site); }
+  Result reciprocal(Site site = Site::here()) const { return Mode::apply("reciprocal", {self()}, site); }
+  Result relu(Site site = Site::here()) const { return Mode::apply("relu", {self()}, site); }
+  Result relu6(Site site = Site::here()) const { return Mode::apply("relu6", {self()}, site); }
+  Result remainder(Operand other, Site site = Site::here()) const {
+    return Mode::apply("remainder", {self(), other}, site);
+  }
+  Result rms_norm(const Dims& normalized_shape, std::optional<Operand> weight = {},
+                  std::optional<Number> eps = {}, Site site = Site::here()) const {
+    return Mode::apply("rms_norm", {self(), normalized_shape, weight, eps}, site);
+  }
+  Result round(Options<RoundOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("round", {self(), options.decimals}, site);
+  }
+  Result rsqrt(Site site = Site::here()) const { return Mode::apply("rsqrt", {self()}, site); }
+  Result rsub(Operand other, Options<RsubOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("rsub", {self(), other, options.alpha}, site);
+  }
+  Result selu(Site site = Site::here()) const { return Mode::apply("selu", {self()}, site); }
+  Result sgn(Site site = Site::here()) const { return Mode::apply("sgn", {self()}, site); }
+  Result sigmoid(Site site = Site::here()) const { return Mode::apply("sigmoid", {self()}, site); }
+  Result sign(Site site = Site::here()) const { return Mode::apply("sign", {self()}, site); }
+  Result signbit(Site site = Site::here()) const { return Mode::apply("signbit", {self()}, site); }
+  Result silu(Site site = Site::here()) const { return Mode::apply("silu", {self()}, site); }
+  Result sin(Site site = Site::here()) const { return Mode::apply("sin", {self()}, site); }
+  Result sinc(Site site = Site::here()) const { return Mode::apply("sinc", {self()}, site); }
+  Result sinh(Site site = Site::here()) const { return Mode::apply("sinh", {self()}, site); }
+  Result softmax(Integer dim, std::optional<DType> dtype = {}, Site site = Site::here()) const {
+    return Mode::apply("softmax", {self(), dim, dtype}, site);
+  }
+  Result softplus(std::optional<Number> beta = {}, std::optional<Number> threshold = {},
+                  Site site = Site::here()) const {
+    return Mode::apply("softplus", {self(), beta, threshold}, site);
+  }
+  Result softshrink(std::optional<Number> lambd = {}, Site site = Site::here()) const {
+    return Mode::apply("softshrink", {self(), lambd}, site);
+  }
+  Result sqrt(Site site = Site::here()) const { return Mode::apply("sqrt", {self()}, site); }
+  Result square(Site site = Site::here()) const { return Mode::apply("square", {self()}, site); }
+  Result sub(Operand other, Options<SubOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("sub", {self(), other, options.alpha}, site);
+  }
+  Result sum(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Options<SumOptions> options = {},
+             Site site = Site::here()) const {
+    return Mode::apply("sum", {self(), dim, keepdim, options.dtype}, site);
+  }
+  Result tan(Site site = Site::here()) const { return Mode::apply("tan", {self()}, site); }
+  Result tanh(Site site = Site::here()) const { return Mode::apply("tanh", {self()}, site); }
+  Result threshold(Number threshold, Number value, Site site = Site::here()) const {
+    return Mode::apply("threshold", {self(), threshold, value}, site);
+  }
+  Result to(DType dtype, Site site = Site::here()) const { return Mode::apply("to", {self(), dtype}, site); }
+  Result true_divide(Operand other, Site site = Site::here()) const {
+    return Mode::apply("true_divide", {self(), other}, site);
+  }
+  Result trunc(Site site = Site::here()) const { return Mode::apply("trunc", {self()}, site); }
+  Result var(const DimList& dim = {}, Options<VarOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("var", {self(), dim, options.correction, options.keepdim, options.unbiased}, site);
+  }
+  template <detail::BoolLike T>
+  Result var(const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+             Site site = Site::here()) const {
+    return Mode::apply("var", {self(), dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+  }
+  template <detail::BoolLike T>
+  Result var(T unbiased, Site site = Site::here()) const {
+    return Mode::apply("var", {self(), std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
+  }
+  Result where(Operand condition, Operand other, Site site = Site::here()) const {
+    return Mode::apply("where", {condition, self(), other}, site);
+  }
+  Result xlogy(Operand other, Site site = Site::here()) const {
+    return Mode::apply("xlogy", {self(), other}, site);
+  }
+};
+
+}  // namespace detail
+}  // namespace shapejit
+// clang-format on

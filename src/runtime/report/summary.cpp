@@ -1,0 +1,188 @@
+#include "runtime/report/summary.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "ir/formatting.hpp"
+#include "plan/stages.hpp"
+#include "runtime/report/table.hpp"
+#include "runtime/safety/footprint.hpp"
+
+namespace shapejit::runtime {
+namespace {
+
+double product_of(std::span<const std::int64_t> extents) {
+  double product = 1;
+  for (const std::int64_t extent : extents) product *= static_cast<double>(extent);
+  return product;
+}
+
+double operations_in(const ir::Program& program) {
+  using enum ir::Op;
+  double total = 0;
+  for (const ir::Instruction& each : program.instructions) {
+    if (each.op == kInput || each.op == kConstant || each.op == kBitcast) continue;
+    total += each.op == kFma || each.op == kFms || each.op == kFnma ? 2 : 1;
+  }
+  return total;
+}
+
+// The points of the stage that differ along the axes with which the access moves.
+double points_of(const graph::Stage& stage, const graph::Access& access) {
+  double points = 1;
+  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
+    points *= access.strides[axis] != 0 ? static_cast<double>(stage.extents[axis]) : 1;
+  return points;
+}
+
+double operations_of(const graph::Stage& stage, graph::Pointwise /*body*/) {
+  return product_of(stage.extents) * operations_in(stage.program);
+}
+
+// Work that is the same all along a row is done once for it.
+double operations_of(const graph::Stage& stage, const graph::Reduction& body) {
+  double length = 1;
+  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
+    length *= body.axes[axis] ? static_cast<double>(stage.extents[axis]) : 1;
+  const auto moves_along_row = [&](std::size_t input) {
+    for (std::size_t axis = 0; input < stage.reads.size() && axis < stage.extents.size(); ++axis) {
+      if (body.axes[axis] && stage.reads[input].strides[axis] != 0) return true;
+    }
+    return false;
+  };
+  ir::Program each_element;
+  std::vector<bool> varies;
+  for (const ir::Instruction& each : stage.program.instructions) {
+    const auto is_varying = [&](ir::ValueId arg) { return arg != ir::kNoValue && varies[arg]; };
+    varies.push_back(each.op == ir::Op::kInput ? moves_along_row(each.immediate)
+                                               : std::ranges::any_of(each.args, is_varying));
+    if (varies.back()) each_element.instructions.push_back(each);
+  }
+  return product_of(stage.extents) / length *
+         (operations_in(stage.program) + (length - 1) * operations_in(each_element) +
+          length * static_cast<double>(body.folds.size()));
+}
+
+double operations_of(const graph::Stage& stage, const graph::Product& body) {
+  double total =
+      2 * product_of(stage.extents) + product_of(stage.result_extents()) * operations_in(stage.program);
+  for (const int factor : {0, 1}) {
+    if (const auto& prologue = body.prologues[factor])
+      total += points_of(stage, stage.reads[factor]) * operations_in(prologue->program);
+  }
+  return total;
+}
+
+// Its two products, less the keys that a causal query does not see.
+double operations_of(const graph::Stage& stage, const graph::Attention& body) {
+  const std::size_t keys_axis = stage.extents.size() - 2;
+  const auto keys = static_cast<double>(stage.extents[keys_axis]);
+  double seen = keys;
+  if (body.causal_axis >= 0) {
+    const auto queries = static_cast<double>(stage.extents[body.causal_axis]);
+    const double rising = std::min(queries, keys);
+    seen = (rising * (rising + 1) / 2 + (queries - rising) * keys) / queries;
+  }
+  const double results = product_of(stage.result_extents());
+  const double rows = results / static_cast<double>(stage.extents[keys_axis - 1]);
+  return 2 * seen * (rows * static_cast<double>(stage.extents.back()) + results);
+}
+
+// Shifted slices of one buffer overlap, so together they count as no more than that buffer.
+double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& accesses,
+                std::span<const ops::Layout> buffers) {
+  std::map<int, double> elements;
+  for (const graph::Access& access : accesses) elements[access.buffer] += points_of(stage, access);
+  double bytes = 0;
+  for (const auto& [buffer, count] : elements)
+    bytes += std::min(count, product_of(buffers[buffer].shape)) * size_of(buffers[buffer].dtype);
+  return bytes;
+}
+
+// "reads t0; writes t1 (16.4 KB a block)"
+std::string temporaries_of(const graph::Schedule& schedule, const graph::Stage& stage, int first_temporary) {
+  const auto names = [&](const std::vector<graph::Access>& accesses, bool with_sizes) {
+    std::set<int> buffers;
+    for (const graph::Access& access : accesses) buffers.insert(access.buffer);
+    std::vector<std::string> list;
+    for (auto buffer = buffers.lower_bound(first_temporary); buffer != buffers.end(); ++buffer) {
+      const int number = *buffer - first_temporary;
+      const auto bytes = static_cast<double>(span_of(schedule.temporaries[number]).size());
+      list.push_back(fmt::format("t{}", number));
+      if (!with_sizes) continue;
+      list.back() +=
+          fmt::format(" ({}{})", quantity_text(bytes, "B"), schedule.is_local(*buffer) ? " a block" : "");
+    }
+    return fmt::to_string(fmt::join(list, ", "));
+  };
+  std::vector<std::string> parts;
+  if (const std::string read = names(stage.reads, false); !read.empty()) parts.push_back("reads " + read);
+  if (const std::string written = names(stage.writes, true); !written.empty())
+    parts.push_back("writes " + written);
+  return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + "'";
+}
+
+// A plan depends on a run-time scalar's kind, and on whether a scale is zero.
+std::string input_word(const Signature& signature, int input) {
+  const ops::Layout& layout = signature.operands[input];
+  if (signature.definition->graph().inputs()[input].is_scalar) {
+    const bool is_zero = std::ranges::count(signature.zero_scales, input) != 0;
+    if (layout.dtype == DType::kBool) return is_zero ? "false" : "true";
+    return fmt::format("{}{}", is_zero ? 0 : 1, is_floating(layout.dtype) ? ".0" : "");
+  }
+  if (std::ranges::count(signature.packed_inputs, input, &graph::PackedInput::input) != 0)
+    return shell_word(fmt::format("{} packed along {}", layout, layout.strides.back() != 1 ? -1 : -2));
+  return shell_word(layout_text(layout));
+}
+
+}  // namespace
+
+Summary summarize(const Signature& signature, const graph::Schedule& schedule,
+                  std::span<const plan::Loops> loops, bool is_bounded) {
+  std::vector<ops::Layout> buffers = signature.operands;
+  buffers.insert(buffers.end(), schedule.temporaries.begin(), schedule.temporaries.end());
+  Summary summary;
+  for (std::size_t i = 0; i < schedule.stages.size(); ++i) {
+    const graph::Stage& stage = schedule.stages[i];
+    const plan::StagePlan& planned = summary.plans.emplace_back(plan::plan_stage(
+        stage, loops[i], {.machine = signature.machine, .is_bounded = is_bounded, .explains = true}));
+    const auto run = std::ranges::find_if(
+        schedule.runs, [&](const auto& each) { return each.first <= i && i < each.end(); });
+    const bool is_block = run != schedule.runs.end();
+    const bool is_rest = is_block && i >= run->first + run->stages;
+    summary.places.push_back(is_rest ? summary.places[i - run->stages] : summary.stages.size());
+    if (!is_rest) {
+      summary.stages.push_back(
+          {.operators = stage.label,
+           .strategy = planned.strategy + (is_block ? ", block by block" : ""),
+           .temporaries = temporaries_of(schedule, stage, static_cast<int>(signature.operands.size()))});
+    }
+    const std::int64_t times = is_block && !is_rest ? run->extent / run->block : 1;
+    StageSummary& total = summary.stages[summary.places.back()];
+    total.operations += static_cast<double>(times) *
+                        std::visit([&](const auto& body) { return operations_of(stage, body); }, stage.body);
+    total.bytes += static_cast<double>(times) *
+                   (bytes_of(stage, stage.reads, buffers) + bytes_of(stage, stage.writes, buffers));
+  }
+  return summary;
+}
+
+std::string command_line(const Signature& signature) {
+  std::string line = shell_word(signature.definition->text());
+  for (int i = 0; i < std::ssize(signature.inputs()); ++i) line += " " + input_word(signature, i);
+  for (const ops::Layout& output : signature.outputs()) line += " --out " + shell_word(layout_text(output));
+  const ops::Dialect dialect = signature.definition->graph().dialect();
+  if (dialect.is_numpy()) return line + " --promote numpy";
+  return dialect.default_float == DType::kF32 ? line
+                                              : fmt::format("{} --promote {}", line, dialect.default_float);
+}
+
+}  // namespace shapejit::runtime

@@ -1,0 +1,20 @@
+#include "runtime/source.hpp"
+
+#include "runtime/float_mode.hpp"
+#include "text/parser.hpp"
+
+namespace shapejit::runtime {
+
+std::shared_ptr<const Source> Source::of_text(std::string_view text) {
+  return std::make_shared<const Source>([text = std::string(text)](int node) {
+    const DefaultFloatMode float_mode;
+    return text::place_of(text, node);
+  });
+}
+
+void Source::point_to(const Source* source, const graph::OperatorError& error) {
+  const std::string place = source != nullptr ? source->place_of_(error.node()) : "";
+  throw Error(error.what() + (place.empty() ? "" : "\n  at " + place));
+}
+
+}  // namespace shapejit::runtime
