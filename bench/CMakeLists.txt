@@ -82,12 +82,22 @@ if(SHAPEJIT_BENCH_OTHER)
                                                RUNTIME_OUTPUT_DIRECTORY ${SHAPEJIT_BENCH_OTHER}/bin)
 endif()
 bench_program(decode SOURCE decode.cpp LINKS shapejit::shapejit)
+bench_program(ranges SOURCE ranges.cpp LINKS shapejit_operands)
 bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 bench_program(limits_avx2 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx2 -mfma -ffp-contract=fast)
 bench_program(limits_avx512 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx512f -ffp-contract=fast)
 set_target_properties(bench_limits_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # lint the source once
-add_dependencies(bench_programs bench_shapejit bench_decode bench_loops bench_limits_avx2 bench_limits_avx512)
+add_dependencies(bench_programs bench_shapejit bench_decode bench_ranges bench_loops bench_limits_avx2
+                 bench_limits_avx512)
+
+if(TARGET Eigen3::Eigen)
+  bench_program(examples SOURCE examples.cpp LINKS shapejit::shapejit Eigen3::Eigen
+                OPTIONS -O3 -march=native -ffp-contract=fast
+                DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  target_include_directories(bench_examples PRIVATE ${PROJECT_SOURCE_DIR}/docs/examples)
+  add_dependencies(bench_programs bench_examples)
+endif()
 
 # For ./dev tune. Like the tests, it reaches into the library's layers.
 if(TARGET shapejit_internal)

@@ -9,6 +9,7 @@ from . import (
     calls,
     decode,
     elementwise,
+    embedding,
     epilogue,
     fixed_costs,
     functions,
@@ -54,6 +55,8 @@ SUITES = {
         "attention.tsv against the array libraries", functions.run_attention, False, uses_arrays=True
     ),
     "decode": Suite("a decoder's step at a new length, against one at a repeated length", decode.run),
+    "examples": Suite("the manual's examples against a plain loop and Eigen", embedding.run_examples),
+    "ranges": Suite("kernels for a range of sizes against exact ones", embedding.run_ranges),
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "models": Suite(
