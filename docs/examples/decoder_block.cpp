@@ -65,18 +65,18 @@ class DecoderBlock {
 
  private:
   sj::Function project_ = sj::fuse([](auto x, auto query, auto key, auto value) {
-    const sj::Expr normal = sj::rms_norm(x, {kWidth});
-    return std::tuple(sj::linear(normal, query), sj::linear(normal, key), sj::linear(normal, value));
+    const sj::Expr normal = x.rms_norm({kWidth});
+    return std::tuple(normal.linear(query), normal.linear(key), normal.linear(value));
   });
   sj::Function feed_forward_ = sj::fuse([](auto x, auto context, auto out, auto gate, auto up, auto down) {
-    x += sj::linear(context, out);
-    const sj::Expr normal = sj::rms_norm(x, {kWidth});
-    return x + sj::linear(sj::silu(sj::linear(normal, gate)) * sj::linear(normal, up), down);
+    x += context.linear(out);
+    const sj::Expr normal = x.rms_norm({kWidth});
+    return x + (normal.linear(gate).silu() * normal.linear(up)).linear(down);
   });
 
   Weights w_;
-  sj::Tensor keys_{sj::DType::kF32, {kTokens, kCacheWidth}};
-  sj::Tensor values_{sj::DType::kF32, {kTokens, kCacheWidth}};
+  sj::Tensor keys_ = sj::zeros({kTokens, kCacheWidth});
+  sj::Tensor values_ = sj::zeros({kTokens, kCacheWidth});
   std::int64_t length_ = 0;
 };
 

@@ -30,16 +30,14 @@ struct Mesh {
 void step(const Mesh& mesh, Numbers& u) {
   static const sj::Function update = sj::fuse([](sj::Expr u, sj::Expr d, sj::Expr wx, sj::Expr wy,
                                                  sj::Expr wz, sj::Expr inverse_mass, sj::ScalarExpr dt) {
-    const auto swap_zy = [](const sj::Expr& field) { return sj::transpose(field, 1, 2); };
-    const sj::Expr along_x = sj::matmul(wx * sj::matmul(u, d.mT()), d);
-    const sj::Expr along_y = sj::matmul(d.mT(), wy * sj::matmul(d, u));
-    const sj::Expr along_z = swap_zy(sj::matmul(d.mT(), swap_zy(wz) * sj::matmul(d, swap_zy(u))));
+    const auto swap_zy = [](const sj::Expr& field) { return field.transpose(1, 2); };
+    const sj::Expr along_x = (wx * u.matmul(d.mT())).matmul(d);
+    const sj::Expr along_y = d.mT().matmul(wy * d.matmul(u));
+    const sj::Expr along_z = swap_zy(d.mT().matmul(swap_zy(wz) * d.matmul(swap_zy(u))));
     return u - dt * inverse_mass * (along_x + along_y + along_z);
   });
-  const auto field = [](auto& numbers) {
-    return sj::View(numbers.data(), {kElements, kNodes, kNodes, kNodes});
-  };
-  update.call({field(u), sj::View(mesh.derivative.data(), {kNodes, kNodes}), field(mesh.weights[0]),
+  const auto field = [](auto& numbers) { return sj::View(numbers, {kElements, kNodes, kNodes, kNodes}); };
+  update.call({field(u), sj::View(mesh.derivative, {kNodes, kNodes}), field(mesh.weights[0]),
                field(mesh.weights[1]), field(mesh.weights[2]), field(mesh.inverse_mass), kTimeStep},
               {field(u)});
 }
@@ -82,8 +80,7 @@ int main() {
     step(mesh, u);
     step_plainly(mesh, expected);
   }
-  const bool agree =
-      std::ranges::equal(u, expected, [](double a, double b) { return std::abs(a - b) < 1e-13; });
+  const bool agree = (sj::View(u) - sj::View(expected)).abs().amax().item<double>() < 1e-13;
   std::cout << (agree ? "agrees with" : "differs from") << " plain loops\n";
   return agree ? 0 : 1;
 }
