@@ -130,6 +130,7 @@ class Builder {
   Value unary(Op op, Value x, std::uint64_t immediate = 0);
   std::optional<Value> fold(const Instruction& instruction);
   std::optional<Value> simplify(const Instruction& instruction);
+  std::optional<Value> add_as_integers(const Instruction& sum);
   std::optional<Value> simplify_comparison(const Instruction& comparison);
   Value intern(const Instruction& instruction);
 

@@ -33,6 +33,29 @@ Value stand_in_for_root(Builder& b, Value x, double bound) {
   return b.rare(b.abs(quotient - bound) < bound * kTieEpsilons * epsilon, quotient, kRoot, x);
 }
 
+// How far back the next two look. It covers the longest sum that is unrolled.
+constexpr int kDeepestSum = 10;
+
+// Whether an integer is a short sum of u8 inputs, as in a filter on an image. It is then under 2^18.
+bool is_sum_of_bytes(const Program& program, ValueId id, int depth = 0) {
+  const Instruction& source = program.instructions[id];
+  if (source.op == Op::kInput) return program.inputs[source.immediate] == DType::kU8;
+  return source.op == Op::kAdd && depth < kDeepestSum &&
+         is_sum_of_bytes(program, source.args[0], depth + 1) &&
+         is_sum_of_bytes(program, source.args[1], depth + 1);
+}
+
+// Whether a float is a converted integer or a short sum of such, or that with some bits cleared.
+bool is_surely_finite(const Program& program, ValueId id, int depth = 0) {
+  const Instruction& source = program.instructions[id];
+  const auto is_finite = [&](int arg) { return is_surely_finite(program, source.args[arg], depth + 1); };
+  if (source.op == Op::kConvert) return !is_float(program.instructions[source.args[0]].type);
+  if (source.op == Op::kConstant) return source.immediate == 0;
+  if (depth > kDeepestSum) return false;
+  if (source.op == Op::kAnd) return depth == 0 && is_finite(0);
+  return source.op == Op::kAdd && is_finite(0) && is_finite(1);
+}
+
 }  // namespace
 
 std::optional<Value> Builder::fold(const Instruction& instruction) {
@@ -50,6 +73,20 @@ std::optional<Value> Builder::fold(const Instruction& instruction) {
   Lane result = 0;
   evaluate(instruction, type_of(instruction.args[0]), args, &result, 1);
   return from_bits(instruction.type, result);
+}
+
+// Such sums are exact as floats too, and never -0. As integers they need one conversion in all.
+std::optional<Value> Builder::add_as_integers(const Instruction& sum) {
+  const auto bytes_behind = [&](ValueId id) -> std::optional<Value> {
+    const Instruction& source = program_.instructions[id];
+    if (source.op != Op::kConvert || !is_sum_of_bytes(program_, source.args[0])) return std::nullopt;
+    return Value(this, source.args[0]);
+  };
+  const std::optional<Value> a = bytes_behind(sum.args[0]);
+  if (!a) return std::nullopt;
+  if (constant_bits({this, sum.args[1]}) == 0U) return Value(this, sum.args[0]);
+  const std::optional<Value> b = bytes_behind(sum.args[1]);
+  return b ? std::optional(convert(*a + *b, sum.type)) : std::nullopt;
 }
 
 std::optional<Value> Builder::simplify_comparison(const Instruction& comparison) {
@@ -76,6 +113,8 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
   const auto is_clear = [&](Value value) { return constant_bits(value) == 0U; };
   switch (instruction.op) {
     case Op::kAdd:
+      if (floating) return add_as_integers(instruction);
+      [[fallthrough]];
     case Op::kSub:
     case Op::kShiftLeft:
     case Op::kShiftRight:
@@ -111,7 +150,7 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
       if (Instruction source = program_.instructions[a.id()]; masks && is(b, 1)) {
         if (const auto negated = negated_comparison(source.op)) {
           source.op = *negated;
-          return intern(source);
+          return append(source);
         }
       }
       for (const auto& [other, masked] : {std::pair(a, b), std::pair(b, a)}) {
@@ -119,6 +158,10 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
           return intern(
               {Op::kXorAnd, instruction.type, {other.id(), source.args[0], source.args[1], kNoValue}});
       }
+      break;
+    case Op::kNotLess:
+      // The test for an overflow, which a mean of integers does not need.
+      if (is(b, HUGE_VAL) && is_surely_finite(program_, a.id())) return mask(false);
       break;
     case Op::kEqual:
     case Op::kNotEqual:

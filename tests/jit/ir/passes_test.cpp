@@ -53,6 +53,21 @@ class Passes : public ::testing::Test {
   Value y = b.input(DType::kF32);
 };
 
+TEST_F(Passes, ASumOfBytesIsConvertedOnceAndCannotOverflow) {
+  const auto byte = [&] { return b.convert(b.input(DType::kU8), Type::kF32); };
+  const Value sum = byte() + number(0) + byte() + byte();
+  EXPECT_THAT(operations_of(finish(b.select(~(b.abs(sum) < HUGE_VAL), x, sum))),
+              ElementsAre(Op::kAdd, Op::kAdd, Op::kConvert));
+}
+
+TEST_F(Passes, SumsOfSignedIntegersAndOfFloatsStayAsTheyAre) {
+  // Rounding down, 1 + -1 is -0.
+  const auto integer = [&] { return b.convert(b.input(DType::kI8), Type::kF32); };
+  const Value sum = integer() + integer() + x;
+  EXPECT_THAT(operations_of(finish(~(b.abs(sum) < HUGE_VAL))),
+              ElementsAre(Op::kConvert, Op::kConvert, Op::kAdd, Op::kAdd, Op::kAnd, Op::kNotLess));
+}
+
 TEST_F(Passes, ACommonSubexpressionIsComputedOnce) {
   EXPECT_THAT(operations_of(finish(b.sqrt(x + y) / b.sqrt(y + x))),
               ElementsAre(Op::kAdd, Op::kSqrt, Op::kDiv));
