@@ -1,6 +1,8 @@
 // An operator called on Views is a Function of one operator, made once for each way of calling it.
 #include <shapejit/detail/apply.hpp>
 
+#include <alloca.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,7 +13,6 @@
 #include <vector>
 
 #include "api/internal.hpp"
-#include "api/lists.hpp"
 #include "graph/graph.hpp"
 #include "ir/formatting.hpp"
 #include "ir/hash.hpp"
@@ -39,18 +40,24 @@ class EagerCall {
     const Function& found = function();
     if (list_ == nullptr) [[likely]]
       return use(found, std::span<const InputRef>(inputs_, input_count_));
-    // The function has an input for each, so they are within its limit.
-    return api::with_items(*list_, [&](std::span<const InputRef> inputs) {
-      const auto is_number = [](const InputRef& each) {
-        return each.view() == nullptr && each.packed() == nullptr;
-      };
-      if (std::ranges::any_of(inputs, is_number))
-        throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name_));
-      return use(found, inputs);
-    });
+    return run_on_list(found, use);
   }
 
  private:
+  // The function has an input for each item, so its limit holds this to 32 KB of stack.
+  template <class Use>
+  [[gnu::noinline]] auto run_on_list(const Function& found, const Use& use) const {
+    auto* const items = static_cast<InputRef*>(alloca(list_->size() * sizeof(InputRef)));
+    list_->copy_to(items);
+    const std::span<const InputRef> inputs(items, list_->size());
+    const auto is_number = [](const InputRef& each) {
+      return each.view() == nullptr && each.packed() == nullptr;
+    };
+    if (std::ranges::any_of(inputs, is_number))
+      throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name_));
+    return use(found, inputs);
+  }
+
   // Lock-free. Forms are never freed, so past kMostKeptForms those with literals are not kept.
   const Function& function() {
     static constinit std::array<std::atomic<const Form*>, 1024> buckets{};

@@ -1,8 +1,9 @@
 #include <shapejit/function.hpp>
 
+#include <alloca.h>
+
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
-#include "api/lists.hpp"
 #include "api/view_operands.hpp"
 #include "ir/formatting.hpp"
 #include "ops/suggestion.hpp"
@@ -17,25 +18,21 @@ using detail::OutputRef;
 using Inputs = std::span<const InputRef>;
 using Outputs = std::span<const OutputRef>;
 
-// Gives what use(definition, inputs, outputs) does. There may be no outputs where that `infers_outputs`.
-template <class Use>
-auto with_operands(const Function& function, const InputList& inputs, const OutputList& outputs,
-                   bool infers_outputs, const Use& use) {
+// Gives what kUse(definition, inputs, outputs) does. There may be no outputs where that `infers_outputs`.
+template <auto kUse>
+[[gnu::noinline]] auto with_operands(const Function& function, const InputList& inputs,
+                                     const OutputList& outputs, bool infers_outputs) try {
   const runtime::Definition& definition = FunctionAccess::definition(function);
   definition.check_counts(inputs.size(),
                           infers_outputs && outputs.size() == 0 ? definition.output_count() : outputs.size());
-  return runtime::Source::pointing(FunctionAccess::source(function), [&] {
-    return api::with_items(inputs, [&](Inputs in) {
-      return api::with_items(outputs, [&](Outputs out) { return use(definition, in, out); });
-    });
-  });
-}
-
-[[gnu::noinline]] void call_on_containers(const Function& function, const InputList& inputs,
-                                          const OutputList& outputs) {
-  with_operands(
-      function, inputs, outputs, false,
-      [](const runtime::Definition& definition, Inputs in, Outputs out) { api::call(definition, in, out); });
+  // The graph's limits on inputs and outputs hold these to 40 KB.
+  auto* const in = static_cast<InputRef*>(alloca(inputs.size() * sizeof(InputRef)));
+  auto* const out = static_cast<OutputRef*>(alloca(outputs.size() * sizeof(OutputRef)));
+  inputs.copy_to(in);
+  outputs.copy_to(out);
+  return kUse(definition, Inputs(in, inputs.size()), Outputs(out, outputs.size()));
+} catch (const graph::OperatorError& error) {
+  runtime::Source::point_to(FunctionAccess::source(function).get(), error);
 }
 
 std::vector<Tensor> make_results(const runtime::Definition& definition, Inputs inputs, Outputs none) {
@@ -97,7 +94,7 @@ std::size_t Function::output_count() const { return FunctionAccess::definition(*
 
 void Function::call(const InputList& inputs, const OutputList& outputs) const try {
   if (inputs.needs_converting() || outputs.needs_converting())
-    return call_on_containers(*this, inputs, outputs);
+    return with_operands<api::call<InputRef, OutputRef>>(*this, inputs, outputs, false);
   const runtime::Definition& definition = FunctionAccess::definition(*this);
   definition.check_counts(inputs.size(), outputs.size());
   api::call(definition, Inputs(inputs.data(), inputs.size()), Outputs(outputs.data(), outputs.size()));
@@ -106,7 +103,7 @@ void Function::call(const InputList& inputs, const OutputList& outputs) const tr
 }
 
 std::vector<Tensor> Function::call(const InputList& inputs) const {
-  return with_operands(*this, inputs, {}, true, make_results);
+  return with_operands<make_results>(*this, inputs, {}, true);
 }
 
 Tensor Function::call_for_one(Inputs inputs) const try {
@@ -125,11 +122,11 @@ Tensor Function::call_for_one(Inputs inputs) const try {
 }
 
 std::vector<View> Function::infer(const InputList& inputs) const {
-  return with_operands(*this, inputs, {}, true, describe_results);
+  return with_operands<describe_results>(*this, inputs, {}, true);
 }
 
 Kernel Function::specialize(const InputList& inputs, const OutputList& outputs) const {
-  return KernelAccess::make(with_operands(*this, inputs, outputs, true, find_exact_plan), source_);
+  return KernelAccess::make(with_operands<find_exact_plan>(*this, inputs, outputs, true), source_);
 }
 
 KernelRange Function::specialize_range(SizeRange sizes,
