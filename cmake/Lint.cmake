@@ -20,4 +20,5 @@ shapejit_lint_unit(lint_library ${layers} shapejit_operands shapejit_problems)
 
 get_directory_property(tests DIRECTORY tests BUILDSYSTEM_TARGETS)
 list(FILTER tests INCLUDE REGEX "^test_")
+list(REMOVE_ITEM tests test_eigen)  # by itself, it has Eigen as a system header
 shapejit_lint_unit(lint_tests ${tests})

@@ -13,13 +13,15 @@
 namespace shapejit::bench {
 namespace {
 
-void require_close(const View& actual, const View& expected) {
-  const auto error = (actual - expected).abs().amax().item<float>();
+template <class Storage>
+void require_close(const Storage& actual, const Storage& expected) {
+  const auto error = (View(actual) - View(expected)).abs().amax().item<float>();
   if (!(error < 1e-4F)) throw std::runtime_error("the two differ by " + std::to_string(error));
 }
 
 Methods image_methods(std::size_t height, std::size_t width) {
-  using namespace image_pipeline;
+  using image_pipeline::Calibration, image_pipeline::Image;
+  using image_pipeline::preprocess, image_pipeline::preprocess_plainly;
   struct Work {
     Image image;
     Calibration calibration{
@@ -45,12 +47,13 @@ Methods image_methods(std::size_t height, std::size_t width) {
 }
 
 Methods kalman_methods(std::size_t count) {
-  using namespace kalman_filter;
+  using kalman_filter::Measurements, kalman_filter::Model, kalman_filter::Tracks;
+  using kalman_filter::step, kalman_filter::step_in_eigen;
   struct Work {
     Measurements measurements;
     Tracks tracks;
     Tracks expected = tracks;
-    Model model = constant_velocity(0.1F);
+    Model model = kalman_filter::constant_velocity(0.1F);
   };
   const auto work = std::make_shared<Work>(
       Work{Measurements(count), {{count, Eigen::Vector4f::Zero()}, {count, Eigen::Matrix4f::Identity()}}});

@@ -4,12 +4,13 @@
 #include <iostream>
 #include <random>
 
+namespace sj = shapejit;
+
 int main() {
-  using namespace image_pipeline;
-  Image image{120, 170, std::vector<std::uint8_t>(std::size_t{120} * 170 * 3)};
+  image_pipeline::Image image{120, 170, std::vector<std::uint8_t>(std::size_t{120} * 170 * 3)};
   std::mt19937 engine(1);
   for (std::uint8_t& value : image.pixels) value = engine() % 256;
-  const Calibration calibration{
+  const image_pipeline::Calibration calibration{
       {1.6F, -0.4F, -0.2F, -0.3F, 1.5F, -0.2F, 0.1F, -0.6F, 1.5F}, {124, 116, 104}, {58, 57, 59}};
 
   std::vector<float> planes(image.pixels.size() / 4);

@@ -24,6 +24,15 @@ namespace detail {
 class Argument;
 class Term;
 
+// What stands in square brackets, with its place, as a Term has.
+struct Subscript {
+  template <IntegerLike T>
+  Subscript(T given, Site place = Site::here()) : value(given), site(place) {}
+
+  Integer value;
+  Site site;
+};
+
 // The Mode of Methods in which they are recorded.
 struct SHAPEJIT_API Traced {
   using Self = Expr;
@@ -69,6 +78,7 @@ class SHAPEJIT_API Expr : public detail::Methods<detail::Traced> {
   Expr broadcast_to(const Dims& size, Site site = Site::here()) const;
   Expr squeeze(Integer dim, Site site = Site::here()) const;
   Expr select(Integer dim, Integer index, Site site = Site::here()) const;
+  Expr operator[](detail::Subscript index) const { return select(0, index.value, index.site); }
   Expr slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
              Integer step = 1, Site site = Site::here()) const;
   Expr reshape(const Dims& shape, Site site = Site::here()) const;
@@ -94,7 +104,7 @@ namespace detail {
 class Term {
  public:
   template <std::convertible_to<Expr> T>
-  Term(const T& value, Site site = Site::here()) : value(value), site(site) {}
+  Term(const T& given, Site place = Site::here()) : value(given), site(place) {}
 
   Expr value;
   Site site;

@@ -83,22 +83,33 @@ concept ExprRange = requires(const T& range) {
 struct Nothing {
   template <class T>
   friend const T& operator,(const T& returned, Nothing /*nothing*/) {
-    return returned;
+    return returned;  // NOLINT(bugprone-return-const-ref-*): it is used within the same expression
   }
 };
 
+template <class T, std::size_t... kIndices>
+constexpr bool holds_exprs(std::index_sequence<kIndices...> /*indices*/) {
+  return (std::convertible_to<std::tuple_element_t<kIndices, T>, Expr> && ...);
+}
+
+template <class T>
+concept ExprTuple = holds_exprs<T>(std::make_index_sequence<std::tuple_size<T>::value>());
+
 template <class Results>
 std::vector<Expr> list_results(const Results& results) {
-  constexpr bool kIsTuple = requires { std::tuple_size<Results>::value; };
   if constexpr (std::convertible_to<Results, Expr>) {
     return {results};
   } else if constexpr (ExprRange<Results>) {
     return {results.begin(), results.end()};
-  } else if constexpr (kIsTuple) {
+  } else if constexpr (ExprTuple<Results>) {
     return std::apply([](const auto&... each) { return std::vector<Expr>{each...}; }, results);
   } else {
-    static_assert(kIsTuple,
-                  "what fuse calls must return an Expr, or several in a tuple, pair, array or vector");
+    // GCC drops a return statement that has a mistake in it.
+    constexpr bool kReturnsNothing = std::same_as<Results, Nothing>;
+    static_assert(!kReturnsNothing, "what fuse calls has no valid return statement; it must return an Expr");
+    static_assert(kReturnsNothing,
+                  "what fuse calls must return an Expr, or several in a tuple, pair, array or vector; a "
+                  "Tensor gets in only as a parameter");
     return {};
   }
 }

@@ -26,6 +26,10 @@ class SHAPEJIT_API Tensor : public View {
   Tensor& operator=(const Tensor&) & = default;
   // NOLINTNEXTLINE(*-assign*): it writes through a temporary, so there is no object to give back
   void operator=(const detail::InputRef& source) const&& { copy_(source); }
+  // NOLINTBEGIN(readability-identifier-naming): ATen's names
+  Tensor fill_(Scalar value) const { return Tensor(View::fill_(value)); }
+  Tensor copy_(const detail::InputRef& source) const { return Tensor(View::copy_(source)); }
+  // NOLINTEND(readability-identifier-naming)
   Tensor mT() const { return Tensor(View::mT()); }  // NOLINT(readability-identifier-naming): ATen's name
   Tensor transpose(Integer dim0, Integer dim1) const { return Tensor(View::transpose(dim0, dim1)); }
   Tensor permute(const Dims& dims) const { return Tensor(View::permute(dims)); }
@@ -33,6 +37,7 @@ class SHAPEJIT_API Tensor : public View {
   Tensor broadcast_to(const Dims& size) const { return Tensor(View::broadcast_to(size)); }
   Tensor squeeze(Integer dim) const { return Tensor(View::squeeze(dim)); }
   Tensor select(Integer dim, Integer index) const { return Tensor(View::select(dim, index)); }
+  Tensor operator[](Integer index) const { return select(0, index); }
   Tensor slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
                Integer step = 1) const {
     return Tensor(View::slice(dim, start, end, step));
@@ -46,6 +51,7 @@ class SHAPEJIT_API Tensor : public View {
   // Takes over the view's share of the buffer, which spares counting it again.
   explicit Tensor(View&& view) : View(view.data_, view.dtype_, view.shape_, view.strides_) {
     buffer_ = std::move(view.buffer_);
+    defined_ = view.defined_;
   }
   void allocate();
 };
@@ -54,6 +60,9 @@ class SHAPEJIT_API Tensor : public View {
 SHAPEJIT_API Tensor zeros(const Dims& shape, DType dtype = DType::kF32);
 SHAPEJIT_API Tensor ones(const Dims& shape, DType dtype = DType::kF32);
 SHAPEJIT_API Tensor full(const Dims& shape, Scalar value, std::optional<DType> dtype = {});
+/// Of the other's shape and dtype.
+inline Tensor zeros_like(const View& other) { return zeros(other.shape(), other.dtype()); }
+inline Tensor ones_like(const View& other) { return ones(other.shape(), other.dtype()); }
 /// start, start + step and so on, short of `end`.
 SHAPEJIT_API Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype = {});
 inline Tensor arange(Scalar start, Scalar end, std::optional<DType> dtype = {}) {

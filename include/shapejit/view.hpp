@@ -131,7 +131,7 @@ class SHAPEJIT_API View : public detail::Methods<detail::Eager> {
   /// one of fixed-size matrices, which is a batch. An Eigen vector has one dimension.
   template <class T>
     requires detail::Shaped<std::remove_reference_t<T>>
-  View(T&& storage) : View(detail::storage_of(detail::lasting_storage<T>(storage))) {}
+  explicit View(T&& storage) : View(detail::storage_of(detail::lasting_storage<T>(storage))) {}
 
   // NOLINTEND(bugprone-forwarding-reference-overload, cppcoreguidelines-missing-std-forward)
 
@@ -163,6 +163,8 @@ class SHAPEJIT_API View : public detail::Methods<detail::Eager> {
   Dims strides() const&& { return strides_; }
   std::size_t rank() const { return shape_.size(); }
   bool writable() const { return writable_; }
+  /// One extent. A negative dimension counts from the end.
+  std::int64_t size(Integer dim) const;
   /// The number of elements.
   std::int64_t numel() const;
 
@@ -171,25 +173,27 @@ class SHAPEJIT_API View : public detail::Methods<detail::Eager> {
   /// A row-major Tensor of these elements. It is a copy, unless they are such a Tensor's already.
   Tensor contiguous() const;
 
-  /// One element. Negative indices count from the end.
-  Scalar at(const Dims& index) const;
-  /// The only element.
-  Scalar item() const;
-  /// The same as a T, which must be able to hold it. A float becomes an integer by truncation.
+  /// One element, as a T that can hold it; a float becomes an integer by truncation. Negative indices count
+  /// from the end.
   template <Element T>
   T at(const Dims& index) const {
-    return fitted("at", at(index), dtype_of<T>()).template to<T>();
+    return read_element(&index, dtype_of<T>()).template to<T>();
   }
+  template <Element T, detail::IntegerLike... Indices>
+  T at(Indices... index) const {
+    return at<T>(Dims{Integer(index)...});
+  }
+  /// The only element, likewise.
   template <Element T>
   T item() const {
-    return fitted("item", item(), dtype_of<T>()).template to<T>();
+    return read_element(nullptr, dtype_of<T>()).template to<T>();
   }
 
   // NOLINTBEGIN(readability-identifier-naming): ATen's names
 
   /// Each writes to the elements. A number must fit the dtype. A tensor is broadcast, and cast as by to().
-  const View& fill_(Scalar value) const;
-  const View& copy_(const detail::InputRef& source) const;
+  View fill_(Scalar value) const;
+  View copy_(const detail::InputRef& source) const;
   void set(const Dims& index, Scalar value) const;
 
   // NOLINTEND(readability-identifier-naming)
@@ -202,6 +206,7 @@ class SHAPEJIT_API View : public detail::Methods<detail::Eager> {
   View broadcast_to(const Dims& size) const;
   View squeeze(Integer dim) const;
   View select(Integer dim, Integer index) const;
+  View operator[](Integer index) const { return select(0, index); }
   View slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
              Integer step = 1) const;
   /// Throws where the strides allow no view of that shape; it never copies.
@@ -216,7 +221,7 @@ class SHAPEJIT_API View : public detail::Methods<detail::Eager> {
 
   void check_access(DType dtype, bool writing) const;
   void check_within(std::size_t bytes) const;
-  static Scalar fitted(const char* operation, Scalar value, DType dtype);
+  Scalar read_element(const Dims* index, DType as) const;
 
   std::shared_ptr<void> buffer_;  // null for the caller's memory
   void* data_ = nullptr;

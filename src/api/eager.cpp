@@ -240,7 +240,7 @@ Tensor detail::Eager::apply(std::string_view name, const Term& a, const Term& b)
 
 const View& detail::Eager::update(std::string_view name, const View& a, const Term& b) {
   run(name, {a, b}, a);
-  return a;
+  return a;  // NOLINT(bugprone-return-const-ref-*): as any compound assignment does
 }
 
 }  // namespace shapejit

@@ -16,7 +16,6 @@ namespace shapejit {
 namespace {
 
 std::int64_t offset_of(const char* operation, const View& view, const Dims& index) {
-  api::require_elements(operation, view);
   if (index.size() != view.rank())
     refuse_view(operation, view, fmt::format("the index {} must have one entry for each dimension", index));
   std::int64_t offset = 0;
@@ -32,6 +31,10 @@ std::int64_t offset_of(const char* operation, const View& view, const Dims& inde
 void require_writable(const char* operation, const View& view) {
   api::require_elements(operation, view);
   if (!view.writable()) refuse_view(operation, view, "its data is const, so it cannot be written");
+  for (std::size_t dim = 0; dim < view.rank() && view.numel() != 0; ++dim) {
+    if (view.shape()[dim] > 1 && view.strides()[dim] == 0)
+      refuse_view(operation, view, "it is broadcast, so it cannot be written");
+  }
 }
 
 void fill_with(const char* operation, const View& view, Scalar value) {
@@ -92,30 +95,26 @@ void api::require_fits(std::string_view operation, Scalar number, DType dtype) {
       fmt::format("{}: the value is {}, which does not fit in {}", operation, ops::to_string(number), dtype));
 }
 
-Scalar View::fitted(const char* operation, Scalar value, DType dtype) {
-  api::require_fits(operation, value, dtype);
+Scalar View::read_element(const Dims* index, DType as) const {
+  const char* const operation = index != nullptr ? "at" : "item";
+  api::require_elements(operation, *this);
+  if (index == nullptr && numel() != 1) refuse_view(operation, *this, "it must have exactly one element");
+  const Scalar value = api::element_at(*this, index != nullptr ? offset_of(operation, *this, *index) : 0);
+  api::require_fits(operation, value, as);
   return value;
 }
 
-Scalar View::at(const Dims& index) const { return api::element_at(*this, offset_of("at", *this, index)); }
-
-Scalar View::item() const {
-  api::require_elements("item", *this);
-  if (numel() != 1) refuse_view("item", *this, "it must have exactly one element");
-  return api::element_at(*this, 0);
-}
-
 void View::set(const Dims& index, Scalar value) const {
-  require_writable("set", *this);
+  api::require_elements("set", *this);
   fill_with("set", ViewAccess::part_of(*this, offset_of("set", *this, index), {}, {}), value);
 }
 
-const View& View::fill_(Scalar value) const {
+View View::fill_(Scalar value) const {
   fill_with("fill_", *this, value);
   return *this;
 }
 
-const View& View::copy_(const detail::InputRef& source) const {
+View View::copy_(const detail::InputRef& source) const {
   if (source.view() == nullptr && source.packed() == nullptr) {
     fill_with("copy_", *this, source.scalar());
     return *this;

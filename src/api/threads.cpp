@@ -44,9 +44,9 @@ ThreadScope::~ThreadScope() {
 }
 
 void ThreadScope::join_scopes() {
+  take_effect();  // first, since it may throw
   outer_ = std::exchange(innermost_scope, this);
   if (outer_ != nullptr) outer_->inner_ = this;
-  take_effect();
 }
 
 void ThreadScope::take_effect() {

@@ -71,12 +71,15 @@ std::int64_t View::numel() const {
   return ops::element_count(shape_);
 }
 
+std::int64_t View::size(Integer dim) const { return shape_[position_of("size", *this, dim, rank())]; }
+
 bool View::is_contiguous() const {
   require_sound("is_contiguous", *this);
   return runtime::is_row_major({dtype_, shape_, strides_});
 }
 
 Tensor View::contiguous() const {
+  require_sound("contiguous", *this);
   if (is_contiguous() && buffer_ != nullptr) return Tensor(View(*this));
   return shapejit::contiguous(*this);
 }

@@ -29,9 +29,6 @@ Form::Form(Recipe recipe, const Arguments& example)
     if (!is_constant) inputs.push_back(value);
   }
   recipe_.program.definition = promoting_for(*recipe_.program.definition, example.dialect(), inputs);
-  // Typing NumPy's scalars adds nodes, so the places would be those of others.
-  if (std::ranges::any_of(own_dtypes_, [](std::optional<DType> dtype) { return dtype.has_value(); }))
-    recipe_.program.source = nullptr;
 }
 
 bool Form::fits_role(const Arguments::Value& value, std::size_t i) const {

@@ -10,14 +10,12 @@
 
 #include "arguments.hpp"
 #include "runtime/definition.hpp"
-#include "runtime/source.hpp"
 
 namespace shapejit::python {
 
 // The C++ half of a Python Function: a graph with no shapes in it.
 struct Program {
   std::shared_ptr<const runtime::Definition> definition;
-  std::shared_ptr<const runtime::Source> source;  // null unless it was parsed
 };
 
 // How an argument reaches a Program. All but constants are its inputs, in the order of the call.

@@ -131,10 +131,7 @@ Example infer_result(const Program& program, const std::vector<Example>& inputs)
 void bind_graphs(nb::module_& module) {
   nb::class_<ops::Ref>(module, "Ref").def_ro("is_scalar", &ops::Ref::is_scalar);
   nb::class_<Program>(module, "Program")
-      .def_static("parse",
-                  [](std::string_view text) {
-                    return Program{runtime::Definition::parse(text), runtime::Source::of_text(text)};
-                  })
+      .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
       .def_prop_ro("text", [](const Program& program) { return program.definition->text(); })

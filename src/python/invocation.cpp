@@ -119,14 +119,12 @@ class Invocation {
 
 }  // namespace
 
-nb::object run(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) try {
+nb::object run(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) {
   Invocation invocation(recipe, arguments, memory);
   if (!arguments.out().is_valid())
     return invocation.make_results(arguments.result_kind(), recipe.returns_tuple);
   invocation.fill_outputs();
   return nb::borrow(arguments.out());
-} catch (const graph::OperatorError& error) {
-  runtime::Source::point_to(recipe.program.source.get(), error);
 }
 
 nb::object explain(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) {

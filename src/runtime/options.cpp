@@ -153,15 +153,18 @@ void assign(Options& options, const Option& option, std::string_view spelling, s
 }
 
 // Tells those who do not read the options when they run.
-const Options& publish(const Options& changed) {
+void publish(const Options& changed) {
   published_threads.store(changed.num_threads, std::memory_order_relaxed);
   trace_to(changed.trace);
-  return changed;
 }
 
 // Guarded by locks().options.
 Options& shared_options() {
-  return lasting([] { return Options(publish(read_environment())); });
+  return lasting([] {
+    Options read = read_environment();
+    publish(read);
+    return read;
+  });
 }
 
 struct ThreadCopy {

@@ -10,6 +10,17 @@
 
 namespace shapejit::runtime {
 
+struct ThreadKey {
+  explicit ThreadKey(void (*at_thread_exit)(void*)) {
+    if (pthread_key_create(&id, at_thread_exit) != 0) throw std::bad_alloc();
+  }
+  ~ThreadKey() { pthread_key_delete(id); }
+  ThreadKey(const ThreadKey&) = delete;
+  ThreadKey& operator=(const ThreadKey&) = delete;
+
+  pthread_key_t id{};
+};
+
 // One T for each thread, made on first use and destroyed when the thread ends.
 // A plain thread_local T would be gone before atexit handlers and other threads' destructors call us.
 template <class T>
@@ -36,19 +47,8 @@ class PerThread {
   };
 
  private:
-  struct Key {
-    Key() {
-      if (pthread_key_create(&id, destroy) != 0) throw std::bad_alloc();
-    }
-    ~Key() { pthread_key_delete(id); }
-    Key(const Key&) = delete;
-    Key& operator=(const Key&) = delete;
-
-    pthread_key_t id{};
-  };
-
   static pthread_key_t key() {
-    return lasting([] { return Key(); }).id;
+    return lasting([] { return ThreadKey(destroy); }).id;
   }
 
   [[gnu::noinline]] static T& create() {

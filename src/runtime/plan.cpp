@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cstring>
-#include <optional>
+#include <ranges>
 #include <utility>
 
 #include "runtime/cache/plan_cache.hpp"
@@ -59,6 +59,7 @@ Plan::Plan(Signature signature, const Precedent& precedent)
 
 Plan::~Plan() {
   for (const auto& variant : variants_) delete variant.load();
+  delete first_without_gaps_.load();
 }
 
 std::int64_t Plan::own_bytes() const {
@@ -102,12 +103,32 @@ void Plan::run_indirectly(void* const* data, const Workspace& workspace) const {
 
 void Plan::run_protecting_inputs(void* const* data, Workspace workspace) const {
   if (!guard_.needs_copies(data)) return pipeline_.run(data, workspace);
-  guard_.with_copies(
-      data, workspace, [this, &workspace](void* const* addresses, std::optional<Signature> signature) {
-        if (!signature) return pipeline_.run(addresses, workspace);
-        // Other strides may give other stages, which have hazards of their own.
-        find_plan(std::move(*signature), Need::kAny)->run_protecting_inputs(addresses, workspace);
-      });
+  guard_.with_copies(data, workspace,
+                     [this, &workspace](void* const* addresses, std::span<const bool> without_gaps) {
+                       if (without_gaps.empty()) return pipeline_.run(addresses, workspace);
+                       // Other strides may give other stages, which have hazards of their own.
+                       std::shared_ptr<const Plan> holder;
+                       variant_without_gaps(without_gaps, holder).run_protecting_inputs(addresses, workspace);
+                     });
+}
+
+const Plan& Plan::variant_without_gaps(std::span<const bool> inputs,
+                                       std::shared_ptr<const Plan>& holder) const {
+  const std::shared_ptr<const Plan>* first = first_without_gaps_.load(std::memory_order_acquire);
+  const auto is_alike = [&](std::size_t input) {
+    return inputs[input] == ((*first)->signature_.operands[input] != signature_.operands[input]);
+  };
+  if (first != nullptr && std::ranges::all_of(std::views::iota(std::size_t{0}, inputs.size()), is_alike))
+    return **first;
+
+  Signature signature = signature_;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (inputs[input]) signature.operands[input] = without_gaps(signature.operands[input]);
+  }
+  holder = find_plan(std::move(signature), Need::kAny);
+  auto kept = std::make_unique<const std::shared_ptr<const Plan>>(holder);
+  const bool is_first = first == nullptr && first_without_gaps_.compare_exchange_strong(first, kept.get());
+  return is_first ? **kept.release() : *holder;
 }
 
 void Plan::run_in(void* const* data, std::span<std::byte> memory) const {

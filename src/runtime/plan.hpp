@@ -99,6 +99,7 @@ class Plan {
   bool has_zero_scale(void* const* data) const;
   // This plan, or its variant for the scales that are zero. `holder` keeps alive one that is not kept here.
   const Plan& select_variant(void* const* data, std::shared_ptr<const Plan>& holder) const;
+  const Plan& variant_without_gaps(std::span<const bool> inputs, std::shared_ptr<const Plan>& holder) const;
   template <class IsZero>
   const Plan& variant_where(const IsZero& is_zero, std::shared_ptr<const Plan>& holder) const;
 
@@ -116,6 +117,7 @@ class Plan {
   mutable std::atomic<std::int64_t> calls_{0};
   mutable std::atomic<std::size_t> least_workspace_{kUnknownBytes};
   mutable std::array<std::atomic<const std::shared_ptr<const Plan>*>, kKeptVariants> variants_{};
+  mutable std::atomic<const std::shared_ptr<const Plan>*> first_without_gaps_{nullptr};
 };
 
 }  // namespace shapejit::runtime

@@ -1,5 +1,7 @@
 #include "runtime/signature.hpp"
 
+#include <algorithm>
+
 #include "graph/schedule.hpp"
 #include "ir/hash.hpp"
 #include "runtime/float_mode.hpp"
@@ -8,9 +10,19 @@
 
 namespace shapejit::runtime {
 
+bool Signature::is_packed(std::size_t operand) const {
+  return std::ranges::count(packed_inputs, static_cast<int>(operand), &graph::PackedInput::input) != 0;
+}
+
+std::string Signature::spelling_of(std::size_t operand) const {
+  const ops::Layout& layout = operands[operand];
+  if (!is_packed(operand)) return layout_text(layout);
+  return fmt::format("{} packed along {}", layout, layout.strides.back() != 1 ? -1 : -2);
+}
+
 std::string Signature::title() const {
   std::vector<std::string> layouts;
-  for (const ops::Layout& layout : inputs()) layouts.push_back(layout_text(layout));
+  for (std::size_t input = 0; input < inputs().size(); ++input) layouts.push_back(spelling_of(input));
   return fmt::format("{}{}{}", definition->title(), layouts.empty() ? "" : " on ", fmt::join(layouts, ", "));
 }
 

@@ -26,6 +26,9 @@ struct Signature {
     return std::span(operands).subspan(definition->input_count());
   }
 
+  bool is_packed(std::size_t operand) const;
+  // As the shapejit command spells an operand.
+  std::string spelling_of(std::size_t operand) const;
   // The function's, and its inputs.
   std::string title() const;
   // "input 'x' (f32[2, 3])"

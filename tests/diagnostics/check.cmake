@@ -19,8 +19,10 @@ while(rest MATCHES "\n([^\n]+) \\| ([^\n]+)(\n.*)")
   string(REGEX MATCH " error: [^\n]*" first "${output}")
   list(LENGTH errors count)
   string(LENGTH "${output}" bytes)
-  if(code MATCHES " mutable " AND count EQUAL 2)
-    set(count 1)  # counting its parameters compiles its body, so Clang then finds the call wrong too
+  # A second error may follow where it is true too: GCC drops a wrong return statement, and counting the
+  # parameters of a mutable lambda compiles its body, so Clang then finds the call wrong.
+  if(count EQUAL 2 AND (output MATCHES "no valid return statement" OR code MATCHES " mutable "))
+    set(count 1)
   endif()
   if(NOT count EQUAL 1 OR NOT first MATCHES "${expected}" OR bytes GREATER most_bytes)
     message(SEND_ERROR "${code}\nshould give one error with '${expected}', but gives ${count} in ${bytes} bytes:\n${output}")

@@ -10,9 +10,9 @@ namespace shapejit {
 namespace {
 
 template <class Matrix>
-void expect_same_elements(Matrix&& matrix) {
-  const View view = std::forward<Matrix>(matrix);
-  constexpr bool kIsVector = std::remove_cvref_t<Matrix>::IsVectorAtCompileTime;
+void expect_same_elements(const Matrix& matrix) {
+  const View view(matrix);
+  constexpr bool kIsVector = Matrix::IsVectorAtCompileTime;
   ASSERT_EQ(view.shape(), kIsVector ? Dims({matrix.size()}) : Dims({matrix.rows(), matrix.cols()}));
   for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
     for (Eigen::Index j = 0; j < matrix.cols(); ++j)
@@ -35,7 +35,7 @@ TEST(EigenViews, ShowEveryKindOfStorage) {
   expect_same_elements(row_major.col(1));
   expect_same_elements(Eigen::Ref<const Eigen::MatrixXd>(matrix.topRows(2)));
   expect_same_elements(Eigen::Map<Eigen::Matrix2d, 0, Eigen::Stride<7, 3>>(matrix.data()));
-  static_assert(!std::convertible_to<decltype(matrix + matrix), View>);
+  static_assert(!std::constructible_from<View, decltype(matrix + matrix)>);
 }
 
 TEST(EigenViews, AreWritableUnlessConst) {

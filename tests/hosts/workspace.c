@@ -7,16 +7,17 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
+#include <sys/types.h>
 
 static _Thread_local int is_watched;
 static int uses;
 
 #define NEXT(name) ((__typeof__(name)*)dlsym(RTLD_NEXT, #name))
+/* NOLINTBEGIN(readability-identifier-naming): the C library's own */
 void* __libc_malloc(size_t bytes);
 void* __libc_calloc(size_t count, size_t bytes);
 void* __libc_memalign(size_t alignment, size_t bytes);
+/* NOLINTEND(readability-identifier-naming) */
 
 static void note_use(void) {
   if (is_watched) ++uses;
@@ -39,6 +40,11 @@ static sj_kernel_range* range;
 static size_t workspace_bytes;
 
 static void resize(void* shape, const int64_t* sizes) { *(int64_t*)shape = sizes[0]; }
+
+static void run_in_turn(void* pool, int tasks, void (*task)(void*, int), void* job) {
+  (void)pool;
+  for (int i = 0; i < tasks; ++i) task(job, i);
+}
 
 /* Gives a complaint, or null. */
 static void* run_every_size(void* workspace) {
@@ -80,6 +86,9 @@ int main(int argc, char** argv) {
     puts(LOADED(sj_last_error)());
     return 1;
   }
+
+  const sj_threads pool = {2, run_in_turn, NULL}; /* which is not the new thread's */
+  if (LOADED(sj_set_threads)(&pool, NULL) != 0) return 1;
 
   pthread_t thread;
   void* complaint = NULL;

@@ -212,3 +212,11 @@ def test_a_copy_takes_every_call_that_the_original_does():
 
 def test_a_number_to_a_negative_run_time_power_is_a_fraction():
     assert sj.fuse(lambda x, n: x * 2**-n)(np.ones(2, np.float32), 3).tolist() == [0.125, 0.125]
+
+
+def test_an_error_gives_the_inputs_behind_each_operand():
+    layers = sj.parse("(x, w) -> relu(x @ w) @ w")
+    with pytest.raises(
+        sj.Error, match="self is the result of relu, from inputs 'x', 'w'\n  other is input 'w'"
+    ):
+        layers(np.ones((2, 3)), np.ones((3, 4)))

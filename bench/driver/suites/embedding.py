@@ -11,7 +11,7 @@ from ..report import OURS, Figure, Report, at_least, compare, figure_table
 from ..session import Session, seconds_of
 from ..worker import Job
 
-EXAMPLES = {
+EXAMPLES: dict[str, tuple[str, dict[str, Job]]] = {
     "image pipeline": (
         "plain loop",
         {

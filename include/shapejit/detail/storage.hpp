@@ -69,7 +69,7 @@ T& lasting_storage(T& storage) {
   constexpr bool kOwns = OwningMatrix<T> || (Contiguous<T> && !std::ranges::borrowed_range<T>);
   static_assert(std::is_lvalue_reference_v<Given> || !kOwns,
                 "a View of a temporary container would dangle; give the container a name first");
-  return storage;
+  return storage;  // NOLINT(bugprone-return-const-ref-*): which is what it checks
 }
 
 template <class T>

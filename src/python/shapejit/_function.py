@@ -103,7 +103,7 @@ class _RecordedFunction(Scripted, Function):
         return survey
 
     def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
-        """Describes this call: its loops, its IR and its machine code. It writes nothing."""
+        """Describes this call: its stages, its loops, its IR and its machine code. It writes nothing."""
         if trace_among(args, kwargs) is not None:
             raise Error("explain takes arrays, since a traced value has no shape yet")
         call = Call(self, args, kwargs)

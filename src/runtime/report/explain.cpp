@@ -35,10 +35,8 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
     const bool is_scalar = i < definition.input_count() && definition.graph().inputs()[i].is_scalar;
     const ops::Layout& layout = signature.operands[i];
     text += definition.operand_name(i) + ": ";
-    text +=
-        is_scalar ? std::string(name_of(layout.dtype)) + " scalar, read at run time" : layout_text(layout);
-    if (std::ranges::count(signature.packed_inputs, static_cast<int>(i), &graph::PackedInput::input) != 0)
-      text += ", packed";
+    text += is_scalar ? std::string(name_of(layout.dtype)) + " scalar, read at run time"
+                      : signature.spelling_of(i);
     text += std::ranges::count(signature.zero_scales, static_cast<int>(i)) != 0 ? ", and zero\n" : "\n";
   }
   const plan::TemporaryPlaces places = plan::place_temporaries(schedule, signature.operands.size());

@@ -19,58 +19,64 @@ double product_of(std::span<const std::int64_t> extents) {
   return product;
 }
 
-double operations_in(const ir::Program& program) {
+// A bit for each axis of a stage.
+using Axes = std::uint64_t;
+
+Axes first_axes(std::size_t count) { return (Axes{1} << count) - 1; }
+
+Axes axes_of(const graph::Access& access) {
+  Axes axes = 0;
+  for (std::size_t axis = 0; axis < access.strides.size(); ++axis)
+    axes |= Axes{access.strides[axis] != 0} << axis;
+  return axes;
+}
+
+double points_along(const graph::Stage& stage, Axes axes) {
+  double points = 1;
+  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
+    points *= ((axes >> axis) & 1U) != 0 ? static_cast<double>(stage.extents[axis]) : 1;
+  return points;
+}
+
+// An instruction counts once for each different value that it has. `axes_of_input` says along which axes each
+// of the program's inputs moves.
+double operations_in(const graph::Stage& stage, const ir::Program& program, const auto& axes_of_input) {
   using enum ir::Op;
+  std::vector<Axes> moves;
   double total = 0;
   for (const ir::Instruction& each : program.instructions) {
+    Axes axes = each.op == kInput ? axes_of_input(each.immediate) : 0;
+    for (const ir::ValueId arg : each.args) axes |= arg != ir::kNoValue ? moves[arg] : 0;
+    moves.push_back(axes);
     if (each.op == kInput || each.op == kConstant || each.op == kBitcast) continue;
-    total += each.op == kFma || each.op == kFms || each.op == kFnma ? 2 : 1;
+    total += points_along(stage, axes) * (each.op == kFma || each.op == kFms || each.op == kFnma ? 2 : 1);
   }
   return total;
 }
 
-// The points of the stage that differ along the axes with which the access moves.
-double points_of(const graph::Stage& stage, const graph::Access& access) {
-  double points = 1;
-  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
-    points *= access.strides[axis] != 0 ? static_cast<double>(stage.extents[axis]) : 1;
-  return points;
-}
-
 double operations_of(const graph::Stage& stage, graph::Pointwise /*body*/) {
-  return product_of(stage.extents) * operations_in(stage.program);
+  return operations_in(stage, stage.program, [&](std::size_t input) { return axes_of(stage.reads[input]); });
 }
 
-// Work that is the same all along a row is done once for it.
 double operations_of(const graph::Stage& stage, const graph::Reduction& body) {
-  double length = 1;
-  for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
-    length *= body.axes[axis] ? static_cast<double>(stage.extents[axis]) : 1;
-  const auto moves_along_row = [&](std::size_t input) {
-    for (std::size_t axis = 0; input < stage.reads.size() && axis < stage.extents.size(); ++axis) {
-      if (body.axes[axis] && stage.reads[input].strides[axis] != 0) return true;
-    }
-    return false;
+  const auto axes_of_input = [&](std::size_t input) {
+    return input < stage.reads.size() ? axes_of(stage.reads[input]) : ~Axes{body.axes.to_ullong()};
   };
-  ir::Program each_element;
-  std::vector<bool> varies;
-  for (const ir::Instruction& each : stage.program.instructions) {
-    const auto is_varying = [&](ir::ValueId arg) { return arg != ir::kNoValue && varies[arg]; };
-    varies.push_back(each.op == ir::Op::kInput ? moves_along_row(each.immediate)
-                                               : std::ranges::any_of(each.args, is_varying));
-    if (varies.back()) each_element.instructions.push_back(each);
-  }
-  return product_of(stage.extents) / length *
-         (operations_in(stage.program) + (length - 1) * operations_in(each_element) +
-          length * static_cast<double>(body.folds.size()));
+  return operations_in(stage, stage.program, axes_of_input) +
+         product_of(stage.extents) * static_cast<double>(body.folds.size());
 }
 
 double operations_of(const graph::Stage& stage, const graph::Product& body) {
   double total =
-      2 * product_of(stage.extents) + product_of(stage.result_extents()) * operations_in(stage.program);
-  for (const int factor : {0, 1}) {
-    if (const auto& prologue = body.prologues[factor])
-      total += points_of(stage, stage.reads[factor]) * operations_in(prologue->program);
+      2 * product_of(stage.extents) + operations_in(stage, stage.program, [&](std::size_t input) {
+        return input == 0 ? first_axes(stage.result_extents().size()) : axes_of(stage.reads[input + 1]);
+      });
+  for (const std::size_t factor : {0, 1}) {
+    const std::optional<graph::Prologue>& prologue = body.prologues[factor];
+    if (!prologue) continue;
+    total += operations_in(stage, prologue->program, [&](std::size_t input) {
+      return axes_of(stage.reads[input == 0 ? factor : prologue->first_read + input - 1]);
+    });
   }
   return total;
 }
@@ -94,7 +100,8 @@ double operations_of(const graph::Stage& stage, const graph::Attention& body) {
 double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& accesses,
                 std::span<const ops::Layout> buffers) {
   std::map<int, double> elements;
-  for (const graph::Access& access : accesses) elements[access.buffer] += points_of(stage, access);
+  for (const graph::Access& access : accesses)
+    elements[access.buffer] += points_along(stage, axes_of(access));
   double bytes = 0;
   for (const auto& [buffer, count] : elements)
     bytes += std::min(count, product_of(buffers[buffer].shape)) * size_of(buffers[buffer].dtype);
@@ -138,9 +145,7 @@ std::string input_word(const Signature& signature, int input) {
     if (layout.dtype == DType::kBool) return is_zero ? "false" : "true";
     return fmt::format("{}{}", is_zero ? 0 : 1, is_floating(layout.dtype) ? ".0" : "");
   }
-  if (std::ranges::count(signature.packed_inputs, input, &graph::PackedInput::input) != 0)
-    return shell_word(fmt::format("{} packed along {}", layout, layout.strides.back() != 1 ? -1 : -2));
-  return shell_word(layout_text(layout));
+  return shell_word(signature.spelling_of(input));
 }
 
 }  // namespace

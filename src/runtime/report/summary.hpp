@@ -14,7 +14,7 @@ namespace shapejit::runtime {
 struct StageSummary {
   std::string operators;
   std::string strategy;
-  double operations = 0;  // two for each term of a product, and one for each other instruction of arithmetic
+  double operations = 0;  // two for each term of a product, and one for each value of another instruction
   double bytes = 0;       // each element that it reads or writes counts once for each block
   std::string temporaries;
 };

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <system_error>
@@ -36,6 +38,10 @@ constexpr std::size_t kMostTimedCalls = 10'000;
 constexpr std::size_t kMostEvents = 200'000;
 constexpr std::size_t kMostTabledCalls = 50;
 
+const pid_t kLoadingProcess = getpid();  // 0 until the library's own statics are initialized
+// Spares a Kernel that outlives the option the lock.
+constinit std::atomic<bool> is_recording{false};
+
 struct TimedCall {
   Tally whole;
   std::vector<Tally> stages;
@@ -52,8 +58,8 @@ struct Event {
 struct Recording {
   std::map<std::string, TimedCall> calls;  // by their command lines and targets
   std::vector<Event> events;
-  std::string file;       // empty while nothing is recorded
-  bool is_child = false;  // of the process that named the file
+  std::string file;              // as the option names it; empty while nothing is recorded
+  std::filesystem::path folder;  // the working one at that time
   bool has_left_out = false;
 
   void forget() {
@@ -76,7 +82,6 @@ constinit thread_local pid_t thread_id = 0;  // kept, since asking the system ta
 // What a forked child has inherited is its parent's to report.
 void start_afresh_in_child() {
   recording().forget();
-  recording().is_child = true;
   thread_id = 0;
 }
 
@@ -153,7 +158,8 @@ void write_out(Recording& recorded) {
   const auto [table, trace] = take_from(recorded);
   if (table.empty()) return;
   std::fputs(table.c_str(), stderr);
-  const std::string file = recorded.is_child ? fmt::format("{}.{}", recorded.file, getpid()) : recorded.file;
+  std::string file = recorded.folder / recorded.file;
+  if (kLoadingProcess != 0 && getpid() != kLoadingProcess) file += fmt::format(".{}", getpid());
   if ((std::ofstream(file) << trace).flush()) {
     log_line(fmt::format("wrote the trace to '{}'", file));
   } else {
@@ -194,10 +200,10 @@ Tallies tallies_for(const Signature& signature, const Summary& summary) {
 }
 
 void record_time(Tally& tally, std::int64_t start, int threads) {
+  if (!is_recording.load(std::memory_order_relaxed)) return;
   const std::int64_t nanoseconds = now_nanoseconds() - start;
   const std::lock_guard lock(locks().trace);
   Recording& recorded = recording();
-  if (recorded.file.empty()) return;
   if (thread_id == 0) thread_id = gettid();
   tally.nanoseconds += static_cast<double>(nanoseconds) / threads;
   ++tally.runs;
@@ -212,7 +218,9 @@ void trace_to(const std::string& file) {
   if (file == recorded.file) return;
   write_out(recorded);
   recorded.file = file;
-  recorded.is_child = false;
+  std::error_code is_gone;  // the path then stays relative
+  recorded.folder = std::filesystem::current_path(is_gone);
+  is_recording = !file.empty();
   static constinit bool has_handlers = false;
   if (std::exchange(has_handlers, true)) return;
   std::atexit(end_trace_at_exit);

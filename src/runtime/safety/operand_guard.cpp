@@ -117,7 +117,8 @@ std::size_t OperandGuard::workspace_bytes() const {
       return hazard == plan::Hazard::kAlways ||
              distance_in_place(input, output) != spans_[input].begin - spans_[output].begin;
     };
-    if (std::ranges::any_of(std::views::iota(input_count_, operand_count_), could_clobber))
+    if (!signature_->is_packed(input) &&
+        std::ranges::any_of(std::views::iota(input_count_, operand_count_), could_clobber))
       copies += Workspace::taken_by(spans_[input].size());
   }
   return copies == 0 ? 0 : Workspace::taken_by(address_list_bytes()) + copies;
@@ -127,9 +128,10 @@ void OperandGuard::with_copies(void* const* data, Workspace& workspace, const Ru
   const Scratch address_list(workspace, address_list_bytes());
   auto* const addresses = reinterpret_cast<void**>(address_list.data());
   auto* const ends = reinterpret_cast<std::size_t*>(addresses + operand_count_);  // of each copy, or 0
-  std::optional<Signature> compacted;
-  const auto layout_of_copy = [&](std::size_t input) -> const ops::Layout& {
-    return (compacted ? *compacted : *signature_).operands[input];
+  const std::span is_without_gaps(reinterpret_cast<bool*>(ends + operand_count_), input_count_);
+  std::ranges::fill(is_without_gaps, false);
+  const auto layout_of_copy = [&](std::size_t input) {
+    return is_without_gaps[input] ? without_gaps(signature_->operands[input]) : signature_->operands[input];
   };
   std::size_t bytes = 0;
   for (std::size_t input = 0; input < input_count_; ++input) {
@@ -137,10 +139,7 @@ void OperandGuard::with_copies(void* const* data, Workspace& workspace, const Ru
     if (!is_clobbered(data, input)) continue;
     if (bytes > kMaxSpanBytes)
       signature_->definition->refuse("the inputs that overlap an output are too large to copy");
-    if (!workspace.is_lent() && is_too_sparse_to_mirror(input)) {
-      if (!compacted) compacted = *signature_;
-      compacted->operands[input] = without_gaps(signature_->operands[input]);
-    }
+    is_without_gaps[input] = !workspace.is_lent() && is_too_sparse_to_mirror(input);
     bytes += (-bytes % kCopyAlignment) + static_cast<std::size_t>(span_of(layout_of_copy(input)).size());
     ends[input] = bytes;
   }
@@ -152,7 +151,7 @@ void OperandGuard::with_copies(void* const* data, Workspace& workspace, const Ru
     copy_elements(signature_->operands[input], data[input], layout_of_copy(input), addresses[input]);
     count(&Statistics::overlap_copies);
   }
-  run(addresses, std::move(compacted));
+  run(addresses, is_without_gaps.first(std::ranges::count(is_without_gaps, true) != 0 ? input_count_ : 0));
 }
 
 }  // namespace shapejit::runtime

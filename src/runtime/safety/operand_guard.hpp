@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "plan/buffers.hpp"
@@ -42,9 +42,9 @@ class OperandGuard {
 
   void check_addresses(void* const* data) const;
   bool needs_copies(void* const* data) const;
-  // Gives `run` the addresses with those of the copies among them, and their signature if it is another.
-  // In a lent workspace it is never another, since that would need a new plan.
-  using RunOnCopies = std::function<void(void* const* data, std::optional<Signature> signature)>;
+  // Gives `run` the addresses with those of the copies among them. If some copies leave out their inputs'
+  // gaps, it says which. In a lent workspace none do, since that would need another plan.
+  using RunOnCopies = std::function<void(void* const* data, std::span<const bool> is_without_gaps)>;
   void with_copies(void* const* data, Workspace& workspace, const RunOnCopies& run) const;
   // The most that this takes from a workspace, if outputs overlap inputs only by being the same elements.
   std::size_t workspace_bytes() const;
@@ -85,7 +85,9 @@ class OperandGuard {
     return hazards_.anchors[input] - hazards_.anchors[output];
   }
 
-  std::size_t address_list_bytes() const { return operand_count_ * (sizeof(void*) + sizeof(std::size_t)); }
+  std::size_t address_list_bytes() const {
+    return operand_count_ * (sizeof(void*) + sizeof(std::size_t) + sizeof(bool));
+  }
   void check_outputs_have_distinct_elements() const;
   bool is_too_sparse_to_mirror(std::size_t input) const;
   bool is_clobbered(void* const* data, std::size_t input) const;

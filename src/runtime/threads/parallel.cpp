@@ -11,6 +11,7 @@
 #include "runtime/clock.hpp"
 #include "runtime/host.hpp"
 #include "runtime/options.hpp"
+#include "runtime/per_thread.hpp"
 #include "runtime/report/counters.hpp"
 #include "runtime/threads/host_pool.hpp"
 #include "runtime/threads/slices.hpp"
@@ -26,8 +27,15 @@ constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 constinit thread_local WakePolicy wake_policy;
 constinit thread_local sj_threads chosen_threads{};
 constinit thread_local bool is_in_job = false;
-// Until some thread has chosen a pool, a job in a lent workspace need not look at the variables above.
-constinit std::atomic<bool> has_seen_a_pool{false};
+
+// Marks the threads that have chosen a pool, for a job in a lent workspace, which may touch the variables
+// above only if its thread has done so before. Null until the first of them.
+constinit std::atomic<const ThreadKey*> pool_mark{nullptr};
+
+bool has_chosen_a_pool() {
+  const ThreadKey* const key = pool_mark.load(std::memory_order_acquire);
+  return key != nullptr && pthread_getspecific(key->id) != nullptr;
+}
 
 bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
 
@@ -146,8 +154,12 @@ class SharedJob {
 const sj_threads& callers_threads() { return chosen_threads; }
 
 void set_callers_threads(const sj_threads& threads) {
+  if (threads.parallel_for != nullptr && !has_chosen_a_pool()) {
+    const ThreadKey& key = lasting([] { return ThreadKey(nullptr); });
+    if (pthread_setspecific(key.id, &key) != 0) throw std::bad_alloc();
+    pool_mark.store(&key, std::memory_order_release);
+  }
   chosen_threads = threads;
-  if (!uses_tbb() && !has_seen_a_pool.load(std::memory_order_relaxed)) has_seen_a_pool = true;
 }
 
 int available_threads() {
@@ -157,7 +169,7 @@ int available_threads() {
 }
 
 int JobThreads::choose(double nanoseconds, bool avoids_tbb) {
-  if (avoids_tbb && !has_seen_a_pool.load(std::memory_order_relaxed)) return 1;
+  if (avoids_tbb && !has_chosen_a_pool()) return 1;
   if (is_in_job) return 1;
   if (avoids_tbb) return uses_tbb() ? 1 : threads_worth_using(nanoseconds, thread_cap());
   if (const int forced = options().overrides.threads; forced != 0) return forced;

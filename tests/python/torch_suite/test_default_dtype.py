@@ -55,7 +55,8 @@ def test_a_run_time_scalar_is_refused_as_a_constant_is(text, k):
         sj.evaluate(f"k = {k}; {text}", x=x)
     with pytest.raises(sj.Error) as run_time:
         sj.evaluate(text, x=x, k=k)
-    assert str(run_time.value) == str(constant.value)
+    # Further lines name the inputs behind each operand, which differ.
+    assert str(run_time.value).splitlines()[0] == str(constant.value).splitlines()[0]
     assert sj.evaluate(text, x=x, k=0).shape == x.shape
 
 

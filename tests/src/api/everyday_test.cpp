@@ -68,19 +68,19 @@ TEST_F(Everyday, ReadsAnElementOfEveryDType) {
     EXPECT_EQ(x.at<int>({-1, -1}), 1) << dtype;
     EXPECT_EQ(x.slice(0, 0, 1).slice(1, 0, 1).item<double>(), -4) << dtype;
   }
-  EXPECT_EQ(full({}, 200, DType::kU8).item(), Scalar(200));
-  EXPECT_EQ(full({}, true).item(), Scalar(true));
+  EXPECT_EQ(full({}, 200, DType::kU8).item<int>(), 200);
+  EXPECT_TRUE(full({}, true).item<bool>());
   EXPECT_EQ(full({}, -0.75).item<std::uint8_t>(), 0);
 }
 
 TEST_F(Everyday, RefusesToReadWhatIsNotThere) {
   const Tensor x = two_by_three();
-  EXPECT_EQ(refusal_of([&] { x.at({2, 0}); }),
+  EXPECT_EQ(refusal_of([&] { x.at<float>({2, 0}); }),
             "at: self is f32[2, 3]; the index [2, 0] is out of range in dimension 0");
-  EXPECT_THAT(refusal_of([&] { x.at({0, -4}); }), HasSubstr("out of range in dimension 1"));
-  EXPECT_THAT(refusal_of([&] { x.at({0}); }), HasSubstr("one entry for each dimension"));
-  EXPECT_THAT(refusal_of([&] { x.item(); }), HasSubstr("exactly one element"));
-  EXPECT_THAT(refusal_of([] { View(nullptr, DType::kF32, {}).item(); }), HasSubstr("null data"));
+  EXPECT_THAT(refusal_of([&] { x.at<float>({0, -4}); }), HasSubstr("out of range in dimension 1"));
+  EXPECT_THAT(refusal_of([&] { x.at<float>({0}); }), HasSubstr("one entry for each dimension"));
+  EXPECT_THAT(refusal_of([&] { x.item<float>(); }), HasSubstr("exactly one element"));
+  EXPECT_THAT(refusal_of([] { View(nullptr, DType::kF32, {}).item<float>(); }), HasSubstr("null data"));
   EXPECT_THAT(refusal_of([] { full({}, 300).item<std::uint8_t>(); }), HasSubstr("does not fit in u8"));
   EXPECT_THAT(refusal_of([] { full({}, 0x1p63).item<std::int64_t>(); }), HasSubstr("does not fit in i64"));
 }
@@ -95,6 +95,20 @@ TEST_F(Everyday, FillsAndCopiesWithBroadcasting) {
   x.slice(0, 0, 1).slice(1, 0, 1) = 5;
   EXPECT_THAT(floats_of(x), ElementsAre(5, 1, 9, 1, 1, 1));
   EXPECT_THAT(values_of(zeros({2}, DType::kU8).copy_(tensor({1.9F, 300.0F}))), ElementsAre(1, 255));
+}
+
+TEST_F(Everyday, HasTheShortSpellingsOfAten) {
+  const Tensor x = zeros_like(two_by_three()).fill_(2);
+  x[1][-1] = 5;
+  EXPECT_THAT(floats_of(x + ones_like(x)), ElementsAre(3, 3, 3, 3, 3, 6));
+  EXPECT_EQ(x.size(-1), 3);
+  EXPECT_EQ(x.at<int>(1, 2) + x[1].at<int>(0), 7);
+  EXPECT_THAT(values_of(fuse([](auto a) { return ~(a[1] > 2); })(x)), ElementsAre(1, 1, 0));
+  EXPECT_THAT(refusal_of([&] { x.size(2); }), HasSubstr("dimension 2 is not from -2 to 1"));
+  EXPECT_THAT(refusal_of([&] { x[0].broadcast_to({2, 3}).fill_(1); }),
+              HasSubstr("fill_: self is f32[2, 3]; it is broadcast"));
+  EXPECT_FALSE(Tensor().unsqueeze(0).defined());
+  static_assert(!std::convertible_to<std::string&, View> && !std::convertible_to<std::vector<float>&, View>);
 }
 
 TEST_F(Everyday, ACopyOfOverlappingMemoryReadsTheOldValues) {
@@ -187,7 +201,7 @@ TEST_F(Everyday, ANewNumberBesideASymbolCompilesNothing) {
 
 TEST_F(Everyday, PrintsInColumns) {
   const Tensor x = two_by_three() * 2.5;
-  EXPECT_EQ(printed(x.shape(), " ", x.dtype(), " ", x.at({1, 2})), "[2, 3] f32 12.5");
+  EXPECT_EQ(printed(x.shape(), " ", x.dtype(), " ", Scalar(x.at<double>(1, 2))), "[2, 3] f32 12.5");
   EXPECT_EQ(printed(x.mT()), "f32[3, 2]\n[[   0,  7.5],\n [ 2.5,   10],\n [   5, 12.5]]");
   EXPECT_EQ(printed(arange(2).reshape({2, 1, 1})), "i64[2, 1, 1]\n[[[0]],\n\n [[1]]]");
   EXPECT_EQ(printed(std::setprecision(2), full({}, 3.14159)), "f32[] 3.1");

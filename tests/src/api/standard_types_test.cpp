@@ -67,10 +67,10 @@ struct Mdspan {
 
 TEST_F(StandardTypes, AnMdspanBringsItsShapeAndStrides) {
   std::vector<float> values = counting(6);
-  const View column_major = Mdspan<float, 2>{values.data(), {2, 3}, {1, 2}};
+  const View column_major(Mdspan<float, 2>{values.data(), {2, 3}, {1, 2}});
   EXPECT_THAT(floats_of(column_major.contiguous()), ElementsAre(0, 2, 4, 1, 3, 5));
   EXPECT_TRUE(column_major.writable());
-  const View number = Mdspan<const float, 0>{&values[4], {}, {}};
+  const View number(Mdspan<const float, 0>{&values[4], {}, {}});
   EXPECT_EQ(number.item<float>(), 4);
   EXPECT_FALSE(number.writable());
 }
@@ -148,6 +148,7 @@ TEST_F(StandardTypes, ACachedCallIntoAnOutputAllocatesNothing) {
     sum_out(x.select(0, 0), wide, {1});
     layer_norm_out(x, x, {64});
     x += x.mT();
+    add_out(tall[0].slice(0, 0, 300), tall.select(1, 0), 1);  // on a copy without the gaps
     x.fill_(1).copy_(wide.select(1, 0));
   };
   calls();

@@ -49,6 +49,7 @@ TEST_F(Summaries, ComeFirstWithALineForEachStage) {
 TEST_F(Summaries, CountTheWorkOfEachKindOfStage) {
   EXPECT_THAT(page_of("(x, b) -> x * x + b", {{100, 10}, {10}}),
               ContainsRegex("elementwise[^\n]* 2 kFLOP +8.04 kB"));
+  EXPECT_THAT(page_of("(x, s) -> x * exp(s)", {{100'000}, {}}), HasSubstr(" 100 kFLOP"));
   EXPECT_THAT(page_of("(x) -> x[1:] - x[:-1]", {{1000}}), ContainsRegex(" 999 FLOP +8 kB"));
   EXPECT_THAT(page_of("(x) -> sum(x * x, 1)", {{10, 100}}),
               ContainsRegex("reduction along rows +2 kFLOP +4.04 kB"));

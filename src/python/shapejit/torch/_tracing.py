@@ -22,8 +22,8 @@ from ._composites import COMPOSITES
 from ._strides import Layout, with_eager_strides
 from ._values import name_of, storage_of, tensors_in
 
-# The default eps of rms_norm differs between releases, and its parts fuse just as well. PyTorch's contiguous is
-# a copy or its operand, as the strides have it.
+# The default eps of rms_norm differs between releases, and its parts fuse just as well.
+# PyTorch's contiguous is a copy or its operand, as the strides have it.
 _KEPT_WHOLE = _core.operator_names().keys() - {"rms_norm", "contiguous"}
 # PyTorch's own kernels for these are far faster than the parts that tracing would give.
 _KEPT_FOR_PYTORCH = ("upsample_", "adaptive_avg_pool")
