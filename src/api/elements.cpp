@@ -10,7 +10,6 @@
 #include "ir/evaluate.hpp"
 #include "ops/cast.hpp"
 #include "ops/checks.hpp"
-#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {
@@ -31,7 +30,8 @@ std::int64_t offset_of(const char* operation, const View& view, const Dims& inde
 void require_writable(const char* operation, const View& view) {
   api::require_elements(operation, view);
   if (!view.writable()) refuse_view(operation, view, "its data is const, so it cannot be written");
-  for (std::size_t dim = 0; dim < view.rank() && view.numel() != 0; ++dim) {
+  if (view.numel() == 0) return;
+  for (std::size_t dim = 0; dim < view.rank(); ++dim) {
     if (view.shape()[dim] > 1 && view.strides()[dim] == 0)
       refuse_view(operation, view, "it is broadcast, so it cannot be written");
   }

@@ -80,7 +80,7 @@ bool View::is_contiguous() const {
 
 Tensor View::contiguous() const {
   require_sound("contiguous", *this);
-  if (is_contiguous() && buffer_ != nullptr) return Tensor(View(*this));
+  if (buffer_ != nullptr && runtime::is_row_major({dtype_, shape_, strides_})) return Tensor(View(*this));
   return shapejit::contiguous(*this);
 }
 

@@ -57,9 +57,8 @@ class LayoutParser {
         *sum_dim = read_integer("a dimension", -std::ssize(view.shape()));
       } else {
         fail(
-            "only a permutation such as ^10, a step such as /2, 'with strides [1,8]' or an input's 'packed "
-            "along "
-            "-1' may follow the shape; each operand is an argument of its own");
+            "only a permutation such as ^10, a step such as /2, 'with strides [1,8]' or an input's "
+            "'packed along -1' may follow the shape; each operand is an argument of its own");
       }
     }
     return view;

@@ -1,6 +1,5 @@
 #include "graph/blame.hpp"
 
-#include <span>
 #include <vector>
 
 #include "ir/formatting.hpp"
@@ -11,21 +10,8 @@ namespace {
 
 constexpr std::size_t kMostNamedInputs = 6;
 
-std::span<const ops::Ref> refs_in(const ops::Argument& argument) {
-  if (const auto* ref = std::get_if<ops::Ref>(&argument)) return {ref, 1};
-  if (const auto* refs = std::get_if<ops::RefList>(&argument)) return *refs;
-  return {};
-}
-
 std::vector<std::string> inputs_behind(const Graph& graph, const ops::Argument& argument) {
-  std::vector<bool> is_needed(graph.nodes().size());
-  const auto need = [&](const ops::Argument& each) {
-    for (const ops::Ref ref : refs_in(each)) is_needed[ref.node] = true;
-  };
-  need(argument);
-  for (std::size_t id = is_needed.size(); id-- > 0;) {
-    if (is_needed[id]) std::ranges::for_each(graph.nodes()[id].arguments, need);
-  }
+  const std::vector<bool> is_needed = needed_for(refs_in(argument), graph.nodes());
   std::vector<std::string> names;
   for (std::size_t id = 0; id < graph.inputs().size(); ++id) {
     if (is_needed[id]) names.push_back(fmt::format("'{}'", graph.inputs()[id].name));
@@ -33,7 +19,7 @@ std::vector<std::string> inputs_behind(const Graph& graph, const ops::Argument& 
   return names;
 }
 
-// "is input 'w'", or "is relu's result, from inputs 'x', 'w'".
+// "is input 'w'", or "is the result of relu, from inputs 'x', 'w'".
 std::string origin_of(const Graph& graph, const ops::Argument& argument) {
   std::vector<std::string> names = inputs_behind(graph, argument);
   const auto* ref = std::get_if<ops::Ref>(&argument);

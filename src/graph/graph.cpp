@@ -30,21 +30,14 @@ std::uint64_t hash_of(const Node& node) {
   return hash;
 }
 
-template <typename Visit>
-void for_each_ref(Node& node, Visit visit) {
-  for (ops::Argument& argument : node.arguments) {
-    if (auto* ref = std::get_if<ops::Ref>(&argument)) visit(*ref);
-    if (auto* refs = std::get_if<ops::RefList>(&argument)) std::ranges::for_each(*refs, visit);
-  }
+template <typename AnyNode, typename Visit>
+void for_each_ref(AnyNode& node, Visit visit) {
+  for (auto& argument : node.arguments) std::ranges::for_each(refs_in(argument), visit);
 }
 
 void remove_unused_operators(std::vector<Node>& nodes, std::vector<ops::Ref>& outputs,
                              std::vector<int>* old_ids) {
-  std::vector<bool> used(nodes.size());
-  for (const ops::Ref output : outputs) used[output.node] = true;
-  for (std::size_t id = nodes.size(); id-- > 0;) {
-    if (used[id]) for_each_ref(nodes[id], [&](ops::Ref ref) { used[ref.node] = true; });
-  }
+  const std::vector<bool> used = needed_for(outputs, nodes);
   std::vector<std::int32_t> new_ids(nodes.size());
   const auto renumber = [&](ops::Ref& ref) { ref.node = new_ids[ref.node]; };
   std::int32_t kept = 0;
@@ -84,6 +77,16 @@ ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> 
 }
 
 }  // namespace
+
+std::vector<bool> needed_for(std::span<const ops::Ref> results, std::span<const Node> nodes) {
+  std::vector<bool> is_needed(nodes.size());
+  const auto need = [&](ops::Ref ref) { is_needed[ref.node] = true; };
+  std::ranges::for_each(results, need);
+  for (std::size_t id = nodes.size(); id-- > 0;) {
+    if (is_needed[id]) for_each_ref(nodes[id], need);
+  }
+  return is_needed;
+}
 
 Graph Graph::in_dialect(ops::Dialect dialect) const {
   Graph graph = *this;

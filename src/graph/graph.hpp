@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "ops/argument.hpp"
@@ -36,6 +37,17 @@ struct Node {
 
   bool operator==(const Node&) const = default;
 };
+
+// The nodes that an argument refers to. They are const if it is.
+template <class Argument>
+auto refs_in(Argument& argument) {
+  auto* const ref = std::get_if<ops::Ref>(&argument);
+  auto* const list = std::get_if<ops::RefList>(&argument);
+  return list != nullptr ? std::span(*list) : std::span(ref, ref != nullptr ? 1 : 0);
+}
+
+// For each node, whether it is one of the results or lies behind one.
+std::vector<bool> needed_for(std::span<const ops::Ref> results, std::span<const Node> nodes);
 
 class GraphBuilder;
 

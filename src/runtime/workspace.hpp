@@ -30,7 +30,8 @@ class Workspace {
   static constexpr std::size_t lent_for(std::size_t taken) { return taken == 0 ? 0 : taken + kAlignment - 1; }
 
   bool is_lent() const { return is_lent_; }
-  bool has_room_for(std::size_t taken) const { return !is_lent_ || taken <= rest_.size(); }
+  // Only if it is lent.
+  bool has_room_for(std::size_t taken) const { return taken <= rest_.size(); }
 
   // What is left, divided evenly.
   Workspace share_of(int worker, int workers) const {

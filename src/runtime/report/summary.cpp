@@ -108,7 +108,7 @@ double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& acc
   return bytes;
 }
 
-// "reads t0; writes t1 (16.4 KB a block)"
+// "reads t0; writes t1 (16.4 kB a block)"
 std::string temporaries_of(const graph::Schedule& schedule, const graph::Stage& stage, int first_temporary) {
   const auto names = [&](const std::vector<graph::Access>& accesses, bool with_sizes) {
     std::set<int> buffers;

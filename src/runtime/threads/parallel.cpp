@@ -39,9 +39,9 @@ bool has_chosen_a_pool() {
 
 bool uses_tbb() { return chosen_threads.parallel_for == nullptr; }
 
-int thread_cap() {
+int thread_cap(int option = options().num_threads) {
   int threads = kMaxThreads;
-  for (const int cap : {thread_option(), chosen_threads.count}) {
+  for (const int cap : {option, chosen_threads.count}) {
     if (cap != 0) threads = std::min(threads, cap);
   }
   return threads;
@@ -164,14 +164,13 @@ void set_callers_threads(const sj_threads& threads) {
 
 int available_threads() {
   if (is_in_job) return 1;
-  options();  // so that the environment has been read
   return uses_tbb() ? std::min(thread_cap(), expected_tbb_threads(host_cpu_quota())) : thread_cap();
 }
 
 int JobThreads::choose(double nanoseconds, bool avoids_tbb) {
   if (avoids_tbb && !has_chosen_a_pool()) return 1;
   if (is_in_job) return 1;
-  if (avoids_tbb) return uses_tbb() ? 1 : threads_worth_using(nanoseconds, thread_cap());
+  if (avoids_tbb) return uses_tbb() ? 1 : threads_worth_using(nanoseconds, thread_cap(thread_option()));
   if (const int forced = options().overrides.threads; forced != 0) return forced;
   if (thread_cap() == 1) return 1;
   // Only the host knows whether a pool of its own is asleep, and it may then run the tasks in turn.
