@@ -16,6 +16,7 @@
 #include <shapejit/options.hpp>
 #include <shapejit/packed.hpp>
 #include <shapejit/printing.hpp>
+#include <shapejit/quantized.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/statistics.hpp>
 #include <shapejit/tensor.hpp>
