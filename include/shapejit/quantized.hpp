@@ -23,14 +23,15 @@ struct Quantized {
 /// its dequantized values, packed for linear(x, w). With `activations` "i8", products quantize their other
 /// factor too, which is several times faster and less exact.
 SHAPEJIT_API Packed pack_quantized(const Quantized& weight, std::string_view activations = "f32");
-inline Packed pack_quantized(const View& blocks, std::string_view format, std::string_view activations = "f32") {
+inline Packed pack_quantized(const View& blocks, std::string_view format,
+                             std::string_view activations = "f32") {
   return pack_quantized({blocks, std::string(format), {}, {}}, activations);
 }
 
 /// Rounds a float weight [N, K] to "q8_0", "q4_0" or "int8", and packs it. int8 has a scale for each group of
 /// `group_size` values, or for each row if that is 0.
-SHAPEJIT_API Packed quantize(const View& weight, std::string_view format, std::string_view activations = "f32",
-                             Integer group_size = 0);
+SHAPEJIT_API Packed quantize(const View& weight, std::string_view format,
+                             std::string_view activations = "f32", Integer group_size = 0);
 
 /// New arrays from which pack_quantized makes the same weight again.
 SHAPEJIT_API Quantized unpack_quantized(const Packed& weight);

@@ -113,6 +113,15 @@ SHAPEJIT_API int sj_run_batch(const sj_kernel* kernel, void* const* const* data,
 /* Copies a constant matrix, or a batch of them, into the order in which matmul reads it. Products are to sum
  * along sum_dim, one of its last two dimensions: -2 for w in x @ w, and -1 for w in linear(x, w) or w @ x. */
 SHAPEJIT_API int sj_pack(const sj_tensor* factor, int64_t sum_dim, sj_packed** packed);
+/* The same for a quantized weight of N rows by K, which then stands for its f32 values in linear(x, w).
+ * For a GGUF type such as "q4_K", codes are its blocks as u8 [N, bytes of a row], and scales and zero_points
+ * are NULL. "int8" and "int4" take scales. activations is "f32", or "i8" to quantize the other factor too. */
+SHAPEJIT_API int sj_pack_quantized(const sj_tensor* codes, const char* format, const sj_tensor* scales,
+                                   const sj_tensor* zero_points, const char* activations, sj_packed** packed);
+/* Rounds a float weight to "q8_0", "q4_0" or "int8" first. group_size is for int8; 0 gives a scale for each
+ * row. To get its values back, call "(w) -> w". */
+SHAPEJIT_API int sj_quantize(const sj_tensor* weight, const char* format, const char* activations,
+                             int64_t group_size, sj_packed** packed);
 SHAPEJIT_API void sj_packed_release(sj_packed* packed);
 
 /* What stands for the original among any inputs, until `packed` is released. Copy it, but change nothing in

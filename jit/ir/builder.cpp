@@ -294,6 +294,14 @@ Value Builder::lookup(const Table& table, Value index) {
                  std::bit_cast<std::uint64_t>(&table)});
 }
 
+Value Builder::look_up_bytes(const ByteTable& table, Value indices) {
+  require(indices.type() == Type::kI32, "bytes are looked up in an i32");
+  return append({Op::kLookupBytes,
+                 Type::kI32,
+                 {indices.id(), kNoValue, kNoValue, kNoValue},
+                 std::bit_cast<std::uint64_t>(&table)});
+}
+
 Value Builder::rare(Value mask, Value usual, const RarePath& path, Value x, Value y) {
   if (!y.valid()) y = x;
   require(mask.type() == Type::kMask && x.type() == usual.type() && y.type() == usual.type(),

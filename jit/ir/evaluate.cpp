@@ -189,6 +189,12 @@ void evaluate_arithmetic(const Instruction& instruction, Lanes<T> each) {
         return entry;
       });
     }
+    case Op::kLookupBytes:
+      return each([&entries = instruction.byte_table().entries](U indices) {
+        U word = 0;
+        for (U bit = 0; bit < 32; bit += 8) word |= U{entries[(indices >> bit) % entries.size()]} << bit;
+        return word;
+      });
     default:
       throw std::logic_error("IR: not an operation on integers");
   }

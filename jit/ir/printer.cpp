@@ -51,6 +51,7 @@ constexpr std::array kOpNames{"input",
                               "reciprocal_estimate",
                               "rsqrt_estimate",
                               "lookup",
+                              "lookup_bytes",
                               "rare"};
 static_assert(kOpNames.size() == static_cast<std::size_t>(Op::kRare) + 1);
 
@@ -94,6 +95,8 @@ std::string immediate_text(const Program& program, const Instruction& instructio
       return static_cast<Negative>(instruction.immediate) == Negative::kNaN ? " or NaN under 0" : "";
     case Op::kLookup:
       return fmt::format(" in {}", instruction.table().name);
+    case Op::kLookupBytes:
+      return fmt::format(" in {}", instruction.byte_table().name);
     case Op::kRare:
       return fmt::format(" through {}", instruction.rare_path().name);
     default:

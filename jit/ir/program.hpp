@@ -75,8 +75,9 @@ enum class Op : std::uint8_t {
   kMantissa,  // immediate: a Negative
   kReciprocalEstimate,
   kRsqrtEstimate,
-  kLookup,  // immediate: the address of a Table
-  kRare,    // immediate: the address of a RarePath
+  kLookup,       // immediate: the address of a Table
+  kLookupBytes,  // immediate: the address of a ByteTable
+  kRare,         // immediate: the address of a RarePath
 };
 
 enum class Rounding : std::uint8_t { kNearestEven, kDown, kUp, kTowardZero };
@@ -106,6 +107,12 @@ struct Table {
   int size;
 };
 
+// The same for Builder::look_up_bytes.
+struct ByteTable {
+  const char* name;
+  std::array<std::uint8_t, 16> entries;
+};
+
 class Builder;
 class Value;
 
@@ -125,6 +132,7 @@ struct Instruction {
   std::uint64_t immediate = 0;
 
   const Table& table() const { return *std::bit_cast<const Table*>(immediate); }
+  const ByteTable& byte_table() const { return *std::bit_cast<const ByteTable*>(immediate); }
   const RarePath& rare_path() const { return *std::bit_cast<const RarePath*>(immediate); }
   bool operator==(const Instruction&) const = default;
 };

@@ -34,6 +34,7 @@ struct Digest {
   void add(const Matmul& kernel) {
     (*this)(kernel.loops, kernel.tile.rows, kernel.tile.columns, kernel.a, kernel.b, kernel.epilogue,
             kernel.operands);
+    if (kernel.unpacking) add(kernel.unpacking->program);
   }
   void add(const Reduction& kernel) {
     (*this)(kernel.steps, kernel.extents, kernel.operands, kernel.column_tail);

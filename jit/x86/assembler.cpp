@@ -212,6 +212,11 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     with_gpr(id, [&](const Xbyak::Operand& gpr) { add(gpr, rax); });
   }
 
+  // AVX-VNNI has the instruction of AVX-512 under another encoding.
+  void vpdpbusd_vex(const Xbyak::Xmm& sums, const Xbyak::Xmm& a, const Xbyak::Operand& b) {
+    vpdpbusd(sums, a, b, Xbyak::VexEncoding);
+  }
+
   void emit_vector(const Encoding& e, const Xbyak::Operand& b, const Xbyak::Address* address) {
     Xbyak::Zmm d = vector_register(e.dst);
     Xbyak::Zmm a = vector_register(e.a);

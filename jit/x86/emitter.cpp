@@ -72,6 +72,19 @@ void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, cons
   }
 }
 
+std::span<const Vec> Emitter::emit_value(Vectors vectors, const ir::Program& program, ir::ValueId id,
+                                         const Binding& bind) {
+  const std::span copies = std::span(values_).subspan(static_cast<std::size_t>(id) * copies_, copies_);
+  if (copies.back().valid()) return copies;
+  for (const ir::ValueId arg : program.instructions[id].args) {
+    if (arg != ir::kNoValue && program.instructions[arg].args[0] != ir::kNoValue)
+      emit_value(vectors, program, arg, bind);
+  }
+  emit_copies(vectors, program, id, bind);
+  for (int copy = 0; copy < copies_; ++copy) value_of(vectors, program, id, copy, bind);
+  return copies;
+}
+
 Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
                               const std::array<Vec, 4>& args) {
   using enum Mnemonic;
@@ -124,6 +137,8 @@ Vec Emitter::emit_instruction(Vectors vectors, const ir::Program& program, const
       return xor_and(vectors, type, args[0], args[1], args[2]);
     case Op::kLookup:
       return look_up(vectors, instruction.table(), args[0], word_indices_);
+    case Op::kLookupBytes:
+      return look_up_bytes(code_, instruction.byte_table(), args[0]);
     case Op::kRare:
       return call_path(vectors, {&instruction.rare_path(), type, vectors.lanes, program.features}, args);
     case Op::kEqual:

@@ -30,6 +30,12 @@ class Emitter {
   using Taker = std::function<void(int output, std::span<const Vec> copies)>;
   void emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind, const Taker& take);
 
+  // For a program whose outputs are used up one by one: start it, and then ask for each when it is needed.
+  // Only what that output rests on is written, so few registers are busy.
+  void start_program(const ir::Program& program, int copies);
+  std::span<const Vec> emit_value(Vectors vectors, const ir::Program& program, ir::ValueId id,
+                                  const Binding& bind);
+
   // Ends the kernel, adds the rare paths that it calls, and assembles it all.
   MachineCode finish();
 
@@ -43,7 +49,6 @@ class Emitter {
     bool operator==(const Path&) const = default;
   };
 
-  void start_program(const ir::Program& program, int copies);
   Vec value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind);
   void emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
   Vec emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,

@@ -38,6 +38,8 @@
   SHAPEJIT_D_Q(X, vpternlog, DABI, false) \
   X(vgatherdps, vgatherdps, Gather, 0, false) X(vgatherqpd, vgatherqpd, Gather, 0, false) \
   X(vpmuludq, vpmuludq, DAB, 8, true) X(vdpbf16ps, vdpbf16ps, DAB, 4, true) \
+  X(vpdpbusd, vpdpbusd, DAB, 4, false) X(vpdpbusd_vex, vpdpbusd_vex, DAB, 0, false) \
+  SHAPEJIT_PLAIN(X, vpmaddubsw, DAB) X(vpmaddwd, vpmaddwd, DAB, 0, true) \
   SHAPEJIT_PLAIN(X, vcvtdq2ps, DB) SHAPEJIT_PLAIN(X, vcvtdq2pd, DB) SHAPEJIT_PLAIN(X, vcvtqq2ps, DR) \
   SHAPEJIT_PLAIN(X, vcvtqq2pd, DB) SHAPEJIT_PLAIN(X, vcvttps2dq, DB) SHAPEJIT_PLAIN(X, vcvttpd2dq, DR) \
   SHAPEJIT_PLAIN(X, vcvttps2qq, DB) SHAPEJIT_PLAIN(X, vcvttpd2qq, DB) SHAPEJIT_PLAIN(X, vcvtps2pd, DB) \

@@ -316,6 +316,11 @@ Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& wor
   return code.define(bytes, {.mnemonic = vblendvps, .a = low, .b = high, .c = upper}).as(index.bytes);
 }
 
+Vec look_up_bytes(Listing& code, const ir::ByteTable& table, Vec indices) {
+  const std::array in_each_chunk{table.entries, table.entries, table.entries, table.entries};
+  return code.op(vpshufb, code.constant(indices.bytes, in_each_chunk.data()), indices);
+}
+
 void multiply_add(Vectors vectors, ir::SumStep step, Type type, Vec accumulator, Vec a, Vec b) {
   if (step == ir::SumStep::kBf16Pairs) return multiply_add_pairs(vectors, accumulator, a, b);
   const bool wide = ir::is_wide(type);

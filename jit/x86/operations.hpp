@@ -21,9 +21,14 @@ Vec xor_and(Vectors vectors, ir::Type type, Vec a, Vec b, Vec c);
 // they were made from, for lookups in straight-line code to share.
 using WordIndices = std::unordered_map<int, Vec>;
 Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& word_indices);
+Vec look_up_bytes(Listing& code, const ir::ByteTable& table, Vec indices);
 
 // Adds the products of a and b to the accumulator, in place.
 void multiply_add(Vectors vectors, ir::SumStep step, ir::Type type, Vec accumulator, Vec a, Vec b);
+// With VNNI: adds to each lane the products of its four bytes, which are unsigned in A and signed in B.
+inline Mnemonic byte_dot(const Target& target) {
+  return target.avx512() ? Mnemonic::vpdpbusd : Mnemonic::vpdpbusd_vex;
+}
 // The registers that a step of floats needs beside its three operands.
 int temporaries_of(ir::SumStep step, const Target& target);
 

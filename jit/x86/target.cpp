@@ -10,9 +10,11 @@ Target host_target() {
   if (!cpu.has(Cpu::tAVX2) || !cpu.has(Cpu::tFMA) || !cpu.has(Cpu::tF16C) || !cpu.has(Cpu::tBMI2)) return {};
   if (!cpu.has(Cpu::tAVX512F) || !cpu.has(Cpu::tAVX512VL) || !cpu.has(Cpu::tAVX512BW) ||
       !cpu.has(Cpu::tAVX512DQ)) {
-    return {.isa = Isa::kAvx2};
+    return {.isa = Isa::kAvx2, .has_vnni = cpu.has(Cpu::tAVX_VNNI)};
   }
-  return {.isa = Isa::kAvx512, .bf16_dot = cpu.has(Cpu::tAVX512_BF16) ? PairDot::kNative : PairDot::kAbsent};
+  return {.isa = Isa::kAvx512,
+          .bf16_dot = cpu.has(Cpu::tAVX512_BF16) ? PairDot::kNative : PairDot::kAbsent,
+          .has_vnni = cpu.has(Cpu::tAVX512_VNNI)};
 }
 
 CoreId host_core_id() {

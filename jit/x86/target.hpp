@@ -17,6 +17,7 @@ struct Target {
   Isa isa = Isa::kNone;
   PairDot bf16_dot = PairDot::kAbsent;
   std::uint8_t register_limit = 32;  // tests lower it, down to kMinRegisters, to force spills
+  bool has_vnni = false;             // AVX-512 VNNI, or with AVX2, AVX-VNNI
 
   static constexpr int kMinRegisters = 6;
 

@@ -1,5 +1,6 @@
 #include <shapejit/shapejit.h>
 #include <shapejit/options.hpp>
+#include <shapejit/quantized.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -137,11 +138,15 @@ T* non_null(T* pointer, const char* argument) {
   return guarded(kernel, [&] { non_null(kernel, "kernel")->plan->run(non_null(data, "data")); });
 }
 
+sj_dtype c_dtype_of(shapejit::DType dtype) {
+  const shapejit::DTypeRow& row = shapejit::row_of(dtype);
+  return {static_cast<std::uint8_t>(row.encoding), static_cast<std::uint8_t>(8 * row.size), 1};
+}
+
 void describe_result(const ops::Layout& layout, sj_tensor& tensor) {
-  const shapejit::DTypeRow& row = shapejit::row_of(layout.dtype);
   tensor.device = {SJ_DEVICE_CPU, 0};
   tensor.ndim = static_cast<std::int32_t>(layout.shape.size());
-  tensor.dtype = {static_cast<std::uint8_t>(row.encoding), static_cast<std::uint8_t>(8 * row.size), 1};
+  tensor.dtype = c_dtype_of(layout.dtype);
   std::ranges::copy(layout.shape, tensor.shape);
   if (tensor.strides != nullptr) std::ranges::copy(layout.strides, tensor.strides);
 }
@@ -153,6 +158,29 @@ std::int64_t statistic_named(std::string_view name) {
     known.emplace_back(counter.name);
   }
   throw Error(fmt::format("there is no statistic '{}'; the statistics are {}", name, fmt::join(known, ", ")));
+}
+
+// Not assigned for null.
+shapejit::View view_to_pack(const char* operation, const char* name, const sj_tensor* tensor) {
+  if (tensor == nullptr) return {};
+  if (api::is_packed(*tensor)) throw Error(fmt::format("{}: the {} is packed already", operation, name));
+  const ops::Layout layout =
+      layout_of(*tensor, *runtime::Definition::parse(fmt::format("({0}) -> {0}", name)), 0);
+  return {address_of(*tensor), layout.dtype, layout.shape, layout.strides};
+}
+
+sj_packed* new_packed(const shapejit::Packed& packed) {
+  const shapejit::View& view = shapejit::PackedAccess::view(packed);
+  const auto code = static_cast<std::int32_t>(shapejit::PackedAccess::format_code(packed));
+  auto* const result = new sj_packed{packed, view.shape(), view.strides(), {}};
+  result->tensor = {view.data(),
+                    {api::kPackedDevice | code, 0},
+                    static_cast<std::int32_t>(view.rank()),
+                    c_dtype_of(view.dtype()),
+                    result->shape.data(),
+                    result->strides.data(),
+                    0};
+  return result;
 }
 
 }  // namespace
@@ -282,20 +310,29 @@ int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count
 int sj_pack(const sj_tensor* factor, int64_t sum_dim, sj_packed** packed) {
   return guarded([&] {
     *non_null(packed, "packed") = nullptr;
-    if (api::is_packed(*non_null(factor, "factor"))) throw Error("pack: the factor is packed already");
-    const ops::Layout layout = layout_of(*factor, *runtime::Definition::parse("(factor) -> factor"), 0);
-    const shapejit::Packed made =
-        shapejit::pack({address_of(*factor), layout.dtype, layout.shape, layout.strides}, sum_dim);
-    const shapejit::View& view = shapejit::PackedAccess::view(made);
-    const auto code = static_cast<std::int32_t>(shapejit::PackedAccess::format_code(made));
-    auto* const result = *packed = new sj_packed{made, view.shape(), view.strides(), {}};
-    result->tensor = {view.data(),
-                      {api::kPackedDevice | code, 0},
-                      factor->ndim,
-                      factor->dtype,
-                      result->shape.data(),
-                      result->strides.data(),
-                      0};
+    *packed = new_packed(shapejit::pack(view_to_pack("pack", "factor", non_null(factor, "factor")), sum_dim));
+  });
+}
+
+int sj_pack_quantized(const sj_tensor* codes, const char* format, const sj_tensor* scales,
+                      const sj_tensor* zero_points, const char* activations, sj_packed** packed) {
+  return guarded([&] {
+    *non_null(packed, "packed") = nullptr;
+    const shapejit::Quantized weight{view_to_pack("pack_quantized", "codes", non_null(codes, "codes")),
+                                     non_null(format, "format"),
+                                     view_to_pack("pack_quantized", "scales", scales),
+                                     view_to_pack("pack_quantized", "zero_points", zero_points)};
+    *packed = new_packed(shapejit::pack_quantized(weight, non_null(activations, "activations")));
+  });
+}
+
+int sj_quantize(const sj_tensor* weight, const char* format, const char* activations, int64_t group_size,
+                sj_packed** packed) {
+  return guarded([&] {
+    *non_null(packed, "packed") = nullptr;
+    *packed = new_packed(shapejit::quantize(view_to_pack("quantize", "weight", non_null(weight, "weight")),
+                                            non_null(format, "format"), non_null(activations, "activations"),
+                                            group_size));
   });
 }
 

@@ -13,13 +13,13 @@ namespace {
 // Whether sj_pack could have made it.
 bool fits_panels(const shapejit::ops::Layout& layout, std::uint32_t code) {
   const auto format = shapejit::formats::Format::from_code(code);
-  if (!format || !format->family->holds(layout.dtype)) return false;
+  if (!format || !format->holds(layout.dtype)) return false;
   if (layout.shape.size() < 2 || shapejit::runtime::find_fault(layout) != nullptr) return false;
   if (!format->is_packed()) return code == 0;
-  const bool sums_last = layout.strides.back() != 1;
-  return !shapejit::runtime::span_of(layout).empty() &&
-         std::min(layout.shape.back(), layout.shape[layout.shape.size() - 2]) > 1 &&
-         layout.strides == format->unpacked_strides(layout.shape, sums_last);
+  const bool has_panels = format->is_quantized() || std::min(layout.shape.back(), layout.shape.end()[-2]) > 1;
+  return has_panels && !shapejit::runtime::span_of(layout).empty() &&
+         layout.strides ==
+             format->unpacked_strides(layout.shape, shapejit::formats::sums_last(layout.strides));
 }
 
 }  // namespace

@@ -30,6 +30,12 @@ struct ViewAccess {
     part.strides_ = strides;
     return part;
   }
+  // The same for a layout that only describes what the memory holds in another way.
+  static View standing_for(const View& memory, DType dtype, const Dims& shape, const Dims& strides) {
+    View view = part_of(memory, 0, shape, strides);
+    view.dtype_ = dtype;
+    return view;
+  }
 };
 
 struct PackedAccess {
@@ -38,6 +44,9 @@ struct PackedAccess {
   // With the strides of Format::unpacked_strides, which do not find its elements.
   static const View& view(const Packed& packed) { return packed.view_; }
   static std::uint32_t format_code(const Packed& packed) { return packed.format_; }
+  static formats::Format format(const Packed& packed) {
+    return formats::Format::from_code(packed.format_).value();
+  }
 };
 
 struct FunctionAccess {

@@ -5,6 +5,9 @@
 #include <ranges>
 #include <utility>
 
+#include "formats/panel_layout.hpp"
+#include "formats/unpacking.hpp"
+
 namespace shapejit::formats {
 namespace {
 
@@ -15,6 +18,14 @@ constexpr std::array kFamilies{
 };
 
 constexpr std::uint32_t kCodesOfFamily = 256;  // more than the columns of any panel
+// A quantized format's code goes on with its number, and ends in whether it quantizes activations.
+constexpr std::uint32_t kFirstQuantizedCode = 0x8000;
+
+const Quantization* quantization_numbered(std::size_t number) {
+  if (number < gguf_types().size()) return &gguf_types()[number];
+  number -= gguf_types().size();
+  return number < integer_quantizations().size() ? &integer_quantizations()[number] : nullptr;
+}
 
 }  // namespace
 
@@ -25,13 +36,30 @@ const Family& fastest_family(DType values, ir::Features features) {
   return kPlain;
 }
 
+std::int64_t Format::column_bytes(std::int64_t k) const {
+  return (k + depth() - 1) / depth() * PanelLayout{*quantization}.block_bytes();
+}
+
+ir::Unpacking Format::to_values(DType values, ir::Features features) const {
+  if (is_quantized()) return unpack_to_values(*quantization, features);
+  return {.program = family->unpack(values, features),
+          .fields = {{}},
+          .panel_columns = panel_columns,
+          .part_bytes = panel_columns * size_of(family->block_dtype(values)),
+          .part_values = family->depth};
+}
+
+ir::Unpacking Format::for_products(ir::Features features) const {
+  return (quantizes_activations ? unpack_to_codes : unpack_to_values)(*quantization, features);
+}
+
 Dims Format::padded_shape(const Dims& shape, bool sums_last) const {
   Dims padded = shape;
   std::int64_t& k = padded[shape.size() - 2];
   std::int64_t& n = padded.back();
   if (sums_last) std::swap(k, n);
   const auto fill_up = [](std::int64_t& extent, int unit) { extent = (extent + unit - 1) / unit * unit; };
-  fill_up(k, family->depth);
+  fill_up(k, depth());
   fill_up(n, std::max(1, panel_columns));
   return padded;
 }
@@ -46,11 +74,20 @@ Dims Format::unpacked_strides(const Dims& shape, bool sums_last) const {
 }
 
 std::uint32_t Format::code() const {
+  if (is_quantized()) {
+    std::uint32_t number = 0;
+    while (quantization_numbered(number) != quantization) ++number;
+    return kFirstQuantizedCode + 2 * number + (quantizes_activations ? 1 : 0);
+  }
   const auto row = static_cast<std::uint32_t>(std::ranges::find(kFamilies, family) - kFamilies.begin());
   return (row * kCodesOfFamily) + panel_columns;
 }
 
 std::optional<Format> Format::from_code(std::uint32_t code) {
+  if (code >= kFirstQuantizedCode) {
+    const Quantization* const found = quantization_numbered((code - kFirstQuantizedCode) / 2);
+    return found != nullptr ? std::optional(quantized(*found, code % 2 != 0)) : std::nullopt;
+  }
   if (code / kCodesOfFamily >= kFamilies.size()) return std::nullopt;
   return Format{kFamilies[code / kCodesOfFamily], static_cast<int>(code % kCodesOfFamily)};
 }

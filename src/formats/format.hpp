@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "formats/family.hpp"
+#include "formats/quantization.hpp"
+#include "ir/unpacking.hpp"
 
 namespace shapejit::formats {
 
@@ -15,11 +17,28 @@ const Family& fastest_family(DType values, ir::Features features);
 // How a factor holds each of its K by N matrices. The default is an ordinary strided tensor. A weight that
 // was packed beforehand is in panels of a few columns, one panel after another. A panel holds a block of each
 // of its columns, then the next block of each, and so on. Zeros fill the last panel and the last block.
+// A quantized weight is always in panels, and its values are f32.
 struct Format {
   const Family* family = &kPlain;
   int panel_columns = 0;
+  const Quantization* quantization = nullptr;
+  bool quantizes_activations = false;  // products take their other factor in ir::Unpacking::Records
+
+  static Format quantized(const Quantization& quantization, bool quantizes_activations) {
+    return {&kPlain, kQuantizedPanelColumns, &quantization, quantizes_activations};
+  }
 
   bool is_packed() const { return panel_columns != 0; }
+  bool is_quantized() const { return quantization != nullptr; }
+  bool holds(DType values) const { return is_quantized() ? values == DType::kF32 : family->holds(values); }
+  // The values in a block.
+  int depth() const { return is_quantized() ? quantization->depth : family->depth; }
+  // Of a quantized column of `k` values.
+  std::int64_t column_bytes(std::int64_t k) const;
+  // How its panels give back their values, and how a product reads quantized ones.
+  ir::Unpacking to_values(DType values, ir::Features features) const;
+  ir::Unpacking for_products(ir::Features features) const;
+
   // The memory of a factor of this shape, filling included: its batch, then K, then N.
   Dims padded_shape(const Dims& shape, bool sums_last) const;
   // The strides that the factor has once that memory is unpacked. Each matrix starts where it did before.
@@ -31,5 +50,8 @@ struct Format {
 
   bool operator==(const Format&) const = default;
 };
+
+// Of a packed factor with Format::unpacked_strides, even if those of its unit dimensions have been cleared.
+inline bool sums_last(const Dims& strides) { return strides.end()[-2] == 1 || strides.back() > 1; }
 
 }  // namespace shapejit::formats

@@ -24,7 +24,8 @@ struct Access {
   std::vector<std::int64_t> strides;  // in elements, one for each axis of the stage; 0 where it broadcasts
   std::int64_t offset = 0;            // in elements, of the stage's first point
   // Only a product reads a packed format, and in at most one factor. Its strides then hold from one panel to
-  // the next along `panel_axis`, and from one block to the next along the last summed axis.
+  // the next along `panel_axis`, and from one block to the next along the last summed axis. A quantized
+  // factor and the records beside it count bytes, and the format says how they move along that axis.
   formats::Format format;
   int panel_axis = -1;
   // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
@@ -37,7 +38,7 @@ struct Access {
 struct Pointwise {};
 
 // Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
-// takes the fold of that term over the row, which it need not use.
+// takes the fold of that term over the row, which it need not use. A term comes before its fold.
 struct Reduction {
   ops::AxisSet axes;  // along which a row runs; a write moves along all of them or none
   std::vector<ir::Op> folds;
@@ -49,6 +50,7 @@ struct Reduction {
 struct Prologue {
   ir::Program program;
   int first_read = 0;
+  std::string label;
 };
 
 // The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
@@ -96,6 +98,14 @@ struct Stage {
   bool has_prologue() const {
     const auto* product = std::get_if<Product>(&body);
     return product != nullptr && (product->prologues[0] || product->prologues[1]);
+  }
+
+  // The factor of a product that is to be quantized to 8 bits, if one is.
+  std::optional<int> quantized_activations() const {
+    for (int side = 0; side < 2 && std::holds_alternative<Product>(body); ++side) {
+      if (reads[side].format.quantizes_activations) return 1 - side;
+    }
+    return std::nullopt;
   }
 
   // Without the axes that a product or attention sums over.

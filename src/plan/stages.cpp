@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "graph/blockwise/blockwise.hpp"
+#include "graph/fusion/activations.hpp"
 #include "graph/fusion/prologues.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/planner.hpp"
@@ -41,9 +42,10 @@ graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, 
   request.features = machine.target.features();
   request.costs = {machine.target.vector_bytes(), machine.l2_bytes, machine.l3_bytes};
   graph::Schedule schedule = schedule_in_order(graph, request, machine.target);
-  if (schedule.stages.size() < 2) return schedule;
+  if (schedule.stages.size() < 2 && request.packed.empty()) return schedule;
   graph::fuse_prologues(schedule, request.first_temporary(),
                         [&](const graph::Stage& product) { return prologues_pay(product, machine); });
+  graph::quantize_activations(schedule, request.first_temporary(), request.features);
   graph::run_in_blocks(schedule, request.first_temporary(), request.costs);
   return schedule;
 }

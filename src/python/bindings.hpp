@@ -12,6 +12,7 @@ void bind_openmp_pool(nb::module_& module);
 void bind_operator_table(nb::module_& module);
 // The module must have its DType by then.
 void bind_packed(nb::module_& module);
+void bind_quantized(nb::module_& module);
 // The module must have its Error by then.
 void bind_dispatcher(nb::module_& module);
 // The module must have its Dispatcher by then.

@@ -1,10 +1,11 @@
 #include "packed.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "api/internal.hpp"
 #include "bindings.hpp"
 #include "interpreter_lock.hpp"
-#include "operands.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -15,21 +16,36 @@ PackedArray pack_array(nb::handle array, nb::handle dimension) {
   std::int64_t sum_dim = 0;
   if (PyBool_Check(dimension.ptr()) || !nb::try_cast(dimension, sum_dim))
     nb::raise_type_error("pack: sum_dim must be an integer, not %s", Py_TYPE(dimension.ptr())->tp_name);
+  const LoneArray factor("pack", "factor", array);
   const Kind kind = kind_of(array);
-  if (kind != Kind::kNumpyArray && kind != Kind::kTorchTensor) {
-    nb::raise_type_error("pack takes a NumPy array or a PyTorch tensor, not %s",
-                         Py_TYPE(array.ptr())->tp_name);
-  }
-  const auto definition = runtime::Definition::parse("(factor) -> factor");
-  CallMemory memory;
-  Operands operands(*definition, memory);
-  operands.add_input({array, kind});
-  const View& view = *operands.inputs().front().view();
+  const View& view = factor.view();
   const Unlocked unlocked;
   return {pack(view, sum_dim), kind, sum_dim == -1 || sum_dim == std::ssize(view.shape()) - 1};
 }
 
+std::optional<std::string> format_of(const PackedArray& self) {
+  const formats::Format format = PackedAccess::format(self.packed);
+  return format.is_quantized() ? std::optional(std::string(format.quantization->name)) : std::nullopt;
+}
+
+std::optional<std::string> activations_of(const PackedArray& self) {
+  const formats::Format format = PackedAccess::format(self.packed);
+  if (!format.is_quantized()) return std::nullopt;
+  return format.quantizes_activations ? "i8" : "f32";
+}
+
 }  // namespace
+
+LoneArray::LoneArray(const char* operation, const char* name, nb::handle array)
+    : definition_(runtime::Definition::parse(fmt::format("({0}) -> {0}", name))),
+      operands_(*definition_, memory_) {
+  const Kind kind = kind_of(array);
+  if (kind != Kind::kNumpyArray && kind != Kind::kTorchTensor) {
+    nb::raise_type_error("%s takes a NumPy array or a PyTorch tensor, not %s", operation,
+                         Py_TYPE(array.ptr())->tp_name);
+  }
+  operands_.add_input({array, kind});
+}
 
 bool is_packed_array(nb::handle object) { return object.type().is(packed_type); }
 
@@ -40,12 +56,16 @@ void bind_packed(nb::module_& module) {
           .def_prop_ro("dtype", [](const PackedArray& self) { return self.packed.dtype(); })
           .def_prop_ro("shape", [](const PackedArray& self) { return tuple_of(self.packed.shape()); })
           .def_prop_ro("sum_dim", [](const PackedArray& self) { return self.sums_last ? -1 : -2; })
+          .def_prop_ro("format", format_of)
+          .def_prop_ro("activations", activations_of)
           .def_prop_ro("mT",
                        [](const PackedArray& self) {
                          return PackedArray{self.packed.mT(), self.origin, !self.sums_last};
                        })
           .def("__repr__", [](const PackedArray& self) {
-            return fmt::format("<shapejit.Packed {}{}>", self.packed.dtype(), self.packed.shape());
+            const std::optional<std::string> format = format_of(self);
+            return fmt::format("<shapejit.Packed {}{}{}>", self.packed.dtype(), self.packed.shape(),
+                               format ? " as " + *format : "");
           });
   module.def(
       "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,

@@ -2,7 +2,10 @@
 
 #include <shapejit/packed.hpp>
 
+#include <memory>
+
 #include "arguments.hpp"
+#include "operands.hpp"
 
 namespace shapejit::python {
 
@@ -11,6 +14,19 @@ struct PackedArray {
   Packed packed;
   Kind origin;  // what it counts as in choosing the kind of a result
   bool sums_last;
+};
+
+// An argument that must be a NumPy array or a PyTorch tensor, outside any Function's call.
+class LoneArray {
+ public:
+  LoneArray(const char* operation, const char* name, nb::handle array);
+
+  const View& view() const { return *operands_.inputs().front().view(); }
+
+ private:
+  std::shared_ptr<const runtime::Definition> definition_;
+  CallMemory memory_;
+  Operands operands_;
 };
 
 bool is_packed_array(nb::handle object);

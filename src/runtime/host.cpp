@@ -86,6 +86,7 @@ plan::Machine current_machine() {
   x86::Target& target = machine.target;
   target.isa = std::min(target.isa, settings.max_isa);
   if (!target.avx512() && target.bf16_dot == x86::PairDot::kNative) target.bf16_dot = x86::PairDot::kAbsent;
+  if (settings.max_isa != x86::Isa::kAvx512) target.has_vnni = false;
   return machine;
 }
 

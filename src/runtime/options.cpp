@@ -28,21 +28,9 @@ constexpr std::int64_t kMaxCacheMb = std::int64_t{1} << 30;  // so that the budg
 constexpr std::string_view kDefaultDumpFolder = "shapejit-dumps";
 constexpr std::string_view kDefaultTraceFile = "shapejit-trace.json";
 
-constinit std::atomic<int> published_threads{0};
+using text::trim;
 
-std::string_view trim(std::string_view text) {
-  std::size_t begin = text.size();
-  std::size_t end = text.size();
-  for (std::size_t at = 0; at < text.size();) {
-    const auto [c, bytes] = text::first_code_point(text.substr(at));
-    if (!text::is_blank(c)) {
-      begin = std::min(begin, at);
-      end = at + bytes;
-    }
-    at += bytes;
-  }
-  return text.substr(begin, end - begin);
-}
+constinit std::atomic<int> published_threads{0};
 
 bool is_among(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words,

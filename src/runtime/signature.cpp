@@ -16,8 +16,11 @@ bool Signature::is_packed(std::size_t operand) const {
 
 std::string Signature::spelling_of(std::size_t operand) const {
   const ops::Layout& layout = operands[operand];
-  if (!is_packed(operand)) return layout_text(layout);
-  return fmt::format("{} packed along {}", layout, layout.strides.back() != 1 ? -1 : -2);
+  const auto packed = std::ranges::find(packed_inputs, static_cast<int>(operand), &graph::PackedInput::input);
+  if (packed == packed_inputs.end()) return layout_text(layout);
+  std::string text = fmt::format("{} packed along {}", layout, formats::sums_last(layout.strides) ? -1 : -2);
+  if (packed->format.is_quantized()) text += fmt::format(" as {}", packed->format.quantization->name);
+  return text + (packed->format.quantizes_activations ? " by i8" : "");
 }
 
 std::string Signature::title() const {

@@ -34,6 +34,20 @@ CodePoint first_code_point(std::string_view text) {
   return value < (bytes == 2 ? 0x80U : 1U << ((5 * bytes) - 4)) ? kInvalid : CodePoint{value, bytes};
 }
 
+std::string_view trim(std::string_view text) {
+  std::size_t begin = text.size();
+  std::size_t end = text.size();
+  for (std::size_t at = 0; at < text.size();) {
+    const auto [c, bytes] = first_code_point(text.substr(at));
+    if (!is_blank(c)) {
+      begin = std::min(begin, at);
+      end = at + bytes;
+    }
+    at += bytes;
+  }
+  return text.substr(begin, end - begin);
+}
+
 std::size_t identifier_length(std::string_view text) {
   std::size_t length = 0;
   while (length < text.size()) {

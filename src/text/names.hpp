@@ -31,6 +31,9 @@ inline bool is_blank(char32_t c) {
          std::u32string_view(U"\u00A0\u202F\u205F\u2060\u3000\uFEFF").find(c) != std::u32string_view::npos;
 }
 
+// Without the blanks at its ends.
+std::string_view trim(std::string_view text);
+
 // The length in bytes of the identifier that `text` starts with; 0 if there is none.
 std::size_t identifier_length(std::string_view text);
 

@@ -33,7 +33,7 @@ std::array<Parts, 3> even_parts(std::int64_t extent, int most, int unit) {
 }
 
 void Matmul::cut_sums_into_blocks(std::span<const std::int64_t> extents) {
-  if (!ir::is_float(sum_type())) return;
+  if (!ir::is_float(sum_type()) || multiplies_codes()) return;
   loops[kK].blocks = SumBlocks::within(extents[0], kLongestChain * tile.k_round());
   // What one index of the next dimension adds to a sum.
   std::int64_t additions = divide_up(extents[0], tile.k_round());
@@ -45,7 +45,7 @@ void Matmul::cut_sums_into_blocks(std::span<const std::int64_t> extents) {
 }
 
 std::string Matmul::name() const {
-  return fmt::format("matmul_{}_{}", name_of(ir::contents_of(step, b.dtype).dtype),
+  return fmt::format("matmul_{}_{}", unpacking ? "quantized" : name_of(ir::contents_of(step, b.dtype).dtype),
                      sizes_text(std::array{extent(kM), extent(kN), extent(kK)}, "x"));
 }
 
@@ -58,6 +58,12 @@ std::string Matmul::explain(ir::ProgramPrinter& print) const {
     text += fmt::format(" that each hold {} {} values", terms, name_of(dtype));
   if (tile.tail_rows > 1)
     text += fmt::format("; up to {} rows share the vector of their last columns", tile.tail_rows);
+  if (unpacking) {
+    text += fmt::format("\nIR that unpacks {} values of B to {}:\n{}", unpacking->part_values,
+                        multiplies_codes() ? "words of codes and their scales" : "f32",
+                        print(unpacking->program));
+    text.pop_back();
+  }
   return fmt::format("{}\n{}{}{}{}IR of the epilogue, whose input 0 is the sum:\n{}", text,
                      operand_text("A", a), operand_text("B", b),
                      carry ? operand_text("sums so far", *carry) : "",

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/program.hpp"
+#include "ir/unpacking.hpp"
 #include "kernels/matmul/sum_blocks.hpp"
 #include "kernels/operand.hpp"
 #include "x86/machine_code.hpp"
@@ -110,6 +111,9 @@ struct Matmul {
   Operand b;
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   Size b_column_stride;
+  // kOuter: of a quantized B, whose tiles start at panels. It says how B and any records move along kK, which
+  // must be known and the only summed dimension.
+  std::optional<ir::Unpacking> unpacking;
   std::optional<Operand> carry;   // kOuter: the sums of earlier blocks of K, in contiguous rows
   ir::Program epilogue;           // its input 0 is the sum
   std::vector<Operand> operands;  // its other inputs, then its outputs
@@ -117,7 +121,9 @@ struct Matmul {
 
   const Size& extent(int dim) const { return loops[dim].extent; }
   ir::Type sum_type() const { return ir::compute_type(epilogue.inputs[0]); }
-  // Sets the blocks of the summed dimensions, given their extents from kK on. Sums of integers need none.
+  bool multiplies_codes() const { return unpacking && unpacking->form != ir::Unpacking::Form::kValues; }
+  // Sets the blocks of the summed dimensions, given their extents from kK on. Sums of integers or codes need
+  // none.
   void cut_sums_into_blocks(std::span<const std::int64_t> extents);
 
   std::string name() const;

@@ -131,6 +131,9 @@ class Traffic {
       const bool is_small = 2 * bytes <= static_cast<double>(costs_.l2_bytes);
       factor_bytes_ += bytes / (is_small ? 3 : 1);
       if (!access.format.is_packed()) each_block_ += bytes * kNanosecondsToPackAByte / (is_small ? 8 : 1);
+      // Its values take several times its bytes.
+      if (access.format.is_quantized() && !access.format.quantizes_activations)
+        each_block_ += 4 * bytes * kNanosecondsToPackAByte;
     }
     double pieces = step != 0 ? 1 : 0;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)

@@ -8,7 +8,7 @@ namespace {
 // A packed input: some matrices of K by N, each padded to `rows` by `columns`.
 struct Panels : PackedInput {
   const ops::Layout& layout;
-  bool sums_last = layout.strides.back() != 1;
+  bool sums_last = formats::sums_last(layout.strides);
   std::int64_t k = layout.shape.end()[sums_last ? -1 : -2];
   std::int64_t n = layout.shape.end()[sums_last ? -2 : -1];
   Dims padded = format.padded_shape(layout.shape, sums_last);
@@ -20,7 +20,8 @@ struct Panels : PackedInput {
 // The kept axis that runs along all of N, provided that the last axis runs along all of K, and that the
 // others step over whole matrices.
 std::optional<int> find_panel_axis(const Stage& stage, const Access& factor, const Panels& panels) {
-  if (stage.extents.back() != panels.k || factor.strides.back() != panels.columns) return std::nullopt;
+  if (stage.extents.back() != panels.k || (panels.k > 1 && factor.strides.back() != panels.columns))
+    return std::nullopt;
   const auto axes = static_cast<int>(stage.extents.size());
   const int kept = axes - std::get<Product>(stage.body).summed_axes;
   std::optional<int> found;
@@ -30,7 +31,19 @@ std::optional<int> find_panel_axis(const Stage& stage, const Access& factor, con
       return std::nullopt;
     found = axis;
   }
+  for (int axis = 0; axis < kept && panels.n == 1; ++axis) {
+    if (stage.extents[axis] == 1) found = axis;
+  }
   return found;
+}
+
+// Its values have no addresses of their own, so the access counts bytes.
+void count_in_bytes(Access& factor, const Panels& panels) {
+  const std::int64_t column_bytes = panels.format.column_bytes(panels.k);
+  factor.dtype = DType::kU8;
+  factor.offset = factor.offset / panels.rows * column_bytes;
+  for (std::int64_t& stride : factor.strides) stride = stride / panels.rows * column_bytes;
+  factor.strides.back() = 1;
 }
 
 void try_reading_in_place(Stage& stage, const Panels& panels) {
@@ -45,21 +58,32 @@ void try_reading_in_place(Stage& stage, const Panels& panels) {
   factor.panel_axis = *axis;
   factor.strides[*axis] = panels.rows;
   factor.strides.back() = panels.format.panel_columns;
+  if (panels.format.is_quantized()) count_in_bytes(factor, panels);
   for (Sum& sum : stage.sums) try_reading_in_place(sum.alone, panels);
 }
 
-// Each point reads one block, and writes its values to consecutive rows of the copy.
+// Each point reads one part of a block, and writes its values to consecutive rows of the copy.
 Stage unpacking_stage(const Panels& panels, int copy, ir::Features features) {
-  const std::int64_t width = panels.format.panel_columns;
-  const std::int64_t depth = panels.format.family->depth;
-  const std::int64_t blocks = panels.rows / depth;  // of a column
+  const ir::Unpacking unpacking = panels.format.to_values(panels.layout.dtype, features);
+  const std::int64_t width = unpacking.panel_columns;
+  const std::int64_t blocks = panels.rows / unpacking.block_values();  // of a column
   Stage stage{.label = "unpack",
-              .extents = {panels.matrices, panels.columns / width, blocks, width},
-              .program = panels.format.family->unpack(panels.layout.dtype, features)};
-  const std::vector<std::int64_t> from{blocks * panels.columns, blocks * width, width, 1};
-  const std::vector<std::int64_t> to{panels.rows * panels.columns, width, depth * panels.columns, 1};
-  stage.reads.push_back({panels.input, stage.program.inputs[0], from});
-  for (std::int64_t row = 0; row < depth; ++row)
+              .extents = {panels.matrices, panels.columns / width, blocks, unpacking.parts, width},
+              .program = unpacking.program};
+  for (std::size_t i = 0; const ir::Unpacking::Field& field : unpacking.fields) {
+    const DType dtype = stage.program.inputs[i++];
+    const int size = size_of(dtype);
+    const std::int64_t block = unpacking.block_bytes() / size;
+    const std::int64_t part = field.in_header ? 0 : unpacking.part_bytes / size;
+    stage.reads.push_back({panels.input,
+                           dtype,
+                           {stage.extents[1] * blocks * block, blocks * block, block, part, 1},
+                           unpacking.offset_of(field) / size});
+  }
+  const std::vector<std::int64_t> to{panels.rows * panels.columns, width,
+                                     unpacking.block_values() * panels.columns,
+                                     unpacking.part_values * panels.columns, 1};
+  for (std::int64_t row = 0; row < unpacking.part_values; ++row)
     stage.writes.push_back({copy, stage.program.outputs[row].dtype, to, row * panels.columns});
   return stage;
 }

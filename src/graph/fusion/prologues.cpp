@@ -71,7 +71,7 @@ std::optional<Stage> with_prologue(Stage product, int side, const Stage& source)
     if (!walked) return std::nullopt;
     reads.push_back(std::move(*walked));
   }
-  Prologue prologue{source.program, static_cast<int>(product.reads.size())};
+  Prologue prologue{source.program, static_cast<int>(product.reads.size()), source.label};
   const auto largest =
       std::ranges::max_element(reads, {}, [&](const Access& read) { return elements_of(product, read); });
   if (elements_of(product, *largest) != elements_of(product, product.reads[side])) return std::nullopt;
@@ -82,7 +82,7 @@ std::optional<Stage> with_prologue(Stage product, int side, const Stage& source)
   product.reads[side] = reads.front();
   product.reads.insert(product.reads.end(), reads.begin() + 1, reads.end());
   std::get<Product>(product.body).prologues[side] = std::move(prologue);
-  product.label = join_labels(source.label, product.label);
+  if (!product.quantized_activations()) product.label = join_labels(source.label, product.label);
   return product;
 }
 

@@ -15,6 +15,13 @@ using kernels::round_up;
 void fit_to_cache(ProductBlocks& blocks, const Gemm& gemm, const Machine& machine) {
   const Tiling& tiling = blocks.tiling;
   const std::int64_t m = gemm.extent(kM);
+  if (gemm.b_format.is_quantized() && !tiling.packs_b) {
+    // Each strip of B passes all rows of a block, and each block reads all of B.
+    constexpr std::int64_t kFewestRows = 64;
+    const std::int64_t rows = machine.l2_bytes / 2 / (tiling.block_length * size_of(gemm.a().dtype));
+    blocks.block_rows = blocks.call_rows = even_block(m, std::max(rows, kFewestRows), tiling.tile.rows);
+    if (blocks.pass_count == 1) return;
+  }
   const std::int64_t cached_elements = machine.l2_bytes / 2 / gemm.sum_bytes();
   // While B streams past, the cache holds the carried sums. Otherwise it holds a block of B.
   const bool streams = tiling.residence == Residence::kStreamed;
@@ -56,7 +63,10 @@ ProductBlocks choose_blocks(const Gemm& gemm, const Tiling& tiling, const Machin
   // More would not stay in the cache, nor in the pool of scratch, from one call to the next.
   constexpr std::int64_t kMostShareableBytes = 8 << 20;
   const auto extents = std::span(gemm.loops.extents).first(gemm.dims);
-  ProductBlocks blocks{{extents.begin(), extents.end()}, gemm.items(), tiling};
+  ProductBlocks blocks{{extents.begin(), extents.end()},
+                       gemm.items(),
+                       gemm.b_format.is_quantized() ? gemm.b_format.depth() : 1,
+                       tiling};
   const bool takes_whole_matrices = tiling.tile.kind == kernels::Tile::Kind::kLanes;
   blocks.tile_rows = takes_whole_matrices ? gemm.extent(kM) : tiling.tile.rows;
   blocks.tile_columns = takes_whole_matrices ? gemm.extent(kN) : tiling.tile.columns;

@@ -54,9 +54,11 @@ struct ProductBlocks {
   struct Packing {
     std::int64_t index_bytes = 0;  // for each row of A or column of B; 0 if it is read in place
     std::int64_t step_bytes = 0;   // from one step of K to the next
+    std::int64_t depth = 1;        // of K, in a step
     std::int64_t scratch_offset = 0;
     double cost = 0;  // of an element, in multiply-adds
-    // Numbers of kernels: for whole steps, and then for a last one that K does not fill.
+    // Numbers of kernels: for whole steps, and then for a last one that K does not fill. A quantized B is
+    // filled up already, and needs no second one.
     Range kernels;
     Range edge_kernels;  // for the last panel of B, if it is narrower
 
@@ -68,6 +70,7 @@ struct ProductBlocks {
 
   std::vector<std::int64_t> extents;
   std::int64_t items = 1;
+  std::int64_t k_unit = 1;  // the bindings move along K in steps of so many values, as quantized blocks must
   Tiling tiling;
   std::int64_t tile_rows = 1;  // blocks start at multiples of these two
   std::int64_t tile_columns = 1;

@@ -197,11 +197,13 @@ std::int64_t ProductDivision::patch_width(int factor) const {
 std::int64_t ProductDivision::patch_units(int factor) const {
   if (!shares(factor)) return 0;
   return matrices() * round_passes_ * divide_up(factor == Gemm::kA ? m_ : n_, patch_width(factor)) *
-         divide_up(blocks_.pass_length, kPatchLength);
+         divide_up(blocks_.pass_length, patch_length());
 }
 
+std::int64_t ProductDivision::patch_length() const { return std::max(kPatchLength, blocks_.k_unit); }
+
 std::optional<ProductDivision::Patch> ProductDivision::take_patch(Range& units, std::int64_t round) const {
-  const std::int64_t pieces = divide_up(blocks_.pass_length, kPatchLength);
+  const std::int64_t pieces = divide_up(blocks_.pass_length, patch_length());
   const std::int64_t strips_of_a = patch_units(Gemm::kA) / pieces;
   while (units.length > 0) {
     auto [strip, along_k] = take_run(units, pieces);
@@ -215,7 +217,7 @@ std::optional<ProductDivision::Patch> ProductDivision::take_patch(Range& units, 
         scaled_within({strip % strips, 1}, patch_width(factor), extent);
     const Range in_round = passes(patch.block.chunk, round);
     patch.pass = in_round.first + strip / strips % round_passes_;
-    patch.k = scaled_within(along_k, kPatchLength, blocks_.length_of(patch.pass));
+    patch.k = scaled_within(along_k, patch_length(), blocks_.length_of(patch.pass));
     if (patch.pass < in_round.end() && patch.k.length > 0) return patch;
   }
   return std::nullopt;

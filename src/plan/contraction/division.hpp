@@ -92,6 +92,7 @@ class ProductDivision {
   std::int64_t copy_bytes(int factor) const;
   std::int64_t copy_start(int factor) const;
   std::int64_t patch_width(int factor) const;
+  std::int64_t patch_length() const;
   std::int64_t patch_units(int factor) const;
 
   const ProductBlocks& blocks_;

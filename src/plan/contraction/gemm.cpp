@@ -11,6 +11,8 @@ std::pair<kernels::MatmulDim, kernels::MatmulDim> Gemm::dims_of(int operand) {
 }
 
 std::int64_t Gemm::bytes_of(int operand) const {
+  if (operand == kB && b_format.is_quantized())
+    return extent(kN) * b_format.column_bytes(extent(kK)) * summed_items();
   const auto [rows, columns] = dims_of(operand);
   return extent(rows) * extent(columns) * size_of(loops.operands[operand].dtype) *
          (operand < kEpilogue ? summed_items() : 1);
@@ -103,6 +105,7 @@ std::vector<Gemm> find_gemms(const graph::Stage& stage, const Loops& loops) {
   }
   if (const graph::Prologue* prologue = gemm.prologues[Gemm::kB])
     gemm.dtype = prologue->program.outputs[0].dtype;
+  if (b.format.is_quantized()) gemm.dtype = DType::kF32;
   gemm.sum_type = ir::compute_type(gemm.dtype);
 
   // Summed axes, and an axis in panels, can be neither turned nor merged. They come after those that can.

@@ -100,6 +100,10 @@ class ProductDescriber {
     const bool in_panels = tiling_.packs_b || gemm_.b_format.is_packed();
     kernel.b_column_stride =
         in_panels ? size_of(kernel.b.dtype) : builder_.stride(gemm_.b_column_stride(), kernel.b.dtype);
+    if (!gemm_.b_format.is_quantized() || tiling_.packs_b) return;
+    kernel.unpacking = gemm_.b_format.for_products(machine_.target.features());
+    kernel.b_column_stride = kernel.b.strides[kK] = 0;
+    if (kernel.multiplies_codes()) kernel.a.strides[kK] = 0;
   }
 
   Matmul describe(const std::array<Size, 3>& batch_m_n, Amount length, ir::Program epilogue) {
@@ -119,9 +123,8 @@ class ProductDescriber {
       kernel.loops.push_back({builder_.extent(summed_along(dim))});
       summed.push_back(summed_along(dim));
     }
-    kernel.cut_sums_into_blocks(summed);
-
     describe_factors(kernel);
+    kernel.cut_sums_into_blocks(summed);
     for (const int i : gemm_.epilogue_operands())
       kernel.operands.push_back(operand(gemm_.loops.operands[i], ProductBlocks::slot_of(i), kernel));
     return kernel;
@@ -143,6 +146,18 @@ void bind_product(LaunchBuilder& builder, const Loops& loops, int work_dims) {
   for (int slot = ProductBlocks::kPackedA; slot < ProductBlocks::kEpilogue; ++slot)
     builder.bind({Bindings::kScratch});
   for (const Strided& operand : operands.subspan(Gemm::kEpilogue)) builder.bind(operand);
+}
+
+// The loops with K in a quantized B's blocks.
+Loops in_quantized_blocks(const Gemm& gemm, const x86::Target& target) {
+  const ir::Unpacking unpacking = gemm.b_format.for_products(target.features());
+  Loops loops = gemm.loops;
+  for (Strided& operand : loops.operands) operand.strides[kK].value *= unpacking.block_values();
+  loops.operands[Gemm::kB].strides[kK] = unpacking.block_bytes();
+  if (gemm.b_format.quantizes_activations)
+    loops.operands[Gemm::kA].strides[kK] =
+        unpacking.block_values() / unpacking.group * unpacking.record().bytes();
+  return loops;
 }
 
 // Passes differ only at the start of a chunk, at the end of their dimension, and at the very end. So these
@@ -231,7 +246,11 @@ Launch launch_by_blocks(const Gemm& gemm, const Tiling& tiling, const ir::Progra
   if (blocks.finishes_apart)
     blocks.finish = builder.add(describe_finish(gemm, epilogue, machine.target, builder));
   builder.launch.scratch_bytes = lay_out_scratch(blocks);
-  bind_product(builder, gemm.loops, gemm.dims);
+  if (gemm.b_format.is_quantized()) {
+    bind_product(builder, in_quantized_blocks(gemm, machine.target), gemm.dims);
+  } else {
+    bind_product(builder, gemm.loops, gemm.dims);
+  }
   builder.launch.work = std::move(blocks);
   return std::move(builder.launch);
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "plan/contraction/chunks.hpp"
+#include "plan/contraction/quantized.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -54,6 +55,7 @@ TiledGemm tile_alone(std::vector<Gemm> gemms, const Machine& machine) {
 
 TiledGemm tile_in_order(const graph::Stage& stage, const Loops& loops, const Machine& machine) {
   std::vector<Gemm> gemms = find_gemms(stage, loops);
+  if (gemms.front().b_format.is_quantized()) return tile_quantized(std::move(gemms.front()), machine);
   if (stage.sums.empty()) return tile_alone(std::move(gemms), machine);
   const graph::Stage& by_itself = stage.sums.front().alone;
   std::vector<Gemm> alone = find_gemms(by_itself, loops_of(by_itself));
@@ -78,6 +80,7 @@ std::vector<TiledGemm> list_tiled(const graph::Stage& stage, const Loops& loops,
 
 void steady_tile(Tiling& tiling, const Gemm& gemm, const Machine& machine) {
   constexpr int kUsualUnroll = 4;
+  if (gemm.b_format.is_quantized()) return;
   const std::int64_t chunks = tiling.chunks;
   if (gemm.changes(kN) && tiling.tile.kind == TileKind::kOuter)
     tiling = choose_tiling(gemm, machine, {.order = ProductOrder::of(gemm, tiling), .has_round_width = true})

@@ -59,6 +59,7 @@ std::string product_strategy(const Gemm& gemm, const Tiling& tiling) {
   if (tiling.tile.kind == TileKind::kDot) return "matmul by dot products";
   const char* b = tiling.packs_b ? "packed in each call" : "read in place";
   if (gemm.b_format.is_packed()) b = "packed beforehand";
+  if (gemm.b_format.is_quantized()) b = "quantized";
   return fmt::format("matmul in {}x{} tiles, B {}", tiling.tile.rows, tiling.tile.columns, b);
 }
 
@@ -73,7 +74,11 @@ std::string explain_strategy(const Gemm& gemm, const Tiling& tiling) {
   if (tiling.residence == Residence::kBlocked)
     text = "large, with outer products over blocks of B that stay in the cache";
   if (tiling.residence == Residence::kStreamed) text = "skinny, with outer products while B streams past";
-  if (gemm.b_format.is_packed()) {
+  if (gemm.b_format.is_quantized()) {
+    const char* use = tiling.packs_b ? "is dequantized block by block" : "is dequantized in registers";
+    if (gemm.b_format.quantizes_activations) use = "its codes are multiplied by those of A";
+    text += fmt::format("; B is {}, and {}", gemm.b_format.quantization->name, use);
+  } else if (gemm.b_format.is_packed()) {
     text += "; B was packed beforehand";
   } else {
     text += tiling.packs_b ? packing_of(Gemm::kB) : "; B is read in place";

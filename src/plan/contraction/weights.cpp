@@ -18,9 +18,10 @@ formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, c
 
 graph::PackedInput packed_input(int input, const ops::Layout& layout, formats::Format format,
                                 const x86::Target& target) {
+  if (format.is_quantized()) return {input, format};
   std::int64_t k = layout.shape[layout.shape.size() - 2];
   std::int64_t n = layout.shape.back();
-  if (layout.strides.back() != 1) std::swap(k, n);
+  if (formats::sums_last(layout.strides)) std::swap(k, n);
   return {input, format, format == format_for_weight(layout.dtype, k, n, target)};
 }
 

@@ -24,7 +24,7 @@ from ._stored import Variant, by_name, find_variant, guess_variants, variant_of,
 from ._survey import Survey, pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
-_PICKLE_VERSION = 2
+_PICKLE_VERSION = 3
 # A limit on the ways of calling that a pickle stores, for a program that keeps passing new constants.
 _MOST_VARIANTS = 1024
 # A survey costs as much as several traces, so after MOST_SCRIPTS misses only every 64th miss gets one.
@@ -291,10 +291,20 @@ def _pickled_variants(function: Function, variants: Sequence[Variant]) -> tuple[
 
 def _pickled_weight(weight: _core.Packed) -> tuple[Any, ...]:
     """Its plain elements, since the machine that reads them may need other panels."""
+    if weight.format is not None:
+        fields = *_core.unpack_quantized(weight), weight.activations, weight.sum_dim
+        return _unpickle, (_PICKLE_VERSION, "quantized", *fields)
     return _unpickle, (_PICKLE_VERSION, "packed", evaluate("weight", weight=weight), weight.sum_dim)
 
 
 copyreg.pickle(_core.Packed, _pickled_weight)
+
+
+def _quantized_weight(
+    codes: Any, name: str, scales: Any, zero_points: Any, activations: str, sum_dim: int
+) -> _core.Packed:
+    weight = _core.pack_quantized(codes, name, scales, zero_points, activations=activations)
+    return weight if sum_dim == -1 else weight.mT
 
 
 def _function_of_format_1(name: str, positional_names: Sequence[str], variants: Sequence[Any]) -> Function:
@@ -314,6 +324,7 @@ def _unpickle(version: int, kind: str, *fields: Any) -> Any:
         "recordings": _UnpickledFunction,
         "python": fuse,
         "packed": _core.pack,
+        "quantized": _quantized_weight,
     }
     return makers[kind](*fields)
 

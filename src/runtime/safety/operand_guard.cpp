@@ -30,6 +30,12 @@ OperandGuard::OperandGuard(const Signature& signature, const graph::Schedule& sc
       hazards_(plan::find_hazards(schedule, input_count_, operand_count_ - input_count_)) {
   check_outputs_have_distinct_elements();
   std::ranges::transform(signature.operands, spans_.begin(), span_of);
+  // A quantized weight is far smaller than its span, and no output can lie in it.
+  for (const graph::PackedInput& packed : signature.packed_inputs) {
+    for (std::size_t at = packed.input; at < hazards_.kinds.size() && packed.format.is_quantized();
+         at += input_count_)
+      hazards_.kinds[at] = plan::Hazard::kNone;
+  }
 }
 
 void OperandGuard::check_outputs_have_distinct_elements() const {
