@@ -12,6 +12,17 @@ namespace shapejit {
 // The rest is generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 // clang-format off
 
+/// The product of two matrices of i8 or u8, in i32.
+inline Tensor _int_mm(detail::InputRef self, detail::InputRef mat2) {
+  return detail::run("_int_mm", {self, mat2});
+}
+inline void _int_mm_out(detail::OutputRef out, detail::InputRef self, detail::InputRef mat2) {
+  detail::run("_int_mm", {self, mat2}, out);
+}
+inline Expr _int_mm(Expr self, Expr mat2, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("_int_mm", {self, mat2}, site);
+}
+
 /// The magnitude.
 inline Tensor abs(detail::InputRef self) { return detail::run("abs", {self}); }
 inline void abs_out(detail::OutputRef out, detail::InputRef self) { detail::run("abs", {self}, out); }
@@ -1101,7 +1112,8 @@ inline Expr mish(Expr self, detail::Site site = detail::Site::here()) {
 struct MmOptions {
   std::optional<DType> out_dtype = {};
 };
-/// The product of two matrices.
+/// The product of two matrices. `out_dtype` may be f32 for f16 and bf16, and i32 for any mixture of i8 and
+/// u8.
 inline Tensor mm(detail::InputRef self, detail::InputRef mat2, const MmOptions& options = {}) {
   return detail::run("mm", {self, mat2, options.out_dtype});
 }

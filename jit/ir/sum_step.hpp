@@ -2,7 +2,6 @@
 
 #include <shapejit/dtype.hpp>
 
-#include <cstddef>
 #include <cstdint>
 
 namespace shapejit::ir {
@@ -11,8 +10,8 @@ namespace shapejit::ir {
 enum class SumStep : std::uint8_t {
   kSingle,     // a lane holds one value
   kBf16Pairs,  // a lane holds two bf16 values; the upper two are multiplied first
+  kByteQuads,  // a lane holds four integers of 8 bits
 };
-inline constexpr std::size_t kSumSteps = 2;
 
 struct LaneContents {
   int terms;
@@ -20,7 +19,8 @@ struct LaneContents {
 };
 
 // What a step multiplies in a lane that was loaded as `loaded`.
-constexpr LaneContents contents_of(SumStep step, DType loaded) {
+constexpr LaneContents contents_of(SumStep step, DType loaded, bool has_signed_bytes) {
+  if (step == SumStep::kByteQuads) return {4, has_signed_bytes ? DType::kI8 : DType::kU8};
   return step == SumStep::kBf16Pairs ? LaneContents{2, DType::kBF16} : LaneContents{1, loaded};
 }
 

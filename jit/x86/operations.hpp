@@ -23,7 +23,8 @@ using WordIndices = std::unordered_map<int, Vec>;
 Vec look_up(Vectors vectors, const ir::Table& table, Vec index, WordIndices& word_indices);
 Vec look_up_bytes(Listing& code, const ir::ByteTable& table, Vec indices);
 
-// Adds the products of a and b to the accumulator, in place.
+// Adds the products of a and b to the accumulator, in place. Steps of bytes need a whole tile, and are not
+// here.
 void multiply_add(Vectors vectors, ir::SumStep step, ir::Type type, Vec accumulator, Vec a, Vec b);
 // With VNNI: adds to each lane the products of its four bytes, which are unsigned in A and signed in B.
 inline Mnemonic byte_dot(const Target& target) {

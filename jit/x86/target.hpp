@@ -28,6 +28,7 @@ struct Target {
     ir::Features features{.exponent_ops = avx512(), .register_table_bytes = avx512() ? 128 : 32};
     if (isa != Isa::kNone && bf16_dot != PairDot::kAbsent)
       features.sum_steps |= bit_of(ir::SumStep::kBf16Pairs);
+    if (isa != Isa::kNone) features.sum_steps |= bit_of(ir::SumStep::kByteQuads);
     return features;
   }
   bool operator==(const Target&) const = default;

@@ -23,9 +23,13 @@ struct Family {
 };
 
 // A dtype of the same size whose loads and stores keep every bit, even those of a NaN.
-constexpr DType bits_like(DType dtype) { return size_of(dtype) == 2 ? DType::kI16 : dtype; }
+constexpr DType bits_like(DType dtype) {
+  if (dtype == DType::kI8) return DType::kU8;
+  return size_of(dtype) == 2 ? DType::kI16 : dtype;
+}
 
 extern const Family kPlain;
 extern const Family kBf16Pairs;
+extern const Family kByteQuads;
 
 }  // namespace shapejit::formats

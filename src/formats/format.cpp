@@ -15,6 +15,7 @@ namespace {
 constexpr std::array kFamilies{
     &kPlain,
     &kBf16Pairs,
+    &kByteQuads,
 };
 
 constexpr std::uint32_t kCodesOfFamily = 256;  // more than the columns of any panel

@@ -53,8 +53,8 @@ struct Prologue {
   std::string label;
 };
 
-// The sum, over the stage's last axes, of its first read times its second. They have one dtype, and the sum
-// has its compute type. The program's input 0 is the sum, and the next reads follow.
+// The sum, over the stage's last axes, of its first read times its second. They have one dtype, or are both
+// bytes, and the sum has their compute type. The program's input 0 is the sum, and the next reads follow.
 struct Product {
   // No aggregate, since GCC 12 crashes on evaluating that at compile time.
   explicit Product(int summed_axes = 1) : summed_axes(summed_axes) {}

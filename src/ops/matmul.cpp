@@ -27,8 +27,17 @@ bool promotes_operands(const Call& call) {
   return call.dialect().is_numpy() && !call.schema().find("out_dtype");
 }
 
-DType factor_dtype(const Call& call, const Contraction& parts) {
+std::optional<DType> out_dtype_of(const MatmulRow& row, const Call& call) {
+  if (row.form == Form::kBytes) return DType::kI32;
+  const auto out = call.schema().find("out_dtype");
+  return out ? std::optional(std::get<DType>(call[*out])) : std::nullopt;
+}
+
+DType factor_dtype(const MatmulRow& row, const Call& call, const Contraction& parts) {
   const auto [a, b] = parts.factors;
+  if (is_byte(call.dtype(a)) && is_byte(call.dtype(b)) && out_dtype_of(row, call) == DType::kI32)
+    return call.dtype(b);
+  if (row.form == Form::kBytes) call.refuse({a, b}, "each must be i8 or u8");
   if (!promotes_operands(call)) {
     call.require_same_dtype(a, b);
     return call.dtype(a);
@@ -38,15 +47,18 @@ DType factor_dtype(const Call& call, const Contraction& parts) {
   return common.get();
 }
 
-DType result_dtype(const Call& call, const Contraction& parts) {
+DType result_dtype(const MatmulRow& row, const Call& call, const Contraction& parts) {
   const auto [a, b] = parts.factors;
   DType dtype = parts.factor_dtype;
   if (dtype == DType::kBool) call.refuse({a, b}, "it is defined for integers and floats, not for bool");
-  if (const auto out = call.schema().find("out_dtype")) {
-    dtype = std::get<DType>(call[*out]);
-    if (dtype != call.dtype(a) && (dtype != DType::kF32 || !is_half(call.dtype(a)))) {
-      call.refuse({a, *out}, "out_dtype must be the matrices' dtype, or f32 for f16 and bf16 matrices");
+  if (const std::optional<DType> out = out_dtype_of(row, call)) {
+    const bool widens = (*out == DType::kF32 && is_half(dtype)) || (*out == DType::kI32 && is_byte(dtype));
+    if (*out != dtype && !widens) {
+      call.refuse(
+          {a, call.schema().find("out_dtype").value()},
+          "out_dtype must be the matrices' dtype, or f32 for f16 and bf16 matrices, or i32 for i8 and u8");
     }
+    dtype = *out;
   }
   if (parts.addend && call.dtype(*parts.addend) != dtype && !promotes_operands(call))
     call.require_same_dtype(*parts.addend, a);
@@ -146,8 +158,8 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
   map_batch(row, call, parts, result.shape);
   map_matrices(row, call, parts, result.shape);
-  parts.factor_dtype = factor_dtype(call, parts);
-  result.dtype = result_dtype(call, parts);
+  parts.factor_dtype = factor_dtype(row, call, parts);
+  result.dtype = result_dtype(row, call, parts);
   if (parts.addend && !broadcasts_to(call.shape(*parts.addend), result.shape)) {
     call.refuse({*parts.addend}, "it must broadcast to the shape of the product, {}", result.shape);
   }

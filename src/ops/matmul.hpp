@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "ir/builder.hpp"
+#include "ir/dtypes.hpp"
 #include "ops/call.hpp"
 #include "ops/cast.hpp"
 #include "ops/shapes.hpp"
@@ -22,6 +23,7 @@ struct MatmulRow {
     kPlain,
     kSummedBatch,  // the batch is summed as well
     kLinear,       // b is stored transposed, and the addend comes last
+    kBytes,        // its out_dtype is always i32
     kAttention,    // a is a softmax that is never stored; see ops/attention.hpp
   };
 
@@ -46,6 +48,8 @@ struct Contraction {
   SmallVector<std::int64_t, 2> sum_extents;
   DType factor_dtype = DType::kF32;  // a factor of another dtype is cast to it
 
+  // Bytes are multiplied as they are, in any mixture.
+  bool takes(DType dtype) const { return dtype == factor_dtype || (is_byte(dtype) && is_byte(factor_dtype)); }
   DType sum_dtype() const { return ir::storage_type(ir::compute_type(factor_dtype)); }
 };
 

@@ -38,7 +38,7 @@ constexpr Core kGeneric{
     .id = {kOther, 0, kAnyModel},
     .avx2 = with_three_vector_pipes(kGenericCosts),
     .avx512 = kGenericCosts,
-    .step_gain = {1, 1.5},
+    .bf16_pair_gain = 1.5,
     // It follows 32 streams at best, and fewer from memory or beside a busy neighbour on the core.
     .streaming = {.has_slow_l3 = true, .rows_of_a_from_memory = 24, .parts_of_l3 = 8,
                   .rows_beside_short_a = 32, .rows_beside_tall_a = 32, .bytes_ahead_in_rows = 256},
@@ -51,7 +51,7 @@ constexpr Core kZen{
     .id = {kAmd, 0x17, kAnyModel},
     .avx2 = kZenCosts,
     .avx512 = kZenCosts,
-    .step_gain = {1, 2},
+    .bf16_pair_gain = 2,
     // It follows only 16 streams from memory, but its third-level cache keeps up with a walk down a column.
     .streaming = {.follows_plain_streams = true, .follows_long_strides = true, .strip_bytes = 256,
                   .rows_of_a_from_memory = 16, .parts_of_l3 = 2,

@@ -131,7 +131,7 @@ struct Core {
   x86::CoreId id;  // With kAnyModel, it stands for that vendor's later families too.
   TileCosts avx2;
   TileCosts avx512;
-  std::array<double, ir::kSumSteps> step_gain{};  // of each SumStep, over widening its values
+  double bf16_pair_gain = 1;  // of its dot products, over widening their values
   Streaming streaming;
   AttentionFetching attention;
   bool overlaps_small_tiles = false;     // it stores one while it starts on the next

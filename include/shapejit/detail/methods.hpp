@@ -100,6 +100,9 @@ class Methods : Symbols<Mode> {
   const auto& self() const { return static_cast<const typename Mode::Self&>(*this); }
 
  public:
+  Result _int_mm(Operand mat2, Site site = Site::here()) const {
+    return Mode::apply("_int_mm", {self(), mat2}, site);
+  }
   Result abs(Site site = Site::here()) const { return Mode::apply("abs", {self()}, site); }
   Result acos(Site site = Site::here()) const { return Mode::apply("acos", {self()}, site); }
   Result acosh(Site site = Site::here()) const { return Mode::apply("acosh", {self()}, site); }

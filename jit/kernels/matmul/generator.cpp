@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "kernels/matmul/byte_products.hpp"
 #include "kernels/matmul/code_sums.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/prefetcher.hpp"
@@ -54,6 +55,8 @@ class MatmulGenerator {
         half_loader_({code_, tile_.lanes / 2, vectors_.wide}),
         prefetcher_(code_, nest_, kernel.prefetches.lookaheads),
         sum_(nest_, vectors_, type_) {
+    if (kernel.step == ir::SumStep::kByteQuads)
+      bytes_.emplace(code_, vectors_.bytes(type_), kernel.signed_bytes);
     if (!kernel.unpacking) return;
     unpacker_.emplace(emitter_, vectors_, *kernel.unpacking, kernel.b.strides[kN].constant());
     if (kernel.multiplies_codes())
@@ -219,7 +222,9 @@ class MatmulGenerator {
     if (wanted.b_ahead != 0) prefetch(code_, nest_.at(b_, offset + wanted.b_ahead), wanted.b_to_l1);
   }
 
-  std::vector<Vec> new_accumulators(int count) {
+  // For a tile that takes so many vectors of B in each step.
+  std::vector<Vec> new_accumulators(int count, int b_vectors) {
+    if (bytes_) bytes_->start_tile(b_vectors);
     std::vector<Vec> accumulators(count);
     for (Vec& each : accumulators)
       each = code_.accumulator(code_.define(vectors_.bytes(type_), {Mnemonic::kClear}));
@@ -232,7 +237,14 @@ class MatmulGenerator {
            kernel_.step == ir::SumStep::kSingle;
   }
 
-  void accumulate(Vec accumulator, Vec a, Vec b, bool half = false) {
+  // Each step does this with each of its vectors of B, before it is multiplied.
+  Vec take_b(int index, Vec b) {
+    if (bytes_) bytes_->note_b(index, b);
+    return b;
+  }
+
+  void accumulate(Vec accumulator, Vec a, Vec b, int b_index, bool half = false) {
+    if (bytes_) return bytes_->add(accumulator, a, b, b_index);
     const int bytes = half ? 32 : accumulator.bytes;
     x86::multiply_add(vectors_, kernel_.step, type_, accumulator.as(bytes), a.as(bytes), b.as(bytes));
   }
@@ -240,6 +252,7 @@ class MatmulGenerator {
   // Adds each result's independent sums, which stand a whole tile apart.
   void merge_ways(std::vector<Vec>& accumulators) {
     const std::size_t results = accumulators.size() / tile_.ways;
+    if (bytes_) bytes_->finish_tile(std::span(accumulators).first(results));
     for (std::size_t i = accumulators.size(); i-- > results;) {
       const std::size_t way = i / results;
       Vec& into = accumulators[i - std::bit_floor(way) * results];
@@ -268,20 +281,21 @@ class MatmulGenerator {
     const int group = is_transposed(b.dtype, b.strides[kK], kernel_.b_column_stride)
                           ? x86::kChunkBytes / size_of(b.dtype)
                           : 1;
-    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways, width);
     std::vector<Vec> b_rows(static_cast<std::size_t>(group) * width);
     walk_sum(accumulators, group, [&](int first_k, int length) {
       for (int v = 0; v < whole; ++v) load_b(first_k, length, group, v * lanes, lanes, &b_rows[v], width);
       load_tail_of_b(first_k, length, group, tail, &b_rows[whole], width);
       for (int k = 0; k < length; ++k) {
         const Vec* const sums = &accumulators[(first_k + k) % tile_.ways * size];
+        for (int v = 0; v < width; ++v) take_b(v, b_rows[k * width + v]);
         Vec joined;
         for (int row = 0; row < rows; ++row) {
           const Vec a = broadcast_a(row, first_k + k);
-          for (int v = 0; v < whole; ++v) accumulate(sums[row * whole + v], a, b_rows[k * width + v]);
+          for (int v = 0; v < whole; ++v) accumulate(sums[row * whole + v], a, b_rows[k * width + v], v);
           joined = tail.join(joined, a, row);
           if ((row + 1) % tail.rows() == 0 || row + 1 == rows)
-            accumulate(sums[rows * whole + row / tail.rows()], joined, b_rows[k * width + whole],
+            accumulate(sums[rows * whole + row / tail.rows()], joined, b_rows[k * width + whole], whole,
                        tail_is_half);
         }
       }
@@ -314,14 +328,14 @@ class MatmulGenerator {
   }
 
   std::vector<Vec> sum_unpacked_values(int rows, int width) {
-    std::vector<Vec> accumulators = new_accumulators(rows * width);
+    std::vector<Vec> accumulators = new_accumulators(rows * width, width);
     walk_sum(accumulators, kernel_.unpacking->part_values, [&](int, int length) {
       unpacker_->start_part();
       for (int k = 0; k < length; ++k) {
         const std::span b = unpacker_->output(k);
         for (int row = 0; row < rows; ++row) {
           const Vec a = broadcast_a(row, k);
-          for (int v = 0; v < width; ++v) accumulate(accumulators[row * width + v], a, b[v]);
+          for (int v = 0; v < width; ++v) accumulate(accumulators[row * width + v], a, b[v], v);
         }
       }
     });
@@ -434,7 +448,7 @@ class MatmulGenerator {
 
   Sums dot_tile(int rows, int columns) {
     const int size = rows * columns;
-    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways);
+    std::vector<Vec> accumulators = new_accumulators(size * tile_.ways, columns);
     walk_sum(accumulators, tile_.lanes, [&](int k, int length) {
       const int way = k / tile_.lanes % tile_.ways;
       // Each vector is loaded at its first use, so only those of the inner loop stay in registers.
@@ -446,13 +460,14 @@ class MatmulGenerator {
         const Size offset = (is_a ? index * factor.strides[kM] : (index - rows) * factor.strides[kN]) +
                             k * factor.strides[kK];
         if (!is_a && k * factor.strides[kK].constant() % kLineBytes == 0) prefetch_b(offset);
-        return loaded[index] = load_along_k(is_a ? a_ : b_, offset, length);
+        return loaded[index] = is_a ? load_along_k(a_, offset, length)
+                                    : take_b(index - rows, load_along_k(b_, offset, length));
       };
       for (int i = 0; i < size; ++i) {
         const int row = rows <= columns ? i % rows : i / columns;
         const int column = rows <= columns ? i / rows : i % columns;
         const Vec a = load(row);
-        accumulate(accumulators[way * size + row * columns + column], a, load(rows + column));
+        accumulate(accumulators[way * size + row * columns + column], a, load(rows + column), column);
       }
     });
     merge_ways(accumulators);
@@ -522,13 +537,15 @@ class MatmulGenerator {
     const std::size_t at_once = Tile::lane_sums_at_once(kernel_.target);
     for (std::size_t first = 0; first < patches.size(); first += at_once) {
       const auto group = std::span(patches).subspan(first, std::min(at_once, patches.size() - first));
-      Sums sums{{group.begin(), group.end()}, new_accumulators(static_cast<int>(group.size()))};
+      const auto count = static_cast<int>(group.size());
+      Sums sums{{group.begin(), group.end()}, new_accumulators(count, count)};
       walk_sum(sums.values, 1, [&](int k, int) {
-        for (std::size_t i = 0; i < sums.patches.size(); ++i) {
+        for (int i = 0; i < count; ++i) {
           const Vec a = factor_for(a_, first + i, k);
-          accumulate(sums.values[i], a, factor_for(b_, first + i, k));
+          accumulate(sums.values[i], a, take_b(i, factor_for(b_, first + i, k)), i);
         }
       });
+      merge_ways(sums.values);
       finish(sums);
     }
   }
@@ -575,6 +592,7 @@ class MatmulGenerator {
   x86::Loader half_loader_;
   Prefetcher prefetcher_;
   BlockedSum sum_;
+  std::optional<ByteProducts> bytes_;
   std::optional<Unpacker> unpacker_;
   std::optional<CodeSums> code_sums_;
   int held_factor_ = -1;

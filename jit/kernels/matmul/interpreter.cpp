@@ -141,8 +141,8 @@ Lanes interpret_sums(const Matmul& kernel, Arguments arguments, std::span<const 
         arguments[(i - within_panel) * kernel.b.strides[kN] + within_panel * kernel.b_column_stride];
   }
 
-  const auto [terms, a_dtype] = ir::contents_of(kernel.step, kernel.a.dtype);
-  const DType b_dtype = ir::contents_of(kernel.step, kernel.b.dtype).dtype;
+  const auto [terms, a_dtype] = kernel.contents_of_a();
+  const DType b_dtype = kernel.contents_of_b().dtype;
   Cascade cascade(kernel.sum_type(), columns);
   Lanes b{};
   do {

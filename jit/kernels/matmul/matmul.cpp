@@ -45,7 +45,7 @@ void Matmul::cut_sums_into_blocks(std::span<const std::int64_t> extents) {
 }
 
 std::string Matmul::name() const {
-  return fmt::format("matmul_{}_{}", unpacking ? "quantized" : name_of(ir::contents_of(step, b.dtype).dtype),
+  return fmt::format("matmul_{}_{}", unpacking ? "quantized" : name_of(contents_of_b().dtype),
                      sizes_text(std::array{extent(kM), extent(kN), extent(kK)}, "x"));
 }
 
@@ -54,7 +54,7 @@ std::string Matmul::explain(ir::ProgramPrinter& print) const {
   for (const Loop& loop : loops) extents.push_back(loop.extent);
   std::string text = fmt::format("loops over batch, M, N, K and any further sums: {}\n{} of {} lanes",
                                  sizes_text(extents, " "), tile_text(*this), tile.lanes);
-  if (const auto [terms, dtype] = ir::contents_of(step, b.dtype); terms > 1)
+  if (const auto [terms, dtype] = contents_of_b(); terms > 1)
     text += fmt::format(" that each hold {} {} values", terms, name_of(dtype));
   if (tile.tail_rows > 1)
     text += fmt::format("; up to {} rows share the vector of their last columns", tile.tail_rows);

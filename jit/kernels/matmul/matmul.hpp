@@ -105,6 +105,7 @@ struct Matmul {
   x86::Target target;
   Tile tile;
   ir::SumStep step = ir::SumStep::kSingle;  // K counts these
+  std::array<bool, 2> signed_bytes{};       // of A and of B, in kByteQuads
   std::vector<Loop> loops;                  // see MatmulDim
   bool rows_outermost = true;
   Operand a;
@@ -121,6 +122,8 @@ struct Matmul {
 
   const Size& extent(int dim) const { return loops[dim].extent; }
   ir::Type sum_type() const { return ir::compute_type(epilogue.inputs[0]); }
+  ir::LaneContents contents_of_a() const { return ir::contents_of(step, a.dtype, signed_bytes[0]); }
+  ir::LaneContents contents_of_b() const { return ir::contents_of(step, b.dtype, signed_bytes[1]); }
   bool multiplies_codes() const { return unpacking && unpacking->form != ir::Unpacking::Form::kValues; }
   // Sets the blocks of the summed dimensions, given their extents from kK on. Sums of integers or codes need
   // none.

@@ -10,6 +10,7 @@ namespace shapejit::graph {
 
 void cast_factors(TypedGraph& graph, const Request& request);
 void nest_long_reductions(TypedGraph& graph, const Request& request);
+void multiply_widened_bytes(TypedGraph& graph, const Request& request);
 void drop_zero_terms(TypedGraph& graph, const Request& request);
 void find_attention(TypedGraph& graph, const Request& request);
 void unroll_short_reductions(TypedGraph& graph, const Request& request);
@@ -19,7 +20,7 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
-inline constexpr std::array kRewrites{cast_factors, nest_long_reductions, drop_zero_terms, find_attention,
-                                      unroll_short_reductions};
+inline constexpr std::array kRewrites{cast_factors,    nest_long_reductions, multiply_widened_bytes,
+                                      drop_zero_terms, find_attention,       unroll_short_reductions};
 
 }  // namespace shapejit::graph

@@ -12,7 +12,11 @@ constexpr MatmulRow kMatmulRows[] = {
     {"mv(Tensor self, Tensor vec) -> Tensor", "A matrix times a vector.", 2, 1},
     {"mm(Tensor self, Tensor mat2) -> Tensor\n"
      "mm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor",
-     "The product of two matrices.", 2, 2},
+     "The product of two matrices. `out_dtype` may be f32 for f16 and bf16, and i32 for any mixture of i8 "
+     "and u8.",
+     2, 2},
+    {"_int_mm(Tensor self, Tensor mat2) -> Tensor", "The product of two matrices of i8 or u8, in i32.", 2, 2,
+     MatmulRow::Form::kBytes},
     {"bmm(Tensor self, Tensor mat2) -> Tensor\n"
      "bmm.dtype(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor",
      "The products of two equally long batches of matrices.", 3, 3},

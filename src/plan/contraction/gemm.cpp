@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/dtypes.hpp"
+
 namespace shapejit::plan {
 
 using enum kernels::MatmulDim;
@@ -80,6 +82,7 @@ void Gemm::transpose() {
   for (Strided& operand : loops.operands) std::swap(operand.strides[kM], operand.strides[kN]);
   std::swap(loops.operands[kA], loops.operands[kB]);
   std::swap(prologues[kA], prologues[kB]);
+  std::swap(signed_bytes[kA], signed_bytes[kB]);
 }
 
 Gemm Gemm::with_rows_as_batch() const {
@@ -125,6 +128,8 @@ std::vector<Gemm> find_gemms(const graph::Stage& stage, const Loops& loops) {
     std::swap(collapsed.operands[Gemm::kA], collapsed.operands[Gemm::kB]);
     std::swap(gemm.prologues[Gemm::kA], gemm.prologues[Gemm::kB]);
   }
+  for (const int factor : {Gemm::kA, Gemm::kB})
+    gemm.signed_bytes[factor] = is_byte(gemm.dtype) && collapsed.operands[factor].dtype == DType::kI8;
 
   std::vector<Gemm> gemms;
   std::vector<int> longest;

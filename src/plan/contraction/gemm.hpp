@@ -21,7 +21,8 @@ struct Gemm {
   Loops loops;  // over `dims` dimensions as in kernels::MatmulDim, and then over further ones of the batch
   int dims = kernels::kFurtherSums;
   int output = 0;
-  DType dtype = DType::kF32;  // of the values that are multiplied
+  DType dtype = DType::kF32;           // of the values that are multiplied
+  std::array<bool, 2> signed_bytes{};  // whether those of A and of B are i8
   ir::Type sum_type = ir::Type::kF32;
   // Of A and B, whose operands are then their first inputs.
   std::array<const graph::Prologue*, 2> prologues{};

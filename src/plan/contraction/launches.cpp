@@ -110,6 +110,7 @@ class ProductDescriber {
     Matmul kernel{.target = machine_.target,
                   .tile = tiling_.tile,
                   .step = step_of(gemm_, tiling_),
+                  .signed_bytes = gemm_.signed_bytes,
                   .epilogue = std::move(epilogue)};
     const auto summed_along = [&](int dim) { return dim + 1 == dims_ ? length : gemm_.loops.extents[dim]; };
     const Amount steps = summed_along(kK).giving(kernels::divide_up(summed_along(kK), tiling_.family->depth));

@@ -209,7 +209,7 @@ ir::Program Packer::program_for(int factor, int values, bool moves_blocks) const
   ir::Value block;
   if (tiling_.family->depth == 1) block = computed_value(b, gemm_.prologues[factor]->program);
   for (int i = 0; i < values && tiling_.family->depth > 1; ++i) {
-    const ir::Value value = (i + 1) * bits < 32 ? next_bits() & ((1 << bits) - 1) : next_bits();
+    const ir::Value value = bits > 8 && (i + 1) * bits < 32 ? next_bits() & ((1 << bits) - 1) : next_bits();
     block = i == 0 ? value : block | (value << (i * bits));
   }
   b.output(block, packed_dtype);

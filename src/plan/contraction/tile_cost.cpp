@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "graph/costs.hpp"
+#include "ir/dtypes.hpp"
 #include "plan/contraction/lanes_cost.hpp"
 #include "plan/elementwise/walk.hpp"
 
@@ -82,7 +83,7 @@ double TileCost::least_outer_cycles() const {
       costs_.store + (n_ > 1 && kernels::is_transposed(c.dtype, c.strides[kM], c.strides[kN])
                           ? 2 * costs_.store_shuffle
                           : 0);
-  const double gain = size_of(gemm_.dtype) < 4 ? std::ranges::max(machine_.core->step_gain) : 1;
+  const double gain = is_byte(gemm_.dtype) ? 4 : size_of(gemm_.dtype) < 4 ? machine_.core->bf16_pair_gain : 1;
   const double vectors = std::max(1.0, real(n_) / full_lanes_);
   return real(m_) * (vectors * real(k_) * each_fma / gain + real(divide_up(n_, full_lanes_)) * each_store);
 }
@@ -133,6 +134,13 @@ double TileCost::interleaving_cycles() const {
     cycles += real(touched) / (is_in_l2 ? costs_.l2_bytes_per_cycle : far_bytes_per_cycle(bytes));
   }
   return cycles;
+}
+
+double TileCost::gain_of(const Tiling& tiling) const {
+  if (!is_byte(gemm_.dtype)) return tiling.family->depth > 1 ? machine_.core->bf16_pair_gain : 1;
+  const bool has_quads = step_of(gemm_, tiling) == ir::SumStep::kByteQuads;
+  const double instructions = !has_quads ? 2 : machine_.target.has_vnni ? 1 : 3;
+  return tiling.family->depth / instructions;
 }
 
 double TileCost::slots(int lanes) const {
@@ -275,7 +283,7 @@ double TileCost::outer_cycles(const Tiling& tiling) const {
   const bool c_is_crowded = tile.columns * cache_span_of(c.strides[kN]) > machine_.l1_bytes;
   const double chunk_store = costs_.chunk_store + (c_is_crowded ? costs_.crowded_store : 0);
   const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
-  const double steps = real(k_) / machine_.core->step_gain[static_cast<std::size_t>(tiling.family->step)];
+  const double steps = real(k_) / gain_of(tiling);
   const double crowd = costs_.crowd + (outgrows_l2_ ? costs_.far_crowd : 0);
   const double each_row = (c_outgrows_l1 ? costs_.row_store : 0) + (outgrows_l2_ ? costs_.far_row_store : 0);
   const bool has_even_strips = tiling.is_plain() && !gemm_.b_format.is_packed();

@@ -53,6 +53,8 @@ class TileCost {
   double far_bytes_per_cycle(std::int64_t bytes) const;
   double dot_cycles(const Tiling& tiling) const;
 
+  // How much of K it takes in the time that an FMA takes one value.
+  double gain_of(const Tiling& tiling) const;
   // The slots that an instruction on so many lanes takes.
   double slots(int lanes) const;
   // The cycles from one step of K to the next, as each sum waits for the last.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ir/dtypes.hpp"
 #include "plan/contraction/tile_cost.hpp"
 #include "x86/operations.hpp"
 #include "x86/shuffles.hpp"
@@ -65,7 +66,7 @@ class TilingSearch {
         repeated_(gemm.is_block || gemm.items() >= 4 ||
                   real(gemm.items()) * real(m_) * real(n_) * real(k_) > 64 * 64 * 64) {
     // Emulated multiplications and conversions need registers of their own.
-    if (!ir::is_float(gemm.sum_type)) registers_ = std::max(5, registers_ - 3);
+    if (!ir::is_float(gemm.sum_type) && !is_byte(gemm.dtype)) registers_ = std::max(5, registers_ - 3);
   }
 
   std::optional<Tiling> run() {
@@ -111,6 +112,14 @@ class TilingSearch {
     const int strip_bytes = machine_.core->streaming.strip_bytes;
     const bool takes_strips = strip_bytes != 0 && streams && !gemm_.rows_of_b_share_a_set();
     return takes_strips ? strip_bytes / machine_.target.vector_bytes() : 16;
+  }
+
+  // The registers that a step needs beside its factors and sums, with so many vectors of B.
+  int temporaries_of(ir::SumStep step, int b_vectors) const {
+    if (step != ir::SumStep::kByteQuads)
+      return is_byte(gemm_.dtype) ? 2 : x86::temporaries_of(step, machine_.target);
+    if (!machine_.target.has_vnni) return b_vectors + 3;
+    return gemm_.signed_bytes[Gemm::kA] == gemm_.signed_bytes[Gemm::kB] ? b_vectors + 1 : 0;
   }
 
   double cycles_to_beat() const { return best_ ? best_->cycles : demands_.cycles_to_beat; }
@@ -200,8 +209,7 @@ class TilingSearch {
       tiling.family =
           order_ ? order_->family : &formats::fastest_family(gemm_.dtype, machine_.target.features());
     const int group = packs_b ? 1 : rows_of_b_in_a_step(gemm_);
-    const int temporaries =
-        1 + std::max(group > 1 ? 2 : 0, x86::temporaries_of(step_of(gemm_, tiling), machine_.target));
+    const int temporaries = 1 + std::max(group > 1 ? 2 : 0, temporaries_of(step_of(gemm_, tiling), width));
     // One row uses each vector of B once, so its FMAs can read them from memory.
     const bool holds_b =
         m_ > 1 || group > 1 || size_of(b.dtype) < 4 || gemm_.b_column_stride() != size_of(b.dtype);
@@ -325,7 +333,11 @@ class TilingSearch {
       if (even_block(m_, rows) != rows) continue;
       int columns = static_cast<int>(
           std::min<std::int64_t>({n_, std::max(most_sums, 1) / rows, m_ == 1 && steps >= 8 ? 4 : 8}));
-      while (columns > 1 && rows * columns + std::min(rows, columns) + 1 > registers_) --columns;
+      const auto registers_for = [&] {
+        return rows * columns + std::min(rows, columns) + 1 +
+               (is_byte(gemm_.dtype) ? temporaries_of(gemm_.family->step, columns) : 0);
+      };
+      while (columns > 1 && registers_for() > registers_) --columns;
       if (columns < 1) return;
       try_dot(rows, columns, lanes, steps);
       if (columns > 4 && rows > 1) try_dot(rows, 4, lanes, steps);

@@ -17,6 +17,7 @@ _DType: TypeAlias = DType | str | type | numpy.dtype[Any] | torch.dtype
 
 # The rest is generated from the operator table in src/ops/rows; build the target `generate` to renew it.
 __all__ = [
+    "_int_mm",
     "abs",
     "acos",
     "acosh",
@@ -177,6 +178,9 @@ __all__ = [
     "where",
     "xlogy",
 ]
+
+def _int_mm(self: _A, mat2: _A, *, out: _A | None = None) -> _A:
+    """The product of two matrices of i8 or u8, in i32."""
 
 def abs(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The magnitude."""
@@ -485,7 +489,7 @@ def mish(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`self * tanh(softplus(self))`."""
 
 def mm(self: _A, mat2: _A, *, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
-    """The product of two matrices."""
+    """The product of two matrices. `out_dtype` may be f32 for f16 and bf16, and i32 for any mixture of i8 and u8."""
 
 def mul(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self * other`."""
