@@ -1,10 +1,11 @@
 """From the cases' ratios to each group's mean, its worst case, and the verdicts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import geometric_mean
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
-from .report import Table, Verdict, at_least, number
+from .report import Figure, Table, Verdict, at_least, number
 
 
 class Case(Protocol):
@@ -23,6 +24,22 @@ class Rated(Protocol):
     def ratio(self) -> float | None: ...
     @property
     def at_limit(self) -> bool: ...
+
+
+AnyCase = TypeVar("AnyCase", bound=Case)
+
+
+@dataclass(frozen=True)
+class Compared(Generic[AnyCase]):
+    """A case that is rated by its figure alone."""
+
+    case: AnyCase
+    figure: Figure
+    at_limit: bool = False
+
+    @property
+    def ratio(self) -> float | None:
+        return self.figure.ratio
 
 
 def group_table(caption: str, outcomes: Sequence[Rated], by_shape: bool = False) -> Table:

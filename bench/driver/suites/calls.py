@@ -1,15 +1,14 @@
 """Ordinary calls from Python beside NumPy and PyTorch, which show the cliffs between the tables' cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..function_race import PAGE_BYTES, STAGGER_BYTES
 from ..libraries import NUMPY, SHAPEJIT, TORCH, calls_launch
 from ..operands import Operand, parse_operand
 from ..race import Entry, Pace
 from ..random_calls import random_calls
-from ..ratios import group_table
-from ..report import Figure, Report, at_least, at_most, compare, figure_table
+from ..ratios import Compared, group_table
+from ..report import Report, at_least, at_most, compare, figure_table
 from ..session import Session, Setup, seconds_of
 from ..worker import Job, WorkerError
 from ..workloads import Elementwise
@@ -26,16 +25,7 @@ MOST_SLOW_IN_1000 = 8
 MALLOC_ALIGNMENT = 16  # all that NumPy's arrays have
 PEERS = (NUMPY, TORCH)
 
-
-@dataclass(frozen=True)
-class Outcome:
-    case: Elementwise
-    figure: Figure
-    at_limit: bool = False
-
-    @property
-    def ratio(self) -> float | None:
-        return self.figure.ratio
+Outcome = Compared[Elementwise]
 
 
 def run(session: Session) -> Report:

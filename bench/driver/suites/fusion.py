@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ..installation import BUILD, ROOT
 from ..libraries import SHAPEJIT
 from ..race import Entry, Pace
-from ..ratios import group_table
-from ..report import OURS, Figure, Report, at_least, compare, figure_table
+from ..ratios import Compared, group_table
+from ..report import OURS, Report, at_least, compare, figure_table
 from ..session import Session, Setup
 from ..whole_jobs import CHUNKS, KINDS, WholeJob, whole_job
 from ..worker import Launch
@@ -31,15 +31,7 @@ class Case:
     spelling: str
 
 
-@dataclass(frozen=True)
-class Outcome:
-    case: Case
-    figure: Figure
-    at_limit: bool = False
-
-    @property
-    def ratio(self) -> float | None:
-        return self.figure.ratio
+Outcome = Compared[Case]
 
 
 def run(session: Session) -> Report:
