@@ -1,5 +1,6 @@
 # One program for each library, so that no two share a process. bench/run builds them and makes them race.
 set(SHAPEJIT_BENCH_PEERS "" CACHE PATH "A prefix that holds the benchmarks' peers; the system is searched after it")
+set(SHAPEJIT_BENCH_GGML "" CACHE PATH "A prefix that holds ggml, built for this processor")
 set(SHAPEJIT_BENCH_OTHER "" CACHE PATH "A prefix in which another commit of shapejit is installed, to race against")
 
 # By flag, not FindOpenMP's path: a peer's program must run on the OpenMP library that the peer brings.
@@ -7,7 +8,8 @@ add_library(bench_openmp INTERFACE)
 target_compile_options(bench_openmp INTERFACE -fopenmp)
 target_link_options(bench_openmp INTERFACE -fopenmp)
 
-add_library(bench_harness STATIC harness/arena.cpp harness/main.cpp harness/matmul.cpp)
+add_library(bench_harness STATIC harness/arena.cpp harness/gguf.cpp harness/main.cpp harness/matmul.cpp
+                                 harness/quantized.cpp)
 shapejit_compile_options(bench_harness)
 shapejit_unity_build(bench_harness)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -25,10 +27,17 @@ function(bench_program name)
 endfunction()
 
 # A peer's program, if a header that marks a recent enough version is found.
-function(bench_peer name header library)
-  find_path(include_folder ${header} HINTS ${SHAPEJIT_BENCH_PEERS}/include NO_CACHE)
-  find_library(library_file ${library} HINTS ${SHAPEJIT_BENCH_PEERS}/lib NO_CACHE)
-  if(NOT include_folder OR NOT library_file)
+function(bench_peer name header libraries)
+  set(prefixes ${SHAPEJIT_BENCH_GGML} ${SHAPEJIT_BENCH_PEERS})
+  find_path(include_folder ${header} HINTS ${prefixes} PATH_SUFFIXES include NO_CACHE)
+  foreach(library IN LISTS libraries)
+    find_library(${library}_file ${library} HINTS ${prefixes} PATH_SUFFIXES lib NO_CACHE)
+    list(APPEND library_files ${${library}_file})
+  endforeach()
+  if(library_files MATCHES NOTFOUND)
+    set(library_files "")
+  endif()
+  if(NOT include_folder OR NOT library_files)
     message(STATUS "shapejit: the benchmarks will go without ${name}")
     file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/bench_${name})
   endif()
@@ -39,8 +48,8 @@ function(bench_peer name header library)
   # The header alone is enough for clang-tidy to read the source.
   bench_program(${name} SOURCE ${name}.cpp LINKS bench_openmp ${ARGN})
   target_include_directories(bench_${name} SYSTEM PRIVATE ${include_folder})
-  if(library_file)
-    target_link_libraries(bench_${name} PRIVATE ${library_file})
+  if(library_files)
+    target_link_libraries(bench_${name} PRIVATE ${library_files})
     # A peer may need a newer C or C++ library than the linker sees. It gets one when it runs.
     target_link_options(bench_${name} PRIVATE LINKER:--allow-shlib-undefined)
     add_dependencies(bench_programs bench_${name})
@@ -83,13 +92,14 @@ if(SHAPEJIT_BENCH_OTHER)
 endif()
 bench_program(decode SOURCE decode.cpp LINKS shapejit::shapejit)
 bench_program(ranges SOURCE ranges.cpp LINKS shapejit_operands)
+bench_program(quantized SOURCE quantized.cpp LINKS shapejit_operands)
 bench_program(loops SOURCE loops.cpp LINKS bench_seed_loops
               DEFINITIONS SHAPEJIT_BENCH_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 bench_program(limits_avx2 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx2 -mfma -ffp-contract=fast)
 bench_program(limits_avx512 SOURCE limits.cpp LINKS bench_openmp OPTIONS -mavx512f -ffp-contract=fast)
 set_target_properties(bench_limits_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # lint the source once
-add_dependencies(bench_programs bench_shapejit bench_decode bench_ranges bench_loops bench_limits_avx2
-                 bench_limits_avx512)
+add_dependencies(bench_programs bench_shapejit bench_decode bench_ranges bench_quantized bench_loops
+                 bench_limits_avx2 bench_limits_avx512)
 
 if(TARGET Eigen3::Eigen)
   bench_program(examples SOURCE examples.cpp LINKS shapejit::shapejit Eigen3::Eigen
@@ -112,3 +122,4 @@ bench_peer(libxsmm libxsmm_utils.h xsmm)
 bench_peer(onednn oneapi/dnnl/dnnl_common.h dnnl)
 bench_peer(openblas openblas_config.h openblas)
 bench_peer(mkl mkl_cblas.h mkl_rt DEFINITIONS SHAPEJIT_BENCH_MKL)
+bench_peer(ggml ggml-cpu.h "ggml-cpu;ggml-base")

@@ -52,6 +52,13 @@ std::byte* Arena::input(DType dtype, std::int64_t count, double bound) {
   return buffer;
 }
 
+std::byte* Arena::random_bytes(std::int64_t count) {
+  RandomValues random(used_);
+  std::byte* buffer = reserve(count);
+  std::generate_n(buffer, count, [&] { return static_cast<std::byte>(random.bits() >> 56); });
+  return buffer;
+}
+
 std::byte* Arena::output(DType dtype, std::int64_t count) {
   const std::int64_t bytes = count * size_of(dtype);
   return outputs_.emplace_back(reserve(bytes), bytes).data();

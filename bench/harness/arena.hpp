@@ -25,6 +25,8 @@ class Arena {
   std::byte* at(std::int64_t address, std::int64_t bytes = 0) const;
   /// `count` seeded random f32, f64 or bf16 values between -bound and bound.
   std::byte* input(DType dtype, std::int64_t count, double bound = 1);
+  /// `count` seeded random bytes.
+  std::byte* random_bytes(std::int64_t count);
   /// Room for `count` results.
   std::byte* output(DType dtype, std::int64_t count);
 

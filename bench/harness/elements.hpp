@@ -33,10 +33,10 @@ class RandomValues {
  public:
   explicit RandomValues(std::int64_t seed) : state_(static_cast<std::uint64_t>(seed)) {}
 
-  double operator()() {
-    state_ = state_ * 6364136223846793005U + 1442695040888963407U;
-    return static_cast<double>(static_cast<std::int64_t>(state_)) * 0x1p-63;
-  }
+  double operator()() { return static_cast<double>(static_cast<std::int64_t>(bits())) * 0x1p-63; }
+
+  /// The high ones are the most random.
+  std::uint64_t bits() { return state_ = state_ * 6364136223846793005U + 1442695040888963407U; }
 
  private:
   std::uint64_t state_;
