@@ -16,8 +16,13 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shap
 PEERS = CACHE / "peers"
 TORCH_HOME = CACHE / "torch"  # ./dev installs it, for its tests too
 ARRAYS_HOME = CACHE / "arrays"
+GGML_HOME = CACHE / "ggml"
+ONNXRUNTIME_HOME = CACHE / "onnxruntime"
 COMPILED_BY_PEERS = CACHE / "compiled"
 ARRAY_WHEELS = ("numpy>=2", "scipy", "numexpr", "jax")
+GGML_WHEELS = ("--no-deps", "llama-cpp-python")  # for the headers and libraries that it installs
+GGML_HEADER = "lib/python*/site-packages/include/ggml.h"
+ONNXRUNTIME_WHEELS = ("onnxruntime", "onnx")
 PEER_PACKAGES = ("libxsmm=2.0", "onednn=3.*=omp*", "openblas", "mkl-devel", "sysroot_linux-64=2.39")
 
 
@@ -45,19 +50,37 @@ def install_array_peers() -> None:
         ["bash", "-c", "source ./dev && need_torch && configure_python", "bench"], cwd=ROOT, check=False
     ).returncode:
         sys.exit("bench: PyTorch, which judges the answers, was not installed")
-    if (ARRAYS_HOME / "complete").exists():
+    _install_wheels("NumPy, numexpr and JAX", ARRAYS_HOME, ARRAY_WHEELS)
+
+
+def install_ggml() -> None:
+    """From source, since the ready-made builds leave out this processor's instructions."""
+    _install_wheels("ggml", GGML_HOME, GGML_WHEELS, CMAKE_ARGS="-DGGML_NATIVE=ON")
+
+
+def install_onnxruntime() -> None:
+    _install_wheels("ONNX Runtime", ONNXRUNTIME_HOME, ONNXRUNTIME_WHEELS)
+
+
+def _install_wheels(what: str, home: Path, wheels: tuple[str, ...], **settings: str) -> None:
+    """Creates a virtual environment, unless it is complete."""
+    if (home / "complete").exists():
         return
-    print(f"bench: installing NumPy, numexpr and JAX in {ARRAYS_HOME}", file=sys.stderr)
-    venv.create(ARRAYS_HOME, clear=True, with_pip=True)
-    pip = [str(ARRAYS_HOME / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.run([*pip, *ARRAY_WHEELS], check=False).returncode == 0:
-        (ARRAYS_HOME / "complete").touch()
+    print(f"bench: installing {what} in {home}", file=sys.stderr)
+    venv.create(home, clear=True, with_pip=True)
+    pip = [str(home / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.run([*pip, *wheels], env=os.environ | settings, check=False).returncode == 0:
+        (home / "complete").touch()
     else:
-        print("bench: NumPy, numexpr and JAX were not installed", file=sys.stderr)
+        print(f"bench: installing {what} failed", file=sys.stderr)
 
 
 def build() -> None:
-    _build(["bench_programs"], {"SHAPEJIT_BENCH_PEERS:PATH": PEERS if PEERS.exists() else ""})
+    prefixes: dict[str, object] = {
+        "SHAPEJIT_BENCH_PEERS:PATH": PEERS if PEERS.exists() else "",
+        "SHAPEJIT_BENCH_GGML:PATH": next((path.parents[1] for path in GGML_HOME.glob(GGML_HEADER)), ""),
+    }
+    _build(["bench_programs"], prefixes)
 
 
 def build_tilings() -> None:

@@ -7,7 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .installation import ARRAYS_HOME, BUILD, COMPILED_BY_PEERS, PEERS, PROGRAMS, ROOT, TORCH_HOME
+from .installation import (
+    ARRAYS_HOME,
+    BUILD,
+    COMPILED_BY_PEERS,
+    ONNXRUNTIME_HOME,
+    PEERS,
+    PROGRAMS,
+    ROOT,
+    TORCH_HOME,
+)
 from .machine import has_avx512
 from .worker import Launch
 
@@ -20,13 +29,18 @@ class Library:
     title: str
     avx2_cap: Settings
     thread_settings: Callable[[int], list[Settings]]  # one for each way in which it can use so many threads
+    program: str = dataclasses.field(default="", kw_only=True)  # if it is not named after the library
+
+    @property
+    def path(self) -> Path:
+        return PROGRAMS / f"bench_{self.program or self.name}"
 
     @property
     def built(self) -> bool:
-        return (PROGRAMS / f"bench_{self.name}").exists()
+        return self.path.exists()
 
     def launches(self, threads: int, avx2: bool) -> list[Launch]:
-        command = (*_loader(self), str(PROGRAMS / f"bench_{self.name}"))
+        command = (*_loader(self), str(self.path))
         cap = self.avx2_cap if avx2 else {}
         return [
             Launch(command, tuple((settings | cap).items()), threads, "OMP_PROC_BIND" not in settings)
@@ -40,6 +54,7 @@ class ArrayLibrary(Library):
 
     module: str
     home: Path
+    pin_threads: bool = False
 
     @property
     def built(self) -> bool:
@@ -50,7 +65,7 @@ class ArrayLibrary(Library):
         # With one malloc arena, a pool's threads too reuse freed memory without page faults.
         settings = {"PYTHONPATH": str(ROOT / "bench"), "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1"}
         settings |= self.thread_settings(threads)[0] | (self.avx2_cap if avx2 else {})
-        return [Launch(command, tuple(settings.items()), threads)]
+        return [Launch(command, tuple(settings.items()), threads, self.pin_threads)]
 
 
 def _openmp(threads: int) -> list[Settings]:
@@ -70,6 +85,7 @@ LIBXSMM = Library("libxsmm", "LIBXSMM", {"LIBXSMM_TARGET": "hsw"}, _openmp)
 ONEDNN = Library("onednn", "oneDNN", {"ONEDNN_MAX_CPU_ISA": "AVX2"}, _openmp)
 OPENBLAS = Library("openblas", "OpenBLAS", {"OPENBLAS_CORETYPE": "Haswell"}, _openblas)
 MKL = Library("mkl", "MKL", {"MKL_ENABLE_INSTRUCTIONS": "AVX2"}, _openmp)
+GGML = Library("ggml", "ggml", {}, _openmp)
 LOOPS = Library("loops", "plain loops", {}, lambda _: [{}])
 
 
@@ -99,10 +115,20 @@ NUMPY = ArrayLibrary("numpy", "NumPy", _NUMPY_CAP, _openblas, "run_numpy", ARRAY
 NUMEXPR = ArrayLibrary(
     "numexpr", "numexpr", {}, lambda n: [{"NUMEXPR_NUM_THREADS": str(n)}], "run_numexpr", ARRAYS_HOME
 )
+ONNXRUNTIME = ArrayLibrary(
+    "onnxruntime",
+    "ONNX Runtime",
+    {},
+    lambda _: [{"ORT_DISABLE_TELEMETRY": "1"}],
+    "run_onnxruntime",
+    ONNXRUNTIME_HOME,
+    pin_threads=True,
+)
 
 ARRAY_PEERS = (TORCH, TORCH_COMPILE, JAX, NUMPY, NUMEXPR)
 COMPILING_PEERS = (TORCH_COMPILE, JAX)
 MATMUL_PEERS = (LIBXSMM, ONEDNN, OPENBLAS, MKL)
+QUANTIZED_PEERS = (GGML, ONNXRUNTIME)
 LIBRARIES = (SHAPEJIT, *MATMUL_PEERS, LOOPS)
 
 
@@ -135,7 +161,7 @@ def clean_environment() -> Settings:
         "DNNL_",
         "LIBXSMM_",
     )
-    prefixes += ("ATEN_", "TORCHINDUCTOR_", "XLA_", "JAX_", "NPY_", "NUMEXPR_")
+    prefixes += ("ATEN_", "TORCHINDUCTOR_", "XLA_", "JAX_", "NPY_", "NUMEXPR_", "GGML_", "ORT_")
     ours = ("SHAPEJIT_MAX_ISA", "SHAPEJIT_NUM_THREADS")
     kept = {name: value for name, value in os.environ.items() if not name.startswith((*prefixes, *ours))}
     # A library that allocates on each call should not pay for page faults each time.

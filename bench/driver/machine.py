@@ -46,12 +46,22 @@ def describe_processor() -> str:
     return f"{info['model name']} (family {info['cpu family']}, model {info['model']}), {len(cores())} {kind}"
 
 
-def describe_caches() -> str:
+def _data_caches() -> dict[int, int]:
+    """The KiB of each level."""
+
     def read(folder: Path, name: str) -> str:
         return (folder / name).read_text().strip()
 
-    return ", ".join(
-        f"L{read(folder, 'level')} {read(folder, 'size').replace('K', ' KiB')}"
+    return {
+        int(read(folder, "level")): int(read(folder, "size").removesuffix("K"))
         for folder in sorted((CPUS / "cpu0/cache").glob("index*"))
         if read(folder, "type") != "Instruction"
-    )
+    }
+
+
+def last_cache_bytes() -> int:
+    return 1024 * max(_data_caches().values())
+
+
+def describe_caches() -> str:
+    return ", ".join(f"L{level} {size} KiB" for level, size in _data_caches().items())

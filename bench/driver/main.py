@@ -61,6 +61,8 @@ def _race_peers(options: Options) -> int:
         install_peers()
         if any(SUITES[name].uses_arrays for name in names):
             install_array_peers()
+        for name in names:
+            SUITES[name].install()
         build()
     if options.build_only:
         return 0

@@ -6,7 +6,7 @@ import fnmatch
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from .libraries import ARRAY_PEERS, LIBRARIES
+from .libraries import ARRAY_PEERS, LIBRARIES, QUANTIZED_PEERS
 from .machine import cores
 from .operands import SYNTAX, parse_operand, split_operands
 from .random_calls import GROUPS as CALL_GROUPS
@@ -21,6 +21,7 @@ EXAMPLES = """examples:
   ./dev bench functions -g math --warm          only fill the caches of torch.compile and JAX
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
   ./dev bench calls --seed 2 -c 'amax-*,cat-17' some of the ordinary calls that a seed gives
+  ./dev bench quantized -g decode -c '*q4_K'    some rows of quantized.tsv
   ./dev bench --against HEAD                    the working tree against a commit, with no peers
   ./dev bench --against main~3 sweep -g tiny    the same on random tiny products
   ./dev bench --publish                         every suite, written to bench/results.jsonl and the docs"""
@@ -52,7 +53,9 @@ class Options:
 
     def selects(self, group: str, name: str) -> bool:
         in_group = not self.groups or group in self.groups
-        return in_group and (not self.cases or any(fnmatch.fnmatch(name, pattern) for pattern in self.cases))
+        return in_group and (
+            not self.cases or any(fnmatch.fnmatch(name.lower(), pattern) for pattern in self.cases)
+        )
 
     def count_or(self, default: int = 300) -> int:
         """The cases of a sweep."""
@@ -104,9 +107,9 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         epilog=f"suites:\n{listing}\n\n{SYNTAX}\n\n{EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS)]
+    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS, *QUANTIZED_PEERS)]
     tables = ("tiny", "small", "model", "large", "seed", "layout", "fused", "rows", "prefill", "decoding")
-    groups = (*tables, *CALL_GROUPS)
+    groups = (*tables, "decode", "few", "prompt", *CALL_GROUPS)
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))
@@ -119,7 +122,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
     add("-t", "--threads", type=_thread_counts, default=[], help="the thread counts")
     add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
-    add("--count", type=int, help="a sweep's number of cases (300, or 1,000 calls)")
+    add("--count", type=int, help="a sweep's number of cases (300, 1,000 calls or 60 layers)")
     add("--seed", type=int, default=1, help="a sweep's seed (%(default)s)")
     add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
     add("-r", "--reuse-peers", action="store_true", help="for tuning: race only the peer that won last time")

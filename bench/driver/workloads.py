@@ -2,6 +2,8 @@
 
 import csv
 import dataclasses
+import functools
+import itertools
 import math
 import random
 import re
@@ -12,6 +14,11 @@ from .operands import ELEMENT_BYTES
 from .worker import Job
 
 TABLES = Path(__file__).resolve().parents[1] / "workloads"
+# Of a value in each GGUF format, with its share of the scales.
+WEIGHT_BITS = {
+    "q8_0": 8.5, "q4_0": 4.5, "q4_1": 5, "q5_0": 5.5, "q5_1": 6, "iq4_nl": 4.5, "mxfp4": 4.25,
+    "q4_K": 4.5, "q5_K": 5.5, "q6_K": 6.5625,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,22 @@ class Elementwise:
         return " ".join(line.partition("#")[0].strip() for line in self.function.expandtabs().splitlines())
 
 
+@dataclass(frozen=True)
+class Layer:
+    """m rows of k values, times a weight that makes n of each. The weight is in a GGUF format, or is i8."""
+
+    group: str
+    name: str
+    m: int
+    n: int
+    k: int
+    format: str
+
+    @property
+    def spelling(self) -> str:
+        return f"{self.format}-{self.m}x{self.n}x{self.k}"
+
+
 def _read_table(name: str) -> list[dict[str, str]]:
     lines = (line for line in (TABLES / name).read_text().splitlines() if not line.startswith("#"))
     return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -95,6 +118,13 @@ def elementwise_table(name: str = "elementwise.tsv") -> list[Elementwise]:
     return [Elementwise(r["group"], r["name"], r["function"], r["operands"]) for r in _read_table(name)]
 
 
+def layer_table(name: str) -> list[Layer]:
+    return [
+        Layer(r["group"], r["name"], int(r["m"]), int(r["n"]), int(r["k"]), r.get("format", "i8"))
+        for r in _read_table(name)
+    ]
+
+
 def parse_shape(text: str) -> Matmul:
     size = r",([1-9]\d*)"
     match = re.fullmatch(
@@ -106,12 +136,31 @@ def parse_shape(text: str) -> Matmul:
     return Matmul("given", match[0], match[1], batch, m, n, k, match[6] or "nn", int(match[7] or 0))
 
 
+def _spread(rng: random.Random, low: float, high: float) -> int:
+    """Each doubling between the bounds is as likely as the next."""
+    return round(math.exp(rng.uniform(math.log(low), math.log(high))))
+
+
+def random_layers(count: int, seed: int) -> list[Layer]:
+    """Layers of quantized.tsv's kinds, named by their shapes. Every 30 have each kind in each format."""
+    rng = random.Random(seed)
+    rows = {"decode": (1, 1), "few": (2, 16), "prompt": (32, 512)}
+    most_weights = 48 << 20  # as in the largest layers of a model of 7 billion
+    cases = []
+    for _, group, weight_format in zip(range(count), itertools.cycle(rows), itertools.cycle(WEIGHT_BITS)):
+        step = 256 if weight_format.endswith("_K") else 64
+        k = step * _spread(rng, 512 / step, 14336 / step)
+        n = _spread(rng, 512, min(32768, most_weights / k))
+        n -= 0 if rng.random() < 0.1 else n % 64  # a vocabulary may have any size
+        case = Layer(group, "", _spread(rng, *rows[group]), n, k, weight_format)
+        cases.append(dataclasses.replace(case, name=case.spelling))
+    return cases
+
+
 def random_matmuls(count: int, seed: int) -> list[Matmul]:
     """Shapes of the table's kinds, in every layout. A longer list starts with the shorter one."""
     rng = random.Random(seed)
-
-    def spread(low: float, high: float) -> int:
-        return round(math.exp(rng.uniform(math.log(low), math.log(high))))
+    spread = functools.partial(_spread, rng)
 
     def batched(low: int, high: int) -> tuple[int, int, int, int]:
         m, n, k = (spread(low, high) for _ in range(3))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..installation import install_ggml, install_onnxruntime
 from ..report import Report
 from ..session import Session
 from . import (
@@ -19,6 +20,7 @@ from . import (
     models,
     packed,
     python_calls,
+    quantized,
     sizes,
     sweep,
     threads,
@@ -31,6 +33,7 @@ class Suite:
     run: Callable[[Session], Report]
     has_targets: bool = True  # those without run only when they are named, or for --publish
     uses_arrays: bool = False  # whether it needs the array libraries
+    install: Callable[[], None] = lambda: None  # a peer that few suites need
 
 
 SUITES = {
@@ -63,6 +66,13 @@ SUITES = {
         "whole models under torch.compile, against eager and Inductor", models.run, uses_arrays=True
     ),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
+    "quantized": Suite(
+        "quantized.tsv against ggml, and against f16 weights", quantized.run, install=install_ggml
+    ),
+    "quantized-sweep": Suite(
+        "the same on random shapes and formats, the worst first", quantized.run_sweep, install=install_ggml
+    ),
+    "integer": Suite("integer.tsv against ONNX Runtime", quantized.run_integer, install=install_onnxruntime),
     "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
 }
