@@ -5,6 +5,7 @@
 #include <shapejit/packed.hpp>
 #include <shapejit/tensor.hpp>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,9 @@ inline Packed pack_quantized(const View& blocks, std::string_view format,
                              std::string_view activations = "f32") {
   return pack_quantized({blocks, std::string(format), {}, {}}, activations);
 }
+
+/// The bytes that the codes of a row of `k` values take. It throws if a row cannot have that many.
+SHAPEJIT_API std::int64_t quantized_row_bytes(std::string_view format, Integer k);
 
 /// Rounds a float weight [N, K] to "q8_0", "q4_0" or "int8", and packs it. int8 has a scale for each group of
 /// `group_size` values, or for each row if that is 0.

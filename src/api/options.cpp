@@ -35,7 +35,8 @@ std::string info() {
   const plan::Machine& host = runtime::host_machine();
   add("processor", runtime::processor_name());
   add("its instruction set", std::string(runtime::isa_name(host.target.isa)) +
-                                 (host.target.bf16_dot == x86::PairDot::kNative ? ", with bf16" : ""));
+                                 (host.target.bf16_dot == x86::PairDot::kNative ? ", with bf16" : "") +
+                                 (host.target.has_vnni ? ", with VNNI" : ""));
   add("planned as", host.core->name);
   add("caches", runtime::describe_host_caches());
   add("executable memory", runtime::has_executable_memory() ? "allowed" : "denied");

@@ -1,13 +1,12 @@
-#include <shapejit/operators.hpp>
 #include <shapejit/quantized.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <vector>
 
 #include "api/internal.hpp"
 #include "api/quantized_rows.hpp"
+#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {
@@ -47,18 +46,36 @@ Quantized unpack_gguf(const Packed& weight, const formats::Quantization& type) {
   return {blocks, std::string(type.name)};
 }
 
+// int8 and int4 have many, of which this gives one.
+const formats::Quantization& quantization_named(std::string_view operation, std::string_view text) {
+  std::vector<const formats::Quantization*> known;
+  for (const formats::Quantization& type : formats::gguf_types()) known.push_back(&type);
+  for (const int bits : {8, 4}) known.push_back(&formats::quantization_of({.bits = bits}));
+  std::vector<std::string_view> names(known.size());
+  std::ranges::transform(known, names.begin(), &formats::Quantization::name);
+  return **std::ranges::find(known, api::find_name(operation, "format", text, names),
+                             &formats::Quantization::name);
+}
+
 }  // namespace
 
 Packed pack_quantized(const Quantized& weight, std::string_view activations) {
-  std::vector<std::string_view> names;
-  for (const formats::Quantization& type : formats::gguf_types()) names.push_back(type.name);
-  names.insert(names.end(), {"int8", "int4"});
-  const std::string_view name = api::find_name("pack_quantized", "format", weight.format, names);
+  const formats::Quantization& type = quantization_named("pack_quantized", weight.format);
   const bool takes_i8 = api::quantizes_activations("pack_quantized", activations);
-  const auto type = std::ranges::find(formats::gguf_types(), name, &formats::Quantization::name);
-  if (type == formats::gguf_types().end())
-    return api::pack_integer_groups(weight, name == "int8" ? 8 : 4, takes_i8);
-  return pack_gguf(weight, formats::Format::quantized(*type, takes_i8));
+  if (formats::integer_groups_of(type)) return api::pack_integer_groups(weight, type.code_bits, takes_i8);
+  return pack_gguf(weight, formats::Format::quantized(type, takes_i8));
+}
+
+std::int64_t quantized_row_bytes(std::string_view format, Integer k) {
+  const formats::Quantization& type = quantization_named("quantized_row_bytes", format);
+  const bool is_gguf = !formats::integer_groups_of(type);
+  const int values = is_gguf ? type.depth : 8 / type.code_bits;
+  if (k < 0 || k % values != 0 || k > runtime::kMaxSpanBytes) {
+    throw Error(
+        fmt::format("quantized_row_bytes: k is {}, but a row of {} has a multiple of {} values, up to 2^60",
+                    std::int64_t{k}, type.name, values));
+  }
+  return k / values * (is_gguf ? type.bytes : 1);
 }
 
 Quantized unpack_quantized(const Packed& weight) {

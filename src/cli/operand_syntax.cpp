@@ -41,7 +41,7 @@ class LayoutParser {
  public:
   explicit LayoutParser(std::string_view text) : text_(text) {}
 
-  View parse(std::optional<std::int64_t>* sum_dim) {
+  View parse(Packing* packing) {
     if (std::ranges::any_of(text_, [](unsigned char c) { return c > 0x7F; }))
       fail("it has a character outside ASCII, perhaps an invisible one");
     const DType dtype = read_dtype();
@@ -53,8 +53,11 @@ class LayoutParser {
         view = read_step(view);
       } else if (accept_words({"with", "strides"}) || accept_words({"strides"})) {
         view = read_strides(view);
-      } else if (sum_dim != nullptr && accept_words({"packed", "along"})) {
-        *sum_dim = read_integer("a dimension", -std::ssize(view.shape()));
+      } else if (packing != nullptr && accept_words({"packed", "along"})) {
+        packing->sum_dim = read_integer("a dimension", -std::ssize(view.shape()));
+        if (!accept("as")) continue;
+        packing->format = read_word();
+        if (accept("by")) packing->activations = read_word();
       } else {
         fail(
             "only a permutation such as ^10, a step such as /2, 'with strides [1,8]' or an input's "
@@ -87,11 +90,16 @@ class LayoutParser {
     return false;
   }
 
+  std::string_view read_word() {
+    const std::string_view word = rest_.substr(0, rest_.find_first_not_of(kWordCharacters));
+    accept(word);
+    return word;
+  }
+
   DType read_dtype() {
     skip_spaces();
     for (const std::string_view module : {"torch.", "numpy.", "np."}) accept(module);
-    const std::string_view word = rest_.substr(0, rest_.find_first_not_of(kWordCharacters));
-    accept(word);
+    const std::string_view word = read_word();
     std::vector<std::string_view> names;
     for (const detail::DTypeRow& row : detail::kDTypeRows) {
       if (is_name_of(row, word)) return row.dtype;
@@ -173,9 +181,7 @@ bool read_whole(const std::string& text, T& value) {
 
 }  // namespace
 
-View parse_layout(std::string_view text, std::optional<std::int64_t>* sum_dim) {
-  return LayoutParser(text).parse(sum_dim);
-}
+View parse_layout(std::string_view text, Packing* packing) { return LayoutParser(text).parse(packing); }
 
 std::optional<Scalar> parse_scalar(std::string_view text) {
   std::string word = normalized(text);

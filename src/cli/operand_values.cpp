@@ -1,3 +1,6 @@
+#include <shapejit/operators.hpp>
+#include <shapejit/quantized.hpp>
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -53,6 +56,22 @@ Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval) 
     std::memcpy(element, &bits, size_of(dtype));
   }
   return tensor;
+}
+
+Packed random_weight(const View& layout, const Packing& packing, std::uint64_t seed, Interval interval) {
+  const std::int64_t sum_dim = packing.sum_dim.value();
+  const View row_major(nullptr, layout.dtype(), layout.shape());
+  if (packing.format.empty()) return pack(random_tensor(row_major, seed, interval), sum_dim);
+  if (layout.dtype() != DType::kF32 || layout.rank() < 2 || (sum_dim != -1 && sum_dim != -2))
+    throw Error("a quantized weight is f32, has at least 2 dimensions, and is packed along -1 or -2");
+  Dims shape = (sum_dim == -1 ? row_major : row_major.mT()).shape();
+  shape.back() = quantized_row_bytes(packing.format, shape.back());
+  // Any scale that these bytes make is finite, and not subnormal.
+  const Tensor bytes = random_tensor(View(nullptr, DType::kU8, shape), seed).remainder(16) + 40;
+  Quantized weight{packing.format == "int8" ? bytes.to(DType::kI8) : bytes, packing.format};
+  if (packing.format.starts_with("int")) weight.scales = ones({shape[0]});
+  const Packed packed = pack_quantized(weight, packing.activations);
+  return sum_dim == -1 ? packed : packed.mT();
 }
 
 double element_at(const View& view, std::int64_t offset) {

@@ -1,20 +1,29 @@
 #pragma once
 
+#include <shapejit/packed.hpp>
 #include <shapejit/scalar.hpp>
 #include <shapejit/tensor.hpp>
 #include <shapejit/view.hpp>
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // Operands as the command line and the benchmark tables spell them. Letter case and spaces don't matter.
 namespace shapejit::cli {
 
+// What follows the shape of a packed input: "packed along -1", and perhaps "as q4_K" and "by i8".
+struct Packing {
+  std::optional<std::int64_t> sum_dim;
+  std::string format;
+  std::string activations = "f32";
+};
+
 // A View of null data from "f32[8,128,12,64]": a dtype, and the shape as it is stored, row-major. After that,
 // "^0213" permutes the dimensions, "/2" takes every second element of the last one, and "with strides [1,8]"
-// gives any others. If there is a `sum_dim`, "packed along -1" sets it. Throws Error.
-View parse_layout(std::string_view text, std::optional<std::int64_t>* sum_dim = nullptr);
+// gives any others. Only with a `packing` may it be packed. Throws Error.
+View parse_layout(std::string_view text, Packing* packing = nullptr);
 
 // A run-time scalar from "2", "-0.5", "inf" or "true". Empty when the text is no number.
 std::optional<Scalar> parse_scalar(std::string_view text);
@@ -29,6 +38,10 @@ struct Interval {
 // A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too. No
 // stride is negative.
 Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval = {});
+
+// A weight of the layout's dtype and shape. Quantized ones have random codes, and int8 and int4 one scale a
+// row.
+Packed random_weight(const View& layout, const Packing& packing, std::uint64_t seed, Interval interval);
 
 // How many elements lie from the lowest to the highest, gaps included.
 std::int64_t span_of(const View& view);

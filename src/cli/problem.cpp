@@ -13,11 +13,10 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
       inputs.emplace_back(*scalar);
       continue;
     }
-    std::optional<std::int64_t> sum_dim;
-    const View layout = parse_layout(word, &sum_dim);
-    if (sum_dim) {
-      const View row_major(nullptr, layout.dtype(), layout.shape());
-      inputs.emplace_back(pack(random_tensor(row_major, inputs.size(), kCheckedValues), *sum_dim));
+    Packing packing;
+    const View layout = parse_layout(word, &packing);
+    if (packing.sum_dim) {
+      inputs.emplace_back(random_weight(layout, packing, inputs.size(), kCheckedValues));
     } else {
       inputs.emplace_back(layout);
     }

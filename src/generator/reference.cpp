@@ -1,5 +1,6 @@
 // docs/operators.md: a table for each kind of operator.
 #include "generator.hpp"
+#include "ops/matmul.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/reduction.hpp"
 
@@ -8,6 +9,8 @@ namespace {
 
 std::string dtypes_of(const ops::Operator& op) {
   if (op.reduction() != nullptr) return std::string(op.reduction()->dtypes);
+  if (op.matmul() != nullptr && op.matmul()->form == ops::MatmulRow::Form::kBytes)
+    return "i8 and u8; gives i32";
   if (op.pointwise() == nullptr)
     return std::string(op.matmul() != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
   std::string takes(op.pointwise()->typing.domain.name);

@@ -106,6 +106,7 @@ constexpr Core kZen5 = [] {
   core.streaming.rows_beside_short_a = 128;
   core.streaming.l2_bytes_for_a_row = 1536;
   core.streaming.bytes_ahead_in_rows = 512;
+  core.streaming.quantized_panels = 1;
   core.streaming.loads_to_hide_strides = 256;
   core.blends_beside_wide_fmas = true;
   return core;

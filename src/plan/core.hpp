@@ -109,6 +109,7 @@ struct Streaming {
   int rows_beside_tall_a = 0;
   int l2_bytes_for_a_row = 6144;  // an A with more rows than this allows has B packed instead
   int bytes_ahead_in_rows = 0;    // to prefetch in each of a few dozen such rows, where arithmetic hides them
+  int quantized_panels = 4;       // that one or two rows read side by side, in vectors of 512 bits
   // Its stride prefetcher slows reads from the second-level cache, unless a loop has so many loads that it
   // loses track of them.
   int loads_to_hide_strides = 0;

@@ -1,6 +1,17 @@
 #include "end_to_end/setting.hpp"
 
+#include <cpuid.h>
+
 namespace shapejit::test {
+namespace {
+
+bool has_avx_vnni() {
+  unsigned eax = 0;
+  unsigned unused = 0;
+  return __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused) != 0 && (eax & bit_AVXVNNI) != 0;
+}
+
+}  // namespace
 
 std::vector<Setting> instruction_sets() {
   const x86::Target host = x86::host_target();
@@ -24,6 +35,8 @@ std::vector<Setting> all_settings() {
 
     plan::Machine tiny{usual.overrides.machine->target, 4 << 10, 16 << 10, 32 << 10};
     if (tiny.target.avx512()) tiny.target.bf16_dot = x86::PairDot::kEmulated;
+    // Between them, the settings multiply bytes in each way that the processor can.
+    tiny.target.has_vnni = !tiny.target.has_vnni && !tiny.target.avx512() && has_avx_vnni();
     settings.push_back({usual.name + ", tiny caches, 3 threads", {.machine = tiny, .threads = 3}});
   }
   return settings;

@@ -86,6 +86,14 @@ def test_what_the_second_format_added_is_still_read():
     assert_array_equal(negate(X), -X)
 
 
+def test_what_the_third_format_added_is_still_read():
+    blocks, groups = load("format_3")
+    assert (blocks.format, blocks.activations, blocks.sum_dim) == ("q8_0", "i8", -1)
+    assert_array_equal(sj.dequantize(blocks), [np.arange(96, 128), -2 * np.arange(96, 128)])
+    assert (groups.format, groups.activations, groups.sum_dim) == ("int4", "f32", -2)
+    assert_array_equal(sj.dequantize(groups).T, [np.r_[(np.arange(16) - 3) / 2, (np.arange(16) - 9) * 4]])
+
+
 def test_the_present_format_has_a_sample():
     _, (version, *_) = sj.parse("(x) -> -x").__reduce__()
     assert load(f"format_{version}")

@@ -65,19 +65,25 @@ std::vector<x86::Vec> CodeSums::starting_sums() {
   return sums;
 }
 
+// A tile with few sums would wait for each in turn, so it has a second set.
 void CodeSums::add_with_vnni(std::span<x86::Vec> sums, Words words) {
+  constexpr std::size_t kFewSums = 2;
+  std::vector<x86::Vec> others(sums.size() <= kFewSums && words.count > 1 ? sums.size() : 0);
   for (int word = 0; word < words.count; ++word) {
     const std::span codes = b_.output(words.first + word);
+    const std::span into = word % 2 == 0 || others.empty() ? sums : others;
     for (int row = 0; row < rows_; ++row) {
       const x86::Vec a = from_record(row, 4 * word);
       for (int v = 0; v < width_; ++v) {
-        x86::Vec& sum = sums[row * width_ + v];
+        x86::Vec& sum = into[row * width_ + v];
         if (!sum.valid()) sum = code_.define(bytes_, {x86::Mnemonic::kClear});
         sum = code_.define(bytes_,
                            {.mnemonic = x86::byte_dot(code_.target()), .tied = sum, .a = codes[v], .b = a});
       }
     }
   }
+  for (std::size_t i = 0; i < others.size(); ++i)
+    sums[i] = code_.op(x86::Mnemonic::vpaddd, sums[i], others[i]);
 }
 
 // vpmaddubsw would saturate on codes of 8 bits, so those go a nibble at a time.

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "kernels/matmul/byte_products.hpp"
-#include "kernels/matmul/code_sums.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/prefetcher.hpp"
+#include "kernels/matmul/quantized_sums.hpp"
 #include "kernels/matmul/sums.hpp"
 #include "kernels/matmul/tail.hpp"
 #include "kernels/nest.hpp"
@@ -57,11 +57,7 @@ class MatmulGenerator {
         sum_(nest_, vectors_, type_) {
     if (kernel.step == ir::SumStep::kByteQuads)
       bytes_.emplace(code_, vectors_.bytes(type_), kernel.signed_bytes);
-    if (!kernel.unpacking) return;
-    unpacker_.emplace(emitter_, vectors_, *kernel.unpacking, kernel.b.strides[kN].constant());
-    if (kernel.multiplies_codes())
-      code_sums_.emplace(vectors_, *kernel.unpacking, *unpacker_, kernel.a.strides[kM],
-                         tile_.rows * tile_.columns / tile_.lanes);
+    if (kernel.unpacking) quantized_.emplace(kernel, emitter_, vectors_, nest_, a_, b_);
   }
 
   x86::MachineCode generate() {
@@ -80,6 +76,7 @@ class MatmulGenerator {
       } else {
         walk_columns([&](int columns) {
           prefetcher_.start_along(kN);
+          if (quantized_) quantized_->start_strip();
           walk_rows([&](int rows) { emit_tile(rows, columns); });
         });
       }
@@ -161,22 +158,8 @@ class MatmulGenerator {
   }
 
   void walk_sums_from(int dim, int pass_length, const Nest::Body& pass) {
-    if (dim == kK) return unpacker_ ? walk_parts(pass) : walk_in_blocks(kK, pass_length, pass);
+    if (dim == kK) return walk_in_blocks(kK, pass_length, pass);
     walk_in_blocks(dim, 1, [&](int) { walk_sums_from(dim - 1, pass_length, pass); });
-  }
-
-  // Of a quantized B. Each is a pass.
-  void walk_parts(const Nest::Body& pass) {
-    const ir::Unpacking& unpacking = *kernel_.unpacking;
-    walk_in_blocks(kK, unpacking.block_values(), [&](int length) {
-      unpacker_->start_block();
-      nest_.walk(kK, length, {unpacking.part_values}, [&](int values) {
-        if (kernel_.prefetches.b_ahead != 0)
-          unpacker_->prefetch_part(kernel_.prefetches.b_ahead.constant(), kernel_.prefetches.b_to_l1);
-        pass(values);
-        unpacker_->end_part();
-      });
-    });
   }
 
   // A count is cut at the same places as a known extent.
@@ -265,7 +248,7 @@ class MatmulGenerator {
     if (const int each = tile_.columns / tile_.turns; columns > each)
       return nest_.walk_runs(kN, {{1, each}, {1, columns - each}}, [&](int part) { emit_tile(rows, part); });
     if (kernel_.prefetches.results) prefetch_results(rows, columns);
-    if (unpacker_) return finish(quantized_tile(rows, columns));
+    if (quantized_) return finish(quantized_tile(rows, columns));
     finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
 
@@ -291,7 +274,9 @@ class MatmulGenerator {
         for (int v = 0; v < width; ++v) take_b(v, b_rows[k * width + v]);
         Vec joined;
         for (int row = 0; row < rows; ++row) {
-          const Vec a = broadcast_a(row, first_k + k);
+          const Vec a = loader_.broadcast(
+              kernel_.a.dtype,
+              nest_.at(a_, row * kernel_.a.strides[kM] + (first_k + k) * kernel_.a.strides[kK]));
           for (int v = 0; v < whole; ++v) accumulate(sums[row * whole + v], a, b_rows[k * width + v], v);
           joined = tail.join(joined, a, row);
           if ((row + 1) % tail.rows() == 0 || row + 1 == rows)
@@ -314,37 +299,9 @@ class MatmulGenerator {
   }
 
   Sums quantized_tile(int rows, int columns) {
-    const int width = static_cast<int>(divide_up(columns, tile_.lanes));
-    unpacker_->start_tile(nest_.at(b_), columns);
-    std::vector<Vec> sums = code_sums_ ? sum_codes(rows, width) : sum_unpacked_values(rows, width);
+    std::vector<Vec> sums = quantized_.value().sum(rows, columns);
     if (kernel_.carry) add_carried_sums(sums, *kernel_.carry, rows, columns);
-    return outer_sums(sums, rows, columns, (width - 1) * tile_.lanes);
-  }
-
-  std::vector<Vec> sum_codes(int rows, int width) {
-    code_sums_->start_tile(nest_.at(a_), rows, width);
-    walk_sum({}, kernel_.unpacking->part_values, [&](int, int length) { code_sums_->add_part(length); });
-    return code_sums_->totals();
-  }
-
-  std::vector<Vec> sum_unpacked_values(int rows, int width) {
-    std::vector<Vec> accumulators = new_accumulators(rows * width, width);
-    walk_sum(accumulators, kernel_.unpacking->part_values, [&](int, int length) {
-      unpacker_->start_part();
-      for (int k = 0; k < length; ++k) {
-        const std::span b = unpacker_->output(k);
-        for (int row = 0; row < rows; ++row) {
-          const Vec a = broadcast_a(row, k);
-          for (int v = 0; v < width; ++v) accumulate(accumulators[row * width + v], a, b[v], v);
-        }
-      }
-    });
-    return accumulators;
-  }
-
-  Vec broadcast_a(int row, int k) {
-    return loader_.broadcast(kernel_.a.dtype,
-                             nest_.at(a_, row * kernel_.a.strides[kM] + k * kernel_.a.strides[kK]));
+    return outer_sums(sums, rows, columns, (columns - 1) / tile_.lanes * tile_.lanes);
   }
 
   // An output may be the very memory that an input or the carried sums come from.
@@ -593,8 +550,7 @@ class MatmulGenerator {
   Prefetcher prefetcher_;
   BlockedSum sum_;
   std::optional<ByteProducts> bytes_;
-  std::optional<Unpacker> unpacker_;
-  std::optional<CodeSums> code_sums_;
+  std::optional<QuantizedSums> quantized_;
   int held_factor_ = -1;
   std::vector<Vec> held_;  // its vector for each step and patch of a whole tile
 };

@@ -59,6 +59,7 @@ std::string Matmul::explain(ir::ProgramPrinter& print) const {
   if (tile.tail_rows > 1)
     text += fmt::format("; up to {} rows share the vector of their last columns", tile.tail_rows);
   if (unpacking) {
+    if (kept_slot) text += "; the first tile of its columns keeps B unpacked for the others";
     text += fmt::format("\nIR that unpacks {} values of B to {}:\n{}", unpacking->part_values,
                         multiplies_codes() ? "words of codes and their scales" : "f32",
                         print(unpacking->program));

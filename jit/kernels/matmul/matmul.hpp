@@ -112,9 +112,12 @@ struct Matmul {
   Operand b;
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   Size b_column_stride;
-  // kOuter: of a quantized B, whose tiles start at panels. It says how B and any records move along kK, which
-  // must be known and the only summed dimension.
+  // Of a quantized B. It says how B and any records move along kK, which must be known and the only summed
+  // dimension. Tiles are outer products that start at panels, and N is outermost.
   std::optional<ir::Unpacking> unpacking;
+  // Scratch in which the first tile of some columns leaves what it unpacks, for the rows below. With values,
+  // K must then be one block.
+  std::optional<int> kept_slot;
   std::optional<Operand> carry;   // kOuter: the sums of earlier blocks of K, in contiguous rows
   ir::Program epilogue;           // its input 0 is the sum
   std::vector<Operand> operands;  // its other inputs, then its outputs

@@ -5,7 +5,7 @@
 namespace shapejit::kernels {
 
 Unpacker::Unpacker(x86::Emitter& emitter, x86::Vectors vectors, const ir::Unpacking& unpacking,
-                   std::int64_t column_bytes)
+                   std::int64_t column_bytes, std::optional<int> kept_slot)
     : emitter_(emitter),
       code_(emitter.code()),
       vectors_(vectors),
@@ -13,25 +13,46 @@ Unpacker::Unpacker(x86::Emitter& emitter, x86::Vectors vectors, const ir::Unpack
       unpacking_(unpacking),
       panel_bytes_(column_bytes * unpacking.panel_columns),
       part_(code_.local()),
-      header_(unpacking.parts > 1 ? code_.local() : x86::Gpr()) {}
+      header_(unpacking.parts > 1 ? code_.local() : x86::Gpr()) {
+  if (!kept_slot) return;
+  first_kept_ = code_.argument(*kept_slot);
+  kept_ = code_.local();
+}
 
-void Unpacker::start_tile(x86::Address first, int columns) {
-  columns_ = columns;
-  code_.assign(part_, first);
+void Unpacker::start_tile(x86::Address first, int columns, bool reads_kept) {
+  width_ = static_cast<int>(divide_up(columns, vectors_.lanes));
+  reads_kept_ = reads_kept;
+  reloaded_.resize(unpacking_.program.outputs.size() * width_);
+  if (first_kept_) code_.assign(kept_, *first_kept_);
+  if (!reads_kept) code_.assign(part_, first);
 }
 
 void Unpacker::start_block() {
+  if (reads_kept_) return;
   if (unpacking_.parts > 1) code_.assign(header_, part_);
   code_.advance(part_, unpacking_.header_bytes);
 }
 
-void Unpacker::start_part() {
-  emitter_.start_program(unpacking_.program, static_cast<int>(divide_up(columns_, vectors_.lanes)));
+void Unpacker::start_part() { emitter_.start_program(unpacking_.program, width_); }
+
+void Unpacker::end_part() {
+  if (first_kept_) skip_kept(std::ssize(unpacking_.program.outputs));
+  if (!reads_kept_) code_.advance(part_, unpacking_.part_bytes);
 }
 
 std::span<const x86::Vec> Unpacker::output(int index) {
-  return emitter_.emit_value(vectors_, unpacking_.program, unpacking_.program.outputs[index].value,
-                             [this](int input, int vector) { return load(input, vector); });
+  if (reads_kept_) {
+    const std::span values = std::span(reloaded_).subspan(static_cast<std::size_t>(index) * width_, width_);
+    for (int v = 0; v < width_; ++v)
+      values[v] = loader_.contiguous(DType::kI32, kept_at(index, v), vectors_.lanes);
+    return values;
+  }
+  const std::span values =
+      emitter_.emit_value(vectors_, unpacking_.program, unpacking_.program.outputs[index].value,
+                          [this](int input, int vector) { return load(input, vector); });
+  for (int v = 0; v < width_ && first_kept_; ++v)
+    code_.store(x86::Mnemonic::vmovups_store, kept_at(index, v), values[v]);
+  return values;
 }
 
 x86::Vec Unpacker::load(int input, int vector) {
@@ -46,11 +67,13 @@ x86::Vec Unpacker::load(int input, int vector) {
       vectors_.lanes);
 }
 
-void Unpacker::prefetch_part(std::int64_t bytes_ahead, bool to_l1) {
-  const int bytes = unpacking_.header_bytes + unpacking_.part_bytes;
-  for (int line = 0; line < divide_up(bytes, kLineBytes); ++line) {
-    for (int panel = 0; panel < divide_up(columns_, unpacking_.panel_columns); ++panel)
-      prefetch(code_, code_.at(part_, panel * panel_bytes_ + bytes_ahead + line * kLineBytes), to_l1);
+void Unpacker::prefetch_part(std::int64_t bytes_ahead) {
+  if (reads_kept_ || bytes_ahead == 0) return;
+  const std::int64_t lines = divide_up(unpacking_.header_bytes + unpacking_.part_bytes, kLineBytes);
+  const std::int64_t panels = divide_up(std::int64_t{width_} * vectors_.lanes, unpacking_.panel_columns);
+  for (std::int64_t line = 0; line < lines; ++line) {
+    for (std::int64_t panel = 0; panel < panels; ++panel)
+      prefetch(code_, code_.at(part_, panel * panel_bytes_ + bytes_ahead + line * kLineBytes), true);
   }
 }
 

@@ -15,13 +15,6 @@ using kernels::round_up;
 void fit_to_cache(ProductBlocks& blocks, const Gemm& gemm, const Machine& machine) {
   const Tiling& tiling = blocks.tiling;
   const std::int64_t m = gemm.extent(kM);
-  if (gemm.b_format.is_quantized() && !tiling.packs_b) {
-    // Each strip of B passes all rows of a block, and each block reads all of B.
-    constexpr std::int64_t kFewestRows = 64;
-    const std::int64_t rows = machine.l2_bytes / 2 / (tiling.block_length * size_of(gemm.a().dtype));
-    blocks.block_rows = blocks.call_rows = even_block(m, std::max(rows, kFewestRows), tiling.tile.rows);
-    if (blocks.pass_count == 1) return;
-  }
   const std::int64_t cached_elements = machine.l2_bytes / 2 / gemm.sum_bytes();
   // While B streams past, the cache holds the carried sums. Otherwise it holds a block of B.
   const bool streams = tiling.residence == Residence::kStreamed;
@@ -35,6 +28,18 @@ void fit_to_cache(ProductBlocks& blocks, const Gemm& gemm, const Machine& machin
   blocks.call_rows = round_up(
       std::clamp(kCallFmas / (tiling.block_length * blocks.block_columns), std::min(least_rows, m), m),
       tiling.tile.rows);
+}
+
+// Each strip of B passes all rows of a block, so the cache holds those, and any sums that they carry.
+void fit_rows_to_cache(ProductBlocks& blocks, const Gemm& gemm, const Machine& machine) {
+  constexpr std::int64_t kFewestRows = 64;           // that repay reading all of B again
+  constexpr std::int64_t kMostCarriedColumns = 256;  // enough to repay fetching a pass's part of A
+  const std::int64_t room = machine.l2_bytes / (blocks.pass_count == 1 ? 2 : 4);
+  const std::int64_t rows = room / (blocks.pass_length * size_of(gemm.a().dtype));
+  blocks.block_rows = blocks.call_rows =
+      even_block(gemm.extent(kM), std::max(rows, kFewestRows), blocks.tile_rows);
+  if (blocks.pass_count > 1)
+    blocks.block_columns = even_block(gemm.extent(kN), kMostCarriedColumns, blocks.tile_columns);
 }
 
 // A tile would write a part of one line in each column of a column-major result, and come back for the rest
@@ -75,6 +80,10 @@ ProductBlocks choose_blocks(const Gemm& gemm, const Tiling& tiling, const Machin
   blocks.carry_dtype = ir::storage_type(gemm.sum_type);
   blocks.shareable_bytes = std::min(machine.l3_bytes / 4, kMostShareableBytes);
   cut_into_passes(blocks);
+  if (gemm.b_format.is_quantized()) {
+    fit_rows_to_cache(blocks, gemm, machine);
+    return blocks;
+  }
   if (!tiling.is_plain()) fit_to_cache(blocks, gemm, machine);
   blocks.finishes_apart = blocks.chunks > 1;
   if (blocks.chunks > 1) return blocks;

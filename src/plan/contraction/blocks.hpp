@@ -54,11 +54,9 @@ struct ProductBlocks {
   struct Packing {
     std::int64_t index_bytes = 0;  // for each row of A or column of B; 0 if it is read in place
     std::int64_t step_bytes = 0;   // from one step of K to the next
-    std::int64_t depth = 1;        // of K, in a step
     std::int64_t scratch_offset = 0;
     double cost = 0;  // of an element, in multiply-adds
-    // Numbers of kernels: for whole steps, and then for a last one that K does not fill. A quantized B is
-    // filled up already, and needs no second one.
+    // Numbers of kernels: for whole steps, and then for a last one that K does not fill.
     Range kernels;
     Range edge_kernels;  // for the last panel of B, if it is narrower
 

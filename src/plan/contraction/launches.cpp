@@ -100,10 +100,11 @@ class ProductDescriber {
     const bool in_panels = tiling_.packs_b || gemm_.b_format.is_packed();
     kernel.b_column_stride =
         in_panels ? size_of(kernel.b.dtype) : builder_.stride(gemm_.b_column_stride(), kernel.b.dtype);
-    if (!gemm_.b_format.is_quantized() || tiling_.packs_b) return;
+    if (!gemm_.b_format.is_quantized()) return;
     kernel.unpacking = gemm_.b_format.for_products(machine_.target.features());
     kernel.b_column_stride = kernel.b.strides[kK] = 0;
     if (kernel.multiplies_codes()) kernel.a.strides[kK] = 0;
+    if (tiling_.kept_bytes != 0) kernel.kept_slot = ProductBlocks::kPackedB;
   }
 
   Matmul describe(const std::array<Size, 3>& batch_m_n, Amount length, ir::Program epilogue) {
@@ -179,13 +180,18 @@ std::vector<ProductBlocks::PassKind> kinds_of_pass(const ProductBlocks& blocks) 
 // A thread's scratch holds its copy of B, then that of A, and then its carried sums.
 std::int64_t lay_out_scratch(ProductBlocks& blocks) {
   auto& [a, b] = blocks.packings;
-  a.scratch_offset = round_up(blocks.block_columns * b.index_bytes, kLineBytes);
+  a.scratch_offset = round_up(blocks.block_columns * b.index_bytes + blocks.tiling.kept_bytes, kLineBytes);
   blocks.carry_offset = a.scratch_offset + blocks.call_rows * a.index_bytes;
   const std::int64_t carried_rows = blocks.pass_count > 1   ? blocks.block_rows
                                     : blocks.finishes_apart ? blocks.call_rows
                                                             : 0;
+  // The processor's prefetcher runs on so many tiles past the last row, and would take the next thread's kept
+  // B from it.
+  constexpr std::int64_t kTilesOfOvershoot = 16;
+  const std::int64_t gap =
+      blocks.tiling.kept_bytes != 0 && carried_rows > 0 ? kTilesOfOvershoot * blocks.tile_rows : 0;
   return blocks.carry_offset +
-         (blocks.chunks == 1 ? carried_rows * blocks.carry_row_bytes(blocks.block_columns) : 0);
+         (blocks.chunks == 1 ? (carried_rows + gap) * blocks.carry_row_bytes(blocks.block_columns) : 0);
 }
 
 }  // namespace

@@ -68,10 +68,8 @@ Packer::Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
     : gemm_(gemm), tiling_(tiling), target_(target), whole_items_(whole_items), builder_(builder) {
   const int size = gemm.sum_bytes();
   const DType dtype = tiling.family->block_dtype(ir::storage_type(gemm.sum_type));
-  const std::int64_t length = gemm.b_format.is_quantized()
-                                  ? kernels::round_up(tiling.block_length, gemm.b_format.depth())
-                                  : tiling.block_length;
-  const Amount steps = gemm.loops.extents[kK].giving(kernels::divide_up(length, tiling.family->depth));
+  const Amount steps =
+      gemm.loops.extents[kK].giving(kernels::divide_up(tiling.block_length, tiling.family->depth));
   packed_a_ = packed_b_ = {Bindings::kScratch, dtype, std::vector<Amount>(gemm.dims)};
 
   // Tiles are faster if they know the distance between A's rows, so it takes few values.
@@ -103,14 +101,11 @@ std::array<ProductBlocks::Packing, 2> Packer::pack_blocks() {
   if (tiling_.packs_a)
     a = {.index_bytes = packed_a_.strides[kM],
          .step_bytes = packed_a_.strides[kK],
-         .depth = tiling_.family->depth,
          .cost = packing_cost(gemm_, Gemm::kA),
          .kernels = pack_a()};
   if (tiling_.packs_b) {
-    const int values = gemm_.b_format.is_quantized() ? gemm_.b_format.depth() : 1;
     b = {.index_bytes = packed_b_.strides[kN],
-         .step_bytes = values * packed_b_.strides[kK],
-         .depth = std::int64_t{values} * tiling_.family->depth,
+         .step_bytes = packed_b_.strides[kK],
          .cost = packing_cost(gemm_, Gemm::kB),
          .kernels = pack_panels(),
          .edge_kernels = pack_edge()};
@@ -123,8 +118,6 @@ Range Packer::pack_a() { return add_copies({Gemm::kA, {{Size::symbol(ProductBloc
 Range Packer::pack_panels() {
   const Amount panels = gemm_.loops.extents[kN].giving(gemm_.extent(kN) / tiling_.tile.columns);
   if (panels == 0) return {};
-  if (gemm_.b_format.is_quantized())
-    return dequantize(Size::symbol(ProductBlocks::kWholePanels), tiling_.tile.columns);
   return add_copies(
       copy_of_b(whole_items_ ? builder_.extent(panels) : Size::symbol(ProductBlocks::kWholePanels),
                 tiling_.tile.columns));
@@ -134,37 +127,9 @@ Range Packer::pack_edge() {
   const Amount n = gemm_.loops.extents[kN];
   const Amount columns = n.giving(n % tiling_.tile.columns);
   if (columns == 0) return {};
-  if (gemm_.b_format.is_quantized()) return dequantize(1, columns);
   Copy copy = copy_of_b(1, builder_.extent(columns));
   if (whole_items_) copy.first_column = n.giving(n - columns);
   return add_copies(copy);
-}
-
-// Each of the copy's panels is made from several of B's. A point is one part of a column.
-Range Packer::dequantize(const Size& panels, std::int64_t columns) {
-  const ir::Unpacking unpacking = gemm_.b_format.for_products(target_.features());
-  const std::int64_t width = unpacking.panel_columns;
-  const std::int64_t column_bytes = gemm_.b().strides[kN];
-  Elementwise kernel{target_,
-                     unpacking.program,
-                     {panels, kernels::divide_up(columns, width), Size::symbol(ProductBlocks::kSteps),
-                      unpacking.parts, width}};
-  for (const ir::Unpacking::Field& field : unpacking.fields) {
-    const DType dtype = kernel.program.inputs[kernel.operands.size()];
-    kernel.operands.push_back(
-        {ProductBlocks::kB,
-         dtype,
-         {tiling_.tile.columns * column_bytes, width * column_bytes, unpacking.block_bytes(),
-          field.in_header ? 0 : unpacking.part_bytes, size_of(dtype)},
-         unpacking.offset_of(field)});
-  }
-  const std::int64_t row_bytes = packed_b_.strides[kK];
-  const std::vector<Size> to{tiling_.tile.columns * packed_b_.strides[kN].value, width * gemm_.sum_bytes(),
-                             unpacking.block_values() * row_bytes, unpacking.part_values * row_bytes,
-                             gemm_.sum_bytes()};
-  for (int row = 0; row < unpacking.part_values; ++row)
-    kernel.operands.push_back({ProductBlocks::kPackedB, DType::kF32, to, row * row_bytes});
-  return {builder_.add(std::move(kernel)), 1};
 }
 
 Packer::Copy Packer::copy_of_b(const Size& panels, const Size& columns) {

@@ -31,7 +31,6 @@ class Packer {
   Range pack_a();
   Range pack_panels();
   Range pack_edge();
-  Range dequantize(const Size& panels, std::int64_t columns);
   Copy copy_of_b(const Size& panels, const Size& columns);
   Range add_copies(const Copy& copy);
   ir::Program program_for(int factor, int values, bool moves_blocks) const;

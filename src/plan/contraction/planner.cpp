@@ -75,7 +75,8 @@ std::string explain_strategy(const Gemm& gemm, const Tiling& tiling) {
     text = "large, with outer products over blocks of B that stay in the cache";
   if (tiling.residence == Residence::kStreamed) text = "skinny, with outer products while B streams past";
   if (gemm.b_format.is_quantized()) {
-    const char* use = tiling.packs_b ? "is dequantized block by block" : "is dequantized in registers";
+    const char* use =
+        tiling.kept_bytes != 0 ? "is dequantized once for many rows" : "is dequantized in registers";
     if (gemm.b_format.quantizes_activations) use = "its codes are multiplied by those of A";
     text += fmt::format("; B is {}, and {}", gemm.b_format.quantization->name, use);
   } else if (gemm.b_format.is_packed()) {

@@ -134,19 +134,12 @@ class PassPrefetcher {
     return is_rounded_ ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(amount)) : amount;
   }
 
+  // A tile fetches its place in the next strip. One panel simply runs on into the next.
   void follow_quantized_b() {
-    const auto knob = [](const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; };
-    const std::int64_t tiles = blocks_.call_rows / kernel_.tile.rows;  // in a strip of columns
-    const std::int64_t panel_bytes = gemm_.b().strides[kN] * gemm_.b_format.panel_columns;
-    const std::int64_t panels = kernel_.tile.columns / gemm_.b_format.panel_columns;
-    result_.b_ahead = knob("QA", tiles == 1 ? 2048 : 0);
-    result_.b_to_l1 = knob("QL", 1);
-    if (result_.b_ahead == -1) result_.b_ahead = panels * panel_bytes;
-    if (!knob("QS", tiles > 1)) return;
-    const std::int64_t share = rounded(divide_up(panels * panel_bytes, tiles));
-    result_.lookaheads.push_back(
-        {ahead_in(kernel_, ProductBlocks::kB, panels * panel_bytes, kN, kernel_.b.strides[kN]), 1, share,
-         share});
+    const bool is_one_stream =
+        kernel_.tile.columns == gemm_.b_format.panel_columns && blocks_.pass_count == 1;
+    result_.b_ahead =
+        is_one_stream ? 2 * kFromMemoryBytes : kernel_.tile.columns * gemm_.b().strides[kN].value;
   }
 
   void follow_streamed_b() {
@@ -157,7 +150,6 @@ class PassPrefetcher {
     const Size next_strip = kernel_.tile.columns * stride;
     if (tiles > 1) result_.b_ahead = rows_of_b(kernel_, kFromL2Bytes);
     // The tiles of one strip share the fetching of the next.
-    if (gemm_.b_format.is_quantized()) return;
     if (gemm_.b_format.is_packed()) {
       if (tiles == 1) return;
       const std::int64_t share = rounded(divide_up(length * gemm_.b().strides[kK], tiles));

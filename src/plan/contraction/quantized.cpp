@@ -1,7 +1,7 @@
 #include "plan/contraction/quantized.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <utility>
 
 #include "plan/contraction/tile_cost.hpp"
 
@@ -10,24 +10,44 @@ namespace {
 
 using enum kernels::MatmulDim;
 
-int knob(const char* name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
-
 // The values that a tile sums by itself. Past them, passes keep its chain of additions short.
 constexpr std::int64_t kLongestQuantizedPass = 1 << 16;
 
 struct TileShape {
   int rows;
-  int vectors;
+  int panels;
 };
 
-TileShape shape_for_codes(std::int64_t m, const x86::Target& target) {
-  if (!target.avx512()) return m == 1 ? TileShape{1, 4} : TileShape{4, 2};
-  return m <= 4 ? TileShape{4, 4} : TileShape{8, 2};
+// Unpacking needs registers too, so tiles have fewer sums than those of plain products. With few rows, memory
+// sets the pace, and each panel is a stream from it.
+TileShape shape_for(std::int64_t m, bool takes_codes, const Machine& machine) {
+  const bool is_wide = machine.target.avx512();
+  if (!takes_codes) return is_wide ? TileShape{8, 2} : TileShape{6, 1};
+  if (m > 2) return is_wide ? TileShape{8, 2} : TileShape{4, 1};
+  return {2, is_wide ? machine.core->streaming.quantized_panels : 2};
 }
 
-TileShape shape_for_values(std::int64_t m, const x86::Target& target) {
-  if (!target.avx512()) return m <= 2 ? TileShape{2, 4} : TileShape{4, 2};
-  return m <= 4 ? TileShape{4, 4} : TileShape{8, 2};
+// What a strip of B takes once it is unpacked.
+std::int64_t unpacked_bytes(const Gemm& gemm, const Tiling& tiling, const x86::Target& target) {
+  const ir::Unpacking unpacking = gemm.b_format.for_products(target.features());
+  return kernels::divide_up(tiling.block_length, unpacking.part_values) *
+         std::ssize(unpacking.program.outputs) * tiling.tile.columns * size_of(DType::kF32);
+}
+
+// A value takes several instructions, so even a second tile should not unpack it again. A pass is then one
+// block of the sum, which adds in the same order as whole sums do, and stays in the first-level cache.
+void keep_values(Tiling& tiling, const Gemm& gemm, const Machine& machine) {
+  if (gemm.extent(kM) <= tiling.tile.rows) return;
+  tiling.block_length = std::min<std::int64_t>(gemm.extent(kK), kernels::kLongestChain);
+  tiling.packs_a = gemm.is_computed(Gemm::kA) || gemm.a().strides[kK] != size_of(gemm.a().dtype);
+  tiling.kept_bytes = unpacked_bytes(gemm, tiling, machine.target);
+}
+
+// Four codes take as many instructions as one value, and those of 8 bits take none.
+void keep_codes(Tiling& tiling, const Gemm& gemm, const Machine& machine) {
+  if (gemm.extent(kM) <= 2L * tiling.tile.rows || gemm.b_format.quantization->code_bits == 8) return;
+  const std::int64_t bytes = unpacked_bytes(gemm, tiling, machine.target);
+  if (4 * bytes <= 3 * machine.l2_bytes) tiling.kept_bytes = bytes;
 }
 
 // A program has only so many weights, so each shape of them can have its own kernels.
@@ -40,35 +60,30 @@ void keep_weight_known(Gemm& gemm) {
 
 double quantized_cycles(const Gemm& gemm, int lanes) {
   constexpr double kBytesInACycle = 6;  // a model's weights come from memory
-  const double products_in_a_cycle = lanes * (gemm.b_format.quantizes_activations ? 5 : 2);
-  return std::max(
-      real(gemm.bytes_of(Gemm::kB)) / kBytesInACycle,
-      real(gemm.extent(kM) + 2) * real(gemm.extent(kN)) * real(gemm.sum_length()) / products_in_a_cycle);
+  constexpr std::int64_t kRowsForUnpacking = 2;
+  const double products =
+      real(gemm.extent(kM) + kRowsForUnpacking) * real(gemm.extent(kN)) * real(gemm.sum_length());
+  return std::max(real(gemm.bytes_of(Gemm::kB)) / kBytesInACycle,
+                  products / (lanes * (gemm.b_format.quantizes_activations ? 5 : 2)));
 }
 
 }  // namespace
 
 TiledGemm tile_quantized(Gemm gemm, const Machine& machine) {
   keep_weight_known(gemm);
-  const x86::Target& target = machine.target;
-  const std::int64_t m = gemm.extent(kM);
-  const int lanes = target.vector_bytes() / 4;
+  const int lanes = machine.target.vector_bytes() / 4;
+  const int width = gemm.b_format.panel_columns;
   const bool takes_codes = gemm.b_format.quantizes_activations;
-  Tiling tiling{.packs_b = !takes_codes && m > knob("QP", 16), .cycles = quantized_cycles(gemm, lanes)};
-  TileShape shape = (takes_codes ? shape_for_codes : shape_for_values)(m, target);
-  if (tiling.packs_b) shape = {6, target.avx512() ? 4 : 2};
-  shape = {knob("QR", shape.rows), knob("QV", shape.vectors)};
-  const auto columns = std::min<std::int64_t>(
-      std::int64_t{shape.vectors} * lanes, kernels::round_up(gemm.extent(kN), gemm.b_format.panel_columns));
-  tiling.tile = {.rows = static_cast<int>(even_block(m, shape.rows)),
-                 .columns = static_cast<int>(columns),
-                 .lanes = lanes,
-                 .unroll = tiling.packs_b ? 4 : 1};
-  tiling.packs_a =
-      tiling.packs_b && (gemm.is_computed(Gemm::kA) || gemm.a().strides[kK] != size_of(gemm.a().dtype));
-  tiling.residence = tiling.packs_b && knob("QB", 1) ? Residence::kBlocked : Residence::kStreamed;
-  tiling.block_length =
-      std::min(gemm.extent(kK), tiling.packs_b ? knob("QK", kernels::kLongestChain) : kLongestQuantizedPass);
+  const auto [rows, panels] = shape_for(gemm.extent(kM), takes_codes, machine);
+  Tiling tiling{.tile = {.rows = static_cast<int>(even_block(gemm.extent(kM), rows)),
+                         .columns = width * static_cast<int>(std::min<std::int64_t>(
+                                                panels, kernels::divide_up(gemm.extent(kN), width))),
+                         .lanes = lanes,
+                         .unroll = 4},
+                .residence = Residence::kStreamed,
+                .block_length = std::min(gemm.extent(kK), kLongestQuantizedPass),
+                .cycles = quantized_cycles(gemm, lanes)};
+  (takes_codes ? keep_codes : keep_values)(tiling, gemm, machine);
   return {std::move(gemm), tiling, false};
 }
 

@@ -30,7 +30,8 @@ struct Tiling {
   Residence residence = Residence::kWhole;
   std::int64_t block_length = 0;  // of K
   double cycles = 0;
-  std::int64_t chunks = 1;  // that the sum should be cut into; see chunks.hpp
+  std::int64_t chunks = 1;      // that the sum should be cut into; see chunks.hpp
+  std::int64_t kept_bytes = 0;  // of a quantized B; see kernels::Matmul::kept_slot
 
   bool is_plain() const { return residence == Residence::kWhole && !packs_a && !packs_b; }
 };

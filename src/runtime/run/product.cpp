@@ -43,8 +43,7 @@ class ProductWorker {
       go_to(cursor_, block, pass);
       cursor_.move(kK, k.first / blocks_.k_unit);
       data_[packed_slot(factor)] =
-          offset_by(copy_of(factor, block, pass),
-                    k.first / blocks_.packings[factor].depth * blocks_.packings[factor].step_bytes);
+          offset_by(copy_of(factor, block, pass), k.first / depth_ * blocks_.packings[factor].step_bytes);
       sizes_[ProductBlocks::kRows] = block.rows.length;
       factor == Gemm::kA ? pack_a(k.length) : pack_b(block.columns.length, k.length);
     }
@@ -180,15 +179,13 @@ class ProductWorker {
   }
 
   void run_packing(int factor, plan::Range kernels, std::int64_t length) {
-    const std::int64_t depth = blocks_.packings[factor].depth;
-    const std::int64_t steps = sizes_[ProductBlocks::kSteps] =
-        kernels.length == 1 ? kernels::divide_up(length, depth) : length / depth;
+    const std::int64_t steps = sizes_[ProductBlocks::kSteps] = length / depth_;
     if (steps > 0) cursor_.call(kernels.first);
-    if (steps * depth >= length) return;
+    if (steps * depth_ == length) return;
     const std::int64_t bytes = steps * blocks_.packings[factor].step_bytes;
-    move_with_copy(factor, kK, steps * depth, bytes);
+    move_with_copy(factor, kK, steps * depth_, bytes);
     cursor_.call(kernels.first + 1);
-    move_with_copy(factor, kK, -steps * depth, -bytes);
+    move_with_copy(factor, kK, -steps * depth_, -bytes);
   }
 
   void move_with_copy(int factor, int dim, std::int64_t indices, std::int64_t packed_bytes) {
@@ -233,6 +230,7 @@ class ProductWorker {
   int stagger_;
   void** data_ = cursor_.data();
   std::int64_t* sizes_ = cursor_.sizes();
+  std::int64_t depth_ = blocks_.tiling.family->depth;
   std::int64_t passes_along_dim_ = blocks_.passes_along_dim();
   bool shares_carry_ = division_.shares_carry();
   bool shares_a_ = division_.shares(Gemm::kA);

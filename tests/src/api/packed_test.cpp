@@ -49,5 +49,37 @@ TEST(Pack, InCItIsAnInputAndNeverAnOutput) {
   sj_packed_release(packed);
 }
 
+TEST(Pack, InCAQuantizedWeightStandsForItsValues) {
+  std::array<std::int8_t, 4> codes{1, 2, -3, 127};
+  std::array<float, 2> scales{0.5, 2};
+  std::array<float, 4> values{};
+  std::array<std::int64_t, 2> shape{2, 2};
+  const auto tensor = [&](void* data, int rank, sj_dtype dtype) {
+    return sj_tensor{data, {SJ_DEVICE_CPU, 0}, rank, dtype, shape.data(), nullptr, 0};
+  };
+  const sj_tensor c = tensor(codes.data(), 2, {SJ_INT, 8, 1});
+  const sj_tensor s = tensor(scales.data(), 1, {SJ_FLOAT, 32, 1});
+  const sj_tensor v = tensor(values.data(), 2, {SJ_FLOAT, 32, 1});
+  sj_function* copy = nullptr;
+  sj_packed* packed = nullptr;
+  ASSERT_EQ(sj_parse("(w) -> w", &copy), 0);
+  ASSERT_EQ(sj_pack_quantized(&c, "INT8", &s, nullptr, "f32", &packed), 0);
+  ASSERT_EQ(sj_call(copy, sj_packed_tensor(packed), 1, &v, 1), 0);
+  EXPECT_THAT(values, testing::ElementsAre(0.5, 1, -6, 254));
+  sj_packed_release(packed);
+
+  values = {127, 1.25, 0, -254};
+  ASSERT_EQ(sj_quantize(&v, "int8", "i8", 0, &packed), 0);
+  ASSERT_EQ(sj_call(copy, sj_packed_tensor(packed), 1, &v, 1), 0);
+  EXPECT_THAT(values, testing::ElementsAre(127, 1, 0, -254));
+  sj_packed_release(packed);
+
+  EXPECT_NE(sj_pack_quantized(&c, "int8", nullptr, nullptr, "f32", &packed), 0);
+  EXPECT_THAT(sj_last_error(), HasSubstr("scales has not been given"));
+  EXPECT_NE(sj_pack_quantized(&c, nullptr, &s, nullptr, "f32", &packed), 0);
+  EXPECT_EQ(packed, nullptr);
+  sj_function_release(copy);
+}
+
 }  // namespace
 }  // namespace shapejit::test

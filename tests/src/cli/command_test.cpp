@@ -132,6 +132,16 @@ TEST(Command, BenchTimesEachStageAndWritesATrace) {
   EXPECT_THAT(folder.files(), ElementsAre(testing::Pair("t", HasSubstr(R"("name":"stage 2: matmul")"))));
 }
 
+TEST(Command, TakesQuantizedWeightsAsItSpellsThem) {
+  for (const std::string weight :
+       {"f32[40, 256] packed along -1 as q4_K by i8", "f32[256, 256] packed along -2 as mxfp4",
+        "f32[40, 256] packed along -1 as int8", "f32[40, 256] packed along -1 as int4 by i8"}) {
+    const std::string call = " '(x, w) -> linear(x, w)' 'f32[3,256]' '" + weight + "'";
+    EXPECT_THAT(command("explain" + call).text, HasSubstr("'" + weight + "'"));
+    EXPECT_EQ(command("bench" + call).status, 0) << weight;
+  }
+}
+
 TEST(Command, TakesTheFirstLineOfAnyPage) {
   const View reversed(nullptr, DType::kF32, {5, 1, 64}, {-130, 7, 2});
   const View repeated(nullptr, DType::kI16, {5, 1, 64}, {0, 0, 1});
@@ -196,6 +206,7 @@ TEST(Command, ErrorsNameTheirCause) {
       {"explain '(x) -> -x' 'f32[2,3]^11'", 1, "each of the 2 dimensions"},
       {"explain '(x) -> -x' 'f32[2,3] with strides [1]'", 1, "a stride for each of the 2"},
       {"explain '(x) -> -x' 'f32[2,3]' --out 'f32[2,3] packed along -1'", 1, "an input's 'packed"},
+      {"explain '(x) -> -x' 'f32[2,40] packed along -1 as q4_0'", 1, "a multiple of 32 values"},
       {"explain '(x) -> -x' 'f32[2]' --promote jax", 1, "not 'jax'"},
       {"explain '(x) -> -x' 'f32[2]' --trace t.json", 2, "only bench"},
       {"bench '(x) -> -x' 'f32[2]' --trace /dev/full", 1, "cannot write '/dev/full'"},

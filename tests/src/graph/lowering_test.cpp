@@ -69,7 +69,7 @@ TEST(PackedInputs, AreWalkedByPanelsAndBlocks) {
   const Stage with_cast = with_packed_weight("to(x @ w, f32)").stages.at(0);
   EXPECT_THAT(accesses_of(with_cast.sums.at(0).alone), testing::HasSubstr("1[0, 6, 8] in panels along 1"));
   EXPECT_EQ(accesses_of(with_packed_weight("-w").stages.at(0)),
-            "[1, 2, 3, 8]: 1[48, 24, 8, 1] -> 3[96, 8, 32, 1] 3[96, 8, 32, 1]+16");
+            "[1, 2, 3, 1, 8]: 1[48, 24, 8, 8, 1] -> 3[96, 8, 32, 32, 1] 3[96, 8, 32, 32, 1]+16");
 }
 
 }  // namespace
