@@ -155,6 +155,9 @@ class PassPrefetcher {
       const std::int64_t share = rounded(divide_up(length * gemm_.b().strides[kK], tiles));
       result_.lookaheads.push_back(
           {ahead_in(kernel_, ProductBlocks::kB, next_strip, kN, stride), 1, share, share});
+    } else if (size_of(kernel_.b.dtype) == 1 && tiles == 1) {
+      // A thread's part of a row of bytes is too short for the processor to follow.
+      result_.b_ahead = rounded(length) * kernel_.b.strides[kK];
     } else if (gemm_.extent(kM) > 2 && (length > kMostStreamedRows || gemm_.rows_of_b_share_a_set())) {
       if (core.follows_long_strides) result_.b_ahead = 0;
       // The line in which that strip starts is this one's too, unless they are aligned.

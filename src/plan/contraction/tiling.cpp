@@ -144,6 +144,9 @@ class TilingSearch {
   void try_in_place(int lanes, int width) {
     if (!cost_.b_is_large() || gemm_.b_column_stride() != size_of(gemm_.b().dtype))
       return try_outer(lanes, width, false, Residence::kWhole);
+    // A tile takes only a line or two from each row of bytes, which no prefetcher follows down all of B.
+    if (is_byte(gemm_.b().dtype) && !gemm_.b_format.is_packed() && n_ > lanes * width)
+      return try_outer(lanes, width, false, Residence::kStreamed);
     // One or two rows read B once, and in order if one tile spans it. The nearer caches forgive any order.
     if (m_ <= 2 && (n_ <= lanes * width || gemm_.bytes_of(Gemm::kB) <= 2 * machine_.l2_bytes)) {
       try_outer(lanes, width, false, Residence::kWhole);
