@@ -13,16 +13,29 @@ using enum kernels::MatmulDim;
 // The values that a tile sums by itself. Past them, passes keep its chain of additions short.
 constexpr std::int64_t kLongestQuantizedPass = 1 << 16;
 
+constexpr int kTallRows = 16;
+
 struct TileShape {
   int rows;
   int panels;
 };
 
+// It has enough sums to hide an FMA's latency, and its rows do not evict each other.
+bool suits_one_tall_tile(const Gemm& gemm, const Machine& machine) {
+  const bool rows_share_sets = gemm.a().strides[kM] % (kernels::kPageBytes / 2) == 0;
+  return gemm.extent(kM) >= 7 &&
+         gemm.extent(kM) <= (rows_share_sets ? machine.l1_bytes / kernels::kPageBytes : kTallRows);
+}
+
 // Unpacking needs registers too, so tiles have fewer sums than those of plain products. With few rows, memory
 // sets the pace, and each panel is a stream from it.
-TileShape shape_for(std::int64_t m, bool takes_codes, const Machine& machine) {
+TileShape shape_for(const Gemm& gemm, const Machine& machine) {
+  const std::int64_t m = gemm.extent(kM);
   const bool is_wide = machine.target.avx512();
-  if (!takes_codes) return is_wide ? TileShape{8, 2} : TileShape{6, 1};
+  if (!gemm.b_format.quantizes_activations) {
+    if (!is_wide) return {6, 1};
+    return suits_one_tall_tile(gemm, machine) ? TileShape{kTallRows, 1} : TileShape{8, 2};
+  }
   if (m > 2) return is_wide ? TileShape{8, 2} : TileShape{4, 1};
   return {2, is_wide ? machine.core->streaming.quantized_panels : 2};
 }
@@ -73,8 +86,7 @@ TiledGemm tile_quantized(Gemm gemm, const Machine& machine) {
   keep_weight_known(gemm);
   const int lanes = machine.target.vector_bytes() / 4;
   const int width = gemm.b_format.panel_columns;
-  const bool takes_codes = gemm.b_format.quantizes_activations;
-  const auto [rows, panels] = shape_for(gemm.extent(kM), takes_codes, machine);
+  const auto [rows, panels] = shape_for(gemm, machine);
   Tiling tiling{.tile = {.rows = static_cast<int>(even_block(gemm.extent(kM), rows)),
                          .columns = width * static_cast<int>(std::min<std::int64_t>(
                                                 panels, kernels::divide_up(gemm.extent(kN), width))),
@@ -83,7 +95,7 @@ TiledGemm tile_quantized(Gemm gemm, const Machine& machine) {
                 .residence = Residence::kStreamed,
                 .block_length = std::min(gemm.extent(kK), kLongestQuantizedPass),
                 .cycles = quantized_cycles(gemm, lanes)};
-  (takes_codes ? keep_codes : keep_values)(tiling, gemm, machine);
+  (gemm.b_format.quantizes_activations ? keep_codes : keep_values)(tiling, gemm, machine);
   return {std::move(gemm), tiling, false};
 }
 
