@@ -294,6 +294,13 @@ Value Builder::lookup(const Table& table, Value index) {
                  std::bit_cast<std::uint64_t>(&table)});
 }
 
+std::vector<Value> Builder::inline_with_inputs(const Program& program) {
+  std::vector<Value> inputs;
+  inputs.reserve(program.inputs.size());
+  for (const DType dtype : program.inputs) inputs.push_back(input(dtype));
+  return inline_program(program, inputs);
+}
+
 Value Builder::look_up_bytes(const ByteTable& table, Value indices) {
   require(indices.type() == Type::kI32, "bytes are looked up in an i32");
   return append({Op::kLookupBytes,

@@ -63,6 +63,8 @@ class Builder {
 
   // Appends a whole program, with `inputs` in place of its own, and gives its outputs' values.
   std::vector<Value> inline_program(const Program& program, std::span<const Value> inputs);
+  // The same, with its inputs declared as the next ones of this program.
+  std::vector<Value> inline_with_inputs(const Program& program);
   // The general form of every operation below.
   Value append(Instruction instruction);
 

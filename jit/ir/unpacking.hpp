@@ -49,6 +49,7 @@ struct Unpacking {
   int part_values = 1;
   int group = 0;
   int largest_code = 0;
+  int zero_code = 0;  // in kCodes
 
   int block_bytes() const { return header_bytes + parts * part_bytes; }
   int block_values() const { return parts * part_values; }

@@ -163,7 +163,8 @@ std::int64_t statistic_named(std::string_view name) {
 // Not assigned for null.
 shapejit::View view_to_pack(const char* operation, const char* name, const sj_tensor* tensor) {
   if (tensor == nullptr) return {};
-  if (api::is_packed(*tensor)) throw Error(fmt::format("{}: the {} is packed already", operation, name));
+  if (api::is_packed(*tensor))
+    throw Error(fmt::format("{}: what was given as {} is packed already", operation, name));
   const ops::Layout layout =
       layout_of(*tensor, *runtime::Definition::parse(fmt::format("({0}) -> {0}", name)), 0);
   return {address_of(*tensor), layout.dtype, layout.shape, layout.strides};

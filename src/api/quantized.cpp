@@ -46,7 +46,7 @@ Quantized unpack_gguf(const Packed& weight, const formats::Quantization& type) {
   return {blocks, std::string(type.name)};
 }
 
-// int8 and int4 have many, of which this gives one.
+// For int8 and int4 it gives any of their kinds of groups, since the arrays decide the real one.
 const formats::Quantization& quantization_named(std::string_view operation, std::string_view text) {
   std::vector<const formats::Quantization*> known;
   for (const formats::Quantization& type : formats::gguf_types()) known.push_back(&type);

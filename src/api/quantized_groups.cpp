@@ -13,9 +13,9 @@ namespace shapejit::api {
 namespace {
 
 using formats::IntegerGroups;
+using formats::kShortestGroup;
 using kernels::divide_up;
 
-constexpr int kShortestGroup = formats::kPartValues / 2;
 constexpr int kSignedToNibble = 8;
 
 // The arrays as blocks have them: dense, with two codes of int4 in a byte, and with one zero point for each
@@ -52,7 +52,7 @@ struct GroupArrays {
 
 void require_within(const ArrayArgument& array, int lowest, int highest) {
   if (array->numel() == 0) return;
-  const View values = array.dense(DType::kI64);
+  const View values = array.dense(array->dtype());
   for (const auto extreme : {amin(values).item<std::int64_t>(), amax(values).item<std::int64_t>()}) {
     if (extreme < lowest || extreme > highest)
       array.refuse(fmt::format("its values must be from {} to {}, but one is {}", lowest, highest, extreme));
@@ -71,8 +71,7 @@ void take_codes(GroupArrays& arrays, const ArrayArgument& codes, int bits) {
   arrays.codes = codes.dense(codes->dtype());
   if (bits == 8 || has_nibbles) return;
   if (arrays.k % 2 != 0) codes.refuse("a row of int4 must have an even length");
-  if (codes->numel() != 0 && (amin(arrays.codes).item<int>() < -8 || amax(arrays.codes).item<int>() > 7))
-    require_within(codes, -8, 7);
+  require_within(codes, -8, 7);
   const Function join = Function::parse("(low, high) -> contiguous(to(low + 8, u8) + to(high + 8, u8) * 16)");
   arrays.codes = join(arrays.codes.slice(1, 0, {}, 2), arrays.codes.slice(1, 1, {}, 2));
 }
@@ -127,11 +126,10 @@ void take_zero_points(GroupArrays& arrays, const ArrayArgument& zero_points, con
 // A long group has its scale in each of several blocks. A row that is one group may end inside a block, so it
 // takes the blocks that make it the smallest.
 IntegerGroups kind_of(const GroupArrays& arrays, int bits) {
-  IntegerGroups kind{bits, formats::kPartValues, arrays.scales.dtype()};
-  if (arrays.zero_points.defined()) kind.zero_dtype = arrays.zero_points.dtype();
+  const auto zero_dtype =
+      arrays.zero_points.defined() ? std::optional(arrays.zero_points.dtype()) : std::nullopt;
   const auto with_blocks_of = [&](std::int64_t values) {
-    kind.values = static_cast<int>(values);
-    return kind;
+    return IntegerGroups{bits, static_cast<int>(values), arrays.scales.dtype(), zero_dtype};
   };
   if (arrays.groups > 1)
     return with_blocks_of(std::gcd(arrays.k / arrays.groups, formats::kLongestQuantizedBlock));
@@ -152,8 +150,11 @@ Packed pack_integer_groups(const Quantized& weight, int bits, bool quantizes_act
   arrays.scales = scales.dense(scales->dtype());
   if (weight.zero_points.defined()) {
     const ArrayArgument zero_points(kOperation, "zero_points", weight.zero_points);
-    if (bits == 8) zero_points.refuse("int8 takes no zero points");
-    take_zero_points(arrays, zero_points, scales, codes->dtype() == DType::kI8);
+    if (bits == 4) {
+      take_zero_points(arrays, zero_points, scales, codes->dtype() == DType::kI8);
+    } else if (sum(ne(weight.zero_points, 0)).item<std::int64_t>() != 0) {
+      zero_points.refuse("int8 takes no zero points other than 0");
+    }
   }
 
   const IntegerGroups kind = kind_of(arrays, bits);

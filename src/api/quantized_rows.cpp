@@ -97,8 +97,8 @@ std::string_view find_name(std::string_view operation, std::string_view argument
 }
 
 bool quantizes_activations(std::string_view operation, std::string_view activations) {
-  return find_name(operation, "activations", activations, std::array<std::string_view, 2>{"f32", "i8"}) ==
-         "i8";
+  constexpr std::array<std::string_view, 4> kNames{"f32", "float32", "i8", "int8"};
+  return find_name(operation, "activations", activations, kNames).ends_with('8');
 }
 
 ArrayArgument::ArrayArgument(std::string_view operation, std::string_view name, const View& view)

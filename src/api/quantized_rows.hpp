@@ -22,14 +22,14 @@ void unpack_rows(const Packed& weight,
 
 // For the formats "int8" and "int4".
 Packed pack_integer_groups(const Quantized& weight, int bits, bool quantizes_activations);
-Quantized unpack_integer_groups(const Packed& weight, const formats::IntegerGroups& groups);
+Quantized unpack_integer_groups(const Packed& weight, const formats::IntegerGroups& kind);
 
 // The one of `known` that a user's text means. Otherwise it throws, and lists them.
 std::string_view find_name(std::string_view operation, std::string_view argument, std::string_view text,
                            std::span<const std::string_view> known);
 bool quantizes_activations(std::string_view operation, std::string_view activations);
 
-// An array among a function's arguments, which is sound.
+// An array that a function was given. One whose layout is wrong in itself is refused at once.
 class ArrayArgument {
  public:
   ArrayArgument(std::string_view operation, std::string_view name, const View& view);

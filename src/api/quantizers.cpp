@@ -55,19 +55,19 @@ Packed quantize_to_gguf(const api::ArrayArgument& weight, formats::Format format
   const Floats values(static_cast<const float*>(dense.data()), dense.numel());
   return api::pack_rows(dense.shape(), format, [&](std::int64_t row, std::byte* block) {
     for (std::int64_t first = 0; first < k; first += type.depth, block += type.bytes)
-      (type.code_bits == 8 ? round_to_q8_0 : round_to_q4_0)(values.subspan(row * k + first, type.depth),
+      (type.name == "q8_0" ? round_to_q8_0 : round_to_q4_0)(values.subspan(row * k + first, type.depth),
                                                             block);
   });
 }
 
 Quantized round_to_int8(const api::ArrayArgument& weight, std::int64_t group_size) {
-  constexpr int kShortest = formats::kPartValues / 2;
+  using formats::kShortestGroup;
   const std::int64_t k = weight->shape().back();
   if (weight->rank() != 2) weight.refuse("int8 takes one matrix");
   if (group_size != 0 && group_size != k &&
-      (group_size < 0 || group_size % kShortest != 0 || k % group_size != 0))
+      (group_size < 0 || group_size % kShortestGroup != 0 || k % group_size != 0))
     weight.refuse(fmt::format("group_size is {}, but must be 0, or a multiple of {} that divides a row",
-                              group_size, kShortest));
+                              group_size, kShortestGroup));
   const View dense = weight.dense(DType::kF32);
   const std::int64_t length = group_size != 0 ? group_size : k;
   const Tensor codes(DType::kI8, dense.shape());

@@ -52,6 +52,10 @@ struct Format {
 };
 
 // Of a packed factor with Format::unpacked_strides, even if those of its unit dimensions have been cleared.
-inline bool sums_last(const Dims& strides) { return strides.end()[-2] == 1 || strides.back() > 1; }
+inline bool sums_last(const Dims& strides) {
+  const bool n_is_second_to_last = strides.end()[-2] == 1;
+  const bool k_is_last = strides.back() > 1;
+  return n_is_second_to_last || k_is_last;
+}
 
 }  // namespace shapejit::formats

@@ -48,7 +48,7 @@ struct IntegerTable {
 const IntegerTable& integer_table() {
   return lasting([] {
     IntegerTable table;
-    for (int values = kPartValues / 2; values <= kLongestQuantizedBlock; values *= 2) {
+    for (int values = kShortestGroup; values <= kLongestQuantizedBlock; values *= 2) {
       for (const DType dtype : {DType::kF32, DType::kF16, DType::kBF16}) {
         table.kinds.insert(table.kinds.end(), {{8, values, dtype},
                                                {4, values, dtype},

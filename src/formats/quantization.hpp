@@ -15,6 +15,7 @@
 namespace shapejit::formats {
 
 inline constexpr int kPartValues = 32;
+inline constexpr int kShortestGroup = 16;
 inline constexpr int kQuantizedPanelColumns = 16;
 inline constexpr int kLongestQuantizedBlock = 256;  // values; every block's length divides it
 

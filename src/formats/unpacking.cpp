@@ -45,6 +45,7 @@ class PartReader {
 
   ir::Unpacking codes() && {
     result_.form = ir::Unpacking::Form::kCodes;
+    result_.zero_code = layout_.quantization.zero;
     for (int quad = 0; const auto& [scale, offset, zero] : scalings_) {
       for (int i = 0; i < result_.group / 4; ++i) b_.output(levels_of(quad++), DType::kI32);
       b_.output(scale, DType::kF32);

@@ -38,7 +38,8 @@ struct Access {
 struct Pointwise {};
 
 // Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
-// takes the fold of that term over the row, which it need not use. A term comes before its fold.
+// takes the fold of that term over the row, which it need not use. It computes the term before it reads that
+// input.
 struct Reduction {
   ops::AxisSet axes;  // along which a row runs; a write moves along all of them or none
   std::vector<ir::Op> folds;
@@ -102,7 +103,8 @@ struct Stage {
 
   // The factor of a product that is to be quantized to 8 bits, if one is.
   std::optional<int> quantized_activations() const {
-    for (int side = 0; side < 2 && std::holds_alternative<Product>(body); ++side) {
+    if (!std::holds_alternative<Product>(body)) return std::nullopt;
+    for (const int side : {0, 1}) {
       if (reads[side].format.quantizes_activations) return 1 - side;
     }
     return std::nullopt;

@@ -60,8 +60,11 @@ DType result_dtype(const MatmulRow& row, const Call& call, const Contraction& pa
     }
     dtype = *out;
   }
-  if (parts.addend && call.dtype(*parts.addend) != dtype && !promotes_operands(call))
+  if (parts.addend && call.dtype(*parts.addend) != dtype && !promotes_operands(call)) {
+    if (dtype != call.dtype(a) && call.dtype(*parts.addend) != call.dtype(a))
+      call.refuse({*parts.addend, a}, "it must have the out_dtype, {}, or that of {}", dtype, call.name(a));
     call.require_same_dtype(*parts.addend, a);
+  }
   for (const auto& scale : {parts.alpha, parts.beta}) {
     if (scale && is_floating(call.dtype(*scale)) && !is_floating(dtype)) {
       call.refuse({a, *scale}, "integer tensors take an integer {}", call.name(*scale));

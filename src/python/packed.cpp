@@ -23,6 +23,8 @@ PackedArray pack_array(nb::handle array, nb::handle dimension) {
   return {pack(view, sum_dim), kind, sum_dim == -1 || sum_dim == std::ssize(view.shape()) - 1};
 }
 
+nb::object matmul_of(nb::handle a, nb::handle b) { return imported_attribute("shapejit", "matmul")(a, b); }
+
 std::optional<std::string> format_of(const PackedArray& self) {
   const formats::Format format = PackedAccess::format(self.packed);
   return format.is_quantized() ? std::optional(std::string(format.quantization->name)) : std::nullopt;
@@ -41,7 +43,7 @@ LoneArray::LoneArray(const char* operation, const char* name, nb::handle array)
       operands_(*definition_, memory_) {
   const Kind kind = kind_of(array);
   if (kind != Kind::kNumpyArray && kind != Kind::kTorchTensor) {
-    nb::raise_type_error("%s takes a NumPy array or a PyTorch tensor, not %s", operation,
+    nb::raise_type_error("%s: %s must be a NumPy array or a PyTorch tensor, not %s", operation, name,
                          Py_TYPE(array.ptr())->tp_name);
   }
   operands_.add_input({array, kind});
@@ -62,11 +64,16 @@ void bind_packed(nb::module_& module) {
                        [](const PackedArray& self) {
                          return PackedArray{self.packed.mT(), self.origin, !self.sums_last};
                        })
+          .def("__matmul__", [](nb::handle self, nb::handle other) { return matmul_of(self, other); })
+          .def("__rmatmul__", [](nb::handle self, nb::handle other) { return matmul_of(other, self); })
           .def("__repr__", [](const PackedArray& self) {
             const std::optional<std::string> format = format_of(self);
-            return fmt::format("<shapejit.Packed {}{}{}>", self.packed.dtype(), self.packed.shape(),
-                               format ? " as " + *format : "");
+            return fmt::format(
+                "<shapejit.Packed {}{}{}>", self.packed.dtype(), self.packed.shape(),
+                format ? fmt::format(" as {}, with {} activations", *format, activations_of(self).value())
+                       : "");
           });
+  packed_type.attr("__array_ufunc__") = nb::none();  // so that NumPy leaves `x @ w` to us
   module.def(
       "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,
       "Copies a constant matrix, or a batch of them, into the order in which matmul reads it.\n\n"

@@ -9,8 +9,11 @@
 namespace shapejit::python {
 namespace {
 
-PackedArray pack_quantized_arrays(nb::handle codes, const std::string& format, nb::handle scales,
-                                  nb::handle zero_points, const std::string& activations) {
+// Dtypes and gguf's types stand for their names.
+std::string word_of(nb::handle choice) { return nb::str(nb::getattr(choice, "name", choice)).c_str(); }
+
+PackedArray pack_quantized_arrays(nb::handle codes, nb::handle format_name, nb::handle scales,
+                                  nb::handle zero_points, nb::handle activations_name) {
   const auto optional_view = [](const std::optional<LoneArray>& array) {
     return array ? array->view() : View();
   };
@@ -20,6 +23,8 @@ PackedArray pack_quantized_arrays(nb::handle codes, const std::string& format, n
   if (!scales.is_none()) scales_array.emplace("pack_quantized", "scales", scales);
   if (!zero_points.is_none()) zeros_array.emplace("pack_quantized", "zero_points", zero_points);
   const Kind origin = std::max({kind_of(codes), kind_of(scales), kind_of(zero_points)});
+  const std::string format = word_of(format_name);
+  const std::string activations = word_of(activations_name);
   const Unlocked unlocked;
   return {
       pack_quantized({codes_array.view(), format, optional_view(scales_array), optional_view(zeros_array)},
@@ -27,10 +32,12 @@ PackedArray pack_quantized_arrays(nb::handle codes, const std::string& format, n
       origin, true};
 }
 
-PackedArray quantize_array(nb::handle weight, const std::string& format, const std::string& activations,
+PackedArray quantize_array(nb::handle weight, nb::handle format_name, nb::handle activations_name,
                            std::optional<std::int64_t> group_size) {
   const LoneArray array("quantize", "weight", weight);
   const Kind origin = kind_of(weight);
+  const std::string format = word_of(format_name);
+  const std::string activations = word_of(activations_name);
   const Unlocked unlocked;
   return {quantize(array.view(), format, activations, group_size.value_or(0)), origin, true};
 }

@@ -4,6 +4,7 @@
 #include <shapejit/shapejit.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -31,10 +32,7 @@ Tensor random_floats(Random& random, const Shape& shape) {
   return Buffer(random_array(random, DType::kF32, shape, Values::kOrdinary)).view().clone();
 }
 
-// With moderate scales.
-Quantized random_blocks(Random& random, const formats::Quantization& type, Dims shape, Codes codes) {
-  shape.back() = shape.back() / type.depth * type.bytes;
-  const Tensor blocks = random_bytes(random, shape, codes);
+void moderate_scales(Random& random, const formats::Quantization& type, const Tensor& blocks) {
   for (std::int64_t at = 0; at < blocks.numel(); at += type.bytes) {
     for (const formats::Quantization::Field& field : type.block_fields) {
       std::uint8_t* const bytes = blocks.data<std::uint8_t>() + at + field.place(0)[0].byte;
@@ -42,6 +40,12 @@ Quantized random_blocks(Random& random, const formats::Quantization& type, Dims 
       if (field.dtype == DType::kF16) bytes[1] = random.between(0x30, 0x3F) + random.pick({0, 0x80});
     }
   }
+}
+
+Quantized random_blocks(Random& random, const formats::Quantization& type, Dims shape, Codes codes) {
+  shape.back() = shape.back() / type.depth * type.bytes;
+  const Tensor blocks = random_bytes(random, shape, codes);
+  moderate_scales(random, type, blocks);
   return {blocks, std::string(type.name)};
 }
 
@@ -143,21 +147,30 @@ TEST(QuantizedProducts, RandomFormatsShapesAndLayouts) {
   }
 }
 
+// Each row of the weight has one of the extreme bytes throughout, and each row of x one of the extreme codes.
 TEST(QuantizedProducts, NoSumOfExtremeCodesSaturates) {
+  constexpr std::array<std::uint8_t, 5> kBytes{0x00, 0xFF, 0x7F, 0x80, 0x77};
   Random random(0);
-  for (const formats::Quantization& type : formats::gguf_types()) {
-    for (int round = 0; round < 6; ++round) {
-      const Packed w = pack_quantized(random_blocks(random, type, {16, 256}, Codes::kExtreme), "i8");
-      ASSERT_TRUE(multiplies_right(random, exact_activations(random, 2, 256, Codes::kExtreme), w));
-    }
-  }
+  Array x = filled(DType::kF32, {2, 256}, 127);
+  std::fill_n(x.elements.begin(), 256, Number{-127});
+  const auto check = [&](std::string_view format, DType dtype, const View& scales,
+                         const formats::Quantization* type) {
+    const Tensor codes =
+        View(kBytes.data(), dtype, {5, quantized_row_bytes(format, 256)}, {1, 0}).contiguous();
+    if (type != nullptr) moderate_scales(random, *type, codes);
+    EXPECT_TRUE(multiplies_right(random, x, pack_quantized({codes, std::string(format), scales}, "i8")));
+  };
+  for (const formats::Quantization& type : formats::gguf_types()) check(type.name, DType::kU8, {}, &type);
+  check("int8", DType::kI8, ones({5}), nullptr);
+  check("int4", DType::kU8, ones({5}), nullptr);
 }
 
 TEST(QuantizedProducts, AVeryLongSumTakesSeveralPasses) {
   Random random(0);
   for (const char* activations : {"f32", "i8"}) {
-    const Packed w = pack_quantized(random_weight(random, 3, 140'000), activations);
-    ASSERT_TRUE(multiplies_right(random, exact_activations(random, 2, w.shape()[1], Codes::kAny), w));
+    const Packed w = pack_quantized(random_weight(random, 3, 70'000), activations);
+    for (const int m : {1, 17})
+      ASSERT_TRUE(multiplies_right(random, exact_activations(random, m, w.shape()[1], Codes::kAny), w));
   }
 }
 
@@ -169,7 +182,8 @@ bool have_same_bits(const View& a, const View& b) {
 TEST(QuantizedProducts, NoBitOfARowDependsOnOtherRowsOrOnThreads) {
   for (int seed = 0; seed < case_count(12); ++seed) {
     Random random(seed);
-    const Packed w = pack_quantized(random_weight(random, 70, 1000), seed % 2 == 0 ? "i8" : "f32");
+    const Packed w = pack_quantized(random_weight(random, 70, seed % 6 == 5 ? 70'000 : 1000),
+                                    seed % 2 == 0 ? "i8" : "f32");
     const Tensor x = random_floats(random, {45, w.shape()[1]});
     x[1].fill_(NAN);
     x[2].fill_(1e30);
@@ -230,6 +244,40 @@ TEST(QuantizedProducts, FusingChangesNoBit) {
   }
 }
 
+// Tiny caches make such functions run block by block. The last block may have any number of rows.
+TEST(QuantizedProducts, BlocksOfStagesChangeNoBit) {
+  const Function fused = Function::parse("(x, u, d) -> softmax(linear(silu(linear(x * 2, u)) + 1, d), -1)");
+  int in_blocks = 0;
+  for (int seed = 0; seed < case_count(24); ++seed) {
+    Random random(seed);
+    const char* const activations = seed % 2 == 0 ? "i8" : "f32";
+    const std::int64_t k = random.pick({32, 64, 75});
+    const std::int64_t hidden = random.pick({64, 100, 300});
+    const Packed u = quantize(random_floats(random, {hidden, k}), "int8", activations);
+    const Packed d = quantize(random_floats(random, {20, hidden}) / 1000, "int8", activations);
+    const Tensor x = random_floats(random, {1024 + random.between(1, 20), k});
+    for (const Setting& setting : planners()) {
+      if (setting.isa() == x86::Isa::kNone) continue;
+      const ScopedSetting scope(setting);
+      in_blocks += fused.explain({x, u, d}).find("block by block") != std::string::npos ? 1 : 0;
+      EXPECT_TRUE(have_same_bits(fused(x, u, d), softmax(linear(silu(linear(x * 2, u)) + 1, d), -1)))
+          << seed << setting.name;
+    }
+  }
+  EXPECT_GT(in_blocks, case_count(24));
+}
+
+TEST(QuantizedProducts, StayProductsAroundASoftmax) {
+  Random random(0);
+  const Packed w = quantize(random_floats(random, {64, 64}), "q8_0", "i8");
+  const Tensor x = random_floats(random, {9, 64});
+  const Tensor v = random_floats(random, {64, 64});
+  EXPECT_TRUE(have_same_bits(Function::parse("(x, w, v) -> softmax(linear(x, w), -1) @ v")(x, w, v),
+                             matmul(softmax(linear(x, w), -1), v)));
+  EXPECT_TRUE(have_same_bits(Function::parse("(x, w, v) -> linear(softmax(x @ v, -1), w)")(x, w, v),
+                             linear(softmax(matmul(x, v), -1), w)));
+}
+
 TEST(QuantizedProducts, OneStageComputesAndQuantizesAFactor) {
   const Packed w = quantize(ones({32, 64}), "q4_0", "i8");
   const View x(nullptr, DType::kF32, {3, 64});
@@ -279,8 +327,8 @@ TEST(QuantizedWeights, UnpackToWhatMakesThemAgainAndTakeLittleMoreRoom) {
       bytes += array.defined() ? array.numel() * size_of(array.dtype()) : 0;
     // Other groups repeat their scales in each of several short blocks.
     const std::int64_t k = w.shape()[1];
-    const std::int64_t group = given.scales.defined() ? k / given.scales.shape()[1] : 32;
-    if (group != 16 && group != 32 && group % 64 != 0) continue;
+    const auto group = static_cast<std::uint64_t>(given.scales.defined() ? k / given.scales.shape()[1] : 32);
+    if (!std::has_single_bit(group) && group % 128 != 0) continue;
     EXPECT_LE(32 * PackedAccess::format(w).column_bytes(k), 1.15 * bytes) << seed;
   }
 }

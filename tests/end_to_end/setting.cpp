@@ -35,7 +35,7 @@ std::vector<Setting> all_settings() {
 
     plan::Machine tiny{usual.overrides.machine->target, 4 << 10, 16 << 10, 32 << 10};
     if (tiny.target.avx512()) tiny.target.bf16_dot = x86::PairDot::kEmulated;
-    // Between them, the settings multiply bytes in each way that the processor can.
+    // The usual settings have AVX-512 with VNNI and AVX2 without. These have the other two.
     tiny.target.has_vnni = !tiny.target.has_vnni && !tiny.target.avx512() && has_avx_vnni();
     settings.push_back({usual.name + ", tiny caches, 3 threads", {.machine = tiny, .threads = 3}});
   }

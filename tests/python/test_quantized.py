@@ -86,6 +86,7 @@ def test_any_bytes_mean_what_they_do_to_gguf(name, isa):
         assert_array_equal(sj.dequantize(weight), values)
         assert_array_equal(sj.unpack_quantized(weight)[0], blocks, strict=True)
         y = sj.linear(np.ones(1024, "f4"), weight)
+        assert np.isfinite(y[(np.abs(values) < 1e30).all(1)]).all()
         assert not np.isfinite(y[np.isnan(values).any(1)]).any()
 
 
@@ -182,6 +183,15 @@ def test_names_as_people_type_them(text):
     assert (weight.format, weight.activations) == ("q4_K", "i8")
 
 
+def test_other_names_for_the_same():
+    weight = sj.pack_quantized(np.zeros((1, 144), "u1"), gguf_type("q4_K"), activations=sj.i8)
+    assert repr(weight) == "<shapejit.Packed f32[1, 256] as q4_K, with i8 activations>"
+    weight = sj.pack_quantized(
+        np.ones((2, 3), "i1"), "int8", np.ones(2, "f4"), np.zeros(2, "i1"), activations="float32"
+    )
+    assert_array_equal([np.ones(3, "f4") @ weight.mT, weight @ np.ones(3, "f4")], np.full((2, 2), 3))
+
+
 def test_no_rows_or_no_values():
     assert sj.linear(np.ones((2, 32), "f4"), sj.pack_quantized(np.zeros((0, 18), "u1"), "q4_0")).shape == (
         2,
@@ -230,7 +240,7 @@ def test_other_refusals():
     for call, message in [
         (
             lambda: sj.pack_quantized(BYTES, "q5_1", activations="u8"),
-            "activations must be f32 or i8, not 'u8'",
+            "activations must be f32, float32, i8 or int8, not 'u8'",
         ),
         (lambda: sj.quantize(np.ones((2, 40)), "q4_0"), "must have a multiple of 32 values"),
         (lambda: sj.quantize(np.ones((2, 32)), "q4_K"), "must be q8_0, q4_0 or int8"),
@@ -242,6 +252,7 @@ def test_other_refusals():
             lambda: sj.linear(SCALES, sj.pack_quantized(BYTES, "q5_1")),
             r"\(3\) must equal weight's last \(64\)",
         ),
+        (lambda: sj.addmm(SCALES[:, :1], BYTES, BYTES.T, out_dtype=sj.i32), "must have the out_dtype, i32"),
         (lambda: sj._int_mm(SCALES, SCALES.T), "each must be i8 or u8"),
     ]:
         with pytest.raises(sj.Error, match=message):

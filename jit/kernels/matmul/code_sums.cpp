@@ -57,7 +57,7 @@ x86::Vec CodeSums::from_record(int row, int offset) {
   return loader_.broadcast(DType::kI32, code_.at(record_, row * row_stride_ + offset));
 }
 
-// An invalid one stands for zero.
+// Sums that start from zero are left invalid, which saves adding to them.
 std::vector<x86::Vec> CodeSums::starting_sums() {
   std::vector<x86::Vec> sums(static_cast<std::size_t>(rows_) * width_);
   if (unpacking_.form != ir::Unpacking::Form::kCodes) return sums;

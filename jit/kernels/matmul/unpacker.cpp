@@ -50,8 +50,8 @@ std::span<const x86::Vec> Unpacker::output(int index) {
   const std::span values =
       emitter_.emit_value(vectors_, unpacking_.program, unpacking_.program.outputs[index].value,
                           [this](int input, int vector) { return load(input, vector); });
-  for (int v = 0; v < width_ && first_kept_; ++v)
-    code_.store(x86::Mnemonic::vmovups_store, kept_at(index, v), values[v]);
+  if (!first_kept_) return values;
+  for (int v = 0; v < width_; ++v) code_.store(x86::Mnemonic::vmovups_store, kept_at(index, v), values[v]);
   return values;
 }
 

@@ -151,13 +151,14 @@ Stage cut_to_block(const SlicedStage& sliced, const BlockRun& run, std::int64_t 
 
 void shrink_locals(const RunCandidate& candidate, std::span<ops::Layout> temporaries, int first_temporary) {
   const BlockRun& run = candidate.run;
-  std::map<int, std::int64_t> steps;
+  std::map<int, std::int64_t> step_bytes;
   for (const SlicedStage& each : candidate.stages) {
-    for (const Access& write : each.stage->writes) steps[write.buffer] = each.step_of(write);
+    for (const Access& write : each.stage->writes) step_bytes[write.buffer] = each.step_bytes_of(write);
   }
   for (const int local : run.locals) {
     ops::Layout& layout = temporaries[local - first_temporary];
-    layout.shape = {ops::element_count(layout.shape) / (steps[local] * run.extent), run.block, steps[local]};
+    const std::int64_t step = step_bytes[local] / size_of(layout.dtype);
+    layout.shape = {ops::element_count(layout.shape) / (step * run.extent), run.block, step};
     layout.strides = ops::row_major_strides(layout.shape);
   }
 }

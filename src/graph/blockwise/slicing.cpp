@@ -30,12 +30,12 @@ class SliceSearch {
   void add(const SlicedStage& sliced) {
     found.push_back(sliced);
     for (const Access& read : sliced.stage->reads) {
-      const std::int64_t step = sliced.keeps_to_slices(read) ? sliced.step_of(read) : kReadWhole;
+      const std::int64_t step = sliced.keeps_to_slices(read) ? sliced.step_bytes_of(read) : kReadWhole;
       std::int64_t& known = read_steps_.try_emplace(read.buffer, step).first->second;
       if (known != step) known = kReadWhole;
     }
     sliced.stage->for_each_access([&](const Access& access) {
-      if (sliced.step_of(access) != 0) windows_.emplace(access.buffer, sliced.step_of(access));
+      if (sliced.step_of(access) != 0) windows_.emplace(access.buffer, sliced.step_bytes_of(access));
     });
   }
 
@@ -52,13 +52,13 @@ class SliceSearch {
     return std::ranges::all_of(sliced.stage->writes, [&](const Access& write) {
       const auto read = read_steps_.find(write.buffer);
       return read == read_steps_.end() ||
-             (read->second == sliced.step_of(write) && sliced.keeps_to_slices(write));
+             (read->second == sliced.step_bytes_of(write) && sliced.keeps_to_slices(write));
     });
   }
 
   bool shares_a_window(const SlicedStage& sliced) const {
     const auto is_shared = [&](const Access& access) {
-      return windows_.contains({access.buffer, sliced.step_of(access)});
+      return windows_.contains({access.buffer, sliced.step_bytes_of(access)});
     };
     return std::ranges::any_of(sliced.stage->reads, is_shared) ||
            std::ranges::any_of(sliced.stage->writes, is_shared);

@@ -17,6 +17,8 @@ struct SlicedStage {
   std::int64_t slices() const { return stage->extents[axis] / scale; }
   // In elements, from slice to slice.
   std::int64_t step_of(const Access& access) const { return access.strides[axis] * scale; }
+  // To compare accesses, since one buffer can hold several dtypes.
+  std::int64_t step_bytes_of(const Access& access) const { return step_of(access) * size_of(access.dtype); }
   // Whether slice i touches just those elements of a dense buffer that have index i in one of its dimensions.
   bool keeps_to_slices(const Access& access) const;
 };

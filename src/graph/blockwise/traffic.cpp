@@ -19,6 +19,7 @@ constexpr double kCacheLineBytes = 64;
 constexpr double kKeptScratchBytes = 64 << 20;
 constexpr double kNanosecondsForAByteHeld = 1;
 constexpr double kNanosecondsToPackAByte = 0.05;
+constexpr double kNanosecondsToDequantizeAByte = 0.05;
 // For each further piece of memory that a block touches, since the processor must find the stream again.
 constexpr double kNanosecondsForAPiece = 15;
 
@@ -90,7 +91,7 @@ class Traffic {
     Hulls own;
     std::map<Hulls::key_type, double> before;
     stage.for_each_access([&](const Access& access) {
-      const std::pair window(access.buffer, sliced.step_of(access));
+      const std::pair window(access.buffer, sliced.step_bytes_of(access));
       if (before.try_emplace(window, hulls_[window].bytes()).second) add_overhead(sliced, access, run);
       own[window].add(stage, access);
       hulls_[window].add(stage, access);
@@ -131,9 +132,8 @@ class Traffic {
       const bool is_small = 2 * bytes <= static_cast<double>(costs_.l2_bytes);
       factor_bytes_ += bytes / (is_small ? 3 : 1);
       if (!access.format.is_packed()) each_block_ += bytes * kNanosecondsToPackAByte / (is_small ? 8 : 1);
-      // Its values take several times its bytes.
       if (access.format.is_quantized() && !access.format.quantizes_activations)
-        each_block_ += 4 * bytes * kNanosecondsToPackAByte;
+        each_block_ += bytes * kNanosecondsToDequantizeAByte;
     }
     double pieces = step != 0 ? 1 : 0;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)

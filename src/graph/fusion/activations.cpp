@@ -11,15 +11,12 @@ namespace shapejit::graph {
 namespace {
 
 // Its outputs are a code, the scale and the sum of a Record, and then the terms of two folds.
-ir::Program quantizing_program(const ir::Program& source, const ir::Unpacking& weight, int zero) {
+ir::Program quantizing_program(const ir::Program& source, const ir::Unpacking& weight) {
   using ir::Type;
   constexpr double kLargest = ir::Unpacking::kLargestActivation;
   constexpr double kTiny = 0x1p-100;  // from here down, kLargest over it could overflow
   ir::Builder b(source.features);
-  std::vector<ir::Value> inputs;
-  inputs.reserve(source.inputs.size());
-  for (const DType dtype : source.inputs) inputs.push_back(b.input(dtype));
-  const ir::Value x = b.inline_program(source, inputs).front();
+  const ir::Value x = b.inline_with_inputs(source).front();
   const ir::Value magnitude = b.bitcast(b.abs(x), Type::kI32);  // as integers, NaN is the largest
   const ir::Value peak = b.bitcast(b.input(DType::kI32), Type::kF32);
   const ir::Value boost = b.select(peak < kTiny, b.constant(Type::kF32, 0x1p64), 1.0);
@@ -30,7 +27,7 @@ ir::Program quantizing_program(const ir::Program& source, const ir::Unpacking& w
   b.output(code, DType::kI8);
   b.output(scale, DType::kF32);
   if (weight.form == ir::Unpacking::Form::kCodes) {
-    b.output(sum * -zero, DType::kI32);
+    b.output(sum * -weight.zero_code, DType::kI32);
   } else {
     b.output(b.convert(sum, Type::kF32) * scale, DType::kF32);
   }
@@ -110,11 +107,10 @@ class ActivationQuantizer {
 
  private:
   void quantize(Stage& product, int side) {
-    const formats::Format format = product.reads[1 - side].format;
-    const ir::Unpacking weight = format.for_products(features_);
+    const ir::Unpacking weight = product.reads[1 - side].format.for_products(features_);
     const std::int64_t k = product.extents.back();
     Stage stage = take_source(product, side, features_);
-    stage.program = quantizing_program(stage.program, weight, format.quantization->zero);
+    stage.program = quantizing_program(stage.program, weight);
     stage.boundary = "a matmul reads its result from memory, in 8 bits";
 
     Access& records = product.reads[side];

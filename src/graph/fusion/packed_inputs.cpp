@@ -31,7 +31,9 @@ std::optional<int> find_panel_axis(const Stage& stage, const Access& factor, con
       return std::nullopt;
     found = axis;
   }
-  for (int axis = 0; axis < kept && panels.n == 1; ++axis) {
+  if (panels.n > 1) return found;
+  // Nothing moves along a single column, so any unit axis can stand for it.
+  for (int axis = 0; axis < kept; ++axis) {
     if (stage.extents[axis] == 1) found = axis;
   }
   return found;

@@ -51,14 +51,23 @@ Operand behind(const Operand& outer, const Operand& inner) {
   return {inner.node, 0, inner.map.then(outer.map)};
 }
 
+// Attention would read such a factor from a dequantized copy, and would not quantize the other one.
+bool has_quantized_factor(const TypedGraph& graph, const work::Matmul& matmul, const Request& request) {
+  return std::ranges::any_of(request.packed, [&](const PackedInput& packed) {
+    const auto is_it = [&](const Operand& factor) { return graph[factor.node].owner == packed.input; };
+    return packed.format.is_quantized() && std::ranges::any_of(matmul.factors, is_it);
+  });
+}
+
 // Follows a softmax's operand back through pointwise operators, to one product and to what is in memory, and
 // lowers what it passes. Its maps lead to the attention's dimensions, and to the keys and the depth.
 class ScoreSearch {
  public:
-  ScoreSearch(const TypedGraph& graph, DType sum_dtype, ir::Features features)
+  ScoreSearch(const TypedGraph& graph, DType sum_dtype, const Request& request)
       : graph_(graph),
-        work_(graph, features),
-        builder_(features),
+        request_(request),
+        work_(graph, request.features),
+        builder_(request.features),
         sum_(ops::typed(builder_.input(sum_dtype), sum_dtype)) {}
 
   // Turns the matmul into attention, if the scores can be computed where they are needed.
@@ -134,6 +143,7 @@ class ScoreSearch {
     const work::Matmul* product = graph_[term.node].product();
     if (depth_ > 0 || product == nullptr || ops::is_attention(graph_.op(term.node))) return false;
     if (product->parts.sum_extents.size() != 1 || product->parts.sum_dtype() != sum_.dtype) return false;
+    if (has_quantized_factor(graph_, *product, request_)) return false;
     term.map.add(ops::IndexMap::kFirstSum, AttentionCall::kDepthAxis);
     const auto is_key = [&](std::size_t side) {
       const ops::IndexMap map = product->parts.factor_maps[side].then(term.map);
@@ -148,6 +158,7 @@ class ScoreSearch {
   }
 
   const TypedGraph& graph_;
+  const Request& request_;
   WorkEstimates work_;
   ir::Builder builder_;
   ops::TypedValue sum_;
@@ -193,11 +204,12 @@ double count_scores(const TypedGraph& graph, int id, std::size_t side) {
 }
 
 // Any other reader of the softmax computes it again, so that adding one changes no bit of this result.
-void find_written_attention(const TypedGraph& graph, int id, work::Matmul& matmul, ir::Features features) {
+void find_written_attention(const TypedGraph& graph, int id, work::Matmul& matmul, const Request& request) {
+  if (has_quantized_factor(graph, matmul, request)) return;
   for (std::size_t side = 0; side < 2 && matmul.parts.sum_extents.size() == 1; ++side) {
     const Operand weights = under_idle_casts(graph, matmul.factors[side]);
     if (!is_softmax_over_keys(graph, weights)) continue;
-    if (ScoreSearch(graph, matmul.parts.sum_dtype(), features)
+    if (ScoreSearch(graph, matmul.parts.sum_dtype(), request)
             .fuse(weights, matmul.factors[1 - side], count_scores(graph, id, side), matmul))
       return;
   }
@@ -213,7 +225,7 @@ void find_attention(TypedGraph& graph, const Request& request) {
     if (ops::is_attention(graph.op(id))) {
       expand_attention_operator(graph, id, matmul, request.features);
     } else {
-      find_written_attention(graph, id, matmul, request.features);
+      find_written_attention(graph, id, matmul, request);
     }
   }
 }

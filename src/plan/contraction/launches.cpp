@@ -185,8 +185,8 @@ std::int64_t lay_out_scratch(ProductBlocks& blocks) {
   const std::int64_t carried_rows = blocks.pass_count > 1   ? blocks.block_rows
                                     : blocks.finishes_apart ? blocks.call_rows
                                                             : 0;
-  // The processor's prefetcher runs on so many tiles past the last row, and would take the next thread's kept
-  // B from it.
+  // The processor prefetches down the carried rows, and on past the last one into the next thread's scratch.
+  // A gap keeps it from taking the lines of that thread's kept B, which cost a fifth of the speed.
   constexpr std::int64_t kTilesOfOvershoot = 16;
   const std::int64_t gap =
       blocks.tiling.kept_bytes != 0 && carried_rows > 0 ? kTilesOfOvershoot * blocks.tile_rows : 0;

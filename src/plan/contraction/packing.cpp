@@ -22,10 +22,7 @@ double packing_cost(const Gemm& gemm, int factor) {
 
 // Declares a prologue's inputs, and gives its result as it would be stored.
 ir::Value computed_value(ir::Builder& b, const ir::Program& prologue) {
-  std::vector<ir::Value> inputs;
-  inputs.reserve(prologue.inputs.size());
-  for (const DType dtype : prologue.inputs) inputs.push_back(b.input(dtype));
-  const ir::Value value = b.inline_program(prologue, inputs).front();
+  const ir::Value value = b.inline_with_inputs(prologue).front();
   const DType dtype = prologue.outputs.front().dtype;
   if (dtype == DType::kF16) return b.round_to_f16(value);
   return dtype == DType::kBF16 ? b.round_to_bf16(value) : value;
@@ -174,7 +171,8 @@ ir::Program Packer::program_for(int factor, int values, bool moves_blocks) const
   ir::Value block;
   if (tiling_.family->depth == 1) block = computed_value(b, gemm_.prologues[factor]->program);
   for (int i = 0; i < values && tiling_.family->depth > 1; ++i) {
-    const ir::Value value = bits > 8 && (i + 1) * bits < 32 ? next_bits() & ((1 << bits) - 1) : next_bits();
+    const bool has_sign_bits = bits > 8 && (i + 1) * bits < 32;  // bytes are loaded as unsigned
+    const ir::Value value = has_sign_bits ? next_bits() & ((1 << bits) - 1) : next_bits();
     block = i == 0 ? value : block | (value << (i * bits));
   }
   b.output(block, packed_dtype);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "plan/contraction/chunks.hpp"
 #include "plan/contraction/launches.hpp"
@@ -113,6 +114,8 @@ StagePlan plan_body(const graph::Stage& stage, const graph::Product& /*body*/, c
 StagePlan plan_tiled(const graph::Stage& stage, TiledGemm tiled, const Context& context) {
   const Machine& machine = context.machine;
   auto& [gemm, tiling, transposed] = tiled;
+  if ((gemm.is_computed(Gemm::kA) && !tiling.packs_a) || (gemm.is_computed(Gemm::kB) && !tiling.packs_b))
+    throw std::logic_error("a factor's prologue runs only while it is packed");
   if (context.is_bounded) keep_few_columns_known(gemm, tiling);
   steady_tile(tiling, gemm, machine);
   const double nanoseconds = estimate_nanoseconds(gemm, tiling, machine);

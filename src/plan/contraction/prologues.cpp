@@ -19,7 +19,7 @@ bool prologues_pay(const graph::Stage& product, const Machine& machine) {
   if (product.quantized_activations()) return true;
   if (machine.target.isa == x86::Isa::kNone) return false;
   if (product.reads[0].format.is_quantized() || product.reads[1].format.is_quantized())
-    return tile_in_order(product, loops_of(product), machine).tiling.packs_a;
+    return tile_in_order(product, loops_of(product), machine).tiling.kept_bytes != 0;
   const graph::Stage& alone = product.sums.front().alone;
   const TiledGemm stored = tile_in_order(alone, loops_of(alone), machine);
   if (!can_pack_in_order(stored, machine)) return false;

@@ -83,7 +83,8 @@ double TileCost::least_outer_cycles() const {
       costs_.store + (n_ > 1 && kernels::is_transposed(c.dtype, c.strides[kM], c.strides[kN])
                           ? 2 * costs_.store_shuffle
                           : 0);
-  const double gain = is_byte(gemm_.dtype) ? 4 : size_of(gemm_.dtype) < 4 ? machine_.core->bf16_pair_gain : 1;
+  const double float_gain = size_of(gemm_.dtype) < 4 ? machine_.core->bf16_pair_gain : 1;
+  const double gain = is_byte(gemm_.dtype) ? formats::kByteQuads.depth : float_gain;
   const double vectors = std::max(1.0, real(n_) / full_lanes_);
   return real(m_) * (vectors * real(k_) * each_fma / gain + real(divide_up(n_, full_lanes_)) * each_store);
 }
@@ -138,9 +139,11 @@ double TileCost::interleaving_cycles() const {
 
 double TileCost::gain_of(const Tiling& tiling) const {
   if (!is_byte(gemm_.dtype)) return tiling.family->depth > 1 ? machine_.core->bf16_pair_gain : 1;
-  const bool has_quads = step_of(gemm_, tiling) == ir::SumStep::kByteQuads;
-  const double instructions = !has_quads ? 2 : machine_.target.has_vnni ? 1 : 3;
-  return tiling.family->depth / instructions;
+  // In the time of an FMA: a multiplication and an addition; and two of each, after splitting the bytes.
+  constexpr double kSingleStep = 2;
+  constexpr double kStepWithoutVnni = 3;
+  if (step_of(gemm_, tiling) != ir::SumStep::kByteQuads) return 1 / kSingleStep;
+  return tiling.family->depth / (machine_.target.has_vnni ? 1 : kStepWithoutVnni);
 }
 
 double TileCost::slots(int lanes) const {

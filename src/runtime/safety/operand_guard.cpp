@@ -32,8 +32,8 @@ OperandGuard::OperandGuard(const Signature& signature, const graph::Schedule& sc
   std::ranges::transform(signature.operands, spans_.begin(), span_of);
   // A quantized weight is far smaller than its span, and no output can lie in it.
   for (const graph::PackedInput& packed : signature.packed_inputs) {
-    for (std::size_t at = packed.input; at < hazards_.kinds.size() && packed.format.is_quantized();
-         at += input_count_)
+    if (!packed.format.is_quantized()) continue;
+    for (std::size_t at = packed.input; at < hazards_.kinds.size(); at += input_count_)
       hazards_.kinds[at] = plan::Hazard::kNone;
   }
 }

@@ -17,6 +17,7 @@ OTHER_VARIANTS = {"reduction_with_dim", "reduction_no_dim", "complex", "decompos
 
 # An operator that op_db lacks takes the samples of one with the same operands, and these further arguments.
 BORROWED = {
+    "_int_mm": ("mm", [{}]),
     "clip": ("clamp", [{}]),
     "gelu_backward": ("mul", [{}, {"approximate": "tanh"}]),
     "logit_backward": ("mul", [{}, {"eps": 0.125}]),

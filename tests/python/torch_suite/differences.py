@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
-MATMULS |= {"scaled_dot_product_attention"}
+MATMULS |= {"_int_mm", "scaled_dot_product_attention"}
 BOUNDED = {"clamp", "clamp_max", "clamp_min", "clip", "hardtanh"}
 REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
 
@@ -100,6 +100,7 @@ def is_edge_of_logit(call):
 
 # Each says whether it explains another shape or dtype, or a refusal by one side alone.
 KINDS_OF_OUTCOME = {
+    "Products of bytes": lambda call: call.name == "_int_mm" and call.torch_says("but got unsigned char"),
     "Complex numbers": lambda call: call.we_say("complex numbers are not supported"),
     "Numbers alone": numbers_alone,
     "A number for a tensor": lambda call: (
