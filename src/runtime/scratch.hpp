@@ -34,7 +34,7 @@ class Scratch {
  private:
   struct Store;
 
-  void take_own(std::size_t bytes);
+  [[gnu::noinline]] void take_own(std::size_t bytes);
   void return_own();
 
   std::byte* data_ = nullptr;

@@ -15,7 +15,8 @@ namespace shapejit::runtime {
 
 // Where one thread's part of a call gets its Scratch: from memory that the caller lent, or by default from
 // the library. A call in lent memory touches nothing else that could allocate or lock, not even a
-// thread_local, which a library that was loaded at run time allocates on its first use.
+// thread_local, which a library that was loaded at run time allocates on its first use. So what touches one
+// on a call's path is never inlined: Clang would move the lookup out of a loop, ahead of its guard.
 class Workspace {
  public:
   Workspace() = default;

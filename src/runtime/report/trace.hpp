@@ -23,7 +23,7 @@ struct Tallies {
 Tallies tallies_for(const Signature& signature, const Summary& summary);
 
 // Counts the time from `start` until now. Where `threads` run blocks side by side, each has its share of it.
-void record_time(Tally& tally, std::int64_t start, int threads = 1);
+[[gnu::noinline]] void record_time(Tally& tally, std::int64_t start, int threads = 1);
 
 // Ends the recording, if there is one, and starts one for this file, unless that is empty. At its end, or at
 // exit, what nobody has taken is written to the file, and its table to stderr.

@@ -37,8 +37,8 @@ class JobThreads {
   int size() const { return size_; }
 
  private:
-  int choose(double nanoseconds, bool avoids_tbb);
-  static void tell_wake_policy();
+  [[gnu::noinline]] int choose(double nanoseconds, bool avoids_tbb);
+  [[gnu::noinline]] static void tell_wake_policy();
 
   int size_ = 1;
   bool is_timed_ = false;
