@@ -16,8 +16,7 @@ int longest_chain(int largest) { return INT16_MAX / (2 * ir::Unpacking::kLargest
 
 CodeSums::CodeSums(x86::Vectors vectors, const ir::Unpacking& unpacking, Unpacker& b, const Size& row_stride,
                    int most_sums)
-    : vectors_(vectors),
-      code_(vectors.code),
+    : code_(vectors.code),
       loader_(vectors),
       unpacking_(unpacking),
       b_(b),

@@ -36,7 +36,6 @@ class CodeSums {
   x86::Vec from_record(int row, int offset);
   x86::Address total(int index) const { return totals_ + std::int64_t{index} * bytes_; }
 
-  x86::Vectors vectors_;
   x86::Listing& code_;
   x86::Loader loader_;
   const ir::Unpacking& unpacking_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Gemm {
   // Of A and B, whose operands are then their first inputs.
   std::array<const graph::Prologue*, 2> prologues{};
   formats::Format b_format;                          // if B was packed beforehand
+  std::optional<ir::Unpacking> unpacking;            // of a quantized B, once it is tiled
   const formats::Family* family = &formats::kPlain;  // whose blocks are the elements of A and B, and count K
 
   bool is_block = false;  // as its stage is

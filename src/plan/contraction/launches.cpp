@@ -100,8 +100,8 @@ class ProductDescriber {
     const bool in_panels = tiling_.packs_b || gemm_.b_format.is_packed();
     kernel.b_column_stride =
         in_panels ? size_of(kernel.b.dtype) : builder_.stride(gemm_.b_column_stride(), kernel.b.dtype);
-    if (!gemm_.b_format.is_quantized()) return;
-    kernel.unpacking = gemm_.b_format.for_products(machine_.target.features());
+    if (!gemm_.unpacking) return;
+    kernel.unpacking = gemm_.unpacking;
     kernel.b_column_stride = kernel.b.strides[kK] = 0;
     if (kernel.multiplies_codes()) kernel.a.strides[kK] = 0;
     if (tiling_.kept_bytes != 0) kernel.kept_slot = ProductBlocks::kPackedB;
@@ -151,8 +151,7 @@ void bind_product(LaunchBuilder& builder, const Loops& loops, int work_dims) {
 }
 
 // The loops with K in a quantized B's blocks.
-Loops in_quantized_blocks(const Gemm& gemm, const x86::Target& target) {
-  const ir::Unpacking unpacking = gemm.b_format.for_products(target.features());
+Loops in_quantized_blocks(const Gemm& gemm, const ir::Unpacking& unpacking) {
   Loops loops = gemm.loops;
   for (Strided& operand : loops.operands) operand.strides[kK].value *= unpacking.block_values();
   loops.operands[Gemm::kB].strides[kK] = unpacking.block_bytes();
@@ -253,8 +252,8 @@ Launch launch_by_blocks(const Gemm& gemm, const Tiling& tiling, const ir::Progra
   if (blocks.finishes_apart)
     blocks.finish = builder.add(describe_finish(gemm, epilogue, machine.target, builder));
   builder.launch.scratch_bytes = lay_out_scratch(blocks);
-  if (gemm.b_format.is_quantized()) {
-    bind_product(builder, in_quantized_blocks(gemm, machine.target), gemm.dims);
+  if (gemm.unpacking) {
+    bind_product(builder, in_quantized_blocks(gemm, *gemm.unpacking), gemm.dims);
   } else {
     bind_product(builder, gemm.loops, gemm.dims);
   }

@@ -109,7 +109,8 @@ TiledGemm tile_quantized(Gemm gemm, const Machine& machine) {
                 .residence = Residence::kStreamed,
                 .block_length = std::min(gemm.extent(kK), kLongestQuantizedPass),
                 .cycles = quantized_cycles(gemm, lanes)};
-  const ir::Unpacking unpacking = gemm.b_format.for_products(machine.target.features());
+  const ir::Unpacking& unpacking =
+      gemm.unpacking.emplace(gemm.b_format.for_products(machine.target.features()));
   if (gemm.b_format.quantizes_activations) {
     plan_codes(tiling, gemm, unpacking, machine);
   } else {
