@@ -9,7 +9,9 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -108,6 +110,44 @@ class DimList {
 
  private:
   Dims dims_;
+};
+
+/// A window's size, stride or dilation: `2` for every dimension, `{2, 1}` for each, or `{}` for the default.
+class Sizes {
+ public:
+  Sizes() = default;
+  template <detail::IntegerLike T>
+  Sizes(T size) : for_all_(size) {}
+  Sizes(std::initializer_list<Integer> sizes) : for_each_(sizes) {}
+  template <class T>
+    requires std::is_convertible_v<const T&, Dims>
+  Sizes(const T& sizes) : for_each_(sizes) {}
+
+  /// Null unless it is one integer.
+  const Integer* for_all() const { return for_all_ ? &*for_all_ : nullptr; }
+  /// Null unless it is a list.
+  const Dims* for_each() const { return for_each_.empty() ? nullptr : &for_each_; }
+
+ private:
+  std::optional<Integer> for_all_;
+  Dims for_each_;
+};
+
+/// A convolution's padding: Sizes, or the word "same" or "valid".
+class Padding : public Sizes {
+ public:
+  using Sizes::Sizes;
+  Padding() = default;
+  Padding(const Sizes& sizes) : Sizes(sizes) {}
+  template <class T>
+    requires std::is_convertible_v<const T&, std::string_view>
+  Padding(const T& word) : word_(word) {}
+
+  /// Null unless it is a word.
+  const Choice* word() const { return word_ ? &*word_ : nullptr; }
+
+ private:
+  std::optional<Choice> word_;
 };
 
 // NOLINTEND(google-explicit-constructor)

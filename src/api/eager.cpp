@@ -63,22 +63,29 @@ class EagerCall {
     static constinit std::array<std::atomic<const Form*>, 1024> buckets{};
     std::atomic<const Form*>& bucket = buckets[bucket_of(hash(), buckets.size())];
     for (const Form* form = bucket.load(std::memory_order_acquire); form != nullptr; form = form->next) {
-      if (form->roles == roles_ && form->name == name_ && std::ranges::equal(form->literals, literals()))
+      if (form->roles == roles_ && form->name == name_ && std::ranges::equal(form->literals, literals()) &&
+          form->text == text_) {
         return form->function;
+      }
     }
     return make_form(bucket);
   }
 
-  enum class Role : std::uint8_t { kAbsent, kTensor, kScalar, kLiteral };
-  using Roles = std::uint32_t;  // two bits for each argument, so that forms compare in one instruction
+  enum class Role : std::uint8_t { kAbsent, kTensor, kScalar, kLiteral, kIntegers, kWord };
+  using Roles = std::uint32_t;  // a few bits for each argument, so that forms compare in one instruction
+  static constexpr std::size_t kRoleBits = 3;
+  static_assert(kRoleBits * ops::kMaxParameters <= 32);
 
-  Role role(std::size_t position) const { return static_cast<Role>((roles_ >> (2 * position)) & 3U); }
-  void set_role(Role role) { roles_ |= static_cast<Roles>(role) << (2 * position_); }
+  Role role(std::size_t position) const {
+    return static_cast<Role>((roles_ >> (kRoleBits * position)) % (1U << kRoleBits));
+  }
+  void set_role(Role role) { roles_ |= static_cast<Roles>(role) << (kRoleBits * position_); }
 
   struct Form {
     std::string name;
     Roles roles;
     std::vector<std::int64_t> literals;
+    std::string text;
     Function function;
     const Form* next;
   };
@@ -118,7 +125,9 @@ class EagerCall {
   // Spells the literal as words, so that forms compare without allocating.
   [[gnu::noinline]] void add_literal(const Argument& argument) {
     using enum Argument::Kind;
-    set_role(Role::kLiteral);
+    set_role(argument.kind() == kList   ? Role::kIntegers
+             : argument.kind() == kText ? Role::kWord
+                                        : Role::kLiteral);
     switch (argument.kind()) {
       case kNumber:
         add_word(static_cast<std::int64_t>(argument.as<Scalar>().dtype()));
@@ -130,7 +139,8 @@ class EagerCall {
       case kDType:
         return add_word(static_cast<std::int64_t>(argument.as<DType>()));
       case kText:
-        return add_words(argument.as<Choice>().word());
+        text_ = argument.as<Choice>().word();
+        return add_word(static_cast<std::int64_t>(std::hash<std::string_view>()(text_)));
       case kList:
         return add_words(argument.as<Dims>());
       default:
@@ -139,15 +149,11 @@ class EagerCall {
     }
   }
 
-  // Only an invalid, overlong string can overflow the words. Its length is kept, so it matches no valid form.
-  void add_word(std::int64_t word) {
-    if (word_count_ < std::size(words_)) words_[word_count_++] = word;
-  }
+  void add_word(std::int64_t word) { words_[word_count_++] = word; }
 
-  template <class Range>
-  void add_words(const Range& words) {
+  void add_words(const Dims& words) {
     add_word(std::ssize(words));
-    for (const auto word : words) add_word(static_cast<std::int64_t>(word));
+    for (const std::int64_t word : words) add_word(word);
   }
 
   std::span<const std::int64_t> literals() const { return {words_, word_count_}; }
@@ -173,7 +179,7 @@ class EagerCall {
     std::vector<ops::KeywordArgument> keywords;
     for (std::size_t i = 0; i < position_; ++i) {
       const std::string_view keyword = parameters.at(i).name;
-      if (role(i) == Role::kLiteral) {
+      if (role(i) >= Role::kLiteral) {
         keywords.push_back({keyword, literal_at(i, builder)});
       } else if (role(i) != Role::kAbsent) {
         const std::string input = std::string(keyword) + (text::literal_named(keyword) ? "_" : "");
@@ -190,11 +196,9 @@ class EagerCall {
     Function function = build();
     if (word_count_ > 0 && kept >= kMostKeptForms) return unkept_.emplace(std::move(function));
     ++kept;
-    auto* form = new Form{std::string(name_),
-                          roles_,
-                          {literals().begin(), literals().end()},
-                          std::move(function),
-                          bucket.load()};
+    auto* form = new Form{
+        std::string(name_),  roles_,       {literals().begin(), literals().end()}, std::string(text_),
+        std::move(function), bucket.load()};
     while (!bucket.compare_exchange_weak(form->next, form)) {
     }
     return form->function;
@@ -205,9 +209,10 @@ class EagerCall {
   std::size_t position_ = 0;
   Roles roles_ = 0;
   union {  // leaves them uninitialized
-    std::int64_t words_[kMaxRank + ops::kMaxParameters];
+    std::int64_t words_[(kMaxRank + 1) * ops::kMaxParameters];
   };
   std::size_t word_count_ = 0;
+  std::string_view text_;                    // no operator takes two strings
   const detail::InputList* list_ = nullptr;  // the inputs of an operator that takes a list, and no others
   union {
     InputRef inputs_[ops::kMaxParameters];

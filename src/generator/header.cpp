@@ -48,10 +48,15 @@ std::string doc_comment(std::string_view text) {
 
 using Form = std::string_view TypeSpellings::*;
 
+// A std::optional of such a type would not take a list in braces.
+bool has_empty_state(ParameterType type) {
+  return type == ParameterType::kDimList || type == ParameterType::kSizes || type == ParameterType::kPadding;
+}
+
 std::string declaration_of(const Parameter& parameter, Form form) {
   const std::string_view type = spellings_of(parameter.type).*form;
   if (!parameter.default_value && !parameter.keyword_only) return fmt::format("{} {}", type, parameter.name);
-  if (parameter.type == ParameterType::kDimList) return fmt::format("{} {} = {{}}", type, parameter.name);
+  if (has_empty_state(parameter.type)) return fmt::format("{} {} = {{}}", type, parameter.name);
   return fmt::format("std::optional<{}> {} = {{}}", type, parameter.name);
 }
 

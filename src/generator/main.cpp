@@ -19,6 +19,8 @@ const TypeSpellings& spellings_of(ops::ParameterType type) {
       {kString, "Choice", "Choice", "Choice", "str"},
       {kIntList, "const Dims&", "const Dims&", "const Dims&", "Sequence[int]"},
       {kDimList, "const DimList&", "const DimList&", "const DimList&", "int | Sequence[int]"},
+      {kSizes, "const Sizes&", "const Sizes&", "const Sizes&", "int | Sequence[int]"},
+      {kPadding, "const Padding&", "const Padding&", "const Padding&", "int | Sequence[int] | str"},
       {kTensorList, "const detail::InputList&", "const detail::ExprList&", "", "Sequence[_A]"},
       {kDType, "DType", "DType", "DType", "_DType"},
   };

@@ -33,11 +33,13 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
     case ParameterType::kIntList:
       return std::holds_alternative<IntList>(argument);
     case ParameterType::kDimList:
+    case ParameterType::kSizes:
       return std::holds_alternative<IntList>(argument) || is_literal(argument, DType::kI64);
     case ParameterType::kTensorList:
       return std::holds_alternative<RefList>(argument) && !std::get<RefList>(argument).empty();
     case ParameterType::kDType:
       return std::holds_alternative<DType>(argument);
+    case ParameterType::kPadding:
     case ParameterType::kMemoryFormat:
       break;
   }
@@ -124,9 +126,9 @@ class Match {
     for (index_ = 0; index_ < parameters().size(); ++index_) {
       if (!accepts(parameters()[index_], *slots_[index_], numbers_as_tensors)) return Outcome::kWrongType;
       const auto* text = std::get_if<std::string>(slots_[index_]);
-      if (text != nullptr && std::ranges::count(op_->pointwise()->choices, *text) == 0) {
-        return Outcome::kWrongChoice;
-      }
+      // Rows of other kinds check their strings in inference.
+      if (text == nullptr || op_->pointwise() == nullptr) continue;
+      if (std::ranges::count(op_->pointwise()->choices, *text) == 0) return Outcome::kWrongChoice;
     }
     return Outcome::kMatched;
   }

@@ -19,9 +19,17 @@ struct ReductionRow;
 struct JoinRow;
 
 // The sections of the operator table, and of its reference page.
-inline constexpr std::array<std::string_view, 10> kKinds{
-    "Arithmetic",  "Rounding", "Comparisons and logic", "Selection", "Elementary functions",
-    "Activations", "Matmul",   "Reductions and rows",   "Views",     "Slicing and joining"};
+inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
+                                                         "Rounding",
+                                                         "Comparisons and logic",
+                                                         "Selection",
+                                                         "Elementary functions",
+                                                         "Activations",
+                                                         "Matmul",
+                                                         "Convolution and pooling",
+                                                         "Reductions and rows",
+                                                         "Views",
+                                                         "Slicing and joining"};
 
 // One overload of the operator table.
 struct Operator {

@@ -27,7 +27,12 @@ constexpr TypeRow kTypes[] = {
     {"str", ParameterType::kString, "a string"},
     {"int[]", ParameterType::kIntList, "a list of integers"},
     {"SymInt[]", ParameterType::kIntList, "a list of integers"},
-    {"int[1]", ParameterType::kDimList, "an integer or a list of integers"},
+    {"int[1]", ParameterType::kSizes, "an integer or a list of integers"},
+    {"int[2]", ParameterType::kSizes, "an integer or a list of integers"},
+    {"int[3]", ParameterType::kSizes, "an integer or a list of integers"},
+    {"SymInt[1]", ParameterType::kSizes, "an integer or a list of integers"},
+    {"SymInt[2]", ParameterType::kSizes, "an integer or a list of integers"},
+    {"SymInt[3]", ParameterType::kSizes, "an integer or a list of integers"},
     {"Tensor[]", ParameterType::kTensorList, "a list of one or more tensors"},
     {"ScalarType", ParameterType::kDType, "a dtype such as f32"},
     {"MemoryFormat", ParameterType::kMemoryFormat, "None, since the output's strides decide"},
@@ -48,9 +53,20 @@ std::optional<Scalar> parse_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional<Scalar>(value) : std::nullopt;
 }
 
+IntList parse_integers(std::string_view items) {
+  IntList list;
+  while (!items.empty()) {
+    const std::string_view item = take_until(items, ",");
+    const auto integer = parse_number<std::int64_t>(item.substr(item.starts_with(' ') ? 1 : 0));
+    if (!integer) throw Error(fmt::format("bad default '{}'", item));
+    list.push_back(integer->to<std::int64_t>());
+  }
+  return list;
+}
+
 Argument parse_default(std::string_view text) {
   if (text == "None") return None{};
-  if (text == "[]") return IntList();
+  if (text.starts_with('[') && text.ends_with(']')) return parse_integers(text.substr(1, text.size() - 2));
   if (text == "True" || text == "False") return Scalar(text == "True");
   if (text.size() >= 2 && text.front() == '"' && text.back() == '"') {
     return std::string(text.substr(1, text.size() - 2));
@@ -67,12 +83,23 @@ Parameter parse_parameter(std::string_view text, bool keyword_only) {
   const TypeRow& row = parse_type(type);
   Parameter parameter{take_until(text, "="), row.type, row.expectation, takes_none, keyword_only};
   if (parameter.name.empty()) throw Error("a parameter has no name");
+  if (parameter.type == ParameterType::kSizes && parameter.name == "dim")
+    parameter.type = ParameterType::kDimList;
   if (!text.empty()) parameter.default_value = parse_default(text);
   if (parameter.type == ParameterType::kMemoryFormat) {
     parameter.takes_none = true;
     parameter.default_value = None();
   }
   return parameter;
+}
+
+// A comma inside a default such as [0, 0] does not end the parameter.
+std::string_view take_parameter(std::string_view& text) {
+  std::size_t end = text.find(", ");
+  if (const std::size_t list = text.find("=["); list < end) end = text.find(", ", text.find(']', list));
+  const std::string_view item = text.substr(0, end);
+  text.remove_prefix(std::min(text.size(), item.size() + 2));
+  return item;
 }
 
 Schema parse_parts(std::string_view text) {
@@ -84,7 +111,7 @@ Schema parse_parts(std::string_view text) {
     throw Error("expected name(parameters) -> Tensor");
   }
   for (bool keyword_only = false; !parameters.empty();) {
-    const std::string_view item = take_until(parameters, ", ");
+    const std::string_view item = take_parameter(parameters);
     if (item == "*") {
       keyword_only = true;
       continue;

@@ -12,7 +12,7 @@
 
 namespace shapejit::ops {
 
-inline constexpr std::size_t kMaxParameters = 8;
+inline constexpr std::size_t kMaxParameters = 9;
 
 enum class ParameterType : std::uint8_t {
   kTensor,
@@ -23,6 +23,8 @@ enum class ParameterType : std::uint8_t {
   kString,
   kIntList,
   kDimList,  // a list of integers, or one alone
+  kSizes,    // an integer for each dimension of a window, or one for all of them
+  kPadding,  // only among merged parameters: sizes in one overload, and a string in another
   kTensorList,
   kDType,
   kMemoryFormat,  // takes only None: the strides of the output decide

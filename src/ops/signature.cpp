@@ -5,6 +5,14 @@
 #include "ops/operator.hpp"
 
 namespace shapejit::ops {
+namespace {
+
+ParameterType merged_type(ParameterType so_far, ParameterType other) {
+  if (so_far == ParameterType::kSizes && other == ParameterType::kString) return ParameterType::kPadding;
+  return other == ParameterType::kTensor ? other : so_far;
+}
+
+}  // namespace
 
 std::vector<PlacedRule> all_literal_rules() {
   std::vector<PlacedRule> rules;
@@ -33,9 +41,7 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
       } else if (found || op.reduction() == nullptr || parameter.name != "keepdim") {
         parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
       }
-      if (found && op.schema.parameters[*found].type == ParameterType::kTensor) {
-        parameter.type = ParameterType::kTensor;
-      }
+      if (found) parameter.type = merged_type(parameter.type, op.schema.parameters[*found].type);
     }
   }
   std::erase_if(merged, [](const Parameter& parameter) {

@@ -47,6 +47,7 @@ std::vector<Operator> build_table() {
     add_rows(table, *kind++, rows);
   }
   add_rows(table, *kind++, matmul_rows());
+  add_rows(table, *kind++, window_rows());
   add_rows(table, *kind++, reduction_rows());
   add_rows(table, *kind++, view_rows());
   add_rows(table, *kind, slicing_rows());

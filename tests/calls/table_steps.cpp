@@ -30,6 +30,7 @@ class TableSteps {
     }
     for (auto steps = random_.between(1, kMostTableSteps); steps > 0; --steps) {
       const std::string_view kind = random_.pick(ops::kKinds);
+      if (std::ranges::count(ops::all_operators(), kind, &ops::Operator::kind) == 0) continue;
       for (int tries = 0; tries < kTriesForAStep && !add_step(kind); ++tries) {
       }
     }
@@ -137,11 +138,14 @@ class TableSteps {
       case kBool:
         return random_.pick({"False", "True"});
       case kString:
-        return random_.pick({"'none'", "'tanh'", "'floor'", "'trunc'"});
+        return random_.pick({"'none'", "'tanh'", "'floor'", "'trunc'", "'same'", "'valid'"});
       case kIntList:
         return describe(list_argument());
       case kDimList:
         return random_.percent(35) ? std::to_string(integer_argument()) : describe(dimensions_argument());
+      case kSizes:
+        if (random_.percent(60)) return std::to_string(random_.pick({1, 1, 2, 2, 3, 0}));
+        return describe(Shape(random_.between(1, 3), random_.between(0, 3)));
       case kTensorList:
         return tensor_list_argument();
       case kDType:

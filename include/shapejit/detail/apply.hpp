@@ -48,6 +48,13 @@ class Argument {
   Argument(const Choice& text) : Argument(Kind::kText, &text) {}
   Argument(const Dims& list) : Argument(Kind::kList, &list) {}
   Argument(const DimList& list) : Argument(list.dims()) {}
+  Argument(const Sizes& sizes)
+      : Argument(sizes.for_all() != nullptr    ? Argument(*sizes.for_all())
+                 : sizes.for_each() != nullptr ? Argument(*sizes.for_each())
+                                               : Argument(std::nullopt)) {}
+  Argument(const Padding& padding)
+      : Argument(padding.word() != nullptr ? Argument(*padding.word())
+                                           : Argument(static_cast<const Sizes&>(padding))) {}
   Argument(const Flag& flag) : Argument(Kind::kFlag, &flag) {}
   Argument(const InputList& views) : Argument(Kind::kViews, &views) {}
   Argument(const ExprList& exprs) : Argument(Kind::kExprs, &exprs) {}

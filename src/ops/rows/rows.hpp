@@ -25,6 +25,7 @@ std::span<const ViewRow> view_rows();
 std::span<const ViewRow> slicing_rows();
 std::span<const JoinRow> join_rows();
 std::span<const MatmulRow> matmul_rows();
+std::span<const MatmulRow> window_rows();
 std::span<const ReductionRow> reduction_rows();
 
 // Statistics that neither overflow, underflow nor cancel on the way to their result; see statistics.cpp.

@@ -39,6 +39,14 @@ TEST(Schema, GivesTypesDefaultsAndKeywords) {
   EXPECT_EQ(schema.parameters[3].default_value, Argument("x"));
 }
 
+TEST(Schema, TellsAWindowsSizesFromDimensions) {
+  const Schema schema = parse_schema("f(int[1] dim, int[1] stride=[], SymInt[2] padding=[0, 1]) -> Tensor");
+  ASSERT_EQ(schema.parameters.size(), 3U);
+  EXPECT_EQ(schema.parameters[0].type, ParameterType::kDimList);
+  EXPECT_EQ(schema.parameters[1].type, ParameterType::kSizes);
+  EXPECT_EQ(schema.parameters[2].default_value, Argument(IntList{0, 1}));
+}
+
 TEST(Schema, RefusesWhatIsNotAtensNotation) {
   const std::pair<const char*, const char*> cases[] = {
       {"f(Tensor self, double eps) -> Tensor", "says float for a C++ double"},
