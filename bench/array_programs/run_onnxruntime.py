@@ -1,7 +1,9 @@
-"""ONNX Runtime's MatMulInteger: one graph with a product for each copy of b, its buffers bound beforehand.
+"""ONNX Runtime, with its buffers bound beforehand.
 
-The job's text says whether b is "constant", which ONNX Runtime packs, or an "input". Then come a, b and the
-number of copies.
+An "integer" job is one graph with a MatMulInteger for each copy of b. Its text says whether b is "constant",
+which ONNX Runtime packs, or an "input". Then come a, b and the number of copies.
+
+The text of an "exported" job is the folder in which run_models.py has left a model and a sample.
 """
 
 import os
@@ -19,6 +21,14 @@ THREADS = len(os.sched_getaffinity(0))  # before the driver pins this thread to 
 OPSET = helper.make_opsetid("", 13)
 # Without VNNI it sums pairs of products in 16 bits, which only a b of 7 bits cannot saturate.
 B_BOUND = 64
+MODEL_TOLERANCE = 1e-5  # of the largest output, as in models.py
+
+
+def _load(model: bytes | str) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def _session(inputs: dict[str, Any], constants: dict[str, Any], outputs: dict[str, str]) -> Any:
@@ -33,10 +43,7 @@ def _session(inputs: dict[str, Any], constants: dict[str, Any], outputs: dict[st
         [helper.make_tensor_value_info(c, TensorProto.INT32, None) for c in outputs.values()],
         [numpy_helper.from_array(array, name) for name, array in constants.items()],
     )
-    model = helper.make_model_gen_version(graph, opset_imports=[OPSET])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
-    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return _load(helper.make_model_gen_version(graph, opset_imports=[OPSET]).SerializeToString())
 
 
 def _own_copy(array: Any) -> Any:
@@ -46,7 +53,7 @@ def _own_copy(array: Any) -> Any:
     return value
 
 
-def prepare(job: Job) -> Methods:
+def prepare_integer(job: Job) -> Methods:
     left, right, copies = job.inputs
     assert isinstance(left, Operand) and isinstance(right, Operand) and isinstance(copies, int)
     random = np.random.default_rng(1)
@@ -75,5 +82,20 @@ def prepare(job: Job) -> Methods:
     return {"bound": Method(lambda: session.run_with_iobinding(binding), verify)}
 
 
+def prepare_exported(job: Job) -> Methods:
+    session, sample = _load(f"{job.text}/model.onnx"), np.load(f"{job.text}/sample.npz")
+    expected = sample["expected"]
+    output = _own_copy(np.full_like(expected, np.nan))
+    binding = session.io_binding()
+    binding.bind_ortvalue_input(session.get_inputs()[0].name, _own_copy(sample["input"]))
+    binding.bind_ortvalue_output(session.get_outputs()[0].name, output)
+
+    def verify(_: None) -> None:
+        if not np.abs(output.numpy() - expected).max() <= MODEL_TOLERANCE * np.abs(expected).max():
+            raise ValueError("the output differs from eager mode's")
+
+    return {"bound": Method(lambda: session.run_with_iobinding(binding), verify)}
+
+
 if __name__ == "__main__":
-    Server(onnxruntime.__version__, {"integer": prepare}).serve()
+    Server(onnxruntime.__version__, {"integer": prepare_integer, "exported": prepare_exported}).serve()

@@ -47,11 +47,38 @@ def prepare(job: Job, compiled: bool) -> Methods:
     return working(candidates | ({"compiled": lambda: _allocating(job, _compile)} if compiled else {}))
 
 
+def prepare_einsum(job: Job) -> Methods:
+    if not torch.backends.opt_einsum.is_available():
+        raise RuntimeError("without opt_einsum, PyTorch would contract from left to right")
+    einsum = functools.partial(torch.einsum, job.text, *job.arguments(tensor_of))
+    # It has no `out=`, and its result may be a permuted view.
+    return {"allocating": Method(lambda: einsum().contiguous(), tensor_of(job.outputs[0]).copy_)}
+
+
+def prepare_convolution(job: Job) -> Methods:
+    """The weight is given the input's layout beforehand, as `model.to(memory_format=...)` would do."""
+    x, weight, *others = job.arguments(tensor_of)
+    convolve, output = getattr(torch, job.text), tensor_of(job.outputs[0])
+    channel_dim = 1 if x.is_contiguous() else -1
+
+    def in_layout(tensor: Any) -> Any:
+        return tensor.movedim(1, channel_dim).contiguous().movedim(channel_dim, 1)
+
+    call = functools.partial(convolve, x, in_layout(weight), *others)
+    keeps_layout = call().movedim(1, channel_dim).is_contiguous()
+    return {"allocating": Method(call if keeps_layout else lambda: in_layout(call()), output.copy_)}
+
+
 if __name__ == "__main__":
     torch.set_grad_enabled(False)
     server = Server(
         f"{torch.__version__} ({torch.backends.cpu.get_cpu_capability()})",
-        {"function": lambda job: prepare(job, False), "compiled-function": lambda job: prepare(job, True)},
+        {
+            "function": lambda job: prepare(job, False),
+            "compiled-function": lambda job: prepare(job, True),
+            "einsum": prepare_einsum,
+            "convolution": prepare_convolution,
+        },
     )
     judge = Judge()
     server.commands |= {"expect": judge.expect, "spoil": judge.spoil, "judge": judge.judge}

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,13 +14,18 @@ COMMITS = ROOT / "build" / "commits"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shapejit"
 PEERS = CACHE / "peers"
 TORCH_HOME = CACHE / "torch"  # ./dev installs it, for its tests too
+EXTENDED_TORCH_HOME = CACHE / "torch-extended"  # the same PyTorch, with packages that its tests go without
 ARRAYS_HOME = CACHE / "arrays"
+TBLIS_HOME = CACHE / "tblis"
 GGML_HOME = CACHE / "ggml"
 ONNXRUNTIME_HOME = CACHE / "onnxruntime"
 COMPILED_BY_PEERS = CACHE / "compiled"
+SITE_PACKAGES = "lib/python*/site-packages"
 ARRAY_WHEELS = ("numpy>=2", "scipy", "numexpr", "jax")
+TORCH_EXTRA_WHEELS = ("opt_einsum", "onnxscript")  # for einsum's order of contraction, and to export to ONNX
+TBLIS_WHEELS = ("numpy>=2", "pytblis")
 GGML_WHEELS = ("--no-deps", "llama-cpp-python")  # for the headers and libraries that it installs
-GGML_HEADER = "lib/python*/site-packages/include/ggml.h"
+GGML_HEADER = f"{SITE_PACKAGES}/include/ggml.h"
 ONNXRUNTIME_WHEELS = ("onnxruntime", "onnx")
 PEER_PACKAGES = ("libxsmm=2.0", "onednn=3.*=omp*", "openblas", "mkl-devel", "sysroot_linux-64=2.39")
 
@@ -62,12 +66,31 @@ def install_onnxruntime() -> None:
     _install_wheels("ONNX Runtime", ONNXRUNTIME_HOME, ONNXRUNTIME_WHEELS)
 
 
-def _install_wheels(what: str, home: Path, wheels: tuple[str, ...], **settings: str) -> None:
-    """Creates a virtual environment, unless it is complete."""
+def install_contraction_peers() -> None:
+    _extend_torch()
+    _install_wheels("TBLIS", TBLIS_HOME, TBLIS_WHEELS)
+
+
+def install_model_peers() -> None:
+    _extend_torch()
+    install_onnxruntime()
+
+
+def _extend_torch() -> None:
+    _install_wheels("opt_einsum and the ONNX exporter", EXTENDED_TORCH_HOME, TORCH_EXTRA_WHEELS, TORCH_HOME)
+
+
+def _install_wheels(
+    what: str, home: Path, wheels: tuple[str, ...], base: Path | None = None, **settings: str
+) -> None:
+    """Creates a virtual environment, unless it is complete. It also sees the packages of `base`."""
     if (home / "complete").exists():
         return
     print(f"bench: installing {what} in {home}", file=sys.stderr)
-    venv.create(home, clear=True, with_pip=True)
+    python = base / "bin" / "python" if base else sys.executable
+    subprocess.run([python, "-m", "venv", "--clear", home], check=True)
+    for packages in base.glob(SITE_PACKAGES) if base else ():
+        next(home.glob(SITE_PACKAGES)).joinpath("base.pth").write_text(f"{packages.resolve()}\n")
     pip = [str(home / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.run([*pip, *wheels], env=os.environ | settings, check=False).returncode == 0:
         (home / "complete").touch()

@@ -11,10 +11,12 @@ from .installation import (
     ARRAYS_HOME,
     BUILD,
     COMPILED_BY_PEERS,
+    EXTENDED_TORCH_HOME,
     ONNXRUNTIME_HOME,
     PEERS,
     PROGRAMS,
     ROOT,
+    TBLIS_HOME,
     TORCH_HOME,
 )
 from .machine import has_avx512
@@ -64,8 +66,26 @@ class ArrayLibrary(Library):
         command = (str(self.home / "bin" / "python"), "-m", f"array_programs.{self.module}")
         # With one malloc arena, a pool's threads too reuse freed memory without page faults.
         settings = {"PYTHONPATH": str(ROOT / "bench"), "MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1"}
-        settings |= self.thread_settings(threads)[0] | (self.avx2_cap if avx2 else {})
-        return [Launch(command, tuple(settings.items()), threads, self.pin_threads)]
+        cap = self.avx2_cap if avx2 else {}
+        return [
+            Launch(command, tuple((settings | way | cap).items()), threads, self.pin_threads)
+            for way in self.thread_settings(threads)
+        ]
+
+
+@dataclass(frozen=True)
+class PythonPackage(ArrayLibrary):
+    """Ours, from the build folder."""
+
+    @property
+    def built(self) -> bool:
+        return (BUILD / "python").exists()
+
+    def launches(self, threads: int, avx2: bool) -> list[Launch]:
+        (launch,) = super().launches(threads, avx2)
+        settings = dict(launch.settings)
+        settings["PYTHONPATH"] += f":{BUILD / 'python'}"
+        return [dataclasses.replace(launch, settings=tuple(settings.items()))]
 
 
 def _openmp(threads: int) -> list[Settings]:
@@ -104,6 +124,12 @@ def _jax(_: int) -> list[Settings]:
     return [{"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": str(COMPILED_BY_PEERS / "jax")}]
 
 
+def _tblis(threads: int) -> list[Settings]:
+    """Left to choose, its BLIS runs generic code on a processor that it does not know, such as Zen 5."""
+    kernels = ("haswell", "skx") if has_avx512() else ("haswell",)  # each is the faster on some shapes
+    return [_openmp(threads)[0] | {"BLIS_ARCH_TYPE": name} for name in kernels]
+
+
 _TORCH_CAP = (
     {"ATEN_CPU_CAPABILITY": "avx2", "TORCHINDUCTOR_CPP_MARCH": "haswell"} | ONEDNN.avx2_cap | MKL.avx2_cap
 )
@@ -111,7 +137,7 @@ _NUMPY_CAP = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"} | OPEN
 TORCH = ArrayLibrary("torch", "PyTorch", _TORCH_CAP, _torch, "run_torch", TORCH_HOME)
 TORCH_COMPILE = ArrayLibrary("inductor", "torch.compile", _TORCH_CAP, _torch, "run_torch", TORCH_HOME)
 JAX = ArrayLibrary("jax", "JAX", {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2"}, _jax, "run_jax", ARRAYS_HOME)
-NUMPY = ArrayLibrary("numpy", "NumPy", _NUMPY_CAP, _openblas, "run_numpy", ARRAYS_HOME)
+NUMPY = ArrayLibrary("numpy", "NumPy", _NUMPY_CAP, lambda n: _openblas(n)[:1], "run_numpy", ARRAYS_HOME)
 NUMEXPR = ArrayLibrary(
     "numexpr", "numexpr", {}, lambda n: [{"NUMEXPR_NUM_THREADS": str(n)}], "run_numexpr", ARRAYS_HOME
 )
@@ -122,6 +148,17 @@ ONNXRUNTIME = ArrayLibrary(
     lambda _: [{"ORT_DISABLE_TELEMETRY": "1"}],
     "run_onnxruntime",
     ONNXRUNTIME_HOME,
+    pin_threads=True,
+)
+EXTENDED_TORCH = dataclasses.replace(TORCH, home=EXTENDED_TORCH_HOME)
+TBLIS = ArrayLibrary("tblis", "TBLIS", {"BLIS_ARCH_TYPE": "haswell"}, _tblis, "run_tblis", TBLIS_HOME)
+SHAPEJIT_IN_PYTHON = PythonPackage(
+    SHAPEJIT.name,
+    SHAPEJIT.title,
+    SHAPEJIT.avx2_cap,
+    SHAPEJIT.thread_settings,
+    "run_shapejit",
+    ROOT / ".venv",
     pin_threads=True,
 )
 
@@ -161,7 +198,18 @@ def clean_environment() -> Settings:
         "DNNL_",
         "LIBXSMM_",
     )
-    prefixes += ("ATEN_", "TORCHINDUCTOR_", "XLA_", "JAX_", "NPY_", "NUMEXPR_", "GGML_", "ORT_")
+    prefixes += (
+        "ATEN_",
+        "TORCHINDUCTOR_",
+        "XLA_",
+        "JAX_",
+        "NPY_",
+        "NUMEXPR_",
+        "GGML_",
+        "ORT_",
+        "BLIS_",
+        "TBLIS_",
+    )
     ours = ("SHAPEJIT_MAX_ISA", "SHAPEJIT_NUM_THREADS")
     kept = {name: value for name, value in os.environ.items() if not name.startswith((*prefixes, *ours))}
     # A library that allocates on each call should not pay for page faults each time.

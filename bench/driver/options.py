@@ -6,7 +6,7 @@ import fnmatch
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from .libraries import ARRAY_PEERS, LIBRARIES, QUANTIZED_PEERS
+from .libraries import ARRAY_PEERS, LIBRARIES, QUANTIZED_PEERS, TBLIS
 from .machine import cores
 from .operands import SYNTAX, parse_operand, split_operands
 from .random_calls import GROUPS as CALL_GROUPS
@@ -22,6 +22,8 @@ EXAMPLES = """examples:
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
   ./dev bench calls --seed 2 -c 'amax-*,cat-17' some of the ordinary calls that a seed gives
   ./dev bench quantized -g decode -c '*q4_K'    some rows of quantized.tsv
+  ./dev bench contractions -c triples -l numpy,torch,tblis
+  ./dev bench convolutions -c 'stem,*-nchw'     a row in both layouts, and every row in one
   ./dev bench --against HEAD                    the working tree against a commit, with no peers
   ./dev bench --against main~3 sweep -g tiny    the same on random tiny products
   ./dev bench --publish                         every suite, written to bench/results.jsonl and the docs"""
@@ -100,16 +102,16 @@ def _function(text: str, operands: str) -> Elementwise:
 
 def parse_options(suites: Mapping[str, str]) -> Options:
     """`suites` gives each suite's summary by its name."""
-    listing = "\n".join(f"  {name:15} {summary}" for name, summary in suites.items())
+    listing = "\n".join(f"  {name:18} {summary}" for name, summary in suites.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Times shapejit beside its peers. Lists are separated by commas.",
         epilog=f"suites:\n{listing}\n\n{SYNTAX}\n\n{EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS, *QUANTIZED_PEERS)]
+    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS, *QUANTIZED_PEERS, TBLIS)]
     tables = ("tiny", "small", "model", "large", "seed", "layout", "fused", "rows", "prefill", "decoding")
-    groups = (*tables, "decode", "few", "prompt", *CALL_GROUPS)
+    groups = (*tables, "decode", "few", "prompt", "tccg", "network", "dense", "grouped", *CALL_GROUPS)
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))
@@ -122,7 +124,7 @@ def parse_options(suites: Mapping[str, str]) -> Options:
     add("-l", "--libraries", type=_among(names), default=names, help=", ".join(names))
     add("-t", "--threads", type=_thread_counts, default=[], help="the thread counts")
     add("--isa", type=str.lower, choices=("native", "avx2"), default="native", help="caps every library")
-    add("--count", type=int, help="a sweep's number of cases (300, 1,000 calls or 60 layers)")
+    add("--count", type=int, help="a sweep's number of cases (300, 1,000 calls, or 60 costly ones)")
     add("--seed", type=int, default=1, help="a sweep's seed (%(default)s)")
     add("-e", "--effort", type=float, default=1.0, help="multiplies the time spent on each case")
     add("-r", "--reuse-peers", action="store_true", help="for tuning: race only the peer that won last time")

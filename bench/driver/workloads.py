@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .operands import ELEMENT_BYTES
+from .operands import ELEMENT_BYTES, spell
 from .worker import Job
 
 TABLES = Path(__file__).resolve().parents[1] / "workloads"
@@ -88,6 +88,109 @@ class Layer:
         return f"{self.format}-{self.m}x{self.n}x{self.k}"
 
 
+@dataclass(frozen=True)
+class Contraction:
+    """An einsum whose operands and result are row-major."""
+
+    group: str
+    name: str
+    dtype: str
+    equation: str
+    sizes: tuple[tuple[str, int], ...]  # each index and its extent
+
+    @property
+    def spelling(self) -> str:
+        return f"`{self.dtype} {self.equation} {' '.join(f'{i}={extent}' for i, extent in self.sizes)}`"
+
+    @property
+    def operation(self) -> tuple[str, str]:
+        """The kind and the text of its job."""
+        return "einsum", self.equation
+
+    @property
+    def reference(self) -> Elementwise:
+        """The same in f64, for the judge."""
+        extents = dict(self.sizes)
+        terms = self.equation.replace("->", ",").split(",")
+        *inputs, output = (spell(self.dtype, [extents[index] for index in term]) for term in terms)
+        names = [f"x{number}" for number in range(len(inputs))]
+        arguments = ", ".join(f"{name}.to(f64)" for name in names)
+        function = f"({', '.join(names)}) -> einsum({self.equation!r}, {arguments})"
+        return Elementwise(self.group, self.name, function, " ".join([*inputs, f"={output}"]))
+
+
+@dataclass(frozen=True)
+class Convolution:
+    """In f32, with a bias. The kernel and the stride are the same along each dimension of the image."""
+
+    group: str
+    row: str  # its name without the layout
+    batch: int
+    in_channels: int
+    out_channels: int
+    image: tuple[int, ...]
+    kernel: int
+    stride: int
+    groups: int
+    channels_last: bool = False  # of both the input and the output
+
+    @property
+    def layout(self) -> str:
+        return "channels-last" if self.channels_last else "nchw"
+
+    @property
+    def name(self) -> str:
+        return f"{self.row}-{self.layout}"
+
+    @property
+    def spelling(self) -> str:
+        shape = "x".join(map(str, (self.batch, self.in_channels, *self.image)))
+        groups = f", {self.groups} groups" if self.groups > 1 else ""
+        window = f"kernel {self.kernel}, stride {self.stride}"
+        return f"`{shape} to {self.out_channels}, {window}{groups}, {self.layout}`"
+
+    @property
+    def padding(self) -> int:
+        return 0 if self.stride == self.kernel else self.kernel // 2
+
+    @property
+    def out_image(self) -> tuple[int, ...]:
+        return tuple((side + 2 * self.padding - self.kernel) // self.stride + 1 for side in self.image)
+
+    @property
+    def weight_shape(self) -> tuple[int, ...]:
+        return (self.out_channels, self.in_channels // self.groups, *[self.kernel] * len(self.image))
+
+    @property
+    def flops(self) -> int:
+        return 2 * self.batch * math.prod(self.out_image) * math.prod(self.weight_shape)
+
+    @property
+    def operation(self) -> tuple[str, str]:
+        """The kind and the text of its job."""
+        return "convolution", f"conv{len(self.image)}d"
+
+    @property
+    def reference(self) -> Elementwise:
+        """The same in f64, for the judge. Its operands are in the order of conv2d's arguments."""
+        numbers = "stride, padding, dilation, groups"
+        call = f"{self.operation[1]}(x.to(f64), w.to(f64), b.to(f64), {numbers})"
+        operands = (
+            self._activations(self.in_channels, self.image),
+            spell("f32", self.weight_shape),
+            spell("f32", [self.out_channels]),
+            *map(str, (self.stride, self.padding, 1, self.groups)),
+            "=" + self._activations(self.out_channels, self.out_image),
+        )
+        return Elementwise(self.group, self.name, f"(x, w, b, {numbers}) -> {call}", " ".join(operands))
+
+    def _activations(self, channels: int, image: tuple[int, ...]) -> str:
+        if not self.channels_last:
+            return spell("f32", (self.batch, channels, *image))
+        order = (0, len(image) + 1, *range(1, len(image) + 1))
+        return f"{spell('f32', (self.batch, *image, channels))}^{''.join(map(str, order))}"
+
+
 def _read_table(name: str) -> list[dict[str, str]]:
     lines = (line for line in (TABLES / name).read_text().splitlines() if not line.startswith("#"))
     return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -125,6 +228,36 @@ def layer_table(name: str) -> list[Layer]:
     ]
 
 
+def contraction_table() -> list[Contraction]:
+    def sizes(text: str) -> tuple[tuple[str, int], ...]:
+        return tuple((index, int(extent)) for index, extent in re.findall(r"(\w)=(\d+)", text))
+
+    return [
+        Contraction(r["group"], r["name"], r["dtype"], r["equation"], sizes(r["sizes"]))
+        for r in _read_table("contractions.tsv")
+    ]
+
+
+def convolution_table() -> list[Convolution]:
+    """Each row in both layouts."""
+    return [
+        Convolution(
+            r["group"],
+            r["name"],
+            int(r["batch"]),
+            int(r["in"]),
+            int(r["out"]),
+            (int(r["height"]), int(r["width"])),
+            int(r["kernel"]),
+            int(r["stride"]),
+            int(r["groups"]),
+            channels_last,
+        )
+        for r in _read_table("convolutions.tsv")
+        for channels_last in (False, True)
+    ]
+
+
 def parse_shape(text: str) -> Matmul:
     size = r",([1-9]\d*)"
     match = re.fullmatch(
@@ -136,7 +269,7 @@ def parse_shape(text: str) -> Matmul:
     return Matmul("given", match[0], match[1], batch, m, n, k, match[6] or "nn", int(match[7] or 0))
 
 
-def _spread(rng: random.Random, low: float, high: float) -> int:
+def log_uniform(rng: random.Random, low: float, high: float) -> int:
     """Each doubling between the bounds is as likely as the next."""
     return round(math.exp(rng.uniform(math.log(low), math.log(high))))
 
@@ -149,10 +282,10 @@ def random_layers(count: int, seed: int) -> list[Layer]:
     cases = []
     for _, group, weight_format in zip(range(count), itertools.cycle(rows), itertools.cycle(WEIGHT_BITS)):
         step = 256 if weight_format.endswith("_K") else 64
-        k = step * _spread(rng, 512 / step, 14336 / step)
-        n = _spread(rng, 512, min(32768, most_weights / k))
+        k = step * log_uniform(rng, 512 / step, 14336 / step)
+        n = log_uniform(rng, 512, min(32768, most_weights / k))
         n -= 0 if rng.random() < 0.1 else n % 64  # a vocabulary may have any size
-        case = Layer(group, "", _spread(rng, *rows[group]), n, k, weight_format)
+        case = Layer(group, "", log_uniform(rng, *rows[group]), n, k, weight_format)
         cases.append(dataclasses.replace(case, name=case.spelling))
     return cases
 
@@ -160,7 +293,7 @@ def random_layers(count: int, seed: int) -> list[Layer]:
 def random_matmuls(count: int, seed: int) -> list[Matmul]:
     """Shapes of the table's kinds, in every layout. A longer list starts with the shorter one."""
     rng = random.Random(seed)
-    spread = functools.partial(_spread, rng)
+    spread = functools.partial(log_uniform, rng)
 
     def batched(low: int, high: int) -> tuple[int, int, int, int]:
         m, n, k = (spread(low, high) for _ in range(3))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..installation import install_ggml, install_onnxruntime
+from ..installation import install_contraction_peers, install_ggml, install_model_peers, install_onnxruntime
 from ..report import Report
 from ..session import Session
 from . import (
     calls,
+    contractions,
+    convolutions,
     decode,
     elementwise,
     embedding,
@@ -63,7 +65,10 @@ SUITES = {
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "models": Suite(
-        "whole models under torch.compile, against eager and Inductor", models.run, uses_arrays=True
+        "whole models under torch.compile, against eager and Inductor, or ONNX Runtime",
+        models.run,
+        uses_arrays=True,
+        install=install_model_peers,
     ),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
     "quantized": Suite(
@@ -73,6 +78,24 @@ SUITES = {
         "the same on random shapes and formats, the worst first", quantized.run_sweep, install=install_ggml
     ),
     "integer": Suite("integer.tsv against ONNX Runtime", quantized.run_integer, install=install_onnxruntime),
+    "contractions": Suite(
+        "contractions.tsv against NumPy, PyTorch and TBLIS",
+        contractions.run,
+        uses_arrays=True,
+        install=install_contraction_peers,
+    ),
+    "contractions-sweep": Suite(
+        "the same on random equations and sizes, the worst first",
+        contractions.run_sweep,
+        uses_arrays=True,
+        install=install_contraction_peers,
+    ),
+    "convolutions": Suite(
+        "convolutions.tsv in both layouts against oneDNN and PyTorch", convolutions.run, uses_arrays=True
+    ),
+    "convolutions-sweep": Suite(
+        "the same on random layers, the worst first", convolutions.run_sweep, uses_arrays=True
+    ),
     "sweep": Suite("random matmul shapes and layouts, the worst first", sweep.run),
     "sizes": Suite("the plot of GFLOP/s against size", sizes.run, has_targets=False),
 }

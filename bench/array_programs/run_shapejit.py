@@ -1,0 +1,32 @@
+"""Our contractions and convolutions, called from Python on NumPy's arrays."""
+
+import functools
+
+import numpy as np
+
+import shapejit as sj
+
+from .memory import array_of
+from .server import Job, Method, Methods, Server
+
+
+def prepare_einsum(job: Job) -> Methods:
+    call = functools.partial(sj.einsum, job.text, *job.arguments(array_of), out=array_of(job.outputs[0]))
+    return {"out": Method(call)}
+
+
+def prepare_convolution(job: Job) -> Methods:
+    x, weight, bias, stride, padding, dilation, groups = job.arguments(array_of)
+    arguments = x, sj.pack_filters(weight, groups=groups), bias, stride, padding, dilation, groups
+    return {"out": Method(functools.partial(getattr(sj, job.text), *arguments, out=array_of(job.outputs[0])))}
+
+
+def _start_pool() -> None:
+    """Before the driver pins this thread to one core, after which a new pool would see only that core."""
+    square = np.ones((512, 512), np.float32)
+    sj.matmul(square, square)
+
+
+if __name__ == "__main__":
+    _start_pool()
+    Server(sj.__version__, {"einsum": prepare_einsum, "convolution": prepare_convolution}).serve()
