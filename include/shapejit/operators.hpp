@@ -222,6 +222,75 @@ inline Expr atanh(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("atanh", {self}, site);
 }
 
+/// The mean of each window along the last dimension. By default stride=[], padding=0, ceil_mode=False,
+/// count_include_pad=True.
+inline Tensor avg_pool1d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                         std::optional<Flag> count_include_pad = {}) {
+  return detail::run("avg_pool1d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad});
+}
+inline void avg_pool1d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {},
+                           std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {}) {
+  detail::run("avg_pool1d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad}, out);
+}
+inline Expr avg_pool1d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                       std::optional<Flag> count_include_pad = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("avg_pool1d", {self, kernel_size, stride, padding, ceil_mode,
+                                              count_include_pad}, site);
+}
+
+/// The mean of each window along the last two dimensions. By default stride=[], padding=0, ceil_mode=False,
+/// count_include_pad=True.
+inline Tensor avg_pool2d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                         std::optional<Flag> count_include_pad = {},
+                         std::optional<Integer> divisor_override = {}) {
+  return detail::run("avg_pool2d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+                                    divisor_override});
+}
+inline void avg_pool2d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {},
+                           std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {},
+                           std::optional<Integer> divisor_override = {}) {
+  detail::run("avg_pool2d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+                             divisor_override}, out);
+}
+inline Expr avg_pool2d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                       std::optional<Flag> count_include_pad = {},
+                       std::optional<Integer> divisor_override = {},
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("avg_pool2d", {self, kernel_size, stride, padding, ceil_mode,
+                                              count_include_pad, divisor_override}, site);
+}
+
+/// The mean of each window along the last three dimensions. By default stride=[], padding=0, ceil_mode=False,
+/// count_include_pad=True.
+inline Tensor avg_pool3d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                         std::optional<Flag> count_include_pad = {},
+                         std::optional<Integer> divisor_override = {}) {
+  return detail::run("avg_pool3d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+                                    divisor_override});
+}
+inline void avg_pool3d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {},
+                           std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {},
+                           std::optional<Integer> divisor_override = {}) {
+  detail::run("avg_pool3d", {self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+                             divisor_override}, out);
+}
+inline Expr avg_pool3d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
+                       std::optional<Flag> count_include_pad = {},
+                       std::optional<Integer> divisor_override = {},
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("avg_pool3d", {self, kernel_size, stride, padding, ceil_mode,
+                                              count_include_pad, divisor_override}, site);
+}
+
 struct BaddbmmOptions {
   std::optional<Expr> beta = {};
   std::optional<Expr> alpha = {};
@@ -424,6 +493,66 @@ inline void contiguous_out(detail::OutputRef out, detail::InputRef self) {
 }
 inline Expr contiguous(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("contiguous", {self}, site);
+}
+
+/// The convolution of `input` with filters that slide along its last dimension. By default stride=1,
+/// padding=0, dilation=1, groups=1.
+inline Tensor conv1d(detail::InputRef input, detail::InputRef weight,
+                     std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                     const Padding& padding = {}, const Sizes& dilation = {},
+                     std::optional<Integer> groups = {}) {
+  return detail::run("conv1d", {input, weight, bias, stride, padding, dilation, groups});
+}
+inline void conv1d_out(detail::OutputRef out, detail::InputRef input, detail::InputRef weight,
+                       std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                       const Padding& padding = {}, const Sizes& dilation = {},
+                       std::optional<Integer> groups = {}) {
+  detail::run("conv1d", {input, weight, bias, stride, padding, dilation, groups}, out);
+}
+inline Expr conv1d(Expr input, Expr weight, std::optional<Expr> bias = {}, const Sizes& stride = {},
+                   const Padding& padding = {}, const Sizes& dilation = {},
+                   std::optional<Integer> groups = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("conv1d", {input, weight, bias, stride, padding, dilation, groups}, site);
+}
+
+/// The convolution of `input` with filters that slide along its last two dimensions. By default stride=1,
+/// padding=0, dilation=1, groups=1.
+inline Tensor conv2d(detail::InputRef input, detail::InputRef weight,
+                     std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                     const Padding& padding = {}, const Sizes& dilation = {},
+                     std::optional<Integer> groups = {}) {
+  return detail::run("conv2d", {input, weight, bias, stride, padding, dilation, groups});
+}
+inline void conv2d_out(detail::OutputRef out, detail::InputRef input, detail::InputRef weight,
+                       std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                       const Padding& padding = {}, const Sizes& dilation = {},
+                       std::optional<Integer> groups = {}) {
+  detail::run("conv2d", {input, weight, bias, stride, padding, dilation, groups}, out);
+}
+inline Expr conv2d(Expr input, Expr weight, std::optional<Expr> bias = {}, const Sizes& stride = {},
+                   const Padding& padding = {}, const Sizes& dilation = {},
+                   std::optional<Integer> groups = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("conv2d", {input, weight, bias, stride, padding, dilation, groups}, site);
+}
+
+/// The convolution of `input` with filters that slide along its last three dimensions. By default stride=1,
+/// padding=0, dilation=1, groups=1.
+inline Tensor conv3d(detail::InputRef input, detail::InputRef weight,
+                     std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                     const Padding& padding = {}, const Sizes& dilation = {},
+                     std::optional<Integer> groups = {}) {
+  return detail::run("conv3d", {input, weight, bias, stride, padding, dilation, groups});
+}
+inline void conv3d_out(detail::OutputRef out, detail::InputRef input, detail::InputRef weight,
+                       std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
+                       const Padding& padding = {}, const Sizes& dilation = {},
+                       std::optional<Integer> groups = {}) {
+  detail::run("conv3d", {input, weight, bias, stride, padding, dilation, groups}, out);
+}
+inline Expr conv3d(Expr input, Expr weight, std::optional<Expr> bias = {}, const Sizes& stride = {},
+                   const Padding& padding = {}, const Sizes& dilation = {},
+                   std::optional<Integer> groups = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("conv3d", {input, weight, bias, stride, padding, dilation, groups}, site);
 }
 
 /// The magnitude of `self` with the sign of `other`.
@@ -1052,6 +1181,60 @@ inline void max_out(detail::OutputRef out, detail::InputRef self, detail::InputR
 }
 inline Expr max(Expr self, Expr other, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("max", {self, other}, site);
+}
+
+/// The `maximum` of each window along the last dimension. By default stride=[], padding=0, dilation=1,
+/// ceil_mode=False.
+inline Tensor max_pool1d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, const Sizes& dilation = {},
+                         std::optional<Flag> ceil_mode = {}) {
+  return detail::run("max_pool1d", {self, kernel_size, stride, padding, dilation, ceil_mode});
+}
+inline void max_pool1d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {}, const Sizes& dilation = {},
+                           std::optional<Flag> ceil_mode = {}) {
+  detail::run("max_pool1d", {self, kernel_size, stride, padding, dilation, ceil_mode}, out);
+}
+inline Expr max_pool1d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, const Sizes& dilation = {},
+                       std::optional<Flag> ceil_mode = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("max_pool1d", {self, kernel_size, stride, padding, dilation, ceil_mode}, site);
+}
+
+/// The `maximum` of each window along the last two dimensions. By default stride=[], padding=0, dilation=1,
+/// ceil_mode=False.
+inline Tensor max_pool2d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, const Sizes& dilation = {},
+                         std::optional<Flag> ceil_mode = {}) {
+  return detail::run("max_pool2d", {self, kernel_size, stride, padding, dilation, ceil_mode});
+}
+inline void max_pool2d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {}, const Sizes& dilation = {},
+                           std::optional<Flag> ceil_mode = {}) {
+  detail::run("max_pool2d", {self, kernel_size, stride, padding, dilation, ceil_mode}, out);
+}
+inline Expr max_pool2d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, const Sizes& dilation = {},
+                       std::optional<Flag> ceil_mode = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("max_pool2d", {self, kernel_size, stride, padding, dilation, ceil_mode}, site);
+}
+
+/// The `maximum` of each window along the last three dimensions. By default stride=[], padding=0, dilation=1,
+/// ceil_mode=False.
+inline Tensor max_pool3d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
+                         const Sizes& padding = {}, const Sizes& dilation = {},
+                         std::optional<Flag> ceil_mode = {}) {
+  return detail::run("max_pool3d", {self, kernel_size, stride, padding, dilation, ceil_mode});
+}
+inline void max_pool3d_out(detail::OutputRef out, detail::InputRef self, const Sizes& kernel_size,
+                           const Sizes& stride = {}, const Sizes& padding = {}, const Sizes& dilation = {},
+                           std::optional<Flag> ceil_mode = {}) {
+  detail::run("max_pool3d", {self, kernel_size, stride, padding, dilation, ceil_mode}, out);
+}
+inline Expr max_pool3d(Expr self, const Sizes& kernel_size, const Sizes& stride = {},
+                       const Sizes& padding = {}, const Sizes& dilation = {},
+                       std::optional<Flag> ceil_mode = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("max_pool3d", {self, kernel_size, stride, padding, dilation, ceil_mode}, site);
 }
 
 /// The greater. NaN in either gives NaN, and +0 is above -0.

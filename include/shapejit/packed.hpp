@@ -41,4 +41,7 @@ class SHAPEJIT_API Packed {
 /// -2 for w in matmul(x, w), and -1 for w in linear(x, w) or matmul(w, x).
 SHAPEJIT_API Packed pack(const View& factor, Integer sum_dim = -2);
 
+/// Packs the weight of conv1d, conv2d or conv3d, for convolutions with so many groups.
+SHAPEJIT_API Packed pack_filters(const View& weight, Integer groups = 1);
+
 }  // namespace shapejit

@@ -23,7 +23,7 @@ void Nest::advance(int dim, std::int64_t indices) {
   }
 }
 
-void Nest::walk_runs(int dim, std::initializer_list<Run> runs, const Body& body) {
+void Nest::walk_runs(int dim, std::span<const Run> runs, const Body& body) {
   std::int64_t walked = 0;
   ++depth_;
   for (const Run& run : runs) {

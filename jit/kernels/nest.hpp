@@ -38,7 +38,11 @@ class Nest {
     return code_.at(pointer(index), bytes) + pointers_[index].distance.value_or(0);
   }
 
-  void walk_runs(int dim, std::initializer_list<Run> runs, const Body& body);
+  // Writes the body once for each run that is not empty.
+  void walk_runs(int dim, std::span<const Run> runs, const Body& body);
+  void walk_runs(int dim, std::initializer_list<Run> runs, const Body& body) {
+    walk_runs(dim, std::span(runs), body);
+  }
   // A known extent goes in the first of `steps`, and then its exact remainder. A count, which is an extent
   // with symbols, goes in each of them in turn, for as long as they fit; if anything is left after that, it
   // must be `remainder`.

@@ -1,5 +1,6 @@
 #include <shapejit/function.hpp>
 #include <shapejit/packed.hpp>
+#include <shapejit/tensor.hpp>
 
 #include <cstddef>
 #include <cstring>
@@ -14,19 +15,43 @@
 namespace shapejit {
 namespace {
 
+// The checks of an array that is to be packed, which messages call by `name`.
+class WeightChecks {
+ public:
+  WeightChecks(const char* operation, const char* name, const View& weight)
+      : subject_(fmt::format("{}: the {}", operation, name)),
+        layout_{weight.dtype(), weight.shape(), weight.strides()} {
+    if (!weight.defined()) throw Error(subject_ + " has not been assigned");
+    if (!is_known(weight.dtype()))
+      throw Error(fmt::format("{}: the value given for the {}'s dtype is no DType", operation, name));
+    if (const char* const fault = runtime::find_fault(layout_)) refuse(fmt::format("it {}", fault));
+    if (weight.data() == nullptr && weight.numel() != 0) refuse("it has null data");
+  }
+
+  [[noreturn]] void refuse(const std::string& reason) const {
+    throw Error(fmt::format("{} is {}; {}", subject_, runtime::layout_text(layout_), reason));
+  }
+
+ private:
+  std::string subject_;
+  ops::Layout layout_;
+};
+
 void check_factor(const View& factor, std::int64_t sum_dim) {
-  if (!factor.defined()) throw Error("pack: the factor has not been assigned");
-  if (!is_known(factor.dtype())) throw Error("pack: the value given for the factor's dtype is no DType");
-  const ops::Layout layout{factor.dtype(), factor.shape(), factor.strides()};
-  const auto refuse = [&](const std::string& reason) {
-    throw Error(fmt::format("pack: the factor is {}; {}", runtime::layout_text(layout), reason));
-  };
+  const WeightChecks checks("pack", "factor", factor);
   const auto rank = static_cast<std::int64_t>(factor.rank());
-  if (const char* const fault = runtime::find_fault(layout)) refuse(fmt::format("it {}", fault));
-  if (rank < 2) refuse("it must have at least 2 dimensions, since a vector gains nothing from packing");
+  if (rank < 2)
+    checks.refuse("it must have at least 2 dimensions, since a vector gains nothing from packing");
   if (sum_dim != -1 && sum_dim != -2 && sum_dim != rank - 1 && sum_dim != rank - 2)
-    refuse(fmt::format("sum_dim is {}, but a matmul sums along one of the last two", sum_dim));
-  if (factor.data() == nullptr && factor.numel() != 0) refuse("it has null data");
+    checks.refuse(fmt::format("sum_dim is {}, but a matmul sums along one of the last two", sum_dim));
+}
+
+void check_filters(const View& weight, std::int64_t groups) {
+  const WeightChecks checks("pack_filters", "weight", weight);
+  if (weight.rank() < 3 || weight.rank() > 5)
+    checks.refuse("it must have rank 3, 4 or 5: filters, channels, and then the taps along each dimension");
+  if (groups < 1 || weight.shape()[0] < groups || weight.shape()[0] % groups != 0)
+    checks.refuse(fmt::format("groups is {}, but its filters must divide evenly between them", groups));
 }
 
 // An extent cut into `count` pieces of `length`, from `first` on.
@@ -100,6 +125,22 @@ Packed pack(const View& factor, Integer sum_dim) {
   }
   const Dims strides = format.unpacked_strides(factor.shape(), sums_last);
   return PackedAccess::make(ViewAccess::part_of(buffer, 0, factor.shape(), strides), format);
+}
+
+Packed pack_filters(const View& weight, Integer groups) {
+  check_filters(weight, groups);
+  const Dims& shape = weight.shape();
+  const auto [format, row_length] =
+      plan::storage_for_filters(weight.dtype(), shape[0], groups, runtime::current_machine().target);
+  const Dims strides = formats::filter_strides(shape, row_length);
+  const Tensor matrix = zeros({weight.numel() / shape[0], row_length}, weight.dtype());
+  const View filters = ViewAccess::part_of(matrix, 0, shape, strides);
+  if (weight.numel() == 0) return PackedAccess::make(filters, {});
+  Function::parse("(weight) -> weight").call({weight}, {filters});
+  if (!format.is_packed()) return PackedAccess::make(filters, format);
+  const Tensor panels(weight.dtype(), matrix.shape());
+  copy_to_panels(matrix, panels, format);
+  return PackedAccess::make(ViewAccess::part_of(panels, 0, shape, strides), format);
 }
 
 }  // namespace shapejit

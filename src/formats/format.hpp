@@ -23,6 +23,7 @@ struct Format {
   int panel_columns = 0;
   const Quantization* quantization = nullptr;
   bool quantizes_activations = false;  // products take their other factor in ir::Unpacking::Records
+  bool holds_filters = false;          // as one matrix, with a column for each and the rows of filter_strides
 
   static Format quantized(const Quantization& quantization, bool quantizes_activations) {
     return {&kPlain, kQuantizedPanelColumns, &quantization, quantizes_activations};
@@ -39,7 +40,8 @@ struct Format {
   ir::Unpacking to_values(DType values, ir::Features features) const;
   ir::Unpacking for_products(ir::Features features) const;
 
-  // The memory of a factor of this shape, filling included: its batch, then K, then N.
+  // A factor of this shape as its batch, then K, then N; and the same for its memory, filling included.
+  Dims shape_of_matrices(const Dims& shape, bool sums_last) const;
   Dims padded_shape(const Dims& shape, bool sums_last) const;
   // The strides that the factor has once that memory is unpacked. Each matrix starts where it did before.
   Dims unpacked_strides(const Dims& shape, bool sums_last) const;
@@ -50,6 +52,10 @@ struct Format {
 
   bool operator==(const Format&) const = default;
 };
+
+// Of a convolution's filters as the columns of a matrix, whose rows are `row_length` apart. The rows go in
+// the order of its sum: by the outer taps, then by channel, and then by the last taps.
+Dims filter_strides(const Dims& shape, std::int64_t row_length);
 
 // Of a packed factor with Format::unpacked_strides, even if those of its unit dimensions have been cleared.
 inline bool sums_last(const Dims& strides) {

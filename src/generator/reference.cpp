@@ -11,6 +11,8 @@ std::string dtypes_of(const ops::Operator& op) {
   if (op.reduction() != nullptr) return std::string(op.reduction()->dtypes);
   if (op.matmul() != nullptr && op.matmul()->form == ops::MatmulRow::Form::kBytes)
     return "i8 and u8; gives i32";
+  if (op.matmul() != nullptr && op.matmul()->form == ops::MatmulRow::Form::kAveragePool)
+    return "floats and i64";
   if (op.pointwise() == nullptr)
     return std::string(op.matmul() != nullptr ? ops::kNumbers.name : ops::kAllDTypes.name);
   std::string takes(op.pointwise()->typing.domain.name);

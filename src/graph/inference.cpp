@@ -8,6 +8,7 @@
 #include "ops/pointwise.hpp"
 #include "ops/promotion.hpp"
 #include "ops/view.hpp"
+#include "ops/window.hpp"
 
 namespace shapejit::graph {
 namespace {
@@ -26,6 +27,17 @@ void check_inputs(std::span<const Input> inputs, std::span<const ops::Layout> la
   }
 }
 
+// Whether vectors will run along the channels of a convolution or a pooling: its input has them side by side,
+// or its filters have, as packed ones do.
+bool gives_channels_fastest(const ops::Call& call, const ops::Contraction& parts) {
+  constexpr std::int64_t kFewestChannels = 16;
+  const auto has_side_by_side = [&](std::size_t argument, std::size_t dim, std::int64_t groups) {
+    return call.layout(argument).strides[dim] == 1 && call.shape(argument)[dim] / groups >= kFewestChannels;
+  };
+  return has_side_by_side(parts.factors[0], parts.channel_dim.value(), 1) ||
+         (!parts.fold && has_side_by_side(parts.factors[1], 0, parts.groups));
+}
+
 }  // namespace
 
 const work::Matmul* TypedNode::product() const {
@@ -38,7 +50,8 @@ const ops::Reduction* TypedNode::folding() const {
   return reduction != nullptr && reduction->length() > 1 ? reduction : nullptr;
 }
 
-TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) : graph_(&graph) {
+TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs, Strides strides)
+    : graph_(&graph), strides_(strides) {
   check_inputs(graph.inputs(), inputs);
   nodes_.reserve(graph.nodes().size());
   layouts_.reserve(graph.nodes().size());
@@ -57,7 +70,7 @@ TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) 
 
 void TypedGraph::rebuild(const Replacement& replace) {
   auto graph = std::make_unique<const Graph>(graph_->rebuilt(replace));
-  *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()));
+  *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()), strides_);
   rebuilt_ = std::move(graph);
 }
 
@@ -89,12 +102,15 @@ void TypedGraph::infer_operator(int id) {
   if (op(id).pointwise() != nullptr) {
     node.work = work::Pointwise{ops::infer_pointwise(op(id), call, result)};
     for (std::size_t i = 0; i < call.size(); ++i) read_broadcast(i);
-  } else if (const ops::MatmulRow* matmul = op(id).matmul()) {
-    auto& [parts, factors, attention] =
-        node.work.emplace<work::Matmul>(ops::infer_matmul(*matmul, call, result));
-    for (const int side : {0, 1})
-      factors.push_back(operand(id, parts.factors[side], parts.factor_maps[side]));
-    for (const auto i : {parts.addend, parts.beta, parts.alpha}) read_broadcast(i);
+  } else if (op(id).matmul() != nullptr) {
+    infer_matmul(id, call);
+    const ops::Contraction& parts = std::get<work::Matmul>(node.work).parts;
+    if (!parts.channel_dim) {
+      for (const auto i : {parts.addend, parts.beta, parts.alpha}) read_broadcast(i);
+    } else if (const std::optional<std::size_t> bias = parts.addend) {
+      node.operands.push_back(
+          operand(id, *bias, ops::IndexMap::shifted(call.shape(*bias), *parts.channel_dim)));
+    }
   } else if (const ops::ReductionRow* row = op(id).reduction()) {
     const auto& reduction =
         node.work.emplace<ops::Reduction>(ops::infer_reduction(*row, call, source.result, result));
@@ -106,6 +122,16 @@ void TypedGraph::infer_operator(int id) {
   } else {
     infer_view(id, call);
   }
+}
+
+void TypedGraph::infer_matmul(int id, const ops::Call& call) {
+  ops::Layout& result = layouts_[id];
+  auto& [parts, factors, attention] =
+      nodes_[id].work.emplace<work::Matmul>(ops::infer_matmul(*op(id).matmul(), call, result));
+  for (int side = 0; side < (parts.fold ? 1 : 2); ++side)
+    factors.push_back(operand(id, parts.factors[side], parts.factor_maps[side]));
+  if (strides_ == Strides::kFastest && parts.channel_dim && gives_channels_fastest(call, parts))
+    result.strides = ops::channels_last_strides(result.shape, *parts.channel_dim);
 }
 
 void TypedGraph::infer_view(int id, const ops::Call& call) {
@@ -147,6 +173,7 @@ ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const 
     return {value, values[*scale], ref != nullptr && !is_input(ref->node)};
   };
   const ops::Contraction& parts = std::get<work::Matmul>(node.work).parts;
+  if (parts.fold == ir::Op::kMax) return ops::lower_maximum(builder, sum, dtype);
   return ops::lower_matmul(builder, term(node.product() != nullptr ? sum : ops::TypedValue(), parts.alpha),
                            term(parts.addend ? values[*parts.addend] : ops::TypedValue(), parts.beta), dtype);
 }

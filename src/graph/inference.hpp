@@ -79,8 +79,11 @@ struct TypedNode {
 // A graph with each node's layout and work, for given inputs. Rewrites edit it, and fusion reads it.
 class TypedGraph {
  public:
+  // The strides of computed nodes: as ATen's results have them, or as temporaries are fastest.
+  enum class Strides : std::uint8_t { kAsInAten, kFastest };
+
   // Throws Error for what an operator refuses.
-  TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs);
+  TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs, Strides strides = Strides::kAsInAten);
 
   // Becomes the graph that Graph::rebuilt gives. Edits to its nodes are lost.
   void rebuild(const Replacement& replace);
@@ -120,9 +123,11 @@ class TypedGraph {
   ops::TypedValue lower_unrolled(ir::Builder& builder, int id,
                                  std::span<const ops::TypedValue> elements) const;
   void infer_operator(int id);
+  void infer_matmul(int id, const ops::Call& call);
   void infer_view(int id, const ops::Call& call);
 
   const Graph* graph_;
+  Strides strides_;
   std::unique_ptr<const Graph> rebuilt_;
   ops::SmallVector<ops::Layout, kFewNodes> layouts_;
   ops::SmallVector<TypedNode, kFewNodes> nodes_;

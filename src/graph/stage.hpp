@@ -12,6 +12,7 @@
 
 #include "formats/format.hpp"
 #include "ir/program.hpp"
+#include "ir/window.hpp"
 #include "ops/call.hpp"
 #include "ops/shapes.hpp"
 
@@ -28,6 +29,8 @@ struct Access {
   // factor and the records beside it count bytes, and the format says how they move along that axis.
   formats::Format format;
   int panel_axis = -1;
+  // Only of the first read of a product or a pooling. Its offset and strides then reach into the padding.
+  std::vector<ir::Window> windows;
   // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
   // walks the same memory in the same way may then replace it.
   bool is_pointwise = false;
@@ -65,6 +68,13 @@ struct Product {
   std::array<std::optional<Prologue>, 2> prologues;
 };
 
+// The sum or the maximum of its first read over the stage's last axes, which are the taps of its windows. The
+// program's input 0 is that, and the next reads follow.
+struct Pooling {
+  int summed_axes = 1;
+  ir::Op fold = ir::Op::kAdd;
+};
+
 // The sum over keys of softmax(score) * value, where a score is a program of the sum over the depth of
 // query * key. The stage's last two axes are the keys and the depth. The program's input 0 is the result,
 // and the reads after the attention's own follow.
@@ -91,7 +101,7 @@ struct Stage {
   std::vector<Access> reads;
   std::vector<Access> writes;
   ir::Program program;
-  std::variant<Pointwise, Reduction, Product, Attention> body;
+  std::variant<Pointwise, Reduction, Product, Pooling, Attention> body;
   std::vector<Sum> sums;      // a product that has the stage to itself needs none
   std::string_view boundary;  // why it is a stage of its own, for people
   bool is_block = false;      // so it runs many times in a call
@@ -110,10 +120,11 @@ struct Stage {
     return std::nullopt;
   }
 
-  // Without the axes that a product or attention sums over.
+  // Without the axes that a product, a pooling or attention sums over.
   std::span<const std::int64_t> result_extents() const {
     std::size_t summed = std::holds_alternative<Attention>(body) ? 2 : 0;
     if (const auto* product = std::get_if<Product>(&body)) summed = product->summed_axes;
+    if (const auto* pooling = std::get_if<Pooling>(&body)) summed = pooling->summed_axes;
     return std::span(extents).first(extents.size() - summed);
   }
 

@@ -5,6 +5,7 @@
 
 #include "ops/attention.hpp"
 #include "ops/promotion.hpp"
+#include "ops/window.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -157,6 +158,9 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
     parts.sum_extents.push_back(attention.keys);
     return parts;
   }
+  if (row.form == Form::kConvolution) return infer_convolution(call, row.a_rank, result);
+  if (row.form == Form::kMaxPool || row.form == Form::kAveragePool)
+    return infer_pooling(call, row.a_rank, row.form == Form::kMaxPool ? ir::Op::kMax : ir::Op::kAdd, result);
   Contraction parts = assign_parts(row, call);
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
   map_batch(row, call, parts, result.shape);

@@ -8,6 +8,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/dtypes.hpp"
+#include "ir/window.hpp"
 #include "ops/call.hpp"
 #include "ops/cast.hpp"
 #include "ops/shapes.hpp"
@@ -25,6 +26,10 @@ struct MatmulRow {
     kLinear,       // b is stored transposed, and the addend comes last
     kBytes,        // its out_dtype is always i32
     kAttention,    // a is a softmax that is never stored; see ops/attention.hpp
+    // A window slides along the last `a_rank` dimensions of a; see ops/window.hpp.
+    kConvolution,
+    kMaxPool,
+    kAveragePool,  // its result is the sum, until a rewrite divides that
   };
 
   std::string_view schemas;
@@ -48,6 +53,14 @@ struct Contraction {
   SmallVector<std::int64_t, 2> sum_extents;
   DType factor_dtype = DType::kF32;  // a factor of another dtype is cast to it
 
+  // Of a convolution or a pooling.
+  std::optional<std::size_t> channel_dim;  // of the result, along which the addend runs
+  // Of the first factor. Their axes are the result's dimensions, and their taps count the summed axes.
+  SmallVector<ir::Window, 1> windows;
+  std::int64_t groups = 1;     // of the channels. The first factor's map has group_axis() for them
+  std::optional<ir::Op> fold;  // of a pooling, which has no second factor
+
+  int group_axis() const { return IndexMap::kFirstSum + static_cast<int>(sum_extents.size()); }
   // Bytes are multiplied as they are, in any mixture.
   bool takes(DType dtype) const { return dtype == factor_dtype || (is_byte(dtype) && is_byte(factor_dtype)); }
   DType sum_dtype() const { return ir::storage_type(ir::compute_type(factor_dtype)); }

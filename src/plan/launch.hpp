@@ -9,6 +9,7 @@
 #include "kernels/description.hpp"
 #include "plan/attention/blocks.hpp"
 #include "plan/contraction/blocks.hpp"
+#include "plan/contraction/grid/grid.hpp"
 #include "plan/core.hpp"
 #include "plan/loops.hpp"
 #include "plan/units.hpp"
@@ -75,7 +76,7 @@ struct AlignedStrips : Strips {
 
 // What a runner needs to run some kernels, with nothing left to decide.
 struct Launch {
-  std::variant<OneCall, Strips, AlignedStrips, ProductBlocks, AttentionBlocks> work;
+  std::variant<OneCall, Strips, AlignedStrips, ProductBlocks, ProductGrid, AttentionBlocks> work;
   std::vector<kernels::SharedDescription> kernels;
   Bindings bindings;
   std::vector<std::int64_t> sizes;  // the kernels' symbols; the runner sets the first few for each call

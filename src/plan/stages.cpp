@@ -9,6 +9,7 @@
 #include "graph/fusion/activations.hpp"
 #include "graph/fusion/prologues.hpp"
 #include "plan/attention/planner.hpp"
+#include "plan/contraction/grid/planner.hpp"
 #include "plan/contraction/planner.hpp"
 #include "plan/contraction/prologues.hpp"
 #include "plan/elementwise/planner.hpp"

@@ -23,6 +23,17 @@ PackedArray pack_array(nb::handle array, nb::handle dimension) {
   return {pack(view, sum_dim), kind, sum_dim == -1 || sum_dim == std::ssize(view.shape()) - 1};
 }
 
+PackedArray pack_filters_array(nb::handle array, nb::handle count) {
+  std::int64_t groups = 0;
+  if (PyBool_Check(count.ptr()) || !nb::try_cast(count, groups))
+    nb::raise_type_error("pack_filters: groups must be an integer, not %s", Py_TYPE(count.ptr())->tp_name);
+  const LoneArray weight("pack_filters", "weight", array);
+  const Kind kind = kind_of(array);
+  const View& view = weight.view();
+  const Unlocked unlocked;
+  return {pack_filters(view, groups), kind, false};
+}
+
 nb::object matmul_of(nb::handle a, nb::handle b) { return imported_attribute("shapejit", "matmul")(a, b); }
 
 std::optional<std::string> format_of(const PackedArray& self) {
@@ -78,6 +89,8 @@ void bind_packed(nb::module_& module) {
       "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,
       "Copies a constant matrix, or a batch of them, into the order in which matmul reads it.\n\n"
       "Products are to sum along `sum_dim`: -2 for w in x @ w, and -1 for w in linear(x, w) or w @ x.");
+  module.def("pack_filters", pack_filters_array, nb::arg("weight").none(), nb::arg("groups") = 1,
+             "Copies the constant weight of conv1d, conv2d or conv3d into the order in which they read it.");
 }
 
 }  // namespace shapejit::python

@@ -18,6 +18,7 @@ std::string Signature::spelling_of(std::size_t operand) const {
   const ops::Layout& layout = operands[operand];
   const auto packed = std::ranges::find(packed_inputs, static_cast<int>(operand), &graph::PackedInput::input);
   if (packed == packed_inputs.end()) return layout_text(layout);
+  if (packed->format.holds_filters) return fmt::format("{} packed as filters", layout);
   std::string text = fmt::format("{} packed along {}", layout, formats::sums_last(layout.strides) ? -1 : -2);
   if (packed->format.is_quantized()) text += fmt::format(" as {}", packed->format.quantization->name);
   return text + (packed->format.quantizes_activations ? " by i8" : "");

@@ -142,6 +142,24 @@ class Methods : Symbols<Mode> {
     return Mode::apply("atan2", {self(), other}, site);
   }
   Result atanh(Site site = Site::here()) const { return Mode::apply("atanh", {self()}, site); }
+  Result avg_pool1d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("avg_pool1d", {self(), kernel_size, stride, padding, ceil_mode,
+                                      count_include_pad}, site);
+  }
+  Result avg_pool2d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {},
+                    std::optional<Integer> divisor_override = {}, Site site = Site::here()) const {
+    return Mode::apply("avg_pool2d", {self(), kernel_size, stride, padding, ceil_mode, count_include_pad,
+                                      divisor_override}, site);
+  }
+  Result avg_pool3d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    std::optional<Flag> ceil_mode = {}, std::optional<Flag> count_include_pad = {},
+                    std::optional<Integer> divisor_override = {}, Site site = Site::here()) const {
+    return Mode::apply("avg_pool3d", {self(), kernel_size, stride, padding, ceil_mode, count_include_pad,
+                                      divisor_override}, site);
+  }
   Result baddbmm(Operand batch1, Operand batch2, Options<BaddbmmOptions> options = {},
                  Site site = Site::here()) const {
     return Mode::apply("baddbmm", {self(), batch1, batch2, options.beta, options.alpha,
@@ -186,6 +204,21 @@ class Methods : Symbols<Mode> {
   }
   Result clone(Site site = Site::here()) const { return Mode::apply("clone", {self()}, site); }
   Result contiguous(Site site = Site::here()) const { return Mode::apply("contiguous", {self()}, site); }
+  Result conv1d(Operand weight, std::optional<Operand> bias = {}, const Sizes& stride = {},
+                const Padding& padding = {}, const Sizes& dilation = {}, std::optional<Integer> groups = {},
+                Site site = Site::here()) const {
+    return Mode::apply("conv1d", {self(), weight, bias, stride, padding, dilation, groups}, site);
+  }
+  Result conv2d(Operand weight, std::optional<Operand> bias = {}, const Sizes& stride = {},
+                const Padding& padding = {}, const Sizes& dilation = {}, std::optional<Integer> groups = {},
+                Site site = Site::here()) const {
+    return Mode::apply("conv2d", {self(), weight, bias, stride, padding, dilation, groups}, site);
+  }
+  Result conv3d(Operand weight, std::optional<Operand> bias = {}, const Sizes& stride = {},
+                const Padding& padding = {}, const Sizes& dilation = {}, std::optional<Integer> groups = {},
+                Site site = Site::here()) const {
+    return Mode::apply("conv3d", {self(), weight, bias, stride, padding, dilation, groups}, site);
+  }
   Result copysign(Operand other, Site site = Site::here()) const {
     return Mode::apply("copysign", {self(), other}, site);
   }
@@ -317,6 +350,21 @@ class Methods : Symbols<Mode> {
   }
   Result max(Operand other, Site site = Site::here()) const {
     return Mode::apply("max", {self(), other}, site);
+  }
+  Result max_pool1d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    const Sizes& dilation = {}, std::optional<Flag> ceil_mode = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("max_pool1d", {self(), kernel_size, stride, padding, dilation, ceil_mode}, site);
+  }
+  Result max_pool2d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    const Sizes& dilation = {}, std::optional<Flag> ceil_mode = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("max_pool2d", {self(), kernel_size, stride, padding, dilation, ceil_mode}, site);
+  }
+  Result max_pool3d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
+                    const Sizes& dilation = {}, std::optional<Flag> ceil_mode = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("max_pool3d", {self(), kernel_size, stride, padding, dilation, ceil_mode}, site);
   }
   Result maximum(Operand other, Site site = Site::here()) const {
     return Mode::apply("maximum", {self(), other}, site);

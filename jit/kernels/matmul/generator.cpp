@@ -4,7 +4,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "kernels/matmul/alike_parts.hpp"
 #include "kernels/matmul/byte_products.hpp"
+#include "kernels/matmul/grid_tile.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/matmul/prefetcher.hpp"
 #include "kernels/matmul/quantized_sums.hpp"
@@ -64,11 +66,17 @@ class MatmulGenerator {
     if (kernel_.carry && tile_.kind != Tile::Kind::kOuter)
       throw std::logic_error("only outer products carry sums");
     epilogue_.compute_hoisted(once_, epilogue_vectors_);
+    tile_.kind == Tile::Kind::kGrid ? walk_grid(0, {}, {}) : walk_matrices();
+    return emitter_.finish();
+  }
+
+ private:
+  void walk_matrices() {
     if (tile_.kind == Tile::Kind::kLanes) hold_shared_factor();
     nest_.walk(kBatch, kernel_.extent(kBatch), {tile_.items, 1}, [&](int items) {
       prefetcher_.start_item();
       if (tile_.kind == Tile::Kind::kLanes) return emit_lanes(items);
-      if (kernel_.rows_outermost) {
+      if (kernel_.has_rows_outermost()) {
         walk_rows([&](int rows) {
           prefetcher_.start_along(kM);
           walk_columns([&](int columns) { emit_tile(rows, columns); });
@@ -81,10 +89,30 @@ class MatmulGenerator {
         });
       }
     });
-    return emitter_.finish();
   }
 
- private:
+  // Tiles that meet other padding get code of their own.
+  void walk_grid(std::size_t level, std::array<int, 3> sizes, GridTile::Origin origin) {
+    if (level == 0) prefetcher_.start_item();
+    if (level == kernel_.order.size()) return emit_grid_tile({sizes[kBatch], sizes[kM], sizes[kN]}, origin);
+    const MatmulDim dim = kernel_.order[level];
+    const std::array most{tile_.items, tile_.rows, tile_.columns};
+    const std::array unit{tile_.lane_items, 1, std::min(tile_.lanes, tile_.columns)};
+    const auto window = std::ranges::find(kernel_.windows, dim, &ir::Window::axis);
+    const bool slides = window != kernel_.windows.end();
+    const std::vector<AlikeParts> parts =
+        find_alike_parts(even_parts(kernel_.extent(dim).constant(), most[dim], unit[dim]),
+                         slides ? &*window : nullptr, slides ? kernel_.extent(window->tap).constant() : 1);
+    std::vector<Nest::Run> runs;
+    for (const AlikeParts& each : parts) runs.push_back({each.count, each.size});
+    auto next = parts.begin();
+    nest_.walk_runs(dim, runs, [&](int size) {
+      sizes[dim] = size;
+      origin[dim] = next++->first;
+      walk_grid(level + 1, sizes, origin);
+    });
+  }
+
   // `steps` ends in a whole tile or pass, which a count follows with its halves.
   std::vector<int> with_halves(int dim, std::vector<int> steps) const {
     const int grain = kernel_.loops[dim].grain;
@@ -147,18 +175,18 @@ class MatmulGenerator {
   }
 
   void start_prefetching(int pass_length) {
-    const Size& k = kernel_.extent(kK);
+    const Size& k = kernel_.extent(pass_dim_);
     std::int64_t passes = divide_up(k.is_known() ? k.constant() : kernel_.prefetches.usual_k, pass_length);
     bool is_exact = k.is_known();
-    for (const Matmul::Loop& loop : std::span(kernel_.loops).subspan(kFurtherSums)) {
+    for (const Matmul::Loop& loop : std::span(kernel_.loops).subspan(pass_dim_ + 1)) {
       passes *= std::max<std::int64_t>(1, loop.extent.constant());
       is_exact &= loop.extent.is_known();
     }
-    prefetcher_.start_tile(passes, is_exact);
+    prefetcher_.start_tile(passes * kernel_.prefetches.usual_further, is_exact);
   }
 
   void walk_sums_from(int dim, int pass_length, const Nest::Body& pass) {
-    if (dim == kK) return walk_in_blocks(kK, pass_length, pass);
+    if (dim == pass_dim_) return walk_in_blocks(dim, pass_length, pass);
     walk_in_blocks(dim, 1, [&](int) { walk_sums_from(dim - 1, pass_length, pass); });
   }
 
@@ -184,7 +212,8 @@ class MatmulGenerator {
     sum_.close_totals();
   }
 
-  void prefetch_results(int rows, int columns) {
+  void prefetch_results(const Block& block) {
+    const auto [items, rows, columns] = block;
     constexpr std::int64_t kFarRowBytes = 1536;  // the processor follows an input with nearer rows by itself
     const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
     for (int index = 1; index <= std::ssize(kernel_.operands); ++index) {
@@ -194,8 +223,11 @@ class MatmulGenerator {
       const Size run = along_rows ? columns * strides.column : rows * strides.row;
       const Size& between_runs = along_rows ? strides.row : strides.column;
       for (int i = 0; i < (along_rows ? rows : columns) && run.magnitude() <= 8L * kLineBytes; ++i) {
-        for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
-          prefetch(code_, nest_.at(epilogue_.pointer_of(index), i * between_runs + byte), false);
+        for (int item = 0; item < items; ++item) {
+          const Size start = item * strides.item + i * between_runs;
+          for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
+            prefetch(code_, nest_.at(epilogue_.pointer_of(index), start + byte), false);
+        }
       }
     }
   }
@@ -247,7 +279,7 @@ class MatmulGenerator {
   void emit_tile(int rows, int columns) {
     if (const int each = tile_.columns / tile_.turns; columns > each)
       return nest_.walk_runs(kN, {{1, each}, {1, columns - each}}, [&](int part) { emit_tile(rows, part); });
-    if (kernel_.prefetches.results) prefetch_results(rows, columns);
+    if (kernel_.prefetches.results) prefetch_results({1, rows, columns});
     if (quantized_) return finish(quantized_tile(rows, columns));
     finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
@@ -296,6 +328,25 @@ class MatmulGenerator {
     }
     if (kernel_.carry) add_carried_sums(sums, *kernel_.carry, rows, columns);
     return outer_sums(sums, rows, columns, tail.first_column() + skipped);
+  }
+
+  void emit_grid_tile(const Block& block, const GridTile::Origin& origin) {
+    if (kernel_.prefetches.results) prefetch_results(block);
+    GridTile tile(kernel_, vectors_, nest_, {a_, b_}, block, origin);
+    walk_sum(tile.accumulators(), 1, [&](int index, int) { tile.add_step(index); });
+    const std::vector<Vec> results = tile.results();
+    if (tile_.lane_items > 1) return finish({tile.patches(), results});
+    Sums sums;
+    const std::size_t each = results.size() / block.items;
+    for (int item = 0; item < block.items; ++item) {
+      Sums own = outer_sums(std::span(results).subspan(item * each, each), block.rows, block.columns,
+                            (block.columns - 1) / tile_.lanes * tile_.lanes);
+      for (std::size_t i = 0; i < own.patches.size(); ++i) {
+        for (Point& point : own.patches[i].points) point.item = static_cast<std::int16_t>(item);
+        sums.push_back(own.patches[i], own.values[i]);
+      }
+    }
+    finish(sums);
   }
 
   Sums quantized_tile(int rows, int columns) {
@@ -533,6 +584,7 @@ class MatmulGenerator {
 
   const Matmul& kernel_;
   Tile tile_;
+  int pass_dim_ = kK + tile_.tap_dims;  // the innermost summed dimension that is a loop
   x86::Emitter emitter_;
   x86::Listing& code_;
   Nest nest_;

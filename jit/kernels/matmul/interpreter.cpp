@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/evaluate.hpp"
+#include "ir/fold.hpp"
 #include "ir/interpreter.hpp"
 #include "kernels/matmul/matmul.hpp"
 
@@ -36,11 +37,12 @@ class Cascade {
       ir::evaluate({ir::Op::kMul, type_}, type_, {a.data(), b.data()}, products.data(), columns_);
       add(sums, products);
     }
-    std::size_t level = 0;
-    for (std::int64_t count = ++steps_; count % kLongestChain == 0; count /= kLongestChain, ++level) {
-      if (level + 1 == levels_.size()) levels_.emplace_back();
-      add(levels_[level + 1], std::exchange(levels_[level], {}));
-    }
+    end_step();
+  }
+
+  void add_terms(const Lanes& terms) {
+    add(levels_[0], terms);
+    end_step();
   }
 
   Lanes total() const {
@@ -54,6 +56,14 @@ class Cascade {
   }
 
  private:
+  void end_step() {
+    std::size_t level = 0;
+    for (std::int64_t count = ++steps_; count % kLongestChain == 0; count /= kLongestChain, ++level) {
+      if (level + 1 == levels_.size()) levels_.emplace_back();
+      add(levels_[level + 1], std::exchange(levels_[level], {}));
+    }
+  }
+
   ir::Type type_;
   std::int64_t columns_;
   std::int64_t steps_ = 0;
@@ -158,6 +168,41 @@ Lanes interpret_sums(const Matmul& kernel, Arguments arguments, std::span<const 
   return cascade.total();
 }
 
+// The same for a grid, in which a term that is padding leaves its lane alone.
+Lanes interpret_grid(const Matmul& kernel, Arguments arguments, std::span<const std::int64_t> extents,
+                     std::vector<std::int64_t> index, std::int64_t columns) {
+  const ir::Type type = kernel.sum_type();
+  const std::int64_t first_column = index[kN];
+  const bool takes_maximum = kernel.fold == ir::Op::kMax;
+  // Only a minimum passes NaN on, so a maximum of floats is that of their negatives.
+  const ir::Lane sign = takes_maximum && ir::is_float(type) ? ir::Lane{1} << (ir::bits_of(type) - 1) : 0;
+  const ir::Op extreme = ir::is_float(type) ? ir::Op::kMinimum : ir::Op::kMax;
+  Lanes extremes{};
+  extremes.fill(ir::fold_identity(extreme, type));
+  Cascade cascade(type, columns);
+  for (bool goes_on = std::ranges::min(extents) > 0; goes_on;
+       goes_on = step_index(std::span(index).subspan(kK), extents.subspan(kK))) {
+    Lanes a = takes_maximum ? extremes : Lanes{};
+    Lanes b{};
+    for (std::int64_t i = 0; i < columns; ++i) {
+      index[kN] = first_column + i;
+      const auto holds = [&](const ir::Window& each) {
+        return each.holds(index[each.axis], index[each.tap]);
+      };
+      if (!std::ranges::all_of(kernel.windows, holds)) continue;
+      a[i] = ir::load_lane(kernel.a.dtype, arguments.address_of(kernel.a, index)) ^ sign;
+      if (!kernel.fold) b[i] = ir::load_lane(kernel.b.dtype, arguments.address_of(kernel.b, index));
+    }
+    if (takes_maximum) {
+      ir::evaluate({extreme, type}, type, {extremes.data(), a.data()}, extremes.data(), columns);
+    } else {
+      kernel.fold ? cascade.add_terms(a) : cascade.add_products(a, b);
+    }
+  }
+  for (ir::Lane& each : extremes) each ^= sign;
+  return takes_maximum ? extremes : cascade.total();
+}
+
 void add_carried(Lanes& sums, const Matmul& kernel, const char* carried, std::int64_t columns) {
   const DType dtype = ir::storage_type(kernel.sum_type());
   Lanes terms{};
@@ -170,7 +215,9 @@ void add_carried(Lanes& sums, const Matmul& kernel, const char* carried, std::in
 void Matmul::interpret(Arguments arguments) const {
   std::vector<std::int64_t> extents;
   for (const Loop& loop : loops) extents.push_back(arguments[loop.extent]);
-  if (std::ranges::min(extents) == 0) return;
+  const bool is_grid = tile.kind == Tile::Kind::kGrid;  // whose sums may be all padding
+  if (std::ranges::min(std::span(extents).first(is_grid ? std::size_t{kK} : extents.size())) == 0) return;
+  const auto sums_of = is_grid ? interpret_grid : interpret_sums;
 
   ir::Interpreter interpreter(epilogue);
   std::optional<QuantizedColumns> quantized;
@@ -183,7 +230,7 @@ void Matmul::interpret(Arguments arguments) const {
       const std::int64_t columns = std::min<std::int64_t>(kInterpretedColumns, extents[kN] - index[kN]);
       Lanes sums = quantized ? quantized->sum(arguments.address_of(a, index), arguments[a.strides[kK]],
                                               arguments.address_of(b, index), columns)
-                             : interpret_sums(*this, arguments, extents, index, columns);
+                             : sums_of(*this, arguments, extents, index, columns);
       if (carry) add_carried(sums, *this, arguments.address_of(*carry, index), columns);
       streams.assign(1, {sums.data(), sizeof(ir::Lane)});
       for (const Operand& operand : operands)

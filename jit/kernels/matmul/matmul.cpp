@@ -13,10 +13,19 @@ std::string tile_text(const Matmul& kernel) {
   if (tile.kind == Tile::Kind::kLanes)
     return fmt::format("matrices across lanes: {} at a time, {} results in each vector", tile.items,
                        tile.columns);
+  if (tile.kind == Tile::Kind::kGrid) {
+    constexpr std::array kNames{"batch", "M", "N"};
+    const auto [outer, middle, inner] = kernel.order;
+    return fmt::format(
+        "tiles of {}x{}x{} in loops over {}, {} and {}, with {} summed dimension(s) unrolled{}, in "
+        "vectors",
+        tile.items, tile.rows, tile.columns, kNames[outer], kNames[middle], kNames[inner], tile.tap_dims,
+        tile.slides ? " and sliding" : "");
+  }
   return fmt::format(
       "{}-product tiles of {}x{} with {} outermost, K unrolled {} times into {} sum(s), in vectors",
       tile.kind == Tile::Kind::kDot ? "dot" : "outer", tile.rows, tile.columns,
-      kernel.rows_outermost ? "M" : "N", tile.unroll, tile.ways);
+      kernel.has_rows_outermost() ? "M" : "N", tile.unroll, tile.ways);
 }
 
 }  // namespace
@@ -33,7 +42,7 @@ std::array<Parts, 3> even_parts(std::int64_t extent, int most, int unit) {
 }
 
 void Matmul::cut_sums_into_blocks(std::span<const std::int64_t> extents) {
-  if (!ir::is_float(sum_type()) || multiplies_codes()) return;
+  if (!ir::is_float(sum_type()) || multiplies_codes() || fold == ir::Op::kMax) return;
   loops[kK].blocks = SumBlocks::within(extents[0], kLongestChain * tile.k_round());
   // What one index of the next dimension adds to a sum.
   std::int64_t additions = divide_up(extents[0], tile.k_round());
@@ -66,7 +75,7 @@ std::string Matmul::explain(ir::ProgramPrinter& print) const {
     text.pop_back();
   }
   return fmt::format("{}\n{}{}{}{}IR of the epilogue, whose input 0 is the sum:\n{}", text,
-                     operand_text("A", a), operand_text("B", b),
+                     operand_text("A", a), fold ? "" : operand_text("B", b),
                      carry ? operand_text("sums so far", *carry) : "",
                      operands_text(operands, 1, epilogue.inputs.size()), print(epilogue));
 }

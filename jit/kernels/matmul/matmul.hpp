@@ -9,6 +9,7 @@
 
 #include "ir/program.hpp"
 #include "ir/unpacking.hpp"
+#include "ir/window.hpp"
 #include "kernels/matmul/sum_blocks.hpp"
 #include "kernels/operand.hpp"
 #include "x86/machine_code.hpp"
@@ -27,17 +28,26 @@ struct Tile {
     kDot,    // vectors of A and B along K, whose lanes are summed at the end
     kLanes,  // a vector holds several rows or matrices, and A and B are permuted to match; M, N and K are
              // known
+    kGrid,   // vectors run along N, and each factor may move along any of the batch, M and N, all known
   };
+  static constexpr int kMostTapDims = 3;
 
   Kind kind = Kind::kOuter;
-  int items = 1;    // kLanes: the matrices that are taken together
-  int rows = 1;     // kOuter and kDot
-  int columns = 1;  // kOuter and kDot; for kLanes, the results in each vector
+  int items = 1;    // kLanes and kGrid: the matrices that are taken together
+  int rows = 1;     // not for kLanes
+  int columns = 1;  // for kLanes, the results in each vector
   int lanes = 4;
   int ways = 1;       // independent sums for each result, where a tile has too few to hide an FMA's latency
   int unroll = 1;     // steps of K in one pass of its loop; a multiple of `ways`
   int tail_rows = 1;  // kOuter: the most rows that share one vector for their last few columns
   int turns = 1;      // kDot: the columns are taken in so many parts, one after another, in unrolled code
+
+  // Of kGrid.
+  int lane_items = 1;       // that share a vector, where they have few columns
+  int tap_dims = 0;         // the summed dimensions, from kK on, that one step takes whole
+  int streamed_factor = 0;  // each of its vectors is used up at once, while the other's wait in registers
+  bool slides = false;      // a vector of A serves all the taps that read it
+  bool reloads_b = false;   // for each term, since the registers cannot hold it
 
   // So much of K adds once to each of a result's sums.
   int k_round() const { return ways * (kind == Kind::kDot ? lanes : 1); }
@@ -84,7 +94,8 @@ struct Prefetches {
   bool b_to_l1 = true;
   bool results = false;  // of each tile as it starts, and what its epilogue reads beside them
   std::vector<Lookahead> lookaheads;
-  std::int64_t usual_k = 0;  // that lookaheads are spread over, where K is a count
+  std::int64_t usual_k = 0;        // that lookaheads are spread over, where the innermost loop is a count
+  std::int64_t usual_further = 1;  // the same for all the counts around that
 
   bool operator==(const Prefetches&) const = default;
 };
@@ -104,12 +115,14 @@ struct Matmul {
 
   x86::Target target;
   Tile tile;
-  ir::SumStep step = ir::SumStep::kSingle;  // K counts these
-  std::array<bool, 2> signed_bytes{};       // of A and of B, in kByteQuads
-  std::vector<Loop> loops;                  // see MatmulDim
-  bool rows_outermost = true;
+  ir::SumStep step = ir::SumStep::kSingle;         // K counts these
+  std::array<bool, 2> signed_bytes{};              // of A and of B, in kByteQuads
+  std::vector<Loop> loops;                         // see MatmulDim
+  std::array<MatmulDim, 3> order{kBatch, kM, kN};  // of the loops around a tile; only kGrid moves kBatch
   Operand a;
   Operand b;
+  std::vector<ir::Window> windows;  // kGrid: those of A whose taps are unrolled
+  std::optional<ir::Op> fold;       // kGrid: it takes the sum or the maximum of A, and B is not read
   // From one column of a tile to the next, in bytes. It differs from b's stride along kN when b is in panels.
   Size b_column_stride;
   // Of a quantized B. It says how B and any records move along kK, which must be known and the only summed
@@ -124,6 +137,9 @@ struct Matmul {
   Prefetches prefetches;
 
   const Size& extent(int dim) const { return loops[dim].extent; }
+  bool has_rows_outermost() const { return order[1] == kM; }
+  void walk_rows_outermost(bool does) { order = {kBatch, does ? kM : kN, does ? kN : kM}; }
+  int factors() const { return fold ? 1 : 2; }
   ir::Type sum_type() const { return ir::compute_type(epilogue.inputs[0]); }
   ir::LaneContents contents_of_a() const { return ir::contents_of(step, a.dtype, signed_bytes[0]); }
   ir::LaneContents contents_of_b() const { return ir::contents_of(step, b.dtype, signed_bytes[1]); }

@@ -89,6 +89,8 @@ bool SlicedStage::keeps_to_slices(const Access& access) const {
 bool can_slice(const Stage& stage, int axis) {
   if (axis >= std::ssize(stage.result_extents()) || stage.extents[axis] == 1) return false;
   if (const auto* reduction = std::get_if<Reduction>(&stage.body)) return !reduction->axes[axis];
+  if (!stage.reads.empty() && std::ranges::count(stage.reads[0].windows, axis, &ir::Window::axis) > 0)
+    return false;
   return !std::holds_alternative<Attention>(stage.body) &&
          std::ranges::count(stage.reads, axis, &Access::panel_axis) == 0;
 }

@@ -163,6 +163,8 @@ class Grouper {
     if (!group.has_room_for_product() || graph_.elements(use.node) != ops::element_count(extents))
       return false;
     if (is_whole(use)) return true;
+    if (graph_[use.node].product()->parts.channel_dim)
+      return false;  // its windows and groups need whole axes
     const Dims& shape = graph_.shape(use.node);
     const int column_axis = use.map[shape.size() - 1];
     const std::int64_t columns = column_axis >= 0 ? extents[column_axis] : extents.back();

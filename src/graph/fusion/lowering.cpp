@@ -23,6 +23,18 @@ Access walk(Access access, const Dims& strides, const ops::IndexMap& map, const 
   return access;
 }
 
+// Splits the axis of a convolution's channels into its groups, whose axis is the last that is not summed, and
+// the channels of one group.
+void divide_into_groups(Stage& stage, const ops::Contraction& parts, const ops::IndexMap& map) {
+  if (parts.groups == 1) return;
+  const int channels = map[parts.channel_dim.value()];
+  const std::size_t groups = stage.result_extents().size() - 1;
+  stage.extents[groups] = parts.groups;
+  stage.extents[channels] /= parts.groups;
+  stage.for_each_access(
+      [&](Access& access) { access.strides[groups] += access.strides[channels] * stage.extents[channels]; });
+}
+
 // Lowers some parts of a group side by side into one stage.
 class StageLowering {
  public:
@@ -53,6 +65,10 @@ class StageLowering {
                                           to.strides, use, corner));
     }
     if (stage_.label.empty()) stage_.label = "copy";
+    if (std::holds_alternative<Product>(stage_.body)) {
+      const Use& use = grouping_.uses[group_.product];
+      divide_into_groups(stage_, graph_[use.node].product()->parts, use.map);
+    }
   }
 
  private:
@@ -215,7 +231,8 @@ class StageLowering {
 
   void bind_product(const Use& use) {
     bind_factors(stage_, use.node, use.map);
-    if (!is_floating(sum_.dtype) || is_product_alone(use)) return;
+    // Windows leave a sum only one order.
+    if (!is_floating(sum_.dtype) || !stage_.reads[0].windows.empty() || is_product_alone(use)) return;
     const ops::Layout& result = graph_.layout(use.node);
     Stage& alone = stage_.sums.emplace_back(use.node).alone;
     const ops::IndexMap identity = ops::IndexMap::identity(result.shape);
@@ -223,6 +240,8 @@ class StageLowering {
     alone.extents.assign(result.shape.begin(), result.shape.end());
     bind_factors(alone, use.node, identity);
     alone.writes.push_back(walk({.dtype = result.dtype}, result.strides, identity, alone));
+    if (std::holds_alternative<Product>(alone.body))
+      divide_into_groups(alone, graph_[use.node].product()->parts, identity);
   }
 
   // Whether the stage reads only the factors, and writes only a result that is laid out as the product is.
@@ -236,6 +255,11 @@ class StageLowering {
   // Gives a stage the summed axes, the body and the first reads of a product or of attention.
   void bind_factors(Stage& stage, int node, ops::IndexMap map) const {
     const work::Matmul& matmul = *graph_[node].product();
+    if (matmul.parts.groups > 1) {
+      map.add(matmul.parts.group_axis(), static_cast<int>(stage.extents.size()));
+      stage.extents.push_back(1);  // until all accesses are there to be divided
+    }
+    const auto first_summed = static_cast<int>(stage.extents.size());
     for (int sum = ops::IndexMap::kFirstSum; const std::int64_t extent : matmul.parts.sum_extents) {
       map.add(sum++, static_cast<int>(stage.extents.size()));
       stage.extents.push_back(extent);
@@ -246,7 +270,14 @@ class StageLowering {
       stage.reads.push_back(
           walk(std::move(start), graph_.layout(factor.node).strides, factor.map.then(map), stage));
     }
-    stage.body = Product{static_cast<int>(matmul.parts.sum_extents.size())};
+    for (ir::Window window : matmul.parts.windows) {
+      if (window.axis != ir::Window::kNoAxis) window.axis = map[window.axis];
+      window.tap += first_summed;
+      stage.reads[0].windows.push_back(window);
+    }
+    const auto summed_axes = static_cast<int>(matmul.parts.sum_extents.size());
+    stage.body = Product{summed_axes};
+    if (const std::optional<ir::Op> fold = matmul.parts.fold) stage.body = Pooling{summed_axes, *fold};
     if (!matmul.attention) return;
     Attention& attention = stage.body.emplace<Attention>(*matmul.attention);
     for (int* axis : {&attention.causal_axis, &attention.head_axis}) *axis = *axis < 0 ? -1 : map[*axis];

@@ -9,8 +9,9 @@ namespace {
 struct Panels : PackedInput {
   const ops::Layout& layout;
   bool sums_last = formats::sums_last(layout.strides);
-  std::int64_t k = layout.shape.end()[sums_last ? -1 : -2];
-  std::int64_t n = layout.shape.end()[sums_last ? -2 : -1];
+  Dims matrices_shape = format.shape_of_matrices(layout.shape, sums_last);
+  std::int64_t k = matrices_shape.end()[-2];
+  std::int64_t n = matrices_shape.back();
   Dims padded = format.padded_shape(layout.shape, sums_last);
   std::int64_t rows = padded.end()[-2];
   std::int64_t columns = padded.back();
@@ -48,12 +49,35 @@ void count_in_bytes(Access& factor, const Panels& panels) {
   factor.strides.back() = 1;
 }
 
+// Any axis may step along K, or over whole panels. One kept axis runs along the columns.
+void try_reading_filters(const Stage& stage, Access& factor, const Panels& panels) {
+  const std::int64_t width = panels.format.panel_columns;
+  const auto in_panels = [&](std::int64_t place) {
+    return place / panels.columns * width + place % panels.columns * panels.rows;
+  };
+  Access read = factor;
+  for (int axis = 0; axis < std::ssize(stage.extents); ++axis) {
+    const std::int64_t stride = stage.extents[axis] > 1 ? factor.strides[axis] : 0;
+    const bool is_along_columns =
+        stride == 1 && read.panel_axis < 0 && axis < std::ssize(stage.result_extents());
+    if (is_along_columns) read.panel_axis = axis;
+    if (!is_along_columns && (stride < 0 || stride % width != 0)) return;
+    read.strides[axis] = in_panels(stride);
+  }
+  if (read.panel_axis < 0 || factor.offset % width != 0) return;
+  read.offset = in_panels(factor.offset);
+  read.format = panels.format;
+  factor = std::move(read);
+}
+
 void try_reading_in_place(Stage& stage, const Panels& panels) {
   if (!panels.suits_target || !std::holds_alternative<Product>(stage.body)) return;
   const int side = stage.reads[0].buffer == panels.input ? 0 : 1;
   Access& factor = stage.reads[side];
   const Access& other = stage.reads[1 - side];
   if (factor.buffer != panels.input || other.buffer == panels.input || other.format.is_packed()) return;
+  if (panels.format.holds_filters && factor.windows.empty()) try_reading_filters(stage, factor, panels);
+  if (panels.format.holds_filters || !stage.reads[0].windows.empty()) return;
   const std::optional<int> axis = find_panel_axis(stage, factor, panels);
   if (!axis) return;
   factor.format = panels.format;

@@ -115,7 +115,8 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
 
   std::vector<bool> is_dropped(schedule.temporaries.size());
   for (Stage& stage : schedule.stages) {
-    for (int side = 0; side < 2 && std::holds_alternative<Product>(stage.body); ++side) {
+    if (!std::holds_alternative<Product>(stage.body) || !stage.reads[0].windows.empty()) continue;
+    for (const int side : {0, 1}) {
       const Access& factor = stage.reads[side];
       const int temporary = factor.buffer - first_temporary;
       const auto [accesses, source] = traffic[factor.buffer];

@@ -141,7 +141,9 @@ class ScoreSearch {
   // Takes the first plain matmul of the scores' type in which just one factor, the key, runs along the keys.
   bool take_product(Operand term) {
     const work::Matmul* product = graph_[term.node].product();
-    if (depth_ > 0 || product == nullptr || ops::is_attention(graph_.op(term.node))) return false;
+    if (depth_ > 0 || product == nullptr || product->parts.channel_dim ||
+        ops::is_attention(graph_.op(term.node)))
+      return false;
     if (product->parts.sum_extents.size() != 1 || product->parts.sum_dtype() != sum_.dtype) return false;
     if (has_quantized_factor(graph_, *product, request_)) return false;
     term.map.add(ops::IndexMap::kFirstSum, AttentionCall::kDepthAxis);
@@ -205,7 +207,7 @@ double count_scores(const TypedGraph& graph, int id, std::size_t side) {
 
 // Any other reader of the softmax computes it again, so that adding one changes no bit of this result.
 void find_written_attention(const TypedGraph& graph, int id, work::Matmul& matmul, const Request& request) {
-  if (has_quantized_factor(graph, matmul, request)) return;
+  if (matmul.parts.channel_dim || has_quantized_factor(graph, matmul, request)) return;
   for (std::size_t side = 0; side < 2 && matmul.parts.sum_extents.size() == 1; ++side) {
     const Operand weights = under_idle_casts(graph, matmul.factors[side]);
     if (!is_softmax_over_keys(graph, weights)) continue;

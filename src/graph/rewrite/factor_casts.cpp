@@ -9,7 +9,8 @@ namespace shapejit::graph {
 void cast_factors(TypedGraph& graph, const Request& /*request*/) {
   const auto needs_cast = [&](int id, std::size_t side) {
     const work::Matmul* matmul = graph[id].product();
-    return matmul != nullptr && !matmul->parts.takes(graph.layout(matmul->factors[side].node).dtype);
+    return matmul != nullptr && side < matmul->factors.size() &&
+           !matmul->parts.takes(graph.layout(matmul->factors[side].node).dtype);
   };
   bool any = false;
   for (int id = 0; id < graph.size(); ++id) any = any || needs_cast(id, 0) || needs_cast(id, 1);

@@ -8,6 +8,7 @@
 // A rewrite turns a graph into another with the same results, before fusion. Each has a file in this folder.
 namespace shapejit::graph {
 
+void divide_averages(TypedGraph& graph, const Request& request);
 void cast_factors(TypedGraph& graph, const Request& request);
 void nest_long_reductions(TypedGraph& graph, const Request& request);
 void multiply_widened_bytes(TypedGraph& graph, const Request& request);
@@ -20,7 +21,8 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
-inline constexpr std::array kRewrites{cast_factors,    nest_long_reductions, multiply_widened_bytes,
-                                      drop_zero_terms, find_attention,       unroll_short_reductions};
+inline constexpr std::array kRewrites{divide_averages,        cast_factors,    nest_long_reductions,
+                                      multiply_widened_bytes, drop_zero_terms, find_attention,
+                                      unroll_short_reductions};
 
 }  // namespace shapejit::graph

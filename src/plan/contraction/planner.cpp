@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "plan/contraction/chunks.hpp"
+#include "plan/contraction/grid/planner.hpp"
 #include "plan/contraction/launches.hpp"
 #include "plan/contraction/orientation.hpp"
 
@@ -108,6 +109,7 @@ std::string explain_work(const Launch& launch) {
 
 StagePlan plan_body(const graph::Stage& stage, const graph::Product& /*body*/, const Loops& loops,
                     const Context& context) {
+  if (runs_as_grid(stage, context.machine)) return plan_grid(stage, loops, context);
   return plan_tiled(stage, tile_in_order(stage, loops, context.machine), context);
 }
 

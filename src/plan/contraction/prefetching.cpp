@@ -176,9 +176,9 @@ class PassPrefetcher {
     const kernels::Tile& tile = kernel_.tile;
     const int size = size_of(gemm_.a().dtype);
     const std::int64_t row_bytes = blocks_.tiling.block_length * size;
-    if (tile.kind != kernels::Tile::Kind::kOuter || !kernel_.rows_outermost || gemm_.summed_items() > 1 ||
-        gemm_.a().strides[kK] != size || row_bytes < kernels::kLineBytes || gemm_.extent(kM) <= tile.rows ||
-        gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes)
+    if (tile.kind != kernels::Tile::Kind::kOuter || !kernel_.has_rows_outermost() ||
+        gemm_.summed_items() > 1 || gemm_.a().strides[kK] != size || row_bytes < kernels::kLineBytes ||
+        gemm_.extent(kM) <= tile.rows || gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes)
       return;
     const Size& stride = kernel_.a.strides[kM];
     const std::int64_t rows_ahead =

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/operand.hpp"
+#include "plan/loops.hpp"
 
 namespace shapejit::plan {
 
@@ -16,9 +17,22 @@ formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, c
   return {&formats::fastest_family(dtype, target.features()), columns};
 }
 
+FilterStorage storage_for_filters(DType dtype, std::int64_t filters, std::int64_t groups,
+                                  const x86::Target& target) {
+  // Two vectors leave a tile the most rows, and so the fewest bytes of filters to fetch for each term.
+  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int columns = 2 * lanes;
+  const bool fills_panels =
+      filters / groups % columns == 0 ? filters > columns : groups == 1 && filters > 2L * columns;
+  if (fills_panels && dtype != DType::kBool)
+    return {{.panel_columns = columns, .holds_filters = true}, kernels::round_up(filters, columns)};
+  if (filters <= 2L * columns) return {{}, filters < lanes ? filters : kernels::round_up(filters, lanes)};
+  return {{}, spread_stride(filters * size_of(dtype)) / size_of(dtype)};
+}
+
 graph::PackedInput packed_input(int input, const ops::Layout& layout, formats::Format format,
                                 const x86::Target& target) {
-  if (format.is_quantized()) return {input, format};
+  if (format.is_quantized() || format.holds_filters) return {input, format};
   std::int64_t k = layout.shape[layout.shape.size() - 2];
   std::int64_t n = layout.shape.back();
   if (formats::sums_last(layout.strides)) std::swap(k, n);

@@ -151,6 +151,18 @@ std::string explain_pointwise(const Loops& loops, const Launch& launch) {
 
 }  // namespace
 
+Elementwise describe_pointwise(const ir::Program& program, const Loops& given, std::span<const int> slots,
+                               const x86::Target& target, LaunchBuilder& builder) {
+  const Loops loops = order_loops(given, program.inputs.size(), target);
+  Elementwise kernel{target, program};
+  for (const Amount extent : loops.extents) kernel.extents.emplace_back(extent.value);
+  for (const Strided& operand : loops.operands) {
+    kernel.operands.push_back(builder.describe(operand, slots[kernel.operands.size()], loops.rank()));
+    kernel.operands.back().offset = builder.extent(operand.offset);
+  }
+  return with_walk(std::move(kernel));
+}
+
 StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const Context& context) {
   const Machine& machine = context.machine;
   Loops loops = order_loops(given, program.inputs.size(), machine.target);

@@ -6,7 +6,7 @@ Every operator, such as `shapejit.mul`, runs at once on arrays. `fuse` joins sev
 
 from . import _core
 from . import _operators as _table
-from ._core import DType, Error, Packed, dequantize, pack, pack_quantized, quantize, unpack_quantized
+from ._core import DType, Error, Packed, dequantize, pack, pack_filters, pack_quantized, quantize, unpack_quantized
 from ._expr import Expr
 from ._function import Function, evaluate, fuse, parse
 from ._operators import *  # noqa: F403
@@ -27,7 +27,7 @@ f32 = DType.f32
 f64 = DType.f64
 
 __all__ = ["DType", "Error", "Expr", "Function", "Packed", "Statistics", "evaluate", "fuse", "pack", "parse"]
-__all__ += ["dequantize", "pack_quantized", "quantize", "unpack_quantized"]
+__all__ += ["dequantize", "pack_filters", "pack_quantized", "quantize", "unpack_quantized"]
 __all__ += ["clear_cache", "get_option", "instruction_set", "set_option", "statistics"]
 __all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8"]
 __all__ += _table.__all__

@@ -35,6 +35,9 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "avg_pool1d",
+    "avg_pool2d",
+    "avg_pool3d",
     "baddbmm",
     "bitwise_and",
     "bitwise_left_shift",
@@ -53,6 +56,9 @@ __all__ = [
     "clip",
     "clone",
     "contiguous",
+    "conv1d",
+    "conv2d",
+    "conv3d",
     "copysign",
     "cos",
     "cosh",
@@ -115,6 +121,9 @@ __all__ = [
     "masked_fill",
     "matmul",
     "max",
+    "max_pool1d",
+    "max_pool2d",
+    "max_pool3d",
     "maximum",
     "mean",
     "min",
@@ -233,6 +242,15 @@ def atan2(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> 
 def atanh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The inverse hyperbolic tangent."""
 
+def avg_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, *, out: _A | None = None) -> _A:
+    """The mean of each window along the last dimension."""
+
+def avg_pool2d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None, *, out: _A | None = None) -> _A:
+    """The mean of each window along the last two dimensions."""
+
+def avg_pool3d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None, *, out: _A | None = None) -> _A:
+    """The mean of each window along the last three dimensions."""
+
 def baddbmm(self: _A, batch1: _A, batch2: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
     """`beta * self + alpha * bmm(batch1, batch2)`. A term scaled by 0 is not read."""
 
@@ -286,6 +304,15 @@ def clone(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def contiguous(self: _A | _Number, *, out: _A | None = None) -> _A:
     """A copy that is row-major where it is allocated."""
+
+def conv1d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+    """The convolution of `input` with filters that slide along its last dimension."""
+
+def conv2d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+    """The convolution of `input` with filters that slide along its last two dimensions."""
+
+def conv3d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+    """The convolution of `input` with filters that slide along its last three dimensions."""
 
 def copysign(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The magnitude of `self` with the sign of `other`."""
@@ -472,6 +499,15 @@ def matmul(self: _A, other: _A, *, out: _A | None = None) -> _A:
 
 def max(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The greater. NaN in either gives NaN, and +0 is above -0."""
+
+def max_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *, out: _A | None = None) -> _A:
+    """The `maximum` of each window along the last dimension."""
+
+def max_pool2d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *, out: _A | None = None) -> _A:
+    """The `maximum` of each window along the last two dimensions."""
+
+def max_pool3d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *, out: _A | None = None) -> _A:
+    """The `maximum` of each window along the last three dimensions."""
 
 def maximum(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The greater. NaN in either gives NaN, and +0 is above -0."""

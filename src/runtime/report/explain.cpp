@@ -101,6 +101,8 @@ std::string explain_routine(const Routine& routine, ir::ProgramPrinter& print) {
 
 std::string explain_extents(const graph::Stage& stage) {
   const std::span kept = stage.result_extents();
+  if (std::holds_alternative<graph::Pooling>(stage.body))
+    return fmt::format("{}, in windows of {}", kept, std::span(stage.extents).subspan(kept.size()));
   if (!std::holds_alternative<graph::Product>(stage.body)) return fmt::format("{}", kept);
   return fmt::format("{}, summing over {}", kept, std::span(stage.extents).subspan(kept.size()));
 }

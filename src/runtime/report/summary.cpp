@@ -81,6 +81,12 @@ double operations_of(const graph::Stage& stage, const graph::Product& body) {
   return total;
 }
 
+double operations_of(const graph::Stage& stage, const graph::Pooling& /*body*/) {
+  return product_of(stage.extents) + operations_in(stage, stage.program, [&](std::size_t input) {
+           return input == 0 ? first_axes(stage.result_extents().size()) : axes_of(stage.reads[input]);
+         });
+}
+
 // Its two products, less the keys that a causal query does not see.
 double operations_of(const graph::Stage& stage, const graph::Attention& body) {
   const std::size_t keys_axis = stage.extents.size() - 2;

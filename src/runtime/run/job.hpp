@@ -32,6 +32,7 @@ std::size_t shared_bytes_of(const plan::ProductBlocks& blocks, int threads);
 void run_work(const plan::Strips& strips, const Job& job);
 void run_work(const plan::AlignedStrips& strips, const Job& job);
 void run_work(const plan::ProductBlocks& blocks, const Job& job);
+void run_work(const plan::ProductGrid& grid, const Job& job);
 void run_work(const plan::AttentionBlocks& work, const Job& job);
 
 // The addresses and sizes with which one thread calls a job's kernels.

@@ -1,0 +1,172 @@
+#include "plan/contraction/grid/contraction.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "ir/dtypes.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+double points_between(const Loops& loops, int first, int end) {
+  double points = 1;
+  for (int dim = first; dim < end; ++dim) points *= static_cast<double>(loops.extents[dim].value);
+  return points;
+}
+
+int factor_with_shortest_step(const Loops& loops, int first_dim) {
+  const auto shortest_step = [&](int factor) {
+    std::int64_t least = INT64_MAX;
+    for (const Amount stride : std::span(loops.operands[factor].strides).subspan(first_dim)) {
+      if (stride != 0) least = std::min(least, std::abs(stride));
+    }
+    return least;
+  };
+  return shortest_step(1) < shortest_step(0) ? 1 : 0;
+}
+
+// Without windows or panels, terms follow the factor that has the shortest step among them, through its
+// memory.
+Route route_of_sums(const graph::Stage& stage) {
+  const std::vector<ir::Window>& windows = stage.reads[0].windows;
+  const graph::Stage& alone = stage.sums.empty() || !windows.empty() ? stage : stage.sums.front().alone;
+  const Loops loops = loops_of(alone);
+  const auto kept = static_cast<int>(alone.result_extents().size());
+  Route route;
+  if (!windows.empty() || stage.reads[0].format.is_packed() || stage.reads[1].format.is_packed()) {
+    for (int dim = kept; dim < loops.rank(); ++dim) {
+      if (loops.extents[dim] != 1 || std::ranges::count(windows, dim, &ir::Window::tap) > 0)
+        route.push_back({.dim = dim});
+    }
+  } else {
+    route = find_route(loops, factor_with_shortest_step(loops, kept), [&](int dim) { return dim >= kept; });
+  }
+  for (Leg& leg : route) leg.dim += static_cast<int>(stage.extents.size() - alone.extents.size());
+  return route;
+}
+
+Contraction part_of(Contraction whole, int dim, std::int64_t first, std::int64_t length) {
+  for (Strided& operand : whole.loops.operands)
+    operand.offset = operand.offset + operand.strides[dim] * first;
+  whole.loops.extents[dim].value = length;
+  for (ir::Window& window : whole.windows) {
+    if (window.axis == dim) window = window.part(first, length, whole.extent(window.tap));
+  }
+  return whole;
+}
+
+// The last of the result's dimensions has a stride that holds from panel to panel. This turns it into one
+// within a panel, and puts a dimension for the panels after it.
+Contraction in_panels(Contraction whole, int factor, std::int64_t columns) {
+  const int dim = whole.kept - 1;
+  Loops& loops = whole.loops;
+  loops.extents.insert(loops.extents.begin() + whole.kept, whole.extent(dim) / columns);
+  loops.extents[dim] = columns;
+  for (Strided& operand : loops.operands)
+    operand.strides.insert(operand.strides.begin() + whole.kept, operand.strides[dim] * columns);
+  loops.operands[factor].strides[dim] = whole.element_bytes(factor);
+  ++whole.kept;
+  for (ir::Window& window : whole.windows) ++window.tap;
+  return whole;
+}
+
+// The whole panels, and the columns past them.
+std::vector<Contraction> cut_at_last_panel(const Contraction& whole, int factor, int panel_columns) {
+  const int dim = whole.kept - 1;
+  const std::int64_t rest = whole.extent(dim) % panel_columns;
+  const std::int64_t first_of_rest = whole.extent(dim) - rest;
+  std::vector<Contraction> parts;
+  if (first_of_rest > 0)
+    parts.push_back(in_panels(part_of(whole, dim, 0, first_of_rest), factor, panel_columns));
+  if (rest > 0) parts.push_back(in_panels(part_of(whole, dim, first_of_rest, rest), factor, rest));
+  return parts;
+}
+
+// Tiles cannot span the edges of a window that is too long to unroll, so its interior is a part of its own.
+void cut_off_edges(Contraction whole, std::vector<Contraction>& parts) {
+  const ir::Window* window = whole.window_with_tap(whole.loops.rank() - 1);
+  if (window != nullptr && whole.extent(window->tap) > kMostUnrolledTaps) {
+    const std::int64_t extent = whole.extent(window->axis);
+    const std::int64_t first = window->indices_at(0, extent).first;
+    const std::int64_t end = window->indices_at(whole.extent(window->tap) - 1, extent).end;
+    if (first < end && window->holds(first, 0)) {
+      for (const auto& [from, to] : {std::pair(first, end), {0, first}, {end, extent}}) {
+        if (from < to) parts.push_back(part_of(whole, window->axis, from, to - from));
+      }
+      return;
+    }
+  }
+  parts.push_back(std::move(whole));
+}
+
+}  // namespace
+
+double Contraction::results() const { return points_between(loops, 0, kept); }
+double Contraction::sum_length() const { return points_between(loops, kept, loops.rank()); }
+
+const ir::Window* Contraction::window_along(int dim) const {
+  const auto found = std::ranges::find(windows, dim, &ir::Window::axis);
+  return found != windows.end() ? &*found : nullptr;
+}
+
+const ir::Window* Contraction::window_with_tap(int dim) const {
+  const auto found = std::ranges::find(windows, dim, &ir::Window::tap);
+  return found != windows.end() ? &*found : nullptr;
+}
+
+int Contraction::closest_dim(int operand, int first, int end) const {
+  int closest = Loops::kUnit;
+  for (int dim = first; dim < end; ++dim) {
+    const std::int64_t step = std::abs(stride(operand, dim));
+    if (step != 0 && extent(dim) > 1 &&
+        (closest == Loops::kUnit || step < std::abs(stride(operand, closest))))
+      closest = dim;
+  }
+  return closest;
+}
+
+std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops) {
+  const auto* pooling = std::get_if<graph::Pooling>(&stage.body);
+  Contraction whole{.factors = pooling != nullptr ? 1 : 2,
+                    .output = static_cast<int>(stage.reads.size()),
+                    .windows = stage.reads[0].windows,
+                    .sum_type = ir::compute_type(stage.program.inputs[0])};
+  if (pooling != nullptr) whole.fold = pooling->fold;
+  const int packed = pooling == nullptr && stage.reads[1].format.is_packed() ? 1 : 0;
+  const int panel_axis = stage.reads[packed].panel_axis;
+
+  // A window's axis, and one in panels, can be neither turned nor merged.
+  Loops all = loops;
+  const auto kept = static_cast<int>(stage.result_extents().size());
+  Route route = find_route(all, whole.output, [&](int dim) {
+    return dim < kept && dim != panel_axis && std::ranges::count(whole.windows, dim, &ir::Window::axis) == 0;
+  });
+  const auto dims_so_far = [&] { return static_cast<int>(std::ranges::count(route, false, &Leg::merges)); };
+  const Route sums = route_of_sums(stage);
+  // It stands for the axis of a window whose result has one index.
+  all.extents.emplace_back(1);
+  for (Strided& operand : all.operands) operand.strides.emplace_back(0);
+  for (ir::Window& window : whole.windows) {
+    const int axis = std::exchange(window.axis, dims_so_far());
+    route.push_back({.dim = axis == ir::Window::kNoAxis ? loops.rank() : axis});
+  }
+  if (panel_axis >= 0) route.push_back({.dim = panel_axis});
+  whole.kept = dims_so_far();
+  for (ir::Window& window : whole.windows)
+    window.tap = whole.kept + static_cast<int>(std::ranges::find(sums, window.tap, &Leg::dim) - sums.begin());
+  route.insert(route.end(), sums.begin(), sums.end());
+  if (sums.empty()) route.push_back({.dim = loops.rank()});
+  whole.loops = follow(all, route);
+
+  std::vector<Contraction> parts;
+  if (panel_axis < 0) {
+    cut_off_edges(std::move(whole), parts);
+    return parts;
+  }
+  for (Contraction& part : cut_at_last_panel(whole, packed, stage.reads[packed].format.panel_columns))
+    cut_off_edges(std::move(part), parts);
+  return parts;
+}
+
+}  // namespace shapejit::plan

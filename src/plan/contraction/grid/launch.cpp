@@ -1,0 +1,242 @@
+#include "plan/contraction/grid/launch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
+#include "kernels/matmul/alike_parts.hpp"
+#include "plan/elementwise/planner.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using enum kernels::MatmulDim;
+using kernels::AlikeParts;
+using kernels::divide_up;
+using kernels::Matmul;
+
+// The part of the tiling's three dimensions that one kind of cell takes.
+using CellKind = std::array<AlikeParts, 3>;
+
+std::vector<ProductGrid::Clip> clips_of(const Contraction& work, const Cells& cells) {
+  std::vector<ProductGrid::Clip> clips;
+  for (const ir::Window& window : work.windows) {
+    if (work.clips(window) && std::ranges::count(cells.tiling.dims, window.axis) == 0)
+      clips.push_back({window, work.extent(window.tap)});
+  }
+  return clips;
+}
+
+class GridLauncher {
+ public:
+  GridLauncher(const Contraction& contraction, const Cells& cells, const ir::Program& epilogue,
+               const Machine& machine)
+      : work_(contraction), cells_(cells), epilogue_(epilogue), machine_(machine) {}
+
+  Launch run() && {
+    std::int64_t& scratch_bytes = builder_.launch.scratch_bytes;
+    for (int factor = 0; factor < work_.factors; ++factor) {
+      read_[factor] = work_.loops.operands[factor];
+      if (!tiling_.packs[factor]) continue;
+      if (!std::exchange(grid_.packs, true)) scratch_bytes = kernels::kLineBytes;
+      lay_out_copy(factor, scratch_bytes);
+    }
+    if (work_.fold) read_[1] = read_[0];
+    add_kinds(0, {});
+    bind();
+    for (ProductGrid::Clip& clip : grid_.clips) clip.window.axis = loop_along(clip.window.axis);
+    builder_.launch.work = std::move(grid_);
+    return std::move(builder_.launch);
+  }
+
+ private:
+  int loop_along(int dim) const {
+    return static_cast<int>(cells_.loops.end() - std::ranges::find(cells_.loops, dim)) - 1;
+  }
+
+  // The summed dimensions, from the innermost.
+  std::vector<int> summed_dims() const {
+    std::vector<int> dims = dims_between(work_.kept, work_.loops.rank());
+    std::ranges::reverse(dims);
+    return dims;
+  }
+
+  // A copy has its elements in the order in which a tile reads them.
+  void lay_out_copy(int factor, std::int64_t& scratch_bytes) {
+    Strided& copy = read_[factor] = {Bindings::kScratch, ir::storage_type(work_.sum_type),
+                                     std::vector<Amount>(work_.loops.rank()), scratch_bytes};
+    std::int64_t bytes = work_.sum_bytes();
+    const auto place = [&](int dim, std::int64_t extent) {
+      if (work_.stride(factor, dim) == 0) return;
+      copy.strides[dim] = bytes;
+      bytes *= extent;
+    };
+    const auto [batch, m, n] = tiling_.dims;
+    const bool shares_lanes = tiling_.tile.lane_items > 1;
+    place(n, cells_.extents[kN]);
+    if (shares_lanes) place(batch, cells_.extents[kBatch]);
+    if (bytes > machine_.target.vector_bytes())
+      bytes = kernels::round_up(bytes, machine_.target.vector_bytes());
+    for (const int dim : summed_dims()) place(dim, work_.extent(dim));
+    for (const int dim : {m, shares_lanes ? Loops::kUnit : batch}) {
+      if (bytes > 4L * kernels::kLineBytes) bytes = spread_stride(bytes);
+      place(dim, cells_.extent_along(dim));
+    }
+    for (const int dim : cells_.also_packed[factor]) {
+      if (bytes > 4L * kernels::kLineBytes) bytes = spread_stride(bytes);
+      place(dim, work_.extent(dim));
+    }
+    scratch_bytes += kernels::round_up(bytes, kernels::kLineBytes);
+  }
+
+  // Adds the kernels for each combination of runs along the dimensions from `dim` on.
+  void add_kinds(int dim, CellKind kind) {
+    if (dim == kK) {
+      ProductGrid::Kernels& kernels = grid_.kinds.emplace_back(builder_.add(describe_multiply(kind)));
+      for (int factor = 0; factor < work_.factors; ++factor) {
+        if (tiling_.packs[factor]) kernels.packs[factor] = add_copy(factor, kind);
+      }
+      return;
+    }
+    const int along = tiling_.dims[dim];
+    const std::int64_t extent = work_.extent(along);
+    const std::int64_t length = cells_.extents[dim];
+    const ir::Window* window = work_.window_along(along);
+    const std::vector<AlikeParts> runs = kernels::find_alike_parts(
+        std::array<kernels::Parts, 2>{{{extent / length, length}, {1, extent % length}}}, window,
+        window != nullptr ? work_.extent(window->tap) : 1);
+    if (runs.size() > 1 && grid_.kinds.empty()) {
+      ProductGrid::Cut& cut = grid_.cuts.emplace_back(loop_along(along));
+      for (const AlikeParts& run : runs) cut.ends.push_back(run.first / length + run.count);
+    }
+    for (const AlikeParts& run : runs) {
+      kind[dim] = run;
+      add_kinds(dim + 1, kind);
+    }
+  }
+
+  // Kinds that copy alike share the kernel, so that one's copy does for the other.
+  int add_copy(int factor, const CellKind& kind) {
+    Loops loops{work_.loops.extents, {work_.loops.operands[factor], read_[factor]}};
+    for (int dim = 0; dim < loops.rank(); ++dim) {
+      const auto* const spanned = std::ranges::find(tiling_.dims, dim);
+      if (spanned != tiling_.dims.end()) loops.extents[dim] = kind[spanned - tiling_.dims.begin()].size;
+      if (read_[factor].strides[dim] == 0) loops.extents[dim] = 1;
+    }
+    for (Strided& operand : loops.operands) operand.offset = 0;
+    kernels::Elementwise copy = describe_pointwise(
+        ir::copy_program(loops.operands[0].dtype, loops.operands[1].dtype, epilogue_.features), loops,
+        std::array<int, 2>{ProductGrid::kSourceA + factor, ProductGrid::kCopyA + factor}, machine_.target,
+        builder_);
+    const auto known = std::ranges::find(copies_, copy, &std::pair<kernels::Elementwise, int>::first);
+    if (known != copies_.end()) return known->second;
+    return copies_.emplace_back(copy, builder_.add(copy)).second;
+  }
+
+  // Enough of the innermost loop in one pass to hide it, and all of a short one.
+  int unroll_for(const Matmul& kernel) const {
+    constexpr std::int64_t kTermsInAPass = 96;
+    const kernels::Tile& tile = kernel.tile;
+    const Size& extent = kernel.extent(kK + tile.tap_dims);
+    std::int64_t terms =
+        std::int64_t{tile.items / tile.lane_items} * tile.rows * divide_up(tile.columns, tile.lanes);
+    for (int tap = 0; tap < tile.tap_dims; ++tap) terms *= kernel.extent(kK + tap).constant();
+    if (!extent.is_known()) return 1;
+    if (extent.constant() * terms <= 3 * kTermsInAPass) return static_cast<int>(extent.constant());
+    return static_cast<int>(
+        std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(kTermsInAPass / terms, 1, 8)));
+  }
+
+  Matmul describe_multiply(const CellKind& kind) {
+    Matmul kernel{.target = machine_.target,
+                  .tile = tiling_.tile,
+                  .order = cells_.order,
+                  .fold = work_.fold,
+                  .epilogue = epilogue_};
+    std::vector<int> dims(tiling_.dims.begin(), tiling_.dims.end());
+    std::ranges::copy(summed_dims(), std::back_inserter(dims));
+    if (std::cmp_equal(dims.size(), kK + kernel.tile.tap_dims)) dims.push_back(Loops::kUnit);
+
+    std::vector<std::int64_t> summed;
+    for (const AlikeParts& run : kind) kernel.loops.push_back({run.size});
+    for (const int dim : std::span(dims).subspan(kK)) {
+      const auto clip = std::ranges::find(grid_.clips, dim, [](const auto& each) { return each.window.tap; });
+      summed.push_back(work_.extent(dim));
+      kernel.loops.push_back({clip != grid_.clips.end()
+                                  ? Size::symbol(static_cast<int>(clip - grid_.clips.begin()))
+                                  : summed.back()});
+    }
+    kernel.cut_sums_into_blocks(summed);
+    kernel.tile.unroll = unroll_for(kernel);
+
+    for (const ir::Window& window : work_.windows) {
+      const auto axis = static_cast<int>(std::ranges::find(dims, window.axis) - dims.begin());
+      const auto tap = static_cast<int>(std::ranges::find(dims, window.tap) - dims.begin());
+      if (axis >= kK || tap >= kK + kernel.tile.tap_dims) continue;
+      ir::Window& own =
+          kernel.windows.emplace_back(window.part(kind[axis].first, kind[axis].size, summed[tap - kK]));
+      own.axis = axis;
+      own.tap = tap;
+    }
+
+    const auto describe = [&](const Strided& operand, int slot) {
+      const Loops selected = Loops{work_.loops.extents, {operand}}.select(dims);
+      return builder_.describe(selected.operands[0], slot, static_cast<int>(dims.size()));
+    };
+    kernel.a = describe(read_[0], ProductGrid::kA);
+    kernel.b = describe(read_[1], ProductGrid::kB);
+    for (int slot = ProductGrid::kEpilogue; const Strided& operand : epilogue_operands())
+      kernel.operands.push_back(describe(operand, slot++));
+    return kernel;
+  }
+
+  std::span<const Strided> epilogue_operands() const {
+    return std::span(work_.loops.operands).subspan(work_.factors);
+  }
+
+  // The slots of ProductGrid::Slot, over the clips' taps and then the loops from cell to cell.
+  void bind() {
+    std::vector<int> dims;
+    for (const ProductGrid::Clip& clip : grid_.clips) dims.push_back(clip.window.tap);
+    const auto work_dims = static_cast<int>(dims.size());
+    dims.insert(dims.end(), cells_.loops.rbegin(), cells_.loops.rend());
+
+    const Strided unused{Bindings::kScratch, DType::kU8, std::vector<Amount>(work_.loops.rank())};
+    Loops loops{work_.loops.extents, std::vector(ProductGrid::kEpilogue, unused)};
+    for (const int factor : {0, 1}) {
+      Strided& read = loops.operands[ProductGrid::kA + factor] = read_[factor];
+      if (!tiling_.packs[factor]) continue;
+      Strided& source = loops.operands[ProductGrid::kSourceA + factor] = work_.loops.operands[factor];
+      loops.operands[ProductGrid::kCopyA + factor].offset = read.offset;
+      for (const int dim : cells_.loops)
+        (std::ranges::count(cells_.also_packed[factor], dim) > 0 ? source : read).strides[dim] = 0;
+    }
+    std::ranges::copy(epilogue_operands(), std::back_inserter(loops.operands));
+    for (const int dim : cells_.loops) {
+      loops.extents[dim] = divide_up(work_.extent(dim), cells_.extent_along(dim));
+      for (Strided& operand : loops.operands) operand.strides[dim].value *= cells_.extent_along(dim);
+    }
+    loops = loops.select(dims);
+    builder_.set_loops(loops, work_dims);
+    for (const Strided& operand : loops.operands) builder_.bind(operand);
+  }
+
+  const Contraction& work_;
+  const Cells& cells_;
+  const GridTiling& tiling_ = cells_.tiling;
+  const ir::Program& epilogue_;
+  const Machine& machine_;
+  ProductGrid grid_{.clips = clips_of(work_, cells_)};
+  LaunchBuilder builder_{static_cast<int>(grid_.clips.size())};
+  std::array<Strided, 2> read_;  // the factors or their copies, as tiles see them
+  std::vector<std::pair<kernels::Elementwise, int>> copies_;
+};
+
+}  // namespace
+
+Launch launch_grid(const Contraction& contraction, const Cells& cells, const ir::Program& epilogue,
+                   const Machine& machine) {
+  return GridLauncher(contraction, cells, epilogue, machine).run();
+}
+
+}  // namespace shapejit::plan
