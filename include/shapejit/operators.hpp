@@ -44,6 +44,43 @@ inline Expr acosh(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("acosh", {self}, site);
 }
 
+/// The means of `output_size` windows that cover the last dimension. Window `i` of `n` over `m` elements runs
+/// from `floor(i * m / n)` up to `ceil((i + 1) * m / n)`, and `n / gcd(m, n)` is at most 4,096.
+inline Tensor adaptive_avg_pool1d(detail::InputRef self, const Sizes& output_size) {
+  return detail::run("adaptive_avg_pool1d", {self, output_size});
+}
+inline void adaptive_avg_pool1d_out(detail::OutputRef out, detail::InputRef self, const Sizes& output_size) {
+  detail::run("adaptive_avg_pool1d", {self, output_size}, out);
+}
+inline Expr adaptive_avg_pool1d(Expr self, const Sizes& output_size,
+                                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("adaptive_avg_pool1d", {self, output_size}, site);
+}
+
+/// As `adaptive_avg_pool1d`, over the last two dimensions.
+inline Tensor adaptive_avg_pool2d(detail::InputRef self, const Sizes& output_size) {
+  return detail::run("adaptive_avg_pool2d", {self, output_size});
+}
+inline void adaptive_avg_pool2d_out(detail::OutputRef out, detail::InputRef self, const Sizes& output_size) {
+  detail::run("adaptive_avg_pool2d", {self, output_size}, out);
+}
+inline Expr adaptive_avg_pool2d(Expr self, const Sizes& output_size,
+                                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("adaptive_avg_pool2d", {self, output_size}, site);
+}
+
+/// As `adaptive_avg_pool1d`, over the last three dimensions.
+inline Tensor adaptive_avg_pool3d(detail::InputRef self, const Sizes& output_size) {
+  return detail::run("adaptive_avg_pool3d", {self, output_size});
+}
+inline void adaptive_avg_pool3d_out(detail::OutputRef out, detail::InputRef self, const Sizes& output_size) {
+  detail::run("adaptive_avg_pool3d", {self, output_size}, out);
+}
+inline Expr adaptive_avg_pool3d(Expr self, const Sizes& output_size,
+                                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("adaptive_avg_pool3d", {self, output_size}, site);
+}
+
 struct AddOptions {
   std::optional<Expr> alpha = {};
 };
@@ -311,6 +348,31 @@ inline Expr baddbmm(Expr self, Expr batch1, Expr batch2, const BaddbmmOptions& o
                                            options.out_dtype}, site);
 }
 
+/// `(input - running_mean) / sqrt(running_var + eps) * weight + bias`, with an element of each for every
+/// index of dimension 1. `training` must be false, so `momentum` has no effect.
+inline Tensor batch_norm(detail::InputRef input, std::optional<detail::InputRef> weight,
+                         std::optional<detail::InputRef> bias, std::optional<detail::InputRef> running_mean,
+                         std::optional<detail::InputRef> running_var, Flag training, Scalar momentum,
+                         Scalar eps, Flag cudnn_enabled) {
+  return detail::run("batch_norm", {input, weight, bias, running_mean, running_var, training, momentum, eps,
+                                    cudnn_enabled});
+}
+inline void batch_norm_out(detail::OutputRef out, detail::InputRef input,
+                           std::optional<detail::InputRef> weight, std::optional<detail::InputRef> bias,
+                           std::optional<detail::InputRef> running_mean,
+                           std::optional<detail::InputRef> running_var, Flag training, Scalar momentum,
+                           Scalar eps, Flag cudnn_enabled) {
+  detail::run("batch_norm", {input, weight, bias, running_mean, running_var, training, momentum, eps,
+                             cudnn_enabled}, out);
+}
+inline Expr batch_norm(Expr input, std::optional<Expr> weight, std::optional<Expr> bias,
+                       std::optional<Expr> running_mean, std::optional<Expr> running_var, Flag training,
+                       Expr momentum, Expr eps, Flag cudnn_enabled,
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("batch_norm", {input, weight, bias, running_mean, running_var, training,
+                                              momentum, eps, cudnn_enabled}, site);
+}
+
 /// `self & other`.
 inline Tensor bitwise_and(detail::InputRef self, detail::InputRef other) {
   return detail::run("bitwise_and", {self, other});
@@ -486,6 +548,20 @@ inline Expr clone(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("clone", {self}, site);
 }
 
+/// `self` with `value` around it. `pad` counts the elements before and after each dimension, from the last
+/// one on, and a negative count removes some. By default value=0.
+inline Tensor constant_pad_nd(detail::InputRef self, const Dims& pad, std::optional<Scalar> value = {}) {
+  return detail::run("constant_pad_nd", {self, pad, value});
+}
+inline void constant_pad_nd_out(detail::OutputRef out, detail::InputRef self, const Dims& pad,
+                                std::optional<Scalar> value = {}) {
+  detail::run("constant_pad_nd", {self, pad, value}, out);
+}
+inline Expr constant_pad_nd(Expr self, const Dims& pad, std::optional<Expr> value = {},
+                            detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("constant_pad_nd", {self, pad, value}, site);
+}
+
 /// A copy that is row-major where it is allocated.
 inline Tensor contiguous(detail::InputRef self) { return detail::run("contiguous", {self}); }
 inline void contiguous_out(detail::OutputRef out, detail::InputRef self) {
@@ -613,6 +689,23 @@ inline void dot_out(detail::OutputRef out, detail::InputRef self, detail::InputR
 }
 inline Expr dot(Expr self, Expr tensor, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("dot", {self, tensor}, site);
+}
+
+struct EinsumOptions {
+  std::optional<Dims> path = {};
+};
+/// The product of the tensors, summed over the indices that the result lacks, as in `"ij,jk->ik"`. They are
+/// multiplied in the cheapest order, unless `path` gives one.
+inline Tensor einsum(Choice equation, const detail::InputList& tensors, const EinsumOptions& options = {}) {
+  return detail::run("einsum", {equation, tensors, options.path});
+}
+inline void einsum_out(detail::OutputRef out, Choice equation, const detail::InputList& tensors,
+                       const EinsumOptions& options = {}) {
+  detail::run("einsum", {equation, tensors, options.path}, out);
+}
+inline Expr einsum(Choice equation, const detail::ExprList& tensors, const EinsumOptions& options = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("einsum", {equation, tensors, options.path}, site);
 }
 
 /// `scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`. By default alpha=1,
@@ -1773,6 +1866,21 @@ inline void tanh_backward_out(detail::OutputRef out, detail::InputRef grad_outpu
 }
 inline Expr tanh_backward(Expr grad_output, Expr output, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("tanh_backward", {grad_output, output}, site);
+}
+
+/// The product summed over pairs of dimensions. The result has the other dimensions of `self`, and then those
+/// of `other`.
+inline Tensor tensordot(detail::InputRef self, detail::InputRef other, const Dims& dims_self,
+                        const Dims& dims_other) {
+  return detail::run("tensordot", {self, other, dims_self, dims_other});
+}
+inline void tensordot_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other,
+                          const Dims& dims_self, const Dims& dims_other) {
+  detail::run("tensordot", {self, other, dims_self, dims_other}, out);
+}
+inline Expr tensordot(Expr self, Expr other, const Dims& dims_self, const Dims& dims_other,
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("tensordot", {self, other, dims_self, dims_other}, site);
 }
 
 /// `value` where `self <= threshold`, and otherwise `self`.

@@ -184,6 +184,8 @@ class EagerCall {
       } else if (role(i) != Role::kAbsent) {
         const std::string input = std::string(keyword) + (text::literal_named(keyword) ? "_" : "");
         keywords.push_back({keyword, builder.input(input, role(i) == Role::kScalar)});
+      } else if (parameters[i].needs_none_spelled()) {
+        keywords.push_back({keyword, ops::None()});
       }
     }
     const ops::Argument result = builder.apply(name_, {}, keywords);

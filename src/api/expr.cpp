@@ -81,9 +81,9 @@ class detail::Trace::Recording {
     const std::vector<ops::Parameter> parameters = ops::merged_parameters(name);
     std::vector<ops::KeywordArgument> keywords;
     for (std::size_t i = 0; const Argument& argument : arguments) {
-      const std::string_view keyword = parameters.at(i++).name;
-      if (argument.kind() == Argument::Kind::kAbsent) continue;
-      keywords.push_back({keyword, convert(name, argument)});
+      const ops::Parameter& parameter = parameters.at(i++);
+      if (argument.kind() == Argument::Kind::kAbsent && !parameter.needs_none_spelled()) continue;
+      keywords.push_back({parameter.name, convert(name, argument)});
     }
     const ops::Ref result = builder().apply(name, {}, keywords);
     is_scalar_.resize(builder_.size(), result.is_scalar);

@@ -55,8 +55,11 @@ bool has_empty_state(ParameterType type) {
 
 std::string declaration_of(const Parameter& parameter, Form form) {
   const std::string_view type = spellings_of(parameter.type).*form;
+  if (parameter.needs_none_spelled()) return fmt::format("std::optional<{}> {}", type, parameter.name);
   if (!parameter.default_value && !parameter.keyword_only) return fmt::format("{} {}", type, parameter.name);
   if (has_empty_state(parameter.type)) return fmt::format("{} {} = {{}}", type, parameter.name);
+  if (parameter.type == ParameterType::kIntList)
+    return fmt::format("std::optional<Dims> {} = {{}}", parameter.name);
   return fmt::format("std::optional<{}> {} = {{}}", type, parameter.name);
 }
 

@@ -1,5 +1,6 @@
 // docs/operators.md: a table for each kind of operator.
 #include "generator.hpp"
+#include "ops/composite.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/reduction.hpp"
@@ -8,6 +9,7 @@ namespace shapejit::generator {
 namespace {
 
 std::string dtypes_of(const ops::Operator& op) {
+  if (op.composite() != nullptr) return std::string(op.composite()->dtypes);
   if (op.reduction() != nullptr) return std::string(op.reduction()->dtypes);
   if (op.matmul() != nullptr && op.matmul()->form == ops::MatmulRow::Form::kBytes)
     return "i8 and u8; gives i32";

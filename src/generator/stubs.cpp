@@ -15,6 +15,17 @@ std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
   return parameter.default_value ? text + " = " + ops::to_string(*parameter.default_value) : text;
 }
 
+// Python also takes the spellings of NumPy and PyTorch for these; see shapejit/_einsum.py.
+constexpr std::pair<std::string_view, std::string_view> kWiderParameters[] = {
+    {"einsum",
+     "equation: str | _A, *tensors: _A | Sequence[_A] | Sequence[int | EllipsisType], "
+     "path: Sequence[int] | None = None, "},
+    {"tensordot",
+     "self: _A, other: _A, dims_self: int | Sequence[int] | Sequence[Sequence[int]] = 2, "
+     "dims_other: Sequence[int] = ..., *, dims: int | Sequence[int] | Sequence[Sequence[int]] = ..., "
+     "axes: int | Sequence[int] | Sequence[Sequence[int]] = ..., "},
+};
+
 std::string stub_of(Overloads overloads) {
   const std::string name(overloads.front().schema.name);
   std::string positional;
@@ -23,8 +34,12 @@ std::string stub_of(Overloads overloads) {
     (parameter.keyword_only ? keywords : positional) +=
         stub_parameter(parameter, overloads.front().pointwise() != nullptr) + ", ";
   }
-  return fmt::format("def {}({}*, {}out: _A | None = None) -> _A:\n    \"\"\"{}\"\"\"\n", name, positional,
-                     keywords, summary_of(overloads));
+  std::string parameters = positional + "*, " + keywords;
+  for (const auto& [wider_name, wider] : kWiderParameters) {
+    if (wider_name == name) parameters = wider;
+  }
+  return fmt::format("def {}({}out: _A | None = None) -> _A:\n    \"\"\"{}\"\"\"\n", name, parameters,
+                     summary_of(overloads));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/blame.hpp"
+#include "ops/composite.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/promotion.hpp"
 #include "ops/view.hpp"
@@ -119,6 +120,9 @@ void TypedGraph::infer_operator(int id) {
   } else if (op(id).join() != nullptr) {
     for (const ops::Join::Piece& piece : node.work.emplace<ops::Join>(ops::infer_join(call, result)).pieces)
       node.operands.push_back(operand_of(piece.node, 0, piece.map));
+  } else if (const ops::CompositeRow* composite = op(id).composite()) {
+    node.work = work::Composite();
+    result = composite->infer(call);
   } else {
     infer_view(id, call);
   }

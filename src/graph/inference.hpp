@@ -52,13 +52,15 @@ struct Unrolled {
   ops::Reduction reduction;
 };
 
+struct Composite {};  // until expand_composites replaces it
+
 }  // namespace work
 
 struct TypedNode {
   explicit TypedNode(int id) : owner(id) {}
 
   std::variant<work::Load, work::Pointwise, work::View, work::Matmul, ops::Reduction, work::Unrolled,
-               ops::Join>
+               ops::Join, work::Composite>
       work;
   ops::SmallVector<Operand, 2> operands;  // those that it reads point by point; a cat has one for each piece
   int owner;                              // the node in whose memory it lies: itself, unless it is a view

@@ -203,6 +203,7 @@ struct Schedule {
   NumberChecks number_checks;  // which come before any stage
   std::vector<BlockRun> runs;  // in order
   std::vector<Choice> choices;
+  std::vector<std::string> notes;  // for people, such as the order of an einsum
 
   // Whether the buffer is a temporary that holds only a block.
   bool is_local(int buffer) const {

@@ -16,6 +16,9 @@ bool is_literal(const Argument& argument, DType kind) {
   return number != nullptr && number->dtype() == kind;
 }
 
+// The text form has no escapes, and must spell every function.
+bool can_be_quoted(char c) { return c >= ' ' && c <= '~' && c != '"'; }
+
 bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_as_tensors) {
   if (std::holds_alternative<None>(argument)) return parameter.takes_none;
   switch (parameter.type) {
@@ -80,6 +83,12 @@ class Match {
       case Outcome::kWrongType:
         return fmt::format("{} is {}; it must be {}", parameter.name, to_string(*slots_[index_]),
                            parameter.expectation);
+      case Outcome::kBadCharacter: {
+        const auto& text = std::get<std::string>(*slots_[index_]);
+        return fmt::format("{} is {:?}; the character at position {} must be printable ASCII, and no quote",
+                           parameter.name, text,
+                           std::ranges::find_if_not(text, can_be_quoted) - text.begin());
+      }
       default:
         return fmt::format(R"({} is {}; it must be "{}")", parameter.name, to_string(*slots_[index_]),
                            fmt::join(op_->pointwise()->choices, R"(" or ")"));
@@ -95,6 +104,7 @@ class Match {
     kMissing,
     kWrongType,
     kWrongChoice,
+    kBadCharacter,
     kMatched,
   };
 
@@ -126,9 +136,12 @@ class Match {
     for (index_ = 0; index_ < parameters().size(); ++index_) {
       if (!accepts(parameters()[index_], *slots_[index_], numbers_as_tensors)) return Outcome::kWrongType;
       const auto* text = std::get_if<std::string>(slots_[index_]);
-      // Rows of other kinds check their strings in inference.
-      if (text == nullptr || op_->pointwise() == nullptr) continue;
-      if (std::ranges::count(op_->pointwise()->choices, *text) == 0) return Outcome::kWrongChoice;
+      if (text == nullptr) continue;
+      if (op_->pointwise() == nullptr) {  // other rows check their strings in inference
+        if (!std::ranges::all_of(*text, can_be_quoted)) return Outcome::kBadCharacter;
+      } else if (std::ranges::count(op_->pointwise()->choices, *text) == 0) {
+        return Outcome::kWrongChoice;
+      }
     }
     return Outcome::kMatched;
   }

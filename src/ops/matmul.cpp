@@ -4,6 +4,7 @@
 #include <span>
 
 #include "ops/attention.hpp"
+#include "ops/composite.hpp"
 #include "ops/promotion.hpp"
 #include "ops/window.hpp"
 
@@ -161,6 +162,7 @@ Contraction infer_matmul(const MatmulRow& row, const Call& call, Layout& result)
   if (row.form == Form::kConvolution) return infer_convolution(call, row.a_rank, result);
   if (row.form == Form::kMaxPool || row.form == Form::kAveragePool)
     return infer_pooling(call, row.a_rank, row.form == Form::kMaxPool ? ir::Op::kMax : ir::Op::kAdd, result);
+  if (row.form == Form::kIndexed) return infer_indexed_product(call, result);
   Contraction parts = assign_parts(row, call);
   check_ranks(row, call, parts.factors[0], parts.factors[1]);
   map_batch(row, call, parts, result.shape);

@@ -23,6 +23,7 @@ struct MatmulRow {
   enum class Form : std::uint8_t {
     kPlain,
     kSummedBatch,  // the batch is summed as well
+    kIndexed,      // a step of einsum, whose arguments say which axes meet; see ops/composite.hpp
     kLinear,       // b is stored transposed, and the addend comes last
     kBytes,        // its out_dtype is always i32
     kAttention,    // a is a softmax that is never stored; see ops/attention.hpp

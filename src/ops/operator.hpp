@@ -17,6 +17,7 @@ struct ViewRow;
 struct MatmulRow;
 struct ReductionRow;
 struct JoinRow;
+struct CompositeRow;
 
 // The sections of the operator table, and of its reference page.
 inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
@@ -34,7 +35,7 @@ inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
 // One overload of the operator table.
 struct Operator {
   using Row = std::variant<const PointwiseRow*, const ViewRow*, const MatmulRow*, const ReductionRow*,
-                           const JoinRow*>;
+                           const JoinRow*, const CompositeRow*>;
 
   Schema schema;
   std::string_view kind;
@@ -50,6 +51,7 @@ struct Operator {
   const MatmulRow* matmul() const { return row_if<MatmulRow>(); }
   const ReductionRow* reduction() const { return row_if<ReductionRow>(); }
   const JoinRow* join() const { return row_if<JoinRow>(); }
+  const CompositeRow* composite() const { return row_if<CompositeRow>(); }
 
  private:
   template <class Kind>

@@ -47,6 +47,9 @@ struct Parameter {
   bool keyword_only = false;
   std::optional<Argument> default_value;
   const LiteralRule* literal_rule = nullptr;  // from the operator's row
+
+  // Whether an empty std::optional in C++ stands for None, and not for leaving the argument out.
+  bool needs_none_spelled() const { return type == ParameterType::kTensor && takes_none && !default_value; }
 };
 
 // One overload in ATen's notation: "add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor".

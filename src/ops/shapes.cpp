@@ -65,4 +65,9 @@ Dims dense_strides_like(const Dims& shape, std::span<const Dims> operand_strides
   return strides;
 }
 
+Layout layout_in_order_of(const Layout& operand, const Dims& shape) {
+  const Dims order = IndexMap::identity(operand.shape).strides_along(operand.strides, shape.size());
+  return {operand.dtype, shape, dense_strides_like(shape, {&order, 1})};
+}
+
 }  // namespace shapejit::ops

@@ -25,5 +25,7 @@ Dims row_major_strides(const Dims& shape);
 // Dense strides with the dimensions in the operands' memory order; the first operand that tells two
 // dimensions apart decides, as in ATen. Each operand has one stride for each dimension of `shape`.
 Dims dense_strides_like(const Dims& shape, std::span<const Dims> operand_strides);
+// A dense layout of another shape of the same rank, with the dtype and the memory order of `operand`.
+Layout layout_in_order_of(const Layout& operand, const Dims& shape);
 
 }  // namespace shapejit::ops

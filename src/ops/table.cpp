@@ -46,12 +46,16 @@ std::vector<Operator> build_table() {
                           elementary_rows(), activation_rows()}) {
     add_rows(table, *kind++, rows);
   }
+  add_rows(table, *kind, einsum_rows());
   add_rows(table, *kind++, matmul_rows());
+  add_rows(table, *kind, adaptive_pool_rows());
+  add_rows(table, *kind, batch_norm_rows());
   add_rows(table, *kind++, window_rows());
   add_rows(table, *kind++, reduction_rows());
   add_rows(table, *kind++, view_rows());
   add_rows(table, *kind, slicing_rows());
   add_rows(table, *kind, join_rows());
+  add_rows(table, *kind, padding_rows());
   return sorted_by_name(std::move(table));
 }
 

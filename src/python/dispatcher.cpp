@@ -85,25 +85,44 @@ PyObject* dispatch(PyObject* self, PyObject* const* objects, std::size_t count, 
   });
 }
 
+// Runs a call in which the items of the list at `position` are positional arguments, and the last ones.
+nb::object run_spread(PyObject* self, PyObject* const* objects, std::size_t position, PyObject* keywords) {
+  const nb::object items = new_reference(PySequence_Tuple(objects[position]));  // since a list may change
+  const auto length = static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()));
+  const std::span named(objects + position + 1, count_of(keywords));
+  CallMemory memory;
+  BoundedList<PyObject*> spread(position + length + named.size(), memory);
+  for (PyObject* const value : std::span(objects, position)) spread.add(value);
+  for (PyObject* const item : std::span(&PyTuple_GET_ITEM(items.ptr(), 0), length)) spread.add(item);
+  for (PyObject* const value : named) spread.add(value);
+  return call_form<run>(self, {spread.begin(), position + length, keywords, memory}, memory);
+}
+
+bool is_plain_list(PyObject* object) { return PyList_CheckExact(object) || PyTuple_CheckExact(object); }
+
 // For cat(tensors, dim): each item of the list becomes a positional argument, and `dim` a keyword. The
 // subclass's _spell_out turns any other spelling into that one, or refuses it.
 PyObject* dispatch_list(PyObject* self, PyObject* const* objects, std::size_t count,
                         PyObject* keywords) noexcept {
   const std::size_t positional = PyVectorcall_NARGS(count);
   const bool names_dim = positional == 2 && keywords == nullptr;
-  const bool is_usual =
-      (names_dim || positional == 1) && (PyList_CheckExact(objects[0]) || PyTuple_CheckExact(objects[0]));
+  const bool is_usual = (names_dim || positional == 1) && is_plain_list(objects[0]);
   return answer_python([&] {
     if (!is_usual) return call_python(nb::getattr(self, "_spell_out"), objects, positional, keywords);
-    const nb::object items = new_reference(PySequence_Tuple(objects[0]));  // since a list may change
-    const auto length = static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()));
-    const std::span named(objects + 1, names_dim ? 1 : count_of(keywords));
-    CallMemory memory;
-    BoundedList<PyObject*> spread(length + named.size(), memory);
-    for (PyObject* const item : std::span(&PyTuple_GET_ITEM(items.ptr(), 0), length)) spread.add(item);
-    for (PyObject* const value : named) spread.add(value);
-    return call_form<run>(self, {spread.begin(), length, names_dim ? dim_keyword.ptr() : keywords, memory},
-                          memory);
+    return run_spread(self, objects, 0, names_dim ? dim_keyword.ptr() : keywords);
+  });
+}
+
+// For einsum(equation, *tensors) and einsum(equation, tensors). The subclass's _with_equation takes the rest.
+PyObject* dispatch_equation(PyObject* self, PyObject* const* objects, std::size_t count,
+                            PyObject* keywords) noexcept {
+  const std::size_t positional = PyVectorcall_NARGS(count);
+  const bool is_usual = positional >= 2 && PyUnicode_Check(objects[0]);
+  if (is_usual && (positional > 2 || !is_sequence(objects[1])))
+    return dispatch<run>(self, objects, count, keywords);
+  return answer_python([&] {
+    return is_usual ? run_spread(self, objects, 1, keywords)
+                    : call_python(nb::getattr(self, "_with_equation"), objects, positional, keywords);
   });
 }
 
@@ -113,8 +132,11 @@ Role role_of(nb::handle object) {
 }
 
 PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  const bool takes_list = PyObject_HasAttrString(reinterpret_cast<PyObject*>(type), "_spell_out") != 0;
-  return new_dispatcher(type, takes_list ? dispatch_list : dispatch<run>);
+  const auto has = [&](const char* name) {
+    return PyObject_HasAttrString(reinterpret_cast<PyObject*>(type), name) != 0;
+  };
+  if (has("_with_equation")) return new_dispatcher(type, dispatch_equation);
+  return new_dispatcher(type, has("_spell_out") ? dispatch_list : dispatch<run>);
 }
 
 nb::object make_dispatcher_type() {

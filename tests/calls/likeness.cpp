@@ -71,6 +71,12 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   }
 
   if (only_moves(op) || finds_an_extreme(op)) return operands;
+  if (op.schema.name == "constant_pad_nd") return {operands.likeness, kUnbounded};
+  if (op.schema.name == "batch_norm")
+    return {operands.likeness == Likeness::kExact ? Likeness::kExact : Likeness::kUnknown, kUnbounded};
+  // Products of many factors may be too large to be exact, and then cancel.
+  if (op.schema.name == "einsum" && std::get<ops::RefList>(node.arguments[1]).size() > 2)
+    return {Likeness::kUnknown, kUnbounded};
   if (operands.likeness != Likeness::kExact) return {Likeness::kUnknown, kUnbounded};
   // A NaN that is computed may have either sign.
   if ((op.schema.name == "signbit" || op.schema.name == "copysign") && operands.bound == kUnbounded)
@@ -81,7 +87,8 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   }
   if (operands.bound > kLargestExactFactor) return {Likeness::kUnknown, kUnbounded};
   const bool is_product = op.matmul() != nullptr && op.matmul()->form != ops::MatmulRow::Form::kAttention;
-  const bool is_whole = is_product || op.schema.name == "sum" || op.schema.name == "mean";
+  const bool is_whole =
+      is_product || op.schema.name == "tensordot" || op.schema.name == "sum" || op.schema.name == "mean";
   return {is_whole ? Likeness::kExact : Likeness::kClose, kUnbounded};
 }
 

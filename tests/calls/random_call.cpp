@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "calls/families/attention.hpp"
+#include "calls/families/einsum.hpp"
 #include "calls/families/elementwise.hpp"
 #include "calls/families/graph.hpp"
 #include "calls/families/matmul.hpp"
@@ -20,6 +21,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     write_rows,
     write_attention,
     write_graph,
+    write_einsum,
 });
 
 }  // namespace

@@ -155,6 +155,30 @@ class TableSteps {
     }
   }
 
+  // For operators that arguments drawn one by one would hardly ever fit. Empty for the others, and at times.
+  std::string fitting_call(std::string_view name) {
+    if (name != "einsum" && name != "batch_norm" && name != "constant_pad_nd") return "";
+    if (random_.percent(20)) return "";
+    const std::string x = tensor_argument();
+    const Array form = *subject_;
+    if (name == "einsum") {
+      const char* const equation =
+          random_.pick({"...i,...i", "...ij,...kj", "...i,...j->j...i", "...ii,...->i", "i...,...j->"});
+      return fmt::format("einsum('{}', [{}, {}])", equation, x, random_.percent(50) ? x : tensor_argument());
+    }
+    if (name == "constant_pad_nd") {
+      Shape pad(2 * random_.below(form.shape.size() + 1));
+      for (std::int64_t& count : pad) count = random_.pick({0, 1, 1, 2, -1, 5, -2});
+      return fmt::format("constant_pad_nd({}, {}, {})", x, describe(pad), number_argument());
+    }
+    std::string parameters;
+    for (const int chance : {70, 70, 100, 100}) {
+      const Array of_channels{form.dtype, {form.shape.size() > 1 ? form.shape[1] : 1}};
+      parameters += (random_.percent(chance) ? pass(add_input(of_channels)) : "None") + ", ";
+    }
+    return fmt::format("batch_norm({}, {}False, 0.1, 3.5, False)", x, parameters);
+  }
+
   std::string spelling_of_kind(std::string_view kind) {
     std::vector<const ops::Schema*> schemas;
     for (const ops::Operator& op : ops::all_operators()) {
@@ -164,6 +188,7 @@ class TableSteps {
 
     subject_.reset();
     arguments_.clear();
+    if (const std::string spelling = fitting_call(schema.name); !spelling.empty()) return spelling;
     std::string arguments;
     for (const ops::Parameter& parameter : schema.parameters) {
       if (parameter.default_value && !random_.percent(35)) continue;

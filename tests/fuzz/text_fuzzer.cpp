@@ -99,6 +99,7 @@ std::string random_words(Random& random) {
                       "f16",
                       "[1, -1]",
                       "'tanh'",
+                      "einsum('...i,i...', [x0, x0])",
                       "[x0, x0]",
                       "mT"});
 }

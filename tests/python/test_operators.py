@@ -24,7 +24,8 @@ def test_the_stubs_describe_the_operators_that_exist():
     assert list(stubs) == sj._operators.__all__
     for name, stub in stubs.items():
         operator = getattr(sj, name)
-        parameters = [argument.arg for argument in stub.args.args + stub.args.kwonlyargs]
+        arguments = [*stub.args.args, stub.args.vararg, *stub.args.kwonlyargs]
+        parameters = [argument.arg for argument in arguments if argument]
         assert parameters == list(inspect.signature(operator).parameters)
         assert operator.__doc__.startswith(ast.get_docstring(stub))
 

@@ -75,6 +75,7 @@ struct AddmvOptions;
 struct BaddbmmOptions;
 struct BmmOptions;
 struct DivOptions;
+struct EinsumOptions;
 struct GeluOptions;
 struct GeluBackwardOptions;
 struct MeanOptions;
@@ -106,6 +107,15 @@ class Methods : Symbols<Mode> {
   Result abs(Site site = Site::here()) const { return Mode::apply("abs", {self()}, site); }
   Result acos(Site site = Site::here()) const { return Mode::apply("acos", {self()}, site); }
   Result acosh(Site site = Site::here()) const { return Mode::apply("acosh", {self()}, site); }
+  Result adaptive_avg_pool1d(const Sizes& output_size, Site site = Site::here()) const {
+    return Mode::apply("adaptive_avg_pool1d", {self(), output_size}, site);
+  }
+  Result adaptive_avg_pool2d(const Sizes& output_size, Site site = Site::here()) const {
+    return Mode::apply("adaptive_avg_pool2d", {self(), output_size}, site);
+  }
+  Result adaptive_avg_pool3d(const Sizes& output_size, Site site = Site::here()) const {
+    return Mode::apply("adaptive_avg_pool3d", {self(), output_size}, site);
+  }
   Result add(Operand other, Options<AddOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("add", {self(), other, options.alpha}, site);
   }
@@ -165,6 +175,12 @@ class Methods : Symbols<Mode> {
     return Mode::apply("baddbmm", {self(), batch1, batch2, options.beta, options.alpha,
                                    options.out_dtype}, site);
   }
+  Result batch_norm(std::optional<Operand> weight, std::optional<Operand> bias,
+                    std::optional<Operand> running_mean, std::optional<Operand> running_var, Flag training,
+                    Number momentum, Number eps, Flag cudnn_enabled, Site site = Site::here()) const {
+    return Mode::apply("batch_norm", {self(), weight, bias, running_mean, running_var, training, momentum,
+                                      eps, cudnn_enabled}, site);
+  }
   Result bitwise_and(Operand other, Site site = Site::here()) const {
     return Mode::apply("bitwise_and", {self(), other}, site);
   }
@@ -203,6 +219,9 @@ class Methods : Symbols<Mode> {
     return Mode::apply("clip", {self(), min, max}, site);
   }
   Result clone(Site site = Site::here()) const { return Mode::apply("clone", {self()}, site); }
+  Result constant_pad_nd(const Dims& pad, std::optional<Number> value = {}, Site site = Site::here()) const {
+    return Mode::apply("constant_pad_nd", {self(), pad, value}, site);
+  }
   Result contiguous(Site site = Site::here()) const { return Mode::apply("contiguous", {self()}, site); }
   Result conv1d(Operand weight, std::optional<Operand> bias = {}, const Sizes& stride = {},
                 const Padding& padding = {}, const Sizes& dilation = {}, std::optional<Integer> groups = {},
@@ -453,6 +472,10 @@ class Methods : Symbols<Mode> {
   }
   Result tan(Site site = Site::here()) const { return Mode::apply("tan", {self()}, site); }
   Result tanh(Site site = Site::here()) const { return Mode::apply("tanh", {self()}, site); }
+  Result tensordot(Operand other, const Dims& dims_self, const Dims& dims_other,
+                   Site site = Site::here()) const {
+    return Mode::apply("tensordot", {self(), other, dims_self, dims_other}, site);
+  }
   Result threshold(Number threshold, Number value, Site site = Site::here()) const {
     return Mode::apply("threshold", {self(), threshold, value}, site);
   }

@@ -79,7 +79,8 @@ void try_reading_in_place(Stage& stage, const Panels& panels) {
   if (panels.format.holds_filters && factor.windows.empty()) try_reading_filters(stage, factor, panels);
   if (panels.format.holds_filters || !stage.reads[0].windows.empty()) return;
   const std::optional<int> axis = find_panel_axis(stage, factor, panels);
-  if (!axis) return;
+  // In an einsum the other factor may run along the columns too, which makes them a batch.
+  if (!axis || other.strides[*axis] != 0) return;
   factor.format = panels.format;
   factor.panel_axis = *axis;
   factor.strides[*axis] = panels.rows;

@@ -193,16 +193,26 @@ bool is_softmax_over_keys(const TypedGraph& graph, const Operand& weights) {
   return weights.map[dim] == AttentionCall::kKeyAxis;
 }
 
-// Attention computes a row of scores for each row of its result. `side` is that of the softmax.
-double count_scores(const TypedGraph& graph, int id, std::size_t side) {
+// The length of a row of the result, along which only the values move. `side` is that of the softmax.
+std::int64_t width_of_values(const TypedGraph& graph, int id, std::size_t side) {
   const ops::Contraction& parts = graph[id].product()->parts;
-  const Dims& values = graph.call(id).shape(parts.factors[1 - side]);
-  const std::int64_t width =
-      values.size() < 2
-          ? 1
-          : graph.shape(id).end()[side == 0 || graph.call(id).rank(parts.factors[side]) < 2 ? -1 : -2];
-  return static_cast<double>(graph.elements(id)) / static_cast<double>(std::max<std::int64_t>(width, 1)) *
-         static_cast<double>(parts.sum_extents[0]);
+  if (graph.op(id).matmul()->form == ops::MatmulRow::Form::kIndexed) {
+    std::int64_t width = 1;
+    for (const ops::IndexMap::Term& term : parts.factor_maps[1 - side].terms()) {
+      if (std::ranges::count(parts.factor_maps[side].terms(), term.axis, &ops::IndexMap::Term::axis) == 0)
+        width = std::max(width, graph.shape(id)[term.axis]);
+    }
+    return width;
+  }
+  if (graph.call(id).rank(parts.factors[1 - side]) < 2) return 1;
+  return graph.shape(id).end()[side == 0 || graph.call(id).rank(parts.factors[side]) < 2 ? -1 : -2];
+}
+
+// Attention computes a row of scores for each row of its result.
+double count_scores(const TypedGraph& graph, int id, std::size_t side) {
+  const std::int64_t width = std::max<std::int64_t>(width_of_values(graph, id, side), 1);
+  return static_cast<double>(graph.elements(id)) / static_cast<double>(width) *
+         static_cast<double>(graph[id].product()->parts.sum_extents[0]);
 }
 
 // Any other reader of the softmax computes it again, so that adding one changes no bit of this result.

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <array>
+#include <string>
+#include <vector>
 
 #include "graph/inference.hpp"
 #include "graph/schedule.hpp"
 
 // A rewrite turns a graph into another with the same results, before fusion. Each has a file in this folder.
 namespace shapejit::graph {
+
+// It comes before the others, which know no composite operators. It gives what explain() should say of them.
+std::vector<std::string> expand_composites(TypedGraph& graph);
 
 void divide_averages(TypedGraph& graph, const Request& request);
 void cast_factors(TypedGraph& graph, const Request& request);

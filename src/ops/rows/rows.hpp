@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "ops/composite.hpp"
 #include "ops/join.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pointwise.hpp"
@@ -27,6 +28,10 @@ std::span<const JoinRow> join_rows();
 std::span<const MatmulRow> matmul_rows();
 std::span<const MatmulRow> window_rows();
 std::span<const ReductionRow> reduction_rows();
+std::span<const CompositeRow> einsum_rows();
+std::span<const CompositeRow> adaptive_pool_rows();
+std::span<const CompositeRow> batch_norm_rows();
+std::span<const CompositeRow> padding_rows();
 
 // Statistics that neither overflow, underflow nor cancel on the way to their result; see statistics.cpp.
 Value row_mean(Builder& b, const RowArgs& x);

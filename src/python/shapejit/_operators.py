@@ -1,12 +1,15 @@
 """One callable for each name in the operator table. Their types are in the stub beside this file."""
 
 from . import _core
+from ._einsum import Einsum, Tensordot
 from ._operator import ListOperator, Operator, ViewOperator
 
 
 def _class_for(name: str, is_view: bool) -> type[Operator]:
     if is_view:
         return ViewOperator
+    if name in ("einsum", "tensordot"):
+        return Einsum if name == "einsum" else Tensordot
     return ListOperator if _core.merged_parameters(name)[0].is_list else Operator
 
 

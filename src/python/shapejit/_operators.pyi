@@ -1,6 +1,7 @@
 # fmt: off
 # ruff: noqa: E501, RUF022
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import Any, TypeAlias, TypeVar
 
 import numpy
@@ -21,6 +22,9 @@ __all__ = [
     "abs",
     "acos",
     "acosh",
+    "adaptive_avg_pool1d",
+    "adaptive_avg_pool2d",
+    "adaptive_avg_pool3d",
     "add",
     "addbmm",
     "addcdiv",
@@ -39,6 +43,7 @@ __all__ = [
     "avg_pool2d",
     "avg_pool3d",
     "baddbmm",
+    "batch_norm",
     "bitwise_and",
     "bitwise_left_shift",
     "bitwise_not",
@@ -55,6 +60,7 @@ __all__ = [
     "clamp_min",
     "clip",
     "clone",
+    "constant_pad_nd",
     "contiguous",
     "conv1d",
     "conv2d",
@@ -65,6 +71,7 @@ __all__ = [
     "deg2rad",
     "div",
     "dot",
+    "einsum",
     "elu",
     "eq",
     "erf",
@@ -176,6 +183,7 @@ __all__ = [
     "tan",
     "tanh",
     "tanh_backward",
+    "tensordot",
     "threshold",
     "threshold_backward",
     "to",
@@ -199,6 +207,15 @@ def acos(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def acosh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The inverse hyperbolic cosine."""
+
+def adaptive_avg_pool1d(self: _A, output_size: int | Sequence[int], *, out: _A | None = None) -> _A:
+    """The means of `output_size` windows that cover the last dimension. Window `i` of `n` over `m` elements runs from `floor(i * m / n)` up to `ceil((i + 1) * m / n)`, and `n / gcd(m, n)` is at most 4,096."""
+
+def adaptive_avg_pool2d(self: _A, output_size: int | Sequence[int], *, out: _A | None = None) -> _A:
+    """As `adaptive_avg_pool1d`, over the last two dimensions."""
+
+def adaptive_avg_pool3d(self: _A, output_size: int | Sequence[int], *, out: _A | None = None) -> _A:
+    """As `adaptive_avg_pool1d`, over the last three dimensions."""
 
 def add(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`self + alpha * other`, rounded once."""
@@ -254,6 +271,9 @@ def avg_pool3d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequenc
 def baddbmm(self: _A, batch1: _A, batch2: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out_dtype: _DType | None = None, out: _A | None = None) -> _A:
     """`beta * self + alpha * bmm(batch1, batch2)`. A term scaled by 0 is not read."""
 
+def batch_norm(input: _A, weight: _A | None, bias: _A | None, running_mean: _A | None, running_var: _A | None, training: bool, momentum: _Number | Expr, eps: _Number | Expr, cudnn_enabled: bool, *, out: _A | None = None) -> _A:
+    """`(input - running_mean) / sqrt(running_var + eps) * weight + bias`, with an element of each for every index of dimension 1. `training` must be false, so `momentum` has no effect."""
+
 def bitwise_and(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self & other`."""
 
@@ -302,6 +322,9 @@ def clip(self: _A | _Number, min: _A | _Number | None = None, max: _A | _Number 
 def clone(self: _A | _Number, *, out: _A | None = None) -> _A:
     """A copy."""
 
+def constant_pad_nd(self: _A, pad: Sequence[int], value: _Number | Expr = 0, *, out: _A | None = None) -> _A:
+    """`self` with `value` around it. `pad` counts the elements before and after each dimension, from the last one on, and a negative count removes some."""
+
 def contiguous(self: _A | _Number, *, out: _A | None = None) -> _A:
     """A copy that is row-major where it is allocated."""
 
@@ -331,6 +354,9 @@ def div(self: _A | _Number, other: _A | _Number, *, rounding_mode: str | None = 
 
 def dot(self: _A, tensor: _A, *, out: _A | None = None) -> _A:
     """The inner product of two vectors."""
+
+def einsum(equation: str | _A, *tensors: _A | Sequence[_A] | Sequence[int | EllipsisType], path: Sequence[int] | None = None, out: _A | None = None) -> _A:
+    """The product of the tensors, summed over the indices that the result lacks, as in `"ij,jk->ik"`. They are multiplied in the cheapest order, unless `path` gives one."""
 
 def elu(self: _A | _Number, alpha: _Number | Expr = 1, scale: _Number | Expr = 1, input_scale: _Number | Expr = 1, *, out: _A | None = None) -> _A:
     """`scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`."""
@@ -664,6 +690,9 @@ def tanh(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def tanh_backward(grad_output: _A | _Number, output: _A | _Number, *, out: _A | None = None) -> _A:
     """`grad_output * (1 - output**2)`."""
+
+def tensordot(self: _A, other: _A, dims_self: int | Sequence[int] | Sequence[Sequence[int]] = 2, dims_other: Sequence[int] = ..., *, dims: int | Sequence[int] | Sequence[Sequence[int]] = ..., axes: int | Sequence[int] | Sequence[Sequence[int]] = ..., out: _A | None = None) -> _A:
+    """The product summed over pairs of dimensions. The result has the other dimensions of `self`, and then those of `other`."""
 
 def threshold(self: _A | _Number, threshold: _Number | Expr, value: _Number | Expr, *, out: _A | None = None) -> _A:
     """`value` where `self <= threshold`, and otherwise `self`."""

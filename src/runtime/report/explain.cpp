@@ -54,6 +54,10 @@ std::string explain_call(const Signature& signature, const graph::Schedule& sche
 
 std::string explain_time(double nanoseconds) { return fmt::format("{:.1f} us", nanoseconds / 1000); }
 
+std::string explain_notes(const graph::Schedule& schedule) {
+  return schedule.notes.empty() ? "" : fmt::format("\n{}\n", fmt::join(schedule.notes, "\n"));
+}
+
 std::string explain_choices(const graph::Schedule& schedule) {
   if (schedule.choices.empty()) return "";
   std::string text = "\nvalues that are needed more than once, with estimated costs:\n";
@@ -174,9 +178,9 @@ std::string explain(const Plan& plan, std::span<const Routine* const> shown) {
   std::vector<plan::Loops> loops = loops_of(schedule);
   mark_changes(loops, plan.changes());
   const Summary summary = summarize(signature, schedule, loops, plan.is_bounded());
-  return command_line(signature) + "\n" + explain_summary(plan, summary) + explain_call(signature, schedule) +
-         explain_choices(schedule) + explain_stages(signature, schedule, summary) +
-         explain_kernels(plan, summary, shown);
+  return command_line(signature) + "\n" + explain_summary(plan, summary) + explain_notes(schedule) +
+         explain_call(signature, schedule) + explain_choices(schedule) +
+         explain_stages(signature, schedule, summary) + explain_kernels(plan, summary, shown);
 }
 
 }  // namespace shapejit::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,9 @@ Array with_matrices_transposed(const Array& array);
 Array matrix_product(const Array& a, const Array& b);
 // The sum over i of a[i] @ b[i].
 Array summed_matrix_product(const Array& a, const Array& b);
+// einsum, by visiting every combination of the indices. An operand's extent of 1 broadcasts.
+Array sum_of_products(const std::vector<const Array*>& operands, const std::vector<std::string>& subscripts,
+                      const std::string& result);
 // beta * addend + alpha * product, contracted or not. A factor of 0 hides its term's NaNs.
 Array scaled_sum(Real beta, const Array& addend, Real alpha, const Array& product);
 

@@ -104,6 +104,43 @@ Array summed_matrix_product(const Array& a, const Array& b) {
   return result;
 }
 
+Array sum_of_products(const std::vector<const Array*>& operands, const std::vector<std::string>& subscripts,
+                      const std::string& result) {
+  std::string indices = result;
+  Shape extents(result.size(), 1);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    for (std::size_t dim = 0; const char index : subscripts[i]) {
+      if (indices.find(index) == std::string::npos) indices += index;
+      extents.resize(indices.size(), 1);
+      if (const std::int64_t extent = operands[i]->shape[dim++]; extent != 1)
+        extents[indices.find(index)] = extent;
+    }
+  }
+  std::vector<std::vector<std::int64_t>> positions;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Shape& shape = operands[i]->shape;
+    Shape steps(extents.size());
+    for (std::size_t dim = 0; dim < shape.size(); ++dim)
+      steps[indices.find(subscripts[i][dim])] += shape[dim] == 1 ? 0 : row_major_strides(shape)[dim];
+    positions.push_back(element_offsets(extents, steps));
+  }
+
+  const auto first_summed = extents.begin() + std::ssize(result);
+  Array totals{operands[0]->dtype, Shape(extents.begin(), first_summed), {}};
+  const std::int64_t terms = element_count(Shape(first_summed, extents.end()));
+  for (std::int64_t element = 0; element < element_count(totals.shape); ++element) {
+    Sum sum(totals.dtype);
+    for (std::int64_t point = element * terms; point < (element + 1) * terms; ++point) {
+      Real others = 1;
+      for (std::size_t i = 1; i < operands.size(); ++i)
+        others *= operands[i]->elements[positions[i][point]].value;
+      sum.add(operands[0]->elements[positions[0][point]].value, others);
+    }
+    totals.elements.push_back(sum.result());
+  }
+  return totals;
+}
+
 Array scaled_sum(Real beta, const Array& addend, Real alpha, const Array& product) {
   const auto positions = broadcast_positions(addend.shape, product.shape);
   Array result{product.dtype, product.shape, {}};

@@ -14,6 +14,7 @@ DTYPES += [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
 # Variants that are another operator, or that only repeat the samples of the plain entry.
 OTHER_VARIANTS = {"reduction_with_dim", "reduction_no_dim", "complex", "decomposed", "triton_optimized"}
+OTHER_VARIANTS |= {"without_cudnn"}
 
 # An operator that op_db lacks takes the samples of one with the same operands, and these further arguments.
 BORROWED = {
@@ -72,6 +73,14 @@ class Case:
         if self.name == "to":
             dtypes = [getattr(value, "dtype", value) for value in args[1:]]
             args[1:] = [dtype for dtype in dtypes if dtype in DTYPES] or [args[0].dtype]
+        if self.name == "einsum":
+            args.reverse()
+        if self.name == "batch_norm":
+            args[1:] = *args[3:], *args[1:3], kwargs.pop("training", False)
+            args += [kwargs.pop("momentum", 0.1), kwargs.pop("eps", 1e-5), False]
+        if self.name.startswith("adaptive_avg_pool") and args[1:] and isinstance(args[1], tuple):
+            extents = args[0].shape[-len(args[1]) :]  # which torch.nn.functional takes for None
+            args[1] = [own if size is None else size for size, own in zip(args[1], extents, strict=True)]
         if self.name in BORROWED and self.name != "clip" and not all(map(torch.is_tensor, args)):
             return None
         return args, kwargs
@@ -93,7 +102,7 @@ def all_cases():
 def reference_of(name, info):
     if name in BORROWED:
         return getattr(torch.ops.aten, name)
-    return torch.where if name == "where" else info.op
+    return getattr(torch, name) if name in ("batch_norm", "einsum", "where") else info.op
 
 
 CASES = list(all_cases())

@@ -32,6 +32,8 @@ def with_constants(operator):
     def call(*args, **kwargs):
         if operator is sj.cat and args and isinstance(args[0], list | tuple):
             return sj.fuse(lambda *traced: operator(traced, *args[1:], **kwargs))(*args[0])
+        if operator is sj.einsum:
+            return sj.fuse(lambda *traced: operator(args[0], traced))(*args[1])
         slots = {**dict(enumerate(args)), **kwargs}
         tensors = [slot for slot, value in slots.items() if torch.is_tensor(value)]
 
@@ -48,7 +50,9 @@ def with_constants(operator):
 def compare(name, reference, args, kwargs, tally):
     """Gives a description of each fault that no documented difference explains."""
     operator = getattr(sj, name)
-    expected = attempt(reference, args, kwargs, (RuntimeError, TypeError, ValueError, IndexError))
+    expected = attempt(
+        reference, args, kwargs, (RuntimeError, TypeError, ValueError, IndexError, AttributeError)
+    )
     ways = {"eager": operator}
     if sj._core.operator_names()[name] or not all(map(torch.is_tensor, (*args, *kwargs.values()))):
         ways["fused"] = with_constants(operator)
@@ -136,6 +140,8 @@ def size_of_terms(call):
     sizes = [
         tensor.double().abs().nan_to_num(0, 0).amax().item() for tensor in call.tensors if tensor.numel()
     ]
+    if call.name == "batch_norm":
+        sizes.append(call.args[4].double().abs().amin().item() ** -0.5)
     terms = call.args[0].numel() // max(call.actual.numel(), 1) if call.name == "sum" else 1
     return 0 if call.name in ("softmax", "var") else terms * math.prod(max(size, 1) for size in sizes)
 
@@ -146,6 +152,8 @@ def bits_of(tensor):
 
 def in_double(call, reference):
     def widen(value):
+        if isinstance(value, list):
+            return [*map(widen, value)]
         is_number = torch.is_tensor(value) and value.dtype != torch.bool
         return value.double() if is_number else value
 

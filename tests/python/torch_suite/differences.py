@@ -7,8 +7,10 @@ import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 MATMULS |= {"_int_mm", "scaled_dot_product_attention"}
+MATMULS |= {"einsum", "tensordot"}
 BOUNDED = {"clamp", "clamp_max", "clamp_min", "clip", "hardtanh"}
 REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
+REDUCTIONS |= {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "batch_norm"}
 
 
 @dataclass
@@ -116,6 +118,8 @@ KINDS_OF_OUTCOME = {
     "Several dimensions of squeeze": lambda call: call.we_say("squeeze: dim is "),
     "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
     "Dropout": lambda call: call.we_say("there is no dropout"),
+    "Batch norm in training": lambda call: call.we_say("only inference is supported"),
+    "A tensordot of bools": lambda call: call.name == "tensordot" and call.we_say("not for bool"),
     "An output that overlaps an input": lambda call: call.torch_says("refer to a single memory location"),
     "Integer division by zero": lambda call: call.torch_says("ZeroDivisionError"),
     "A float scale of integers": lambda call: (

@@ -50,9 +50,47 @@ def test_each_spelling_is_converted(name):
         ("...j,jk", [(2, 3), (3, 4)]),
     ],
 )
-def test_einsum_is_taken_apart(equation, shapes):
+def test_einsum_is_one_operator(equation, shapes):
     report = check(lambda x, y: torch.einsum(equation, x, y), *map(torch.randn, shapes))
     assert "Calls left to PyTorch: 0" in report
+    assert "function 1: einsum" in report
+
+
+def test_an_einsum_that_sums_nothing_is_a_view():
+    def function(x):
+        y = x + 1
+        torch.einsum("ij->ji", y)[0].mul_(3)
+        return y, torch.einsum("ii", y), torch.tensordot(x, y, ([0], [1]))
+
+    assert "einsum, tensordot" in check(function, torch.randn(4, 4))
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+def test_padding_batch_norm_and_adaptive_pooling_are_fused(memory_format):
+    norm = nn.BatchNorm2d(3)
+    for statistic in (norm.running_mean, norm.running_var):
+        statistic.uniform_(1, 2)
+    network = nn.Sequential(
+        nn.ConstantPad2d((1, 2, -1, 3), 0.5), norm, nn.AdaptiveAvgPool2d((4, None))
+    ).eval()
+    report = check(network, torch.randn(2, 3, 8, 8).contiguous(memory_format=memory_format))
+    assert "function 1: constant_pad_nd, batch_norm, adaptive_avg_pool2d" in report
+
+
+def test_the_forms_of_an_exported_graph_are_fused():
+    def function(x, mean, variance):
+        normal = torch.ops.aten._native_batch_norm_legit_no_training(x, None, mean, mean, variance, 0.1, 1e-5)
+        return torch.ops.aten._adaptive_avg_pool2d(normal[0], [2, 3])
+
+    report = check(function, torch.randn(2, 3, 5, 6), torch.randn(3), torch.rand(3) + 1)
+    assert "Calls left to PyTorch: 0" in report
+
+
+def test_batch_norm_in_training_updates_its_statistics():
+    def function(x, mean, variance):
+        return F.batch_norm(x, mean, variance, training=True).relu(), mean + 1
+
+    assert "PyTorch runs" in check(function, torch.randn(4, 3), torch.zeros(3), torch.ones(3))
 
 
 PADDING = torch.arange(5) >= torch.tensor([[5], [3]])
@@ -240,7 +278,7 @@ def test_a_convolutional_network_is_fused_between_pytorchs_kernels(memory_format
     layers = [nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(inplace=True), nn.Upsample(scale_factor=2)]
     network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 2)).eval()
     report = check(network, torch.randn(2, 3, 8, 8).contiguous(memory_format=memory_format))
-    assert "function 1: relu\nfunction 2: linear" in report
+    assert "batch_norm, relu\nfunction 2: adaptive_avg_pool2d, linear" in report
     assert "upsample_nearest2d" in report
 
 

@@ -67,7 +67,8 @@ def typical_call(case):
         sizes = [value.numel() for value in call[0] if torch.is_tensor(value)]
         return -sum(size > 4 for size in sizes), 0 in sizes, sum(sizes)
 
-    return min(case.calls(torch.int32 if "bitwise" in case.name else torch.float32), key=preference)
+    calls = case.calls(torch.int32 if "bitwise" in case.name else torch.float32)
+    return min((call for call in calls if case.name != "batch_norm" or not call[0][5]), key=preference)
 
 
 def test_mixed_operands(case, dtype, tally):

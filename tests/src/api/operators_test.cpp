@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -82,6 +83,28 @@ TEST(Fuse, GivesTheGraphOfTheTextForm) {
   expect_traced_as(fuse<3>([](auto... x) { return std::array{(... * x)}; }), "(x0, x1, x2) -> x0 * x1 * x2");
   expect_traced_as(fuse([](auto a) { return mm(a, permute(a, {1, 0}), {.out_dtype = DType::kF32}); }),
                    "(x0) -> mm(x0, permute(x0, [1, 0]), f32)");
+}
+
+TEST_F(Eager, TellsLongEquationsApart) {
+  std::vector<float> data{1, 2, 3, 4};
+  const View x(data.data(), {2, 2});
+  const std::string spaces(500, ' ');
+  EXPECT_THAT(floats_of(einsum(spaces + "ij,jk->ik", {x, x})), ElementsAre(7, 10, 15, 22));
+  EXPECT_THAT(floats_of(einsum(spaces + "ij,jk->ki", std::vector{x, x})), ElementsAre(7, 15, 10, 22));
+  EXPECT_THAT(floats_of(einsum("ij,ij,ij->i", {x, x, x}, {.path = Dims{1, 2, 0, 1}})), ElementsAre(9, 91));
+}
+
+TEST_F(Eager, TakesSizesAndAbsentTensors) {
+  std::vector<float> data{1, 2, 3, 4};
+  const View x(data.data(), {1, 2, 2});
+  EXPECT_THAT(floats_of(adaptive_avg_pool2d(x, 1)), ElementsAre(2.5));
+  EXPECT_THAT(floats_of(x.adaptive_avg_pool2d({2, 1})), ElementsAre(1.5, 3.5));
+  EXPECT_THAT(floats_of(constant_pad_nd(x, {1, -1}, 9)), ElementsAre(9, 1, 9, 3));
+  const View ones(data.data(), {2}, {0});
+  EXPECT_THAT(floats_of(batch_norm(x, {}, {}, ones, ones, false, 0.1, 3, false)),
+              ElementsAre(0, 0.5, 1, 1.5));
+  expect_traced_as(fuse([](Expr a, Expr m) { return batch_norm(a, {}, m, m, m, false, 0, 1, false); }),
+                   "(x0, x1) -> batch_norm(x0, None, x1, x1, x1, False, 0, 1, False)");
 }
 
 TEST(Fuse, RefusesAnExprOutsideItsTrace) {

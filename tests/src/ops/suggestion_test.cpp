@@ -53,10 +53,10 @@ TEST(Suggestion, NamesWhatMeansTheSameOrWasMistyped) {
 
 TEST(Suggestion, IsSilentAboutWhatOnlyLooksAlike) {
   std::istringstream operators(
-      "argmin argmax cumsum nansum nanmean nanmax einsum std sort prod median norm det cov cot coth acoth "
+      "argmin argmax cumsum nansum nanmean nanmax std sort prod median norm det cov cot coth acoth "
       "cbrt "
       "exp10 log3 expm sqrtm erfcx erfinv isin isnat vdot addr glu rrelu softmin softsign bilinear "
-      "batch_norm "
+      "group_norm "
       "relu_ add_ relu_backward elu_backward logical_nand bitwise_nor modf frexp tril stack flip all any");
   for (std::string name; operators >> name;) EXPECT_EQ(suggested_for(name + "(a)"), "") << name;
   for (const char* body : {"pi", "e", "b", "x2", "height", "a.to(u16)", "a.to(f8)", "a.to(uint32)",

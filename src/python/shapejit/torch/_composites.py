@@ -40,9 +40,17 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     return x
 
 
+def _batch_norm_in_inference(x: Tensor, *rest: Any) -> Any:
+    """As exported graphs have it. The two further results hold a batch's statistics, and so are empty."""
+    weight, bias, mean, variance, momentum, eps = rest
+    normal = torch.batch_norm(x, weight, bias, mean, variance, False, momentum, eps, False)
+    return normal, mean.new_empty([0]), mean.new_empty([0])
+
+
 # Each returns NotImplemented for arguments that it leaves to PyTorch's own tracing.
 COMPOSITES: dict[Any, Callable[..., Any]] = {
     torch.ops.aten.detach_.default: lambda x: NotImplemented if x.requires_grad else x,  # as in torch.tensor
     torch.ops.aten.dropout.default: _dropout,
+    torch.ops.aten._native_batch_norm_legit_no_training.default: _batch_norm_in_inference,
     torch.ops.aten._transformer_encoder_layer_fwd.default: _encoder_layer,
 }

@@ -125,7 +125,8 @@ def _by_schema(node: Node, name: str) -> Term:
         can_be_input = any(parameter.can_be_input for parameter in parameters_at(slot))
         return value if can_be_input and isinstance(value, Node) else _static(value)
 
-    kwargs = {key: bind(key, value) for key, value in node.kwargs.items()}
+    # PyTorch passes a path to einsum if opt_einsum is installed, but that knows nothing of memory traffic.
+    kwargs = {key: bind(key, value) for key, value in node.kwargs.items() if key != "path"}
     return Apply(name, tuple(bind(*each) for each in enumerate(node.args)), kwargs)
 
 
@@ -233,6 +234,11 @@ def _piece(node: Node, pieces: Node, index: int) -> Term:
     start = sum(piece.shape[dim] for piece in value_of(pieces)[:index])
     end = start + value_of(pieces)[index].shape[dim]
     return apply("slice", whole, dim, size_of(start), size_of(end))
+
+
+@_converts("_adaptive_avg_pool2d", "_adaptive_avg_pool3d")
+def _adaptive_pool(node: Node, *arguments: Any) -> Term:
+    return apply(name_of(node.target).removeprefix("_"), *arguments)
 
 
 @_converts("cat")

@@ -99,7 +99,7 @@ class Partition:
         self._open.add(node, term)
 
     def _with_packed_factor(self, term: Term) -> Term:
-        factors = FACTORS[term.name] if is_product(term) else {}
+        factors = FACTORS.get(term.name, {}) if is_product(term) else {}
         for position, sum_dim in factors.items():
             if position < len(term.args) and (packed := self._packed(term.args[position], sum_dim)):
                 return replace(term, args=(*term.args[:position], packed, *term.args[position + 1 :]))

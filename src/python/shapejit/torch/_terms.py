@@ -40,7 +40,7 @@ def apply(name: str, *args: Term) -> Apply:
 
 
 def is_product(term: Term) -> bool:
-    return isinstance(term, Apply) and term.name in FACTORS
+    return isinstance(term, Apply) and (term.name in FACTORS or term.name in ("einsum", "tensordot"))
 
 
 def leaves(term: Term) -> Iterator[Term]:

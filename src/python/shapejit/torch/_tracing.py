@@ -26,7 +26,7 @@ from ._values import name_of, storage_of, tensors_in
 # PyTorch's contiguous is a copy or its operand, as the strides have it.
 _KEPT_WHOLE = _core.operator_names().keys() - {"rms_norm", "contiguous"}
 # PyTorch's own kernels for these are far faster than the parts that tracing would give.
-_KEPT_FOR_PYTORCH = ("upsample_", "adaptive_avg_pool")
+_KEPT_FOR_PYTORCH = ("upsample_",)
 # Changes of shape in place that a functional graph can follow, in a tensor that is no input.
 _RESHAPES_IN_PLACE = ("squeeze_", "unsqueeze_", "t_", "transpose_")
 _REFLECTIONS = {lt: gt, le: ge, gt: lt, ge: le, eq: eq, ne: ne}
@@ -110,7 +110,7 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
         elif not operator._schema.returns:
             return _markers.for_its_effect(operator)(*args, **kwargs)
         else:
-            traced = _markers.whole(operator) if _stays_whole(operator) else operator
+            traced = _markers.whole(operator) if _stays_whole(operator, args) else operator
             result = with_eager_strides(traced(*args, **kwargs), operator, args, kwargs)
         if _may_have_effects(operator, tensors_in((args, kwargs))) and (tensors := tensors_in(result)):
             _markers.keep(tensors[0])  # AOTAutograd drops a call whose results nothing reads.
@@ -118,7 +118,7 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
 
     def _take_apart(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
         """The result of a composite call whose parts have passed through this mode, or NotImplemented."""
-        if _stays_whole(operator) or not (operator in COMPOSITES or _is_composite(operator)):
+        if _stays_whole(operator, args) or not (operator in COMPOSITES or _is_composite(operator)):
             return NotImplemented
         with self, _autocast_for_parts_of(operator):
             result = COMPOSITES[operator](*args, **kwargs) if operator in COMPOSITES else NotImplemented
@@ -181,11 +181,29 @@ def _is_composite(operator: OpOverload) -> bool:
     return bool(torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), key))
 
 
-def _stays_whole(operator: OpOverload) -> bool:
+def _stays_whole(operator: OpOverload, args: Any) -> bool:
     name = name_of(operator)
     is_functional = not (operator.is_view or operator._schema.is_mutable)
     is_wanted = operator.namespace == "aten" and (name in _KEPT_WHOLE or name.startswith(_KEPT_FOR_PYTORCH))
-    return is_wanted and is_functional and _is_composite(operator)
+    return is_wanted and is_functional and _is_composite(operator) and not _does_more_than_it_says(name, args)
+
+
+def _does_more_than_it_says(name: str, args: Any) -> bool:
+    """Whether a call with a functional schema writes, gives a view, or has parts that autocast changes."""
+    if name == "batch_norm":
+        return bool(args[5])  # in training, it updates the running statistics
+    if name == "einsum" and len(args[1]) == 1 and not _sums_a_letter(args[0]):
+        return True
+    if name not in ("einsum", "tensordot"):
+        return False
+    with enable_reentrant_dispatch():
+        return bool(torch.is_autocast_enabled("cpu"))
+
+
+def _sums_a_letter(equation: str) -> bool:
+    operands, arrow, result = equation.partition("->")
+    letters = [*filter(str.isalpha, operands)]
+    return any(letter not in result for letter in letters) if arrow else len(set(letters)) < len(letters)
 
 
 def _may_have_effects(operator: OpOverload, operands: list[torch.Tensor]) -> bool:

@@ -1,0 +1,28 @@
+// Replaces each operator that is made of others, such as einsum, by those that suit its shapes.
+#include <utility>
+
+#include "graph/blame.hpp"
+#include "graph/rewrite/rewrite.hpp"
+#include "ops/composite.hpp"
+
+namespace shapejit::graph {
+
+std::vector<std::string> expand_composites(TypedGraph& graph) {
+  std::vector<std::string> notes;
+  bool any = false;
+  for (int id = 0; id < graph.size(); ++id) any = any || graph[id].as<work::Composite>() != nullptr;
+  if (!any) return notes;
+  graph.rebuild([&](GraphBuilder& builder, Node node, int id) {
+    const ops::CompositeRow* const row = node.op->composite();
+    if (row == nullptr) return builder.add(std::move(node));
+    const auto add = [&](ops::Binding part) { return builder.add({part.op, std::move(part.arguments)}); };
+    try {
+      return row->expand(graph.call(id), graph.layout(id), {add, node.arguments, notes});
+    } catch (const Error& error) {
+      blame(graph.graph(), id, error);
+    }
+  });
+  return notes;
+}
+
+}  // namespace shapejit::graph

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ops/call.hpp"
+#include "ops/matmul.hpp"
+#include "ops/operator.hpp"
+
+namespace shapejit::ops {
+
+// Adds to a graph the operators that take the place of a composite one.
+class Composer {
+ public:
+  using Add = std::function<Ref(Binding)>;
+
+  // `arguments` are the composite's, and refer to the graph that `add` extends.
+  Composer(Add add, std::span<const Argument> arguments, std::vector<std::string>& notes)
+      : add_(std::move(add)), arguments_(arguments), notes_(&notes) {}
+
+  const Argument& operator[](std::size_t i) const { return arguments_[i]; }
+  Ref tensor(std::size_t i) const { return std::get<Ref>(arguments_[i]); }
+
+  // An operator of the table.
+  Ref apply(std::string_view name, std::initializer_list<Argument> positional,
+            std::initializer_list<KeywordArgument> keywords = {}) const;
+  Ref reshape(Ref x, const Dims& shape) const;
+  Ref filled(const Argument& number, DType dtype, const Dims& shape) const;
+
+  // These three are operators that only composites can use.
+
+  // A view of `shape`, in which dimension d of `x` runs along dimension axes[d]. Two on one give a diagonal.
+  Ref rearrange(Ref x, const Dims& axes, const Dims& shape) const;
+  // The sum of a * b. Each of their dimensions runs along one of the result's, or along a summed axis, as an
+  // IndexMap numbers them. Factors of another dtype than `factor_dtype` are cast.
+  Ref contract(Ref a, const Dims& a_axes, Ref b, const Dims& b_axes, DType factor_dtype, DType dtype) const;
+  // Unlike a cast, it rounds nothing to f16 or bf16.
+  Ref convert(Ref x, DType dtype) const;
+
+  // A line for explain().
+  void note(std::string text) const { notes_->push_back(std::move(text)); }
+
+ private:
+  Add add_;
+  std::span<const Argument> arguments_;
+  std::vector<std::string>* notes_;
+};
+
+// An operator that is made of others once its shapes are known.
+struct CompositeRow {
+  std::string_view schemas;
+  std::string_view summary;
+  std::string_view dtypes;  // for people
+  // Gives the result's layout, and refuses all that the parts would, so that messages name the whole.
+  Layout (*infer)(const Call&);
+  Ref (*expand)(const Call&, const Layout& result, const Composer&);
+};
+
+// Of the operator behind Composer::contract. Fills in the result's layout.
+Contraction infer_indexed_product(const Call& call, Layout& result);
+
+}  // namespace shapejit::ops
