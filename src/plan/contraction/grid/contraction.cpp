@@ -131,7 +131,7 @@ std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loop
   Contraction whole{.factors = pooling != nullptr ? 1 : 2,
                     .output = static_cast<int>(stage.reads.size()),
                     .windows = stage.reads[0].windows,
-                    .sum_type = ir::compute_type(stage.program.inputs[0])};
+                    .sum_type = ir::compute_type(stage.reads[0].dtype)};
   if (pooling != nullptr) whole.fold = pooling->fold;
   const int packed = pooling == nullptr && stage.reads[1].format.is_packed() ? 1 : 0;
   const int panel_axis = stage.reads[packed].panel_axis;
