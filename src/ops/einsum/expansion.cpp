@@ -84,7 +84,7 @@ class Expansion {
   }
 
   Tensor with_lone_indices_summed(std::size_t operand, Ref ref) {
-    const Tensor whole = view_of(operand, ref);
+    Tensor whole = view_of(operand, ref);
     const IndexSet lone = network_.lone(operand);
     if (lone.none()) return whole;
     const DType dtype = network_.operands.size() == 1 ? dtype_ : working_dtype();
