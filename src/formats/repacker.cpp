@@ -54,8 +54,11 @@ Repacker::Repacker(const Quantization& quantization) : file_bytes_(quantization.
       cells_[add_cell(4)].flipped = quantization.has_signed_codes ? 0x80808080 : 0;
     for (int i = 0; i < kPartValues; ++i) {
       const Place place = quantization.code(part * kPartValues + i);
-      for (std::size_t half = 0; const PanelLayout::Piece piece : layout.pieces_of(i / 4))
-        cells_[first_word + piece.word].take(8 * (i % 4) + piece.shift, place[half++]);
+      for (std::size_t half = 0; const PanelLayout::Piece piece : layout.pieces_of(i / 4)) {
+        // An empty piece may name a word that the part lacks.
+        if (piece.count > 0) cells_[first_word + piece.word].take(8 * (i % 4) + piece.shift, place[half]);
+        ++half;
+      }
     }
     for (int group = 0; group < layout.groups_in_part(); ++group) {
       for (const Quantization::Field& field : quantization.group_fields)

@@ -47,8 +47,10 @@ nb::object new_array(Kind kind, const auto& source) {
   const ops::Layout layout{source.dtype(), source.shape(), ops::row_major_strides(source.shape())};
   try {
     const auto [array, data] = library_of(kind).allocate(layout);
-    const Unlocked unlocked;
-    View(data, layout.dtype, layout.shape).copy_(source);
+    {
+      const Unlocked unlocked;  // until before the return, which counts a reference
+      View(data, layout.dtype, layout.shape).copy_(source);
+    }
     return array;
   } catch (const Refusal& refusal) {
     throw Error(fmt::format("the result {}", refusal.reason));
