@@ -8,7 +8,7 @@
 
 namespace shapejit {
 
-/// A constant matrix, or a batch of them, copied into the order in which matmul reads it. It stands for its
+/// A constant weight, copied into the order in which a matmul or a convolution reads it. It stands for its
 /// original as any input, and is never an output. Copies share the elements, and the last one frees them.
 class SHAPEJIT_API Packed {
  public:

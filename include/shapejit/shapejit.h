@@ -122,6 +122,8 @@ SHAPEJIT_API int sj_pack_quantized(const sj_tensor* codes, const char* format, c
  * row. To get its values back, call "(w) -> w". */
 SHAPEJIT_API int sj_quantize(const sj_tensor* weight, const char* format, const char* activations,
                              int64_t group_size, sj_packed** packed);
+/* Packs the weight of conv1d, conv2d or conv3d, for convolutions with so many groups. */
+SHAPEJIT_API int sj_pack_filters(const sj_tensor* weight, int64_t groups, sj_packed** packed);
 SHAPEJIT_API void sj_packed_release(sj_packed* packed);
 
 /* What stands for the original among any inputs, until `packed` is released. Copy it, but change nothing in

@@ -337,6 +337,14 @@ int sj_quantize(const sj_tensor* weight, const char* format, const char* activat
   });
 }
 
+int sj_pack_filters(const sj_tensor* weight, int64_t groups, sj_packed** packed) {
+  return guarded([&] {
+    *non_null(packed, "packed") = nullptr;
+    *packed = new_packed(
+        shapejit::pack_filters(view_to_pack("pack_filters", "weight", non_null(weight, "weight")), groups));
+  });
+}
+
 void sj_packed_release(sj_packed* packed) { delete packed; }
 
 const sj_tensor* sj_packed_tensor(const sj_packed* packed) {

@@ -10,14 +10,18 @@
 
 namespace {
 
-// Whether sj_pack could have made it.
+bool is_large_enough_for(const shapejit::formats::Format& format, const shapejit::Dims& shape) {
+  if (format.holds_filters) return shape.size() >= 3 && shape.size() <= 5 && shape[0] > format.panel_columns;
+  return format.is_quantized() || std::min(shape.back(), shape.end()[-2]) > 1;
+}
+
+// Whether sj_pack or one of its kin could have made it.
 bool fits_panels(const shapejit::ops::Layout& layout, std::uint32_t code) {
   const auto format = shapejit::formats::Format::from_code(code);
   if (!format || !format->holds(layout.dtype)) return false;
   if (layout.shape.size() < 2 || shapejit::runtime::find_fault(layout) != nullptr) return false;
   if (!format->is_packed()) return code == 0;
-  const bool has_panels = format->is_quantized() || std::min(layout.shape.back(), layout.shape.end()[-2]) > 1;
-  return has_panels && !shapejit::runtime::span_of(layout).empty() &&
+  return is_large_enough_for(*format, layout.shape) && !shapejit::runtime::span_of(layout).empty() &&
          layout.strides ==
              format->unpacked_strides(layout.shape, shapejit::formats::sums_last(layout.strides));
 }

@@ -38,6 +38,7 @@ FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is o
   'f32[8,64] with strides [-1,16]'   any strides, in elements
   'f32[256,64] packed along -1'      a packed weight, and the dimension that products sum along
   'f32[256,64] packed along -1 as q4_0 by i8'   a quantized one, with 8-bit activations
+  'f32[64,4,3,3] packed as filters for 16 groups'   a convolution's packed weight; one group by default
 
 Outputs are row-major unless each is given by --out. The first line of a dump, or of explain, is such a
 function with its operands: paste it after either command.

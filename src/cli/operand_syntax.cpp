@@ -58,10 +58,13 @@ class LayoutParser {
         if (!accept("as")) continue;
         packing->format = read_word();
         if (accept("by")) packing->activations = read_word();
+      } else if (packing != nullptr && accept_words({"packed", "as", "filters"})) {
+        packing->groups = read_groups();
       } else {
         fail(
             "only a permutation such as ^10, a step such as /2, 'with strides [1,8]' or an input's "
-            "'packed along -1' may follow the shape; each operand is an argument of its own");
+            "'packed along -1' or 'packed as filters' may follow the shape; each operand is an argument of "
+            "its own");
       }
     }
     return view;
@@ -117,6 +120,13 @@ class LayoutParser {
     rest_.remove_prefix(end - rest_.data());
     skip_spaces();
     return count;
+  }
+
+  std::int64_t read_groups() {
+    if (!accept("for")) return 1;
+    const std::int64_t groups = read_integer("a number of groups", 1);
+    if (!accept("groups") && !accept("group")) fail("expected 'groups' after their number");
+    return groups;
   }
 
   // Of a list whose '[' has been read.

@@ -59,8 +59,9 @@ Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval) 
 }
 
 Packed random_weight(const View& layout, const Packing& packing, std::uint64_t seed, Interval interval) {
-  const std::int64_t sum_dim = packing.sum_dim.value();
   const View row_major(nullptr, layout.dtype(), layout.shape());
+  if (packing.groups) return pack_filters(random_tensor(row_major, seed, interval), *packing.groups);
+  const std::int64_t sum_dim = packing.sum_dim.value();
   if (packing.format.empty()) return pack(random_tensor(row_major, seed, interval), sum_dim);
   if (layout.dtype() != DType::kF32 || layout.rank() < 2 || (sum_dim != -1 && sum_dim != -2))
     throw Error("a quantized weight is f32, has at least 2 dimensions, and is packed along -1 or -2");

@@ -13,11 +13,15 @@
 // Operands as the command line and the benchmark tables spell them. Letter case and spaces don't matter.
 namespace shapejit::cli {
 
-// What follows the shape of a packed input: "packed along -1", and perhaps "as q4_K" and "by i8".
+// What follows the shape of a packed input: "packed along -1", and perhaps "as q4_K" and "by i8"; or "packed
+// as filters", and perhaps "for 32 groups".
 struct Packing {
   std::optional<std::int64_t> sum_dim;
   std::string format;
   std::string activations = "f32";
+  std::optional<std::int64_t> groups;  // of filters
+
+  bool is_packed() const { return sum_dim || groups; }
 };
 
 // A View of null data from "f32[8,128,12,64]": a dtype, and the shape as it is stored, row-major. After that,

@@ -15,7 +15,7 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
     }
     Packing packing;
     const View layout = parse_layout(word, &packing);
-    if (packing.sum_dim) {
+    if (packing.is_packed()) {
       inputs.emplace_back(random_weight(layout, packing, inputs.size(), kCheckedValues));
     } else {
       inputs.emplace_back(layout);

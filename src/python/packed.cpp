@@ -31,7 +31,7 @@ PackedArray pack_filters_array(nb::handle array, nb::handle count) {
   const Kind kind = kind_of(array);
   const View& view = weight.view();
   const Unlocked unlocked;
-  return {pack_filters(view, groups), kind, false};
+  return {pack_filters(view, groups), kind, false, groups};
 }
 
 nb::object matmul_of(nb::handle a, nb::handle b) { return imported_attribute("shapejit", "matmul")(a, b); }
@@ -45,6 +45,20 @@ std::optional<std::string> activations_of(const PackedArray& self) {
   const formats::Format format = PackedAccess::format(self.packed);
   if (!format.is_quantized()) return std::nullopt;
   return format.quantizes_activations ? "i8" : "f32";
+}
+
+std::optional<int> sum_dim_of(const PackedArray& self) {
+  if (self.groups) return std::nullopt;
+  return self.sums_last ? -1 : -2;
+}
+
+std::string repr_of(const PackedArray& self) {
+  std::string manner;
+  if (self.groups)
+    manner = *self.groups == 1 ? " as filters" : fmt::format(" as filters for {} groups", *self.groups);
+  if (const std::optional<std::string> format = format_of(self))
+    manner = fmt::format(" as {}, with {} activations", *format, activations_of(self).value());
+  return fmt::format("<shapejit.Packed {}{}{}>", self.packed.dtype(), self.packed.shape(), manner);
 }
 
 }  // namespace
@@ -64,26 +78,22 @@ bool is_packed_array(nb::handle object) { return object.type().is(packed_type); 
 
 void bind_packed(nb::module_& module) {
   packed_type =
-      nb::class_<PackedArray>(module, "Packed", nb::is_final(),
-                              "A constant factor, made by `pack`. It stands for its original as any input.")
+      nb::class_<PackedArray>(
+          module, "Packed", nb::is_final(),
+          "A constant weight, as `pack` or `pack_filters` makes it. It stands for its original as any input.")
           .def_prop_ro("dtype", [](const PackedArray& self) { return self.packed.dtype(); })
           .def_prop_ro("shape", [](const PackedArray& self) { return tuple_of(self.packed.shape()); })
-          .def_prop_ro("sum_dim", [](const PackedArray& self) { return self.sums_last ? -1 : -2; })
+          .def_prop_ro("sum_dim", sum_dim_of)
+          .def_prop_ro("groups", [](const PackedArray& self) { return self.groups; })
           .def_prop_ro("format", format_of)
           .def_prop_ro("activations", activations_of)
           .def_prop_ro("mT",
                        [](const PackedArray& self) {
-                         return PackedArray{self.packed.mT(), self.origin, !self.sums_last};
+                         return PackedArray{self.packed.mT(), self.origin, !self.sums_last, self.groups};
                        })
           .def("__matmul__", [](nb::handle self, nb::handle other) { return matmul_of(self, other); })
           .def("__rmatmul__", [](nb::handle self, nb::handle other) { return matmul_of(other, self); })
-          .def("__repr__", [](const PackedArray& self) {
-            const std::optional<std::string> format = format_of(self);
-            return fmt::format(
-                "<shapejit.Packed {}{}{}>", self.packed.dtype(), self.packed.shape(),
-                format ? fmt::format(" as {}, with {} activations", *format, activations_of(self).value())
-                       : "");
-          });
+          .def("__repr__", repr_of);
   packed_type.attr("__array_ufunc__") = nb::none();  // so that NumPy leaves `x @ w` to us
   module.def(
       "pack", pack_array, nb::arg("factor").none(), nb::arg("sum_dim") = -2,

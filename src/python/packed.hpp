@@ -2,7 +2,9 @@
 
 #include <shapejit/packed.hpp>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "arguments.hpp"
 #include "operands.hpp"
@@ -14,6 +16,7 @@ struct PackedArray {
   Packed packed;
   Kind origin;  // what it counts as in choosing the kind of a result
   bool sums_last;
+  std::optional<std::int64_t> groups = std::nullopt;  // of filters
 };
 
 // An argument that must be a NumPy array or a PyTorch tensor, outside any Function's call.

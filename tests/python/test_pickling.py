@@ -94,6 +94,13 @@ def test_what_the_third_format_added_is_still_read():
     assert_array_equal(sj.dequantize(groups).T, [np.r_[(np.arange(16) - 3) / 2, (np.arange(16) - 9) * 4]])
 
 
+def test_what_the_fourth_format_added_is_still_read():
+    dense, depthwise = load("format_4")
+    assert (dense.groups, depthwise.groups) == (1, 4)
+    assert_array_equal(sj.dequantize(dense), np.arange(192, dtype="u1").reshape(96, 1, 2), strict=True)
+    assert_array_equal(sj.dequantize(depthwise), np.arange(24, dtype="f4").reshape(4, 1, 2, 3), strict=True)
+
+
 def test_the_present_format_has_a_sample():
     _, (version, *_) = sj.parse("(x) -> -x").__reduce__()
     assert load(f"format_{version}")

@@ -24,7 +24,7 @@ from ._stored import Variant, by_name, find_variant, guess_variants, variant_of,
 from ._survey import Survey, pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
-_PICKLE_VERSION = 3
+_PICKLE_VERSION = 4
 # A limit on the ways of calling that a pickle stores, for a program that keeps passing new constants.
 _MOST_VARIANTS = 1024
 # A survey costs as much as several traces, so after MOST_SCRIPTS misses only every 64th miss gets one.
@@ -294,7 +294,10 @@ def _pickled_weight(weight: _core.Packed) -> tuple[Any, ...]:
     if weight.format is not None:
         fields = *_core.unpack_quantized(weight), weight.activations, weight.sum_dim
         return _unpickle, (_PICKLE_VERSION, "quantized", *fields)
-    return _unpickle, (_PICKLE_VERSION, "packed", evaluate("weight", weight=weight), weight.sum_dim)
+    elements = evaluate("weight", weight=weight)
+    if weight.groups is not None:
+        return _unpickle, (_PICKLE_VERSION, "filters", elements, weight.groups)
+    return _unpickle, (_PICKLE_VERSION, "packed", elements, weight.sum_dim)
 
 
 copyreg.pickle(_core.Packed, _pickled_weight)
@@ -324,6 +327,7 @@ def _unpickle(version: int, kind: str, *fields: Any) -> Any:
         "recordings": _UnpickledFunction,
         "python": fuse,
         "packed": _core.pack,
+        "filters": _core.pack_filters,
         "quantized": _quantized_weight,
     }
     return makers[kind](*fields)

@@ -49,6 +49,36 @@ TEST(Pack, InCItIsAnInputAndNeverAnOutput) {
   sj_packed_release(packed);
 }
 
+TEST(Pack, InCFiltersMustKeepTheirShape) {
+  std::vector<float> weights = counting(192);
+  std::array<float, 2> x{1, 2};
+  std::vector<float> out(96);
+  std::array<std::int64_t, 3> shape{96, 2, 1};
+  std::array<std::int64_t, 2> out_shape{96, 1};
+  const auto tensor = [&](float* data, int rank, std::int64_t* sizes) {
+    return sj_tensor{data, {SJ_DEVICE_CPU, 0}, rank, {SJ_FLOAT, 32, 1}, sizes, nullptr, 0};
+  };
+  const sj_tensor w = tensor(weights.data(), 3, shape.data());
+  sj_packed* packed = nullptr;
+  EXPECT_NE(sj_pack_filters(&w, 5, &packed), 0);
+  EXPECT_THAT(sj_last_error(), HasSubstr("groups is 5"));
+  EXPECT_NE(sj_pack_filters(nullptr, 1, &packed), 0);
+  sj_function* function = nullptr;
+  ASSERT_EQ(sj_pack_filters(&w, 1, &packed), 0);
+  ASSERT_EQ(sj_parse("(x, w) -> conv1d(x, w)", &function), 0);
+
+  std::array inputs{tensor(x.data(), 2, &shape[1]), *sj_packed_tensor(packed)};
+  const sj_tensor output = tensor(out.data(), 2, out_shape.data());
+  ASSERT_EQ(sj_call(function, inputs.data(), 2, &output, 1), 0);
+  for (int n = 0; n < 96; ++n) EXPECT_EQ(out[n], (2 * n) + (2 * (2 * n + 1)));
+
+  inputs[1].ndim = 2;
+  EXPECT_NE(sj_call(function, inputs.data(), 2, &output, 1), 0);
+  EXPECT_THAT(sj_last_error(), HasSubstr("have been changed"));
+  sj_function_release(function);
+  sj_packed_release(packed);
+}
+
 TEST(Pack, InCAQuantizedWeightStandsForItsValues) {
   std::array<std::int8_t, 4> codes{1, 2, -3, 127};
   std::array<float, 2> scales{0.5, 2};

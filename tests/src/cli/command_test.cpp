@@ -142,18 +142,29 @@ TEST(Command, TakesQuantizedWeightsAsItSpellsThem) {
   }
 }
 
+TEST(Command, PacksFiltersForTheGroupsThatItIsGiven) {
+  const std::string call =
+      "bench '(x, w) -> conv1d(x, w, groups=8)' 'f32[1,8,20]' 'f32[8,1,3] packed as filters";
+  EXPECT_EQ(command(call + " for 8 groups'").status, 0);
+  EXPECT_THAT(command(call + " for 3 groups'").text, HasSubstr("groups is 3"));
+  EXPECT_THAT(command(call + " for 8'").text, HasSubstr("expected 'groups'"));
+}
+
 TEST(Command, TakesTheFirstLineOfAnyPage) {
   const View reversed(nullptr, DType::kF32, {5, 1, 64}, {-130, 7, 2});
   const View repeated(nullptr, DType::kI16, {5, 1, 64}, {0, 0, 1});
   const Packed weight = pack(ones({200, 64}), -1);
   const Function scaled =
       Function::parse("(x, n, s: Scalar, b: Scalar) -> gelu(x * s, approximate='tanh'), n * 0.5 + b");
+  const Function convolution = Function::parse("(x, w) -> conv1d(x, w, padding='same', groups=2)");
   const std::string pages[] = {
       scaled.explain({reversed, repeated, 0.25, true}, {reversed, View(nullptr, DType::kF64, {5, 1, 64})}),
       detail::promoting_as(scaled, "NumPy").explain({reversed, repeated, 3, 1}),
       detail::promoting_as(scaled, "f64").explain({reversed, repeated, 3, 1}),
       Function::parse("(x, w) -> linear(x, w)").explain({reversed, weight}),
       Function::parse("(x, w) -> x @ w").explain({reversed, weight.mT()}),
+      convolution.explain({zeros({1, 4, 9}), pack_filters(ones({192, 2, 3}), 2)}),
+      convolution.explain({zeros({1, 4, 9}), pack_filters(ones({6, 2, 3}), 2)}),
       Function::parse("() -> 1").explain({}),
       Function::parse("(x, y) -> x + y").explain({zeros({0, 3}), 1.5})};
   for (const std::string& page : pages) {
