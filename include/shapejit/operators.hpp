@@ -259,7 +259,7 @@ inline Expr atanh(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("atanh", {self}, site);
 }
 
-/// The mean of each window along the last dimension. By default stride=[], padding=0, ceil_mode=False,
+/// The mean of each window along the last dimension. By default stride=[], padding=[0], ceil_mode=False,
 /// count_include_pad=True.
 inline Tensor avg_pool1d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
                          const Sizes& padding = {}, std::optional<Flag> ceil_mode = {},
@@ -571,8 +571,8 @@ inline Expr contiguous(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("contiguous", {self}, site);
 }
 
-/// The convolution of `input` with filters that slide along its last dimension. By default stride=1,
-/// padding=0, dilation=1, groups=1.
+/// The convolution of `input` with filters that slide along its last dimension. By default stride=[1],
+/// padding=[0], dilation=[1], groups=1.
 inline Tensor conv1d(detail::InputRef input, detail::InputRef weight,
                      std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
                      const Padding& padding = {}, const Sizes& dilation = {},
@@ -591,8 +591,8 @@ inline Expr conv1d(Expr input, Expr weight, std::optional<Expr> bias = {}, const
   return detail::Traced::apply("conv1d", {input, weight, bias, stride, padding, dilation, groups}, site);
 }
 
-/// The convolution of `input` with filters that slide along its last two dimensions. By default stride=1,
-/// padding=0, dilation=1, groups=1.
+/// The convolution of `input` with filters that slide along its last two dimensions. By default stride=[1,
+/// 1], padding=[0, 0], dilation=[1, 1], groups=1.
 inline Tensor conv2d(detail::InputRef input, detail::InputRef weight,
                      std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
                      const Padding& padding = {}, const Sizes& dilation = {},
@@ -611,8 +611,8 @@ inline Expr conv2d(Expr input, Expr weight, std::optional<Expr> bias = {}, const
   return detail::Traced::apply("conv2d", {input, weight, bias, stride, padding, dilation, groups}, site);
 }
 
-/// The convolution of `input` with filters that slide along its last three dimensions. By default stride=1,
-/// padding=0, dilation=1, groups=1.
+/// The convolution of `input` with filters that slide along its last three dimensions. By default stride=[1,
+/// 1, 1], padding=[0, 0, 0], dilation=[1, 1, 1], groups=1.
 inline Tensor conv3d(detail::InputRef input, detail::InputRef weight,
                      std::optional<detail::InputRef> bias = {}, const Sizes& stride = {},
                      const Padding& padding = {}, const Sizes& dilation = {},
@@ -1276,7 +1276,7 @@ inline Expr max(Expr self, Expr other, detail::Site site = detail::Site::here())
   return detail::Traced::apply("max", {self, other}, site);
 }
 
-/// The `maximum` of each window along the last dimension. By default stride=[], padding=0, dilation=1,
+/// The `maximum` of each window along the last dimension. By default stride=[], padding=[0], dilation=[1],
 /// ceil_mode=False.
 inline Tensor max_pool1d(detail::InputRef self, const Sizes& kernel_size, const Sizes& stride = {},
                          const Sizes& padding = {}, const Sizes& dilation = {},

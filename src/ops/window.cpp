@@ -45,9 +45,9 @@ std::size_t check_input(const Call& call, std::size_t dims) {
   return call.rank(0) - dims - 1;
 }
 
-// As ATen tells the two memory formats apart.
+// Of filters, or of images with a batch, as ATen tells the two memory formats apart.
 bool has_channels_last(const Layout& layout) {
-  if (layout.shape.size() < 4 || layout.shape[1] == 1 || layout.strides[1] == 0) return false;
+  if (layout.shape[1] == 1 || layout.strides[1] == 0) return false;
   std::int64_t least = layout.strides[1] * layout.shape[1];
   bool has_image = false;
   for (std::size_t dim = layout.shape.size(); dim-- > 2;) {
@@ -68,7 +68,7 @@ void shape_result(const Call& call, const Slides& slides, std::int64_t channels,
   for (std::size_t dim = 0; dim < slides.size(); ++dim) result.shape[first + dim] = slides[dim].results;
   call.require_addressable(result.shape);
   result.strides =
-      channels_last && first == 2 ? channels_last_strides(result.shape, 1) : row_major_strides(result.shape);
+      channels_last ? channels_last_strides(result.shape, first - 1) : row_major_strides(result.shape);
 }
 
 // Appends a summed axis for the taps along the input's dimension `dim`, and gives that axis.
@@ -184,12 +184,23 @@ Slides slides_of_pool(const Call& call, std::size_t dims) {
     // No window starts in the padding at the end.
     if (rounds_up && (slide.results - 1) * slide.step >= extent + slide.padding) --slide.results;
     if (slide.results < 1) {
-      call.refuse({0, kSize, padding},
-                  "along dimension {} the window spans {}, but the padded input has only {}", of_input,
-                  slide.span(), extent + 2 * slide.padding);
+      const std::string reason =
+          fmt::format("along dimension {} the window spans {}, but the padded input has only {}", of_input,
+                      slide.span(), extent + 2 * slide.padding);
+      if (dilation && slide.dilation > 1) call.refuse({0, kSize, padding, *dilation}, "{}", reason);
+      call.refuse({0, kSize, padding}, "{}", reason);
     }
   }
   return slides;
+}
+
+// ATen asks this of avg_pool3d alone.
+void require_room_without_padding(const Call& call, const Slides& slides) {
+  for (std::size_t dim = call.rank(0) - slides.size(); const Slide& slide : slides) {
+    if (slide.taps > call.shape(0)[dim])
+      call.refuse({0, 1}, "along dimension {} the window must fit into the input without its padding", dim);
+    ++dim;
+  }
 }
 
 }  // namespace
@@ -219,9 +230,11 @@ Contraction infer_convolution(const Call& call, std::size_t dims, Layout& result
   const Dims& input = call.shape(kInput);
   const Dims& weight = call.shape(kWeight);
   const Slides slides = slides_of_filters(call, dims);
+  // ATen's conv1d makes its input contiguous first.
+  const bool follows_input = channels == 1 && dims > 1 && has_channels_last(call.layout(kInput));
   // As in ATen, an input without channels gives a result without any.
   shape_result(call, slides, input[channels] == 0 ? 0 : weight[0],
-               has_channels_last(call.layout(kInput)) || has_channels_last(call.layout(kWeight)), result);
+               follows_input || has_channels_last(call.layout(kWeight)), result);
 
   Contraction parts{.factors = {kInput, kWeight},
                     .factor_dtype = result.dtype,
@@ -261,7 +274,11 @@ Contraction infer_pooling(const Call& call, std::size_t dims, ir::Op fold, Layou
       divisor && call[*divisor] == Argument(Scalar(0)))
     call.refuse({*divisor}, "it must not be zero");
   const Slides slides = slides_of_pool(call, dims);
-  shape_result(call, slides, input[channels], has_channels_last(call.layout(0)), result);
+  const bool is_average = fold == ir::Op::kAdd;
+  if (is_average && dims == 3) require_room_without_padding(call, slides);
+  // ATen's max_pool1d and avg_pool3d always give a row-major result.
+  const bool can_follow_input = channels == 1 && dims != (is_average ? 3 : 1);
+  shape_result(call, slides, input[channels], can_follow_input && has_channels_last(call.layout(0)), result);
 
   Contraction parts{.factor_dtype = dtype, .channel_dim = channels, .fold = fold};
   parts.factor_maps[0] = IndexMap::identity(Dims(std::span(input).first(channels + 1)));

@@ -259,7 +259,7 @@ def atan2(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> 
 def atanh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The inverse hyperbolic tangent."""
 
-def avg_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, *, out: _A | None = None) -> _A:
+def avg_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = [0], ceil_mode: bool = False, count_include_pad: bool = True, *, out: _A | None = None) -> _A:
     """The mean of each window along the last dimension."""
 
 def avg_pool2d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None, *, out: _A | None = None) -> _A:
@@ -328,13 +328,13 @@ def constant_pad_nd(self: _A, pad: Sequence[int], value: _Number | Expr = 0, *, 
 def contiguous(self: _A | _Number, *, out: _A | None = None) -> _A:
     """A copy that is row-major where it is allocated."""
 
-def conv1d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+def conv1d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = [1], padding: int | Sequence[int] | str = [0], dilation: int | Sequence[int] = [1], groups: int = 1, *, out: _A | None = None) -> _A:
     """The convolution of `input` with filters that slide along its last dimension."""
 
-def conv2d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+def conv2d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = [1, 1], padding: int | Sequence[int] | str = [0, 0], dilation: int | Sequence[int] = [1, 1], groups: int = 1, *, out: _A | None = None) -> _A:
     """The convolution of `input` with filters that slide along its last two dimensions."""
 
-def conv3d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1, *, out: _A | None = None) -> _A:
+def conv3d(input: _A, weight: _A, bias: _A | None = None, stride: int | Sequence[int] = [1, 1, 1], padding: int | Sequence[int] | str = [0, 0, 0], dilation: int | Sequence[int] = [1, 1, 1], groups: int = 1, *, out: _A | None = None) -> _A:
     """The convolution of `input` with filters that slide along its last three dimensions."""
 
 def copysign(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
@@ -526,7 +526,7 @@ def matmul(self: _A, other: _A, *, out: _A | None = None) -> _A:
 def max(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The greater. NaN in either gives NaN, and +0 is above -0."""
 
-def max_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *, out: _A | None = None) -> _A:
+def max_pool1d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = [0], dilation: int | Sequence[int] = [1], ceil_mode: bool = False, *, out: _A | None = None) -> _A:
     """The `maximum` of each window along the last dimension."""
 
 def max_pool2d(self: _A, kernel_size: int | Sequence[int], stride: int | Sequence[int] = [], padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *, out: _A | None = None) -> _A:

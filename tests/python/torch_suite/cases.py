@@ -81,6 +81,9 @@ class Case:
         if self.name.startswith("adaptive_avg_pool") and args[1:] and isinstance(args[1], tuple):
             extents = args[0].shape[-len(args[1]) :]  # which torch.nn.functional takes for None
             args[1] = [own if size is None else size for size, own in zip(args[1], extents, strict=True)]
+        if self.name.startswith("max_pool"):
+            kwargs.pop("return_indices", None)  # with which torch.nn.functional calls another operator
+            kwargs = {key: [] if value is None else value for key, value in kwargs.items()}  # for its stride
         if self.name in BORROWED and self.name != "clip" and not all(map(torch.is_tensor, args)):
             return None
         return args, kwargs

@@ -7,10 +7,11 @@ import torch
 
 MATMULS = {"addbmm", "addmm", "addmv", "baddbmm", "bmm", "dot", "linear", "matmul", "mm", "mv"}
 MATMULS |= {"_int_mm", "scaled_dot_product_attention"}
-MATMULS |= {"einsum", "tensordot"}
+MATMULS |= {"einsum", "tensordot", "conv1d", "conv2d", "conv3d"}
 BOUNDED = {"clamp", "clamp_max", "clamp_min", "clip", "hardtanh"}
 REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
 REDUCTIONS |= {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "batch_norm"}
+REDUCTIONS |= {"avg_pool1d", "avg_pool2d", "avg_pool3d"}
 
 
 @dataclass
@@ -116,7 +117,12 @@ KINDS_OF_OUTCOME = {
     ),
     "Reductions by max and min": lambda call: call.we_say("PyTorch would take that for a dimension"),
     "Several dimensions of squeeze": lambda call: call.we_say("squeeze: dim is "),
-    "The bias of linear": lambda call: call.name == "linear" and call.we_say("they must have one dtype"),
+    "A bias of another dtype": lambda call: (
+        call.name in ("linear", "conv1d", "conv2d", "conv3d") and call.we_say("they must have one dtype")
+    ),
+    "Windows in more dtypes": lambda call: call.torch_says(
+        '"slow_conv_dilated<>" not impl', '"max_pool1d_impl" not impl', '"avg_pool3d_out_frame" not impl'
+    ),
     "Dropout": lambda call: call.we_say("there is no dropout"),
     "Batch norm in training": lambda call: call.we_say("only inference is supported"),
     "A tensordot of bools": lambda call: call.name == "tensordot" and call.we_say("not for bool"),
