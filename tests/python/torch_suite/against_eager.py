@@ -54,7 +54,7 @@ def assert_same(ours, theirs, **tolerances):
 
 def check(function, *inputs, run=None, raises=False, **tolerances):
     """Gives the newest report."""
-    ours = outcome(run or compiled(function), copy.deepcopy(inputs))
+    ours = outcome(compiled(function) if run is None else run, copy.deepcopy(inputs))
     theirs = outcome(function, copy.deepcopy(inputs))
     assert (theirs[0] is not None) == raises, theirs[0]
     assert_same(ours, theirs, **tolerances)

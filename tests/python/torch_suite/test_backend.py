@@ -278,7 +278,7 @@ def test_a_convolutional_network_is_fused_between_pytorchs_kernels(memory_format
     layers = [nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(inplace=True), nn.Upsample(scale_factor=2)]
     network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 2)).eval()
     report = check(network, torch.randn(2, 3, 8, 8).contiguous(memory_format=memory_format))
-    assert "batch_norm, relu\nfunction 2: adaptive_avg_pool2d, linear" in report
+    assert "conv2d, batch_norm, relu\nfunction 2: adaptive_avg_pool2d, linear" in report
     assert "upsample_nearest2d" in report
 
 

@@ -23,3 +23,5 @@ def test_model_matches_eager(name):
         ]
         assert "packed weights" in reports()[-1]
         assert not set(" ".join(left).replace(",", "").split()).intersection(HEAVY), reports()[-1]
+        if name == "ResNet-50":
+            assert reports()[-1].startswith("Functions: 1. Calls left to PyTorch: 0.")

@@ -66,7 +66,7 @@ class _Assembler:
         if not outputs:
             return
         inputs = [
-            self.graph.call_function(packer(each.sum_dim), (self._copy(each.node),))
+            self.graph.call_function(packer(each.pack, each.argument), (self._copy(each.node),))
             if isinstance(each, Weight)
             else self._copy(each)
             for each in region.inputs

@@ -18,7 +18,7 @@ from .._dtypes import as_dtype
 from .._expr import Trace
 from ._markers import is_rounded
 from ._reinplacing import is_write
-from ._terms import Apply, Term, apply, leaves, nodes_in, record
+from ._terms import CONVOLUTIONS, Apply, Term, apply, leaves, nodes_in, record
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
 Converter = Callable[..., Term]  # takes the node, then the call's arguments
@@ -111,6 +111,8 @@ def _by_schema(node: Node, name: str) -> Term:
         raise Error("only PyTorch raises an error for an integer divisor of zero")
     if _may_wrap_a_bound(node):
         raise Error("PyTorch's releases differ on a negative bound of uint8")
+    if _may_lack_a_kernel(node):
+        raise Error("PyTorch refuses some windows of this dtype")
     if name == "angle":
         raise Error("PyTorch's releases differ on the angle of -0")
     if (
@@ -142,6 +144,13 @@ def _may_wrap_a_bound(node: Node) -> bool:
         return False
     bounds = [each for each in (*node.args[1:], *node.kwargs.values()) if each is not None]
     return any(not is_tensor(each) if isinstance(each, Node) else each < 0 for each in bounds)
+
+
+def _may_lack_a_kernel(node: Node) -> bool:
+    name, value = name_of(node.target), value_of(node)
+    if name == "avg_pool3d":
+        return value.dtype in (torch.float16, torch.bfloat16)
+    return name in (*CONVOLUTIONS, "max_pool1d") and not value.is_floating_point()
 
 
 def _converts(*names: str) -> Callable[[Converter], Converter]:
@@ -239,6 +248,16 @@ def _piece(node: Node, pieces: Node, index: int) -> Term:
 @_converts("_adaptive_avg_pool2d", "_adaptive_avg_pool3d")
 def _adaptive_pool(node: Node, *arguments: Any) -> Term:
     return apply(name_of(node.target).removeprefix("_"), *arguments)
+
+
+@_converts("convolution", "_convolution")
+def _convolution(node: Node, x: Node, weight: Node, bias: Node | None, *rest: Any) -> Term:
+    stride, padding, dilation, is_transposed, _, groups = rest[:6]
+    if is_transposed:
+        raise Error("it is transposed")
+    if not value_of(node).is_floating_point():
+        raise Error("PyTorch refuses some windows of this dtype")
+    return apply(f"conv{value_of(weight).dim() - 2}d", x, weight, bias, stride, padding, dilation, groups)
 
 
 @_converts("cat")

@@ -13,11 +13,11 @@ from dataclasses import replace
 import torch
 from torch.fx import Graph, Node
 
-from .._core import Error
+from .._core import Error, pack, pack_filters
 from ._converters import convert, is_split, is_view
 from ._region import Region
 from ._reinplacing import is_write
-from ._terms import FACTORS, Apply, Term, Weight, apply, is_product, nodes_in
+from ._terms import CONVOLUTIONS, FACTORS, Apply, Term, Weight, apply, is_product, nodes_in
 from ._values import Size, name_of, size_of, symbols_of, tensors_of, value_of
 
 
@@ -90,7 +90,7 @@ class Partition:
         is_dynamic = any(symbols_of(each) for each in (node, *self.sources(nodes_in(term))))
         if not self._open.admits(term, is_dynamic):
             self._close(self._open, Region())
-        self._add_step(node, self._with_packed_factor(term))
+        self._add_step(node, self._with_packed_weight(term))
 
     def _add_step(self, node: Node, term: Term) -> None:
         for operand in nodes_in(term):
@@ -98,9 +98,22 @@ class Partition:
                 self._add_step(operand, self._views[operand])
         self._open.add(node, term)
 
-    def _with_packed_factor(self, term: Term) -> Term:
-        factors = FACTORS.get(term.name, {}) if is_product(term) else {}
-        for position, sum_dim in factors.items():
+    def _with_packed_weight(self, term: Term) -> Term:
+        if not is_product(term):
+            return term
+        return (
+            self._with_packed_filters(term) if term.name in CONVOLUTIONS else self._with_packed_factor(term)
+        )
+
+    def _with_packed_filters(self, term: Apply) -> Apply:
+        x, filters, *rest = term.args
+        groups = rest[4] if len(rest) > 4 else 1
+        if not self._is_weight(filters) or isinstance(groups, Size):
+            return term
+        return replace(term, args=(x, Weight(filters, pack_filters, groups), *rest))
+
+    def _with_packed_factor(self, term: Apply) -> Apply:
+        for position, sum_dim in FACTORS.get(term.name, {}).items():
             if position < len(term.args) and (packed := self._packed(term.args[position], sum_dim)):
                 return replace(term, args=(*term.args[:position], packed, *term.args[position + 1 :]))
         return term
@@ -114,8 +127,10 @@ class Partition:
             return None
         if factor in self._views:
             return self._packed(self._views[factor], sum_dim)
-        is_weight = factor in self._weights and value_of(factor).dim() >= 2 and not symbols_of(factor)
-        return Weight(factor, sum_dim) if is_weight else None
+        return Weight(factor, pack, sum_dim) if self._is_weight(factor) else None
+
+    def _is_weight(self, node: Node) -> bool:
+        return node in self._weights and value_of(node).dim() >= 2 and not symbols_of(node)
 
     def _leave(self, node: Node, reason: str) -> None:
         """PyTorch runs it: ahead of the open region if it can, so that the region may go on growing."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from torch.fx import Node
 
+from .._core import Packed
 from .._expr import Trace
 
 Term = Any  # an Apply, a list of terms, or a leaf: a Node, a Weight, a Size or a constant
@@ -18,6 +19,7 @@ FACTORS = {
     **{name: {1: -2, 0: -1} for name in ("matmul", "mm", "bmm")},
     **{name: {2: -2, 1: -1} for name in ("addmm", "baddbmm", "addbmm")},
 }
+CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,11 @@ class Apply:
 
 @dataclass(frozen=True)
 class Weight:
-    """A parameter, packed for products that sum along `sum_dim`."""
+    """A parameter, as `pack(parameter, argument)` gives it."""
 
     node: Node
-    sum_dim: int
+    pack: Callable[[Any, int], Packed]
+    argument: int  # the dimension that products sum along, or a convolution's groups
 
 
 def apply(name: str, *args: Term) -> Apply:
@@ -40,7 +43,7 @@ def apply(name: str, *args: Term) -> Apply:
 
 
 def is_product(term: Term) -> bool:
-    return isinstance(term, Apply) and (term.name in FACTORS or term.name in ("einsum", "tensordot"))
+    return isinstance(term, Apply) and term.name in (*FACTORS, *CONVOLUTIONS, "einsum", "tensordot")
 
 
 def leaves(term: Term) -> Iterator[Term]:

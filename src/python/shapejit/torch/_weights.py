@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from .._core import Packed, pack
+from .._core import Packed
 
 # By storage, and then by the place in it and the way of packing. Each has the version that it was made from.
 # A weak reference to the parameter itself would outlive `module.to`, and make `swap_tensors` refuse it.
@@ -36,17 +36,17 @@ def can_be_packed(value: Any) -> bool:
     return type(value) is torch.nn.Parameter and value.layout is torch.strided and not value.is_inference()
 
 
-def packer(sum_dim: int) -> Callable[[torch.Tensor], Any]:
+def packer(pack: Callable[[Any, int], Packed], argument: int) -> Callable[[torch.Tensor], Any]:
     """Gives what to multiply by in place of a parameter."""
 
     def packed_weight(weight: torch.Tensor) -> Any:
         if weight.is_inference():  # Another model may share the graph.
             return weight
         copies = _copies.setdefault(weight.untyped_storage(), {})
-        key = weight.storage_offset(), weight.shape, weight.stride(), weight.dtype, sum_dim
+        key = weight.storage_offset(), weight.shape, weight.stride(), weight.dtype, pack, argument
         copy = copies.get(key)
         if copy is None or copy[0] != weight._version:
-            copy = copies[key] = weight._version, pack(weight.detach(), sum_dim)
+            copy = copies[key] = weight._version, pack(weight.detach(), argument)
         return copy[1]
 
     return packed_weight
