@@ -129,6 +129,7 @@ Case Case::laid_out(const std::function<Layout(const Array&)>& layout_of) const 
   for (const Id id : inputs_) {
     c.terms_[id].layout = layout_of(array(id));
     c.terms_[id].packed_sum_dim.reset();
+    c.terms_[id].packed_groups.reset();
   }
   for (Result& result : c.results_) {
     result.layout = layout_of(result.stored);
@@ -175,7 +176,12 @@ std::string Case::description() const {
     const Term& input = term(id);
     lines += "  " + input.name + ": ";
     lines += (input.scalar ? spell(*input.scalar) : describe_operand(input.array, input.layout));
-    lines += input.packed_sum_dim ? ", packed along " + std::to_string(*input.packed_sum_dim) + "\n" : "\n";
+    if (input.packed_groups) {
+      lines += ", packed as filters for " + std::to_string(*input.packed_groups) + " groups";
+    } else if (input.packed_sum_dim) {
+      lines += ", packed along " + std::to_string(*input.packed_sum_dim);
+    }
+    lines += "\n";
   }
   for (const Result& result : results_) {
     lines += "  out: " + describe_operand(result.stored, result.layout);

@@ -30,7 +30,8 @@ class Case {
     Layout layout;                 // of a tensor input
     std::string spelling;          // of a step, with $0, $1 ... for the arguments
     std::vector<Id> arguments;
-    std::optional<int> packed_sum_dim;  // of a tensor input that is passed packed
+    std::optional<int> packed_sum_dim;          // of a tensor input that is passed packed
+    std::optional<std::int64_t> packed_groups;  // of one that is passed as packed filters instead
     bool is_open = false;
   };
 
@@ -52,6 +53,7 @@ class Case {
   // Gives a tensor input or a run-time scalar new values.
   void fill(Id input, const Array& array);
   void pack(Id input, int sum_dim) { terms_[input].packed_sum_dim = sum_dim; }
+  void pack_filters(Id input, std::int64_t groups) { terms_[input].packed_groups = groups; }
   Id run_time_scalar(Scalar value);
   Id open_scalar(DType dtype);
   Id literal(Scalar value);

@@ -54,7 +54,14 @@ Case Draft::finish() && {
 
 void pack_some_inputs(Random& random, Case& c, int percent) {
   for (const Case::Id id : c.inputs()) {
-    if (c.array(id).shape.size() >= 2 && random.percent(percent)) c.pack(id, random.pick({-2, -1}));
+    const Shape& shape = c.array(id).shape;
+    if (shape.size() < 2 || !random.percent(percent)) continue;
+    const bool could_be_filters = shape.size() >= 3 && shape.size() <= 5 && shape[0] > 0;
+    if (could_be_filters && random.percent(20)) {
+      c.pack_filters(id, 1);
+    } else {
+      c.pack(id, random.pick({-2, -1}));
+    }
   }
 }
 

@@ -38,8 +38,10 @@ class CppCall {
 
  private:
   void add_input(const Case::Term& term, const View& view) {
-    if (term.packed_sum_dim) {
-      inputs_.emplace_back(packed_.emplace_back(pack(view, *term.packed_sum_dim)));
+    if (term.packed_groups || term.packed_sum_dim) {
+      inputs_.emplace_back(packed_.emplace_back(term.packed_groups
+                                                    ? pack_filters(view, *term.packed_groups)
+                                                    : pack(view, term.packed_sum_dim.value())));
       return addresses_.push_back(const_cast<void*>(packed_.back().data()));
     }
     inputs_.push_back(term.scalar ? Input(*term.scalar) : Input(view));
@@ -92,9 +94,10 @@ class CCall {
 
   void add_input(const Case::Term& term, const View& view) {
     sj_tensor& tensor = inputs_.emplace_back(describe(view));
-    if (!term.packed_sum_dim) return;
+    if (!term.packed_groups && !term.packed_sum_dim) return;
     sj_packed* packed = nullptr;
-    require_success(sj_pack(&tensor, *term.packed_sum_dim, &packed));
+    require_success(term.packed_groups ? sj_pack_filters(&tensor, *term.packed_groups, &packed)
+                                       : sj_pack(&tensor, term.packed_sum_dim.value(), &packed));
     packed_.emplace_back(packed, sj_packed_release);
     tensor = *sj_packed_tensor(packed);
     addresses_.back() = tensor.data;

@@ -9,6 +9,7 @@
 #include "calls/families/graph.hpp"
 #include "calls/families/matmul.hpp"
 #include "calls/families/rows.hpp"
+#include "calls/families/windows.hpp"
 #include "calls/table_steps.hpp"
 
 namespace shapejit::test {
@@ -22,6 +23,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     write_attention,
     write_graph,
     write_einsum,
+    write_convolution,
+    write_pooling,
 });
 
 }  // namespace

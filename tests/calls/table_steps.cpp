@@ -155,8 +155,24 @@ class TableSteps {
     }
   }
 
+  // The operand's last dimensions are the image, and the one before them its channels.
+  std::string fitting_convolution() {
+    const std::string x = tensor_argument();
+    const Array form = *subject_;
+    const auto dims = std::clamp<std::int64_t>(std::ssize(form.shape) - random_.pick({2, 2, 1}), 1, 3);
+    const std::int64_t channels = std::ssize(form.shape) > dims ? form.shape.end()[-1 - dims] : 1;
+    const std::int64_t groups = channels > 0 && random_.percent(30) ? channels : 1;
+    Array filters{form.dtype, {groups * random_.between(1, 3), channels / groups}};
+    for (auto left = dims; left > 0; --left) filters.shape.push_back(random_.between(1, 3));
+    if (!is_small(filters.shape)) filters.shape = {1};
+    const std::string weight = pass(add_input(filters));
+    return fmt::format("conv{}d({}, {}, None, {}, 1, {})", dims, x, weight,
+                       random_.pick({"1, 'same'", "1, 0", "1, 1", "2, 1", "3, 4"}), groups);
+  }
+
   // For operators that arguments drawn one by one would hardly ever fit. Empty for the others, and at times.
   std::string fitting_call(std::string_view name) {
+    if (name.starts_with("conv") && random_.percent(80)) return fitting_convolution();
     if (name != "einsum" && name != "batch_norm" && name != "constant_pad_nd") return "";
     if (random_.percent(20)) return "";
     const std::string x = tensor_argument();

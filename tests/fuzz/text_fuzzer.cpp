@@ -100,6 +100,9 @@ std::string random_words(Random& random) {
                       "[1, -1]",
                       "'tanh'",
                       "einsum('...i,i...', [x0, x0])",
+                      "conv1d(x0, x0, padding=2)",
+                      "max_pool2d(x0, 3, 2, 1)",
+                      "avg_pool1d(x0, 2, ceil_mode=True)",
                       "[x0, x0]",
                       "mT"});
 }
