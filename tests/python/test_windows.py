@@ -1,4 +1,4 @@
-"""Convolutions and poolings: packed filters, and what is refused."""
+"""Convolutions and poolings: packed filters, networks, and what is refused."""
 
 import copy
 import pickle
@@ -101,6 +101,30 @@ def test_a_copy_has_the_same_values_and_groups(w):
     for twin in (copy.copy(packed), copy.deepcopy(packed), pickle.loads(pickle.dumps(packed))):
         assert twin.groups == 3
         assert_array_equal(sj.dequantize(twin), w.mT, strict=True)
+
+
+def network(x, dense, depthwise, narrowing):
+    y = sj.max_pool2d(sj.relu(sj.conv2d(x, dense, padding=1)), 3, 2, 1)
+    y = sj.conv2d(y, depthwise, padding="same", groups=96) + y
+    y = sj.avg_pool2d(sj.cat([y, -y], 1), 2, 1, 1, count_include_pad=False)
+    return sj.conv2d(y[:, :, 1:], narrowing, stride=2)
+
+
+@pytest.mark.parametrize("packs", [False, True])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 3, 1, 2)], ids=["NCHW", "NHWC"])
+def test_a_fused_network_has_the_bits_of_its_layers(order, packs):
+    x = RANDOM.standard_normal((2, 17, 17, 17), "f4").transpose(order)
+    weights = [
+        RANDOM.standard_normal(shape, "f4") for shape in ((96, 17, 3, 3), (96, 1, 3, 3), (5, 192, 2, 2))
+    ]
+    given = [*map(sj.pack_filters, weights, (1, 96, 1))] if packs else weights
+    assert_array_equal(sj.fuse(network)(x, *given), network(x, *weights))
+
+
+def test_f16_is_read_rounded_and_summed_in_f32():
+    x, w = np.full((1, 1, 3000), 2048, "f2"), np.ones((1, 1, 3000), "f2")
+    assert sj.evaluate("conv1d(x + 1, w[:, :, :2]) - 4096", x=x, w=w).max() == 0
+    assert sj.conv1d(w, w).item() == 3000
 
 
 X, W = whole_numbers(2, 4, 7, 9), FILTERS[2]

@@ -6,7 +6,17 @@ Every operator, such as `shapejit.mul`, runs at once on arrays. `fuse` joins sev
 
 from . import _core
 from . import _operators as _table
-from ._core import DType, Error, Packed, dequantize, pack, pack_filters, pack_quantized, quantize, unpack_quantized
+from ._core import (
+    DType,
+    Error,
+    Packed,
+    dequantize,
+    pack,
+    pack_filters,
+    pack_quantized,
+    quantize,
+    unpack_quantized,
+)
 from ._expr import Expr
 from ._function import Function, evaluate, fuse, parse
 from ._operators import *  # noqa: F403
