@@ -212,8 +212,7 @@ class MatmulGenerator {
     sum_.close_totals();
   }
 
-  void prefetch_results(const Block& block) {
-    const auto [items, rows, columns] = block;
+  void prefetch_results(int rows, int columns) {
     constexpr std::int64_t kFarRowBytes = 1536;  // the processor follows an input with nearer rows by itself
     const int inputs = static_cast<int>(kernel_.epilogue.inputs.size());
     for (int index = 1; index <= std::ssize(kernel_.operands); ++index) {
@@ -223,11 +222,8 @@ class MatmulGenerator {
       const Size run = along_rows ? columns * strides.column : rows * strides.row;
       const Size& between_runs = along_rows ? strides.row : strides.column;
       for (int i = 0; i < (along_rows ? rows : columns) && run.magnitude() <= 8L * kLineBytes; ++i) {
-        for (int item = 0; item < items; ++item) {
-          const Size start = item * strides.item + i * between_runs;
-          for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
-            prefetch(code_, nest_.at(epilogue_.pointer_of(index), start + byte), false);
-        }
+        for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
+          prefetch(code_, nest_.at(epilogue_.pointer_of(index), i * between_runs + byte), false);
       }
     }
   }
@@ -279,7 +275,7 @@ class MatmulGenerator {
   void emit_tile(int rows, int columns) {
     if (const int each = tile_.columns / tile_.turns; columns > each)
       return nest_.walk_runs(kN, {{1, each}, {1, columns - each}}, [&](int part) { emit_tile(rows, part); });
-    if (kernel_.prefetches.results) prefetch_results({1, rows, columns});
+    if (kernel_.prefetches.results) prefetch_results(rows, columns);
     if (quantized_) return finish(quantized_tile(rows, columns));
     finish(tile_.kind == Tile::Kind::kDot ? dot_tile(rows, columns) : outer_tile(rows, columns));
   }
@@ -331,7 +327,6 @@ class MatmulGenerator {
   }
 
   void emit_grid_tile(const Block& block, const GridTile::Origin& origin) {
-    if (kernel_.prefetches.results) prefetch_results(block);
     GridTile tile(kernel_, vectors_, nest_, {a_, b_}, block, origin);
     walk_sum(tile.accumulators(), 1, [&](int index, int) { tile.add_step(index); });
     const std::vector<Vec> results = tile.results();

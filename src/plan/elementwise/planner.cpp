@@ -155,7 +155,7 @@ Elementwise describe_pointwise(const ir::Program& program, const Loops& given, s
                                const x86::Target& target, LaunchBuilder& builder) {
   const Loops loops = order_loops(given, program.inputs.size(), target);
   Elementwise kernel{target, program};
-  for (const Amount extent : loops.extents) kernel.extents.emplace_back(extent.value);
+  for (const Amount extent : loops.extents) kernel.extents.push_back(builder.extent(extent));
   for (const Strided& operand : loops.operands) {
     kernel.operands.push_back(builder.describe(operand, slots[kernel.operands.size()], loops.rank()));
     kernel.operands.back().offset = builder.extent(operand.offset);

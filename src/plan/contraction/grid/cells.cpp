@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <ranges>
 
+#include "plan/contraction/grid/traffic.hpp"
 #include "plan/contraction/tile_cost.hpp"
 #include "plan/units.hpp"
 
@@ -13,16 +15,6 @@ namespace shapejit::plan {
 namespace {
 
 using enum kernels::MatmulDim;
-using kernels::divide_up;
-using Box = std::vector<std::int64_t>;
-
-// The cycles that memory beyond the second-level cache adds to the arithmetic.
-struct FarCosts {
-  double line;
-  double run;  // before the processor has found the stream
-};
-constexpr FarCosts kFromL3{1.5, 6};
-constexpr FarCosts kFromMemory{5, 25};
 
 constexpr double kCyclesOfACall = 60;
 constexpr double kLeastCyclesOfACell = 3000;
@@ -31,35 +23,29 @@ class CellSearch {
  public:
   CellSearch(const Contraction& contraction, const Footprints& footprints, const GridTiling& tiling,
              const Machine& machine)
-      : work_(contraction), footprints_(footprints), machine_(machine), cells_{tiling} {
-    const Box whole(work_.loops.extents.begin(), work_.loops.extents.end());
-    const bool leaves_l3 = bytes_in(whole) > real(machine.l3_bytes) / 2;
-    for (int operand = 0; operand < std::ssize(work_.loops.operands); ++operand) {
-      const bool is_large = footprints.of(operand, whole).bytes() > real(machine.l3_bytes) / 4;
-      far_.push_back(leaves_l3 && is_large ? kFromMemory : kFromL3);
-    }
-  }
+      : work_(contraction), footprints_(footprints), machine_(machine), cells_{tiling} {}
 
   Cells run() && {
     grow_cell();
-    order_kernel_loops();
-    for (int factor = 0; factor < work_.factors; ++factor) {
-      if (tiling_.packs[factor]) widen_copy(factor);
-    }
-    order_loops();
+    Box whole = cell_;
+    for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
+    const double bytes = bytes_in(whole);
+    const GridTraffic::Setting setting{work_,
+                                       footprints_,
+                                       tiling_,
+                                       machine_,
+                                       {widen_copy(0), widen_copy(1)},
+                                       bytes > real(machine_.l3_bytes) / 2 ? 3 : bytes > real(machine_.l2_bytes) ? 2 : 1};
+    const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
+    const double cells = work_.results() / results_in(cell_);
+    // Threads cannot share a few cells evenly.
+    constexpr double kIdleCells = 0.5;
+    cells_.cycles = traffic.cycles() + kCyclesOfACall * cells +
+                    kIdleCells * std::max(0.0, tiling_.cycles / cells - kLeastCyclesOfACell);
     return std::move(cells_);
   }
 
  private:
-  // What the loops that have been placed, from the innermost, cost for one run through them.
-  struct Traffic {
-    Box box;
-    double cells = 1;
-    double fetching = 0;
-    std::array<double, 2> copies{1, 1};
-  };
-
-  // A packed factor and its copy both pass through the cache.
   double bytes_in(const Box& box) const {
     double bytes = 0;
     for (int operand = 0; operand < std::ssize(work_.loops.operands); ++operand)
@@ -67,14 +53,15 @@ class CellSearch {
     return bytes;
   }
 
-  double cycles_to_fetch(const Box& box) const {
-    double cycles = 0;
+  // In lines. Finding a run takes as long as fetching a few, and a line that is written goes both ways.
+  double fetching_of(const Box& box) const {
+    constexpr double kLinesOfARun = 4;
+    double lines = 0;
     for (int operand = 0; operand < std::ssize(work_.loops.operands); ++operand) {
       const Footprint footprint = footprints_.of(operand, box);
-      cycles += footprint.lines * far_[operand].line * (operand >= work_.output ? 2 : 1) +
-                footprint.runs * far_[operand].run;
+      lines += (footprint.lines + kLinesOfARun * footprint.runs) * (operand >= work_.output ? 2 : 1);
     }
-    return cycles;
+    return lines;
   }
 
   double results_in(const Box& box) const {
@@ -91,6 +78,12 @@ class CellSearch {
            real(box[n]) * work_.sum_length() * work_.sum_bytes() > real(machine_.l1_bytes) / 2;
   }
 
+  // Each length of a last cell has a kernel, so those along an extent that changes are short.
+  std::int64_t longest_cell(int dim) const {
+    constexpr std::int64_t kShort = 32;
+    return work_.loops.extents[dim].changes ? kShort : INT64_MAX;
+  }
+
   // From one tile, it doubles along whichever dimension then fetches the least for each result.
   void grow_cell() {
     constexpr std::int64_t kLongestUncutWindow = 256;  // each edge of a cut one is another kernel
@@ -99,23 +92,21 @@ class CellSearch {
     for (const int dim : {kBatch, kM, kN}) {
       const int along = tiling_.dims[dim];
       if (along == Loops::kUnit) continue;
-      const bool is_whole =
-          work_.window_along(along) != nullptr && work_.extent(along) <= kLongestUncutWindow;
-      cell_[along] =
-          is_whole ? work_.extent(along) : std::min(work_.extent(along), tiling_.tile_extents()[dim]);
+      const bool is_whole = work_.window_along(along) != nullptr && dim != kBatch &&
+ work_.extent(along) <= std::min(kLongestUncutWindow, longest_cell(along));
+      cell_[along] = is_whole ? work_.extent(along) : std::min(work_.extent(along), tiling_.tile_extents()[dim]);
     }
     for (bool grew = true; grew && results_in(cell_) < most_results;) {
       std::optional<Box> best;
       double least = HUGE_VAL;
       for (const int dim : {kN, kM, kBatch}) {
         const int along = tiling_.dims[dim];
-        if (along == Loops::kUnit || cell_[along] == work_.extent(along)) continue;
+        if (along == Loops::kUnit || cell_[along] == work_.extent(along) || 2 * cell_[along] > longest_cell(along)) continue;
         Box grown = cell_;
         grown[along] = std::min(work_.extent(along), 2 * cell_[along]);
-        const double cycles = cycles_to_fetch(grown) / results_in(grown);
-        if (cycles >= least || bytes_in(grown) > real(machine_.l2_bytes) / 2 || is_too_wide_to_pack(grown))
-          continue;
-        least = cycles;
+        const double lines = fetching_of(grown) / results_in(grown);
+        if (lines >= least || bytes_in(grown) > real(machine_.l2_bytes) / 3 || is_too_wide_to_pack(grown)) continue;
+        least = lines;
         best = std::move(grown);
       }
       grew = best.has_value();
@@ -129,93 +120,61 @@ class CellSearch {
     }
   }
 
-  // The operand with the most memory in a cell is walked in order, and once.
-  void order_kernel_loops() {
-    const int leader = std::ranges::max(std::array{work_.output, 0, work_.factors - 1}, {},
-                                        [&](int operand) { return footprints_.of(operand, cell_).lines; });
-    cells_.order = {kBatch, kM, kN};
-    std::ranges::stable_sort(cells_.order, {},
-                             [&](int dim) { return -std::abs(work_.stride(leader, tiling_.dims[dim])); });
-  }
-
-  double elements_of(int factor, const Box& box) const {
-    double elements = 1;
-    for (int dim = 0; dim < work_.loops.rank(); ++dim)
-      elements *= work_.stride(factor, dim) != 0 ? real(box[dim]) : 1;
-    return elements;
-  }
-
   // A copy takes in further dimensions while it is small, and first those that let it use whole lines.
-  void widen_copy(int factor) {
-    Box& box = copies_[factor] = cell_;
-    std::vector<int> dims = dims_between(0, work_.kept);
-    std::erase_if(dims, [&](int dim) {
-      return work_.stride(factor, dim) == 0 || std::ranges::count(tiling_.dims, dim) > 0;
-    });
+  Box widen_copy(int factor) {
+    Box box = cell_;
+    if (!tiling_.packs[factor]) return box;
+    double bytes = work_.sum_bytes();
+    std::vector<int> dims;
+    for (int dim = 0; dim < work_.loops.rank(); ++dim) {
+      if (work_.stride(factor, dim) == 0) continue;
+      bytes *= real(box[dim]);
+      if (dim < work_.kept && std::ranges::count(tiling_.dims, dim) == 0 && !work_.loops.extents[dim].changes) dims.push_back(dim);
+    }
     std::ranges::sort(dims, {}, [&](int dim) { return std::abs(work_.stride(factor, dim)); });
-    double bytes = elements_of(factor, box) * work_.sum_bytes();
     for (const int dim : dims) {
       bytes *= real(work_.extent(dim));
-      if (bytes >
-          real(machine_.l2_bytes) / (std::abs(work_.stride(factor, dim)) < kernels::kLineBytes ? 2 : 8))
-        break;
+      const bool fills_lines = std::abs(work_.stride(factor, dim)) < kernels::kLineBytes;
+      if (bytes > real(machine_.l2_bytes) / (fills_lines ? 2 : 8)) break;
       box[dim] = work_.extent(dim);
       cells_.also_packed[factor].push_back(dim);
     }
+    return box;
   }
 
-  double cycles_to_pack(int factor) const {
-    const Box& box = copies_[factor];
-    const int size = work_.element_bytes(factor);
-    const int n = tiling_.dims[kN];
-    const int along = work_.stride(factor, n) != 0 ? n : work_.loops.rank() - 1;
-    const int closest = work_.closest_dim(factor, 0, work_.loops.rank());
-    const double lanes = real(machine_.target.vector_bytes() / work_.sum_bytes());
-    double each_vector = 1.5 * lanes;  // gathered
-    if (closest != Loops::kUnit && box[closest] > 1 && work_.stride(factor, closest) == size)
-      each_vector = closest == along ? 2 : 3 + lanes / 3;
-    const double elements = elements_of(factor, box);
-    const double too_large = elements * work_.sum_bytes() > real(machine_.l2_bytes) ? 4 * kFromL3.line : 0;
-    return kCyclesOfACall + elements / std::min(lanes, real(box[along])) * (each_vector + too_large) +
-           footprints_.of(factor, box).lines * far_[factor].line;
+  GridTraffic order_kernel_loops(const GridTraffic& of_tile) {
+    std::optional<GridTraffic> best;
+    std::array order{kBatch, kM, kN};
+    const auto is_loop = [&](int dim) { return cells_.extents[dim] > tiling_.tile_extents()[dim]; };
+    do {
+      if (!std::ranges::is_partitioned(order, is_loop)) continue;
+      GridTraffic traffic = of_tile;
+      for (const int dim : order | std::views::reverse | std::views::filter(is_loop))
+        traffic = traffic.around(tiling_.dims[dim], cells_.extents[dim]);
+      if (best && traffic.cycles() >= best->cycles()) continue;
+      best = std::move(traffic);
+      cells_.order = order;
+    } while (std::ranges::next_permutation(order).found);
+    return best.value();
   }
 
-  Traffic with_loop(Traffic traffic, int dim) const {
-    const double count = real(divide_up(work_.extent(dim), cell_[dim]));
-    const bool stays_in_cache = bytes_in(traffic.box) <= 0.7 * real(machine_.l2_bytes);
-    traffic.box[dim] = work_.extent(dim);
-    traffic.fetching = stays_in_cache ? cycles_to_fetch(traffic.box) : traffic.fetching * count;
-    traffic.cells *= count;
-    for (int factor = 0; factor < work_.factors; ++factor) {
-      const bool moves =
-          work_.stride(factor, dim) != 0 && std::ranges::count(cells_.also_packed[factor], dim) == 0;
-      if (moves || traffic.copies[factor] > 1) traffic.copies[factor] *= count;
-    }
-    return traffic;
-  }
-
-  // From the innermost, each loop is the one after which a cell costs the least.
-  void order_loops() {
-    std::array<double, 2> packing{};
-    for (int factor = 0; factor < work_.factors; ++factor)
-      packing[factor] = tiling_.packs[factor] ? cycles_to_pack(factor) : 0;
-    const auto cycles_of = [&](const Traffic& traffic) {
-      return traffic.fetching + traffic.copies[0] * packing[0] + traffic.copies[1] * packing[1];
-    };
+  // From the innermost, each loop is the one after which a result costs the least.
+  GridTraffic order_loops(GridTraffic traffic) {
     std::vector<int> left = dims_between(0, work_.kept);
     std::erase_if(left, [&](int dim) { return cell_[dim] == work_.extent(dim) && !needs_a_loop(dim); });
-    Traffic traffic{.box = cell_, .fetching = cycles_to_fetch(cell_)};
     while (!left.empty()) {
-      const int best = std::ranges::min(left, {}, [&](int dim) {
-        const Traffic longer = with_loop(traffic, dim);
-        return std::pair(cycles_of(longer) / longer.cells, std::abs(work_.stride(work_.output, dim)));
-      });
-      traffic = with_loop(std::move(traffic), best);
+      const auto rank_of = [&](int dim) {
+        const GridTraffic longer = traffic.around(dim, work_.extent(dim));
+        return std::pair(static_cast<float>(longer.cycles() / longer.results()), std::abs(work_.stride(work_.output, dim)));
+      };
+      std::vector<std::pair<std::pair<float, std::int64_t>, int>> ranks;
+      for (const int dim : left) ranks.emplace_back(rank_of(dim), dim);
+      const int best = std::ranges::min(ranks).second;
+      traffic = traffic.around(best, work_.extent(best));
       cells_.loops.push_back(best);
       std::erase(left, best);
     }
-    if (bytes_in(traffic.box) <= real(machine_.l2_bytes)) traffic.fetching = 0;
-    cells_.cycles = tiling_.cycles + cycles_of(traffic) + kCyclesOfACall * traffic.cells;
+    return traffic;
   }
 
   // The runner leaves out the padding of a window that the tiles do not span, even if it has one index.
@@ -228,9 +187,7 @@ class CellSearch {
   const Machine& machine_;
   Cells cells_;
   const GridTiling& tiling_ = cells_.tiling;
-  std::vector<FarCosts> far_;  // of each operand
   Box cell_ = box_of_one_result(work_);
-  std::array<Box, 2> copies_;
 };
 
 }  // namespace

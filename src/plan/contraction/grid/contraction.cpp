@@ -1,6 +1,7 @@
 #include "plan/contraction/grid/contraction.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -15,34 +16,21 @@ double points_between(const Loops& loops, int first, int end) {
   return points;
 }
 
-int factor_with_shortest_step(const Loops& loops, int first_dim) {
-  const auto shortest_step = [&](int factor) {
-    std::int64_t least = INT64_MAX;
-    for (const Amount stride : std::span(loops.operands[factor].strides).subspan(first_dim)) {
-      if (stride != 0) least = std::min(least, std::abs(stride));
-    }
-    return least;
-  };
-  return shortest_step(1) < shortest_step(0) ? 1 : 0;
-}
-
-// Without windows or panels, terms follow the factor that has the shortest step among them, through its
-// memory.
-Route route_of_sums(const graph::Stage& stage) {
-  const std::vector<ir::Window>& windows = stage.reads[0].windows;
-  const graph::Stage& alone = stage.sums.empty() || !windows.empty() ? stage : stage.sums.front().alone;
-  const Loops loops = loops_of(alone);
-  const auto kept = static_cast<int>(alone.result_extents().size());
+// In the stage's axes.
+Route route_of_sums(const graph::Stage& stage, std::optional<int> leader) {
+  const auto kept = static_cast<int>(stage.result_extents().size());
   Route route;
-  if (!windows.empty() || stage.reads[0].format.is_packed() || stage.reads[1].format.is_packed()) {
-    for (int dim = kept; dim < loops.rank(); ++dim) {
-      if (loops.extents[dim] != 1 || std::ranges::count(windows, dim, &ir::Window::tap) > 0)
+  if (!leader) {
+    for (int dim = kept; dim < std::ssize(stage.extents); ++dim) {
+      if (stage.extents[dim] != 1 || std::ranges::count(stage.reads[0].windows, dim, &ir::Window::tap) > 0)
         route.push_back({.dim = dim});
     }
-  } else {
-    route = find_route(loops, factor_with_shortest_step(loops, kept), [&](int dim) { return dim >= kept; });
+    return route;
   }
-  for (Leg& leg : route) leg.dim += static_cast<int>(stage.extents.size() - alone.extents.size());
+  const graph::Stage& alone = stage.sums.empty() ? stage : stage.sums.front().alone;
+  const int shift = kept - static_cast<int>(alone.result_extents().size());
+  route = find_route(loops_of(alone), *leader, [&](int dim) { return dim + shift >= kept; });
+  for (Leg& leg : route) leg.dim += shift;
   return route;
 }
 
@@ -126,7 +114,27 @@ int Contraction::closest_dim(int operand, int first, int end) const {
   return closest;
 }
 
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops) {
+Contraction Contraction::steadied() const {
+  constexpr std::int64_t kFew = 16;  // values, each of which may have kernels of its own
+  const auto rounded = [](std::int64_t value) {
+    return static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::abs(value)));
+  };
+  Contraction steady = *this;
+  for (int dim = 0; dim < loops.rank(); ++dim) {
+    Amount& length = steady.loops.extents[dim];
+    length.changes &= length > kFew && window_with_tap(dim) == nullptr;
+    if (length.changes) length.value = rounded(length);
+    for (Strided& operand : steady.loops.operands) {
+      Amount& step = operand.strides[dim];
+      if (step.changes && std::abs(step) > kFew * size_of(operand.dtype)) step.value = spread_stride(rounded(step));
+    }
+  }
+  for (ir::Window& window : steady.windows)
+    window.end += window.step * (steady.extent(window.axis) - extent(window.axis));
+  return steady;
+}
+
+std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops, std::optional<int> leader) {
   const auto* pooling = std::get_if<graph::Pooling>(&stage.body);
   Contraction whole{.factors = pooling != nullptr ? 1 : 2,
                     .output = static_cast<int>(stage.reads.size()),
@@ -143,7 +151,7 @@ std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loop
     return dim < kept && dim != panel_axis && std::ranges::count(whole.windows, dim, &ir::Window::axis) == 0;
   });
   const auto dims_so_far = [&] { return static_cast<int>(std::ranges::count(route, false, &Leg::merges)); };
-  const Route sums = route_of_sums(stage);
+  const Route sums = route_of_sums(stage, leader);
   // It stands for the axis of a window whose result has one index.
   all.extents.emplace_back(1);
   for (Strided& operand : all.operands) operand.strides.emplace_back(0);

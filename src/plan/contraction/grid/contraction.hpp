@@ -38,12 +38,17 @@ struct Contraction {
   bool clips(const ir::Window& window) const { return window.clips(extent(window.axis), extent(window.tap)); }
   // The dimension along which an operand's elements lie closest together.
   int closest_dim(int operand, int first, int end) const;
+
+  // One that is at least as large, with what changes from call to call rounded. Choices that are made for it
+  // hold for many sizes, which then share kernels.
+  Contraction steadied() const;
 };
 
 // A tile unrolls up to so many taps.
 inline constexpr std::int64_t kMostUnrolledTaps = 64;
 
-// Parts of a stage that between them give all its results. In each, every operand has plain strides.
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops);
+// Parts of a stage that between them give all its results. In each, every operand has plain strides. The terms
+// follow the memory of the factor `leader`, or without one, the stage's axes.
+std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops, std::optional<int> leader);
 
 }  // namespace shapejit::plan

@@ -3,46 +3,68 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plan/contraction/tile_cost.hpp"
+
 namespace shapejit::plan {
+
+using kernels::kLineBytes;
+
+Box box_of_one_result(const Contraction& contraction) {
+  Box box;
+  for (int dim = 0; dim < contraction.loops.rank(); ++dim)
+    box.push_back(dim < contraction.kept ? 1 : contraction.extent(dim));
+  return box;
+}
 
 Footprints::Footprints(const Contraction& contraction) {
   for (const Strided& operand : contraction.loops.operands) {
-    Walk& walk = walks_.emplace_back(Walk{static_cast<double>(size_of(operand.dtype))});
+    Walk& walk = walks_.emplace_back(Walk{real(size_of(operand.dtype))});
     for (int dim = 0; dim < contraction.loops.rank(); ++dim) {
-      if (operand.strides[dim] != 0)
-        walk.steps.push_back({std::abs(static_cast<double>(operand.strides[dim].value)), dim});
+      const std::int64_t bytes = std::abs(operand.strides[dim]);
+      if (bytes != 0) walk.by_length.push_back({real(bytes), std::max<double>(kLineBytes, real(bytes & -bytes)), dim});
     }
-    std::ranges::sort(walk.steps, {}, &Step::bytes);
+    std::ranges::sort(walk.by_length, {}, &Step::bytes);
+    walk.by_alignment = walk.by_length;
+    std::ranges::sort(walk.by_alignment, {}, &Step::alignment);
   }
 }
 
 // Steps that stay within what shorter ones reach, as a window's do, only lengthen that.
-Footprint Footprints::of(int operand, std::span<const std::int64_t> box) const {
+Footprint Footprints::of(int operand, const Box& box) const {
   const Walk& walk = walks_[operand];
   double run = walk.element_bytes;
   double runs = 1;
   double spacing = 0;  // of the outermost series of runs, and how many it has
   double count = 1;
-  for (const auto& [bytes, dim] : walk.steps) {
-    const auto further = static_cast<double>(box[dim] - 1);
+  for (const Step& step : walk.by_length) {
+    const double further = real(box[step.dim] - 1);
     if (further == 0) continue;
-    if (spacing == 0 && bytes < run + kernels::kLineBytes) {
-      run += bytes * further;
-    } else if (bytes < spacing * count) {
-      count += bytes / spacing * further;
+    if (spacing == 0 && step.bytes < run + kLineBytes) {
+      run += step.bytes * further;
+    } else if (step.bytes <= spacing * count) {
+      count += step.bytes / spacing * further;
     } else {
       runs *= count;
-      spacing = bytes;
+      spacing = step.bytes;
       count = further + 1;
     }
   }
-  return {runs * count * std::ceil(run / kernels::kLineBytes), runs * count};
+  return {runs * count * std::ceil(run / kLineBytes), runs * count, runs == 1 ? spacing : 0};
 }
 
-std::vector<std::int64_t> box_of_one_result(const Contraction& contraction) {
-  std::vector<std::int64_t> box(contraction.loops.extents.begin(), contraction.loops.extents.end());
-  std::fill_n(box.begin(), contraction.kept, 1);
-  return box;
+// Each dimension varies the bits of an address from its alignment up, or else the next ones that none varies.
+double Footprints::sets_of(int operand, const Box& box, double period) const {
+  double sets = 1;
+  double reach = kLineBytes;
+  for (const Step& step : walks_[operand].by_alignment) {
+    const double lines = std::ceil(real(box[step.dim]) * std::min(1.0, step.bytes / kLineBytes));
+    if (lines == 1) continue;
+    reach = std::max(reach, step.alignment);
+    if (reach >= period) break;
+    sets *= std::min(lines, period / reach);
+    reach *= lines;
+  }
+  return sets;
 }
 
 }  // namespace shapejit::plan

@@ -8,10 +8,19 @@
 
 namespace shapejit::plan {
 
-// The memory that an operand has in a box of a contraction's loops.
+inline constexpr double kWaysOfL2 = 16;
+
+// An extent for each of a contraction's dimensions.
+using Box = ops::SmallVector<std::int64_t, 12>;
+
+// The box that has all of the sums, and one result.
+Box box_of_one_result(const Contraction& contraction);
+
+// The memory that an operand has in a box.
 struct Footprint {
   double lines = 0;
-  double runs = 0;  // of neighbouring lines
+  double runs = 0;     // of neighbouring lines
+  double spacing = 0;  // in bytes, if there are several runs and they are evenly spaced
 
   double bytes() const { return lines * kernels::kLineBytes; }
 };
@@ -20,24 +29,24 @@ class Footprints {
  public:
   explicit Footprints(const Contraction& contraction);
 
-  // `box` has an extent for each dimension.
-  Footprint of(int operand, std::span<const std::int64_t> box) const;
+  Footprint of(int operand, const Box& box) const;
+  // About how many sets it falls into, in a cache whose sets repeat after so many bytes.
+  double sets_of(int operand, const Box& box, double period) const;
 
  private:
   struct Step {
     double bytes;
+    double alignment;  // the largest power of two that divides it, or a line
     int dim;
   };
 
   struct Walk {
     double element_bytes;
-    std::vector<Step> steps;  // the shortest first
+    std::vector<Step> by_length;
+    std::vector<Step> by_alignment;
   };
 
   std::vector<Walk> walks_;
 };
-
-// The box that has all of the sums, and one result.
-std::vector<std::int64_t> box_of_one_result(const Contraction& contraction);
 
 }  // namespace shapejit::plan

@@ -12,7 +12,8 @@ namespace shapejit::plan {
 // bindings' outer loops step from cell to cell, and their work has a dimension for each Clip.
 struct ProductGrid {
   // A kernel reads a factor in the first slots. If that is a copy, it is made from the source to the copy.
-  enum Slot : std::uint8_t { kA, kB, kSourceA, kSourceB, kCopyA, kCopyB, kAhead, kEpilogue };
+  // After the epilogue's operands comes the start of each lookahead.
+  enum Slot : std::uint8_t { kA, kB, kSourceA, kSourceB, kCopyA, kCopyB, kEpilogue };
   static constexpr int kNoKernel = -1;
 
   // Cells along one loop differ in their length, or in the padding that they meet.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "kernels/matmul/alike_parts.hpp"
+#include "plan/contraction/grid/lookaheads.hpp"
 #include "plan/elementwise/planner.hpp"
 
 namespace shapejit::plan {
@@ -29,9 +30,9 @@ std::vector<ProductGrid::Clip> clips_of(const Contraction& work, const Cells& ce
 
 class GridLauncher {
  public:
-  GridLauncher(const Contraction& contraction, const Cells& cells, const ir::Program& epilogue,
+  GridLauncher(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
                const Machine& machine)
-      : work_(contraction), cells_(cells), epilogue_(epilogue), machine_(machine) {}
+      : work_(contraction), steady_(steady), cells_(cells), epilogue_(epilogue), machine_(machine) {}
 
   Launch run() && {
     std::int64_t& scratch_bytes = builder_.launch.scratch_bytes;
@@ -77,14 +78,14 @@ class GridLauncher {
     if (shares_lanes) place(batch, cells_.extents[kBatch]);
     if (bytes > machine_.target.vector_bytes())
       bytes = kernels::round_up(bytes, machine_.target.vector_bytes());
-    for (const int dim : summed_dims()) place(dim, work_.extent(dim));
+    for (const int dim : summed_dims()) place(dim, steady_.extent(dim));
     for (const int dim : {m, shares_lanes ? Loops::kUnit : batch}) {
       if (bytes > 4L * kernels::kLineBytes) bytes = spread_stride(bytes);
       place(dim, cells_.extent_along(dim));
     }
     for (const int dim : cells_.also_packed[factor]) {
       if (bytes > 4L * kernels::kLineBytes) bytes = spread_stride(bytes);
-      place(dim, work_.extent(dim));
+      place(dim, steady_.extent(dim));
     }
     scratch_bytes += kernels::round_up(bytes, kernels::kLineBytes);
   }
@@ -120,6 +121,7 @@ class GridLauncher {
     Loops loops{work_.loops.extents, {work_.loops.operands[factor], read_[factor]}};
     for (int dim = 0; dim < loops.rank(); ++dim) {
       const auto* const spanned = std::ranges::find(tiling_.dims, dim);
+      loops.extents[dim].changes = steady_.loops.extents[dim].changes;
       if (spanned != tiling_.dims.end()) loops.extents[dim] = kind[spanned - tiling_.dims.begin()].size;
       if (read_[factor].strides[dim] == 0) loops.extents[dim] = 1;
     }
@@ -162,9 +164,9 @@ class GridLauncher {
     for (const int dim : std::span(dims).subspan(kK)) {
       const auto clip = std::ranges::find(grid_.clips, dim, [](const auto& each) { return each.window.tap; });
       summed.push_back(work_.extent(dim));
-      kernel.loops.push_back({clip != grid_.clips.end()
-                                  ? Size::symbol(static_cast<int>(clip - grid_.clips.begin()))
-                                  : summed.back()});
+      const bool changes = dim != Loops::kUnit && steady_.loops.extents[dim].changes;
+      kernel.loops.push_back({clip != grid_.clips.end() ? Size::symbol(static_cast<int>(clip - grid_.clips.begin()))
+                                                        : builder_.extent({summed.back(), changes})});
     }
     kernel.cut_sums_into_blocks(summed);
     kernel.tile.unroll = unroll_for(kernel);
@@ -187,7 +189,23 @@ class GridLauncher {
     kernel.b = describe(read_[1], ProductGrid::kB);
     for (int slot = ProductGrid::kEpilogue; const Strided& operand : epilogue_operands())
       kernel.operands.push_back(describe(operand, slot++));
+    kernel.prefetches = prefetches_for(kernel, std::span(dims).subspan(kK));
     return kernel;
+  }
+
+  kernels::Prefetches prefetches_for(const Matmul& kernel, std::span<const int> summed) const {
+    kernels::Prefetches prefetches;
+    for (auto slot = static_cast<int>(ProductGrid::kEpilogue + kernel.operands.size());
+         const GridLookahead& each : lookaheads_) {
+      prefetches.lookaheads.emplace_back(each.shares).start = {
+          .slot = slot++, .strides = std::vector<Size>(kernel.loops.size())};
+    }
+    for (int dim = kernel.tile.tap_dims; dim < std::ssize(summed); ++dim) {
+      if (kernel.extent(kK + dim).is_known()) continue;
+      if (dim == kernel.tile.tap_dims) prefetches.usual_k = steady_.extent(summed[dim]);
+      if (dim > kernel.tile.tap_dims) prefetches.usual_further *= steady_.extent(summed[dim]);
+    }
+    return prefetches;
   }
 
   std::span<const Strided> epilogue_operands() const {
@@ -216,27 +234,33 @@ class GridLauncher {
       loops.extents[dim] = divide_up(work_.extent(dim), cells_.extent_along(dim));
       for (Strided& operand : loops.operands) operand.strides[dim].value *= cells_.extent_along(dim);
     }
+    for (const GridLookahead& each : lookaheads_) {
+      Strided& start = loops.operands.emplace_back(each.start);
+      for (const ProductGrid::Clip& clip : grid_.clips) start.strides[clip.window.tap] = 0;
+    }
     loops = loops.select(dims);
     builder_.set_loops(loops, work_dims);
     for (const Strided& operand : loops.operands) builder_.bind(operand);
   }
 
   const Contraction& work_;
+  const Contraction& steady_;
   const Cells& cells_;
   const GridTiling& tiling_ = cells_.tiling;
   const ir::Program& epilogue_;
   const Machine& machine_;
   ProductGrid grid_{.clips = clips_of(work_, cells_)};
   LaunchBuilder builder_{static_cast<int>(grid_.clips.size())};
+  std::vector<GridLookahead> lookaheads_ = choose_lookaheads(steady_, cells_, machine_);
   std::array<Strided, 2> read_;  // the factors or their copies, as tiles see them
   std::vector<std::pair<kernels::Elementwise, int>> copies_;
 };
 
 }  // namespace
 
-Launch launch_grid(const Contraction& contraction, const Cells& cells, const ir::Program& epilogue,
+Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
                    const Machine& machine) {
-  return GridLauncher(contraction, cells, epilogue, machine).run();
+  return GridLauncher(contraction, steady, cells, epilogue, machine).run();
 }
 
 }  // namespace shapejit::plan

@@ -5,7 +5,8 @@
 
 namespace shapejit::plan {
 
-Launch launch_grid(const Contraction& contraction, const Cells& cells, const ir::Program& epilogue,
+// The cells were chosen for `steady`, which is contraction.steadied().
+Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
                    const Machine& machine);
 
 }  // namespace shapejit::plan

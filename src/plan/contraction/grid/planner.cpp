@@ -33,8 +33,11 @@ bool is_awkward(const Gemm& gemm) {
              gemm.loops.operands[factor].strides[dim] == 0;
     });
   };
-  return gemm.summed_items() > 1 || strides_across(Gemm::kA) || strides_across(Gemm::kB) ||
-         strides_across(gemm.output) || (loops_beside(Gemm::kA) && loops_beside(Gemm::kB));
+  constexpr std::int64_t kAmple = 192;  // of an extent, so that loops around it cost little
+  const bool has_little_reuse = std::min(gemm.extent(kM), gemm.extent(kN)) < kAmple && loops_beside(Gemm::kA) &&
+                                loops_beside(Gemm::kB);
+  return (gemm.summed_items() > 1 && gemm.extent(kK) < kAmple) || has_little_reuse || strides_across(Gemm::kA) ||
+         strides_across(Gemm::kB) || strides_across(gemm.output);
 }
 
 std::string explain_grid(const Contraction& work, const Cells& cells, const Launch& launch) {
@@ -65,33 +68,43 @@ std::string explain_grid(const Contraction& work, const Cells& cells, const Laun
 
 }  // namespace
 
-bool runs_as_grid(const graph::Stage& product, const Machine& machine) {
-  const graph::Access& a = product.reads[Gemm::kA];
-  const graph::Access& b = product.reads[Gemm::kB];
-  if (!a.windows.empty() || a.format.holds_filters || b.format.holds_filters) return true;
-  // With three dimensions of the result and one sum, it is a batch of matrix products whatever its strides.
-  const auto is_long = [](std::int64_t extent) { return extent > 1; };
+std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machine& machine) {
+  const formats::Format& a = product.reads[Gemm::kA].format;
+  const formats::Format& b = product.reads[Gemm::kB].format;
+  if (!product.reads[Gemm::kA].windows.empty() || a.holds_filters || b.holds_filters) return GridOrder();
   const graph::Stage& alone = product.sums.empty() ? product : product.sums.front().alone;
-  if (std::ranges::count_if(alone.extents, is_long) <= kK || a.format.is_packed() || b.format.is_packed() ||
-      !is_floating(alone.reads[Gemm::kA].dtype))
-    return false;
-  if (getenv("GRID_FORCE")) return atoi(getenv("GRID_FORCE"));  // TUNE
+  const auto is_long = [](std::int64_t extent) { return extent > 1; };
+  const bool is_one_matrix = std::ranges::count_if(alone.extents, is_long) <= kK;
+  if (is_one_matrix || a.is_packed() || b.is_packed() || !is_floating(alone.reads[Gemm::kA].dtype))
+    return std::nullopt;
   const Loops loops = loops_of(alone);
-  if (std::ranges::none_of(find_gemms(alone, loops), is_awkward)) return false;
-  const Contraction contraction = find_contractions(alone, loops).front();
-  return choose_cells(contraction, machine).tiling.cycles <
-         1.2 * tile_in_order(alone, loops, machine).cycles();
+  if (getenv("GRID_FORCE") && !atoi(getenv("GRID_FORCE"))) return std::nullopt; //TUNE
+  if (getenv("GRID_ORDER")) return GridOrder{atoi(getenv("GRID_ORDER"))}; //TUNE
+  if (!std::ranges::all_of(find_gemms(alone, loops), is_awkward)) return std::nullopt;
+
+  const auto cells_led_by = [&](int factor) {
+    return choose_cells(find_contractions(alone, loops, factor).front(), machine);
+  };
+  const Cells by_a = cells_led_by(Gemm::kA);
+  const Cells by_b = std::get<graph::Product>(alone.body).summed_axes > 1 ? cells_led_by(Gemm::kB) : by_a;
+  const int leader = by_b.cycles < by_a.cycles ? Gemm::kB : Gemm::kA;
+  // Dot products and matrices across the lanes, which a grid lacks, may make up for awkward memory.
+  constexpr double kLossFromAwkwardness = 1.5;
+  const double of_matrices = kLossFromAwkwardness * tile_in_order(alone, loops, machine).cycles();
+  if ((leader == Gemm::kA ? by_a : by_b).tiling.cycles > of_matrices) return std::nullopt;
+  return GridOrder{leader};
 }
 
-StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, const Context& context) {
+StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder order, const Context& context) {
   constexpr double kCyclesPerNanosecond = 3;
   const Machine& machine = context.machine;
   StagePlan plan;
-  for (const Contraction& part : find_contractions(stage, loops)) {
-    const Cells cells = choose_cells(part, machine);
-    plan.steps.push_back({launch_grid(part, cells, stage.program, machine)});
+  for (const Contraction& part : find_contractions(stage, loops, order.leader)) {
+    const Contraction steady = part.steadied();
+    const Cells cells = choose_cells(steady, machine);
+    plan.steps.push_back({launch_grid(part, steady, cells, stage.program, machine)});
     Launch& launch = plan.steps.back().launch;
-    launch.nanoseconds = cells.cycles / kCyclesPerNanosecond;
+    launch.nanoseconds = cells.cycles / kCyclesPerNanosecond * part.results() / steady.results();
     if (!context.explains) continue;
     if (plan.strategy.empty())
       plan.strategy = fmt::format("grid of {} tiles", fmt::join(cells.tiling.tile_extents(), "x"));

@@ -1,20 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "plan/launch.hpp"
 
 namespace shapejit::plan {
 
-// Whether a product runs as a grid, and not as a batch of matrix products. That decides the order of its
-// terms, so it rests on the product alone.
-bool runs_as_grid(const graph::Stage& product, const Machine& machine);
+// All of a grid on which the order of its terms rests: the factor whose memory they follow, if any.
+struct GridOrder {
+  std::optional<int> leader;
+};
 
-StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, const Context& context);
+// None if the product runs as a batch of matrix products. It depends on the product alone.
+std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machine& machine);
+
+StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder order, const Context& context);
 
 inline StagePlan plan_body(const graph::Stage& stage, const graph::Pooling& /*body*/, const Loops& loops,
                            const Context& context) {
-  return plan_grid(stage, loops, context);
+  return plan_grid(stage, loops, {}, context);
 }
 
 // There are none, since a grid's order follows its factors.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "plan/contraction/grid/tiles.hpp"
 
@@ -44,7 +43,7 @@ class GridTileCost {
   const Machine& machine_;
   double sum_length_ = work_.sum_length();
   double results_ = work_.results();
-  std::vector<std::int64_t> box_ = box_of_one_result(work_);
+  Box box_ = box_of_one_result(work_);
 };
 
 }  // namespace shapejit::plan

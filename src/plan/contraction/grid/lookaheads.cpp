@@ -1,0 +1,115 @@
+#include "plan/contraction/grid/lookaheads.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+
+#include "plan/contraction/tile_cost.hpp"
+
+namespace shapejit::plan {
+namespace {
+
+using enum kernels::MatmulDim;
+using kernels::divide_up;
+using kernels::kLineBytes;
+
+constexpr std::size_t kMostLookaheads = 3;  // each takes two registers
+
+class LookaheadChoice {
+ public:
+  LookaheadChoice(const Contraction& work, const Cells& cells, const Machine& machine) : work_(work), cells_(cells), machine_(machine), footprints_(work) {
+    for (const int dim : {kBatch, kM, kN}) {
+      if (cells.tiling.dims[dim] != Loops::kUnit) cell_[cells.tiling.dims[dim]] = cells.extents[dim];
+      tiles_ *= divide_up(cells.extents[dim], cells.tiling.tile_extents()[dim]);
+    }
+  }
+
+  double bytes_of(int operand) const {
+    Box whole = cell_;
+    for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
+    return footprints_.of(operand, whole).bytes();
+  }
+
+  // The cells that share a piece of the operand share the fetching of the next piece.
+  std::optional<GridLookahead> find(int operand) const {
+    const std::vector<int> none;
+    const std::vector<int>& copied = operand < work_.factors ? cells_.also_packed[operand] : none;
+    const auto moves_on = std::ranges::find_if(cells_.loops, [&](int dim) {
+      return work_.stride(operand, dim) != 0 && std::ranges::count(copied, dim) == 0;
+    });
+    const auto is_hard_to_follow = [](Amount stride) { return stride < 0 || stride.changes; };
+    if (moves_on == cells_.loops.end() || std::ranges::any_of(work_.loops.operands[operand].strides, is_hard_to_follow))
+      return std::nullopt;
+    const std::span sharing(cells_.loops.begin(), moves_on);
+    Box piece = cell_;
+    for (const int dim : copied) piece[dim] = work_.extent(dim);
+    std::int64_t tiles = tiles_;
+    for (const int dim : sharing) tiles *= count_along(dim);
+
+    const Footprint footprint = footprints_.of(operand, piece);
+    // Two pieces must fit the sets that they fall into.
+    const double period = real(machine_.l2_bytes) / kWaysOfL2;
+    if (!(getenv("GRID_BIG")) && 2 * footprint.lines / footprints_.sets_of(operand, piece, period) > 0.7 * kWaysOfL2) return std::nullopt;
+    const std::int64_t step = work_.stride(operand, *moves_on) * cells_.extent_along(*moves_on);
+    GridLookahead found{work_.loops.operands[operand]};
+    kernels::Lookahead& shares = found.shares;
+    const auto runs = static_cast<std::int64_t>(footprint.runs);
+    const auto run_bytes = static_cast<std::int64_t>(footprint.bytes() / footprint.runs);
+    if (runs == 1) {
+      shares.row_stride = shares.row_bytes = divide_up(run_bytes, tiles);
+    } else {
+      if (footprint.spacing == 0 || 2 * runs < tiles || step < kLineBytes) return std::nullopt;
+      shares = {.rows = divide_up(runs, tiles),
+                .row_stride = static_cast<std::int64_t>(footprint.spacing),
+                .row_bytes = run_bytes};
+    }
+    if (real(shares.rows * divide_up(shares.row_bytes, kLineBytes)) > most_lines()) return std::nullopt;
+
+    // A window's piece overlaps the next, of which only the end is new.
+    found.start.offset.value += runs == 1 ? std::max(step, run_bytes * (step < run_bytes ? 1 : 0)) : step;
+    for (const int dim : cells_.loops)
+      found.start.strides[dim] = std::ranges::count(copied, dim) > 0 ? 0 : work_.stride(operand, dim) * cells_.extent_along(dim);
+    for (std::int64_t bytes = tiles_ * shares.rows * shares.row_stride.constant(); const int dim : sharing) {
+      found.start.strides[dim] = bytes;
+      bytes *= count_along(dim);
+    }
+    return found;
+  }
+
+ private:
+  std::int64_t count_along(int dim) const { return divide_up(work_.extent(dim), cells_.extent_along(dim)); }
+
+  // That a tile can ask for without slowing its own loads.
+  double most_lines() const {
+    const kernels::Tile& tile = cells_.tiling.tile;
+    return work_.sum_length() * real(tile.items / tile.lane_items * tile.rows * divide_up(tile.columns, tile.lanes)) / 4;
+  }
+
+  const Contraction& work_;
+  const Cells& cells_;
+  const Machine& machine_;
+  Footprints footprints_;
+  Box cell_ = box_of_one_result(work_);
+  std::int64_t tiles_ = 1;  // in a cell
+};
+
+}  // namespace
+
+std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells, const Machine& machine) {
+  const LookaheadChoice choice(work, cells, machine);
+  std::vector<int> operands = dims_between(0, static_cast<int>(work.loops.operands.size()));
+  std::ranges::stable_sort(operands, {}, [&](int operand) { return -choice.bytes_of(operand); });
+  std::vector<GridLookahead> found;
+  const int mask = getenv("GRID_AHEAD") ? atoi(getenv("GRID_AHEAD")) : 15; //TUNE
+  for (const int operand : operands) {
+    // In a whole model, even small filters come from memory.
+    if (found.size() == kMostLookaheads || choice.bytes_of(operand) < real(machine.l2_bytes) / 8) break;
+    if (!(mask & (operand >= work.output ? 4 : operand >= work.factors ? 8 : 1 << operand))) continue; //TUNE
+    if (operand == 0 && !work.windows.empty() && !(mask & 16)) continue;
+    if (std::optional<GridLookahead> lookahead = choice.find(operand)) found.push_back(std::move(*lookahead));
+  }
+  return found;
+}
+
+}  // namespace shapejit::plan
