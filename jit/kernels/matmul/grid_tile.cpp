@@ -105,11 +105,12 @@ void GridTile::list_terms() {
       for (int tap = 0; tap < tile_.tap_dims; ++tap)
         term.rank[tile_.tap_dims - 1 - tap] = position_of(patches_[patch], taps, tap);
       term.rank[tile_.tap_dims] = term.loads[tile_.streamed_factor];
+      term.rank.back() = std::ssize(terms_);
       terms_.push_back(term);
     }
     ++round;
   } while (step_index(std::span(taps).first(tile_.tap_dims), std::span(extents).first(tile_.tap_dims)));
-  std::ranges::stable_sort(terms_, {}, &Term::rank);
+  std::ranges::sort(terms_, {}, &Term::rank);
 }
 
 std::uint32_t GridTile::words_of(Lanes lanes) const {

@@ -84,7 +84,9 @@ struct Lookahead {
   Size row_stride;  // in bytes
   std::int64_t row_bytes = 0;
   bool to_l1 = false;
+  bool keeps_rows = false;  // each tile takes the next bytes of the same rows instead
 
+  Size tile_step() const { return keeps_rows ? row_bytes : rows * row_stride; }
   bool operator==(const Lookahead&) const = default;
 };
 

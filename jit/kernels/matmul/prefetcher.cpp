@@ -62,7 +62,7 @@ void Prefetcher::end_pass() {
 
 void Prefetcher::end_tile() {
   for (const Stream& stream : streams_) {
-    const Size share = stream.lookahead->rows * stream.lookahead->row_stride;
+    const Size share = stream.lookahead->tile_step();
     if (stream.tile_start.id >= 0) {
       code_.assign(stream.cursor, code_.at(stream.tile_start, share));
     } else {

@@ -23,6 +23,20 @@ Access walk(Access access, const Dims& strides, const ops::IndexMap& map, const 
   return access;
 }
 
+// Makes one of each two summed axes that both factors walk as one. Gives how many are left.
+int merge_summed_axes(Stage& stage, int first_summed) {
+  for (int inner = static_cast<int>(stage.extents.size()) - 1; inner > first_summed; --inner) {
+    const auto continues = [&](const Access& factor) {
+      return factor.strides[inner - 1] == factor.strides[inner] * stage.extents[inner];
+    };
+    if (stage.extents[inner] == 1 || !std::ranges::all_of(stage.reads, continues)) continue;
+    stage.extents[inner] *= stage.extents[inner - 1];
+    stage.extents.erase(stage.extents.begin() + inner - 1);
+    for (Access& factor : stage.reads) factor.strides.erase(factor.strides.begin() + inner - 1);
+  }
+  return static_cast<int>(stage.extents.size()) - first_summed;
+}
+
 // Splits the axis of a convolution's channels into its groups, whose axis is the last that is not summed, and
 // the channels of one group.
 void divide_into_groups(Stage& stage, const ops::Contraction& parts, const ops::IndexMap& map) {
@@ -275,7 +289,9 @@ class StageLowering {
       window.tap += first_summed;
       stage.reads[0].windows.push_back(window);
     }
-    const auto summed_axes = static_cast<int>(matmul.parts.sum_extents.size());
+    const int summed_axes = graph_.op(node).matmul()->form == ops::MatmulRow::Form::kIndexed && !matmul.attention
+                                ? merge_summed_axes(stage, first_summed)
+                                : static_cast<int>(matmul.parts.sum_extents.size());
     stage.body = Product{summed_axes};
     if (const std::optional<ir::Op> fold = matmul.parts.fold) stage.body = Pooling{summed_axes, *fold};
     if (!matmul.attention) return;

@@ -75,10 +75,10 @@ class Expansion {
       if (std::ranges::count(order, indices[dim]) == 0) order.push_back(indices[dim]);
       strides[indices[dim]] += layout->strides[dim];
     }
-    const auto nearness = [&](std::int64_t index) {
-      return strides[index] == 0 ? INT64_MIN : -std::abs(strides[index]);
-    };
-    std::ranges::stable_sort(order, {}, nearness);
+    const Indices written = order;
+    std::ranges::sort(order, {}, [&](std::int64_t index) {
+      return std::pair(strides[index] == 0 ? INT64_MIN : -std::abs(strides[index]), std::ranges::find(written, index));
+    });
     return {composer_.rearrange(ref, places_in(order, indices), network_.shape_of(order)), order,
             layout->dtype};
   }

@@ -29,7 +29,7 @@ class CellSearch {
     grow_cell();
     Box whole = cell_;
     for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
-    const double bytes = bytes_in(whole);
+    const double bytes = footprints_.bytes_in(whole);
     const GridTraffic::Setting setting{work_,
                                        footprints_,
                                        tiling_,
@@ -46,13 +46,6 @@ class CellSearch {
   }
 
  private:
-  double bytes_in(const Box& box) const {
-    double bytes = 0;
-    for (int operand = 0; operand < std::ssize(work_.loops.operands); ++operand)
-      bytes += footprints_.of(operand, box).bytes();
-    return bytes;
-  }
-
   // In lines. Finding a run takes as long as fetching a few, and a line that is written goes both ways.
   double fetching_of(const Box& box) const {
     constexpr double kLinesOfARun = 4;
@@ -84,17 +77,23 @@ class CellSearch {
     return work_.loops.extents[dim].changes ? kShort : INT64_MAX;
   }
 
+  // Each edge of a window that is cut takes a kernel of its own.
+  bool is_better_whole(int dim) const {
+    constexpr std::int64_t kMostGrowth = 4;
+    Box grown = cell_;
+    grown[dim] = work_.extent(dim);
+    return work_.window_along(dim) != nullptr && grown[dim] <= std::min(kMostGrowth * cell_[dim], longest_cell(dim)) &&
+           footprints_.bytes_in(grown) <= real(machine_.l2_bytes) / 3;
+  }
+
   // From one tile, it doubles along whichever dimension then fetches the least for each result.
   void grow_cell() {
-    constexpr std::int64_t kLongestUncutWindow = 256;  // each edge of a cut one is another kernel
     const double most_results =
         work_.results() * std::max(1.0 / kPiecesOfLongWork, kLeastCyclesOfACell / tiling_.cycles);
     for (const int dim : {kBatch, kM, kN}) {
       const int along = tiling_.dims[dim];
       if (along == Loops::kUnit) continue;
-      const bool is_whole = work_.window_along(along) != nullptr && dim != kBatch &&
- work_.extent(along) <= std::min(kLongestUncutWindow, longest_cell(along));
-      cell_[along] = is_whole ? work_.extent(along) : std::min(work_.extent(along), tiling_.tile_extents()[dim]);
+      cell_[along] = std::min(work_.extent(along), tiling_.tile_extents()[dim]);
     }
     for (bool grew = true; grew && results_in(cell_) < most_results;) {
       std::optional<Box> best;
@@ -105,7 +104,7 @@ class CellSearch {
         Box grown = cell_;
         grown[along] = std::min(work_.extent(along), 2 * cell_[along]);
         const double lines = fetching_of(grown) / results_in(grown);
-        if (lines >= least || bytes_in(grown) > real(machine_.l2_bytes) / 3 || is_too_wide_to_pack(grown)) continue;
+        if (lines >= least || footprints_.bytes_in(grown) > real(machine_.l2_bytes) / 3 || is_too_wide_to_pack(grown)) continue;
         least = lines;
         best = std::move(grown);
       }
@@ -114,6 +113,7 @@ class CellSearch {
     }
     for (const int dim : {kBatch, kM, kN}) {
       const int along = tiling_.dims[dim];
+      if (along != Loops::kUnit && is_better_whole(along)) cell_[along] = work_.extent(along);
       if (along != Loops::kUnit && cell_[along] < work_.extent(along))
         cell_[along] = even_block(work_.extent(along), cell_[along], tiling_.tile_extents()[dim]);
       cells_.extents[dim] = along == Loops::kUnit ? 1 : cell_[along];

@@ -55,6 +55,7 @@ Contraction in_panels(Contraction whole, int factor, std::int64_t columns) {
     operand.strides.insert(operand.strides.begin() + whole.kept, operand.strides[dim] * columns);
   loops.operands[factor].strides[dim] = whole.element_bytes(factor);
   ++whole.kept;
+  whole.factor_in_panels = factor;
   for (ir::Window& window : whole.windows) ++window.tap;
   return whole;
 }

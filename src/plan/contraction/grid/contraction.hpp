@@ -20,6 +20,7 @@ struct Contraction {
   int output = 0;
   std::vector<ir::Window> windows;  // of the first factor
   std::optional<ir::Op> fold;
+  std::optional<int> factor_in_panels;
   ir::Type sum_type = ir::Type::kF32;
 
   // Both take Loops::kUnit too.

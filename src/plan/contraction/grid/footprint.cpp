@@ -21,7 +21,7 @@ Footprints::Footprints(const Contraction& contraction) {
     Walk& walk = walks_.emplace_back(Walk{real(size_of(operand.dtype))});
     for (int dim = 0; dim < contraction.loops.rank(); ++dim) {
       const std::int64_t bytes = std::abs(operand.strides[dim]);
-      if (bytes != 0) walk.by_length.push_back({real(bytes), std::max<double>(kLineBytes, real(bytes & -bytes)), dim});
+      if (bytes != 0) walk.by_length.push_back({real(bytes), std::max<double>(kLineBytes, real(bytes & -bytes)), dim, bytes % kLineBytes == 0});
     }
     std::ranges::sort(walk.by_length, {}, &Step::bytes);
     walk.by_alignment = walk.by_length;
@@ -36,6 +36,7 @@ Footprint Footprints::of(int operand, const Box& box) const {
   double runs = 1;
   double spacing = 0;  // of the outermost series of runs, and how many it has
   double count = 1;
+  bool is_aligned = true;
   for (const Step& step : walk.by_length) {
     const double further = real(box[step.dim] - 1);
     if (further == 0) continue;
@@ -48,8 +49,17 @@ Footprint Footprints::of(int operand, const Box& box) const {
       spacing = step.bytes;
       count = further + 1;
     }
+    is_aligned &= spacing == 0 || step.is_whole_lines;
   }
-  return {runs * count * std::ceil(run / kLineBytes), runs * count, runs == 1 ? spacing : 0};
+  // Runs that start anywhere mostly touch a further line.
+  const double lines = is_aligned ? std::ceil(run / kLineBytes) : (run - walk.element_bytes) / kLineBytes + 1;
+  return {runs * count * lines, runs * count, runs == 1 ? spacing : 0};
+}
+
+double Footprints::bytes_in(const Box& box) const {
+  double bytes = 0;
+  for (int operand = 0; operand < std::ssize(walks_); ++operand) bytes += of(operand, box).bytes();
+  return bytes;
 }
 
 // Each dimension varies the bits of an address from its alignment up, or else the next ones that none varies.

@@ -30,6 +30,7 @@ class Footprints {
   explicit Footprints(const Contraction& contraction);
 
   Footprint of(int operand, const Box& box) const;
+  double bytes_in(const Box& box) const;  // of all operands
   // About how many sets it falls into, in a cache whose sets repeat after so many bytes.
   double sets_of(int operand, const Box& box, double period) const;
 
@@ -38,6 +39,7 @@ class Footprints {
     double bytes;
     double alignment;  // the largest power of two that divides it, or a line
     int dim;
+    bool is_whole_lines;
   };
 
   struct Walk {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "plan/contraction/tile_cost.hpp"
 
@@ -48,29 +49,22 @@ class LookaheadChoice {
     for (const int dim : sharing) tiles *= count_along(dim);
 
     const Footprint footprint = footprints_.of(operand, piece);
-    // Two pieces must fit the sets that they fall into.
-    const double period = real(machine_.l2_bytes) / kWaysOfL2;
-    if (!(getenv("GRID_BIG")) && 2 * footprint.lines / footprints_.sets_of(operand, piece, period) > 0.7 * kWaysOfL2) return std::nullopt;
+    if (operand != work_.factor_in_panels && !has_room_for(operand, piece)) return std::nullopt;
     const std::int64_t step = work_.stride(operand, *moves_on) * cells_.extent_along(*moves_on);
     GridLookahead found{work_.loops.operands[operand]};
     kernels::Lookahead& shares = found.shares;
     const auto runs = static_cast<std::int64_t>(footprint.runs);
     const auto run_bytes = static_cast<std::int64_t>(footprint.bytes() / footprint.runs);
-    if (runs == 1) {
-      shares.row_stride = shares.row_bytes = divide_up(run_bytes, tiles);
-    } else {
-      if (footprint.spacing == 0 || 2 * runs < tiles || step < kLineBytes) return std::nullopt;
-      shares = {.rows = divide_up(runs, tiles),
-                .row_stride = static_cast<std::int64_t>(footprint.spacing),
-                .row_bytes = run_bytes};
-    }
+    const auto spacing = static_cast<std::int64_t>(footprint.spacing);
+    if (runs > 1 && (spacing == 0 || step < kLineBytes)) return std::nullopt;
+    shares = runs < tiles ? kernels::Lookahead{{}, runs, spacing, divide_up(run_bytes, tiles), false, true}
+                          : kernels::Lookahead{{}, divide_up(runs, tiles), spacing, run_bytes};
     if (real(shares.rows * divide_up(shares.row_bytes, kLineBytes)) > most_lines()) return std::nullopt;
 
-    // A window's piece overlaps the next, of which only the end is new.
-    found.start.offset.value += runs == 1 ? std::max(step, run_bytes * (step < run_bytes ? 1 : 0)) : step;
+    found.start.offset.value += step;
     for (const int dim : cells_.loops)
       found.start.strides[dim] = std::ranges::count(copied, dim) > 0 ? 0 : work_.stride(operand, dim) * cells_.extent_along(dim);
-    for (std::int64_t bytes = tiles_ * shares.rows * shares.row_stride.constant(); const int dim : sharing) {
+    for (std::int64_t bytes = tiles_ * shares.tile_step().constant(); const int dim : sharing) {
       found.start.strides[dim] = bytes;
       bytes *= count_along(dim);
     }
@@ -79,6 +73,14 @@ class LookaheadChoice {
 
  private:
   std::int64_t count_along(int dim) const { return divide_up(work_.extent(dim), cells_.extent_along(dim)); }
+
+  // Whether the second-level cache holds a further piece beside a cell, even if it falls into few sets.
+  bool has_room_for(int operand, const Box& piece) const {
+    const Footprint further = footprints_.of(operand, piece);
+    const double sets = footprints_.sets_of(operand, piece, real(machine_.l2_bytes) / kWaysOfL2);
+    return further.bytes() + footprints_.bytes_in(cell_) <= real(machine_.l2_bytes) / 2 &&
+           further.lines / sets <= kWaysOfL2 / 4;
+  }
 
   // That a tile can ask for without slowing its own loads.
   double most_lines() const {
@@ -99,14 +101,16 @@ class LookaheadChoice {
 std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells, const Machine& machine) {
   const LookaheadChoice choice(work, cells, machine);
   std::vector<int> operands = dims_between(0, static_cast<int>(work.loops.operands.size()));
-  std::ranges::stable_sort(operands, {}, [&](int operand) { return -choice.bytes_of(operand); });
+  std::ranges::sort(operands, {}, [&](int operand) { return std::pair(-choice.bytes_of(operand), operand); });
   std::vector<GridLookahead> found;
-  const int mask = getenv("GRID_AHEAD") ? atoi(getenv("GRID_AHEAD")) : 15; //TUNE
+  double bytes = 0;
+  for (const int operand : operands) bytes += choice.bytes_of(operand);
   for (const int operand : operands) {
-    // In a whole model, even small filters come from memory.
     if (found.size() == kMostLookaheads || choice.bytes_of(operand) < real(machine.l2_bytes) / 8) break;
-    if (!(mask & (operand >= work.output ? 4 : operand >= work.factors ? 8 : 1 << operand))) continue; //TUNE
-    if (operand == 0 && !work.windows.empty() && !(mask & 16)) continue;
+    // The processor keeps up by itself with the third-level cache, and with images. A whole model's weights are in
+    // no cache.
+    const bool is_far = bytes > real(machine.l3_bytes) / 4 && work.windows.empty();
+    if (!is_far && operand != work.factor_in_panels) continue;
     if (std::optional<GridLookahead> lookahead = choice.find(operand)) found.push_back(std::move(*lookahead));
   }
   return found;

@@ -21,7 +21,10 @@ constexpr double kEachShuffle = 0.25;
 constexpr double kEachLineFilled = 1.5;  // from the second-level cache
 constexpr double kEachRunFilled = 1.5;
 constexpr double kEachTile = 20;
-constexpr double kEachTermCompiled = 0.5;  // as if it ran a few hundred times
+constexpr double kEachTermCompiled = 2;  // as if it ran a few hundred times
+constexpr double kEachTermDecoded = 0.4;
+// The terms whose instructions stay in the processor's cache of decoded ones.
+constexpr double kCachedTerms = 2500;
 
 }  // namespace
 
@@ -84,9 +87,11 @@ GridTileCost::Moves GridTileCost::moves_to_load(const GridTiling& tiling, int fa
   if (along == 0 && across == 0) return {1, converting};
   // Most vectors of a window straddle two lines.
   const bool straddles = factor == 0 && work_.window_along(tiling.dims[kN]) != nullptr;
+  const auto is_odd = [&](int dim) { return work_.stride(factor, dim) % (std::int64_t{tile.lanes} * size) != 0; };
+  const bool half_straddle = (tile.rows > 1 && is_odd(tiling.dims[kM])) || is_odd(work_.loops.rank() - 1);
   const bool is_contiguous =
       (along == size || columns == 1) && (tile.lane_items == 1 || across == columns * size);
-  if (is_contiguous) return {straddles ? 1 + real(tile.lanes * size) / kernels::kLineBytes : 1, converting};
+  if (is_contiguous) return {1 + (straddles ? 1 : half_straddle ? 0.5 : 0) * tile.lanes * size / kernels::kLineBytes, converting};
   const double span =
       real(std::abs(along)) * (columns - 1) + real(std::abs(across)) * (tile.lane_items - 1) + size;
   const double pieces = std::min(std::ceil(span / (tile.lanes * size)), real(columns * tile.lane_items));
@@ -131,7 +136,9 @@ double GridTileCost::step_cycles(const GridTiling& tiling, const Shape& shape) c
   for (int factor = 0; factor < work_.factors; ++factor) {
     const Moves moves = moves_to_load(tiling, factor);
     const double vectors = vectors_in_step(tiling, shape, factor);
-    loads += vectors * (moves.accesses + (evicts_itself(tiling, factor) ? 2 * kEachLineFilled : 0));
+    // Two loads of whole vectors in every cycle are more than a core keeps up.
+    const bool reloads = factor == 1 && tiling.tile.reloads_b && work_.stride(factor, tiling.dims[kN]) != 0;
+    loads += vectors * ((reloads ? 1.4 : 1) * moves.accesses + (evicts_itself(tiling, factor) ? 2 * kEachLineFilled : 0));
     shuffles += vectors * moves.shuffles;
   }
   return std::max({slot * each_term * terms / 2, slot * loads / 2, slot * shuffles,
@@ -166,19 +173,25 @@ double GridTileCost::operator()(const GridTiling& tiling) {
   // Tiles are cut evenly, so one of the mean size stands for all.
   Shape shape{};
   double tiles = results_;
+  double kinds = 1;  // of tile, each with its own code
   for (const int dim : {kBatch, kM, kN}) {
     const std::int64_t extent = work_.extent(tiling.dims[dim]);
     const double count = real(divide_up(extent, tiling.tile_extents()[dim]));
     shape[dim] = real(divide_up(extent, units[dim])) / count;
     tiles *= count / real(extent);
+    const ir::Window* window = work_.window_along(tiling.dims[dim]);
+    const bool has_edges = window != nullptr && work_.clips(*window);
+    kinds *= std::min(count, (has_edges ? 3.0 : 1.0) + (extent % tiling.tile_extents()[dim] != 0 ? 1 : 0));
   }
   const double sums = shape[kBatch] * shape[kM] * shape[kN];
   const double summing = sum_length_ / taps_of(tiling) * step_cycles(tiling, shape);
   const double filling = filling_cycles(tiling, shape);
   const Moves store = moves_to_store(tiling);
+  const double terms = sums * taps_of(tiling);
+  const double decoding = kEachTermDecoded * terms * std::max(0.0, 1 - kCachedTerms / (kinds * terms));
   return tiles * (std::max(summing, filling) + kFillingThatShows * std::min(summing, filling) +
-                  sums * (store.accesses + store.shuffles / 2) + kEachTile) +
-         kEachTermCompiled * sums * taps_of(tiling);
+                  sums * (store.accesses + store.shuffles / 2) + kEachTile + decoding) +
+         kEachTermCompiled * kinds * terms;
 }
 
 }  // namespace shapejit::plan

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <optional>
+#include <tuple>
+#include <utility>
 
 #include "plan/contraction/grid/tile_cost.hpp"
 
@@ -36,7 +38,7 @@ class GridTileSearch {
         }
       }
     }
-    std::ranges::stable_sort(found_, {}, &GridTiling::cycles);
+    std::ranges::sort(found_, {}, [](const GridTiling& each) { return std::tie(each.cycles, each.dims, each.packs, each.tile.columns); });
     return std::move(found_);
   }
 
@@ -57,7 +59,7 @@ class GridTileSearch {
     std::vector<int> dims = dims_between(0, work_.kept);
     std::erase_if(dims,
                   [&](int dim) { return work_.extent(dim) == 1 && work_.window_along(dim) == nullptr; });
-    std::ranges::stable_sort(dims, {}, [&](int dim) { return -work_.extent(dim); });
+    std::ranges::sort(dims, {}, [&](int dim) { return std::pair(-work_.extent(dim), dim); });
     dims.resize(std::min(dims.size(), kMostDimsTried));
     dims.push_back(Loops::kUnit);
     return dims;
@@ -113,10 +115,12 @@ class GridTileSearch {
       for (const bool packs_b : {false, true}) {
         if ((packs_a && !may_gain_from_packing(0, n)) || (packs_b && !may_gain_from_packing(1, n))) continue;
         tiling.packs = {packs_a, packs_b};
-        best_.reset();
+        best_ = {};
         try_shapes(tiling, 1);
         if (most_lane_items > 1) try_shapes(tiling, most_lane_items);
-        found_.push_back(best_.value());
+        for (const std::optional<GridTiling>& best : best_) {
+          if (best) found_.push_back(*best);
+        }
       }
     }
   }
@@ -167,7 +171,9 @@ class GridTileSearch {
       if (!is_least && cost_.registers_for(tiling) > machine_.target.vector_registers()) continue;
       fits = true;
       tiling.cycles = cost_(tiling);
-      if (!best_ || tiling.cycles < best_->cycles) best_ = tiling;
+      const std::int64_t vectors = divide_up(tiling.tile.columns, tiling.tile.lanes);
+      std::optional<GridTiling>& best = best_[vectors == 1 ? 0 : vectors < 4 ? 1 : 2];
+      if (!best || tiling.cycles < best->cycles) best = tiling;
     }
     return fits;
   }
@@ -176,7 +182,8 @@ class GridTileSearch {
   const Machine& machine_;
   GridTileCost cost_;
   int full_lanes_;
-  std::optional<GridTiling> best_;
+  // Narrow, middling and wide ones, since the width decides how a tile meets the farther caches.
+  std::array<std::optional<GridTiling>, 3> best_;
   std::vector<GridTiling> found_;
 };
 

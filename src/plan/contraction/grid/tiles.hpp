@@ -19,7 +19,7 @@ struct GridTiling {
   std::array<std::int64_t, 3> tile_extents() const { return {tile.items, tile.rows, tile.columns}; }
 };
 
-// The best tile for each way to choose the dimensions and what to pack. The fastest come first.
+// The best tiles for each way to choose the dimensions and what to pack. The fastest come first.
 std::vector<GridTiling> list_grid_tilings(const Contraction& contraction, const Footprints& footprints,
                                           const Machine& machine);
 
