@@ -141,12 +141,22 @@ PlannedCall decoding_attention(Draws& draw) {
   return attention_of(draw, "", {draw.size(1, 512), draw.pick({1, 1, 4, 8}), draw.size(256, 131'072)});
 }
 
+PlannedCall convolution(Draws& draw) {
+  const std::int64_t channels = 8 * draw.size(2, 128);
+  const std::int64_t side = draw.size(7, 224);
+  const std::int64_t taps = draw.pick({3, 3, 5, 7});
+  const std::int64_t groups = draw.pick<std::int64_t>({1, 1, 4, channels});
+  return call_on(
+      fmt::format("(x, w) -> conv2d(x, w, None, {}, {}, 1, {})", draw.pick({1, 1, 2}), taps / 2, groups),
+      "f32", {{draw.size(1, 32), channels, side, side}, {channels, channels / groups, taps, taps}});
+}
+
 struct CallKind {
   std::string_view name;
   PlannedCall (*draw)(Draws&);
 };
 
-constexpr std::array<CallKind, 11> kCallKinds{{{"large products", large_product},
+constexpr std::array<CallKind, 12> kCallKinds{{{"large products", large_product},
                                                {"batches of products", batched_product},
                                                {"skinny products", skinny_product},
                                                {"products with a long sum", long_product},
@@ -156,7 +166,8 @@ constexpr std::array<CallKind, 11> kCallKinds{{{"large products", large_product}
                                                {"reductions down columns", down_columns},
                                                {"attention", full_attention},
                                                {"causal attention", causal_attention},
-                                               {"decoding attention", decoding_attention}}};
+                                               {"decoding attention", decoding_attention},
+                                               {"convolutions", convolution}}};
 
 // False if its stages run block by block, which is not simulated.
 bool plan_launches(PlannedCall& call, const plan::Machine& machine) {
@@ -187,7 +198,8 @@ std::vector<PlannedCall> random_planned_calls(std::string_view kind, int count, 
   const auto* const found = std::ranges::find(kCallKinds, kind, &CallKind::name);
   if (found == kCallKinds.end())
     throw std::invalid_argument(fmt::format("no calls are of the kind '{}'", kind));
-  Draws draws(seed * kCallKinds.size() + (found - kCallKinds.begin()));
+  constexpr std::uint64_t kSeedStep = 11;  // fixed, so that a new kind leaves the calls of the others
+  Draws draws(seed * kSeedStep + (found - kCallKinds.begin()));
   std::vector<PlannedCall> calls;
   while (std::ssize(calls) < count) {
     PlannedCall call = found->draw(draws);

@@ -89,6 +89,14 @@ class Simulator {
     return simulate_product(blocks, threads_, multiplying / alone(1, 0), at_peak);
   }
 
+  // All cells count as equal, and so does what is packed for them.
+  Simulated operator()(const plan::ProductGrid& /*grid*/) const {
+    const std::int64_t cells = launch_.bindings.outer_points();
+    return {makespan_of_job(threads_, {cells}, [&](int /*phase*/, Range units) {
+      return real(units.length) * launch_.nanoseconds / real(cells);
+    })};
+  }
+
   Simulated operator()(const plan::AttentionBlocks& work) const {
     return simulate_attention(work, threads_,
                               launch_.nanoseconds / simulate_attention(work, 1, 1).nanoseconds);

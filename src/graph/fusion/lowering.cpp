@@ -289,9 +289,10 @@ class StageLowering {
       window.tap += first_summed;
       stage.reads[0].windows.push_back(window);
     }
-    const int summed_axes = graph_.op(node).matmul()->form == ops::MatmulRow::Form::kIndexed && !matmul.attention
-                                ? merge_summed_axes(stage, first_summed)
-                                : static_cast<int>(matmul.parts.sum_extents.size());
+    const int summed_axes =
+        graph_.op(node).matmul()->form == ops::MatmulRow::Form::kIndexed && !matmul.attention
+            ? merge_summed_axes(stage, first_summed)
+            : static_cast<int>(matmul.parts.sum_extents.size());
     stage.body = Product{summed_axes};
     if (const std::optional<ir::Op> fold = matmul.parts.fold) stage.body = Pooling{summed_axes, *fold};
     if (!matmul.attention) return;

@@ -77,7 +77,8 @@ class Expansion {
     }
     const Indices written = order;
     std::ranges::sort(order, {}, [&](std::int64_t index) {
-      return std::pair(strides[index] == 0 ? INT64_MIN : -std::abs(strides[index]), std::ranges::find(written, index));
+      return std::pair(strides[index] == 0 ? INT64_MIN : -std::abs(strides[index]),
+                       std::ranges::find(written, index));
     });
     return {composer_.rearrange(ref, places_in(order, indices), network_.shape_of(order)), order,
             layout->dtype};

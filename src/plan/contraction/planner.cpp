@@ -109,7 +109,8 @@ std::string explain_work(const Launch& launch) {
 
 StagePlan plan_body(const graph::Stage& stage, const graph::Product& /*body*/, const Loops& loops,
                     const Context& context) {
-  if (const auto order = grid_order_of(stage, context.machine)) return plan_grid(stage, loops, *order, context);
+  if (const auto order = grid_order_of(stage, context.machine))
+    return plan_grid(stage, loops, *order, context);
   return plan_tiled(stage, tile_in_order(stage, loops, context.machine), context);
 }
 

@@ -24,6 +24,10 @@ std::string words_for(const kernels::Elementwise& kernel) {
 std::string words_for(const kernels::Matmul& kernel) {
   const kernels::Tile& tile = kernel.tile;
   if (tile.kind == kernels::Tile::Kind::kLanes) return fmt::format("{} matrices across lanes", tile.items);
+  if (tile.kind == kernels::Tile::Kind::kGrid) {
+    return fmt::format("grid {}x{}x{}{}{}", tile.items, tile.rows, tile.columns,
+                       tile.lane_items > 1 ? " sharing lanes" : "", tile.slides ? " sliding" : "");
+  }
   return fmt::format("{} {}x{}{}", tile.kind == kernels::Tile::Kind::kDot ? "dot" : "outer", tile.rows,
                      tile.columns, kernel.step == ir::SumStep::kBf16Pairs ? " of pairs" : "");
 }
@@ -59,6 +63,14 @@ std::string words_for(const plan::Launch& launch, const plan::ProductBlocks& blo
                      blocks.tiling.packs_a ? ", packs A" : "", blocks.tiling.packs_b ? ", packs B" : "",
                      kResidences[static_cast<int>(blocks.tiling.residence)], blocks.pass_count,
                      blocks.chunks > 1 ? fmt::format(" in {} chunks", blocks.chunks) : "");
+}
+
+std::string words_for(const plan::Launch& launch, const plan::ProductGrid& grid) {
+  const auto& [multiply, packs] = grid.kinds.front();
+  return fmt::format("{}{}{}, {} cells{}", words_for(launch.kernels[multiply]),
+                     packs[0] != plan::ProductGrid::kNoKernel ? ", packs A" : "",
+                     packs[1] != plan::ProductGrid::kNoKernel ? ", packs B" : "",
+                     launch.bindings.outer_points(), grid.clips.empty() ? "" : " that the runner clips");
 }
 
 std::string words_for(const plan::Launch& launch, const plan::AttentionBlocks& work) {

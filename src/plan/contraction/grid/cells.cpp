@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <optional>
 #include <ranges>
 
@@ -35,7 +35,9 @@ class CellSearch {
                                        tiling_,
                                        machine_,
                                        {widen_copy(0), widen_copy(1)},
-                                       bytes > real(machine_.l3_bytes) / 2 ? 3 : bytes > real(machine_.l2_bytes) ? 2 : 1};
+                                       bytes > real(machine_.l3_bytes) / 2 ? 3
+                                       : bytes > real(machine_.l2_bytes)   ? 2
+                                                                           : 1};
     const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
     const double cells = work_.results() / results_in(cell_);
     // Threads cannot share a few cells evenly.
@@ -82,7 +84,8 @@ class CellSearch {
     constexpr std::int64_t kMostGrowth = 4;
     Box grown = cell_;
     grown[dim] = work_.extent(dim);
-    return work_.window_along(dim) != nullptr && grown[dim] <= std::min(kMostGrowth * cell_[dim], longest_cell(dim)) &&
+    return work_.window_along(dim) != nullptr &&
+           grown[dim] <= std::min(kMostGrowth * cell_[dim], longest_cell(dim)) &&
            footprints_.bytes_in(grown) <= real(machine_.l2_bytes) / 3;
   }
 
@@ -100,11 +103,15 @@ class CellSearch {
       double least = HUGE_VAL;
       for (const int dim : {kN, kM, kBatch}) {
         const int along = tiling_.dims[dim];
-        if (along == Loops::kUnit || cell_[along] == work_.extent(along) || 2 * cell_[along] > longest_cell(along)) continue;
+        if (along == Loops::kUnit || cell_[along] == work_.extent(along) ||
+            2 * cell_[along] > longest_cell(along))
+          continue;
         Box grown = cell_;
         grown[along] = std::min(work_.extent(along), 2 * cell_[along]);
         const double lines = fetching_of(grown) / results_in(grown);
-        if (lines >= least || footprints_.bytes_in(grown) > real(machine_.l2_bytes) / 3 || is_too_wide_to_pack(grown)) continue;
+        if (lines >= least || footprints_.bytes_in(grown) > real(machine_.l2_bytes) / 3 ||
+            is_too_wide_to_pack(grown))
+          continue;
         least = lines;
         best = std::move(grown);
       }
@@ -129,7 +136,8 @@ class CellSearch {
     for (int dim = 0; dim < work_.loops.rank(); ++dim) {
       if (work_.stride(factor, dim) == 0) continue;
       bytes *= real(box[dim]);
-      if (dim < work_.kept && std::ranges::count(tiling_.dims, dim) == 0 && !work_.loops.extents[dim].changes) dims.push_back(dim);
+      if (dim < work_.kept && std::ranges::count(tiling_.dims, dim) == 0 && !work_.loops.extents[dim].changes)
+        dims.push_back(dim);
     }
     std::ranges::sort(dims, {}, [&](int dim) { return std::abs(work_.stride(factor, dim)); });
     for (const int dim : dims) {
@@ -158,23 +166,46 @@ class CellSearch {
     return best.value();
   }
 
-  // From the innermost, each loop is the one after which a result costs the least.
-  GridTraffic order_loops(GridTraffic traffic) {
-    std::vector<int> left = dims_between(0, work_.kept);
-    std::erase_if(left, [&](int dim) { return cell_[dim] == work_.extent(dim) && !needs_a_loop(dim); });
-    while (!left.empty()) {
-      const auto rank_of = [&](int dim) {
-        const GridTraffic longer = traffic.around(dim, work_.extent(dim));
-        return std::pair(static_cast<float>(longer.cycles() / longer.results()), std::abs(work_.stride(work_.output, dim)));
-      };
-      std::vector<std::pair<std::pair<float, std::int64_t>, int>> ranks;
-      for (const int dim : left) ranks.emplace_back(rank_of(dim), dim);
-      const int best = std::ranges::min(ranks).second;
-      traffic = traffic.around(best, work_.extent(best));
-      cells_.loops.push_back(best);
-      std::erase(left, best);
+  // An order of loops, from the innermost, and what it costs.
+  struct Nesting {
+    std::vector<int> loops;
+    GridTraffic traffic;
+
+    double cycles_of_a_result() const { return traffic.cycles() / traffic.results(); }
+  };
+
+  Nesting with_loop(const Nesting& inner, int dim) const {
+    Nesting outer{inner.loops, inner.traffic.around(dim, work_.extent(dim))};
+    outer.loops.push_back(dim);
+    return outer;
+  }
+
+  // The cheapest that `extend` makes from one of the loops that are left. Of equals, the first.
+  Nesting cheapest_of(const Nesting& inner, std::span<const int> loops, const auto& extend) const {
+    constexpr double kNoDifference = 0.9999;
+    std::optional<Nesting> best;
+    for (const int dim : loops) {
+      if (std::ranges::count(inner.loops, dim) > 0) continue;
+      Nesting outer = extend(with_loop(inner, dim));
+      if (!best || outer.cycles_of_a_result() < kNoDifference * best->cycles_of_a_result())
+        best = std::move(outer);
     }
-    return traffic;
+    return best.value_or(inner);
+  }
+
+  // Each loop is the one after which a result costs the least. The innermost may fill the cache for all the
+  // others, so it is judged by the whole nest.
+  GridTraffic order_loops(const GridTraffic& of_cell) {
+    std::vector<int> loops = dims_between(0, work_.kept);
+    std::erase_if(loops, [&](int dim) { return cell_[dim] == work_.extent(dim) && !needs_a_loop(dim); });
+    std::ranges::sort(loops, {},
+                      [&](int dim) { return std::pair(std::abs(work_.stride(work_.output, dim)), dim); });
+    const Nesting best = cheapest_of({{}, of_cell}, loops, [&](Nesting nest) {
+      while (nest.loops.size() < loops.size()) nest = cheapest_of(nest, loops, std::identity());
+      return nest;
+    });
+    cells_.loops = best.loops;
+    return best.traffic;
   }
 
   // The runner leaves out the padding of a window that the tiles do not span, even if it has one index.
@@ -199,21 +230,14 @@ std::int64_t Cells::extent_along(int dim) const {
 
 Cells choose_cells(const Contraction& contraction, const Machine& machine) {
   const Footprints footprints(contraction);
+  constexpr int kMostTilingsTried = 32;
   std::optional<Cells> best;
-  std::vector<Cells> all;  // TUNE
+  int tried = 0;
   for (const GridTiling& tiling : list_grid_tilings(contraction, footprints, machine)) {
-    if (getenv("GRID_PICK")) {
-      all.push_back(CellSearch(contraction, footprints, tiling, machine).run());
-      continue;
-    }  // TUNE
-    if (best && tiling.cycles >= best->cycles) break;
+    if (best && (tiling.cycles >= best->cycles || ++tried == kMostTilingsTried)) break;
     Cells cells = CellSearch(contraction, footprints, tiling, machine).run();
     if (!best || cells.cycles < best->cycles) best = std::move(cells);
   }
-  if (getenv("GRID_PICK")) {
-    std::ranges::stable_sort(all, {}, &Cells::cycles);
-    return all[std::min<size_t>(all.size() - 1, atoi(getenv("GRID_PICK")))];
-  }  // TUNE
   return std::move(best).value();
 }
 

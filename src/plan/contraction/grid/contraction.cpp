@@ -127,7 +127,8 @@ Contraction Contraction::steadied() const {
     if (length.changes) length.value = rounded(length);
     for (Strided& operand : steady.loops.operands) {
       Amount& step = operand.strides[dim];
-      if (step.changes && std::abs(step) > kFew * size_of(operand.dtype)) step.value = spread_stride(rounded(step));
+      if (step.changes && std::abs(step) > kFew * size_of(operand.dtype))
+        step.value = spread_stride(rounded(step));
     }
   }
   for (ir::Window& window : steady.windows)
@@ -135,7 +136,8 @@ Contraction Contraction::steadied() const {
   return steady;
 }
 
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops, std::optional<int> leader) {
+std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops,
+                                           std::optional<int> leader) {
   const auto* pooling = std::get_if<graph::Pooling>(&stage.body);
   Contraction whole{.factors = pooling != nullptr ? 1 : 2,
                     .output = static_cast<int>(stage.reads.size()),

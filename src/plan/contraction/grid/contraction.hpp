@@ -48,8 +48,9 @@ struct Contraction {
 // A tile unrolls up to so many taps.
 inline constexpr std::int64_t kMostUnrolledTaps = 64;
 
-// Parts of a stage that between them give all its results. In each, every operand has plain strides. The terms
-// follow the memory of the factor `leader`, or without one, the stage's axes.
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops, std::optional<int> leader);
+// Parts of a stage that between them give all its results. In each, every operand has plain strides. The
+// terms follow the memory of the factor `leader`, or without one, the stage's axes.
+std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops,
+                                           std::optional<int> leader);
 
 }  // namespace shapejit::plan

@@ -21,7 +21,9 @@ Footprints::Footprints(const Contraction& contraction) {
     Walk& walk = walks_.emplace_back(Walk{real(size_of(operand.dtype))});
     for (int dim = 0; dim < contraction.loops.rank(); ++dim) {
       const std::int64_t bytes = std::abs(operand.strides[dim]);
-      if (bytes != 0) walk.by_length.push_back({real(bytes), std::max<double>(kLineBytes, real(bytes & -bytes)), dim, bytes % kLineBytes == 0});
+      if (bytes != 0)
+        walk.by_length.push_back(
+            {real(bytes), std::max<double>(kLineBytes, real(bytes & -bytes)), dim, bytes % kLineBytes == 0});
     }
     std::ranges::sort(walk.by_length, {}, &Step::bytes);
     walk.by_alignment = walk.by_length;

@@ -30,8 +30,8 @@ std::vector<ProductGrid::Clip> clips_of(const Contraction& work, const Cells& ce
 
 class GridLauncher {
  public:
-  GridLauncher(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
-               const Machine& machine)
+  GridLauncher(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+               const ir::Program& epilogue, const Machine& machine)
       : work_(contraction), steady_(steady), cells_(cells), epilogue_(epilogue), machine_(machine) {}
 
   Launch run() && {
@@ -62,6 +62,18 @@ class GridLauncher {
     return dims;
   }
 
+  // A few taps are too short to transpose by themselves, so they stay beside what follows them in the source.
+  std::vector<int> summed_dims_in_copy(int factor) const {
+    constexpr std::int64_t kFewTaps = 16;
+    std::vector<int> dims = summed_dims();
+    const int closest = work_.closest_dim(factor, 0, work_.loops.rank());
+    if (closest >= work_.kept && work_.extent(closest) < kFewTaps &&
+        work_.stride(factor, tiling_.dims[kN]) != 0)
+      std::ranges::sort(dims, {},
+                        [&](int dim) { return std::pair(std::abs(work_.stride(factor, dim)), dim); });
+    return dims;
+  }
+
   // A copy has its elements in the order in which a tile reads them.
   void lay_out_copy(int factor, std::int64_t& scratch_bytes) {
     Strided& copy = read_[factor] = {Bindings::kScratch, ir::storage_type(work_.sum_type),
@@ -78,7 +90,7 @@ class GridLauncher {
     if (shares_lanes) place(batch, cells_.extents[kBatch]);
     if (bytes > machine_.target.vector_bytes())
       bytes = kernels::round_up(bytes, machine_.target.vector_bytes());
-    for (const int dim : summed_dims()) place(dim, steady_.extent(dim));
+    for (const int dim : summed_dims_in_copy(factor)) place(dim, steady_.extent(dim));
     for (const int dim : {m, shares_lanes ? Loops::kUnit : batch}) {
       if (bytes > 4L * kernels::kLineBytes) bytes = spread_stride(bytes);
       place(dim, cells_.extent_along(dim));
@@ -165,8 +177,9 @@ class GridLauncher {
       const auto clip = std::ranges::find(grid_.clips, dim, [](const auto& each) { return each.window.tap; });
       summed.push_back(work_.extent(dim));
       const bool changes = dim != Loops::kUnit && steady_.loops.extents[dim].changes;
-      kernel.loops.push_back({clip != grid_.clips.end() ? Size::symbol(static_cast<int>(clip - grid_.clips.begin()))
-                                                        : builder_.extent({summed.back(), changes})});
+      kernel.loops.push_back({clip != grid_.clips.end()
+                                  ? Size::symbol(static_cast<int>(clip - grid_.clips.begin()))
+                                  : builder_.extent({summed.back(), changes})});
     }
     kernel.cut_sums_into_blocks(summed);
     kernel.tile.unroll = unroll_for(kernel);
@@ -258,8 +271,8 @@ class GridLauncher {
 
 }  // namespace
 
-Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
-                   const Machine& machine) {
+Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+                   const ir::Program& epilogue, const Machine& machine) {
   return GridLauncher(contraction, steady, cells, epilogue, machine).run();
 }
 

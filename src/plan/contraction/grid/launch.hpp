@@ -6,7 +6,7 @@
 namespace shapejit::plan {
 
 // The cells were chosen for `steady`, which is contraction.steadied().
-Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells, const ir::Program& epilogue,
-                   const Machine& machine);
+Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+                   const ir::Program& epilogue, const Machine& machine);
 
 }  // namespace shapejit::plan

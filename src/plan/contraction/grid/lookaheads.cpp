@@ -19,7 +19,8 @@ constexpr std::size_t kMostLookaheads = 3;  // each takes two registers
 
 class LookaheadChoice {
  public:
-  LookaheadChoice(const Contraction& work, const Cells& cells, const Machine& machine) : work_(work), cells_(cells), machine_(machine), footprints_(work) {
+  LookaheadChoice(const Contraction& work, const Cells& cells, const Machine& machine)
+      : work_(work), cells_(cells), machine_(machine), footprints_(work) {
     for (const int dim : {kBatch, kM, kN}) {
       if (cells.tiling.dims[dim] != Loops::kUnit) cell_[cells.tiling.dims[dim]] = cells.extents[dim];
       tiles_ *= divide_up(cells.extents[dim], cells.tiling.tile_extents()[dim]);
@@ -40,7 +41,8 @@ class LookaheadChoice {
       return work_.stride(operand, dim) != 0 && std::ranges::count(copied, dim) == 0;
     });
     const auto is_hard_to_follow = [](Amount stride) { return stride < 0 || stride.changes; };
-    if (moves_on == cells_.loops.end() || std::ranges::any_of(work_.loops.operands[operand].strides, is_hard_to_follow))
+    if (moves_on == cells_.loops.end() ||
+        std::ranges::any_of(work_.loops.operands[operand].strides, is_hard_to_follow))
       return std::nullopt;
     const std::span sharing(cells_.loops.begin(), moves_on);
     Box piece = cell_;
@@ -63,7 +65,8 @@ class LookaheadChoice {
 
     found.start.offset.value += step;
     for (const int dim : cells_.loops)
-      found.start.strides[dim] = std::ranges::count(copied, dim) > 0 ? 0 : work_.stride(operand, dim) * cells_.extent_along(dim);
+      found.start.strides[dim] =
+          std::ranges::count(copied, dim) > 0 ? 0 : work_.stride(operand, dim) * cells_.extent_along(dim);
     for (std::int64_t bytes = tiles_ * shares.tile_step().constant(); const int dim : sharing) {
       found.start.strides[dim] = bytes;
       bytes *= count_along(dim);
@@ -78,14 +81,15 @@ class LookaheadChoice {
   bool has_room_for(int operand, const Box& piece) const {
     const Footprint further = footprints_.of(operand, piece);
     const double sets = footprints_.sets_of(operand, piece, real(machine_.l2_bytes) / kWaysOfL2);
-    return further.bytes() + footprints_.bytes_in(cell_) <= real(machine_.l2_bytes) / 2 &&
-           further.lines / sets <= kWaysOfL2 / 4;
+    return further.bytes() + footprints_.bytes_in(cell_) <= 0.7 * real(machine_.l2_bytes) &&
+           further.lines / sets <= kWaysOfL2 / 3;
   }
 
   // That a tile can ask for without slowing its own loads.
   double most_lines() const {
     const kernels::Tile& tile = cells_.tiling.tile;
-    return work_.sum_length() * real(tile.items / tile.lane_items * tile.rows * divide_up(tile.columns, tile.lanes)) / 4;
+    return work_.sum_length() *
+           real(tile.items / tile.lane_items * tile.rows * divide_up(tile.columns, tile.lanes)) / 4;
   }
 
   const Contraction& work_;
@@ -98,7 +102,8 @@ class LookaheadChoice {
 
 }  // namespace
 
-std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells, const Machine& machine) {
+std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells,
+                                             const Machine& machine) {
   const LookaheadChoice choice(work, cells, machine);
   std::vector<int> operands = dims_between(0, static_cast<int>(work.loops.operands.size()));
   std::ranges::sort(operands, {}, [&](int operand) { return std::pair(-choice.bytes_of(operand), operand); });
@@ -107,9 +112,9 @@ std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cell
   for (const int operand : operands) bytes += choice.bytes_of(operand);
   for (const int operand : operands) {
     if (found.size() == kMostLookaheads || choice.bytes_of(operand) < real(machine.l2_bytes) / 8) break;
-    // The processor keeps up by itself with the third-level cache, and with images. A whole model's weights are in
-    // no cache.
-    const bool is_far = bytes > real(machine.l3_bytes) / 4 && work.windows.empty();
+    // The processor keeps up by itself with the third-level cache, and with images. A whole model's weights
+    // are in no cache.
+    const bool is_far = bytes > real(machine.l3_bytes) / 2 && work.windows.empty();
     if (!is_far && operand != work.factor_in_panels) continue;
     if (std::optional<GridLookahead> lookahead = choice.find(operand)) found.push_back(std::move(*lookahead));
   }

@@ -34,10 +34,10 @@ bool is_awkward(const Gemm& gemm) {
     });
   };
   constexpr std::int64_t kAmple = 192;  // of an extent, so that loops around it cost little
-  const bool has_little_reuse = std::min(gemm.extent(kM), gemm.extent(kN)) < kAmple && loops_beside(Gemm::kA) &&
-                                loops_beside(Gemm::kB);
-  return (gemm.summed_items() > 1 && gemm.extent(kK) < kAmple) || has_little_reuse || strides_across(Gemm::kA) ||
-         strides_across(Gemm::kB) || strides_across(gemm.output);
+  const bool has_little_reuse =
+      std::min(gemm.extent(kM), gemm.extent(kN)) < kAmple && loops_beside(Gemm::kA) && loops_beside(Gemm::kB);
+  return (gemm.summed_items() > 1 && gemm.extent(kK) < kAmple) || has_little_reuse ||
+         strides_across(Gemm::kA) || strides_across(Gemm::kB) || strides_across(gemm.output);
 }
 
 std::string explain_grid(const Contraction& work, const Cells& cells, const Launch& launch) {
@@ -55,14 +55,6 @@ std::string explain_grid(const Contraction& work, const Cells& cells, const Laun
     text += cells.tiling.packs[factor] ? fmt::format("{} is packed\n", "AB"[factor]) : "";
   if (launch.scratch_bytes > 0)
     text += fmt::format("scratch: {} bytes for each thread\n", launch.scratch_bytes);
-  if (getenv("GRID_SHOW"))
-    text += fmt::format(
-        "TUNE dims {} tile {} lane_items {} slides {} reloads {} packs {} cell {} order {} loops {} also {} "
-        "cycles {:.0f} of {:.0f}\n",
-        cells.tiling.dims, cells.tiling.tile_extents(), cells.tiling.tile.lane_items,
-        cells.tiling.tile.slides, cells.tiling.tile.reloads_b, cells.tiling.packs, cells.extents,
-        std::array<int, 3>{cells.order[0], cells.order[1], cells.order[2]}, cells.loops, cells.also_packed,
-        cells.tiling.cycles / 1000, cells.cycles / 1000);  // TUNE
   return text;
 }
 
@@ -78,8 +70,6 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
   if (is_one_matrix || a.is_packed() || b.is_packed() || !is_floating(alone.reads[Gemm::kA].dtype))
     return std::nullopt;
   const Loops loops = loops_of(alone);
-  if (getenv("GRID_FORCE") && !atoi(getenv("GRID_FORCE"))) return std::nullopt; //TUNE
-  if (getenv("GRID_ORDER")) return GridOrder{atoi(getenv("GRID_ORDER"))}; //TUNE
   if (!std::ranges::all_of(find_gemms(alone, loops), is_awkward)) return std::nullopt;
 
   const auto cells_led_by = [&](int factor) {

@@ -87,11 +87,18 @@ GridTileCost::Moves GridTileCost::moves_to_load(const GridTiling& tiling, int fa
   if (along == 0 && across == 0) return {1, converting};
   // Most vectors of a window straddle two lines.
   const bool straddles = factor == 0 && work_.window_along(tiling.dims[kN]) != nullptr;
-  const auto is_odd = [&](int dim) { return work_.stride(factor, dim) % (std::int64_t{tile.lanes} * size) != 0; };
+  const auto is_odd = [&](int dim) {
+    return work_.stride(factor, dim) % (std::int64_t{tile.lanes} * size) != 0;
+  };
   const bool half_straddle = (tile.rows > 1 && is_odd(tiling.dims[kM])) || is_odd(work_.loops.rank() - 1);
   const bool is_contiguous =
       (along == size || columns == 1) && (tile.lane_items == 1 || across == columns * size);
-  if (is_contiguous) return {1 + (straddles ? 1 : half_straddle ? 0.5 : 0) * tile.lanes * size / kernels::kLineBytes, converting};
+  if (is_contiguous)
+    return {1 + (straddles       ? 1
+                 : half_straddle ? 0.5
+                                 : 0) *
+                    tile.lanes * size / kernels::kLineBytes,
+            converting};
   const double span =
       real(std::abs(along)) * (columns - 1) + real(std::abs(across)) * (tile.lane_items - 1) + size;
   const double pieces = std::min(std::ceil(span / (tile.lanes * size)), real(columns * tile.lane_items));
@@ -138,7 +145,8 @@ double GridTileCost::step_cycles(const GridTiling& tiling, const Shape& shape) c
     const double vectors = vectors_in_step(tiling, shape, factor);
     // Two loads of whole vectors in every cycle are more than a core keeps up.
     const bool reloads = factor == 1 && tiling.tile.reloads_b && work_.stride(factor, tiling.dims[kN]) != 0;
-    loads += vectors * ((reloads ? 1.4 : 1) * moves.accesses + (evicts_itself(tiling, factor) ? 2 * kEachLineFilled : 0));
+    loads += vectors * ((reloads ? 1.4 : 1) * moves.accesses +
+                        (evicts_itself(tiling, factor) ? 2 * kEachLineFilled : 0));
     shuffles += vectors * moves.shuffles;
   }
   return std::max({slot * each_term * terms / 2, slot * loads / 2, slot * shuffles,

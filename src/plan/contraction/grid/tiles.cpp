@@ -38,7 +38,9 @@ class GridTileSearch {
         }
       }
     }
-    std::ranges::sort(found_, {}, [](const GridTiling& each) { return std::tie(each.cycles, each.dims, each.packs, each.tile.columns); });
+    std::ranges::sort(found_, {}, [](const GridTiling& each) {
+      return std::tie(each.cycles, each.dims, each.packs, each.tile.columns);
+    });
     return std::move(found_);
   }
 

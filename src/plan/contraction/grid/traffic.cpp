@@ -17,7 +17,9 @@ struct Fetching {
   double each_line;
   double each_run;  // before the processor has found the stream
 
-  double operator()(double lines, double run_lines) const { return lines * (each_line + each_run / run_lines); }
+  double operator()(double lines, double run_lines) const {
+    return lines * (each_line + each_run / run_lines);
+  }
 };
 // Into the first, the second and the third cache.
 constexpr std::array<Fetching, 3> kReading{{{0.35, 1}, {0.7, 0.5}, {6, 7}}};
@@ -32,14 +34,17 @@ constexpr std::array kUsableParts{0.8, 0.7, 0.5};
 
 double elements_in(const Contraction& work, int factor, const Box& box) {
   double elements = 1;
-  for (int dim = 0; dim < work.loops.rank(); ++dim) elements *= work.stride(factor, dim) != 0 ? real(box[dim]) : 1;
+  for (int dim = 0; dim < work.loops.rank(); ++dim)
+    elements *= work.stride(factor, dim) != 0 ? real(box[dim]) : 1;
   return elements;
 }
 
 }  // namespace
 
 GridTraffic::GridTraffic(const Setting& setting)
-    : setting_(&setting), box_(box_of_one_result(setting.work)), streams_(setting.work.loops.operands.size()) {
+    : setting_(&setting),
+      box_(box_of_one_result(setting.work)),
+      streams_(setting.work.loops.operands.size()) {
   for (const int dim : {kBatch, kM, kN}) {
     const int along = setting.tiling.dims[dim];
     if (along == Loops::kUnit) continue;
@@ -55,7 +60,8 @@ GridTraffic::GridTraffic(const Setting& setting)
     measure(real(box_[dim]));
   }
   // The other operands are touched once, after the sums.
-  for (int operand = work.factors; operand < std::ssize(streams_); ++operand) streams_[operand] = {.is_held = {true, true, true}};
+  for (int operand = work.factors; operand < std::ssize(streams_); ++operand)
+    streams_[operand] = {.is_held = {true, true, true}};
   measure(1);
 }
 
@@ -86,7 +92,8 @@ void GridTraffic::measure(double repeats) {
     }
   }
   for (int cache = 0; cache < kCaches; ++cache) {
-    for (Stream& stream : streams_) stream.is_held[cache] &= in_use[cache] <= kUsableParts[cache] * capacities[cache];
+    for (Stream& stream : streams_)
+      stream.is_held[cache] &= in_use[cache] <= kUsableParts[cache] * capacities[cache];
   }
 }
 
@@ -114,7 +121,8 @@ double GridTraffic::cycles_to_pack(int factor) const {
   const int closest = work.closest_dim(factor, 0, work.loops.rank());
   const double lanes = real(machine.target.vector_bytes() / work.sum_bytes());
   double each_vector = lanes;  // gathered
-  if (closest != Loops::kUnit && box[closest] > 1 && work.stride(factor, closest) == work.element_bytes(factor))
+  if (closest != Loops::kUnit && box[closest] > 1 &&
+      work.stride(factor, closest) == work.element_bytes(factor))
     each_vector = closest == along ? 0.5 : 1 + lanes / 8;
   return kCall + elements_in(work, factor, box) / std::min(lanes, real(box[along])) * each_vector;
 }

@@ -16,7 +16,7 @@ class GridTraffic {
     const GridTiling& tiling;
     const Machine& machine;
     std::array<Box, 2> copies;  // what one copy of each packed factor holds
-    int caches_left;  // how many are too small for all operands together; the first always counts
+    int caches_left;            // how many are too small for all operands together; the first always counts
   };
 
   // That of one tile.
