@@ -24,10 +24,12 @@ INSTANTIATE_TEST_SUITE_P(, SimulationOn, testing::Values("Zen5", "Haswell", "Sap
 TEST_P(SimulationOn, ThirtyTwoThreadsStayBusy) {
   const plan::Machine machine = machine_named(GetParam());
   for (const std::string_view kind : kinds_of_call()) {
-    // Short attention with few heads has too few queries to share, and a few rows too few chunks.
+    // Short attention with few heads has too few queries to share, a few rows too few chunks, and a small
+    // image too few cells.
     const bool is_attention = kind.ends_with("attention");
     const double least = is_attention                     ? 0.45
                          : kind.ends_with("down columns") ? 0.6
+                         : kind == "convolutions"         ? 0.75
                          : kind.ends_with("few rows")     ? 0.8
                                                           : 0.84;
     double total = 0;

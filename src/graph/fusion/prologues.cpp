@@ -115,14 +115,14 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
 
   std::vector<bool> is_dropped(schedule.temporaries.size());
   for (Stage& stage : schedule.stages) {
-    if (!std::holds_alternative<Product>(stage.body) || !stage.reads[0].windows.empty()) continue;
+    if (!std::holds_alternative<Product>(stage.body)) continue;
     for (const int side : {0, 1}) {
       const Access& factor = stage.reads[side];
       const int temporary = factor.buffer - first_temporary;
       const auto [accesses, source] = traffic[factor.buffer];
-      if (temporary < 0 || accesses != 2 || !std::holds_alternative<Pointwise>(source->body) ||
-          source->writes.size() != 1 || source->reads.empty() || source->writes[0].dtype != factor.dtype ||
-          !is_floating(factor.dtype))
+      if (temporary < 0 || !factor.windows.empty() || accesses != 2 ||
+          !std::holds_alternative<Pointwise>(source->body) || source->writes.size() != 1 ||
+          source->reads.empty() || source->writes[0].dtype != factor.dtype || !is_floating(factor.dtype))
         continue;
       const std::int64_t elements = ops::element_count(schedule.temporaries[temporary].shape);
       if (elements_of(stage, factor) != elements || ops::element_count(source->extents) != elements) continue;

@@ -28,23 +28,6 @@ bool Gemm::rows_of_b_share_a_set() const {
   return !b_format.is_packed() && b().strides[kK] % kernels::kPageBytes == 0;
 }
 
-std::vector<int> Gemm::sources_of(int factor) const {
-  std::vector<int> sources{factor};
-  for (int i = 1; is_computed(factor) && i < std::ssize(prologues[factor]->program.inputs); ++i)
-    sources.push_back(prologues[factor]->first_read + i - 1);
-  return sources;
-}
-
-std::vector<int> Gemm::epilogue_operands() const {
-  int end_of_inputs = output;
-  for (const graph::Prologue* prologue : prologues) {
-    if (prologue != nullptr) end_of_inputs = std::min(end_of_inputs, prologue->first_read);
-  }
-  std::vector<int> operands = dims_between(kEpilogue, static_cast<int>(loops.operands.size()));
-  std::erase_if(operands, [&](int operand) { return operand >= end_of_inputs && operand < output; });
-  return operands;
-}
-
 bool Gemm::lies_in_blocks(int factor, const formats::Family& blocks) const {
   const Strided& operand = loops.operands[factor];
   return blocks.depth > 1 && !is_computed(factor) && blocks.holds(operand.dtype) &&
@@ -100,14 +83,10 @@ std::vector<Gemm> find_gemms(const graph::Stage& stage, const Loops& loops) {
   const graph::Access& b = stage.reads[a_is_packed ? Gemm::kA : Gemm::kB];
   const auto& product = std::get<graph::Product>(stage.body);
   Gemm gemm{.output = static_cast<int>(stage.reads.size()),
-            .dtype = b.dtype,
+            .dtype = dtype_of_factor(stage, a_is_packed ? Gemm::kA : Gemm::kB),
+            .prologues = prologues_of(product),
             .b_format = b.format,
             .is_block = stage.is_block};
-  for (const int factor : {Gemm::kA, Gemm::kB}) {
-    if (const auto& prologue = product.prologues[factor]) gemm.prologues[factor] = &*prologue;
-  }
-  if (const graph::Prologue* prologue = gemm.prologues[Gemm::kB])
-    gemm.dtype = prologue->program.outputs[0].dtype;
   if (b.format.is_quantized()) gemm.dtype = DType::kF32;
   gemm.sum_type = ir::compute_type(gemm.dtype);
 

@@ -8,6 +8,7 @@
 
 #include "formats/format.hpp"
 #include "kernels/matmul/matmul.hpp"
+#include "plan/contraction/factors.hpp"
 #include "plan/loops.hpp"
 
 namespace shapejit::plan {
@@ -26,7 +27,7 @@ struct Gemm {
   std::array<bool, 2> signed_bytes{};  // whether those of A and of B are i8
   ir::Type sum_type = ir::Type::kF32;
   // Of A and B, whose operands are then their first inputs.
-  std::array<const graph::Prologue*, 2> prologues{};
+  Prologues prologues{};
   formats::Format b_format;                          // if B was packed beforehand
   std::optional<ir::Unpacking> unpacking;            // of a quantized B, once it is tiled
   const formats::Family* family = &formats::kPlain;  // whose blocks are the elements of A and B, and count K
@@ -54,9 +55,10 @@ struct Gemm {
   const Strided& c() const { return loops.operands[output]; }
 
   bool is_computed(int factor) const { return prologues[factor] != nullptr; }
-  // The operands that a factor is made from, or that the epilogue takes after the sum.
-  std::vector<int> sources_of(int factor) const;
-  std::vector<int> epilogue_operands() const;
+  // Those that the epilogue takes after the sum.
+  std::vector<int> epilogue_operands() const {
+    return plan::epilogue_operands(prologues, kEpilogue, output, static_cast<int>(loops.operands.size()));
+  }
 
   // Whether a factor can be read in place as blocks of a family.
   bool lies_in_blocks(int factor, const formats::Family& blocks) const;

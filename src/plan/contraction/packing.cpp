@@ -20,14 +20,6 @@ double packing_cost(const Gemm& gemm, int factor) {
          (gemm.is_computed(factor) ? graph::instructions_in(gemm.prologues[factor]->program) : 0);
 }
 
-// Declares a prologue's inputs, and gives its result as it would be stored.
-ir::Value computed_value(ir::Builder& b, const ir::Program& prologue) {
-  const ir::Value value = b.inline_with_inputs(prologue).front();
-  const DType dtype = prologue.outputs.front().dtype;
-  if (dtype == DType::kF16) return b.round_to_f16(value);
-  return dtype == DType::kBF16 ? b.round_to_bf16(value) : value;
-}
-
 // None is known to be none, whatever the stride.
 Amount offset_along(Amount indices, Amount stride) {
   return indices == 0 && !indices.changes ? Amount() : indices * stride;
@@ -189,7 +181,7 @@ void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, co
 
   const Amount skipped(first_block, first_block != 0 && gemm_.changes(kK));
   for (int value = 0; value < (moves_blocks ? 1 : values); ++value) {
-    for (const int index : gemm_.sources_of(copy.factor)) {
+    for (const int index : sources_of(gemm_.prologues, copy.factor)) {
       const std::vector<Amount>& from = gemm_.loops.operands[index].strides;
       kernels::Operand source{ProductBlocks::slot_of(index), kernel.program.inputs[kernel.operands.size()]};
       for (const Copy::Loop& loop : copy.nest)

@@ -18,7 +18,8 @@ bool can_pack_in_order(const TiledGemm& stored, const Machine& machine) {
 
 bool prologues_pay(const graph::Stage& product, const Machine& machine) {
   if (product.quantized_activations()) return true;
-  if (machine.target.isa == x86::Isa::kNone || grid_order_of(product, machine)) return false;
+  if (machine.target.isa == x86::Isa::kNone) return false;
+  if (const auto order = grid_order_of(product, machine)) return prologues_pay(product, *order, machine);
   if (product.reads[0].format.is_quantized() || product.reads[1].format.is_quantized())
     return tile_in_order(product, loops_of(product), machine).tiling.kept_bytes != 0;
   const graph::Stage& alone = product.sums.front().alone;

@@ -39,7 +39,7 @@ class CellSearch {
                                        : bytes > real(machine_.l2_bytes)   ? 2
                                                                            : 1};
     const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
-    const double cells = work_.results() / results_in(cell_);
+    const double cells = cells_.count = work_.results() / results_in(cell_);
     // Threads cannot share a few cells evenly.
     constexpr double kIdleCells = 0.5;
     cells_.cycles = traffic.cycles() + kCyclesOfACall * cells +

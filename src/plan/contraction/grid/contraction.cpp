@@ -142,8 +142,9 @@ std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loop
   Contraction whole{.factors = pooling != nullptr ? 1 : 2,
                     .output = static_cast<int>(stage.reads.size()),
                     .windows = stage.reads[0].windows,
-                    .sum_type = ir::compute_type(stage.reads[0].dtype)};
+                    .sum_type = ir::compute_type(dtype_of_factor(stage, 0))};
   if (pooling != nullptr) whole.fold = pooling->fold;
+  if (pooling == nullptr) whole.prologues = prologues_of(std::get<graph::Product>(stage.body));
   const int packed = pooling == nullptr && stage.reads[1].format.is_packed() ? 1 : 0;
   const int panel_axis = stage.reads[packed].panel_axis;
 
@@ -168,6 +169,7 @@ std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loop
     window.tap = whole.kept + static_cast<int>(std::ranges::find(sums, window.tap, &Leg::dim) - sums.begin());
   route.insert(route.end(), sums.begin(), sums.end());
   if (sums.empty()) route.push_back({.dim = loops.rank()});
+  if (!can_follow(all, route)) return {};
   whole.loops = follow(all, route);
 
   std::vector<Contraction> parts;

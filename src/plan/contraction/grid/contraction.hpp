@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/window.hpp"
+#include "plan/contraction/factors.hpp"
 #include "plan/loops.hpp"
 
 namespace shapejit::plan {
@@ -15,11 +16,12 @@ struct Contraction {
   // and rests on the factors alone.
   Loops loops;
   int kept = 0;
-  // The operands are the factors, the epilogue's inputs, and then the outputs.
+  // The operands are the factors, the epilogue's inputs, the prologues' further inputs, and then the outputs.
   int factors = 2;
   int output = 0;
   std::vector<ir::Window> windows;  // of the first factor
   std::optional<ir::Op> fold;
+  Prologues prologues{};
   std::optional<int> factor_in_panels;
   ir::Type sum_type = ir::Type::kF32;
 
@@ -49,7 +51,8 @@ struct Contraction {
 inline constexpr std::int64_t kMostUnrolledTaps = 64;
 
 // Parts of a stage that between them give all its results. In each, every operand has plain strides. The
-// terms follow the memory of the factor `leader`, or without one, the stage's axes.
+// terms follow the memory of the factor `leader`, or without one, the stage's axes. There are none if a
+// prologue's inputs cannot follow.
 std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops,
                                            std::optional<int> leader);
 

@@ -12,7 +12,7 @@ namespace shapejit::plan {
 // bindings' outer loops step from cell to cell, and their work has a dimension for each Clip.
 struct ProductGrid {
   // A kernel reads a factor in the first slots. If that is a copy, it is made from the source to the copy.
-  // After the epilogue's operands comes the start of each lookahead.
+  // The contraction's other operands follow, and then the start of each lookahead.
   enum Slot : std::uint8_t { kA, kB, kSourceA, kSourceB, kCopyA, kCopyB, kEpilogue };
   static constexpr int kNoKernel = -1;
 

@@ -128,9 +128,31 @@ class GridLauncher {
     }
   }
 
+  // Where an operand of the contraction lies as it was given.
+  int slot_of(int operand) const {
+    return operand < work_.factors ? ProductGrid::kSourceA + operand
+                                   : ProductGrid::kEpilogue + operand - work_.factors;
+  }
+
+  ir::Program program_to_pack(int factor) const {
+    const graph::Prologue* prologue = work_.prologues[factor];
+    if (prologue == nullptr)
+      return ir::copy_program(work_.loops.operands[factor].dtype, read_[factor].dtype, epilogue_.features);
+    ir::Builder b(epilogue_.features);
+    b.output(computed_value(b, prologue->program), read_[factor].dtype);
+    return b.finish();
+  }
+
   // Kinds that copy alike share the kernel, so that one's copy does for the other.
   int add_copy(int factor, const CellKind& kind) {
-    Loops loops{work_.loops.extents, {work_.loops.operands[factor], read_[factor]}};
+    Loops loops{work_.loops.extents};
+    std::vector<int> slots;
+    for (const int source : sources_of(work_.prologues, factor)) {
+      loops.operands.push_back(work_.loops.operands[source]);
+      slots.push_back(slot_of(source));
+    }
+    loops.operands.push_back(read_[factor]);
+    slots.push_back(ProductGrid::kCopyA + factor);
     for (int dim = 0; dim < loops.rank(); ++dim) {
       const auto* const spanned = std::ranges::find(tiling_.dims, dim);
       loops.extents[dim].changes = steady_.loops.extents[dim].changes;
@@ -138,10 +160,8 @@ class GridLauncher {
       if (read_[factor].strides[dim] == 0) loops.extents[dim] = 1;
     }
     for (Strided& operand : loops.operands) operand.offset = 0;
-    kernels::Elementwise copy = describe_pointwise(
-        ir::copy_program(loops.operands[0].dtype, loops.operands[1].dtype, epilogue_.features), loops,
-        std::array<int, 2>{ProductGrid::kSourceA + factor, ProductGrid::kCopyA + factor}, machine_.target,
-        builder_);
+    kernels::Elementwise copy =
+        describe_pointwise(program_to_pack(factor), loops, slots, machine_.target, builder_);
     const auto known = std::ranges::find(copies_, copy, &std::pair<kernels::Elementwise, int>::first);
     if (known != copies_.end()) return known->second;
     return copies_.emplace_back(copy, builder_.add(copy)).second;
@@ -200,16 +220,15 @@ class GridLauncher {
     };
     kernel.a = describe(read_[0], ProductGrid::kA);
     kernel.b = describe(read_[1], ProductGrid::kB);
-    for (int slot = ProductGrid::kEpilogue; const Strided& operand : epilogue_operands())
-      kernel.operands.push_back(describe(operand, slot++));
+    for (const int operand : epilogue_operands(work_.prologues, work_.factors, work_.output, operands_))
+      kernel.operands.push_back(describe(work_.loops.operands[operand], slot_of(operand)));
     kernel.prefetches = prefetches_for(kernel, std::span(dims).subspan(kK));
     return kernel;
   }
 
   kernels::Prefetches prefetches_for(const Matmul& kernel, std::span<const int> summed) const {
     kernels::Prefetches prefetches;
-    for (auto slot = static_cast<int>(ProductGrid::kEpilogue + kernel.operands.size());
-         const GridLookahead& each : lookaheads_) {
+    for (int slot = slot_of(operands_); const GridLookahead& each : lookaheads_) {
       prefetches.lookaheads.emplace_back(each.shares).start = {
           .slot = slot++, .strides = std::vector<Size>(kernel.loops.size())};
     }
@@ -221,10 +240,6 @@ class GridLauncher {
     return prefetches;
   }
 
-  std::span<const Strided> epilogue_operands() const {
-    return std::span(work_.loops.operands).subspan(work_.factors);
-  }
-
   // The slots of ProductGrid::Slot, over the clips' taps and then the loops from cell to cell.
   void bind() {
     std::vector<int> dims;
@@ -234,15 +249,22 @@ class GridLauncher {
 
     const Strided unused{Bindings::kScratch, DType::kU8, std::vector<Amount>(work_.loops.rank())};
     Loops loops{work_.loops.extents, std::vector(ProductGrid::kEpilogue, unused)};
+    loops.operands.insert(loops.operands.end(), work_.loops.operands.begin() + work_.factors,
+                          work_.loops.operands.end());
     for (const int factor : {0, 1}) {
       Strided& read = loops.operands[ProductGrid::kA + factor] = read_[factor];
       if (!tiling_.packs[factor]) continue;
-      Strided& source = loops.operands[ProductGrid::kSourceA + factor] = work_.loops.operands[factor];
+      loops.operands[slot_of(factor)] = work_.loops.operands[factor];
       loops.operands[ProductGrid::kCopyA + factor].offset = read.offset;
-      for (const int dim : cells_.loops)
-        (std::ranges::count(cells_.also_packed[factor], dim) > 0 ? source : read).strides[dim] = 0;
+      // Along each loop, either the sources move on or the tiles move through the copy.
+      for (const int dim : cells_.loops) {
+        const bool is_in_copy = std::ranges::count(cells_.also_packed[factor], dim) > 0;
+        if (!is_in_copy) read.strides[dim] = 0;
+        for (const int source : sources_of(work_.prologues, factor)) {
+          if (is_in_copy) loops.operands[slot_of(source)].strides[dim] = 0;
+        }
+      }
     }
-    std::ranges::copy(epilogue_operands(), std::back_inserter(loops.operands));
     for (const int dim : cells_.loops) {
       loops.extents[dim] = divide_up(work_.extent(dim), cells_.extent_along(dim));
       for (Strided& operand : loops.operands) operand.strides[dim].value *= cells_.extent_along(dim);
@@ -258,6 +280,7 @@ class GridLauncher {
 
   const Contraction& work_;
   const Contraction& steady_;
+  int operands_ = static_cast<int>(work_.loops.operands.size());
   const Cells& cells_;
   const GridTiling& tiling_ = cells_.tiling;
   const ir::Program& epilogue_;

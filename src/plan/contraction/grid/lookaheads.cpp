@@ -105,7 +105,8 @@ class LookaheadChoice {
 std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells,
                                              const Machine& machine) {
   const LookaheadChoice choice(work, cells, machine);
-  std::vector<int> operands = dims_between(0, static_cast<int>(work.loops.operands.size()));
+  std::vector<int> operands =
+      epilogue_operands(work.prologues, 0, work.output, static_cast<int>(work.loops.operands.size()));
   std::ranges::sort(operands, {}, [&](int operand) { return std::pair(-choice.bytes_of(operand), operand); });
   std::vector<GridLookahead> found;
   double bytes = 0;

@@ -40,6 +40,15 @@ bool is_awkward(const Gemm& gemm) {
          strides_across(Gemm::kA) || strides_across(Gemm::kB) || strides_across(gemm.output);
 }
 
+// The estimate for matrix products misses what awkward memory costs. But they have dot products, matrices
+// across the lanes, and chunks of a long sum for threads to share, all of which a grid lacks.
+bool is_better_as_grid(const Cells& cells, const TiledGemm& matrices) {
+  constexpr double kFewestCells = 8;
+  const double enough_cells = matrices.gemm.items() == 1 ? kPiecesOfLongWork / 2.0 : kFewestCells;
+  const bool starves_threads = matrices.tiling.chunks > 1 && cells.count < enough_cells;
+  return cells.tiling.cycles < (starves_threads ? 0.6 : 1.5) * matrices.cycles();
+}
+
 std::string explain_grid(const Contraction& work, const Cells& cells, const Launch& launch) {
   const std::span extents(work.loops.extents);
   const auto [batch, m, n] = cells.tiling.dims;
@@ -52,7 +61,10 @@ std::string explain_grid(const Contraction& work, const Cells& cells, const Laun
   if (std::ranges::any_of(work.windows, [&](const ir::Window& window) { return work.clips(window); }))
     text += "terms that are padding are left out\n";
   for (const int factor : {Gemm::kA, Gemm::kB})
-    text += cells.tiling.packs[factor] ? fmt::format("{} is packed\n", "AB"[factor]) : "";
+    text += cells.tiling.packs[factor]
+                ? fmt::format("{} is {}packed\n", "AB"[factor],
+                              work.prologues[factor] != nullptr ? "computed while it is " : "")
+                : "";
   if (launch.scratch_bytes > 0)
     text += fmt::format("scratch: {} bytes for each thread\n", launch.scratch_bytes);
   return text;
@@ -78,11 +90,27 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
   const Cells by_a = cells_led_by(Gemm::kA);
   const Cells by_b = std::get<graph::Product>(alone.body).summed_axes > 1 ? cells_led_by(Gemm::kB) : by_a;
   const int leader = by_b.cycles < by_a.cycles ? Gemm::kB : Gemm::kA;
-  // Dot products and matrices across the lanes, which a grid lacks, may make up for awkward memory.
-  constexpr double kLossFromAwkwardness = 1.5;
-  const double of_matrices = kLossFromAwkwardness * tile_in_order(alone, loops, machine).cycles();
-  if ((leader == Gemm::kA ? by_a : by_b).tiling.cycles > of_matrices) return std::nullopt;
+  if (!is_better_as_grid(leader == Gemm::kA ? by_a : by_b, tile_in_order(alone, loops, machine)))
+    return std::nullopt;
   return GridOrder{leader};
+}
+
+bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& machine) {
+  constexpr double kCyclesToStoreALine = 12;
+  const std::vector<Contraction> fused = find_contractions(product, loops_of(product), order.leader);
+  if (fused.size() != 1) return false;
+  const graph::Stage& alone = product.sums.front().alone;
+  const Contraction stored = find_contractions(alone, loops_of(alone), order.leader).front();
+  Box whole;
+  for (const Amount extent : stored.loops.extents) whole.push_back(extent);
+  double storing = 0;
+  for (const int factor : {Gemm::kA, Gemm::kB}) {
+    const graph::Prologue* prologue = fused.front().prologues[factor];
+    if (prologue == nullptr) continue;
+    storing += Footprints(stored).of(factor, whole).lines *
+               (kCyclesToStoreALine + graph::instructions_in(prologue->program) / 2);
+  }
+  return choose_cells(fused.front(), machine).cycles < choose_cells(stored, machine).cycles + storing;
 }
 
 StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder order, const Context& context) {

@@ -15,6 +15,9 @@ struct GridOrder {
 // None if the product runs as a batch of matrix products. It depends on the product alone.
 std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machine& machine);
 
+// Whether it is faster with its prologues than with stages that store their factors.
+bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& machine);
+
 StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder order, const Context& context);
 
 inline StagePlan plan_body(const graph::Stage& stage, const graph::Pooling& /*body*/, const Loops& loops,

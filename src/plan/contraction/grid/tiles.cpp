@@ -95,6 +95,11 @@ class GridTileSearch {
     return work_.stride(factor, n) != 0 ? work_.stride(factor, n) != size || step > kNearBytes : step > size;
   }
 
+  // A prologue runs only while its factor is packed.
+  bool is_worth_trying(bool packs, int factor, int n) const {
+    return work_.prologues[factor] != nullptr ? packs : !packs || may_gain_from_packing(factor, n);
+  }
+
   // Only rows can be transposed for a store, and only items can share a vector.
   void try_dims(int first, int second, int n) {
     const auto continues_vector = [&](int dim) {
@@ -115,7 +120,7 @@ class GridTileSearch {
             : 1;
     for (const bool packs_a : {false, true}) {
       for (const bool packs_b : {false, true}) {
-        if ((packs_a && !may_gain_from_packing(0, n)) || (packs_b && !may_gain_from_packing(1, n))) continue;
+        if (!is_worth_trying(packs_a, 0, n) || !is_worth_trying(packs_b, 1, n)) continue;
         tiling.packs = {packs_a, packs_b};
         best_ = {};
         try_shapes(tiling, 1);
@@ -128,7 +133,9 @@ class GridTileSearch {
   }
 
   void try_shapes(GridTiling tiling, int lane_items) {
-    constexpr int kMostVectors = 8;
+    // Where N changes, each width of a last tile takes a kernel.
+    const int most_vectors =
+        tiling.dims[kN] != Loops::kUnit && work_.loops.extents[tiling.dims[kN]].changes ? 4 : 8;
     kernels::Tile& tile = tiling.tile;
     const std::int64_t batch = work_.extent(tiling.dims[kBatch]);
     const std::int64_t n = work_.extent(tiling.dims[kN]);
@@ -138,7 +145,7 @@ class GridTileSearch {
     tile.lane_items = lane_items;
     tile.lanes = static_cast<int>(
         std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n * lane_items)), 4, full_lanes_));
-    for (int vectors = 1; vectors <= std::min(kMostVectors, most_sums); ++vectors) {
+    for (int vectors = 1; vectors <= std::min(most_vectors, most_sums); ++vectors) {
       if (even_block(divide_up(n, tile.lanes), vectors) != vectors) continue;
       tile.columns = static_cast<int>(std::min<std::int64_t>(n, std::int64_t{vectors} * tile.lanes));
       for (int groups = 1; groups * vectors <= most_sums; ++groups) {

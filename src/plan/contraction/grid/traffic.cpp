@@ -124,6 +124,8 @@ double GridTraffic::cycles_to_pack(int factor) const {
   if (closest != Loops::kUnit && box[closest] > 1 &&
       work.stride(factor, closest) == work.element_bytes(factor))
     each_vector = closest == along ? 0.5 : 1 + lanes / 8;
+  if (const graph::Prologue* prologue = work.prologues[factor])
+    each_vector += graph::instructions_in(prologue->program) / 2;
   return kCall + elements_in(work, factor, box) / std::min(lanes, real(box[along])) * each_vector;
 }
 
