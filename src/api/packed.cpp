@@ -50,7 +50,9 @@ void check_filters(const View& weight, std::int64_t groups) {
   const WeightChecks checks("pack_filters", "weight", weight);
   if (weight.rank() < 3 || weight.rank() > 5)
     checks.refuse("it must have rank 3, 4 or 5: filters, channels, and then the taps along each dimension");
-  if (groups < 1 || weight.shape()[0] < groups || weight.shape()[0] % groups != 0)
+  if (weight.shape()[0] == 0) checks.refuse("it must have at least one filter");
+  if (groups < 1) checks.refuse(fmt::format("groups is {}, but it must be positive", groups));
+  if (weight.shape()[0] % groups != 0)
     checks.refuse(fmt::format("groups is {}, but its filters must divide evenly between them", groups));
 }
 

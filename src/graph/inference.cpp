@@ -28,17 +28,6 @@ void check_inputs(std::span<const Input> inputs, std::span<const ops::Layout> la
   }
 }
 
-// Whether vectors will run along the channels of a convolution or a pooling: its input has them side by side,
-// or its filters have, as packed ones do.
-bool gives_channels_fastest(const ops::Call& call, const ops::Contraction& parts) {
-  constexpr std::int64_t kFewestChannels = 16;
-  const auto has_side_by_side = [&](std::size_t argument, std::size_t dim, std::int64_t groups) {
-    return call.layout(argument).strides[dim] == 1 && call.shape(argument)[dim] / groups >= kFewestChannels;
-  };
-  return has_side_by_side(parts.factors[0], parts.channel_dim.value(), 1) ||
-         (!parts.fold && has_side_by_side(parts.factors[1], 0, parts.groups));
-}
-
 }  // namespace
 
 const work::Matmul* TypedNode::product() const {
@@ -51,8 +40,7 @@ const ops::Reduction* TypedNode::folding() const {
   return reduction != nullptr && reduction->length() > 1 ? reduction : nullptr;
 }
 
-TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs, Strides strides)
-    : graph_(&graph), strides_(strides) {
+TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) : graph_(&graph) {
   check_inputs(graph.inputs(), inputs);
   nodes_.reserve(graph.nodes().size());
   layouts_.reserve(graph.nodes().size());
@@ -71,7 +59,7 @@ TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs, 
 
 void TypedGraph::rebuild(const Replacement& replace) {
   auto graph = std::make_unique<const Graph>(graph_->rebuilt(replace));
-  *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()), strides_);
+  *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()));
   rebuilt_ = std::move(graph);
 }
 
@@ -134,8 +122,6 @@ void TypedGraph::infer_matmul(int id, const ops::Call& call) {
       nodes_[id].work.emplace<work::Matmul>(ops::infer_matmul(*op(id).matmul(), call, result));
   for (int side = 0; side < (parts.fold ? 1 : 2); ++side)
     factors.push_back(operand(id, parts.factors[side], parts.factor_maps[side]));
-  if (strides_ == Strides::kFastest && parts.channel_dim && gives_channels_fastest(call, parts))
-    result.strides = ops::channels_last_strides(result.shape, *parts.channel_dim);
 }
 
 void TypedGraph::infer_view(int id, const ops::Call& call) {

@@ -81,11 +81,8 @@ struct TypedNode {
 // A graph with each node's layout and work, for given inputs. Rewrites edit it, and fusion reads it.
 class TypedGraph {
  public:
-  // The strides of computed nodes: as ATen's results have them, or as temporaries are fastest.
-  enum class Strides : std::uint8_t { kAsInAten, kFastest };
-
   // Throws Error for what an operator refuses.
-  TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs, Strides strides = Strides::kAsInAten);
+  TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs);
 
   // Becomes the graph that Graph::rebuilt gives. Edits to its nodes are lost.
   void rebuild(const Replacement& replace);
@@ -103,6 +100,8 @@ class TypedGraph {
 
   // A computed node has the strides that it would have in memory.
   const ops::Layout& layout(int id) const { return layouts_[id]; }
+  // For a computed node that no view reads.
+  void set_strides(int id, const Dims& strides) { layouts_[id].strides = strides; }
   const Dims& shape(int id) const { return layouts_[id].shape; }
   std::int64_t elements(int id) const { return ops::element_count(shape(id)); }
   // The dtype with which a program loads the node. A temporary keeps an f16 or bf16 as the f32 that was
@@ -129,7 +128,6 @@ class TypedGraph {
   void infer_view(int id, const ops::Call& call);
 
   const Graph* graph_;
-  Strides strides_;
   std::unique_ptr<const Graph> rebuilt_;
   ops::SmallVector<ops::Layout, kFewNodes> layouts_;
   ops::SmallVector<TypedNode, kFewNodes> nodes_;

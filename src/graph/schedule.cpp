@@ -46,7 +46,7 @@ std::vector<ops::Layout> infer(const Graph& graph, std::span<const ops::Layout> 
 }
 
 Schedule schedule(const Graph& graph, const Request& request) {
-  TypedGraph typed(graph, request.inputs, TypedGraph::Strides::kFastest);
+  TypedGraph typed(graph, request.inputs);
   check_outputs(typed, request.outputs);
   NumberChecks number_checks = number_checks_of(typed);  // while the nodes have the caller's numbers
   std::vector<std::string> notes = expand_composites(typed);

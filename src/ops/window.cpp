@@ -147,12 +147,14 @@ void check_filters(const Call& call, std::size_t channels, std::size_t dims) {
   const std::int64_t groups = call.integer(kGroups);
   const Dims& weight = call.shape(kWeight);
   if (groups < 1) call.refuse({kGroups}, "it must be positive");
-  if (weight[0] < groups || weight[0] % groups != 0)
+  if (weight[0] == 0) call.refuse({kWeight}, "it must have at least one filter");
+  if (weight[0] % groups != 0)
     call.refuse({kWeight, kGroups}, "its {} filters must divide evenly between the groups", weight[0]);
   if (const std::int64_t given = call.shape(kInput)[channels];
       given % groups != 0 || given / groups != weight[1]) {
-    call.refuse({kInput, kWeight, kGroups}, "input has {} channels, but each group of filters takes {}",
-                given, weight[1]);
+    call.refuse({kInput, kWeight, kGroups},
+                "input has {} channels, but each group of filters takes {}, and there are {} groups", given,
+                weight[1], groups);
   }
   if (!call.has(kBias)) return;
   call.require_same_dtype(kInput, kBias);

@@ -49,3 +49,21 @@ def test_filters_are_scaled_while_they_are_packed():
     )
     np.testing.assert_array_equal(folded(x, w, scale), np.einsum("nchwij,fcij->nfhw", windows, w * scale))
     assert "computed while it is packed" in folded.explain(x, w, scale)
+
+
+def test_a_factor_is_computed_anew_where_only_its_first_source_repeats():
+    rng = np.random.default_rng(7)
+    rows, mask, b = (
+        rng.integers(-3, 4, s).astype(np.float32) for s in [(3, 48, 8, 48), (2, 2, 48, 8, 48), (48, 32, 48)]
+    )
+    a = np.moveaxis(np.lib.stride_tricks.sliding_window_view(rows, 2, 0), -1, 1)
+    product = sj.parse("(a, mask, b) -> einsum('xyaib,bja->xyij', [a * mask, b])")
+    np.testing.assert_array_equal(
+        product(a, mask, b), np.einsum("xyaib,bja->xyij", a * mask, b, optimize=True)
+    )
+
+
+def test_every_size_of_a_contraction_may_keep_changing():
+    for n in range(2, 10):
+        a, v = np.ones([n] * 6, np.float32), np.ones(n, np.float32)
+        np.testing.assert_array_equal(sj.einsum("acebde,d,e->dcba", a, v, v), np.full([n] * 4, n))

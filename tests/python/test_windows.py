@@ -173,3 +173,36 @@ def test_what_cannot_be_packed_as_filters():
         sj.pack_filters(W, 4)
     with pytest.raises(TypeError, match="groups must be an integer, not float"):
         sj.pack_filters(W, 2.0)
+
+
+@pytest.mark.parametrize("shape", [(-1, 32), (4, 256), (32, 32)])
+def test_packed_filters_may_be_reshaped_across_their_rows(shape):
+    w = np.arange(128 * 8, dtype=np.float32).reshape(128, 8, 1, 1)
+    matrix = w.transpose(1, 2, 3, 0).reshape(shape)
+    x = np.ones((5, matrix.shape[0]), np.float32)
+    product = sj.parse(f"(x, w) -> x @ reshape(permute(w, [1, 2, 3, 0]), {list(shape)})")
+    np.testing.assert_array_equal(product(x, sj.pack_filters(w)), x @ matrix)
+
+
+@pytest.mark.parametrize("last", ["adaptive_avg_pool2d(y, 1)", "sum(y, 1)", "softmax(y, 1)", "conv2d(y, v)"])
+def test_a_sum_after_a_convolution_keeps_its_order_when_fused(last):
+    rng = np.random.default_rng(3)
+    x, w, v = (rng.random(shape, np.float32) for shape in [(2, 16, 14, 14), (128, 16, 3, 3), (24, 128, 1, 1)])
+    alone = sj.parse(f"(y, v) -> {last}")(sj.relu(sj.conv2d(x, w, padding=1)), v)
+    fused = sj.parse(f"(x, w, v) -> y = relu(conv2d(x, w, padding=1)); {last}")
+    np.testing.assert_array_equal(fused(x, sj.pack_filters(w), v), alone)
+
+
+def test_an_average_over_a_vast_window_counts_its_padding_at_once():
+    size = 2**30 + 1
+    x = np.full((1, 1, 5, 5), 2.0**60)
+    np.testing.assert_allclose(sj.avg_pool2d(x, size, 3, size // 2, True), 25 * 2.0**60 / size**2, rtol=1e-8)
+
+
+def test_every_size_of_a_window_may_keep_changing():
+    for n in range(6, 22):
+        x = np.arange(3 * n**3, dtype=np.float32).reshape(1, 3, n, n, n)
+        np.testing.assert_array_equal(sj.max_pool3d(x, 2), x[..., 1::2, 1::2, 1::2])
+    for channels, n in [(38, 60), (26, 30), (25, 45), (13, 34), (35, 47), (21, 19)]:
+        x = np.arange(n * n * channels, dtype=np.float32).reshape(1, n, n, channels).transpose(0, 3, 1, 2)
+        np.testing.assert_array_equal(sj.max_pool2d(x, 3, 2), x[..., 2::2, 2::2])

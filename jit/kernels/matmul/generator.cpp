@@ -99,10 +99,10 @@ class MatmulGenerator {
     const std::array most{tile_.items, tile_.rows, tile_.columns};
     const std::array unit{tile_.lane_items, 1, std::min(tile_.lanes, tile_.columns)};
     const auto window = std::ranges::find(kernel_.windows, dim, &ir::Window::axis);
-    const bool slides = window != kernel_.windows.end();
-    const std::vector<AlikeParts> parts =
-        find_alike_parts(even_parts(kernel_.extent(dim).constant(), most[dim], unit[dim]),
-                         slides ? &*window : nullptr, slides ? kernel_.extent(window->tap).constant() : 1);
+    const bool has_window = window != kernel_.windows.end();
+    const std::vector<AlikeParts> parts = find_alike_parts(
+        even_parts(kernel_.extent(dim).constant(), most[dim], unit[dim]), has_window ? &*window : nullptr,
+        has_window ? kernel_.extent(window->tap).constant() : 1);
     std::vector<Nest::Run> runs;
     for (const AlikeParts& each : parts) runs.push_back({each.count, each.size});
     auto next = parts.begin();

@@ -140,7 +140,7 @@ struct Matmul {
 
   const Size& extent(int dim) const { return loops[dim].extent; }
   bool has_rows_outermost() const { return order[1] == kM; }
-  void walk_rows_outermost(bool does) { order = {kBatch, does ? kM : kN, does ? kN : kM}; }
+  void set_rows_outermost(bool does) { order = {kBatch, does ? kM : kN, does ? kN : kM}; }
   int factors() const { return fold ? 1 : 2; }
   ir::Type sum_type() const { return ir::compute_type(epilogue.inputs[0]); }
   ir::LaneContents contents_of_a() const { return ir::contents_of(step, a.dtype, signed_bytes[0]); }

@@ -245,7 +245,7 @@ class StageLowering {
 
   void bind_product(const Use& use) {
     bind_factors(stage_, use.node, use.map);
-    // Windows leave a sum only one order.
+    // The order of a sum over windows is fixed, so it needs no Sum.
     if (!is_floating(sum_.dtype) || !stage_.reads[0].windows.empty() || is_product_alone(use)) return;
     const ops::Layout& result = graph_.layout(use.node);
     Stage& alone = stage_.sums.emplace_back(use.node).alone;

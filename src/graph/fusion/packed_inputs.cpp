@@ -49,13 +49,15 @@ void count_in_bytes(Access& factor, const Panels& panels) {
   factor.strides.back() = 1;
 }
 
-// Any axis may step along K, or over whole panels. One kept axis runs along the columns.
+// Any axis may step along K, or over whole panels. One kept axis runs along the columns. None may run on from
+// the end of one row into the next, as a reshape could make it.
 void try_reading_filters(const Stage& stage, Access& factor, const Panels& panels) {
   const std::int64_t width = panels.format.panel_columns;
   const auto in_panels = [&](std::int64_t place) {
     return place / panels.columns * width + place % panels.columns * panels.rows;
   };
   Access read = factor;
+  std::int64_t last_column = factor.offset % panels.columns;
   for (int axis = 0; axis < std::ssize(stage.extents); ++axis) {
     const std::int64_t stride = stage.extents[axis] > 1 ? factor.strides[axis] : 0;
     const bool is_along_columns =
@@ -63,8 +65,9 @@ void try_reading_filters(const Stage& stage, Access& factor, const Panels& panel
     if (is_along_columns) read.panel_axis = axis;
     if (!is_along_columns && (stride < 0 || stride % width != 0)) return;
     read.strides[axis] = in_panels(stride);
+    last_column += (stage.extents[axis] - 1) * (stride % panels.columns);
   }
-  if (read.panel_axis < 0 || factor.offset % width != 0) return;
+  if (read.panel_axis < 0 || factor.offset % width != 0 || last_column >= panels.columns) return;
   read.offset = in_panels(factor.offset);
   read.format = panels.format;
   factor = std::move(read);

@@ -19,6 +19,7 @@ void nest_long_reductions(TypedGraph& graph, const Request& request);
 void multiply_widened_bytes(TypedGraph& graph, const Request& request);
 void drop_zero_terms(TypedGraph& graph, const Request& request);
 void find_attention(TypedGraph& graph, const Request& request);
+void put_channels_last(TypedGraph& graph, const Request& request);
 void unroll_short_reductions(TypedGraph& graph, const Request& request);
 
 // Whether a reduction will be unrolled. That rests on its operand's layout alone, as the order of a sum must.
@@ -26,8 +27,8 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
-inline constexpr std::array kRewrites{divide_averages,        cast_factors,    nest_long_reductions,
-                                      multiply_widened_bytes, drop_zero_terms, find_attention,
-                                      unroll_short_reductions};
+inline constexpr std::array kRewrites{divide_averages,        cast_factors,           nest_long_reductions,
+                                      multiply_widened_bytes, drop_zero_terms,        find_attention,
+                                      put_channels_last,      unroll_short_reductions};
 
 }  // namespace shapejit::graph

@@ -57,7 +57,7 @@ void tile_along_stream(Matmul& kernel, std::span<const std::int64_t> extents) {
           .unroll = kAttentionUnroll};
   const auto width = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(at_most(kFmasInFlight, accumulators / tile.rows))));
-  kernel.walk_rows_outermost(false);
+  kernel.set_rows_outermost(false);
   if (kernel.b.strides[kK] == size_of(kernel.b.dtype)) {
     tile.kind = kernels::Tile::Kind::kDot;
     tile.columns = width;

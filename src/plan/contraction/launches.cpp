@@ -31,8 +31,8 @@ class ProductDescriber {
   Matmul describe_items(const Size& items, const ir::Program& epilogue) {
     Matmul kernel =
         describe({items, size_along(kM), size_along(kN)}, gemm_.loops.extents[dims_ - 1], epilogue);
-    kernel.walk_rows_outermost(tiling_.tile.kind == TileKind::kOuter &&
-                               gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2);
+    kernel.set_rows_outermost(tiling_.tile.kind == TileKind::kOuter &&
+                              gemm_.bytes_of(Gemm::kB) <= machine_.l1_bytes / 2);
     return kernel;
   }
 
@@ -45,7 +45,7 @@ class ProductDescriber {
     if (tiling_.tile.kind == TileKind::kLanes) extents = {1, size_along(kM), size_along(kN)};
     Matmul kernel =
         describe(extents, length, finishes ? epilogue : ir::copy_program(dtype, dtype, epilogue.features));
-    kernel.walk_rows_outermost(walks_rows_outermost());
+    kernel.set_rows_outermost(walks_rows_outermost());
     kernels::Operand carry{ProductBlocks::kCarry, dtype, std::vector<Size>(dims_)};
     carry.strides[kM] = Size::symbol(ProductBlocks::kCarryRowBytes);
     carry.strides[kN] = size_of(dtype);

@@ -19,15 +19,17 @@ formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, c
 
 FilterStorage storage_for_filters(DType dtype, std::int64_t filters, std::int64_t groups,
                                   const x86::Target& target) {
-  // Two vectors leave a tile the most rows, and so the fewest bytes of filters to fetch for each term.
   const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
-  const int columns = 2 * lanes;
-  const bool fills_panels =
-      filters / groups % columns == 0 ? filters > columns : groups == 1 && filters > 2L * columns;
-  if (fills_panels && dtype != DType::kBool)
-    return {{.panel_columns = columns, .holds_filters = true}, kernels::round_up(filters, columns)};
-  if (filters <= 2L * columns) return {{}, filters < lanes ? filters : kernels::round_up(filters, lanes)};
-  return {{}, spread_stride(filters * size_of(dtype)) / size_of(dtype)};
+  // Two vectors leave a tile the most rows, and so the fewest bytes of filters to fetch for each term.
+  const int usual = 2 * lanes;
+  const bool fills_panels = filters / groups % usual == 0;
+  if (dtype == DType::kBool || filters == 1 || (groups > 1 && !fills_panels)) {
+    const bool rows_are_short = filters <= 2L * usual;
+    return {{}, rows_are_short ? filters : spread_stride(filters * size_of(dtype)) / size_of(dtype)};
+  }
+  const bool is_one_panel = !fills_panels && filters <= 2L * usual;
+  const int columns = is_one_panel ? static_cast<int>(kernels::round_up(filters, lanes)) : usual;
+  return {{.panel_columns = columns, .holds_filters = true}, kernels::round_up(filters, columns)};
 }
 
 graph::PackedInput packed_input(int input, const ops::Layout& layout, formats::Format format,

@@ -11,9 +11,10 @@ namespace {
 
 using plan::ProductGrid;
 
-// What a thread's copies hold. It outlasts a share, so that the next one need not pack them again.
+// Which copies a thread's scratch holds. That outlasts a share, so that the next one need not pack them
+// again.
 struct Copies {
-  std::array<std::pair<const void*, int>, 2> sources_and_kernels{};
+  std::array<std::int64_t, 2> numbers{-1, -1};
 };
 
 // One thread's way through a share of the cells.
@@ -63,8 +64,9 @@ class GridWorker {
   }
 
   void pack(int factor, int kernel) const {
-    const std::pair<const void*, int> wanted(cursor_.data()[ProductGrid::kSourceA + factor], kernel);
-    auto& held = reinterpret_cast<Copies*>(cursor_.scratch())->sources_and_kernels[factor];
+    std::int64_t wanted = 0;
+    for (const int loop : grid_.loops_of_copies[factor]) wanted = wanted * extents_[loop] + index_[loop];
+    std::int64_t& held = reinterpret_cast<Copies*>(cursor_.scratch())->numbers[factor];
     if (std::exchange(held, wanted) != wanted) cursor_.call(kernel);
   }
 

@@ -61,7 +61,7 @@ TEST(GridPlan, PartsThatMissTheSameDilatedTapAreAlike) {
 
 TEST(GridFootprint, CountsWhatAWindowOverlapsOnce) {
   // Rows of 1,024 floats: their index, the columns, and three taps down the rows.
-  const Contraction work{.loops = {{64, 1024, 3}, {{0, DType::kF32, {4096, 4, 4096}}}}, .kept = 2};
+  const Summation work{.loops = {{64, 1024, 3}, {{0, DType::kF32, {4096, 4, 4096}}}}, .kept = 2};
   const Footprints footprints(work);
   Box box = box_of_one_result(work);
   box[0] = 8;

@@ -16,28 +16,24 @@ namespace {
 
 using enum kernels::MatmulDim;
 
-constexpr double kCyclesOfACall = 60;
 constexpr double kLeastCyclesOfACell = 3000;
 
 class CellSearch {
  public:
-  CellSearch(const Contraction& contraction, const Footprints& footprints, const GridTiling& tiling,
+  CellSearch(const Summation& summation, const Footprints& footprints, const GridTiling& tiling,
              const Machine& machine)
-      : work_(contraction), footprints_(footprints), machine_(machine), cells_{tiling} {}
+      : work_(summation), footprints_(footprints), machine_(machine), cells_{tiling} {}
 
   Cells run() && {
     grow_cell();
     Box whole = cell_;
     for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
-    const double bytes = footprints_.bytes_in(whole);
     const GridTraffic::Setting setting{work_,
                                        footprints_,
                                        tiling_,
                                        machine_,
                                        {widen_copy(0), widen_copy(1)},
-                                       bytes > real(machine_.l3_bytes) / 2 ? 3
-                                       : bytes > real(machine_.l2_bytes)   ? 2
-                                                                           : 1};
+                                       caches_left_by(footprints_.bytes_in(whole))};
     const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
     const double cells = cells_.count = work_.results() / results_in(cell_);
     // Threads cannot share a few cells evenly.
@@ -48,6 +44,14 @@ class CellSearch {
   }
 
  private:
+  int caches_left_by(double bytes) const {
+    if (bytes > real(machine_.l3_bytes) / 2) return 3;
+    return bytes > real(machine_.l2_bytes) ? 2 : 1;
+  }
+
+  // The rest of the second-level cache is for what the next cells share or prefetch.
+  bool fits_a_cell(const Box& box) const { return footprints_.bytes_in(box) <= real(machine_.l2_bytes) / 3; }
+
   // In lines. Finding a run takes as long as fetching a few, and a line that is written goes both ways.
   double fetching_of(const Box& box) const {
     constexpr double kLinesOfARun = 4;
@@ -85,8 +89,7 @@ class CellSearch {
     Box grown = cell_;
     grown[dim] = work_.extent(dim);
     return work_.window_along(dim) != nullptr &&
-           grown[dim] <= std::min(kMostGrowth * cell_[dim], longest_cell(dim)) &&
-           footprints_.bytes_in(grown) <= real(machine_.l2_bytes) / 3;
+           grown[dim] <= std::min(kMostGrowth * cell_[dim], longest_cell(dim)) && fits_a_cell(grown);
   }
 
   // From one tile, it doubles along whichever dimension then fetches the least for each result.
@@ -109,9 +112,7 @@ class CellSearch {
         Box grown = cell_;
         grown[along] = std::min(work_.extent(along), 2 * cell_[along]);
         const double lines = fetching_of(grown) / results_in(grown);
-        if (lines >= least || footprints_.bytes_in(grown) > real(machine_.l2_bytes) / 3 ||
-            is_too_wide_to_pack(grown))
-          continue;
+        if (lines >= least || !fits_a_cell(grown) || is_too_wide_to_pack(grown)) continue;
         least = lines;
         best = std::move(grown);
       }
@@ -213,7 +214,7 @@ class CellSearch {
     return work_.window_along(dim) != nullptr && std::ranges::count(tiling_.dims, dim) == 0;
   }
 
-  const Contraction& work_;
+  const Summation& work_;
   const Footprints& footprints_;
   const Machine& machine_;
   Cells cells_;
@@ -228,14 +229,14 @@ std::int64_t Cells::extent_along(int dim) const {
   return found != tiling.dims.end() ? extents[found - tiling.dims.begin()] : 1;
 }
 
-Cells choose_cells(const Contraction& contraction, const Machine& machine) {
-  const Footprints footprints(contraction);
+Cells choose_cells(const Summation& summation, const Machine& machine) {
+  const Footprints footprints(summation);
   constexpr int kMostTilingsTried = 32;
   std::optional<Cells> best;
   int tried = 0;
-  for (const GridTiling& tiling : list_grid_tilings(contraction, footprints, machine)) {
+  for (const GridTiling& tiling : list_grid_tilings(summation, footprints, machine)) {
     if (best && (tiling.cycles >= best->cycles || ++tried == kMostTilingsTried)) break;
-    Cells cells = CellSearch(contraction, footprints, tiling, machine).run();
+    Cells cells = CellSearch(summation, footprints, tiling, machine).run();
     if (!best || cells.cycles < best->cycles) best = std::move(cells);
   }
   return std::move(best).value();

@@ -8,14 +8,14 @@
 
 namespace shapejit::plan {
 
-// How a contraction's result is cut into cells, each of which one call of a kernel finishes.
+// How a summation's result is cut into cells, each of which one call of a kernel finishes.
 struct Cells {
   GridTiling tiling;
   std::array<std::int64_t, 3> extents{};        // of a whole cell, along the tiling's dimensions
   std::array<kernels::MatmulDim, 3> order{};    // of the kernel's loops
   std::vector<int> loops;                       // the dimensions along which cells follow, from the innermost
   std::array<std::vector<int>, 2> also_packed;  // of each factor: those of the loops that one copy has whole
-  double count = 1;                             // about
+  double count = 1;                             // of cells, with a short one as a fraction
   double cycles = 0;
 
   // 1 for a dimension that the tiles do not span.
@@ -23,6 +23,6 @@ struct Cells {
 };
 
 // The tiling, the cells and the order that are estimated to take the least time.
-Cells choose_cells(const Contraction& contraction, const Machine& machine);
+Cells choose_cells(const Summation& summation, const Machine& machine);
 
 }  // namespace shapejit::plan

@@ -9,17 +9,17 @@ namespace shapejit::plan {
 
 using kernels::kLineBytes;
 
-Box box_of_one_result(const Contraction& contraction) {
+Box box_of_one_result(const Summation& summation) {
   Box box;
-  for (int dim = 0; dim < contraction.loops.rank(); ++dim)
-    box.push_back(dim < contraction.kept ? 1 : contraction.extent(dim));
+  for (int dim = 0; dim < summation.loops.rank(); ++dim)
+    box.push_back(dim < summation.kept ? 1 : summation.extent(dim));
   return box;
 }
 
-Footprints::Footprints(const Contraction& contraction) {
-  for (const Strided& operand : contraction.loops.operands) {
+Footprints::Footprints(const Summation& summation) {
+  for (const Strided& operand : summation.loops.operands) {
     Walk& walk = walks_.emplace_back(Walk{real(size_of(operand.dtype))});
-    for (int dim = 0; dim < contraction.loops.rank(); ++dim) {
+    for (int dim = 0; dim < summation.loops.rank(); ++dim) {
       const std::int64_t bytes = std::abs(operand.strides[dim]);
       if (bytes != 0)
         walk.by_length.push_back(

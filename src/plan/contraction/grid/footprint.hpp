@@ -4,17 +4,18 @@
 #include <span>
 #include <vector>
 
-#include "plan/contraction/grid/contraction.hpp"
+#include "plan/contraction/grid/summation.hpp"
 
 namespace shapejit::plan {
 
 inline constexpr double kWaysOfL2 = 16;
+inline constexpr double kUsablePartOfL2 = 0.7;
 
-// An extent for each of a contraction's dimensions.
+// An extent for each of a summation's dimensions.
 using Box = ops::SmallVector<std::int64_t, 12>;
 
 // The box that has all of the sums, and one result.
-Box box_of_one_result(const Contraction& contraction);
+Box box_of_one_result(const Summation& summation);
 
 // The memory that an operand has in a box.
 struct Footprint {
@@ -27,7 +28,7 @@ struct Footprint {
 
 class Footprints {
  public:
-  explicit Footprints(const Contraction& contraction);
+  explicit Footprints(const Summation& summation);
 
   Footprint of(int operand, const Box& box) const;
   double bytes_in(const Box& box) const;  // of all operands

@@ -8,11 +8,11 @@
 
 namespace shapejit::plan {
 
-// A contraction as a grid of cells, which threads divide. One call of a kernel sums all of a cell. The
+// A summation as a grid of cells, which threads divide. One call of a kernel sums all of a cell. The
 // bindings' outer loops step from cell to cell, and their work has a dimension for each Clip.
 struct ProductGrid {
   // A kernel reads a factor in the first slots. If that is a copy, it is made from the source to the copy.
-  // The contraction's other operands follow, and then the start of each lookahead.
+  // The summation's other operands follow, and then the start of each lookahead.
   enum Slot : std::uint8_t { kA, kB, kSourceA, kSourceB, kCopyA, kCopyB, kEpilogue };
   static constexpr int kNoKernel = -1;
 
@@ -38,6 +38,7 @@ struct ProductGrid {
   std::vector<Cut> cuts;
   std::vector<Kernels> kinds;  // for each combination of runs, in row-major order
   std::vector<Clip> clips;
+  std::array<std::vector<int>, 2> loops_of_copies;  // along which each factor is packed anew
   bool packs = false;  // a thread's scratch then starts with a line that says what its copies hold
 };
 

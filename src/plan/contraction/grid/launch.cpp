@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <ranges>
+#include <set>
 
 #include "kernels/matmul/alike_parts.hpp"
 #include "plan/contraction/grid/lookaheads.hpp"
@@ -19,7 +20,7 @@ using kernels::Matmul;
 // The part of the tiling's three dimensions that one kind of cell takes.
 using CellKind = std::array<AlikeParts, 3>;
 
-std::vector<ProductGrid::Clip> clips_of(const Contraction& work, const Cells& cells) {
+std::vector<ProductGrid::Clip> clips_of(const Summation& work, const Cells& cells) {
   std::vector<ProductGrid::Clip> clips;
   for (const ir::Window& window : work.windows) {
     if (work.clips(window) && std::ranges::count(cells.tiling.dims, window.axis) == 0)
@@ -28,11 +29,24 @@ std::vector<ProductGrid::Clip> clips_of(const Contraction& work, const Cells& ce
   return clips;
 }
 
+// Each combination of strides that are symbols takes a register. Where one step of a tile would combine more
+// than two, its kernel knows them, though it then serves only these sizes.
+void keep_tile_addressable(Strided& operand, const Matmul& kernel) {
+  constexpr std::size_t kMostSymbols = 2;
+  const auto in_a_step = std::span(operand.strides).first(kK + kernel.tile.tap_dims + 1);
+  std::set<std::int64_t> symbols;
+  for (std::size_t dim = 0; dim < in_a_step.size(); ++dim) {
+    const bool is_spanned = dim == kBatch ? kernel.tile.items > 1 : dim != kM || kernel.tile.rows > 1;
+    if (is_spanned && in_a_step[dim].changes && in_a_step[dim] != 0) symbols.insert(in_a_step[dim]);
+  }
+  for (Amount& stride : in_a_step) stride.changes &= symbols.size() <= kMostSymbols;
+}
+
 class GridLauncher {
  public:
-  GridLauncher(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+  GridLauncher(const Summation& summation, const Summation& steady, const Cells& cells,
                const ir::Program& epilogue, const Machine& machine)
-      : work_(contraction), steady_(steady), cells_(cells), epilogue_(epilogue), machine_(machine) {}
+      : work_(summation), steady_(steady), cells_(cells), epilogue_(epilogue), machine_(machine) {}
 
   Launch run() && {
     std::int64_t& scratch_bytes = builder_.launch.scratch_bytes;
@@ -128,7 +142,7 @@ class GridLauncher {
     }
   }
 
-  // Where an operand of the contraction lies as it was given.
+  // Where an operand of the summation lies as it was given.
   int slot_of(int operand) const {
     return operand < work_.factors ? ProductGrid::kSourceA + operand
                                    : ProductGrid::kEpilogue + operand - work_.factors;
@@ -215,8 +229,9 @@ class GridLauncher {
     }
 
     const auto describe = [&](const Strided& operand, int slot) {
-      const Loops selected = Loops{work_.loops.extents, {operand}}.select(dims);
-      return builder_.describe(selected.operands[0], slot, static_cast<int>(dims.size()));
+      Strided selected = Loops{work_.loops.extents, {operand}}.select(dims).operands[0];
+      keep_tile_addressable(selected, kernel);
+      return builder_.describe(selected, slot, static_cast<int>(dims.size()));
     };
     kernel.a = describe(read_[0], ProductGrid::kA);
     kernel.b = describe(read_[1], ProductGrid::kB);
@@ -259,6 +274,8 @@ class GridLauncher {
       // Along each loop, either the sources move on or the tiles move through the copy.
       for (const int dim : cells_.loops) {
         const bool is_in_copy = std::ranges::count(cells_.also_packed[factor], dim) > 0;
+        if (!is_in_copy && work_.stride(factor, dim) != 0)
+          grid_.loops_of_copies[factor].push_back(loop_along(dim));
         if (!is_in_copy) read.strides[dim] = 0;
         for (const int source : sources_of(work_.prologues, factor)) {
           if (is_in_copy) loops.operands[slot_of(source)].strides[dim] = 0;
@@ -278,8 +295,8 @@ class GridLauncher {
     for (const Strided& operand : loops.operands) builder_.bind(operand);
   }
 
-  const Contraction& work_;
-  const Contraction& steady_;
+  const Summation& work_;
+  const Summation& steady_;
   int operands_ = static_cast<int>(work_.loops.operands.size());
   const Cells& cells_;
   const GridTiling& tiling_ = cells_.tiling;
@@ -294,9 +311,9 @@ class GridLauncher {
 
 }  // namespace
 
-Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+Launch launch_grid(const Summation& summation, const Summation& steady, const Cells& cells,
                    const ir::Program& epilogue, const Machine& machine) {
-  return GridLauncher(contraction, steady, cells, epilogue, machine).run();
+  return GridLauncher(summation, steady, cells, epilogue, machine).run();
 }
 
 }  // namespace shapejit::plan

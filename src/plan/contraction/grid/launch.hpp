@@ -5,8 +5,8 @@
 
 namespace shapejit::plan {
 
-// The cells were chosen for `steady`, which is contraction.steadied().
-Launch launch_grid(const Contraction& contraction, const Contraction& steady, const Cells& cells,
+// The cells were chosen for `steady`, which is summation.steadied().
+Launch launch_grid(const Summation& summation, const Summation& steady, const Cells& cells,
                    const ir::Program& epilogue, const Machine& machine);
 
 }  // namespace shapejit::plan

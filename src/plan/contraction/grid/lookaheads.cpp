@@ -19,7 +19,7 @@ constexpr std::size_t kMostLookaheads = 3;  // each takes two registers
 
 class LookaheadChoice {
  public:
-  LookaheadChoice(const Contraction& work, const Cells& cells, const Machine& machine)
+  LookaheadChoice(const Summation& work, const Cells& cells, const Machine& machine)
       : work_(work), cells_(cells), machine_(machine), footprints_(work) {
     for (const int dim : {kBatch, kM, kN}) {
       if (cells.tiling.dims[dim] != Loops::kUnit) cell_[cells.tiling.dims[dim]] = cells.extents[dim];
@@ -81,7 +81,7 @@ class LookaheadChoice {
   bool has_room_for(int operand, const Box& piece) const {
     const Footprint further = footprints_.of(operand, piece);
     const double sets = footprints_.sets_of(operand, piece, real(machine_.l2_bytes) / kWaysOfL2);
-    return further.bytes() + footprints_.bytes_in(cell_) <= 0.7 * real(machine_.l2_bytes) &&
+    return further.bytes() + footprints_.bytes_in(cell_) <= kUsablePartOfL2 * real(machine_.l2_bytes) &&
            further.lines / sets <= kWaysOfL2 / 3;
   }
 
@@ -92,7 +92,7 @@ class LookaheadChoice {
            real(tile.items / tile.lane_items * tile.rows * divide_up(tile.columns, tile.lanes)) / 4;
   }
 
-  const Contraction& work_;
+  const Summation& work_;
   const Cells& cells_;
   const Machine& machine_;
   Footprints footprints_;
@@ -102,7 +102,7 @@ class LookaheadChoice {
 
 }  // namespace
 
-std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells,
+std::vector<GridLookahead> choose_lookaheads(const Summation& work, const Cells& cells,
                                              const Machine& machine) {
   const LookaheadChoice choice(work, cells, machine);
   std::vector<int> operands =

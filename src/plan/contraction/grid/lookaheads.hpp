@@ -12,7 +12,7 @@ struct GridLookahead {
   kernels::Lookahead shares;  // without their start
 };
 
-std::vector<GridLookahead> choose_lookaheads(const Contraction& work, const Cells& cells,
+std::vector<GridLookahead> choose_lookaheads(const Summation& work, const Cells& cells,
                                              const Machine& machine);
 
 }  // namespace shapejit::plan

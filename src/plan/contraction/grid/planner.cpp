@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <stdexcept>
 
 #include "ir/dtypes.hpp"
 #include "plan/contraction/grid/launch.hpp"
@@ -44,12 +45,15 @@ bool is_awkward(const Gemm& gemm) {
 // across the lanes, and chunks of a long sum for threads to share, all of which a grid lacks.
 bool is_better_as_grid(const Cells& cells, const TiledGemm& matrices) {
   constexpr double kFewestCells = 8;
+  // The grid's estimate, over the other.
+  constexpr double kMostUsually = 1.5;
+  constexpr double kMostWithIdleThreads = 0.6;
   const double enough_cells = matrices.gemm.items() == 1 ? kPiecesOfLongWork / 2.0 : kFewestCells;
   const bool starves_threads = matrices.tiling.chunks > 1 && cells.count < enough_cells;
-  return cells.tiling.cycles < (starves_threads ? 0.6 : 1.5) * matrices.cycles();
+  return cells.tiling.cycles < (starves_threads ? kMostWithIdleThreads : kMostUsually) * matrices.cycles();
 }
 
-std::string explain_grid(const Contraction& work, const Cells& cells, const Launch& launch) {
+std::string explain_grid(const Summation& work, const Cells& cells, const Launch& launch) {
   const std::span extents(work.loops.extents);
   const auto [batch, m, n] = cells.tiling.dims;
   std::string text = fmt::format(
@@ -78,14 +82,14 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
   if (!product.reads[Gemm::kA].windows.empty() || a.holds_filters || b.holds_filters) return GridOrder();
   const graph::Stage& alone = product.sums.empty() ? product : product.sums.front().alone;
   const auto is_long = [](std::int64_t extent) { return extent > 1; };
-  const bool is_one_matrix = std::ranges::count_if(alone.extents, is_long) <= kK;
+  const bool is_one_matrix = std::ranges::count_if(alone.extents, is_long) <= 3;
   if (is_one_matrix || a.is_packed() || b.is_packed() || !is_floating(alone.reads[Gemm::kA].dtype))
     return std::nullopt;
   const Loops loops = loops_of(alone);
   if (!std::ranges::all_of(find_gemms(alone, loops), is_awkward)) return std::nullopt;
 
   const auto cells_led_by = [&](int factor) {
-    return choose_cells(find_contractions(alone, loops, factor).front(), machine);
+    return choose_cells(find_summations(alone, loops, factor).front(), machine);
   };
   const Cells by_a = cells_led_by(Gemm::kA);
   const Cells by_b = std::get<graph::Product>(alone.body).summed_axes > 1 ? cells_led_by(Gemm::kB) : by_a;
@@ -97,10 +101,10 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
 
 bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& machine) {
   constexpr double kCyclesToStoreALine = 12;
-  const std::vector<Contraction> fused = find_contractions(product, loops_of(product), order.leader);
+  const std::vector<Summation> fused = find_summations(product, loops_of(product), order.leader);
   if (fused.size() != 1) return false;
   const graph::Stage& alone = product.sums.front().alone;
-  const Contraction stored = find_contractions(alone, loops_of(alone), order.leader).front();
+  const Summation stored = find_summations(alone, loops_of(alone), order.leader).front();
   Box whole;
   for (const Amount extent : stored.loops.extents) whole.push_back(extent);
   double storing = 0;
@@ -117,8 +121,8 @@ StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder ord
   constexpr double kCyclesPerNanosecond = 3;
   const Machine& machine = context.machine;
   StagePlan plan;
-  for (const Contraction& part : find_contractions(stage, loops, order.leader)) {
-    const Contraction steady = part.steadied();
+  for (const Summation& part : find_summations(stage, loops, order.leader)) {
+    const Summation steady = part.steadied();
     const Cells cells = choose_cells(steady, machine);
     plan.steps.push_back({launch_grid(part, steady, cells, stage.program, machine)});
     Launch& launch = plan.steps.back().launch;
@@ -128,6 +132,7 @@ StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder ord
       plan.strategy = fmt::format("grid of {} tiles", fmt::join(cells.tiling.tile_extents(), "x"));
     plan.explanation += explain_grid(part, cells, launch);
   }
+  if (plan.steps.empty()) throw std::logic_error("a prologue cannot follow the order of a grid's sum");
   return plan;
 }
 

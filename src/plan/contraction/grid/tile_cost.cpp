@@ -26,6 +26,10 @@ constexpr double kEachTermDecoded = 0.4;
 // The terms whose instructions stay in the processor's cache of decoded ones.
 constexpr double kCachedTerms = 2500;
 
+std::array<double, 3> shape_of(const kernels::Tile& tile) {
+  return {real(tile.items / tile.lane_items), real(tile.rows), real(divide_up(tile.columns, tile.lanes))};
+}
+
 }  // namespace
 
 double GridTileCost::taps_of(const GridTiling& tiling) const {
@@ -56,16 +60,13 @@ double GridTileCost::vectors_in_step(const GridTiling& tiling, const Shape& shap
 }
 
 int GridTileCost::factor_with_more_vectors(const GridTiling& tiling) const {
-  const kernels::Tile& tile = tiling.tile;
-  const Shape shape{real(tile.items / tile.lane_items), real(tile.rows),
-                    real(divide_up(tile.columns, tile.lanes))};
+  const Shape shape = shape_of(tiling.tile);
   return vectors_of(tiling, shape, 1) > vectors_of(tiling, shape, 0) ? 1 : 0;
 }
 
 int GridTileCost::registers_for(const GridTiling& tiling) const {
   const kernels::Tile& tile = tiling.tile;
-  const Shape shape{real(tile.items / tile.lane_items), real(tile.rows),
-                    real(divide_up(tile.columns, tile.lanes))};
+  const Shape shape = shape_of(tile);
   double held = vectors_of(tiling, shape, 1 - tile.streamed_factor);
   if (tile.slides) held = tile.reloads_b ? 1 : held * taps_of(tiling);
   double temporaries = ir::is_float(work_.sum_type) && !work_.fold ? 1 : 4;
@@ -74,6 +75,14 @@ int GridTileCost::registers_for(const GridTiling& tiling) const {
   const ir::Window* along_lanes = work_.window_along(tiling.dims[kN]);
   if (!machine_.target.avx512() && along_lanes != nullptr && work_.clips(*along_lanes)) temporaries += 2;
   return static_cast<int>(shape[kBatch] * shape[kM] * shape[kN] + held + temporaries);
+}
+
+// Of a factor's vectors, which may then straddle two lines.
+double GridTileCost::misaligned_part(const GridTiling& tiling, int factor) const {
+  if (factor == 0 && work_.window_along(tiling.dims[kN]) != nullptr) return 1;
+  const std::int64_t vector_bytes = std::int64_t{tiling.tile.lanes} * work_.element_bytes(factor);
+  const auto is_odd = [&](int dim) { return work_.stride(factor, dim) % vector_bytes != 0; };
+  return (tiling.tile.rows > 1 && is_odd(tiling.dims[kM])) || is_odd(work_.loops.rank() - 1) ? 0.5 : 0;
 }
 
 GridTileCost::Moves GridTileCost::moves_to_load(const GridTiling& tiling, int factor) const {
@@ -85,24 +94,14 @@ GridTileCost::Moves GridTileCost::moves_to_load(const GridTiling& tiling, int fa
   const std::int64_t along = columns > 1 ? work_.stride(factor, tiling.dims[kN]) : 0;
   const std::int64_t across = tile.lane_items > 1 ? work_.stride(factor, tiling.dims[kBatch]) : 0;
   if (along == 0 && across == 0) return {1, converting};
-  // Most vectors of a window straddle two lines.
-  const bool straddles = factor == 0 && work_.window_along(tiling.dims[kN]) != nullptr;
-  const auto is_odd = [&](int dim) {
-    return work_.stride(factor, dim) % (std::int64_t{tile.lanes} * size) != 0;
-  };
-  const bool half_straddle = (tile.rows > 1 && is_odd(tiling.dims[kM])) || is_odd(work_.loops.rank() - 1);
+  const double misaligned = misaligned_part(tiling, factor);
   const bool is_contiguous =
       (along == size || columns == 1) && (tile.lane_items == 1 || across == columns * size);
-  if (is_contiguous)
-    return {1 + (straddles       ? 1
-                 : half_straddle ? 0.5
-                                 : 0) *
-                    tile.lanes * size / kernels::kLineBytes,
-            converting};
+  if (is_contiguous) return {1 + misaligned * tile.lanes * size / kernels::kLineBytes, converting};
   const double span =
       real(std::abs(along)) * (columns - 1) + real(std::abs(across)) * (tile.lane_items - 1) + size;
   const double pieces = std::min(std::ceil(span / (tile.lanes * size)), real(columns * tile.lane_items));
-  return {pieces * (straddles ? 2 : 1), pieces * (1 + converting)};
+  return {pieces * (1 + misaligned), pieces * (1 + converting)};
 }
 
 GridTileCost::Moves GridTileCost::moves_to_store(const GridTiling& tiling) const {
@@ -144,8 +143,9 @@ double GridTileCost::step_cycles(const GridTiling& tiling, const Shape& shape) c
     const Moves moves = moves_to_load(tiling, factor);
     const double vectors = vectors_in_step(tiling, shape, factor);
     // Two loads of whole vectors in every cycle are more than a core keeps up.
+    constexpr double kSlotsOfAReload = 1.4;
     const bool reloads = factor == 1 && tiling.tile.reloads_b && work_.stride(factor, tiling.dims[kN]) != 0;
-    loads += vectors * ((reloads ? 1.4 : 1) * moves.accesses +
+    loads += vectors * ((reloads ? kSlotsOfAReload : 1) * moves.accesses +
                         (evicts_itself(tiling, factor) ? 2 * kEachLineFilled : 0));
     shuffles += vectors * moves.shuffles;
   }

@@ -11,8 +11,8 @@ namespace shapejit::plan {
 class GridTileCost {
  public:
   // All must outlive it.
-  GridTileCost(const Contraction& contraction, const Footprints& footprints, const Machine& machine)
-      : work_(contraction), footprints_(footprints), machine_(machine) {}
+  GridTileCost(const Summation& summation, const Footprints& footprints, const Machine& machine)
+      : work_(summation), footprints_(footprints), machine_(machine) {}
 
   // Cycles for all results.
   double operator()(const GridTiling& tiling);
@@ -32,13 +32,14 @@ class GridTileCost {
   double taps_of(const GridTiling& tiling) const;
   double vectors_of(const GridTiling& tiling, const Shape& shape, int factor) const;
   double vectors_in_step(const GridTiling& tiling, const Shape& shape, int factor) const;
+  double misaligned_part(const GridTiling& tiling, int factor) const;
   Moves moves_to_load(const GridTiling& tiling, int factor) const;
   Moves moves_to_store(const GridTiling& tiling) const;
   bool evicts_itself(const GridTiling& tiling, int factor) const;
   double step_cycles(const GridTiling& tiling, const Shape& shape) const;
   double filling_cycles(const GridTiling& tiling, const Shape& shape);
 
-  const Contraction& work_;
+  const Summation& work_;
   const Footprints& footprints_;
   const Machine& machine_;
   double sum_length_ = work_.sum_length();

@@ -22,21 +22,22 @@ constexpr std::size_t kMostDimsTried = 6;
 
 class GridTileSearch {
  public:
-  GridTileSearch(const Contraction& contraction, const Footprints& footprints, const Machine& machine)
-      : work_(contraction),
+  GridTileSearch(const Summation& summation, const Footprints& footprints, const Machine& machine)
+      : work_(summation),
         machine_(machine),
-        cost_(contraction, footprints, machine),
-        full_lanes_(machine.target.vector_bytes() / contraction.sum_bytes()) {}
+        cost_(summation, footprints, machine),
+        full_lanes_(machine.target.vector_bytes() / summation.sum_bytes()) {}
 
   std::vector<GridTiling> run() && {
     const std::vector<int> dims = dims_worth_trying();
     for (const int n : dims_for_vectors()) {
-      for (std::size_t i = 0; i < dims.size(); ++i) {
-        for (std::size_t j = i; j < dims.size(); ++j) {
-          const bool differ = dims[i] != n && dims[j] != n && i != j;
-          if (differ || (dims[i] == Loops::kUnit && j + 1 == dims.size())) try_dims(dims[i], dims[j], n);
-        }
+      std::vector<int> others = dims;
+      std::erase(others, n);
+      others.push_back(Loops::kUnit);
+      for (std::size_t i = 0; i < others.size(); ++i) {
+        for (const int second : std::span(others).subspan(i + 1)) try_dims(others[i], second, n);
       }
+      try_dims(Loops::kUnit, Loops::kUnit, n);
     }
     std::ranges::sort(found_, {}, [](const GridTiling& each) {
       return std::tie(each.cycles, each.dims, each.packs, each.tile.columns);
@@ -56,14 +57,13 @@ class GridTileSearch {
     return dims;
   }
 
-  // The longest, and last of all kUnit.
+  // The longest.
   std::vector<int> dims_worth_trying() const {
     std::vector<int> dims = dims_between(0, work_.kept);
     std::erase_if(dims,
                   [&](int dim) { return work_.extent(dim) == 1 && work_.window_along(dim) == nullptr; });
     std::ranges::sort(dims, {}, [&](int dim) { return std::pair(-work_.extent(dim), dim); });
     dims.resize(std::min(dims.size(), kMostDimsTried));
-    dims.push_back(Loops::kUnit);
     return dims;
   }
 
@@ -187,7 +187,7 @@ class GridTileSearch {
     return fits;
   }
 
-  const Contraction& work_;
+  const Summation& work_;
   const Machine& machine_;
   GridTileCost cost_;
   int full_lanes_;
@@ -198,9 +198,9 @@ class GridTileSearch {
 
 }  // namespace
 
-std::vector<GridTiling> list_grid_tilings(const Contraction& contraction, const Footprints& footprints,
+std::vector<GridTiling> list_grid_tilings(const Summation& summation, const Footprints& footprints,
                                           const Machine& machine) {
-  return GridTileSearch(contraction, footprints, machine).run();
+  return GridTileSearch(summation, footprints, machine).run();
 }
 
 }  // namespace shapejit::plan

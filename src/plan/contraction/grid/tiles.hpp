@@ -9,7 +9,7 @@
 
 namespace shapejit::plan {
 
-// Three of a contraction's dimensions, and a tile that spans them.
+// Three of a summation's dimensions, and a tile that spans them.
 struct GridTiling {
   std::array<int, 3> dims{};  // that are the kernel's batch, M and N; any may be Loops::kUnit
   kernels::Tile tile;
@@ -20,7 +20,7 @@ struct GridTiling {
 };
 
 // The best tiles for each way to choose the dimensions and what to pack. The fastest come first.
-std::vector<GridTiling> list_grid_tilings(const Contraction& contraction, const Footprints& footprints,
+std::vector<GridTiling> list_grid_tilings(const Summation& summation, const Footprints& footprints,
                                           const Machine& machine);
 
 }  // namespace shapejit::plan

@@ -30,9 +30,9 @@ constexpr Fetching kCopyingFromMemory{8, 2};
 
 constexpr double kMostStreamsFollowed = 32;
 // A cache starts to lose lines well before it is full.
-constexpr std::array kUsableParts{0.8, 0.7, 0.5};
+constexpr std::array kUsableParts{0.8, kUsablePartOfL2, 0.5};
 
-double elements_in(const Contraction& work, int factor, const Box& box) {
+double elements_in(const Summation& work, int factor, const Box& box) {
   double elements = 1;
   for (int dim = 0; dim < work.loops.rank(); ++dim)
     elements *= work.stride(factor, dim) != 0 ? real(box[dim]) : 1;
@@ -52,7 +52,7 @@ GridTraffic::GridTraffic(const Setting& setting)
     results_ *= real(box_[along]);
   }
   for (Stream& stream : streams_) stream.is_held.fill(true);
-  const Contraction& work = setting.work;
+  const Summation& work = setting.work;
   for (int dim = work.kept; dim < work.loops.rank(); ++dim) box_[dim] = 1;
   measure(1);
   for (int dim = work.loops.rank() - 1; dim >= work.kept; --dim) {
@@ -114,7 +114,6 @@ GridTraffic GridTraffic::around(int dim, std::int64_t extent) const {
 
 // For one copy, with its source in the cache.
 double GridTraffic::cycles_to_pack(int factor) const {
-  constexpr double kCall = 60;
   const auto& [work, footprints, tiling, machine, copies, caches_left] = *setting_;
   const Box& box = copies[factor];
   const int along = work.stride(factor, tiling.dims[kN]) != 0 ? tiling.dims[kN] : work.loops.rank() - 1;
@@ -126,7 +125,7 @@ double GridTraffic::cycles_to_pack(int factor) const {
     each_vector = closest == along ? 0.5 : 1 + lanes / 8;
   if (const graph::Prologue* prologue = work.prologues[factor])
     each_vector += graph::instructions_in(prologue->program) / 2;
-  return kCall + elements_in(work, factor, box) / std::min(lanes, real(box[along])) * each_vector;
+  return kCyclesOfACall + elements_in(work, factor, box) / std::min(lanes, real(box[along])) * each_vector;
 }
 
 double GridTraffic::cycles() const {

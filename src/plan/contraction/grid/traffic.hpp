@@ -6,12 +6,14 @@
 
 namespace shapejit::plan {
 
+inline constexpr double kCyclesOfACall = 60;  // of any kernel, by the runner
+
 // What a nest of loops around a tile moves through the caches. It is built from the innermost loop outward.
 class GridTraffic {
  public:
   // What stays the same while loops are added. All that it refers to must outlive the traffic.
   struct Setting {
-    const Contraction& work;
+    const Summation& work;
     const Footprints& footprints;
     const GridTiling& tiling;
     const Machine& machine;

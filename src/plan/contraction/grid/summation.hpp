@@ -11,7 +11,7 @@
 namespace shapejit::plan {
 
 // A product or a pooling over any number of dimensions, none of which is taken for M, N or K yet.
-struct Contraction {
+struct Summation {
   // The result's dimensions, and then the summed ones from the outermost. Their order is that of the terms,
   // and rests on the factors alone.
   Loops loops;
@@ -44,7 +44,7 @@ struct Contraction {
 
   // One that is at least as large, with what changes from call to call rounded. Choices that are made for it
   // hold for many sizes, which then share kernels.
-  Contraction steadied() const;
+  Summation steadied() const;
 };
 
 // A tile unrolls up to so many taps.
@@ -53,7 +53,7 @@ inline constexpr std::int64_t kMostUnrolledTaps = 64;
 // Parts of a stage that between them give all its results. In each, every operand has plain strides. The
 // terms follow the memory of the factor `leader`, or without one, the stage's axes. There are none if a
 // prologue's inputs cannot follow.
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops,
-                                           std::optional<int> leader);
+std::vector<Summation> find_summations(const graph::Stage& stage, const Loops& loops,
+                                       std::optional<int> leader);
 
 }  // namespace shapejit::plan

@@ -1,4 +1,4 @@
-#include "plan/contraction/grid/contraction.hpp"
+#include "plan/contraction/grid/summation.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -34,7 +34,7 @@ Route route_of_sums(const graph::Stage& stage, std::optional<int> leader) {
   return route;
 }
 
-Contraction part_of(Contraction whole, int dim, std::int64_t first, std::int64_t length) {
+Summation part_of(Summation whole, int dim, std::int64_t first, std::int64_t length) {
   for (Strided& operand : whole.loops.operands)
     operand.offset = operand.offset + operand.strides[dim] * first;
   whole.loops.extents[dim].value = length;
@@ -46,7 +46,7 @@ Contraction part_of(Contraction whole, int dim, std::int64_t first, std::int64_t
 
 // The last of the result's dimensions has a stride that holds from panel to panel. This turns it into one
 // within a panel, and puts a dimension for the panels after it.
-Contraction in_panels(Contraction whole, int factor, std::int64_t columns) {
+Summation in_panels(Summation whole, int factor, std::int64_t columns) {
   const int dim = whole.kept - 1;
   Loops& loops = whole.loops;
   loops.extents.insert(loops.extents.begin() + whole.kept, whole.extent(dim) / columns);
@@ -61,11 +61,11 @@ Contraction in_panels(Contraction whole, int factor, std::int64_t columns) {
 }
 
 // The whole panels, and the columns past them.
-std::vector<Contraction> cut_at_last_panel(const Contraction& whole, int factor, int panel_columns) {
+std::vector<Summation> cut_at_last_panel(const Summation& whole, int factor, int panel_columns) {
   const int dim = whole.kept - 1;
   const std::int64_t rest = whole.extent(dim) % panel_columns;
   const std::int64_t first_of_rest = whole.extent(dim) - rest;
-  std::vector<Contraction> parts;
+  std::vector<Summation> parts;
   if (first_of_rest > 0)
     parts.push_back(in_panels(part_of(whole, dim, 0, first_of_rest), factor, panel_columns));
   if (rest > 0) parts.push_back(in_panels(part_of(whole, dim, first_of_rest, rest), factor, rest));
@@ -73,7 +73,7 @@ std::vector<Contraction> cut_at_last_panel(const Contraction& whole, int factor,
 }
 
 // Tiles cannot span the edges of a window that is too long to unroll, so its interior is a part of its own.
-void cut_off_edges(Contraction whole, std::vector<Contraction>& parts) {
+void cut_off_edges(Summation whole, std::vector<Summation>& parts) {
   const ir::Window* window = whole.window_with_tap(whole.loops.rank() - 1);
   if (window != nullptr && whole.extent(window->tap) > kMostUnrolledTaps) {
     const std::int64_t extent = whole.extent(window->axis);
@@ -91,20 +91,20 @@ void cut_off_edges(Contraction whole, std::vector<Contraction>& parts) {
 
 }  // namespace
 
-double Contraction::results() const { return points_between(loops, 0, kept); }
-double Contraction::sum_length() const { return points_between(loops, kept, loops.rank()); }
+double Summation::results() const { return points_between(loops, 0, kept); }
+double Summation::sum_length() const { return points_between(loops, kept, loops.rank()); }
 
-const ir::Window* Contraction::window_along(int dim) const {
+const ir::Window* Summation::window_along(int dim) const {
   const auto found = std::ranges::find(windows, dim, &ir::Window::axis);
   return found != windows.end() ? &*found : nullptr;
 }
 
-const ir::Window* Contraction::window_with_tap(int dim) const {
+const ir::Window* Summation::window_with_tap(int dim) const {
   const auto found = std::ranges::find(windows, dim, &ir::Window::tap);
   return found != windows.end() ? &*found : nullptr;
 }
 
-int Contraction::closest_dim(int operand, int first, int end) const {
+int Summation::closest_dim(int operand, int first, int end) const {
   int closest = Loops::kUnit;
   for (int dim = first; dim < end; ++dim) {
     const std::int64_t step = std::abs(stride(operand, dim));
@@ -115,12 +115,12 @@ int Contraction::closest_dim(int operand, int first, int end) const {
   return closest;
 }
 
-Contraction Contraction::steadied() const {
+Summation Summation::steadied() const {
   constexpr std::int64_t kFew = 16;  // values, each of which may have kernels of its own
   const auto rounded = [](std::int64_t value) {
     return static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::abs(value)));
   };
-  Contraction steady = *this;
+  Summation steady = *this;
   for (int dim = 0; dim < loops.rank(); ++dim) {
     Amount& length = steady.loops.extents[dim];
     length.changes &= length > kFew && window_with_tap(dim) == nullptr;
@@ -136,13 +136,13 @@ Contraction Contraction::steadied() const {
   return steady;
 }
 
-std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loops& loops,
-                                           std::optional<int> leader) {
+std::vector<Summation> find_summations(const graph::Stage& stage, const Loops& loops,
+                                       std::optional<int> leader) {
   const auto* pooling = std::get_if<graph::Pooling>(&stage.body);
-  Contraction whole{.factors = pooling != nullptr ? 1 : 2,
-                    .output = static_cast<int>(stage.reads.size()),
-                    .windows = stage.reads[0].windows,
-                    .sum_type = ir::compute_type(dtype_of_factor(stage, 0))};
+  Summation whole{.factors = pooling != nullptr ? 1 : 2,
+                  .output = static_cast<int>(stage.reads.size()),
+                  .windows = stage.reads[0].windows,
+                  .sum_type = ir::compute_type(dtype_of_factor(stage, 0))};
   if (pooling != nullptr) whole.fold = pooling->fold;
   if (pooling == nullptr) whole.prologues = prologues_of(std::get<graph::Product>(stage.body));
   const int packed = pooling == nullptr && stage.reads[1].format.is_packed() ? 1 : 0;
@@ -172,12 +172,12 @@ std::vector<Contraction> find_contractions(const graph::Stage& stage, const Loop
   if (!can_follow(all, route)) return {};
   whole.loops = follow(all, route);
 
-  std::vector<Contraction> parts;
+  std::vector<Summation> parts;
   if (panel_axis < 0) {
     cut_off_edges(std::move(whole), parts);
     return parts;
   }
-  for (Contraction& part : cut_at_last_panel(whole, packed, stage.reads[packed].format.panel_columns))
+  for (Summation& part : cut_at_last_panel(whole, packed, stage.reads[packed].format.panel_columns))
     cut_off_edges(std::move(part), parts);
   return parts;
 }
