@@ -67,3 +67,24 @@ def test_every_size_of_a_contraction_may_keep_changing():
     for n in range(2, 10):
         a, v = np.ones([n] * 6, np.float32), np.ones(n, np.float32)
         np.testing.assert_array_equal(sj.einsum("acebde,d,e->dcba", a, v, v), np.full([n] * 4, n))
+
+
+@pytest.mark.parametrize("equation", ["acd,bdc->ab", "adc,bcd->ba", "aecd,dbce->ab", "ceda,dbe->cba"])
+def test_a_long_sum_goes_in_chunks_whatever_its_epilogue(equation):
+    rng = np.random.default_rng(8)
+    left, right = equation.split("->")[0].split(",")
+    in_chunks = 0
+    for _ in range(6):
+        sizes = {index: int(rng.integers(17, 70)) for index in "abcde"}
+        a, b = (
+            rng.integers(-2, 3, [sizes[index] for index in each]).astype(np.float32) for each in (left, right)
+        )
+        exact = np.einsum(equation, a, b, optimize=True)
+        alone = sj.parse(f"(a, b) -> einsum('{equation}', [a, b])")
+        fused = sj.parse(f"(a, b, c) -> y = einsum('{equation}', [a, b]); relu(y + c), y")
+        c = np.asfortranarray(rng.integers(-9, 9, exact.shape).astype(np.float32))
+        np.testing.assert_array_equal(fused(a, b, c)[0], np.maximum(exact + c, 0))
+        a *= rng.random(a.shape, np.float32)
+        np.testing.assert_array_equal(fused(a, b, c)[1], alone(a, b))
+        in_chunks += "a pooling adds up" in alone.explain(a, b)
+    assert in_chunks > 0

@@ -41,6 +41,8 @@ TEST(GridPlan, TakesOnlyWhatIsNoBatchOfMatrixProducts) {
        "grid 1x12x32, packs A, packs B, 4608 cells"},
       {{R"((a, b) -> einsum("fbea,cedf->dcba", [a, b]))", {"f64[32,28,28,32]", "f64[28,28,28,32]"}},
        "grid 1x6x32, 2352 cells"},
+      {{R"((a, b) -> einsum("acd,bdc->ab", [a, b]))", {"f64[104,168,224]", "f64[128,224,168]"}},
+       "grid 1x13x16, packs B, 1344 cells; grid 1x3x64, 18 cells"},
   });
 }
 // clang-format on

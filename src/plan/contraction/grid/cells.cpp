@@ -35,7 +35,7 @@ class CellSearch {
                                        {widen_copy(0), widen_copy(1)},
                                        caches_left_by(footprints_.bytes_in(whole))};
     const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
-    const double cells = cells_.count = work_.results() / results_in(cell_);
+    const double cells = work_.results() / results_in(cell_);
     // Threads cannot share a few cells evenly.
     constexpr double kIdleCells = 0.5;
     cells_.cycles = traffic.cycles() + kCyclesOfACall * cells +

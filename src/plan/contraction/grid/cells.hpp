@@ -15,7 +15,6 @@ struct Cells {
   std::array<kernels::MatmulDim, 3> order{};    // of the kernel's loops
   std::vector<int> loops;                       // the dimensions along which cells follow, from the innermost
   std::array<std::vector<int>, 2> also_packed;  // of each factor: those of the loops that one copy has whole
-  double count = 1;                             // of cells, with a short one as a fraction
   double cycles = 0;
 
   // 1 for a dimension that the tiles do not span.

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -15,19 +16,21 @@ namespace {
 
 using enum kernels::MatmulDim;
 
-// Whether a batch of matrix products would leave something to be desired: its sum is in pieces, or it goes
-// through some operand's lines a few elements at a time.
-bool is_awkward(const Gemm& gemm) {
-  const auto strides_across = [&](int operand) {
-    const auto [rows, columns] = Gemm::dims_of(operand);
-    const Strided& each = gemm.loops.operands[operand];
+// Whether it goes through some operand's lines a few elements at a time.
+bool strides_across_lines(const Gemm& gemm) {
+  return std::ranges::any_of(std::array{Gemm::kA, Gemm::kB, gemm.output}, [&](int operand) {
     const auto is_near = [&](int dim) {
-      return gemm.extent(dim) > 1 && each.strides[dim] != 0 &&
-             std::abs(each.strides[dim]) < kernels::kLineBytes;
+      const std::int64_t stride = gemm.loops.operands[operand].strides[dim];
+      return gemm.extent(dim) > 1 && stride != 0 && std::abs(stride) < kernels::kLineBytes;
     };
+    const auto [rows, columns] = Gemm::dims_of(operand);
     return !is_near(rows) && !is_near(columns) &&
            std::ranges::any_of(dims_between(0, gemm.loops.rank()), is_near);
-  };
+  });
+}
+
+// Whether a batch of matrix products would leave something to be desired.
+bool is_awkward(const Gemm& gemm) {
   const auto loops_beside = [&](int factor) {
     return std::ranges::any_of(dims_between(0, gemm.loops.rank()), [&](int dim) {
       return (dim == kBatch || dim >= gemm.dims) && gemm.extent(dim) > 1 &&
@@ -37,20 +40,46 @@ bool is_awkward(const Gemm& gemm) {
   constexpr std::int64_t kAmple = 192;  // of an extent, so that loops around it cost little
   const bool has_little_reuse =
       std::min(gemm.extent(kM), gemm.extent(kN)) < kAmple && loops_beside(Gemm::kA) && loops_beside(Gemm::kB);
-  return (gemm.summed_items() > 1 && gemm.extent(kK) < kAmple) || has_little_reuse ||
-         strides_across(Gemm::kA) || strides_across(Gemm::kB) || strides_across(gemm.output);
+  const bool sums_in_pieces = gemm.summed_items() > 1 && gemm.extent(kK) < kAmple;
+  return sums_in_pieces || has_little_reuse || strides_across_lines(gemm);
 }
 
-// The estimate for matrix products misses what awkward memory costs. But they have dot products, matrices
-// across the lanes, and chunks of a long sum for threads to share, all of which a grid lacks.
-bool is_better_as_grid(const Cells& cells, const TiledGemm& matrices) {
-  constexpr double kFewestCells = 8;
+struct GridEstimate {
+  GridOrder order;
+  double cycles = 0;
+  double tile_cycles = 0;  // without the traffic with memory
+
+  void add(const Cells& cells) {
+    cycles += cells.cycles;
+    tile_cycles += cells.tiling.cycles;
+  }
+};
+
+GridEstimate estimate_best_order(const graph::Stage& product, const Loops& loops, const Machine& machine) {
+  std::vector<GridEstimate> estimates;
+  for (int leader = 0; leader < std::min(2, std::get<graph::Product>(product.body).summed_axes); ++leader) {
+    const Summation whole = find_summations(product, loops, leader).front();
+    estimates.emplace_back(GridOrder{leader}).add(choose_cells(whole, machine));
+    const std::optional<SumCut> cut = choose_sum_cut(whole);
+    if (!cut) continue;
+    const PartialSums partial = cut_sum(whole, *cut);
+    GridEstimate& in_chunks = estimates.emplace_back(GridOrder{leader, cut});
+    for (const Summation& each : partial.chunks) in_chunks.add(choose_cells(each, machine));
+    in_chunks.add(choose_cells(partial.total, machine));
+    constexpr double kPreference = 0.9;  // chunks need less scratch, and keep more threads busy
+    in_chunks.cycles *= kPreference;
+  }
+  return std::ranges::min(estimates, {}, &GridEstimate::cycles);
+}
+
+// The estimate for matrix products misses what awkward memory costs. But they have dot products and matrices
+// across the lanes, which a grid lacks, and a single one whose operands lie well is hard to beat.
+bool is_better_as_grid(const GridEstimate& grid, const TiledGemm& matrices) {
   // The grid's estimate, over the other.
   constexpr double kMostUsually = 1.5;
-  constexpr double kMostWithIdleThreads = 0.6;
-  const double enough_cells = matrices.gemm.items() == 1 ? kPiecesOfLongWork / 2.0 : kFewestCells;
-  const bool starves_threads = matrices.tiling.chunks > 1 && cells.count < enough_cells;
-  return cells.tiling.cycles < (starves_threads ? kMostWithIdleThreads : kMostUsually) * matrices.cycles();
+  constexpr double kMostBesideOneMatrix = 0.6;
+  const bool lies_well = matrices.gemm.items() == 1 && !strides_across_lines(matrices.gemm);
+  return grid.tile_cycles < (lies_well ? kMostBesideOneMatrix : kMostUsually) * matrices.cycles();
 }
 
 std::string explain_grid(const Summation& work, const Cells& cells, const Launch& launch) {
@@ -74,6 +103,19 @@ std::string explain_grid(const Summation& work, const Cells& cells, const Launch
   return text;
 }
 
+void add_launch(StagePlan& plan, const Summation& work, const ir::Program& epilogue, const Context& context) {
+  constexpr double kCyclesPerNanosecond = 3;
+  const Summation steady = work.steadied();
+  const Cells cells = choose_cells(steady, context.machine);
+  plan.steps.push_back({launch_grid(work, steady, cells, epilogue, context.machine)});
+  Launch& launch = plan.steps.back().launch;
+  launch.nanoseconds = cells.cycles / kCyclesPerNanosecond * work.results() / steady.results();
+  if (!context.explains) return;
+  if (plan.strategy.empty())
+    plan.strategy = fmt::format("grid of {} tiles", fmt::join(cells.tiling.tile_extents(), "x"));
+  plan.explanation += explain_grid(work, cells, launch);
+}
+
 }  // namespace
 
 std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machine& machine) {
@@ -88,21 +130,15 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
   const Loops loops = loops_of(alone);
   if (!std::ranges::all_of(find_gemms(alone, loops), is_awkward)) return std::nullopt;
 
-  const auto cells_led_by = [&](int factor) {
-    return choose_cells(find_summations(alone, loops, factor).front(), machine);
-  };
-  const Cells by_a = cells_led_by(Gemm::kA);
-  const Cells by_b = std::get<graph::Product>(alone.body).summed_axes > 1 ? cells_led_by(Gemm::kB) : by_a;
-  const int leader = by_b.cycles < by_a.cycles ? Gemm::kB : Gemm::kA;
-  if (!is_better_as_grid(leader == Gemm::kA ? by_a : by_b, tile_in_order(alone, loops, machine)))
-    return std::nullopt;
-  return GridOrder{leader};
+  const GridEstimate grid = estimate_best_order(alone, loops, machine);
+  return is_better_as_grid(grid, tile_in_order(alone, loops, machine)) ? std::optional(grid.order)
+                                                                       : std::nullopt;
 }
 
 bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& machine) {
   constexpr double kCyclesToStoreALine = 12;
   const std::vector<Summation> fused = find_summations(product, loops_of(product), order.leader);
-  if (fused.size() != 1) return false;
+  if (fused.size() != 1 || order.cut) return false;
   const graph::Stage& alone = product.sums.front().alone;
   const Summation stored = find_summations(alone, loops_of(alone), order.leader).front();
   Box whole;
@@ -118,21 +154,20 @@ bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& 
 }
 
 StagePlan plan_grid(const graph::Stage& stage, const Loops& loops, GridOrder order, const Context& context) {
-  constexpr double kCyclesPerNanosecond = 3;
-  const Machine& machine = context.machine;
+  const std::vector<Summation> parts = find_summations(stage, loops, order.leader);
+  if (parts.empty()) throw std::logic_error("a prologue cannot follow the order of a grid's sum");
   StagePlan plan;
-  for (const Summation& part : find_summations(stage, loops, order.leader)) {
-    const Summation steady = part.steadied();
-    const Cells cells = choose_cells(steady, machine);
-    plan.steps.push_back({launch_grid(part, steady, cells, stage.program, machine)});
-    Launch& launch = plan.steps.back().launch;
-    launch.nanoseconds = cells.cycles / kCyclesPerNanosecond * part.results() / steady.results();
-    if (!context.explains) continue;
-    if (plan.strategy.empty())
-      plan.strategy = fmt::format("grid of {} tiles", fmt::join(cells.tiling.tile_extents(), "x"));
-    plan.explanation += explain_grid(part, cells, launch);
+  if (!order.cut) {
+    for (const Summation& part : parts) add_launch(plan, part, stage.program, context);
+    return plan;
   }
-  if (plan.steps.empty()) throw std::logic_error("a prologue cannot follow the order of a grid's sum");
+  const PartialSums partial = cut_sum(parts.front(), *order.cut);
+  const DType dtype = ir::storage_type(partial.total.sum_type);
+  plan.shared_bytes = partial.bytes;
+  if (context.explains) plan.explanation = "the sum is cut into chunks, whose results a pooling adds up\n";
+  for (const Summation& chunks : partial.chunks)
+    add_launch(plan, chunks, ir::copy_program(dtype, dtype, stage.program.features), context);
+  add_launch(plan, partial.total, stage.program, context);
   return plan;
 }
 

@@ -3,13 +3,16 @@
 #include <optional>
 #include <vector>
 
+#include "plan/contraction/grid/partial_sums.hpp"
 #include "plan/launch.hpp"
 
 namespace shapejit::plan {
 
-// All of a grid on which the order of its terms rests: the factor whose memory they follow, if any.
+// All of a grid on which the order of its terms rests: the factor whose memory they follow, if any, and its
+// chunks.
 struct GridOrder {
   std::optional<int> leader;
+  std::optional<SumCut> cut;
 };
 
 // None if the product runs as a batch of matrix products. It depends on the product alone.

@@ -34,16 +34,6 @@ Route route_of_sums(const graph::Stage& stage, std::optional<int> leader) {
   return route;
 }
 
-Summation part_of(Summation whole, int dim, std::int64_t first, std::int64_t length) {
-  for (Strided& operand : whole.loops.operands)
-    operand.offset = operand.offset + operand.strides[dim] * first;
-  whole.loops.extents[dim].value = length;
-  for (ir::Window& window : whole.windows) {
-    if (window.axis == dim) window = window.part(first, length, whole.extent(window.tap));
-  }
-  return whole;
-}
-
 // The last of the result's dimensions has a stride that holds from panel to panel. This turns it into one
 // within a panel, and puts a dimension for the panels after it.
 Summation in_panels(Summation whole, int factor, std::int64_t columns) {
@@ -66,9 +56,8 @@ std::vector<Summation> cut_at_last_panel(const Summation& whole, int factor, int
   const std::int64_t rest = whole.extent(dim) % panel_columns;
   const std::int64_t first_of_rest = whole.extent(dim) - rest;
   std::vector<Summation> parts;
-  if (first_of_rest > 0)
-    parts.push_back(in_panels(part_of(whole, dim, 0, first_of_rest), factor, panel_columns));
-  if (rest > 0) parts.push_back(in_panels(part_of(whole, dim, first_of_rest, rest), factor, rest));
+  if (first_of_rest > 0) parts.push_back(in_panels(whole.part(dim, 0, first_of_rest), factor, panel_columns));
+  if (rest > 0) parts.push_back(in_panels(whole.part(dim, first_of_rest, rest), factor, rest));
   return parts;
 }
 
@@ -81,7 +70,7 @@ void cut_off_edges(Summation whole, std::vector<Summation>& parts) {
     const std::int64_t end = window->indices_at(whole.extent(window->tap) - 1, extent).end;
     if (first < end && window->holds(first, 0)) {
       for (const auto& [from, to] : {std::pair(first, end), {0, first}, {end, extent}}) {
-        if (from < to) parts.push_back(part_of(whole, window->axis, from, to - from));
+        if (from < to) parts.push_back(whole.part(window->axis, from, to - from));
       }
       return;
     }
@@ -113,6 +102,17 @@ int Summation::closest_dim(int operand, int first, int end) const {
       closest = dim;
   }
   return closest;
+}
+
+Summation Summation::part(int dim, std::int64_t first, std::int64_t length) const {
+  Summation piece = *this;
+  for (Strided& operand : piece.loops.operands)
+    operand.offset = operand.offset + operand.strides[dim] * first;
+  piece.loops.extents[dim].value = length;
+  for (ir::Window& window : piece.windows) {
+    if (window.axis == dim) window = window.part(first, length, piece.extent(window.tap));
+  }
+  return piece;
 }
 
 Summation Summation::steadied() const {

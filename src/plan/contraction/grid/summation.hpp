@@ -42,6 +42,8 @@ struct Summation {
   // The dimension along which an operand's elements lie closest together.
   int closest_dim(int operand, int first, int end) const;
 
+  // The same work for only some indices of a dimension.
+  Summation part(int dim, std::int64_t first, std::int64_t length) const;
   // One that is at least as large, with what changes from call to call rounded. Choices that are made for it
   // hold for many sizes, which then share kernels.
   Summation steadied() const;
