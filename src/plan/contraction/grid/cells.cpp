@@ -26,14 +26,12 @@ class CellSearch {
 
   Cells run() && {
     grow_cell();
-    Box whole = cell_;
-    for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
     const GridTraffic::Setting setting{work_,
                                        footprints_,
                                        tiling_,
                                        machine_,
                                        {widen_copy(0), widen_copy(1)},
-                                       caches_left_by(footprints_.bytes_in(whole))};
+                                       caches_left_by(footprints_.bytes_in(box_of_all(work_)))};
     const GridTraffic traffic = order_loops(order_kernel_loops(GridTraffic(setting)));
     const double cells = work_.results() / results_in(cell_);
     // Threads cannot share a few cells evenly.

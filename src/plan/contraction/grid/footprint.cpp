@@ -16,6 +16,12 @@ Box box_of_one_result(const Summation& summation) {
   return box;
 }
 
+Box box_of_all(const Summation& summation) {
+  Box box;
+  for (const Amount extent : summation.loops.extents) box.push_back(extent);
+  return box;
+}
+
 Footprints::Footprints(const Summation& summation) {
   for (const Strided& operand : summation.loops.operands) {
     Walk& walk = walks_.emplace_back(Walk{real(size_of(operand.dtype))});

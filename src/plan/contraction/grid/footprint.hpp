@@ -16,6 +16,7 @@ using Box = ops::SmallVector<std::int64_t, 12>;
 
 // The box that has all of the sums, and one result.
 Box box_of_one_result(const Summation& summation);
+Box box_of_all(const Summation& summation);
 
 // The memory that an operand has in a box.
 struct Footprint {

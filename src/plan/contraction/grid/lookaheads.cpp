@@ -27,11 +27,7 @@ class LookaheadChoice {
     }
   }
 
-  double bytes_of(int operand) const {
-    Box whole = cell_;
-    for (int dim = 0; dim < work_.kept; ++dim) whole[dim] = work_.extent(dim);
-    return footprints_.of(operand, whole).bytes();
-  }
+  double bytes_of(int operand) const { return footprints_.of(operand, box_of_all(work_)).bytes(); }
 
   // The cells that share a piece of the operand share the fetching of the next piece.
   std::optional<GridLookahead> find(int operand) const {

@@ -46,6 +46,7 @@ bool is_awkward(const Gemm& gemm) {
 
 struct GridEstimate {
   GridOrder order;
+  double bytes = 0;  // of all operands
   double cycles = 0;
   double tile_cycles = 0;  // without the traffic with memory
 
@@ -59,11 +60,12 @@ GridEstimate estimate_best_order(const graph::Stage& product, const Loops& loops
   std::vector<GridEstimate> estimates;
   for (int leader = 0; leader < std::min(2, std::get<graph::Product>(product.body).summed_axes); ++leader) {
     const Summation whole = find_summations(product, loops, leader).front();
-    estimates.emplace_back(GridOrder{leader}).add(choose_cells(whole, machine));
+    const double bytes = Footprints(whole).bytes_in(box_of_all(whole));
+    estimates.emplace_back(GridOrder{leader}, bytes).add(choose_cells(whole, machine));
     const std::optional<SumCut> cut = choose_sum_cut(whole);
     if (!cut) continue;
     const PartialSums partial = cut_sum(whole, *cut);
-    GridEstimate& in_chunks = estimates.emplace_back(GridOrder{leader, cut});
+    GridEstimate& in_chunks = estimates.emplace_back(GridOrder{leader, cut}, bytes);
     for (const Summation& each : partial.chunks) in_chunks.add(choose_cells(each, machine));
     in_chunks.add(choose_cells(partial.total, machine));
     constexpr double kPreference = 0.9;  // chunks need less scratch, and keep more threads busy
@@ -74,10 +76,13 @@ GridEstimate estimate_best_order(const graph::Stage& product, const Loops& loops
 
 // The estimate for matrix products misses what awkward memory costs. But they have dot products and matrices
 // across the lanes, which a grid lacks, and a single one whose operands lie well is hard to beat.
-bool is_better_as_grid(const GridEstimate& grid, const TiledGemm& matrices) {
+bool is_better_as_grid(const GridEstimate& grid, const TiledGemm& matrices, const Machine& machine) {
   // The grid's estimate, over the other.
   constexpr double kMostUsually = 1.5;
   constexpr double kMostBesideOneMatrix = 0.6;
+  constexpr double kMostInTheCache = 0.8;  // where any order of memory is cheap
+  if (matrices.gemm.summed_items() == 1 && grid.bytes <= 2 * static_cast<double>(machine.l2_bytes))
+    return grid.cycles < kMostInTheCache * matrices.cycles();
   const bool lies_well = matrices.gemm.items() == 1 && !strides_across_lines(matrices.gemm);
   return grid.tile_cycles < (lies_well ? kMostBesideOneMatrix : kMostUsually) * matrices.cycles();
 }
@@ -131,8 +136,8 @@ std::optional<GridOrder> grid_order_of(const graph::Stage& product, const Machin
   if (!std::ranges::all_of(find_gemms(alone, loops), is_awkward)) return std::nullopt;
 
   const GridEstimate grid = estimate_best_order(alone, loops, machine);
-  return is_better_as_grid(grid, tile_in_order(alone, loops, machine)) ? std::optional(grid.order)
-                                                                       : std::nullopt;
+  return is_better_as_grid(grid, tile_in_order(alone, loops, machine), machine) ? std::optional(grid.order)
+                                                                                : std::nullopt;
 }
 
 bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& machine) {
@@ -141,13 +146,11 @@ bool prologues_pay(const graph::Stage& product, GridOrder order, const Machine& 
   if (fused.size() != 1 || order.cut) return false;
   const graph::Stage& alone = product.sums.front().alone;
   const Summation stored = find_summations(alone, loops_of(alone), order.leader).front();
-  Box whole;
-  for (const Amount extent : stored.loops.extents) whole.push_back(extent);
   double storing = 0;
   for (const int factor : {Gemm::kA, Gemm::kB}) {
     const graph::Prologue* prologue = fused.front().prologues[factor];
     if (prologue == nullptr) continue;
-    storing += Footprints(stored).of(factor, whole).lines *
+    storing += Footprints(stored).of(factor, box_of_all(stored)).lines *
                (kCyclesToStoreALine + graph::instructions_in(prologue->program) / 2);
   }
   return choose_cells(fused.front(), machine).cycles < choose_cells(stored, machine).cycles + storing;
