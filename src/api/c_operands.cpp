@@ -11,7 +11,7 @@
 namespace {
 
 bool is_large_enough_for(const shapejit::formats::Format& format, const shapejit::Dims& shape) {
-  if (format.holds_filters) return shape.size() >= 3 && shape.size() <= 5 && shape[0] > format.panel_columns;
+  if (format.holds_filters) return shape.size() >= 3 && shape.size() <= 5 && shape[0] > 1;
   return format.is_quantized() || std::min(shape.back(), shape.end()[-2]) > 1;
 }
 

@@ -1,5 +1,6 @@
 #include <shapejit/shapejit.h>
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 
@@ -64,19 +65,24 @@ TEST(Pack, InCFiltersMustKeepTheirShape) {
   EXPECT_THAT(sj_last_error(), HasSubstr("groups is 5"));
   EXPECT_NE(sj_pack_filters(nullptr, 1, &packed), 0);
   sj_function* function = nullptr;
-  ASSERT_EQ(sj_pack_filters(&w, 1, &packed), 0);
   ASSERT_EQ(sj_parse("(x, w) -> conv1d(x, w)", &function), 0);
 
-  std::array inputs{tensor(x.data(), 2, &shape[1]), *sj_packed_tensor(packed)};
-  const sj_tensor output = tensor(out.data(), 2, out_shape.data());
-  ASSERT_EQ(sj_call(function, inputs.data(), 2, &output, 1), 0);
-  for (int n = 0; n < 96; ++n) EXPECT_EQ(out[n], (2 * n) + (2 * (2 * n + 1)));
+  for (int filters = 1; filters <= 96; ++filters) {
+    shape[0] = out_shape[0] = filters;
+    ASSERT_EQ(sj_pack_filters(&w, 1, &packed), 0);
+    std::array inputs{tensor(x.data(), 2, &shape[1]), *sj_packed_tensor(packed)};
+    const sj_tensor output = tensor(out.data(), 2, out_shape.data());
+    std::ranges::fill(out, 0.0F);
+    ASSERT_EQ(sj_call(function, inputs.data(), 2, &output, 1), 0) << filters << ": " << sj_last_error();
+    for (int n = 0; n < filters; ++n) EXPECT_EQ(out[n], (2 * n) + (2 * (2 * n + 1)));
 
-  inputs[1].ndim = 2;
-  EXPECT_NE(sj_call(function, inputs.data(), 2, &output, 1), 0);
-  EXPECT_THAT(sj_last_error(), HasSubstr("have been changed"));
+    inputs[1].ndim = 2;
+    EXPECT_NE(sj_call(function, inputs.data(), 2, &output, 1), 0);
+    // One filter needs no panels, so it is an ordinary tensor.
+    EXPECT_THAT(sj_last_error(), HasSubstr(filters > 1 ? "have been changed" : "conv1d"));
+    sj_packed_release(packed);
+  }
   sj_function_release(function);
-  sj_packed_release(packed);
 }
 
 TEST(Pack, InCAQuantizedWeightStandsForItsValues) {
