@@ -98,6 +98,14 @@ class TypedGraph {
     return {op(id).schema, graph_->nodes()[id].arguments, layouts_, graph_->dialect()};
   }
 
+  // Whether `holds` is true of any node's id.
+  bool has_any(const auto& holds) const {
+    for (int id = 0; id < size(); ++id) {
+      if (holds(id)) return true;
+    }
+    return false;
+  }
+
   // A computed node has the strides that it would have in memory.
   const ops::Layout& layout(int id) const { return layouts_[id]; }
   // For a computed node that no view reads.

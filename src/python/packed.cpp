@@ -12,10 +12,15 @@ namespace {
 
 nb::handle packed_type;
 
+std::int64_t integer_argument(const char* subject, nb::handle value) {
+  std::int64_t integer = 0;
+  if (PyBool_Check(value.ptr()) || !nb::try_cast(value, integer))
+    nb::raise_type_error("%s must be an integer, not %s", subject, Py_TYPE(value.ptr())->tp_name);
+  return integer;
+}
+
 PackedArray pack_array(nb::handle array, nb::handle dimension) {
-  std::int64_t sum_dim = 0;
-  if (PyBool_Check(dimension.ptr()) || !nb::try_cast(dimension, sum_dim))
-    nb::raise_type_error("pack: sum_dim must be an integer, not %s", Py_TYPE(dimension.ptr())->tp_name);
+  const std::int64_t sum_dim = integer_argument("pack: sum_dim", dimension);
   const LoneArray factor("pack", "factor", array);
   const Kind kind = kind_of(array);
   const View& view = factor.view();
@@ -24,9 +29,7 @@ PackedArray pack_array(nb::handle array, nb::handle dimension) {
 }
 
 PackedArray pack_filters_array(nb::handle array, nb::handle count) {
-  std::int64_t groups = 0;
-  if (PyBool_Check(count.ptr()) || !nb::try_cast(count, groups))
-    nb::raise_type_error("pack_filters: groups must be an integer, not %s", Py_TYPE(count.ptr())->tp_name);
+  const std::int64_t groups = integer_argument("pack_filters: groups", count);
   const LoneArray weight("pack_filters", "weight", array);
   const Kind kind = kind_of(array);
   const View& view = weight.view();

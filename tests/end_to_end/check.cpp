@@ -109,6 +109,15 @@ std::vector<Array> outputs_of(const Case& c) {
   return placed.read_outputs();
 }
 
+testing::AssertionResult gives(std::string_view spelling, const std::vector<Array>& inputs,
+                               const Array& result) {
+  Case c;
+  std::vector<Case::Id> arguments;
+  for (const Array& input : inputs) arguments.push_back(c.input(input));
+  c.output(c.define(spelling, arguments, result));
+  return passes(c);
+}
+
 void expect_same_bits_on_any_thread_count(const Case& c) {
   for (Setting setting : all_settings()) {
     if (setting.isa() == x86::Isa::kNone && instruction_sets().size() > 1) continue;  // slow at these sizes

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "calls/case.hpp"
@@ -17,6 +18,9 @@ testing::AssertionResult matches(const Array& actual, const Array& expected);
 // Kernel with each starting at one. The results must have the reference's shapes, dtypes and values, and no
 // other byte may change. A failure, even a crash, prints the case.
 testing::AssertionResult passes(const Case& c, const std::vector<Setting>& settings = all_settings());
+// The same for a function of these inputs, whose result is given.
+testing::AssertionResult gives(std::string_view spelling, const std::vector<Array>& inputs,
+                               const Array& result);
 
 // The results must have the reference's values on one thread, and the same bits on more.
 void expect_same_bits_on_any_thread_count(const Case& c);

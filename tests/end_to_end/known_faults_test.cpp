@@ -33,15 +33,6 @@ Array zeros_of_either_sign(const Shape& shape) {
   return {kF32, shape, std::vector<Number>(element_count(shape), {0, 0x1p-200L})};
 }
 
-testing::AssertionResult gives(std::string_view spelling, const std::vector<Array>& inputs,
-                               const Array& result) {
-  Case c;
-  std::vector<Case::Id> arguments;
-  for (const Array& input : inputs) arguments.push_back(c.input(input));
-  c.output(c.define(spelling, arguments, result));
-  return passes(c);
-}
-
 TEST(KnownFaults, ResultRank) {
   EXPECT_TRUE(gives("$0 * $1", {all_ones({6}), all_ones({1, 1, 6})}, all_ones({1, 1, 6})));
   EXPECT_TRUE(gives("$0 * $1", {all_ones({1}), all_ones({})}, all_ones({1})));

@@ -31,15 +31,6 @@ Array f32_array(const Shape& shape, const std::vector<Real>& values) {
 
 Array f32_ones(const Shape& shape) { return filled(DType::kF32, shape, 1); }
 
-testing::AssertionResult gives(const char* spelling, const std::vector<Array>& inputs,
-                               const Array& expected) {
-  Case c;
-  std::vector<Case::Id> arguments;
-  for (const Array& input : inputs) arguments.push_back(c.input(input));
-  c.output(c.define(spelling, arguments, expected));
-  return passes(c);
-}
-
 TEST(Windows, PaddingMayBeAlmostAsLongAsTheFilter) {
   std::vector<Real> overlaps;
   for (int i = 1; i <= 38; ++i) overlaps.push_back(std::min(i, 39 - i));

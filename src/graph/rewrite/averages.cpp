@@ -91,9 +91,7 @@ void divide_averages(TypedGraph& graph, const Request& /*request*/) {
     return graph[id].product() != nullptr && graph[id].product()->parts.fold == ir::Op::kAdd &&
            graph.elements(id) > 0;
   };
-  bool any = false;
-  for (int id = 0; id < graph.size(); ++id) any = any || is_average(id);
-  if (!any) return;
+  if (!graph.has_any(is_average)) return;
   std::vector<std::string> no_notes;
   graph.rebuild([&](GraphBuilder& builder, Node node, int id) {
     const ops::Ref result = builder.add(std::move(node));

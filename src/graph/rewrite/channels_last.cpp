@@ -56,9 +56,7 @@ bool runs_along_channels(const ops::Call& call, const ops::Contraction& parts) {
 }  // namespace
 
 void put_channels_last(TypedGraph& graph, const Request& request) {
-  bool any = false;
-  for (int id = 0; id < graph.size(); ++id) any = any || windowed_parts_of(graph[id]) != nullptr;
-  if (!any) return;
+  if (!graph.has_any([&](int id) { return windowed_parts_of(graph[id]) != nullptr; })) return;
   const std::vector<bool> is_fixed = find_fixed_layouts(graph, request);
   std::vector<std::optional<std::size_t>> channels(graph.size());  // of the nodes that are changed
   for (int id = 0; id < graph.size(); ++id) {

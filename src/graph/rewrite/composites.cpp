@@ -9,9 +9,7 @@ namespace shapejit::graph {
 
 std::vector<std::string> expand_composites(TypedGraph& graph) {
   std::vector<std::string> notes;
-  bool any = false;
-  for (int id = 0; id < graph.size(); ++id) any = any || graph[id].as<work::Composite>() != nullptr;
-  if (!any) return notes;
+  if (!graph.has_any([&](int id) { return graph[id].as<work::Composite>() != nullptr; })) return notes;
   graph.rebuild([&](GraphBuilder& builder, Node node, int id) {
     const ops::CompositeRow* const row = node.op->composite();
     if (row == nullptr) return builder.add(std::move(node));

@@ -12,9 +12,7 @@ void cast_factors(TypedGraph& graph, const Request& /*request*/) {
     return matmul != nullptr && side < matmul->factors.size() &&
            !matmul->parts.takes(graph.layout(matmul->factors[side].node).dtype);
   };
-  bool any = false;
-  for (int id = 0; id < graph.size(); ++id) any = any || needs_cast(id, 0) || needs_cast(id, 1);
-  if (!any) return;
+  if (!graph.has_any([&](int id) { return needs_cast(id, 0) || needs_cast(id, 1); })) return;
   graph.rebuild([&](GraphBuilder& builder, Node node, int id) {
     for (const std::size_t side : {0, 1}) {
       if (!needs_cast(id, side)) continue;

@@ -66,9 +66,7 @@ void nest_long_reductions(TypedGraph& graph, const Request& /*request*/) {
     if (is_fed.empty()) is_fed = find_fed_by_sums(graph);
     return static_cast<bool>(is_fed[graph[id].operands[0].node]);
   };
-  bool any = false;
-  for (int id = 0; id < graph.size(); ++id) any = any || nests(id);
-  if (!any) return;
+  if (!graph.has_any(nests)) return;
   graph.rebuild([&](GraphBuilder& builder, Node node, int id) {
     if (!nests(id)) return builder.add(std::move(node));
     return add_nested(builder, std::move(node), *graph[id].folding(), outer_dimension(graph, id).value());

@@ -186,8 +186,7 @@ class GridLauncher {
     constexpr std::int64_t kTermsInAPass = 96;
     const kernels::Tile& tile = kernel.tile;
     const Size& extent = kernel.extent(kK + tile.tap_dims);
-    std::int64_t terms =
-        std::int64_t{tile.items / tile.lane_items} * tile.rows * divide_up(tile.columns, tile.lanes);
+    std::int64_t terms = tiling_.accumulators();
     for (int tap = 0; tap < tile.tap_dims; ++tap) terms *= kernel.extent(kK + tap).constant();
     if (!extent.is_known()) return 1;
     if (extent.constant() * terms <= 3 * kTermsInAPass) return static_cast<int>(extent.constant());

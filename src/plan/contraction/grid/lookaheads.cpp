@@ -82,11 +82,7 @@ class LookaheadChoice {
   }
 
   // That a tile can ask for without slowing its own loads.
-  double most_lines() const {
-    const kernels::Tile& tile = cells_.tiling.tile;
-    return work_.sum_length() *
-           real(tile.items / tile.lane_items * tile.rows * divide_up(tile.columns, tile.lanes)) / 4;
-  }
+  double most_lines() const { return work_.sum_length() * real(cells_.tiling.accumulators()) / 4; }
 
   const Summation& work_;
   const Cells& cells_;

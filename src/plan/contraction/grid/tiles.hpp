@@ -17,6 +17,9 @@ struct GridTiling {
   double cycles = 0;            // for all results, with every operand in the second-level cache
 
   std::array<std::int64_t, 3> tile_extents() const { return {tile.items, tile.rows, tile.columns}; }
+  std::int64_t accumulators() const {
+    return kernels::divide_up(tile.columns, tile.lanes) * tile.rows * (tile.items / tile.lane_items);
+  }
 };
 
 // The best tiles for each way to choose the dimensions and what to pack. The fastest come first.
