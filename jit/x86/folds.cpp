@@ -50,6 +50,7 @@ void Fold::accumulate(Vec accumulator, Vec term) const {
   }
   Mnemonic narrow = op == ir::Op::kMax ? vmaxps : vminps;
   if (op == ir::Op::kAdd) narrow = ir::is_float(type) ? vaddps : vpaddd;
+  if (op == ir::Op::kMul) narrow = vmulps;
   update.mnemonic = sized(narrow, ir::is_wide(type));
   update.a = accumulator;
   update.b = term;

@@ -7,7 +7,7 @@
 
 namespace shapejit::x86 {
 
-// A sum, minimum or maximum of vectors of one number type.
+// A sum, product, minimum or maximum of vectors of one number type.
 struct Fold {
   Vectors vectors;
   ir::Op op;

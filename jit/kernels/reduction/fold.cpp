@@ -1,8 +1,5 @@
 #include "kernels/reduction/fold.hpp"
 
-#include <bit>
-#include <cstdint>
-
 #include "ir/fold.hpp"
 #include "x86/shuffles.hpp"
 
@@ -68,11 +65,7 @@ std::span<Vec> RowFold::joined(std::span<Vec> halves) const {
   return wholes;
 }
 
-Vec RowFold::one() const {
-  return totals_.vectors.constant(totals_.type, ir::is_wide(totals_.type)
-                                                    ? std::bit_cast<std::uint64_t>(1.0)
-                                                    : std::bit_cast<std::uint32_t>(1.0F));
-}
+Vec RowFold::one() const { return totals_.vectors.constant(totals_.type, ir::float_bits(totals_.type, 1)); }
 
 // An invalid sum counts as 0.
 Vec RowFold::multiply_add(Vec a, Vec b, Vec sum) const {

@@ -15,6 +15,7 @@ const char* when_text(When when) {
 const char* fold_text(ir::Op fold) {
   if (fold == ir::kSumOfSquares) return "sum of squares";
   if (fold == ir::Op::kAdd) return "sum";
+  if (fold == ir::Op::kMul) return "product";
   if (fold == ir::Op::kMinimum) return "minimum or NaN";
   return fold == ir::Op::kMax ? "maximum" : "minimum";
 }

@@ -86,7 +86,7 @@ ops::TypedValue TypedGraph::lower_unrolled(ir::Builder& builder, int id,
   const auto total_of = [&](std::size_t fold, ir::Type type) {
     const ir::Op op = row.folds[fold];
     ir::Value total;
-    if (ir::depends_on_order(op, type)) total = builder.constant(type, 0);  // as any sum, it is never -0
+    if (op == ir::Op::kAdd && ir::is_float(type)) total = builder.constant(type, 0);  // no sum is -0
     for (const std::vector<ir::Value>& each : values) {
       const ir::Value term = each[row.program.outputs[fold].value];
       total = total.valid() ? builder.binary(op, total, term) : term;
