@@ -111,6 +111,7 @@ class Term {
 };
 
 using ExprList = ListRef<Expr>;
+using ExprIndexList = ListRef<std::optional<Expr>>;
 
 }  // namespace detail
 }  // namespace shapejit

@@ -5,6 +5,7 @@
 #include <shapejit/scalar.hpp>
 #include <shapejit/view.hpp>
 
+#include <optional>
 #include <type_traits>
 #include <variant>
 
@@ -86,6 +87,8 @@ class OutputRef {
 // Braces, or a container of Views, Tensors, Inputs and the like.
 using InputList = ListRef<InputRef>;
 using OutputList = ListRef<OutputRef>;
+// Likewise, with std::nullopt for a dimension that is taken whole.
+using IndexList = ListRef<std::optional<InputRef>>;
 
 }  // namespace detail
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <bitset>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,17 +45,17 @@ class EagerCall {
   }
 
  private:
+  static bool is_number(const InputRef& input) {
+    return input.view() == nullptr && input.packed() == nullptr;
+  }
+
   // The function has an input for each item, so its limit holds this to 32 KB of stack.
   template <class Use>
   [[gnu::noinline]] auto run_on_list(const Function& found, const Use& use) const {
     auto* const items = static_cast<InputRef*>(alloca(list_->size() * sizeof(InputRef)));
     list_->copy_to(items);
     const std::span<const InputRef> inputs(items, list_->size());
-    const auto is_number = [](const InputRef& each) {
-      return each.view() == nullptr && each.packed() == nullptr;
-    };
-    if (std::ranges::any_of(inputs, is_number))
-      throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name_));
+    if (std::ranges::any_of(inputs, is_number)) refuse_number_in_list(name_);
     return use(found, inputs);
   }
 
@@ -143,10 +144,26 @@ class EagerCall {
         return add_word(static_cast<std::int64_t>(std::hash<std::string_view>()(text_)));
       case kList:
         return add_words(argument.as<Dims>());
+      case kIndexViews:
+        return add_indices(argument.as<detail::IndexList>());
       default:
         list_ = &argument.as<detail::InputList>();
         return add_word(static_cast<std::int64_t>(list_->size()));
     }
+  }
+
+  void add_indices(const detail::IndexList& list) {
+    require_few_indices(name_, list.size());
+    auto* const items =
+        static_cast<std::optional<InputRef>*>(alloca(list.size() * sizeof(std::optional<InputRef>)));
+    list.copy_to(items);
+    for (std::size_t place = 0; const std::optional<InputRef>& item : std::span(items, list.size())) {
+      if (item && is_number(*item)) refuse_number_in_list(name_);
+      if (item) std::construct_at(&inputs_[input_count_++], *item);
+      is_index_[place++] = item.has_value();
+    }
+    add_word(static_cast<std::int64_t>(list.size()));
+    add_word(static_cast<std::int64_t>(is_index_.to_ullong()));
   }
 
   void add_word(std::int64_t word) { words_[word_count_++] = word; }
@@ -166,6 +183,13 @@ class EagerCall {
 
   ops::Argument literal_at(std::size_t position, graph::GraphBuilder& builder) const {
     const Argument& argument = arguments_[position];
+    if (argument.kind() == Argument::Kind::kIndexViews) {
+      ops::OptionalRefList indices;
+      for (std::size_t i = 0; i < argument.as<detail::IndexList>().size(); ++i)
+        indices.push_back(is_index_[i] ? std::optional(builder.input(fmt::format("index{}", i)))
+                                       : std::nullopt);
+      return indices;
+    }
     if (argument.kind() != Argument::Kind::kViews) return literal_of(argument);
     ops::RefList tensors;
     for (std::size_t i = 0; i < list_->size(); ++i)
@@ -216,8 +240,9 @@ class EagerCall {
   std::size_t word_count_ = 0;
   std::string_view text_;                    // no operator takes two strings
   const detail::InputList* list_ = nullptr;  // the inputs of an operator that takes a list, and no others
+  std::bitset<kMaxRank> is_index_;           // for each entry of a list of indices, whether it is a tensor
   union {
-    InputRef inputs_[ops::kMaxParameters];
+    InputRef inputs_[ops::kMaxParameters + kMaxRank];
   };
   std::size_t input_count_ = 0;
   std::optional<Function> unkept_;

@@ -106,18 +106,30 @@ class detail::Trace::Recording {
  private:
   ops::Argument convert(std::string_view name, const Argument& argument) const {
     if (argument.kind() == Argument::Kind::kExpr) return argument_of(argument.as<Expr>());
+    if (argument.kind() == Argument::Kind::kIndexExprs) return indices_of(name, argument.as<ExprIndexList>());
     if (argument.kind() != Argument::Kind::kExprs) return literal_of(argument);
     const auto& list = argument.as<ExprList>();
     std::vector<Expr> exprs(list.size(), 0);
     list.copy_to(exprs.data());
     ops::RefList tensors;
-    for (const Expr& expr : exprs) {
-      const ops::Argument item = argument_of(expr);
-      if (!ops::is_tensor(item))
-        throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name));
-      tensors.push_back(std::get<ops::Ref>(item));
-    }
+    for (const Expr& expr : exprs) tensors.push_back(item_of(name, expr));
     return tensors;
+  }
+
+  ops::OptionalRefList indices_of(std::string_view name, const ExprIndexList& list) const {
+    require_few_indices(name, list.size());
+    std::vector<std::optional<Expr>> exprs(list.size());
+    list.copy_to(exprs.data());
+    ops::OptionalRefList indices;
+    for (const std::optional<Expr>& expr : exprs)
+      indices.push_back(expr ? std::optional(item_of(name, *expr)) : std::nullopt);
+    return indices;
+  }
+
+  ops::Ref item_of(std::string_view name, const Expr& expr) const {
+    const ops::Argument item = argument_of(expr);
+    if (!ops::is_tensor(item)) refuse_number_in_list(name);
+    return std::get<ops::Ref>(item);
   }
 
   ops::Argument argument_of(const Expr& expr) const {

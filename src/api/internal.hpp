@@ -124,4 +124,13 @@ inline ops::Argument literal_of(const detail::Argument& argument) {
   }
 }
 
+[[noreturn]] inline void refuse_number_in_list(std::string_view name) {
+  throw Error(fmt::format("{}: the list must hold only tensors, not numbers", name));
+}
+
+inline void require_few_indices(std::string_view name, std::size_t count) {
+  if (count > kMaxRank)
+    throw Error(fmt::format("{}: indices has {} entries; the most is {}", name, count, kMaxRank));
+}
+
 }  // namespace shapejit

@@ -259,6 +259,7 @@ class Methods : Symbols<Mode> {{
   using Result = typename Mode::Result;
   using Operand = typename Mode::Operand;
   using Number = typename Mode::Number;
+  using Indices = ListRef<std::optional<Operand>>;
   template <class T>
   using Options = typename Later<Mode, T>::Type;
 

@@ -22,6 +22,8 @@ const TypeSpellings& spellings_of(ops::ParameterType type) {
       {kSizes, "const Sizes&", "const Sizes&", "const Sizes&", "int | Sequence[int]"},
       {kPadding, "const Padding&", "const Padding&", "const Padding&", "int | Sequence[int] | str"},
       {kTensorList, "const detail::InputList&", "const detail::ExprList&", "", "Sequence[_A]"},
+      {kIndexList, "const detail::IndexList&", "const detail::ExprIndexList&", "const Indices&",
+       "Sequence[_A | None]"},
       {kDType, "DType", "DType", "DType", "_DType"},
   };
   const auto* found = std::ranges::find(kSpellings, type, &TypeSpellings::type);

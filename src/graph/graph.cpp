@@ -24,8 +24,7 @@ std::uint64_t hash_of(const Node& node) {
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) add(ref->node);
     if (const auto* number = std::get_if<Scalar>(&argument)) add(number->to<double>());
     if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, add);
-    if (const auto* refs = std::get_if<ops::RefList>(&argument))
-      std::ranges::for_each(*refs, add, &ops::Ref::node);
+    if (const auto* refs = ops::tensors_in(argument)) std::ranges::for_each(*refs, add, &ops::Ref::node);
   }
   return hash;
 }
@@ -67,7 +66,7 @@ std::vector<int> find_matmul_scales(const Graph& graph) {
 
 ops::Argument substitute(ops::Argument argument, std::span<const ops::Argument> values) {
   if (const auto* ref = std::get_if<ops::Ref>(&argument)) return values[ref->node];
-  if (auto* tensors = std::get_if<ops::RefList>(&argument)) {
+  if (auto* tensors = ops::tensors_in(argument)) {
     for (ops::Ref& tensor : *tensors) {
       if (!ops::is_tensor(values[tensor.node])) throw Error("a list of tensors cannot hold a number");
       tensor = std::get<ops::Ref>(values[tensor.node]);

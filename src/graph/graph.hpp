@@ -42,7 +42,7 @@ struct Node {
 template <class Argument>
 auto refs_in(Argument& argument) {
   auto* const ref = std::get_if<ops::Ref>(&argument);
-  auto* const list = std::get_if<ops::RefList>(&argument);
+  auto* const list = ops::tensors_in(argument);
   return list != nullptr ? std::span(*list) : std::span(ref, ref != nullptr ? 1 : 0);
 }
 

@@ -28,6 +28,11 @@ std::string to_string(const Argument& argument) {
   if (const auto* text = std::get_if<std::string>(&argument)) return fmt::format("\"{}\"", *text);
   if (const auto* list = std::get_if<IntList>(&argument)) return fmt::format("{}", *list);
   if (const auto* list = std::get_if<RefList>(&argument)) return list->empty() ? "[]" : "a list of tensors";
+  if (const auto* list = std::get_if<OptionalRefList>(&argument)) {
+    if (list->tensors.empty())
+      return fmt::format("[{}]", fmt::join(std::vector<std::string_view>(list->length, "None"), ", "));
+    return std::ssize(list->tensors) == list->length ? "a list of tensors" : "a list of tensors and Nones";
+  }
   return "None";
 }
 

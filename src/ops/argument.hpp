@@ -24,8 +24,25 @@ using None = std::monostate;
 using IntList = std::vector<std::int64_t>;
 using RefList = std::vector<Ref>;  // of tensors
 
+// A list of tensors and Nones, such as the indices [None, i].
+struct OptionalRefList {
+  RefList tensors;
+  std::vector<int> places;  // of each tensor in the list, ascending
+  int length = 0;
+
+  void push_back(std::optional<Ref> item) {
+    if (item) {
+      tensors.push_back(*item);
+      places.push_back(length);
+    }
+    ++length;
+  }
+
+  bool operator==(const OptionalRefList&) const = default;
+};
+
 // What an operator is given: a value known only at run time, or a literal.
-struct Argument : std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList> {
+struct Argument : std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList, OptionalRefList> {
   using variant::variant;
   Argument() = default;
   // When copying a list or a string throws, libstdc++'s own copy constructor goes on to destroy the
@@ -51,6 +68,13 @@ inline bool is_tensor(const Argument& argument) {
 inline bool is_number(const Argument& argument) {
   const auto* ref = std::get_if<Ref>(&argument);
   return ref != nullptr ? ref->is_scalar : std::holds_alternative<Scalar>(argument);
+}
+
+// The tensors of either kind of list, or null for any other argument. They are const if it is.
+template <class AnyArgument>
+auto* tensors_in(AnyArgument& argument) {
+  auto* const with_nones = std::get_if<OptionalRefList>(&argument);
+  return with_nones != nullptr ? &with_nones->tensors : std::get_if<RefList>(&argument);
 }
 
 // A literal as the text form spells it, exactly; "a tensor" or "a run-time scalar" for a Ref.

@@ -40,6 +40,8 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
       return std::holds_alternative<IntList>(argument) || is_literal(argument, DType::kI64);
     case ParameterType::kTensorList:
       return std::holds_alternative<RefList>(argument) && !std::get<RefList>(argument).empty();
+    case ParameterType::kIndexList:
+      return tensors_in(argument) != nullptr && !tensors_in(argument)->empty();
     case ParameterType::kDType:
       return std::holds_alternative<DType>(argument);
     case ParameterType::kPadding:
@@ -47,6 +49,14 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
       break;
   }
   return false;
+}
+
+Argument as_bound(const Parameter& parameter, const Argument& argument) {
+  const auto* tensors = std::get_if<RefList>(&argument);
+  if (parameter.type != ParameterType::kIndexList || tensors == nullptr) return argument;
+  OptionalRefList indices;
+  for (const Ref tensor : *tensors) indices.push_back(tensor);
+  return indices;
 }
 
 // How far one overload gets with a call's arguments. Messages are made only once every overload has failed.
@@ -65,7 +75,8 @@ class Match {
   Binding binding() const {
     Binding binding{op_, {}};
     binding.arguments.reserve(parameters().size());
-    for (std::size_t i = 0; i < parameters().size(); ++i) binding.arguments.push_back(*slots_[i]);
+    for (std::size_t i = 0; i < parameters().size(); ++i)
+      binding.arguments.push_back(as_bound(parameters()[i], *slots_[i]));
     return binding;
   }
 

@@ -26,6 +26,7 @@ enum class ParameterType : std::uint8_t {
   kSizes,    // an integer for each dimension of a window, or one for all of them
   kPadding,  // only among merged parameters: sizes in one overload, and a string in another
   kTensorList,
+  kIndexList,  // of tensors and Nones. Once it is bound, its argument is always an OptionalRefList
   kDType,
   kMemoryFormat,  // takes only None: the strides of the output decide
 };

@@ -126,6 +126,28 @@ PyObject* dispatch_equation(PyObject* self, PyObject* const* objects, std::size_
   });
 }
 
+// For index(self, indices, ...): the list becomes its length and then its items, all of them positional. The
+// subclass's _with_indices takes a call that names the list.
+PyObject* dispatch_indices(PyObject* self, PyObject* const* objects, std::size_t count,
+                           PyObject* keywords) noexcept {
+  const std::size_t positional = PyVectorcall_NARGS(count);
+  return answer_python([&] {
+    if (positional < 2 || !is_plain_list(objects[1]))
+      return call_python(nb::getattr(self, "_with_indices"), objects, positional, keywords);
+    const nb::object items = new_reference(PySequence_Tuple(objects[1]));  // since a list may change
+    const auto length = static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()));
+    const nb::int_ length_object(length);
+    const std::span rest(objects + 2, positional - 2 + count_of(keywords));
+    CallMemory memory;
+    BoundedList<PyObject*> spread(2 + length + rest.size(), memory);
+    spread.add(objects[0]);
+    spread.add(length_object.ptr());
+    for (PyObject* const item : std::span(&PyTuple_GET_ITEM(items.ptr(), 0), length)) spread.add(item);
+    for (PyObject* const value : rest) spread.add(value);
+    return call_form<run>(self, {spread.begin(), positional + length, keywords, memory}, memory);
+  });
+}
+
 Role role_of(nb::handle object) {
   const Kind kind = kind_of(object);
   return is_array(kind) ? Role::kArray : kind == Kind::kOther ? Role::kConstant : Role::kScalar;
@@ -136,6 +158,7 @@ PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyOb
     return PyObject_HasAttrString(reinterpret_cast<PyObject*>(type), name) != 0;
   };
   if (has("_with_equation")) return new_dispatcher(type, dispatch_equation);
+  if (has("_with_indices")) return new_dispatcher(type, dispatch_indices);
   return new_dispatcher(type, has("_spell_out") ? dispatch_list : dispatch<run>);
 }
 

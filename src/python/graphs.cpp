@@ -29,14 +29,19 @@ bool is_number(nb::handle object) {
   return kind == Kind::kNumber || kind == Kind::kNumpyNumber;
 }
 
-ops::RefList tensor_list_of(nb::handle items) {
-  ops::RefList tensors;
+bool is_array_or_none(nb::handle item) { return item.is_none() || nb::isinstance<ops::Ref>(item); }
+
+ops::Argument tensor_list_of(nb::handle items) {
+  ops::OptionalRefList list;
   for (const nb::handle item : items) {
-    if (!nb::isinstance<ops::Ref>(item) || nb::cast<ops::Ref>(item).is_scalar)
+    if (!is_array_or_none(item) || (!item.is_none() && nb::cast<ops::Ref>(item).is_scalar))
       throw Error("a list of arrays must hold nothing else");
-    tensors.push_back(nb::cast<ops::Ref>(item));
+    list.push_back(item.is_none() ? std::nullopt : std::optional(nb::cast<ops::Ref>(item)));
   }
-  return tensors;
+  if (std::ssize(list.tensors) == list.length) return std::move(list.tensors);
+  if (std::cmp_greater(list.length, kMaxRank))
+    throw Error(fmt::format("a list with None has at most {} entries", kMaxRank));
+  return list;
 }
 
 ops::Argument argument_of(nb::handle object) {
@@ -44,7 +49,7 @@ ops::Argument argument_of(nb::handle object) {
   if (nb::isinstance<ops::Ref>(object)) return nb::cast<ops::Ref>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (is_sequence(object)) {
-    if (nb::len(object) > 0 && nb::isinstance<ops::Ref>(object[0])) return tensor_list_of(object);
+    if (nb::len(object) > 0 && is_array_or_none(object[0])) return tensor_list_of(object);
     ops::IntList list;
     for (const nb::handle item : object) {
       if (!is_number(item) || scalar_of(item).dtype() != DType::kI64)

@@ -62,6 +62,7 @@ void bind_operator_table(nb::module_& module) {
       .def_prop_ro("can_be_input", has_type<kTensor, kScalar, kFloat>)
       .def_prop_ro("is_dtype", has_type<kDType>)
       .def_prop_ro("is_list", has_type<kTensorList>)
+      .def_prop_ro("is_indices", has_type<kIndexList>)
       .def_prop_ro("default", default_of)
       .def_prop_ro("literals", literals_of);
   module.def("operator_names", operator_names);

@@ -148,7 +148,7 @@ class ExpressionParser {
   }
 
   void push_variable(const Token& name, const ops::Argument& value) {
-    if (const auto* tensors = std::get_if<ops::RefList>(&value)) scope_.repeated_entries += tensors->size();
+    if (const auto* tensors = ops::tensors_in(value)) scope_.repeated_entries += tensors->size();
     if (scope_.repeated_entries > kMaxRepeatedEntries) {
       lexer_.fail(name, "the uses of named lists of tensors come to at most {} entries in all",
                   kMaxRepeatedEntries);
@@ -314,6 +314,19 @@ class ExpressionParser {
       replace_operands(bracket.first_operand, std::move(tensors));
       return;
     }
+    if (items.size() > kMaxRank) lexer_.fail(bracket.token, "a list has at most {} entries", kMaxRank);
+    const auto is_index = [](const ops::Argument& item) {
+      return ops::is_tensor(item) || item == ops::Argument();
+    };
+    if (!items.empty() && std::ranges::all_of(items, is_index, &Operand::value)) {
+      ops::OptionalRefList indices;
+      for (const Operand& item : items) {
+        const auto* tensor = std::get_if<ops::Ref>(&item.value);
+        indices.push_back(tensor != nullptr ? std::optional(*tensor) : std::nullopt);
+      }
+      replace_operands(bracket.first_operand, std::move(indices));
+      return;
+    }
     ops::IntList list;
     for (const Operand& item : items) {
       const auto* number = std::get_if<Scalar>(&item.value);
@@ -322,9 +335,6 @@ class ExpressionParser {
                     ops::to_string(item.value));
       }
       list.push_back(number->to<std::int64_t>());
-    }
-    if (list.size() > kMaxRank) {
-      lexer_.fail(bracket.token, "a list has at most {} entries", kMaxRank);
     }
     replace_operands(bracket.first_operand, std::move(list));
   }

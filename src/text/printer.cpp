@@ -50,6 +50,14 @@ void append_names(std::string& text, std::span<const ops::Ref> refs, std::span<c
     text.append(std::exchange(separator, ", ")).append(names[ref.node]);
 }
 
+void append_indices(std::string& text, const ops::OptionalRefList& indices,
+                    std::span<const std::string> names) {
+  std::vector<std::string_view> items(indices.length, "None");
+  for (std::size_t i = 0; i < indices.tensors.size(); ++i)
+    items[indices.places[i]] = names[indices.tensors[i].node];
+  text += fmt::format("[{}]", fmt::join(items, ", "));
+}
+
 void append_call(std::string& text, const graph::Node& node, std::span<const std::string> names) {
   text.append(node.op->schema.name).append("(");
   const bool omits_defaults = !needs_its_defaults(node);
@@ -64,6 +72,8 @@ void append_call(std::string& text, const graph::Node& node, std::span<const std
       text += '[';
       append_names(text, *refs, names);
       text += ']';
+    } else if (const auto* indices = std::get_if<ops::OptionalRefList>(&node.arguments[i])) {
+      append_indices(text, *indices, names);
     } else {
       text += ops::to_string(node.arguments[i]);
     }

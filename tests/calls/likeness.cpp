@@ -67,7 +67,7 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   for (const ops::Argument& argument : node.arguments) {
     if (const auto* number = std::get_if<Scalar>(&argument)) has_numbers |= number->to<double>() != 1;
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) meet(*ref);
-    if (const auto* refs = std::get_if<ops::RefList>(&argument)) std::ranges::for_each(*refs, meet);
+    if (const auto* refs = ops::tensors_in(argument)) std::ranges::for_each(*refs, meet);
   }
 
   if (only_moves(op) || finds_an_extreme(op)) return operands;

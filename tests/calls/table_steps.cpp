@@ -148,6 +148,8 @@ class TableSteps {
         return describe(Shape(random_.between(1, 3), random_.between(0, 3)));
       case kTensorList:
         return tensor_list_argument();
+      case kIndexList:
+        return (random_.percent(30) ? "[None, " : "[") + tensor_argument() + "]";
       case kDType:
         return std::string(name_of(random_.pick(kAllDTypes)));
       default:

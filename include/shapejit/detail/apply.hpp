@@ -33,7 +33,9 @@ class Argument {
     kList,
     kFlag,
     kViews,
-    kExprs
+    kExprs,
+    kIndexViews,
+    kIndexExprs
   };
 
   Argument(const View& view) : Argument(Kind::kView, &view) {}
@@ -58,6 +60,8 @@ class Argument {
   Argument(const Flag& flag) : Argument(Kind::kFlag, &flag) {}
   Argument(const InputList& views) : Argument(Kind::kViews, &views) {}
   Argument(const ExprList& exprs) : Argument(Kind::kExprs, &exprs) {}
+  Argument(const IndexList& views) : Argument(Kind::kIndexViews, &views) {}
+  Argument(const ExprIndexList& exprs) : Argument(Kind::kIndexExprs, &exprs) {}
   Argument(std::nullopt_t /*none*/) : Argument(Kind::kAbsent, nullptr) {}
   template <class T>
   Argument(const std::optional<T>& given) : Argument(given ? Argument(*given) : Argument(std::nullopt)) {}

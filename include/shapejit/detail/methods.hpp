@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shapejit/detail/list_ref.hpp>
 #include <shapejit/detail/site.hpp>
 #include <shapejit/dims.hpp>
 #include <shapejit/dtype.hpp>
@@ -95,6 +96,7 @@ class Methods : Symbols<Mode> {
   using Result = typename Mode::Result;
   using Operand = typename Mode::Operand;
   using Number = typename Mode::Number;
+  using Indices = ListRef<std::optional<Operand>>;
   template <class T>
   using Options = typename Later<Mode, T>::Type;
 

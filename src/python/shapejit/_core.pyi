@@ -104,6 +104,7 @@ class Parameter:
     can_be_input: bool
     is_dtype: bool
     is_list: bool  # of tensors
+    is_indices: bool  # a list of tensors and Nones
     default: tuple[object, ...]  # empty if there is none
     literals: list[float] | None  # the numbers that the operator wants built in; empty means all
 

@@ -115,5 +115,46 @@ class ListOperator(Operator):
         return f"tensor{position}"
 
 
+class IndexOperator(Operator):
+    """Takes a list of arrays and Nones second. Underneath, its length and then its items are positional."""
+
+    def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
+        """Describes the call with these arguments: its loops, IR and machine code. It runs nothing."""
+        array, indices, *rest = self._by_position(args, kwargs)
+        return super().explain(array, len(indices), *indices, *rest, out=out)
+
+    def _with_indices(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        """The base class comes here unless the second positional argument is a plain list or tuple."""
+        return self(*self._by_position(args, kwargs), out=out)
+
+    def _by_position(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+        try:
+            array, indices, *rest = self.__signature__.bind(*args, **kwargs).args
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}: {error}") from None
+        if not isinstance(indices, list | tuple):
+            raise TypeError(
+                f"{self.__name__}: indices must be a list or a tuple, not {type(indices).__name__}"
+            )
+        return [array, tuple(indices), *rest]
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return trace.apply(self.__name__, _gathered(args), kwargs)
+
+    def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return self(*_gathered(args), **kwargs)
+
+    def _name_at(self, position: int) -> str:
+        return f"tensor{position - 2}" if position else "self"
+
+    def _takes_number(self, slot: Slot) -> bool:
+        return False
+
+
+def _gathered(args: Sequence[Any]) -> list[Any]:
+    array, length, *rest = args
+    return [array, rest[:length], *rest[length:]]
+
+
 def _keyword(name: str, default: object = None) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)

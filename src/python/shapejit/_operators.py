@@ -2,7 +2,7 @@
 
 from . import _core
 from ._einsum import Einsum, Tensordot
-from ._operator import ListOperator, Operator, ViewOperator
+from ._operator import IndexOperator, ListOperator, Operator, ViewOperator
 
 
 def _class_for(name: str, is_view: bool) -> type[Operator]:
@@ -10,7 +10,10 @@ def _class_for(name: str, is_view: bool) -> type[Operator]:
         return ViewOperator
     if name in ("einsum", "tensordot"):
         return Einsum if name == "einsum" else Tensordot
-    return ListOperator if _core.merged_parameters(name)[0].is_list else Operator
+    parameters = _core.merged_parameters(name)
+    if any(each.is_indices for each in parameters):
+        return IndexOperator
+    return ListOperator if parameters[0].is_list else Operator
 
 
 _operators = {name: _class_for(name, is_view)(name) for name, is_view in _core.operator_names().items()}
