@@ -5,8 +5,17 @@
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/positions.hpp"
 
 namespace shapejit::ir {
+namespace {
+
+Lane lane_of_position(DType dtype, const void* address) {
+  const std::int64_t position = position_at(dtype, address);
+  return dtype == DType::kI64 ? static_cast<Lane>(position) : static_cast<std::uint32_t>(position);
+}
+
+}  // namespace
 
 Interpreter::Interpreter(Program program)
     : program_(std::move(program)), lane_count_(program_.instructions.size() * kBatch) {
@@ -39,9 +48,9 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
       const auto& args = instruction.args;
       if (instruction.op == Op::kInput) {
         const std::size_t input = instruction.immediate;
-        for (std::size_t i = 0; i < batch; ++i) {
-          lanes_of(id)[i] = load_lane(program_.inputs[input], address(inputs[input], i));
-        }
+        const auto load = inputs[input].is_positions ? lane_of_position : load_lane;
+        for (std::size_t i = 0; i < batch; ++i)
+          lanes_of(id)[i] = load(program_.inputs[input], address(inputs[input], i));
       } else if (instruction.op == Op::kRare) {
         run_rare(lanes, id, *rare_path++, batch);
       } else {

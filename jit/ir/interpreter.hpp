@@ -17,6 +17,7 @@ class Interpreter {
   struct Stream {
     void* data;
     std::int64_t stride_bytes;
+    bool is_positions = false;  // see positions.hpp
   };
 
   explicit Interpreter(Program program);

@@ -1,10 +1,14 @@
 #include "kernels/nest.hpp"
+
 #include <algorithm>
+
+#include "ir/positions.hpp"
 
 namespace shapejit::kernels {
 
 int Nest::add(const Operand& operand) {
-  const x86::Gpr gpr = code_.argument(operand.slot);
+  const bool has_slot = operand.slot != Operand::kOrigin;
+  const x86::Gpr gpr = has_slot ? code_.argument(operand.slot) : code_.number(ir::kPositionsOrigin);
   code_.advance(gpr, operand.offset);
   pointers_.push_back({&operand, gpr});
   return static_cast<int>(pointers_.size()) - 1;
@@ -15,6 +19,12 @@ int Nest::add_beside(int other, const Operand& operand) {
   pointers_.push_back({&operand, first.gpr,
                        first.distance.value_or(0) + (operand.offset - first.operand->offset).constant()});
   return static_cast<int>(pointers_.size()) - 1;
+}
+
+x86::Address Nest::at(int index, const Size& bytes) const {
+  x86::Address address = code_.at(pointer(index), bytes) + pointers_[index].distance.value_or(0);
+  address.is_position = operand(index).is_positions;
+  return address;
 }
 
 void Nest::advance(int dim, std::int64_t indices) {

@@ -31,12 +31,7 @@ class Nest {
   int add_beside(int other, const Operand& operand);
   const Operand& operand(int index) const { return *pointers_[index].operand; }
   x86::Gpr pointer(int index) const { return pointers_[index].gpr; }
-  x86::Address at(int index) const {
-    return code_.at(pointer(index)) + pointers_[index].distance.value_or(0);
-  }
-  x86::Address at(int index, const Size& bytes) const {
-    return code_.at(pointer(index), bytes) + pointers_[index].distance.value_or(0);
-  }
+  x86::Address at(int index, const Size& bytes = 0) const;
 
   // Writes the body once for each run that is not empty.
   void walk_runs(int dim, std::span<const Run> runs, const Body& body);

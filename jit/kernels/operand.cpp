@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "ir/positions.hpp"
+
 namespace shapejit::kernels {
 
 std::int64_t Arguments::offset_of(const Operand& operand, std::span<const std::int64_t> index) const {
@@ -9,6 +11,11 @@ std::int64_t Arguments::offset_of(const Operand& operand, std::span<const std::i
   for (std::size_t dim = 0; dim < index.size(); ++dim)
     bytes += index[dim] * operand.strides[dim].value(sizes);
   return bytes;
+}
+
+char* Arguments::address_of(const Operand& operand, std::span<const std::int64_t> index) const {
+  void* const start = operand.slot == Operand::kOrigin ? ir::positions_origin() : data[operand.slot];
+  return static_cast<char*>(start) + offset_of(operand, index);
 }
 
 bool step_index(std::span<std::int64_t> index, std::span<const std::int64_t> extents) {
@@ -27,8 +34,8 @@ std::string sizes_text(std::span<const Size> sizes, std::string_view separator, 
 }
 
 std::string operand_text(std::string_view role, const Operand& operand) {
-  return fmt::format("  {}: {}, strides in bytes [{}]\n", role, name_of(operand.dtype),
-                     sizes_text(operand.strides, ", ", "any"));
+  return fmt::format("  {}: {}{}, strides in bytes [{}]\n", role, name_of(operand.dtype),
+                     operand.is_positions ? " positions" : "", sizes_text(operand.strides, ", ", "any"));
 }
 
 std::string operands_text(std::span<const Operand> operands, std::size_t first_input, std::size_t inputs) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/interpreter.hpp"
 #include "x86/size.hpp"
 
 namespace shapejit::kernels {
@@ -26,14 +27,18 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
 
 // Memory that a kernel walks.
 struct Operand {
+  static constexpr int kOrigin = -2;  // in place of a slot: the origin of positions
+
   int slot = 0;  // its place in the kernel's data
   DType dtype = DType::kF32;
   std::vector<Size> strides;  // in bytes, one for each of the kernel's dimensions
   Size offset;                // in bytes from the address in its slot
+  bool is_positions = false;  // it is no memory; see ir/positions.hpp
 
   // Whether one pointer serves both.
   bool moves_with(const Operand& other) const {
-    return slot == other.slot && (offset - other.offset).is_known() && strides == other.strides;
+    return slot == other.slot && (offset - other.offset).is_known() && strides == other.strides &&
+           (!is_positions || dtype == other.dtype);
   }
   bool operator==(const Operand&) const = default;
 };
@@ -46,8 +51,11 @@ struct Arguments {
   std::int64_t operator[](const Size& size) const { return size.value(sizes); }
   // `index` may leave out the last dimensions.
   std::int64_t offset_of(const Operand& operand, std::span<const std::int64_t> index) const;
-  char* address_of(const Operand& operand, std::span<const std::int64_t> index) const {
-    return static_cast<char*>(data[operand.slot]) + offset_of(operand, index);
+  char* address_of(const Operand& operand, std::span<const std::int64_t> index) const;
+  // Its elements from there on along `dim`.
+  ir::Interpreter::Stream stream_of(const Operand& operand, std::span<const std::int64_t> index,
+                                    std::size_t dim) const {
+    return {address_of(operand, index), (*this)[operand.strides[dim]], operand.is_positions};
   }
 };
 

@@ -254,6 +254,17 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     }
   }
 
+  void spread_address(const Encoding& e) {
+    const bool wide = e.immediate == 8;
+    const Xbyak::Zmm& lanes = vector_register(e.dst);
+    lea(rax, memory(e.address));
+    shr(rax, wide ? 3 : 2);
+    if (listing_.avx512()) return wide ? vpbroadcastq(lanes, rax) : vpbroadcastd(lanes, eax);
+    const Xbyak::Xmm low(e.dst.index);
+    vmovq(low, rax);
+    wide ? vpbroadcastq(lanes, low) : vpbroadcastd(lanes, low);
+  }
+
   void emit_control(const Encoding& e) {
     switch (e.mnemonic) {
       case Mnemonic::kClear: {
@@ -276,6 +287,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         mov(rax, -1);
         bzhi(rax, rax, rdx);
         return kmovq(Xbyak::Opmask(e.dst.index), rax);
+      case Mnemonic::kSpreadAddress:
+        return spread_address(e);
       case Mnemonic::kLoopBegin:
         return begin_loop(e.immediate);
       case Mnemonic::kLoopEnd:

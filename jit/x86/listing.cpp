@@ -94,6 +94,13 @@ Gpr Listing::new_gpr(const GprInfo& info) {
   return {static_cast<std::int32_t>(gprs_.size()) - 1};
 }
 
+Gpr Listing::number(std::int64_t start) {
+  const Gpr gpr = local();
+  clear(gpr);
+  append({.mnemonic = Mnemonic::kAddOffset, .address = {gpr.id, start}});
+  return gpr;
+}
+
 void Listing::assign(Gpr to, Address address) {
   weigh(to.id);
   append({.mnemonic = Mnemonic::kCopyGpr, .immediate = to.id, .address = address});

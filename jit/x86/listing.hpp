@@ -35,15 +35,16 @@ struct Address {
   static constexpr std::int32_t kPool = -3;
 
   Address() = default;
-  Address(std::int32_t base, std::int64_t offset, std::int32_t index = 0)
-      : base(base), index(index), offset(offset) {}
+  Address(std::int32_t base, std::int64_t offset, std::int32_t index = 0, bool is_position = false)
+      : base(base), index(index), is_position(is_position), offset(offset) {}
 
-  std::int32_t base = kNone;  // or a Gpr's id
-  std::int32_t index = 0;     // from Listing::index_of()
+  std::int32_t base = kNone;     // or a Gpr's id
+  std::int32_t index : 31 = 0;   // from Listing::index_of()
+  bool is_position : 1 = false;  // no memory is there, and only Loader can read it; see ir/positions.hpp
   std::int64_t offset = 0;
 
   bool valid() const { return base != kNone; }
-  Address operator+(std::int64_t bytes) const { return {base, offset + bytes, index}; }
+  Address operator+(std::int64_t bytes) const { return {base, offset + bytes, index, is_position}; }
   bool operator==(const Address&) const = default;
 };
 
@@ -155,6 +156,7 @@ class Listing {
 
   Gpr argument(int slot) { return new_gpr({.slot = slot}); }
   Gpr counter(const Size& start) { return new_gpr({.size = start}); }
+  Gpr number(std::int64_t start);
   // Shared by all who ask for the same size, so it must not be changed.
   Gpr value_of(const Size& size);
   Gpr local() { return new_gpr({}); }
@@ -170,6 +172,11 @@ class Listing {
   Vec mask_of_count(Gpr count, int bits_each) {
     return define(Vec::kMaskRegister,
                   {.mnemonic = Mnemonic::kMaskOfCount, .immediate = bits_each, .address = at(count)});
+  }
+  // The address over `element_bytes`, in each lane of that size.
+  Vec spread_address(int bytes, int element_bytes, Address address) {
+    return define(bytes,
+                  {.mnemonic = Mnemonic::kSpreadAddress, .immediate = element_bytes, .address = address});
   }
   Address at(Gpr pointer) const { return {pointer.id, gprs_[pointer.id].pending}; }
   Address at(Gpr pointer, const Size& bytes) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 
+#include "ir/positions.hpp"
 #include "x86/bytes.hpp"
 #include "x86/interleaving.hpp"
 #include "x86/memory.hpp"
@@ -26,6 +28,22 @@ Mnemonic widening_of(DType dtype) {
 }
 
 bool is_signed_narrow(DType dtype) { return dtype == DType::kI8 || dtype == DType::kI16; }
+
+Offsets evenly_spaced(int count, std::int64_t stride, std::int32_t index) {
+  Offsets offsets;
+  offsets.indices.fill(index);
+  while (offsets.count < count) offsets.push_back(offsets.count * stride);
+  return offsets;
+}
+
+Vec constant_of_lanes(Vectors vectors, int lane_bytes, const auto& value_of) {
+  std::array<char, kMaxLanes * sizeof(std::int32_t)> data{};
+  for (int lane = 0; lane < vectors.lanes; ++lane) {
+    const std::int64_t value = value_of(lane);
+    std::memcpy(&data[static_cast<std::size_t>(lane) * lane_bytes], &value, lane_bytes);
+  }
+  return vectors.code.constant(vectors.bytes(lane_bytes), data.data());
+}
 
 }  // namespace
 
@@ -64,12 +82,39 @@ Vec Loader::finish(DType dtype, Vec widened) {
   return vectors_.to_mask(code.op(vpcmpgtd, widened, code.zero(widened.bytes)), ir::Type::kI32);
 }
 
+// The pointer's register is spread once for all the vectors near it, each of which adds a constant.
+Vec Loader::positions(DType dtype, Address address, const Offsets& offsets) {
+  Listing& code = vectors_.code;
+  const int size = size_of(dtype);
+  const Mnemonic add = sized(vpaddd, size == 8);
+  Vec sum = constant_of_lanes(vectors_, size, [&](int lane) {
+    return (address.offset + offsets[lane < offsets.count ? lane : 0] - ir::kPositionsOrigin) / size;
+  });
+  const auto indices = std::span(offsets.indices).first(offsets.count);
+  for (auto index = indices.begin(); index != indices.end(); ++index) {
+    if (std::find(indices.begin(), index, *index) != index) continue;
+    const Address pointer(address.base, 0, *index);
+    Vec spread = shared(windows_, {dtype, pointer, {}},
+                        [&] { return code.spread_address(vectors_.bytes(size), size, pointer); });
+    if (!offsets.share_index()) {
+      const auto has_index = [&](int lane) {
+        return indices[lane < offsets.count ? lane : 0] == *index ? -1 : 0;
+      };
+      spread = code.op(vandps, spread, constant_of_lanes(vectors_, size, has_index));
+    }
+    sum = code.op(add, spread, sum);
+  }
+  return sum;
+}
+
 Vec Loader::contiguous(DType dtype, Address address, int count) {
   const int size = size_of(dtype);
+  if (address.is_position) return positions(dtype, address, evenly_spaced(count, size, address.index));
   return finish(dtype, widen(dtype, read_bytes(vectors_.code, address, count * size, vectors_.bytes(size))));
 }
 
 Vec Loader::counted(DType dtype, Address address, Gpr count) {
+  if (address.is_position) return contiguous(dtype, address, vectors_.lanes);
   const int size = size_of(dtype);
   return finish(dtype, widen(dtype, read_counted(vectors_.code, address, count, size, vectors_.bytes(size))));
 }
@@ -78,6 +123,11 @@ std::vector<Vec> Loader::fields(DType dtype, Address address, int count, int las
   const int size = size_of(dtype);
   const int lanes = vectors_.lanes;
   std::vector<Vec> vectors(count);
+  if (address.is_position) {
+    const Offsets records = evenly_spaced(lanes, std::int64_t{count} * size, address.index);
+    for (int i = 0; i < count; ++i) vectors[i] = positions(dtype, address + std::int64_t{i} * size, records);
+    return vectors;
+  }
   for (int i = 0; i < count; ++i) {
     const int elements = std::min(lanes, ((lanes - 1) * count) + last_count - (i * lanes));
     vectors[i] = elements <= 0
@@ -91,6 +141,7 @@ std::vector<Vec> Loader::fields(DType dtype, Address address, int count, int las
 }
 
 Vec Loader::broadcast(DType dtype, Address address) {
+  if (address.is_position) return positions(dtype, address, evenly_spaced(1, 0, address.index));
   const int size = size_of(dtype);
   if (dtype == DType::kBF16)
     return finish(dtype, read_repeated(vectors_.code, address, size, vectors_.bytes(4)));
@@ -169,6 +220,7 @@ std::vector<Vec> Loader::planes(DType dtype, Address address, const Offsets& off
 
 Vec Loader::gather(DType dtype, Address address, const Offsets& offsets, Readable readable,
                    std::int64_t pitch) {
+  if (address.is_position) return positions(dtype, address, offsets);
   const Gather plan =
       plan_gather(offsets, size_of(dtype), vectors_.lanes, vectors_.code.avx512(), readable, pitch);
   if (plan.kind == Gather::Kind::kBroadcast) return broadcast(dtype, offsets.address_of(0, address));
@@ -201,6 +253,12 @@ Vec Loader::part(DType dtype, Vec dense, int index) {
 
 std::vector<Vec> Loader::transposed(DType dtype, Address address, const Offsets& offsets) {
   const int size = size_of(dtype);
+  if (address.is_position) {
+    std::vector<Vec> elements;
+    for (int byte = 0; byte < kChunkBytes; byte += size)
+      elements.push_back(positions(dtype, address + byte, offsets));
+    return elements;
+  }
   // Other narrow elements travel as words, and are taken apart afterwards.
   const int moved = dtype == DType::kF16 ? size : std::max(4, size);
   std::array<Address, kMaxLanes> lanes;

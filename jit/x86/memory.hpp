@@ -12,6 +12,7 @@ namespace shapejit::x86 {
 
 // Loads elements of any dtype from any offsets, as values of their compute type. It reads nothing outside
 // the span of what it is asked for, and shares equal loads until the listing's epoch changes.
+// It also computes what an address among the positions would hold.
 class Loader {
  public:
   explicit Loader(Vectors vectors) : vectors_(vectors) {}
@@ -49,6 +50,7 @@ class Loader {
   template <class Load>
   Vec shared(std::vector<Loaded>& loaded, const Loaded& key, const Load& load);
   Vec follow(const Gather& plan, DType dtype, Address address, const Offsets& offsets);
+  Vec positions(DType dtype, Address address, const Offsets& offsets);
   Vec by_chunks(Address address, const Offsets& offsets, int element_bytes);
   NarrowGather plan_narrow(DType dtype, const Offsets& offsets, Readable readable, int planes = 1,
                            std::int64_t plane_stride = 0) const;

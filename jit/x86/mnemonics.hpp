@@ -111,6 +111,7 @@ enum class Mnemonic : std::uint8_t {
   kClearGpr,
   kNoteLanes,
   kMaskOfCount,
+  kSpreadAddress,
   kLoopBegin,
   kLoopEnd,
   kPerLane,

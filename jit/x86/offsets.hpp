@@ -21,7 +21,7 @@ struct Offsets {
   void push_back(std::int64_t offset) { bytes[count++] = offset; }
   // `from` has no index.
   Address address_of(int lane, Address from) const {
-    return {from.base, from.offset + bytes[lane], indices[lane]};
+    return {from.base, from.offset + bytes[lane], indices[lane], from.is_position};
   }
   // Whether the distances between all lanes are known.
   bool share_index() const {

@@ -111,6 +111,8 @@ void TypedGraph::infer_operator(int id) {
   } else if (const ops::CompositeRow* composite = op(id).composite()) {
     node.work = work::Composite();
     result = composite->infer(call);
+  } else if (op(id).positions() != nullptr) {
+    result = ops::infer_positions(call);
   } else {
     infer_view(id, call);
   }

@@ -28,7 +28,7 @@ struct Operand {
 // What a node does, with its shapes and dtypes known.
 namespace work {
 
-struct Load {};  // of an input
+struct Load {};  // of an input, or of positions
 
 struct Pointwise {
   DType dtype;  // in which it works; a comparison's is not its result's
@@ -92,6 +92,8 @@ class TypedGraph {
   const TypedNode& operator[](int id) const { return nodes_[id]; }
   TypedNode& operator[](int id) { return nodes_[id]; }
   bool is_input(int id) const { return graph_->nodes()[id].op == nullptr; }
+  // Whether no stage ever computes it: it is an input, or positions.
+  bool is_source(int id) const { return nodes_[id].as<work::Load>() != nullptr; }
   const ops::Operator& op(int id) const { return *graph_->nodes()[id].op; }
   std::string_view operator_name(int id) const { return is_input(id) ? "clone" : op(id).schema.name; }
   ops::Call call(int id) const {

@@ -20,6 +20,10 @@ namespace shapejit::graph {
 
 // How a stage walks one buffer. Buffers are numbered as a call's inputs, its outputs, then the temporaries.
 struct Access {
+  // In place of a buffer, for a pointwise read: an array of i32 or i64 in which each element is its own
+  // index. It takes no memory, and reaches as far as it is read, in both directions.
+  static constexpr int kPositions = -1;
+
   int buffer = 0;
   DType dtype = DType::kF32;
   std::vector<std::int64_t> strides;  // in elements, one for each axis of the stage; 0 where it broadcasts
@@ -36,6 +40,8 @@ struct Access {
   bool is_pointwise = false;
   // In a BlockRun: the elements from its place in one block to that in the next.
   std::int64_t block_step = 0;
+
+  bool is_positions() const { return buffer == kPositions; }
 };
 
 struct Pointwise {};
@@ -131,6 +137,12 @@ struct Stage {
   void for_each_access(const auto& visit) const {
     for (const Access& read : reads) visit(read);
     for (const Access& write : writes) visit(write);
+  }
+  // Leaves out the positions.
+  void for_each_access_to_memory(const auto& visit) const {
+    for_each_access([&](const Access& access) {
+      if (!access.is_positions()) visit(access);
+    });
   }
   void for_each_access(const auto& visit) {
     for (Access& read : reads) visit(read);

@@ -1,5 +1,8 @@
 #include "ops/composite.hpp"
 
+#include <cstdlib>
+#include <utility>
+
 #include "ir/lasting.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/view.hpp"
@@ -30,6 +33,8 @@ constexpr PointwiseRow kConvertRow{
     .typing = kAnyDType,
     .lower = [](ir::Builder& /*b*/, Args x) { return x[0]; },
     .check = [](const Call& call, DType& dtype) { dtype = std::get<DType>(call[1]); }};
+
+constexpr PositionsRow kPositionsRow{"positions(int[] shape, int[] strides, ScalarType dtype) -> Tensor"};
 
 template <const auto& kRow>
 const Operator* unlisted_operator() {
@@ -63,6 +68,20 @@ Ref Composer::contract(Ref a, const Dims& a_axes, Ref b, const Dims& b_axes, DTy
 
 Ref Composer::convert(Ref x, DType dtype) const {
   return add_({unlisted_operator<kConvertRow>(), {x, dtype}});
+}
+
+// A matmul or a view could not read positions from memory, so they pass through an operator that can be
+// stored.
+Ref Composer::positions(const Dims& shape, const Dims& strides) const {
+  std::int64_t reach = 0;
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) reach += (shape[dim] - 1) * std::abs(strides[dim]);
+  const DType dtype = std::in_range<std::int32_t>(reach + 1) ? DType::kI32 : DType::kI64;
+  return convert(add_({unlisted_operator<kPositionsRow>(), {as_list(shape), as_list(strides), dtype}}),
+                 dtype);
+}
+
+Layout infer_positions(const Call& call) {
+  return {std::get<DType>(call[2]), Dims(std::get<IntList>(call[0])), Dims(std::get<IntList>(call[1]))};
 }
 
 Contraction infer_indexed_product(const Call& call, Layout& result) {

@@ -32,7 +32,7 @@ class Composer {
   Ref reshape(Ref x, const Dims& shape) const;
   Ref filled(const Argument& number, DType dtype, const Dims& shape) const;
 
-  // These three are operators that only composites can use.
+  // These are operators that only composites can use.
 
   // A view of `shape`, in which dimension d of `x` runs along dimension axes[d]. Two on one give a diagonal.
   Ref rearrange(Ref x, const Dims& axes, const Dims& shape) const;
@@ -41,6 +41,9 @@ class Composer {
   Ref contract(Ref a, const Dims& a_axes, Ref b, const Dims& b_axes, DType factor_dtype, DType dtype) const;
   // Unlike a cast, it rounds nothing to f16 or bf16.
   Ref convert(Ref x, DType dtype) const;
+  // A tensor that holds the sum of each index times its stride, as i32 if that has room, and else as i64.
+  // Kernels compute it from their loops, so it is stored nowhere.
+  Ref positions(const Dims& shape, const Dims& strides) const;
 
   // A line for explain().
   void note(std::string text) const { notes_->push_back(std::move(text)); }
@@ -60,6 +63,13 @@ struct CompositeRow {
   Layout (*infer)(const Call&);
   Ref (*expand)(const Call&, const Layout& result, const Composer&);
 };
+
+// Of the operator behind Composer::positions, which is a view of graph::Access::kPositions.
+struct PositionsRow {
+  std::string_view schemas;
+};
+
+Layout infer_positions(const Call& call);
 
 // Of the operator behind Composer::contract. Fills in the result's layout.
 Contraction infer_indexed_product(const Call& call, Layout& result);

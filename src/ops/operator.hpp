@@ -18,6 +18,7 @@ struct MatmulRow;
 struct ReductionRow;
 struct JoinRow;
 struct CompositeRow;
+struct PositionsRow;
 
 // The sections of the operator table, and of its reference page.
 inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
@@ -35,7 +36,7 @@ inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
 // One overload of the operator table.
 struct Operator {
   using Row = std::variant<const PointwiseRow*, const ViewRow*, const MatmulRow*, const ReductionRow*,
-                           const JoinRow*, const CompositeRow*>;
+                           const JoinRow*, const CompositeRow*, const PositionsRow*>;
 
   Schema schema;
   std::string_view kind;
@@ -52,6 +53,7 @@ struct Operator {
   const ReductionRow* reduction() const { return row_if<ReductionRow>(); }
   const JoinRow* join() const { return row_if<JoinRow>(); }
   const CompositeRow* composite() const { return row_if<CompositeRow>(); }
+  const PositionsRow* positions() const { return row_if<PositionsRow>(); }
 
  private:
   template <class Kind>

@@ -40,7 +40,7 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
     for (const int local : run.locals) lives[local].is_local = true;
   }
   for_each_stage(schedule, [&](std::size_t index, const graph::BlockRun* run) {
-    schedule.stages[index].for_each_access([&](const graph::Access& access) {
+    schedule.stages[index].for_each_access_to_memory([&](const graph::Access& access) {
       Lifetime& life = lives[access.buffer];
       run != nullptr && !life.is_local ? life.extend(run->first, run->end() - 1) : life.extend(index, index);
     });
@@ -111,8 +111,12 @@ class HazardSearch {
     }
   }
 
+  bool is_input(const graph::Access& read) const {
+    return !read.is_positions() && std::cmp_less(read.buffer, inputs_);
+  }
+
   void raise(const graph::Access& read, const graph::Access& write, Hazard hazard) {
-    if (std::cmp_greater_equal(read.buffer, inputs_)) return;
+    if (!is_input(read)) return;
     Hazard& entry = hazards_.kinds[((write.buffer - inputs_) * inputs_) + read.buffer];
     entry = std::max(entry, hazard);
   }
@@ -122,7 +126,7 @@ class HazardSearch {
   // The two may share memory if the elements at these offsets are one.
   void allow(const graph::Access& read, std::int64_t read_offset, const graph::Access& write,
              std::int64_t write_offset) {
-    if (std::cmp_greater_equal(read.buffer, inputs_)) return;
+    if (!is_input(read)) return;
     const bool fits = anchor(read, read_offset) == anchor(write, write_offset);
     raise(read, write, fits ? Hazard::kUnlessInPlace : Hazard::kAlways);
   }

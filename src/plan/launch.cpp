@@ -21,7 +21,9 @@ Size LaunchBuilder::stride(Amount bytes, DType dtype) {
 }
 
 kernels::Operand LaunchBuilder::describe(const Strided& operand, int slot, int dims) {
-  kernels::Operand described{is_one_call_ ? operand.buffer : slot, operand.dtype};
+  if (is_one_call_)
+    slot = operand.buffer == Bindings::kPositions ? kernels::Operand::kOrigin : operand.buffer;
+  kernels::Operand described{.slot = slot, .dtype = operand.dtype, .is_positions = operand.is_positions};
   described.strides.reserve(dims);
   for (const Amount bytes : std::span(operand.strides).first(dims))
     described.strides.push_back(stride(bytes, operand.dtype));

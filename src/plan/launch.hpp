@@ -24,9 +24,10 @@ inline constexpr double kMinParallelNanoseconds = 8'000;
 // Where the addresses in a kernel's data come from, one for each slot.
 struct Bindings {
   // Memory that is none of the schedule's buffers.
-  static constexpr int kScratch = -1;    // the thread's own
-  static constexpr int kShared = -2;     // the stage's, which all its launches and threads see
-  static constexpr int kConstants = -3;  // the launch's
+  static constexpr int kPositions = graph::Access::kPositions;
+  static constexpr int kScratch = -2;    // the thread's own
+  static constexpr int kShared = -3;     // the stage's, which all its launches and threads see
+  static constexpr int kConstants = -4;  // the launch's
 
   struct Start {
     int buffer;

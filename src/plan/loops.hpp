@@ -46,6 +46,10 @@ struct Strided {
   DType dtype = DType::kF32;
   std::vector<Amount> strides;
   Amount offset;
+  bool is_positions = false;  // so it is no memory, whichever buffer gives its address
+
+  // Whether only a runner can say where it is.
+  bool needs_binding() const { return buffer < 0 && !is_positions; }
 };
 
 // A nest of loops, outermost first, and the operands that move with it.

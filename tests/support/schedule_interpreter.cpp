@@ -7,6 +7,7 @@
 #include "graph/schedule.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/interpreter.hpp"
+#include "ir/positions.hpp"
 #include "ops/shapes.hpp"
 #include "text/parser.hpp"
 
@@ -50,6 +51,8 @@ void interpret_stage(const graph::Stage& stage, std::vector<DenseArray>& buffers
     const auto address = [&](const graph::Access& access, std::int64_t term = 0) {
       const std::int64_t offset =
           access.offset + offset_of_position(point + term, stage.extents, access.strides);
+      if (access.is_positions())
+        return static_cast<std::byte*>(ir::positions_origin()) + offset * size_of(access.dtype);
       return &buffers.at(access.buffer).bytes.at(offset * size_of(access.dtype));
     };
     std::vector<ir::Interpreter::Stream> inputs;
@@ -68,7 +71,7 @@ void interpret_stage(const graph::Stage& stage, std::vector<DenseArray>& buffers
       inputs.push_back({&sum, 0});
     }
     for (const graph::Access& access : stage.reads) {
-      if (access.is_pointwise) inputs.push_back({address(access), 0});
+      if (access.is_pointwise) inputs.push_back({address(access), 0, access.is_positions()});
     }
     for (const graph::Access& access : stage.writes) outputs.push_back({address(access), 0});
     interpreter.run(inputs, outputs, 1);

@@ -70,7 +70,7 @@ void Elementwise::interpret(Arguments arguments) const {
   do {
     streams.clear();
     for (const Operand& operand : operands)
-      streams.push_back({arguments.address_of(operand, index), arguments[operand.strides.back()]});
+      streams.push_back(arguments.stream_of(operand, index, index.size()));
     interpreter.run(std::span(streams).first(inputs().size()), std::span(streams).subspan(inputs().size()),
                     counts.back());
   } while (step_index(index, counts));

@@ -233,8 +233,7 @@ void Matmul::interpret(Arguments arguments) const {
                              : sums_of(*this, arguments, extents, index, columns);
       if (carry) add_carried(sums, *this, arguments.address_of(*carry, index), columns);
       streams.assign(1, {sums.data(), sizeof(ir::Lane)});
-      for (const Operand& operand : operands)
-        streams.push_back({arguments.address_of(operand, index), arguments[operand.strides[kN]]});
+      for (const Operand& operand : operands) streams.push_back(arguments.stream_of(operand, index, kN));
       interpreter.run(std::span(streams).first(inputs), std::span(streams).subspan(inputs), columns);
     }
   } while (step_index(std::span(index).first(kN), extents));

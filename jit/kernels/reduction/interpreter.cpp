@@ -50,7 +50,8 @@ class ReductionInterpreter {
       terms_.assign(totals.size() * columns, 0);
       streams_.clear();
       for (const int operand : step.operands)
-        streams_.push_back({address_of(operand), arguments_[kernel_.operands[operand].strides.back()]});
+        streams_.push_back({address_of(operand), arguments_[kernel_.operands[operand].strides.back()],
+                            kernel_.operands[operand].is_positions});
       for (std::size_t i = 0; i < totals.size(); ++i)
         streams_[inputs + i] = {&terms_[i * columns], sizeof(ir::Lane)};
       bool doubt = false;
@@ -85,10 +86,8 @@ class ReductionInterpreter {
 
   char* address_of(int index) {
     const Operand& operand = kernel_.operands[index];
-    char* const base = operand.slot == Reduction::kOnStack
-                           ? stack_.data()
-                           : static_cast<char*>(arguments_.data[operand.slot]);
-    return base + arguments_.offset_of(operand, index_);
+    return operand.slot == Reduction::kOnStack ? stack_.data() + arguments_.offset_of(operand, index_)
+                                               : arguments_.address_of(operand, index_);
   }
 
   const Reduction& kernel_;

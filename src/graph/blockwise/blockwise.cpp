@@ -28,7 +28,7 @@ class RunSearch {
     std::vector<const Stage*> latest(stages_touching_.size());
     for (const Stage& stage : schedule.stages) {
       waiting_.push_back(&stage);
-      stage.for_each_access([&](const Access& access) {
+      stage.for_each_access_to_memory([&](const Access& access) {
         stages_touching_[access.buffer] += std::exchange(latest[access.buffer], &stage) != &stage ? 1 : 0;
       });
     }
@@ -58,7 +58,7 @@ class RunSearch {
   // Whether it has more memory in common with other stages than the cache would hold anyway.
   bool shares_much(const Stage& stage) const {
     double bytes = 0;
-    stage.for_each_access([&](const Access& access) {
+    stage.for_each_access_to_memory([&](const Access& access) {
       if (stages_touching_[access.buffer] > 1) bytes += footprint_of(stage, access);
     });
     return 8 * bytes > static_cast<double>(costs_.l2_bytes);

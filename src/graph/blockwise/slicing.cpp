@@ -34,7 +34,7 @@ class SliceSearch {
       std::int64_t& known = read_steps_.try_emplace(read.buffer, step).first->second;
       if (known != step) known = kReadWhole;
     }
-    sliced.stage->for_each_access([&](const Access& access) {
+    sliced.stage->for_each_access_to_memory([&](const Access& access) {
       if (sliced.step_of(access) != 0) windows_.emplace(access.buffer, sliced.step_bytes_of(access));
     });
   }

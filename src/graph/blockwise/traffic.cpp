@@ -90,7 +90,7 @@ class Traffic {
     const Stage& stage = *sliced.stage;
     Hulls own;
     std::map<Hulls::key_type, double> before;
-    stage.for_each_access([&](const Access& access) {
+    stage.for_each_access_to_memory([&](const Access& access) {
       const std::pair window(access.buffer, sliced.step_bytes_of(access));
       if (before.try_emplace(window, hulls_[window].bytes()).second) add_overhead(sliced, access, run);
       own[window].add(stage, access);

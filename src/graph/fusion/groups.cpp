@@ -30,7 +30,8 @@ class Grouper {
   void run() {
     uses_.reserve(graph_.size());
     for (int node = 0; node < graph_.size(); ++node) {
-      result_.homes.push_back(graph_.is_input(node) ? Home{node, node} : Home());
+      const int buffer = graph_.is_input(node) ? node : Access::kPositions;
+      result_.homes.push_back(graph_.is_source(node) ? Home{buffer, buffer} : Home());
       find_sums_behind(node);
     }
     for (const int node : request_.lone_sums) nodes_[node].is_lone = true;
@@ -74,7 +75,7 @@ class Grouper {
 
   void visit(int node) {
     if (graph_[node].as<work::View>() != nullptr) return visit_view(node);
-    if (graph_.is_input(node)) return store_in_host(node);
+    if (graph_.is_source(node)) return store_in_host(node);
     // A lone sum's stage writes only its temporary, since the layout of an output could change its order.
     if (nodes_[node].is_lone && !nodes_[node].destinations.empty())
       store(use_as_result(node, find_or_add_group(node)));

@@ -72,9 +72,11 @@ std::optional<Stage> with_prologue(Stage product, int side, const Stage& source)
     reads.push_back(std::move(*walked));
   }
   Prologue prologue{source.program, static_cast<int>(product.reads.size()), source.label};
-  const auto largest =
-      std::ranges::max_element(reads, {}, [&](const Access& read) { return elements_of(product, read); });
-  if (elements_of(product, *largest) != elements_of(product, product.reads[side])) return std::nullopt;
+  const auto loaded = [&](const Access& read) {
+    return read.is_positions() ? 0 : elements_of(product, read);
+  };
+  const auto largest = std::ranges::max_element(reads, {}, loaded);
+  if (loaded(*largest) != elements_of(product, product.reads[side])) return std::nullopt;
   swap_inputs(prologue.program, 0, largest - reads.begin());
   std::iter_swap(reads.begin(), largest);
 
@@ -109,7 +111,7 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
   };
   std::vector<Traffic> traffic(first_temporary + schedule.temporaries.size());
   for (Stage& stage : schedule.stages) {
-    stage.for_each_access([&](const Access& access) { ++traffic[access.buffer].accesses; });
+    stage.for_each_access_to_memory([&](const Access& access) { ++traffic[access.buffer].accesses; });
     for (const Access& write : stage.writes) traffic[write.buffer].writer = &stage;
   }
 

@@ -91,7 +91,7 @@ class LayoutSearch {
         return std::cmp_equal(term.dim, join->dim) && term.axis != ops::IndexMap::kNoAxis &&
                reduction_.dims[term.axis];
       });
-    return graph_.is_input(id) || node.is(work::View::kMerge) || node.is_sum();
+    return graph_.is_source(id) || node.is(work::View::kMerge) || node.is_sum();
   }
 
   const TypedGraph& graph_;

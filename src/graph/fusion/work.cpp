@@ -39,7 +39,7 @@ void WorkEstimates::count_readers() {
 // An operand that is broadcast, or read in several places, has a choice of its own, so it counts as a load.
 bool WorkEstimates::is_computed_with(int node, const Operand& operand) const {
   const TypedNode& source = graph_[operand.node];
-  if (graph_.is_input(operand.node) || source.is_sum() || source.is(work::View::kMerge)) return false;
+  if (graph_.is_source(operand.node) || source.is_sum() || source.is(work::View::kMerge)) return false;
   if (graph_.elements(operand.node) < graph_.elements(node) && graph_[node].as<ops::Join>() == nullptr)
     return false;
   return readers_[operand.node] <= 1 || graph_[node].as<work::Unrolled>() != nullptr ||
@@ -78,7 +78,7 @@ Work WorkEstimates::add_up(int node) const {
     total.instructions += weight * ir::bits_of(ir::compute_type(graph_.layout(operand.node).dtype)) / 32;
     if (graph_[operand.node].is_sum() && ratio == 1) {
       total.sums += part;
-    } else {
+    } else if (graph_.is_input(operand.node) || !graph_.is_source(operand.node)) {
       total.bytes += part * std::min(ratio, 1.0) * size_of(graph_.loaded_dtype(operand.node));
     }
   }

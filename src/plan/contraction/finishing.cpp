@@ -52,13 +52,9 @@ kernels::Elementwise describe_finish(const Gemm& gemm, const ir::Program& epilog
   const DType dtype = epilogue.inputs[0];
   kernel.operands.push_back(
       {ProductBlocks::kCarry, dtype, {Size::symbol(ProductBlocks::kCarryRowBytes), size_of(dtype)}});
-  for (const int i : gemm.epilogue_operands()) {
-    const Strided& each = gemm.loops.operands[i];
-    kernel.operands.push_back(
-        {ProductBlocks::slot_of(i),
-         each.dtype,
-         {builder.stride(each.strides[kM], each.dtype), builder.stride(each.strides[kN], each.dtype)}});
-  }
+  const Loops matrix = gemm.loops.select(std::array<int, 2>{kM, kN});
+  for (const int i : gemm.epilogue_operands())
+    kernel.operands.push_back(builder.describe(matrix.operands[i], ProductBlocks::slot_of(i), 2));
   // Vectors follow the output through memory.
   if (gemm.extent(kM) > 1 && std::abs(gemm.c().strides[kM]) < std::abs(gemm.c().strides[kN])) {
     std::swap(kernel.extents[0], kernel.extents[1]);

@@ -184,6 +184,7 @@ void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, co
     for (const int index : sources_of(gemm_.prologues, copy.factor)) {
       const std::vector<Amount>& from = gemm_.loops.operands[index].strides;
       kernels::Operand source{ProductBlocks::slot_of(index), kernel.program.inputs[kernel.operands.size()]};
+      source.is_positions = gemm_.loops.operands[index].is_positions;
       for (const Copy::Loop& loop : copy.nest)
         source.strides.push_back(
             builder_.stride(from[loop.dim] * (loop.dim == kK ? depth : loop.indices), source.dtype));

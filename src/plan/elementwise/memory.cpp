@@ -60,7 +60,8 @@ void widen_block_to_lines(Elementwise& kernel, Strips& strips) {
 void prefetch_along_rows(Elementwise& kernel) {
   for (const Operand& operand : kernel.operands) {
     const auto& strides = operand.strides;
-    const bool runs_on = is_contiguous(operand) && (strides.size() == 1 || strides.end()[-2] != 0);
+    const bool runs_on =
+        !operand.is_positions && is_contiguous(operand) && (strides.size() == 1 || strides.end()[-2] != 0);
     kernel.prefetch_bytes.push_back(runs_on ? kPrefetchElements * size_of(operand.dtype) : 0);
   }
 }
@@ -89,13 +90,13 @@ void plan_tiles(Elementwise& kernel, const Loops& loops, std::int64_t bytes, con
       wide ? kWideSlab : std::max(kLineBytes, kSlabBytes / size_of(kernel.operands.back().dtype));
   if (loops.extents.back() > slab + slab / 2) kernel.slab_columns = slab;
   for (const Operand& operand : kernel.operands)
-    kernel.prefetch_bytes.push_back(band * operand.strides[kernel.first_walked()]);
+    kernel.prefetch_bytes.push_back(operand.is_positions ? 0 : band * operand.strides[kernel.first_walked()]);
 }
 
 // Of one contiguous run. A bool is not copied, but made 0 or 1.
 bool is_plain_copy(const Elementwise& kernel) {
   const DType dtype = kernel.operands.front().dtype;
-  return kernel.extents.size() == 1 && dtype != DType::kBool &&
+  return kernel.extents.size() == 1 && dtype != DType::kBool && !kernel.operands.front().is_positions &&
          std::ranges::all_of(kernel.operands, is_contiguous<Operand>) &&
          kernel.program == ir::copy_program(dtype, dtype, kernel.program.features);
 }
@@ -114,7 +115,7 @@ bool prefers_half_vectors(const Loops& loops, std::int64_t bytes, const Machine&
 std::int64_t bytes_of(const Loops& loops) {
   double total = 0;
   for (const Strided& operand : loops.operands) {
-    double bytes = size_of(operand.dtype);
+    double bytes = operand.is_positions ? 0 : size_of(operand.dtype);
     for (int dim = 0; dim < loops.rank(); ++dim)
       bytes *= static_cast<double>(operand.strides[dim] != 0 ? loops.extents[dim].value : 1);
     total += bytes;

@@ -25,7 +25,9 @@ Loops pair_for_tiles(Loops loops, std::size_t inputs, const x86::Target& target)
   };
   for (const Strided& input : std::span(loops.operands).first(inputs)) {
     for (int dim = 0; dim <= rows; ++dim) {
-      if (!kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back())) continue;
+      if (input.is_positions ||
+          !kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back()))
+        continue;
       const auto outputs = std::span(loops.operands).subspan(inputs);
       const bool keeps_items = dim < rows && std::ranges::all_of(outputs, continues) &&
                                2 * loops.extents.back() * size_of(outputs[0].dtype) <= target.vector_bytes();
@@ -57,8 +59,7 @@ double estimate_nanoseconds(const Loops& loops, const ir::Program& program, cons
 
 bool is_one_call(const Loops& loops, double nanoseconds, const Machine& machine) {
   return nanoseconds < kMinParallelNanoseconds && loops.extents.back() <= 2 * kInnerElements &&
-         bytes_of(loops) <= machine.l2_bytes &&
-         std::ranges::all_of(loops.operands, [](const Strided& operand) { return operand.buffer >= 0; });
+         bytes_of(loops) <= machine.l2_bytes && std::ranges::none_of(loops.operands, &Strided::needs_binding);
 }
 
 // Many short rows run flat, on a kernel for their length, even if it changes. There are few such lengths.
@@ -76,7 +77,7 @@ void share_slots(Elementwise& kernel, const Loops& loops) {
   for (std::size_t i = 1; i < loops.operands.size(); ++i) {
     const Strided& operand = loops.operands[i];
     const std::int64_t stride = operand.strides.back();
-    if (stride <= size_of(operand.dtype)) continue;
+    if (stride <= size_of(operand.dtype) || operand.is_positions) continue;
     for (std::size_t j = i < kernel.inputs().size() ? 0 : kernel.inputs().size(); j < i; ++j) {
       const Strided& other = loops.operands[j];
       const std::int64_t distance = operand.offset - other.offset;
@@ -132,7 +133,7 @@ const char* pointwise_strategy(const Launch& launch) {
   if (kernel.walk != Elementwise::Walk::kRows) return "elementwise, flat across short rows";
   const auto has_gaps = [](const kernels::Operand& operand) {
     const Size& stride = operand.strides.back();
-    return stride != 0 && stride != size_of(operand.dtype);
+    return stride != 0 && stride != size_of(operand.dtype) && !operand.is_positions;
   };
   return std::ranges::any_of(kernel.operands, has_gaps) ? "elementwise, along strided rows"
                                                         : "elementwise, along rows";

@@ -22,14 +22,15 @@ using kernels::Size;
 constexpr int kBodyBudget = 768;
 
 bool is_transposed_along(const Operand& input, int dim) {
-  return kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back());
+  return !input.is_positions &&
+         kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back());
 }
 
 // Whether vectors will run along the rows, however many lanes they have.
 bool walks_long_rows(const Elementwise& kernel) {
   constexpr std::int64_t kLongRow = 256;  // four vectors of bytes
   const auto is_transposed = [&](const Operand& input) {
-    return std::ranges::any_of(input.strides, [&](const Size& stride) {
+    return !input.is_positions && std::ranges::any_of(input.strides, [&](const Size& stride) {
       return kernels::wants_transposing(input.dtype, stride, input.strides.back());
     });
   };

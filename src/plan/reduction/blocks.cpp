@@ -68,7 +68,8 @@ double walk_cost(const RowLoops& loops, int dim, int work, int lanes) {
 }
 
 bool is_streamed(const RowLoops& loops, int operand) {
-  return loops.varies(operand) && (loops.rows() == 1 || loops.operands[operand].strides[loops.kept - 1] != 0);
+  return !loops.operands[operand].is_positions && loops.varies(operand) &&
+         (loops.rows() == 1 || loops.operands[operand].strides[loops.kept - 1] != 0);
 }
 
 std::int64_t streamed_bytes(const RowLoops& loops) {
@@ -129,7 +130,7 @@ class LaunchPlanner {
  private:
   bool fits_one_call() const {
     return split_ == 0 && strips_.extent <= strips_.longest && scratch_bytes_ == 0 &&
-           std::ranges::all_of(loops_.operands, [](const Strided& operand) { return operand.buffer >= 0; });
+           std::ranges::none_of(loops_.operands, &Strided::needs_binding);
   }
 
   Launch describe(bool one_call) {

@@ -26,7 +26,7 @@ constexpr UsualWork kWorkOfASum{.instructions = 4, .terms = 1};
 // Among the first `count`.
 int largest_operand(const Loops& loops, std::size_t count) {
   const auto elements_of = [&](const Strided& operand) {
-    std::int64_t elements = 1;
+    std::int64_t elements = operand.is_positions ? 0 : 1;
     for (int dim = 0; dim < loops.rank(); ++dim)
       elements *= operand.strides[dim] != 0 ? loops.extents[dim].value : 1;
     return elements;

@@ -106,8 +106,9 @@ double operations_of(const graph::Stage& stage, const graph::Attention& body) {
 double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& accesses,
                 std::span<const ops::Layout> buffers) {
   std::map<int, double> elements;
-  for (const graph::Access& access : accesses)
-    elements[access.buffer] += points_along(stage, axes_of(access));
+  for (const graph::Access& access : accesses) {
+    if (!access.is_positions()) elements[access.buffer] += points_along(stage, axes_of(access));
+  }
   double bytes = 0;
   for (const auto& [buffer, count] : elements)
     bytes += std::min(count, product_of(buffers[buffer].shape)) * size_of(buffers[buffer].dtype);

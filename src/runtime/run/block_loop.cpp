@@ -68,8 +68,10 @@ void BlockLoop::run(void* const* buffers, Workspace& workspace) const {
 void** BlockLoop::windows_of(std::int64_t block, void* const* buffers, std::byte* scratch) const {
   auto* const windows = reinterpret_cast<void**>(scratch);
   std::ranges::transform(sources_, windows, [&](const Source& source) {
-    return source.is_local ? scratch + source.offset
-                           : offset_by(buffers[source.window.buffer], block * source.window.step_bytes);
+    if (source.is_local) return offset_by(scratch, static_cast<std::int64_t>(source.offset));
+    const auto [buffer, step_bytes] = source.window;
+    return offset_by(buffer == graph::Access::kPositions ? ir::positions_origin() : buffers[buffer],
+                     block * step_bytes);
   });
   return windows;
 }

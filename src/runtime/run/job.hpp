@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "ir/positions.hpp"
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
 #include "runtime/workspace.hpp"
@@ -96,6 +97,7 @@ class Cursor {
   }
 
   void* start_of(int buffer) const {
+    if (buffer == plan::Bindings::kPositions) return ir::positions_origin();
     if (buffer == plan::Bindings::kScratch) return scratch_;
     if (buffer == plan::Bindings::kShared) return job_.shared;
     return const_cast<std::uint64_t*>(
