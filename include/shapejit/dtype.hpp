@@ -9,7 +9,21 @@
 namespace shapejit {
 
 /// The type of a tensor's elements. A bool takes one byte.
-enum class DType : std::uint8_t { kBool, kU8, kI8, kI16, kI32, kI64, kF16, kBF16, kF32, kF64 };
+enum class DType : std::uint8_t {
+  kBool,
+  kU8,
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kF16,
+  kBF16,
+  kF32,
+  kF64,
+  kU16,
+  kU32,
+  kU64
+};
 
 namespace detail {
 
@@ -38,6 +52,9 @@ inline constexpr DTypeRow kDTypeRows[] = {
     {DType::kBF16, Encoding::kBrainFloat, 2, 8, 0, "bf16", "bfloat16"},
     {DType::kF32, Encoding::kIeeeFloat, 4, 24, 'f', "f32", "float32"},
     {DType::kF64, Encoding::kIeeeFloat, 8, 53, 'd', "f64", "float64"},
+    {DType::kU16, Encoding::kUnsigned, 2, 16, 'H', "u16", "uint16"},
+    {DType::kU32, Encoding::kUnsigned, 4, 32, 'I', "u32", "uint32"},
+    {DType::kU64, Encoding::kUnsigned, 8, 64, 'L', "u64", "uint64"},
 };
 
 constexpr const DTypeRow& row_of(DType dtype) { return kDTypeRows[static_cast<std::size_t>(dtype)]; }

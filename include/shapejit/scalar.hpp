@@ -9,7 +9,7 @@
 
 namespace shapejit {
 
-/// A number that keeps its kind (bool, int64 or double) and its exact value. It promotes as a Python
+/// A number that keeps its kind (bool, integer or double) and its exact value. It promotes as a Python
 /// number does: it can raise a result from bool to integer or to float, but never widens it.
 class Scalar {
  public:
@@ -18,15 +18,15 @@ class Scalar {
 
   template <std::integral T>
     requires(!std::same_as<T, bool>)
-  constexpr Scalar(T value) : bits_(static_cast<std::uint64_t>(value)), dtype_(DType::kI64) {
-    if (std::unsigned_integral<T> && bits_ > INT64_MAX) throw Error("an integer Scalar must fit in an int64");
-  }
+  constexpr Scalar(T value)
+      : bits_(static_cast<std::uint64_t>(value)),
+        dtype_(std::unsigned_integral<T> && bits_ > INT64_MAX ? DType::kU64 : DType::kI64) {}
 
   template <std::floating_point T>
   constexpr Scalar(T value)
       : bits_(std::bit_cast<std::uint64_t>(static_cast<double>(value))), dtype_(DType::kF64) {}
 
-  /// kBool, kI64 or kF64.
+  /// kBool, kI64 or kF64; or kU64 for an integer that is too large for an int64.
   constexpr DType dtype() const { return dtype_; }
   /// The value as one element of that dtype, as Kernel::run takes it.
   constexpr const void* data() const { return &bits_; }
@@ -34,8 +34,8 @@ class Scalar {
   /// The value converted as by static_cast.
   template <typename T>
   constexpr T to() const {
-    return dtype_ == DType::kF64 ? static_cast<T>(std::bit_cast<double>(bits_))
-                                 : static_cast<T>(static_cast<std::int64_t>(bits_));
+    if (dtype_ == DType::kF64) return static_cast<T>(std::bit_cast<double>(bits_));
+    return dtype_ == DType::kU64 ? static_cast<T>(bits_) : static_cast<T>(static_cast<std::int64_t>(bits_));
   }
 
   /// Whether kind and bits are the same: 1 differs from 1.0, and a NaN equals itself.

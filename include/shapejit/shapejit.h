@@ -30,7 +30,7 @@ typedef struct sj_dtype {
   uint16_t lanes;
 } sj_dtype;
 
-/* Laid out as DLPack's DLTensor. A run-time scalar is a rank-0 bool, i64 or f64. */
+/* Laid out as DLPack's DLTensor. A run-time scalar is a rank-0 bool, i64, u64 or f64. */
 typedef struct sj_tensor {
   void* data;
   sj_device device;

@@ -9,7 +9,10 @@
 namespace shapejit::ir {
 namespace {
 
-Range range_of_dtype(DType dtype) { return Range::of_bits(8 * size_of(dtype), !is_unsigned(dtype)); }
+// As lanes have it.
+Range range_of_dtype(DType dtype) {
+  return Range::of_bits(8 * size_of(dtype), !is_unsigned(dtype) || uses_sign_bit(dtype));
+}
 
 Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
@@ -100,7 +103,7 @@ std::vector<Range> value_ranges(const Program& program) {
 }
 
 std::optional<DType> narrow_dtype_for(Range range) {
-  for (const DType dtype : {DType::kU8, DType::kI8, DType::kI16}) {
+  for (const DType dtype : {DType::kU8, DType::kI8, DType::kI16, DType::kU16}) {
     if (range_of_dtype(dtype).holds(range)) return dtype;
   }
   return std::nullopt;

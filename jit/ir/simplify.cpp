@@ -147,6 +147,10 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
       break;
     case Op::kXor:
       if (is_clear(b)) return a;
+      if (const Instruction source = program_.instructions[a.id()];
+          source.op == Op::kXor && source.args[1] == b.id()) {
+        return Value(this, source.args[0]);
+      }
       if (Instruction source = program_.instructions[a.id()]; masks && is(b, 1)) {
         if (const auto negated = negated_comparison(source.op)) {
           source.op = *negated;

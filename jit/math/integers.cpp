@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "ir/dtypes.hpp"
+#include "math/floats.hpp"
+#include "math/unsigned.hpp"
 
 namespace shapejit::math {
 namespace {
@@ -31,6 +33,32 @@ Value divide_magnitude(Builder& b, Value n, Value y, DType dtype) {
   const auto times = [&](Value factor) { return b.multiply_high(n + 1, b.convert(factor, n.type()), width); };
   if (size_of(dtype) == 1) return times(b.shift_right_unsigned(multiplier, shift));
   return b.shift_right_unsigned(times(multiplier), b.convert(shift, n.type()));
+}
+
+Value is_at_least_unsigned(Value x, Value y) { return flip_top_bit(x) >= flip_top_bit(y); }
+
+// n / y where both may use all w bits of their dtype, after Granlund and Montgomery. With 2^l the least power
+// of two that is at least y, the multiplier is 2^(w + l) / y + 1. Its top bit is beyond the lane, so n is
+// added in its place, and the sum is halved on the way so that it cannot overflow.
+Value divide_full_width(Builder& b, Value n, Value y, DType dtype) {
+  const int width = 8 * size_of(dtype);
+  const Value divisor = convert_unsigned(b, y, Type::kI64);
+  const Value log = clamp(b, highest_bit(b, divisor - 1) + 1, 0, 64);
+  const Value reciprocal = b.scaled_reciprocal(divisor);
+  // One more bit of the reciprocal, from its remainder. A power of two gets 0, which leaves only the shifts.
+  const Value remainder = -reciprocal * divisor;
+  const Value doubled = reciprocal + reciprocal;
+  const Value longer = b.select(is_at_least_unsigned(remainder, divisor - remainder), doubled + 1, doubled);
+  const Value multiplier = b.shift_right_unsigned(longer, 64 - width) + 1;
+  const Value halving = b.min(log, 1);
+  const Value shift = b.select(divisor == 0, width, log - halving) & 127;
+
+  const auto in_lane = [&](Value x) { return b.convert(x, n.type()); };
+  // The mask changes nothing, but shows narrow lanes that they hold all of the value.
+  const auto bounded = [&](Value x) { return width == 16 ? x & 0xFFFF : x; };
+  const Value high = b.multiply_high(n, bounded(in_lane(multiplier)), width);
+  const Value sum = high + b.shift_right_unsigned(bounded(n - high), in_lane(halving));
+  return b.shift_right_unsigned(bounded(sum), in_lane(shift));
 }
 
 // -1 or 0, from the dtype's own sign bit, so that narrow lanes can find it too.
@@ -65,12 +93,25 @@ constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
 
 // No instruction divides vectors of i64, so this goes lane by lane.
 constexpr ir::RarePath kLongDivision{"divide.long", [](Builder&, Value x, Value y) { return x / y; }};
+// Half of x is positive as an i64, and twice its quotient is at most 1 short.
+constexpr ir::RarePath kLongUnsignedDivision{
+    "divide.long_unsigned", [](Builder& b, Value x, Value y) {
+      const Value nearly = b.select(y < 0, 0, (b.shift_right_unsigned(x, 1) / y) << 1);
+      return b.select((y != 0) & is_at_least_unsigned(x - (nearly * y), y), nearly + 1, nearly);
+    }};
+
+// An f64 holds the quotient closely enough that truncating it is exact.
+Value divide_u32(Builder& b, Value x, Value y) {
+  const Value quotient = convert_unsigned(b, x, Type::kF64) / convert_unsigned(b, y, Type::kF64);
+  return b.select(y == 0, 0, saturate_to_unsigned(b, quotient, Type::kI32));
+}
 
 }  // namespace
 
 // Under 2^51, an f64 holds a quotient closely enough that truncating it is exact. Beside this offset, the
 // low bits of an f64 are those of the integer.
-Value divide_integers(Builder& b, Value x, Value y) {
+Value divide_integers(Builder& b, Value x, Value y, DType dtype) {
+  if (dtype == DType::kU32) return divide_u32(b, x, y);
   if (!ir::is_wide(x.type())) return x / y;
   constexpr double kOffset = 0x1.8p52;
   constexpr auto kOffsetBits = std::bit_cast<std::int64_t>(kOffset);
@@ -78,11 +119,14 @@ Value divide_integers(Builder& b, Value x, Value y) {
   const auto real = [&](Value n) { return b.bitcast(n + kOffsetBits, Type::kF64) - kOffset; };
   const Value quotient = b.round(real(x) / real(y), ir::Rounding::kTowardZero);
   const Value usual = b.select(y == 0, 0, b.bitcast(quotient + kOffset, Type::kI64) - kOffsetBits);
+  if (is_unsigned(dtype))
+    return b.rare(b.shift_right_unsigned(x | y, 51) != 0, usual, kLongUnsignedDivision, x, y);
   return b.rare(b.shift_right_unsigned((x + kLimit) | (y + kLimit), 52) != 0, usual, kLongDivision, x, y);
 }
 
 Value divide_by_shared(Builder& b, Value x, Value y, DType dtype, ir::Rounding rounding) {
-  if (is_unsigned(dtype)) return divide_magnitude(b, x, y, dtype);
+  if (dtype == DType::kU8) return divide_magnitude(b, x, y, dtype);
+  if (is_unsigned(dtype)) return divide_full_width(b, x, y, dtype);
   const Value sign_of_y = spread_sign(y, dtype);
   if (rounding == ir::Rounding::kTowardZero) {
     const Value sign_of_x = spread_sign(x, dtype);
@@ -96,7 +140,12 @@ Value divide_by_shared(Builder& b, Value x, Value y, DType dtype, ir::Rounding r
   return divide_magnitude(b, moved ^ sign, y, dtype) ^ ((sign ^ sign_of_y) & unless_zero);
 }
 
-Value integer_power(Builder& b, Value base, Value exponent) {
+Value integer_power(Builder& b, Value base, Value exponent, DType dtype) {
+  if (uses_sign_bit(dtype)) {
+    // The top bit may move down by one. To either bit's power, an odd base wraps to 1 and an even one to 0.
+    const std::int64_t below_top = std::int64_t{1} << (ir::bits_of(base.type()) - 2);
+    exponent = b.select(exponent < 0, flip_top_bit(exponent) | below_top, exponent);
+  }
   if (b.constant_bits(exponent)) return any_integer_power(b, base, exponent);
   const auto exceeds = [&](int bits) { return b.shift_right_unsigned(exponent, bits) != 0; };
   const Value usual = power_of_low_bits(b, base, exponent, kUsualExponentBits);

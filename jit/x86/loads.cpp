@@ -20,6 +20,7 @@ Mnemonic widening_of(DType dtype) {
       return vpmovsxwd;
     case DType::kF16:
       return vcvtph2ps;
+    case DType::kU16:
     case DType::kBF16:
       return vpmovzxwd;
     default:
@@ -247,8 +248,9 @@ Vec Loader::part(DType dtype, Vec dense, int index) {
     return code.op(vandps, dense, vectors_.constant(ir::Type::kI32, 0xFFFF0000));
   if (dtype == DType::kBF16 || is_signed_narrow(dtype))
     return finish_narrow(dtype, is_top ? dense : code.op(vpslld, dense, 32 - 8 * size * (index + 1)));
-  const Vec low = index == 0 ? dense : code.op(vpsrld, dense, 8 * index);
-  return finish(dtype, is_top ? low : code.op(vandps, low, vectors_.constant(ir::Type::kI32, 0xFF)));
+  const Vec low = index == 0 ? dense : code.op(vpsrld, dense, 8 * size * index);
+  const unsigned own_bits = (1U << (8 * size)) - 1;
+  return finish(dtype, is_top ? low : code.op(vandps, low, vectors_.constant(ir::Type::kI32, own_bits)));
 }
 
 std::vector<Vec> Loader::transposed(DType dtype, Address address, const Offsets& offsets) {

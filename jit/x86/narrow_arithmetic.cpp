@@ -155,7 +155,8 @@ class NarrowArithmetic::Pass {
       case Op::kMax:
         return op(arithmetic_.arguments_fit(instruction, true) ? vpmaxsb : vpmaxub, arg(0), arg(1));
       case Op::kAnd:
-        return code_.op(vandps, arg(0), arg(1));
+        // An unsigned integer wraps by a mask of the whole lane.
+        return arg(1).id == constant(UINT64_MAX).id ? arg(0) : code_.op(vandps, arg(0), arg(1));
       case Op::kOr:
         return code_.op(vorps, arg(0), arg(1));
       case Op::kXor:

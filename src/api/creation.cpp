@@ -49,7 +49,7 @@ Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype)
     throw Error(fmt::format("arange: start is {}, end is {} and step is {}; {}", ops::to_string(start),
                             ops::to_string(end), ops::to_string(step), reason));
   };
-  // A long double holds every int64 and double exactly.
+  // A long double holds every integer and double exactly.
   const long double steps = (end.to<long double>() - start.to<long double>()) / step.to<long double>();
   if (!std::isfinite(steps) || !std::isfinite(step.to<double>()))
     refuse("they must be finite, and step not zero");
@@ -66,11 +66,16 @@ Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype)
                             [&](std::int64_t i) { return first + static_cast<double>(i) * stride; });
   }
   // Unsigned, since a product may overflow on its way to a value between the ends.
-  const auto value_at = [&](std::uint64_t i) {
-    return static_cast<std::int64_t>(start.to<std::uint64_t>() + i * step.to<std::uint64_t>());
+  const auto bits_at = [&](std::uint64_t i) {
+    return start.to<std::uint64_t>() + i * step.to<std::uint64_t>();
   };
-  return sequence<std::int64_t>(static_cast<std::int64_t>(std::ceil(steps)), dtype.value_or(DType::kI64),
-                                value_at);
+  const auto count = static_cast<std::int64_t>(std::ceil(steps));
+  if (start.dtype() != DType::kU64 && end.dtype() != DType::kU64) {
+    return sequence<std::int64_t>(count, dtype.value_or(DType::kI64),
+                                  [&](std::uint64_t i) { return static_cast<std::int64_t>(bits_at(i)); });
+  }
+  if (start.to<double>() < 0 || end.to<double>() < -1) refuse("no integer dtype holds both ends");
+  return sequence<std::uint64_t>(count, dtype.value_or(DType::kU64), bits_at);
 }
 
 }  // namespace shapejit

@@ -69,6 +69,7 @@ void api::require_elements(std::string_view operation, const View& view) {
 Scalar api::element_at(const View& view, std::int64_t offset) {
   const ir::Lane lane = ir::load_lane(
       view.dtype(), static_cast<const std::byte*>(view.data()) + offset * size_of(view.dtype()));
+  if (is_unsigned(view.dtype())) return lane;
   switch (ir::compute_type(view.dtype())) {
     case ir::Type::kMask:
       return lane != 0;

@@ -88,7 +88,7 @@ std::string detail::text_of(const View& view, std::int64_t digits) {
 std::string detail::text_of(const Scalar& number, std::int64_t digits) {
   constexpr std::int64_t kMostDigits = 17;  // which tell all doubles apart
   if (number.dtype() == DType::kBool) return fmt::to_string(number.to<bool>());
-  if (number.dtype() == DType::kI64) return fmt::to_string(number.to<std::int64_t>());
+  if (!is_floating(number.dtype())) return ops::to_string(number);
   return fmt::format("{:.{}g}", number.to<double>(), std::clamp<std::int64_t>(digits, 1, kMostDigits));
 }
 

@@ -30,7 +30,7 @@ constexpr const char* kUsage =
 
 FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
 
-  f32[8,128,64]       a row-major tensor of f32, f64, f16, bf16, i8, i16, i32, i64, u8 or bool
+  f32[8,128,64]       a row-major tensor of f32, f64, f16, bf16, i8 to i64, u8 to u64 or bool
   float32[8,128,64]   the same: NumPy's and PyTorch's names for dtypes work too
   f32[8,128,64]^021   the same memory with its dimensions permuted: its shape is [8,64,128]
   f32[8,128,64]/2     every second element of the last dimension

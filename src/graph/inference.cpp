@@ -21,9 +21,9 @@ void check_inputs(std::span<const Input> inputs, std::span<const ops::Layout> la
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const DType dtype = layouts[i].dtype;
-    const bool holds_numbers = dtype == DType::kBool || dtype == DType::kI64 || dtype == DType::kF64;
+    const bool holds_numbers = dtype == DType::kBool || size_of(dtype) == 8;
     if (!inputs[i].is_scalar || (holds_numbers && layouts[i].shape.empty())) continue;
-    throw Error(fmt::format("input {} is {}; a Scalar must be a number, or a rank-0 bool, i64 or f64",
+    throw Error(fmt::format("input {} is {}; a Scalar must be a number, or a rank-0 bool, i64, u64 or f64",
                             inputs[i].name, layouts[i]));
   }
 }

@@ -12,6 +12,7 @@ namespace {
 std::string spell(const Scalar& number) {
   if (number.dtype() == DType::kBool) return number.to<bool>() ? "True" : "False";
   if (number.dtype() == DType::kI64) return fmt::to_string(number.to<std::int64_t>());
+  if (number.dtype() == DType::kU64) return fmt::to_string(number.to<std::uint64_t>());
   // Not {fmt}, which writes 1e+05 as 100000: the canonical text must not change.
   std::array<char, 32> buffer{};
   const char* end = std::to_chars(buffer.begin(), buffer.end(), number.to<double>()).ptr;

@@ -17,8 +17,8 @@ void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
 }
 
 const Layout& Call::layout_of(const Scalar& number) {
-  const auto& numbers =
-      lasting([] { return std::array<Layout, 3>{{{DType::kBool}, {DType::kI64}, {DType::kF64}}}; });
+  const auto& numbers = lasting(
+      [] { return std::array<Layout, 4>{{{DType::kBool}, {DType::kI64}, {DType::kF64}, {DType::kU64}}}; });
   return *std::ranges::find(numbers, number.dtype(), &Layout::dtype);
 }
 

@@ -10,8 +10,9 @@
 // How the dtypes are held in the IR's types, and how they convert.
 namespace shapejit::ops {
 
-// A value of some dtype, in that dtype's compute type. A narrow integer is within its range. An f16 or bf16
-// keeps all the bits of an f32 until it is stored, cast or tested.
+// A value of some dtype, in that dtype's compute type. A narrow integer is within its range. A u32 or u64 has
+// its bits in a signed lane, so it is compared through ordered(). An f16 or bf16 keeps all the bits of an f32
+// until it is stored, cast or tested.
 struct TypedValue {
   ir::Value value;
   // The same before it was wrapped or rounded to the dtype. Stores and wrapping arithmetic take this one,
@@ -22,10 +23,9 @@ struct TypedValue {
 
 struct IntegerRange {
   std::int64_t lowest;
-  std::int64_t highest;
+  std::uint64_t highest;
 };
 
-// As far as an int64, and so a Scalar, reaches.
 IntegerRange range_of(DType integer);
 double largest_finite(DType floating);
 
@@ -34,6 +34,18 @@ inline TypedValue typed(ir::Value value, DType dtype) { return {value, value, dt
 // The result of arithmetic, as that dtype: narrow integers wrap, and a bool is whether it is not zero.
 TypedValue wrapped(ir::Value value, DType dtype);
 TypedValue constant(ir::Builder& b, const Scalar& number);
+
+// What the IR's comparisons, min, max and folds order as `dtype` orders x. It is its own inverse, so the
+// greater of x and y is ordered(b.max(ordered(x, dtype), ordered(y, dtype)), dtype). Only a u32 or u64
+// changes.
+ir::Value ordered(ir::Value x, DType dtype);
+
+// Masks of where an integer is out of the range of an integer dtype.
+struct Excess {
+  ir::Value below;
+  ir::Value above;
+};
+Excess excess_of(const TypedValue& x, DType integer);
 
 // x * y + addend, with one rounding for floats.
 inline ir::Value multiply_add(ir::Builder& b, ir::Value x, ir::Value y, ir::Value addend) {

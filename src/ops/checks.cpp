@@ -12,7 +12,7 @@ std::string unless_it_fits(bool fits, DType dtype) {
   return fits ? std::string() : fmt::format("that does not fit in {}", dtype);
 }
 
-// A long double holds every int64 and double exactly.
+// A long double holds every integer and double exactly.
 std::string too_high(const Scalar& number, const Scalar& /*other*/, DType dtype) {
   return unless_it_fits(number.to<long double>() <= static_cast<long double>(range_of(dtype).highest), dtype);
 }
@@ -26,7 +26,7 @@ std::string misfit_in_aten(const Scalar& number, const Scalar& other, DType dtyp
   if (is_floating(dtype))
     return unless_it_fits(!std::isfinite(value) || std::abs(value) <= largest_finite(dtype), dtype);
   const bool wraps = is_unsigned(dtype) && number.dtype() == DType::kI64 && value < 0;
-  return out_of_range(wraps ? Scalar(-value) : number, other, dtype);
+  return out_of_range(wraps ? Scalar(0 - number.to<std::uint64_t>()) : number, other, dtype);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ bool is_held_to_aten(const Call& call, std::size_t i);
 
 // Each of these does nothing if argument `i` is not a number.
 
-// As in ATen, which lets a negative integer wrap into u8.
+// As in ATen, which lets a negative integer wrap into an unsigned dtype.
 void require_fits(const Call& call, std::size_t i, DType dtype);
 // For an integer dtype, with no such exception.
 void require_in_range(const Call& call, std::size_t i, DType dtype);

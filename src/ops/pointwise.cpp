@@ -57,14 +57,22 @@ DType python_dtype(const Typing& typing, DType promoted) {
   return is_logic ? promoted : DType::kI64;
 }
 
-// Where ATen wraps an integer into a narrower dtype, NumPy refuses it. It compares exactly, though.
-void check_numbers_for_numpy(const Operator& op, const Call& call, DType dtype) {
+bool has_integer_tensor(const Operator& op, const Call& call) {
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (counts_in_promotion(op, call, i) && is_tensor(call[i]) && is_integer(call.dtype(i))) return true;
+  }
+  return false;
+}
+
+// Only ATen wraps a number, and only into the dtype of a tensor. Comparisons and bounds take any number.
+void check_integer_numbers(const Operator& op, const Call& call, DType dtype) {
   const Typing& typing = op.pointwise()->typing;
   if (typing.promotion == Promotion::kPredicate || typing.promotion == Promotion::kCast ||
-      typing.reading == Reading::kBounding || dtype == DType::kI64)
+      typing.reading == Reading::kBounding || (!call.dialect().is_numpy() && has_integer_tensor(op, call)))
     return;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (counts_in_promotion(op, call, i)) require_in_range(call, i, dtype);
+    if (counts_in_promotion(op, call, i) && (dtype != DType::kI64 || call.dtype(i) == DType::kU64))
+      require_in_range(call, i, dtype);
   }
 }
 
@@ -99,7 +107,7 @@ DType working_dtype(const Operator& op, const Call& call) {
   if (!row.typing.domain.contains(dtype)) {
     refuse_operands(op, call, fmt::format("it is defined for {}, not for {}", row.typing.domain.name, dtype));
   }
-  if (call.dialect().is_numpy()) check_numbers_for_numpy(op, call, dtype);
+  if (is_integer(dtype)) check_integer_numbers(op, call, dtype);
   return dtype;
 }
 

@@ -77,6 +77,8 @@ class Args {
   ir::Value bits(std::size_t i) const;
   // As operator[], but an argument of another dtype is rounded to f16 or bf16 if that is the dtype.
   ir::Value rounded(std::size_t i) const;
+  // As operator[], for comparisons, min and max. See ops::ordered.
+  ir::Value ordered(std::size_t i) const { return ops::ordered((*this)[i], dtype_); }
   // Whether the argument, in its own dtype, is not zero.
   ir::Value truth(std::size_t i) const;
   const TypedValue& given(std::size_t i) const { return values_[i]; }

@@ -39,6 +39,7 @@ bool holds_all_of(DType wide, DType narrow) {
 
 void CommonDType::add(DType dtype, Strength strength) {
   if (strength == Strength::kNumber && is_floating(dtype)) dtype = dialect_.default_float;
+  if (strength == Strength::kNumber && is_integer(dtype)) dtype = DType::kI64;  // however large it is
   if (strength == Strength::kRankZero && dialect_.is_numpy()) strength = Strength::kTensor;
   if (strength == Strength::kTensor)
     least_float_ = std::ranges::max(least_float_, float_with_digits_of(dtype), {}, size_of);

@@ -42,6 +42,12 @@ inline constexpr Domain kBitPatterns{DTypeKind::kBool, DTypeKind::kInteger, "boo
 // Whether ATen writes a result of one dtype to an output of another: never to a lower kind.
 constexpr bool can_cast(DType from, DType to) { return kind_of(from) <= kind_of(to); }
 
+// That of a sum or a product of many values, running or not.
+inline DType total_dtype(DType terms, Dialect dialect) {
+  if (is_floating(terms)) return terms;
+  return dialect.is_numpy() && is_unsigned(terms) ? DType::kU64 : DType::kI64;
+}
+
 // ATen's or NumPy's result_type. An operand of a weaker class counts only if it is of a higher kind (bool,
 // integer, float) than all the stronger ones. NumPy has no class for rank 0, and widens a float until it has
 // the digits of the integer tensors beside it.

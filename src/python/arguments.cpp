@@ -56,8 +56,11 @@ Scalar scalar_of(nb::handle number) {
   }
   int overflow = 0;
   const std::int64_t integer = PyLong_AsLongLongAndOverflow(value, &overflow);
-  if (overflow != 0) throw Error("an integer must fit in an int64; pass a larger one as a float");
-  return integer;
+  if (overflow == 0) return integer;
+  const std::uint64_t large = PyLong_AsUnsignedLongLong(value);
+  if (PyErr_Occurred() == nullptr) return large;
+  PyErr_Clear();
+  throw Error("an integer must fit in an int64 or a uint64; pass a larger one as a float");
 }
 
 bool is_same_value(nb::handle given, nb::handle kept) {

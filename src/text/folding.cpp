@@ -6,14 +6,22 @@
 namespace shapejit::text {
 namespace {
 
-using Wide = __int128;  // holds any sum, product or shift of two int64s
+using Wide = __int128;  // holds any integer Scalar, and any sum of two
 
-std::int64_t narrow(Wide value) {
-  if (value < INT64_MIN || value > INT64_MAX) throw Error("this constant is beyond the range of i64");
-  return static_cast<std::int64_t>(value);
+constexpr const char* kBeyondRange = "this constant is beyond the range of i64 and u64";
+
+Scalar narrow(Wide value) {
+  if (value < INT64_MIN || value > UINT64_MAX) throw Error(kBeyondRange);
+  return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
 }
 
-// A long double holds every int64 and double exactly.
+Wide product(Wide a, Wide b) {
+  Wide result = 0;
+  if (__builtin_mul_overflow(a, b, &result)) throw Error(kBeyondRange);
+  return result;
+}
+
+// A long double holds every integer and double exactly.
 std::optional<Scalar> compare(std::string_view symbol, long double a, long double b) {
   if (symbol == "==") return a == b;
   if (symbol == "!=") return a != b;
@@ -24,11 +32,11 @@ std::optional<Scalar> compare(std::string_view symbol, long double a, long doubl
   return std::nullopt;
 }
 
-std::int64_t power(std::int64_t base, std::int64_t exponent) {
-  std::int64_t result = 1;
+Wide power(Wide base, Wide exponent) {
+  Wide result = 1;
   for (; exponent > 0; exponent /= 2) {
-    if (exponent % 2 == 1) result = narrow(Wide{result} * base);
-    if (exponent > 1) base = narrow(Wide{base} * base);
+    if (exponent % 2 == 1) result = product(result, base);
+    if (exponent > 1) base = product(base, base);
   }
   return result;
 }
@@ -36,11 +44,11 @@ std::int64_t power(std::int64_t base, std::int64_t exponent) {
 std::optional<Scalar> fold_integers(std::string_view symbol, Wide a, Wide b) {
   if (symbol == "+") return narrow(a + b);
   if (symbol == "-") return narrow(a - b);
-  if (symbol == "*") return narrow(a * b);
+  if (symbol == "*") return narrow(product(a, b));
   if (symbol == "&") return narrow(a & b);
   if (symbol == "|") return narrow(a | b);
   if (symbol == "^") return narrow(a ^ b);
-  if (symbol == "**" && b >= 0) return power(narrow(a), narrow(b));
+  if (symbol == "**" && b >= 0) return narrow(power(a, b));
   if (symbol == "//" || symbol == "%") {
     const Wide remainder = ((a % b) + b) % b;
     return narrow(symbol == "%" ? remainder : (a - remainder) / b);
@@ -48,7 +56,7 @@ std::optional<Scalar> fold_integers(std::string_view symbol, Wide a, Wide b) {
   if (symbol != "<<" && symbol != ">>") return std::nullopt;
   if (b < 0) throw Error("a shift count cannot be negative");
   const Wide count = b < 64 ? b : 64;
-  return narrow(symbol == "<<" ? a << count : a >> count);
+  return narrow(symbol == "<<" ? product(a, Wide{1} << count) : a >> count);
 }
 
 std::optional<Scalar> fold_reals(std::string_view symbol, double a, double b) {
@@ -77,7 +85,7 @@ std::optional<Scalar> fold_unary(std::string_view symbol, const Scalar& x) {
     if (symbol == "~") return std::nullopt;
     return symbol == "-" ? -x.to<double>() : x.to<double>();
   }
-  const Wide integer = x.to<std::int64_t>();
+  const Wide integer = x.to<Wide>();
   if (symbol == "~") return x.dtype() == DType::kBool ? Scalar(integer == 0) : narrow(~integer);
   return narrow(symbol == "-" ? -integer : integer);
 }
@@ -88,7 +96,7 @@ std::optional<Scalar> fold_binary(std::string_view symbol, const Scalar& a, cons
     throw Error("a constant is divided by zero; write inf or nan if that is meant");
   }
   if (a.dtype() != DType::kF64 && b.dtype() != DType::kF64) {
-    if (const auto integer = fold_integers(symbol, a.to<std::int64_t>(), b.to<std::int64_t>())) {
+    if (const auto integer = fold_integers(symbol, a.to<Wide>(), b.to<Wide>())) {
       const bool bools = a.dtype() == DType::kBool && b.dtype() == DType::kBool;
       return bools && (symbol == "&" || symbol == "|" || symbol == "^") ? Scalar(integer->to<bool>())
                                                                         : *integer;

@@ -155,9 +155,13 @@ Scalar Lexer::number(const Token& token, bool negated) const {
     require_valid(std::from_chars(digits.data(), end, real), "f64");
     return real;
   }
-  std::int64_t integer = 0;
-  require_valid(std::from_chars(digits.data(), end, integer, base), "i64; write it as a float");
-  if (base == 10 && integer != 0 && token.text.front() == '0') {
+  const auto read = [&](auto integer, const char* range) {
+    require_valid(std::from_chars(digits.data(), end, integer, base), range);
+    return Scalar(integer);
+  };
+  const Scalar integer = negated ? read(std::int64_t{}, "i64; write it as a float")
+                                 : read(std::uint64_t{}, "u64; write it as a float");
+  if (base == 10 && integer.to<bool>() && token.text.front() == '0') {
     fail(token, "an integer cannot start with 0; an octal one starts with 0o");
   }
   return integer;

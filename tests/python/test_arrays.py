@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 import shapejit as sj
 
 DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "longlong", "float16", "float32", "float64"]
+DTYPES += ["uint16", "uint32", "uint64", "ulonglong"]
 
 
 def values(dtype="float32", shape=(5, 37), seed=0):
@@ -132,7 +133,7 @@ def test_a_rank_0_array_promotes_as_a_tensor_and_so_does_a_numpy_scalar():
     integers = values("int32")
     assert sj.mul(integers, np.array(0.5)).dtype == np.float64
     assert sj.mul(integers, np.float64(0.5)).dtype == np.float64
-    assert_array_equal(sj.add(integers, np.uint64(2), alpha=np.int8(3)), integers + np.int64(6), strict=True)
+    assert_array_equal(sj.add(integers, np.uint32(2), alpha=np.int8(3)), integers + np.int64(6), strict=True)
     assert_array_equal(sj.mul(values(), np.longdouble(2)), values() * np.float64(2), strict=True)
     assert_array_equal(sj.mul(values("bool"), np.True_), values("bool"), strict=True)
 
@@ -146,7 +147,7 @@ def test_calls_without_arrays_give_scalars_of_the_same_kind():
 def test_integers_keep_all_their_bits():
     assert sj.add(np.zeros(1, "i8"), 2**53 + 1)[0] == 2**53 + 1
     with pytest.raises(sj.Error, match="int64"):
-        sj.add(np.zeros(1), 2**63)
+        sj.add(np.zeros(1), 2**64)
 
 
 class Metres(np.ndarray):
@@ -180,7 +181,7 @@ def test_a_memmap_and_a_subclass_that_adds_no_meaning_serve_everywhere(entry, tm
     [
         (np.ones(2, ">f4"), "is big-endian"),
         (np.ones(2, "complex64"), "has dtype complex64; complex numbers are not supported"),
-        (np.ones(2, "uint16"), "has dtype uint16; the supported dtypes are"),
+        (np.ones(2, "longdouble"), "has dtype float128; the supported dtypes are"),
         (np.ones(2, "longdouble"), "has dtype float128"),
         (np.ones(2, "object"), "has dtype object"),
         (np.ones(2, "datetime64[s]"), "has dtype datetime64"),

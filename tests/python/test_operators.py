@@ -110,7 +110,7 @@ def test_pythons_types_are_dtypes_too():
     assert [sj.to(X, dtype).dtype for dtype in (bool, int, float)] == [np.bool_, np.int64, np.float64]
 
 
-@pytest.mark.parametrize("dtype", ["f128", np.complex64, np.dtype(">f4"), np.uint32])
+@pytest.mark.parametrize("dtype", ["f128", np.complex64, np.dtype(">f4"), np.longdouble])
 def test_other_dtypes_are_refused(dtype):
     with pytest.raises(sj.Error, match="not a supported dtype"):
         sj.to(X, dtype)

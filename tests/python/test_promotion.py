@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import shapejit as sj
 
-DTYPES = ["?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
+DTYPES = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"]
 NUMBERS = [True, 2, -3, 300, 2**31, -(2**40), 0.5]
 
 # NumPy's name, where it differs.
@@ -73,7 +73,7 @@ def assert_as_in_numpy(ours, numpys, *operands):
     except sj.Error as error:
         assert "not for bool" in str(error), operands
         return
-    assert actual.dtype == (np.int64 if expected.dtype == np.uint64 else expected.dtype), operands
+    assert actual.dtype == expected.dtype, operands
     if expected.dtype.kind != "f":
         assert_array_equal(actual, expected, err_msg=repr(operands))
     elif expected.dtype != np.float16 or all(np.all(np.abs(each) < 2048) for each in operands):

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ir/dtypes.hpp"
 #include "ir/ranges.hpp"
 #include "x86/memory.hpp"
 #include "x86/shuffles.hpp"
@@ -23,7 +24,7 @@ std::optional<NarrowFold> NarrowFold::of(const Reduction& kernel, const RowStep&
   if (!arithmetic) return std::nullopt;
   const std::optional<DType> dtype = ir::narrow_dtype_for(arithmetic->range_of_output(0));
   if (!dtype || size_of(*dtype) > size) return std::nullopt;
-  return NarrowFold(std::move(*arithmetic), op, size == 2 ? DType::kI16 : *dtype,
+  return NarrowFold(std::move(*arithmetic), op, size_of(*dtype) < size ? DType::kI16 : *dtype,
                     kernel.target.vector_bytes() / size);
 }
 
@@ -35,8 +36,9 @@ std::optional<int> NarrowFold::deciding_term() const {
 x86::Vec NarrowFold::combine(x86::Listing& code, x86::Vec a, x86::Vec b) const {
   using enum x86::Mnemonic;
   const bool is_max = op_ == ir::Op::kMax;
-  if (dtype_ == DType::kU8) return code.op(is_max ? vpmaxub : vpminub, a, b);
-  return code.op(sized(is_max ? vpmaxsb : vpminsb, dtype_ == DType::kI16), a, b);
+  const bool has_words = size_of(dtype_) == 2;
+  if (is_unsigned(dtype_)) return code.op(sized(is_max ? vpmaxub : vpminub, has_words), a, b);
+  return code.op(sized(is_max ? vpmaxsb : vpminsb, has_words), a, b);
 }
 
 x86::Vec NarrowFold::fold(x86::Listing& code, int count,

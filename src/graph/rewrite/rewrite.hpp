@@ -14,6 +14,7 @@ namespace shapejit::graph {
 std::vector<std::string> expand_composites(TypedGraph& graph);
 
 void divide_averages(TypedGraph& graph, const Request& request);
+void order_unsigned_pools(TypedGraph& graph, const Request& request);
 void cast_factors(TypedGraph& graph, const Request& request);
 void nest_long_reductions(TypedGraph& graph, const Request& request);
 void multiply_widened_bytes(TypedGraph& graph, const Request& request);
@@ -27,8 +28,8 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
-inline constexpr std::array kRewrites{divide_averages,        cast_factors,           nest_long_reductions,
-                                      multiply_widened_bytes, drop_zero_terms,        find_attention,
-                                      put_channels_last,      unroll_short_reductions};
+inline constexpr std::array kRewrites{divide_averages,      order_unsigned_pools,   cast_factors,
+                                      nest_long_reductions, multiply_widened_bytes, drop_zero_terms,
+                                      find_attention,       put_channels_last,      unroll_short_reductions};
 
 }  // namespace shapejit::graph

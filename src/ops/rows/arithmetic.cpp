@@ -51,8 +51,8 @@ Value absolute(Builder& b, Args x) {
 }
 
 Value sign(Builder& b, Args x) {
-  if (!x.is_float()) return b.min(is_signed(x.dtype()) ? b.max(x[0], -1) : x[0], 1);
   const Value zero = b.integer(x[0].type(), 0);
+  if (!x.is_float()) return is_signed(x.dtype()) ? b.min(b.max(x[0], -1), 1) : b.select(x[0] != 0, 1, zero);
   return b.select(x[0] > 0, 1, b.select(x[0] < 0, -1, zero));
 }
 

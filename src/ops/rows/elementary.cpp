@@ -12,7 +12,7 @@ namespace shapejit::ops {
 namespace {
 
 Value power(Builder& b, Args x) {
-  if (!x.is_float()) return math::integer_power(b, x[0], x[1]);
+  if (!x.is_float()) return math::integer_power(b, x[0], x[1], x.dtype());
   // A run-time scalar gives the same bits as a literal.
   return is_tensor(x.call()[1]) ? math::pow(b, x[0], x[1]) : math::pow_as_if_constant(b, x[0], x[1]);
 }

@@ -10,19 +10,37 @@ namespace {
 
 constexpr Typing kShift{Promotion::kCommon, kIntegers};
 
-// NumPy compares integers exactly. A number beyond the dtype's range is above or below every element, so the
-// comparison becomes one between it and 0.
+// The dtype in which two operands are compared. No integer dtype holds a u64 and a signed one, and the f64
+// that they promote to would round them.
+DType compared_dtype(Args x) {
+  const DType left = x.given(0).dtype;
+  const DType right = x.given(1).dtype;
+  const bool has_rounded_integers = x.is_float() && is_integer(left) && is_integer(right);
+  return has_rounded_integers || (left == DType::kU64 && right == DType::kU64) ? DType::kU64 : x.dtype();
+}
+
+// Whether an integer beyond the dtype's range wraps into it, as it does in the comparisons that ATen has.
+// Unsigned dtypes wider than u8 have only == and != there.
+bool wraps_operands(Args x, bool is_ordering) {
+  const bool has_tensor = is_tensor(x.call()[0]) || is_tensor(x.call()[1]);
+  const bool is_in_aten = !is_ordering || is_signed(x.dtype()) || x.dtype() == DType::kU8;
+  return !x.call().dialect().is_numpy() && has_tensor && !x.is_float() && is_in_aten;
+}
+
+// Otherwise such an integer is below or above every value of the other operand.
 template <class Comparison>
 Value compare(Builder& b, Args x) {
-  const Value wrapping = Comparison()(x.rounded(0), x.rounded(1));
-  if (!x.call().dialect().is_numpy() || !is_integer(x.dtype()) || x.dtype() == DType::kI64) return wrapping;
-  for (const std::size_t i : {0U, 1U}) {
-    if (!is_number(x.call()[i]) || x.given(i).dtype != DType::kI64) continue;
-    const Value number = x.given(i).value;
-    const Value zero = b.integer(number.type(), 0);
-    const auto [lowest, highest] = range_of(x.dtype());
-    const Value beyond = i == 0 ? Comparison()(number, zero) : Comparison()(zero, number);
-    return b.select((number >= lowest) & (number <= highest), wrapping, beyond);
+  constexpr Comparison kHolds;
+  const DType dtype = compared_dtype(x);
+  if (!is_integer(dtype)) return kHolds(x.rounded(0), x.rounded(1));
+  const auto operand = [&](std::size_t i) { return ordered(promote_to(x.given(i), dtype).value, dtype); };
+  const Value wrapping = kHolds(operand(0), operand(1));
+  if (wraps_operands(x, kHolds(0, 1) != kHolds(1, 0))) return wrapping;
+  for (const int i : {0, 1}) {
+    if (holds_all_of(dtype, x.given(i).dtype) || x.given(i).dtype == DType::kBool) continue;
+    const auto [below, above] = excess_of(x.given(i), dtype);
+    const Value beyond = b.select(below, b.mask(kHolds(i, 1 - i)), b.mask(kHolds(1 - i, i)));
+    return b.select(below | above, beyond, wrapping);
   }
   return wrapping;
 }
@@ -58,7 +76,7 @@ constexpr PointwiseRow kLogicRows[] = {
     {"isfinite(Tensor self) -> Tensor", "Whether it is neither NaN nor an infinity.", kPredicate,
      [](Builder& b, Args x) { return x.is_float() ? b.abs(x[0]) < INFINITY : b.mask(true); }},
     {"signbit(Tensor self) -> Tensor", "Whether its sign is negative, as that of -0 is.", kPredicate,
-     [](Builder&, Args x) { return math::has_sign_bit(x[0]); }},
+     [](Builder& b, Args x) { return is_unsigned(x.dtype()) ? b.mask(false) : math::has_sign_bit(x[0]); }},
 
     {"logical_and(Tensor self, Tensor other) -> Tensor", "Whether both are nonzero.", kPredicate,
      [](Builder&, Args x) { return x.truth(0) & x.truth(1); }},
@@ -91,7 +109,9 @@ constexpr PointwiseRow kLogicRows[] = {
      "bitwise_right_shift.Tensor_Scalar(Tensor self, Scalar other) -> Tensor\n"
      "bitwise_right_shift.Scalar_Tensor(Scalar self, Tensor other) -> Tensor",
      "`self >> other`. A count that is negative or past the width leaves only the sign.", kShift,
-     [](Builder&, Args x) { return x[0] >> x[1]; }},
+     [](Builder& b, Args x) {
+       return is_unsigned(x.dtype()) ? b.shift_right_unsigned(x[0], x[1]) : x[0] >> x[1];
+     }},
 };
 
 }  // namespace

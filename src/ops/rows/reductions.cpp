@@ -16,7 +16,7 @@ DType asked_dtype(const Call& call, DType usual) {
 }
 
 DType type_of_sum(const Call& call, const Reduction& /*reduction*/) {
-  return asked_dtype(call, is_floating(call.dtype(0)) ? call.dtype(0) : DType::kI64);
+  return asked_dtype(call, total_dtype(call.dtype(0), call.dialect()));
 }
 
 DType type_floats(const Call& call, const Reduction& /*reduction*/) {
@@ -57,7 +57,7 @@ Value row_sum(Builder& /*b*/, const RowArgs& x) {
 template <Op kFold>
 Value row_extreme(Builder& /*b*/, const RowArgs& x) {
   const Value element = x.element();
-  if (!ir::is_float(element.type())) return x.fold(kFold, element);
+  if (!ir::is_float(element.type())) return ordered(x.fold(kFold, ordered(element, x.dtype)), x.dtype);
   return kFold == Op::kMin ? x.fold(Op::kMinimum, element) : -x.fold(Op::kMinimum, -element);
 }
 

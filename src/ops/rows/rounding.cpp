@@ -53,29 +53,32 @@ Value shared_remainder(Builder& b, Args x, Rounding rounding) {
   return b.select(x[1] == 0, 0, x[0] - (shared_quotient(b, x, rounding) * x[1]));
 }
 
-Value plain_quotient(Builder& b, Value x, Value y) {
-  return ir::is_float(x.type()) ? x / y : math::divide_integers(b, x, y);
+Value plain_quotient(Builder& b, Value x, Value y, DType dtype) {
+  return is_floating(dtype) ? x / y : math::divide_integers(b, x, y, dtype);
 }
 
 // With the sign of x, as in C.
-Value truncated_remainder(Builder& b, Value x, Value y) {
-  return ir::is_float(x.type()) ? math::fmod(b, x, y)
-                                : b.select(y == 0, 0, x - (plain_quotient(b, x, y) * y));
+Value truncated_remainder(Builder& b, Value x, Value y, DType dtype) {
+  return is_floating(dtype) ? math::fmod(b, x, y)
+                            : b.select(y == 0, 0, x - (plain_quotient(b, x, y, dtype) * y));
 }
 
 // Whether the truncated quotient lies above the floor.
-Value truncates_upward(Value remainder, Value y) { return (remainder != 0) & ((remainder < 0) ^ (y < 0)); }
+Value truncates_upward(Value remainder, Value y, DType dtype) {
+  if (is_unsigned(dtype)) return y.builder().mask(false);
+  return (remainder != 0) & ((remainder < 0) ^ (y < 0));
+}
 
 Value remainder_as_in_c(Builder& b, Args x) {
   if (has_shared_integer_divisor(x)) return shared_remainder(b, x, Rounding::kTowardZero);
-  return truncated_remainder(b, x.rounded(0), x.rounded(1));
+  return truncated_remainder(b, x.rounded(0), x.rounded(1), x.dtype());
 }
 
 Value floored_remainder(Builder& b, Args x) {
   if (has_shared_integer_divisor(x)) return shared_remainder(b, x, Rounding::kDown);
   const Value divisor = x.rounded(1);
-  const Value remainder = truncated_remainder(b, x.rounded(0), divisor);
-  return b.select(truncates_upward(remainder, divisor), remainder + divisor, remainder);
+  const Value remainder = truncated_remainder(b, x.rounded(0), divisor, x.dtype());
+  return b.select(truncates_upward(remainder, divisor, x.dtype()), remainder + divisor, remainder);
 }
 
 // ATen floors a quotient by a single number without rounding that to f16 or bf16.
@@ -87,9 +90,9 @@ Value floored_quotient(Builder& b, Args x) {
   if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kDown);
   const Value dividend = x.rounded(0);
   const Value divisor = divisor_of_quotient(x);
-  const Value quotient = plain_quotient(b, dividend, divisor);
-  const Value remainder = truncated_remainder(b, dividend, divisor);
-  const Value too_high = truncates_upward(remainder, divisor);
+  const Value quotient = plain_quotient(b, dividend, divisor, x.dtype());
+  const Value remainder = truncated_remainder(b, dividend, divisor, x.dtype());
+  const Value too_high = truncates_upward(remainder, divisor, x.dtype());
   if (!x.is_float()) return b.select(too_high, quotient - 1, quotient);
   // floor(x / y) can be one too high, since x / y is rounded. (x - remainder) / y is very near an integer.
   const Value truncated = (dividend - remainder) / divisor;
@@ -104,7 +107,7 @@ constexpr std::string_view kRoundingModes[] = {"trunc", "floor"};
 Value divide_by_mode(Builder& b, Args x) {
   if (x.has(2) && x.text(2) == "floor") return floored_quotient(b, x);
   if (has_shared_integer_divisor(x)) return shared_quotient(b, x, Rounding::kTowardZero);
-  const Value quotient = plain_quotient(b, x[0], x[1]);
+  const Value quotient = plain_quotient(b, x[0], x[1], x.dtype());
   return x.has(2) && x.is_float() ? b.round(quotient, Rounding::kTowardZero) : quotient;
 }
 

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <string>
 
-#include "math/floats.hpp"
 #include "ops/checks.hpp"
 #include "ops/rows/rows.hpp"
 
@@ -41,17 +40,37 @@ Value at_least(Builder& b, Value x, Value bound) {
   return is_plain_bound(b, bound) ? b.max(bound, x) : b.select(bound != bound, bound, b.max(bound, x));
 }
 
-// A bound beyond the range of an integer dtype saturates; it must not wrap.
+// An operator that gives one of its two operands, by their order.
+template <Value (*kChoose)(Builder&, Value, Value)>
+Value by_order(Builder& b, Args x) {
+  return ordered(kChoose(b, x.ordered(0), x.ordered(1)), x.dtype());
+}
+
+// In the form of Args::ordered. A bound beyond the range of an integer dtype saturates; it must not wrap.
 Value bound(Builder& b, Args x, std::size_t i) {
   const TypedValue& given = x.given(i);
-  if (!is_integer(x.dtype()) || given.dtype != DType::kI64 || is_tensor(x.call()[i])) return x[i];
+  if (!is_integer(x.dtype()) || !is_integer(given.dtype) || is_tensor(x.call()[i])) return x.ordered(i);
   const auto [lowest, highest] = range_of(x.dtype());
-  return b.convert(math::clamp(b, given.value, lowest, highest), ir::compute_type(x.dtype()));
+  const auto [below, above] = excess_of(given, x.dtype());
+  return ordered(b.select(below, lowest, b.select(above, highest, promote_to(given, x.dtype()).value)),
+                 x.dtype());
+}
+
+template <Value (*kLimit)(Builder&, Value, Value)>
+Value clamp_one_side(Builder& b, Args x) {
+  return ordered(kLimit(b, x.ordered(0), bound(b, x, 1)), x.dtype());
 }
 
 Value clamp(Builder& b, Args x) {
-  const Value raised = x.has(1) ? at_least(b, x[0], bound(b, x, 1)) : x[0];
-  return x.has(2) ? at_most(b, raised, bound(b, x, 2)) : raised;
+  const Value raised = x.has(1) ? at_least(b, x.ordered(0), bound(b, x, 1)) : x.ordered(0);
+  return ordered(x.has(2) ? at_most(b, raised, bound(b, x, 2)) : raised, x.dtype());
+}
+
+Value rectify(Builder& b, Args x) { return is_unsigned(x.dtype()) ? x[0] : b.max(0, x[0]); }
+
+Value rectify_to_six(Builder& b, Args x) {
+  const Value six = ordered(b.integer(x[0].type(), 6), x.dtype());
+  return ordered(b.min(six, ordered(rectify(b, x), x.dtype())), x.dtype());
 }
 
 // ATen takes bools only where it can use minimum or maximum instead.
@@ -114,8 +133,8 @@ void check_hardtanh(const Call& call, DType& dtype) {
 // Of the two orders of the operands, a tie of zeros leaves -0 to fmin and +0 to fmax.
 template <ir::Op kExtreme>
 Value ignoring_nan(Builder& b, Args x) {
-  const Value first = b.binary(kExtreme, x[0], x[1]);
-  if (!x.is_float()) return first;
+  const Value first = b.binary(kExtreme, x.ordered(0), x.ordered(1));
+  if (!x.is_float()) return ordered(first, x.dtype());
   const Value second = b.binary(kExtreme, x[1], x[0]);
   const Value of_numbers = kExtreme == ir::Op::kMin ? first | second : first & second;
   return b.select(x[0] != x[0], x[1], b.select(x[1] != x[1], x[0], of_numbers));
@@ -156,7 +175,8 @@ void check_heaviside(const Call& call, DType& dtype) {
 }
 
 Value heaviside(Builder& b, Args x) {
-  return b.select(x[0] == 0, x[1], b.select(x[0] > 0, b.integer(x[0].type(), 1), 0));
+  const Value one = b.integer(x[0].type(), 1);
+  return b.select(x[0] == 0, x[1], is_unsigned(x.dtype()) ? one : b.select(x[0] > 0, one, 0));
 }
 
 constexpr PointwiseRow kSelectionRows[] = {
@@ -164,14 +184,14 @@ constexpr PointwiseRow kSelectionRows[] = {
                 "min.other(Tensor self, Tensor other) -> Tensor",
      .summary = "The lesser. NaN in either gives NaN, and -0 is below +0.",
      .typing = kChoice,
-     .lower = binary<minimum>,
+     .lower = by_order<minimum>,
      .check = check_no_dimension,
      .name_of_a_reduction = "min"},
     {.schemas = "maximum(Tensor self, Tensor other) -> Tensor\n"
                 "max.other(Tensor self, Tensor other) -> Tensor",
      .summary = "The greater. NaN in either gives NaN, and +0 is above -0.",
      .typing = kChoice,
-     .lower = binary<maximum>,
+     .lower = by_order<maximum>,
      .check = check_no_dimension,
      .name_of_a_reduction = "max"},
     {"fmin(Tensor self, Tensor other) -> Tensor", "The lesser, ignoring a NaN.", kChoice,
@@ -185,24 +205,21 @@ constexpr PointwiseRow kSelectionRows[] = {
      "Raised to `min`, then lowered to `max`. NaN in any gives NaN.", kBounded, clamp, check_bounds},
     {"clamp_min(Tensor self, Scalar min) -> Tensor\n"
      "clamp_min.Tensor(Tensor self, Tensor min) -> Tensor",
-     "Raised to `min`. NaN in either gives NaN.", kBounded,
-     [](Builder& b, Args x) { return at_least(b, x[0], bound(b, x, 1)); }, check_bounds},
+     "Raised to `min`. NaN in either gives NaN.", kBounded, clamp_one_side<at_least>, check_bounds},
     {"clamp_max(Tensor self, Scalar max) -> Tensor\n"
      "clamp_max.Tensor(Tensor self, Tensor max) -> Tensor",
-     "Lowered to `max`. NaN in either gives NaN.", kBounded,
-     [](Builder& b, Args x) { return at_most(b, x[0], bound(b, x, 1)); }, check_bounds},
+     "Lowered to `max`. NaN in either gives NaN.", kBounded, clamp_one_side<at_most>, check_bounds},
     {"hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor",
      "`clamp(self, min_val, max_val)`, in the dtype of `self`.", kNumericLikeSelf, clamp, check_hardtanh},
-    {"relu(Tensor self) -> Tensor", "`clamp_min(self, 0)`.", kNumeric,
-     [](Builder& b, Args x) { return b.max(0, x[0]); }},
-    {"relu6(Tensor self) -> Tensor", "`clamp(self, 0, 6)`.", kNumeric,
-     [](Builder& b, Args x) { return math::clamp(b, x[0], 0, 6); }},
+    {"relu(Tensor self) -> Tensor", "`clamp_min(self, 0)`.", kNumeric, rectify},
+    {"relu6(Tensor self) -> Tensor", "`clamp(self, 0, 6)`.", kNumeric, rectify_to_six},
     {"threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor",
      "`value` where `self <= threshold`, and otherwise `self`.", kNumericLikeSelf.stepping(),
-     [](Builder& b, Args x) { return b.select(x[0] <= x[1], x[2], x[0]); }, check_threshold},
+     [](Builder& b, Args x) { return b.select(x.ordered(0) <= x.ordered(1), x[2], x[0]); }, check_threshold},
     {"threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
      "0 where `self <= threshold`, and otherwise `grad_output`.", kNumeric.stepping(),
-     [](Builder& b, Args x) { return b.select(x[1] <= x[2], 0, x[0]); }, numbers_must_fit_integers},
+     [](Builder& b, Args x) { return b.select(x.ordered(1) <= x.ordered(2), 0, x[0]); },
+     numbers_must_fit_integers},
     {.schemas = "where.self(Tensor condition, Tensor self, Tensor other) -> Tensor\n"
                 "where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor\n"
                 "where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor\n"

@@ -27,6 +27,9 @@ __version__ = _core.VERSION
 # Spelled out for type checkers.
 bool = DType.bool
 u8 = DType.u8
+u16 = DType.u16
+u32 = DType.u32
+u64 = DType.u64
 i8 = DType.i8
 i16 = DType.i16
 i32 = DType.i32
@@ -39,7 +42,7 @@ f64 = DType.f64
 __all__ = ["DType", "Error", "Expr", "Function", "Packed", "Statistics", "evaluate", "fuse", "pack", "parse"]
 __all__ += ["dequantize", "pack_filters", "pack_quantized", "quantize", "unpack_quantized"]
 __all__ += ["clear_cache", "get_option", "instruction_set", "set_option", "statistics"]
-__all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8"]
+__all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
 __all__ += _table.__all__
 
 for _class in (DType, Error, Expr, Function, Packed, Statistics):

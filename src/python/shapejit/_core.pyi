@@ -21,6 +21,9 @@ class DType(enum.Enum):
     bf16 = 7
     f32 = 8
     f64 = 9
+    u16 = 10
+    u32 = 11
+    u64 = 12
 
 class Role(enum.Enum):
     ARRAY = 0

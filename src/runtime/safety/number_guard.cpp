@@ -15,9 +15,10 @@ using Stream = ir::Interpreter::Stream;
 
 Scalar scalar_at(const void* address, DType dtype) {
   if (dtype == DType::kBool) return *static_cast<const std::uint8_t*>(address) != 0;
-  std::int64_t bits = 0;
+  std::uint64_t bits = 0;
   std::memcpy(&bits, address, sizeof(bits));
-  return dtype == DType::kI64 ? Scalar(bits) : Scalar(std::bit_cast<double>(bits));
+  if (dtype == DType::kF64) return std::bit_cast<double>(bits);
+  return dtype == DType::kU64 ? Scalar(bits) : Scalar(static_cast<std::int64_t>(bits));
 }
 
 }  // namespace

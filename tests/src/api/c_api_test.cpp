@@ -68,7 +68,7 @@ TEST_F(CInterface, RefusesABadTensorEvenAfterItsGoodTwin) {
       {[](sj_tensor& t) { t.shape = nullptr; }, "has a null shape"},
       {[](sj_tensor& t) { t.dtype.lanes = 4; }, "has a dtype of 4 lanes"},
       {[](sj_tensor& t) { t.dtype.code = 5; }, "has dtype code 5 with 32 bits"},
-      {[](sj_tensor& t) { t.dtype.code = SJ_UINT; }, "has dtype code 1 with 32 bits"},
+      {[](sj_tensor& t) { t.dtype.code = SJ_BFLOAT; }, "has dtype code 4 with 32 bits"},
       {[](sj_tensor& t) { t.data = nullptr, t.byte_offset = 16; }, "(f32[2, 2]) has null data"},
   };
   ASSERT_EQ(sj_specialize(function, inputs.data(), 2, &output, 1, &kernel), 0);

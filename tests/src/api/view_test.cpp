@@ -17,7 +17,7 @@ TEST(View, TakesItsDtypeAndConstnessFromThePointer) {
   static_assert(dtype_of<const bool>() == DType::kBool && dtype_of<std::uint8_t>() == DType::kU8);
   static_assert(dtype_of<std::int8_t>() == DType::kI8 && dtype_of<std::int16_t>() == DType::kI16);
   static_assert(dtype_of<int>() == DType::kI32 && dtype_of<long long>() == DType::kI64);
-  static_assert(!Element<unsigned> && !Element<long double>);
+  static_assert(dtype_of<unsigned>() == DType::kU32 && !Element<long double>);
   const double value = 1;
   const View view(&value, {1, 1});
   EXPECT_EQ(view.dtype(), DType::kF64);

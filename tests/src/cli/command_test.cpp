@@ -44,7 +44,7 @@ TEST(OperandSyntax, TakesOtherLibrariesNamesForDTypes) {
   EXPECT_EQ(parse_layout("torch.BFloat16[3,]").dtype(), DType::kBF16);
   EXPECT_EQ(parse_layout("uint8[]").dtype(), DType::kU8);
   EXPECT_EQ(parse_layout("double [3]").dtype(), DType::kF64);
-  for (const char* text : {"float[3]", "uint16[3]", "f320[3]", "[3]", "f32[,]"})
+  for (const char* text : {"float[3]", "uint24[3]", "f320[3]", "[3]", "f32[,]"})
     EXPECT_THROW(parse_layout(text), Error) << text;
 }
 

@@ -80,6 +80,7 @@ TEST(Parser, FoldsLiteralsAsPythonDoes) {
       {"-inf", "-inf"},
       {"5e-324", "5e-324"},
       {"-9223372036854775808", "-9223372036854775808"},
+      {"2 ** 63 + 0x7FFFFFFFFFFFFFFF", "18446744073709551615"},
   };
   for (const auto& [text, value] : cases) {
     EXPECT_EQ(canonical("a * (" + text + ")"), "(a, b, c) -> mul(a, " + value + ")");
@@ -160,7 +161,9 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> a \xFF", "must be UTF-8"},
       {"(a) -> 2a", "'2a' is not a number"},
       {"(a) -> a * 010", "cannot start with 0"},
-      {"(a) -> a * 9223372036854775808", "beyond the range of i64"},
+      {"(a) -> a * -9223372036854775809", "beyond the range of i64"},
+      {"(a) -> a * 18446744073709551616", "beyond the range of u64"},
+      {"(a) -> a * (0xFFFFFFFFFFFFFFFF * 0xFFFFFFFFFFFFFFFF)", "beyond the range of i64 and u64"},
       {"(a) -> a * 2 ** 64", "column 14: this constant is beyond the range of i64"},
       {"(a) -> a * (1 / 0)", "divided by zero"},
       {"(a) -> None", "a result is None"},
