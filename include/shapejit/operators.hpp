@@ -656,6 +656,38 @@ inline Expr cosh(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("cosh", {self}, site);
 }
 
+struct CumprodOptions {
+  std::optional<DType> dtype = {};
+};
+/// The running product along `dim` of `self` cast to `dtype`.
+inline Tensor cumprod(detail::InputRef self, Integer dim, const CumprodOptions& options = {}) {
+  return detail::run("cumprod", {self, dim, options.dtype});
+}
+inline void cumprod_out(detail::OutputRef out, detail::InputRef self, Integer dim,
+                        const CumprodOptions& options = {}) {
+  detail::run("cumprod", {self, dim, options.dtype}, out);
+}
+inline Expr cumprod(Expr self, Integer dim, const CumprodOptions& options = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("cumprod", {self, dim, options.dtype}, site);
+}
+
+struct CumsumOptions {
+  std::optional<DType> dtype = {};
+};
+/// The running sum along `dim` of `self` cast to `dtype`.
+inline Tensor cumsum(detail::InputRef self, Integer dim, const CumsumOptions& options = {}) {
+  return detail::run("cumsum", {self, dim, options.dtype});
+}
+inline void cumsum_out(detail::OutputRef out, detail::InputRef self, Integer dim,
+                       const CumsumOptions& options = {}) {
+  detail::run("cumsum", {self, dim, options.dtype}, out);
+}
+inline Expr cumsum(Expr self, Integer dim, const CumsumOptions& options = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("cumsum", {self, dim, options.dtype}, site);
+}
+
 /// Degrees to radians.
 inline Tensor deg2rad(detail::InputRef self) { return detail::run("deg2rad", {self}); }
 inline void deg2rad_out(detail::OutputRef out, detail::InputRef self) { detail::run("deg2rad", {self}, out); }

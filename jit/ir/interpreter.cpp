@@ -6,6 +6,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/positions.hpp"
+#include "ir/scan.hpp"
 
 namespace shapejit::ir {
 namespace {
@@ -13,6 +14,13 @@ namespace {
 Lane lane_of_position(DType dtype, const void* address) {
   const std::int64_t position = position_at(dtype, address);
   return dtype == DType::kI64 ? static_cast<Lane>(position) : static_cast<std::uint32_t>(position);
+}
+
+void run_scan(const Instruction& scan, Lane& carry, std::span<const Lane> terms, Lane* results) {
+  for (const Lane& term : terms) {
+    evaluate({fold_of_scan(scan.op), scan.type}, scan.type, {&carry, &term}, results, 1);
+    carry = *results++;
+  }
 }
 
 }  // namespace
@@ -28,13 +36,14 @@ Interpreter::Interpreter(Program program)
   lane_count_ += rare_lanes;
 }
 
-void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count) {
+void Interpreter::run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count,
+                      std::span<Lane> carries) {
   lanes_.resize(lane_count_);
-  run_in(lanes_.data(), inputs, outputs, count);
+  run_in(lanes_.data(), inputs, outputs, count, carries);
 }
 
 void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<const Stream> outputs,
-                         std::int64_t count) const {
+                         std::int64_t count, std::span<Lane> carries) const {
   const auto lanes_of = [lanes](ValueId id) { return id == kNoValue ? nullptr : lanes + id * kBatch; };
   for (std::int64_t first = 0; first < count; first += kBatch) {
     const std::size_t batch = std::min<std::size_t>(kBatch, count - first);
@@ -43,6 +52,7 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
              (first + static_cast<std::int64_t>(lane)) * stream.stride_bytes;
     };
     auto rare_path = rare_paths_.begin();
+    auto carry = carries.begin();
     for (ValueId id = 0; id < std::ssize(program_.instructions); ++id) {
       const Instruction& instruction = program_.instructions[id];
       const auto& args = instruction.args;
@@ -53,6 +63,8 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
           lanes_of(id)[i] = load(program_.inputs[input], address(inputs[input], i));
       } else if (instruction.op == Op::kRare) {
         run_rare(lanes, id, *rare_path++, batch);
+      } else if (is_scan(instruction.op)) {
+        run_scan(instruction, *carry++, {lanes_of(args[0]), batch}, lanes_of(id));
       } else {
         const Type source = args[0] == kNoValue ? instruction.type : program_.instructions[args[0]].type;
         evaluate(instruction, source, {lanes_of(args[0]), lanes_of(args[1]), lanes_of(args[2])}, lanes_of(id),

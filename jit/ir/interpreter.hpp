@@ -22,12 +22,13 @@ class Interpreter {
 
   explicit Interpreter(Program program);
 
-  // An element is read from every input before it is written to any output.
-  void run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count);
+  // An element is read from every input before it is written to any output. Each scan goes on from its carry.
+  void run(std::span<const Stream> inputs, std::span<const Stream> outputs, std::int64_t count,
+           std::span<Lane> carries = {});
 
   // The same in the caller's memory, which holds lane_count() lanes. Threads may then share the object.
   void run_in(Lane* lanes, std::span<const Stream> inputs, std::span<const Stream> outputs,
-              std::int64_t count) const;
+              std::int64_t count, std::span<Lane> carries = {}) const;
   std::size_t lane_count() const { return lane_count_; }
 
  private:

@@ -50,6 +50,8 @@ constexpr std::array kOpNames{"input",
                               "mantissa",
                               "reciprocal_estimate",
                               "rsqrt_estimate",
+                              "running_sum",
+                              "running_product",
                               "lookup",
                               "lookup_bytes",
                               "rare"};

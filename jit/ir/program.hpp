@@ -34,7 +34,7 @@ constexpr DType storage_type(Type type) {
   return kStorage[static_cast<std::size_t>(type)];
 }
 
-// Every operation works lane by lane. Builder documents what each one means.
+// Every operation but a scan works lane by lane. Builder documents what each one means.
 enum class Op : std::uint8_t {
   kInput,     // immediate: the input's index
   kConstant,  // immediate: the lane's bits
@@ -75,6 +75,8 @@ enum class Op : std::uint8_t {
   kMantissa,  // immediate: a Negative
   kReciprocalEstimate,
   kRsqrtEstimate,
+  kRunningSum,  // see scan.hpp
+  kRunningProduct,
   kLookup,       // immediate: the address of a Table
   kLookupBytes,  // immediate: the address of a ByteTable
   kRare,         // immediate: the address of a RarePath

@@ -4,6 +4,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/scan.hpp"
 
 namespace shapejit::ir {
 namespace {
@@ -61,7 +62,7 @@ bool is_surely_finite(const Program& program, ValueId id, int depth = 0) {
 std::optional<Value> Builder::fold(const Instruction& instruction) {
   // Estimates differ between processors, so they are not folded. A rare path may hold one.
   if (instruction.op == Op::kReciprocalEstimate || instruction.op == Op::kRsqrtEstimate ||
-      instruction.op == Op::kRare || instruction.args[0] == kNoValue) {
+      instruction.op == Op::kRare || is_scan(instruction.op) || instruction.args[0] == kNoValue) {
     return std::nullopt;
   }
   std::array<const Lane*, 3> args{};

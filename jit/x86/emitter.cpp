@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/scan.hpp"
 #include "x86/allocator.hpp"
 #include "x86/memory.hpp"
 
@@ -31,6 +32,12 @@ void Emitter::start_program(const ir::Program& program, int copies) {
 [[gnu::always_inline]] inline void Emitter::emit_copies(Vectors vectors, const ir::Program& program,
                                                         ir::ValueId id, const Binding& bind) {
   const ir::Instruction& instruction = program.instructions[id];
+  if (ir::is_scan(instruction.op)) {
+    for (int copy = 0; copy < copies_; ++copy)
+      values_[id * copies_ + copy] =
+          scanner_(id, copy, value_of(vectors, program, instruction.args[0], copy, bind));
+    return;
+  }
   for (int copy = 0; copy < copies_ && instruction.args[0] != ir::kNoValue; ++copy) {
     std::array<Vec, 4> args;
     for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ir/program.hpp"
@@ -36,6 +37,10 @@ class Emitter {
   std::span<const Vec> emit_value(Vectors vectors, const ir::Program& program, ir::ValueId id,
                                   const Binding& bind);
 
+  // For the programs to come: gives a scan's results from its terms. It is asked for each copy in turn.
+  using Scanner = std::function<Vec(ir::ValueId scan, int copy, Vec terms)>;
+  void scan_with(Scanner scanner) { scanner_ = std::move(scanner); }
+
   // Ends the kernel, adds the rare paths that it calls, and assembles it all.
   MachineCode finish();
 
@@ -61,6 +66,7 @@ class Emitter {
   int copies_ = 0;
   std::vector<Vec> values_;  // of each copy of the program in hand
   WordIndices word_indices_;
+  Scanner scanner_;
 };
 
 }  // namespace shapejit::x86

@@ -48,7 +48,7 @@ struct Pointwise {};
 
 // Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
 // takes the fold of that term over the row, which it need not use. It computes the term before it reads that
-// input.
+// input. Its scans run along the one axis of a row, from index 0 up.
 struct Reduction {
   ops::AxisSet axes;  // along which a row runs; a write moves along all of them or none
   std::vector<ir::Op> folds;
@@ -159,8 +159,9 @@ struct Sum {
   // must be loaded, and `writes` for what may go through a temporary, with the operand first.
   Stage alone;
   // Only of a reduction.
-  ops::IndexMap axes;      // from its operand's dimensions to the real stage's axes
-  bool may_merge = false;  // false if some layouts are missing, so that its dimensions must stay apart
+  ops::IndexMap axes;          // from its operand's dimensions to the real stage's axes
+  bool may_merge = false;      // false if some layouts are missing, so that its dimensions must stay apart
+  std::optional<ir::Op> scan;  // if it is one, of any dtype
 };
 
 // Gives a product that has its stage to itself a Sum, so that its order outlasts a change to the stage.

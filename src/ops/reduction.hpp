@@ -27,7 +27,7 @@ struct Reduction {
   std::int64_t length() const { return element_count(row); }
 };
 
-// Gives the sum, product, minimum or maximum of a value over its row.
+// Gives a fold or a scan of a value over its row.
 using FoldRow = std::function<ir::Value(ir::Op fold, ir::Value term)>;
 
 // The arguments of a reduction while it is lowered.

@@ -30,6 +30,7 @@ constexpr Synonym kSynonyms[] = {
     {"astype", "to"}, {"cast", "to"}, {"copy", "clone"}, {"concat", "cat"}, {"concatenate", "cat"},
     {"view", "reshape"}, {"expand_dims", "unsqueeze"}, {"swapaxes", "transpose"}, {"swapdims", "transpose"},
     {"permute_dims", "permute"}, {"matrix_transpose", "mT"}, {"t", "mT"},
+    {"cumulative_sum", "cumsum"}, {"cumulative_prod", "cumprod"}, {"cumproduct", "cumprod"},
     {"sdpa", "scaled_dot_product_attention"},
     // Parameters
     {"axis", "dim"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},

@@ -51,6 +51,7 @@ std::vector<Operator> build_table() {
   add_rows(table, *kind, adaptive_pool_rows());
   add_rows(table, *kind, batch_norm_rows());
   add_rows(table, *kind++, window_rows());
+  add_rows(table, *kind, scan_rows());
   add_rows(table, *kind++, reduction_rows());
   add_rows(table, *kind++, view_rows());
   add_rows(table, *kind, slicing_rows());

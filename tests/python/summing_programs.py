@@ -97,6 +97,8 @@ class Program:
         forms = [
             "softmax({0}, {1})",
             "log_softmax({0}, {1})",
+            "cumsum({0}, {1})",
+            "cumprod(1 + sin({0}) / 64, {1})",
             "layer_norm({0}, {2})",
             "rms_norm({0}, {2}, {3})",
         ]

@@ -75,6 +75,8 @@ struct AddmmOptions;
 struct AddmvOptions;
 struct BaddbmmOptions;
 struct BmmOptions;
+struct CumprodOptions;
+struct CumsumOptions;
 struct DivOptions;
 struct EinsumOptions;
 struct GeluOptions;
@@ -245,6 +247,12 @@ class Methods : Symbols<Mode> {
   }
   Result cos(Site site = Site::here()) const { return Mode::apply("cos", {self()}, site); }
   Result cosh(Site site = Site::here()) const { return Mode::apply("cosh", {self()}, site); }
+  Result cumprod(Integer dim, Options<CumprodOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("cumprod", {self(), dim, options.dtype}, site);
+  }
+  Result cumsum(Integer dim, Options<CumsumOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("cumsum", {self(), dim, options.dtype}, site);
+  }
   Result deg2rad(Site site = Site::here()) const { return Mode::apply("deg2rad", {self()}, site); }
   Result div(Operand other, Options<DivOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("div", {self(), other, options.rounding_mode}, site);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/fold.hpp"
+#include "ir/scan.hpp"
 #include "kernels/patch.hpp"
 #include "kernels/reduction/cursors.hpp"
 #include "kernels/reduction/fold.hpp"
@@ -17,6 +18,7 @@
 #include "x86/folds.hpp"
 #include "x86/memory.hpp"
 #include "x86/operations.hpp"
+#include "x86/scans.hpp"
 
 namespace shapejit::kernels {
 namespace {
@@ -69,6 +71,7 @@ class ReductionGenerator {
     bool loops;                     // so those are accumulators
     std::vector<x86::Vec> partial;  // [fold * chains + chain]
     std::vector<x86::Vec> held;     // [input * chains + chain], of the inputs that are one value in a row
+    std::vector<x86::Scan> scans;   // [scan * chains + chain]
 
     x86::Vectors fold_vectors() const { return along ? vectors_along(step, vectors) : vectors; }
     RowFold fold(std::size_t index) const { return {step, index, fold_vectors(), loops}; }
@@ -124,7 +127,9 @@ class ReductionGenerator {
         NarrowFold::of(kernel_, step, kernel_.walk == Reduction::Walk::kAlong ? columns_ : Reduction::kRows);
     if (step.unrolls_rows) return sweep_unrolled_rows(step, vectors);
     if (step.sweeps && kernel_.walk == Reduction::Walk::kAlong) return sweep_along(step, sequel, vectors);
-    cursors_.with_operands(with_operands_of(sequel, step.operands), [&] {
+    std::vector<int> operands = with_operands_of(sequel, step.operands);
+    operands.insert(operands.end(), step.carries.begin(), step.carries.end());
+    cursors_.with_operands(operands, [&] {
       if (step.sweeps) return sweep_across(step, sequel, vectors);
       walk_rows(step, vectors, 1, [&](int rows) { emit_across(step, narrowed(vectors, rows), rows, 1); });
     });
@@ -173,10 +178,12 @@ class ReductionGenerator {
     std::vector<int> operands(step.operands.begin(), first_total);
     operands.insert(operands.end(), first_total + std::ssize(step.folds), step.operands.end());
     operands.insert(operands.end(), step.prefetches.begin(), step.prefetches.end());
+    operands.insert(operands.end(), step.carries.begin(), step.carries.end());
     if (!totals.empty()) operands.push_back(totals.emplace_back(cursors_.lane_totals()));
     cursors_.with_operands(operands, [&] {
       nest_.walk(Reduction::kRows, kernel_.extents[Reduction::kRows], {1}, [&](int) {
         const Tile row = emit_row(step, vectors);
+        store_carries(row);
         for (std::size_t i = 0; i < step.folds.size(); ++i)
           code_.store(x86::Mnemonic::vmovups_store, cursors_.lane_total(i), row.partial[i]);
       });
@@ -354,16 +361,19 @@ class ReductionGenerator {
   }
 
   void sweep_across(const RowStep& step, const RowStep* sequel, x86::Vectors vectors) {
-    if (kernel_.segment > 0 && !step.folds.empty()) {
+    if (kernel_.segment > 0 && (!step.folds.empty() || !step.carries.empty())) {
       walk_rows(step, vectors, 1, [&](int rows) {
         for (std::size_t i = 0; i < step.folds.size(); ++i)
           store(vectors, step.output(i), across(0, rows, 0), fold_of(step, vectors, i).identity());
+        for (std::size_t i = 0; i < step.carries.size(); ++i)
+          store(vectors, step.carries[i], across(0, rows, 0), fold_of_scan(step, vectors, i).identity());
       });
     }
     const Size& extent = kernel_.extents[columns_];
     const auto add_columns = [&](int columns) {
       walk_rows(step, vectors, kernel_.unrolls_columns ? 1 : step.unroll, [&](int rows) {
         const Tile tile = emit_across(step, vectors, rows, columns);
+        store_carries(tile);
         add_to_totals(tile, sequel);
         if (sequel != nullptr) emit_sequel(*sequel, step, vectors, rows, tile.partial);
       });
@@ -454,7 +464,42 @@ class ReductionGenerator {
       tile.held[i] = is_shared ? tile.held[i - 1] : broadcast_or_load(loader, operand, patches[chain]);
     }
     start_partials(tile);
+    start_scans(tile, patches);
     return tile;
+  }
+
+  static x86::Fold fold_of_scan(const RowStep& step, x86::Vectors vectors, std::size_t index) {
+    const ir::Instruction& scan = step.program.instructions[ir::scans_in(step.program)[index]];
+    return {vectors, ir::fold_of_scan(scan.op), scan.type};
+  }
+
+  void start_scans(Tile& tile, std::span<const Patch> patches) {
+    const bool goes_on = !tile.along && kernel_.segment > 0;
+    const std::size_t scans = ir::scans_in(tile.step.program).size();
+    x86::Loader loader(tile.vectors);
+    for (std::size_t i = 0; i < scans; ++i) {
+      const x86::Fold fold = fold_of_scan(tile.step, tile.vectors, i);
+      for (const Patch& patch : patches)
+        tile.scans.push_back(goes_on ? x86::Scan(fold, load(loader, tile.step.carries[i], patch))
+                                     : x86::Scan(fold));
+    }
+  }
+
+  void store_carries(const Tile& tile) const {
+    const std::vector<Patch> patches = patches_of(tile, 1);
+    for (std::size_t i = 0; i < tile.step.carries.size() * tile.chains; ++i)
+      store(tile.vectors, tile.step.carries[i / tile.chains], patches[i % tile.chains],
+            tile.scans[i].carry());
+  }
+
+  // For the copies of the tile's program that start at patch number `first`.
+  static x86::Emitter::Scanner scanner_of(const Tile& tile, std::span<const Patch> patches, int first) {
+    return [&tile, patches, first](ir::ValueId id, int copy, x86::Vec terms) {
+      const std::vector<ir::ValueId> ids = ir::scans_in(tile.step.program);
+      const auto index = std::ranges::find(ids, id) - ids.begin();
+      const x86::Scan& scan = tile.scans[(index * tile.chains) + ((first + copy) % tile.chains)];
+      return tile.along ? scan.along(terms, patches[first + copy].count) : scan.across(terms);
+    };
   }
 
   static void start_partials(Tile& tile) {
@@ -494,6 +539,7 @@ class ReductionGenerator {
     std::vector<ShortRows> short_rows = short_rows_of(tile, columns);
     for (int first = 0; first < std::ssize(patches); first += step.unroll) {
       const int copies = std::min(step.unroll, static_cast<int>(patches.size()) - first);
+      if (!tile.scans.empty()) emitter_.scan_with(scanner_of(tile, patches, first));
       auto results = emitter_.emit(tile.vectors, step.program, copies, [&](int input, int copy) {
         const x86::Vec held = tile.held[input * tile.chains + (first + copy) % tile.chains];
         if (held.valid()) return held;

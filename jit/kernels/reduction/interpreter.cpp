@@ -5,6 +5,7 @@
 
 #include "ir/fold.hpp"
 #include "ir/interpreter.hpp"
+#include "ir/scan.hpp"
 #include "kernels/reduction/reduction.hpp"
 
 namespace shapejit::kernels {
@@ -45,6 +46,7 @@ class ReductionInterpreter {
     std::vector<ir::Lane> totals;
     for (std::size_t i = 0; i < step.folds.size(); ++i)
       totals.push_back(ir::fold_identity(step.folds[i], type_of(i)));
+    std::vector<ir::Lane> carries = first_carries(step.program);
     do {
       const std::int64_t columns = step.sweeps ? std::min(kTreeTerms, extents_.back() - index_.back()) : 1;
       terms_.assign(totals.size() * columns, 0);
@@ -56,13 +58,25 @@ class ReductionInterpreter {
         streams_[inputs + i] = {&terms_[i * columns], sizeof(ir::Lane)};
       bool doubt = false;
       if (step.checks) streams_.push_back({&doubt, 0});
-      interpreter.run(std::span(streams_).first(inputs), std::span(streams_).subspan(inputs), columns);
+      interpreter.run(std::span(streams_).first(inputs), std::span(streams_).subspan(inputs), columns,
+                      carries);
       in_doubt_ |= doubt;
       for (std::size_t i = 0; i < totals.size(); ++i)
         fold_into(totals[i], {step.folds[i], type_of(i)}, &terms_[i * columns], columns);
     } while (step.sweeps && advance());
     for (std::size_t i = 0; i < totals.size(); ++i)
       ir::store_lane(step.program.outputs[i].dtype, address_of(step.output(i)), totals[i]);
+    for (std::size_t i = 0; i < step.carries.size(); ++i)
+      ir::store_lane(kernel_.operands[step.carries[i]].dtype, address_of(step.carries[i]), carries[i]);
+  }
+
+  static std::vector<ir::Lane> first_carries(const ir::Program& program) {
+    std::vector<ir::Lane> carries;
+    for (const ir::ValueId id : ir::scans_in(program)) {
+      const ir::Instruction& scan = program.instructions[id];
+      carries.push_back(ir::fold_identity(ir::fold_of_scan(scan.op), scan.type));
+    }
+    return carries;
   }
 
   static void fold_into(ir::Lane& total, ir::Instruction fold, ir::Lane* terms, std::int64_t count) {

@@ -29,6 +29,7 @@ std::string step_text(const RowStep& step, ir::ProgramPrinter& print) {
     text += i < step.folds.size() ? fmt::format("; {} in {}", fold_text(step.folds[i]), step.output(i))
                                   : fmt::format("; writes {}", step.output(i));
   }
+  for (const int operand : step.carries) text += fmt::format("; carries a scan in {}", operand);
   if (step.checks) text += "; finds rows in doubt";
   for (const int operand : step.prefetches) text += fmt::format("; prefetches {}", operand);
   return text + "\nIR:\n" + print(step.program);

@@ -30,6 +30,9 @@ struct RowStep {
   bool unrolls_rows = false;    // along short rows, so that their totals never leave the registers
   When when = When::kAlways;
   bool checks = false;  // its last output, which has no operand, is whether the row is in doubt
+  // An operand for each scan of a sweep, in which it leaves its last result in each row. Only segments across
+  // rows need them, to go on from there.
+  std::vector<int> carries;
 
   ir::Type fold_type(std::size_t index) const { return ir::compute_type(program.outputs[index].dtype); }
   // Whether 64-bit values beside them leave the terms half a vector each.

@@ -7,6 +7,7 @@
 
 #include "graph/fusion/parts.hpp"
 #include "ir/fold.hpp"
+#include "ir/scan.hpp"
 #include "ops/attention.hpp"
 #include "ops/promotion.hpp"
 
@@ -199,10 +200,14 @@ class StageLowering {
   }
 
   ir::Value total_of(const Use& use, ir::Op op, ir::Value term) {
-    if (ir::depends_on_order(op, term.type()) && std::ranges::count(stage_.sums, use.node, &Sum::node) == 0) {
+    const bool has_order = ir::is_scan(op) || ir::depends_on_order(op, term.type());
+    if (has_order && std::ranges::count(stage_.sums, use.node, &Sum::node) == 0) {
       stage_.sums.push_back(row_sum_of(graph_, use.node));
       stage_.sums.back().axes = graph_[use.node].folding()->map.then(group_.space.with_rows(use.map));
+      if (ir::is_scan(op)) stage_.sums.back().scan = op;
     }
+    if (ir::is_scan(op))
+      return builder_.append({op, term.type(), {term.id(), ir::kNoValue, ir::kNoValue, ir::kNoValue}});
     std::vector<ir::Op>& known = std::get<Reduction>(stage_.body).folds;
     for (std::size_t i = 0; i < folds_.size(); ++i) {
       if (known[i] == op && folds_[i].term.id() == term.id()) return folds_[i].total;

@@ -27,6 +27,7 @@ std::span<const ViewRow> slicing_rows();
 std::span<const JoinRow> join_rows();
 std::span<const MatmulRow> matmul_rows();
 std::span<const MatmulRow> window_rows();
+std::span<const ReductionRow> scan_rows();
 std::span<const ReductionRow> reduction_rows();
 std::span<const CompositeRow> einsum_rows();
 std::span<const CompositeRow> adaptive_pool_rows();

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "ir/passes.hpp"
+#include "ir/scan.hpp"
 #include "kernels/pointwise.hpp"
 #include "kernels/records.hpp"
 #include "x86/narrow_arithmetic.hpp"
@@ -220,7 +221,9 @@ int work_of(const ir::Program& program) {
   const auto counts = [](const ir::Instruction& each) {
     return each.op != ir::Op::kConstant && each.op != ir::Op::kBitcast;
   };
-  return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs));
+  constexpr int kShufflesOfScan = 8;  // with the operations between them
+  return static_cast<int>(std::ranges::count_if(program.instructions, counts) + std::ssize(program.outputs) +
+                          (kShufflesOfScan * std::ssize(ir::scans_in(program))));
 }
 
 int choose_unroll(const Elementwise& kernel) {

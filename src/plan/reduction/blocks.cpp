@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/passes.hpp"
+#include "ir/scan.hpp"
 #include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
@@ -113,6 +114,7 @@ class LaunchPlanner {
 
   Launch plan() && {
     choose_unrolling();
+    if (!along_ && kernel_.segment > 0) add_carries();
     const double nanoseconds = estimate_nanoseconds(loops_, kernel_.steps, kernel_.walk, machine_);
     choose_strips();
     if (nanoseconds >= kLongWorkNanoseconds) refine_granule();
@@ -214,6 +216,16 @@ class LaunchPlanner {
                                 return std::abs(operand.strides.back()) == size_of(operand.dtype);
                               });
     if (is_segmented) kernel_.segment = segment;
+  }
+
+  void add_carries() {
+    for (RowStep& step : kernel_.steps) {
+      if (!step.carries.empty()) continue;
+      for (const ir::ValueId scan : ir::scans_in(step.program)) {
+        step.carries.push_back(operand_count() + static_cast<int>(locals_.size()));
+        locals_.push_back({ir::storage_type(step.program.instructions[scan].type), false, step.is_usual()});
+      }
+    }
   }
 
   bool is_worth_unrolling_rows(const RowStep& step) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <optional>
 #include <span>
 #include <utility>
@@ -19,6 +20,9 @@ using RowWalk = kernels::Reduction::Walk;
 constexpr std::int64_t kFewestBlocks = 4;
 constexpr std::int64_t kElementsWorthCuttingAlong = 100'000;
 constexpr std::int64_t kElementsWorthCuttingAcross = 300'000;
+
+// Along interleaved rows a scan scatters as much as it gathers, which costs more than idle lanes do.
+constexpr std::int64_t kFewestRowsToScanAcross = 3;
 
 // The program around a Sum must have no say in its order, so this stands in for it.
 constexpr UsualWork kWorkOfASum{.instructions = 4, .terms = 1};
@@ -39,13 +43,27 @@ Route find_row_route(const Loops& loops, const graph::Reduction& body, int leade
   return find_route(loops, leader, [&](int dim) { return body.axes[dim]; });
 }
 
+bool starves_threads(const RowLoops& loops, RowWalk walk, const x86::Target& target) {
+  return count_blocks(loops, walk) < kFewestBlocks && count_segments(loops, walk, target) >= kFewestBlocks &&
+         loops.points() >=
+             (walk == RowWalk::kAlong ? kElementsWorthCuttingAlong : kElementsWorthCuttingAcross);
+}
+
 RowOrder choose_order(Route route, const RowLoops& loops, UsualWork work, const x86::Target& target) {
   const RowWalk walk = choose_row_walk(loops, work.instructions, work.terms, target);
-  const std::int64_t segments = count_segments(loops, walk, target);
-  const bool starves_threads =
-      count_blocks(loops, walk) < kFewestBlocks && segments >= kFewestBlocks &&
-      loops.points() >= (walk == RowWalk::kAlong ? kElementsWorthCuttingAlong : kElementsWorthCuttingAcross);
-  return {std::move(route), walk, segments > kMostSegments || starves_threads};
+  return {std::move(route), walk,
+          count_segments(loops, walk, target) > kMostSegments || starves_threads(loops, walk, target)};
+}
+
+// It keeps close to a sum's, so that the two can share a stage.
+RowOrder order_of_scan(ir::Op scan, RowOrder order, const RowLoops& rows, const x86::Target& target) {
+  const std::vector<Amount>& strides = rows.operands.front().strides;
+  const int across = vector_dim_of(rows, RowWalk::kAcross);
+  const bool are_interleaved = strides[across] != 0 && std::abs(strides[across]) < std::abs(strides.back());
+  if (are_interleaved && rows.extents[across] >= kFewestRowsToScanAcross) order.walk = RowWalk::kAcross;
+  // Chunks are scanned twice, and a chunk's own product may overflow where the row's does not.
+  order.in_chunks = scan == ir::Op::kRunningSum && starves_threads(rows, order.walk, target);
+  return order;
 }
 
 // The operand's own layout decides the walk, so that sums which feed each other agree on it.
@@ -55,9 +73,11 @@ RowOrder order_of(const graph::Sum& sum, const x86::Target& target) {
   Route route =
       find_row_route(loops, std::get<graph::Reduction>(sum.alone.body), largest_operand(loops, inputs));
   for (Leg& leg : route) leg.merges = leg.merges && sum.may_merge;
+  if (sum.scan) route.front().backwards = false;
   const RowLoops rows = collapse_rows({loops.extents, {loops.operands[inputs]}}, route);
   for (Leg& leg : route) leg.dim = sum.axes[leg.dim];
-  return choose_order(std::move(route), rows, kWorkOfASum, target);
+  const RowOrder order = choose_order(std::move(route), rows, kWorkOfASum, target);
+  return sum.scan ? order_of_scan(*sum.scan, order, rows, target) : order;
 }
 
 Loops at_least_one(const Loops& loops) {

@@ -6,8 +6,10 @@
 
 #include "ir/builder.hpp"
 #include "ir/fold.hpp"
+#include "ir/scan.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/blocks.hpp"
+#include "plan/reduction/scans.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -49,7 +51,7 @@ class ChunkPlanner {
         launch_pointwise(own, step);
         plan_.steps.back().doubts_offset = own.operands.back().offset;
         plan_.steps.back().doubts = loops.rows();
-      } else if (step.folds.empty()) {
+      } else if (step.folds.empty() && ir::scans_in(step.program).empty()) {
         launch_pointwise(own, step);
       } else {
         launch_chunks(own, step, walk);
@@ -115,8 +117,9 @@ class ChunkPlanner {
     for (std::size_t i = 0; i < sweep.folds.size(); ++i)
       totals.operands.push_back(loops.operands[sweep.output(i)]);
 
+    const kernels::RowStep of_chunk = launch_starts(chunks, dim, sweep, walk);
     const auto sweep_chunks = [&] {
-      launch_sweep(collapse_rows(chunks, straight_route(chunks, dim + 1)), sweep,
+      launch_sweep(collapse_rows(chunks, straight_route(chunks, dim + 1)), of_chunk,
                    loops.extents.back() <= kShortRun ? RowWalk::kAcross : walk);
     };
     chunks.extents[dim] = length.giving(extent / length);
@@ -128,9 +131,45 @@ class ChunkPlanner {
       chunks.extents[dim + 1] = length.giving(extent % length);
       sweep_chunks();
     }
+    if (sweep.folds.empty()) return;
     Route through_totals = straight_route(totals, loops.kept);
     for (std::size_t i = 1; i < through_totals.size(); ++i) through_totals[i].merges = true;
     launch_sweep(collapse_rows(totals, through_totals), sweep_of_totals(sweep), walk);
+  }
+
+  // Finds where each scan starts in each chunk, and gives the sweep that goes on from there. `dim` counts the
+  // chunks. No start needs the last one's total.
+  kernels::RowStep launch_starts(Loops& chunks, int dim, const kernels::RowStep& sweep, RowWalk walk) {
+    std::vector<int> starts;
+    std::vector<int> totals;
+    for (const ir::ValueId scan : ir::scans_in(sweep.program)) {
+      for (std::vector<int>* operands : {&starts, &totals}) {
+        operands->push_back(static_cast<int>(chunks.operands.size()));
+        chunks.operands.push_back(
+            add_shared(ir::storage_type(sweep.program.instructions[scan].type), chunks, dim, dim + 1));
+      }
+    }
+    const kernels::RowStep of_chunk = with_starts_added(sweep, starts);
+    Loops all_but_last = chunks;
+    --all_but_last.extents[dim].value;
+    for (std::size_t scan = 0; scan < starts.size(); ++scan) {
+      launch_sweep(collapse_rows(all_but_last, straight_route(all_but_last, dim + 1)),
+                   up_to_scan(of_chunk, std::span(totals).first(scan + 1)), walk);
+      const Loops pair{all_but_last.extents, {chunks.operands[totals[scan]], chunks.operands[starts[scan]]}};
+      launch_running_totals({pair.select_range(0, dim + 1), dim}, sweep.program.features);
+    }
+    return of_chunk;
+  }
+
+  // Operand 1 becomes 0, and then the running sums of operand 0. Across rows, those are added one by one.
+  void launch_running_totals(RowLoops loops, ir::Features features) {
+    Strided& starts = loops.operands[1];
+    const DType dtype = starts.dtype;
+    launch_pointwise({{loops.extents, {starts}}, loops.kept}, zeros(dtype, features));
+    starts.offset = starts.offset + starts.strides.back();
+    plan_.steps.push_back({launch_rows(collapse_rows(loops, straight_route(loops, loops.kept)),
+                                       {{running_sum(dtype, features)}}, RowWalk::kAcross, machine_),
+                           when_});
   }
 
   static kernels::RowStep sweep_of_totals(const kernels::RowStep& sweep) {

@@ -7,6 +7,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/passes.hpp"
+#include "ir/scan.hpp"
 #include "ir/unlikely.hpp"
 #include "plan/launch.hpp"
 #include "plan/reduction/program.hpp"
@@ -109,6 +110,7 @@ class StepCutter {
         place(input - inputs_);
         value = {.ready = reductions_[input - inputs_].sweep + 1, .home = reductions_[input - inputs_].total};
       }
+      value.varies |= ir::is_scan(instruction.op);
       for (const ir::ValueId arg : instruction.args) {
         if (arg == ir::kNoValue) continue;
         value.varies |= values_[arg].varies;
@@ -296,7 +298,8 @@ class StepCutter {
     for (ir::ValueId id = 0; id < count(); ++id) {
       if (!values_[id].varies) continue;
       const auto& args = program_.instructions[id].args;
-      costs[id] = 1;
+      costs[id] =
+          ir::is_scan(program_.instructions[id].op) && values_[id].home == kNowhere ? kWorthKeeping : 1;
       for (const auto* arg = args.begin(); arg != args.end() && values_[id].home == kNowhere; ++arg) {
         if (*arg != ir::kNoValue && std::find(args.begin(), arg, *arg) == arg) costs[id] += costs[*arg];
       }

@@ -68,6 +68,8 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "cumprod",
+    "cumsum",
     "deg2rad",
     "div",
     "dot",
@@ -345,6 +347,12 @@ def cos(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def cosh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The hyperbolic cosine."""
+
+def cumprod(self: _A, dim: int, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The running product along `dim` of `self` cast to `dtype`."""
+
+def cumsum(self: _A, dim: int, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The running sum along `dim` of `self` cast to `dtype`."""
 
 def deg2rad(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Degrees to radians."""

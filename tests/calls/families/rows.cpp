@@ -44,6 +44,8 @@ const std::vector<RowOperator>& row_operators() {
                                             {"logsumexp", logsumexp_of},
                                             {"softmax", softmax_of, kAlongDim},
                                             {"log_softmax", log_softmax_of, kAlongDim},
+                                            {"cumsum", cumsum_of, kAlongDim, true},
+                                            {"cumprod", cumprod_of, kAlongDim, true},
                                             {"layer_norm", layer_norm_of, kOverTrailing},
                                             {"rms_norm", rms_norm_of, kOverTrailing}};
   return all;
@@ -56,7 +58,8 @@ const RowOperator& row_operator(std::string_view name) {
 Case::Id apply_to_rows(Case& c, const RowOperator& op, Case::Id x, const Shape& dims, bool keepdim) {
   using enum RowOperator::Form;
   const Array& operand = c.array(x);
-  const DType dtype = op.name == "sum" && !is_floating(operand.dtype) ? DType::kI64 : operand.dtype;
+  const bool widens = op.name == "sum" || op.name.starts_with("cum");
+  const DType dtype = widens && !is_floating(operand.dtype) ? DType::kI64 : operand.dtype;
   Array result = map_rows(operand, dims, dtype, op.form == kFolds, op.rule);
   for (Number& number : result.elements)
     number.value += is_floating(dtype) ? -0.0L : 0.0L;  // integers have no -0

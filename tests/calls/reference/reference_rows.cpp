@@ -30,6 +30,11 @@ Number within(Real value, Real scale, DType dtype) {
                      : 0};
 }
 
+// A scan rounds to f64 once for each term.
+Real growth_of_error(Real terms, DType dtype) {
+  return 1 + (terms * float_format(DType::kF64).epsilon() / row_tolerance(dtype));
+}
+
 std::vector<Number> each_of(const Row& row, const std::function<Number(Real)>& rule) {
   std::vector<Number> numbers;
   for (const Real x : row) numbers.push_back(rule(x));
@@ -121,6 +126,34 @@ std::vector<Number> softmax_of(const Row& row, DType dtype) {
             : within(weight, weight * (1 - x.value / 8) + faintest / row_tolerance(dtype), dtype);
   }
   return numbers;
+}
+
+std::vector<Number> cumsum_of(const Row& row, DType dtype) {
+  Real total = 0;
+  Real magnitude = 0;
+  Real terms = 0;
+  return each_of(row, [&](Real x) -> Number {
+    if (!is_floating(dtype)) return {total = wrap(static_cast<Wide>(total) + static_cast<Wide>(x), dtype)};
+    magnitude += std::fabs(x);
+    return within(total += x, magnitude * growth_of_error(++terms, dtype), dtype);
+  });
+}
+
+// Nothing is known of a product once it has left the normal numbers of f64.
+std::vector<Number> cumprod_of(const Row& row, DType dtype) {
+  Real product = 1;
+  Real factors = 0;
+  bool is_lost = false;
+  return each_of(row, [&](Real x) -> Number {
+    if (!is_floating(dtype)) {
+      const auto bits = [](Real whole) { return static_cast<std::uint64_t>(static_cast<Wide>(whole)); };
+      return {product = wrap(bits(product) * bits(x), dtype)};
+    }
+    product *= x;
+    is_lost |= std::isnormal(product) && std::abs(std::ilogb(product)) > 1020;
+    if (is_lost) return {0, HUGE_VALL};
+    return within(product, std::fabs(product) * growth_of_error(++factors, dtype), dtype);
+  });
 }
 
 std::vector<Number> layer_norm_of(const Row& row, DType dtype) {

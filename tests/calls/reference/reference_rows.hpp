@@ -24,6 +24,8 @@ std::vector<Number> variance_of(const Row& row, DType dtype);  // unbiased
 std::vector<Number> logsumexp_of(const Row& row, DType dtype);
 std::vector<Number> softmax_of(const Row& row, DType dtype);
 std::vector<Number> log_softmax_of(const Row& row, DType dtype);
+std::vector<Number> cumsum_of(const Row& row, DType dtype);
+std::vector<Number> cumprod_of(const Row& row, DType dtype);
 // Both with an eps of 1/8.
 std::vector<Number> layer_norm_of(const Row& row, DType dtype);
 std::vector<Number> rms_norm_of(const Row& row, DType dtype);

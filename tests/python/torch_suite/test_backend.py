@@ -316,11 +316,11 @@ def test_an_update_of_an_intermediate_result_is_fused():
 
 def test_the_report_says_what_fell_back_and_why():
     def function(x, z):
-        return (x.sin() + x.flip(0)).cumsum(0).exp(), z * 2
+        return (x.sin() + x.flip(0)).logcumsumexp(0).exp(), z * 2
 
     report = check(function, torch.randn(9), torch.randn(3, dtype=torch.complex64))
     assert "function 1: sin, add\nfunction 2: exp" in report
-    assert "PyTorch runs flip, cumsum: shapejit has no such operator" in report
+    assert "PyTorch runs flip, logcumsumexp: shapejit has no such operator" in report
     assert "PyTorch runs mul: torch.complex64 is not a supported dtype" in report
 
 

@@ -53,7 +53,7 @@ TEST(Suggestion, NamesWhatMeansTheSameOrWasMistyped) {
 
 TEST(Suggestion, IsSilentAboutWhatOnlyLooksAlike) {
   std::istringstream operators(
-      "argmin argmax cumsum nansum nanmean nanmax std sort prod median norm det cov cot coth acoth "
+      "argmin argmax cummax nansum nanmean nanmax std sort prod median norm det cov cot coth acoth "
       "cbrt "
       "exp10 log3 expm sqrtm erfcx erfinv isin isnat vdot addr glu rrelu softmin softsign bilinear "
       "group_norm "

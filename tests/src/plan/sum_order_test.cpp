@@ -55,6 +55,13 @@ TEST(SumOrder, ASumSharesTheStageOfTheSoftmaxThatItReads) {
     EXPECT_THAT(stages_of("(x, y) -> sum(log_softmax(x, -1) * y, -1)", {x, x}), testing::SizeIs(1)) << x;
 }
 
+TEST(SumOrder, SamplingIsOneStage) {
+  for (const std::string_view x : {"f32[2,50257]", "f32[1,128000]", "f32[64,1000]", "f32[5000,7]"})
+    EXPECT_THAT(stages_of("(x, u) -> sum(cumsum(softmax(x, -1), -1) < u, -1)", {x, "f32[1]"}),
+                ElementsAre("softmax+cumsum+lt+sum"))
+        << x;
+}
+
 TEST(SumOrder, AUserThatWouldKeepARowsDimensionsApartGetsAStageOfItsOwn) {
   constexpr std::string_view kText = "(x, w) -> (x - mean(x, [1, 2], keepdim=True)) * w";
   EXPECT_THAT(stages_of(kText, {"f32[4,6,50]", "f32[6,50]"}), ElementsAre("mean+sub+mul"));
