@@ -755,6 +755,24 @@ inline Expr elu(Expr self, std::optional<Expr> alpha = {}, std::optional<Expr> s
   return detail::Traced::apply("elu", {self, alpha, scale, input_scale}, site);
 }
 
+/// A row of `weight`, which may be packed or quantized, for each index. The other arguments concern only
+/// gradients. By default padding_idx=-1, scale_grad_by_freq=False, sparse=False.
+inline Tensor embedding(detail::InputRef weight, detail::InputRef indices,
+                        std::optional<Integer> padding_idx = {}, std::optional<Flag> scale_grad_by_freq = {},
+                        std::optional<Flag> sparse = {}) {
+  return detail::run("embedding", {weight, indices, padding_idx, scale_grad_by_freq, sparse});
+}
+inline void embedding_out(detail::OutputRef out, detail::InputRef weight, detail::InputRef indices,
+                          std::optional<Integer> padding_idx = {},
+                          std::optional<Flag> scale_grad_by_freq = {}, std::optional<Flag> sparse = {}) {
+  detail::run("embedding", {weight, indices, padding_idx, scale_grad_by_freq, sparse}, out);
+}
+inline Expr embedding(Expr weight, Expr indices, std::optional<Integer> padding_idx = {},
+                      std::optional<Flag> scale_grad_by_freq = {}, std::optional<Flag> sparse = {},
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("embedding", {weight, indices, padding_idx, scale_grad_by_freq, sparse}, site);
+}
+
 /// `self == other`.
 inline Tensor eq(detail::InputRef self, detail::InputRef other) { return detail::run("eq", {self, other}); }
 inline void eq_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
@@ -875,6 +893,24 @@ inline Expr frac(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("frac", {self}, site);
 }
 
+struct GatherOptions {
+  std::optional<Flag> sparse_grad = {};
+};
+/// An element of `self` for each index, such as `self[i, index[i, j]]` along dimension 1. By default
+/// sparse_grad=False.
+inline Tensor gather(detail::InputRef self, Integer dim, detail::InputRef index,
+                     const GatherOptions& options = {}) {
+  return detail::run("gather", {self, dim, index, options.sparse_grad});
+}
+inline void gather_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                       const GatherOptions& options = {}) {
+  detail::run("gather", {self, dim, index, options.sparse_grad}, out);
+}
+inline Expr gather(Expr self, Integer dim, Expr index, const GatherOptions& options = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("gather", {self, dim, index, options.sparse_grad}, site);
+}
+
 /// `self >= other`.
 inline Tensor ge(detail::InputRef self, detail::InputRef other) { return detail::run("ge", {self, other}); }
 inline void ge_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
@@ -988,6 +1024,87 @@ inline void hypot_out(detail::OutputRef out, detail::InputRef self, detail::Inpu
 }
 inline Expr hypot(Expr self, Expr other, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("hypot", {self, other}, site);
+}
+
+/// NumPy's `self[indices]`, in which `None` takes a whole dimension. A negative index counts from the end.
+inline Tensor index(detail::InputRef self, const detail::IndexList& indices) {
+  return detail::run("index", {self, indices});
+}
+inline void index_out(detail::OutputRef out, detail::InputRef self, const detail::IndexList& indices) {
+  detail::run("index", {self, indices}, out);
+}
+inline Expr index(Expr self, const detail::ExprIndexList& indices, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index", {self, indices}, site);
+}
+
+struct IndexAddOptions {
+  std::optional<Expr> alpha = {};
+};
+/// `self` with `alpha * source` added to what `index_select` would give. By default alpha=1.
+inline Tensor index_add(detail::InputRef self, Integer dim, detail::InputRef index, detail::InputRef source,
+                        const IndexAddOptions& options = {}) {
+  return detail::run("index_add", {self, dim, index, source, options.alpha});
+}
+inline void index_add_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                          detail::InputRef source, const IndexAddOptions& options = {}) {
+  detail::run("index_add", {self, dim, index, source, options.alpha}, out);
+}
+inline Expr index_add(Expr self, Integer dim, Expr index, Expr source, const IndexAddOptions& options = {},
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index_add", {self, dim, index, source, options.alpha}, site);
+}
+
+/// `self` with `source` in place of what `index_select` would give.
+inline Tensor index_copy(detail::InputRef self, Integer dim, detail::InputRef index,
+                         detail::InputRef source) {
+  return detail::run("index_copy", {self, dim, index, source});
+}
+inline void index_copy_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                           detail::InputRef source) {
+  detail::run("index_copy", {self, dim, index, source}, out);
+}
+inline Expr index_copy(Expr self, Integer dim, Expr index, Expr source,
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index_copy", {self, dim, index, source}, site);
+}
+
+/// `self` with `value` in place of what `index_select` would give. A negative index counts from the end.
+inline Tensor index_fill(detail::InputRef self, Integer dim, detail::InputRef index, detail::InputRef value) {
+  return detail::run("index_fill", {self, dim, index, value});
+}
+inline void index_fill_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                           detail::InputRef value) {
+  detail::run("index_fill", {self, dim, index, value}, out);
+}
+inline Expr index_fill(Expr self, Integer dim, Expr index, Expr value,
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index_fill", {self, dim, index, value}, site);
+}
+
+/// `self` with `values` in place of what `index` would give, or added to that. By default accumulate=False.
+inline Tensor index_put(detail::InputRef self, const detail::IndexList& indices, detail::InputRef values,
+                        std::optional<Flag> accumulate = {}) {
+  return detail::run("index_put", {self, indices, values, accumulate});
+}
+inline void index_put_out(detail::OutputRef out, detail::InputRef self, const detail::IndexList& indices,
+                          detail::InputRef values, std::optional<Flag> accumulate = {}) {
+  detail::run("index_put", {self, indices, values, accumulate}, out);
+}
+inline Expr index_put(Expr self, const detail::ExprIndexList& indices, Expr values,
+                      std::optional<Flag> accumulate = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index_put", {self, indices, values, accumulate}, site);
+}
+
+/// The slices of `self` at the indices in a vector, along `dim`.
+inline Tensor index_select(detail::InputRef self, Integer dim, detail::InputRef index) {
+  return detail::run("index_select", {self, dim, index});
+}
+inline void index_select_out(detail::OutputRef out, detail::InputRef self, Integer dim,
+                             detail::InputRef index) {
+  detail::run("index_select", {self, dim, index}, out);
+}
+inline Expr index_select(Expr self, Integer dim, Expr index, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("index_select", {self, dim, index}, site);
 }
 
 /// Whether it is neither NaN nor an infinity.
@@ -1679,12 +1796,56 @@ inline Expr scaled_dot_product_attention(Expr query, Expr key, Expr value, std::
                                                                 options.enable_gqa}, site);
 }
 
+struct ScatterOptions {
+  std::optional<Expr> src = {};
+  std::optional<Expr> value = {};
+};
+/// `self` with `src` or `value` in place of what `gather` would give.
+inline Tensor scatter(detail::InputRef self, Integer dim, detail::InputRef index,
+                      const ScatterOptions& options = {}) {
+  return detail::run("scatter", {self, dim, index, options.src, options.value});
+}
+inline void scatter_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                        const ScatterOptions& options = {}) {
+  detail::run("scatter", {self, dim, index, options.src, options.value}, out);
+}
+inline Expr scatter(Expr self, Integer dim, Expr index, const ScatterOptions& options = {},
+                    detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("scatter", {self, dim, index, options.src, options.value}, site);
+}
+
+/// `self` with `src` added to what `gather` would give.
+inline Tensor scatter_add(detail::InputRef self, Integer dim, detail::InputRef index, detail::InputRef src) {
+  return detail::run("scatter_add", {self, dim, index, src});
+}
+inline void scatter_add_out(detail::OutputRef out, detail::InputRef self, Integer dim, detail::InputRef index,
+                            detail::InputRef src) {
+  detail::run("scatter_add", {self, dim, index, src}, out);
+}
+inline Expr scatter_add(Expr self, Integer dim, Expr index, Expr src,
+                        detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("scatter_add", {self, dim, index, src}, site);
+}
+
 /// `self` at one index of `dim`, without that dimension.
 template <detail::Viewable T>
 T select(const T& self, Integer dim, Integer index,
          [[maybe_unused]] detail::Site site = detail::Site::here()) {
   if constexpr (std::same_as<T, Expr>) return self.select(dim, index, site);
   else return self.select(dim, index);
+}
+
+/// `self` with `src` in place of what `select` would give.
+inline Tensor select_scatter(detail::InputRef self, detail::InputRef src, Integer dim, Integer index) {
+  return detail::run("select_scatter", {self, src, dim, index});
+}
+inline void select_scatter_out(detail::OutputRef out, detail::InputRef self, detail::InputRef src,
+                               Integer dim, Integer index) {
+  detail::run("select_scatter", {self, src, dim, index}, out);
+}
+inline Expr select_scatter(Expr self, Expr src, Integer dim, Integer index,
+                           detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("select_scatter", {self, src, dim, index}, site);
 }
 
 /// `elu` with the self-normalizing `alpha` and `scale`.
@@ -1773,13 +1934,30 @@ inline Expr sinh(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("sinh", {self}, site);
 }
 
-/// Python's `start:end:step` along `dim`, with a positive step. By default dim=0, step=1.
+/// Python's `start:end:step` along `dim`. Unlike ATen's, the step may be negative. By default dim=0, step=1.
 template <detail::Viewable T>
 T slice(const T& self, std::optional<Integer> dim = {}, std::optional<Integer> start = {},
         std::optional<Integer> end = {}, std::optional<Integer> step = {},
         [[maybe_unused]] detail::Site site = detail::Site::here()) {
   if constexpr (std::same_as<T, Expr>) return self.slice(dim.value_or(0), start, end, step.value_or(1), site);
   else return self.slice(dim.value_or(0), start, end, step.value_or(1));
+}
+
+/// `self` with `src` in place of what `slice` would give. By default dim=0, step=1.
+inline Tensor slice_scatter(detail::InputRef self, detail::InputRef src, std::optional<Integer> dim = {},
+                            std::optional<Integer> start = {}, std::optional<Integer> end = {},
+                            std::optional<Integer> step = {}) {
+  return detail::run("slice_scatter", {self, src, dim, start, end, step});
+}
+inline void slice_scatter_out(detail::OutputRef out, detail::InputRef self, detail::InputRef src,
+                              std::optional<Integer> dim = {}, std::optional<Integer> start = {},
+                              std::optional<Integer> end = {}, std::optional<Integer> step = {}) {
+  detail::run("slice_scatter", {self, src, dim, start, end, step}, out);
+}
+inline Expr slice_scatter(Expr self, Expr src, std::optional<Integer> dim = {},
+                          std::optional<Integer> start = {}, std::optional<Integer> end = {},
+                          std::optional<Integer> step = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("slice_scatter", {self, src, dim, start, end, step}, site);
 }
 
 /// `exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way.

@@ -236,6 +236,7 @@ bool Builder::has_clear_low_half(ValueId id, int depth) const {
     case Op::kConstant:
       return (source.immediate & 0xFFFFU) == 0;
     case Op::kBitcast:
+    case Op::kGather:
       return is_clear(0);
     case Op::kAnd:
       return is_clear(1) || is_clear(0);
@@ -307,6 +308,12 @@ Value Builder::look_up_bytes(const ByteTable& table, Value indices) {
                  Type::kI32,
                  {indices.id(), kNoValue, kNoValue, kNoValue},
                  std::bit_cast<std::uint64_t>(&table)});
+}
+
+Value Builder::gather(Value input, Value displacement) {
+  require(program_.instructions[input.id()].op == Op::kInput, "a gather reads an input");
+  require(displacement.type() == integer_like(displacement.type()), "a displacement is an integer");
+  return append({Op::kGather, input.type(), {input.id(), displacement.id(), kNoValue, kNoValue}});
 }
 
 Value Builder::rare(Value mask, Value usual, const RarePath& path, Value x, Value y) {

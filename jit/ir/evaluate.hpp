@@ -11,8 +11,12 @@ namespace shapejit::ir {
 // A lane's bits, zero-extended. A mask is 0 or 1.
 using Lane = std::uint64_t;
 
+constexpr std::int64_t integer_in(Lane lane, Type type) {
+  return is_wide(type) ? static_cast<std::int64_t>(lane) : static_cast<std::int32_t>(lane);
+}
+
 // What each operation means, in portable code: applies `instruction` to `count` lanes of its arguments.
-// `source` is the type of its first argument. The interpreter handles inputs and rare paths itself.
+// `source` is the type of its first argument. The interpreter handles inputs, gathers and rare paths itself.
 void evaluate(const Instruction& instruction, Type source, std::array<const Lane*, 3> args, Lane* result,
               std::size_t count);
 

@@ -61,6 +61,14 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
         const auto load = inputs[input].is_positions ? lane_of_position : load_lane;
         for (std::size_t i = 0; i < batch; ++i)
           lanes_of(id)[i] = load(program_.inputs[input], address(inputs[input], i));
+      } else if (instruction.op == Op::kGather) {
+        const std::size_t input = program_.instructions[args[0]].immediate;
+        const DType dtype = program_.inputs[input];
+        for (std::size_t i = 0; i < batch; ++i) {
+          const std::int64_t displacement =
+              integer_in(lanes_of(args[1])[i], program_.instructions[args[1]].type);
+          lanes_of(id)[i] = load_lane(dtype, address(inputs[input], i) + displacement * size_of(dtype));
+        }
       } else if (instruction.op == Op::kRare) {
         run_rare(lanes, id, *rare_path++, batch);
       } else if (is_scan(instruction.op)) {

@@ -10,6 +10,14 @@ bool Program::is_wide() const {
   return std::ranges::any_of(instructions, [](const Instruction& each) { return ir::is_wide(each.type); });
 }
 
+bool Program::gathers() const { return std::ranges::count(instructions, Op::kGather, &Instruction::op) > 0; }
+
+bool Program::gathers_from(std::size_t input) const {
+  return std::ranges::any_of(instructions, [&](const Instruction& each) {
+    return each.op == Op::kGather && instructions[each.args[0]].immediate == input;
+  });
+}
+
 Program remove_dead_code(Program program) {
   auto& instructions = program.instructions;
   constexpr ValueId kNeeded = 0;

@@ -54,6 +54,7 @@ constexpr std::array kOpNames{"input",
                               "running_product",
                               "lookup",
                               "lookup_bytes",
+                              "gather",
                               "rare"};
 static_assert(kOpNames.size() == static_cast<std::size_t>(Op::kRare) + 1);
 

@@ -79,6 +79,7 @@ enum class Op : std::uint8_t {
   kRunningProduct,
   kLookup,       // immediate: the address of a Table
   kLookupBytes,  // immediate: the address of a ByteTable
+  kGather,       // of an input, and a displacement
   kRare,         // immediate: the address of a RarePath
 };
 
@@ -157,6 +158,9 @@ struct Program {
 
   // Whether any value takes 64 bits, which halves the lanes of a vector.
   bool is_wide() const;
+  // Whether it has a gather, and whether one reads this input. Nothing else then reads it.
+  bool gathers() const;
+  bool gathers_from(std::size_t input) const;
   bool operator==(const Program&) const = default;
 };
 

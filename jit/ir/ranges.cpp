@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ir/dtypes.hpp"
+#include "ir/evaluate.hpp"
 
 namespace shapejit::ir {
 namespace {
@@ -34,12 +35,13 @@ Range range_of_signed_shift(Range x, Range count) {
   return {x.low >> count.low, x.high >> count.low};
 }
 
-// Of 32-bit integers, as if they did not wrap.
-Range range_of_arithmetic(Op op, Range a, Range b) {
-  if (op == Op::kAdd) return {a.low + b.low, a.high + b.high};
-  if (op == Op::kSub) return {a.low - b.high, a.high - b.low};
+// Of integers that fit 32 bits, as if they did not wrap.
+std::optional<Range> range_of_arithmetic(Op op, Range a, Range b) {
+  if (!Range::of_bits(32, true).holds(hull(a, b))) return std::nullopt;
+  if (op == Op::kAdd) return Range{a.low + b.low, a.high + b.high};
+  if (op == Op::kSub) return Range{a.low - b.high, a.high - b.low};
   const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
-  return {low, high};
+  return Range{low, high};
 }
 
 // Empty if nothing is known. It may exceed the instruction's type.
@@ -50,15 +52,16 @@ std::optional<Range> derive_range(const Program& program, const Instruction& ins
   switch (instruction.op) {
     case Op::kInput:
       return range_of_dtype(program.inputs[instruction.immediate]);
+    case Op::kGather:
+      return arg(0);
     case Op::kConstant: {
-      const std::int64_t value = wide ? static_cast<std::int64_t>(instruction.immediate)
-                                      : static_cast<std::int32_t>(instruction.immediate);
+      const std::int64_t value = integer_in(instruction.immediate, instruction.type);
       return Range{value, value};
     }
     case Op::kAdd:
     case Op::kSub:
     case Op::kMul:
-      return wide ? std::nullopt : std::optional(range_of_arithmetic(instruction.op, arg(0), arg(1)));
+      return range_of_arithmetic(instruction.op, arg(0), arg(1));
     case Op::kMin:
       return Range{std::min(arg(0).low, arg(1).low), std::min(arg(0).high, arg(1).high)};
     case Op::kMax:

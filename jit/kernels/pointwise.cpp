@@ -41,6 +41,8 @@ std::vector<int> Pointwise::used_inputs() const {
   inputs.reserve(program_.inputs.size());
   for (const ir::Instruction& instruction : program_.instructions) {
     if (instruction.op == ir::Op::kInput) inputs.push_back(static_cast<int>(instruction.immediate));
+    if (instruction.op == ir::Op::kGather)
+      std::erase(inputs, program_.instructions[instruction.args[0]].immediate);
   }
   return inputs;
 }
@@ -67,6 +69,14 @@ int Pointwise::hoist(int first_dim) {
   return level;
 }
 
+x86::Emitter::Locator Pointwise::locator(const ir::Program& program, std::span<const Patch> patches) const {
+  if (!program.gathers() && !displaced_stores_add_.has_value()) return {};
+  return [this, patches](int input, int copy) -> x86::Place {
+    if (input < register_inputs_ || input >= inputs_) return {};
+    return {address_of(input), offsets_of(input, patches[copy])};
+  };
+}
+
 x86::Vec Pointwise::broadcast(x86::Loader& loader, int input) {
   return loader.broadcast(program_.inputs[input],
                           input < inputs_ ? nest_.at(pointer_of(input)) : sources_[input].hoisted);
@@ -77,8 +87,10 @@ void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
   if (const auto& [program, first_result] = levels_[level]; !program.outputs.empty()) {
     const x86::Vectors few{emitter_.code(), 4, program.is_wide()};
     x86::Loader loader(few);
-    const auto results =
-        emitter_.emit(few, program, 1, [&](int input, int) { return broadcast(loader, input); });
+    const Patch point = Patch::along_row(0, 0, 1);
+    const auto results = emitter_.emit(
+        few, program, 1, [&](int input, int) { return broadcast(loader, input); },
+        locator(program, {&point, 1}));
     for (std::size_t i = 0; i < results.size(); ++i) {
       x86::store_contiguous(few, program.outputs[i].dtype, sources_[first_result + i].hoisted, 1, results[i]);
     }
@@ -202,6 +214,15 @@ bool Pointwise::store_record(x86::Vectors vectors, const Record& record, std::sp
 
 void Pointwise::store_all(x86::Vectors vectors, std::span<const Patch> patches,
                           std::span<const x86::Vec> results) {
+  if (displaced_stores_add_.has_value()) {
+    const ir::Type type = ir::compute_type(program_.outputs[1].dtype);
+    for (std::size_t copy = 0; copy < patches.size(); ++copy) {
+      x86::store_displaced(vectors, program_.outputs[0].dtype,
+                           {address_of(output_index(0)), offsets_of(output_index(0), patches[copy])},
+                           {results[patches.size() + copy], type}, results[copy], *displaced_stores_add_);
+    }
+    return;
+  }
   std::vector<int> stored;
   for (const Record& record : written_records_) {
     if (store_record(vectors, record, patches, results))
@@ -225,10 +246,11 @@ void Pointwise::emit(x86::Vectors vectors, std::span<const Patch> patches, int c
     const std::span batch = patches.subspan(first, count);
     split_.clear();
     if (std::ssize(program_.outputs) <= kMostHeldOutputs) {
-      store_all(vectors, batch, emitter_.emit(vectors, program_, count, std::cref(bind)));
+      store_all(vectors, batch,
+                emitter_.emit(vectors, program_, count, std::cref(bind), locator(program_, batch)));
     } else {
       emitter_.emit(
-          vectors, program_, count, std::cref(bind),
+          vectors, program_, count, std::cref(bind), locator(program_, batch),
           [&](int output, std::span<const x86::Vec> values) { store(vectors, output, batch, values); });
     }
   }

@@ -56,6 +56,9 @@ class Pointwise {
   void stream_stores(bool streams) { streaming_ = streams; }
   void read_within(const Block& block) { readable_ = block; }
 
+  // For a program whose second output is no operand's, but says how many elements further on its first goes.
+  void displace_stores(bool adds) { displaced_stores_add_ = adds; }
+
   int output_index(int output) const { return inputs_ + output; }
   x86::Address address_of(int index) const { return nest_.at(pointer_of(index)); }
   x86::Offsets offsets_of(int index, const Patch& patch, std::int64_t first = 0) const {
@@ -89,6 +92,8 @@ class Pointwise {
     std::vector<x86::Vec> fields;
   };
 
+  // Empty unless the program computes places.
+  x86::Emitter::Locator locator(const ir::Program& program, std::span<const Patch> patches) const;
   x86::Vec broadcast(x86::Loader& loader, int input);
   x86::Vec load(x86::Loader& loader, int input, const Patch& patch);
   // Invalid unless the input is a field of records that the patch has one of in each lane.
@@ -112,6 +117,7 @@ class Pointwise {
   int first_pointer_ = 0;
   Axes axes_;
   bool streaming_ = false;
+  std::optional<bool> displaced_stores_add_;
   std::optional<Block> readable_;
   std::vector<Source> sources_;
   std::vector<Level> levels_;

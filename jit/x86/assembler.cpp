@@ -276,6 +276,8 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kCopyGpr:
         lea(register_or_scratch(e.immediate), memory(e.address));
         return assign(e.immediate, register_or_scratch(e.immediate));
+      case Mnemonic::kLoadGpr:
+        return load_gpr(e.immediate / 2, e.immediate % 2 == 1, e);
       case Mnemonic::kClearGpr:
         return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { mov(gpr, 0); });
       case Mnemonic::kNoteLanes:
@@ -312,6 +314,20 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         push(rcx);
         return ret();
     }
+  }
+
+  // From memory, or from the first lane of A.
+  void load_gpr(int id, bool wide, const Encoding& e) {
+    const Xbyak::Reg64 gpr = register_or_scratch(id);
+    if (e.address.valid()) {
+      wide ? mov(gpr, memory(e.address)) : movsxd(gpr, dword[memory(e.address).getRegExp()]);
+    } else if (wide) {
+      vmovq(gpr, Xbyak::Xmm(e.a.index));
+    } else {
+      vmovd(eax, Xbyak::Xmm(e.a.index));
+      movsxd(gpr, eax);
+    }
+    assign(id, gpr);
   }
 
   // Jumps are patched by hand, as xbyak's labels cost hash-map work.

@@ -13,6 +13,7 @@ namespace shapejit::x86 {
 
 void Emitter::start_program(const ir::Program& program, int copies) {
   copies_ = copies;
+  locate_ = nullptr;
   values_.assign(program.instructions.size() * copies, {});
   word_indices_.clear();
 }
@@ -28,6 +29,47 @@ void Emitter::start_program(const ir::Program& program, int copies) {
   return constant;
 }
 
+Vec Emitter::shared_value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy,
+                             const Binding& bind) {
+  const ir::Instruction& leaf = program.instructions[id];
+  const std::span copies = std::span(values_).subspan(static_cast<std::size_t>(id) * copies_, copies_);
+  if (leaf.op == ir::Op::kConstant) return code_.as_uniform(value_of(vectors, program, id, copy, bind));
+  if (copies[copy].valid() || copy == 0 || !code_.is_uniform(copies[copy - 1]))
+    return value_of(vectors, program, id, copy, bind);
+  const Place before = (*locate_)(static_cast<int>(leaf.immediate), copy - 1);
+  const Place place = (*locate_)(static_cast<int>(leaf.immediate), copy);
+  if (place.address.valid() && place.offsets.has_stride(0) && place.of_lane(0) == before.of_lane(0))
+    copies[copy] = copies[copy - 1];
+  return value_of(vectors, program, id, copy, bind);
+}
+
+void Emitter::emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id,
+                                  const Binding& bind) {
+  const ir::Instruction& instruction = program.instructions[id];
+  const bool gathers = instruction.op == ir::Op::kGather;
+  std::array<Vec, 4> before;
+  for (int copy = 0; copy < copies_; ++copy) {
+    std::array<Vec, 4> args;
+    bool is_uniform = true;
+    for (std::size_t i = gathers ? 1 : 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i) {
+      args[i] = shared_value_of(vectors, program, instruction.args[i], copy, bind);
+      is_uniform = is_uniform && code_.is_uniform(args[i]);
+    }
+    Vec& value = values_[id * copies_ + copy];
+    if (gathers) {
+      const auto input = static_cast<int>(program.instructions[instruction.args[0]].immediate);
+      value = load_displaced(vectors, program.inputs[input], (*locate_)(input, copy),
+                             {args[1], program.instructions[instruction.args[1]].type});
+    } else if (std::ranges::equal(args, before, {}, &Vec::id, &Vec::id)) {
+      value = values_[id * copies_ + copy - 1];
+    } else {
+      value = emit_instruction(vectors, program, instruction, args);
+      if (is_uniform) code_.as_uniform(value);
+    }
+    before = args;
+  }
+}
+
 // Inputs and constants wait for their first use.
 [[gnu::always_inline]] inline void Emitter::emit_copies(Vectors vectors, const ir::Program& program,
                                                         ir::ValueId id, const Binding& bind) {
@@ -38,7 +80,9 @@ void Emitter::start_program(const ir::Program& program, int copies) {
           scanner_(id, copy, value_of(vectors, program, instruction.args[0], copy, bind));
     return;
   }
-  for (int copy = 0; copy < copies_ && instruction.args[0] != ir::kNoValue; ++copy) {
+  if (instruction.args[0] == ir::kNoValue) return;
+  if (locate_ != nullptr) return emit_sharing_copies(vectors, program, id, bind);
+  for (int copy = 0; copy < copies_; ++copy) {
     std::array<Vec, 4> args;
     for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i)
       args[i] = value_of(vectors, program, instruction.args[i], copy, bind);
@@ -46,8 +90,10 @@ void Emitter::start_program(const ir::Program& program, int copies) {
   }
 }
 
-std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind) {
+std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
+                               const Locator& locate) {
   start_program(program, copies);
+  if (locate) locate_ = &locate;
   for (ir::ValueId id = 0; id < std::ssize(program.instructions); ++id)
     emit_copies(vectors, program, id, bind);
   std::vector<Vec> outputs;
@@ -60,8 +106,9 @@ std::vector<Vec> Emitter::emit(Vectors vectors, const ir::Program& program, int 
 }
 
 void Emitter::emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
-                   const Taker& take) {
+                   const Locator& locate, const Taker& take) {
   start_program(program, copies);
+  if (locate) locate_ = &locate;
   const auto copies_of = [&](ir::ValueId id) {
     for (int copy = 0; copy < copies; ++copy) value_of(vectors, program, id, copy, bind);
     return std::span(values_).subspan(static_cast<std::size_t>(id) * copies, copies);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/program.hpp"
+#include "x86/displaced.hpp"
 #include "x86/machine_code.hpp"
 #include "x86/operations.hpp"
 #include "x86/vectors.hpp"
@@ -17,6 +18,9 @@ class Emitter {
  public:
   // Gives one copy's value of an input, at its first use: a load, or a register that is alive.
   using Binding = std::function<Vec(int input, int copy)>;
+  // For a program that computes places: where one copy's lanes of an input lie, or an invalid address if they
+  // are in a register. With it, what is one value in all lanes is known as such, and copies share it.
+  using Locator = std::function<Place(int input, int copy)>;
 
   explicit Emitter(const Target& target) : code_(target) {}
 
@@ -24,12 +28,14 @@ class Emitter {
 
   // Interleaves `copies` of the program, so that one's latency hides behind the others.
   // Gives output i of copy c at [i * copies + c], for the caller to store.
-  std::vector<Vec> emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind);
+  std::vector<Vec> emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
+                        const Locator& locate = {});
 
   // The same, but each output goes to `take` as soon as it and all inputs are in hand. So even a thousand
   // outputs need no room, and one may be stored over an input.
   using Taker = std::function<void(int output, std::span<const Vec> copies)>;
-  void emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind, const Taker& take);
+  void emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
+            const Locator& locate, const Taker& take);
 
   // For a program whose outputs are used up one by one: start it, and then ask for each when it is needed.
   // Only what that output rests on is written, so few registers are busy.
@@ -56,6 +62,9 @@ class Emitter {
 
   Vec value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind);
   void emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
+  void emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
+  Vec shared_value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy,
+                      const Binding& bind);
   Vec emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
                        const std::array<Vec, 4>& args);
   Vec call_path(Vectors vectors, const Path& path, const std::array<Vec, 4>& args);
@@ -64,6 +73,7 @@ class Emitter {
   Listing code_;
   std::vector<Path> paths_;
   int copies_ = 0;
+  const Locator* locate_ = nullptr;
   std::vector<Vec> values_;  // of each copy of the program in hand
   WordIndices word_indices_;
   Scanner scanner_;

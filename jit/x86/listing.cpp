@@ -125,11 +125,33 @@ std::int32_t Listing::find_index(const Size& bytes) {
   Size held;
   for (const Size::Term term : bytes.terms())
     held = held + (term.multiple / scale * Size::symbol(static_cast<int>(term.symbol)));
+  return number_of({value_of(held), static_cast<int>(scale)});
+}
 
-  const Index index{value_of(held), static_cast<int>(scale)};
+std::int32_t Listing::number_of(Index index) {
   const auto position = std::ranges::find(indices_, index) - indices_.begin();
   if (position == std::ssize(indices_)) indices_.push_back(index);
   return static_cast<std::int32_t>(position) + 1;
+}
+
+Address Listing::displaced(Address address, int element_bytes, Instruction source, int integer_bytes) {
+  if (displacement_.id < 0) displacement_ = local();
+  if (std::exchange(displacement_source_, source.a.id) != source.a.id || !source.a.valid()) {
+    source.mnemonic = Mnemonic::kLoadGpr;
+    source.immediate = 2 * displacement_.id + (integer_bytes == 8 ? 1 : 0);
+    weigh(displacement_.id);
+    append(source);
+  }
+  address = without_index(address);
+  address.index = number_of({displacement_, element_bytes});
+  return address;
+}
+
+Address Listing::without_index(Address address) {
+  if (address.index == 0) return address;
+  if (displaced_.id < 0) displaced_ = local();
+  assign(displaced_, address);
+  return at(displaced_);
 }
 
 Address Listing::frame(int bytes) {
@@ -162,6 +184,7 @@ void Listing::apply_pending_advances() {
       append({.mnemonic = Mnemonic::kAddOffset, .address = {id, std::exchange(gprs_[id].pending, 0)}});
   }
   ++epoch_;
+  displacement_source_ = -1;
 }
 
 int Listing::begin_loop(Loop loop) {

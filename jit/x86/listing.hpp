@@ -67,6 +67,7 @@ struct VecInfo {
   std::int32_t pool_offset = -1;
   bool zero = false;
   bool accumulator = false;
+  bool uniform = false;  // known to have one value in all lanes
 
   bool constant() const { return pool_offset >= 0; }
 };
@@ -151,8 +152,15 @@ class Listing {
   // Lets instructions update a new value in place, loops included.
   Vec accumulator(Vec initial) {
     vecs_[initial.id].accumulator = true;
+    vecs_[initial.id].uniform = false;
     return initial;
   }
+
+  Vec as_uniform(Vec value) {
+    vecs_[value.id].uniform = true;
+    return value;
+  }
+  bool is_uniform(Vec value) const { return vecs_[value.id].uniform; }
 
   Gpr argument(int slot) { return new_gpr({.slot = slot}); }
   Gpr counter(const Size& start) { return new_gpr({.size = start}); }
@@ -184,6 +192,10 @@ class Listing {
   }
   // Names the multiples of symbols in `bytes`, which the kernel computes as it starts. 0 if there are none.
   std::int32_t index_of(const Size& bytes) { return bytes.is_known() ? 0 : find_index(bytes); }
+  // So many elements further on as a signed integer says, which is at the address of `source` or in the first
+  // lane of its A. These two give an address that holds until either is called again.
+  Address displaced(Address address, int element_bytes, Instruction source, int integer_bytes);
+  Address without_index(Address address);
   // A known distance costs nothing until a loop begins or ends.
   void advance(Gpr pointer, const Size& bytes);
   // Stack memory, aligned for any vector.
@@ -233,6 +245,7 @@ class Listing {
   }
   Gpr new_gpr(const GprInfo& info);
   std::int32_t find_index(const Size& bytes);
+  std::int32_t number_of(Index index);
   int begin_loop(Loop loop);
   void end_loop(int index);
   void apply_pending_advances();
@@ -254,6 +267,9 @@ class Listing {
   std::vector<std::pair<const void*, Address>> tables_;
   int constant_count_ = 0;
   Address exchange_;
+  Gpr displacement_;
+  Gpr displaced_;
+  std::int32_t displacement_source_ = -1;  // the vector whose first lane it holds, until a loop's edge
 
   int frame_bytes_ = 0;
   int depth_ = 0;

@@ -105,7 +105,7 @@ Vec Loader::positions(DType dtype, Address address, const Offsets& offsets) {
     }
     sum = code.op(add, spread, sum);
   }
-  return sum;
+  return offsets.has_stride(0) ? code.as_uniform(sum) : sum;
 }
 
 Vec Loader::contiguous(DType dtype, Address address, int count) {
@@ -144,9 +144,10 @@ std::vector<Vec> Loader::fields(DType dtype, Address address, int count, int las
 Vec Loader::broadcast(DType dtype, Address address) {
   if (address.is_position) return positions(dtype, address, evenly_spaced(1, 0, address.index));
   const int size = size_of(dtype);
-  if (dtype == DType::kBF16)
-    return finish(dtype, read_repeated(vectors_.code, address, size, vectors_.bytes(4)));
-  return finish(dtype, widen(dtype, read_repeated(vectors_.code, address, size, vectors_.bytes(size))));
+  const Vec lanes = dtype == DType::kBF16
+                        ? read_repeated(vectors_.code, address, size, vectors_.bytes(4))
+                        : widen(dtype, read_repeated(vectors_.code, address, size, vectors_.bytes(size)));
+  return vectors_.code.as_uniform(finish(dtype, lanes));
 }
 
 Vec Loader::by_chunks(Address address, const Offsets& offsets, int element_bytes) {
@@ -170,6 +171,21 @@ Vec Loader::by_chunks(Address address, const Offsets& offsets, int element_bytes
                         : insert_chunk(code, result, first / per_chunk, {.b = chunk});
   }
   return result;
+}
+
+Vec Loader::one_by_one(DType dtype, int count, const std::function<Address(int lane)>& address_of) {
+  Listing& code = vectors_.code;
+  const int size = size_of(dtype);
+  const int per_chunk = kChunkBytes / size;
+  Vec result;
+  for (int first = 0; first < count; first += per_chunk) {
+    Vec chunk;
+    for (int lane = first; lane < std::min(first + per_chunk, count); ++lane)
+      chunk = insert_bytes(code, chunk, (lane - first) * size, address_of(lane), size);
+    result = first == 0 ? chunk.as(vectors_.bytes(size))
+                        : insert_chunk(code, result, first / per_chunk, {.b = chunk});
+  }
+  return finish(dtype, widen(dtype, result));
 }
 
 Vec Loader::follow(const Gather& plan, DType dtype, Address address, const Offsets& offsets) {

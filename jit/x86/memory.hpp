@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,8 @@ class Loader {
   Vec broadcast(DType dtype, Address address);
   Vec gather(DType dtype, Address address, const Offsets& offsets, Readable readable = {},
              std::int64_t pitch = 0);
+  // Each of the first `count` lanes from an address of its own, which is asked for just before it is used.
+  Vec one_by_one(DType dtype, int count, const std::function<Address(int lane)>& address_of);
   // AVX-512 only: as many contiguous elements as a register counts, which are fewer than the lanes.
   Vec counted(DType dtype, Address address, Gpr count);
   // A record of `count` contiguous elements for each lane, as a vector for each field. It reads only the

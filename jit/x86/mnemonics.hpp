@@ -109,6 +109,7 @@ enum class Mnemonic : std::uint8_t {
   kAddOffset,
   kCopyGpr,
   kClearGpr,
+  kLoadGpr,
   kNoteLanes,
   kMaskOfCount,
   kSpreadAddress,

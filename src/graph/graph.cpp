@@ -93,7 +93,7 @@ Graph Graph::in_dialect(ops::Dialect dialect) const {
   return graph;
 }
 
-Graph Graph::rebuilt(const Replacement& replace) const {
+Graph Graph::rebuilt(const Replacement& replace, const std::vector<ops::Argument>& further_outputs) const {
   GraphBuilder builder;
   std::vector<ops::Ref> refs;
   for (const Input& input : inputs_) refs.push_back(builder.input(input.name, input.is_scalar));
@@ -104,6 +104,7 @@ Graph Graph::rebuilt(const Replacement& replace) const {
   }
   std::vector<ops::Argument> outputs;
   for (const ops::Ref output : outputs_) outputs.emplace_back(refs[output.node]);
+  outputs.insert(outputs.end(), further_outputs.begin(), further_outputs.end());
   return std::move(builder).finish(outputs).in_dialect(dialect_);
 }
 

@@ -64,8 +64,8 @@ class Graph {
 
   ops::Dialect dialect() const { return dialect_; }
   Graph in_dialect(ops::Dialect dialect) const;
-  // The same inputs and outputs, with each operator replaced.
-  Graph rebuilt(const Replacement& replace) const;
+  // The same inputs and outputs, with each operator replaced. `replace` may add to the further outputs.
+  Graph rebuilt(const Replacement& replace, const std::vector<ops::Argument>& further_outputs = {}) const;
 
   // The indices, ascending, of the run-time scalars that are directly the alpha or beta of a matmul.
   // A schedule depends on which of them are zero, since an operand scaled by zero must not be read.

@@ -40,6 +40,11 @@ const ops::Reduction* TypedNode::folding() const {
   return reduction != nullptr && reduction->length() > 1 ? reduction : nullptr;
 }
 
+const ops::Indexing* TypedNode::indexing() const {
+  if (const auto* gather = as<work::Gather>()) return &gather->places;
+  return as<work::Update>() != nullptr ? &as<work::Update>()->places : nullptr;
+}
+
 TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) : graph_(&graph) {
   check_inputs(graph.inputs(), inputs);
   nodes_.reserve(graph.nodes().size());
@@ -57,15 +62,18 @@ TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) 
   }
 }
 
-void TypedGraph::rebuild(const Replacement& replace) {
-  auto graph = std::make_unique<const Graph>(graph_->rebuilt(replace));
+void TypedGraph::rebuild(const Replacement& replace, const std::vector<ops::Argument>& further_outputs) {
+  auto graph = std::make_unique<const Graph>(graph_->rebuilt(replace, further_outputs));
   *this = TypedGraph(*graph, std::span(layouts_).first(graph->inputs().size()));
   rebuilt_ = std::move(graph);
 }
 
 DType TypedGraph::loaded_dtype(int id) const {
   const DType dtype = layouts_[id].dtype;
-  return ops::is_half(dtype) && !is_input(nodes_[id].owner) ? DType::kF32 : dtype;
+  const int owner = nodes_[id].owner;
+  const auto* update = nodes_[owner].as<work::Update>();
+  const bool is_rounded = is_input(owner) || (update != nullptr && !update->write.adds);
+  return ops::is_half(dtype) && !is_rounded ? DType::kF32 : dtype;
 }
 
 Operand TypedGraph::operand(int id, std::size_t argument, ops::IndexMap map) const {
@@ -108,6 +116,8 @@ void TypedGraph::infer_operator(int id) {
   } else if (op(id).join() != nullptr) {
     for (const ops::Join::Piece& piece : node.work.emplace<ops::Join>(ops::infer_join(call, result)).pieces)
       node.operands.push_back(operand_of(piece.node, 0, piece.map));
+  } else if (op(id).indexing() != nullptr) {
+    infer_indexing(id, call);
   } else if (const ops::CompositeRow* composite = op(id).composite()) {
     node.work = work::Composite();
     result = composite->infer(call);
@@ -124,6 +134,23 @@ void TypedGraph::infer_matmul(int id, const ops::Call& call) {
       nodes_[id].work.emplace<work::Matmul>(ops::infer_matmul(*op(id).matmul(), call, result));
   for (int side = 0; side < (parts.fold ? 1 : 2); ++side)
     factors.push_back(operand(id, parts.factors[side], parts.factor_maps[side]));
+}
+
+void TypedGraph::infer_indexing(int id, const ops::Call& call) {
+  const ops::Indexing places = ops::infer_indexing(*op(id).indexing(), call, layouts_[id]);
+  TypedNode& node = nodes_[id];
+  for (const ops::Indexing::Index& index : places.indices)
+    node.operands.push_back(operand_of(index.tensor.node, index.argument, index.map));
+  if (!places.write) {
+    node.work = work::Gather{places, operand(id, 0, places.map)};
+    return;
+  }
+  const ops::Indexing::Write& write = *places.write;
+  node.work = work::Update{places, write, std::get<ops::Ref>(call[0]).node};
+  if (std::holds_alternative<ops::Ref>(call[write.source]))
+    node.operands.push_back(operand(id, write.source, write.map));
+  if (write.alpha && std::holds_alternative<ops::Ref>(call[*write.alpha]))
+    node.operands.push_back(operand(id, *write.alpha, {}));
 }
 
 void TypedGraph::infer_view(int id, const ops::Call& call) {
@@ -152,6 +179,7 @@ ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const 
   }
   if (const auto* pointwise = node.as<work::Pointwise>())
     return ops::lower_pointwise(builder, op(id), arguments, values, pointwise->dtype);
+  if (const auto* update = node.as<work::Update>()) return ops::lower_write(update->write, values, dtype);
   if (const auto* reduction = node.as<ops::Reduction>()) {
     const ops::RowArgs row{&builder,          arguments, values, dtype, reduction->length(),
                            reduction->result, fold_row};

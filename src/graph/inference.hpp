@@ -6,6 +6,7 @@
 
 #include "graph/graph.hpp"
 #include "graph/stage.hpp"
+#include "ops/indexing.hpp"
 #include "ops/join.hpp"
 #include "ops/matmul.hpp"
 #include "ops/operator.hpp"
@@ -52,6 +53,19 @@ struct Unrolled {
   ops::Reduction reduction;
 };
 
+// Its operands are its indices.
+struct Gather {
+  ops::Indexing places;
+  Operand table;  // which is read from memory
+};
+
+// Its operands are its indices, and then what it writes. Their maps lead to the space of its places.
+struct Update {
+  ops::Indexing places;
+  ops::Indexing::Write write;
+  int base = 0;  // the node that gives all other elements
+};
+
 struct Composite {};  // until expand_composites replaces it
 
 }  // namespace work
@@ -60,7 +74,7 @@ struct TypedNode {
   explicit TypedNode(int id) : owner(id) {}
 
   std::variant<work::Load, work::Pointwise, work::View, work::Matmul, ops::Reduction, work::Unrolled,
-               ops::Join, work::Composite>
+               ops::Join, work::Gather, work::Update, work::Composite>
       work;
   ops::SmallVector<Operand, 2> operands;  // those that it reads point by point; a cat has one for each piece
   int owner;                              // the node in whose memory it lies: itself, unless it is a view
@@ -75,6 +89,8 @@ struct TypedNode {
   const work::Matmul* product() const;
   // Null unless it is a reduction whose rows have several elements.
   const ops::Reduction* folding() const;
+  // Null unless it is a gather or an update.
+  const ops::Indexing* indexing() const;
   bool is_sum() const { return product() != nullptr || folding() != nullptr; }
 };
 
@@ -85,7 +101,7 @@ class TypedGraph {
   TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs);
 
   // Becomes the graph that Graph::rebuilt gives. Edits to its nodes are lost.
-  void rebuild(const Replacement& replace);
+  void rebuild(const Replacement& replace, const std::vector<ops::Argument>& further_outputs = {});
 
   const Graph& graph() const { return *graph_; }
   int size() const { return static_cast<int>(nodes_.size()); }
@@ -115,7 +131,8 @@ class TypedGraph {
   const Dims& shape(int id) const { return layouts_[id].shape; }
   std::int64_t elements(int id) const { return ops::element_count(shape(id)); }
   // The dtype with which a program loads the node. A temporary keeps an f16 or bf16 as the f32 that was
-  // computed, so that no bit depends on where a stage ends. Only a product reads it rounded.
+  // computed, so that no bit depends on where a stage ends. Only a product reads it rounded. An update that
+  // adds nothing holds rounded values.
   DType loaded_dtype(int id) const;
 
   // Node `id`'s tensor argument, read through `map`. A rearrangement is replaced by its own operand.
@@ -135,6 +152,7 @@ class TypedGraph {
                                  std::span<const ops::TypedValue> elements) const;
   void infer_operator(int id);
   void infer_matmul(int id, const ops::Call& call);
+  void infer_indexing(int id, const ops::Call& call);
   void infer_view(int id, const ops::Call& call);
 
   const Graph* graph_;

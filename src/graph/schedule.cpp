@@ -50,9 +50,11 @@ Schedule schedule(const Graph& graph, const Request& request) {
   check_outputs(typed, request.outputs);
   NumberChecks number_checks = number_checks_of(typed);  // while the nodes have the caller's numbers
   std::vector<std::string> notes = expand_composites(typed);
+  std::vector<IndexCheck> index_checks = find_index_checks(typed, request);
   for (const auto rewrite : kRewrites) rewrite(typed, request);
   Schedule result = lower_groups(typed, group_nodes(typed, request), request);
   result.number_checks = std::move(number_checks);
+  result.index_checks = std::move(index_checks);
   result.notes = std::move(notes);
   return result;
 }

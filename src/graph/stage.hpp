@@ -38,6 +38,8 @@ struct Access {
   // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
   // walks the same memory in the same way may then replace it.
   bool is_pointwise = false;
+  // The program computes how many elements further on each one is: by a gather, or for a Scatter's write.
+  bool is_displaced = false;
   // In a BlockRun: the elements from its place in one block to that in the next.
   std::int64_t block_step = 0;
 
@@ -45,6 +47,12 @@ struct Access {
 };
 
 struct Pointwise {};
+
+// Its one write is displaced by the program's second output. Where points meet in an element, they replace it
+// or are added to it in row-major order.
+struct Scatter {
+  bool adds = false;
+};
 
 // Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
 // takes the fold of that term over the row, which it need not use. It computes the term before it reads that
@@ -107,10 +115,19 @@ struct Stage {
   std::vector<Access> reads;
   std::vector<Access> writes;
   ir::Program program;
-  std::variant<Pointwise, Reduction, Product, Pooling, Attention> body;
+  std::variant<Pointwise, Scatter, Reduction, Product, Pooling, Attention> body;
   std::vector<Sum> sums;      // a product that has the stage to itself needs none
   std::string_view boundary;  // why it is a stage of its own, for people
   bool is_block = false;      // so it runs many times in a call
+  bool is_update = false;     // it writes over what earlier stages wrote, so none may be moved past it
+
+  // Whether it has nothing to do if its read and its write start at one address.
+  bool only_copies() const {
+    if (!std::holds_alternative<Pointwise>(body) || reads.size() != 1 || writes.size() != 1) return false;
+    const Access& read = reads[0];
+    return !read.is_positions() && read.dtype == writes[0].dtype && read.strides == writes[0].strides &&
+           program.instructions.size() == 1 && program.instructions[0].op == ir::Op::kInput;
+  }
 
   bool has_prologue() const {
     const auto* product = std::get_if<Product>(&body);
@@ -183,6 +200,20 @@ struct NumberChecks {
   std::vector<int> inputs;  // the graph's input behind each of that program's
 };
 
+// Indices that a call refuses unless they are from `lowest` up to `end`. Those among its inputs are checked
+// before any stage. Of computed ones, the least and the greatest go to the first temporaries, and are checked
+// last.
+struct IndexCheck {
+  Access indices;
+  std::vector<std::int64_t> extents{1};
+  std::int64_t lowest = 0;
+  std::int64_t end = 0;
+  bool is_computed = false;
+  // The refusal, around the index.
+  std::string before;
+  std::string after;
+};
+
 // The estimates, in nanoseconds, behind the choice to store a value or to compute it wherever it is needed.
 struct Choice {
   std::string_view operator_name;
@@ -214,6 +245,7 @@ struct Schedule {
   std::vector<ops::Layout> temporaries;  // dense, with positive strides
   std::vector<Stage> stages;
   NumberChecks number_checks;  // which come before any stage
+  std::vector<IndexCheck> index_checks;
   std::vector<BlockRun> runs;  // in order
   std::vector<Choice> choices;
   std::vector<std::string> notes;  // for people, such as the order of an einsum

@@ -36,12 +36,18 @@ constexpr PointwiseRow kConvertRow{
 
 constexpr PositionsRow kPositionsRow{"positions(int[] shape, int[] strides, ScalarType dtype) -> Tensor"};
 
+constexpr PointwiseRow kSnapshotRow{.schemas = "snapshot(Tensor self) -> Tensor",
+                                    .typing = kAnyDType,
+                                    .lower = [](ir::Builder& /*b*/, Args x) { return x[0]; }};
+
 template <const auto& kRow>
 const Operator* unlisted_operator() {
   return &lasting([] { return Operator{.schema = parse_schema(kRow.schemas), .row = &kRow, .operands = 1}; });
 }
 
 }  // namespace
+
+const Operator& snapshot_operator() { return *unlisted_operator<kSnapshotRow>(); }
 
 Ref Composer::apply(std::string_view name, std::initializer_list<Argument> positional,
                     std::initializer_list<KeywordArgument> keywords) const {

@@ -71,6 +71,9 @@ struct PositionsRow {
 
 Layout infer_positions(const Call& call);
 
+// An operator that gives its operand, and that fusion always stores.
+const Operator& snapshot_operator();
+
 // Of the operator behind Composer::contract. Fills in the result's layout.
 Contraction infer_indexed_product(const Call& call, Layout& result);
 

@@ -69,12 +69,12 @@ Dims IndexMap::strides_along(const Dims& strides, std::size_t count) const {
   return along;
 }
 
-std::int64_t IndexMap::offset_in(const Dims& strides) const {
-  std::int64_t offset = 0;
-  for (const auto [dim, axis, multiple] : terms_) {
-    if (axis == kNoAxis) offset += multiple * strides[dim];
+std::int64_t IndexMap::stride_along(const Dims& strides, int axis) const {
+  std::int64_t stride = 0;
+  for (const Term& term : terms_) {
+    if (term.axis == axis) stride += term.multiple * strides[term.dim];
   }
-  return offset;
+  return stride;
 }
 
 Dims IndexMap::strides_of_tensor(const Dims& axis_strides, std::size_t rank) const {

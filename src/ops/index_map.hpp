@@ -71,7 +71,8 @@ class IndexMap {
   // The steps in memory along the first `count` axes, and the place of the first point, given the tensor's
   // strides.
   Dims strides_along(const Dims& strides, std::size_t count) const;
-  std::int64_t offset_in(const Dims& strides) const;
+  std::int64_t stride_along(const Dims& strides, int axis) const;
+  std::int64_t offset_in(const Dims& strides) const { return stride_along(strides, kNoAxis); }
   // The reverse of strides_along, for a map that only permutes a tensor of this rank.
   Dims strides_of_tensor(const Dims& axis_strides, std::size_t rank) const;
 

@@ -17,11 +17,12 @@ struct ViewRow;
 struct MatmulRow;
 struct ReductionRow;
 struct JoinRow;
+struct IndexingRow;
 struct CompositeRow;
 struct PositionsRow;
 
 // The sections of the operator table, and of its reference page.
-inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
+inline constexpr std::array<std::string_view, 12> kKinds{"Arithmetic",
                                                          "Rounding",
                                                          "Comparisons and logic",
                                                          "Selection",
@@ -31,12 +32,13 @@ inline constexpr std::array<std::string_view, 11> kKinds{"Arithmetic",
                                                          "Convolution and pooling",
                                                          "Reductions and rows",
                                                          "Views",
-                                                         "Slicing and joining"};
+                                                         "Slicing and joining",
+                                                         "Indexing"};
 
 // One overload of the operator table.
 struct Operator {
   using Row = std::variant<const PointwiseRow*, const ViewRow*, const MatmulRow*, const ReductionRow*,
-                           const JoinRow*, const CompositeRow*, const PositionsRow*>;
+                           const JoinRow*, const IndexingRow*, const CompositeRow*, const PositionsRow*>;
 
   Schema schema;
   std::string_view kind;
@@ -52,6 +54,7 @@ struct Operator {
   const MatmulRow* matmul() const { return row_if<MatmulRow>(); }
   const ReductionRow* reduction() const { return row_if<ReductionRow>(); }
   const JoinRow* join() const { return row_if<JoinRow>(); }
+  const IndexingRow* indexing() const { return row_if<IndexingRow>(); }
   const CompositeRow* composite() const { return row_if<CompositeRow>(); }
   const PositionsRow* positions() const { return row_if<PositionsRow>(); }
 

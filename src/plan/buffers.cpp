@@ -45,6 +45,9 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
       run != nullptr && !life.is_local ? life.extend(run->first, run->end() - 1) : life.extend(index, index);
     });
   });
+  for (const graph::IndexCheck& check : schedule.index_checks) {
+    if (check.is_computed) lives[check.indices.buffer].last = schedule.stages.size();
+  }
   lives.erase(lives.begin(), lives.begin() + static_cast<std::ptrdiff_t>(operands));
   return lives;
 }
@@ -61,7 +64,7 @@ struct Touch {
       if (stage.extents[i] > 1 && access.strides[i] < 0) return false;
       last += (stage.extents[i] - 1) * access.strides[i];
     }
-    return access.offset >= 0 && last < access.block_step;
+    return !access.is_displaced && access.offset >= 0 && last < access.block_step;
   }
 };
 
@@ -69,7 +72,7 @@ bool may_replace(const Touch& read, const graph::Access& write) {
   for (std::size_t i = 0; i < read.stage.extents.size(); ++i) {
     if (read.stage.extents[i] != 1 && read.access.strides[i] != write.strides[i]) return false;
   }
-  return read.access.is_pointwise && read.access.block_step == write.block_step &&
+  return read.access.is_pointwise && !write.is_displaced && read.access.block_step == write.block_step &&
          size_of(read.access.dtype) == size_of(write.dtype);
 }
 
@@ -80,15 +83,20 @@ class HazardSearch {
         hazards_{std::vector(inputs * outputs, Hazard::kNone), std::vector(inputs + outputs, kNoAnchor)} {}
 
   Hazards run(const graph::Schedule& schedule) && {
-    std::vector<const graph::Access*> written;  // outputs of the call, by earlier stages
+    std::vector<Touch> written;  // outputs of the call, by earlier stages
     for_each_stage(schedule, [&](std::size_t index, const graph::BlockRun* run) {
       const graph::Stage& stage = schedule.stages[index];
-      for (const graph::Access* write : written) {
-        for (const graph::Access& read : stage.reads) forbid(read, *write);
+      for (const Touch& write : written) {
+        // A copy in place changes nothing.
+        const int spared =
+            write.stage.only_copies() ? write.stage.reads[0].buffer : graph::Access::kPositions;
+        for (const graph::Access& read : stage.reads) {
+          if (read.buffer != spared) forbid(read, write.access);
+        }
       }
       for (const graph::Access& write : stage.writes) {
         if (std::cmp_greater_equal(write.buffer, hazards_.anchors.size())) continue;
-        written.push_back(&write);
+        written.push_back({stage, write});
         for (const graph::Access& read : stage.reads)
           may_replace({stage, read}, write) ? allow(read, read.offset, write, write.offset)
                                             : forbid(read, write);

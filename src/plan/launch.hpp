@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -96,11 +97,19 @@ struct StagePlan {
     std::int64_t doubts = 0;
   };
 
+  // The stage has nothing to do if one buffer starts so many bytes after another.
+  struct InPlace {
+    int from;
+    int to;
+    std::int64_t distance;
+  };
+
   StagePlan() = default;
   explicit StagePlan(Launch launch) { steps.push_back({std::move(launch)}); }
 
   std::vector<Step> steps;
   std::int64_t shared_bytes = 0;
+  std::optional<InPlace> in_place;
   // If they were asked for: a few words, and some lines.
   std::string strategy;
   std::string explanation;

@@ -14,6 +14,7 @@
 #include "plan/contraction/prologues.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/planner.hpp"
+#include "plan/scatter/planner.hpp"
 
 namespace shapejit::plan {
 

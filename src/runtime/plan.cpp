@@ -152,7 +152,7 @@ std::size_t Plan::workspace_bytes(std::int64_t threads) const {
                     kKeptScales));
   }
   const auto lent_for = [this](int team) {
-    std::size_t most = std::max(bytes_taken(team), checks_numbers() ? number_guard_->workspace_bytes() : 0);
+    std::size_t most = std::max(bytes_taken(team), number_guard_ ? number_guard_->workspace_bytes() : 0);
     for (const auto& slot : variants_) {
       if (const auto* const variant = slot.load()) most = std::max(most, (*variant)->bytes_taken(team));
     }

@@ -63,10 +63,12 @@ class Plan {
   // Makes the variant for each choice of run-time scales that are zero. False if there are too many to keep.
   bool compile_variants() const;
 
-  // Whether call() and run() refuse some values of run-time scalars, and that part of them by itself.
-  bool checks_numbers() const { return number_guard_ != nullptr; }
+  // Whether call() and run() refuse some values of run-time scalars or of indices, and that part of them by
+  // itself.
+  bool checks_numbers() const { return number_guard_ != nullptr || pipeline_.checks_indices(); }
   void check_numbers(void* const* data, const Workspace& workspace = {}) const {
-    if (checks_numbers()) number_guard_->check(data, workspace);
+    if (number_guard_ != nullptr) number_guard_->check(data, workspace);
+    if (pipeline_.checks_indices()) pipeline_.check_input_indices(data, workspace);
   }
 
   // Whether its kernels take amounts at run time because those change.

@@ -79,13 +79,16 @@ struct CumprodOptions;
 struct CumsumOptions;
 struct DivOptions;
 struct EinsumOptions;
+struct GatherOptions;
 struct GeluOptions;
 struct GeluBackwardOptions;
+struct IndexAddOptions;
 struct MeanOptions;
 struct MmOptions;
 struct RoundOptions;
 struct RsubOptions;
 struct ScaledDotProductAttentionOptions;
+struct ScatterOptions;
 struct SubOptions;
 struct SumOptions;
 struct VarOptions;
@@ -289,6 +292,10 @@ class Methods : Symbols<Mode> {
     return Mode::apply("fmod", {self(), other}, site);
   }
   Result frac(Site site = Site::here()) const { return Mode::apply("frac", {self()}, site); }
+  Result gather(Integer dim, Operand index, Options<GatherOptions> options = {},
+                Site site = Site::here()) const {
+    return Mode::apply("gather", {self(), dim, index, options.sparse_grad}, site);
+  }
   Result ge(Operand other, Site site = Site::here()) const {
     return Mode::apply("ge", {self(), other}, site);
   }
@@ -312,6 +319,26 @@ class Methods : Symbols<Mode> {
   }
   Result hypot(Operand other, Site site = Site::here()) const {
     return Mode::apply("hypot", {self(), other}, site);
+  }
+  Result index(const Indices& indices, Site site = Site::here()) const {
+    return Mode::apply("index", {self(), indices}, site);
+  }
+  Result index_add(Integer dim, Operand index, Operand source, Options<IndexAddOptions> options = {},
+                   Site site = Site::here()) const {
+    return Mode::apply("index_add", {self(), dim, index, source, options.alpha}, site);
+  }
+  Result index_copy(Integer dim, Operand index, Operand source, Site site = Site::here()) const {
+    return Mode::apply("index_copy", {self(), dim, index, source}, site);
+  }
+  Result index_fill(Integer dim, Operand index, Operand value, Site site = Site::here()) const {
+    return Mode::apply("index_fill", {self(), dim, index, value}, site);
+  }
+  Result index_put(const Indices& indices, Operand values, std::optional<Flag> accumulate = {},
+                   Site site = Site::here()) const {
+    return Mode::apply("index_put", {self(), indices, values, accumulate}, site);
+  }
+  Result index_select(Integer dim, Operand index, Site site = Site::here()) const {
+    return Mode::apply("index_select", {self(), dim, index}, site);
   }
   Result isfinite(Site site = Site::here()) const { return Mode::apply("isfinite", {self()}, site); }
   Result isinf(Site site = Site::here()) const { return Mode::apply("isinf", {self()}, site); }
@@ -452,6 +479,16 @@ class Methods : Symbols<Mode> {
   Result rsub(Operand other, Options<RsubOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("rsub", {self(), other, options.alpha}, site);
   }
+  Result scatter(Integer dim, Operand index, Options<ScatterOptions> options = {},
+                 Site site = Site::here()) const {
+    return Mode::apply("scatter", {self(), dim, index, options.src, options.value}, site);
+  }
+  Result scatter_add(Integer dim, Operand index, Operand src, Site site = Site::here()) const {
+    return Mode::apply("scatter_add", {self(), dim, index, src}, site);
+  }
+  Result select_scatter(Operand src, Integer dim, Integer index, Site site = Site::here()) const {
+    return Mode::apply("select_scatter", {self(), src, dim, index}, site);
+  }
   Result selu(Site site = Site::here()) const { return Mode::apply("selu", {self()}, site); }
   Result sgn(Site site = Site::here()) const { return Mode::apply("sgn", {self()}, site); }
   Result sigmoid(Site site = Site::here()) const { return Mode::apply("sigmoid", {self()}, site); }
@@ -461,6 +498,11 @@ class Methods : Symbols<Mode> {
   Result sin(Site site = Site::here()) const { return Mode::apply("sin", {self()}, site); }
   Result sinc(Site site = Site::here()) const { return Mode::apply("sinc", {self()}, site); }
   Result sinh(Site site = Site::here()) const { return Mode::apply("sinh", {self()}, site); }
+  Result slice_scatter(Operand src, std::optional<Integer> dim = {}, std::optional<Integer> start = {},
+                       std::optional<Integer> end = {}, std::optional<Integer> step = {},
+                       Site site = Site::here()) const {
+    return Mode::apply("slice_scatter", {self(), src, dim, start, end, step}, site);
+  }
   Result softmax(Integer dim, std::optional<DType> dtype = {}, Site site = Site::here()) const {
     return Mode::apply("softmax", {self(), dim, dtype}, site);
   }

@@ -24,11 +24,16 @@ struct Elementwise {
     kStrips,  // the tiles of kTiles, taken down each strip of columns, so that those inputs are read in order
   };
 
+  // Unless it is plain, there is one output, and the program's second says how many elements further on that
+  // goes. The points are then stored in row-major order.
+  enum class Store : std::uint8_t { kPlain, kDisplaced, kAddedWhereDisplaced };
+
   x86::Target target;
   ir::Program program;
   std::vector<Size> extents;      // outermost first; a flat walk has no count inside its first dimension
   std::vector<Operand> operands;  // the program's inputs, then its outputs
   Walk walk = Walk::kRows;
+  Store store = Store::kPlain;
   bool half_vectors = false;  // 256 bits of AVX-512
   // If not 0: lanes have this size, one or two bytes, and no operand that the walk moves has larger elements.
   // The outputs are then contiguous along a vector, and those strides are known.
@@ -52,6 +57,7 @@ struct Elementwise {
   }
   std::span<const Operand> inputs() const { return std::span(operands).first(program.inputs.size()); }
   std::span<const Operand> outputs() const { return std::span(operands).subspan(program.inputs.size()); }
+  bool computes_places() const { return store != Store::kPlain || program.gathers(); }
   bool has_tiles() const { return walk >= Walk::kTiles; }
   // Whether the operand is not the same all through a walk.
   bool moves(const Operand& operand) const;

@@ -26,6 +26,8 @@ class ElementwiseGenerator {
         once_(pointwise_.hoist(0)),
         once_a_walk_(pointwise_.hoist(walked_from_)),
         vectors_(x86::Vectors::full_width(emitter_.code(), pointwise_.is_wide())) {
+    if (kernel.store != Elementwise::Store::kPlain)
+      pointwise_.displace_stores(kernel.store == Elementwise::Store::kAddedWhereDisplaced);
     if (kernel.half_vectors) vectors_.lanes /= 2;
     if (kernel.dense_bytes != 0)
       body_ = make_dense_body(emitter_, pointwise_, kernel.dense_bytes, kernel.widens_bytes(), kernel.unroll);
@@ -68,7 +70,8 @@ class ElementwiseGenerator {
       const Size& stride = kernel_.operands[i].strides.back();
       if (stride != size_of(kernel_.operands[i].dtype) && (stride != 0 || i >= inputs())) return false;
     }
-    return kernel_.target.avx512() && std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
+    return kernel_.target.avx512() && !kernel_.computes_places() &&
+           std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
   }
 
   void walk_row() {

@@ -526,6 +526,14 @@ class ReductionGenerator {
     return inputs;
   }
 
+  x86::Emitter::Locator locator(const RowStep& step, std::span<const Patch> patches) const {
+    if (!step.program.gathers()) return {};
+    return [this, &step, patches](int input, int copy) -> x86::Place {
+      const int operand = step.operands[input];
+      return {cursors_.at(operand), patches[copy].offsets(code_, strides_of(operand))};
+    };
+  }
+
   void emit_columns(Tile& tile, int columns) {
     const RowStep& step = tile.step;
     for (const int operand : step.prefetches) {
@@ -540,7 +548,7 @@ class ReductionGenerator {
     for (int first = 0; first < std::ssize(patches); first += step.unroll) {
       const int copies = std::min(step.unroll, static_cast<int>(patches.size()) - first);
       if (!tile.scans.empty()) emitter_.scan_with(scanner_of(tile, patches, first));
-      auto results = emitter_.emit(tile.vectors, step.program, copies, [&](int input, int copy) {
+      const auto bind = [&](int input, int copy) {
         const x86::Vec held = tile.held[input * tile.chains + (first + copy) % tile.chains];
         if (held.valid()) return held;
         if (!short_rows.empty() && short_rows[input].are_worth_it())
@@ -549,7 +557,9 @@ class ReductionGenerator {
         return load(loader, operand, patches[first + copy],
                     block_span({1, tile.rows, columns}, strides_of(operand),
                                size_of(kernel_.operands[operand].dtype)));
-      });
+      };
+      auto results = emitter_.emit(tile.vectors, step.program, copies, bind,
+                                   locator(step, std::span(patches).subspan(first)));
       for (int copy = 0; copy < copies && step.checks; ++copy)
         note_doubts(tile.vectors, results[step.stored_outputs() * copies + copy],
                     patches[first + copy].count);

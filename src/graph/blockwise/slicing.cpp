@@ -73,7 +73,7 @@ class SliceSearch {
 
 bool SlicedStage::keeps_to_slices(const Access& access) const {
   const std::int64_t step = step_of(access);
-  if (step <= 0 || access.offset < 0) return false;
+  if (step <= 0 || access.offset < 0 || access.is_displaced) return false;
   const std::int64_t period = step * slices();
   std::int64_t last = access.offset % period;
   for (int each = 0; each < std::ssize(stage->extents); ++each) {
@@ -87,7 +87,7 @@ bool SlicedStage::keeps_to_slices(const Access& access) const {
 
 // Attention's order depends on its extents, and it keeps to the cache by itself.
 bool can_slice(const Stage& stage, int axis) {
-  if (axis >= std::ssize(stage.result_extents()) || stage.extents[axis] == 1) return false;
+  if (axis >= std::ssize(stage.result_extents()) || stage.extents[axis] == 1 || stage.is_update) return false;
   if (const auto* reduction = std::get_if<Reduction>(&stage.body)) return !reduction->axes[axis];
   if (!stage.reads.empty() && std::ranges::count(stage.reads[0].windows, axis, &ir::Window::axis) > 0)
     return false;
@@ -97,8 +97,10 @@ bool can_slice(const Stage& stage, int axis) {
 
 std::vector<SlicedStage> find_sliced_with(const SlicedStage& last, std::span<const Stage* const> earlier) {
   SliceSearch search(last);
-  for (const Stage* stage : earlier | std::views::reverse | std::views::take(kMostStagesSearched))
+  for (const Stage* stage : earlier | std::views::reverse | std::views::take(kMostStagesSearched)) {
+    if (stage->is_update) break;
     search.consider(*stage);
+  }
   return std::move(search.found);
 }
 

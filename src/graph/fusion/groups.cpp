@@ -1,11 +1,13 @@
 #include "graph/fusion/groups.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <optional>
 #include <ranges>
 #include <utility>
 
 #include "graph/fusion/need.hpp"
+#include "ops/composite.hpp"
 #include "ops/view.hpp"
 
 namespace shapejit::graph {
@@ -20,6 +22,7 @@ constexpr int kMostUsesCompared = 64;
 constexpr std::size_t kMostUnrelatedStores = 16;
 
 constexpr std::string_view kReshapeCopies = "a reshape copies its result";
+constexpr std::string_view kUpdateFollows = "an update writes over its result";
 
 // Visits each node once, from the last to the first, so that all its readers have been placed before it.
 class Grouper {
@@ -40,6 +43,10 @@ class Grouper {
       add_destination(graph_.graph().outputs()[i].node,
                       {static_cast<int>(request_.inputs.size() + i), dtype, strides});
     }
+    // The rest are for the checks of indices.
+    for (const ops::Ref output : graph_.graph().outputs().subspan(request_.outputs.size()))
+      add_destination(output.node,
+                      {add_temporary(graph_.layout(output.node)), graph_.layout(output.node).dtype});
     for (int node = graph_.size() - 1; node >= 0; --node) {
       if (nodes_[node].is_needed()) visit(node);
     }
@@ -53,6 +60,7 @@ class Grouper {
     bool is_factor = false;                         // a product reads it from memory
     bool is_viewed = false;                         // a view or attention's scores read it from memory
     bool is_lone = false;                           // it is a sum that needs a stage to itself
+    int last_reader = INT_MAX;  // of the groups that read it from memory, the one that runs last
     // The last matmul and the last reduction that feed it without a broadcast, and so could share its stage.
     int matmul = kAbsent;
     int reduction = kAbsent;
@@ -65,7 +73,7 @@ class Grouper {
     Demands& state = nodes_[node];
     if (graph_[node].product() != nullptr) state.matmul = node;
     if (graph_[node].folding() != nullptr) state.reduction = node;
-    if (graph_[node].is_sum()) return;
+    if (graph_[node].is_sum() || graph_[node].as<work::Update>() != nullptr) return;
     for (const Operand& operand : graph_[node].operands) {
       if (graph_.is_input(operand.node) || graph_.elements(operand.node) != graph_.elements(node)) continue;
       state.matmul = std::max(state.matmul, nodes_[operand.node].matmul);
@@ -76,6 +84,7 @@ class Grouper {
   void visit(int node) {
     if (graph_[node].as<work::View>() != nullptr) return visit_view(node);
     if (graph_.is_source(node)) return store_in_host(node);
+    if (const auto* update = graph_[node].as<work::Update>()) return visit_update(node, *update);
     // A lone sum's stage writes only its temporary, since the layout of an output could change its order.
     if (nodes_[node].is_lone && !nodes_[node].destinations.empty())
       store(use_as_result(node, find_or_add_group(node)));
@@ -101,9 +110,48 @@ class Grouper {
     } else if (is_read_from_memory(node)) {
       nodes_[owner].is_viewed |= state.is_read_by_programs();
       nodes_[owner].is_factor |= state.is_factor;
+      nodes_[owner].last_reader = std::min(nodes_[owner].last_reader, last_reader_of(node));
     } else {
       for (const int use : state.uses | reverse) compute(use);
     }
+  }
+
+  // Each of its destinations is filled with its base, and then written over. One of another dtype is cast
+  // from the whole result instead.
+  void visit_update(int node, const work::Update& update) {
+    Demands& state = nodes_[node];
+    const DType exact = graph_.loaded_dtype(node);
+    const auto needs_cast = [&](const Destination& each) { return each.dtype != exact; };
+    state.is_viewed |= std::ranges::any_of(state.destinations, needs_cast) ||
+                       (state.is_factor && graph_.layout(node).dtype != exact);
+    if (state.is_factor || state.is_read_by_programs())
+      add_temporaries(node, node, graph_.layout(node).strides);
+    const auto destinations = std::exchange(state.destinations, {});
+    for (const Destination& each : destinations | std::views::filter(needs_cast))
+      store_alone(node, each, "an update is cast once it is whole");
+    for (Destination each : destinations | std::views::filter(std::not_fn(needs_cast))) {
+      if (ops::element_count(update.places.space) > 0)
+        each.overwriter = add_update_group(node, update.places, each);
+      each.is_read = true;
+      if (!update.places.indices.empty() || ops::element_count(update.places.space) < graph_.elements(node))
+        add_destination(update.base, each);
+    }
+  }
+
+  int add_update_group(int node, const ops::Indexing& places, const Destination& whole) {
+    const int id = add_group(node, "it writes over a part of a result");
+    Group& group = groups_[id];
+    group.space.extents = places.space;
+    group.is_closed = true;
+    Dims& index_strides = group.index_strides.emplace();
+    for (std::size_t i = 0; i < places.indices.size(); ++i)
+      index_strides.push_back(places.map.stride_along(whole.strides, ops::Indexing::axis_of_index(i)));
+    const auto use = static_cast<int>(uses_.size());
+    uses_.push_back({node, id, ops::IndexMap::identity(places.space)});
+    group.stores.push_back({use, whole.with(places.map.strides_along(whole.strides, places.space.size()),
+                                            places.map.offset_in(whole.strides))});
+    compute(use);
+    return id;
   }
 
   // ---- Whether a node is computed where it is used, or kept in a temporary
@@ -121,7 +169,8 @@ class Grouper {
     const Demands& state = nodes_[node];
     if (state.is_lone) return "the work around it would change the order of its sums";
     if (state.is_factor) return "a matmul reads its result from memory";
-    if (state.is_viewed) return "a slice, a reshape or attention reads its result from memory";
+    if (state.is_viewed) return "a view, an index or attention reads its result from memory";
+    if (&graph_.op(node) == &ops::snapshot_operator()) return "an update then writes over what it reads";
     if (state.uses.empty()) return "";
     if (fills_temporary(node)) return kReshapeCopies;
     if (state.uses.size() > (graph_[node].is_sum() ? 1 : kMostUses))
@@ -192,7 +241,7 @@ class Grouper {
     const auto* join = graph_[use.node].as<ops::Join>();
     if (reduction == nullptr && (join == nullptr || join->pieces.size() == 1)) return true;
     Group& group = groups_[use.group];
-    if (group.product != kAbsent) return false;
+    if (group.product != kAbsent || group.scatters()) return false;
     if (reduction == nullptr) return group.space.cut(*join, use.map);
     return is_whole(use) && !group.is_closed && group.space.fit(*reduction, use.map);
   }
@@ -224,8 +273,7 @@ class Grouper {
         std::ranges::find(nodes_[node].destinations, output, &Destination::buffer)->is_read = true;
         return output;
       }
-      const int buffer = request_.first_temporary() + static_cast<int>(result_.temporaries.size());
-      result_.temporaries.emplace_back(graph_.layout(node)).dtype = dtype;
+      const int buffer = add_temporary({dtype, graph_.shape(node), graph_.layout(node).strides});
       add_destination(source, {buffer, dtype, source_strides, 0, true});
       return buffer;
     };
@@ -239,7 +287,19 @@ class Grouper {
     if (nodes_[node].is_read_by_programs()) home.for_programs = add(graph_.loaded_dtype(node));
   }
 
-  // An output that is laid out as the node's temporary would be, and so can stand in for it.
+  int add_temporary(ops::Layout layout) {
+    result_.temporaries.push_back(std::move(layout));
+    return request_.first_temporary() + static_cast<int>(result_.temporaries.size()) - 1;
+  }
+
+  int last_reader_of(int node) const {
+    int last = nodes_[node].last_reader;
+    for (const int use : nodes_[node].uses) last = std::min(last, uses_[use].group);
+    return last;
+  }
+
+  // An output that is laid out as the node's temporary would be, and so can stand in for it, unless an update
+  // writes over it too soon.
   int output_holding(int node, DType dtype) const {
     const ops::Layout& layout = graph_.layout(node);
     const auto along_dimensions = [&](const Dims& strides) {
@@ -247,7 +307,8 @@ class Grouper {
     };
     for (const Destination& each : nodes_[node].destinations) {
       if (each.buffer < request_.first_temporary() && each.dtype == dtype && dtype == layout.dtype &&
-          each.offset == 0 && along_dimensions(each.strides) == along_dimensions(layout.strides))
+          each.overwriter < last_reader_of(node) && each.offset == 0 &&
+          along_dimensions(each.strides) == along_dimensions(layout.strides))
         return each.buffer;
     }
     return kAbsent;
@@ -274,8 +335,7 @@ class Grouper {
       const std::optional<Dims> strides =
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
                      : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
-      add_destination(strides ? self : view,
-                      {each.buffer, each.dtype, strides.value_or(each.strides), each.offset, each.is_read});
+      add_destination(strides ? self : view, each.with(strides.value_or(each.strides), 0));
     }
   }
 
@@ -293,10 +353,8 @@ class Grouper {
     if (std::ranges::none_of(join->pieces, has_matmul) || std::ranges::any_of(join->pieces, needs_cast))
       return false;
     for (const Destination& each : std::exchange(nodes_[node].destinations, {})) {
-      for (const ops::Join::Piece& piece : join->pieces) {
-        add_destination(piece.node, {each.buffer, each.dtype, each.strides,
-                                     each.offset + piece.begin * each.strides[join->dim], each.is_read});
-      }
+      for (const ops::Join::Piece& piece : join->pieces)
+        add_destination(piece.node, each.with(each.strides, piece.begin * each.strides[join->dim]));
     }
     return true;
   }
@@ -312,6 +370,11 @@ class Grouper {
 
   // Has a group that uses the node store it too, or else any group of its shape.
   void store_in_host(int node) {
+    // A copy that has its stage to itself is skipped when an update is in place.
+    if (graph_.is_input(graph_[node].owner)) {
+      for (const Destination& each : std::exchange(nodes_[node].destinations, {}))
+        each.overwriter != kAbsent ? store_alone(node, each, kUpdateFollows) : add_destination(node, each);
+    }
     if (nodes_[node].destinations.empty()) return;
     // A temporary needs a new group, which runs before all that read it.
     if (!fills_temporary(node)) {
@@ -322,6 +385,13 @@ class Grouper {
     const int use = use_as_result(node, find_or_add_group(node));
     fit(uses_[use]);
     store(use);
+  }
+
+  void store_alone(int node, const Destination& destination, std::string_view boundary) {
+    const int group = add_group(node, boundary);
+    groups_[group].is_closed = true;
+    const int use = use_as_result(node, group);
+    groups_[group].stores.push_back({use, destination});
   }
 
   // A group can store a node if it visits each element once, or once in each row. If it has no rows yet, it
@@ -366,6 +436,9 @@ class Grouper {
 
   int find_or_add_group(int node) {
     if (const int group = find_group(node); group != kAbsent) return group;
+    if (std::ranges::any_of(nodes_[node].destinations,
+                            [](const Destination& each) { return each.overwriter != kAbsent; }))
+      return add_group(node, kUpdateFollows);
     return add_group(node, fills_temporary(node)
                                ? kReshapeCopies
                                : "no other stage has the shape of that result and room for its work");
@@ -422,10 +495,16 @@ class Grouper {
                     : kAbsent;
       uses_[id].operands.push_back(operand);
     }
+    const auto read_from_memory = [&](const Operand& operand, bool is_factor) {
+      Demands& state = nodes_[operand.node];
+      (is_factor ? state.is_factor : state.is_viewed) = true;
+      state.last_reader = std::min(state.last_reader, use.group);
+    };
+    if (const auto* gather = node.as<work::Gather>()) read_from_memory(gather->table, false);
     if (node.product() == nullptr) return;
     group.product = id;
     for (int i = 0; const Operand& factor : node.product()->factors)
-      (i++ < Attention::kScoreInputs ? nodes_[factor.node].is_factor : nodes_[factor.node].is_viewed) = true;
+      read_from_memory(factor, i++ < Attention::kScoreInputs);
   }
 
   const TypedGraph& graph_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,7 +26,13 @@ struct Destination {
   DType dtype = DType::kF32;
   Dims strides;  // along the node's dimensions
   std::int64_t offset = 0;
-  bool is_read = false;  // by later stages, as a temporary is, or an output that stands in for one
+  bool is_read = false;      // by later stages, as a temporary is, or an output that stands in for one
+  int overwriter = kAbsent;  // the group that then updates it
+
+  // The part of it that another node fills.
+  Destination with(Dims new_strides, std::int64_t shift) const {
+    return {buffer, dtype, std::move(new_strides), offset + shift, is_read, overwriter};
+  }
 };
 
 // What one stage does, before any of it is IR. A group with a cat may become several stages.
@@ -38,9 +45,13 @@ struct Group {
   bool is_closed = false;                                   // it takes no more sums or results
   ops::SmallVector<int, 8> computed;                        // uses, each before its operands
   ops::SmallVector<std::pair<int, Destination>, 1> stores;  // a use, and where it goes
+  // If it writes an update: the step in its destination for each of the update's indices.
+  std::optional<Dims> index_strides;
 
+  // Its points must then keep their order, so it has no product and no cuts.
+  bool scatters() const { return index_strides && !index_strides->empty(); }
   bool has_room_for_product() const {
-    return product == kAbsent && space.reduced.none() && space.cuts.empty();
+    return !scatters() && product == kAbsent && space.reduced.none() && space.cuts.empty();
   }
 };
 

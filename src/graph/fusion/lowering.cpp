@@ -69,6 +69,8 @@ class StageLowering {
     stage_.extents.reserve(extents.size() + 2);
     stage_.extents.assign(extents.begin(), extents.end());
     if (group_.space.reduced.any()) stage_.body = Reduction{group_.space.reduced};
+    if (group_.scatters()) stage_.body = Scatter{graph_[group_.root].as<work::Update>()->write.adds};
+    stage_.is_update = group_.index_strides.has_value();
     if (group_.product != kAbsent) declare_sum();
     for (const Dims& corner : corners) lower_part(corner, &corner == corners.data());
     for (const Fold& fold : folds_) builder_.output(fold.term, ir::storage_type(fold.term.type()));
@@ -76,8 +78,9 @@ class StageLowering {
     bind_inputs();
     for (const Dims& corner : corners) {
       for (const auto& [use, to] : group_.stores)
-        stage_.writes.push_back(walk_part({.buffer = to.buffer, .dtype = to.dtype, .offset = to.offset},
-                                          to.strides, use, corner));
+        stage_.writes.push_back(walk_part(
+            {.buffer = to.buffer, .dtype = to.dtype, .offset = to.offset, .is_displaced = group_.scatters()},
+            to.strides, grouping_.uses[use].map, corner));
     }
     if (stage_.label.empty()) stage_.label = "copy";
     if (std::holds_alternative<Product>(stage_.body)) {
@@ -93,6 +96,8 @@ class StageLowering {
     int fold = kAbsent;
     Access load;  // unless it is the sum or a total
     ir::Value value;
+
+    bool is_read() const { return load.is_pointwise || load.is_displaced; }
   };
 
   struct Fold {
@@ -123,6 +128,11 @@ class StageLowering {
       const bool keeps_every_bit = to.buffer >= request_.first_temporary() && !ops::is_half(to.dtype);
       builder_.output((keeps_every_bit ? ops::promote_to : ops::cast)(value_of(use), to.dtype).unnarrowed,
                       to.dtype);
+    }
+    if (group_.scatters()) {
+      const ir::Value displacement =
+          displacement_of(grouping_.uses[group_.stores[0].first], group_.index_strides.value());
+      builder_.output(displacement, ir::storage_type(displacement.type()));
     }
     for (const int use : group_.computed) values_[use] = {};
     for (const int use : std::exchange(loaded_, {})) values_[use] = {};
@@ -167,16 +177,79 @@ class StageLowering {
     if (values_[use].value.valid()) return values_[use];
     const int node = grouping_.uses[use].node;
     loaded_.push_back(use);
-    Access load = walk_part(start_of(node, false), graph_.layout(node).strides, use, *corner_);
-    load.is_pointwise = true;
-    return values_[use] = ops::typed(load_once(std::move(load)), graph_.layout(node).dtype);
+    return values_[use] =
+               ops::typed(load_once(read_of(node, grouping_.uses[use].map)), graph_.layout(node).dtype);
+  }
+
+  Access read_of(int node, const ops::IndexMap& map) const {
+    Access read = walk_part(start_of(node, false), graph_.layout(node).strides, map, *corner_);
+    read.is_pointwise = true;
+    return read;
+  }
+
+  // A size as a position, so that kernels take it at run time if it changes between calls.
+  ir::Value amount(std::int64_t value, ir::Type type) {
+    return load_once({.buffer = Access::kPositions,
+                      .dtype = ir::storage_type(type),
+                      .strides = std::vector<std::int64_t>(stage_.extents.size()),
+                      .offset = value,
+                      .is_pointwise = true});
+  }
+
+  // Where 32 bits will do, only the low half of a wider index is loaded, which leaves vectors all their
+  // lanes.
+  ir::Value index_of(int use, ir::Type type) {
+    const int node = grouping_.uses[use].node;
+    if (values_[use].value.valid() || ir::is_wide(type) || size_of(graph_.layout(node).dtype) < 8 ||
+        start_of(node, false).is_positions())
+      return ops::promote_to(value_of(use), ir::storage_type(type)).value;
+    Access halves = read_of(node, grouping_.uses[use].map);
+    halves.dtype = DType::kI32;
+    halves.offset *= 2;
+    for (std::int64_t& stride : halves.strides) stride *= 2;
+    return load_once(std::move(halves));
+  }
+
+  // In elements, given the stride of each index. It keeps to the operand whatever the indices hold.
+  ir::Value displacement_of(const Use& use, const Dims& strides) {
+    const ops::Indexing& places = *graph_[use.node].indexing();
+    std::int64_t reach = 0;
+    for (std::size_t i = 0; i < strides.size(); ++i) reach += places.indices[i].extent * std::abs(strides[i]);
+    const ir::Type type = std::in_range<std::int32_t>(reach) ? ir::Type::kI32 : ir::Type::kI64;
+    ir::Value sum = builder_.integer(type, 0);
+    for (std::size_t i = 0; i < strides.size(); ++i) {
+      if (strides[i] == 0) continue;
+      const ops::Indexing::Index& facts = places.indices[i];
+      const ops::IntegerRange range = ops::range_of(graph_.layout(facts.tensor.node).dtype);
+      ir::Value index = index_of(use.operands[i], type);
+      if (range.lowest < 0 && places.wraps)
+        index = index + ((index >> (ir::bits_of(type) - 1)) & amount(facts.extent, type));
+      if (range.lowest < 0 || std::cmp_greater_equal(range.highest, facts.extent))
+        index = builder_.min(builder_.max(index, 0), amount(facts.extent - 1, type));
+      sum = sum + (strides[i] == 1 ? index : index * amount(strides[i], type));
+    }
+    return sum;
+  }
+
+  ops::TypedValue gather(const Use& use, const work::Gather& gather) {
+    const ops::Layout& table = graph_.layout(gather.table.node);
+    Dims strides;
+    for (std::size_t i = 0; i < gather.places.indices.size(); ++i)
+      strides.push_back(gather.table.map.stride_along(table.strides, ops::Indexing::axis_of_index(i)));
+    const ir::Value displacement = displacement_of(use, strides);
+    Access read = read_of(gather.table.node, gather.table.map.then(use.map));
+    if (builder_.constant_bits(displacement) == 0) return ops::typed(load_once(std::move(read)), table.dtype);
+    read.is_pointwise = false;
+    read.is_displaced = true;
+    return ops::typed(builder_.gather(load_once(std::move(read)), displacement), table.dtype);
   }
 
   // Different views and parts often show the same elements. With one load, all work on those is shared too.
   ir::Value load_once(Access load) {
     const auto is_same = [&](const Slot& slot) {
-      if (!slot.load.is_pointwise || slot.load.buffer != load.buffer || slot.load.offset != load.offset)
+      if (!slot.is_read() || slot.load.is_displaced != load.is_displaced || slot.dtype != load.dtype)
         return false;
+      if (slot.load.buffer != load.buffer || slot.load.offset != load.offset) return false;
       for (std::size_t axis = 0; axis < stage_.extents.size(); ++axis) {
         if (stage_.extents[axis] > 1 && slot.load.strides[axis] != load.strides[axis]) return false;
       }
@@ -193,8 +266,12 @@ class StageLowering {
       const DType dtype = graph_.layout(use.node).dtype;
       return piece.dtype == dtype ? piece : ops::cast(piece, dtype);
     }
-    ops::SmallVector<ops::TypedValue, 4> operands;
-    for (const int operand : use.operands) operands.push_back(value_of(operand));
+    if (const auto* work = graph_[use.node].as<work::Gather>()) return gather(use, *work);
+    // The indices of an update are no part of its value.
+    const ops::Indexing* places = graph_[use.node].indexing();
+    ops::SmallVector<ops::TypedValue, 4> operands(places != nullptr ? places->indices.size() : 0);
+    for (const int operand : std::span(use.operands).subspan(operands.size()))
+      operands.push_back(value_of(operand));
     return graph_.lower(builder_, use.node, operands, sum_,
                         [&](ir::Op op, ir::Value term) { return total_of(use, op, term); });
   }
@@ -233,7 +310,7 @@ class StageLowering {
         totals.push_back(&instruction);
         continue;
       }
-      if (slot.load.is_pointwise) {
+      if (slot.is_read()) {
         slot.load.strides.resize(stage_.extents.size());  // a product has added its summed axes
         stage_.reads.push_back(std::move(slot.load));
       } else {
@@ -314,8 +391,8 @@ class StageLowering {
   }
 
   // As `walk`, for a use in the part that starts at `corner`.
-  Access walk_part(Access access, const Dims& strides, int use, const Dims& corner) const {
-    access = walk(std::move(access), strides, grouping_.uses[use].map, stage_);
+  Access walk_part(Access access, const Dims& strides, const ops::IndexMap& map, const Dims& corner) const {
+    access = walk(std::move(access), strides, map, stage_);
     for (std::size_t axis = 0; axis < corner.size(); ++axis)
       access.offset += corner[axis] * access.strides[axis];
     return access;

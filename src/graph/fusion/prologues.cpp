@@ -1,6 +1,7 @@
 #include "graph/fusion/prologues.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -126,6 +127,7 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
           !std::holds_alternative<Pointwise>(source->body) || source->writes.size() != 1 ||
           source->reads.empty() || source->writes[0].dtype != factor.dtype || !is_floating(factor.dtype))
         continue;
+      if (source->program.gathers() || std::any_of(source, &stage, std::mem_fn(&Stage::is_update))) continue;
       const std::int64_t elements = ops::element_count(schedule.temporaries[temporary].shape);
       if (elements_of(stage, factor) != elements || ops::element_count(source->extents) != elements) continue;
       std::optional<Stage> fused = with_prologue(stage, side, *source);

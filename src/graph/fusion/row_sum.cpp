@@ -66,6 +66,9 @@ class LayoutSearch {
     if (std::ranges::count(layouts, layout.strides, &Access::strides) == 0) layouts.push_back(layout);
     if (is_loaded) return;
     visited_.emplace_back(node, strides);
+    if (const auto* gather = graph_[node].as<work::Gather>())
+      sum_.alone.writes.push_back(
+          layout_of(strides_of(gather->table.node, gather->table.map.then(place.map))));
     // A matmul or a reduction gets here only if it has nothing to sum, which is too rare to follow.
     const bool is_idle_sum =
         graph_[node].as<work::Matmul>() != nullptr || graph_[node].as<ops::Reduction>() != nullptr;
@@ -91,7 +94,8 @@ class LayoutSearch {
         return std::cmp_equal(term.dim, join->dim) && term.axis != ops::IndexMap::kNoAxis &&
                reduction_.dims[term.axis];
       });
-    return graph_.is_source(id) || node.is(work::View::kMerge) || node.is_sum();
+    return graph_.is_source(id) || node.is(work::View::kMerge) || node.is_sum() ||
+           node.as<work::Update>() != nullptr;
   }
 
   const TypedGraph& graph_;

@@ -31,6 +31,7 @@ void WorkEstimates::count_readers() {
     if (node.is(work::View::kRearrangement)) continue;
     const std::size_t count = node.as<work::Unrolled>() != nullptr ? 1 : node.operands.size();
     for (std::size_t i = 0; i < count; ++i) ++readers_[node.operands[i].node];
+    if (const auto* gather = node.as<work::Gather>()) ++readers_[gather->table.node];
     if (const work::Matmul* product = node.product())
       for (const Operand& factor : product->factors) ++readers_[factor.node];
   }
@@ -39,7 +40,9 @@ void WorkEstimates::count_readers() {
 // An operand that is broadcast, or read in several places, has a choice of its own, so it counts as a load.
 bool WorkEstimates::is_computed_with(int node, const Operand& operand) const {
   const TypedNode& source = graph_[operand.node];
-  if (graph_.is_source(operand.node) || source.is_sum() || source.is(work::View::kMerge)) return false;
+  if (graph_.is_source(operand.node) || source.is_sum() || source.is(work::View::kMerge) ||
+      source.as<work::Update>() != nullptr)
+    return false;
   if (graph_.elements(operand.node) < graph_.elements(node) && graph_[node].as<ops::Join>() == nullptr)
     return false;
   return readers_[operand.node] <= 1 || graph_[node].as<work::Unrolled>() != nullptr ||
@@ -47,6 +50,15 @@ bool WorkEstimates::is_computed_with(int node, const Operand& operand) const {
 }
 
 double WorkEstimates::own_instructions(int node) const {
+  constexpr double kGatherOfRows = 2;
+  constexpr double kGatherOfElements = 24;
+  if (const auto* gather = graph_[node].as<work::Gather>()) {
+    const bool takes_rows =
+        std::ranges::all_of(gather->places.indices, [&](const ops::Indexing::Index& index) {
+          return graph_.elements(index.tensor.node) < graph_.elements(node);
+        });
+    return takes_rows ? kGatherOfRows : kGatherOfElements;
+  }
   if (graph_[node].as<work::Pointwise>() == nullptr && graph_[node].as<work::Unrolled>() == nullptr) return 0;
   ir::Builder builder(features_);
   ops::SmallVector<ops::TypedValue, 4> operands;

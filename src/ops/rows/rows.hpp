@@ -3,6 +3,7 @@
 #include <span>
 
 #include "ops/composite.hpp"
+#include "ops/indexing.hpp"
 #include "ops/join.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pointwise.hpp"
@@ -25,6 +26,7 @@ std::span<const PointwiseRow> activation_rows();
 std::span<const ViewRow> view_rows();
 std::span<const ViewRow> slicing_rows();
 std::span<const JoinRow> join_rows();
+std::span<const IndexingRow> indexing_rows();
 std::span<const MatmulRow> matmul_rows();
 std::span<const MatmulRow> window_rows();
 std::span<const ReductionRow> scan_rows();
@@ -33,6 +35,10 @@ std::span<const CompositeRow> einsum_rows();
 std::span<const CompositeRow> adaptive_pool_rows();
 std::span<const CompositeRow> batch_norm_rows();
 std::span<const CompositeRow> padding_rows();
+
+// The rules of slice and select, whose arguments from `dim` on start at number `first`.
+ViewMap slice_of(const Call& call, std::size_t first, Dims& shape);
+ViewMap selection_of(const Call& call, std::size_t first, Dims& shape);
 
 // Statistics that neither overflow, underflow nor cancel on the way to their result; see statistics.cpp.
 Value row_mean(Builder& b, const RowArgs& x);

@@ -53,40 +53,13 @@ ViewMap squeeze(const Call& call, Dims& shape) {
   return match_shapes(self, shape);
 }
 
-std::size_t sliced_dimension(const Call& call) {
+std::size_t sliced_dimension(const Call& call, std::size_t i) {
   if (call.rank(0) == 0) call.refuse({0}, "it needs at least one dimension");
-  return call.dimension(1, call.integer(1), call.rank(0));
+  return call.dimension(i, call.integer(i), call.rank(0));
 }
 
-ViewMap slice(const Call& call, Dims& shape) {
-  const std::size_t dim = sliced_dimension(call);
-  const std::int64_t step = call.integer(4);
-  if (step <= 0) call.refuse({4}, "it must be positive");
-  shape = call.shape(0);
-  const std::int64_t extent = shape[dim];
-  const auto bound = [&](std::size_t i, std::int64_t unless_given) {
-    const std::int64_t index = call.has(i) ? call.integer(i) : unless_given;
-    return std::clamp<std::int64_t>(index < 0 ? index + extent : index, 0, extent);
-  };
-  const std::int64_t start = bound(2, 0);
-  const std::int64_t span = bound(3, extent) - start;
-  shape[dim] = span > 0 ? ((span - 1) / step) + 1 : 0;
-  if (shape[dim] == extent) return IndexMap::identity(shape);
-  if (element_count(shape) == 0) return IndexMap();
-  return IndexMap::stepping(call.shape(0), dim, start, shape[dim] == 1 ? 0 : step);
-}
-
-ViewMap select(const Call& call, Dims& shape) {
-  const Dims& self = call.shape(0);
-  const std::size_t dim = sliced_dimension(call);
-  const std::int64_t index = call.integer(2);
-  if (index < -self[dim] || index >= self[dim])
-    call.refuse({0, 1, 2}, "that dimension has {} indices", self[dim]);
-  shape = without_dimension(self, dim);
-  if (self[dim] != 1 && element_count(shape) == 0) return IndexMap();
-  return IndexMap::stepping(self, dim, index < 0 ? index + self[dim] : index, 0)
-      .then(IndexMap::of(self, [&](std::size_t each) { return each < dim ? each : each - 1; }));
-}
+ViewMap slice(const Call& call, Dims& shape) { return slice_of(call, 1, shape); }
+ViewMap select(const Call& call, Dims& shape) { return selection_of(call, 1, shape); }
 
 constexpr ViewRow kSlicingRows[] = {
     {"reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)",
@@ -95,7 +68,7 @@ constexpr ViewRow kSlicingRows[] = {
      "`self` without dimension `dim`, if its extent is 1.", squeeze, true},
     {"slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> "
      "Tensor(a)",
-     "Python's `start:end:step` along `dim`, with a positive step.", slice},
+     "Python's `start:end:step` along `dim`. Unlike ATen's, the step may be negative.", slice},
     {"select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)",
      "`self` at one index of `dim`, without that dimension.", select},
 };
@@ -106,6 +79,40 @@ constexpr JoinRow kJoinRows[] = {
 };
 
 }  // namespace
+
+ViewMap slice_of(const Call& call, std::size_t first, Dims& shape) {
+  const std::size_t dim = sliced_dimension(call, first);
+  const std::int64_t step = call.integer(first + 3);
+  if (step == 0) call.refuse({first + 3}, "it cannot be zero");
+  shape = call.shape(0);
+  const std::int64_t extent = shape[dim];
+  const bool is_forward = step > 0;
+  const std::int64_t lowest = is_forward ? 0 : -1;
+  const std::int64_t highest = extent + lowest;
+  const auto bound = [&](std::size_t i, std::int64_t unless_given) {
+    if (!call.has(i)) return unless_given;
+    return std::clamp(call.integer(i) + (call.integer(i) < 0 ? extent : 0), lowest, highest);
+  };
+  const std::int64_t start = bound(first + 1, is_forward ? lowest : highest);
+  const std::int64_t span = bound(first + 2, is_forward ? highest : lowest) - start;
+  const std::int64_t direction = is_forward ? 1 : -1;
+  shape[dim] = span * direction > 0 ? ((span - direction) / step) + 1 : 0;
+  if (shape[dim] == extent && (is_forward || extent <= 1)) return IndexMap::identity(shape);
+  if (element_count(shape) == 0) return IndexMap();
+  return IndexMap::stepping(call.shape(0), dim, start, shape[dim] == 1 ? 0 : step);
+}
+
+ViewMap selection_of(const Call& call, std::size_t first, Dims& shape) {
+  const Dims& self = call.shape(0);
+  const std::size_t dim = sliced_dimension(call, first);
+  const std::int64_t index = call.integer(first + 1);
+  if (index < -self[dim] || index >= self[dim])
+    call.refuse({0, first, first + 1}, "that dimension has {} indices", self[dim]);
+  shape = without_dimension(self, dim);
+  if (self[dim] != 1 && element_count(shape) == 0) return IndexMap();
+  return IndexMap::stepping(self, dim, index < 0 ? index + self[dim] : index, 0)
+      .then(IndexMap::of(self, [&](std::size_t each) { return each < dim ? each : each - 1; }));
+}
 
 std::span<const ViewRow> slicing_rows() { return kSlicingRows; }
 std::span<const JoinRow> join_rows() { return kJoinRows; }

@@ -48,15 +48,6 @@ Loops order_loops(const Loops& given, std::size_t inputs, const x86::Target& tar
   return pair_for_tiles(std::move(loops), inputs, target);
 }
 
-double estimate_nanoseconds(const Loops& loops, const ir::Program& program, const Machine& machine) {
-  const auto bytes = static_cast<double>(bytes_of(loops));
-  const double operations = static_cast<double>(loops.points()) * work_of(program);
-  if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
-
-  const double lanes_per_nanosecond = machine.target.vector_bytes() * (program.is_wide() ? 0.75 : 1.5);
-  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond);
-}
-
 bool is_one_call(const Loops& loops, double nanoseconds, const Machine& machine) {
   return nanoseconds < kMinParallelNanoseconds && loops.extents.back() <= 2 * kInnerElements &&
          bytes_of(loops) <= machine.l2_bytes && std::ranges::none_of(loops.operands, &Strided::needs_binding);
@@ -152,6 +143,15 @@ std::string explain_pointwise(const Loops& loops, const Launch& launch) {
 
 }  // namespace
 
+double estimate_pointwise(const Loops& loops, const ir::Program& program, const Machine& machine) {
+  const auto bytes = static_cast<double>(bytes_of(loops));
+  const double operations = static_cast<double>(loops.points()) * work_of(program);
+  if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
+
+  const double lanes_per_nanosecond = machine.target.vector_bytes() * (program.is_wide() ? 0.75 : 1.5);
+  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond);
+}
+
 Elementwise describe_pointwise(const ir::Program& program, const Loops& given, std::span<const int> slots,
                                const x86::Target& target, LaunchBuilder& builder) {
   const Loops loops = order_loops(given, program.inputs.size(), target);
@@ -167,7 +167,7 @@ Elementwise describe_pointwise(const ir::Program& program, const Loops& given, s
 StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const Context& context) {
   const Machine& machine = context.machine;
   Loops loops = order_loops(given, program.inputs.size(), machine.target);
-  const double nanoseconds = estimate_nanoseconds(loops, program, machine);
+  const double nanoseconds = estimate_pointwise(loops, program, machine);
   const bool one_call = is_one_call(loops, nanoseconds, machine);
 
   LaunchBuilder builder(1, one_call);
@@ -202,7 +202,14 @@ StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const C
 
 StagePlan plan_body(const graph::Stage& stage, graph::Pointwise /*body*/, const Loops& loops,
                     const Context& context) {
-  return plan_pointwise(stage.program, loops, context);
+  StagePlan plan = plan_pointwise(stage.program, loops, context);
+  if (stage.only_copies()) {
+    const Strided& from = loops.operands[0];
+    const Strided& to = loops.operands[1];
+    plan.in_place = {from.buffer, to.buffer, from.offset - to.offset};
+    if (context.explains) plan.explanation += "in place, it is skipped\n";
+  }
+  return plan;
 }
 
 }  // namespace shapejit::plan

@@ -15,6 +15,9 @@ inline std::vector<int> sums_out_of_order(const graph::Stage& /*stage*/, graph::
   return {};
 }
 
+// In nanoseconds on one thread.
+double estimate_pointwise(const Loops& loops, const ir::Program& program, const Machine& machine);
+
 // A program at each point of the loops, whose operands are its inputs and then its outputs.
 StagePlan plan_pointwise(const ir::Program& program, const Loops& given, const Context& context);
 // The same as one kernel of another launch, which finds each operand in one of these slots.

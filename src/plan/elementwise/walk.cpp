@@ -60,6 +60,17 @@ bool outputs_abut(const Elementwise& kernel, int dim) {
          });
 }
 
+// Whether a gathered operand is contiguous along the columns, so that vectors can move its rows whole.
+bool has_rows_that_share_an_index(const Elementwise& kernel) {
+  if (kernel.extents.back().magnitude() < kShortestGatheredRow) return false;
+  for (std::size_t i = 0; i < kernel.inputs().size(); ++i) {
+    if (kernel.program.gathers_from(i) &&
+        kernel.operands[i].strides.back() == size_of(kernel.operands[i].dtype))
+      return true;
+  }
+  return false;
+}
+
 // What one vector of a kernel holds and costs.
 struct VectorCost {
   int lanes;
@@ -93,6 +104,10 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
   if (rows < 0) return;
   const int lanes = vector.lanes;
   const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
+
+  if (kernel.store != Elementwise::Store::kPlain ||
+      (kernel.computes_places() && has_rows_that_share_an_index(kernel)))
+    return;
 
   const auto transposes = [&](int dim) {
     return dim >= 0 && std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
@@ -198,7 +213,7 @@ bool choose_dense_walk(Elementwise& kernel, const ir::Program& inner) {
   const int size = size_of(kernel.operands.back().dtype);
   if (size >= 4 || inner.is_wide() || std::ssize(inner.outputs) > kernels::Pointwise::kMostHeldOutputs)
     return false;
-  if (reads_long_records(kernel)) return false;
+  if (reads_long_records(kernel) || kernel.computes_places()) return false;
   return (size == 1 && choose_narrow_lanes(kernel, inner, 1)) || choose_narrow_lanes(kernel, inner, 2) ||
          choose_dense_parts(kernel, work_of(inner));
 }

@@ -307,6 +307,8 @@ class StepCutter {
       const bool is_gathered = home != kNowhere && home < inputs_ && !is_contiguous(home) &&
                                loops_.operands[home].strides[rules_.vector_dim] != 0;
       costs[id] = is_gathered ? kWorthKeeping : std::min(costs[id], kWorthKeeping);
+      // What a gather reads stays where it is.
+      if (program_.instructions[id].op == ir::Op::kGather) costs[args[0]] = 0;
     }
     return costs;
   }

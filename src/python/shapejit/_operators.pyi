@@ -75,6 +75,7 @@ __all__ = [
     "dot",
     "einsum",
     "elu",
+    "embedding",
     "eq",
     "erf",
     "erfc",
@@ -89,6 +90,7 @@ __all__ = [
     "fmin",
     "fmod",
     "frac",
+    "gather",
     "ge",
     "gelu",
     "gelu_backward",
@@ -99,6 +101,12 @@ __all__ = [
     "hardtanh",
     "heaviside",
     "hypot",
+    "index",
+    "index_add",
+    "index_copy",
+    "index_fill",
+    "index_put",
+    "index_select",
     "isfinite",
     "isinf",
     "isnan",
@@ -161,7 +169,10 @@ __all__ = [
     "rsqrt",
     "rsub",
     "scaled_dot_product_attention",
+    "scatter",
+    "scatter_add",
     "select",
+    "select_scatter",
     "selu",
     "sgn",
     "sigmoid",
@@ -174,6 +185,7 @@ __all__ = [
     "sinc",
     "sinh",
     "slice",
+    "slice_scatter",
     "softmax",
     "softplus",
     "softshrink",
@@ -369,6 +381,9 @@ def einsum(equation: str | _A, *tensors: _A | Sequence[_A] | Sequence[int | Elli
 def elu(self: _A | _Number, alpha: _Number | Expr = 1, scale: _Number | Expr = 1, input_scale: _Number | Expr = 1, *, out: _A | None = None) -> _A:
     """`scale * self` above zero, and otherwise `scale * alpha * expm1(input_scale * self)`."""
 
+def embedding(weight: _A, indices: _A, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False, *, out: _A | None = None) -> _A:
+    """A row of `weight`, which may be packed or quantized, for each index. The other arguments concern only gradients."""
+
 def eq(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self == other`."""
 
@@ -411,6 +426,9 @@ def fmod(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _
 def frac(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`self - trunc(self)`."""
 
+def gather(self: _A, dim: int, index: _A, *, sparse_grad: bool = False, out: _A | None = None) -> _A:
+    """An element of `self` for each index, such as `self[i, index[i, j]]` along dimension 1."""
+
 def ge(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self >= other`."""
 
@@ -440,6 +458,24 @@ def heaviside(self: _A | _Number, values: _A | _Number, *, out: _A | None = None
 
 def hypot(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`sqrt(self**2 + other**2)`, with no overflow on the way."""
+
+def index(self: _A, indices: Sequence[_A | None], *, out: _A | None = None) -> _A:
+    """NumPy's `self[indices]`, in which `None` takes a whole dimension. A negative index counts from the end."""
+
+def index_add(self: _A, dim: int, index: _A, source: _A, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
+    """`self` with `alpha * source` added to what `index_select` would give."""
+
+def index_copy(self: _A, dim: int, index: _A, source: _A, *, out: _A | None = None) -> _A:
+    """`self` with `source` in place of what `index_select` would give."""
+
+def index_fill(self: _A, dim: int, index: _A, value: _A, *, out: _A | None = None) -> _A:
+    """`self` with `value` in place of what `index_select` would give. A negative index counts from the end."""
+
+def index_put(self: _A, indices: Sequence[_A | None], values: _A, accumulate: bool = False, *, out: _A | None = None) -> _A:
+    """`self` with `values` in place of what `index` would give, or added to that."""
+
+def index_select(self: _A, dim: int, index: _A, *, out: _A | None = None) -> _A:
+    """The slices of `self` at the indices in a vector, along `dim`."""
 
 def isfinite(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Whether it is neither NaN nor an infinity."""
@@ -627,8 +663,17 @@ def rsub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, 
 def scaled_dot_product_attention(query: _A, key: _A, value: _A, attn_mask: _A | None = None, dropout_p: _Number | Expr = 0.0, is_causal: bool = False, *, scale: _Number | Expr | None = None, enable_gqa: bool = False, out: _A | None = None) -> _A:
     """`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0."""
 
+def scatter(self: _A, dim: int, index: _A, *, src: _A | None = None, value: _Number | Expr | None = None, out: _A | None = None) -> _A:
+    """`self` with `src` or `value` in place of what `gather` would give."""
+
+def scatter_add(self: _A, dim: int, index: _A, src: _A, *, out: _A | None = None) -> _A:
+    """`self` with `src` added to what `gather` would give."""
+
 def select(self: _A, dim: int, index: int, *, out: _A | None = None) -> _A:
     """`self` at one index of `dim`, without that dimension."""
+
+def select_scatter(self: _A, src: _A, dim: int, index: int, *, out: _A | None = None) -> _A:
+    """`self` with `src` in place of what `select` would give."""
 
 def selu(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`elu` with the self-normalizing `alpha` and `scale`."""
@@ -664,7 +709,10 @@ def sinh(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The hyperbolic sine."""
 
 def slice(self: _A, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1, *, out: _A | None = None) -> _A:
-    """Python's `start:end:step` along `dim`, with a positive step."""
+    """Python's `start:end:step` along `dim`. Unlike ATen's, the step may be negative."""
+
+def slice_scatter(self: _A, src: _A, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1, *, out: _A | None = None) -> _A:
+    """`self` with `src` in place of what `slice` would give."""
 
 def softmax(self: _A, dim: int, dtype: _DType | None = None, *, out: _A | None = None) -> _A:
     """`exp(self)` divided by its sum along `dim`, after a cast to `dtype`, with no overflow on the way."""

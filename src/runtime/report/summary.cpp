@@ -58,6 +58,10 @@ double operations_of(const graph::Stage& stage, graph::Pointwise /*body*/) {
   return operations_in(stage, stage.program, [&](std::size_t input) { return axes_of(stage.reads[input]); });
 }
 
+double operations_of(const graph::Stage& stage, graph::Scatter body) {
+  return operations_of(stage, graph::Pointwise()) + (body.adds ? product_of(stage.extents) : 0);
+}
+
 double operations_of(const graph::Stage& stage, const graph::Reduction& body) {
   const auto axes_of_input = [&](std::size_t input) {
     return input < stage.reads.size() ? axes_of(stage.reads[input]) : ~Axes{body.axes.to_ullong()};

@@ -35,6 +35,9 @@ class Pipeline {
 
   // `data` holds the address of each operand's first element.
   void run(void* const* data, Workspace workspace = {}) const;
+  // run() checks only the indices that it computes. This throws IndexError for those among the inputs.
+  void check_input_indices(void* const* data, const Workspace& workspace) const;
+  bool checks_indices() const { return !index_checks_.empty(); }
   // What it takes from a workspace, to use up to so many threads.
   std::size_t workspace_bytes(int threads) const;
   // Its entry is null unless that is all that run() does.
@@ -51,6 +54,7 @@ class Pipeline {
   std::vector<plan::StagePlan> stages_;
   std::vector<std::shared_ptr<const Routine>> routines_;
   Tallies tallies_;
+  std::vector<graph::IndexCheck> index_checks_;
   std::size_t operands_ = 0;
   std::vector<BlockLoop> loops_;
   Stages last_;                                 // after all of those

@@ -76,10 +76,12 @@ void Stages::run(void* const* buffers, Workspace& workspace, int peers) const {
     const std::int64_t start = tallies != nullptr ? now_nanoseconds() : 0;
     const Scratch memory(workspace, stage.shared_bytes);
     std::byte* const shared = memory.data();
+    const bool is_idle = stage.in_place && offset_by(buffers[stage.in_place->from],
+                                                     stage.in_place->distance) == buffers[stage.in_place->to];
     bool in_doubt = false;
     for (const auto& [launch, when, doubts_offset, doubts] : stage.steps) {
       const Job job{launch, std::exchange(next, next + launch.kernels.size()), buffers, shared, workspace};
-      if (!is_due(when, in_doubt)) continue;
+      if (is_idle || !is_due(when, in_doubt)) continue;
       run_launch(job);
       in_doubt |= std::ranges::count(std::span(shared + doubts_offset, doubts), std::byte{0}) != doubts;
     }

@@ -1,0 +1,108 @@
+// Finds the indices that a call must check. Kernels keep every index in range, but cannot refuse one.
+#include <array>
+#include <utility>
+
+#include "graph/rewrite/index_ranges.hpp"
+#include "graph/rewrite/rewrite.hpp"
+#include "ops/promotion.hpp"
+
+namespace shapejit::graph {
+namespace {
+
+// Whether each of a node's values is one of its first argument's, and none of those is left out.
+bool only_passes_on(const TypedGraph& graph, int id) {
+  if (graph[id].as<work::View>() != nullptr)
+    return graph[id].is(work::View::kRearrangement) || graph.op(id).view()->is_reshape;
+  const std::string_view name = graph.operator_name(id);
+  if (graph.is_input(id) || (name != "to" && name != "clone" && name != "contiguous")) return false;
+  const ops::Call call = graph.call(id);
+  return std::holds_alternative<ops::Ref>(call[0]) && ops::is_integer(call.dtype(0)) &&
+         ops::holds_all_of(graph.layout(id).dtype, call.dtype(0));
+}
+
+// The input, or view of one, that has the same values as the node.
+std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request& request) {
+  while (only_passes_on(graph, id)) id = std::get<ops::Ref>(graph.call(id)[0]).node;
+  const int owner = graph[id].owner;
+  const bool is_plain =
+      graph.is_input(owner) && std::ranges::count(request.packed, owner, &PackedInput::input) == 0;
+  return is_plain ? std::optional(id) : std::nullopt;
+}
+
+// Each element once, in the order of memory and in the longest runs.
+void walk_input(IndexCheck& check, const TypedGraph& graph, int id) {
+  const auto& [dtype, shape, strides] = graph.layout(id);
+  check.indices = {.buffer = graph[id].owner, .dtype = dtype, .offset = graph[id].offset};
+  std::vector<std::pair<std::int64_t, std::int64_t>> dims;  // a stride and an extent
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] == 1 || strides[dim] == 0) continue;
+    check.indices.offset += std::min<std::int64_t>(0, (shape[dim] - 1) * strides[dim]);
+    dims.emplace_back(std::abs(strides[dim]), shape[dim]);
+  }
+  std::ranges::sort(dims, std::greater());
+  check.indices.strides = {0};
+  for (const auto& [stride, extent] : dims) {
+    if (check.extents.back() > 1 && check.indices.strides.back() != stride * extent) {
+      check.extents.push_back(1);
+      check.indices.strides.push_back(0);
+    }
+    check.extents.back() *= extent;
+    check.indices.strides.back() = stride;
+  }
+}
+
+IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
+                          const ops::Indexing::Index& index) {
+  const std::int64_t lowest = indexing.lowest(index);
+  return {.lowest = lowest,
+          .end = index.extent,
+          .before = fmt::format("{}: {} holds ", call.schema().name, ops::name_of(call, index)),
+          .after = fmt::format(" and {} is {}; an index of its dimension {} must be from {} to {}",
+                               call.name(0), call.layout(0), index.dim, lowest, index.extent - 1)};
+}
+
+}  // namespace
+
+std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& request) {
+  std::vector<IndexCheck> checks;
+  std::vector<std::pair<int, std::size_t>> computed;  // a node, and one of its indices
+  for (int id = 0; id < graph.size(); ++id) {
+    const ops::Indexing* indexing = graph[id].indexing();
+    for (std::size_t i = 0; indexing != nullptr && i < indexing->indices.size(); ++i) {
+      const ops::Indexing::Index& index = indexing->indices[i];
+      const int node = index.tensor.node;
+      if (index.extent == 0 || graph.elements(node) == 0 ||
+          ir::Range{indexing->lowest(index), index.extent - 1}.holds(range_of_indices(graph, node)))
+        continue;
+      IndexCheck check = describe_check(graph.call(id), *indexing, index);
+      if (const std::optional<int> input = find_in_inputs(graph, node, request)) {
+        walk_input(check, graph, *input);
+        checks.push_back(std::move(check));
+        continue;
+      }
+      for (const int extreme : {0, 1}) {
+        const int temporary = request.first_temporary() + 2 * static_cast<int>(computed.size()) + extreme;
+        check.indices = {.buffer = temporary, .dtype = graph.layout(node).dtype, .strides = {0}};
+        check.is_computed = true;
+        checks.push_back(check);
+      }
+      computed.emplace_back(id, i);
+    }
+  }
+  if (computed.empty()) return checks;
+
+  std::vector<ops::Argument> extremes;
+  auto next = computed.begin();
+  const auto add_extremes = [&](GraphBuilder& builder, Node node, int id) {
+    for (; next != computed.end() && next->first == id; ++next) {
+      const std::size_t argument = graph[id].indexing()->indices[next->second].argument;
+      const std::array<ops::Argument, 1> index{refs_in(node.arguments[argument])[next->second]};
+      for (const char* name : {"amin", "amax"}) extremes.emplace_back(builder.apply(name, index));
+    }
+    return builder.add(std::move(node));
+  };
+  graph.rebuild(add_extremes, extremes);
+  return checks;
+}
+
+}  // namespace shapejit::graph
