@@ -112,6 +112,15 @@ class DimList {
   Dims dims_;
 };
 
+namespace detail {
+
+// For an operator whose schema would take an empty list for no dimensions.
+struct AllIfEmpty {
+  const DimList& list;
+};
+
+}  // namespace detail
+
 /// A window's size, stride or dilation: `2` for every dimension, `{2, 1}` for each, or `{}` for the default.
 class Sizes {
  public:

@@ -43,6 +43,8 @@ struct SHAPEJIT_API Traced {
   using Target = Expr&;
 
   static Expr apply(std::string_view name, std::initializer_list<Argument> arguments, Site site);
+  static std::pair<Expr, Expr> apply_pair(std::string_view name, std::initializer_list<Argument> arguments,
+                                          Site site);
   static Expr apply(std::string_view name, const Term& a);
   static Expr apply(std::string_view name, const Term& a, const Term& b);
   static Target update(std::string_view name, Target a, const Term& b);

@@ -187,6 +187,19 @@ inline Expr addmv(Expr self, Expr mat, Expr vec, const AddmvOptions& options = {
   return detail::Traced::apply("addmv", {self, mat, vec, options.beta, options.alpha}, site);
 }
 
+/// Whether every element over `dim`, or over everything, is other than zero. By default keepdim=False.
+inline Tensor all(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
+  return detail::run("all", {self, detail::AllIfEmpty{dim}, keepdim});
+}
+inline void all_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                    std::optional<Flag> keepdim = {}) {
+  detail::run("all", {self, detail::AllIfEmpty{dim}, keepdim}, out);
+}
+inline Expr all(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("all", {self, detail::AllIfEmpty{dim}, keepdim}, site);
+}
+
 /// The `maximum` over `dim`, or over everything. By default dim=[], keepdim=False.
 inline Tensor amax(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
   return detail::run("amax", {self, dim, keepdim});
@@ -218,6 +231,49 @@ inline Tensor angle(detail::InputRef self) { return detail::run("angle", {self})
 inline void angle_out(detail::OutputRef out, detail::InputRef self) { detail::run("angle", {self}, out); }
 inline Expr angle(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("angle", {self}, site);
+}
+
+/// Whether any element over `dim`, or over everything, is other than zero. By default keepdim=False.
+inline Tensor any(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {}) {
+  return detail::run("any", {self, detail::AllIfEmpty{dim}, keepdim});
+}
+inline void any_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                    std::optional<Flag> keepdim = {}) {
+  detail::run("any", {self, detail::AllIfEmpty{dim}, keepdim}, out);
+}
+inline Expr any(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("any", {self, detail::AllIfEmpty{dim}, keepdim}, site);
+}
+
+/// The index of the first greatest element along `dim`, or among all in row-major order. NaN is greater than
+/// any number, and the zeros tie. By default keepdim=False.
+inline Tensor argmax(detail::InputRef self, std::optional<Integer> dim = {},
+                     std::optional<Flag> keepdim = {}) {
+  return detail::run("argmax", {self, dim, keepdim});
+}
+inline void argmax_out(detail::OutputRef out, detail::InputRef self, std::optional<Integer> dim = {},
+                       std::optional<Flag> keepdim = {}) {
+  detail::run("argmax", {self, dim, keepdim}, out);
+}
+inline Expr argmax(Expr self, std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("argmax", {self, dim, keepdim}, site);
+}
+
+/// The index of the first least element along `dim`, or among all in row-major order. NaN is less than any
+/// number, and the zeros tie. By default keepdim=False.
+inline Tensor argmin(detail::InputRef self, std::optional<Integer> dim = {},
+                     std::optional<Flag> keepdim = {}) {
+  return detail::run("argmin", {self, dim, keepdim});
+}
+inline void argmin_out(detail::OutputRef out, detail::InputRef self, std::optional<Integer> dim = {},
+                       std::optional<Flag> keepdim = {}) {
+  detail::run("argmin", {self, dim, keepdim}, out);
+}
+inline Expr argmin(Expr self, std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                   detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("argmin", {self, dim, keepdim}, site);
 }
 
 /// The inverse sine.
@@ -952,6 +1008,27 @@ inline Expr gelu_backward(Expr grad_output, Expr self, const GeluBackwardOptions
   return detail::Traced::apply("gelu_backward", {grad_output, self, options.approximate}, site);
 }
 
+/// As `layer_norm`, over each of `num_groups` equal parts of dimension 1 and all the dimensions after it.
+/// `weight` and `bias` have an element for each index of dimension 1. By default eps=1e-05,
+/// cudnn_enabled=True.
+inline Tensor group_norm(detail::InputRef input, Integer num_groups,
+                         std::optional<detail::InputRef> weight = {},
+                         std::optional<detail::InputRef> bias = {}, std::optional<Scalar> eps = {},
+                         std::optional<Flag> cudnn_enabled = {}) {
+  return detail::run("group_norm", {input, num_groups, weight, bias, eps, cudnn_enabled});
+}
+inline void group_norm_out(detail::OutputRef out, detail::InputRef input, Integer num_groups,
+                           std::optional<detail::InputRef> weight = {},
+                           std::optional<detail::InputRef> bias = {}, std::optional<Scalar> eps = {},
+                           std::optional<Flag> cudnn_enabled = {}) {
+  detail::run("group_norm", {input, num_groups, weight, bias, eps, cudnn_enabled}, out);
+}
+inline Expr group_norm(Expr input, Integer num_groups, std::optional<Expr> weight = {},
+                       std::optional<Expr> bias = {}, std::optional<Expr> eps = {},
+                       std::optional<Flag> cudnn_enabled = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("group_norm", {input, num_groups, weight, bias, eps, cudnn_enabled}, site);
+}
+
 /// `self > other`.
 inline Tensor gt(detail::InputRef self, detail::InputRef other) { return detail::run("gt", {self, other}); }
 inline void gt_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
@@ -1211,6 +1288,29 @@ inline Expr lerp(Expr self, Expr end, Expr weight, detail::Site site = detail::S
   return detail::Traced::apply("lerp", {self, end, weight}, site);
 }
 
+struct LinalgVectorNormOptions {
+  std::optional<DType> dtype = {};
+};
+/// `sum(abs(self) ** ord, dim) ** (1 / ord)`, with no overflow or underflow on the way. `ord` is a constant:
+/// `inf` and `-inf` give the greatest and the least magnitude, and 0 counts the elements other than zero. By
+/// default ord=2, keepdim=False.
+inline Tensor linalg_vector_norm(detail::InputRef self, std::optional<Scalar> ord = {},
+                                 const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                                 const LinalgVectorNormOptions& options = {}) {
+  return detail::run("linalg_vector_norm", {self, ord, dim, keepdim, options.dtype});
+}
+inline void linalg_vector_norm_out(detail::OutputRef out, detail::InputRef self,
+                                   std::optional<Scalar> ord = {}, const DimList& dim = {},
+                                   std::optional<Flag> keepdim = {},
+                                   const LinalgVectorNormOptions& options = {}) {
+  detail::run("linalg_vector_norm", {self, ord, dim, keepdim, options.dtype}, out);
+}
+inline Expr linalg_vector_norm(Expr self, std::optional<Expr> ord = {}, const DimList& dim = {},
+                               std::optional<Flag> keepdim = {}, const LinalgVectorNormOptions& options = {},
+                               detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("linalg_vector_norm", {self, ord, dim, keepdim, options.dtype}, site);
+}
+
 /// `input @ weight.mT + bias`.
 inline Tensor linear(detail::InputRef input, detail::InputRef weight,
                      std::optional<detail::InputRef> bias = {}) {
@@ -1416,13 +1516,39 @@ inline Expr matmul(Expr self, Expr other, detail::Site site = detail::Site::here
   return detail::Traced::apply("matmul", {self, other}, site);
 }
 
-/// The greater. NaN in either gives NaN, and +0 is above -0.
-inline Tensor max(detail::InputRef self, detail::InputRef other) { return detail::run("max", {self, other}); }
+/// The greater. NaN in either gives NaN, and +0 is above -0. Of one tensor, its `amax`; along `dim`, its
+/// `amax` and its `argmax`. By default keepdim=False.
+inline Tensor max(detail::InputRef self, detail::InputRef other) {
+  return detail::run("max", {self, other, std::nullopt, std::nullopt});
+}
 inline void max_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
-  detail::run("max", {self, other}, out);
+  detail::run("max", {self, other, std::nullopt, std::nullopt}, out);
 }
 inline Expr max(Expr self, Expr other, detail::Site site = detail::Site::here()) {
-  return detail::Traced::apply("max", {self, other}, site);
+  return detail::Traced::apply("max", {self, other, std::nullopt, std::nullopt}, site);
+}
+inline Tensor max(detail::InputRef self) {
+  return detail::run("max", {self, std::nullopt, std::nullopt, std::nullopt});
+}
+inline void max_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("max", {self, std::nullopt, std::nullopt, std::nullopt}, out);
+}
+inline Expr max(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("max", {self, std::nullopt, std::nullopt, std::nullopt}, site);
+}
+template <detail::IntegerLike T>
+inline std::pair<Tensor, Tensor> max(detail::InputRef self, T dim, std::optional<Flag> keepdim = {}) {
+  return detail::run_pair("max", {self, std::nullopt, Integer(dim), keepdim});
+}
+template <detail::IntegerLike T>
+inline void max_out(detail::OutputRef values, detail::OutputRef indices, detail::InputRef self, T dim,
+                    std::optional<Flag> keepdim = {}) {
+  detail::run_pair("max", {self, std::nullopt, Integer(dim), keepdim}, values, indices);
+}
+template <detail::IntegerLike T>
+inline std::pair<Expr, Expr> max(Expr self, T dim, std::optional<Flag> keepdim = {},
+                                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("max", {self, std::nullopt, Integer(dim), keepdim}, site);
 }
 
 /// The `maximum` of each window along the last dimension. By default stride=[], padding=[0], dilation=[1],
@@ -1507,13 +1633,39 @@ inline Expr mean(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim
   return detail::Traced::apply("mean", {self, dim, keepdim, options.dtype}, site);
 }
 
-/// The lesser. NaN in either gives NaN, and -0 is below +0.
-inline Tensor min(detail::InputRef self, detail::InputRef other) { return detail::run("min", {self, other}); }
+/// The lesser. NaN in either gives NaN, and -0 is below +0. Of one tensor, its `amin`; along `dim`, its
+/// `amin` and its `argmin`. By default keepdim=False.
+inline Tensor min(detail::InputRef self, detail::InputRef other) {
+  return detail::run("min", {self, other, std::nullopt, std::nullopt});
+}
 inline void min_out(detail::OutputRef out, detail::InputRef self, detail::InputRef other) {
-  detail::run("min", {self, other}, out);
+  detail::run("min", {self, other, std::nullopt, std::nullopt}, out);
 }
 inline Expr min(Expr self, Expr other, detail::Site site = detail::Site::here()) {
-  return detail::Traced::apply("min", {self, other}, site);
+  return detail::Traced::apply("min", {self, other, std::nullopt, std::nullopt}, site);
+}
+inline Tensor min(detail::InputRef self) {
+  return detail::run("min", {self, std::nullopt, std::nullopt, std::nullopt});
+}
+inline void min_out(detail::OutputRef out, detail::InputRef self) {
+  detail::run("min", {self, std::nullopt, std::nullopt, std::nullopt}, out);
+}
+inline Expr min(Expr self, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("min", {self, std::nullopt, std::nullopt, std::nullopt}, site);
+}
+template <detail::IntegerLike T>
+inline std::pair<Tensor, Tensor> min(detail::InputRef self, T dim, std::optional<Flag> keepdim = {}) {
+  return detail::run_pair("min", {self, std::nullopt, Integer(dim), keepdim});
+}
+template <detail::IntegerLike T>
+inline void min_out(detail::OutputRef values, detail::OutputRef indices, detail::InputRef self, T dim,
+                    std::optional<Flag> keepdim = {}) {
+  detail::run_pair("min", {self, std::nullopt, Integer(dim), keepdim}, values, indices);
+}
+template <detail::IntegerLike T>
+inline std::pair<Expr, Expr> min(Expr self, T dim, std::optional<Flag> keepdim = {},
+                                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("min", {self, std::nullopt, Integer(dim), keepdim}, site);
 }
 
 /// The lesser. NaN in either gives NaN, and -0 is below +0.
@@ -1581,6 +1733,23 @@ inline void nan_to_num_out(detail::OutputRef out, detail::InputRef self, std::op
 inline Expr nan_to_num(Expr self, std::optional<Expr> nan = {}, std::optional<Expr> posinf = {},
                        std::optional<Expr> neginf = {}, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("nan_to_num", {self, nan, posinf, neginf}, site);
+}
+
+struct NansumOptions {
+  std::optional<DType> dtype = {};
+};
+/// `sum`, with 0 in place of each NaN. By default keepdim=False.
+inline Tensor nansum(detail::InputRef self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                     const NansumOptions& options = {}) {
+  return detail::run("nansum", {self, dim, keepdim, options.dtype});
+}
+inline void nansum_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                       std::optional<Flag> keepdim = {}, const NansumOptions& options = {}) {
+  detail::run("nansum", {self, dim, keepdim, options.dtype}, out);
+}
+inline Expr nansum(Expr self, const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                   const NansumOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("nansum", {self, dim, keepdim, options.dtype}, site);
 }
 
 /// `grad_output * mask * scale`.
@@ -1659,6 +1828,23 @@ inline void prelu_out(detail::OutputRef out, detail::InputRef self, detail::Inpu
 }
 inline Expr prelu(Expr self, Expr weight, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("prelu", {self, weight}, site);
+}
+
+struct ProdOptions {
+  std::optional<DType> dtype = {};
+};
+/// The product along `dim`, or of everything, of `self` cast to `dtype`. By default keepdim=False.
+inline Tensor prod(detail::InputRef self, std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                   const ProdOptions& options = {}) {
+  return detail::run("prod", {self, dim, keepdim, options.dtype});
+}
+inline void prod_out(detail::OutputRef out, detail::InputRef self, std::optional<Integer> dim = {},
+                     std::optional<Flag> keepdim = {}, const ProdOptions& options = {}) {
+  detail::run("prod", {self, dim, keepdim, options.dtype}, out);
+}
+inline Expr prod(Expr self, std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                 const ProdOptions& options = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("prod", {self, dim, keepdim, options.dtype}, site);
 }
 
 /// Radians to degrees.
@@ -2020,6 +2206,101 @@ T squeeze(const T& self, Integer dim, [[maybe_unused]] detail::Site site = detai
   else return self.squeeze(dim);
 }
 
+struct StdOptions {
+  std::optional<Expr> correction = {};
+  std::optional<Flag> keepdim = {};
+  std::optional<Flag> unbiased = {};
+};
+/// `sqrt(var(self, ...))`, with no overflow or underflow on the way. By default keepdim=False, unbiased=True.
+inline Tensor std(detail::InputRef self, const DimList& dim = {}, const StdOptions& options = {}) {
+  return detail::run("std", {self, dim, options.correction, options.keepdim, options.unbiased});
+}
+inline void std_out(detail::OutputRef out, detail::InputRef self, const DimList& dim = {},
+                    const StdOptions& options = {}) {
+  detail::run("std", {self, dim, options.correction, options.keepdim, options.unbiased}, out);
+}
+inline Expr std(Expr self, const DimList& dim = {}, const StdOptions& options = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("std", {self, dim, options.correction, options.keepdim,
+                                       options.unbiased}, site);
+}
+template <detail::BoolLike T>
+inline Tensor std(detail::InputRef self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
+  return detail::run("std", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void std_out(detail::OutputRef out, detail::InputRef self, const DimList& dim, T unbiased,
+                    std::optional<Flag> keepdim = {}) {
+  detail::run("std", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, out);
+}
+template <detail::BoolLike T>
+inline Expr std(Expr self, const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+                detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("std", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+}
+template <detail::BoolLike T>
+inline Tensor std(detail::InputRef self, T unbiased) {
+  return detail::run("std", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void std_out(detail::OutputRef out, detail::InputRef self, T unbiased) {
+  detail::run("std", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, out);
+}
+template <detail::BoolLike T>
+inline Expr std(Expr self, T unbiased, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("std", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
+}
+
+struct StdMeanOptions {
+  std::optional<Expr> correction = {};
+  std::optional<Flag> keepdim = {};
+  std::optional<Flag> unbiased = {};
+};
+/// `std` and `mean`. By default keepdim=False, unbiased=True.
+inline std::pair<Tensor, Tensor> std_mean(detail::InputRef self, const DimList& dim = {},
+                                          const StdMeanOptions& options = {}) {
+  return detail::run_pair("std_mean", {self, dim, options.correction, options.keepdim, options.unbiased});
+}
+inline void std_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self,
+                         const DimList& dim = {}, const StdMeanOptions& options = {}) {
+  detail::run_pair("std_mean", {self, dim, options.correction, options.keepdim,
+                                options.unbiased}, out0, out1);
+}
+inline std::pair<Expr, Expr> std_mean(Expr self, const DimList& dim = {}, const StdMeanOptions& options = {},
+                                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("std_mean", {self, dim, options.correction, options.keepdim,
+                                                 options.unbiased}, site);
+}
+template <detail::BoolLike T>
+inline std::pair<Tensor, Tensor> std_mean(detail::InputRef self, const DimList& dim, T unbiased,
+                                          std::optional<Flag> keepdim = {}) {
+  return detail::run_pair("std_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void std_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self,
+                         const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
+  detail::run_pair("std_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, out0, out1);
+}
+template <detail::BoolLike T>
+inline std::pair<Expr, Expr> std_mean(Expr self, const DimList& dim, T unbiased,
+                                      std::optional<Flag> keepdim = {},
+                                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("std_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+}
+template <detail::BoolLike T>
+inline std::pair<Tensor, Tensor> std_mean(detail::InputRef self, T unbiased) {
+  return detail::run_pair("std_mean", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void std_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self, T unbiased) {
+  detail::run_pair("std_mean", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, out0, out1);
+}
+template <detail::BoolLike T>
+inline std::pair<Expr, Expr> std_mean(Expr self, T unbiased, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("std_mean", {self, std::nullopt, std::nullopt, std::nullopt,
+                                                 Flag(unbiased)}, site);
+}
+
 struct SubOptions {
   std::optional<Expr> alpha = {};
 };
@@ -2203,6 +2484,56 @@ inline void var_out(detail::OutputRef out, detail::InputRef self, T unbiased) {
 template <detail::BoolLike T>
 inline Expr var(Expr self, T unbiased, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("var", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
+}
+
+struct VarMeanOptions {
+  std::optional<Expr> correction = {};
+  std::optional<Flag> keepdim = {};
+  std::optional<Flag> unbiased = {};
+};
+/// `var` and `mean`. By default keepdim=False, unbiased=True.
+inline std::pair<Tensor, Tensor> var_mean(detail::InputRef self, const DimList& dim = {},
+                                          const VarMeanOptions& options = {}) {
+  return detail::run_pair("var_mean", {self, dim, options.correction, options.keepdim, options.unbiased});
+}
+inline void var_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self,
+                         const DimList& dim = {}, const VarMeanOptions& options = {}) {
+  detail::run_pair("var_mean", {self, dim, options.correction, options.keepdim,
+                                options.unbiased}, out0, out1);
+}
+inline std::pair<Expr, Expr> var_mean(Expr self, const DimList& dim = {}, const VarMeanOptions& options = {},
+                                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("var_mean", {self, dim, options.correction, options.keepdim,
+                                                 options.unbiased}, site);
+}
+template <detail::BoolLike T>
+inline std::pair<Tensor, Tensor> var_mean(detail::InputRef self, const DimList& dim, T unbiased,
+                                          std::optional<Flag> keepdim = {}) {
+  return detail::run_pair("var_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void var_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self,
+                         const DimList& dim, T unbiased, std::optional<Flag> keepdim = {}) {
+  detail::run_pair("var_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, out0, out1);
+}
+template <detail::BoolLike T>
+inline std::pair<Expr, Expr> var_mean(Expr self, const DimList& dim, T unbiased,
+                                      std::optional<Flag> keepdim = {},
+                                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("var_mean", {self, dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+}
+template <detail::BoolLike T>
+inline std::pair<Tensor, Tensor> var_mean(detail::InputRef self, T unbiased) {
+  return detail::run_pair("var_mean", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)});
+}
+template <detail::BoolLike T>
+inline void var_mean_out(detail::OutputRef out0, detail::OutputRef out1, detail::InputRef self, T unbiased) {
+  detail::run_pair("var_mean", {self, std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, out0, out1);
+}
+template <detail::BoolLike T>
+inline std::pair<Expr, Expr> var_mean(Expr self, T unbiased, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply_pair("var_mean", {self, std::nullopt, std::nullopt, std::nullopt,
+                                                 Flag(unbiased)}, site);
 }
 
 /// `self` where the condition holds, and otherwise `other`.

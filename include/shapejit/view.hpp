@@ -39,6 +39,8 @@ struct SHAPEJIT_API Eager {
   using Target = const View&;
 
   static Tensor apply(std::string_view name, std::initializer_list<Argument> arguments, Site site);
+  static std::pair<Tensor, Tensor> apply_pair(std::string_view name,
+                                              std::initializer_list<Argument> arguments, Site site);
   static Tensor apply(std::string_view name, const Term& a);
   static Tensor apply(std::string_view name, const Term& a, const Term& b);
   static Target update(std::string_view name, Target a, const Term& b);

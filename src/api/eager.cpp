@@ -19,6 +19,7 @@
 #include "ir/hash.hpp"
 #include "ops/signature.hpp"
 #include "text/names.hpp"
+#include "text/results.hpp"
 
 namespace shapejit {
 namespace {
@@ -212,8 +213,8 @@ class EagerCall {
         keywords.push_back({keyword, ops::None()});
       }
     }
-    const ops::Argument result = builder.apply(name_, {}, keywords);
-    return FunctionAccess::make(std::move(builder).finish({&result, 1}));
+    return FunctionAccess::make(
+        std::move(builder).finish(text::unpacked({builder.call(name_, {}, keywords)})));
   }
 
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {
@@ -258,8 +259,28 @@ Tensor detail::run(std::string_view name, std::initializer_list<Argument> argume
 
 void detail::run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out) {
   EagerCall(name, arguments).run([out](const Function& function, std::span<const InputRef> inputs) {
-    FunctionAccess::call_into(function, inputs, out);
+    FunctionAccess::call_into(function, inputs, {&out, 1});
   });
+}
+
+std::pair<Tensor, Tensor> detail::run_pair(std::string_view name, std::initializer_list<Argument> arguments) {
+  return EagerCall(name, arguments).run([](const Function& function, std::span<const InputRef> inputs) {
+    const std::vector<Tensor> results = FunctionAccess::call_for_all(function, inputs);
+    return std::pair(results.at(0), results.at(1));
+  });
+}
+
+void detail::run_pair(std::string_view name, std::initializer_list<Argument> arguments, OutputRef first,
+                      OutputRef second) {
+  EagerCall(name, arguments).run([&](const Function& function, std::span<const InputRef> inputs) {
+    FunctionAccess::call_into(function, inputs, std::array{first, second});
+  });
+}
+
+std::pair<Tensor, Tensor> detail::Eager::apply_pair(std::string_view name,
+                                                    std::initializer_list<Argument> arguments,
+                                                    Site /*site*/) {
+  return run_pair(name, arguments);
 }
 
 Tensor detail::Eager::apply(std::string_view name, std::initializer_list<Argument> arguments, Site /*site*/) {

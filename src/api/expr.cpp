@@ -77,7 +77,8 @@ class detail::Trace::Recording {
     is_scalar_[ExprAccess::node(expr)] = true;
   }
 
-  Expr apply(std::string_view name, std::initializer_list<Argument> arguments, Site site) try {
+  // Gives a Ref, or a RefList of several results.
+  ops::Argument apply(std::string_view name, std::initializer_list<Argument> arguments, Site site) try {
     const std::vector<ops::Parameter> parameters = ops::merged_parameters(name);
     std::vector<ops::KeywordArgument> keywords;
     for (std::size_t i = 0; const Argument& argument : arguments) {
@@ -85,10 +86,10 @@ class detail::Trace::Recording {
       if (argument.kind() == Argument::Kind::kAbsent && !parameter.needs_none_spelled()) continue;
       keywords.push_back({parameter.name, convert(name, argument)});
     }
-    const ops::Ref result = builder().apply(name, {}, keywords);
-    is_scalar_.resize(builder_.size(), result.is_scalar);
+    ops::Argument result = builder().call(name, {}, keywords);
+    is_scalar_.resize(builder_.size(), ops::is_number(result));
     sites_.resize(builder_.size(), site);
-    return expr(result.node);
+    return result;
   } catch (const Error& error) {
     throw Error(fmt::format("{}\n  at {}", error.what(), site_text(site)));
   }
@@ -167,7 +168,14 @@ Function detail::Trace::finish(std::span<const Expr> results) { return recording
 using detail::Traced;
 
 Expr Traced::apply(std::string_view name, std::initializer_list<Argument> arguments, Site site) {
-  return Trace::Recording::current().apply(name, arguments, site);
+  Trace::Recording& recording = Trace::Recording::current();
+  return recording.expr(std::get<ops::Ref>(recording.apply(name, arguments, site)).node);
+}
+std::pair<Expr, Expr> Traced::apply_pair(std::string_view name, std::initializer_list<Argument> arguments,
+                                         Site site) {
+  Trace::Recording& recording = Trace::Recording::current();
+  const auto results = std::get<ops::RefList>(recording.apply(name, arguments, site));
+  return {recording.expr(results.at(0).node), recording.expr(results.at(1).node)};
 }
 Expr Traced::apply(std::string_view name, const Term& a) { return apply(name, {a.value}, a.site); }
 Expr Traced::apply(std::string_view name, const Term& a, const Term& b) {

@@ -79,8 +79,12 @@ KernelRange specialize_over(const Function& function, std::initializer_list<Size
 
 void FunctionAccess::refuse_unassigned() { throw Error("this Function has not been assigned"); }
 
-void FunctionAccess::call_into(const Function& function, Inputs inputs, OutputRef out) {
-  api::call(*function.definition_, inputs, Outputs(&out, 1));
+std::vector<Tensor> FunctionAccess::call_for_all(const Function& function, Inputs inputs) {
+  return make_results(*function.definition_, inputs, {});
+}
+
+void FunctionAccess::call_into(const Function& function, Inputs inputs, Outputs outputs) {
+  api::call(*function.definition_, inputs, outputs);
 }
 
 Function Function::parse(std::string_view text) {

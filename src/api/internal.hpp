@@ -77,8 +77,9 @@ struct FunctionAccess {
   static Tensor call_for_one(const Function& function, std::span<const detail::InputRef> inputs) {
     return function.call_for_one(inputs);
   }
+  static std::vector<Tensor> call_for_all(const Function& function, std::span<const detail::InputRef> inputs);
   static void call_into(const Function& function, std::span<const detail::InputRef> inputs,
-                        detail::OutputRef out);
+                        std::span<const detail::OutputRef> outputs);
 };
 
 struct KernelAccess {

@@ -25,6 +25,8 @@ const TypeSpellings& spellings_of(ops::ParameterType type);
 
 // In alphabetical order.
 std::vector<Overloads> all_names();
+// As those of max do. No one signature can then stand for them all.
+bool differ_in_results(Overloads overloads);
 // The summaries of the name's rows, joined.
 std::string summary_of(Overloads overloads);
 

@@ -92,7 +92,8 @@ class NameWriter {
       spelling.arguments[receiver - parameters_.begin()] = "self()";
       std::vector<std::string> list = declarations(spelling, &TypeSpellings::method);
       list.emplace_back("Site site = Site::here()");
-      text += function(spelling, "  ", "Result " + name_, list, " const", "return Mode::apply", ", site");
+      text += function(spelling, "  ", spelling.giving("Result") + name_, list, " const",
+                       spelling.calling("return Mode::apply"), ", site");
     }
     return text;
   }
@@ -102,22 +103,63 @@ class NameWriter {
  private:
   // One C++ overload of the name.
   struct Spelling {
-    std::vector<Parameter> parameters;   // but for the options
-    std::string_view flag;               // one of them whose type is deduced; there are then no options
+    std::vector<Parameter> parameters;  // but for the options
+    std::optional<Parameter>
+        deduced;  // the bool or integer among them whose type is; there are then no options
     std::vector<std::string> arguments;  // what it passes on for each of parameters_
+    std::vector<std::string_view> results;
+
+    std::string giving(std::string_view type) const {
+      return results.size() == 1 ? fmt::format("{} ", type) : fmt::format("std::pair<{0}, {0}> ", type);
+    }
+    std::string calling(const std::string& callee) const {
+      return results.size() == 1 ? callee : callee + "_pair";
+    }
   };
 
   std::vector<Spelling> spellings() const {
-    std::vector<Spelling> all(1);
+    if (differ_in_results(overloads_)) return spelling_of_each();
+    std::vector<Spelling> all{{.results = overloads_.front().schema.results}};
     for (const Parameter& parameter : parameters_) {
       if (!parameter.keyword_only) all.front().parameters.push_back(parameter);
-      all.front().arguments.push_back((parameter.keyword_only ? "options." : "") +
-                                      std::string(parameter.name));
+      all.front().arguments.push_back(argument_for(parameter));
     }
     for (const ops::Operator& op : overloads_) {
       if (const std::optional<Spelling> spelling = spelling_with_flag(op.schema)) all.push_back(*spelling);
     }
     return all;
+  }
+
+  std::string argument_for(const Parameter& parameter) const {
+    const bool is_plain_list = std::ranges::any_of(overloads_, [&](const ops::Operator& op) {
+      const std::optional<std::size_t> i = op.schema.find(parameter.name);
+      return i && op.schema.parameters[*i].type == ParameterType::kIntList;
+    });
+    if (is_plain_list && parameter.type == ParameterType::kDimList)
+      return fmt::format("detail::AllIfEmpty{{{}}}", parameter.name);
+    return (parameter.keyword_only ? "options." : "") + std::string(parameter.name);
+  }
+
+  // An integer's type is deduced, so that max(x, 1) prefers a dimension to a number.
+  std::vector<Spelling> spelling_of_each() const {
+    std::vector<Spelling> all;
+    for (const ops::Operator& op : overloads_) {
+      const std::vector<Parameter>& own = op.schema.parameters;
+      const auto integer = std::ranges::find(own, ParameterType::kInt, &Parameter::type);
+      all.push_back(spelling_of(op.schema, integer != own.end() ? std::optional(*integer) : std::nullopt));
+    }
+    return all;
+  }
+
+  Spelling spelling_of(const ops::Schema& schema, const std::optional<Parameter>& deduced) const {
+    Spelling spelling{.parameters = schema.parameters, .deduced = deduced, .results = schema.results};
+    for (const Parameter& parameter : parameters_) {
+      std::string& argument =
+          spelling.arguments.emplace_back(schema.find(parameter.name) ? parameter.name : "std::nullopt");
+      if (deduced && deduced->name == parameter.name)
+        argument = fmt::format("{}({})", spellings_of(deduced->type).eager, argument);
+    }
+    return spelling;
   }
 
   // An overload of ATen's may take a bool by position where the main spelling has an option, as in
@@ -129,27 +171,33 @@ class NameWriter {
              merged != parameters_.end() && merged->keyword_only;
     });
     if (flag == schema.parameters.end()) return std::nullopt;
-    Spelling spelling{.parameters = schema.parameters, .flag = flag->name};
-    for (const Parameter& parameter : parameters_) {
-      const std::string name(schema.find(parameter.name) ? parameter.name : "std::nullopt");
-      spelling.arguments.push_back(name == flag->name ? "Flag(" + name + ")" : name);
-    }
-    return spelling;
+    return spelling_of(schema, *flag);
+  }
+
+  // One for each result.
+  static std::vector<std::string> output_names(const Spelling& spelling) {
+    if (spelling.results.size() == 1) return {"out"};
+    if (spelling.results.front().empty()) return {"out0", "out1"};
+    return {spelling.results.begin(), spelling.results.end()};
   }
 
   std::string three_forms(const Spelling& spelling) const {
     const std::vector<std::string> eager = declarations(spelling, &TypeSpellings::eager);
-    std::vector<std::string> with_out = eager;
-    with_out.insert(with_out.begin(), "detail::OutputRef out");
+    const std::vector<std::string> outputs = output_names(spelling);
+    std::vector<std::string> with_out;
+    for (const std::string& output : outputs) with_out.push_back("detail::OutputRef " + output);
+    with_out.insert(with_out.end(), eager.begin(), eager.end());
     std::vector<std::string> traced = declarations(spelling, &TypeSpellings::traced);
     traced.emplace_back("detail::Site site = detail::Site::here()");
-    return function(spelling, "", "inline Tensor " + name_, eager, "", "return detail::run", "") +
-           function(spelling, "", "inline void " + name_ + "_out", with_out, "", "detail::run", ", out") +
-           function(spelling, "", "inline Expr " + name_, traced, "", "return detail::Traced::apply",
-                    ", site");
+    return function(spelling, "", "inline " + spelling.giving("Tensor") + name_, eager, "",
+                    spelling.calling("return detail::run"), "") +
+           function(spelling, "", "inline void " + name_ + "_out", with_out, "",
+                    spelling.calling("detail::run"), fmt::format(", {}", fmt::join(outputs, ", "))) +
+           function(spelling, "", "inline " + spelling.giving("Expr") + name_, traced, "",
+                    spelling.calling("return detail::Traced::apply"), ", site");
   }
 
-  bool has_options() const { return parameters_.back().keyword_only; }
+  bool has_options() const { return parameters_.back().keyword_only && !differ_in_results(overloads_); }
 
   // gelu_backward gives GeluBackwardOptions.
   std::string options_type() const {
@@ -181,9 +229,11 @@ class NameWriter {
 
   std::vector<std::string> declarations(const Spelling& spelling, Form form) const {
     std::vector<std::string> list;
-    for (const Parameter& each : spelling.parameters)
-      list.push_back(each.name == spelling.flag ? "T " + std::string(each.name) : declaration_of(each, form));
-    if (!has_options() || !spelling.flag.empty()) return list;
+    for (const Parameter& each : spelling.parameters) {
+      const bool is_deduced = spelling.deduced && spelling.deduced->name == each.name;
+      list.push_back(is_deduced ? "T " + std::string(each.name) : declaration_of(each, form));
+    }
+    if (!has_options() || spelling.deduced) return list;
     const bool is_method = form == &TypeSpellings::method;
     list.push_back((is_method ? "Options<" + options_type() + ">" : "const " + options_type() + "&") +
                    " options = {}");
@@ -193,7 +243,10 @@ class NameWriter {
   std::string function(const Spelling& spelling, const std::string& indent, const std::string& head,
                        const std::vector<std::string>& declarations, const std::string& qualifier,
                        const std::string& callee, const std::string& last_argument) const {
-    const std::string heading = spelling.flag.empty() ? "" : indent + "template <detail::BoolLike T>\n";
+    std::string heading;
+    if (const std::optional<Parameter>& deduced = spelling.deduced)
+      heading = fmt::format("{}template <detail::{}Like T>\n", indent,
+                            deduced->type == ParameterType::kBool ? "Bool" : "Integer");
     const std::string signature = comma_list(indent + head + "(", declarations, ")" + qualifier + " {");
     const std::string body = comma_list(indent + "  " + callee + "(\"" + name_ + "\", {", spelling.arguments,
                                         "}" + last_argument + ");");

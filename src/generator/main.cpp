@@ -39,6 +39,12 @@ std::vector<Overloads> all_names() {
   return names;
 }
 
+bool differ_in_results(Overloads overloads) {
+  return std::ranges::any_of(overloads, [&](const ops::Operator& op) {
+    return op.schema.results.size() != overloads.front().schema.results.size();
+  });
+}
+
 std::string summary_of(Overloads overloads) {
   std::string summary;
   for (const ops::Operator& op : overloads) {

@@ -37,7 +37,7 @@ std::string table_row(Overloads overloads) {
   std::vector<std::string_view> schemas;
   for (const ops::Operator& op : overloads) {
     const std::string_view text = op.schema.text;
-    schemas.push_back(text.substr(0, text.rfind(" -> ")));
+    schemas.push_back(op.schema.results.size() > 1 ? text : text.substr(0, text.rfind(" -> ")));
   }
   std::string summary;
   for (const char c : summary_of(overloads)) summary.append(c == '|' ? "\\" : "").push_back(c);

@@ -1,4 +1,6 @@
 // src/python/shapejit/_operators.pyi: the type and the docstring of each operator.
+#include <ranges>
+
 #include "generator.hpp"
 #include "ir/formatting.hpp"
 #include "ops/signature.hpp"
@@ -26,20 +28,29 @@ constexpr std::pair<std::string_view, std::string_view> kWiderParameters[] = {
      "axes: int | Sequence[int] | Sequence[Sequence[int]] = ..., "},
 };
 
-std::string stub_of(Overloads overloads) {
-  const std::string name(overloads.front().schema.name);
+std::string stub_for(const ops::Operator& op, std::span<const ops::Parameter> all, std::string_view summary) {
   std::string positional;
   std::string keywords;
-  for (const ops::Parameter& parameter : ops::merged_parameters(name)) {
+  for (const ops::Parameter& parameter : all)
     (parameter.keyword_only ? keywords : positional) +=
-        stub_parameter(parameter, overloads.front().pointwise() != nullptr) + ", ";
-  }
+        stub_parameter(parameter, op.pointwise() != nullptr) + ", ";
   std::string parameters = positional + "*, " + keywords;
   for (const auto& [wider_name, wider] : kWiderParameters) {
-    if (wider_name == name) parameters = wider;
+    if (wider_name == op.schema.name) parameters = wider;
   }
-  return fmt::format("def {}({}out: _A | None = None) -> _A:\n    \"\"\"{}\"\"\"\n", name, parameters,
-                     summary_of(overloads));
+  const std::string_view out = op.schema.results.size() == 1 ? "_A" : "tuple[_A, _A]";
+  return fmt::format("def {}({}out: {} | None = None) -> {}:\n    \"\"\"{}\"\"\"\n", op.schema.name,
+                     parameters, out, op.schema.results.front() == "values" ? "Extremes[_A]" : out, summary);
+}
+
+std::string stub_of(Overloads overloads) {
+  const ops::Operator& first = overloads.front();
+  if (!differ_in_results(overloads))
+    return stub_for(first, ops::merged_parameters(first.schema.name), summary_of(overloads));
+  std::string stubs;
+  for (const ops::Operator& op : overloads | std::views::reverse)  // an integer is a dimension first of all
+    stubs += "@overload\n" + stub_for(op, op.schema.parameters, op.summary);
+  return stubs;
 }
 
 }  // namespace

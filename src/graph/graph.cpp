@@ -18,7 +18,7 @@ void require_at_most(std::size_t count, std::size_t limit, const char* what) {
 }
 
 std::uint64_t hash_of(const Node& node) {
-  std::uint64_t hash = mix(0, node.op);
+  std::uint64_t hash = mix(node.result, node.op);
   const auto add = [&hash](auto word) { hash = mix(hash, word); };
   for (const ops::Argument& argument : node.arguments) {
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) add(ref->node);
@@ -123,6 +123,15 @@ ops::Ref GraphBuilder::apply(std::string_view name, std::span<const ops::Argumen
                              std::span<const ops::KeywordArgument> keywords) {
   auto [op, arguments] = ops::bind(name, positional, keywords);
   return add({op, std::move(arguments)});
+}
+
+ops::Argument GraphBuilder::call(std::string_view name, std::span<const ops::Argument> positional,
+                                 std::span<const ops::KeywordArgument> keywords) {
+  auto [op, arguments] = ops::bind(name, positional, keywords);
+  if (op->schema.results.size() == 1) return add({op, std::move(arguments)});
+  ops::RefList results;
+  for (int i = 0; i < std::ssize(op->schema.results); ++i) results.push_back(add({op, arguments, i}));
+  return results;
 }
 
 ops::Ref GraphBuilder::add(Node node) {

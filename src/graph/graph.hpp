@@ -94,6 +94,10 @@ class GraphBuilder {
   ops::Ref apply(std::string_view name, std::span<const ops::Argument> positional,
                  std::span<const ops::KeywordArgument> keywords = {});
 
+  // The same for an operator that may have several results, which it then gives as a RefList.
+  ops::Argument call(std::string_view name, std::span<const ops::Argument> positional,
+                     std::span<const ops::KeywordArgument> keywords = {});
+
   // Takes a node as it is, unless the graph has an equal one.
   ops::Ref add(Node node);
 
@@ -105,6 +109,7 @@ class GraphBuilder {
   Graph finish(std::span<const ops::Argument> outputs, std::vector<int>* kept = nullptr) &&;
 
   std::size_t size() const { return graph_.nodes_.size(); }
+  const Node& operator[](ops::Ref ref) const { return graph_.nodes_[ref.node]; }
 
  private:
   Graph graph_;

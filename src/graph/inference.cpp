@@ -91,7 +91,8 @@ void TypedGraph::infer_operator(int id) {
   const Node& source = graph_->nodes()[id];
   TypedNode& node = nodes_[id];
   ops::Layout& result = layouts_.emplace_back();
-  const ops::Call call(op(id).schema, source.arguments, layouts_, graph_->dialect(), &number_checks_);
+  const ops::Call call(op(id).schema, source.arguments, layouts_, graph_->dialect(), source.result,
+                       &number_checks_);
   const auto read_broadcast = [&](std::optional<std::size_t> i) {
     if (i && std::holds_alternative<ops::Ref>(call[*i]))
       node.operands.push_back(operand(id, *i, ops::operand_axes(op(id), call, *i, result.shape.size())));
@@ -109,8 +110,7 @@ void TypedGraph::infer_operator(int id) {
           operand(id, *bias, ops::IndexMap::shifted(call.shape(*bias), *parts.channel_dim)));
     }
   } else if (const ops::ReductionRow* row = op(id).reduction()) {
-    const auto& reduction =
-        node.work.emplace<ops::Reduction>(ops::infer_reduction(*row, call, source.result, result));
+    const auto& reduction = node.work.emplace<ops::Reduction>(ops::infer_reduction(*row, call, result));
     if (reduction.length() > 0) node.operands.push_back(operand(id, 0, reduction.map));
     for (std::size_t i = 1; i < call.size(); ++i) read_broadcast(i);
   } else if (op(id).join() != nullptr) {
@@ -181,8 +181,7 @@ ops::TypedValue TypedGraph::lower(ir::Builder& builder, int id, std::span<const 
     return ops::lower_pointwise(builder, op(id), arguments, values, pointwise->dtype);
   if (const auto* update = node.as<work::Update>()) return ops::lower_write(update->write, values, dtype);
   if (const auto* reduction = node.as<ops::Reduction>()) {
-    const ops::RowArgs row{&builder,          arguments, values, dtype, reduction->length(),
-                           reduction->result, fold_row};
+    const ops::RowArgs row{&builder, arguments, values, dtype, reduction->length(), fold_row};
     return ops::wrapped(op(id).reduction()->lower(builder, row), dtype);
   }
   const auto term = [&](const ops::TypedValue& value, std::optional<std::size_t> scale) -> ops::ScaledTerm {

@@ -113,7 +113,8 @@ class TypedGraph {
   const ops::Operator& op(int id) const { return *graph_->nodes()[id].op; }
   std::string_view operator_name(int id) const { return is_input(id) ? "clone" : op(id).schema.name; }
   ops::Call call(int id) const {
-    return {op(id).schema, graph_->nodes()[id].arguments, layouts_, graph_->dialect()};
+    const Node& node = graph_->nodes()[id];
+    return {node.op->schema, node.arguments, layouts_, graph_->dialect(), node.result};
   }
 
   // Whether `holds` is true of any node's id.

@@ -175,12 +175,6 @@ class Match {
   std::string_view keyword_;
 };
 
-std::string advice_on(const Operator& op) {
-  if (!is_named_like_a_reduction(op)) return "";
-  return fmt::format("; {0} compares two tensors, so to reduce one write a{0}(x) or a{0}(x, dim)",
-                     op.schema.name);
-}
-
 [[noreturn]] void refuse_unknown(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Operator& op : all_operators()) names.push_back(op.schema.name);
@@ -203,8 +197,7 @@ Binding bind(std::string_view name, std::span<const Argument> positional,
   const Match nearest =
       std::ranges::max(overloads | std::views::transform(try_overload), {}, &Match::progress);
   const auto schemas = overloads | std::views::transform([](const Operator& op) { return op.schema.text; });
-  throw Error(fmt::format("{}: {}{}\n  {}", name, nearest.complaint(overloads), advice_on(overloads.front()),
-                          fmt::join(schemas, "\n  ")));
+  throw Error(fmt::format("{}: {}\n  {}", name, nearest.complaint(overloads), fmt::join(schemas, "\n  ")));
 }
 
 }  // namespace shapejit::ops

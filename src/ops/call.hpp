@@ -36,11 +36,18 @@ class Call {
  public:
   // `layouts` is indexed by Ref::node. Checks that must wait for a run-time scalar go to `later`, if any.
   Call(const Schema& schema, std::span<const Argument> arguments, std::span<const Layout> layouts,
-       Dialect dialect = {}, std::vector<NumberCheck>* later = nullptr)
-      : schema_(&schema), arguments_(arguments), layouts_(layouts), dialect_(dialect), later_(later) {}
+       Dialect dialect = {}, int result = 0, std::vector<NumberCheck>* later = nullptr)
+      : schema_(&schema),
+        arguments_(arguments),
+        layouts_(layouts),
+        dialect_(dialect),
+        result_(result),
+        later_(later) {}
 
   const Schema& schema() const { return *schema_; }
   Dialect dialect() const { return dialect_; }
+  // The one that is asked for, if the operator has several.
+  int result() const { return result_; }
   std::span<const Argument> arguments() const { return arguments_; }
   std::size_t size() const { return arguments_.size(); }
   const Argument& operator[](std::size_t i) const { return arguments_[i]; }
@@ -88,6 +95,7 @@ class Call {
   std::span<const Argument> arguments_;
   std::span<const Layout> layouts_;
   Dialect dialect_;
+  int result_;
   std::vector<NumberCheck>* later_;
 };
 

@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "ir/lasting.hpp"
 #include "ops/pointwise.hpp"
 #include "ops/view.hpp"
 
@@ -39,11 +38,6 @@ constexpr PositionsRow kPositionsRow{"positions(int[] shape, int[] strides, Scal
 constexpr PointwiseRow kSnapshotRow{.schemas = "snapshot(Tensor self) -> Tensor",
                                     .typing = kAnyDType,
                                     .lower = [](ir::Builder& /*b*/, Args x) { return x[0]; }};
-
-template <const auto& kRow>
-const Operator* unlisted_operator() {
-  return &lasting([] { return Operator{.schema = parse_schema(kRow.schemas), .row = &kRow, .operands = 1}; });
-}
 
 }  // namespace
 

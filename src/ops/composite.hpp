@@ -8,11 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include "ir/lasting.hpp"
 #include "ops/call.hpp"
 #include "ops/matmul.hpp"
 #include "ops/operator.hpp"
 
 namespace shapejit::ops {
+
+// The operator of a row that is not in the table.
+template <const auto& kRow>
+const Operator* unlisted_operator() {
+  return &lasting([] { return Operator{.schema = parse_schema(kRow.schemas), .row = &kRow, .operands = 1}; });
+}
 
 // Adds to a graph the operators that take the place of a composite one.
 class Composer {
@@ -29,6 +36,11 @@ class Composer {
   // An operator of the table.
   Ref apply(std::string_view name, std::initializer_list<Argument> positional,
             std::initializer_list<KeywordArgument> keywords = {}) const;
+  // The operator of a row that is the composite's own, with an argument for each parameter.
+  template <const auto& kRow>
+  Ref apply(std::initializer_list<Argument> arguments) const {
+    return add_({unlisted_operator<kRow>(), arguments});
+  }
   Ref reshape(Ref x, const Dims& shape) const;
   Ref filled(const Argument& number, DType dtype, const Dims& shape) const;
 

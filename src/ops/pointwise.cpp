@@ -130,12 +130,9 @@ ir::Value Args::rounded(std::size_t i) const {
 
 ir::Value Args::truth(std::size_t i) const { return promote_to(values_[i], DType::kBool).value; }
 
-bool is_named_like_a_reduction(const Operator& op) {
-  return op.pointwise() != nullptr && op.pointwise()->name_of_a_reduction == op.schema.name;
-}
-
 bool takes_tensor_for_number(const Operator& op, std::size_t i) {
-  if (i == 1 && is_named_like_a_reduction(op)) return false;  // it must stay a number, to be refused
+  // It must stay a number, to be refused.
+  if (i == 1 && op.pointwise()->name_of_a_reduction == op.schema.name) return false;
   return op.operands[i] && op.pointwise()->typing.promotion != Promotion::kSelf;
 }
 

@@ -101,12 +101,10 @@ struct PointwiseRow {
   bool weight_is_per_channel = false;         // argument 1 runs along dimension 1, not the last
   bool first_is_condition = false;            // so argument 0 has no say in the dtype
   bool is_row_major = false;                  // its result, whatever the operands' order in memory
-  // A name that PyTorch also uses for a reduction, as in max(x, 1), where argument 1 is a dimension.
+  // A name that a reduction has too, as in max(x, 1), where argument 1 is a dimension.
   std::string_view name_of_a_reduction;
   LiteralRule literals;
 };
-
-bool is_named_like_a_reduction(const Operator& op);
 
 // Whether a number as argument `i` may be replaced by a rank-0 tensor, in order to promote as one.
 bool takes_tensor_for_number(const Operator& op, std::size_t i);

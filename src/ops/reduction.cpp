@@ -8,11 +8,13 @@
 namespace shapejit::ops {
 namespace {
 
-// No dimension named means all of them.
+// No dimension named means all of them, unless the parameter is a plain list, as that of `any` is.
 AxisSet named_dimensions(const Call& call) {
   const std::optional<std::size_t> i = call.schema().find("dim");
-  if (!i || !call.has(*i) || call[*i] == Argument(IntList())) return AxisSet().set();
+  if (!i || !call.has(*i)) return AxisSet().set();
   const auto* list = std::get_if<IntList>(&call[*i]);
+  if (list != nullptr && list->empty() && call.schema().parameters[*i].type == ParameterType::kDimList)
+    return AxisSet().set();
   AxisSet dims;
   for (const std::int64_t entry : list != nullptr ? *list : IntList{call.integer(*i)}) {
     const std::size_t dim = call.dimension(*i, entry, std::max<std::size_t>(call.rank(0), 1));
@@ -60,12 +62,17 @@ ir::Value RowArgs::fold(ir::Op op, ir::Value term) const {
   return length == 1 ? term : fold_row(op, term);
 }
 
-Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, Layout& result) {
+ir::Value RowArgs::extreme(ir::Op op, ir::Value term) const {
+  if (!ir::is_float(term.type())) return ordered(fold(op, ordered(term, dtype)), dtype);
+  return op == ir::Op::kMin ? fold(ir::Op::kMinimum, term) : -fold(ir::Op::kMinimum, -term);
+}
+
+Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result) {
   using enum ReductionRow::Form;
   const AxisSet named = row.form == kOverTrailing ? trailing_dimensions(call) : named_dimensions(call);
   const std::optional<std::size_t> keepdim = call.schema().find("keepdim");
   const Layout& self = call.layout(0);
-  Reduction reduction{.keeps_shape = row.form != kFolds, .result = which};
+  Reduction reduction{.keeps_shape = row.form != kFolds};
   for (int dim = 0; dim < std::ssize(self.shape); ++dim) {
     const std::int64_t extent = self.shape[dim];
     const bool is_kept = !named[dim] || reduction.keeps_shape;

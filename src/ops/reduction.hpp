@@ -19,7 +19,6 @@ struct Reduction {
   Dims row;      // their extents
   IndexMap map;  // from the operand's dimensions to the result's, or to summed axes if they are folded
   bool keeps_shape = false;  // the result has an element for each of a row's, as softmax does
-  int result = 0;            // which one, of an operator that has several
   // If rows lie side by side in the operand, as a matrix's columns do: the least stride along one. Otherwise
   // 0.
   std::int64_t spacing = 0;
@@ -37,7 +36,6 @@ struct RowArgs {
   std::span<const TypedValue> values;
   DType dtype;          // of the result
   std::int64_t length;  // of a row
-  int result;           // as in Reduction
   const FoldRow& fold_row;
 
   // An element of the row in the result's dtype; a bool is the integer 0 or 1.
@@ -47,6 +45,8 @@ struct RowArgs {
 
   // kMin and kMax of floats may pass over NaN.
   ir::Value fold(ir::Op op, ir::Value term) const;
+  // kMin or kMax in the order of the result's dtype, where NaN wins and -0 is below +0.
+  ir::Value extreme(ir::Op op, ir::Value term) const;
   ir::Value sum(ir::Value term) const { return fold(ir::Op::kAdd, term); }
   ir::Value mean(ir::Value term) const { return sum(term) / length; }
 };
@@ -58,6 +58,13 @@ struct ReductionRow {
     kOverTrailing,  // the same, with rows of the shape `normalized_shape`
   };
 
+  // Whether rewrites may take a row apart. Each allows what those before it do.
+  enum class Parts : std::uint8_t {
+    kNone,
+    kUnroll,  // a short row may become pointwise work on its elements
+    kNest,    // the operator may reduce equal parts of a row, and then their results
+  };
+
   std::string_view schemas;
   std::string_view summary;
   std::string_view dtypes;  // for people
@@ -65,10 +72,11 @@ struct ReductionRow {
   // Gives the result's dtype, and refuses what ATen refuses.
   DType (*type)(const Call&, const Reduction&);
   ir::Value (*lower)(ir::Builder&, const RowArgs&);
-  bool nests = false;  // it may reduce equal parts of a row, and then their results
+  Parts parts = Parts::kNone;
+  LiteralRule literals;
 };
 
-// Fills in the layout of result number `which`. Throws Error.
-Reduction infer_reduction(const ReductionRow& row, const Call& call, int which, Layout& result);
+// Fills in the result's layout. Throws Error.
+Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result);
 
 }  // namespace shapejit::ops

@@ -103,14 +103,25 @@ std::string_view take_parameter(std::string_view& text) {
   return item;
 }
 
+// "Tensor", or several as in "(Tensor values, Tensor indices)". Empty for anything else.
+std::vector<std::string_view> parse_results(std::string_view text) {
+  if (text == "Tensor" || text == "Tensor(a)") return {""};
+  if (!text.starts_with('(') || !text.ends_with(')')) return {};
+  std::vector<std::string_view> names;
+  for (text = text.substr(1, text.size() - 2); !text.empty();) {
+    std::string_view& item = names.emplace_back(take_until(text, ", "));
+    if (take_until(item, " ") != "Tensor") return {};
+  }
+  return names;
+}
+
 Schema parse_parts(std::string_view text) {
   Schema schema{.text = text};
   schema.overload = take_until(text, "(");
   schema.name = take_until(schema.overload, ".");
   std::string_view parameters = take_until(text, ") -> ");
-  if (schema.name.empty() || (text != "Tensor" && text != "Tensor(a)")) {
-    throw Error("expected name(parameters) -> Tensor");
-  }
+  schema.results = parse_results(text);
+  if (schema.name.empty() || schema.results.empty()) throw Error("expected name(parameters) -> Tensor");
   for (bool keyword_only = false; !parameters.empty();) {
     const std::string_view item = take_parameter(parameters);
     if (item == "*") {

@@ -59,6 +59,7 @@ struct Schema {
   std::string_view name;      // "add"
   std::string_view overload;  // "Tensor"; may be empty
   std::vector<Parameter> parameters;
+  std::vector<std::string_view> results;  // their names, which may be empty
 
   std::optional<std::size_t> find(std::string_view parameter) const;
 };

@@ -9,6 +9,7 @@ namespace {
 
 ParameterType merged_type(ParameterType so_far, ParameterType other) {
   if (so_far == ParameterType::kSizes && other == ParameterType::kString) return ParameterType::kPadding;
+  if (so_far == ParameterType::kInt && other == ParameterType::kIntList) return ParameterType::kDimList;
   return other == ParameterType::kTensor ? other : so_far;
 }
 
@@ -36,9 +37,10 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
     for (const Operator& op : overloads_of(name)) {
       const auto found = op.schema.find(parameter.name);
       // The overload of a reduction that names no dimensions is the same as one that names all.
-      if (!found && op.reduction() != nullptr && parameter.type == ParameterType::kDimList) {
+      if (!found && op.kind == kReductions && parameter.name == "dim") {
         parameter.default_value = None();
-      } else if (found || op.reduction() == nullptr || parameter.name != "keepdim") {
+        parameter.takes_none = true;
+      } else if (found || op.kind != kReductions || parameter.name != "keepdim") {
         parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
       }
       if (found) parameter.type = merged_type(parameter.type, op.schema.parameters[*found].type);

@@ -32,6 +32,7 @@ constexpr Synonym kSynonyms[] = {
     {"permute_dims", "permute"}, {"matrix_transpose", "mT"}, {"t", "mT"},
     {"cumulative_sum", "cumsum"}, {"cumulative_prod", "cumprod"}, {"cumproduct", "cumprod"},
     {"sdpa", "scaled_dot_product_attention"},
+    {"norm", "linalg_vector_norm"}, {"vector_norm", "linalg_vector_norm"}, {"product", "prod"}, {"stddev", "std"},
     // Parameters
     {"axis", "dim"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},
     {"keepdims", "keepdim"}, {"ddof", "correction"}, {"epsilon", "eps"}, {"stop", "end"}, {"input", "self"},

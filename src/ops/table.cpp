@@ -52,6 +52,7 @@ std::vector<Operator> build_table() {
   add_rows(table, *kind, batch_norm_rows());
   add_rows(table, *kind++, window_rows());
   add_rows(table, *kind, scan_rows());
+  for (const auto rows : {extreme_rows(), group_norm_rows(), nansum_rows()}) add_rows(table, *kind, rows);
   add_rows(table, *kind++, reduction_rows());
   add_rows(table, *kind++, view_rows());
   add_rows(table, *kind, slicing_rows());

@@ -239,7 +239,8 @@ void bind_dispatcher(nb::module_& module) {
       .value("SCALAR", Role::kScalar)
       .value("CONSTANT", Role::kConstant);
   nb::class_<Recipe>(module, "Recipe")
-      .def(nb::init<Program, std::vector<Role>, bool, std::vector<std::vector<double>>>());
+      .def(nb::init<Program, std::vector<Role>, nb::object, std::vector<std::vector<double>>>(), nb::arg(),
+           nb::arg(), nb::arg().none(), nb::arg());
   module.def("role_of", role_of, nb::arg("value").none());
 }
 

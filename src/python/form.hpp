@@ -29,7 +29,7 @@ enum class Role : std::uint8_t {
 struct Recipe {
   Program program;
   std::vector<Role> roles;  // one for each argument but `out`
-  bool returns_tuple = false;
+  nb::object tuple_type;    // in which the results come, or None for one that comes alone
   // For each argument, the values that a kScalar does not serve, because its operator wants them as literals.
   std::vector<std::vector<double>> literal_values;
 };

@@ -68,12 +68,16 @@ std::vector<ops::Argument> arguments_of(const nb::list& objects) {
   return arguments;
 }
 
-ops::Ref apply_operator(graph::GraphBuilder& builder, std::string_view name, const nb::list& positional,
-                        const nb::dict& keywords) {
+// Gives a Ref, or a list of several.
+nb::object apply_operator(graph::GraphBuilder& builder, std::string_view name, const nb::list& positional,
+                          const nb::dict& keywords) {
   std::vector<ops::KeywordArgument> named;
   for (const auto [keyword, value] : keywords)
     named.push_back({nb::cast<std::string_view>(keyword), argument_of(value)});
-  return builder.apply(name, arguments_of(positional), named);
+  const ops::Argument result = builder.call(name, arguments_of(positional), named);
+  const auto* several = std::get_if<ops::RefList>(&result);
+  return several != nullptr ? nb::cast(*several, nb::rv_policy::copy)
+                            : nb::cast(std::get<ops::Ref>(result), nb::rv_policy::copy);
 }
 
 // Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.

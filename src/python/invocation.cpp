@@ -55,10 +55,10 @@ class Invocation {
     operands_.finish_writing();
   }
 
-  nb::object make_results(Kind kind, bool as_tuple) {
+  nb::object make_results(Kind kind, nb::handle tuple_type) {
     const runtime::CallTable::Entry& entry = find_entry();
     const std::shared_ptr<const runtime::Plan> plan = entry.plan;
-    if (!as_tuple) {
+    if (tuple_type.is_none()) {
       const nb::object result = add_result(kind, ops::Layout(entry.results.front()));
       call(*plan);
       return as_given(kind, result);
@@ -69,7 +69,9 @@ class Invocation {
     for (const ops::Layout& layout : layouts) results.push_back(add_result(kind, layout));
     call(*plan);
     for (nb::object& result : results) result = as_given(kind, result);
-    return nb::tuple(nb::cast(results));
+    // As tuple.__new__(tuple_type, results), which runs none of a named tuple's Python code.
+    return new_reference(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(tuple_type.ptr()),
+                                             nb::make_tuple(results).ptr(), nullptr));
   }
 
  private:
@@ -121,8 +123,7 @@ class Invocation {
 
 nb::object run(const Recipe& recipe, const Arguments& arguments, CallMemory& memory) {
   Invocation invocation(recipe, arguments, memory);
-  if (!arguments.out().is_valid())
-    return invocation.make_results(arguments.result_kind(), recipe.returns_tuple);
+  if (!arguments.out().is_valid()) return invocation.make_results(arguments.result_kind(), recipe.tuple_type);
   invocation.fill_outputs();
   return nb::borrow(arguments.out());
 }

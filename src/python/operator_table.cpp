@@ -41,7 +41,7 @@ bool has_type(const ops::Parameter& parameter) {
 nb::list describe_overloads(std::string_view name) {
   nb::list list;
   for (const ops::Operator& op : ops::overloads_of(name))
-    list.append(nb::make_tuple(op.schema.text, op.summary, op.schema.parameters));
+    list.append(nb::make_tuple(op.schema.text, op.summary, op.schema.parameters, op.schema.results));
   return list;
 }
 
@@ -60,6 +60,7 @@ void bind_operator_table(nb::module_& module) {
       .def_ro("name", &ops::Parameter::name)
       .def_ro("keyword_only", &ops::Parameter::keyword_only)
       .def_prop_ro("can_be_input", has_type<kTensor, kScalar, kFloat>)
+      .def_prop_ro("is_integer", has_type<kInt>)
       .def_prop_ro("is_dtype", has_type<kDType>)
       .def_prop_ro("is_list", has_type<kTensorList>)
       .def_prop_ro("is_indices", has_type<kIndexList>)

@@ -14,6 +14,7 @@
 #include "text/folding.hpp"
 #include "text/names.hpp"
 #include "text/parser.hpp"
+#include "text/results.hpp"
 #include "text/subscript.hpp"
 
 namespace shapejit::text {
@@ -207,10 +208,14 @@ class ExpressionParser {
     return start_item();
   }
 
-  // x.mT, and x.name(...) for name(x, ...).
+  // x.mT, max(x, 1).values, and x.name(...) for name(x, ...).
   State read_method() {
     const Token name = lexer_.take();
     if (name.kind == Token::Kind::kName && lexer_.take_if("(")) return open(Pending::Kind::kCall, name, 1);
+    if (const auto result = result_named(scope_.builder, operands_.back().value, name.text)) {
+      operands_.back().value = *result;
+      return State::kAfterOperand;
+    }
     if (name.text != "mT") refuse_attribute(name);
     reduce_call({.kind = Pending::Kind::kCall, .token = name, .first_operand = operands_.size() - 1});
     return State::kAfterOperand;
@@ -350,7 +355,7 @@ class ExpressionParser {
       }
     }
     refuse_python_keyword(lexer_, call.token);
-    const auto apply = [&] { return scope_.builder.apply(call.token.text, positional, keywords); };
+    const auto apply = [&] { return scope_.builder.call(call.token.text, positional, keywords); };
     replace_operands(call.first_operand, lexer_.blaming(call.token, apply));
     scope_.credit(call.token);
   }
@@ -362,7 +367,10 @@ class ExpressionParser {
       if (!part.is_ellipsis) subscripts.back().push_back(std::move(part.value));
     }
     const ops::Argument& self = operands_[bracket.first_operand].value;
-    const auto apply = [&] { return apply_subscripts(scope_.builder, self, subscripts); };
+    const auto apply = [&]() -> ops::Argument {
+      if (const auto* list = std::get_if<ops::RefList>(&self)) return item_of(*list, subscripts);
+      return apply_subscripts(scope_.builder, self, subscripts);
+    };
     replace_operands(bracket.first_operand, lexer_.blaming(bracket.token, apply));
     scope_.credit(bracket.token);
   }
@@ -389,7 +397,7 @@ std::vector<ops::Argument> parse_results(Scope& scope) {
   std::vector<ops::Argument> results;
   ExpressionParser parser(scope, true);
   for (Operand& operand : parser.read()) results.push_back(std::move(operand.value));
-  return results;
+  return unpacked(std::move(results));
 }
 
 }  // namespace shapejit::text

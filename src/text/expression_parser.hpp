@@ -30,7 +30,7 @@ struct Scope {
 
 // Each adds an expression's operators to the graph, and stops before the first token that cannot continue it.
 ops::Argument parse_value(Scope& scope);
-// Values with commas between them, and maybe parentheses around them all.
+// Values with commas between them, and maybe parentheses around them all; or the items of one list.
 std::vector<ops::Argument> parse_results(Scope& scope);
 
 }  // namespace shapejit::text

@@ -54,12 +54,41 @@ std::shared_ptr<const ops::Argument> parse_assigned_value(Scope& scope) {
   return variable->second;
 }
 
+// Takes "a =" or "a, b =" if that comes next.
+std::vector<Token> take_assigned_names(Lexer& lexer) {
+  std::vector<Token> names;
+  for (Lexer ahead = lexer; ahead.peek().kind == Token::Kind::kName;) {
+    names.push_back(ahead.take());
+    if (ahead.take_if("=")) {
+      lexer = ahead;
+      return names;
+    }
+    if (!ahead.take_if(",")) break;
+  }
+  return {};
+}
+
+void parse_assignment(Scope& scope, std::span<const Token> names) {
+  for (const Token& name : names) {
+    if (literal_named(name.text))
+      scope.lexer.fail(name, "{} is a literal, and cannot be assigned", name.describe());
+  }
+  if (names.size() == 1) {
+    scope.variables.insert_or_assign(names[0].text, parse_assigned_value(scope));
+    return;
+  }
+  std::vector<ops::Argument> values = parse_results(scope);
+  if (values.size() != names.size())
+    scope.lexer.fail(names[0], "{} names need as many values, but there {}", names.size(),
+                     values.size() == 1 ? "is one" : fmt::format("are {}", values.size()));
+  for (std::size_t i = 0; i < names.size(); ++i)
+    scope.variables.insert_or_assign(names[i].text, std::make_shared<ops::Argument>(std::move(values[i])));
+}
+
 graph::Graph parse_statements(Scope& scope) {
   Lexer& lexer = scope.lexer;
-  while (const auto name = lexer.take_assigned_name()) {
-    if (literal_named(name->text))
-      lexer.fail(*name, "{} is a literal, and cannot be assigned", name->describe());
-    scope.variables.insert_or_assign(name->text, parse_assigned_value(scope));
+  for (auto names = take_assigned_names(lexer); !names.empty(); names = take_assigned_names(lexer)) {
+    parse_assignment(scope, names);
     expect(lexer, ";", "';' and then the function's result");
   }
   const Token first = lexer.peek();

@@ -79,6 +79,7 @@ void append_call(std::string& text, const graph::Node& node, std::span<const std
     }
   }
   text += ')';
+  if (node.op->schema.results.size() > 1) text += fmt::format("[{}]", node.result);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     write_elementwise,
     write_matmul,
     write_rows,
+    write_group_norm,
     write_attention,
     write_graph,
     write_einsum,

@@ -213,7 +213,9 @@ class TableSteps {
       arguments += fmt::format("{}{}=", arguments.empty() ? "" : ", ", parameter.name);
       arguments += parameter.takes_none && random_.percent(20) ? "None" : argument(parameter.type);
     }
-    return fmt::format("{}({})", schema.name, arguments);
+    const std::size_t results = schema.results.size();
+    return fmt::format("{}({}){}", schema.name, arguments,
+                       results > 1 ? fmt::format("[{}]", random_.below(results)) : "");
   }
 
   bool add_step(std::string_view kind) {

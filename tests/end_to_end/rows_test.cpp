@@ -78,7 +78,8 @@ TEST(Rows, PassSpecialValuesOn) {
   const Real inf = HUGE_VALL;
   const std::vector<Row> rows{{-inf, -inf, -inf}, {-inf, 1, 2},      {inf, 1, 2},   {1, NAN, 2},
                               {NAN, -inf, -inf},  {-200, 1000, 999}, {inf, -inf, 0}};
-  for (const char* name : {"sum", "mean", "amax", "amin", "var", "logsumexp", "softmax", "log_softmax"}) {
+  for (const char* name : {"sum", "mean", "amax", "amin", "var", "logsumexp", "softmax", "log_softmax",
+                           "argmax", "argmin", "std", "any", "all", "nansum"}) {
     for (const std::int64_t length : {3, 45}) {
       Row values;
       for (const Row& row : rows) {

@@ -117,8 +117,8 @@ def test_a_numpy_scalar_keeps_its_dtype_wherever_it_comes_from(scalar):
     x = sample("f4")
     assert_array_equal(sj.evaluate("add(x, x, alpha=-k)", x=x, k=scalar), x - x * float(scalar), strict=True)
     assert_as_in_numpy(sj.max, np.maximum, scalar, sample("i1"))
-    with pytest.raises(sj.Error, match="for a dimension"):
-        sj.max(x, scalar)
+    with pytest.raises(sj.Error, match="a dimension must be a constant integer"):
+        sj.evaluate("max(x, k)", x=x, k=scalar)
 
 
 @pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])

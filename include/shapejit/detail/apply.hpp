@@ -14,6 +14,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 // What the functions of operators.hpp are made of. Not for direct use.
 namespace shapejit::detail {
@@ -50,6 +51,8 @@ class Argument {
   Argument(const Choice& text) : Argument(Kind::kText, &text) {}
   Argument(const Dims& list) : Argument(Kind::kList, &list) {}
   Argument(const DimList& list) : Argument(list.dims()) {}
+  Argument(const AllIfEmpty& given)
+      : Argument(given.list.dims().empty() ? Argument(std::nullopt) : Argument(given.list)) {}
   Argument(const Sizes& sizes)
       : Argument(sizes.for_all() != nullptr    ? Argument(*sizes.for_all())
                  : sizes.for_each() != nullptr ? Argument(*sizes.for_each())
@@ -85,5 +88,10 @@ concept Viewable = std::derived_from<T, View> || std::same_as<T, Expr>;
 // Each takes the arguments in the order of the operator's C++ parameters, then its options.
 SHAPEJIT_API Tensor run(std::string_view name, std::initializer_list<Argument> arguments);
 SHAPEJIT_API void run(std::string_view name, std::initializer_list<Argument> arguments, OutputRef out);
+// The same for an operator with two results.
+SHAPEJIT_API std::pair<Tensor, Tensor> run_pair(std::string_view name,
+                                                std::initializer_list<Argument> arguments);
+SHAPEJIT_API void run_pair(std::string_view name, std::initializer_list<Argument> arguments, OutputRef first,
+                           OutputRef second);
 
 }  // namespace shapejit::detail

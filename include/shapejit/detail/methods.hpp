@@ -7,12 +7,13 @@
 #include <shapejit/literals.hpp>
 
 #include <optional>
+#include <utility>
 
 // The symbols and methods that a View and an Expr have alike. A Mode says whether they run or are traced:
 //   Self, Result      the class that has them, and what they give
 //   Operand, Number   the parameters that take a tensor or a number, and only a number
 //   Term, Target      the sides of a symbol, and the left side of a compound one
-//   apply, update     what does the work
+//   apply, update     what does the work, with apply_pair for two results
 namespace shapejit::detail {
 
 template <class Mode>
@@ -83,15 +84,21 @@ struct GatherOptions;
 struct GeluOptions;
 struct GeluBackwardOptions;
 struct IndexAddOptions;
+struct LinalgVectorNormOptions;
 struct MeanOptions;
 struct MmOptions;
+struct NansumOptions;
+struct ProdOptions;
 struct RoundOptions;
 struct RsubOptions;
 struct ScaledDotProductAttentionOptions;
 struct ScatterOptions;
+struct StdOptions;
+struct StdMeanOptions;
 struct SubOptions;
 struct SumOptions;
 struct VarOptions;
+struct VarMeanOptions;
 
 namespace detail {
 
@@ -145,6 +152,9 @@ class Methods : Symbols<Mode> {
   Result addmv(Operand mat, Operand vec, Options<AddmvOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("addmv", {self(), mat, vec, options.beta, options.alpha}, site);
   }
+  Result all(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply("all", {self(), detail::AllIfEmpty{dim}, keepdim}, site);
+  }
   Result amax(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
     return Mode::apply("amax", {self(), dim, keepdim}, site);
   }
@@ -152,6 +162,17 @@ class Methods : Symbols<Mode> {
     return Mode::apply("amin", {self(), dim, keepdim}, site);
   }
   Result angle(Site site = Site::here()) const { return Mode::apply("angle", {self()}, site); }
+  Result any(const DimList& dim = {}, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply("any", {self(), detail::AllIfEmpty{dim}, keepdim}, site);
+  }
+  Result argmax(std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                Site site = Site::here()) const {
+    return Mode::apply("argmax", {self(), dim, keepdim}, site);
+  }
+  Result argmin(std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+                Site site = Site::here()) const {
+    return Mode::apply("argmin", {self(), dim, keepdim}, site);
+  }
   Result asin(Site site = Site::here()) const { return Mode::apply("asin", {self()}, site); }
   Result asinh(Site site = Site::here()) const { return Mode::apply("asinh", {self()}, site); }
   Result atan(Site site = Site::here()) const { return Mode::apply("atan", {self()}, site); }
@@ -302,6 +323,11 @@ class Methods : Symbols<Mode> {
   Result gelu(Options<GeluOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("gelu", {self(), options.approximate}, site);
   }
+  Result group_norm(Integer num_groups, std::optional<Operand> weight = {}, std::optional<Operand> bias = {},
+                    std::optional<Number> eps = {}, std::optional<Flag> cudnn_enabled = {},
+                    Site site = Site::here()) const {
+    return Mode::apply("group_norm", {self(), num_groups, weight, bias, eps, cudnn_enabled}, site);
+  }
   Result gt(Operand other, Site site = Site::here()) const {
     return Mode::apply("gt", {self(), other}, site);
   }
@@ -362,6 +388,11 @@ class Methods : Symbols<Mode> {
   Result lerp(Operand end, Operand weight, Site site = Site::here()) const {
     return Mode::apply("lerp", {self(), end, weight}, site);
   }
+  Result linalg_vector_norm(std::optional<Number> ord = {}, const DimList& dim = {},
+                            std::optional<Flag> keepdim = {}, Options<LinalgVectorNormOptions> options = {},
+                            Site site = Site::here()) const {
+    return Mode::apply("linalg_vector_norm", {self(), ord, dim, keepdim, options.dtype}, site);
+  }
   Result linear(Operand weight, std::optional<Operand> bias = {}, Site site = Site::here()) const {
     return Mode::apply("linear", {self(), weight, bias}, site);
   }
@@ -405,7 +436,14 @@ class Methods : Symbols<Mode> {
     return Mode::apply("matmul", {self(), other}, site);
   }
   Result max(Operand other, Site site = Site::here()) const {
-    return Mode::apply("max", {self(), other}, site);
+    return Mode::apply("max", {self(), other, std::nullopt, std::nullopt}, site);
+  }
+  Result max(Site site = Site::here()) const {
+    return Mode::apply("max", {self(), std::nullopt, std::nullopt, std::nullopt}, site);
+  }
+  template <detail::IntegerLike T>
+  std::pair<Result, Result> max(T dim, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply_pair("max", {self(), std::nullopt, Integer(dim), keepdim}, site);
   }
   Result max_pool1d(const Sizes& kernel_size, const Sizes& stride = {}, const Sizes& padding = {},
                     const Sizes& dilation = {}, std::optional<Flag> ceil_mode = {},
@@ -430,7 +468,14 @@ class Methods : Symbols<Mode> {
     return Mode::apply("mean", {self(), dim, keepdim, options.dtype}, site);
   }
   Result min(Operand other, Site site = Site::here()) const {
-    return Mode::apply("min", {self(), other}, site);
+    return Mode::apply("min", {self(), other, std::nullopt, std::nullopt}, site);
+  }
+  Result min(Site site = Site::here()) const {
+    return Mode::apply("min", {self(), std::nullopt, std::nullopt, std::nullopt}, site);
+  }
+  template <detail::IntegerLike T>
+  std::pair<Result, Result> min(T dim, std::optional<Flag> keepdim = {}, Site site = Site::here()) const {
+    return Mode::apply_pair("min", {self(), std::nullopt, Integer(dim), keepdim}, site);
   }
   Result minimum(Operand other, Site site = Site::here()) const {
     return Mode::apply("minimum", {self(), other}, site);
@@ -447,6 +492,10 @@ class Methods : Symbols<Mode> {
                     std::optional<Number> neginf = {}, Site site = Site::here()) const {
     return Mode::apply("nan_to_num", {self(), nan, posinf, neginf}, site);
   }
+  Result nansum(const DimList& dim = {}, std::optional<Flag> keepdim = {},
+                Options<NansumOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("nansum", {self(), dim, keepdim, options.dtype}, site);
+  }
   Result ne(Operand other, Site site = Site::here()) const {
     return Mode::apply("ne", {self(), other}, site);
   }
@@ -460,6 +509,10 @@ class Methods : Symbols<Mode> {
   }
   Result prelu(Operand weight, Site site = Site::here()) const {
     return Mode::apply("prelu", {self(), weight}, site);
+  }
+  Result prod(std::optional<Integer> dim = {}, std::optional<Flag> keepdim = {},
+              Options<ProdOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("prod", {self(), dim, keepdim, options.dtype}, site);
   }
   Result rad2deg(Site site = Site::here()) const { return Mode::apply("rad2deg", {self()}, site); }
   Result reciprocal(Site site = Site::here()) const { return Mode::apply("reciprocal", {self()}, site); }
@@ -515,6 +568,33 @@ class Methods : Symbols<Mode> {
   }
   Result sqrt(Site site = Site::here()) const { return Mode::apply("sqrt", {self()}, site); }
   Result square(Site site = Site::here()) const { return Mode::apply("square", {self()}, site); }
+  Result std(const DimList& dim = {}, Options<StdOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("std", {self(), dim, options.correction, options.keepdim, options.unbiased}, site);
+  }
+  template <detail::BoolLike T>
+  Result std(const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+             Site site = Site::here()) const {
+    return Mode::apply("std", {self(), dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+  }
+  template <detail::BoolLike T>
+  Result std(T unbiased, Site site = Site::here()) const {
+    return Mode::apply("std", {self(), std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
+  }
+  std::pair<Result, Result> std_mean(const DimList& dim = {}, Options<StdMeanOptions> options = {},
+                                     Site site = Site::here()) const {
+    return Mode::apply_pair("std_mean", {self(), dim, options.correction, options.keepdim,
+                                         options.unbiased}, site);
+  }
+  template <detail::BoolLike T>
+  std::pair<Result, Result> std_mean(const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+                                     Site site = Site::here()) const {
+    return Mode::apply_pair("std_mean", {self(), dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+  }
+  template <detail::BoolLike T>
+  std::pair<Result, Result> std_mean(T unbiased, Site site = Site::here()) const {
+    return Mode::apply_pair("std_mean", {self(), std::nullopt, std::nullopt, std::nullopt,
+                                         Flag(unbiased)}, site);
+  }
   Result sub(Operand other, Options<SubOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("sub", {self(), other, options.alpha}, site);
   }
@@ -547,6 +627,21 @@ class Methods : Symbols<Mode> {
   template <detail::BoolLike T>
   Result var(T unbiased, Site site = Site::here()) const {
     return Mode::apply("var", {self(), std::nullopt, std::nullopt, std::nullopt, Flag(unbiased)}, site);
+  }
+  std::pair<Result, Result> var_mean(const DimList& dim = {}, Options<VarMeanOptions> options = {},
+                                     Site site = Site::here()) const {
+    return Mode::apply_pair("var_mean", {self(), dim, options.correction, options.keepdim,
+                                         options.unbiased}, site);
+  }
+  template <detail::BoolLike T>
+  std::pair<Result, Result> var_mean(const DimList& dim, T unbiased, std::optional<Flag> keepdim = {},
+                                     Site site = Site::here()) const {
+    return Mode::apply_pair("var_mean", {self(), dim, std::nullopt, keepdim, Flag(unbiased)}, site);
+  }
+  template <detail::BoolLike T>
+  std::pair<Result, Result> var_mean(T unbiased, Site site = Site::here()) const {
+    return Mode::apply_pair("var_mean", {self(), std::nullopt, std::nullopt, std::nullopt,
+                                         Flag(unbiased)}, site);
   }
   Result where(Operand condition, Operand other, Site site = Site::here()) const {
     return Mode::apply("where", {condition, self(), other}, site);

@@ -88,6 +88,7 @@ class Grouper {
     // A lone sum's stage writes only its temporary, since the layout of an output could change its order.
     if (nodes_[node].is_lone && !nodes_[node].destinations.empty())
       store(use_as_result(node, find_or_add_group(node)));
+    if (keep_in_first_reader(node)) return;
     std::string_view reason = reason_to_keep(node);
     if (reason.empty() && is_cheaper_stored(node))
       reason = "storing its result costs less than computing it again";
@@ -264,6 +265,25 @@ class Grouper {
     groups_[uses_[use].group].is_closed = nodes_[node].is_lone;
     store(use);
     compute(use);
+  }
+
+  // A reduction that several groups use needs no stage of its own, if the first of them to run has its rows.
+  // That one stores it for the others.
+  bool keep_in_first_reader(int node) {
+    const Demands& state = nodes_[node];
+    if (graph_[node].folding() == nullptr || state.uses.size() < 2 || state.is_lone || state.is_factor ||
+        state.is_viewed || fills_temporary(node))
+      return false;
+    const auto group_of = [&](int use) { return uses_[use].group; };
+    const int first = std::ranges::max(state.uses, {}, group_of);
+    const Space& space = groups_[group_of(first)].space;
+    if (std::ranges::count(state.uses, group_of(first), group_of) > 1 || space.reduced.none() ||
+        !space.cuts.empty() || space.repeats(uses_[first].map) != space.reduced || !fit(uses_[first]))
+      return false;
+    add_temporaries(node, node, graph_.layout(node).strides);
+    store(first);
+    compute(first);
+    return true;
   }
 
   // Gives the node memory for each kind of reader that it has, which `source` is to fill.

@@ -36,7 +36,7 @@ RowProgram row_program_of(const TypedGraph& graph, int id, ir::Features features
     return builder.input(ir::storage_type(term.type()));
   };
   const ir::Value result =
-      graph.op(id).reduction()->lower(builder, {&builder, call, element, dtype, length, 0, fold_row});
+      graph.op(id).reduction()->lower(builder, {&builder, call, element, dtype, length, fold_row});
   builder.output(result, ir::storage_type(result.type()));
   row.program = builder.finish();
   return row;
@@ -54,7 +54,8 @@ ops::IndexMap at_position(const Dims& shape, const Dims& row, std::int64_t posit
 
 bool is_short_reduction(const TypedGraph& graph, int id) {
   const ops::Reduction* reduction = graph[id].folding();
-  if (reduction == nullptr || !graph.op(id).reduction()->nests) return false;
+  if (reduction == nullptr || graph.op(id).reduction()->parts == ops::ReductionRow::Parts::kNone)
+    return false;
   const ops::Layout& self = graph.call(id).layout(0);
   std::int64_t run = 1;
   for (std::size_t dim = 0; dim < self.shape.size(); ++dim) {

@@ -2,6 +2,7 @@
 
 #include "math/exp.hpp"
 #include "math/math.hpp"
+#include "ops/promotion.hpp"
 #include "ops/rows/rows.hpp"
 
 namespace shapejit::ops {
@@ -13,10 +14,6 @@ using ir::Op;
 DType asked_dtype(const Call& call, DType usual) {
   const std::optional<std::size_t> i = call.schema().find("dtype");
   return i && call.has(*i) ? std::get<DType>(call[*i]) : usual;
-}
-
-DType type_of_sum(const Call& call, const Reduction& /*reduction*/) {
-  return asked_dtype(call, total_dtype(call.dtype(0), call.dialect()));
 }
 
 DType type_floats(const Call& call, const Reduction& /*reduction*/) {
@@ -36,9 +33,22 @@ DType type_of_average(const Call& call, const Reduction& reduction) {
                                                                          : type_floats(call, reduction);
 }
 
-DType type_of_extreme(const Call& call, const Reduction& reduction) {
-  if (reduction.length() == 0) call.refuse({0, 1}, "a reduced dimension must not be empty");
-  return call.dtype(0);
+// ATen keeps u8, which once stood for bool.
+DType type_of_truth(const Call& call, const Reduction& /*reduction*/) {
+  return call.dtype(0) == DType::kU8 && !call.dialect().is_numpy() ? DType::kU8 : DType::kBool;
+}
+
+DType type_of_norm(const Call& call, const Reduction& reduction) {
+  if (call.number(1) == nullptr) call.refuse({1}, "it must be a constant");
+  const DType dtype = type_of_average(call, reduction);
+  if (!is_floating(call.dtype(0)) && !call.dialect().is_numpy())
+    call.refuse({0}, "it is defined for floats, not for {}", call.dtype(0));
+  if (is_floating(call.dtype(0)) && !holds_all_of(dtype, call.dtype(0)))
+    call.refuse({0, 4}, "dtype must hold every value of self");
+  const auto order = call.number(1)->to<double>();
+  if (reduction.length() == 0 && (order < 0 || order == math::kInfinity))
+    call.refuse({0, 1, 2}, "for that ord, a reduced dimension must not be empty");
+  return dtype;
 }
 
 DType type_of_layer_norm(const Call& call, const Reduction& reduction) {
@@ -54,11 +64,22 @@ Value row_sum(Builder& /*b*/, const RowArgs& x) {
   return x.fold(x.dtype == DType::kBool && x.length > 0 ? Op::kMax : Op::kAdd, x.element());
 }
 
+Value row_product(Builder& /*b*/, const RowArgs& x) { return x.fold(Op::kMul, x.element()); }
+
+template <Op kFold>
+Value row_truth(Builder& b, const RowArgs& x) {
+  if (x.length == 0) return b.integer(ir::Type::kI32, kFold == Op::kMin ? 1 : 0);
+  return x.fold(kFold, promote_to(cast(x.values[0], DType::kBool), DType::kI32).value);
+}
+
 template <Op kFold>
 Value row_extreme(Builder& /*b*/, const RowArgs& x) {
-  const Value element = x.element();
-  if (!ir::is_float(element.type())) return ordered(x.fold(kFold, ordered(element, x.dtype)), x.dtype);
-  return kFold == Op::kMin ? x.fold(Op::kMinimum, element) : -x.fold(Op::kMinimum, -element);
+  return x.extreme(kFold, x.element());
+}
+
+template <Value (*kSpread)(Builder&, const RowArgs&)>
+Value with_mean(Builder& b, const RowArgs& x) {
+  return x.call.result() == 0 ? kSpread(b, x) : row_mean(b, x);
 }
 
 // exp(-gap) for a gap that is not negative. A subnormal result is inexact, and far ones become 0.
@@ -88,23 +109,23 @@ Value row_log_softmax(Builder& b, const RowArgs& x) {
 }
 
 using enum ReductionRow::Form;
-constexpr bool kNests = true;
+using enum ReductionRow::Parts;
 
 constexpr ReductionRow kReductionRows[] = {
     {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "sum(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The sum over `dim`, or over everything, of `self` cast to `dtype`.",
-     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum, kNests},
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum, kNest},
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_of_average,
-     row_mean, kNests},
+     row_mean, kNest},
     {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMax>, kNests},
+     row_extreme<Op::kMax>, kNest},
     {"amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `minimum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMin>, kNests},
+     row_extreme<Op::kMin>, kNest},
     {"var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
      "Tensor\n"
      "var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor\n"
@@ -112,6 +133,47 @@ constexpr ReductionRow kReductionRows[] = {
      "The squared deviations from the mean, summed and divided by their number less `correction`, which is 1 "
      "unless it is given or `unbiased` is false.",
      "floats", kFolds, type_of_average, row_variance},
+    {"std.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
+     "Tensor\n"
+     "std.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor\n"
+     "std(Tensor self, bool unbiased=True) -> Tensor",
+     "`sqrt(var(self, ...))`, with no overflow or underflow on the way.", "floats", kFolds, type_of_average,
+     row_deviation},
+    {"var_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
+     "(Tensor, Tensor)\n"
+     "var_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)\n"
+     "var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)",
+     "`var` and `mean`.", "floats", kFolds, type_of_average, with_mean<row_variance>},
+    {"std_mean.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
+     "(Tensor, Tensor)\n"
+     "std_mean.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)\n"
+     "std_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)",
+     "`std` and `mean`.", "floats", kFolds, type_of_average, with_mean<row_deviation>},
+    {"prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
+     "prod(Tensor self, *, ScalarType? dtype=None) -> Tensor",
+     "The product along `dim`, or of everything, of `self` cast to `dtype`.",
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_product, kUnroll},
+    {"any(Tensor self) -> Tensor\n"
+     "any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor\n"
+     "any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
+     "Whether any element over `dim`, or over everything, is other than zero.",
+     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMax>, kNest},
+    {"all(Tensor self) -> Tensor\n"
+     "all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor\n"
+     "all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
+     "Whether every element over `dim`, or over everything, is other than zero.",
+     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMin>, kNest},
+    {.schemas = "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
+                "ScalarType? dtype=None) -> Tensor",
+     .summary = "`sum(abs(self) ** ord, dim) ** (1 / ord)`, with no overflow or underflow on the way. `ord` "
+                "is a constant: "
+                "`inf` and `-inf` give the greatest and the least magnitude, and 0 counts the elements other "
+                "than zero.",
+     .dtypes = "floats",
+     .form = kFolds,
+     .type = type_of_norm,
+     .lower = row_norm,
+     .literals = {"ord"}},
     {"logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor",
      "`log(sum(exp(self), dim))`, with no overflow on the way.", "all dtypes; others than floats give f32",
      kFolds, type_of_logsumexp, row_logsumexp},
@@ -133,6 +195,16 @@ constexpr ReductionRow kReductionRows[] = {
 };
 
 }  // namespace
+
+DType type_of_sum(const Call& call, const Reduction& /*reduction*/) {
+  return asked_dtype(call, total_dtype(call.dtype(0), call.dialect()));
+}
+
+DType type_of_extreme(const Call& call, const Reduction& reduction) {
+  if (reduction.length() == 0 && call.size() == 1) call.refuse({0}, "it must not be empty");
+  if (reduction.length() == 0) call.refuse({0, 1}, "a reduced dimension must not be empty");
+  return call.dtype(0);
+}
 
 std::span<const ReductionRow> reduction_rows() { return kReductionRows; }
 

@@ -34,15 +34,24 @@ std::span<const ReductionRow> reduction_rows();
 std::span<const CompositeRow> einsum_rows();
 std::span<const CompositeRow> adaptive_pool_rows();
 std::span<const CompositeRow> batch_norm_rows();
+std::span<const CompositeRow> extreme_rows();
+std::span<const CompositeRow> group_norm_rows();
+std::span<const CompositeRow> nansum_rows();
 std::span<const CompositeRow> padding_rows();
 
 // The rules of slice and select, whose arguments from `dim` on start at number `first`.
 ViewMap slice_of(const Call& call, std::size_t first, Dims& shape);
 ViewMap selection_of(const Call& call, std::size_t first, Dims& shape);
 
+// Typings that composite reductions share with plain ones.
+DType type_of_sum(const Call& call, const Reduction& reduction);
+DType type_of_extreme(const Call& call, const Reduction& reduction);
+
 // Statistics that neither overflow, underflow nor cancel on the way to their result; see statistics.cpp.
 Value row_mean(Builder& b, const RowArgs& x);
 Value row_variance(Builder& b, const RowArgs& x);
+Value row_deviation(Builder& b, const RowArgs& x);
+Value row_norm(Builder& b, const RowArgs& x);
 Value row_layer_norm(Builder& b, const RowArgs& x);
 Value row_rms_norm(Builder& b, const RowArgs& x);
 

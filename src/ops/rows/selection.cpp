@@ -96,12 +96,10 @@ void check_extreme(const Call& call, DType& dtype) {
   require_in_range(call, 1, dtype);
 }
 
-// PyTorch reads max(x, 1) as a reduction over dimension 1, so it must not quietly mean something else here.
+// max(x, 1) reduces along dimension 1, so max(x, 1.0) must not quietly mean something else.
 void check_no_dimension(const Call& call, DType& dtype) {
   if (call.schema().overload == "other" && is_tensor(call[0]) && is_number(call[1])) {
-    call.refuse({1},
-                "PyTorch would take that for a dimension; to reduce along one write a{0}, and to compare "
-                "with a number {0}imum",
+    call.refuse({1}, "a dimension must be a constant integer; to compare with a number write {}imum",
                 call.schema().name);
   }
   check_extreme(call, dtype);

@@ -1,5 +1,6 @@
 // Each statistic is first computed in the quick way, whose totals show whether it can be trusted. A row that
 // is in doubt is computed again with care: scaled by a power of two, and measured from a better centre.
+#include <cmath>
 #include <limits>
 
 #include "ir/fold.hpp"
@@ -103,6 +104,36 @@ Value degrees_of_freedom(Builder& b, const RowArgs& x) {
   return b.convert(b.max(0, x.length - f64_argument(b, x, given, 1)), x.element().type());
 }
 
+Value count_of_nonzeros(Builder& b, const RowArgs& x) {
+  const ir::Type counter =
+      x.length <= std::numeric_limits<std::int32_t>::max() ? ir::Type::kI32 : ir::Type::kI64;
+  const Value is_counted = cast(x.values[0], DType::kBool).value;
+  return b.convert(x.sum(b.select(is_counted, b.integer(counter, 1), 0)), x.element().type());
+}
+
+Value euclidean_norm(Builder& b, const RowArgs& x) {
+  const Value squares = sum_of_squares(x, x.element());
+  const Value unit = unit_near(b, b.sqrt(squares));
+  const Value careful = b.sqrt(sum_of_squares(x, x.element() * (1 / unit))) * unit;
+  return if_in_doubt(x, is_out_of_range(squares / x.length), careful, b.sqrt(squares));
+}
+
+// Measured by the magnitude whose power is the greatest, no term exceeds 1. For an order near 0 the powers
+// are in range as they stand, while a ratio that underflows could still count.
+Value norm_of_order(Builder& b, const RowArgs& x, double order) {
+  const Value magnitude = b.abs(x.element());
+  Value unit = math::constant_like(magnitude, 1);
+  if (std::abs(order) >= 0.5) {
+    const Value leader = x.fold(order > 0 ? ir::Op::kMax : ir::Op::kMin, magnitude);
+    unit = b.select((leader > 0) & is_finite_number(b, leader), leader, unit);
+  }
+  const Value exponent = math::constant_like(magnitude, order);
+  const Value total = x.sum(math::pow(b, magnitude / unit, exponent));
+  // A root would magnify the error of an exponent that is rounded to f32.
+  const auto wide = [&](Value value) { return b.convert(value, ir::Type::kF64); };
+  return b.convert(math::pow(b, wide(total), 1 / wide(exponent)) * wide(unit), magnitude.type());
+}
+
 }  // namespace
 
 Value row_mean(Builder& b, const RowArgs& x) {
@@ -124,6 +155,28 @@ Value row_variance(Builder& b, const RowArgs& x) {
   const Moments careful = careful_moments(x, 1 / unit);
   const Value freedom = degrees_of_freedom(b, x);
   return if_in_doubt(x, doubt, careful.spread(b) / freedom * unit * unit, quick.spread(b) / freedom);
+}
+
+Value row_deviation(Builder& b, const RowArgs& x) {
+  const Moments quick = quick_moments(x);
+  const Value doubt = are_in_doubt(b, quick) | is_out_of_range(quick.mean_square);
+  const Value unit = unit_near(b, magnitude_of(b, quick, 0));
+  const Moments careful = careful_moments(x, 1 / unit);
+  const Value freedom = degrees_of_freedom(b, x);
+  return if_in_doubt(x, doubt, b.sqrt(careful.spread(b) / freedom) * unit, b.sqrt(quick.spread(b) / freedom));
+}
+
+Value row_norm(Builder& b, const RowArgs& x) {
+  const auto order = std::get<Scalar>(x.call[1]).to<double>();
+  const Value magnitude = b.abs(x.element());
+  if (x.length == 0) return math::constant_like(magnitude, 0);
+  if (order == 0) return count_of_nonzeros(b, x);
+  if (order == 1 || x.length == 1) return x.sum(magnitude);
+  if (order == 2) return euclidean_norm(b, x);
+  if (!std::isinf(order)) return norm_of_order(b, x, order);
+  // Magnitudes are in the order of their bits, in which NaN comes last.
+  return order > 0 ? b.bitcast(x.fold(ir::Op::kMax, math::as_bits(magnitude)), magnitude.type())
+                   : x.extreme(ir::Op::kMin, magnitude);
 }
 
 Value row_layer_norm(Builder& b, const RowArgs& x) {

@@ -1,6 +1,6 @@
 """What operators and functions share: a new way of calling one is traced into a program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
@@ -23,6 +23,7 @@ class Traceable(_core.Dispatcher):
     _body: object = None  # the user's Python function, if it has one
     _habits = Habit.NONE  # of one that has no body to survey
     _literals_by_slot: Mapping[Slot, Sequence[float]] = {}  # the numbers that an operator wants built in
+    _tuple_type: type = tuple  # of several results
 
     def _resolve(self, args: Sequence[Any], kwargs: dict[str, Any]) -> object:
         """A Recipe for such calls, or the traced result of a call inside a fused function."""
@@ -31,8 +32,10 @@ class Traceable(_core.Dispatcher):
         literal_values = [self._literal_values(slot, value) for slot, value in by_slot(args, kwargs).items()]
         return _core.Recipe(*self._compile(args, kwargs), literal_values)
 
-    def _compile(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_core.Program, list[Role], bool]:
-        """The program, each argument's role, and whether the results come as a tuple."""
+    def _compile(
+        self, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> tuple[_core.Program, list[Role], type | None]:
+        """The program, each argument's role, and the type of tuple in which the results come, if any."""
         trace = Trace()
         values = by_slot(args, kwargs)
         roles = [self._role(slot, value) for slot, value in values.items()]
@@ -45,14 +48,18 @@ class Traceable(_core.Dispatcher):
             result = self._record(
                 trace, [values[i] for i in range(len(args))], {key: values[key] for key in kwargs}
             )
-            several = isinstance(result, tuple | list)
-            return trace.finish(result if several else [result]), roles, several
+            if not isinstance(result, tuple | list):
+                return trace.finish([result]), roles, None
+            return trace.finish(result), roles, self._tuple_type
         finally:
             trace.is_open = False
 
     def _record(self, trace: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Applies the callable to traced values and constants."""
         raise NotImplementedError
+
+    def _gather(self, results: Iterable[Any]) -> Any:
+        return tuple.__new__(self._tuple_type, results)
 
     def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Runs at once on the arguments that `_record` takes, and gives new arrays even for a view."""

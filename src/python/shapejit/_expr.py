@@ -29,13 +29,15 @@ class Trace:
         except Error:  # The text form has other uses for names such as `nan`. Only messages show them.
             return Expr(self, self._builder.input(f"_{self._input_count}", role is not Role.ARRAY))
 
-    def apply(self, name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Expr:
+    def apply(self, name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        """Gives an Expr, or a tuple of them if the operator has several results."""
         positional = [self._unwrap(value, name) for value in args]
         keywords = {key: self._unwrap(value, name) for key, value in kwargs.items()}
         try:
-            return Expr(self, self._builder.apply(name, positional, keywords))
+            result = self._builder.apply(name, positional, keywords)
         except TypeError as error:
             raise TypeError(f"{name}: {error}") from None
+        return tuple(Expr(self, ref) for ref in result) if isinstance(result, list) else Expr(self, result)
 
     def apply_program(self, program: _core.Program, inputs: Sequence[object]) -> Expr | tuple[Expr, ...]:
         refs = self._builder.apply_program(program, [self._unwrap(value, "an input") for value in inputs])
@@ -113,15 +115,16 @@ def trace_among(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
 _SPELLINGS = {
     "T": "x.mT for a matrix, or else shapejit.permute(x, dims)",
     "t": "x.mT",
-    "max": "shapejit.amax(x, dim)",
-    "min": "shapejit.amin(x, dim)",
+    "max": "shapejit.max(x), or shapejit.amax(x, dim)",
+    "min": "shapejit.min(x), or shapejit.amin(x, dim)",
+    "norm": "shapejit.linalg_vector_norm(x, ord, dim)",
     "astype": "shapejit.to(x, dtype)",
     "copy": "shapejit.clone(x)",
     "clip": "shapejit.clamp(x, min, max)",
     "dot": "x @ y",
     "swapaxes": "shapejit.transpose(x, dim0, dim1)",
     "transpose": "x.mT, shapejit.transpose(x, dim0, dim1) or shapejit.permute(x, dims)",
-    "std": "shapejit.sqrt(shapejit.var(x, dim, correction=...))",
+    "std": "shapejit.std(x, dim, correction=...)",
     **dict.fromkeys(("flatten", "ravel"), "shapejit.reshape(x, [-1])"),
     "view": "shapejit.reshape(x, shape)",
     "float": "shapejit.to(x, shapejit.f32)",
@@ -269,4 +272,5 @@ class Expr(Traced):
         return result
 
     def _apply(self, name: str, *args: object) -> Expr:
-        return self._trace.apply(name, args, {})
+        result: Expr = self._trace.apply(name, args, {})
+        return result

@@ -3,13 +3,22 @@
 import inspect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import _core
 from ._callable import Slot, Traceable
 from ._core import Parameter, Role
 from ._dtypes import as_dtype
 from ._expr import Trace
+
+_A = TypeVar("_A")
+
+
+class Extremes(NamedTuple, Generic[_A]):
+    """What `max` and `min` give along a dimension."""
+
+    values: _A
+    indices: _A
 
 
 class Operator(Traceable):
@@ -18,12 +27,15 @@ class Operator(Traceable):
     def __init__(self, name: str) -> None:
         self.__name__ = self.__qualname__ = name
         self.__module__ = "shapejit"
-        schemas, summaries, self._overloads = zip(*_core.overloads(name), strict=True)
+        schemas, summaries, self._overloads, results = zip(*_core.overloads(name), strict=True)
         self.__doc__ = " ".join(dict.fromkeys(summaries)) + "\n\n" + "\n".join(schemas)
         self._literals_by_slot = {slot: each.literals for slot, each in self._slots() if each.literals}
         self._input_slots = {
             slot for slot, each in self._slots() if each.can_be_input and each.literals != []
-        }
+        } - {slot for slot, each in self._slots() if each.is_integer}  # as the 1 of max(x, 1) is
+        self._may_give_several = any(len(names) > 1 for names in results)
+        if list(Extremes._fields) in results:
+            self._tuple_type = Extremes
 
     @cached_property
     def __signature__(self) -> inspect.Signature:
@@ -67,9 +79,9 @@ class Operator(Traceable):
             key: value for key, value in kwargs.items() if value is not None or not self._is_optional(key)
         }
         positional = [convert(position, value) for position, value in enumerate(args)]
-        return trace.apply(
-            self.__name__, positional, {key: convert(key, value) for key, value in given.items()}
-        )
+        keywords = {key: convert(key, value) for key, value in given.items()}
+        result = trace.apply(self.__name__, positional, keywords)
+        return self._gather(result) if type(result) is tuple else result
 
     def _is_optional(self, keyword: str) -> bool:
         return 0 < len(self._parameters_at(keyword)) < len(self._overloads)

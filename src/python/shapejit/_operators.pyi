@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF022
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy
 import torch
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ._core import DType
 from ._expr import Expr
+from ._operator import Extremes
 
 # A result is of the same kind as the operands.
 _A = TypeVar("_A", Expr, NDArray[Any], torch.Tensor)
@@ -31,9 +32,13 @@ __all__ = [
     "addcmul",
     "addmm",
     "addmv",
+    "all",
     "amax",
     "amin",
     "angle",
+    "any",
+    "argmax",
+    "argmin",
     "asin",
     "asinh",
     "atan",
@@ -94,6 +99,7 @@ __all__ = [
     "ge",
     "gelu",
     "gelu_backward",
+    "group_norm",
     "gt",
     "hardshrink",
     "hardsigmoid",
@@ -117,6 +123,7 @@ __all__ = [
     "le",
     "leaky_relu",
     "lerp",
+    "linalg_vector_norm",
     "linear",
     "log",
     "log10",
@@ -150,6 +157,7 @@ __all__ = [
     "mul",
     "mv",
     "nan_to_num",
+    "nansum",
     "native_dropout_backward",
     "ne",
     "neg",
@@ -158,6 +166,7 @@ __all__ = [
     "positive",
     "pow",
     "prelu",
+    "prod",
     "rad2deg",
     "reciprocal",
     "relu",
@@ -192,6 +201,8 @@ __all__ = [
     "sqrt",
     "square",
     "squeeze",
+    "std",
+    "std_mean",
     "sub",
     "sum",
     "tan",
@@ -206,6 +217,7 @@ __all__ = [
     "trunc",
     "unsqueeze",
     "var",
+    "var_mean",
     "where",
     "xlogy",
 ]
@@ -249,6 +261,9 @@ def addmm(self: _A, mat1: _A, mat2: _A, *, beta: _Number | Expr = 1, alpha: _Num
 def addmv(self: _A, mat: _A, vec: _A, *, beta: _Number | Expr = 1, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`beta * self + alpha * mv(mat, vec)`. A term scaled by 0 is not read."""
 
+def all(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """Whether every element over `dim`, or over everything, is other than zero."""
+
 def amax(self: _A, dim: int | Sequence[int] = [], keepdim: bool = False, *, out: _A | None = None) -> _A:
     """The `maximum` over `dim`, or over everything."""
 
@@ -257,6 +272,15 @@ def amin(self: _A, dim: int | Sequence[int] = [], keepdim: bool = False, *, out:
 
 def angle(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Pi for a negative number, NaN for NaN, and otherwise 0."""
+
+def any(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """Whether any element over `dim`, or over everything, is other than zero."""
+
+def argmax(self: _A, dim: int | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """The index of the first greatest element along `dim`, or among all in row-major order. NaN is greater than any number, and the zeros tie."""
+
+def argmin(self: _A, dim: int | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
+    """The index of the first least element along `dim`, or among all in row-major order. NaN is less than any number, and the zeros tie."""
 
 def asin(self: _A | _Number, *, out: _A | None = None) -> _A:
     """The inverse sine."""
@@ -438,6 +462,9 @@ def gelu(self: _A | _Number, *, approximate: str = "none", out: _A | None = None
 def gelu_backward(grad_output: _A | _Number, self: _A | _Number, *, approximate: str = "none", out: _A | None = None) -> _A:
     """`grad_output` times the derivative of `gelu`."""
 
+def group_norm(input: _A, num_groups: int, weight: _A | None = None, bias: _A | None = None, eps: _Number | Expr = 1e-05, cudnn_enabled: bool = True, *, out: _A | None = None) -> _A:
+    """As `layer_norm`, over each of `num_groups` equal parts of dimension 1 and all the dimensions after it. `weight` and `bias` have an element for each index of dimension 1."""
+
 def gt(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self > other`."""
 
@@ -507,6 +534,9 @@ def leaky_relu(self: _A | _Number, negative_slope: _Number | Expr = 0.01, *, out
 def lerp(self: _A | _Number, end: _A | _Number, weight: _A | _Number, *, out: _A | None = None) -> _A:
     """`self + weight * (end - self)`."""
 
+def linalg_vector_norm(self: _A, ord: _Number | Expr = 2, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """`sum(abs(self) ** ord, dim) ** (1 / ord)`, with no overflow or underflow on the way. `ord` is a constant: `inf` and `-inf` give the greatest and the least magnitude, and 0 counts the elements other than zero."""
+
 def linear(input: _A, weight: _A, bias: _A | None = None, *, out: _A | None = None) -> _A:
     """`input @ weight.mT + bias`."""
 
@@ -567,6 +597,13 @@ def masked_fill(self: _A | _Number, mask: _A | _Number, value: _A | _Number, *, 
 def matmul(self: _A, other: _A, *, out: _A | None = None) -> _A:
     """`self @ other`. Batch dimensions broadcast, and a 1-D operand is a vector."""
 
+@overload
+def max(self: _A, dim: int, keepdim: bool = False, *, out: tuple[_A, _A] | None = None) -> Extremes[_A]:
+    """Of one tensor, its `amax`; along `dim`, its `amax` and its `argmax`."""
+@overload
+def max(self: _A, *, out: _A | None = None) -> _A:
+    """Of one tensor, its `amax`; along `dim`, its `amax` and its `argmax`."""
+@overload
 def max(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The greater. NaN in either gives NaN, and +0 is above -0."""
 
@@ -585,6 +622,13 @@ def maximum(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -
 def mean(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
     """The mean over `dim`, or over everything, of `self` cast to `dtype`."""
 
+@overload
+def min(self: _A, dim: int, keepdim: bool = False, *, out: tuple[_A, _A] | None = None) -> Extremes[_A]:
+    """Of one tensor, its `amin`; along `dim`, its `amin` and its `argmin`."""
+@overload
+def min(self: _A, *, out: _A | None = None) -> _A:
+    """Of one tensor, its `amin`; along `dim`, its `amin` and its `argmin`."""
+@overload
 def min(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The lesser. NaN in either gives NaN, and -0 is below +0."""
 
@@ -605,6 +649,9 @@ def mv(self: _A, vec: _A, *, out: _A | None = None) -> _A:
 
 def nan_to_num(self: _A | _Number, nan: _Number | Expr | None = None, posinf: _Number | Expr | None = None, neginf: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
     """Replaces NaN and the infinities, by default with 0 and the largest finite numbers."""
+
+def nansum(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """`sum`, with 0 in place of each NaN."""
 
 def native_dropout_backward(grad_output: _A | _Number, mask: _A | _Number, scale: _Number | Expr, *, out: _A | None = None) -> _A:
     """`grad_output * mask * scale`."""
@@ -629,6 +676,9 @@ def pow(self: _A | _Number, exponent: _A | _Number, *, out: _A | None = None) ->
 
 def prelu(self: _A | _Number, weight: _A | _Number, *, out: _A | None = None) -> _A:
     """`leaky_relu` with one slope, or one for each index of dimension 1."""
+
+def prod(self: _A, dim: int | None = None, keepdim: bool = False, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """The product along `dim`, or of everything, of `self` cast to `dtype`."""
 
 def rad2deg(self: _A | _Number, *, out: _A | None = None) -> _A:
     """Radians to degrees."""
@@ -732,6 +782,12 @@ def square(self: _A | _Number, *, out: _A | None = None) -> _A:
 def squeeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
     """`self` without dimension `dim`, if its extent is 1."""
 
+def std(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: _A | None = None) -> _A:
+    """`sqrt(var(self, ...))`, with no overflow or underflow on the way."""
+
+def std_mean(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: tuple[_A, _A] | None = None) -> tuple[_A, _A]:
+    """`std` and `mean`."""
+
 def sub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`self - alpha * other`, rounded once."""
 
@@ -773,6 +829,9 @@ def unsqueeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
 
 def var(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: _A | None = None) -> _A:
     """The squared deviations from the mean, summed and divided by their number less `correction`, which is 1 unless it is given or `unbiased` is false."""
+
+def var_mean(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: tuple[_A, _A] | None = None) -> tuple[_A, _A]:
+    """`var` and `mean`."""
 
 def where(condition: _A | _Number, self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self` where the condition holds, and otherwise `other`."""

@@ -98,13 +98,15 @@ class Recording:
             if kwargs
             else (),
         )
-        if isinstance(function, Operator) and not self._checks_calls:
+        if isinstance(function, Operator) and not self._checks_calls and not function._may_give_several:
             return self._add_step(step)
         count = count_results(self._outline(step))
         result = self._add_step(step)
         if count is None:
             return result
-        return tuple(self._add_step((operator.getitem, (result._ref, (int, i)), ())) for i in range(count))
+        return function._gather(
+            self._add_step((operator.getitem, (result._ref, (int, i)), ())) for i in range(count)
+        )
 
     def binary(
         self, function: Callable[..., Any], left: object, right: object, literals: Sequence[float]

@@ -389,7 +389,7 @@ class _Shadow:
         self._values[reference] = self._values[original]
 
     def is_tuple(self, term: Term) -> bool:
-        return type(term) is int and type(self._values[term]) is tuple
+        return type(term) is int and isinstance(self._values[term], tuple)
 
     def layout(self, reference: int) -> _Layout:
         return _Layout(*_core.infer(self._program([reference]), *self._args)[0])

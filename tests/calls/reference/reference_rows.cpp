@@ -100,6 +100,66 @@ std::vector<Number> variance_of(const Row& row, DType dtype) {
   return {within(variance, variance, dtype)};
 }
 
+std::vector<Number> deviation_of(const Row& row, DType dtype) {
+  const Real deviation = std::sqrt(variance_of(row, dtype).front().value);
+  return {within(deviation, deviation, dtype)};
+}
+
+std::vector<Number> place_of_largest(const Row& row, DType /*dtype*/) {
+  std::size_t best = 0;
+  for (std::size_t i = 0; i < row.size() && !std::isnan(row[best]); ++i) {
+    if (std::isnan(row[i]) || row[i] > row[best]) best = i;
+  }
+  return {{static_cast<Real>(best)}};
+}
+
+std::vector<Number> place_of_smallest(const Row& row, DType dtype) {
+  Row negated;
+  for (const Real x : row) negated.push_back(-x);
+  return place_of_largest(negated, dtype);
+}
+
+std::vector<Number> product_of(const Row& row, DType dtype) {
+  if (!is_floating(dtype)) {
+    std::uint64_t product = 1;
+    for (const Real x : row) product *= static_cast<std::uint64_t>(static_cast<Wide>(x));
+    return {{wrap(product, dtype)}};
+  }
+  Real product = 1;
+  for (const Real x : row) product *= x;
+  // In some order of its terms, a product on the way may be out of range.
+  const FloatFormat format = float_format(compute_type(dtype));
+  const Real reach = total_of(row, [](Real x) { return x == 0 ? 0 : std::fabs(std::log2(std::fabs(x))); });
+  if (reach >= format.max_exponent - 1) return {{0, std::numeric_limits<Real>::infinity()}};
+  return {{product, std::fabs(product) * row.size() * format.epsilon()}};
+}
+
+std::vector<Number> any_of(const Row& row, DType /*dtype*/) {
+  return {{std::ranges::count(row, 0) < std::ssize(row) ? 1.0L : 0.0L}};
+}
+
+std::vector<Number> all_of(const Row& row, DType /*dtype*/) {
+  return {{std::ranges::count(row, 0) == 0 ? 1.0L : 0.0L}};
+}
+
+std::vector<Number> sum_of_numbers(const Row& row, DType dtype) {
+  Row numbers = row;
+  std::erase_if(numbers, [](Real x) { return std::isnan(x); });
+  return sum_of(numbers, dtype);
+}
+
+RowRule norm_of(Real order) {
+  return [order](const Row& row, DType dtype) -> std::vector<Number> {
+    if (order == 0) return {{static_cast<Real>(std::ssize(row) - std::ranges::count(row, 0))}};
+    Row magnitudes;
+    for (const Real x : row) magnitudes.push_back(std::fabs(x));
+    if (std::isinf(order)) return (order > 0 ? largest_of : smallest_of)(magnitudes, dtype);
+    const Real norm =
+        std::pow(total_of(magnitudes, [order](Real x) { return std::pow(x, order); }), 1 / order);
+    return {within(norm, norm * std::max(1.0L, 1 / std::fabs(order)), dtype)};
+  };
+}
+
 std::vector<Number> logsumexp_of(const Row& row, DType dtype) {
   const Real largest = row.empty() ? 0 : largest_of(row, dtype).front().value;
   const Real shift = std::isfinite(largest) ? largest : 0;

@@ -21,6 +21,14 @@ std::vector<Number> mean_of(const Row& row, DType dtype);
 std::vector<Number> largest_of(const Row& row, DType dtype);
 std::vector<Number> smallest_of(const Row& row, DType dtype);
 std::vector<Number> variance_of(const Row& row, DType dtype);  // unbiased
+std::vector<Number> deviation_of(const Row& row, DType dtype);
+std::vector<Number> place_of_largest(const Row& row, DType dtype);
+std::vector<Number> place_of_smallest(const Row& row, DType dtype);
+std::vector<Number> product_of(const Row& row, DType dtype);
+std::vector<Number> any_of(const Row& row, DType dtype);
+std::vector<Number> all_of(const Row& row, DType dtype);
+std::vector<Number> sum_of_numbers(const Row& row, DType dtype);  // without the NaNs
+RowRule norm_of(Real order);
 std::vector<Number> logsumexp_of(const Row& row, DType dtype);
 std::vector<Number> softmax_of(const Row& row, DType dtype);
 std::vector<Number> log_softmax_of(const Row& row, DType dtype);

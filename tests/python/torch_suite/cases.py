@@ -13,7 +13,7 @@ DTYPES = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.i
 DTYPES += [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
 # Variants that are another operator, or that only repeat the samples of the plain entry.
-OTHER_VARIANTS = {"reduction_with_dim", "reduction_no_dim", "complex", "decomposed", "triton_optimized"}
+OTHER_VARIANTS = {"complex", "decomposed", "triton_optimized"}
 OTHER_VARIANTS |= {"without_cudnn"}
 
 # An operator that op_db lacks takes the samples of one with the same operands, and these further arguments.
@@ -92,6 +92,7 @@ class Case:
 def all_cases():
     for name in sj._core.operator_names():
         entry, extras = BORROWED.get(name, (name.replace("log_sigmoid", "logsigmoid"), [{}]))
+        entry = entry.replace("linalg_", "linalg.")
         infos = [
             info
             for info in op_db

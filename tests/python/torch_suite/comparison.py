@@ -53,6 +53,22 @@ def compare(name, reference, args, kwargs, tally):
     expected = attempt(
         reference, args, kwargs, (RuntimeError, TypeError, ValueError, IndexError, AttributeError)
     )
+    if isinstance(expected, tuple):
+        return [
+            fault
+            for i, each in enumerate(expected)
+            for fault in compare_one(
+                name, result_of(operator, i), result_of(reference, i), each, args, kwargs, tally
+            )
+        ]
+    return compare_one(name, operator, reference, expected, args, kwargs, tally)
+
+
+def result_of(function, index):
+    return lambda *args, **kwargs: function(*args, **kwargs)[index]
+
+
+def compare_one(name, operator, reference, expected, args, kwargs, tally):
     ways = {"eager": operator}
     if sj._core.operator_names()[name] or not all(map(torch.is_tensor, (*args, *kwargs.values()))):
         ways["fused"] = with_constants(operator)
@@ -142,8 +158,8 @@ def size_of_terms(call):
     ]
     if call.name == "batch_norm":
         sizes.append(call.args[4].double().abs().amin().item() ** -0.5)
-    terms = call.args[0].numel() // max(call.actual.numel(), 1) if call.name == "sum" else 1
-    return 0 if call.name in ("softmax", "var") else terms * math.prod(max(size, 1) for size in sizes)
+    terms = call.args[0].numel() // max(call.actual.numel(), 1) if call.name.endswith("sum") else 1
+    return 0 if call.name in ("softmax", "var", "std") else terms * math.prod(max(size, 1) for size in sizes)
 
 
 def bits_of(tensor):

@@ -11,6 +11,7 @@ MATMULS |= {"einsum", "tensordot", "conv1d", "conv2d", "conv3d"}
 BOUNDED = {"clamp", "clamp_max", "clamp_min", "clip", "hardtanh"}
 REDUCTIONS = {"layer_norm", "log_softmax", "logsumexp", "mean", "rms_norm", "softmax", "sum", "var"}
 REDUCTIONS |= {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "batch_norm"}
+REDUCTIONS |= {"group_norm", "nansum", "std", "std_mean", "var_mean"}
 REDUCTIONS |= {"avg_pool1d", "avg_pool2d", "avg_pool3d"}
 
 
@@ -115,7 +116,6 @@ KINDS_OF_OUTCOME = {
             "Expected a value of type 'Tensor'",
         )
     ),
-    "Reductions by max and min": lambda call: call.we_say("PyTorch would take that for a dimension"),
     "Several dimensions of squeeze": lambda call: call.we_say("squeeze: dim is "),
     "A bias of another dtype": lambda call: (
         call.name in ("linear", "conv1d", "conv2d", "conv3d") and call.we_say("they must have one dtype")

@@ -37,6 +37,25 @@ TEST_F(Eager, AllocatesOrFillsTheOutput) {
   EXPECT_THAT(data, ElementsAre(2, 2, 3, 3));
 }
 
+TEST_F(Eager, GivesTwoResultsAsAPair) {
+  std::vector<float> data{1, 5, 4, 2};
+  const View x(data.data(), {2, 2});
+  const auto [values, indices] = max(x, 1);
+  EXPECT_THAT(floats_of(values), ElementsAre(5, 4));
+  EXPECT_THAT(floats_of(to(indices, DType::kF32)), ElementsAre(1, 0));
+  min_out(values, indices, x, 0);
+  EXPECT_THAT(floats_of(values + indices), ElementsAre(1, 3));
+  EXPECT_THAT(floats_of(x.var_mean(false).first), ElementsAre(2.5));
+  EXPECT_THAT(floats_of(max(x, x.mT())), ElementsAre(1, 5, 5, 2));
+  EXPECT_EQ(x.max().item<float>(), 5);
+  EXPECT_TRUE(any(x > 4).item<bool>());
+  EXPECT_THAT(floats_of(to(all(x > 1, 1), DType::kF32)), ElementsAre(0, 1));
+  EXPECT_THAT(floats_of(linalg_vector_norm(x, 1, 0)), ElementsAre(5, 7));
+
+  const std::vector<Tensor> traced = fuse([](auto y) { return y.min(1, true); }).call({x});
+  EXPECT_THAT(floats_of(traced.at(0) * 10 + traced.at(1)), ElementsAre(10, 21));
+}
+
 TEST_F(Eager, ANewNumberCompilesNothing) {
   std::vector<float> data{1, 2};
   const View x(data.data(), {2});

@@ -102,7 +102,7 @@ TEST(Typing, RefusalsSayWhatToChange) {
       {"(a) -> threshold(a, 1e6, 1e6)", {"f16[2]"}, "value is 1e+06; that does not fit in f16"},
       {"(a) -> clamp(a, a, a)", {"bool[2]"}, "for bool only with one bound"},
       {"(a) -> clamp_min(a, True)", {"bool[2]"}, "for bool only with one bound"},
-      {"(a) -> max(a, 1)", {"f32[2,2]"}, "to compare with a number maximum"},
+      {"(a) -> max(a, 1.0)", {"f32[2,2]"}, "to compare with a number write maximum"},
       {"(a) -> round(a, decimals=0)", {"i32[2]"}, "defined for floats, not for i32"},
       {"(a) -> ldexp(a, a > 0)", {"f32[2]"}, "an exponent that is an integer or a float"},
       {"(a) -> hardtanh(a, 1, -1)", {"f32[2]"}, "min_val cannot be the greater"},

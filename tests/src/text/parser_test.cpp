@@ -57,6 +57,18 @@ TEST(Parser, IndexesAsNumPyDoes) {
   for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
 }
 
+TEST(Parser, TakesSeveralResultsApart) {
+  const TextPair cases[] = {
+      {"v, i = max(a, 1); i, v", "max(a, 1)[1], max(a, 1)[0]"},
+      {"r = a.min(0); r.values * r.indices", "min(a, 0)[-2] * min(a, 0)[-1]"},
+      {"var_mean(a)", "v, m = var_mean(a); v, m"},
+      {"a, b = b, a + 1; a - b", "b - (a + 1)"},
+      {"max(a, b), max(a)", "max(a, other=b), max(self=a)"},
+  };
+  for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
+  EXPECT_EQ(print(parse("(a) -> max(a, 1).indices")), "(a) -> max(a, 1)[1]");
+}
+
 TEST(Parser, FoldsLiteralsAsPythonDoes) {
   const TextPair cases[] = {
       {"1 / 4", "0.25"},
@@ -136,8 +148,11 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> a.T", "write .mT"},
       {"(a) -> a.mt", "did you mean 'mT'?"},
       {"(a) -> a.sum", "its arguments follow in parentheses"},
-      {"(a) -> a.max()", "write amax(x) or amax(x, dim)"},
-      {"(a) -> a.min(dim=1)", "write amin(x) or amin(x, dim)"},
+      {"(a) -> max(a, 1)[2]", "these are 2 tensors; choose one by a constant integer from -2 to 1"},
+      {"(a) -> v, i, j = max(a, 1); v", "3 names need as many values, but there are 2"},
+      {"(a) -> v, i = max(a); v", "2 names need as many values, but there is one"},
+      {"(a) -> v, nan = max(a, 1); v", "'nan' is a literal"},
+      {"(a) -> var_mean(a).values", "but found 'values'"},
       {"(bias) -> bais.exp()", "did you mean 'bias'?"},
       {"(a) -> a[]", "an index is missing"},
       {"(a) -> a[1", "the closing ']' is missing"},
@@ -149,7 +164,7 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> a[..., ...]", "only one ..."},
       {"(a) -> a[...:1]", "after '...'"},
       {"(a) -> a[1:...]", "expected a value"},
-      {"(a) -> [a, a][0]", "only a tensor can be indexed"},
+      {"(a) -> [0, 1][0]", "only a tensor can be indexed"},
       {"(a) -> sum(a, True)", "dim is True"},
       {"(a) -> sum(a, [False])", "this one has False"},
       {"(a) -> softmax(a, 1.0)", "dim is 1.0"},

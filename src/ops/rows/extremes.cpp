@@ -1,0 +1,184 @@
+// The place of an extreme is the least position at which the row has that value. Both are plain folds, which
+// may run in any order and fuse as any others do. The second finds the row in the cache: one that is too long
+// for that is searched in parts, and then among the winners of the parts.
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "ops/rows/rows.hpp"
+
+namespace shapejit::ops {
+namespace {
+
+// Bytes that a search may read between its two looks at an element, and still find it in the second cache.
+constexpr std::int64_t kMostBytesInFlight = 256 << 10;
+// Bytes of a part along which vectors run. The first cache holds it, and the next one while that is
+// prefetched.
+constexpr std::int64_t kPartBytes = 8 << 10;
+// Rows that a kernel takes at once, if they lie side by side.
+constexpr std::int64_t kRowsInFlight = 256;
+
+// Dimension `dim` as `count` windows, `step` apart, that reach its end. A last dimension runs along a window.
+constexpr ViewRow kWindowsRow{.schemas = "windows(Tensor(a) self, int dim, int count, int step) -> Tensor(a)",
+                              .rule = [](const Call& call, Dims& shape) -> ViewMap {
+                                const auto dim = static_cast<int>(call.integer(1));
+                                shape = call.shape(0);
+                                shape.push_back(shape[dim] - ((call.integer(2) - 1) * call.integer(3)));
+                                shape[dim] = call.integer(2);
+                                IndexMap map = IndexMap::stepping(call.shape(0), dim, 0, call.integer(3));
+                                map.add(dim, static_cast<int>(shape.size()) - 1);
+                                return map;
+                              }};
+
+// An element that two windows share does no harm, so what is left over lengthens each of them. This finds a
+// step near `wanted` that leaves little.
+std::int64_t step_of_windows(std::int64_t extent, std::int64_t wanted) {
+  constexpr std::int64_t kNegligible = 64;  // as a divisor of the step
+  std::int64_t best = wanted;
+  for (std::int64_t step = wanted; step > wanted / 2 && extent % best > best / kNegligible; --step) {
+    if (extent % step * best < extent % best * step) best = step;
+  }
+  return best;
+}
+
+// Values, and the position in its row that each of them stands for.
+struct Candidates {
+  Ref values;
+  Ref positions;
+};
+
+class Search {
+ public:
+  Search(const Call& call, const Reduction& reduction, std::string_view fold, const Composer& composer)
+      : self_(call.layout(0)), reduction_(reduction), fold_(fold), composer_(composer) {
+    std::int64_t stride = 1;
+    for (int dim = static_cast<int>(self_.shape.size()) - 1; dim >= 0; --dim) {
+      if (!reduction.dims[dim]) continue;
+      dims_.insert(dims_.begin(), dim);
+      row_shape_[dim] = self_.shape[dim];
+      row_strides_[dim] = std::exchange(stride, stride * self_.shape[dim]);
+    }
+  }
+
+  // The searched dimensions stay, with extent 1.
+  Candidates winners() const {
+    const Candidates all{composer_.tensor(0), composer_.positions(row_shape_, row_strides_)};
+    return best_of(needs_parts() ? winners_of_parts(all) : all, dims_);
+  }
+
+ private:
+  std::int64_t bytes_across_rows() const {
+    const std::int64_t rows = element_count(self_.shape) / reduction_.length();
+    return size_of(self_.dtype) *
+           std::clamp<std::int64_t>(reduction_.spacing, 1, std::min(rows, kRowsInFlight));
+  }
+
+  bool needs_parts() const {
+    return reduction_.length() > kMostBytesInFlight / bytes_across_rows() && self_.shape.size() < kMaxRank;
+  }
+
+  // Not the length itself, which would make a kernel for each.
+  std::int64_t past_all() const {
+    return range_of(std::in_range<std::int32_t>(reduction_.length()) ? DType::kI32 : DType::kI64).highest;
+  }
+
+  Candidates best_of(Candidates among, const IntList& dims) const {
+    const Ref best = composer_.apply(fold_, {among.values, dims, Scalar(true)});
+    Ref is_best = composer_.apply("eq", {among.values, best});
+    if (is_floating(self_.dtype))  // the best is NaN if any is
+      is_best = composer_.apply("bitwise_or", {is_best, composer_.apply("isnan", {among.values})});
+    const Ref places = composer_.apply("where", {is_best, among.positions, Scalar(past_all())});
+    return {best, composer_.apply("amin", {places, dims, Scalar(true)})};
+  }
+
+  // A part has the dimensions that lie closest in memory, and a window of the next.
+  Candidates winners_of_parts(Candidates all) const {
+    IntList by_stride = dims_;
+    std::ranges::stable_sort(by_stride, {}, [&](std::int64_t dim) { return std::abs(self_.strides[dim]); });
+    const std::int64_t bytes = reduction_.spacing == 0 ? kPartBytes : kMostBytesInFlight / 2;
+    std::int64_t wanted = bytes / bytes_across_rows();
+    auto next = by_stride.begin();
+    for (; next + 1 != by_stride.end() && self_.shape[*next] <= wanted; ++next) wanted /= self_.shape[*next];
+    IntList inner(by_stride.begin(), next);
+    const std::int64_t dim = *next;
+    const std::int64_t extent = self_.shape[dim];
+    if (wanted == 1 || extent < 2 * wanted) {
+      if (wanted > 1) inner.push_back(dim);
+      return best_of(all, inner);
+    }
+
+    const std::int64_t step = step_of_windows(extent, wanted);
+    const auto windows_of = [&](Ref x) {
+      return composer_.apply<kWindowsRow>({x, Scalar(dim), Scalar(extent / step), Scalar(step)});
+    };
+    inner.push_back(std::ssize(self_.shape));
+    const Candidates found = best_of({windows_of(all.values), windows_of(all.positions)}, inner);
+    return {composer_.apply("squeeze", {found.values, Scalar(-1)}),
+            composer_.apply("squeeze", {found.positions, Scalar(-1)})};
+  }
+
+  const Layout& self_;
+  const Reduction& reduction_;
+  std::string_view fold_;
+  const Composer& composer_;
+  IntList dims_;
+  Dims row_shape_ = Dims::filled(self_.shape.size(), 1);
+  Dims row_strides_ = Dims::filled(self_.shape.size(), 0);  // that count positions
+};
+
+bool gives_indices(const Call& call) { return call.result() == 1 || call.schema().name.starts_with("arg"); }
+
+DType type_of_search(const Call& call, const Reduction& reduction) {
+  if (call.dtype(0) == DType::kBool && call.schema().name.starts_with("arg") && !call.dialect().is_numpy())
+    call.refuse({0}, "it is defined for numbers, not for bool");
+  const DType values = type_of_extreme(call, reduction);
+  return gives_indices(call) ? DType::kI64 : values;
+}
+
+constexpr ReductionRow kSearchTyping{.form = ReductionRow::Form::kFolds, .type = type_of_search};
+
+Layout infer_search(const Call& call) {
+  Layout result;
+  infer_reduction(kSearchTyping, call, result);
+  return result;
+}
+
+Ref expand_search(const Call& call, const Layout& result, const Composer& composer) {
+  const std::string_view fold = call.schema().name.ends_with("max") ? "amax" : "amin";
+  if (call.size() == 1) return composer.apply(fold, {composer[0]});
+  Layout layout;
+  const Reduction reduction = infer_reduction(kSearchTyping, call, layout);
+  if (reduction.length() == 1 || element_count(result.shape) == 0) {
+    return gives_indices(call) ? composer.filled(Scalar(0), DType::kI64, result.shape)
+                               : composer.apply(fold, {composer[0], composer[1], composer[2]});
+  }
+  const Candidates found = Search(call, reduction, fold, composer).winners();
+  return composer.reshape(
+      gives_indices(call) ? composer.apply("to", {found.positions, DType::kI64}) : found.values,
+      result.shape);
+}
+
+constexpr CompositeRow kExtremeRows[] = {
+    {"argmax(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+     "The index of the first greatest element along `dim`, or among all in row-major order. NaN is greater "
+     "than any number, and the zeros tie.",
+     "numbers; gives i64", infer_search, expand_search},
+    {"argmin(Tensor self, int? dim=None, bool keepdim=False) -> Tensor",
+     "The index of the first least element along `dim`, or among all in row-major order. NaN is less than "
+     "any number, and the zeros tie.",
+     "numbers; gives i64", infer_search, expand_search},
+    {"max(Tensor self) -> Tensor\n"
+     "max.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)",
+     "Of one tensor, its `amax`; along `dim`, its `amax` and its `argmax`.", "all dtypes", infer_search,
+     expand_search},
+    {"min(Tensor self) -> Tensor\n"
+     "min.dim(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)",
+     "Of one tensor, its `amin`; along `dim`, its `amin` and its `argmin`.", "all dtypes", infer_search,
+     expand_search},
+};
+
+}  // namespace
+
+std::span<const CompositeRow> extreme_rows() { return kExtremeRows; }
+
+}  // namespace shapejit::ops
