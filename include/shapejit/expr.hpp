@@ -72,6 +72,20 @@ class SHAPEJIT_API Expr : public detail::Methods<detail::Traced> {
 
   explicit operator bool() const = delete;  // not known while tracing: choose with where(), and use & | ~
 
+  /// As the functions in tensor.hpp, but stored nowhere. `value` may be a run-time scalar.
+  static Expr zeros(const Dims& shape, DType dtype = DType::kF32, Site site = Site::here());
+  static Expr ones(const Dims& shape, DType dtype = DType::kF32, Site site = Site::here());
+  static Expr full(const Dims& shape, const Expr& value, std::optional<DType> dtype = {},
+                   Site site = Site::here());
+  static Expr arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype = {},
+                     Site site = Site::here());
+  static Expr arange(Scalar start, Scalar end, std::optional<DType> dtype = {}, Site site = Site::here()) {
+    return arange(start, end, 1, dtype, site);
+  }
+  static Expr arange(Scalar end, std::optional<DType> dtype = {}, Site site = Site::here()) {
+    return arange(0, end, 1, dtype, site);
+  }
+
   /// As View's.
   Expr mT(Site site = Site::here()) const;
   Expr transpose(Integer dim0, Integer dim1, Site site = Site::here()) const;

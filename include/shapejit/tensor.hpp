@@ -57,12 +57,10 @@ class SHAPEJIT_API Tensor : public View {
 };
 
 /// New row-major Tensors, as in ATen. Without a dtype, numbers give bool, i64 or f32, by their kind.
+/// Inside fuse(), write Expr::zeros and so on.
 SHAPEJIT_API Tensor zeros(const Dims& shape, DType dtype = DType::kF32);
 SHAPEJIT_API Tensor ones(const Dims& shape, DType dtype = DType::kF32);
 SHAPEJIT_API Tensor full(const Dims& shape, Scalar value, std::optional<DType> dtype = {});
-/// Of the other's shape and dtype.
-inline Tensor zeros_like(const View& other) { return zeros(other.shape(), other.dtype()); }
-inline Tensor ones_like(const View& other) { return ones(other.shape(), other.dtype()); }
 /// start, start + step and so on, short of `end`.
 SHAPEJIT_API Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype = {});
 inline Tensor arange(Scalar start, Scalar end, std::optional<DType> dtype = {}) {

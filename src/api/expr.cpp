@@ -183,6 +183,20 @@ Expr Traced::apply(std::string_view name, const Term& a, const Term& b) {
 }
 Expr& Traced::update(std::string_view name, Expr& a, const Term& b) { return a = apply(name, a, b); }
 
+Expr Expr::zeros(const Dims& shape, DType dtype, Site site) {
+  return Traced::apply("zeros", {shape, dtype}, site);
+}
+Expr Expr::ones(const Dims& shape, DType dtype, Site site) {
+  return Traced::apply("ones", {shape, dtype}, site);
+}
+Expr Expr::full(const Dims& shape, const Expr& value, std::optional<DType> dtype, Site site) {
+  return Traced::apply("full", {shape, value, dtype}, site);
+}
+Expr Expr::arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype, Site site) {
+  return Traced::apply("arange", {Expr(end), dtype, Expr(start), Expr(step)},
+                       site);  // as merged_parameters has them
+}
+
 Expr Expr::mT(Site site) const { return Traced::apply("mT", {*this}, site); }
 Expr Expr::permute(const Dims& dims, Site site) const {
   return Traced::apply("permute", {*this, dims}, site);

@@ -284,18 +284,25 @@ class NameWriter {
   std::vector<Parameter> parameters_;
 };
 
+// The others are written by hand, in tensor.hpp and as static members of Expr.
+std::vector<Overloads> names_with_operands() {
+  std::vector<Overloads> names = all_names();
+  std::erase_if(names, [](Overloads overloads) { return ops::is_source(overloads.front().schema); });
+  return names;
+}
+
 }  // namespace
 
 std::string operators_header() {
   std::string text = "// clang-format off\n";
-  for (const Overloads overloads : all_names()) text += "\n" + NameWriter(overloads).functions();
+  for (const Overloads overloads : names_with_operands()) text += "\n" + NameWriter(overloads).functions();
   return text + "\n// clang-format on\n}  // namespace shapejit\n";
 }
 
 std::string methods_header() {
   std::string options;
   std::string methods;
-  for (const Overloads overloads : all_names()) {
+  for (const Overloads overloads : names_with_operands()) {
     const NameWriter writer(overloads);
     options += writer.options_declaration();
     methods += writer.methods();

@@ -19,6 +19,8 @@ std::string stub_parameter(const ops::Parameter& parameter, bool is_pointwise) {
 
 // Python also takes the spellings of NumPy and PyTorch for these; see shapejit/_einsum.py.
 constexpr std::pair<std::string_view, std::string_view> kWiderParameters[] = {
+    {"arange",
+     "start: _Number = ..., end: _Number = ..., step: _Number = 1, *, dtype: _DType | None = None, "},
     {"einsum",
      "equation: str | _A, *tensors: _A | Sequence[_A] | Sequence[int | EllipsisType], "
      "path: Sequence[int] | None = None, "},

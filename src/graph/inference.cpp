@@ -1,5 +1,6 @@
 #include "graph/inference.hpp"
 
+#include <algorithm>
 #include <array>
 #include <ranges>
 #include <utility>
@@ -52,12 +53,18 @@ TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) 
   for (const ops::Layout& input : inputs) layouts_.push_back(input);
   for (int id = 0; id < std::ssize(graph.nodes()); ++id) {
     nodes_.emplace_back(id);
+    nodes_[id].is_made_from_numbers = is_input(id) && graph.inputs()[id].is_scalar;
     if (is_input(id)) continue;
     try {
       infer_operator(id);
     } catch (const Error& error) {
       blame(graph, id, error);
     }
+    TypedNode& node = nodes_[id];
+    node.is_made_from_numbers =
+        (is_source(id) || node.as<work::Pointwise>() != nullptr || node.as<work::View>() != nullptr) &&
+        std::ranges::all_of(node.operands,
+                            [&](const Operand& each) { return nodes_[each.node].is_made_from_numbers; });
     checked_nodes_.resize(number_checks_.size(), id);
   }
 }

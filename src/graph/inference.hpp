@@ -79,6 +79,7 @@ struct TypedNode {
   ops::SmallVector<Operand, 2> operands;  // those that it reads point by point; a cat has one for each piece
   int owner;                              // the node in whose memory it lies: itself, unless it is a view
   std::int64_t offset = 0;                // of its first element in that memory
+  bool is_made_from_numbers = false;      // and from positions, so that computing it reads no tensor
 
   template <class Work>
   const Work* as() const {

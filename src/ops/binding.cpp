@@ -45,7 +45,7 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
     case ParameterType::kDType:
       return std::holds_alternative<DType>(argument);
     case ParameterType::kPadding:
-    case ParameterType::kMemoryFormat:
+    case ParameterType::kPlacement:
       break;
   }
   return false;

@@ -1,6 +1,7 @@
 #include "ops/index_map.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <ranges>
 #include <utility>
 
@@ -41,6 +42,25 @@ std::int64_t IndexMap::index_at(std::size_t dim, const Dims& point) const {
   return index;
 }
 
+std::pair<std::int64_t, std::int64_t> IndexMap::range_along(std::size_t dim, const Dims& extents) const {
+  std::int64_t first = index_at(dim, Dims::filled(extents.size(), 0));
+  std::int64_t end = first + 1;
+  for (const Term& term : terms_) {
+    if (std::cmp_equal(term.dim, dim) && term.axis != kNoAxis)
+      (term.multiple < 0 ? first : end) += term.multiple * (extents[term.axis] - 1);
+  }
+  return {first, end};
+}
+
+bool IndexMap::is_whole_in_any_direction(const Dims& shape, const Dims& extents) const {
+  IndexMap forward;
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis != kNoAxis) forward.add(dim, axis, std::abs(multiple));
+  }
+  return forward.is_whole(shape,
+                          extents);  // so no offset could be other than the end at which a dimension starts
+}
+
 bool IndexMap::is_whole(const Dims& shape, const Dims& extents) const {
   AxisSet taken;
   for (const auto [dim, axis, multiple] : terms_) {
@@ -79,7 +99,9 @@ std::int64_t IndexMap::stride_along(const Dims& strides, int axis) const {
 
 Dims IndexMap::strides_of_tensor(const Dims& axis_strides, std::size_t rank) const {
   Dims strides = Dims::filled(rank, 0);
-  for (const Term& term : terms_) strides[term.dim] = axis_strides[term.axis];
+  for (const auto [dim, axis, multiple] : terms_) {
+    if (axis != kNoAxis) strides[dim] = multiple * axis_strides[axis];
+  }
   return strides;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "ops/small_vector.hpp"
 
@@ -62,9 +63,13 @@ class IndexMap {
   int operator[](std::size_t dim) const;
   // The index along a dimension at one point of the space.
   std::int64_t index_at(std::size_t dim, const Dims& point) const;
+  // The lowest index along a dimension in a space of these extents, and one more than the highest.
+  std::pair<std::int64_t, std::int64_t> range_along(std::size_t dim, const Dims& extents) const;
   // Whether each dimension of `shape` runs from end to end along an axis of its own, among these extents. The
   // map then only permutes and broadcasts.
   bool is_whole(const Dims& shape, const Dims& extents) const;
+  // The same, but dimensions may also run backwards.
+  bool is_whole_in_any_direction(const Dims& shape, const Dims& extents) const;
 
   // The map into the space of `next`, whose dimensions are this map's axes.
   IndexMap then(const IndexMap& next) const;
@@ -73,7 +78,7 @@ class IndexMap {
   Dims strides_along(const Dims& strides, std::size_t count) const;
   std::int64_t stride_along(const Dims& strides, int axis) const;
   std::int64_t offset_in(const Dims& strides) const { return stride_along(strides, kNoAxis); }
-  // The reverse of strides_along, for a map that only permutes a tensor of this rank.
+  // The reverse of strides_along, for a map that only permutes and reverses a tensor of this rank.
   Dims strides_of_tensor(const Dims& axis_strides, std::size_t rank) const;
 
   bool operator==(const IndexMap&) const = default;

@@ -24,10 +24,19 @@ struct PositionsRow;
 inline constexpr std::string_view kReductions = "Reductions and rows";
 
 // The sections of the operator table, and of its reference page.
-inline constexpr std::array<std::string_view, 12> kKinds{
-    "Arithmetic",          "Rounding", "Comparisons and logic",   "Selection", "Elementary functions",
-    "Activations",         "Matmul",   "Convolution and pooling", kReductions, "Views",
-    "Slicing and joining", "Indexing"};
+inline constexpr std::array<std::string_view, 13> kKinds{"Arithmetic",
+                                                         "Rounding",
+                                                         "Comparisons and logic",
+                                                         "Selection",
+                                                         "Elementary functions",
+                                                         "Activations",
+                                                         "Matmul",
+                                                         "Convolution and pooling",
+                                                         kReductions,
+                                                         "Views",
+                                                         "Slicing and joining",
+                                                         "Sources",
+                                                         "Indexing"};
 
 // One overload of the operator table.
 struct Operator {

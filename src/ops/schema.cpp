@@ -36,7 +36,9 @@ constexpr TypeRow kTypes[] = {
     {"Tensor[]", ParameterType::kTensorList, "a list of one or more tensors"},
     {"Tensor?[]", ParameterType::kIndexList, "a list of tensors and Nones, with at least one tensor"},
     {"ScalarType", ParameterType::kDType, "a dtype such as f32"},
-    {"MemoryFormat", ParameterType::kMemoryFormat, "None, since the output's strides decide"},
+    {"MemoryFormat", ParameterType::kPlacement, "None, since the output's strides decide"},
+    {"Layout", ParameterType::kPlacement, "None, since every tensor is strided"},
+    {"Device", ParameterType::kPlacement, "None, since every tensor is on the CPU"},
 };
 
 const TypeRow& parse_type(std::string_view name) {
@@ -87,7 +89,7 @@ Parameter parse_parameter(std::string_view text, bool keyword_only) {
   if (parameter.type == ParameterType::kSizes && parameter.name == "dim")
     parameter.type = ParameterType::kDimList;
   if (!text.empty()) parameter.default_value = parse_default(text);
-  if (parameter.type == ParameterType::kMemoryFormat) {
+  if (parameter.type == ParameterType::kPlacement) {
     parameter.takes_none = true;
     parameter.default_value = None();
   }

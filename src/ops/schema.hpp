@@ -28,7 +28,7 @@ enum class ParameterType : std::uint8_t {
   kTensorList,
   kIndexList,  // of tensors and Nones. Once it is bound, its argument is always an OptionalRefList
   kDType,
-  kMemoryFormat,  // takes only None: the strides of the output decide
+  kPlacement,  // takes only None: the output decides
 };
 
 // An operator called on its own takes numbers as run-time scalars, so that a new value compiles nothing.

@@ -26,6 +26,12 @@ std::vector<PlacedRule> all_literal_rules() {
   return rules;
 }
 
+bool is_source(const Schema& schema) {
+  return std::ranges::none_of(schema.parameters, [](const Parameter& each) {
+    return each.type == ParameterType::kTensor || each.type == ParameterType::kTensorList;
+  });
+}
+
 std::vector<Parameter> merged_parameters(std::string_view name) {
   std::vector<Parameter> merged;
   for (const Operator& op : overloads_of(name)) {
@@ -47,8 +53,9 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
     }
   }
   std::erase_if(merged, [](const Parameter& parameter) {
-    return parameter.type == ParameterType::kMemoryFormat || parameter.name == "non_blocking" ||
-           parameter.name == "copy" || parameter.name == "implicit" || parameter.name == "cudnn_enable";
+    return parameter.type == ParameterType::kPlacement || parameter.name == "non_blocking" ||
+           parameter.name == "copy" || parameter.name == "implicit" || parameter.name == "cudnn_enable" ||
+           parameter.name == "pin_memory";
   });
   return merged;
 }

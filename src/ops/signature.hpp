@@ -14,6 +14,9 @@ namespace shapejit::ops {
 // lacks it; those come last. Parameters that have no effect here, such as memory_format, are left out.
 std::vector<Parameter> merged_parameters(std::string_view name);
 
+// Whether it takes no tensor, so that no argument tells a traced call from one that runs at once.
+bool is_source(const Schema& schema);
+
 struct PlacedRule {
   std::string_view name;
   std::size_t position;

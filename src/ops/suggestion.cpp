@@ -31,12 +31,14 @@ constexpr Synonym kSynonyms[] = {
     {"view", "reshape"}, {"expand_dims", "unsqueeze"}, {"swapaxes", "transpose"}, {"swapdims", "transpose"},
     {"permute_dims", "permute"}, {"matrix_transpose", "mT"}, {"t", "mT"},
     {"cumulative_sum", "cumsum"}, {"cumulative_prod", "cumprod"}, {"cumproduct", "cumprod"},
+    {"tile", "repeat"}, {"reverse", "flip"}, {"circshift", "roll"}, {"range", "arange"}, {"iota", "arange"},
     {"sdpa", "scaled_dot_product_attention"},
     {"norm", "linalg_vector_norm"}, {"vector_norm", "linalg_vector_norm"}, {"product", "prod"}, {"stddev", "std"},
     // Parameters
     {"axis", "dim"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},
     {"keepdims", "keepdim"}, {"ddof", "correction"}, {"epsilon", "eps"}, {"stop", "end"}, {"input", "self"},
     {"a_min", "min"}, {"a_max", "max"}, {"shape", "size"}, {"causal", "is_causal"},
+    {"shift", "shifts"}, {"reps", "repeats"}, {"k", "diagonal"},
     // Literals
     {"infinity", "inf"}, {"fp16", "f16"}, {"half", "f16"}, {"fp32", "f32"}, {"fp64", "f64"}, {"double", "f64"},
     {"long", "i64"}, {"boolean", "bool"},
@@ -46,7 +48,7 @@ constexpr Synonym kSynonyms[] = {
 constexpr std::string_view kLookalikes[] = {
     "acosd", "acot", "acoth", "asind", "atand", "cosd", "coshm", "cosm", "coth", "erfcx", "erfi", "fma",
     "geglu", "glu", "isin", "isnat", "log1m", "reglu", "signm", "sind", "sinhm", "sinm", "sort", "sqrtm",
-    "tand", "tanhm", "tanm",
+    "tand", "tanhm", "tanm", "dstack", "hstack", "vstack", "tri",
 };
 // clang-format on
 

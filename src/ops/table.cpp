@@ -58,6 +58,8 @@ std::vector<Operator> build_table() {
   add_rows(table, *kind, slicing_rows());
   add_rows(table, *kind, join_rows());
   add_rows(table, *kind, padding_rows());
+  add_rows(table, *kind, rearranging_rows());
+  add_rows(table, *++kind, source_rows());
   add_rows(table, *++kind, indexing_rows());
   return sorted_by_name(std::move(table));
 }

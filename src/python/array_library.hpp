@@ -43,7 +43,7 @@ class ArrayLibrary {
   virtual void check_thread() const {}
   virtual void describe(nb::handle array, Array& description) const = 0;
   virtual Allocation allocate(const ops::Layout& layout) const = 0;
-  // Other elements of the same memory. The strides and the offset count bytes.
+  // Other elements of the same memory, or None if its arrays cannot have those strides. All counts bytes.
   virtual nb::object view(nb::handle array, const ops::Layout& layout, std::int64_t offset) const = 0;
   // As `describe`, for an array that is only to be viewed. A view keeps gradients, so those are not refused.
   virtual void describe_for_view(nb::handle array, Array& description) const { describe(array, description); }

@@ -60,6 +60,7 @@ void bind_operator_table(nb::module_& module) {
       .def_ro("name", &ops::Parameter::name)
       .def_ro("keyword_only", &ops::Parameter::keyword_only)
       .def_prop_ro("can_be_input", has_type<kTensor, kScalar, kFloat>)
+      .def_prop_ro("is_tensor", has_type<kTensor, kTensorList>)
       .def_prop_ro("is_integer", has_type<kInt>)
       .def_prop_ro("is_dtype", has_type<kDType>)
       .def_prop_ro("is_list", has_type<kTensorList>)

@@ -117,6 +117,7 @@ class TorchLibrary final : public ArrayLibrary {
   nb::object view(nb::handle tensor, const ops::Layout& layout, std::int64_t offset) const override {
     const std::int64_t size = size_of(layout.dtype);
     Dims strides = layout.strides;
+    if (std::ranges::any_of(strides, [](std::int64_t stride) { return stride < 0; })) return nb::none();
     for (std::int64_t& stride : strides) stride /= size;
     return call_method(tensor, "as_strided", tuple_of(layout.shape), tuple_of(strides),
                        nb::int_(storage_offset(tensor) + offset / size));

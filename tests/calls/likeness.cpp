@@ -21,7 +21,9 @@ struct Knowledge {
   double bound = kLargestSmallWhole;  // finite only for whole numbers
 };
 
-bool only_moves(const ops::Operator& op) { return op.view() != nullptr || op.join() != nullptr; }
+bool only_moves(const ops::Operator& op) {
+  return op.kind == "Views" || (op.kind == "Slicing and joining" && op.schema.name != "constant_pad_nd");
+}
 
 bool finds_an_extreme(const ops::Operator& op) {
   return op.schema.name == "amax" || op.schema.name == "amin";
@@ -29,7 +31,7 @@ bool finds_an_extreme(const ops::Operator& op) {
 
 bool sums(const graph::Node& node) {
   return node.op != nullptr && node.op->pointwise() == nullptr && !only_moves(*node.op) &&
-         !finds_an_extreme(*node.op);
+         node.op->kind != "Sources" && !finds_an_extreme(*node.op);
 }
 
 bool is_math(const ops::Operator& op) {
@@ -71,6 +73,7 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   }
 
   if (only_moves(op) || finds_an_extreme(op)) return operands;
+  if (op.kind == "Sources") return {Likeness::kExact, kUnbounded};
   if (op.schema.name == "constant_pad_nd") return {operands.likeness, kUnbounded};
   if (op.schema.name == "batch_norm")
     return {operands.likeness == Likeness::kExact ? Likeness::kExact : Likeness::kUnknown, kUnbounded};

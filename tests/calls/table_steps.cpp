@@ -172,9 +172,26 @@ class TableSteps {
                        random_.pick({"1, 'same'", "1, 0", "1, 1", "2, 1", "3, 4"}), groups);
   }
 
+  std::string fitting_rearrangement(std::string_view name) {
+    const std::string x = tensor_argument();
+    const Array form = *subject_;
+    if (name == "stack")
+      return fmt::format("stack([{}, {}], {})", x, pass(add_input(form)), integer_argument());
+    Shape dims = dimensions_argument();
+    if (name == "flip") return fmt::format("flip({}, {})", x, describe(dims));
+    Shape counts(name == "roll" ? std::max<std::size_t>(dims.size(), 1)
+                                : form.shape.size() + random_.below(2));
+    for (std::int64_t& count : counts)
+      count = name == "roll" ? integer_argument() : random_.pick({1, 1, 2, 3});
+    if (name == "repeat") return fmt::format("repeat({}, {})", x, describe(counts));
+    return fmt::format("roll({}, {}, {})", x, describe(counts), describe(dims));
+  }
+
   // For operators that arguments drawn one by one would hardly ever fit. Empty for the others, and at times.
   std::string fitting_call(std::string_view name) {
     if (name.starts_with("conv") && random_.percent(80)) return fitting_convolution();
+    if ((name == "stack" || name == "flip" || name == "roll" || name == "repeat") && random_.percent(80))
+      return fitting_rearrangement(name);
     if (name != "einsum" && name != "batch_norm" && name != "constant_pad_nd") return "";
     if (random_.percent(20)) return "";
     const std::string x = tensor_argument();

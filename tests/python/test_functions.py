@@ -173,7 +173,7 @@ def test_a_name_that_python_normalizes_is_found(name):
         (lambda x: [*x], TypeError, "no length"),
         (lambda x: x[x > 0], IndexError, "constant integer"),
         (lambda x: x[..., 0, ...], IndexError, "only one"),
-        (lambda x: x[::-1], sj.Error, "must be positive"),
+        (lambda x: x[::0], sj.Error, "cannot be zero"),
         (lambda x: x[0, 0, 0], sj.Error, "at least one dimension"),
         (lambda x: x[:1, :, ..., 1:], sj.Error, "dim"),
         (lambda x: X + x, sj.Error, "pass it as an argument"),

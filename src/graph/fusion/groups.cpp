@@ -21,6 +21,9 @@ constexpr int kMostUsesCompared = 64;
 // A group with so many stores takes no result that only has its shape. Each is a stream of memory.
 constexpr std::size_t kMostUnrelatedStores = 16;
 
+// A range or a triangle of up to so many hides behind the memory traffic of whatever uses it.
+constexpr double kMostInstructionsOfASource = 8;
+
 constexpr std::string_view kReshapeCopies = "a reshape copies its result";
 constexpr std::string_view kUpdateFollows = "an update writes over its result";
 
@@ -189,6 +192,8 @@ class Grouper {
     const ops::Reduction* rows = state.reduction != kAbsent ? graph_[state.reduction].folding() : nullptr;
     Need need = need_of(state.uses, rows, graph_, result_, request_);
     if (need.evaluations <= static_cast<double>(need.elements)) return false;
+    if (graph_[node].is_made_from_numbers && work_.of(node).instructions <= kMostInstructionsOfASource)
+      return false;
     need.is_stored_anyway =
         output_holding(node, graph_.loaded_dtype(node)) != kAbsent &&
         std::ranges::none_of(state.uses, [&](int use) { return is_seen_once(uses_[use]); });
@@ -344,10 +349,19 @@ class Grouper {
     return std::ranges::any_of(nodes_[node].destinations, &Destination::is_read);
   }
 
+  // Whether a view reverses a sum, whose stage could write it backwards though it cannot compute it so.
+  bool reverses_a_sum(int view) const {
+    if (!graph_[view].is(work::View::kAffine) ||
+        (nodes_[view].matmul == kAbsent && nodes_[view].reduction == kAbsent))
+      return false;
+    const Operand& under = graph_[view].operands[0];
+    return under.map.is_whole_in_any_direction(graph_.shape(under.node), graph_.shape(view));
+  }
+
   // A permutation or a reshape is stored by the group that computes its operand, wherever the strides allow.
   void pass_destinations_on(int view) {
     if (nodes_[view].destinations.empty()) return;
-    const bool rearranges = graph_[view].is(work::View::kRearrangement);
+    const bool rearranges = graph_[view].is(work::View::kRearrangement) || reverses_a_sum(view);
     if (rearranges ? !is_stored_by_operand(view) : !graph_.op(view).view()->is_reshape) return;
     const Operand& under = graph_[view].operands[0];
     const int self = rearranges ? under.node : std::get<ops::Ref>(graph_.call(view)[0]).node;
@@ -355,7 +369,8 @@ class Grouper {
       const std::optional<Dims> strides =
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
                      : ops::reshaped_strides(graph_.shape(view), each.strides, graph_.shape(self));
-      add_destination(strides ? self : view, each.with(strides.value_or(each.strides), 0));
+      const std::int64_t shift = rearranges ? -under.map.offset_in(*strides) : 0;
+      add_destination(strides ? self : view, each.with(strides.value_or(each.strides), shift));
     }
   }
 
@@ -385,7 +400,8 @@ class Grouper {
   bool is_stored_by_operand(int rearrangement) const {
     const int under = graph_[rearrangement].operands[0].node;
     if (graph_.is_input(under) || graph_.elements(under) != graph_.elements(rearrangement)) return false;
-    return nodes_[rearrangement].matmul != kAbsent || find_group(rearrangement) == kAbsent;
+    return nodes_[rearrangement].matmul != kAbsent || reverses_a_sum(rearrangement) ||
+           find_group(rearrangement) == kAbsent;
   }
 
   // Has a group that uses the node store it too, or else any group of its shape.
@@ -492,10 +508,7 @@ class Grouper {
 
   // About the part of a group's points at which a use of a cat shows this piece.
   double share_of(const ops::Join::Piece& piece, std::size_t dim, const Use& use) const {
-    Dims corner = groups_[use.group].space.extents;
-    for (std::int64_t& index : corner) --index;
-    const std::int64_t first = use.map.index_at(dim, Dims::filled(corner.size(), 0));
-    const std::int64_t end = use.map.index_at(dim, corner) + 1;
+    const auto [first, end] = use.map.range_along(dim, groups_[use.group].space.extents);
     const std::int64_t shown = std::min(end, piece.end) - std::max(first, piece.begin);
     return std::min(use.share, static_cast<double>(shown) / static_cast<double>(end - first));
   }

@@ -50,6 +50,17 @@ void divide_into_groups(Stage& stage, const ops::Contraction& parts, const ops::
       [&](Access& access) { access.strides[groups] += access.strides[channels] * stage.extents[channels]; });
 }
 
+// A product whose result is used backwards still reads its factors forwards, as a packed one must be read.
+void turn_forward(Stage& stage, const ops::IndexMap& map) {
+  for (const ops::IndexMap::Term& term : map.terms()) {
+    if (term.axis == ops::IndexMap::kNoAxis || term.multiple > 0) continue;
+    stage.for_each_access([&](Access& access) {
+      access.offset += (stage.extents[term.axis] - 1) * access.strides[term.axis];
+      access.strides[term.axis] *= -1;
+    });
+  }
+}
+
 // Lowers some parts of a group side by side into one stage.
 class StageLowering {
  public:
@@ -85,6 +96,7 @@ class StageLowering {
     if (stage_.label.empty()) stage_.label = "copy";
     if (std::holds_alternative<Product>(stage_.body)) {
       const Use& use = grouping_.uses[group_.product];
+      turn_forward(stage_, use.map);
       divide_into_groups(stage_, graph_[use.node].product()->parts, use.map);
     }
   }

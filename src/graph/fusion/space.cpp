@@ -75,7 +75,9 @@ bool Space::cut(const ops::Join& join, const ops::IndexMap& map) {
     if (!axes[axis]) continue;
     for (std::int64_t index = 1; is_split && index < extents[axis]; ++index) all.push_back({axis, index});
     for (const ops::Join::Piece& piece : join.pieces) {
-      const std::int64_t index = (piece.begin - start + step - 1) / step;
+      // The first one on the far side of the piece's beginning.
+      const std::int64_t index =
+          step > 0 ? (piece.begin - start + step - 1) / step : (start - piece.begin - step) / -step;
       if (!is_split && index > 0 && index < extents[axis]) all.push_back({axis, index});
     }
   }

@@ -14,38 +14,6 @@ namespace {
 
 using ops::AttentionCall;
 
-ops::TypedValue load_score_input(ir::Builder& builder, const TypedGraph& graph, int node) {
-  return ops::typed(builder.input(graph.loaded_dtype(node)), graph.layout(node).dtype);
-}
-
-void expand_attention_operator(const TypedGraph& graph, int id, work::Matmul& matmul, ir::Features features) {
-  const ops::Call call = graph.call(id);
-  const AttentionCall facts = ops::infer_attention(call);
-  matmul.parts.sum_extents.push_back(facts.depth);
-  matmul.factors.clear();
-  for (const std::size_t i : {AttentionCall::kQuery, AttentionCall::kKey, AttentionCall::kValue})
-    matmul.factors.push_back(graph.operand(id, i, facts.maps[i]));
-
-  ir::Builder builder(features);
-  const ir::Value sum = builder.input(matmul.parts.sum_dtype());
-  const auto value_of = [&](std::size_t i, const ops::IndexMap& map) -> std::optional<ops::TypedValue> {
-    if (!call.has(i)) return std::nullopt;
-    if (const Scalar* number = call.number(i)) return ops::constant(builder, *number);
-    return load_score_input(builder, graph, matmul.factors.emplace_back(graph.operand(id, i, map)).node);
-  };
-  const auto mask = value_of(AttentionCall::kMask, facts.maps[AttentionCall::kMask]);
-  builder.output(ops::lower_score(call, sum, value_of(AttentionCall::kScale, {}), mask),
-                 matmul.parts.sum_dtype());
-
-  const auto rank = static_cast<int>(facts.shape.size());
-  matmul.attention = {.score = builder.finish(),
-                      .causal_axis = facts.causal ? rank - 2 : -1,
-                      .masked_rows_are_zero = true,
-                      .head_axis = facts.heads_per_key > 1 || facts.heads_per_value > 1 ? rank - 3 : -1,
-                      .heads_per_key = facts.heads_per_key,
-                      .heads_per_value = facts.heads_per_value};
-}
-
 // Given that `outer` reads `inner`, maps `inner` to the axes of whatever reads `outer`.
 Operand behind(const Operand& outer, const Operand& inner) {
   return {inner.node, 0, inner.map.then(outer.map)};
@@ -77,12 +45,30 @@ class ScoreSearch {
     const ops::TypedValue score = lower_scores(behind(softmax, graph_[softmax.node].operands[0]));
     const double repeated = repeated_products_ + kSoftmaxMultiplications * repeated_part(softmax.node);
     if (depth_ == 0 || visited_ > kMostTerms || repeated > kStoredScoreMultiplications) return false;
-    builder_.output(score.dtype == dtype ? score.value : ops::cast(score, dtype).value, sum_.dtype);
     matmul.parts.sum_extents.push_back(depth_);
     factors_[Attention::kValue] = values;
-    matmul.factors = std::move(factors_);
-    matmul.attention = {.score = builder_.finish()};
+    matmul.attention = {
+        .score = finish(score.dtype == dtype ? score.value : ops::cast(score, dtype).value, matmul)};
     return true;
+  }
+
+  ir::Builder& builder() { return builder_; }
+  ir::Value sum() const { return sum_.value; }
+
+  // A mask or a scale of the attention operator. One that is made from numbers takes no memory.
+  ops::TypedValue read(const Operand& term) {
+    const TypedNode& node = graph_[term.node];
+    const bool is_cheap = node.is_made_from_numbers && node.as<work::Pointwise>() != nullptr &&
+                          graph_.elements(term.node) > 1 &&
+                          work_.of(term.node).instructions <= kMostRepeatedInstructions;
+    return is_cheap ? lower_scores(term) : load(term);
+  }
+
+  // Gives the program of a score, and the matmul all that the program reads.
+  ir::Program finish(ir::Value score, work::Matmul& matmul) {
+    builder_.output(score, sum_.dtype);
+    matmul.factors = std::move(factors_);
+    return builder_.finish();
   }
 
  private:
@@ -98,7 +84,7 @@ class ScoreSearch {
 
   // Such as the logarithm of a bias that all heads share.
   bool is_dear_broadcast(int node) {
-    return repeated_part(node) > 0 && graph_.elements(node) > 1 && work_.of(node).sums == 0 &&
+    return scores_ > 0 && repeated_part(node) > 0 && graph_.elements(node) > 1 && work_.of(node).sums == 0 &&
            work_.of(node).instructions > kMostRepeatedInstructions;
   }
 
@@ -130,12 +116,16 @@ class ScoreSearch {
       if (known == term) return value;
     }
     const bool is_pointwise = graph_[term.node].as<work::Pointwise>() != nullptr;
-    if (++visited_ > kMostTerms || (is_pointwise ? is_dear_broadcast(term.node) : !take_product(term))) {
-      factors_.push_back(term);
-      return terms_.emplace_back(term, load_score_input(builder_, graph_, term.node)).second;
-    }
+    if (++visited_ > kMostTerms || (is_pointwise ? is_dear_broadcast(term.node) : !take_product(term)))
+      return load(term);
     path_.push_back({term});
     return std::nullopt;
+  }
+
+  ops::TypedValue load(const Operand& term) {
+    factors_.push_back(term);
+    const ir::Value loaded = builder_.input(graph_.loaded_dtype(term.node));
+    return terms_.emplace_back(term, ops::typed(loaded, graph_.layout(term.node).dtype)).second;
   }
 
   // Takes the first plain matmul of the scores' type in which just one factor, the key, runs along the keys.
@@ -172,6 +162,33 @@ class ScoreSearch {
   std::int64_t depth_ = 0;
   int visited_ = 0;
 };
+
+void expand_attention_operator(const TypedGraph& graph, int id, work::Matmul& matmul,
+                               const Request& request) {
+  const ops::Call call = graph.call(id);
+  const AttentionCall facts = ops::infer_attention(call);
+  matmul.parts.sum_extents.push_back(facts.depth);
+
+  ScoreSearch search(graph, matmul.parts.sum_dtype(), request);
+  const auto value_of = [&](std::size_t i, const ops::IndexMap& map) -> std::optional<ops::TypedValue> {
+    if (!call.has(i)) return std::nullopt;
+    if (const Scalar* number = call.number(i)) return ops::constant(search.builder(), *number);
+    return search.read(graph.operand(id, i, map));
+  };
+  const auto mask = value_of(AttentionCall::kMask, facts.maps[AttentionCall::kMask]);
+  ir::Program score =
+      search.finish(ops::lower_score(call, search.sum(), value_of(AttentionCall::kScale, {}), mask), matmul);
+  for (const std::size_t i : {AttentionCall::kQuery, AttentionCall::kKey, AttentionCall::kValue})
+    matmul.factors[i] = graph.operand(id, i, facts.maps[i]);
+
+  const auto rank = static_cast<int>(facts.shape.size());
+  matmul.attention = {.score = std::move(score),
+                      .causal_axis = facts.causal ? rank - 2 : -1,
+                      .masked_rows_are_zero = true,
+                      .head_axis = facts.heads_per_key > 1 || facts.heads_per_value > 1 ? rank - 3 : -1,
+                      .heads_per_key = facts.heads_per_key,
+                      .heads_per_value = facts.heads_per_value};
+}
 
 // Skips casts that change nothing. Models often cast a softmax to the dtype that it already has.
 Operand under_idle_casts(const TypedGraph& graph, Operand weights) {
@@ -235,7 +252,7 @@ void find_attention(TypedGraph& graph, const Request& request) {
     if (graph[id].product() == nullptr) continue;
     auto& matmul = std::get<work::Matmul>(graph[id].work);
     if (ops::is_attention(graph.op(id))) {
-      expand_attention_operator(graph, id, matmul, request.features);
+      expand_attention_operator(graph, id, matmul, request);
     } else {
       find_written_attention(graph, id, matmul, request);
     }

@@ -38,6 +38,8 @@ std::span<const CompositeRow> extreme_rows();
 std::span<const CompositeRow> group_norm_rows();
 std::span<const CompositeRow> nansum_rows();
 std::span<const CompositeRow> padding_rows();
+std::span<const CompositeRow> rearranging_rows();
+std::span<const CompositeRow> source_rows();
 
 // The rules of slice and select, whose arguments from `dim` on start at number `first`.
 ViewMap slice_of(const Call& call, std::size_t first, Dims& shape);

@@ -82,7 +82,8 @@ Operand along(Operand operand, std::span<const int> dims) {
 }
 
 bool has_row_for_each_query(const Operand& mask) {
-  return kernels::is_transposed(mask.dtype, mask.strides[Heads::kKeys], mask.strides[Heads::kQueries]);
+  return !mask.is_positions &&
+         kernels::is_transposed(mask.dtype, mask.strides[Heads::kKeys], mask.strides[Heads::kQueries]);
 }
 
 Operand in_slot(int slot, Operand operand) {

@@ -110,6 +110,7 @@ class Parameter:
     name: str
     keyword_only: bool
     can_be_input: bool
+    is_tensor: bool
     is_integer: bool
     is_dtype: bool
     is_list: bool  # of tensors

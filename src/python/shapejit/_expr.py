@@ -203,7 +203,7 @@ class Expr(Traced):
         return self._apply("mT", self)
 
     def __getitem__(self, index: _Index | tuple[_Index, ...]) -> Expr:
-        """Indexes as NumPy does, by constant integers, slices with a positive step, None and one `...`."""
+        """Indexes as NumPy does, by constant integers, slices, None and one `...`."""
         items = index if isinstance(index, tuple) else (index,)
         ellipses = [place for place, item in enumerate(items) if item is ...]
         if len(ellipses) > 1:

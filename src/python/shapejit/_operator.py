@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from ._core import Parameter, Role
 from ._dtypes import as_dtype
 from ._expr import Trace
 
+RUNNING_RECORDING: ContextVar[Any] = ContextVar("recording", default=None)
 _A = TypeVar("_A")
 
 
@@ -104,6 +106,32 @@ class ViewOperator(Operator):
             return array.mT if self.__name__ == "mT" else super().__call__(*args, **kwargs)
         view = _core.view(self._compile(args, kwargs)[0], array)
         return super().__call__(*args, **kwargs) if view is None else view
+
+
+class SourceOperator(Operator):
+    """Takes no array. So it is traced if a fused function is running, and otherwise needs `out`."""
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        if out is None and (recording := RUNNING_RECORDING.get()) is not None:
+            return recording.call(self, args, kwargs)
+        return super().__call__(*args, out=out, **kwargs)
+
+    def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return self(*args, **kwargs)
+
+
+class Arange(SourceOperator):
+    """Its numbers decide its length, so they are constants."""
+
+    @cached_property
+    def __signature__(self) -> inspect.Signature:
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        defaults = {"start": 0, "end": None, "step": 1}
+        numbers = [inspect.Parameter(name, kind, default=default) for name, default in defaults.items()]
+        return inspect.Signature([*numbers, _keyword("dtype"), _keyword("out")])
+
+    def _takes_number(self, slot: Slot) -> bool:
+        return False
 
 
 class ListOperator(Operator):

@@ -2,7 +2,7 @@
 
 from . import _core
 from ._einsum import Einsum, Tensordot
-from ._operator import IndexOperator, ListOperator, Operator, ViewOperator
+from ._operator import Arange, IndexOperator, ListOperator, Operator, SourceOperator, ViewOperator
 
 
 def _class_for(name: str, is_view: bool) -> type[Operator]:
@@ -11,6 +11,8 @@ def _class_for(name: str, is_view: bool) -> type[Operator]:
     if name in ("einsum", "tensordot"):
         return Einsum if name == "einsum" else Tensordot
     parameters = _core.merged_parameters(name)
+    if not any(each.is_tensor for each in parameters):
+        return Arange if name == "arange" else SourceOperator
     if any(each.is_indices for each in parameters):
         return IndexOperator
     return ListOperator if parameters[0].is_list else Operator

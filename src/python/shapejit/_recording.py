@@ -14,7 +14,7 @@ from ._bytecode import Habit, Habits
 from ._callable import Slot, Traceable
 from ._core import Error, Role
 from ._expr import Expr, Trace, Traced, as_constant, require_own
-from ._operator import Operator
+from ._operator import RUNNING_RECORDING, Operator, SourceOperator
 from ._steps import NONE, Step, Term, take_step
 from ._type_tests import refusal_of_class
 
@@ -71,6 +71,7 @@ class Recording:
         return value
 
     def run(self, function: Traceable, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+        outer = RUNNING_RECORDING.set(self)
         try:
             result = function._record(self, args, kwargs)
             if self._ignored is not None:
@@ -86,10 +87,11 @@ class Recording:
                 self.result = self._operand(result, "a result")
         finally:
             self.is_open = False
+            RUNNING_RECORDING.reset(outer)
 
     def call(self, function: Traceable, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """An operator, or a function from text."""
-        if Variable not in map(type, (*args, *kwargs.values())):
+        if Variable not in map(type, (*args, *kwargs.values())) and not isinstance(function, SourceOperator):
             return self.compute(function, args, kwargs)
         step = (
             function,

@@ -28,6 +28,10 @@ BORROWED = {
     "threshold_backward": ("mul", [{"threshold": 1}]),
 }
 
+# These take no tensor, so they are called inside a function that does.
+SOURCES = {"arange", "full", "ones", "scalar_tensor", "zeros"}
+PLACEMENTS = {"device", "layout", "requires_grad"}
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -68,6 +72,10 @@ class Case:
     def _call_of(self, sample):
         args, kwargs = [sample.input, *sample.args], {**sample.kwargs, **dict(self.extra)}
         kwargs.pop("memory_format", None)  # it changes no value, and here out= chooses a layout
+        if self.name in SOURCES or self.name.endswith("_like"):
+            kwargs = {key: value for key, value in kwargs.items() if key not in PLACEMENTS}
+        if self.name in ("zeros", "ones", "full") and isinstance(args[0], int):
+            args[0] = [args[0]]
         if self.name == "where":
             args[:2] = args[1], args[0]
         if self.name == "to":

@@ -4,6 +4,7 @@ import math
 import warnings
 
 import torch
+from cases import SOURCES
 from differences import (
     KINDS_OF_OUTCOME,
     KINDS_OF_VALUE,
@@ -30,7 +31,7 @@ def with_constants(operator):
     """The same operator inside a fused function, where its numbers are built into the code."""
 
     def call(*args, **kwargs):
-        if operator is sj.cat and args and isinstance(args[0], list | tuple):
+        if operator in (sj.cat, sj.stack) and args and isinstance(args[0], list | tuple):
             return sj.fuse(lambda *traced: operator(traced, *args[1:], **kwargs))(*args[0])
         if operator is sj.einsum:
             return sj.fuse(lambda *traced: operator(args[0], traced))(*args[1])
@@ -72,6 +73,8 @@ def compare_one(name, operator, reference, expected, args, kwargs, tally):
     ways = {"eager": operator}
     if sj._core.operator_names()[name] or not all(map(torch.is_tensor, (*args, *kwargs.values()))):
         ways["fused"] = with_constants(operator)
+    if name in SOURCES:
+        ways = {"fused": lambda *args, **kwargs: sj.fuse(lambda _: operator(*args, **kwargs))(torch.empty(1))}
     refusals = (sj.Error, TypeError) if isinstance(expected, TypeError) else sj.Error
     verdicts, faults = set(), []
     for way, function in ways.items():

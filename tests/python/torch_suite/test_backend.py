@@ -316,16 +316,16 @@ def test_an_update_of_an_intermediate_result_is_fused():
 
 def test_the_report_says_what_fell_back_and_why():
     def function(x, z):
-        return (x.sin() + x.flip(0)).logcumsumexp(0).exp(), z * 2
+        return (x.sin() + x.lgamma()).logcumsumexp(0).exp(), z * 2
 
     report = check(function, torch.randn(9), torch.randn(3, dtype=torch.complex64))
     assert "function 1: sin, add\nfunction 2: exp" in report
-    assert "PyTorch runs flip, logcumsumexp: shapejit has no such operator" in report
+    assert "PyTorch runs lgamma, logcumsumexp: shapejit has no such operator" in report
     assert "PyTorch runs mul: torch.complex64 is not a supported dtype" in report
 
 
 def test_a_call_in_pytorch_cuts_only_the_work_that_it_needs():
-    report = check(lambda x, y: (x.sin() * y.exp().flip(0)).relu(), torch.randn(9), torch.randn(9))
+    report = check(lambda x, y: (x.sin() * y.exp().lgamma()).relu(), torch.randn(9), torch.randn(9))
     assert "function 1: exp\nfunction 2: sin, mul, relu" in report
 
 

@@ -48,6 +48,14 @@ TEST_F(Everyday, ArangeIsExactOverTheWholeOfInt64) {
   EXPECT_EQ(full({1}, INT64_MAX).item<std::int64_t>(), INT64_MAX);
 }
 
+TEST_F(Everyday, MakesTensorsInsideAFunction) {
+  const Function f = fuse([](const Expr& x, const ScalarExpr& fill) {
+    return flip(x, {1}) * Expr::arange(1, 4) + tril(Expr::full({2, 3}, fill)) + Expr::ones({3}) -
+           Expr::zeros({});
+  });
+  EXPECT_THAT(values_of(f(two_by_three(), 10)), ElementsAre(13, 3, 1, 16, 19, 10));
+}
+
 TEST_F(Everyday, RefusesValuesThatItCannotMake) {
   EXPECT_EQ(refusal_of([] { full({2}, 300, DType::kU8); }),
             "full: the value is 300, which does not fit in u8");

@@ -57,7 +57,7 @@ TEST(Suggestion, IsSilentAboutWhatOnlyLooksAlike) {
       "cbrt "
       "exp10 log3 expm sqrtm erfcx erfinv isin isnat vdot addr glu rrelu softmin softsign bilinear "
       "instance_norm "
-      "relu_ add_ relu_backward elu_backward logical_nand bitwise_nor modf frexp tril stack flip nanprod");
+      "relu_ add_ relu_backward elu_backward logical_nand bitwise_nor modf frexp hstack fliplr nanprod");
   for (std::string name; operators >> name;) EXPECT_EQ(suggested_for(name + "(a)"), "") << name;
   for (const char* body : {"pi", "e", "b", "x2", "height", "a.to(u16)", "a.to(f8)", "a.to(uint32)",
                            "a.to(int)", "add(a, a, beta=1)", "sum(a, where=a)", "sum(a, out=a)"})

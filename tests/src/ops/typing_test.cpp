@@ -134,7 +134,7 @@ TEST(Typing, EveryPointwiseOverloadLowersOrRefusesEveryPairOfDTypes) {
     if (op.pointwise() == nullptr) continue;
     std::string call;
     for (int tensors = 0; const Parameter& parameter : op.schema.parameters) {
-      constexpr std::array kByType{"", "s", "s", "2", "False", "", "", "", "", "", "", "bf16", "None"};
+      constexpr std::array kByType{"", "s", "s", "2", "False", "", "", "", "", "", "", "", "bf16", "None"};
       std::string value = kByType[static_cast<std::size_t>(parameter.type)];
       if (parameter.type == ParameterType::kTensor) value = tensors++ == 0 ? "a" : "b";
       if (parameter.name == "condition" || parameter.name == "mask") value = "a > 0";
