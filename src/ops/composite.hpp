@@ -76,12 +76,6 @@ struct CompositeRow {
   Ref (*expand)(const Call&, const Layout& result, const Composer&);
 };
 
-// The operator of a row that is not in the table.
-template <const auto& kRow>
-const Operator* unlisted_operator() {
-  return &lasting([] { return Operator{.schema = parse_schema(kRow.schemas), .row = &kRow, .operands = 1}; });
-}
-
 // Of the operator behind Composer::positions, which is a view of graph::Access::kPositions.
 struct PositionsRow {
   std::string_view schemas;
