@@ -880,6 +880,15 @@ inline Expr expm1(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("expm1", {self}, site);
 }
 
+/// `self` reversed along each of `dims`.
+inline Tensor flip(detail::InputRef self, const Dims& dims) { return detail::run("flip", {self, dims}); }
+inline void flip_out(detail::OutputRef out, detail::InputRef self, const Dims& dims) {
+  detail::run("flip", {self, dims}, out);
+}
+inline Expr flip(Expr self, const Dims& dims, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("flip", {self, dims}, site);
+}
+
 /// `self ** exponent`, in f64.
 inline Tensor float_power(detail::InputRef self, detail::InputRef exponent) {
   return detail::run("float_power", {self, exponent});
@@ -947,6 +956,22 @@ inline Tensor frac(detail::InputRef self) { return detail::run("frac", {self}); 
 inline void frac_out(detail::OutputRef out, detail::InputRef self) { detail::run("frac", {self}, out); }
 inline Expr frac(Expr self, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("frac", {self}, site);
+}
+
+struct FullLikeOptions {
+  std::optional<DType> dtype = {};
+};
+/// One number in the shape of `self`, and by default in its dtype.
+inline Tensor full_like(detail::InputRef self, Scalar fill_value, const FullLikeOptions& options = {}) {
+  return detail::run("full_like", {self, fill_value, options.dtype});
+}
+inline void full_like_out(detail::OutputRef out, detail::InputRef self, Scalar fill_value,
+                          const FullLikeOptions& options = {}) {
+  detail::run("full_like", {self, fill_value, options.dtype}, out);
+}
+inline Expr full_like(Expr self, Expr fill_value, const FullLikeOptions& options = {},
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("full_like", {self, fill_value, options.dtype}, site);
 }
 
 struct GatherOptions {
@@ -1792,6 +1817,21 @@ inline Expr nextafter(Expr self, Expr other, detail::Site site = detail::Site::h
   return detail::Traced::apply("nextafter", {self, other}, site);
 }
 
+struct OnesLikeOptions {
+  std::optional<DType> dtype = {};
+};
+/// Ones in the shape of `self`, and by default in its dtype.
+inline Tensor ones_like(detail::InputRef self, const OnesLikeOptions& options = {}) {
+  return detail::run("ones_like", {self, options.dtype});
+}
+inline void ones_like_out(detail::OutputRef out, detail::InputRef self, const OnesLikeOptions& options = {}) {
+  detail::run("ones_like", {self, options.dtype}, out);
+}
+inline Expr ones_like(Expr self, const OnesLikeOptions& options = {},
+                      detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("ones_like", {self, options.dtype}, site);
+}
+
 /// `self` with its dimensions in the order `dims`.
 template <detail::Viewable T>
 T permute(const T& self, const Dims& dims, [[maybe_unused]] detail::Site site = detail::Site::here()) {
@@ -1888,6 +1928,17 @@ inline Expr remainder(Expr self, Expr other, detail::Site site = detail::Site::h
   return detail::Traced::apply("remainder", {self, other}, site);
 }
 
+/// So many copies of `self` along each dimension, as NumPy's `tile` makes.
+inline Tensor repeat(detail::InputRef self, const Dims& repeats) {
+  return detail::run("repeat", {self, repeats});
+}
+inline void repeat_out(detail::OutputRef out, detail::InputRef self, const Dims& repeats) {
+  detail::run("repeat", {self, repeats}, out);
+}
+inline Expr repeat(Expr self, const Dims& repeats, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("repeat", {self, repeats}, site);
+}
+
 /// The elements of `self`, in row-major order, in a shape in which -1 takes what is left.
 template <detail::Viewable T>
 T reshape(const T& self, const Dims& shape, [[maybe_unused]] detail::Site site = detail::Site::here()) {
@@ -1908,6 +1959,20 @@ inline void rms_norm_out(detail::OutputRef out, detail::InputRef input, const Di
 inline Expr rms_norm(Expr input, const Dims& normalized_shape, std::optional<Expr> weight = {},
                      std::optional<Expr> eps = {}, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("rms_norm", {input, normalized_shape, weight, eps}, site);
+}
+
+/// `self` moved forward along each of `dims`, with what leaves the end coming in at the start. Without
+/// `dims`, its elements move in row-major order. By default dims=[].
+inline Tensor roll(detail::InputRef self, const Sizes& shifts, const Sizes& dims = {}) {
+  return detail::run("roll", {self, shifts, dims});
+}
+inline void roll_out(detail::OutputRef out, detail::InputRef self, const Sizes& shifts,
+                     const Sizes& dims = {}) {
+  detail::run("roll", {self, shifts, dims}, out);
+}
+inline Expr roll(Expr self, const Sizes& shifts, const Sizes& dims = {},
+                 detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("roll", {self, shifts, dims}, site);
 }
 
 struct RoundOptions {
@@ -2206,6 +2271,19 @@ T squeeze(const T& self, Integer dim, [[maybe_unused]] detail::Site site = detai
   else return self.squeeze(dim);
 }
 
+/// Tensors of one shape side by side along a new dimension `dim`, in their common dtype. By default dim=0.
+inline Tensor stack(const detail::InputList& tensors, std::optional<Integer> dim = {}) {
+  return detail::run("stack", {tensors, dim});
+}
+inline void stack_out(detail::OutputRef out, const detail::InputList& tensors,
+                      std::optional<Integer> dim = {}) {
+  detail::run("stack", {tensors, dim}, out);
+}
+inline Expr stack(const detail::ExprList& tensors, std::optional<Integer> dim = {},
+                  detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("stack", {tensors, dim}, site);
+}
+
 struct StdOptions {
   std::optional<Expr> correction = {};
   std::optional<Flag> keepdim = {};
@@ -2415,6 +2493,29 @@ T transpose(const T& self, Integer dim0, Integer dim1,
   else return self.transpose(dim0, dim1);
 }
 
+/// The matrices of `self` with zeros above a diagonal. The main one is 0, and those above it are positive. By
+/// default diagonal=0.
+inline Tensor tril(detail::InputRef self, std::optional<Integer> diagonal = {}) {
+  return detail::run("tril", {self, diagonal});
+}
+inline void tril_out(detail::OutputRef out, detail::InputRef self, std::optional<Integer> diagonal = {}) {
+  detail::run("tril", {self, diagonal}, out);
+}
+inline Expr tril(Expr self, std::optional<Integer> diagonal = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("tril", {self, diagonal}, site);
+}
+
+/// The matrices of `self` with zeros below a diagonal. By default diagonal=0.
+inline Tensor triu(detail::InputRef self, std::optional<Integer> diagonal = {}) {
+  return detail::run("triu", {self, diagonal});
+}
+inline void triu_out(detail::OutputRef out, detail::InputRef self, std::optional<Integer> diagonal = {}) {
+  detail::run("triu", {self, diagonal}, out);
+}
+inline Expr triu(Expr self, std::optional<Integer> diagonal = {}, detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("triu", {self, diagonal}, site);
+}
+
 /// `self / other`, correctly rounded.
 inline Tensor true_divide(detail::InputRef self, detail::InputRef other) {
   return detail::run("true_divide", {self, other});
@@ -2557,6 +2658,22 @@ inline void xlogy_out(detail::OutputRef out, detail::InputRef self, detail::Inpu
 }
 inline Expr xlogy(Expr self, Expr other, detail::Site site = detail::Site::here()) {
   return detail::Traced::apply("xlogy", {self, other}, site);
+}
+
+struct ZerosLikeOptions {
+  std::optional<DType> dtype = {};
+};
+/// Zeros in the shape of `self`, and by default in its dtype.
+inline Tensor zeros_like(detail::InputRef self, const ZerosLikeOptions& options = {}) {
+  return detail::run("zeros_like", {self, options.dtype});
+}
+inline void zeros_like_out(detail::OutputRef out, detail::InputRef self,
+                           const ZerosLikeOptions& options = {}) {
+  detail::run("zeros_like", {self, options.dtype}, out);
+}
+inline Expr zeros_like(Expr self, const ZerosLikeOptions& options = {},
+                       detail::Site site = detail::Site::here()) {
+  return detail::Traced::apply("zeros_like", {self, options.dtype}, site);
 }
 
 // clang-format on

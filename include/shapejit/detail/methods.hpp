@@ -80,6 +80,7 @@ struct CumprodOptions;
 struct CumsumOptions;
 struct DivOptions;
 struct EinsumOptions;
+struct FullLikeOptions;
 struct GatherOptions;
 struct GeluOptions;
 struct GeluBackwardOptions;
@@ -88,6 +89,7 @@ struct LinalgVectorNormOptions;
 struct MeanOptions;
 struct MmOptions;
 struct NansumOptions;
+struct OnesLikeOptions;
 struct ProdOptions;
 struct RoundOptions;
 struct RsubOptions;
@@ -99,6 +101,7 @@ struct SubOptions;
 struct SumOptions;
 struct VarOptions;
 struct VarMeanOptions;
+struct ZerosLikeOptions;
 
 namespace detail {
 
@@ -296,6 +299,9 @@ class Methods : Symbols<Mode> {
   Result exp(Site site = Site::here()) const { return Mode::apply("exp", {self()}, site); }
   Result exp2(Site site = Site::here()) const { return Mode::apply("exp2", {self()}, site); }
   Result expm1(Site site = Site::here()) const { return Mode::apply("expm1", {self()}, site); }
+  Result flip(const Dims& dims, Site site = Site::here()) const {
+    return Mode::apply("flip", {self(), dims}, site);
+  }
   Result float_power(Operand exponent, Site site = Site::here()) const {
     return Mode::apply("float_power", {self(), exponent}, site);
   }
@@ -313,6 +319,9 @@ class Methods : Symbols<Mode> {
     return Mode::apply("fmod", {self(), other}, site);
   }
   Result frac(Site site = Site::here()) const { return Mode::apply("frac", {self()}, site); }
+  Result full_like(Number fill_value, Options<FullLikeOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("full_like", {self(), fill_value, options.dtype}, site);
+  }
   Result gather(Integer dim, Operand index, Options<GatherOptions> options = {},
                 Site site = Site::here()) const {
     return Mode::apply("gather", {self(), dim, index, options.sparse_grad}, site);
@@ -503,6 +512,9 @@ class Methods : Symbols<Mode> {
   Result nextafter(Operand other, Site site = Site::here()) const {
     return Mode::apply("nextafter", {self(), other}, site);
   }
+  Result ones_like(Options<OnesLikeOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("ones_like", {self(), options.dtype}, site);
+  }
   Result positive(Site site = Site::here()) const { return Mode::apply("positive", {self()}, site); }
   Result pow(Operand exponent, Site site = Site::here()) const {
     return Mode::apply("pow", {self(), exponent}, site);
@@ -521,9 +533,15 @@ class Methods : Symbols<Mode> {
   Result remainder(Operand other, Site site = Site::here()) const {
     return Mode::apply("remainder", {self(), other}, site);
   }
+  Result repeat(const Dims& repeats, Site site = Site::here()) const {
+    return Mode::apply("repeat", {self(), repeats}, site);
+  }
   Result rms_norm(const Dims& normalized_shape, std::optional<Operand> weight = {},
                   std::optional<Number> eps = {}, Site site = Site::here()) const {
     return Mode::apply("rms_norm", {self(), normalized_shape, weight, eps}, site);
+  }
+  Result roll(const Sizes& shifts, const Sizes& dims = {}, Site site = Site::here()) const {
+    return Mode::apply("roll", {self(), shifts, dims}, site);
   }
   Result round(Options<RoundOptions> options = {}, Site site = Site::here()) const {
     return Mode::apply("round", {self(), options.decimals}, site);
@@ -612,6 +630,12 @@ class Methods : Symbols<Mode> {
     return Mode::apply("threshold", {self(), threshold, value}, site);
   }
   Result to(DType dtype, Site site = Site::here()) const { return Mode::apply("to", {self(), dtype}, site); }
+  Result tril(std::optional<Integer> diagonal = {}, Site site = Site::here()) const {
+    return Mode::apply("tril", {self(), diagonal}, site);
+  }
+  Result triu(std::optional<Integer> diagonal = {}, Site site = Site::here()) const {
+    return Mode::apply("triu", {self(), diagonal}, site);
+  }
   Result true_divide(Operand other, Site site = Site::here()) const {
     return Mode::apply("true_divide", {self(), other}, site);
   }
@@ -648,6 +672,9 @@ class Methods : Symbols<Mode> {
   }
   Result xlogy(Operand other, Site site = Site::here()) const {
     return Mode::apply("xlogy", {self(), other}, site);
+  }
+  Result zeros_like(Options<ZerosLikeOptions> options = {}, Site site = Site::here()) const {
+    return Mode::apply("zeros_like", {self(), options.dtype}, site);
   }
 };
 

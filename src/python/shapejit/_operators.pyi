@@ -37,6 +37,7 @@ __all__ = [
     "amin",
     "angle",
     "any",
+    "arange",
     "argmax",
     "argmin",
     "asin",
@@ -88,6 +89,7 @@ __all__ = [
     "exp2",
     "expand",
     "expm1",
+    "flip",
     "float_power",
     "floor",
     "floor_divide",
@@ -95,6 +97,8 @@ __all__ = [
     "fmin",
     "fmod",
     "frac",
+    "full",
+    "full_like",
     "gather",
     "ge",
     "gelu",
@@ -162,6 +166,8 @@ __all__ = [
     "ne",
     "neg",
     "nextafter",
+    "ones",
+    "ones_like",
     "permute",
     "positive",
     "pow",
@@ -172,11 +178,14 @@ __all__ = [
     "relu",
     "relu6",
     "remainder",
+    "repeat",
     "reshape",
     "rms_norm",
+    "roll",
     "round",
     "rsqrt",
     "rsub",
+    "scalar_tensor",
     "scaled_dot_product_attention",
     "scatter",
     "scatter_add",
@@ -201,6 +210,7 @@ __all__ = [
     "sqrt",
     "square",
     "squeeze",
+    "stack",
     "std",
     "std_mean",
     "sub",
@@ -213,6 +223,8 @@ __all__ = [
     "threshold_backward",
     "to",
     "transpose",
+    "tril",
+    "triu",
     "true_divide",
     "trunc",
     "unsqueeze",
@@ -220,6 +232,8 @@ __all__ = [
     "var_mean",
     "where",
     "xlogy",
+    "zeros",
+    "zeros_like",
 ]
 
 def _int_mm(self: _A, mat2: _A, *, out: _A | None = None) -> _A:
@@ -275,6 +289,9 @@ def angle(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def any(self: _A, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
     """Whether any element over `dim`, or over everything, is other than zero."""
+
+def arange(start: _Number = ..., end: _Number = ..., step: _Number = 1, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """`start`, `start + step` and so on, short of `end`. All three are constants."""
 
 def argmax(self: _A, dim: int | None = None, keepdim: bool = False, *, out: _A | None = None) -> _A:
     """The index of the first greatest element along `dim`, or among all in row-major order. NaN is greater than any number, and the zeros tie."""
@@ -429,6 +446,9 @@ def expand(self: _A, size: Sequence[int], *, out: _A | None = None) -> _A:
 def expm1(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`exp(self) - 1`, accurate near zero."""
 
+def flip(self: _A, dims: Sequence[int], *, out: _A | None = None) -> _A:
+    """`self` reversed along each of `dims`."""
+
 def float_power(self: _A | _Number, exponent: _A | _Number, *, out: _A | None = None) -> _A:
     """`self ** exponent`, in f64."""
 
@@ -449,6 +469,12 @@ def fmod(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _
 
 def frac(self: _A | _Number, *, out: _A | None = None) -> _A:
     """`self - trunc(self)`."""
+
+def full(size: Sequence[int], fill_value: _Number | Expr, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """One number in the shape `size`."""
+
+def full_like(self: _A, fill_value: _Number | Expr, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """One number in the shape of `self`, and by default in its dtype."""
 
 def gather(self: _A, dim: int, index: _A, *, sparse_grad: bool = False, out: _A | None = None) -> _A:
     """An element of `self` for each index, such as `self[i, index[i, j]]` along dimension 1."""
@@ -665,6 +691,12 @@ def neg(self: _A | _Number, *, out: _A | None = None) -> _A:
 def nextafter(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """The neighbour of `self` in the direction of `other`."""
 
+def ones(size: Sequence[int], *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """Ones in the shape `size`."""
+
+def ones_like(self: _A, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """Ones in the shape of `self`, and by default in its dtype."""
+
 def permute(self: _A, dims: Sequence[int], *, out: _A | None = None) -> _A:
     """`self` with its dimensions in the order `dims`."""
 
@@ -695,11 +727,17 @@ def relu6(self: _A | _Number, *, out: _A | None = None) -> _A:
 def remainder(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self % other`, with the sign of `other`. An integer modulo zero gives 0."""
 
+def repeat(self: _A, repeats: Sequence[int], *, out: _A | None = None) -> _A:
+    """So many copies of `self` along each dimension, as NumPy's `tile` makes."""
+
 def reshape(self: _A, shape: Sequence[int], *, out: _A | None = None) -> _A:
     """The elements of `self`, in row-major order, in a shape in which -1 takes what is left."""
 
 def rms_norm(input: _A, normalized_shape: Sequence[int], weight: _A | None = None, eps: _Number | Expr | None = None, *, out: _A | None = None) -> _A:
     """`input / sqrt(mean(square(input)) + eps) * weight` over the last dimensions. Unless it is given, `eps` is 2^-23, or 2^-52 for f64."""
+
+def roll(self: _A, shifts: int | Sequence[int], dims: int | Sequence[int] = [], *, out: _A | None = None) -> _A:
+    """`self` moved forward along each of `dims`, with what leaves the end coming in at the start. Without `dims`, its elements move in row-major order."""
 
 def round(self: _A | _Number, *, decimals: int | None = None, out: _A | None = None) -> _A:
     """Rounds to the nearest integer, ties to even. With `decimals`, rounds a float to that many decimal places."""
@@ -709,6 +747,9 @@ def rsqrt(self: _A | _Number, *, out: _A | None = None) -> _A:
 
 def rsub(self: _A | _Number, other: _A | _Number, *, alpha: _Number | Expr = 1, out: _A | None = None) -> _A:
     """`other - alpha * self`, rounded once."""
+
+def scalar_tensor(s: _Number | Expr, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """A number as a tensor of rank 0."""
 
 def scaled_dot_product_attention(query: _A, key: _A, value: _A, attn_mask: _A | None = None, dropout_p: _Number | Expr = 0.0, is_causal: bool = False, *, scale: _Number | Expr | None = None, enable_gqa: bool = False, out: _A | None = None) -> _A:
     """`softmax(query @ key.mT * scale + attn_mask, -1) @ value`, without storing the scores. A bool mask is true where a key counts, and a query that sees no key gives zeros. `dropout_p` must be 0."""
@@ -782,6 +823,9 @@ def square(self: _A | _Number, *, out: _A | None = None) -> _A:
 def squeeze(self: _A, dim: int, *, out: _A | None = None) -> _A:
     """`self` without dimension `dim`, if its extent is 1."""
 
+def stack(tensors: Sequence[_A], dim: int = 0, *, out: _A | None = None) -> _A:
+    """Tensors of one shape side by side along a new dimension `dim`, in their common dtype."""
+
 def std(self: _A, dim: int | Sequence[int] | None = None, *, correction: _Number | Expr | None = None, keepdim: bool = False, unbiased: bool = True, out: _A | None = None) -> _A:
     """`sqrt(var(self, ...))`, with no overflow or underflow on the way."""
 
@@ -818,6 +862,12 @@ def to(self: _A | _Number, dtype: _DType, *, out: _A | None = None) -> _A:
 def transpose(self: _A, dim0: int, dim1: int, *, out: _A | None = None) -> _A:
     """`self` with two dimensions swapped."""
 
+def tril(self: _A, diagonal: int = 0, *, out: _A | None = None) -> _A:
+    """The matrices of `self` with zeros above a diagonal. The main one is 0, and those above it are positive."""
+
+def triu(self: _A, diagonal: int = 0, *, out: _A | None = None) -> _A:
+    """The matrices of `self` with zeros below a diagonal."""
+
 def true_divide(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self / other`, correctly rounded."""
 
@@ -838,3 +888,9 @@ def where(condition: _A | _Number, self: _A | _Number, other: _A | _Number, *, o
 
 def xlogy(self: _A | _Number, other: _A | _Number, *, out: _A | None = None) -> _A:
     """`self * log(other)`, but 0 where `self` is 0 and `other` is not NaN."""
+
+def zeros(size: Sequence[int], *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """Zeros in the shape `size`."""
+
+def zeros_like(self: _A, *, dtype: _DType | None = None, out: _A | None = None) -> _A:
+    """Zeros in the shape of `self`, and by default in its dtype."""
