@@ -43,7 +43,8 @@ Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype)
   for (const Scalar value : {sequence.start, sequence.last()})
     api::require_fits("arange", value, sequence.dtype);
   const std::array<detail::InputRef, 3> inputs{result, sequence.start, sequence.step};
-  FunctionAccess::call_into(lasting([] { return sequence_function(); }), inputs, result);
+  const std::array<detail::OutputRef, 1> outputs{result};
+  FunctionAccess::call_into(lasting([] { return sequence_function(); }), inputs, outputs);
   return result;
 }
 
