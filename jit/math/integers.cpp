@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "ir/dtypes.hpp"
 #include "math/floats.hpp"
@@ -37,11 +38,26 @@ Value divide_magnitude(Builder& b, Value n, Value y, DType dtype) {
 
 Value is_at_least_unsigned(Value x, Value y) { return flip_top_bit(x) >= flip_top_bit(y); }
 
+// n / y by one multiplication and a shift, if y is known now and a multiplier of `width` bits is exact. That
+// is so if, rounded up, it times y is at most 2^s over 2^(width + s), where s is the place of y's highest
+// bit.
+std::optional<Value> divide_by_lucky_constant(Builder& b, Value n, Value y, int width) {
+  const std::uint64_t divisor = b.constant_bits(y).value_or(0);
+  if (divisor == 0) return std::nullopt;
+  const int shift = static_cast<int>(std::bit_width(divisor)) - 1;
+  if (std::has_single_bit(divisor)) return b.shift_right_unsigned(n, shift);
+  const __uint128_t power = __uint128_t{1} << (width + shift);
+  if (divisor - (power % divisor) > std::bit_floor(divisor)) return std::nullopt;
+  const Value multiplier = b.from_bits(n.type(), static_cast<std::uint64_t>(power / divisor) + 1);
+  return b.shift_right_unsigned(b.multiply_high(n, multiplier, width), shift);
+}
+
 // n / y where both may use all w bits of their dtype, after Granlund and Montgomery. With 2^l the least power
 // of two that is at least y, the multiplier is 2^(w + l) / y + 1. Its top bit is beyond the lane, so n is
 // added in its place, and the sum is halved on the way so that it cannot overflow.
 Value divide_full_width(Builder& b, Value n, Value y, DType dtype) {
   const int width = 8 * size_of(dtype);
+  if (const std::optional<Value> quotient = divide_by_lucky_constant(b, n, y, width)) return *quotient;
   const Value divisor = convert_unsigned(b, y, Type::kI64);
   const Value log = clamp(b, highest_bit(b, divisor - 1) + 1, 0, 64);
   const Value reciprocal = b.scaled_reciprocal(divisor);
@@ -93,12 +109,19 @@ constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
 
 // No instruction divides vectors of i64, so this goes lane by lane.
 constexpr ir::RarePath kLongDivision{"divide.long", [](Builder&, Value x, Value y) { return x / y; }};
-// Half of x is positive as an i64, and twice its quotient is at most 1 short.
-constexpr ir::RarePath kLongUnsignedDivision{
-    "divide.long_unsigned", [](Builder& b, Value x, Value y) {
-      const Value nearly = b.select(y < 0, 0, (b.shift_right_unsigned(x, 1) / y) << 1);
-      return b.select((y != 0) & is_at_least_unsigned(x - (nearly * y), y), nearly + 1, nearly);
-    }};
+// A quotient of f64s is good to 48 bits, and is kept from erring upward. What it leaves is divided again, and
+// then at most 1 is missing.
+Value divide_u64(Builder& b, Value x, Value y) {
+  constexpr double kJustUnderOne = 1 - 0x1p-49;  // makes up for four roundings in any direction
+  const Value reciprocal = kJustUnderOne / convert_unsigned(b, y, Type::kF64);
+  const auto estimate = [&](Value n) {
+    return saturate_to_unsigned(b, convert_unsigned(b, n, Type::kF64) * reciprocal, Type::kI64);
+  };
+  const Value first = estimate(x);
+  const Value nearly = first + estimate(x - (first * y));
+  return b.select(y == 0, 0, b.select(is_at_least_unsigned(x - (nearly * y), y), nearly + 1, nearly));
+}
+constexpr ir::RarePath kLongUnsignedDivision{"divide.long_unsigned", divide_u64};
 
 // An f64 holds the quotient closely enough that truncating it is exact.
 Value divide_u32(Builder& b, Value x, Value y) {
