@@ -212,7 +212,7 @@ DType dtype_of_numpy_number(nb::handle number) {
   const nb::object descriptor =
       new_reference(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(number.ptr())));
   const auto* const type = reinterpret_cast<const PyArray_Descr*>(descriptor.ptr());
-  return dtype_in(*type).value_or(PyTypeNum_ISFLOAT(type->type_num) ? DType::kF64 : DType::kI64);
+  return dtype_in(*type).value_or(DType::kF64);  // for a long double
 }
 
 const ArrayLibrary& numpy_library() {

@@ -19,6 +19,7 @@ from .._expr import Trace
 from ._markers import is_rounded
 from ._reinplacing import is_write
 from ._terms import CONVOLUTIONS, Apply, Term, apply, leaves, nodes_in, record
+from ._unsigned import may_lack_unsigned_kernel
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
 Converter = Callable[..., Term]  # takes the node, then the call's arguments
@@ -40,6 +41,8 @@ def convert(node: Node, symbols: Collection[str]) -> Term:
     if not is_tensor(node):
         raise Error("its result is not one tensor")
     _check_tensors([node, *node.all_input_nodes], symbols)
+    if not is_view(node) and may_lack_unsigned_kernel(node):
+        raise Error("PyTorch may have no kernel for this unsigned dtype")
     try:
         if name in _CONVERTERS:
             term = _CONVERTERS[name](node, *_static(node.args), **node.kwargs)
