@@ -27,7 +27,7 @@ TOLERANCES = {"bf16": 2**-5, "f16": 2**-8, "f32": 1e-4, "f64": 1e-12}
 @functools.cache
 def _pool(dtype: str, positive: bool) -> Any:
     values = torch.randn(2 * POOL_ELEMENTS, generator=torch.Generator().manual_seed(1)).double()
-    values = values.abs() + 0.125 if positive or dtype == "u8" else values
+    values = values.abs() + 0.125 if positive or dtype.startswith("u") else values
     if dtype == "bool":
         return values > values.median()
     return (values if dtype in TOLERANCES else (values * INTEGER_SCALE).clamp(-127, 127)).to(DTYPES[dtype])

@@ -12,6 +12,7 @@ from driver.operands import Operand
 NUMPY_DTYPES = {
     "bool": np.bool_, "u8": np.uint8, "i8": np.int8, "i16": np.int16, "i32": np.int32, "i64": np.int64,
     "f16": np.float16, "bf16": np.int16, "f32": np.float32, "f64": np.float64,
+    "u16": np.uint16, "u32": np.uint32, "u64": np.uint64,
 }  # fmt: skip
 
 

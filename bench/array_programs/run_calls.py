@@ -49,7 +49,7 @@ def _values(dtype: str, name: str) -> Any:
     elif name == "u":
         values = values.sigmoid().clamp(0.01, 0.99)
     else:
-        values = values.abs() + 0.125 if name == "p" or dtype == "u8" else values
+        values = values.abs() + 0.125 if name == "p" or dtype.startswith("u") else values
         values = values if dtype in TOLERANCES else (values * INTEGER_SCALE).clamp(-127, 127)
     return values.to(DTYPES[dtype]).view(torch.uint8).numpy().view(NUMPY_DTYPES[dtype])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 ELEMENT_BYTES = {
     "bool": 1, "u8": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8,
+    "u16": 2, "u32": 4, "u64": 8,
 }  # fmt: skip
 
 SYNTAX = """\

@@ -15,7 +15,7 @@ from .workloads import Elementwise
 
 FLOATS = {"f32": 6, "f64": 3, "f16": 1, "bf16": 1}
 SIGNED = {"i64": 2, "i32": 2, "i16": 1, "i8": 1}
-INTEGERS = SIGNED | {"u8": 2}
+INTEGERS = SIGNED | {"u8": 2, "u16": 1, "u32": 1, "u64": 1}
 NUMBERS = FLOATS | INTEGERS
 BITS = INTEGERS | {"bool": 2}
 ALL = FLOATS | BITS

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "calls/reference/formats.hpp"
+
 namespace shapejit::test {
 
 using FunctionHandle = std::unique_ptr<sj_function, decltype(&sj_function_release)>;
@@ -22,7 +24,7 @@ inline FunctionHandle parse_in_c(const std::string& text) {
 inline sj_dtype c_dtype(DType dtype) {
   std::uint8_t code = is_floating(dtype) ? SJ_FLOAT : SJ_INT;
   if (dtype == DType::kBF16) code = SJ_BFLOAT;
-  if (dtype == DType::kU8) code = SJ_UINT;
+  if (is_unsigned_integer(dtype)) code = SJ_UINT;
   if (dtype == DType::kBool) code = SJ_BOOL;
   return {code, static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }

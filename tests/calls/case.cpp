@@ -11,6 +11,7 @@ Array array_holding(Scalar value) { return {value.dtype(), {}, {{value.to<Real>(
 Scalar scalar_in(const Array& array) {
   const Real value = array.elements.front().value;
   if (array.dtype == DType::kBool) return value != 0;
+  if (array.dtype == DType::kU64) return static_cast<std::uint64_t>(value);
   return array.dtype == DType::kI64 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(value);
 }
 

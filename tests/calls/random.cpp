@@ -32,7 +32,7 @@ Real any_value(Random& random, DType dtype) {
 Real random_value(Random& random, DType dtype, Values values) {
   if (dtype == DType::kBool) return random.between(0, 1);
   if (values == Values::kSmallWhole)
-    return random.between(dtype == DType::kU8 ? 0 : -kLargestSmallWhole, kLargestSmallWhole);
+    return random.between(is_unsigned_integer(dtype) ? 0 : -kLargestSmallWhole, kLargestSmallWhole);
   if (values == Values::kAnyBits) return any_value(random, dtype);
   if (values == Values::kWithSpecial && random.percent(4)) return special_value(random, dtype);
   const auto bits = static_cast<std::int64_t>(random.bits());

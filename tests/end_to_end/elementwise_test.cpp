@@ -22,7 +22,9 @@ TEST(Elementwise, RandomF64) { check_random_functions({DType::kF64}, 3000, 150);
 TEST(Elementwise, RandomHalves) { check_random_functions({DType::kF16, DType::kBF16}, 1500, 100); }
 
 TEST(Elementwise, RandomIntegers) {
-  check_random_functions({DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64}, 3000, 200);
+  check_random_functions(
+      {DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64, DType::kU16, DType::kU32, DType::kU64},
+      3000, 200);
 }
 
 TEST(Elementwise, RandomLarge) {

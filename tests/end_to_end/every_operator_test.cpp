@@ -95,7 +95,7 @@ TEST(EveryOperator, GivesTheSameBitsInAnyLayoutAndAgreesWithTheInterpreter) {
   for (const ops::Operator& op : ops::all_operators()) {
     if (op.pointwise() == nullptr) continue;
     for (int round = 0; round < case_count(5); ++round) {
-      const DType dtype = round < 2 ? kAllDTypes[8 + round] : kAllDTypes[random.between(0, 9)];
+      const DType dtype = round < 2 ? kAllDTypes[8 + round] : random.pick(kAllDTypes);
       OperatorCall call(random, op.schema, dtype);
       if (!call.infer()) continue;
       ++checked;

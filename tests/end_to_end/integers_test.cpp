@@ -11,17 +11,19 @@
 #include <string>
 #include <vector>
 
+#include "calls/reference/formats.hpp"
 #include "end_to_end/check.hpp"
 
 namespace shapejit::test {
 namespace {
 
-constexpr std::array kIntegerDTypes{DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64};
+constexpr std::array kIntegerDTypes{DType::kU8,  DType::kI8,  DType::kI16, DType::kI32,
+                                    DType::kI64, DType::kU16, DType::kU32, DType::kU64};
 
 Wide wrap_to(DType dtype, Wide value) {
   const Wide count = Wide{1} << (8 * size_of(dtype));
   const Wide low_bits = value & (count - 1);
-  return dtype != DType::kU8 && low_bits >= count / 2 ? low_bits - count : low_bits;
+  return !is_unsigned_integer(dtype) && low_bits >= count / 2 ? low_bits - count : low_bits;
 }
 
 struct IntegerOperator {
@@ -49,7 +51,7 @@ constexpr std::array<IntegerOperator, 4> kDivisions{{
 }};
 constexpr std::array<IntegerOperator, 2> kShifts{{
     {"$0 << $1", [](Wide x, Wide y) { return y < 0 || y > 63 ? 0 : x * (Wide{1} << y); }},
-    {"$0 >> $1", [](Wide x, Wide y) { return x >> (y < 0 || y > 63 ? 63 : y); }},
+    {"$0 >> $1", [](Wide x, Wide y) { return x >> (y < 0 || y > 64 ? 64 : y); }},
 }};
 
 // Every byte. Of wider dtypes, the small numbers, those around each power of two, and some of each length.
@@ -119,9 +121,9 @@ TEST(IntegerDivision, IsExactByASharedDivisor) {
   }
 }
 
-// Of i64, those under 2^51 are divided as floats, and the others lane by lane.
+// Of 64 bits, those under 2^51 are divided as floats, and the others take a rare path.
 TEST(IntegerDivision, IsExactByADivisorForEachElement) {
-  for (const DType dtype : {DType::kI32, DType::kI64}) {
+  for (const DType dtype : {DType::kI32, DType::kI64, DType::kU32, DType::kU64}) {
     const std::vector<Wide> values = telling_integers(dtype);
     EXPECT_TRUE(passes(on_every_pair(kDivisions, dtype, values, values, false), instruction_sets()));
   }
@@ -170,7 +172,7 @@ TEST(IntegerOperators, TakeLiteralsAndRunTimeScalars) {
   for (const DType dtype : kIntegerDTypes) {
     const std::vector<Wide> xs = long_row_of(dtype);
     for (const std::int64_t number : {0, 1, 2, 7, 8, 15, 16, 24, 127, -1, -3, -128}) {
-      if (number < 0 && dtype == DType::kU8) continue;
+      if (number < 0 && is_unsigned_integer(dtype)) continue;
       for (const auto operators :
            std::array<std::span<const IntegerOperator>, 3>{kDivisions, kShifts, kOthers}) {
         for (const bool at_run_time : {false, true}) {
@@ -184,8 +186,24 @@ TEST(IntegerOperators, TakeLiteralsAndRunTimeScalars) {
   }
 }
 
+// Some literals have a multiplier that fits the lane, and others need one more bit.
+TEST(IntegerDivision, IsExactByAnUnsignedLiteral) {
+  for (const DType dtype : {DType::kU16, DType::kU32, DType::kU64}) {
+    const auto highest = static_cast<std::uint64_t>(highest_of(dtype));
+    for (const std::uint64_t divisor : std::array<std::uint64_t, 10>{
+             3, 7, 10, 14, 255, 641, highest / 3, highest / 2 + 1, highest / 2 + 2, highest}) {
+      std::vector<Wide> xs = long_row_of(dtype);
+      xs.insert(xs.end(), {highest - (highest % divisor), highest - (highest % divisor) - 1});
+      Case c;
+      add_integer_results(c, kDivisions, c.input(integer_array(dtype, {std::ssize(xs)}, xs)),
+                          c.literal(divisor));
+      ASSERT_TRUE(passes(c, instruction_sets()));
+    }
+  }
+}
+
 TEST(Shifts, TakeAnyCount) {
-  for (const DType dtype : {DType::kU8, DType::kI8, DType::kI16}) {
+  for (const DType dtype : {DType::kU8, DType::kI8, DType::kI16, DType::kU16, DType::kU32, DType::kU64}) {
     for (const bool is_shared : {false, true})
       EXPECT_TRUE(
           passes(on_every_pair(kShifts, dtype, long_row_of(dtype), telling_integers(dtype), is_shared),
@@ -207,14 +225,14 @@ TEST(IntegerPowers, WrapForExponentsOfEveryLength) {
 // tail.
 TEST(NarrowExtremes, FindALoneElementAnywhere) {
   constexpr std::int64_t kRows = 150;
-  for (const DType dtype : {DType::kBool, DType::kU8, DType::kI8, DType::kI16}) {
+  for (const DType dtype : {DType::kBool, DType::kU8, DType::kI8, DType::kI16, DType::kU16}) {
     for (const std::int64_t length : {9, 70, 149, 1111, 4500}) {
       for (const bool is_max : {true, false}) {
         const auto value = [&](bool is_high, std::int64_t row) -> Real {
           if (dtype == DType::kBool) return is_high ? 1 : 0;
-          const std::int64_t middle = dtype == DType::kU8 ? 128 : 0;
+          const std::int64_t middle = is_unsigned_integer(dtype) ? 1 << (8 * size_of(dtype) - 1) : 0;
           return static_cast<Real>(
-              middle + ((is_high ? 1 : -1) * (1 + (row % 100)) * (dtype == DType::kI16 ? 200 : 1)));
+              middle + ((is_high ? 1 : -1) * (1 + (row % 100)) * (size_of(dtype) == 2 ? 200 : 1)));
         };
         Array x = filled(dtype, {kRows, length}, value(!is_max, 0));
         Array extremes = filled(dtype, {kRows}, value(!is_max, 0));

@@ -56,6 +56,22 @@ TEST(KnownFaults, Square) {
   EXPECT_TRUE(gives("square($0)", {filled(kU8, {3}, 200)}, filled(kU8, {3}, 64)));
 }
 
+TEST(KnownFaults, UnsignedIsNotReadAsSigned) {
+  EXPECT_TRUE(gives("($0 - $1) < 3", {filled(kU32, {3}, 1), filled(kU32, {3}, 2)}, filled(kBool, {3}, 0)));
+  EXPECT_TRUE(gives("to($0, u64)", {filled(kF64, {3}, 1.5e19L)}, filled(kU64, {3}, 1.5e19L)));
+  EXPECT_TRUE(gives("to($0, f32)", {filled(kU32, {3}, 0xC0000081)}, filled(kF32, {3}, 0xC0000100)));
+}
+
+// ATen wraps the number for ==, and has no < for these dtypes.
+TEST(KnownFaults, UnsignedAgainstANumberBeyondItsRange) {
+  const Array highest = filled(kU16, {3}, 65535);
+  EXPECT_TRUE(gives("$0 == -1", {highest}, all_ones({3}, kBool)));
+  EXPECT_TRUE(gives("$0 > -1", {highest}, all_ones({3}, kBool)));
+  EXPECT_TRUE(gives("$0 < 65536", {highest}, all_ones({3}, kBool)));
+  EXPECT_TRUE(
+      gives("$0 > $1", {filled(kU64, {3}, 0x1p62L + 1), filled(kI64, {3}, 0x1p62L)}, all_ones({3}, kBool)));
+}
+
 // The batch does not divide evenly among the chunks of the sum.
 TEST(KnownFaults, ALongAddbmmKeepsEveryMatrix) {
   for (const auto [batch, m, n, k] :
@@ -309,7 +325,7 @@ TEST_P(KnownMemoryFaults, NarrowElementsGigabytesApart) {
   constexpr std::int64_t kPitch = std::int64_t{5} << 28;  // in bytes
   constexpr std::int64_t kColumns = 37;
   Random random(1);
-  for (const DType dtype : {kBool, kU8, kI8, kI16, kF16, kBF16}) {
+  for (const DType dtype : {kBool, kU8, kI8, kI16, kU16, kF16, kBF16}) {
     for (const std::int64_t rows : {1, 3, 17}) {
       const int size = size_of(dtype);
       Array values = random_array(random, dtype, {rows, kColumns}, Values::kWithSpecial);

@@ -205,7 +205,7 @@ TEST(Layouts, StreamedOutputsOfAnyAlignment) {
 TEST(Layouts, ChainsOfNarrowIntegersKeepTheirLanes) {
   for (int seed = 0; seed < case_count(60); ++seed) {
     Random random(seed);
-    const DType dtype = random.pick({DType::kU8, DType::kI8, DType::kI16});
+    const DType dtype = random.pick({DType::kU8, DType::kI8, DType::kI16, DType::kU16});
     const Shape shape{random.between(2, 200)};
     Case c;
     std::vector<Case::Id> terms;

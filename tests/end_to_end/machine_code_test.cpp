@@ -15,7 +15,8 @@ std::vector<Census> census_of_random_kernels(x86::Isa isa, int count) {
   const DumpedCode dump;
   for (int seed = 0; seed < count; ++seed) {
     Random random(seed);
-    const DType dtype = seed % 3 == 0 ? DType::kF32 : kAllDTypes[random.between(1, 9)];
+    const DType dtype =
+        seed % 3 == 0 ? DType::kF32 : kAllDTypes[random.between(1, std::ssize(kAllDTypes) - 1)];
     const std::int64_t most = random.pick({4, 8, 30, 60});
     const MatmulSizes sizes{5, random.between(1, most), random.between(1, most), random.between(1, most)};
     const Case c = seed % 2 == 0 ? random_elementwise(random, dtype, random_shape(random, 1000))

@@ -22,8 +22,10 @@ TEST(Matmul, RandomEmpty) { check_random_matmuls(sizes_with_a_zero, {DType::kF32
 TEST(Matmul, RandomHalves) { check_random_matmuls(sizes_of_any_regime, {DType::kF16, DType::kBF16}, 120); }
 
 TEST(Matmul, RandomIntegers) {
-  check_random_matmuls(sizes_of_any_regime, {DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64},
-                       100);
+  check_random_matmuls(
+      sizes_of_any_regime,
+      {DType::kU8, DType::kI8, DType::kI16, DType::kI32, DType::kI64, DType::kU16, DType::kU32, DType::kU64},
+      100);
 }
 
 // Random layouts seldom leave all three operands dense, which is what the fastest strategies ask for.

@@ -15,8 +15,9 @@ using testing::Not;
 TEST(PackedFactors, RandomOperandsOfRandomProducts) {
   for (int seed = 0; seed < case_count(100); ++seed) {
     Random random(seed);
-    const DType dtype = random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kBF16, DType::kF16,
-                                     DType::kI8, DType::kU8, DType::kI16, DType::kI32, DType::kI64});
+    const DType dtype =
+        random.pick({DType::kF32, DType::kF32, DType::kF64, DType::kBF16, DType::kF16, DType::kI8, DType::kU8,
+                     DType::kI16, DType::kI32, DType::kI64, DType::kU16, DType::kU32, DType::kU64});
     const std::int64_t thin = random.between(0, 14);
     const std::int64_t wide = random.between(1, 140);
     const std::int64_t k = random.between(0, 40);

@@ -98,7 +98,8 @@ char random_letter(Random& random, const SeriesForm& form) {
 
 std::vector<std::vector<View>> random_series(Random& random, const SeriesForm& form) {
   DType dtype = random.pick({DType::kF32, DType::kF32, DType::kF32, DType::kF64, DType::kBF16, DType::kF16});
-  if (form.takes_integers && random.percent(15)) dtype = random.pick({DType::kI8, DType::kI32, DType::kI64});
+  if (form.takes_integers && random.percent(15))
+    dtype = random.pick({DType::kI8, DType::kI32, DType::kI64, DType::kU16, DType::kU64});
   std::string changing{random_letter(random, form)};
   if (random.percent(20)) changing += random_letter(random, form);
   const SeriesSizes largest = random_largest_sizes(random, form, changing);

@@ -10,11 +10,12 @@
 namespace shapejit::test {
 
 using Real = long double;  // holds every value of every dtype exactly
-using Wide = __int128;     // holds every product of two integers
+using Wide = __int128;     // holds every sum of two integers, and the low bits of a product
 using Shape = std::vector<std::int64_t>;
 
 inline constexpr DType kAllDTypes[] = {DType::kBool, DType::kU8,  DType::kI8,   DType::kI16, DType::kI32,
-                                       DType::kI64,  DType::kF16, DType::kBF16, DType::kF32, DType::kF64};
+                                       DType::kI64,  DType::kF16, DType::kBF16, DType::kF32, DType::kF64,
+                                       DType::kU16,  DType::kU32, DType::kU64};
 
 // A right answer lies within `error` of `value`. With no error it has the very bits, the sign of a zero
 // included. With an infinite error nothing is known of it.

@@ -67,14 +67,16 @@ FloatFormat float_format(DType dtype) {
   return dtype == DType::kF32 ? FloatFormat{24, 127} : FloatFormat{53, 1023};
 }
 
+bool is_unsigned_integer(DType dtype) { return name_of(dtype).starts_with('u'); }
+
 Real lowest_of(DType dtype) {
-  if (dtype == DType::kBool || dtype == DType::kU8) return 0;
+  if (dtype == DType::kBool || is_unsigned_integer(dtype)) return 0;
   return is_floating(dtype) ? -highest_of(dtype) : -highest_of(dtype) - 1;
 }
 
 Real highest_of(DType dtype) {
   if (dtype == DType::kBool) return 1;
-  if (dtype == DType::kU8) return 255;
+  if (is_unsigned_integer(dtype)) return UINT64_MAX >> (64 - 8 * size_of(dtype));
   return is_floating(dtype) ? float_format(dtype).largest() : INT64_MAX >> (64 - 8 * size_of(dtype));
 }
 
@@ -84,9 +86,10 @@ DType compute_type(DType dtype) {
 
 Real wrap(Wide value, DType dtype) {
   if (dtype == DType::kBool) return value != 0 ? 1 : 0;
-  if (dtype == DType::kU8) return static_cast<std::uint8_t>(value);
   const int unused_bits = 64 - 8 * size_of(dtype);
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << unused_bits) >> unused_bits;
+  const std::uint64_t at_top = static_cast<std::uint64_t>(value) << unused_bits;
+  if (is_unsigned_integer(dtype)) return at_top >> unused_bits;
+  return static_cast<std::int64_t>(at_top) >> unused_bits;
 }
 
 Real convert(Real value, DType from, DType to) {
@@ -95,7 +98,7 @@ Real convert(Real value, DType from, DType to) {
   if (is_floating(to)) return round_to_half(value, float_format(to));
   if (to == DType::kBool) return value != 0 ? 1 : 0;
   if (is_floating(from)) value = std::isnan(value) ? 0 : std::clamp(value, lowest_of(to), highest_of(to));
-  return wrap(static_cast<std::int64_t>(value), to);
+  return wrap(as_wide(value), to);
 }
 
 Real decode(const std::byte* bytes, DType dtype) {
@@ -111,7 +114,7 @@ void encode(Real value, DType dtype, std::byte* bytes) {
   if (dtype == DType::kF32) return store_as(static_cast<float>(value), bytes);
   if (dtype == DType::kF64) return store_as(static_cast<double>(value), bytes);
   if (is_floating(dtype)) return store_as(encode_half(value, float_format(dtype)), bytes);
-  const auto bits = static_cast<std::int64_t>(value);
+  const auto bits = static_cast<std::uint64_t>(as_wide(value));
   std::memcpy(bytes, &bits, size_of(dtype));
 }
 

@@ -4,7 +4,7 @@
 
 #include "calls/reference/array.hpp"
 
-// The ten number formats, from their definitions.
+// The number formats, from their definitions.
 namespace shapejit::test {
 
 struct FloatFormat {
@@ -17,11 +17,17 @@ struct FloatFormat {
 };
 
 FloatFormat float_format(DType dtype);
+bool is_unsigned_integer(DType dtype);
 Real lowest_of(DType dtype);
 Real highest_of(DType dtype);
 
 // f16 and bf16 compute in f32.
 DType compute_type(DType dtype);
+
+// A value of any integer dtype. A plain cast to Wide would call a slow routine.
+inline Wide as_wide(Real value) {
+  return value < 0 ? Wide{static_cast<std::int64_t>(value)} : Wide{static_cast<std::uint64_t>(value)};
+}
 
 // The integer of the dtype with the same low bits. For bool, whether it is not 0.
 Real wrap(Wide value, DType dtype);

@@ -25,6 +25,12 @@ T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+template <class T>
+T times(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) return a * b;
+  return static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b);
+}
+
 template <class F>
 Operator exact(std::string_view spelling, F rule) {
   return {spelling, rule, rule, rule};
@@ -84,10 +90,7 @@ Number propagate(const Rule& rule, const std::array<Number, 3>& x) {
 }
 
 Real compute(const Operator& op, DType type, Real a, Real b, Real c) {
-  if (!is_floating(type)) {
-    const auto whole = [](Real x) -> Wide { return static_cast<std::int64_t>(x); };
-    return wrap(op.integer(whole(a), whole(b), whole(c)), type);
-  }
+  if (!is_floating(type)) return wrap(op.integer(as_wide(a), as_wide(b), as_wide(c)), type);
   const auto round = [type](Real x) { return convert(x, type, type); };
   if (type == DType::kF64 && op.in_f64 != nullptr) return op.in_f64(round(a), round(b), round(c));
   return round(op.real(round(a), round(b), round(c)));
@@ -112,10 +115,10 @@ const std::vector<Operator>& reference_operators() {
   static const std::vector<Operator> operators = {
       exact("$0 + $1", []<class T>(T a, T b, T) { return a + b; }),
       exact("$0 - $1", []<class T>(T a, T b, T) { return a - b; }),
-      exact("$0 * $1", []<class T>(T a, T b, T) { return a * b; }),
+      exact("$0 * $1", []<class T>(T a, T b, T) { return times(a, b); }),
       exact("-$0", []<class T>(T a, T, T) { return -a; }),
       exact("abs($0)", []<class T>(T a, T, T) { return larger(a, -a); }),
-      exact("square($0)", []<class T>(T a, T, T) { return a * a; }),
+      exact("square($0)", []<class T>(T a, T, T) { return times(a, a); }),
       exact("clone($0)", []<class T>(T a, T, T) { return a; }),
       exact("relu($0)", []<class T>(T a, T, T) { return a < 0 ? T{0} : a; }),  // as in ATen, -0 stays
       exact("maximum($0, $1)", []<class T>(T a, T b, T) { return larger(a, b); }),

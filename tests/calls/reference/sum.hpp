@@ -22,8 +22,7 @@ class Sum {
       coarse_ = coarse_ && (std::fabs(term) + 0x1p59L) - 0x1p59L == std::fabs(term);
       ++terms_;
     } else {
-      wrapped_ += static_cast<std::uint64_t>(static_cast<std::int64_t>(a)) *
-                  static_cast<std::uint64_t>(static_cast<std::int64_t>(b));
+      wrapped_ += static_cast<std::uint64_t>(as_wide(a)) * static_cast<std::uint64_t>(as_wide(b));
     }
   }
 

@@ -56,6 +56,20 @@ TEST_F(Everyday, MakesTensorsInsideAFunction) {
   EXPECT_THAT(values_of(f(two_by_three(), 10)), ElementsAre(13, 3, 1, 16, 19, 10));
 }
 
+TEST_F(Everyday, UnsignedValuesKeepTheirTopBit) {
+  const std::vector<std::uint16_t> pixels{1, 65535};
+  EXPECT_EQ(printed(View(pixels) / 2.0F, sum(View(pixels))), "f32[2] [    0.5, 32767.5]i64[] 65536");
+  EXPECT_EQ(printed(full({1}, UINT32_MAX, DType::kU32)), "u32[1] [4294967295]");
+  const Tensor highest = full({1}, UINT64_MAX);
+  EXPECT_EQ(printed(highest), "u64[1] [18446744073709551615]");
+  EXPECT_EQ((highest - (UINT64_MAX - 5)).item<std::uint64_t>(), 5U);
+  EXPECT_EQ(highest.item<double>(), 0x1p64);
+  EXPECT_EQ(arange(UINT64_MAX - 2, UINT64_MAX).at<std::uint64_t>(-1), UINT64_MAX - 1);
+  EXPECT_THAT(refusal_of([&] { highest.item<std::int64_t>(); }), HasSubstr("does not fit in i64"));
+  EXPECT_THAT(refusal_of([] { full({1}, true) * UINT64_MAX; }), HasSubstr("does not fit in i64"));
+  EXPECT_THAT(refusal_of([] { arange(-5, UINT64_MAX, INT64_MAX); }), HasSubstr("holds both ends"));
+}
+
 TEST_F(Everyday, RefusesValuesThatItCannotMake) {
   EXPECT_EQ(refusal_of([] { full({2}, 300, DType::kU8); }),
             "full: the value is 300, which does not fit in u8");

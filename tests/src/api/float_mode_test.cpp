@@ -13,7 +13,8 @@ constexpr std::array<unsigned, 4> kRoundings{_MM_ROUND_NEAREST, _MM_ROUND_DOWN, 
                                              _MM_ROUND_TOWARD_ZERO};
 constexpr unsigned kFlushing = _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON;
 constexpr std::array kEveryDType{DType::kBool, DType::kU8,  DType::kI8,   DType::kI16, DType::kI32,
-                                 DType::kI64,  DType::kF16, DType::kBF16, DType::kF32, DType::kF64};
+                                 DType::kI64,  DType::kF16, DType::kBF16, DType::kF32, DType::kF64,
+                                 DType::kU16,  DType::kU32, DType::kU64};
 
 // Sets the vector unit's mode, and gives the x87 unit another, which must play no part.
 class InFloatMode {
@@ -117,6 +118,10 @@ TEST_F(FloatModes, CastsToF32AndF64FollowTheCallers) {
   expect_the_processors_cast<float, std::int32_t>();
   expect_the_processors_cast<float, std::int64_t>();
   expect_the_processors_cast<double, std::int64_t>();
+  expect_the_processors_cast<float, std::uint32_t>();
+  expect_the_processors_cast<double, std::uint32_t>();
+  expect_the_processors_cast<float, std::uint64_t>();
+  expect_the_processors_cast<double, std::uint64_t>();
   expect_the_processors_cast<float, double>();
   expect_the_processors_cast<double, float>();
 }

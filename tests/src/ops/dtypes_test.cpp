@@ -44,6 +44,7 @@ TEST(DTypes, LimitsFollowFromTheDigits) {
   EXPECT_THAT(range_of(DType::kU8), FieldsAre(0, 255));
   EXPECT_THAT(range_of(DType::kI16), FieldsAre(INT16_MIN, INT16_MAX));
   EXPECT_THAT(range_of(DType::kI64), FieldsAre(INT64_MIN, INT64_MAX));
+  EXPECT_THAT(range_of(DType::kU64), FieldsAre(0, UINT64_MAX));
   EXPECT_EQ(largest_finite(DType::kF16), 65504);
   EXPECT_EQ(largest_finite(DType::kBF16), 0x1.FEp127);
   EXPECT_EQ(largest_finite(DType::kF32), FLT_MAX);
@@ -68,6 +69,12 @@ TEST(DTypes, PromoteAsInATen) {
   EXPECT_EQ(promotions_of(DType::kI64), "i64 i64 i64 i64 i64 i64 f16 bf16 f32 f64");
   EXPECT_EQ(promotions_of(DType::kF16), "f16 f16 f16 f16 f16 f16 f16 f32 f32 f64");
   EXPECT_EQ(promotions_of(DType::kBF16), "bf16 bf16 bf16 bf16 bf16 bf16 f32 bf16 f32 f64");
+}
+
+TEST(DTypes, WideUnsignedOnesPromoteWithIntegersAsInNumPy) {
+  EXPECT_EQ(promotions_of(DType::kU16), "u16 u16 i32 i32 i32 i64 f16 bf16 f32 f64");
+  EXPECT_EQ(promotions_of(DType::kU32), "u32 u32 i64 i64 i64 i64 f16 bf16 f32 f64");
+  EXPECT_EQ(promotions_of(DType::kU64), "u64 u64 f64 f64 f64 f64 f16 bf16 f32 f64");
 }
 
 TEST(DTypes, NumPyWidensAFloatToTheDigitsOfAnInteger) {

@@ -44,6 +44,7 @@ TEST(Suggestion, NamesWhatMeansTheSameOrWasMistyped) {
       {"var(a, ddof=0)", "correction"},
       {"a.to(float32)", "f32"},
       {"a.to(BFloat16)", "bf16"},
+      {"a.to(uint32)", "u32"},
       {"a * wieght", "weight"},
       {"a * Bias", "bias"},
       {"a * NaN", "nan"},
@@ -59,7 +60,7 @@ TEST(Suggestion, IsSilentAboutWhatOnlyLooksAlike) {
       "instance_norm "
       "relu_ add_ relu_backward elu_backward logical_nand bitwise_nor modf frexp hstack fliplr nanprod");
   for (std::string name; operators >> name;) EXPECT_EQ(suggested_for(name + "(a)"), "") << name;
-  for (const char* body : {"pi", "e", "b", "x2", "height", "a.to(u16)", "a.to(f8)", "a.to(uint32)",
+  for (const char* body : {"pi", "e", "b", "x2", "height", "a.to(u128)", "a.to(f8)", "a.to(uint4)",
                            "a.to(int)", "add(a, a, beta=1)", "sum(a, where=a)", "sum(a, out=a)"})
     EXPECT_EQ(suggested_for(body), "") << body;
 }
