@@ -79,7 +79,9 @@ DType TypedGraph::loaded_dtype(int id) const {
   const DType dtype = layouts_[id].dtype;
   const int owner = nodes_[id].owner;
   const auto* update = nodes_[owner].as<work::Update>();
-  const bool is_rounded = is_input(owner) || (update != nullptr && !update->write.adds);
+  const auto* gather = nodes_[owner].as<work::Gather>();
+  const bool is_rounded = is_input(gather != nullptr ? nodes_[gather->table.node].owner : owner) ||
+                          (update != nullptr && !update->write.adds);
   return ops::is_half(dtype) && !is_rounded ? DType::kF32 : dtype;
 }
 

@@ -133,8 +133,8 @@ class TypedGraph {
   const Dims& shape(int id) const { return layouts_[id].shape; }
   std::int64_t elements(int id) const { return ops::element_count(shape(id)); }
   // The dtype with which a program loads the node. A temporary keeps an f16 or bf16 as the f32 that was
-  // computed, so that no bit depends on where a stage ends. Only a product reads it rounded. An update that
-  // adds nothing holds rounded values.
+  // computed, so that no bit depends on where a stage ends. Only a product reads it rounded. What is gathered
+  // from an input, and an update that adds nothing, hold rounded values.
   DType loaded_dtype(int id) const;
 
   // Node `id`'s tensor argument, read through `map`. A rearrangement is replaced by its own operand.

@@ -85,6 +85,8 @@ Layout infer_positions(const Call& call);
 
 // An operator that gives its operand, and that fusion always stores.
 const Operator& snapshot_operator();
+// Given (self, [dim], true, term): the first or the second number that log_softmax subtracts from a row.
+const Operator& log_softmax_term_operator();
 
 // Of the operator behind Composer::contract. Fills in the result's layout.
 Contraction infer_indexed_product(const Call& call, Layout& result);

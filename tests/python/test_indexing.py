@@ -4,26 +4,13 @@ import os
 
 import numpy as np
 import pytest
+from indexing_programs import Program, along, laid_out, written
 
 import shapejit as sj
 
 SCALE = int(os.environ.get("SHAPEJIT_TEST_SCALE", "1"))
 DTYPES = ["bool", "u1", "i1", "i2", "u2", "i4", "i8", "u8", "f2", "f4", "f8"]
 INDEX_DTYPES = ["i8", "i8", "i4", "i2", "u2", "u4", "u8"]
-
-
-def laid_out(rng, array):
-    """The same values, with the dimensions permuted, spread or reversed in memory."""
-    if array.ndim == 0 or rng.random() < 0.5:
-        return array.copy()
-    order = rng.permutation(array.ndim)
-    steps = rng.choice([1, 1, 1, 2, -1], array.ndim)
-    memory = np.zeros(
-        [array.shape[dim] * abs(step) for dim, step in zip(order, steps, strict=True)], array.dtype
-    )
-    view = memory[tuple(slice(None, None, step) for step in steps)].transpose(np.argsort(order))
-    view[...] = array
-    return view
 
 
 def values(rng, shape, dtype):
@@ -41,12 +28,6 @@ def random_shape(rng, rank):
     if rank:
         shape[rng.integers(rank)] = int(rng.choice([1, 4, 16, 33, 70, 300, 2500]))
     return shape
-
-
-def along(index, dim):
-    places = list(np.indices(index.shape, sparse=True))
-    places[dim] = index
-    return tuple(places)
 
 
 def random_places(rng, shape):
@@ -91,15 +72,35 @@ def test_writes_what_numpy_does(seed):
     rng, x, names, arguments, subscript = random_case(seed)
     source = values(rng, np.shape(x[subscript]), x.dtype.name)
     adds = rng.random() < 0.5
-    expected = x.astype("f4" if x.dtype == "f2" else x.dtype)
-    if adds:
-        np.add.at(expected, subscript, source)
-    else:
-        flat = np.arange(x.size).reshape(x.shape)[subscript].ravel()
-        last = len(flat) - 1 - np.unique(flat[::-1], return_index=True)[1]
-        expected.flat[flat[last]] = source.ravel()[last]
+    expected = written(x, subscript, source, adds)
     options = {"accumulate": bool(adds)} if names[2] is None else {}
     write = getattr(sj, names[2] if adds and not options else names[1])
     out = [None, x, laid_out(rng, x * False)][rng.integers(3)]
     result = write(x, *arguments, source, **options, out=out)
-    np.testing.assert_array_equal(result, expected.astype(x.dtype), strict=True)
+    np.testing.assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize("seed", range(150 * SCALE))
+def test_fuses_with_other_operators_and_updates_in_place(seed):
+    program = Program(seed)
+    outputs = program.outputs()
+    sj.parse(program.text)(*program.inputs.values(), out=outputs if len(outputs) > 1 else outputs[0])
+    for name, output in zip(program.results, outputs, strict=True):
+        np.testing.assert_array_equal(output, program.values[name], err_msg=f"{name} of {program.text}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "columns"),
+    [("q8_0", 96), ("q4_0", 576), ("int8", 256), ("int8", 77), ("int8", 5), ("plain", 37)],
+)
+def test_embedding_unpacks_only_its_rows(kind, columns):
+    rng = np.random.default_rng(0)
+    floats = rng.standard_normal((1001, columns), dtype=np.float32)
+    table = sj.pack(floats, -1) if kind == "plain" else sj.quantize(floats, kind)
+    rows = floats if kind == "plain" else sj.dequantize(table)
+    bag = sj.parse("(w, ids) -> amax(embedding(w, ids) * 2, 0)")
+    for shape in [(1,), (3, 7), (40,)]:
+        ids = laid_out(rng, rng.integers(0, 1001, shape))
+        np.testing.assert_array_equal(sj.embedding(table, ids), rows[ids], strict=True)
+        np.testing.assert_array_equal(bag(table, ids), (rows[ids] * 2).max(0), strict=True)
+        assert "unpack" not in bag.explain(table, ids).replace("it unpacks what it gathers", "")

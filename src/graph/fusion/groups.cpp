@@ -174,6 +174,7 @@ class Grouper {
     if (state.is_lone) return "the work around it would change the order of its sums";
     if (state.is_factor) return "a matmul reads its result from memory";
     if (state.is_viewed) return "a view, an index or attention reads its result from memory";
+    if (gathers_packed_input(node)) return "it unpacks what it gathers";
     if (&graph_.op(node) == &ops::snapshot_operator()) return "an update then writes over what it reads";
     if (state.uses.empty()) return "";
     if (fills_temporary(node)) return kReshapeCopies;
@@ -184,6 +185,12 @@ class Grouper {
     if (graph_[node].folding() != nullptr && is_spread_over_narrow_columns(uses_[state.uses[0]]))
       return "what uses this reduction is faster along memory than down its few long columns";
     return "";
+  }
+
+  bool gathers_packed_input(int node) const {
+    const auto* gather = graph_[node].as<work::Gather>();
+    return gather != nullptr &&
+           std::ranges::count(request_.packed, graph_[gather->table.node].owner, &PackedInput::input) > 0;
   }
 
   bool is_cheaper_stored(int node) {
@@ -267,7 +274,7 @@ class Grouper {
     if (graph_.elements(node) == 0 || pass_destinations_to_pieces(node)) return;
     const int use = use_as_result(node, add_group(node, reason));
     fit(uses_[use]);
-    groups_[uses_[use].group].is_closed = nodes_[node].is_lone;
+    groups_[uses_[use].group].is_closed = nodes_[node].is_lone || gathers_packed_input(node);
     store(use);
     compute(use);
   }

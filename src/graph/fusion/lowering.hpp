@@ -17,8 +17,8 @@ std::string join_labels(std::string first, std::string_view second);
 // not on which of them go through temporaries.
 Sum row_sum_of(const TypedGraph& graph, int node);
 
-// Has each product that can read a packed input in place do so. All other readers share a temporary, which a
-// stage just before the first of them unpacks it into.
+// Has each product that can read a packed input in place do so, and each gather of its columns unpack just
+// those. All other readers share a temporary, which a stage just before the first of them unpacks it into.
 void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request);
 
 }  // namespace shapejit::graph

@@ -1,22 +1,12 @@
+#include <iterator>
 #include <optional>
+#include <utility>
 
 #include "graph/fusion/lowering.hpp"
+#include "graph/fusion/unpacking.hpp"
 
 namespace shapejit::graph {
 namespace {
-
-// A packed input: some matrices of K by N, each padded to `rows` by `columns`.
-struct Panels : PackedInput {
-  const ops::Layout& layout;
-  bool sums_last = formats::sums_last(layout.strides);
-  Dims matrices_shape = format.shape_of_matrices(layout.shape, sums_last);
-  std::int64_t k = matrices_shape.end()[-2];
-  std::int64_t n = matrices_shape.back();
-  Dims padded = format.padded_shape(layout.shape, sums_last);
-  std::int64_t rows = padded.end()[-2];
-  std::int64_t columns = padded.back();
-  std::int64_t matrices = ops::element_count(padded) / (rows * columns);
-};
 
 // The kept axis that runs along all of N, provided that the last axis runs along all of K, and that the
 // others step over whole matrices.
@@ -92,50 +82,30 @@ void try_reading_in_place(Stage& stage, const Panels& panels) {
   for (Sum& sum : stage.sums) try_reading_in_place(sum.alone, panels);
 }
 
-// Each point reads one part of a block, and writes its values to consecutive rows of the copy.
-Stage unpacking_stage(const Panels& panels, int copy, ir::Features features) {
-  const ir::Unpacking unpacking = panels.format.to_values(panels.layout.dtype, features);
-  const std::int64_t width = unpacking.panel_columns;
-  const std::int64_t blocks = panels.rows / unpacking.block_values();  // of a column
-  Stage stage{.label = "unpack",
-              .extents = {panels.matrices, panels.columns / width, blocks, unpacking.parts, width},
-              .program = unpacking.program};
-  for (std::size_t i = 0; const ir::Unpacking::Field& field : unpacking.fields) {
-    const DType dtype = stage.program.inputs[i++];
-    const int size = size_of(dtype);
-    const std::int64_t block = unpacking.block_bytes() / size;
-    const std::int64_t part = field.in_header ? 0 : unpacking.part_bytes / size;
-    stage.reads.push_back({panels.input,
-                           dtype,
-                           {stage.extents[1] * blocks * block, blocks * block, block, part, 1},
-                           unpacking.offset_of(field) / size});
-  }
-  const std::vector<std::int64_t> to{panels.rows * panels.columns, width,
-                                     unpacking.block_values() * panels.columns,
-                                     unpacking.part_values * panels.columns, 1};
-  for (std::int64_t row = 0; row < unpacking.part_values; ++row)
-    stage.writes.push_back({copy, stage.program.outputs[row].dtype, to, row * panels.columns});
-  return stage;
-}
-
 }  // namespace
 
 void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request) {
   const Panels panels{packed, request.inputs[packed.input]};
   const int copy = request.first_temporary() + static_cast<int>(schedule.temporaries.size());
-  auto first_reader = schedule.stages.end();
-  for (auto stage = schedule.stages.end(); stage != schedule.stages.begin();) {
-    try_reading_in_place(*--stage, panels);
-    for (Access& read : stage->reads) {
+  std::optional<std::ptrdiff_t> first_reader;
+  for (Stage& stage : std::exchange(schedule.stages, {})) {
+    if (std::vector<Stage> stages = unpack_gathered(panels, stage, request.features); !stages.empty()) {
+      std::ranges::move(stages, std::back_inserter(schedule.stages));
+      continue;
+    }
+    try_reading_in_place(stage, panels);
+    for (Access& read : stage.reads) {
       if (read.buffer != packed.input || read.format.is_packed()) continue;
       read.buffer = copy;
-      first_reader = stage;
+      first_reader = first_reader.value_or(std::ssize(schedule.stages));
     }
+    schedule.stages.push_back(std::move(stage));
   }
-  if (first_reader == schedule.stages.end()) return;
+  if (!first_reader) return;
   const Dims shape{panels.matrices, panels.rows, panels.columns};
   schedule.temporaries.push_back({panels.layout.dtype, shape, ops::row_major_strides(shape)});
-  schedule.stages.insert(first_reader, unpacking_stage(panels, copy, request.features));
+  schedule.stages.insert(schedule.stages.begin() + *first_reader,
+                         unpack_whole(panels, copy, request.features));
 }
 
 }  // namespace shapejit::graph

@@ -66,9 +66,12 @@ class LayoutSearch {
     if (std::ranges::count(layouts, layout.strides, &Access::strides) == 0) layouts.push_back(layout);
     if (is_loaded) return;
     visited_.emplace_back(node, strides);
-    if (const auto* gather = graph_[node].as<work::Gather>())
-      sum_.alone.writes.push_back(
-          layout_of(strides_of(gather->table.node, gather->table.map.then(place.map))));
+    // Which tables a stage reads depends on the other results, so their strides must have no say.
+    if (const auto* gather = graph_[node].as<work::Gather>()) {
+      const Dims any = Dims::filled(graph_.shape(gather->table.node).size(), 1);
+      if (varies_in_a_row(gather->table.map.then(place.map).strides_along(any, shape_.size())))
+        sum_.may_merge = false;
+    }
     // A matmul or a reduction gets here only if it has nothing to sum, which is too rare to follow.
     const bool is_idle_sum =
         graph_[node].as<work::Matmul>() != nullptr || graph_[node].as<ops::Reduction>() != nullptr;

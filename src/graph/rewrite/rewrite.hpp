@@ -15,6 +15,7 @@ std::vector<std::string> expand_composites(TypedGraph& graph);
 // It comes next, and gives the graph a further output for each check of computed indices.
 std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& request);
 
+void gather_early(TypedGraph& graph, const Request& request);
 void store_sources_of_updates(TypedGraph& graph, const Request& request);
 void divide_averages(TypedGraph& graph, const Request& request);
 void order_unsigned_pools(TypedGraph& graph, const Request& request);
@@ -32,8 +33,8 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
 inline constexpr std::array kRewrites{
-    store_sources_of_updates, divide_averages,        order_unsigned_pools, cast_factors,
-    nest_long_reductions,     multiply_widened_bytes, drop_zero_terms,      find_attention,
-    put_channels_last,        unroll_short_reductions};
+    gather_early,   store_sources_of_updates, divide_averages,        order_unsigned_pools,
+    cast_factors,   nest_long_reductions,     multiply_widened_bytes, drop_zero_terms,
+    find_attention, put_channels_last,        unroll_short_reductions};
 
 }  // namespace shapejit::graph

@@ -103,10 +103,22 @@ Value row_softmax(Builder& b, const RowArgs& x) {
   return weight * (1 / x.sum(weight));
 }
 
+Value log_of_total(Builder& b, const RowArgs& x) {
+  return math::log(b, x.sum(weight_at(b, gap_to_largest(x))));
+}
+
 Value row_log_softmax(Builder& b, const RowArgs& x) {
-  const Value log_total = math::log(b, x.sum(weight_at(b, gap_to_largest(x))));
+  const Value log_total = log_of_total(b, x);
   return x.element() - x.fold(Op::kMax, x.element()) - log_total;
 }
+
+constexpr ReductionRow kLogSoftmaxTermRow{
+    .schemas = "log_softmax(Tensor self, int[1] dim, bool keepdim, int term) -> Tensor",
+    .form = ReductionRow::Form::kFolds,
+    .type = type_floats,
+    .lower = [](Builder& b, const RowArgs& x) {
+      return x.call.integer(3) == 0 ? x.fold(Op::kMax, x.element()) : log_of_total(b, x);
+    }};
 
 using enum ReductionRow::Form;
 using enum ReductionRow::Parts;
@@ -205,6 +217,7 @@ DType type_of_extreme(const Call& call, const Reduction& reduction) {
   if (reduction.length() == 0) call.refuse({0, 1}, "a reduced dimension must not be empty");
   return call.dtype(0);
 }
+const Operator& log_softmax_term_operator() { return *unlisted_operator<kLogSoftmaxTermRow>(); }
 
 std::span<const ReductionRow> reduction_rows() { return kReductionRows; }
 
