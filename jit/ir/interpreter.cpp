@@ -16,8 +16,9 @@ Lane lane_of_position(DType dtype, const void* address) {
   return dtype == DType::kI64 ? static_cast<Lane>(position) : static_cast<std::uint32_t>(position);
 }
 
-void run_scan(const Instruction& scan, Lane& carry, std::span<const Lane> terms, Lane* results) {
-  for (const Lane& term : terms) {
+void run_scan(const Instruction& scan, Type source, Lane& carry, std::span<const Lane> terms, Lane* results) {
+  for (Lane term : terms) {
+    if (source != scan.type) evaluate({Op::kConvert, scan.type}, source, {&term}, &term, 1);
     evaluate({fold_of_scan(scan.op), scan.type}, scan.type, {&carry, &term}, results, 1);
     carry = *results++;
   }
@@ -72,7 +73,8 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
       } else if (instruction.op == Op::kRare) {
         run_rare(lanes, id, *rare_path++, batch);
       } else if (is_scan(instruction.op)) {
-        run_scan(instruction, *carry++, {lanes_of(args[0]), batch}, lanes_of(id));
+        run_scan(instruction, program_.instructions[args[0]].type, *carry++, {lanes_of(args[0]), batch},
+                 lanes_of(id));
       } else {
         const Type source = args[0] == kNoValue ? instruction.type : program_.instructions[args[0]].type;
         evaluate(instruction, source, {lanes_of(args[0]), lanes_of(args[1]), lanes_of(args[2])}, lanes_of(id),

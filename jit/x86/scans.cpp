@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 
+#include "ir/scan.hpp"
 #include "x86/operations.hpp"
 #include "x86/shuffles.hpp"
 
@@ -78,20 +80,33 @@ Gpr find_wild_factors(Vectors vectors, Vec factors, int count) {
   return found;
 }
 
-Vec scan_lanes_in_turn(const Fold& fold, Vec results, Vec terms, int count) {
-  const std::uint32_t all = (1U << fold.vectors.lanes) - 1;
-  for (int lane = 0; lane < count; ++lane)
-    results = fold_some_lanes(fold, results, repeat_lane(fold.vectors.code, terms, lane), all << lane & all);
-  return results;
+// One lane after another, through memory, since constants for this rare path would take the usual one's
+// registers. Gives the results, and the last of them in every lane.
+std::pair<Vec, Vec> scan_lanes_in_turn(const Fold& fold, Vec carry, Vec terms, int count) {
+  Listing& code = fold.vectors.code;
+  code.store(Mnemonic::vmovups_store, code.exchange(), terms);
+  for (std::int64_t lane = 0; lane < count; ++lane) {
+    const Address place = code.exchange() + (lane * kScanLaneBytes);
+    carry = fold(carry, code.load(terms.bytes, Mnemonic::vbroadcastsd, place));
+    code.store(Mnemonic::vmovsd_store, place, carry.as(kChunkBytes));
+  }
+  return {code.load(terms.bytes, Mnemonic::vmovups, code.exchange()), carry};
 }
 
 }  // namespace
 
-Scan::Scan(const Fold& fold, Vec carry)
-    : fold_(fold), carry_(fold.vectors.code.accumulator(fold.vectors.code.op(Mnemonic::vmovups, carry))) {}
+Scan::Scan(Vectors vectors, const ir::Program& program, ir::ValueId scan, Vec carry)
+    : fold_{vectors, ir::fold_of_scan(program.instructions[scan].op), program.instructions[scan].type},
+      term_type_(program.instructions[program.instructions[scan].args[0]].type),
+      carry_(carry.valid() ? vectors.code.accumulator(vectors.code.op(Mnemonic::vmovups, carry))
+                           : fold_.accumulator()) {}
+
+Vec Scan::widened(Vec terms) const {
+  return term_type_ == fold_.type ? terms : convert(fold_.vectors, term_type_, fold_.type, terms);
+}
 
 Vec Scan::across(Vec terms) const {
-  const Vec results = fold_(carry_, terms);
+  const Vec results = fold_(carry_, widened(terms));
   overwrite(fold_.vectors.code, carry_, results);
   return results;
 }
@@ -99,16 +114,17 @@ Vec Scan::across(Vec terms) const {
 // The next vector waits for just one operation, which gives the carry the bits of the last result.
 Vec Scan::along(Vec terms, int count) const {
   Listing& code = fold_.vectors.code;
-  const Vec own = scan_lanes(fold_, terms, count);
+  const Vec own = scan_lanes(fold_, widened(terms), count);
   const Vec results = fold_(carry_, own);
   const Vec next = fold_(carry_, repeat_lane(code, own, count - 1));
-  if (fold_.op == ir::Op::kMul && ir::is_float(fold_.type)) {
+  // A vector of f32 factors cannot overflow in f64, and underflows only where any f32 result is 0.
+  if (fold_.op == ir::Op::kMul && term_type_ == ir::Type::kF64 && count > 1) {
     code.accumulator(results);
     code.accumulator(next);
     code.if_positive(find_wild_factors(fold_.vectors, terms, count), [&] {
-      const Vec in_turn = scan_lanes_in_turn(fold_, carry_, terms, count);
+      const auto [in_turn, last] = scan_lanes_in_turn(fold_, carry_, terms, count);
       overwrite(code, results, in_turn);
-      overwrite(code, next, repeat_lane(code, in_turn, count - 1));
+      overwrite(code, next, last);
     });
   }
   overwrite(code, carry_, next);

@@ -7,9 +7,8 @@ namespace shapejit::x86 {
 // A running sum or product of 64-bit lanes. Each step takes more terms, and gives the result at each of them.
 class Scan {
  public:
-  explicit Scan(const Fold& fold) : fold_(fold), carry_(fold.accumulator()) {}
-  // Goes on from an earlier one's carry.
-  Scan(const Fold& fold, Vec carry);
+  // It goes on from an earlier one's carry, if that is valid.
+  Scan(Vectors vectors, const ir::Program& program, ir::ValueId scan, Vec carry = {});
 
   // The fold of all terms so far.
   Vec carry() const { return carry_; }
@@ -21,7 +20,10 @@ class Scan {
   Vec along(Vec terms, int count) const;
 
  private:
+  Vec widened(Vec terms) const;
+
   Fold fold_;
+  ir::Type term_type_;
   Vec carry_;  // an accumulator, which copies share
 };
 

@@ -365,8 +365,9 @@ class ReductionGenerator {
       walk_rows(step, vectors, 1, [&](int rows) {
         for (std::size_t i = 0; i < step.folds.size(); ++i)
           store(vectors, step.output(i), across(0, rows, 0), fold_of(step, vectors, i).identity());
-        for (std::size_t i = 0; i < step.carries.size(); ++i)
-          store(vectors, step.carries[i], across(0, rows, 0), fold_of_scan(step, vectors, i).identity());
+        const Patch patch = across(0, rows, 0);
+        for (std::size_t i = 0; const x86::Scan& scan : scans_of(step, vectors, {&patch, 1}, false))
+          store(vectors, step.carries[i++], patch, scan.carry());
       });
     }
     const Size& extent = kernel_.extents[columns_];
@@ -379,9 +380,8 @@ class ReductionGenerator {
       });
     };
     walk_to_columns(Reduction::kRows + 1, [&] {
-      nest_.walk(columns_, extent,
-                 {kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent.constant())}, add_columns,
-                 kernel_.column_tail);
+      const int segment = kernel_.segment > 0 ? kernel_.segment : static_cast<int>(extent.constant());
+      nest_.walk(columns_, extent, {step.segments * segment, segment}, add_columns, kernel_.column_tail);
     });
   }
 
@@ -464,25 +464,22 @@ class ReductionGenerator {
       tile.held[i] = is_shared ? tile.held[i - 1] : broadcast_or_load(loader, operand, patches[chain]);
     }
     start_partials(tile);
-    start_scans(tile, patches);
+    tile.scans = scans_of(tile.step, tile.vectors, patches, !tile.along && kernel_.segment > 0);
     return tile;
   }
 
-  static x86::Fold fold_of_scan(const RowStep& step, x86::Vectors vectors, std::size_t index) {
-    const ir::Instruction& scan = step.program.instructions[ir::scans_in(step.program)[index]];
-    return {vectors, ir::fold_of_scan(scan.op), scan.type};
-  }
-
-  void start_scans(Tile& tile, std::span<const Patch> patches) {
-    const bool goes_on = !tile.along && kernel_.segment > 0;
-    const std::size_t scans = ir::scans_in(tile.step.program).size();
-    x86::Loader loader(tile.vectors);
-    for (std::size_t i = 0; i < scans; ++i) {
-      const x86::Fold fold = fold_of_scan(tile.step, tile.vectors, i);
+  // Each goes on from its carry in memory, or starts a row.
+  std::vector<x86::Scan> scans_of(const RowStep& step, x86::Vectors vectors, std::span<const Patch> patches,
+                                  bool go_on) const {
+    std::vector<x86::Scan> scans;
+    x86::Loader loader(vectors);
+    for (std::size_t i = 0; const ir::ValueId id : ir::scans_in(step.program)) {
       for (const Patch& patch : patches)
-        tile.scans.push_back(goes_on ? x86::Scan(fold, load(loader, tile.step.carries[i], patch))
-                                     : x86::Scan(fold));
+        scans.emplace_back(vectors, step.program, id,
+                           go_on ? load(loader, step.carries[i], patch) : x86::Vec());
+      ++i;
     }
+    return scans;
   }
 
   void store_carries(const Tile& tile) const {
@@ -516,14 +513,14 @@ class ReductionGenerator {
                : load(loader, operand, patch);
   }
 
-  // One for each input, or none if the tile is not a whole vector of short rows.
+  // One for each of the step's operands, or none if the tile is not a whole vector of short rows.
   std::vector<ShortRows> short_rows_of(const Tile& tile, int columns) const {
-    std::vector<ShortRows> inputs;
-    if (!kernel_.unrolls_columns || tile.rows != tile.vectors.lanes) return inputs;
-    for (const int operand : std::span(tile.step.operands).first(tile.step.program.inputs.size()))
-      inputs.emplace_back(tile.vectors, kernel_.operands[operand].dtype, cursors_.at(operand),
-                          strides_of(operand), columns);
-    return inputs;
+    std::vector<ShortRows> rows;
+    if (!kernel_.unrolls_columns || tile.rows != tile.vectors.lanes) return rows;
+    for (const int operand : tile.step.operands)
+      rows.emplace_back(tile.vectors, kernel_.operands[operand].dtype, cursors_.at(operand),
+                        strides_of(operand), columns);
+    return rows;
   }
 
   x86::Emitter::Locator locator(const RowStep& step, std::span<const Patch> patches) const {
@@ -575,6 +572,9 @@ class ReductionGenerator {
           if (output < step.folds.size()) {
             tile.fold(output).add(tile.partial[output * tile.chains + (first + copy) % tile.chains],
                                   values[copy]);
+          } else if (const std::size_t i = step.program.inputs.size() + output;
+                     !short_rows.empty() && short_rows[i].are_dense()) {
+            short_rows[i].write_next_column(values[copy]);
           } else {
             store(tile.vectors, step.output(output), patches[first + copy], values[copy]);
           }

@@ -33,6 +33,7 @@ struct RowStep {
   // An operand for each scan of a sweep, in which it leaves its last result in each row. Only segments across
   // rows need them, to go on from there.
   std::vector<int> carries;
+  int segments = 1;  // that a sweep across rows takes at once, if it folds nothing
 
   ir::Type fold_type(std::size_t index) const { return ir::compute_type(program.outputs[index].dtype); }
   // Whether 64-bit values beside them leave the terms half a vector each.

@@ -295,8 +295,7 @@ class StageLowering {
       stage_.sums.back().axes = graph_[use.node].folding()->map.then(group_.space.with_rows(use.map));
       if (ir::is_scan(op)) stage_.sums.back().scan = op;
     }
-    if (ir::is_scan(op))
-      return builder_.append({op, term.type(), {term.id(), ir::kNoValue, ir::kNoValue, ir::kNoValue}});
+    if (ir::is_scan(op)) return ir::scan(op, term);
     std::vector<ir::Op>& known = std::get<Reduction>(stage_.body).folds;
     for (std::size_t i = 0; i < folds_.size(); ++i) {
       if (known[i] == op && folds_[i].term.id() == term.id()) return folds_[i].total;

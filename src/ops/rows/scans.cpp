@@ -14,12 +14,10 @@ DType type_of_scan(const Call& call, const Reduction& /*reduction*/) {
   return dtype;
 }
 
-// In 64 bits, a long row of f32 neither stalls nor drifts.
 Value scan_row(Builder& b, const RowArgs& x, ir::Op scan) {
   const Value element = x.element();
   if (x.length <= 1) return element;
-  const ir::Type wide = ir::is_float(element.type()) ? ir::Type::kF64 : ir::Type::kI64;
-  return b.convert(x.fold(scan, b.convert(element, wide)), element.type());
+  return b.convert(x.fold(scan, element), element.type());
 }
 
 // It starts from 0, so it is never -0.

@@ -30,6 +30,9 @@ constexpr int kSegmentVectors = 256;
 constexpr int kSegmentColumns = 8;
 // Columns up to which a run is one segment all the same. Sums of contiguous rows run across them up to that.
 constexpr int kLoneSegmentColumns = 10;
+// Segments that a scan across a vector or two of rows takes at once. No other rows hide its carry's trip
+// through memory.
+constexpr int kSegmentsOfFewRows = 8;
 // Columns up to which a row is unrolled whole when vectors run across rows, and IR instructions for that.
 constexpr int kShortRow = 16;
 constexpr int kUnrolledWork = 1024;
@@ -219,9 +222,12 @@ class LaunchPlanner {
   }
 
   void add_carries() {
+    const bool are_few = loops_.extents[rows_dim_] <= lanes_;
     for (RowStep& step : kernel_.steps) {
+      const std::vector<ir::ValueId> scans = ir::scans_in(step.program);
+      if (!scans.empty() && step.folds.empty() && are_few) step.segments = kSegmentsOfFewRows;
       if (!step.carries.empty()) continue;
-      for (const ir::ValueId scan : ir::scans_in(step.program)) {
+      for (const ir::ValueId scan : scans) {
         step.carries.push_back(operand_count() + static_cast<int>(locals_.size()));
         locals_.push_back({ir::storage_type(step.program.instructions[scan].type), false, step.is_usual()});
       }

@@ -28,12 +28,27 @@ kernels::RowStep with_starts_added(kernels::RowStep sweep, std::span<const int> 
   return sweep;
 }
 
-kernels::RowStep up_to_scan(kernels::RowStep sweep, std::span<const int> carries) {
-  sweep.program.instructions.resize(ir::scans_in(sweep.program)[carries.size() - 1] + 1);
-  sweep.program.outputs.clear();
-  sweep.operands.resize(sweep.program.inputs.size());
+kernels::RowStep up_to_scan(kernels::RowStep sweep, std::span<const int> totals) {
+  ir::Program& program = sweep.program;
+  ir::ValueId last = ir::scans_in(program)[totals.size() - 1];
+  program.instructions.resize(last + 1);
+  program.outputs.clear();
+  sweep.operands.resize(program.inputs.size());
   sweep.folds.clear();
-  sweep.carries.assign(carries.begin(), carries.end());
+  ir::Instruction& scan = program.instructions.back();
+  if (ir::is_float(scan.type)) {
+    sweep.carries.assign(totals.begin(), totals.end());
+    return sweep;
+  }
+  // Integers have one total in any order, and a fold finds it sooner.
+  scan.op = ir::Op::kConvert;
+  if (program.instructions[scan.args[0]].type == scan.type) {
+    last = scan.args[0];
+    program.instructions.pop_back();
+  }
+  program.outputs.push_back({last, DType::kI64});
+  sweep.operands.push_back(totals.back());
+  sweep.folds.push_back(ir::Op::kAdd);
   return sweep;
 }
 

@@ -12,8 +12,9 @@ namespace shapejit::plan {
 // The sweep with these operands added to the results of its running sums, one to each.
 kernels::RowStep with_starts_added(kernels::RowStep sweep, std::span<const int> starts);
 
-// A sweep that writes nothing, and ends with the scan that has the last of these carries.
-kernels::RowStep up_to_scan(kernels::RowStep sweep, std::span<const int> carries);
+// A sweep that only finds the total of one scan. `totals` has an operand for it, after one for each earlier
+// scan.
+kernels::RowStep up_to_scan(kernels::RowStep sweep, std::span<const int> totals);
 
 // Of operand 0, once for each row.
 kernels::RowStep zeros(DType dtype, ir::Features features);
