@@ -40,9 +40,10 @@ Tensor arange(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype)
   const auto sequence = ops::Sequence::between(start, end, step, dtype);
   const Tensor result(sequence.dtype, {sequence.count});
   if (sequence.count == 0) return result;
-  for (const Scalar value : {sequence.start, sequence.last()})
+  for (const Scalar value : {sequence.at(0), sequence.at(sequence.count - 1)})
     api::require_fits("arange", value, sequence.dtype);
-  const std::array<detail::InputRef, 3> inputs{result, sequence.start, sequence.step};
+  const View first(sequence.start.data(), sequence.working, {});
+  const std::array<detail::InputRef, 3> inputs{result, first, sequence.step};
   const std::array<detail::OutputRef, 1> outputs{result};
   FunctionAccess::call_into(lasting([] { return sequence_function(); }), inputs, outputs);
   return result;

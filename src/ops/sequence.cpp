@@ -8,9 +8,10 @@ namespace {
 
 Ref count_in(DType working, const Argument& start, const Argument& step, std::int64_t count, DType dtype,
              const Composer& composer) {
+  const DType with_sign = working == DType::kU64 ? DType::kI64 : working;  // since a step may be negative
   const Ref steps =
-      composer.apply("mul", {composer.convert(composer.positions({count}, {1}), working), step});
-  return composer.apply("to", {composer.apply("add", {steps, start}), dtype});
+      composer.apply("mul", {composer.convert(composer.positions({count}, {1}), with_sign), step});
+  return composer.apply("to", {composer.convert(composer.apply("add", {steps, start}), working), dtype});
 }
 
 constexpr CompositeRow kSequenceLikeRow{
@@ -34,7 +35,7 @@ Sequence Sequence::between(Scalar start, Scalar end, Scalar step, std::optional<
     throw Error(fmt::format("arange: start is {}, end is {} and step is {}; {}", to_string(start),
                             to_string(end), to_string(step), reason));
   };
-  // A long double holds every int64 and double exactly.
+  // A long double holds every integer and double exactly.
   long double steps = (end.to<long double>() - start.to<long double>()) / step.to<long double>();
   if (!std::isfinite(steps) || !std::isfinite(step.to<double>()))
     refuse("they must be finite, and step not zero");
@@ -42,30 +43,34 @@ Sequence Sequence::between(Scalar start, Scalar end, Scalar step, std::optional<
   if (steps > 0x1p60L) refuse("that is over 2^60 elements");
   if (dtype == DType::kBool) refuse("the dtype cannot be bool");
 
-  if (is_floating(start.dtype()) || is_floating(end.dtype()) || is_floating(step.dtype())) {
+  const bool is_real = is_floating(start.dtype()) || is_floating(end.dtype()) || is_floating(step.dtype());
+  if (is_real) {
     steps = (end.to<double>() - start.to<double>()) / step.to<double>();  // rounded as in ATen
     if (!std::isfinite(steps)) refuse("their distance overflows");
-    start = start.to<double>();
-    step = step.to<double>();
-  } else {
-    start = start.to<std::int64_t>();
-    step = step.to<std::int64_t>();
   }
-  return {start, step, static_cast<std::int64_t>(std::ceil(std::max(steps, 0.0L))),
-          dtype.value_or(dtype_made_from(start.dtype(), dialect))};
+  const auto count = static_cast<std::int64_t>(std::ceil(std::max(steps, 0.0L)));
+  if (is_real) {
+    return {start.to<double>(), step.to<double>(), count, DType::kF64, dtype.value_or(dialect.default_float)};
+  }
+  const auto first = start.to<__int128>();
+  const auto [low, high] =
+      std::minmax({first, first + (std::max<std::int64_t>(count - 1, 0) * step.to<__int128>())});
+  if (low < 0 && high > INT64_MAX) refuse("no integer dtype holds both ends");
+  const DType working = high > INT64_MAX ? DType::kU64 : DType::kI64;
+  return {start.to<std::int64_t>(), step.to<std::int64_t>(), count, working, dtype.value_or(working)};
 }
 
-Scalar Sequence::last() const {
-  if (is_floating(start.dtype()))
-    return start.to<double>() + static_cast<double>(count - 1) * step.to<double>();
+Scalar Sequence::at(std::int64_t i) const {
+  if (is_floating(working)) return start.to<double>() + static_cast<double>(i) * step.to<double>();
   // Unsigned, since a product may overflow on its way to a value between the ends.
-  return static_cast<std::int64_t>(start.to<std::uint64_t>() + (count - 1) * step.to<std::uint64_t>());
+  const std::uint64_t bits = start.to<std::uint64_t>() + i * step.to<std::uint64_t>();
+  return working == DType::kU64 ? Scalar(bits) : Scalar(static_cast<std::int64_t>(bits));
 }
 
 // Small whole numbers come out the same in i32, which has twice the lanes.
 Ref Sequence::expand(const Composer& composer) const {
-  if (!is_i32(start) || !is_i32(step) || !is_i32(last()))
-    return count_in(start.dtype(), start, step, count, dtype, composer);
+  if (!is_i32(at(0)) || !is_i32(step) || !is_i32(at(count - 1)))
+    return count_in(working, start, step, count, dtype, composer);
   return count_in(DType::kI32, Scalar(start.to<std::int64_t>()), Scalar(step.to<std::int64_t>()), count,
                   dtype, composer);
 }

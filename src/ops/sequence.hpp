@@ -14,18 +14,19 @@ inline DType dtype_made_from(DType numbers, Dialect dialect) {
   return is_floating(numbers) ? dialect.default_float : numbers;
 }
 
-// What arange gives: start + i * step, computed in i64 or in f64, and cast.
+// What arange gives: start + i * step, computed in `working`, and cast.
 struct Sequence {
   // Throws Error.
   static Sequence between(Scalar start, Scalar end, Scalar step, std::optional<DType> dtype,
                           Dialect dialect = {});
 
-  Scalar last() const;
+  Scalar at(std::int64_t i) const;
   Ref expand(const Composer& composer) const;
 
-  Scalar start;  // both are integers, or both floats
+  Scalar start;  // both are floats, or both wrapped into an i64
   Scalar step;
   std::int64_t count = 0;
+  DType working = DType::kI64;  // or f64, or u64 if a value is too large for an i64
   DType dtype = DType::kI64;
 };
 

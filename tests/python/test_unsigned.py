@@ -181,3 +181,66 @@ def test_integers_beyond_i64():
         sj.add(x, -1)
     with pytest.raises(sj.Error, match="must fit in an int64 or a uint64"):
         sj.add(x, 2**64)
+
+
+@pytest.mark.parametrize("dtype", UNSIGNED)
+@pytest.mark.parametrize("shape", [(3, 2), (5, 301), (301, 70)])
+def test_searches_scans_and_statistics(dtype, shape):
+    x = random(dtype, *shape)
+    for dim in [0, 1]:
+        for name in ["argmax", "argmin", "any", "all", "nansum", "cumsum"]:
+            assert_same(getattr(sj, name)(x, dim), getattr(np, name)(x, dim), (name, dim))
+        for name in ["prod", "cumprod"]:
+            assert_same(getattr(sj, name)(x | 1, dim), getattr(np, name)(x | 1, dim), (name, dim))
+        for name in ["max", "min"]:
+            extremes, places = getattr(sj, name)(x, dim)
+            assert_same(extremes, getattr(np, name)(x, dim), (name, dim))
+            assert_same(places, getattr(np, f"arg{name}")(x, dim), (name, dim))
+        assert_same(sj.gt(sj.cumsum(x, dim, dtype=x.dtype), 9), np.cumsum(x, dim, dtype) > 9)
+        assert_allclose(sj.std(x, dim, correction=0), np.std(x, dim), rtol=1e-12)
+        assert_allclose(sj.linalg_vector_norm(x, 2, dim), np.linalg.norm(x, 2, dim), rtol=1e-12)
+    assert_same(sj.argmax(x), np.argmax(x))
+
+
+@pytest.mark.parametrize("dtype", UNSIGNED)
+def test_shapes_and_sources(dtype):
+    x = random(dtype, 9, 37)
+    assert_same(sj.stack([x, x[::-1]], 2), np.stack([x, x[::-1]], 2))
+    assert_same(sj.evaluate("roll(x, [5], [1]) / flip(x, [1])", x=x), np.roll(x, 5, 1) / x[:, ::-1])
+    assert_same(sj.evaluate("tril(x) > triu(x + 1)", x=x), np.tril(x) > np.triu(x + 1))
+    assert_same(sj.repeat(x, [2, 3]), np.tile(x, [2, 3]))
+    highest = np.iinfo(dtype).max
+    assert_same(sj.full_like(x, highest), np.full_like(x, highest))
+    assert_same(
+        sj.constant_pad_nd(x, [1, 1], highest),
+        np.pad(x, [(0, 0), (1, 1)], constant_values=x.dtype.type(highest)),
+    )
+    for start, end, step in [
+        (highest - 40, highest, 3),
+        (highest, 0, -(highest // 7)),
+        (1, highest, highest // 5),
+    ]:
+        for asked in [f"u{highest.bit_length()}", "f64"]:
+            counted = sj.evaluate(
+                f"zero + arange({start}, {end}, {step}, dtype={asked})", zero=np.array(False)
+            )
+            assert_same(counted, np.array([*range(start, end, step)], "f8" if asked == "f64" else dtype))
+
+
+@pytest.mark.parametrize("dtype", UNSIGNED)
+def test_as_tables_and_as_indices(dtype):
+    table = random(dtype, 2**16)
+    indices = random("u2", 301).astype(dtype)
+    assert_same(sj.evaluate("index_select(table, 0, i) / 3", table=table, i=indices), table[indices] / 3)
+    assert_same(
+        sj.evaluate("index_select(table, 0, ~i % 1000)", table=table, i=indices), table[~indices % 1000]
+    )
+    terms = random(dtype, 301, seed=1)
+    expected = table.copy()
+    np.add.at(expected, indices % 7, terms)
+    assert_same(sj.index_add(table, 0, indices % 7, terms), expected)
+    highest = np.iinfo(dtype).max
+    name = f"u{highest.bit_length()}"
+    for text, index in [("i", np.array([0, highest], dtype)), (f"to(i, {name})", np.array([0, -1], "i1"))]:
+        with pytest.raises(sj.Error, match=f"holds {highest} "):
+            sj.evaluate(f"index(table, [{text}])", table=table[:300], i=index)

@@ -12,10 +12,12 @@ class RangeSearch {
   explicit RangeSearch(const TypedGraph& graph) : graph_(graph) {}
 
   ir::Range of(int id) {
-    const ir::Range any = range_of_dtype(graph_.layout(id).dtype);
+    const DType dtype = graph_.layout(id).dtype;
+    const ir::Range any = range_of_dtype(dtype);
     if (++visited_ > kMostNodes || graph_.is_input(id) || graph_.elements(id) == 0) return any;
     const ir::Range found = derive(id).value_or(any);
-    return any.holds(found) ? found : any;
+    const bool is_huge = dtype == DType::kU64 && found.low < 0;  // it only looks like a negative index
+    return any.holds(found) && !is_huge ? found : any;
   }
 
  private:
