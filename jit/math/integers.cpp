@@ -110,18 +110,16 @@ constexpr ir::RarePath kAnyExponent{"pow.any", any_integer_power};
 // No instruction divides vectors of i64, so this goes lane by lane.
 constexpr ir::RarePath kLongDivision{"divide.long", [](Builder&, Value x, Value y) { return x / y; }};
 // A quotient of f64s is good to 48 bits, and is kept from erring upward. What it leaves is divided again, and
-// then at most 1 is missing.
+// then at most 1 is missing. Large u64s are too usual, as hashes, for a rare path.
 Value divide_u64(Builder& b, Value x, Value y) {
   constexpr double kJustUnderOne = 1 - 0x1p-49;  // makes up for four roundings in any direction
   const Value reciprocal = kJustUnderOne / convert_unsigned(b, y, Type::kF64);
-  const auto estimate = [&](Value n) {
-    return saturate_to_unsigned(b, convert_unsigned(b, n, Type::kF64) * reciprocal, Type::kI64);
-  };
-  const Value first = estimate(x);
-  const Value nearly = first + estimate(x - (first * y));
+  const auto estimate = [&](Value n) { return convert_unsigned(b, n, Type::kF64) * reciprocal; };
+  const Value first = saturate_to_unsigned(b, estimate(x), Type::kI64);
+  const Value second = b.convert(estimate(x - (first * y)), Type::kI32);  // under 2^17
+  const Value nearly = first + b.convert(second, Type::kI64);
   return b.select(y == 0, 0, b.select(is_at_least_unsigned(x - (nearly * y), y), nearly + 1, nearly));
 }
-constexpr ir::RarePath kLongUnsignedDivision{"divide.long_unsigned", divide_u64};
 
 // An f64 holds the quotient closely enough that truncating it is exact.
 Value divide_u32(Builder& b, Value x, Value y) {
@@ -135,6 +133,7 @@ Value divide_u32(Builder& b, Value x, Value y) {
 // low bits of an f64 are those of the integer.
 Value divide_integers(Builder& b, Value x, Value y, DType dtype) {
   if (dtype == DType::kU32) return divide_u32(b, x, y);
+  if (dtype == DType::kU64) return divide_u64(b, x, y);
   if (!ir::is_wide(x.type())) return x / y;
   constexpr double kOffset = 0x1.8p52;
   constexpr auto kOffsetBits = std::bit_cast<std::int64_t>(kOffset);
@@ -142,8 +141,6 @@ Value divide_integers(Builder& b, Value x, Value y, DType dtype) {
   const auto real = [&](Value n) { return b.bitcast(n + kOffsetBits, Type::kF64) - kOffset; };
   const Value quotient = b.round(real(x) / real(y), ir::Rounding::kTowardZero);
   const Value usual = b.select(y == 0, 0, b.bitcast(quotient + kOffset, Type::kI64) - kOffsetBits);
-  if (is_unsigned(dtype))
-    return b.rare(b.shift_right_unsigned(x | y, 51) != 0, usual, kLongUnsignedDivision, x, y);
   return b.rare(b.shift_right_unsigned((x + kLimit) | (y + kLimit), 52) != 0, usual, kLongDivision, x, y);
 }
 

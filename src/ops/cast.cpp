@@ -17,9 +17,8 @@ TypedValue saturate(Builder& b, Value x, DType integer) {
   const auto [lowest, highest] = range_of(integer);
   const Type type = ir::compute_type(integer);
   if (uses_sign_bit(integer)) return typed(math::saturate_to_unsigned(b, x, type), integer);
-  if (is_unsigned(integer))
-    return typed(b.convert(b.min(b.max(x, 0), highest), type), integer);  // max() turns NaN into 0
   // NaN passes the bounds and becomes the lowest i32, whose low bits are 0.
+  if (is_unsigned(integer)) return typed(b.max(b.convert(b.min(highest, x), type), 0), integer);
   if (size_of(integer) < 4) return wrapped(b.convert(b.min(highest, b.max(lowest, x)), type), integer);
   // The IR's conversion already gives the lowest integer for all that is out of range. Masks are cheapest at
   // the width of what they select.

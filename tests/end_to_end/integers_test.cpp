@@ -121,7 +121,7 @@ TEST(IntegerDivision, IsExactByASharedDivisor) {
   }
 }
 
-// Of 64 bits, those under 2^51 are divided as floats, and the others take a rare path.
+// Of i64, those under 2^51 are divided as floats, and the others lane by lane.
 TEST(IntegerDivision, IsExactByADivisorForEachElement) {
   for (const DType dtype : {DType::kI32, DType::kI64, DType::kU32, DType::kU64}) {
     const std::vector<Wide> values = telling_integers(dtype);
