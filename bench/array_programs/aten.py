@@ -21,6 +21,15 @@ def _axes(dim: Any) -> Any:
     return tuple(dim) if isinstance(dim, list) else dim
 
 
+def subscript(indices: list[Any]) -> tuple[Any, ...]:
+    return tuple([slice(None) if each is None else each for each in indices])
+
+
+def assign_slice(x: Any, source: Any, dim: int, start: int, end: int) -> Any:
+    x[(slice(None),) * dim + (slice(start, end),)] = source
+    return x
+
+
 class Operators:
     """Finds a name among the library's `own`, then among the methods here, then in its `namespace`."""
 

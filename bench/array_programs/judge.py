@@ -19,6 +19,7 @@ from .translation import translate
 
 POOL_ELEMENTS = 1_000_003  # repeated to fill a larger operand; a prime, so that no row is another's twin
 INTEGER_SCALE = 30  # normal values times this fit every integer dtype
+SIGNED = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}  # which PyTorch can all compare
 CHUNK_ELEMENTS = 1 << 18  # compared at a time, which keeps the temporaries in cache
 # Relative, by the coarsest dtype. Libraries differ in where they round, and in the order of their sums.
 TOLERANCES = {"bf16": 2**-5, "f16": 2**-8, "f32": 1e-4, "f64": 1e-12}
@@ -42,9 +43,7 @@ def _fill(operand: Operand, positive: bool) -> None:
 
 def first_wrong(actual: Any, expected: Any, tolerance: float) -> int | None:
     if not expected.is_floating_point():
-        actual, expected = (
-            each.view(torch.uint8) if each.dtype == torch.bool else each for each in (actual, expected)
-        )
+        actual, expected = (each.view(SIGNED[each.itemsize]) for each in (actual, expected))
     if torch.equal(actual, expected):
         return None
     right = actual == expected

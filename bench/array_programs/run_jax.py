@@ -36,7 +36,15 @@ OWN = {
 OPERATORS = Operators(jnp, DTYPES | OWN)
 
 
-def _jitted(job: Job, arguments: list[Any], vector_bits: int) -> Method:
+def jitted(function: Any, vector_bits: int) -> Any:
+    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": vector_bits})
+
+
+def vector_widths() -> tuple[int, ...]:
+    return (256,) if "max_isa" in os.environ.get("XLA_FLAGS", "") else (256, 512)
+
+
+def _method(job: Job, arguments: list[Any], vector_bits: int) -> Method:
     function = translate(job.text, OPERATORS.__getitem__)
 
     def on_stored(*stored: Any) -> list[Any]:
@@ -48,7 +56,7 @@ def _jitted(job: Job, arguments: list[Any], vector_bits: int) -> Method:
         for output, result in zip(job.outputs, results, strict=True):
             array_of(output)[...] = np.asarray(result).view(NUMPY_DTYPES[output.dtype])
 
-    compiled = jax.jit(on_stored, compiler_options={"xla_cpu_prefer_vector_width": vector_bits})
+    compiled = jitted(on_stored, vector_bits)
     return Method(lambda: [result.block_until_ready() for result in compiled(*arguments)], deliver)
 
 
@@ -56,12 +64,17 @@ def prepare(job: Job) -> Methods:
     if not job.may_allocate:
         return {}
     arguments = job.arguments(lambda each: jnp.array(stored_array(each).view(DTYPES[each.dtype])))
-    widths = (256,) if "max_isa" in os.environ.get("XLA_FLAGS", "") else (256, 512)
-    return working({f"{bits}-bit": functools.partial(_jitted, job, arguments, bits) for bits in widths})
+    return working(
+        {f"{bits}-bit": functools.partial(_method, job, arguments, bits) for bits in vector_widths()}
+    )
 
 
-if __name__ == "__main__":
+def configure() -> None:
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+if __name__ == "__main__":
+    configure()
     Server(jax.__version__, {"function": prepare}).serve()

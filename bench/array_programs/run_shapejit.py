@@ -21,12 +21,12 @@ def prepare_convolution(job: Job) -> Methods:
     return {"out": Method(functools.partial(getattr(sj, job.text), *arguments, out=array_of(job.outputs[0])))}
 
 
-def _start_pool() -> None:
+def start_pool() -> None:
     """Before the driver pins this thread to one core, after which a new pool would see only that core."""
     square = np.ones((512, 512), np.float32)
     sj.matmul(square, square)
 
 
 if __name__ == "__main__":
-    _start_pool()
+    start_pool()
     Server(sj.__version__, {"einsum": prepare_einsum, "convolution": prepare_convolution}).serve()

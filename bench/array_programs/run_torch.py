@@ -32,7 +32,7 @@ def _allocating(job: Job, wrap: Callable[[Any], Any]) -> Method:
     return Method(functools.partial(wrap(row_major), *job.arguments(tensor_of)), deliver)
 
 
-def _compile(function: Any) -> Any:
+def compiled(function: Any) -> Any:
     from torch._inductor import config, cpu_vec_isa  # seconds, which the judge alone need not spend
 
     config.cpp.threads = torch.get_num_threads()  # makes the count a part of the cache's key
@@ -42,9 +42,9 @@ def _compile(function: Any) -> Any:
     return torch.compile(function, dynamic=False, fullgraph=True)
 
 
-def prepare(job: Job, compiled: bool) -> Methods:
+def prepare(job: Job, compiles: bool) -> Methods:
     candidates = {"out": lambda: _with_out(job), "allocating": lambda: _allocating(job, lambda f: f)}
-    return working(candidates | ({"compiled": lambda: _allocating(job, _compile)} if compiled else {}))
+    return working(candidates | ({"compiled": lambda: _allocating(job, compiled)} if compiles else {}))
 
 
 def prepare_einsum(job: Job) -> Methods:

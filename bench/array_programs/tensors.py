@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from driver.operands import Operand
 
+from .aten import assign_slice, subscript
 from .memory import array_of
 from .translation import Unsupported
 
@@ -31,6 +32,10 @@ SPECIAL = {
     "clone": _copy,
     "mT": lambda x: x.mT,
     "expand": torch.broadcast_to,
+    "index": lambda x, indices: x[subscript(indices)],
+    "linalg_vector_norm": torch.linalg.vector_norm,
+    **{name: getattr(torch.Tensor, name) for name in ("repeat", "index_copy_")},
+    "slice_scatter_": assign_slice,
 }
 
 

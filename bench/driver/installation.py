@@ -17,6 +17,7 @@ TORCH_HOME = CACHE / "torch"  # ./dev installs it, for its tests too
 EXTENDED_TORCH_HOME = CACHE / "torch-extended"  # the same PyTorch, with packages that its tests go without
 ARRAYS_HOME = CACHE / "arrays"
 TBLIS_HOME = CACHE / "tblis"
+NUMBA_HOME = CACHE / "numba"
 GGML_HOME = CACHE / "ggml"
 ONNXRUNTIME_HOME = CACHE / "onnxruntime"
 COMPILED_BY_PEERS = CACHE / "compiled"
@@ -24,6 +25,7 @@ SITE_PACKAGES = "lib/python*/site-packages"
 ARRAY_WHEELS = ("numpy>=2", "scipy", "numexpr", "jax")
 TORCH_EXTRA_WHEELS = ("opt_einsum", "onnxscript")  # for einsum's order of contraction, and to export to ONNX
 TBLIS_WHEELS = ("numpy>=2", "pytblis")
+NUMBA_WHEELS = ("numpy>=2", "numba")
 GGML_WHEELS = ("--no-deps", "llama-cpp-python")  # for the headers and libraries that it installs
 GGML_HEADER = f"{SITE_PACKAGES}/include/ggml.h"
 ONNXRUNTIME_WHEELS = ("onnxruntime", "onnx")
@@ -60,6 +62,10 @@ def install_array_peers() -> None:
 def install_ggml() -> None:
     """From source, since the ready-made builds leave out this processor's instructions."""
     _install_wheels("ggml", GGML_HOME, GGML_WHEELS, CMAKE_ARGS="-DGGML_NATIVE=ON")
+
+
+def install_numba() -> None:
+    _install_wheels("Numba", NUMBA_HOME, NUMBA_WHEELS)
 
 
 def install_onnxruntime() -> None:

@@ -12,6 +12,7 @@ from .installation import (
     BUILD,
     COMPILED_BY_PEERS,
     EXTENDED_TORCH_HOME,
+    NUMBA_HOME,
     ONNXRUNTIME_HOME,
     PEERS,
     PROGRAMS,
@@ -124,6 +125,11 @@ def _jax(_: int) -> list[Settings]:
     return [{"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": str(COMPILED_BY_PEERS / "jax")}]
 
 
+def _numba(threads: int) -> list[Settings]:
+    settings = {"NUMBA_NUM_THREADS": str(threads), "NUMBA_THREADING_LAYER": "omp"}
+    return [_openmp(threads)[0] | settings | {"NUMBA_CACHE_DIR": str(COMPILED_BY_PEERS / "numba")}]
+
+
 def _tblis(threads: int) -> list[Settings]:
     """Left to choose, its BLIS runs generic code on a processor that it does not know, such as Zen 5."""
     kernels = ("haswell", "skx") if has_avx512() else ("haswell",)  # each is the faster on some shapes
@@ -152,6 +158,8 @@ ONNXRUNTIME = ArrayLibrary(
 )
 EXTENDED_TORCH = dataclasses.replace(TORCH, home=EXTENDED_TORCH_HOME)
 TBLIS = ArrayLibrary("tblis", "TBLIS", {"BLIS_ARCH_TYPE": "haswell"}, _tblis, "run_tblis", TBLIS_HOME)
+_NUMBA_CAP = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+NUMBA = ArrayLibrary("numba", "Numba", _NUMBA_CAP, _numba, "fused.in_numba", NUMBA_HOME)
 SHAPEJIT_IN_PYTHON = PythonPackage(
     SHAPEJIT.name,
     SHAPEJIT.title,
@@ -176,13 +184,19 @@ def limits_launch(threads: int, avx2: bool) -> Launch:
     return Launch((str(program),), tuple(settings.items()), threads)
 
 
-def calls_launch(avx2: bool) -> Launch:
-    """The program in which the Python package, NumPy and PyTorch take turns on one thread."""
-    (launch,) = dataclasses.replace(TORCH, module="run_calls").launches(1, avx2)
-    settings = dict(launch.settings) | SHAPEJIT.thread_settings(1)[0]
+def calls_launch(library: Library, threads: int, avx2: bool) -> Launch:
+    """The program that has the Python package, NumPy and PyTorch. Only `library` gets the threads in it.
+
+    So on one thread they all take turns in one process.
+    """
+    ours, theirs = (threads, 1) if library is SHAPEJIT else (1, threads)
+    (launch,) = dataclasses.replace(TORCH, module="run_calls").launches(theirs, avx2)
+    settings = dict(launch.settings) | SHAPEJIT.thread_settings(ours)[0]
     settings["PYTHONPATH"] += f":{BUILD / 'python'}"
+    if ours > 1:  # OpenMP would keep the main thread, and so our pool, to one core.
+        del settings["OMP_PROC_BIND"]
     caps = SHAPEJIT.avx2_cap | NUMPY.avx2_cap if avx2 else {}
-    return Launch(launch.command, tuple((settings | caps).items()))
+    return Launch(launch.command, tuple((settings | caps).items()), threads, pin_threads=ours > 1)
 
 
 def clean_environment() -> Settings:
@@ -205,6 +219,7 @@ def clean_environment() -> Settings:
         "JAX_",
         "NPY_",
         "NUMEXPR_",
+        "NUMBA_",
         "GGML_",
         "ORT_",
         "BLIS_",

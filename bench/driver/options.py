@@ -6,7 +6,8 @@ import fnmatch
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from .libraries import ARRAY_PEERS, LIBRARIES, QUANTIZED_PEERS, TBLIS
+from .fused_programs import GROUPS as PROGRAM_GROUPS
+from .libraries import ARRAY_PEERS, LIBRARIES, NUMBA, QUANTIZED_PEERS, TBLIS
 from .machine import cores
 from .operands import SYNTAX, parse_operand, split_operands
 from .random_calls import GROUPS as CALL_GROUPS
@@ -21,6 +22,7 @@ EXAMPLES = """examples:
   ./dev bench functions -g math --warm          only fill the caches of torch.compile and JAX
   ./dev bench -t 1 -f '(x, b) -> gelu(x + b)' 'f32[128,3072] f32[3072]'
   ./dev bench calls --seed 2 -c 'amax-*,cat-17' some of the ordinary calls that a seed gives
+  ./dev bench indexing -g scan,gather --seed 2  some kinds of operator, on other random cases
   ./dev bench quantized -g decode -c '*q4_K'    some rows of quantized.tsv
   ./dev bench contractions -c triples -l numpy,torch,tblis
   ./dev bench convolutions -c 'stem,*-nchw'     a row in both layouts, and every row in one
@@ -109,9 +111,10 @@ def parse_options(suites: Mapping[str, str]) -> Options:
         epilog=f"suites:\n{listing}\n\n{SYNTAX}\n\n{EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS, *QUANTIZED_PEERS, TBLIS)]
+    names = [library.name for library in (*LIBRARIES, *ARRAY_PEERS, *QUANTIZED_PEERS, TBLIS, NUMBA)]
     tables = ("tiny", "small", "model", "large", "seed", "layout", "fused", "rows", "prefill", "decoding")
     groups = (*tables, "decode", "few", "prompt", "tccg", "network", "dense", "grouped", *CALL_GROUPS)
+    groups += PROGRAM_GROUPS
     add = parser.add_argument
     add("suites", nargs="*", type=_among(suites), metavar="SUITE", help="see below")
     add("-g", "--groups", type=_among(groups), action="extend", default=[], help=", ".join(groups))

@@ -139,7 +139,8 @@ PARTS: dict[str, Callable[[Reports], str]] = {
 def _regenerated(page: str, reports: Reports) -> str:
     def part(match: re.Match[str]) -> str:
         kind, *suites = match[2].split()
-        return f"{match[1]}\n{PARTS[kind]({suite: reports[suite] for suite in suites or reports})}\n\n"
+        published = {suite: reports[suite] for suite in suites or reports if suite in reports}
+        return f"{match[1]}\n{PARTS[kind](published)}\n\n"
 
     return PART.sub(part, page)
 

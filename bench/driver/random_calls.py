@@ -1,7 +1,8 @@
 """Ordinary calls of one operator each, on random dtypes, shapes and layouts.
 
 A parameter's name says what it holds. a, b and c have normal values, p and q positive ones, u lies between 0
-and 1, k holds counts from 0 to 7, m is a mask, and s is a number.
+and 1, k holds counts from 0 to 7, m is a mask, and s is a number. n is near 1 or -1, z is nearly all zeros,
+and t has nearly none. i40 holds indices below 40, and j40 such as differ along each dimension.
 """
 
 import math
@@ -19,6 +20,10 @@ INTEGERS = SIGNED | {"u8": 2, "u16": 1, "u32": 1, "u64": 1}
 NUMBERS = FLOATS | INTEGERS
 BITS = INTEGERS | {"bool": 2}
 ALL = FLOATS | BITS
+UNSIGNED = {"u16": 2, "u32": 1, "u64": 1}
+ARRAY_FLOATS = {"f32": 6, "f64": 3, "f16": 1}  # that NumPy has
+WIDE = {"f32": 6, "f64": 3, "i64": 2, "i32": 2}  # in which all libraries round a long sum or product little
+ANY_ARRAY = ARRAY_FLOATS | BITS | {"u16": 1}
 # The elements of the largest operand, and the share of the calls in each class.
 SIZE_CLASSES = {(1, 100): 1, (100, 10_000): 2, (10_000, 300_000): 4, (300_000, 2_000_000): 1.5}
 MOST_MULTIPLICATIONS = 30_000_000
@@ -131,6 +136,72 @@ class _Maker:
         lengths = (max(1, round(shape[dim] * self._rng.choice((0.25, 0.33, 0.5)))) for _ in names)
         return [self._stored([*shape[:dim], length, *shape[dim + 1 :]], layout) for length in lengths]
 
+    def alike(self, names: Sequence[str]) -> list[str]:
+        """Operands of one shape, and some arguments with which to rearrange them."""
+        shape, layout = self._shape(), self._layout()
+        rank = len(shape)
+        dims = sorted(self._rng.sample(range(rank), self._rng.choice((1, 1, min(2, rank)))))
+        shifts = [self._rng.choice((1, -1, self._rng.randrange(shape[dim] + 1))) for dim in dims]
+        repeats = [self._rng.choice((2, 2, 3, 4)) if dim in dims else 1 for dim in range(rank)]
+        self.fields |= {"dims": dims, "shifts": shifts, "repeats": repeats, "dim": self._rng.randint(0, rank)}
+        return [self._number() if name == "s" else self._stored(shape, layout) for name in names]
+
+    def length(self, _: Sequence[str]) -> list[str]:
+        self.fields |= {"length": self._elements, "dtype": self._dtype}
+        return []
+
+    def squares(self, _: Sequence[str]) -> list[str]:
+        side = self._extent(2, math.isqrt(self._elements))
+        batch = self._elements // side**2
+        self.fields["diagonal"] = self._rng.choice((0, 0, 1, -1, side // 3))
+        return [self._stored([batch, side, side][batch < 2 :], self._layout())]
+
+    def images(self, names: Sequence[str]) -> list[str]:
+        groups = self.fields["groups"] = self._rng.choice((1, 4, 8, 32))
+        batch, channels = self._extent(1, 8), groups * self._extent(2, 16)
+        side = max(2, math.isqrt(self._elements // (batch * channels)))
+        layout = self._rng.choice(("plain", "channels-last"))
+        others = (self._stored([channels], "plain") for _ in names[1:])
+        return [self._stored([batch, channels, side, side], layout), *others]
+
+    def _indexed(self) -> tuple[list[int], int]:
+        """A shape, and the dimension that the indices count along."""
+        shape = self._shape()
+        dim = self._rng.choice((0, len(shape) - 1, self._rng.randrange(len(shape))))
+        self.fields |= {"dim": dim, "bound": shape[dim], "skipped": "None, " * dim}
+        return shape, dim
+
+    def _count(self, names: Sequence[str], bound: int) -> int:
+        return self._spread(max(1, bound // 8), bound if "j" in names else 2 * bound)
+
+    def by_vector(self, names: Sequence[str]) -> list[str]:
+        """An operand, a vector of indices, and perhaps a slice to write at each."""
+        shape, dim = self._indexed()
+        count = self._count(names, shape[dim])
+        source = self._stored([*shape[:dim], count, *shape[dim + 1 :]], "plain")
+        return [self._stored(shape, self._layout()), spell("i64", [count]), source][: len(names)]
+
+    def by_element(self, names: Sequence[str]) -> list[str]:
+        """The same with an index for each element."""
+        shape, dim = self._indexed()
+        moved = [*shape[:dim], self._count(names, shape[dim]), *shape[dim + 1 :]]
+        operands = [self._stored(shape, self._layout()), spell("i64", moved), self._stored(moved, "plain")]
+        return operands[: len(names)]
+
+    def by_slice(self, _: Sequence[str]) -> list[str]:
+        shape, dim = self._indexed()
+        length = self._spread(1, shape[dim])
+        start = self._rng.randint(0, shape[dim] - length)
+        self.fields |= {"start": start, "end": start + length}
+        source = self._stored([*shape[:dim], length, *shape[dim + 1 :]], "plain")
+        return [self._stored(shape, self._layout()), source]
+
+    def table(self, _: Sequence[str]) -> list[str]:
+        width = self._extent(4, 1024)
+        rows = self.fields["bound"] = self._extent(16, 2_000_000 // width)
+        ids = [self._extent(1, 16), max(1, self._elements // (4 * width))]
+        return [self._stored([rows, width], "plain"), spell(self._rng.choice(("i64", "i32")), ids)]
+
     def _budget(self) -> int:
         return MOST_MULTIPLICATIONS // (1 if self._dtype in ("f32", "f64", "bf16") else SLOW_MATMUL_DIVISOR)
 
@@ -189,6 +260,43 @@ class _Family:
 
 _POINTWISE = _Maker.pointwise
 # fmt: off
+INDEXING_FAMILIES = (
+    _Family("extreme", 2, ARRAY_FLOATS | INTEGERS, _Maker.rows, "a, {dim}", "argmax argmin"),
+    _Family("extreme", 0.5, ARRAY_FLOATS | INTEGERS, _Maker.rows, "a", "argmax argmin"),
+    _Family("extreme", 1, ARRAY_FLOATS | INTEGERS, _Maker.rows, "a, {dim}", "max min"),
+    _Family("fold", 0.7, WIDE, _Maker.rows, "n, {dim}", "prod"),
+    _Family("fold", 0.5, {"bool": 9} | WIDE, _Maker.rows, "z, {dim}", "any"),
+    _Family("fold", 0.5, {"bool": 9} | WIDE, _Maker.rows, "t, {dim}", "all"),
+    _Family("fold", 0.7, ARRAY_FLOATS, _Maker.rows, "p, {dims}", "nansum"),
+    _Family("norm", 1.2, ARRAY_FLOATS, _Maker.rows, "p, {dims}", "std var_mean"),
+    _Family("norm", 0.8, ARRAY_FLOATS, _Maker.rows, "a, 2, {dim}", "linalg_vector_norm"),
+    _Family("norm", 0.3, ARRAY_FLOATS, _Maker.rows, "a, 1, {dim}", "linalg_vector_norm"),
+    _Family("norm", 0.3, ARRAY_FLOATS, _Maker.rows, "a, inf, {dim}", "linalg_vector_norm"),
+    _Family("norm", 0.7, ARRAY_FLOATS, _Maker.images, "a, {groups}, b, c", "group_norm"),
+    _Family("scan", 2, ARRAY_FLOATS | BITS, _Maker.rows, "a, {dim}", "cumsum"),
+    _Family("scan", 1, WIDE, _Maker.rows, "n, {dim}", "cumprod"),
+    _Family("gather", 1, ANY_ARRAY, _Maker.by_vector, "a, {dim}, i", "index_select"),
+    _Family("gather", 1, ANY_ARRAY, _Maker.by_vector, "a, [{skipped}i]", "index"),
+    _Family("gather", 1, ANY_ARRAY, _Maker.by_element, "a, {dim}, i", "gather"),
+    _Family("gather", 1, ARRAY_FLOATS, _Maker.table, "a, i", "embedding"),
+    _Family("scatter", 1, WIDE, _Maker.by_vector, "a, {dim}, i, b", "index_add"),
+    _Family("scatter", 1, WIDE, _Maker.by_element, "a, {dim}, i, b", "scatter_add"),
+    _Family("scatter", 0.5, ANY_ARRAY, _Maker.by_element, "a, {dim}, j, b", "scatter"),
+    _Family("scatter", 1, ANY_ARRAY, _Maker.by_vector, "a, {dim}, j, b", "index_copy index_copy_"),
+    _Family("scatter", 0.7, ANY_ARRAY, _Maker.by_slice, "a, b, {dim}, {start}, {end}",
+            "slice_scatter slice_scatter_"),
+    _Family("shape", 0.8, ANY_ARRAY, _Maker.alike, "[a, b, c], {dim}", "stack"),
+    _Family("shape", 0.8, ANY_ARRAY, _Maker.alike, "a, {dims}", "flip"),
+    _Family("shape", 0.8, ANY_ARRAY, _Maker.alike, "a, {shifts}, {dims}", "roll"),
+    _Family("shape", 0.8, ANY_ARRAY, _Maker.alike, "a, {repeats}", "repeat"),
+    _Family("shape", 0.8, ANY_ARRAY, _Maker.squares, "a, {diagonal}", "tril triu"),
+    _Family("source", 0.5, ARRAY_FLOATS | INTEGERS, _Maker.alike, "a, s", "full_like"),
+    _Family("source", 0.5, WIDE, _Maker.length, "{length}, dtype={dtype}", "arange"),
+    _Family("unsigned", 1.5, UNSIGNED, _POINTWISE, "a, b", "add sub mul maximum lt eq bitwise_xor"),
+    _Family("unsigned", 1, UNSIGNED, _POINTWISE, "a, s", "mul floor_divide remainder bitwise_right_shift"),
+    _Family("unsigned", 0.7, UNSIGNED, _Maker.cast, "p, {dtype}", "to"),
+    _Family("unsigned", 0.8, UNSIGNED, _Maker.rows, "a, {dims}", "sum amax"),
+)
 FAMILIES = (
     _Family("arithmetic", 7, NUMBERS, _POINTWISE, "a, b", "add sub mul"),
     _Family("arithmetic", 3, NUMBERS, _POINTWISE, "a, s", "add sub mul div"),
@@ -238,21 +346,23 @@ FAMILIES = (
     _Family("matmul", 1.5, FLOATS, _Maker.weights, "a, b", "linear"),
     _Family("matmul", 1, FLOATS, _Maker.weights, "a, b, c", "linear"),
     _Family("matmul", 1.5, FLOATS, _Maker.vectors, "p, q", "matmul"),
+    *INDEXING_FAMILIES,
 )
 # fmt: on
 GROUPS = tuple(dict.fromkeys(family.group for family in FAMILIES))
 
 
-def random_calls(count: int, seed: int) -> list[Elementwise]:
+def random_calls(count: int, seed: int, families: Sequence[_Family] = FAMILIES) -> list[Elementwise]:
     """A longer list starts with the shorter one."""
     rng = random.Random(seed)
     cases = []
     for index in range(count):
-        family = rng.choices(FAMILIES, [family.weight for family in FAMILIES])[0]
+        family = rng.choices(families, [family.weight for family in families])[0]
         operator = rng.choice(family.operators.split())
         names = re.findall(r"\b[a-z]\b", family.arguments)
         maker = _Maker(rng, family.dtypes)
         operands = " ".join(family.operands(maker, names))
         function = f"({', '.join(names)}) -> {operator}({family.arguments.format(**maker.fields)})"
+        function = re.sub(r"\b[ij]\b", rf"\g<0>{maker.fields.get('bound')}", function)
         cases.append(Elementwise(family.group, f"{operator}-{index}", function, operands))
     return cases

@@ -63,6 +63,11 @@ def judge_ratios(subject: str, outcomes: Sequence[Rated], targets: Mapping[str, 
     return verdicts
 
 
+def judge_together(subject: str, outcomes: Sequence[Rated], mean: float, worst: float) -> list[Verdict]:
+    """For targets that hold over all groups."""
+    return [_judge_group(subject, outcomes, mean), _judge_worst(f"{subject}: worst case", outcomes, worst)]
+
+
 def _judge_group(subject: str, outcomes: Sequence[Rated], target: float) -> Verdict:
     ratios = [outcome.ratio for outcome in outcomes if outcome.ratio]
     if len(ratios) < len(outcomes):

@@ -3,7 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..installation import install_contraction_peers, install_ggml, install_model_peers, install_onnxruntime
+from ..installation import (
+    install_contraction_peers,
+    install_ggml,
+    install_model_peers,
+    install_numba,
+    install_onnxruntime,
+)
 from ..report import Report
 from ..session import Session
 from . import (
@@ -21,6 +27,7 @@ from . import (
     matmul,
     models,
     packed,
+    programs,
     python_calls,
     quantized,
     sizes,
@@ -54,6 +61,17 @@ SUITES = {
     ),
     "calls": Suite(
         "ordinary calls from Python against NumPy and PyTorch, the worst first", calls.run, uses_arrays=True
+    ),
+    "indexing": Suite(
+        "indexing, scans, arg-reductions, shapes and unsigned integers, each call alone on two threads",
+        calls.run_indexing,
+        uses_arrays=True,
+    ),
+    "programs": Suite(
+        "k-means, an embedding bag and the like against torch.compile, JAX and Numba",
+        programs.run,
+        uses_arrays=True,
+        install=install_numba,
     ),
     "fusion": Suite("whole jobs against their operators one by one, and against other spellings", fusion.run),
     "attention": Suite(

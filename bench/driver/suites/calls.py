@@ -6,21 +6,23 @@ from ..function_race import PAGE_BYTES, STAGGER_BYTES
 from ..libraries import NUMPY, SHAPEJIT, TORCH, calls_launch
 from ..operands import Operand, parse_operand
 from ..race import Entry, Pace
-from ..random_calls import random_calls
-from ..ratios import Compared, group_table
+from ..random_calls import INDEXING_FAMILIES, random_calls
+from ..ratios import Compared, group_table, judge_together
 from ..report import Report, at_least, at_most, compare, figure_table
 from ..session import Session, Setup, seconds_of
 from ..worker import Job, WorkerError
 from ..workloads import Elementwise
 
 COUNT = 1000
-PACE = Pace(seconds=0, rounds=2, turn_seconds=0.4e-3)
-# The worst of so many brief races are partly bad luck, so those under this ratio run again for longer.
+INDEXING_COUNT = 400
+# The worst of so many brief races are partly bad luck, so those under this ratio run again at a second pace.
 SUSPECT_RATIO = 0.85
-SECOND_PACE = Pace(seconds=0, rounds=6, turn_seconds=1e-3)
+PACES = Pace(seconds=0, rounds=2, turn_seconds=0.4e-3), Pace(seconds=0, rounds=6, turn_seconds=1e-3)
+INDEXING_PACES = Pace(seconds=0, rounds=4, turn_seconds=2e-3), Pace(seconds=0.3, rounds=8)
 LISTED = 30
 WORST_TARGET = 0.5
 SLOW_RATIO = 0.77
+INDEXING_TARGET = 1.3
 MOST_SLOW_IN_1000 = 8
 MALLOC_ALIGNMENT = 16  # all that NumPy's arrays have
 PEERS = (NUMPY, TORCH)
@@ -31,18 +33,7 @@ Outcome = Compared[Elementwise]
 def run(session: Session) -> Report:
     options = session.options
     drawn = options.functions or random_calls(options.count_or(COUNT), options.seed)
-    cases = [case for case in drawn if options.selects(case.group, case.name)]
-    worker = session.worker(calls_launch(options.avx2))
-    try:
-        worker.start()
-        machine = {"Ordinary calls": worker.describe()}
-    except WorkerError as error:
-        session.record_failure("the ordinary calls", str(error), ours=True)
-        return Report()
-    outcomes = _race(session, cases, PACE)
-    suspects = [outcome.case for outcome in outcomes if _ratio(outcome) < SUSPECT_RATIO]
-    outcomes[: len(suspects)] = _race(session, suspects, SECOND_PACE)
-    outcomes = sorted((outcome for outcome in outcomes if outcome.ratio), key=_ratio)
+    outcomes, machine = _sweep(session, drawn, Setup(1, options.avx2), PACES)
     if not outcomes:
         return Report()
 
@@ -58,22 +49,64 @@ def run(session: Session) -> Report:
     return report
 
 
+def run_indexing(session: Session) -> Report:
+    options = session.options
+    drawn = options.functions or random_calls(
+        options.count_or(INDEXING_COUNT), options.seed, INDEXING_FAMILIES
+    )
+    report = Report()
+    for threads in options.threads or options.thread_counts(default=(2, 1))[:1]:
+        setup = Setup(threads, options.avx2)
+        outcomes, report.machine = _sweep(session, drawn, setup, INDEXING_PACES)
+        if not outcomes:
+            continue
+        what = f"{len(outcomes)} calls (seed {options.seed}), {setup}"
+        figures = [outcome.figure for outcome in outcomes[:LISTED]]
+        report.figures += figures
+        report.tables.append(figure_table(f"The worst of {what}:", figures))
+        report.summaries.append(group_table(f"Ratios by kind, {what}:", outcomes, by_shape=True))
+        if setup == Setup(2, avx2=False):
+            report.verdicts += judge_together(
+                f"each call alone, {setup}", outcomes, INDEXING_TARGET, SLOW_RATIO
+            )
+    return report
+
+
+def _sweep(
+    session: Session, drawn: Sequence[Elementwise], setup: Setup, paces: tuple[Pace, Pace]
+) -> tuple[list[Outcome], dict[str, str]]:
+    """The calls that a peer can make too, the worst first, and the peers' versions."""
+    cases = [case for case in drawn if session.options.selects(case.group, case.name)]
+    if not cases or session.options.warm:
+        return [], {}
+    worker = session.worker(calls_launch(SHAPEJIT, setup.threads, setup.avx2))
+    try:
+        worker.start()
+        machine = {"Ordinary calls": worker.describe()}
+    except WorkerError as error:
+        session.record_failure("the ordinary calls", str(error), ours=True)
+        return [], {}
+    outcomes = _race(session, cases, setup, paces[0])
+    suspects = [outcome.case for outcome in outcomes if _ratio(outcome) < SUSPECT_RATIO]
+    outcomes[: len(suspects)] = _race(session, suspects, setup, paces[1])
+    return sorted((outcome for outcome in outcomes if outcome.ratio), key=_ratio), machine
+
+
 def _ratio(outcome: Outcome) -> float:
     """A call that no peer can make is no suspect."""
     return outcome.ratio or float("inf")
 
 
-def _race(session: Session, cases: Sequence[Elementwise], pace: Pace) -> list[Outcome]:
+def _race(session: Session, cases: Sequence[Elementwise], setup: Setup, pace: Pace) -> list[Outcome]:
     """The worst come first."""
-    setup = Setup(1, session.options.avx2)
-    worker = session.worker(calls_launch(setup.avx2))
     libraries = [library for library in (SHAPEJIT, *PEERS) if library.name in session.options.libraries]
+    workers = [session.worker(calls_launch(each, setup.threads, setup.avx2)) for each in libraries]
     outcomes = []
     for index, case in enumerate(cases, 1):
         job = _job(case)
         entries = [
             Entry(library.title, worker, job, library.name, "peers" if library in PEERS else None)
-            for library in libraries
+            for library, worker in zip(libraries, workers, strict=True)
         ]
         timings = session.race(f"[{index}/{len(cases)}] {case.name}, {setup}", entries, pace)
         seconds = {library.title: seconds_of(timings, library.title) for library in libraries}
