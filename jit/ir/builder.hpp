@@ -123,6 +123,7 @@ class Builder {
   // Replaces each byte of an i32, which must be under 16, with its entry.
   Value look_up_bytes(const ByteTable& table, Value indices);
   // What lies `displacement` elements after the one that an input stands for. Both must be in its operand.
+  // Nothing else may read that input.
   Value gather(Value input, Value displacement);
   // `mask ? path(x, y) : usual`, where the path runs only if some lane needs it. x, y and the result have
   // one type. Inside, the path may use wider types at no cost to the rest of the program.

@@ -72,7 +72,14 @@ Hoisted hoist(const Program& program, const std::vector<bool>& input_is_invarian
         .op = Op::kInput, .type = instruction.type, .immediate = parts.inner.inputs.size()};
     parts.inner.inputs.push_back(dtype);
   }
-  if (parts.outer.outputs.empty()) return parts;
+  for (Instruction& each : parts.inner.instructions) {
+    if (each.op != Op::kGather || !invariant[each.args[1]]) continue;
+    const Instruction& displacement = parts.inner.instructions[each.args[1]];
+    if (displacement.op != Op::kInput) continue;
+    each = parts.inner.instructions[each.args[0]];
+    parts.moves.push_back({static_cast<int>(each.immediate), static_cast<int>(displacement.immediate)});
+  }
+  if (parts.outer.outputs.empty() && parts.moves.empty()) return parts;
   parts.outer =
       remove_dead_code({program.inputs, instructions, std::move(parts.outer.outputs), program.features});
   parts.inner = remove_dead_code(std::move(parts.inner));

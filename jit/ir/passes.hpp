@@ -12,8 +12,15 @@ Program remove_dead_code(Program program);
 // A program in two parts. `outer` has the original's inputs, and computes what a loop does not change.
 // `inner` has the original's inputs, then one for each output of `outer`.
 struct Hoisted {
+  // A gather whose displacement does not change. `inner` reads its input plainly, so that must be moved.
+  struct Move {
+    int input;
+    int displacement;  // another input of `inner`
+  };
+
   Program outer;
   Program inner;
+  std::vector<Move> moves;
 };
 
 // An input that needs no arithmetic stays an input of `inner`.

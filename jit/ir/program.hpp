@@ -158,7 +158,7 @@ struct Program {
 
   // Whether any value takes 64 bits, which halves the lanes of a vector.
   bool is_wide() const;
-  // Whether it has a gather, and whether one reads this input. Nothing else then reads it.
+  // Whether it has a gather, and whether one reads this input.
   bool gathers() const;
   bool gathers_from(std::size_t input) const;
   bool operator==(const Program&) const = default;

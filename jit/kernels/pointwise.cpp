@@ -16,15 +16,25 @@ Pointwise::Pointwise(x86::Emitter& emitter, Nest& nest, const ir::Program& progr
       axes_(axes),
       sources_(program.inputs.size()) {
   first_pointer_ = nest.add(operands[0]);
+  const bool gathers = program.gathers();
   for (int i = 1; i < std::ssize(operands); ++i) {
     int twin = 0;
-    while (!operands[twin].moves_with(operands[i])) ++twin;
+    const auto is_gathered = [&](int operand) {
+      return gathers && program.gathers_from(register_inputs + operand);
+    };
+    while (twin < i && (!operands[twin].moves_with(operands[i]) || is_gathered(twin) || is_gathered(i)))
+      ++twin;
     twin == i ? nest.add(operands[i]) : nest.add_beside(first_pointer_ + twin, operands[i]);
   }
   if (axes.column < 0) return;
 
   read_records_ = find_records(operands.first(inputs_ - register_inputs), axes.column);
-  std::erase_if(read_records_, [](const Record& record) { return !record.is_worth_splitting(); });
+  std::erase_if(read_records_, [&](const Record& record) {
+    const auto is_gathered = [&](int operand) {
+      return operand != Record::kUnused && program.gathers_from(register_inputs + operand);
+    };
+    return !record.is_worth_splitting() || (gathers && std::ranges::any_of(record.operands, is_gathered));
+  });
   written_records_ = find_records(operands.subspan(inputs_ - register_inputs), axes.column);
   // Stores must leave the fields of others alone.
   std::erase_if(written_records_, [](const Record& record) { return record.used < record.fields(); });
@@ -65,6 +75,7 @@ int Pointwise::hoist(int first_dim) {
   while (sources_.size() < parts.inner.inputs.size())
     sources_.push_back({.hoisted = emitter_.code().frame(8), .level = level});
   levels_.back().program = std::move(parts.outer);
+  levels_.back().moves = std::move(parts.moves);
   program_ = std::move(parts.inner);
   return level;
 }
@@ -84,7 +95,9 @@ x86::Vec Pointwise::broadcast(x86::Loader& loader, int input) {
 
 // The results pass through memory, so that a scalar of 64 bits does not halve the lanes of the loop.
 void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
-  if (const auto& [program, first_result] = levels_[level]; !program.outputs.empty()) {
+  x86::Listing& code = emitter_.code();
+  auto& [program, first_result, moves, unmoved] = levels_[level];
+  if (!program.outputs.empty()) {
     const x86::Vectors few{emitter_.code(), 4, program.is_wide()};
     x86::Loader loader(few);
     const Patch point = Patch::along_row(0, 0, 1);
@@ -95,10 +108,29 @@ void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
       x86::store_contiguous(few, program.outputs[i].dtype, sources_[first_result + i].hoisted, 1, results[i]);
     }
   }
+  for (std::size_t i = 0; i < moves.size(); ++i) {
+    const auto [input, displacement] = moves[i];
+    const x86::Vectors few{code, 4, ir::is_wide(ir::compute_type(program_.inputs[displacement]))};
+    x86::Loader loader(few);
+    const x86::Gpr pointer = nest_.pointer(pointer_of(input));
+    if (i == unmoved.size()) unmoved.push_back(code.local());
+    code.assign(unmoved[i], pointer);
+    const bool is_stored = displacement >= inputs_ && size_of(program_.inputs[displacement]) >= 4;
+    const x86::Instruction source = is_stored ? x86::Instruction{.address = sources_[displacement].hoisted}
+                                              : x86::Instruction{.a = broadcast(loader, displacement)};
+    code.assign(pointer,
+                code.displaced(code.at(pointer), size_of(program_.inputs[input]), source, few.wide ? 8 : 4));
+  }
   x86::Loader loader(vectors);
   for (const int input : used_inputs()) {
     if (sources_[input].level == level) sources_[input].value = broadcast(loader, input);
   }
+}
+
+void Pointwise::undo_moves(int level) {
+  const Level& moved = levels_[level];
+  for (std::size_t i = 0; i < moved.moves.size(); ++i)
+    emitter_.code().assign(nest_.pointer(pointer_of(moved.moves[i].input)), moved.unmoved[i]);
 }
 
 std::vector<int> Pointwise::shared_inputs() const {

@@ -36,6 +36,8 @@ class Pointwise {
   // from `first_dim` on. Call it from the outermost level inward, before any code is written.
   int hoist(int first_dim);
   void compute_hoisted(int level, x86::Vectors vectors);
+  // Puts back the pointers that it has moved, in place of gathers.
+  void undo_moves(int level);
   bool is_wide() const { return program_.is_wide(); }
 
   // What is left of the program, and the value of an input of it that is hoisted, or else an invalid Vec.
@@ -78,6 +80,8 @@ class Pointwise {
   struct Level {
     ir::Program program;
     int first_result;
+    std::vector<ir::Hoisted::Move> moves;
+    std::vector<x86::Gpr> unmoved;  // the pointer of each
   };
 
   struct Held {

@@ -278,6 +278,9 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         return assign(e.immediate, register_or_scratch(e.immediate));
       case Mnemonic::kLoadGpr:
         return load_gpr(e.immediate / 2, e.immediate % 2 == 1, e);
+      case Mnemonic::kStoreElement:
+        return store_element(static_cast<ElementStore>(e.immediate % 4), e.address, e.immediate / 64,
+                             e.immediate / 4 % 16);
       case Mnemonic::kClearGpr:
         return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { mov(gpr, 0); });
       case Mnemonic::kNoteLanes:
@@ -328,6 +331,18 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       movsxd(gpr, eax);
     }
     assign(id, gpr);
+  }
+
+  void store_element(ElementStore how, Address to, int frame_offset, int bytes) {
+    const Xbyak::Reg element = rcx.changeBit(8 * bytes);
+    if (bytes >= 4) {
+      mov(element, ptr[in_frame(frame_offset)]);
+    } else {
+      movzx(ecx, (bytes == 1 ? byte : word)[in_frame(frame_offset)]);
+    }
+    const Xbyak::Address operand = memory(to);
+    if (how == ElementStore::kReplace) return mov(operand, element);
+    how == ElementStore::kAdd ? add(operand, element) : or_(operand, element);
   }
 
   // Jumps are patched by hand, as xbyak's labels cost hash-map work.

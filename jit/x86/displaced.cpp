@@ -79,13 +79,14 @@ void store_displaced(Vectors vectors, DType dtype, const Place& place, Displacem
   for (int lane = 0; lane < place.offsets.count; ++lane) {
     const Address element = elements + std::int64_t{lane} * size;
     const Address address = lanes[lane];
-    if (adds) {
+    if (adds && is_floating(dtype)) {
       Loader loader(few);
       const Vec sum = add_elements(few, dtype, loader.contiguous(dtype, address, 1),
                                    loader.contiguous(dtype, element, 1));
       store_contiguous(few, dtype, address, 1, sum);
     } else {
-      write_from_chunk(code, address, insert_bytes(code, {}, 0, element, size), 0, size);
+      const ElementStore sum = dtype == DType::kBool ? ElementStore::kOr : ElementStore::kAdd;
+      code.store_element(adds ? sum : ElementStore::kReplace, address, element, size);
     }
   }
 }

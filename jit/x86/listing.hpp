@@ -102,6 +102,9 @@ struct Loop {
 // What has no vector instruction, and runs lane by lane on general registers.
 enum class LaneOp : std::uint8_t { kDivideI64, kScaledReciprocal };
 
+// What an element does to the one in memory. It is an integer, unless it replaces that.
+enum class ElementStore : std::uint8_t { kReplace, kAdd, kOr };
+
 // A kernel over unlimited virtual registers. Generators write it, and assemble() gives it real ones.
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.
 class Listing {
@@ -224,6 +227,14 @@ class Listing {
   static constexpr int kExchangeStride = 64;
   Address exchange();
   Vec per_lane(LaneOp operation, int lanes, Vec x, Vec y = {});
+
+  // Of an element in the frame, through a general register.
+  void store_element(ElementStore how, Address to, Address element, int bytes) {
+    append({.mnemonic = Mnemonic::kStoreElement,
+            .immediate = static_cast<int>(element.offset << 6U) | bytes << 2U | static_cast<int>(how),
+            .address = to});
+    ++epoch_;
+  }
 
   // Changes whenever a value loaded earlier may no longer be used in place of a new load.
   int epoch() const { return epoch_; }

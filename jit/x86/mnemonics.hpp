@@ -110,6 +110,7 @@ enum class Mnemonic : std::uint8_t {
   kCopyGpr,
   kClearGpr,
   kLoadGpr,
+  kStoreElement,
   kNoteLanes,
   kMaskOfCount,
   kSpreadAddress,

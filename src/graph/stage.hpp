@@ -201,11 +201,12 @@ struct NumberChecks {
 };
 
 // Indices that a call refuses unless they are from `lowest` up to `end`. Those among its inputs are checked
-// before any stage. Of computed ones, the least and the greatest go to the first temporaries, and are checked
-// last.
+// before any stage. Of computed ones, the greatest and the least go to two of the first temporaries, as i64,
+// and are checked last.
 struct IndexCheck {
-  Access indices;
-  std::vector<std::int64_t> extents{1};
+  ops::Layout indices;
+  int buffer = 0;           // the input, or the first of those temporaries
+  std::int64_t offset = 0;  // in elements
   std::int64_t lowest = 0;
   std::int64_t end = 0;
   bool is_computed = false;

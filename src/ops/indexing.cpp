@@ -1,9 +1,35 @@
 #include "ops/indexing.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
 #include "ops/promotion.hpp"
 #include "ops/shapes.hpp"
 
 namespace shapejit::ops {
+namespace {
+
+// The indices' axes stay together, in the place of the indexed dimension that has the longest stride.
+Dims strides_of_gathered(const Indexing& indexing, const Layout& self) {
+  if (!indexing.keeps_order) return row_major_strides(indexing.space);
+  Dims order = indexing.map.strides_along(self.strides, indexing.space.size());
+  std::int64_t longest = 0;
+  for (std::size_t i = 0; i < indexing.indices.size(); ++i)
+    longest =
+        std::max(longest, std::abs(indexing.map.stride_along(self.strides, Indexing::axis_of_index(i))));
+  for (const Indexing::Index& index : indexing.indices) {
+    for (const IndexMap::Term& term : index.map.terms()) order[term.axis] = longest;
+  }
+  std::vector<std::size_t> axes(order.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (std::ranges::count(order, 0) == std::ranges::count(indexing.space, 1))  // so nothing is broadcast
+    std::ranges::stable_sort(axes, std::greater(), [&](std::size_t axis) { return std::abs(order[axis]); });
+  for (auto place = std::ssize(axes); const std::size_t axis : axes) order[axis] = place--;
+  return dense_strides_like(indexing.space, {&order, 1});
+}
+
+}  // namespace
 
 std::string name_of(const Call& call, const Indexing::Index& index) {
   const auto* list = std::get_if<OptionalRefList>(&call[index.argument]);
@@ -23,8 +49,9 @@ Indexing infer_indexing(const IndexingRow& row, const Call& call, Layout& result
       call.refuse({0}, "its dimension {} is empty, so {} cannot be in range", index.dim,
                   name_of(call, index));
   }
-  result = indexing.write ? layout_in_order_of(call.layout(0), call.shape(0))
-                          : Layout{call.dtype(0), indexing.space, row_major_strides(indexing.space)};
+  result = indexing.write
+               ? layout_in_order_of(call.layout(0), call.shape(0))
+               : Layout{call.dtype(0), indexing.space, strides_of_gathered(indexing, call.layout(0))};
   return indexing;
 }
 

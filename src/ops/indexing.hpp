@@ -42,6 +42,8 @@ struct Indexing {
   std::vector<Index> indices;
   bool wraps = false;  // a negative index counts from the end
   std::optional<Write> write;
+  bool keeps_order =
+      false;  // a result that is read has the first argument's order in memory, and is not row-major
 
   std::int64_t lowest(const Index& index) const { return wraps ? -index.extent : 0; }
 };

@@ -46,7 +46,7 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
     });
   });
   for (const graph::IndexCheck& check : schedule.index_checks) {
-    if (check.is_computed) lives[check.indices.buffer].last = schedule.stages.size();
+    if (check.is_computed) lives[check.buffer].last = lives[check.buffer + 1].last = schedule.stages.size();
   }
   lives.erase(lives.begin(), lives.begin() + static_cast<std::ptrdiff_t>(operands));
   return lives;

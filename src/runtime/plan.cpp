@@ -39,6 +39,7 @@ Plan::Plan(Signature signature, const Precedent& precedent)
       schedule.stages.size() > 1 || std::ranges::any_of(schedule.stages, &graph::Stage::has_prologue);
   if (!schedule.number_checks.checks.empty())
     number_guard_ = std::make_unique<const NumberGuard>(schedule.number_checks, signature_);
+  index_guard_ = IndexGuard(schedule.index_checks, signature_.machine);
 
   std::vector<plan::Loops> loops = loops_of(schedule);
   if (precedent.find_changes) changes_ = precedent.find_changes(amounts_in(loops));
@@ -152,7 +153,8 @@ std::size_t Plan::workspace_bytes(std::int64_t threads) const {
                     kKeptScales));
   }
   const auto lent_for = [this](int team) {
-    std::size_t most = std::max(bytes_taken(team), number_guard_ ? number_guard_->workspace_bytes() : 0);
+    std::size_t most = std::max({bytes_taken(team), index_guard_.workspace_bytes(team),
+                                 number_guard_ ? number_guard_->workspace_bytes() : 0});
     for (const auto& slot : variants_) {
       if (const auto* const variant = slot.load()) most = std::max(most, (*variant)->bytes_taken(team));
     }

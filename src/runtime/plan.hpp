@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/run/pipeline.hpp"
+#include "runtime/safety/index_guard.hpp"
 #include "runtime/safety/number_guard.hpp"
 #include "runtime/safety/operand_guard.hpp"
 #include "runtime/signature.hpp"
@@ -65,10 +66,10 @@ class Plan {
 
   // Whether call() and run() refuse some values of run-time scalars or of indices, and that part of them by
   // itself.
-  bool checks_numbers() const { return number_guard_ != nullptr || pipeline_.checks_indices(); }
+  bool checks_numbers() const { return number_guard_ != nullptr || !index_guard_.empty(); }
   void check_numbers(void* const* data, const Workspace& workspace = {}) const {
     if (number_guard_ != nullptr) number_guard_->check(data, workspace);
-    if (pipeline_.checks_indices()) pipeline_.check_input_indices(data, workspace);
+    if (!index_guard_.empty()) index_guard_.check(data, workspace);
   }
 
   // Whether its kernels take amounts at run time because those change.
@@ -110,6 +111,7 @@ class Plan {
   // The one direct call of a plan that looks at its run-time scalars first, good while no scale is zero.
   DirectCall scaled_;
   std::unique_ptr<const NumberGuard> number_guard_;
+  IndexGuard index_guard_;
   Pipeline pipeline_;
   // The caller cannot know that a later stage or a prologue needs an input after an output has replaced it.
   bool rereads_inputs_ = false;

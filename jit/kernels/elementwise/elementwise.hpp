@@ -57,7 +57,6 @@ struct Elementwise {
   }
   std::span<const Operand> inputs() const { return std::span(operands).first(program.inputs.size()); }
   std::span<const Operand> outputs() const { return std::span(operands).subspan(program.inputs.size()); }
-  bool computes_places() const { return store != Store::kPlain || program.gathers(); }
   bool has_tiles() const { return walk >= Walk::kTiles; }
   // Whether the operand is not the same all through a walk.
   bool moves(const Operand& operand) const;

@@ -50,6 +50,11 @@ class ElementwiseGenerator {
       return nest_.walk(dim, kernel_.extents[dim], {1}, [&](int) { walk_from(dim + 1); });
     pointwise_.compute_hoisted(once_a_walk_, vectors_);
     body_->start_walk();
+    walk();
+    pointwise_.undo_moves(once_a_walk_);
+  }
+
+  void walk() {
     switch (kernel_.walk) {
       case Elementwise::Walk::kRows:
         return walk_row();
@@ -70,8 +75,8 @@ class ElementwiseGenerator {
       const Size& stride = kernel_.operands[i].strides.back();
       if (stride != size_of(kernel_.operands[i].dtype) && (stride != 0 || i >= inputs())) return false;
     }
-    return kernel_.target.avx512() && !kernel_.computes_places() &&
-           std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
+    return kernel_.target.avx512() && kernel_.store == Elementwise::Store::kPlain &&
+           !pointwise_.program().gathers() && std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
   }
 
   void walk_row() {

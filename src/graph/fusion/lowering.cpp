@@ -253,14 +253,14 @@ class StageLowering {
     if (builder_.constant_bits(displacement) == 0) return ops::typed(load_once(std::move(read)), table.dtype);
     read.is_pointwise = false;
     read.is_displaced = true;
-    return ops::typed(builder_.gather(load_once(std::move(read)), displacement), table.dtype);
+    return ops::typed(builder_.gather(declare({.dtype = read.dtype, .load = std::move(read)}), displacement),
+                      table.dtype);
   }
 
   // Different views and parts often show the same elements. With one load, all work on those is shared too.
   ir::Value load_once(Access load) {
     const auto is_same = [&](const Slot& slot) {
-      if (!slot.is_read() || slot.load.is_displaced != load.is_displaced || slot.dtype != load.dtype)
-        return false;
+      if (!slot.load.is_pointwise || slot.dtype != load.dtype) return false;
       if (slot.load.buffer != load.buffer || slot.load.offset != load.offset) return false;
       for (std::size_t axis = 0; axis < stage_.extents.size(); ++axis) {
         if (stage_.extents[axis] > 1 && slot.load.strides[axis] != load.strides[axis]) return false;

@@ -33,13 +33,16 @@ class EarlyGathers {
 
   bool comes_earlier(int id) const {
     return graph_[id].as<work::Gather>() != nullptr && !graph_.shape(id).empty() &&
+           graph_.layout(id).strides == ops::row_major_strides(graph_.shape(id)) &&
            can_pass(id, table_of(id));
   }
 
   ops::Ref replace(GraphBuilder& builder, Node node, int id) {
     if (!comes_earlier(id)) return refs_.emplace_back(builder.add(std::move(node)));
     gathered_.clear();
-    return refs_.emplace_back(gather(builder, node, id, table_of(id)));
+    // The order of a later sum follows from its layout, which must therefore stay.
+    const std::array<ops::Argument, 1> result{gather(builder, node, id, table_of(id))};
+    return refs_.emplace_back(builder.apply("contiguous", result));
   }
 
  private:

@@ -29,28 +29,6 @@ std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request
   return is_plain ? std::optional(id) : std::nullopt;
 }
 
-// Each element once, in the order of memory and in the longest runs.
-void walk_input(IndexCheck& check, const TypedGraph& graph, int id) {
-  const auto& [dtype, shape, strides] = graph.layout(id);
-  check.indices = {.buffer = graph[id].owner, .dtype = dtype, .offset = graph[id].offset};
-  std::vector<std::pair<std::int64_t, std::int64_t>> dims;  // a stride and an extent
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-    if (shape[dim] == 1 || strides[dim] == 0) continue;
-    check.indices.offset += std::min<std::int64_t>(0, (shape[dim] - 1) * strides[dim]);
-    dims.emplace_back(std::abs(strides[dim]), shape[dim]);
-  }
-  std::ranges::sort(dims, std::greater());
-  check.indices.strides = {0};
-  for (const auto& [stride, extent] : dims) {
-    if (check.extents.back() > 1 && check.indices.strides.back() != stride * extent) {
-      check.extents.push_back(1);
-      check.indices.strides.push_back(0);
-    }
-    check.extents.back() *= extent;
-    check.indices.strides.back() = stride;
-  }
-}
-
 IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
                           const ops::Indexing::Index& index) {
   const std::int64_t lowest = indexing.lowest(index);
@@ -76,17 +54,19 @@ std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& requ
         continue;
       IndexCheck check = describe_check(graph.call(id), *indexing, index);
       if (const std::optional<int> input = find_in_inputs(graph, node, request)) {
-        walk_input(check, graph, *input);
-        checks.push_back(std::move(check));
-        continue;
-      }
-      for (const int extreme : {0, 1}) {
-        const int temporary = request.first_temporary() + 2 * static_cast<int>(computed.size()) + extreme;
-        check.indices = {.buffer = temporary, .dtype = graph.layout(node).dtype, .strides = {0}};
+        check.indices = graph.layout(*input);
+        for (std::size_t dim = 0; dim < check.indices.shape.size(); ++dim) {
+          if (check.indices.strides[dim] == 0) check.indices.shape[dim] = 1;
+        }
+        check.buffer = graph[*input].owner;
+        check.offset = graph[*input].offset;
+      } else {
+        check.indices = graph.layout(node);
+        check.buffer = request.first_temporary() + 2 * static_cast<int>(computed.size());
         check.is_computed = true;
-        checks.push_back(check);
+        computed.emplace_back(id, i);
       }
-      computed.emplace_back(id, i);
+      checks.push_back(std::move(check));
     }
   }
   if (computed.empty()) return checks;
@@ -97,7 +77,9 @@ std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& requ
     for (; next != computed.end() && next->first == id; ++next) {
       const std::size_t argument = graph[id].indexing()->indices[next->second].argument;
       const std::array<ops::Argument, 1> index{refs_in(node.arguments[argument])[next->second]};
-      for (const char* name : {"amin", "amax"}) extremes.emplace_back(builder.apply(name, index));
+      for (const char* name : {"amax", "amin"})
+        extremes.emplace_back(
+            builder.apply("to", std::array<ops::Argument, 2>{builder.apply(name, index), DType::kI64}));
     }
     return builder.add(std::move(node));
   };

@@ -57,6 +57,7 @@ Indexing slices_at(const Call& call) {
 
 Indexing index_select(const Call& call) {
   Indexing places = slices_at(call);
+  places.keeps_order = call.dialect().library != Dialect::Library::kPyTorch;
   if (call.rank(0) > 0) return places;
   if (places.space[0] != 1) call.refuse({0, 2}, "a tensor of rank 0 takes just one index");
   places.space = {};
@@ -103,7 +104,7 @@ Indexing subscripts(const Call& call) {
   }
   const bool are_neighbours = dims.back() - dims.front() + 1 == std::ssize(dims);
   Indexing places = replace_dimensions(call, std::move(indices), shape, are_neighbours ? dims.front() : 0);
-  places.wraps = true;
+  places.wraps = places.keeps_order = true;
   return places;
 }
 

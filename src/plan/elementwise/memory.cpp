@@ -60,8 +60,9 @@ void widen_block_to_lines(Elementwise& kernel, Strips& strips) {
 void prefetch_along_rows(Elementwise& kernel) {
   for (const Operand& operand : kernel.operands) {
     const auto& strides = operand.strides;
-    const bool runs_on =
-        !operand.is_positions && is_contiguous(operand) && (strides.size() == 1 || strides.end()[-2] != 0);
+    const bool runs_on = !operand.is_positions &&
+                         !kernel.program.gathers_from(kernel.prefetch_bytes.size()) &&
+                         is_contiguous(operand) && (strides.size() == 1 || strides.end()[-2] != 0);
     kernel.prefetch_bytes.push_back(runs_on ? kPrefetchElements * size_of(operand.dtype) : 0);
   }
 }

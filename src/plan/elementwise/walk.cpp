@@ -27,6 +27,17 @@ bool is_transposed_along(const Operand& input, int dim) {
          kernels::wants_transposing(input.dtype, input.strides[dim], input.strides.back());
 }
 
+// Whether a gathered operand is contiguous along the columns, so that vectors can move its rows whole.
+bool has_rows_that_share_an_index(const Elementwise& kernel) {
+  if (kernel.extents.back().magnitude() < kShortestGatheredRow || !kernel.program.gathers()) return false;
+  for (std::size_t i = 0; i < kernel.inputs().size(); ++i) {
+    if (kernel.program.gathers_from(i) &&
+        kernel.operands[i].strides.back() == size_of(kernel.operands[i].dtype))
+      return true;
+  }
+  return false;
+}
+
 // Whether vectors will run along the rows, however many lanes they have.
 bool walks_long_rows(const Elementwise& kernel) {
   constexpr std::int64_t kLongRow = 256;  // four vectors of bytes
@@ -42,7 +53,7 @@ bool walks_long_rows(const Elementwise& kernel) {
 // What is left once the run-time scalars are hoisted, so that their 64 bits take no lanes. The same goes for
 // what is one value all along a long row. Empty if that leaves all of it.
 std::optional<ir::Program> inner_program(const Elementwise& kernel) {
-  const bool by_row = walks_long_rows(kernel);
+  const bool by_row = walks_long_rows(kernel) || has_rows_that_share_an_index(kernel);
   std::vector<bool> invariant;
   for (const Operand& operand : kernel.operands) {
     const auto walked = std::span(operand.strides).last(by_row ? 1 : operand.strides.size());
@@ -58,17 +69,6 @@ bool outputs_abut(const Elementwise& kernel, int dim) {
   return inner.is_known() && std::ranges::all_of(kernel.outputs(), [&](const Operand& output) {
            return output.strides[dim] == inner.constant() * output.strides[dim + 1];
          });
-}
-
-// Whether a gathered operand is contiguous along the columns, so that vectors can move its rows whole.
-bool has_rows_that_share_an_index(const Elementwise& kernel) {
-  if (kernel.extents.back().magnitude() < kShortestGatheredRow) return false;
-  for (std::size_t i = 0; i < kernel.inputs().size(); ++i) {
-    if (kernel.program.gathers_from(i) &&
-        kernel.operands[i].strides.back() == size_of(kernel.operands[i].dtype))
-      return true;
-  }
-  return false;
 }
 
 // What one vector of a kernel holds and costs.
@@ -105,9 +105,7 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
   const int lanes = vector.lanes;
   const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
 
-  if (kernel.store != Elementwise::Store::kPlain ||
-      (kernel.computes_places() && has_rows_that_share_an_index(kernel)))
-    return;
+  if (kernel.store != Elementwise::Store::kPlain || has_rows_that_share_an_index(kernel)) return;
 
   const auto transposes = [&](int dim) {
     return dim >= 0 && std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
@@ -213,7 +211,8 @@ bool choose_dense_walk(Elementwise& kernel, const ir::Program& inner) {
   const int size = size_of(kernel.operands.back().dtype);
   if (size >= 4 || inner.is_wide() || std::ssize(inner.outputs) > kernels::Pointwise::kMostHeldOutputs)
     return false;
-  if (reads_long_records(kernel) || kernel.computes_places()) return false;
+  if (reads_long_records(kernel) || kernel.store != Elementwise::Store::kPlain || inner.gathers())
+    return false;
   return (size == 1 && choose_narrow_lanes(kernel, inner, 1)) || choose_narrow_lanes(kernel, inner, 2) ||
          choose_dense_parts(kernel, work_of(inner));
 }

@@ -1,6 +1,7 @@
 #include "runtime/run/pipeline.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "plan/buffers.hpp"
@@ -15,10 +16,11 @@ Pipeline::Pipeline(const graph::Schedule& schedule, std::size_t operands, std::v
     : stages_(std::move(stages)),
       routines_(std::move(routines)),
       tallies_(std::move(tallies)),
-      index_checks_(schedule.index_checks),
       operands_(operands),
       last_{stages_, routines_.data(), tallies_.call != nullptr ? tallies_.stages.data() : nullptr} {
   if (!schedule.temporaries.empty() || !schedule.runs.empty()) lay_out(schedule);
+  std::ranges::copy_if(schedule.index_checks, std::back_inserter(index_checks_),
+                       &graph::IndexCheck::is_computed);
   nanoseconds_ += last_.nanoseconds();
 }
 
@@ -47,12 +49,6 @@ std::size_t Pipeline::workspace_bytes(int threads) const {
   return Workspace::taken_by(scratch_bytes_) + most;
 }
 
-void Pipeline::check_input_indices(void* const* data, const Workspace& workspace) const {
-  for (const graph::IndexCheck& check : index_checks_) {
-    if (!check.is_computed) check_indices(check, data, workspace);
-  }
-}
-
 void Pipeline::run(void* const* data, Workspace workspace) const {
   const std::int64_t start = tallies_.call != nullptr ? now_nanoseconds() : 0;
   const Scratch scratch(workspace, scratch_bytes_);
@@ -64,7 +60,8 @@ void Pipeline::run(void* const* data, Workspace workspace) const {
   for (const BlockLoop& loop : loops_) loop.run(data, workspace);
   last_.run(data, workspace);
   for (const graph::IndexCheck& check : index_checks_) {
-    if (check.is_computed) check_indices(check, data, workspace);
+    const auto extreme = [&](int i) { return *static_cast<const std::int64_t*>(data[check.buffer + i]); };
+    check_extremes(check, {extreme(0), extreme(1)});
   }
   if (tallies_.call != nullptr) [[unlikely]]
     record_time(*tallies_.call, start);

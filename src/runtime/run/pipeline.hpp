@@ -33,11 +33,9 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() = default;
 
-  // `data` holds the address of each operand's first element.
+  // `data` holds the address of each operand's first element. Throws IndexError for an index that it
+  // computes.
   void run(void* const* data, Workspace workspace = {}) const;
-  // run() checks only the indices that it computes. This throws IndexError for those among the inputs.
-  void check_input_indices(void* const* data, const Workspace& workspace) const;
-  bool checks_indices() const { return !index_checks_.empty(); }
   // What it takes from a workspace, to use up to so many threads.
   std::size_t workspace_bytes(int threads) const;
   // Its entry is null unless that is all that run() does.
