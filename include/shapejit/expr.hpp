@@ -28,8 +28,11 @@ class Term;
 struct Subscript {
   template <IntegerLike T>
   Subscript(T given, Site place = Site::here()) : value(given), site(place) {}
+  template <std::same_as<Expr> T>
+  Subscript(const T& given, Site place = Site::here()) : tensor(&given), site(place) {}
 
-  Integer value;
+  Integer value = 0;
+  const Expr* tensor = nullptr;
   Site site;
 };
 
@@ -94,7 +97,8 @@ class SHAPEJIT_API Expr : public detail::Methods<detail::Traced> {
   Expr broadcast_to(const Dims& size, Site site = Site::here()) const;
   Expr squeeze(Integer dim, Site site = Site::here()) const;
   Expr select(Integer dim, Integer index, Site site = Site::here()) const;
-  Expr operator[](detail::Subscript index) const { return select(0, index.value, index.site); }
+  /// `select(0, i)` for an integer, and `index({i})` for a tensor.
+  Expr operator[](detail::Subscript i) const;
   Expr slice(Integer dim = 0, std::optional<Integer> start = {}, std::optional<Integer> end = {},
              Integer step = 1, Site site = Site::here()) const;
   Expr reshape(const Dims& shape, Site site = Site::here()) const;

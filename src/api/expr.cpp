@@ -215,6 +215,9 @@ Expr Expr::squeeze(Integer dim, Site site) const { return Traced::apply("squeeze
 Expr Expr::select(Integer dim, Integer index, Site site) const {
   return Traced::apply("select", {*this, dim, index}, site);
 }
+Expr Expr::operator[](detail::Subscript i) const {
+  return i.tensor != nullptr ? index({*i.tensor}, i.site) : select(0, i.value, i.site);
+}
 Expr Expr::slice(Integer dim, std::optional<Integer> start, std::optional<Integer> end, Integer step,
                  Site site) const {
   return Traced::apply("slice", {*this, dim, start, end, step}, site);

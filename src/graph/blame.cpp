@@ -39,13 +39,17 @@ std::string origin_of(const Graph& graph, const ops::Argument& argument) {
 
 void blame(const Graph& graph, int node, const Error& error) {
   const Node& culprit = graph.nodes()[node];
-  if (graph.nodes().size() <= graph.inputs().size() + 1 || culprit.op == nullptr) throw Error(error);
+  const bool is_index_error = dynamic_cast<const IndexError*>(&error) != nullptr;
   std::string message = error.what();
+  if (graph.nodes().size() <= graph.inputs().size() + 1 || culprit.op == nullptr) {
+    if (is_index_error) throw IndexError(message);
+    throw Error(message);
+  }
   for (std::size_t i = 0; const ops::Argument& argument : culprit.arguments) {
     const std::string_view name = culprit.op->schema.parameters[i++].name;
     if (!refs_in(argument).empty()) message += fmt::format("\n  {} {}", name, origin_of(graph, argument));
   }
-  throw OperatorError(message, node);
+  throw OperatorError(message, node, is_index_error);
 }
 
 }  // namespace shapejit::graph

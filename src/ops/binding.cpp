@@ -3,6 +3,7 @@
 #include <array>
 #include <ranges>
 #include <string>
+#include <utility>
 
 #include "ops/operator.hpp"
 #include "ops/pointwise.hpp"
@@ -18,6 +19,13 @@ bool is_literal(const Argument& argument, DType kind) {
 
 // The text form has no escapes, and must spell every function.
 bool can_be_quoted(char c) { return c >= ' ' && c <= '~' && c != '"'; }
+
+bool is_index_list(const Argument& argument) {
+  const RefList* const tensors = tensors_in(argument);
+  const auto* with_nones = std::get_if<OptionalRefList>(&argument);
+  if (tensors == nullptr || tensors->empty()) return false;
+  return std::cmp_less_equal(with_nones != nullptr ? with_nones->length : std::ssize(*tensors), kMaxRank);
+}
 
 bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_as_tensors) {
   if (std::holds_alternative<None>(argument)) return parameter.takes_none;
@@ -41,7 +49,7 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
     case ParameterType::kTensorList:
       return std::holds_alternative<RefList>(argument) && !std::get<RefList>(argument).empty();
     case ParameterType::kIndexList:
-      return tensors_in(argument) != nullptr && !tensors_in(argument)->empty();
+      return is_index_list(argument);
     case ParameterType::kDType:
       return std::holds_alternative<DType>(argument);
     case ParameterType::kPadding:

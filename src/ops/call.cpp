@@ -28,13 +28,21 @@ std::string Call::describe_argument(std::size_t i) const {
   return to_string(arguments_[i]);
 }
 
-void Call::refuse_all(std::span<const std::size_t> culprits, const std::string& reason) const {
+std::string Call::refusal(std::span<const std::size_t> culprits, const std::string& reason) const {
   std::string message = fmt::format("{}: ", schema_->name);
   for (std::size_t i = 0; i < culprits.size(); ++i) {
     if (i > 0) message += i + 1 == culprits.size() ? " and " : ", ";
     message += fmt::format("{} is {}", name(culprits[i]), describe_argument(culprits[i]));
   }
-  throw Error(message + (culprits.empty() ? "" : "; ") + reason);
+  return message + (culprits.empty() ? "" : "; ") + reason;
+}
+
+void Call::refuse_all(std::span<const std::size_t> culprits, const std::string& reason) const {
+  throw Error(refusal(culprits, reason));
+}
+
+void Call::refuse_index(std::initializer_list<std::size_t> culprits, const std::string& reason) const {
+  throw IndexError(refusal(culprits, reason));
 }
 
 void Call::require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const {

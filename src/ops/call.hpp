@@ -44,6 +44,11 @@ class Call {
         result_(result),
         later_(later) {}
 
+  // A call of another operator on the same graph's tensors.
+  Call of_part(const Schema& schema, std::span<const Argument> arguments) const {
+    return {schema, arguments, layouts_, dialect_, 0, later_};
+  }
+
   const Schema& schema() const { return *schema_; }
   Dialect dialect() const { return dialect_; }
   // The one that is asked for, if the operator has several.
@@ -70,6 +75,8 @@ class Call {
   std::string_view name(std::size_t i) const { return schema_->parameters[i].name; }
 
   // Each throws "mm: self is f32[2, 3] and mat2 is f64[3, 4]; <reason>".
+  [[noreturn]] void refuse_index(std::initializer_list<std::size_t> culprits,
+                                 const std::string& reason) const;
   [[noreturn]] void refuse_all(std::span<const std::size_t> culprits, const std::string& reason) const;
   template <class... Values>
   [[noreturn]] void refuse(std::initializer_list<std::size_t> culprits,
@@ -90,6 +97,7 @@ class Call {
 
  private:
   std::string describe_argument(std::size_t i) const;
+  std::string refusal(std::span<const std::size_t> culprits, const std::string& reason) const;
 
   const Schema* schema_;
   std::span<const Argument> arguments_;

@@ -34,7 +34,7 @@ constexpr TypeRow kTypes[] = {
     {"SymInt[2]", ParameterType::kSizes, "an integer or a list of integers"},
     {"SymInt[3]", ParameterType::kSizes, "an integer or a list of integers"},
     {"Tensor[]", ParameterType::kTensorList, "a list of one or more tensors"},
-    {"Tensor?[]", ParameterType::kIndexList, "a list of tensors and Nones, with at least one tensor"},
+    {"Tensor?[]", ParameterType::kIndexList, "a list of up to 32 tensors and Nones, not only Nones"},
     {"ScalarType", ParameterType::kDType, "a dtype such as f32"},
     {"MemoryFormat", ParameterType::kPlacement, "None, since the output's strides decide"},
     {"Layout", ParameterType::kPlacement, "None, since every tensor is strided"},

@@ -5,6 +5,7 @@
 #include "ir/lasting.hpp"
 #include "ops/operator.hpp"
 #include "ops/rows/rows.hpp"
+#include "ops/subscript.hpp"
 
 namespace shapejit::ops {
 namespace {
@@ -72,6 +73,7 @@ Index index_by_name(std::span<const Operator> sorted) {
     std::span<const Operator>& overloads = index[op.schema.name];
     overloads = {overloads.empty() ? &op : overloads.data(), overloads.size() + 1};
   }
+  for (const Operator& op : subscript_operators()) index[op.schema.name] = {&op, 1};
   return index;
 }
 

@@ -17,6 +17,7 @@
 
 #include "bindings.hpp"
 #include "form.hpp"
+#include "graph/blame.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -28,6 +29,7 @@ using Forms = decltype(Dispatcher::forms);
 using Action = nb::object (*)(const Recipe&, const Arguments&, CallMemory&);
 
 nb::handle error_type;
+nb::handle index_error_type;
 nb::handle dim_keyword;  // in a tuple, as a call names its keywords
 
 Forms& forms_of(PyObject* self) { return reinterpret_cast<Dispatcher*>(self)->forms; }
@@ -193,6 +195,10 @@ void raise_in_python() noexcept {
     PyErr_SetString(PyExc_TypeError, error.what());
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
+  } catch (const graph::OperatorError& error) {
+    PyErr_SetString((error.is_index_error() ? index_error_type : error_type).ptr(), error.what());
+  } catch (const IndexError& error) {
+    PyErr_SetString(index_error_type.ptr(), error.what());
   } catch (const std::exception& error) {
     PyErr_SetString(error_type.ptr(), error.what());
   }
@@ -232,6 +238,7 @@ void delete_dispatcher(PyObject* self) {
 
 void bind_dispatcher(nb::module_& module) {
   error_type = nb::getattr(module, "Error").release();
+  index_error_type = nb::getattr(module, "IndexError").release();
   dim_keyword = nb::make_tuple(nb::steal(PyUnicode_InternFromString("dim"))).release();
   module.attr("Dispatcher") = make_dispatcher_type();
   nb::enum_<Role>(module, "Role")

@@ -18,6 +18,7 @@
 #include "runtime/signature.hpp"
 #include "text/names.hpp"
 #include "text/parser.hpp"
+#include "text/subscript.hpp"
 
 namespace shapejit::python {
 namespace {
@@ -39,8 +40,6 @@ ops::Argument tensor_list_of(nb::handle items) {
     list.push_back(item.is_none() ? std::nullopt : std::optional(nb::cast<ops::Ref>(item)));
   }
   if (std::ssize(list.tensors) == list.length) return std::move(list.tensors);
-  if (std::cmp_greater(list.length, kMaxRank))
-    throw Error(fmt::format("a list with None has at most {} entries", kMaxRank));
   return list;
 }
 
@@ -78,6 +77,20 @@ nb::object apply_operator(graph::GraphBuilder& builder, std::string_view name, c
   const auto* several = std::get_if<ops::RefList>(&result);
   return several != nullptr ? nb::cast(*several, nb::rv_policy::copy)
                             : nb::cast(std::get<ops::Ref>(result), nb::rv_policy::copy);
+}
+
+std::vector<text::Subscript> subscripts_of(const nb::list& items) {
+  std::vector<text::Subscript> subscripts;
+  for (const nb::handle parts : items) subscripts.push_back(arguments_of(nb::borrow<nb::list>(parts)));
+  return subscripts;
+}
+
+ops::Ref get_item(graph::GraphBuilder& builder, ops::Ref self, const nb::list& items) {
+  return std::get<ops::Ref>(text::apply_subscripts(builder, self, subscripts_of(items)));
+}
+
+ops::Ref put_item(graph::GraphBuilder& builder, ops::Ref part, const nb::list& items, ops::Ref values) {
+  return text::put_at_subscripts(builder, part, subscripts_of(items), values);
 }
 
 // Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.
@@ -149,6 +162,8 @@ void bind_graphs(nb::module_& module) {
       .def(nb::init<>())
       .def("input", &text::declare_input)
       .def("apply", apply_operator)
+      .def("get_item", get_item)
+      .def("put_item", put_item)
       .def("apply_program", apply_program)
       .def("finish", finish_program);
 }

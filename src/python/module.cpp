@@ -6,6 +6,7 @@
 #include <shapejit/statistics.hpp>
 
 #include "bindings.hpp"
+#include "graph/blame.hpp"
 #include "ir/dtypes.hpp"
 #include "ops/cast.hpp"
 #include "ops/promotion.hpp"
@@ -39,10 +40,25 @@ void bind_dtypes(nb::module_& module) {
   module.def("can_cast", ops::can_cast);
 }
 
+// What it throws goes on to the other translators.
+void keep_index_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const graph::OperatorError& error) {
+    if (error.is_index_error()) throw IndexError(error.what());
+    throw;
+  }
+}
+
 void bind_runtime(nb::module_& module) {
   module.attr("VERSION") = SHAPEJIT_VERSION_TEXT;
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   error.attr("__doc__") = "What every refused call raises. A refused call has written nothing.";
+  const nb::exception<IndexError> index_error(module, "IndexError",
+                                              nb::make_tuple(error, nb::handle(PyExc_IndexError)));
+  index_error.attr("__doc__") =
+      "What an index that is out of range raises: both an Error and Python's IndexError.";
+  nb::register_exception_translator(keep_index_error);
   module.def("set_option", [](std::string_view name, std::string_view value) { set_option(name, value); });
   module.def("get_option", get_option);
   module.def("instruction_set", instruction_set);

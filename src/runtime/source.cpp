@@ -14,7 +14,9 @@ std::shared_ptr<const Source> Source::of_text(std::string_view text) {
 
 void Source::point_to(const Source* source, const graph::OperatorError& error) {
   const std::string place = source != nullptr ? source->place_of_(error.node()) : "";
-  throw Error(error.what() + (place.empty() ? "" : "\n  at " + place));
+  const std::string message = error.what() + (place.empty() ? "" : "\n  at " + place);
+  if (error.is_index_error()) throw IndexError(message);
+  throw Error(message);
 }
 
 }  // namespace shapejit::runtime

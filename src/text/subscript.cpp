@@ -6,6 +6,9 @@
 #include <array>
 #include <cstdint>
 #include <ranges>
+#include <string>
+
+#include "ops/subscript.hpp"
 
 namespace shapejit::text {
 namespace {
@@ -16,27 +19,69 @@ bool is_ellipsis(const Subscript& subscript) { return subscript.empty(); }
 
 bool takes_a_dimension(const Subscript& subscript) { return subscript.size() > 1 || !is_none(subscript[0]); }
 
+bool is_tensor(const Subscript& subscript) { return subscript.size() == 1 && ops::is_tensor(subscript[0]); }
+
+bool is_integer(const Subscript& subscript) {
+  return subscript.size() == 1 && std::holds_alternative<Scalar>(subscript[0]);
+}
+
 void check_subscript(const Subscript& subscript) {
+  if (is_tensor(subscript)) return;
   if (subscript.size() > 3) throw Error("a slice has at most two colons, as in x[start:end:step]");
   for (const ops::Argument& part : subscript) {
     const auto* number = std::get_if<Scalar>(&part);
     if (is_none(part) || (number != nullptr && number->dtype() == DType::kI64)) continue;
-    throw Error("an index is a constant integer, a slice of them, None or ..., but this one has " +
+    throw Error("an index is a constant integer, a slice of them, a tensor, None or ..., but this one has " +
                 ops::to_string(part));
   }
 }
 
 // Applies a subscript to dimension `dim`, and moves that on: up from the first, or if it is negative, down
 // from the last.
-ops::Ref apply_subscript(graph::GraphBuilder& builder, const ops::Argument& self, const Subscript& subscript,
-                         std::int64_t& dim) {
-  const bool selects = subscript.size() == 1 && !is_none(subscript[0]);
+ops::Argument apply_subscript(graph::GraphBuilder& builder, const ops::Argument& self,
+                              const Subscript& subscript, std::int64_t& dim) {
+  const bool selects = is_integer(subscript);
   std::vector<ops::Argument> arguments{self, Scalar(dim)};
   if (!selects) dim += dim < 0 ? -1 : 1;
+  if (is_tensor(subscript)) return self;
   if (!takes_a_dimension(subscript)) return builder.apply("unsqueeze", arguments);
   arguments.insert(arguments.end(), subscript.begin(), subscript.end());
   if (is_none(arguments.back())) arguments.pop_back();  // a step has a default, but takes no None
   return builder.apply(selects ? "select" : "slice", arguments);
+}
+
+char pattern_of(const Subscript& subscript) {
+  if (is_tensor(subscript)) return ops::pattern::kTensor;
+  if (is_integer(subscript)) return ops::pattern::kInteger;
+  return is_ellipsis(subscript) ? ops::pattern::kEllipsis : ops::pattern::kWhole;
+}
+
+// The first three arguments of `subscript` and `subscript_put`.
+std::vector<ops::Argument> with_pattern(const ops::Argument& part, std::span<const Subscript> subscripts) {
+  ops::RefList tensors;
+  std::string pattern;
+  for (const Subscript& each : subscripts) {
+    if (is_tensor(each)) tensors.push_back(std::get<ops::Ref>(each[0]));
+    pattern += pattern_of(each);
+  }
+  return {part, std::move(tensors), std::move(pattern)};
+}
+
+// Where the tensors and integers stand together before any ellipsis, neither the rank nor the dialect
+// matters.
+ops::Ref apply_tensors(graph::GraphBuilder& builder, const ops::Argument& part,
+                       std::span<const Subscript> subscripts) {
+  const auto is_index = [](const Subscript& each) { return is_tensor(each) || is_integer(each); };
+  const auto first = std::ranges::find_if(subscripts, is_index);
+  const auto end = std::find_if_not(first, subscripts.end(), is_index);
+  if (std::any_of(subscripts.begin(), first, is_ellipsis) || std::any_of(end, subscripts.end(), is_index))
+    return builder.apply("subscript", with_pattern(part, subscripts));
+  ops::OptionalRefList indices;
+  for (const Subscript& each : std::span(subscripts.begin(), end)) {
+    if (!is_integer(each))
+      indices.push_back(is_tensor(each) ? std::optional(std::get<ops::Ref>(each[0])) : std::nullopt);
+  }
+  return builder.apply("index", std::array<ops::Argument, 2>{part, std::move(indices)});
 }
 
 }  // namespace
@@ -62,7 +107,14 @@ ops::Argument apply_subscripts(graph::GraphBuilder& builder, ops::Argument self,
     self = apply_subscript(builder, self, each, dim);
   for (std::int64_t dim = -1; const Subscript& each : trailing | std::views::reverse)
     self = apply_subscript(builder, self, each, dim);
-  return self;
+  return std::ranges::any_of(subscripts, is_tensor) ? apply_tensors(builder, self, subscripts) : self;
+}
+
+ops::Ref put_at_subscripts(graph::GraphBuilder& builder, ops::Ref part, std::span<const Subscript> subscripts,
+                           ops::Ref values) {
+  std::vector<ops::Argument> arguments = with_pattern(part, subscripts);
+  arguments.emplace_back(values);
+  return builder.apply("subscript_put", arguments);
 }
 
 }  // namespace shapejit::text

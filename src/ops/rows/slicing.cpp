@@ -107,7 +107,7 @@ ViewMap selection_of(const Call& call, std::size_t first, Dims& shape) {
   const std::size_t dim = sliced_dimension(call, first);
   const std::int64_t index = call.integer(first + 1);
   if (index < -self[dim] || index >= self[dim])
-    call.refuse({0, first, first + 1}, "that dimension has {} indices", self[dim]);
+    call.refuse_index({0, first, first + 1}, fmt::format("that dimension has {} indices", self[dim]));
   shape = without_dimension(self, dim);
   if (self[dim] != 1 && element_count(shape) == 0) return IndexMap();
   return IndexMap::stepping(self, dim, index < 0 ? index + self[dim] : index, 0)

@@ -17,6 +17,7 @@ from ._core import (
     quantize,
     unpack_quantized,
 )
+from ._core import IndexError as IndexError  # not in __all__, where it would hide Python's
 from ._expr import Expr
 from ._function import Function, evaluate, fuse, parse
 from ._operators import *  # noqa: F403
@@ -45,5 +46,5 @@ __all__ += ["clear_cache", "get_option", "instruction_set", "set_option", "stati
 __all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
 __all__ += _table.__all__
 
-for _class in (DType, Error, Expr, Function, Packed, Statistics):
+for _class in (DType, Error, Expr, Function, IndexError, Packed, Statistics):
     _class.__module__ = __name__

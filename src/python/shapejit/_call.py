@@ -18,8 +18,8 @@ from ._core import Error, Role
 from ._dtypes import is_dtype
 from ._recording import Recording
 from ._runners import MOST_PASSED, Runner
-from ._scripts import add_call, script_for
-from ._steps import NONE, Step, value_of
+from ._scripts import add_call, pack, script_for
+from ._steps import NONE, Step, Term, references_within, value_of
 from ._survey import Survey
 
 # What is assumed of code that has not been surveyed.
@@ -33,6 +33,9 @@ _ESCAPE_REFUSAL = (
 
 class AnyArray:
     """Takes an array's place in a call that is only recorded."""
+
+    def __getitem__(self, index: object) -> AnyArray:
+        return AnyArray()
 
 
 # What `_plain_role` gives for the commonest types.
@@ -205,8 +208,16 @@ def _expect_object(script: _core.Script, slot: int, value: object) -> None:
 
 def _add_step(script: _core.Script, step: Step, slots: Sequence[int]) -> int:
     function, args, kwargs = step
-    arguments = [
-        slots[term] if type(term) is int else script.constant(value_of(term, slots.__getitem__))
-        for term in (*args, *(term for _, term in kwargs))
-    ]
+    arguments = [_add_term(script, term, slots) for term in (*args, *(term for _, term in kwargs))]
     return script.call(script.constant(function), arguments, tuple(name for name, _ in kwargs))
+
+
+def _add_term(script: _core.Script, term: Term, slots: Sequence[int]) -> int:
+    if type(term) is int:
+        return slots[term]
+    if not references_within(term):
+        return script.constant(value_of(term, slots.__getitem__))
+    cls, items = term
+    return add_call(
+        script, slice if cls is slice else pack, *(_add_term(script, each, slots) for each in items)
+    )

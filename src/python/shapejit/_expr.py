@@ -44,6 +44,23 @@ class Trace:
         results = tuple(Expr(self, ref) for ref in refs)
         return results[0] if len(results) == 1 else results
 
+    def get_item(self, array: Expr, items: Sequence[object]) -> Expr:
+        require_own(self, array, "an index")
+        return Expr(self, self._builder.get_item(array._ref, [*map(self._subscript, items)]))
+
+    def put_item(self, part: Expr, items: Sequence[object], values: Expr) -> Expr:
+        """The new value of `part`: the view that the items give, with a whole dimension for each array."""
+        return Expr(self, self._builder.put_item(part._ref, [*map(self._subscript, items)], values._ref))
+
+    def _subscript(self, item: object) -> list[object]:
+        if isinstance(item, slice):
+            return [self._unwrap(each, "a slice") for each in (item.start, item.stop, item.step)]
+        if item is None or (isinstance(item, Expr | Integral) and not isinstance(item, bool)):
+            return [self._unwrap(item, "an index")]
+        if item is not ...:
+            raise IndexError(f"an index must be an integer, a slice, an array, None or ..., not {item!r}")
+        return []
+
     def call(self, function: Any, args: Sequence[object], kwargs: dict[str, object]) -> Any:
         return function._record(self, args, kwargs)
 
@@ -202,18 +219,12 @@ class Expr(Traced):
         """The value with its last two dimensions swapped."""
         return self._apply("mT", self)
 
-    def __getitem__(self, index: _Index | tuple[_Index, ...]) -> Expr:
-        """Indexes as NumPy does, by constant integers, slices, None and one `...`."""
+    def __getitem__(self, index: _Index | Expr | tuple[_Index | Expr, ...]) -> Expr:
+        """Indexes as the arrays' library does, by integers, arrays of them, slices, None and one `...`."""
         items = index if isinstance(index, tuple) else (index,)
-        ellipses = [place for place, item in enumerate(items) if item is ...]
-        if len(ellipses) > 1:
+        if sum(item is ... for item in items) > 1:
             raise IndexError("an index can hold only one ...")
-        leading = ellipses[0] if ellipses else len(items)
-        whole = self
-        if leading > 0 and any(item is not None for item in items[leading + 1 :]):
-            # This slice takes everything. It refuses a rank too low for the indices on both sides of ...
-            whole = self._apply("slice", self, sum(item is not None for item in items) - 2)
-        return whole._index(items[:leading], 0, 1)._index(items[:leading:-1], -1, -1)
+        return self if all(item is ... for item in items) else self._trace.get_item(self, items)
 
     def __iter__(self) -> NoReturn:
         self._refuse(TypeError("a traced value has no length yet; index it instead"))
@@ -253,23 +264,6 @@ class Expr(Traced):
 
     def __repr__(self) -> str:
         return "<traced value>"
-
-    def _index(self, items: Iterable[_Index], dim: int, direction: int) -> Expr:
-        """The rank is not known, so what follows an ellipsis counts dimensions from the last."""
-        result = self
-        for item in items:
-            if item is None:
-                result = self._apply("unsqueeze", result, dim)
-            elif isinstance(item, slice):
-                step = 1 if item.step is None else item.step
-                result = self._apply("slice", result, dim, item.start, item.stop, step)
-            elif isinstance(item, Integral) and not isinstance(item, bool):
-                result = self._apply("select", result, dim, item)
-                continue
-            else:
-                raise IndexError(f"an index must be a constant integer, a slice, None or ..., not {item!r}")
-            dim += direction
-        return result
 
     def _apply(self, name: str, *args: object) -> Expr:
         result: Expr = self._trace.apply(name, args, {})

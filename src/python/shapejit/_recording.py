@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import numbers
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +16,7 @@ from ._callable import Slot, Traceable
 from ._core import Error, Role
 from ._expr import Expr, Trace, Traced, as_constant, require_own
 from ._operator import RUNNING_RECORDING, Operator, SourceOperator
-from ._steps import NONE, Step, Term, take_step
+from ._steps import NONE, Step, Term, references_within, take_step, value_of
 from ._type_tests import refusal_of_class
 
 # Python's binary operators, such as "add" and "matmul", for which Expr has a reflected method.
@@ -45,6 +46,8 @@ class Recording:
         self.operands: list[Any] = []  # the arrays, and then each number that a step takes
         self.slots: dict[int, int] = {}  # of the operands that are not constants
         self.names: dict[int, str] = {}  # of the operands that are arguments
+        self.wholes: dict[int, int] = {}  # for each operand that is a part of an argument, that argument
+        self._parts: dict[Step, int] = {}  # references to those, by the arithmetic that takes each
         self.arithmetic: list[Step] = []
         self.pins: dict[int, object] = {}
         # Whether the code saw a real argument. Any constant may then differ in the next call.
@@ -128,6 +131,10 @@ class Recording:
     ) -> Variable:
         user = "an index"
         operands = [self._operand(each, user) for each in (array, *value)]
+        items = index if type(index) is tuple else (index,)
+        if (part := self._part_at_run_time(operands[0], items)) is not None:
+            operands[0] = part
+            index = () if all(map(_is_integer, items)) else ...  # NumPy gives an element only for the first
         return self._add_step((function, (operands[0], self._index(index), *operands[1:]), ()))
 
     def compute(self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -163,6 +170,39 @@ class Recording:
     def note(self, error: Exception) -> None:
         """Remembers an error that only a stand-in raises. If the code catches it, the call is refused."""
         self._ignored = self._ignored or error
+
+    def _part_at_run_time(self, array: int, items: tuple[Any, ...]) -> int | None:
+        """Where numbers that were passed pick a part of an argument, its library takes that view anew.
+
+        The view is then an operand like any other, so other numbers need no other program.
+        """
+        if array >= 0 or not all(map(_is_basic_index, items)):
+            return None
+        known: dict[int, Any] = {self.slots[~array]: self.operands[~array]}
+
+        def term(item: Any) -> Term:
+            if type(item) is slice:
+                return slice, (term(item.start), term(item.stop), term(item.step))
+            if type(item) is not Number:
+                return type(item), item
+            require_own(self, item, "an index")
+            known[item._slot] = item._value
+            return item._slot
+
+        index = (tuple, tuple(map(term, items if any(item is ... for item in items) else (*items, ...))))
+        if not references_within(index):
+            return None
+        step: Step = (operator.getitem, (self.slots[~array], index), ())
+        if step not in self._parts:
+            try:
+                view = self.operands[~array][value_of(index, known.__getitem__)]
+            except (
+                Exception
+            ):  # The program will refuse it in its own words, or else take it, as from a Packed.
+                return None
+            part = self._parts[step] = self._add_operand(view, self._add_arithmetic(step), self.names[~array])
+            self.wholes[~part] = self.wholes.get(~array, ~array)
+        return self._parts[step]
 
     def _add_arithmetic(self, step: Step) -> int:
         self.arithmetic.append(step)
@@ -214,14 +254,15 @@ class Recording:
     def _index(self, index: Any) -> Term:
         cls = type(index)
         if cls is Variable:
-            raise IndexError(
-                "an index must be a constant integer, a slice, None or ..., not a traced value; "
-                "choose elements with shapejit.where(condition, a, b)"
-            )
+            return self._operand(index, "an index")
         if cls is tuple:
             return tuple, tuple(map(self._index, index))
         if cls is slice:
-            return slice, tuple(map(self._index, (index.start, index.stop, index.step)))
+            if Variable in map(type, parts := (index.start, index.stop, index.step)):
+                raise IndexError("a slice takes integers, not arrays, since its length must be known")
+            return slice, tuple(map(self._index, parts))
+        if cls is Number and not _is_integer(index):
+            raise IndexError(f"an index must be an integer, not {index._leak()!r}")
         return (cls, index) if index is ... else self._constant(index, "an index")
 
     def _outline(self, step: Step) -> Step:
@@ -335,6 +376,16 @@ class Number(Traced):
 
 def _is_number(value: object) -> bool:
     return type(value) in (Number, complex) or _core.role_of(value) is Role.SCALAR
+
+
+def _is_integer(item: Any) -> bool:
+    cls = type(item._value if type(item) is Number else item)
+    return cls is not bool and issubclass(cls, numbers.Integral)
+
+
+def _is_basic_index(item: Any) -> bool:
+    parts = (item.start, item.stop, item.step) if type(item) is slice else (item,)
+    return item is ... or all(each is None or _is_integer(each) for each in parts)
 
 
 def _define(cls: type, name: str, method: Callable[..., Any]) -> None:

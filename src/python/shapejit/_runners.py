@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._dtypes import has_own_dtype
 from ._recording import Recording
-from ._steps import Graph, Operands
+from ._steps import Graph, Operands, references_in, references_within
 from ._writes import Writer
 
 # A limit for each function, since one may take different steps at every call.
@@ -32,7 +32,13 @@ class Runners:
     def find(self, recording: Recording) -> Runner:
         values = recording.operands
         names = tuple(recording.names.items())
-        key = (tuple(recording.steps), recording.result, names, recording.has_leaked)
+        key = (
+            tuple(recording.steps),
+            recording.result,
+            names,
+            tuple(recording.wholes.items()),
+            recording.has_leaked,
+        )
         known = self._known.get(key)
         if known is None:
             fixed = [] if recording.has_leaked else _constants_of(recording)
@@ -56,12 +62,24 @@ def _constants_of(recording: Recording) -> list[int]:
 
 
 def _make_runner(recording: Recording, fixed: dict[int, Any]) -> Runner:
+    left_out = {*fixed, *_unread_wholes(recording)}
     passed = {
-        each: recording.names.get(each, "") for each in range(len(recording.operands)) if each not in fixed
+        each: recording.names.get(each, "") for each in range(len(recording.operands)) if each not in left_out
     }
-    operands = Operands(passed, fixed)
+    operands = Operands(passed, fixed, recording.wholes)
     make: Callable[..., Graph | Writer] = Writer if recording.writes or _returns_number(recording) else Graph
     return Runner(make(recording.steps, recording.result, operands), operands)
+
+
+def _unread_wholes(recording: Recording) -> set[int]:
+    """The arguments of which only parts are used. As operands, they would overlap those parts."""
+    if not recording.wholes:
+        return set()
+    read = [
+        *references_within(recording.result),
+        *(each for step in recording.steps for each in references_in(step)),
+    ]
+    return {*recording.wholes.values()}.difference(~each for each in read)
 
 
 def _returns_number(recording: Recording) -> bool:

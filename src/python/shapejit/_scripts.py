@@ -27,6 +27,10 @@ def script_for(args: Sequence[object], kwargs: Mapping[str, object]) -> _core.Sc
     return _core.Script(tuple(map(type, (*args, *kwargs.values()))), tuple(kwargs))
 
 
+def pack(*items: object) -> tuple[object, ...]:
+    return items
+
+
 def add_call(script: _core.Script, function: Callable[..., Any], *slots: int, out: int | None = None) -> int:
     if out is None:
         return script.call(script.constant(function), slots, ())

@@ -18,27 +18,41 @@ Term = Any
 Step = tuple[Callable[..., Any], tuple[Term, ...], tuple[tuple[str, Term], ...]]
 
 NONE: Term = (type(None), None)
+_COMPOUNDS = (list, tuple, slice)
 
 
 def value_of(term: Term, look_up: Callable[[int], Any]) -> Any:
     if type(term) is int:
         return look_up(term)
     cls, value = term
-    if cls not in (list, tuple, slice):
+    if cls not in _COMPOUNDS:
         return value
     items = [value_of(item, look_up) for item in value]
     return slice(*items) if cls is slice else cls(items)
 
 
+def references_within(term: Term) -> list[int]:
+    if type(term) is int:
+        return [term]
+    cls, value = term
+    return [each for item in value for each in references_within(item)] if cls in _COMPOUNDS else []
+
+
 def references_in(step: Step) -> list[int]:
-    """A step refers to values only directly, never from within a list."""
     _, args, kwargs = step
-    return [term for term in (*args, *(term for _, term in kwargs)) if type(term) is int]
+    return references_within((tuple, (*args, *(term for _, term in kwargs))))
+
+
+def replace_references(term: Term, replace: Callable[[int], Term]) -> Term:
+    if type(term) is int:
+        return replace(term)
+    cls, value = term
+    return (cls, tuple(replace_references(item, replace) for item in value)) if cls in _COMPOUNDS else term
 
 
 def with_references(step: Step, replace: Callable[[int], int]) -> Step:
     def replaced(term: Term) -> Term:
-        return replace(term) if type(term) is int else term
+        return replace_references(term, replace)
 
     function, args, kwargs = step
     return function, tuple(map(replaced, args)), tuple((name, replaced(term)) for name, term in kwargs)
@@ -74,6 +88,7 @@ class Operands(NamedTuple):
 
     passed: Mapping[int, str]  # with their names, in the order of the program's inputs
     fixed: Mapping[int, Any]  # the numbers that are built into it
+    wholes: Mapping[int, int] = {}  # for each that is a part of an argument, that argument
 
 
 class Graph(Traceable):

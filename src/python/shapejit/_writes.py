@@ -12,7 +12,7 @@ import functools
 import numbers
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from . import _core
@@ -20,14 +20,27 @@ from ._callable import Traceable
 from ._core import DType, Error, Role
 from ._expr import Expr, Trace
 from ._operator import ViewOperator
-from ._operators import broadcast_to, reshape, to
+from ._operators import broadcast_to, reshape, to, unsqueeze, where
 from ._recording import IN_PLACE
-from ._scripts import Scripted, add_call, script_for
-from ._steps import NONE, Graph, Operands, Step, Term, references_in, take_step, value_of, with_references
+from ._scripts import Scripted, add_call, pack, script_for
+from ._steps import (
+    NONE,
+    Graph,
+    Operands,
+    Step,
+    Term,
+    references_in,
+    references_within,
+    replace_references,
+    take_step,
+    value_of,
+    with_references,
+)
 
 # Sets of dtypes and shapes whose passes are remembered.
 _MOST_SIGNATURES = 256
 
+_WHOLE_DIMENSION: Term = (slice, (NONE, NONE, NONE))
 _OUT = _core.Program.parse("(out) -> out")
 
 
@@ -85,6 +98,8 @@ class _Buffer:
     scalar_at_rank_0: int | None = None  # the step of one of NumPy's own operators, which then gives a scalar
     last_use: int = -1
     writes: int = 0
+    # Of an argument that has parts among the operands, and of each part: all of those.
+    relatives: list[_Buffer] = field(default_factory=list)
 
 
 class _Place(NamedTuple):
@@ -94,6 +109,9 @@ class _Place(NamedTuple):
     views: tuple[Step, ...] = ()
     # The buffer's `writes` at the first `reshape`, which copies or not by strides that are not known here.
     reshaped_at: int | None = None
+    # What it was picked from by arrays of rank 0, and that buffer's `writes` then. The plain function may
+    # have a view here, where a program has a copy.
+    picked_from: tuple[_Buffer, int] | None = None
 
 
 class _Planner:
@@ -109,6 +127,7 @@ class _Planner:
         around_graphs: Callable[..., Any] | None = None,
     ) -> None:
         self.script = script_for(args, kwargs)
+        self._steps = steps
         self._fixed = operands.fixed
         self._names = operands.passed
         self._values = {**operands.fixed, **dict(zip(operands.passed, args, strict=True))}
@@ -138,6 +157,12 @@ class _Planner:
         for operand, value in self._values.items():
             is_array = _is_array(value)
             self._define(~operand, self._new(~operand, not is_array, operand if is_array else None))
+        families: dict[int, list[_Buffer]] = {whole: [] for whole in operands.wholes.values()}
+        for operand in operands.passed:
+            if (family := families.get(operands.wholes.get(operand, operand))) is not None:
+                family.append(buffer := self._places[~operand].buffer)
+                buffer.relatives = family
+        self._parts = operands.wholes.keys()
         for self._now, step in enumerate(steps):
             self._take(step)
         self._now = len(steps)
@@ -157,6 +182,8 @@ class _Planner:
     def _view(self, step: Step) -> _Place | None:
         function, args, _ = step
         if function is operator.getitem:
+            if indices := references_within(args[1]):
+                return self._picked(step, indices)
             if self._shadow.is_tuple(args[0]) or self._gives_element(args[1]):
                 return None
             return _indexed(self._places[args[0]], step)
@@ -166,6 +193,11 @@ class _Planner:
         if function is reshape and place.reshaped_at is None:
             place = place._replace(reshaped_at=place.buffer.writes)
         return place._replace(views=(*place.views, step))
+
+    def _picked(self, step: Step, indices: list[int]) -> _Place:
+        place, base = self._computed(step), self._places[step[1][0]].buffer
+        is_copy = any(self._shadow.layout(each).shape for each in indices) or self._is_immutable(place.buffer)
+        return place if is_copy else place._replace(picked_from=(base, base.writes))
 
     def _gives_element(self, index: Term) -> bool:
         """Whether indexing gives a NumPy scalar, which later writes leave alone, and not a view."""
@@ -203,26 +235,76 @@ class _Planner:
             )
         self._shadow.repeat(self._now, target)
         value = self._emit(with_references(step, self._read))
+        if place.picked_from is not None and self._is_put_back(target):
+            place = place._replace(picked_from=None)
         self._define(self._now, self._write(place, value, given, needed))
+
+    def _is_put_back(self, picked: int) -> bool:
+        """Whether the present step is the middle of `x[i] += y`."""
+        function, args, _ = self._steps[picked]
+        put_back = (operator.setitem, (*args, self._now), ())
+        return function is operator.getitem and put_back in self._steps[self._now + 1 : self._now + 2]
 
     def _assign(self, array: int, index: Term, source: Term) -> None:
         view: Step = (operator.getitem, (array, index), ())
-        self._shadow.take(self._now, view)
         place = self._places[array]
         if self._is_immutable(place.buffer) or type(source) is not int:
             raise TypeError("x[...] = y takes an array for x, and an array or a number for y")
-        target = _indexed(place, view)
-        origin = self._places[source]
-        if origin.buffer is target.buffer and origin.views == target.views:  # the end of `x[i] += y`
+        if type(index) is int and self._shadow.layout(index).dtype is DType.bool:
+            self._fill(array, index, source)
             return
+        self._shadow.take(self._now, view)
+        target = _indexed(place, (operator.getitem, (array, _without_arrays(index)), ()))
+        origin, has_arrays = self._places[source], bool(references_within(index))
+        if origin.buffer is target.buffer and origin.views == target.views and not has_arrays:
+            return  # the end of `x[1:] += y`
         given, needed = self._shadow.layout(source), self._shadow.layout(self._now)
         if not _broadcasts(given.shape, needed.shape):
             raise Error(f"x[...] = y: y is {given}, which does not broadcast to {needed}")
-        if source < 0 and origin.buffer.is_number and needed.dtype in _core.INTEGER_RANGES:
-            _require_in_range(self._values[~source], needed.dtype)
+        if has_arrays:
+            self._put(target, index, source, needed.dtype)
+        else:
+            self._write(target, self._assigned(source, needed.dtype), given, needed)
+
+    def _assigned(self, source: int, dtype: DType) -> int:
+        if source < 0 and self._places[source].buffer.is_number and dtype in _core.INTEGER_RANGES:
+            _require_in_range(self._values[~source], dtype)
             if self._is_passed_number(source):
-                self._ranges.append((self._slots[~source], needed.dtype))
-        self._write(target, self._cast(self._read(source), needed.dtype), given, needed)
+                self._ranges.append((self._slots[~source], dtype))
+        return self._cast(self._read(source), dtype)
+
+    def _fill(self, array: int, mask: int, source: int) -> None:
+        """`x[mask] = y` is a choice for each element."""
+        whole, picked, given = map(self._shadow.layout, (array, mask, source))
+        if picked.shape != whole.shape[: len(picked.shape)] or given.shape:
+            raise Error(
+                f"x[mask] = y: x is {whole}, mask is {picked} and y is {given}; mask must have the leading "
+                "dimensions of x, and y must be a number or have rank 0"
+            )
+        condition = self._read(mask)
+        for _ in whole.shape[len(picked.shape) :]:
+            condition = self._emit((unsqueeze, (condition, (int, -1)), ()))
+        value = self._emit((where, (condition, self._assigned(source, whole.dtype), self._read(array)), ()))
+        self._write(self._places[array], value, whole, whole)
+
+    def _put(self, part: _Place, index: Term, source: int, dtype: DType) -> None:
+        """Writes at arrays of indices. With its own operand as its output, the update copies nothing."""
+
+        def put_into(old: int) -> int:
+            indices = replace_references(index, self._read)
+            return self._emit((_put_item, (old, indices, self._assigned(source, dtype)), ()))
+
+        buffer = part.buffer
+        if buffer.argument is None and not part.views:
+            buffer.value = put_into(buffer.value)
+            self._count_write(part)
+            return
+        if buffer.value >= 0:
+            self._end_pass([], keeps_operands=True)
+        slot = self._memory_of(part)
+        value = put_into(self._stored(slot) if part.views else buffer.value)
+        self._count_write(part)
+        self._end_pass([(value, slot)])
 
     def _is_passed_number(self, term: Term) -> bool:
         return type(term) is int and ~term in self._names and not _is_array(self._values[~term])
@@ -234,14 +316,11 @@ class _Planner:
             value = self._cast(value, needed.dtype)  # Later steps must read what is stored.
         if given.shape != needed.shape:
             value = self._emit((broadcast_to, (value, (list, tuple((int, n) for n in needed.shape))), ()))
-        if buffer.argument is None and buffer.last_use <= self._now:  # Nothing reads the old value again.
-            return self._new(value)
-        if place.reshaped_at is not None:
-            raise Error(_RESHAPE_REFUSAL)
-        if buffer.argument is not None and not _is_writable(self._values[buffer.argument]):
-            raise Error(f"this fused function writes to '{self._names[buffer.argument]}', which is read-only")
-        buffer.writes += 1
-        if not place.views and (buffer.argument is None or not self._overlaps):
+        if buffer.argument is None and buffer.last_use <= self._now and place.picked_from is None:
+            return self._new(value)  # Nothing reads the old value again.
+        self._count_write(place)
+        may_overlap = buffer.argument is not None and (self._overlaps or buffer.argument in self._parts)
+        if not place.views and not may_overlap:
             buffer.value = value
             return place
         if buffer.value >= 0:
@@ -251,6 +330,18 @@ class _Planner:
             value, waiting.last_use = waiting.value, self._now
         self._end_pass([(value, self._memory_of(place))])
         return place
+
+    def _count_write(self, place: _Place) -> None:
+        """Refuses one that cannot be made."""
+        buffer = place.buffer
+        if place.reshaped_at is not None:
+            raise Error(_RESHAPE_REFUSAL)
+        if place.picked_from is not None:
+            raise Error(_PICK_REFUSAL)
+        if buffer.argument is not None and not _is_writable(self._values[buffer.argument]):
+            raise Error(f"this fused function writes to '{self._names[buffer.argument]}', which is read-only")
+        for each in buffer.relatives or [buffer]:
+            each.writes += 1
 
     def _finish(self, results: list[Term], several: bool, out: Any, out_slot: int) -> None:
         if out is not None:
@@ -286,10 +377,14 @@ class _Planner:
         returned.buffer.last_use = self._now + 1
         return returned
 
-    def _end_pass(self, stores: list[tuple[int, int]]) -> None:
-        """Stores each value in its slot's array, after keeping what later steps need of the old memory."""
+    def _end_pass(self, stores: list[tuple[int, int]], keeps_operands: bool = False) -> None:
+        """Stores each value in its slot's array, after keeping what later steps need of the old memory.
+
+        With `keeps_operands`, the present step is one of those.
+        """
+        done = self._now - 1 if keeps_operands else self._now
         pending = [each for each in self._buffers if each.value >= 0]
-        kept = [each for each in pending if each.argument is None and each.last_use > self._now]
+        kept = [each for each in pending if each.argument is None and each.last_use > done]
         written = [each for each in pending if each.argument is not None]
         if kept:
             arrays = self._run([each.value for each in kept], None)
@@ -322,6 +417,8 @@ class _Planner:
         place = self._places[reference]
         if place.reshaped_at not in (None, place.buffer.writes):
             raise Error(_RESHAPE_REFUSAL)
+        if place.picked_from is not None and place.picked_from[0].writes != place.picked_from[1]:
+            raise Error(_PICK_REFUSAL)
         value = place.buffer.value
         for view in place.views:
             value = self._emit(with_references(view, {references_in(view)[0]: value}.__getitem__))
@@ -355,7 +452,8 @@ class _Planner:
 
     def _define(self, reference: int, place: _Place) -> None:
         self._places[reference] = place
-        place.buffer.last_use = max(place.buffer.last_use, self._last_uses.get(reference, -1))
+        for buffer in (place.buffer, *(place.picked_from or ())[:1]):
+            buffer.last_use = max(buffer.last_use, self._last_uses.get(reference, -1))
 
     def _emit(self, step: Step) -> int:
         self._pass.append(step)
@@ -365,7 +463,7 @@ class _Planner:
         return self._emit((to, (value, (DType, dtype)), ()))
 
     def _tuple(self, slots: Sequence[int]) -> int:
-        return add_call(self.script, _pack, *slots)
+        return add_call(self.script, pack, *slots)
 
     def _item(self, slot: int, index: int) -> int:
         return add_call(self.script, operator.itemgetter(index), slot)
@@ -418,6 +516,14 @@ _RESHAPE_REFUSAL = (
     "this fused function writes to an array of which it also uses a reshape, which may be a view or a copy; "
     "reshape after the write, or clone() the reshape"
 )
+_PICK_REFUSAL = (
+    "this fused function writes to x or to x[i], where i is an array of rank 0, and x[i] may be a view or a "
+    "copy; clone() it, or write x[i] = y"
+)
+
+
+def _without_arrays(index: Term) -> Term:
+    return replace_references(index, lambda _: _WHOLE_DIMENSION)
 
 
 def _indexed(place: _Place, step: Step) -> _Place:
@@ -425,8 +531,8 @@ def _indexed(place: _Place, step: Step) -> _Place:
     return place if is_whole else place._replace(views=(*place.views, step))
 
 
-def _pack(*items: object) -> tuple[object, ...]:
-    return items
+def _put_item(part: Expr, index: Any, values: Expr) -> Expr:
+    return part._trace.put_item(part, index if isinstance(index, tuple) else (index,), values)
 
 
 def _copy(value: Expr) -> Expr:

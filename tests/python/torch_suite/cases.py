@@ -21,6 +21,7 @@ BORROWED = {
     "_int_mm": ("mm", [{}]),
     "clip": ("clamp", [{}]),
     "gelu_backward": ("mul", [{}, {"approximate": "tanh"}]),
+    "index": ("__getitem__", [{}]),
     "logit_backward": ("mul", [{}, {"eps": 0.125}]),
     "sigmoid_backward": ("mul", [{}]),
     "silu_backward": ("mul", [{}]),
@@ -81,6 +82,14 @@ class Case:
         if self.name == "to":
             dtypes = [getattr(value, "dtype", value) for value in args[1:]]
             args[1:] = [dtype for dtype in dtypes if dtype in DTYPES] or [args[0].dtype]
+        if self.name == "embedding":
+            if (
+                kwargs.get("max_norm") is not None
+            ):  # with which torch.nn.functional first writes to the weight
+                return None
+            kwargs = {key: value for key, value in kwargs.items() if "norm" not in key and value is not None}
+        if self.name == "index":
+            return _index_call(*args)
         if self.name == "einsum":
             args.reverse()
         if self.name == "batch_norm":
@@ -95,6 +104,15 @@ class Case:
         if self.name in BORROWED and self.name != "clip" and not all(map(torch.is_tensor, args)):
             return None
         return args, kwargs
+
+
+def _index_call(x, index):
+    """From a sample of __getitem__, if that has tensors or lists, and otherwise only whole dimensions."""
+    items = index if isinstance(index, tuple) else (index,)
+    if not all(isinstance(item, list | torch.Tensor) or item == slice(None) for item in items):
+        return None
+    indices = [None if isinstance(item, slice) else torch.as_tensor(item) for item in items]
+    return ([x, indices], {}) if any(map(torch.is_tensor, indices)) else None
 
 
 def all_cases():
@@ -114,7 +132,7 @@ def all_cases():
 def reference_of(name, info):
     if name in BORROWED:
         return getattr(torch.ops.aten, name)
-    return getattr(torch, name) if name in ("batch_norm", "einsum", "where") else info.op
+    return getattr(torch, name) if name in ("batch_norm", "einsum", "embedding", "where") else info.op
 
 
 CASES = list(all_cases())

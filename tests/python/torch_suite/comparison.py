@@ -35,6 +35,8 @@ def with_constants(operator):
             return sj.fuse(lambda *traced: operator(traced, *args[1:], **kwargs))(*args[0])
         if operator is sj.einsum:
             return sj.fuse(lambda *traced: operator(args[0], traced))(*args[1])
+        if operator in (sj.index, sj.index_put):
+            return index_by_traced(operator, *args, **kwargs)
         slots = {**dict(enumerate(args)), **kwargs}
         tensors = [slot for slot, value in slots.items() if torch.is_tensor(value)]
 
@@ -46,6 +48,13 @@ def with_constants(operator):
         return sj.fuse(body)(*(slots[slot] for slot in tensors))
 
     return call
+
+
+def index_by_traced(operator, x, indices, *values, **options):
+    def body(x, *traced):
+        return operator(x, traced[: len(indices)], *traced[len(indices) :], **options)
+
+    return sj.fuse(body)(x, *indices, *values)
 
 
 def compare(name, reference, args, kwargs, tally):

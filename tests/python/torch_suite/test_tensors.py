@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import random_subscripts
 import torch
 from entries import ENTRIES
 from examples import examples
@@ -201,6 +202,11 @@ def test_parameters_and_modes_that_only_watch_serve_everywhere(entry):
 @pytest.mark.parametrize("seed", range(40))
 def test_random_programs_that_write_do_what_they_do_in_pytorch(seed):
     compare_with_plain(random_program(seed), sj.fuse, ARGUMENTS, lambda: torch.arange(64.0).reshape(8, 8))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_subscripts_read_and_write_as_in_pytorch(seed):
+    random_subscripts.compare_with_plain(seed, sj.fuse, torch.tensor)
 
 
 def test_a_method_of_a_module_follows_its_attributes_and_writes_to_its_buffer():

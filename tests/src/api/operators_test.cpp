@@ -56,6 +56,22 @@ TEST_F(Eager, GivesTwoResultsAsAPair) {
   EXPECT_THAT(floats_of(traced.at(0) * 10 + traced.at(1)), ElementsAre(10, 21));
 }
 
+TEST_F(Eager, TakesListsOfIndices) {
+  std::vector<float> data{1, 2, 3, 4};
+  const std::vector<std::int64_t> backwards{-1, 0};
+  const View x(data, {2, 2});
+  const View i(backwards, {2});
+  EXPECT_THAT(floats_of(index(x, {i})), ElementsAre(3, 4, 1, 2));
+  EXPECT_THAT(floats_of(x.index({std::nullopt, i})), ElementsAre(2, 1, 4, 3));
+  EXPECT_THAT(floats_of(index(x, {i, std::nullopt})), ElementsAre(3, 4, 1, 2));
+  EXPECT_THAT(floats_of(index(x, std::vector<View>{i, i})), ElementsAre(4, 1));
+  const Function traced = fuse([](Expr table, Expr at) { return table[at] + table.index({{}, at})[0]; });
+  EXPECT_THAT(floats_of(traced(x, i)), ElementsAre(5, 5, 3, 3));
+  index_put_out(x, x, {i, i}, zeros({2}, DType::kF32));
+  EXPECT_THAT(data, ElementsAre(0, 2, 3, 0));
+  EXPECT_THAT(refusal_of([&] { index(x, {i, 1}); }), HasSubstr("only tensors, not numbers"));
+}
+
 TEST_F(Eager, ANewNumberCompilesNothing) {
   std::vector<float> data{1, 2};
   const View x(data.data(), {2});

@@ -52,6 +52,9 @@ TEST(Parser, IndexesAsNumPyDoes) {
       {"a[..., 1:, None, -1]", "slice(unsqueeze(select(a, -1, -1), -1), -2, 1)"},
       {"a[1:, ..., 0]", "select(slice(slice(a, 1), 0, 1), -1, 0)"},
       {"-a.mT[0][1] ** (b + c)[2:]", "-pow(select(select(mT(a), 0, 0), 0, 1), slice(b + c, 0, 2))"},
+      {"a[b, c]", "index(a, [b, c])"},
+      {"a[1:, None, 0, b]", "index(select(unsqueeze(slice(a, 0, 1), 1), 2, 0), [None, None, b])"},
+      {"a[..., b]", "subscript(a, [b], '.t')"},
       {"n = 2; cat([a[n:], a[:n]], dim=0)", "cat([slice(a, 0, 2), slice(a, 0, None, 2)])"},
   };
   for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
