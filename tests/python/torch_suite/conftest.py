@@ -12,7 +12,11 @@ SUMMARY = pytest.StashKey[dict]()
 # Tests that an older PyTorch cannot pass: their names, the first release tried that can, and why.
 NEWER_TESTS = [
     (r"layers_are_taken_apart\[(encoder|self|no weights)", "2.14", "Dynamo treats fast paths otherwise"),
-    (r"model_matches_eager\[(?!DLRM)", "2.10", "Dynamo cannot trace transformers 5"),
+    (
+        r"model_matches_eager\[(?!DLRM)|test_one_pass|test_decoding\[",
+        "2.10",
+        "Dynamo cannot trace transformers 5",
+    ),
 ]
 
 

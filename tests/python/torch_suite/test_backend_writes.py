@@ -1,7 +1,5 @@
 """The torch.compile backend makes the writes that eager mode makes."""
 
-import re
-
 import pytest
 import torch
 from against_eager import check, compiled, inference  # noqa: F401
@@ -98,7 +96,7 @@ def fill_row_by_row(cache, x):
 @pytest.mark.parametrize("function", [write_to_a_row_of_an_input, write_to_a_row_by_index, fill_row_by_row])
 def test_a_write_to_a_part_does_not_copy_the_whole(function):
     report = check(function, torch.randn(4, 5), torch.randn(5))
-    assert re.search("setitem|index_copy_", report)
+    assert "writes in place" in report and "left to PyTorch: 0." in report
     assert "scatter" not in report
 
 
@@ -111,7 +109,7 @@ def test_a_call_that_raises_has_made_the_writes_before_its_error(steps):
         return cache[index]
 
     report = check(function, torch.randn(3, 4), torch.zeros(1), torch.tensor([3]), raises=True)
-    assert ("setitem" in report) == (steps == 1)
+    assert ("select_scatter" in report) == (steps == 2)
 
 
 def halve_after_use(w, x):

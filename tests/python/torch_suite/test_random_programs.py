@@ -1,4 +1,4 @@
-"""Random programs of views, writes, parameters and dynamic sizes, compiled and in eager mode.
+"""Random programs of views, indices, writes, parameters and dynamic sizes, compiled and in eager mode.
 
 SHAPEJIT_TEST_SCALE multiplies their number. A failure prints its program.
 """
@@ -26,6 +26,19 @@ RESULTS = [
     *("torch.cat([{a}[2:], {b}[:2]])", "torch.stack([{a}, {b}], 1)[:, 1]", "{a}.double().to({a}.dtype)"),
     *("{a}[{b}[0].long() % 2]", "{a}.index_copy(0, torch.tensor([1]), {b}[:1])"),
     *("{a}.slice_scatter({b}[:1], 0, 0, 1)", "({a}.long() // ({b}.long() + 3)).to({a}.dtype)"),
+    *(
+        "{a}.gather(1, {b}.long() % 3)",
+        "F.embedding({b}[0].long() % 4, {a})",
+        "{a}[:, {b}[1].long() % 5 - 5]",
+    ),
+    *("{a}.index_select(1, {b}.argmax(0))", "{a}[{b}.argmin(1)[:, None], torch.arange(len({a}))]"),
+    *("{a}.scatter_add(0, {b}.long() % 2, {b}) % 7", "{a}.index_add(1, {b}[0].long() % 3, {b}) % 7"),
+    *("{a} - {b}.max(1).indices", "{a} * {b}.min(0, True).values % 5", "{a}.sign().cumprod(1)"),
+    *("{a} + ({b} > 1).any(0)", "{a}[0].repeat(len({b}), 1)", "{a}.triu(1) + torch.full_like({b}, k)"),
+    *(
+        "{a}[{b}[0].long().abs()]",
+        "{a} + F.nll_loss({b}, {a}[0].long() % 3, reduction='none', ignore_index=1)",
+    ),
 ]
 VIEWS = [
     *("{a}.mT", "{a}.t()", "{a}[None].transpose(0, 1)[:, 0]", "{a}.reshape(-1).view(len({b}), -1)"),
@@ -40,6 +53,12 @@ WRITES = [
     *("{a}; {a}[1:] += {b}[:-1] * 1", "{a}; {a}.diagonal().add_(1)", "{a}; {a}.mT[::2].mul_(-1)"),
     *("{a}; {a}.unbind(1)[2].add_(k)", "{a}; {a}.split(2)[0].fill_(1)", "{a}; {a}.reshape(-1)[:3].add_(1)"),
     *("{a}.index_copy_(1, torch.tensor([0]), {b}[:, :1] + 1)", "{a}; {a}[torch.tensor([0, 2])] = {b}[0] + 1"),
+    *("{a}.index_add_(0, {b}[0].long() % 3, {b} % 2)", "{a}.scatter_(1, {b}.argmax(1, True), k)"),
+    *(
+        "{a}; {a}[1:][:, {b}[0].long().abs()] = 1",
+        "{a}; {a}[{b} > 0] = -1",
+        "{a}; {a}[k - 1, 1:] = {b}[0, 1:] + 1",
+    ),
 ]
 LAYOUTS = [
     lambda wide: wide[1:, 1:].clone(),

@@ -1,6 +1,5 @@
 """Makes the graph that runs: PyTorch's nodes, and one call for each region."""
 
-import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,16 +7,14 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Node
 
-from .._expr import Trace
-from .._function import Function
 from ._partition import Partition
 from ._region import Region
-from ._terms import Term, Weight, leaves, record
-from ._values import Size, evaluate, shape_of, strides_of, value_of
+from ._running import make_runner
+from ._terms import Ones, Term, Weight
+from ._values import Size, is_tensor
 from ._weights import packer
 
-# Sets of dynamic sizes for which a region remembers its function and the layouts of its results.
-_REMEMBERED_SIZES = 128
+_ONE = torch.ones((), dtype=torch.bool, device="cpu")
 
 
 def assemble(module: GraphModule, partition: Partition) -> Callable[..., Any]:
@@ -62,77 +59,33 @@ class _Assembler:
         return tuple(self._copies[self._partition.symbols[symbol]] for symbol in symbols)
 
     def _add_region(self, region: Region) -> None:
-        outputs = [node for node in region.steps if node in self._wanted]
-        if not outputs:
+        results = region.results(self._wanted)
+        if not results and not region.writes:
             return
-        inputs = [
-            self.graph.call_function(packer(each.pack, each.argument), (self._copy(each.node),))
-            if isinstance(each, Weight)
-            else self._copy(each)
-            for each in region.inputs
-        ]
-        symbols, run = _make_runner(region, outputs)
-        results = self.graph.call_function(run, (self._values_of(symbols), *inputs))
-        for index, node in enumerate(outputs):
-            self._copies[node] = self.graph.call_function(operator.getitem, (results, index))
+        inputs = [*map(self._add_input, region.inputs)]
+        if not any(map(is_tensor, region.inputs)):  # A tensor among them selects PyTorch's rules.
+            inputs.append(self._add_input(Ones(())))
+        symbols, run = make_runner(region, results)
+        targets = tuple(map(self._copy, region.writes.values()))
+        outputs = self.graph.call_function(run, (self._values_of(symbols), targets, *inputs))
+        for index, node in enumerate([*results, *region.writes]):
+            if node in self._wanted:
+                self._copies[node] = self.graph.call_function(operator.getitem, (outputs, index))
+
+    def _add_input(self, leaf: Term) -> Node:
+        if isinstance(leaf, Weight):
+            return self.graph.call_function(packer(leaf.pack, leaf.argument), (self._copy(leaf.node),))
+        if isinstance(leaf, Ones):
+            shape = [self._add_size(each) if isinstance(each, Size) else each for each in leaf.shape]
+            return self.graph.call_function(_ones, (shape,))
+        return self._copy(leaf)
+
+
+def _ones(shape: list[int]) -> torch.Tensor:
+    return _ONE.expand(shape)
 
 
 def _operands_of(item: Node | Region) -> list[Node]:
     if isinstance(item, Region):
-        return [each for each in item.inputs if isinstance(each, Node)]
+        return [each for each in (*item.inputs, *item.writes.values()) if isinstance(each, Node)]
     return list(item.all_input_nodes)
-
-
-class _RegionFunction(Function):
-    __name__ = "region"
-
-    def __init__(
-        self, steps: dict[Node, Term], inputs: list[Any], outputs: list[Node], sizes: dict[str, int]
-    ) -> None:
-        self._steps, self._inputs, self._outputs, self._sizes = steps, inputs, outputs, sizes
-
-    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        values = dict(zip(self._inputs, args, strict=True))
-
-        def look_up(leaf: Term) -> Any:
-            return values[leaf] if isinstance(leaf, Node | Weight) else evaluate(leaf, self._sizes)
-
-        for node, term in self._steps.items():
-            values[node] = record(trace, term, look_up)
-        return tuple(values[node] for node in self._outputs)
-
-
-def _symbols_in(term: Term) -> set[str]:
-    return {symbol for leaf in leaves(term) if isinstance(leaf, Size) for symbol in leaf.symbols}
-
-
-def _make_runner(region: Region, outputs: list[Node]) -> tuple[list[str], Callable[..., Any]]:
-    """The dynamic sizes that it needs, and a callable that takes their values and then the inputs."""
-    # Results get eager's strides, on which a later `view` may depend.
-    layouts = [(shape_of(node), strides_of(node), value_of(node).dtype) for node in outputs]
-    in_constants = sorted(_symbols_in(list(region.steps.values())))
-    symbols = sorted(_symbols_in(layouts).union(in_constants))
-
-    @functools.lru_cache(_REMEMBERED_SIZES)
-    def function_for(*values: int) -> Function:
-        sizes = dict(zip(in_constants, values, strict=True))
-        return _RegionFunction(region.steps, list(region.inputs), outputs, sizes)
-
-    @functools.lru_cache(_REMEMBERED_SIZES)
-    def specialize(values: tuple[int, ...]) -> tuple[Function, list[Any]]:
-        sizes = dict(zip(symbols, values, strict=True))
-        return function_for(*(sizes[symbol] for symbol in in_constants)), [
-            ([evaluate(each, sizes) for each in shape], [evaluate(each, sizes) for each in strides], dtype)
-            for shape, strides, dtype in layouts
-        ]
-
-    cpu = torch.device("cpu")
-
-    def run_region(values: tuple[int, ...], *inputs: Any) -> Any:
-        function, results = specialize(values)
-        out = [
-            torch.empty_strided(shape, strides, dtype=dtype, device=cpu) for shape, strides, dtype in results
-        ]
-        return function(*inputs, out=out)
-
-    return symbols, run_region

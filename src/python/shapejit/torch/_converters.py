@@ -1,11 +1,13 @@
 """Turns a node of an ATen graph into a term.
 
 A call whose name is in the operator table is bound by that operator's schema, and needs nothing here. The
-converters are for ATen's other views and copies, most of which follow from the result's shape.
+converters are for ATen's other views, copies and sources, most of which follow from the result's shape, and
+for a few calls that are short formulas.
 """
 
 import operator
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -17,17 +19,22 @@ from .._core import Error, Role
 from .._dtypes import as_dtype
 from .._expr import Trace
 from ._markers import is_rounded
-from ._reinplacing import is_write
-from ._terms import CONVOLUTIONS, Apply, Term, apply, leaves, nodes_in, record
+from ._reinplacing import IN_PLACE, is_write
+from ._terms import CONVOLUTIONS, Apply, Ones, Term, apply, inputs_in, is_input, leaves, record
 from ._unsigned import may_lack_unsigned_kernel
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
-Converter = Callable[..., Term]  # takes the node, then the call's arguments
+# Takes the node, then the call's arguments. For several results it gives a tuple: of the first few, or all.
+Converter = Callable[..., Term]
 _CONVERTERS: dict[str, Converter] = {}
 _OPERATORS = _core.operator_names()
 _DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
 _CLAMPS = ("clamp", "clamp_min", "clamp_max", "clip")
 _SPLITS = ("split", "split_with_sizes", "unbind")
+# The writes in place that a function can make, and the operators that give their targets' new values.
+_FUNCTIONAL = {in_place: each for each, in_place in IN_PLACE.items()}
+_FUNCTIONAL[torch.ops.aten.copy_.default] = torch.ops.aten.copy.default
+_NO_REDUCTION, _MEAN = 0, 1  # of a loss
 
 
 def convert(node: Node, symbols: Collection[str]) -> Term:
@@ -35,25 +42,35 @@ def convert(node: Node, symbols: Collection[str]) -> Term:
 
     `symbols` are the dynamic sizes that are known when the graph starts.
     """
-    name = _builtin_name(node)
-    if name not in _CONVERTERS and name not in _OPERATORS:
-        raise Error("it writes in place" if is_write(node) else "shapejit has no such operator")
+    _check_name(node)
     if not is_tensor(node):
         raise Error("its result is not one tensor")
     _check_tensors([node, *node.all_input_nodes], symbols)
-    if not is_view(node) and may_lack_unsigned_kernel(node):
-        raise Error("PyTorch may have no kernel for this unsigned dtype")
-    try:
-        if name in _CONVERTERS:
-            term = _CONVERTERS[name](node, *_static(node.args), **node.kwargs)
-        else:
-            term = _by_schema(node, name)
-        if any(isinstance(leaf, Size) and not leaf.symbols.issubset(symbols) for leaf in leaves(term)):
-            raise Error("an index depends on data")
-        _check_result(node, term)
-    except TypeError as error:
-        raise Error(f"its arguments fit no schema: {error}") from None
-    return apply("to", term, value_of(node).dtype) if is_rounded(node) else term
+    return _checked(node, _term_of(node), symbols)
+
+
+def convert_results(node: Node, symbols: Collection[str]) -> dict[Node, Term]:
+    """As `convert`, for a call with several results. Gives a term for each node that takes one out."""
+    _check_name(node)
+    read = [each for each in node.users if each.users] or [*node.users][:1]
+    _check_tensors([*read, *node.all_input_nodes], symbols)
+    terms = _term_of(node)
+    if isinstance(terms, Apply):
+        terms = [replace(terms, result=i) for i in range(len(value_of(node)))]
+    if any(each.args[1] >= len(terms) for each in read):
+        raise Error("shapejit lacks one of its results")
+    return {each: _checked(each, terms[each.args[1]], symbols) for each in read}
+
+
+def call_behind(node: Node) -> Node:
+    """The node itself, unless it takes out one of several results."""
+    return node.args[0] if node.target is operator.getitem else node
+
+
+def indices_of(write: Node) -> list[Node]:
+    names = [each.name for each in write.target._schema.arguments]
+    given = dict(zip(names, write.args, strict=False))
+    return [each for each in [given.get("index"), *given.get("indices", [])] if each is not None]
 
 
 def is_split(node: Node) -> bool:
@@ -63,13 +80,41 @@ def is_split(node: Node) -> bool:
 
 def is_view(node: Node) -> bool:
     """Whether a node that `convert` has accepted gives a view."""
-    return _builtin_name(node) in ("getitem", "_unsafe_view") or bool(node.target.is_view)
+    if node.target is operator.getitem:
+        return is_split(node.args[0])
+    return _builtin_name(node) == "_unsafe_view" or bool(node.target.is_view)
 
 
 def _builtin_name(node: Node) -> str | None:
     """None for an operator of another library, whatever it is called."""
     is_aten = isinstance(node.target, OpOverload) and node.target.namespace in ("aten", "prims")
-    return name_of(node.target) if is_aten or node.target is operator.getitem else None
+    target = _FUNCTIONAL.get(node.target, node.target)
+    return name_of(target) if is_aten or target is operator.getitem else None
+
+
+def _check_name(node: Node) -> None:
+    if (name := _builtin_name(node)) not in _CONVERTERS and name not in _OPERATORS:
+        raise Error("it writes in place" if is_write(node) else "shapejit has no such operator")
+
+
+def _term_of(node: Node) -> Term:
+    if not is_view(node) and may_lack_unsigned_kernel(node):
+        raise Error("PyTorch may have no kernel for this unsigned dtype")
+    converter = _CONVERTERS.get(_builtin_name(node) or "")
+    try:
+        return converter(node, *_static(node.args), **node.kwargs) if converter else _by_schema(node)
+    except TypeError as error:
+        raise Error(f"its arguments fit no schema: {error}") from None
+
+
+def _checked(node: Node, term: Term, symbols: Collection[str]) -> Term:
+    if any(isinstance(leaf, Size) and not leaf.symbols.issubset(symbols) for leaf in leaves(term)):
+        raise Error("an index depends on data")
+    try:
+        _check_result(node, term)
+    except TypeError as error:
+        raise Error(f"its arguments fit no schema: {error}") from None
+    return apply("to", term, value_of(node).dtype) if is_rounded(node) else term
 
 
 def _check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
@@ -85,15 +130,18 @@ def _check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
 
 def _check_result(node: Node, term: Term) -> None:
     trace = Trace()
-    operands = nodes_in(term)
-    traced = {each: trace.input("", Role.ARRAY if is_tensor(each) else Role.SCALAR) for each in operands}
-    result = record(trace, term, lambda leaf: traced[leaf] if isinstance(leaf, Node) else hint_of(leaf))
+    operands = inputs_in(term)
+    is_array = {each: is_tensor(each) or isinstance(each, Ones) for each in operands}
+    traced = {each: trace.input("", Role.ARRAY if is_array[each] else Role.SCALAR) for each in operands}
+    result = record(trace, term, lambda leaf: traced[leaf] if is_input(leaf) else hint_of(leaf))
     dtype, shape = trace.finish([result]).infer([_example(each) for each in operands])
     if (dtype, shape) != _example(node):
         raise Error(f"shapejit would give {dtype.name}{shape}, which PyTorch does not")
 
 
-def _example(node: Node) -> tuple[_core.DType, list[int]]:
+def _example(node: Node | Ones) -> tuple[_core.DType, list[int]]:
+    if isinstance(node, Ones):
+        return _core.DType.bool, [*map(hint_of, node.shape)]
     value = value_of(node)
     if isinstance(value, torch.Tensor):
         return as_dtype(value.dtype), [hint_of(extent) for extent in shape_of(node)]
@@ -109,7 +157,8 @@ def _static(argument: Any) -> Any:
     return argument
 
 
-def _by_schema(node: Node, name: str) -> Term:
+def _by_schema(node: Node) -> Term:
+    name = _builtin_name(node) or ""
     if _may_divide_by_zero(node):
         raise Error("only PyTorch raises an error for an integer divisor of zero")
     if _may_wrap_a_bound(node):
@@ -164,7 +213,7 @@ def _converts(*names: str) -> Callable[[Converter], Converter]:
     return register
 
 
-@_converts("clone", "detach", "alias")
+@_converts("clone", "detach", "alias", "lift_fresh_copy")
 def _same_values(node: Node, x: Node, **options: Any) -> Term:
     return x  # A copy exists only where it leaves a function, and there it takes the node's strides.
 
@@ -270,6 +319,123 @@ def _cat(node: Node, tensors: list[Node], dim: int = 0) -> Term:
     return parts[0] if len(parts) == 1 else apply("cat", parts, dim)
 
 
-@_converts("stack")
-def _stack(node: Node, tensors: list[Node], dim: int = 0) -> Term:
-    return apply("cat", [apply("unsqueeze", each, dim) for each in tensors], dim)
+def _filled(node: Node, number: Term) -> Term:
+    dtype, shape = value_of(node).dtype, shape_of(node)
+    if node.kwargs.get("pin_memory"):
+        raise Error("its memory is pinned")
+    if not any(isinstance(extent, Size) for extent in shape):
+        return apply("full", shape, number, dtype=dtype)
+    return apply("full_like", Ones(tuple(shape)), number, dtype=dtype)
+
+
+@_converts("zeros", "zeros_like", "new_zeros", "zero")
+def _zeros(node: Node, *arguments: Any, **options: Any) -> Term:
+    return _filled(node, 0)
+
+
+@_converts("ones", "ones_like", "new_ones")
+def _ones(node: Node, *arguments: Any, **options: Any) -> Term:
+    return _filled(node, 1)
+
+
+@_converts("full", "full_like", "new_full", "scalar_tensor", "fill")
+def _full(node: Node, *arguments: Any, **options: Any) -> Term:
+    value = node.args[-1]  # as a node, a dynamic number is a run-time scalar
+    if not is_tensor(value):
+        return _filled(node, value)
+    if value_of(value).dtype != value_of(node).dtype:
+        raise Error("only PyTorch checks that the value in a tensor fits")
+    return _broadcast(value, [], shape_of(node))
+
+
+@_converts("arange")
+def _arange(node: Node, *bounds: Any, **options: Any) -> Term:
+    dtype, (count,) = value_of(node).dtype, shape_of(node)
+    if not any(isinstance(each, Node) for each in node.args):
+        return apply("arange", *bounds, dtype=dtype)
+    if any(isinstance(hint_of(each), float) for each in bounds):
+        raise Error("a bound is a float that may change")
+    if isinstance(count, Size):
+        term = apply("sub", apply("cumsum", Ones((count,)), 0), 1)
+    else:
+        term = apply("arange", count)
+    if len(bounds) > 2:
+        term = apply("mul", term, node.args[2])
+    return apply("to", apply("add", term, node.args[0]) if len(bounds) > 1 else term, dtype)
+
+
+@_converts("constant_pad_nd")
+def _pad(node: Node, x: Node, amounts: list[Any], value: Any = 0) -> Term:
+    """A static cache pads its mask by another amount at each step."""
+    if len(amounts) != 2 or amounts[0] != 0 or not isinstance(amounts[1], Size):
+        return _by_schema(node)
+    if amounts[1].hint is None or value_of(node.args[1][1]) <= 0:  # which guards the graph on that sign
+        return _by_schema(node)
+    room = Ones((*shape_of(x)[:-1], amounts[1]))
+    return apply("cat", [x, apply("full_like", room, value, dtype=value_of(x).dtype)], -1)
+
+
+@_converts("max", "min")
+def _extreme(node: Node, x: Node, *others: Any, **options: Any) -> Term:
+    return _by_schema(node) if others else apply(f"a{name_of(node.target)}", x)
+
+
+@_converts("max_pool2d_with_indices", "max_pool3d_with_indices")
+def _max_pool(node: Node, *arguments: Any) -> Term:
+    return (apply(name_of(node.target).removesuffix("_with_indices"), *arguments),)
+
+
+@_converts("index_put")
+def _index_put(node: Node, x: Node, indices: list[Node | None], values: Node, *accumulate: bool) -> Term:
+    """`x[mask] = number` is a choice for each element."""
+    mask, rank = indices[-1], value_of(x).dim()
+    is_mask = mask is not None and value_of(mask).dtype == torch.bool and not any(indices[:-1])
+    if not is_mask or any(accumulate) or shape_of(values) or value_of(values).dtype != value_of(x).dtype:
+        return _by_schema(node)
+    first, end = len(indices) - 1, len(indices) - 1 + value_of(mask).dim()
+    if shape_of(mask) != shape_of(x)[first:end]:
+        raise Error("its mask has another shape")
+    for _ in range(end, rank):
+        mask = apply("unsqueeze", mask, -1)
+    return apply("where", mask, values, x)
+
+
+@_converts("nll_loss_forward", "nll_loss2d_forward")
+def _nll_loss(node: Node, x: Node, target: Node, weight: Node | None, reduction: int, ignored: Any) -> Term:
+    dtype, dim = value_of(x).dtype, min(1, value_of(x).dim() - 1)
+    if value_of(target).dtype != torch.int64 or (weight is not None and value_of(weight).dtype != dtype):
+        raise Error("PyTorch may refuse these dtypes")
+    if shape_of(target) != shape_of(x)[:dim] + shape_of(x)[dim + 1 :]:
+        raise Error("PyTorch may refuse these shapes")
+    counts = apply("ne", target, node.args[4])
+    classes = apply("where", counts, target, 0)
+    losses = apply("neg", apply("squeeze", apply("gather", x, dim, apply("unsqueeze", classes, dim)), dim))
+    weights: Term = counts
+    if weight is not None:
+        weights = apply("where", counts, apply("index", weight, [classes]), 0)
+        losses = apply("mul", losses, weights)
+    losses = apply("where", counts, losses, 0)
+    if reduction == _NO_REDUCTION:
+        return (losses,)
+    if reduction != _MEAN:
+        return (apply("sum", losses),)
+    wide = torch.promote_types(dtype, torch.float32)  # since a count soon overflows f16
+    total, divisor = (apply("sum", apply("to", each, wide)) for each in (losses, weights))
+    return (apply("to", apply("div", total, divisor), dtype),)
+
+
+@_converts("_embedding_bag", "_embedding_bag_forward_only")
+def _embedding_bag(node: Node, table: Node, indices: Node, offsets: Node, *options: Any) -> Term:
+    """For indices of rank 2, torch.nn.functional flattens them and counts off bags of one length."""
+    defaults: list[Any] = [False, 0, False, None, False, -1]
+    _, mode, _, weights, has_last_offset, padding = [*options, *defaults[len(options) :]]
+    bounds = _static(offsets.args) if offsets.target is torch.ops.aten.arange.start_step else []
+    if len(bounds) < 3 or bounds[:2] != [0, *shape_of(indices)] or has_last_offset:
+        raise Error("its bags may differ in length")
+    if mode > 1 or padding >= 0:
+        raise Error("it takes maxima, or leaves out padding")
+    bags = [-1, bounds[2]]
+    rows = apply("embedding", table, apply("reshape", indices, bags))
+    if weights is not None:
+        rows = apply("mul", rows, apply("reshape", weights, [*bags, 1]))
+    return (apply("mean" if mode else "sum", rows, [1]),)

@@ -13,7 +13,6 @@ from torch.fx._lazy_graph_module import _LazyGraphModule
 
 from .._core import Error
 from ._assembly import assemble
-from ._extremes import drop_unread_indices
 from ._markers import remove_markers
 from ._partition import Partition
 from ._reinplacing import reinplace
@@ -47,7 +46,6 @@ class Lowering:
     def _compile(self, module: GraphModule, inputs: Sequence[Any]) -> Forward:
         graph = module.graph
         remove_markers(graph)
-        drop_unread_indices(graph)
         self._check_results(graph.find_nodes(op="output")[0].args[0])
         placeholders = graph.find_nodes(op="placeholder")
         writes = {placeholders[position]: count for position, count in self._program.written.items()}

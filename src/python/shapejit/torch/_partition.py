@@ -3,6 +3,9 @@
 Nodes join one open region. When PyTorch needs one of its results, the part that is connected to that result
 is closed; when PyTorch writes to a tensor, all of it is. A view belongs to neither side: each takes it anew
 from its base.
+
+A write in place is an output of its region. No step follows it there that reads its target. A region that
+writes has no indices but those of its writes, which are inputs, so a bad one stops it before it has written.
 """
 
 import collections
@@ -14,10 +17,21 @@ import torch
 from torch.fx import Graph, Node
 
 from .._core import Error, pack, pack_filters
-from ._converters import convert, is_split, is_view
+from ._converters import convert, convert_results, indices_of, is_split, is_view
 from ._region import Region
 from ._reinplacing import is_write
-from ._terms import CONVOLUTIONS, FACTORS, Apply, Term, Weight, apply, is_product, nodes_in
+from ._terms import (
+    CONVOLUTIONS,
+    FACTORS,
+    Apply,
+    Term,
+    Weight,
+    apply,
+    has_indices,
+    is_product,
+    leaves,
+    nodes_in,
+)
 from ._values import Size, name_of, size_of, symbols_of, tensors_of, value_of
 
 
@@ -30,6 +44,7 @@ class Partition:
         self._views: dict[Node, Term] = {}  # a split has None
         self._weights = weights
         self._open = Region()
+        self._taken_apart: set[Node] = set()  # calls with several results, each of which is a step
         self._reasons: dict[Node, str] = {}
         for node in graph.nodes:
             self._place(node)
@@ -54,9 +69,9 @@ class Partition:
         lines = [f"Functions: {len(fused)}. Calls left to PyTorch: {len(self._reasons)}."]
         for number, (region, names) in enumerate(zip(self.regions, fused, strict=True), 1):
             packed = sum(isinstance(each, Weight) for each in region.inputs)
-            notes = (f", packed weights: {packed}" if packed else "") + (
-                ", dynamic" if region.is_dynamic else ""
-            )
+            counts = {"packed weights": packed, "writes in place": len(region.writes)}
+            notes = "".join(f", {what}: {count}" for what, count in counts.items() if count)
+            notes += ", dynamic" if region.is_dynamic else ""
             lines.append(f"function {number}{notes}: {_tally(names) or 'copies'}")
         by_reason = collections.defaultdict(list)
         for node, reason in self._reasons.items():
@@ -77,26 +92,69 @@ class Partition:
             self.sizes[node] = size
         elif is_split(node):
             self._views[node] = None
-        else:
+        elif node.target is not operator.getitem or node.args[0] not in self._taken_apart:
             try:
-                self._take(node, convert(node, self.symbols))
+                self._convert(node)
             except Error as error:
                 self._leave(node, str(error).partition("\n")[0])
+
+    def _convert(self, node: Node) -> None:
+        if isinstance(value_of(node), tuple | list):
+            for result, term in convert_results(node, self.symbols).items():
+                self._take(result, term)
+            self._taken_apart.add(node)
+        elif is_write(node):
+            self._take_write(node, convert(node, self.symbols))
+        else:
+            self._take(node, convert(node, self.symbols))
 
     def _take(self, node: Node, term: Term) -> None:
         if is_view(node):
             self._views[node] = term
             return
-        is_dynamic = any(symbols_of(each) for each in (node, *self.sources(nodes_in(term))))
-        if not self._open.admits(term, is_dynamic):
+        if not self._admits(node, term) or (self._open.writes and has_indices(term)):
             self._close(self._open, Region())
         self._add_step(node, self._with_packed_weight(term))
 
+    def _take_write(self, node: Node, term: Term) -> None:
+        target = node.args[0]
+        in_memory = [target, *indices_of(node)]
+        if (
+            not self._admits(node, term, target)
+            or self._open.reads_at_indices
+            or not self._open.steps.keys().isdisjoint([*in_memory, *self.sources(in_memory)])
+            or self._would_copy(target, is_whole=len(in_memory) == 1)
+        ):
+            self._close(self._open, Region())
+        self._add_views(each for each in nodes_in(term) if each not in in_memory)
+        self._open.add(node, term, target)
+
+    def _admits(self, node: Node, term: Term, *others: Node) -> bool:
+        sources = {*self.sources([*nodes_in(term), *others])}
+        if not sources.isdisjoint(self.sources(self._open.writes.values())):
+            return False
+        return self._open.admits(term, any(map(symbols_of, [node, *self.sources(nodes_in(term))])))
+
+    def _would_copy(self, target: Node, is_whole: bool) -> bool:
+        """Whether the open region reads the target's tensor, which a function might copy to write it."""
+        read = [each for each in self._open.inputs if isinstance(each, Node)]
+        others = [each for each in read if not (is_whole and each is target)]
+        return not {*self.sources([target])}.isdisjoint(self.sources(others))
+
     def _add_step(self, node: Node, term: Term) -> None:
-        for operand in nodes_in(term):
-            if operand in self._views and operand not in self._open.steps:
-                self._add_step(operand, self._views[operand])
+        self._add_views(nodes_in(term))
         self._open.add(node, term)
+
+    def _add_views(self, operands: Iterable[Node]) -> None:
+        for each in operands:
+            is_new = each not in self._open.steps and each not in self._open.inputs
+            if each in self._views and is_new and not self._is_better_as_input(each):
+                self._add_step(each, self._views[each])
+
+    def _is_better_as_input(self, view: Node) -> bool:
+        """As a step, a view such as `cache[:length]` would make another function for each dynamic size."""
+        has_sizes = any(isinstance(leaf, Size) for leaf in leaves(self._views[view]))
+        return has_sizes and self._open.steps.keys().isdisjoint(self.sources([view]))
 
     def _with_packed_weight(self, term: Term) -> Term:
         if not is_product(term):
@@ -134,7 +192,7 @@ class Partition:
 
     def _leave(self, node: Node, reason: str) -> None:
         """PyTorch runs it: ahead of the open region if it can, so that the region may go on growing."""
-        if is_write(node):
+        if is_write(node) or self._open.writes:
             self._close(self._open, Region())
         elif needed := self._open.steps.keys() & self.sources(node.all_input_nodes):
             self._close(*self._open.split(needed))

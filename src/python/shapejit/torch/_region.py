@@ -1,11 +1,11 @@
 """The nodes that make one shapejit function."""
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from torch.fx import Node
 
-from ._terms import Term, Weight, is_product, leaves, nodes_in
+from ._terms import Ones, Term, Weight, has_indices, inputs_in, is_product, nodes_in
 from ._values import symbols_of
 
 # Of steps and inputs together, which leaves room for views within a function's 1,024 inputs and outputs.
@@ -15,15 +15,20 @@ _LARGEST_REGION = 768
 class Region:
     def __init__(self, steps: Iterable[tuple[Node, Term]] = ()) -> None:
         self.steps: dict[Node, Term] = {}  # each after its operands
-        self.inputs: dict[Node | Weight, None] = {}  # an ordered set
+        self.inputs: dict[Node | Weight | Ones, None] = {}  # an ordered set
+        self.writes: dict[Node, Node] = {}  # the steps that are stored in place, each with its target
+        self.reads_at_indices = False
         self.is_dynamic = False
         self._has_product = False
         for node, term in steps:
             self.add(node, term)
 
-    def add(self, node: Node, term: Term) -> None:
-        operands = [each for each in leaves(term) if isinstance(each, Node | Weight)]
-        self.inputs.update((each, None) for each in operands if each not in self.steps)
+    def add(self, node: Node, term: Term, target: Node | None = None) -> None:
+        self.inputs.update((each, None) for each in inputs_in(term) if each not in self.steps)
+        if target is None:
+            self.reads_at_indices |= has_indices(term)
+        else:
+            self.writes[node] = target
         self.steps[node] = term
         self.is_dynamic = self.is_dynamic or any(map(symbols_of, [node, *nodes_in(term)]))
         self._has_product |= is_product(term)
@@ -35,6 +40,18 @@ class Region:
         if is_dynamic == self.is_dynamic:
             return True
         return not (self._has_product if is_dynamic else is_product(term))
+
+    def results(self, wanted: Container[Node]) -> list[Node]:
+        """The steps that need a new tensor. One with indices must check them, even if nothing reads it."""
+        results: list[Node] = []
+        read: set[Node] = set()
+        for node, term in reversed(self.steps.items()):
+            if node not in self.writes and (node in wanted or (node not in read and has_indices(term))):
+                results.append(node)
+            elif node not in self.writes and node not in read:
+                continue
+            read.update(nodes_in(term))
+        return results[::-1]
 
     def split(self, nodes: Iterable[Node]) -> tuple["Region", "Region"]:
         """The steps that are connected to these nodes, and the others."""

@@ -3,7 +3,7 @@
 import torch
 from torch.fx import Node
 
-from ._values import is_tensor, name_of, value_of
+from ._values import is_tensor, name_of, tensors_of, value_of
 
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 _WITH_KERNELS = {
@@ -18,13 +18,13 @@ _WITH_KERNELS = {
     "eq",
     "ne",
 }
-_WITH_KERNELS |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
+_WITH_KERNELS |= {"bitwise_and", "bitwise_or", "bitwise_xor", "copy_", "lift_fresh_copy"}
 _CAST_FIRST = ("sum", "prod", "cumsum", "cumprod")
 
 
 def may_lack_unsigned_kernel(node: Node) -> bool:
     """For a call that is no view."""
-    result = value_of(node)
+    result = tensors_of(node)[0]
     operands = [value_of(each) for each in node.all_input_nodes if is_tensor(each)]
     if not any(each.dtype in _WIDE_UNSIGNED for each in (result, *operands)):
         return False
