@@ -198,8 +198,8 @@ std::optional<Scalar> parse_scalar(std::string_view text) {
   word.erase(word.find_last_not_of(' ') + 1);
   word.erase(0, word.find_first_not_of(" +"));
   if (word == "true" || word == "false") return Scalar(word == "true");
-  if (std::int64_t integer = 0; read_whole(word, integer)) return Scalar(integer);
   if (std::uint64_t integer = 0; read_whole(word, integer)) return Scalar(integer);
+  if (std::int64_t negative = 0; read_whole(word, negative)) return Scalar(negative);
   if (double real = 0; read_whole(word, real)) return Scalar(real);
   return std::nullopt;
 }

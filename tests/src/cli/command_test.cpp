@@ -50,6 +50,8 @@ TEST(OperandSyntax, TakesOtherLibrariesNamesForDTypes) {
 
 TEST(OperandSyntax, ScalarsKeepTheirKind) {
   EXPECT_EQ(parse_scalar("9007199254740993"), Scalar(9007199254740993));
+  EXPECT_EQ(parse_scalar("18446744073709551615"), Scalar(UINT64_MAX));
+  EXPECT_EQ(parse_scalar("-7"), Scalar(-7));
   EXPECT_EQ(parse_scalar(" -2.0\n"), Scalar(-2.0));
   EXPECT_EQ(parse_scalar("-Inf"), Scalar(-HUGE_VAL));
   EXPECT_EQ(parse_scalar("True"), Scalar(true));
