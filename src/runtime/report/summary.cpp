@@ -154,6 +154,7 @@ std::string input_word(const Signature& signature, int input) {
   if (signature.definition->graph().inputs()[input].is_scalar) {
     const bool is_zero = std::ranges::count(signature.zero_scales, input) != 0;
     if (layout.dtype == DType::kBool) return is_zero ? "false" : "true";
+    if (layout.dtype == DType::kU64 && !is_zero) return fmt::to_string(UINT64_MAX);
     return fmt::format("{}{}", is_zero ? 0 : 1, is_floating(layout.dtype) ? ".0" : "");
   }
   return shell_word(signature.spelling_of(input));
