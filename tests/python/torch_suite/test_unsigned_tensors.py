@@ -26,7 +26,7 @@ def test_what_pytorch_computes(case):
     positions = [i for i, each in enumerate(given) if torch.is_tensor(each) and each.element_size() == 4]
     for dtype in UNSIGNED:
         args = [with_top_bits(each, dtype) if i in positions else each for i, each in enumerate(given)]
-        others = [given[i] for i in positions[1:2]]
+        others = [given[i].abs() for i in positions[1:2]]  # a negative float would saturate
         others += [-1, 2**16, 2**63, 2.5] if others else []
         for call in [args, *([*args[: positions[1]], each, *args[positions[1] + 1 :]] for each in others)]:
             faults = compare(case.name, case.reference, call, kwargs, collections.Counter())
