@@ -149,7 +149,7 @@ Indexing write_elements(const Call& call) {
 
 Indexing index_put(const Call& call) {
   Indexing places = subscripts(call);
-  if (call.rank(2) > 0) require_source_dtype(call, 2);
+  require_source_dtype(call, 2);
   const Dims& values = call.shape(2);
   const auto spare = std::max<std::ptrdiff_t>(std::ssize(values) - std::ssize(places.space), 0);
   const auto rest = Dims(std::span(values).subspan(spare));

@@ -131,6 +131,15 @@ KINDS_OF_OUTCOME = {
     "A float scale of integers": lambda call: (
         call.name in MATMULS and call.we_say("integer tensors take an integer")
     ),
+    "Narrow indices": lambda call: call.torch_says(
+        "Expected dtype int32",
+        "Expected dtype int64 for index",
+        "Expected a long tensor",
+        "types: Long, Int;",
+    ),
+    "A mask as an index": lambda call: call.we_say("a mask, so a size would depend"),
+    "A scatter that reduces": lambda call: call.we_say("scatter: unexpected argument 'reduce'"),
+    "A wider output of gather": lambda call: call.name == "gather" and call.torch_says("Expected out tensor"),
     "Empty operands": lambda call: (
         call.we_say("it is defined for") and any(0 in t.shape for t in call.tensors)
     ),

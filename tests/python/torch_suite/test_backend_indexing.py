@@ -108,6 +108,15 @@ def test_a_bad_index_raises_what_eager_mode_raises_after_the_same_writes(text):
     check(function_of(text), torch.randn(4, 6), INDICES + 20, raises=True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["x.index_copy(0, i[0].int(), x[1:])", "x.index_select(0, i[0].short())", "x.index_put((i,), i[0, 0])"],
+)
+def test_dtypes_that_eager_mode_refuses_are_refused(text):
+    with pytest.raises((RuntimeError, IndexError)):
+        compiled(function_of(f"return {text}"))(torch.randn(4, 6), INDICES)
+
+
 def test_a_cache_at_a_dynamic_position_compiles_nothing_more():
     def step(cache, key, position):
         cache[:, position : position + 1] = key * 2

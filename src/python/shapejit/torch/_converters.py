@@ -20,7 +20,19 @@ from .._dtypes import as_dtype
 from .._expr import Trace
 from ._markers import is_rounded
 from ._reinplacing import IN_PLACE, is_write
-from ._terms import CONVOLUTIONS, Apply, Ones, Term, apply, inputs_in, is_input, leaves, record
+from ._terms import (
+    CONVOLUTIONS,
+    INDEXING,
+    Apply,
+    Ones,
+    Term,
+    apply,
+    inputs_in,
+    is_input,
+    leaves,
+    nodes_in,
+    record,
+)
 from ._unsigned import may_lack_unsigned_kernel
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
@@ -67,10 +79,10 @@ def call_behind(node: Node) -> Node:
     return node.args[0] if node.target is operator.getitem else node
 
 
-def indices_of(write: Node) -> list[Node]:
-    names = [each.name for each in write.target._schema.arguments]
-    given = dict(zip(names, write.args, strict=False))
-    return [each for each in [given.get("index"), *given.get("indices", [])] if each is not None]
+def indices_of(node: Node) -> list[Node]:
+    names = [each.name for each in node.target._schema.arguments]
+    given = dict(zip(names, node.args, strict=False))
+    return nodes_in([given.get("index"), given.get("indices")])
 
 
 def is_split(node: Node) -> bool:
@@ -165,6 +177,8 @@ def _by_schema(node: Node) -> Term:
         raise Error("PyTorch's releases differ on a negative bound of uint8")
     if _may_lack_a_kernel(node):
         raise Error("PyTorch refuses some windows of this dtype")
+    if name in INDEXING and not all(_takes_index(name, value_of(each).dtype) for each in indices_of(node)):
+        raise Error("its indices are a mask, or of a dtype that PyTorch may refuse")
     if name == "angle":
         raise Error("PyTorch's releases differ on the angle of -0")
     if (
@@ -203,6 +217,11 @@ def _may_lack_a_kernel(node: Node) -> bool:
     if name == "avg_pool3d":
         return value.dtype in (torch.float16, torch.bfloat16)
     return name in (*CONVOLUTIONS, "max_pool1d") and not value.is_floating_point()
+
+
+def _takes_index(name: str, dtype: torch.dtype) -> bool:
+    takes_i32 = name in ("embedding", "index", "index_add", "index_put", "index_select")
+    return dtype == torch.int64 or (dtype == torch.int32 and takes_i32)
 
 
 def _converts(*names: str) -> Callable[[Converter], Converter]:

@@ -21,8 +21,8 @@ FACTORS = {
 }
 CONVOLUTIONS = ("conv1d", "conv2d", "conv3d")
 # The operators that refuse an index that is out of range.
-_INDEXING = {"embedding", "gather", "index", "index_select"}
-_INDEXING |= {"index_add", "index_copy", "index_fill", "index_put", "scatter", "scatter_add"}
+INDEXING = {"embedding", "gather", "index", "index_select"}
+INDEXING |= {"index_add", "index_copy", "index_fill", "index_put", "scatter", "scatter_add"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def is_input(leaf: Term) -> bool:
 def has_indices(term: Term) -> bool:
     """Whether it fails for some values of its tensors."""
     if isinstance(term, Apply):
-        return term.name in _INDEXING or has_indices(term.args)
+        return term.name in INDEXING or has_indices(term.args)
     return isinstance(term, list | tuple) and any(map(has_indices, term))
 
 
