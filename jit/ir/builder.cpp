@@ -217,6 +217,10 @@ Value Builder::select(Value mask, Term if_true, Term if_false) {
 
 Value Builder::convert(Value x, Type type) {
   require(x.type() != Type::kMask && type != Type::kMask, "masks convert through select and comparisons");
+  const Instruction& source = program_.instructions[x.id()];
+  if (source.op == Op::kConvert && x.type() == Type::kI64 && type == Type::kI32 &&
+      type_of(source.args[0]) == type)
+    return {this, source.args[0]};
   return x.type() == type ? x : append({Op::kConvert, type, {x.id(), kNoValue, kNoValue, kNoValue}});
 }
 

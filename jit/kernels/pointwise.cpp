@@ -110,16 +110,20 @@ void Pointwise::compute_hoisted(int level, x86::Vectors vectors) {
   }
   for (std::size_t i = 0; i < moves.size(); ++i) {
     const auto [input, displacement] = moves[i];
-    const x86::Vectors few{code, 4, ir::is_wide(ir::compute_type(program_.inputs[displacement]))};
-    x86::Loader loader(few);
     const x86::Gpr pointer = nest_.pointer(pointer_of(input));
+    const DType dtype = program_.inputs[displacement];
+    const x86::Address integer =
+        displacement < inputs_ ? address_of(displacement) : sources_[displacement].hoisted;
     if (i == unmoved.size()) unmoved.push_back(code.local());
     code.assign(unmoved[i], pointer);
-    const bool is_stored = displacement >= inputs_ && size_of(program_.inputs[displacement]) >= 4;
-    const x86::Instruction source = is_stored ? x86::Instruction{.address = sources_[displacement].hoisted}
-                                              : x86::Instruction{.a = broadcast(loader, displacement)};
+    if (integer.is_position) {
+      code.take_first_lane(x86::Scratch::kDisplacement, dtype,
+                           x86::Loader({code, 4, size_of(dtype) == 8}).broadcast(dtype, integer));
+    } else {
+      code.load_integer(x86::Scratch::kDisplacement, dtype, integer);
+    }
     code.assign(pointer,
-                code.displaced(code.at(pointer), size_of(program_.inputs[input]), source, few.wide ? 8 : 4));
+                code.indexed(code.at(pointer), x86::Scratch::kDisplacement, size_of(program_.inputs[input])));
   }
   x86::Loader loader(vectors);
   for (const int input : used_inputs()) {
@@ -244,17 +248,26 @@ bool Pointwise::store_record(x86::Vectors vectors, const Record& record, std::sp
   return true;
 }
 
+void Pointwise::store_displaced(x86::Vectors vectors, std::span<const Patch> patches,
+                                std::span<const x86::Vec> results, bool adds) {
+  const x86::Emitter::Locator locate = locator(program_, patches);
+  for (int copy = 0; copy < std::ssize(patches); ++copy) {
+    x86::Lanes value = x86::Emitter::lanes_of(program_, program_.outputs[0], copy, locate);
+    // A store casts, and makes a bool 0 or 1.
+    if (value.dtype != program_.outputs[0].dtype || value.dtype == DType::kBool)
+      value = {program_.outputs[0].dtype};
+    value.vector = results[copy];
+    x86::Lanes displacement = x86::Emitter::lanes_of(program_, program_.outputs[1], copy, locate);
+    displacement.vector = results[patches.size() + copy];
+    x86::store_displaced(vectors, {address_of(output_index(0)), offsets_of(output_index(0), patches[copy])},
+                         displacement, value, adds);
+  }
+}
+
 void Pointwise::store_all(x86::Vectors vectors, std::span<const Patch> patches,
                           std::span<const x86::Vec> results) {
-  if (displaced_stores_add_.has_value()) {
-    const ir::Type type = ir::compute_type(program_.outputs[1].dtype);
-    for (std::size_t copy = 0; copy < patches.size(); ++copy) {
-      x86::store_displaced(vectors, program_.outputs[0].dtype,
-                           {address_of(output_index(0)), offsets_of(output_index(0), patches[copy])},
-                           {results[patches.size() + copy], type}, results[copy], *displaced_stores_add_);
-    }
-    return;
-  }
+  if (displaced_stores_add_.has_value())
+    return store_displaced(vectors, patches, results, *displaced_stores_add_);
   std::vector<int> stored;
   for (const Record& record : written_records_) {
     if (store_record(vectors, record, patches, results))

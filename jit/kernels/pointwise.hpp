@@ -106,6 +106,8 @@ class Pointwise {
   std::optional<x86::Address> start_of_run(int lanes, int index, const Patch& patch) const;
   // `results` has the values of each output for all the patches, in turn.
   void store_all(x86::Vectors vectors, std::span<const Patch> patches, std::span<const x86::Vec> results);
+  void store_displaced(x86::Vectors vectors, std::span<const Patch> patches,
+                       std::span<const x86::Vec> results, bool adds);
   bool store_record(x86::Vectors vectors, const Record& record, std::span<const Patch> patches,
                     std::span<const x86::Vec> results);
   void store(x86::Vectors vectors, int output, std::span<const Patch> patches,

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "ir/dtypes.hpp"
 #include "ir/lasting.hpp"
 #include "x86/frame_marker.hpp"
 
@@ -276,11 +278,11 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
       case Mnemonic::kCopyGpr:
         lea(register_or_scratch(e.immediate), memory(e.address));
         return assign(e.immediate, register_or_scratch(e.immediate));
-      case Mnemonic::kLoadGpr:
-        return load_gpr(e.immediate / 2, e.immediate % 2 == 1, e);
-      case Mnemonic::kStoreElement:
-        return store_element(static_cast<ElementStore>(e.immediate % 4), e.address, e.immediate / 64,
-                             e.immediate / 4 % 16);
+      case Mnemonic::kLoadInteger:
+      case Mnemonic::kTakeLowHalf:
+        return load_integer(std::bit_cast<IntegerMove>(e.immediate), e);
+      case Mnemonic::kStoreInteger:
+        return store_integer(std::bit_cast<IntegerMove>(e.immediate), e.address);
       case Mnemonic::kClearGpr:
         return with_gpr(e.address.base, [&](const Xbyak::Operand& gpr) { mov(gpr, 0); });
       case Mnemonic::kNoteLanes:
@@ -319,30 +321,39 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
     }
   }
 
-  // From memory, or from the first lane of A.
-  void load_gpr(int id, bool wide, const Encoding& e) {
+  void load_integer(IntegerMove move, const Encoding& e) {
+    const int id = listing_.gpr_of(move).id;
     const Xbyak::Reg64 gpr = register_or_scratch(id);
-    if (e.address.valid()) {
-      wide ? mov(gpr, memory(e.address)) : movsxd(gpr, dword[memory(e.address).getRegExp()]);
-    } else if (wide) {
+    const int size = size_of(move.dtype);
+    if (e.mnemonic == Mnemonic::kTakeLowHalf) {
+      const Home pair = homes_[e.address.base];
+      pair.reg >= 0 ? movsxd(gpr, Xbyak::Reg32(pair.reg)) : movsxd(gpr, dword[in_frame(pair.slot)]);
+      with_gpr(e.address.base, [&](const Xbyak::Operand& halves) { sar(halves, 32); });
+    } else if (e.address.valid()) {
+      extend(gpr, Xbyak::AddressFrame(8 * size)[memory(e.address).getRegExp()], is_signed(move.dtype));
+    } else if (size == 8) {
       vmovq(gpr, Xbyak::Xmm(e.a.index));
     } else {
       vmovd(eax, Xbyak::Xmm(e.a.index));
-      movsxd(gpr, eax);
+      extend(gpr, eax, is_signed(move.dtype));
     }
     assign(id, gpr);
   }
 
-  void store_element(ElementStore how, Address to, int frame_offset, int bytes) {
-    const Xbyak::Reg element = rcx.changeBit(8 * bytes);
-    if (bytes >= 4) {
-      mov(element, ptr[in_frame(frame_offset)]);
-    } else {
-      movzx(ecx, (bytes == 1 ? byte : word)[in_frame(frame_offset)]);
-    }
-    const Xbyak::Address operand = memory(to);
-    if (how == ElementStore::kReplace) return mov(operand, element);
-    how == ElementStore::kAdd ? add(operand, element) : or_(operand, element);
+  void extend(const Xbyak::Reg64& to, const Xbyak::Operand& from, bool by_sign) {
+    if (from.isBit(64)) return mov(to, from);
+    if (from.isBit(32)) return by_sign ? movsxd(to, from) : mov(to.cvt32(), from);
+    by_sign ? movsx(to, from) : movzx(to.cvt32(), from);
+  }
+
+  void store_integer(IntegerMove move, Address address) {
+    const Home home = homes_[listing_.gpr_of(move).id];
+    if (home.reg < 0) mov(rcx, qword[in_frame(home.slot)]);
+    const Xbyak::Reg integer =
+        (home.reg < 0 ? rcx : Xbyak::Reg64(home.reg)).changeBit(8 * size_of(move.dtype));
+    const Xbyak::Address element = memory(address);
+    if (move.store == IntegerStore::kReplace) return mov(element, integer);
+    move.store == IntegerStore::kAdd ? add(element, integer) : or_(element, integer);
   }
 
   // Jumps are patched by hand, as xbyak's labels cost hash-map work.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "x86/bytes.hpp"
 #include "x86/memory.hpp"
 #include "x86/operations.hpp"
 #include "x86/shuffles.hpp"
@@ -10,35 +9,70 @@
 namespace shapejit::x86 {
 namespace {
 
-// The displaced addresses of lanes. Each holds until the next one is asked for.
+bool is_uniform(const Listing& code, const Lanes& lanes) {
+  return lanes.place.address.valid() ? lanes.place.offsets.has_stride(0) : code.is_uniform(lanes.vector);
+}
+
+// If no operand has them, the lanes go to a vector of the exchange.
+Place in_memory(Vectors vectors, const Lanes& lanes, std::int64_t slot) {
+  if (lanes.place.address.valid()) return lanes.place;
+  Place place{vectors.code.exchange() + slot * Listing::kExchangeStride};
+  while (place.offsets.count < vectors.lanes)
+    place.offsets.push_back(std::int64_t{place.offsets.count} * size_of(lanes.dtype));
+  store_contiguous(vectors, lanes.dtype, place.address, vectors.lanes, lanes.vector);
+  return place;
+}
+
+// An address has room for one index.
+Address without_index(Listing& code, Address address) {
+  if (address.index == 0) return address;
+  code.assign(code.scratch(Scratch::kPointer), address);
+  return code.at(code.scratch(Scratch::kPointer));
+}
+
+Address displaced(Listing& code, Address address, DType dtype) {
+  return code.indexed(without_index(code, address), Scratch::kDisplacement, size_of(dtype));
+}
+
+// The displaced addresses of lanes, from the first on. Each holds until the next one is asked for.
 class DisplacedLanes {
  public:
-  DisplacedLanes(Listing& code, DType dtype, const Place& place, Displacement displacement)
-      : code_(code),
+  DisplacedLanes(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement)
+      : code_(vectors.code),
+        dtype_(dtype),
         place_(place),
-        element_bytes_(size_of(dtype)),
-        lane_bytes_(ir::bits_of(displacement.type) / 8) {
-    code.store(Mnemonic::vmovups_store, code.exchange(), displacement.lanes);
-  }
+        integer_(displacement.dtype),
+        integers_(in_memory(vectors, displacement, 0)),
+        // A core forwards only about one load a cycle from a vector that it has just stored.
+        in_pairs_(!displacement.place.address.valid() && integer_ == DType::kI32) {}
 
-  Address operator[](int lane) const {
-    const Address displacement = code_.exchange() + std::int64_t{lane} * lane_bytes_;
-    return code_.displaced(place_.of_lane(lane), element_bytes_, {.address = displacement}, lane_bytes_);
+  Address operator()(int lane) const {
+    if (in_pairs_) {
+      if (lane % 2 == 0) code_.load_integer(Scratch::kPair, DType::kI64, integers_.of_lane(lane));
+      code_.take_low_half(Scratch::kDisplacement, Scratch::kPair);
+    } else {
+      code_.load_integer(Scratch::kDisplacement, integer_, integers_.of_lane(lane));
+    }
+    return displaced(code_, place_.of_lane(lane), dtype_);
   }
 
  private:
   Listing& code_;
+  DType dtype_;
   const Place& place_;
-  int element_bytes_;
-  int lane_bytes_;
+  DType integer_;
+  Place integers_;
+  bool in_pairs_;
 };
 
 // The address to which the offsets apply, if all lanes have one displacement.
-Address displaced_together(Listing& code, DType dtype, const Place& place, Displacement displacement) {
-  const Address address =
-      code.displaced(place.address, size_of(dtype), {.a = displacement.lanes.as(kChunkBytes)},
-                     ir::bits_of(displacement.type) / 8);
-  return code.without_index(address);
+Address displaced_together(Listing& code, DType dtype, const Place& place, const Lanes& displacement) {
+  if (displacement.place.address.valid()) {
+    code.load_integer(Scratch::kDisplacement, displacement.dtype, displacement.place.of_lane(0));
+  } else {
+    code.take_first_lane(Scratch::kDisplacement, displacement.dtype, displacement.vector);
+  }
+  return without_index(code, displaced(code, place.address, dtype));
 }
 
 Vec add_elements(Vectors vectors, DType dtype, Vec a, Vec b) {
@@ -46,47 +80,45 @@ Vec add_elements(Vectors vectors, DType dtype, Vec a, Vec b) {
 }
 
 bool has_distinct_lanes(Offsets offsets) {
-  const std::span bytes = std::span(offsets.bytes).first(offsets.count);
-  std::ranges::sort(bytes);
+  std::ranges::sort(std::span(offsets.bytes).first(offsets.count));
   return offsets.share_index() && !offsets.repeats();
 }
 
 }  // namespace
 
-Vec load_displaced(Vectors vectors, DType dtype, const Place& place, Displacement displacement) {
-  Listing& code = vectors.code;
+Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement) {
   Loader loader(vectors);
-  if (code.is_uniform(displacement.lanes))
-    return loader.gather(dtype, displaced_together(code, dtype, place, displacement), place.offsets);
-  const DisplacedLanes lanes(code, dtype, place, displacement);
-  return loader.one_by_one(dtype, place.offsets.count, [&](int lane) { return lanes[lane]; });
+  if (is_uniform(vectors.code, displacement))
+    return loader.gather(dtype, displaced_together(vectors.code, dtype, place, displacement), place.offsets);
+  return loader.one_by_one(dtype, place.offsets.count, DisplacedLanes(vectors, dtype, place, displacement));
 }
 
-void store_displaced(Vectors vectors, DType dtype, const Place& place, Displacement displacement, Vec value,
+void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,
                      bool adds) {
   Listing& code = vectors.code;
-  if (code.is_uniform(displacement.lanes) && has_distinct_lanes(place.offsets)) {
+  const DType dtype = value.dtype;
+  if (is_uniform(code, displacement) && has_distinct_lanes(place.offsets)) {
     const Address address = displaced_together(code, dtype, place, displacement);
-    if (adds)
-      value = add_elements(vectors, dtype, Loader(vectors).gather(dtype, address, place.offsets), value);
-    return scatter(vectors, dtype, address, place.offsets, value);
+    const Vec stored = adds
+                           ? add_elements(vectors, dtype,
+                                          Loader(vectors).gather(dtype, address, place.offsets), value.vector)
+                           : value.vector;
+    return scatter(vectors, dtype, address, place.offsets, stored);
   }
-  const int size = size_of(dtype);
-  const Address elements = code.exchange() + Listing::kExchangeStride;
-  store_contiguous(vectors, dtype, elements, vectors.lanes, value);
-  const DisplacedLanes lanes(code, dtype, place, displacement);
-  const Vectors few{code, kChunkBytes / std::max(4, size), size == 8};
+  const Place elements = in_memory(vectors, value, 1);
+  const DisplacedLanes address_of(vectors, dtype, place, displacement);
+  const Vectors few{code, kChunkBytes / std::max(4, size_of(dtype)), size_of(dtype) == 8};
   for (int lane = 0; lane < place.offsets.count; ++lane) {
-    const Address element = elements + std::int64_t{lane} * size;
-    const Address address = lanes[lane];
     if (adds && is_floating(dtype)) {
+      const Address address = address_of(lane);
       Loader loader(few);
-      const Vec sum = add_elements(few, dtype, loader.contiguous(dtype, address, 1),
-                                   loader.contiguous(dtype, element, 1));
-      store_contiguous(few, dtype, address, 1, sum);
+      const Vec term = loader.contiguous(dtype, elements.of_lane(lane), 1);
+      store_contiguous(few, dtype, address, 1,
+                       add_elements(few, dtype, loader.contiguous(dtype, address, 1), term));
     } else {
-      const ElementStore sum = dtype == DType::kBool ? ElementStore::kOr : ElementStore::kAdd;
-      code.store_element(adds ? sum : ElementStore::kReplace, address, element, size);
+      const IntegerStore sum = dtype == DType::kBool ? IntegerStore::kOr : IntegerStore::kAdd;
+      code.load_integer(Scratch::kElement, dtype, elements.of_lane(lane));
+      code.store_integer(adds ? sum : IntegerStore::kReplace, address_of(lane), dtype, Scratch::kElement);
     }
   }
 }

@@ -8,7 +8,7 @@
 // elements.
 namespace shapejit::x86 {
 
-// Where the lanes of an operand lie before they are displaced.
+// Where the lanes of an operand lie.
 struct Place {
   Address address;
   Offsets offsets;
@@ -16,16 +16,18 @@ struct Place {
   Address of_lane(int lane) const { return offsets.address_of(lane, address); }
 };
 
-// How many elements further on each lane lies.
-struct Displacement {
-  Vec lanes;
-  ir::Type type;  // an integer
+// A value that may be needed lane by lane. That is quicker from the operand that has it, if one does.
+struct Lanes {
+  DType dtype;
+  Vec vector;  // which a displacement that has a place does not need
+  Place place;
 };
 
-Vec load_displaced(Vectors vectors, DType dtype, const Place& place, Displacement displacement);
+// Each lane lies so many elements after its place as its displacement says.
+Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement);
 
 // From the first lane to the last, each replaces its element or is added to it.
-void store_displaced(Vectors vectors, DType dtype, const Place& place, Displacement displacement, Vec value,
+void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,
                      bool adds);
 
 }  // namespace shapejit::x86

@@ -34,7 +34,7 @@ Vec Emitter::shared_value_of(Vectors vectors, const ir::Program& program, ir::Va
   const ir::Instruction& leaf = program.instructions[id];
   const std::span copies = std::span(values_).subspan(static_cast<std::size_t>(id) * copies_, copies_);
   if (leaf.op == ir::Op::kConstant) return code_.as_uniform(value_of(vectors, program, id, copy, bind));
-  if (copies[copy].valid() || copy == 0 || !code_.is_uniform(copies[copy - 1]))
+  if (copies[copy].valid() || copy == 0 || !copies[copy - 1].valid() || !code_.is_uniform(copies[copy - 1]))
     return value_of(vectors, program, id, copy, bind);
   const Place before = (*locate_)(static_cast<int>(leaf.immediate), copy - 1);
   const Place place = (*locate_)(static_cast<int>(leaf.immediate), copy);
@@ -43,30 +43,45 @@ Vec Emitter::shared_value_of(Vectors vectors, const ir::Program& program, ir::Va
   return value_of(vectors, program, id, copy, bind);
 }
 
+Lanes Emitter::lanes_of(const ir::Program& program, ir::Output value, int copy, const Locator& locate) {
+  const ir::Instruction& source = program.instructions[value.value];
+  if (source.op != ir::Op::kInput) return {value.dtype};
+  const Place place = locate(static_cast<int>(source.immediate), copy);
+  if (!place.address.valid() || place.address.is_position) return {value.dtype};
+  return {.dtype = program.inputs[source.immediate], .place = place};
+}
+
+Vec Emitter::emit_gather(Vectors vectors, const ir::Program& program, const ir::Instruction& gather, int copy,
+                         const Binding& bind) {
+  const ir::ValueId index = gather.args[1];
+  Lanes displacement =
+      lanes_of(program, {index, ir::storage_type(program.instructions[index].type)}, copy, *locate_);
+  if (!displacement.place.address.valid())
+    displacement.vector = shared_value_of(vectors, program, index, copy, bind);
+  const auto input = static_cast<int>(program.instructions[gather.args[0]].immediate);
+  return load_displaced(vectors, program.inputs[input], (*locate_)(input, copy), displacement);
+}
+
 void Emitter::emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id,
                                   const Binding& bind) {
   const ir::Instruction& instruction = program.instructions[id];
-  const bool gathers = instruction.op == ir::Op::kGather;
   std::array<Vec, 4> before;
   for (int copy = 0; copy < copies_; ++copy) {
+    Vec& value = values_[id * copies_ + copy];
+    if (instruction.op == ir::Op::kGather) {
+      value = emit_gather(vectors, program, instruction, copy, bind);
+      continue;
+    }
     std::array<Vec, 4> args;
     bool is_uniform = true;
-    for (std::size_t i = gathers ? 1 : 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i) {
+    for (std::size_t i = 0; i < args.size() && instruction.args[i] != ir::kNoValue; ++i) {
       args[i] = shared_value_of(vectors, program, instruction.args[i], copy, bind);
       is_uniform = is_uniform && code_.is_uniform(args[i]);
     }
-    Vec& value = values_[id * copies_ + copy];
-    if (gathers) {
-      const auto input = static_cast<int>(program.instructions[instruction.args[0]].immediate);
-      value = load_displaced(vectors, program.inputs[input], (*locate_)(input, copy),
-                             {args[1], program.instructions[instruction.args[1]].type});
-    } else if (std::ranges::equal(args, before, {}, &Vec::id, &Vec::id)) {
-      value = values_[id * copies_ + copy - 1];
-    } else {
-      value = emit_instruction(vectors, program, instruction, args);
-      if (is_uniform) code_.as_uniform(value);
-    }
-    before = args;
+    const bool repeats = std::ranges::equal(args, std::exchange(before, args), {}, &Vec::id, &Vec::id);
+    value =
+        repeats ? values_[id * copies_ + copy - 1] : emit_instruction(vectors, program, instruction, args);
+    if (is_uniform) code_.as_uniform(value);
   }
 }
 

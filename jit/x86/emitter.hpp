@@ -37,6 +37,9 @@ class Emitter {
   void emit(Vectors vectors, const ir::Program& program, int copies, const Binding& bind,
             const Locator& locate, const Taker& take);
 
+  // A value of one copy, with the place of the input that it is, if it is one.
+  static Lanes lanes_of(const ir::Program& program, ir::Output value, int copy, const Locator& locate);
+
   // For a program whose outputs are used up one by one: start it, and then ask for each when it is needed.
   // Only what that output rests on is written, so few registers are busy.
   void start_program(const ir::Program& program, int copies);
@@ -65,6 +68,8 @@ class Emitter {
   void emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
   Vec shared_value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy,
                       const Binding& bind);
+  Vec emit_gather(Vectors vectors, const ir::Program& program, const ir::Instruction& gather, int copy,
+                  const Binding& bind);
   Vec emit_instruction(Vectors vectors, const ir::Program& program, const ir::Instruction& instruction,
                        const std::array<Vec, 4>& args);
   Vec call_path(Vectors vectors, const Path& path, const std::array<Vec, 4>& args);

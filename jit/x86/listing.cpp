@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include <numeric>
@@ -134,24 +135,32 @@ std::int32_t Listing::number_of(Index index) {
   return static_cast<std::int32_t>(position) + 1;
 }
 
-Address Listing::displaced(Address address, int element_bytes, Instruction source, int integer_bytes) {
-  if (displacement_.id < 0) displacement_ = local();
-  if (std::exchange(displacement_source_, source.a.id) != source.a.id || !source.a.valid()) {
-    source.mnemonic = Mnemonic::kLoadGpr;
-    source.immediate = 2 * displacement_.id + (integer_bytes == 8 ? 1 : 0);
-    weigh(displacement_.id);
-    append(source);
-  }
-  address = without_index(address);
-  address.index = number_of({displacement_, element_bytes});
-  return address;
+Gpr Listing::scratch(Scratch which) {
+  Gpr& gpr = scratch_[static_cast<std::size_t>(which)];
+  return gpr.id < 0 ? gpr = local() : gpr;
 }
 
-Address Listing::without_index(Address address) {
-  if (address.index == 0) return address;
-  if (displaced_.id < 0) displaced_ = local();
-  assign(displaced_, address);
-  return at(displaced_);
+void Listing::move_integer(IntegerMove move, Instruction instruction) {
+  weigh(scratch(move.gpr).id);
+  instruction.immediate = std::bit_cast<std::int32_t>(move);
+  append(instruction);
+  ++epoch_;
+}
+
+void Listing::load_integer(Scratch to, DType dtype, Address address) {
+  move_integer({to, dtype}, {.mnemonic = Mnemonic::kLoadInteger, .address = address});
+}
+
+void Listing::take_first_lane(Scratch to, DType dtype, Vec vector) {
+  move_integer({to, dtype}, {.mnemonic = Mnemonic::kLoadInteger, .a = vector});
+}
+
+void Listing::store_integer(IntegerStore how, Address address, DType dtype, Scratch from) {
+  move_integer({from, dtype, how}, {.mnemonic = Mnemonic::kStoreInteger, .address = address});
+}
+
+void Listing::take_low_half(Scratch to, Scratch pair) {
+  move_integer({to, DType::kI32}, {.mnemonic = Mnemonic::kTakeLowHalf, .address = at(scratch(pair))});
 }
 
 Address Listing::frame(int bytes) {
@@ -184,7 +193,6 @@ void Listing::apply_pending_advances() {
       append({.mnemonic = Mnemonic::kAddOffset, .address = {id, std::exchange(gprs_[id].pending, 0)}});
   }
   ++epoch_;
-  displacement_source_ = -1;
 }
 
 int Listing::begin_loop(Loop loop) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -102,8 +103,18 @@ struct Loop {
 // What has no vector instruction, and runs lane by lane on general registers.
 enum class LaneOp : std::uint8_t { kDivideI64, kScaledReciprocal };
 
-// What an element does to the one in memory. It is an integer, unless it replaces that.
-enum class ElementStore : std::uint8_t { kReplace, kAdd, kOr };
+// What an integer does to the one in memory.
+enum class IntegerStore : std::uint8_t { kReplace, kAdd, kOr };
+
+// General registers for what is needed only a moment.
+enum class Scratch : std::uint16_t { kDisplacement, kPointer, kPair, kElement };
+
+// An instruction's immediate, where it moves an element to or from one of those.
+struct IntegerMove {
+  Scratch gpr;
+  DType dtype;
+  IntegerStore store = IntegerStore::kReplace;
+};
 
 // A kernel over unlimited virtual registers. Generators write it, and assemble() gives it real ones.
 // A value that is defined outside a loop may be used inside; only accumulators carry values out.
@@ -174,6 +185,13 @@ class Listing {
   void assign(Gpr to, Gpr from) { assign(to, at(from)); }
   void assign(Gpr to, Address address);
   void clear(Gpr gpr) { append({.mnemonic = Mnemonic::kClearGpr, .address = at(gpr)}); }
+  Gpr scratch(Scratch which);
+  // These move the bits of an element of any dtype. They extend those of a signed integer by its sign.
+  void load_integer(Scratch to, DType dtype, Address address);
+  void take_first_lane(Scratch to, DType dtype, Vec vector);
+  void store_integer(IntegerStore how, Address address, DType dtype, Scratch from);
+  // Of two i32, the second of which then comes first.
+  void take_low_half(Scratch to, Scratch pair);
   // Makes `flag` positive if any of the first `count` bits of a mask register is set, or the sign of any of
   // the first `count` words of a vector.
   void note_lanes(Gpr flag, Vec mask, int count) {
@@ -195,10 +213,10 @@ class Listing {
   }
   // Names the multiples of symbols in `bytes`, which the kernel computes as it starts. 0 if there are none.
   std::int32_t index_of(const Size& bytes) { return bytes.is_known() ? 0 : find_index(bytes); }
-  // So many elements further on as a signed integer says, which is at the address of `source` or in the first
-  // lane of its A. These two give an address that holds until either is called again.
-  Address displaced(Address address, int element_bytes, Instruction source, int integer_bytes);
-  Address without_index(Address address);
+  // `address` has no index yet.
+  Address indexed(Address address, Scratch index, int scale) {
+    return {address.base, address.offset, number_of({scratch(index), scale})};
+  }
   // A known distance costs nothing until a loop begins or ends.
   void advance(Gpr pointer, const Size& bytes);
   // Stack memory, aligned for any vector.
@@ -228,14 +246,6 @@ class Listing {
   Address exchange();
   Vec per_lane(LaneOp operation, int lanes, Vec x, Vec y = {});
 
-  // Of an element in the frame, through a general register.
-  void store_element(ElementStore how, Address to, Address element, int bytes) {
-    append({.mnemonic = Mnemonic::kStoreElement,
-            .immediate = static_cast<int>(element.offset << 6U) | bytes << 2U | static_cast<int>(how),
-            .address = to});
-    ++epoch_;
-  }
-
   // Changes whenever a value loaded earlier may no longer be used in place of a new load.
   int epoch() const { return epoch_; }
 
@@ -244,6 +254,7 @@ class Listing {
   std::span<const GprInfo> gprs() const { return gprs_; }
   std::span<const Loop> loops() const { return loops_; }
   std::span<const std::uint8_t> pool_bytes() const { return pool_; }
+  Gpr gpr_of(IntegerMove move) const { return scratch_[static_cast<std::size_t>(move.gpr)]; }
   int frame_bytes() const { return frame_bytes_; }
   const Index& index(const Address& address) const { return indices_[address.index - 1]; }
 
@@ -257,6 +268,7 @@ class Listing {
   Gpr new_gpr(const GprInfo& info);
   std::int32_t find_index(const Size& bytes);
   std::int32_t number_of(Index index);
+  void move_integer(IntegerMove move, Instruction instruction);
   int begin_loop(Loop loop);
   void end_loop(int index);
   void apply_pending_advances();
@@ -278,9 +290,7 @@ class Listing {
   std::vector<std::pair<const void*, Address>> tables_;
   int constant_count_ = 0;
   Address exchange_;
-  Gpr displacement_;
-  Gpr displaced_;
-  std::int32_t displacement_source_ = -1;  // the vector whose first lane it holds, until a loop's edge
+  std::array<Gpr, 4> scratch_;
 
   int frame_bytes_ = 0;
   int depth_ = 0;

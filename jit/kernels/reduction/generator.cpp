@@ -454,6 +454,7 @@ class ReductionGenerator {
     x86::Loader loader(tile.vectors);
     tile.held.resize(tile.step.program.inputs.size() * tile.chains);
     for (std::size_t i = 0; i < tile.held.size() && tile.step.sweeps; ++i) {
+      if (tile.step.program.gathers_from(i / tile.chains)) continue;
       const int operand = tile.step.operands[i / tile.chains];
       const auto& strides = kernel_.operands[operand].strides;
       if (std::any_of(strides.begin() + Reduction::kRows + 1, strides.end(),

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/fusion/parts.hpp"
+#include "graph/rewrite/rewrite.hpp"
 #include "ir/fold.hpp"
 #include "ir/scan.hpp"
 #include "ops/attention.hpp"
@@ -222,7 +223,8 @@ class StageLowering {
     return load_once(std::move(halves));
   }
 
-  // In elements, given the stride of each index. It keeps to the operand whatever the indices hold.
+  // In elements, given the stride of each index. A computed index is checked too late, so it is kept in
+  // range.
   ir::Value displacement_of(const Use& use, const Dims& strides) {
     const ops::Indexing& places = *graph_[use.node].indexing();
     std::int64_t reach = 0;
@@ -236,7 +238,8 @@ class StageLowering {
       ir::Value index = index_of(use.operands[i], type);
       if (range.lowest < 0 && places.wraps)
         index = index + ((index >> (ir::bits_of(type) - 1)) & amount(facts.extent, type));
-      if (range.lowest < 0 || std::cmp_greater_equal(range.highest, facts.extent))
+      const bool may_stray = range.lowest < 0 || std::cmp_greater_equal(range.highest, facts.extent);
+      if (may_stray && !find_in_inputs(graph_, facts.tensor.node, request_))
         index = builder_.min(builder_.max(index, 0), amount(facts.extent - 1, type));
       sum = sum + (strides[i] == 1 ? index : index * amount(strides[i], type));
     }

@@ -1,4 +1,4 @@
-// Finds the indices that a call must check. Kernels keep every index in range, but cannot refuse one.
+// Finds the indices that a call must check. Kernels cannot refuse one.
 #include <array>
 #include <utility>
 
@@ -20,15 +20,6 @@ bool only_passes_on(const TypedGraph& graph, int id) {
          ops::holds_all_of(graph.layout(id).dtype, call.dtype(0));
 }
 
-// The input, or view of one, that has the same values as the node.
-std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request& request) {
-  while (only_passes_on(graph, id)) id = std::get<ops::Ref>(graph.call(id)[0]).node;
-  const int owner = graph[id].owner;
-  const bool is_plain =
-      graph.is_input(owner) && std::ranges::count(request.packed, owner, &PackedInput::input) == 0;
-  return is_plain ? std::optional(id) : std::nullopt;
-}
-
 IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
                           const ops::Indexing::Index& index) {
   const std::int64_t lowest = indexing.lowest(index);
@@ -40,6 +31,14 @@ IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
 }
 
 }  // namespace
+
+std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request& request) {
+  while (only_passes_on(graph, id)) id = std::get<ops::Ref>(graph.call(id)[0]).node;
+  const int owner = graph[id].owner;
+  const bool is_plain =
+      graph.is_input(owner) && std::ranges::count(request.packed, owner, &PackedInput::input) == 0;
+  return is_plain ? std::optional(id) : std::nullopt;
+}
 
 std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& request) {
   std::vector<IndexCheck> checks;

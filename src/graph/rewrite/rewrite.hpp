@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ void drop_zero_terms(TypedGraph& graph, const Request& request);
 void find_attention(TypedGraph& graph, const Request& request);
 void put_channels_last(TypedGraph& graph, const Request& request);
 void unroll_short_reductions(TypedGraph& graph, const Request& request);
+
+// The input, or view of one, that has the same values as a node of indices. Those are checked before any
+// stage.
+std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request& request);
 
 // Whether a reduction will be unrolled. That rests on its operand's layout alone, as the order of a sum must.
 bool is_short_reduction(const TypedGraph& graph, int id);
