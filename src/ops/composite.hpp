@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <initializer_list>
 #include <span>
@@ -25,13 +26,17 @@ const Operator* unlisted_operator() {
 class Composer {
  public:
   using Add = std::function<Ref(Binding)>;
+  using ArgumentSet = std::bitset<kMaxParameters>;
 
   // `arguments` are the composite's, and refer to the graph that `add` extends.
-  Composer(Add add, std::span<const Argument> arguments, std::vector<std::string>& notes)
-      : add_(std::move(add)), arguments_(arguments), notes_(&notes) {}
+  Composer(Add add, std::span<const Argument> arguments, std::vector<std::string>& notes,
+           ArgumentSet in_memory = {})
+      : add_(std::move(add)), arguments_(arguments), notes_(&notes), in_memory_(in_memory) {}
 
   const Argument& operator[](std::size_t i) const { return arguments_[i]; }
   Ref tensor(std::size_t i) const { return std::get<Ref>(arguments_[i]); }
+  // Whether it is an input, or a view of one.
+  bool is_in_memory(std::size_t i) const { return in_memory_[i]; }
 
   // An operator of the table.
   Ref apply(std::string_view name, std::initializer_list<Argument> positional,
@@ -64,6 +69,7 @@ class Composer {
   Add add_;
   std::span<const Argument> arguments_;
   std::vector<std::string>* notes_;
+  ArgumentSet in_memory_;
 };
 
 // An operator that is made of others once its shapes are known.

@@ -44,6 +44,7 @@ struct Indexing {
   std::optional<Write> write;
   bool keeps_order =
       false;  // a result that is read has the first argument's order in memory, and is not row-major
+  bool is_trusted = false;  // the library itself made the indices, so they need no check
 
   std::int64_t lowest(const Index& index) const { return wraps ? -index.extent : 0; }
 };

@@ -48,7 +48,7 @@ std::vector<IndexCheck> find_index_checks(TypedGraph& graph, const Request& requ
     for (std::size_t i = 0; indexing != nullptr && i < indexing->indices.size(); ++i) {
       const ops::Indexing::Index& index = indexing->indices[i];
       const int node = index.tensor.node;
-      if (index.extent == 0 || graph.elements(node) == 0 ||
+      if (indexing->is_trusted || index.extent == 0 || graph.elements(node) == 0 ||
           ir::Range{indexing->lowest(index), index.extent - 1}.holds(range_of_indices(graph, node)))
         continue;
       IndexCheck check = describe_check(graph.call(id), *indexing, index);

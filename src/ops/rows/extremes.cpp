@@ -17,6 +17,10 @@ constexpr std::int64_t kMostBytesInFlight = 256 << 10;
 constexpr std::int64_t kPartBytes = 8 << 10;
 // Rows that a kernel takes at once, if they lie side by side.
 constexpr std::int64_t kRowsInFlight = 256;
+// To search one window of a row again should cost little beside the row, and to end a window little beside
+// it.
+constexpr std::int64_t kFewestWindows = 8;
+constexpr std::int64_t kLeastWindowBytes = 1 << 10;
 
 // Dimension `dim` as `count` windows, `step` apart, that reach its end. A last dimension runs along a window.
 constexpr ViewRow kWindowsRow{.schemas = "windows(Tensor(a) self, int dim, int count, int step) -> Tensor(a)",
@@ -29,6 +33,19 @@ constexpr ViewRow kWindowsRow{.schemas = "windows(Tensor(a) self, int dim, int c
                                 map.add(dim, static_cast<int>(shape.size()) - 1);
                                 return map;
                               }};
+
+// One window along `dim` of each row, from the place that `start` has for that row.
+constexpr IndexingRow kWindowAtRow{
+    .schemas = "window_at(Tensor self, int dim, Tensor start, int width) -> Tensor",
+    .rule = [](const Call& call) {
+      const auto dim = static_cast<std::size_t>(call.integer(1));
+      Indexing places{.space = call.shape(0), .map = IndexMap::identity(call.shape(0)), .is_trusted = true};
+      places.space[dim] = call.integer(3);
+      places.map.add(static_cast<int>(dim), Indexing::axis_of_index(0));
+      const std::int64_t starts = call.shape(0)[dim] - call.integer(3) + 1;
+      places.indices.push_back({std::get<Ref>(call[2]), 2, dim, starts, IndexMap::identity(call.shape(2))});
+      return places;
+    }};
 
 // An element that two windows share does no harm, so what is left over lengthens each of them. This finds a
 // step near `wanted` that leaves little.
@@ -47,48 +64,96 @@ struct Candidates {
   Ref positions;
 };
 
+// Each search keeps the dimensions that it goes through, with extent 1.
 class Search {
  public:
   Search(const Call& call, const Reduction& reduction, std::string_view fold, const Composer& composer)
       : self_(call.layout(0)), reduction_(reduction), fold_(fold), composer_(composer) {
-    std::int64_t stride = 1;
-    for (int dim = static_cast<int>(self_.shape.size()) - 1; dim >= 0; --dim) {
+    for (int dim = 0; dim < std::ssize(self_.shape); ++dim) {
       if (!reduction.dims[dim]) continue;
-      dims_.insert(dims_.begin(), dim);
+      dims_.push_back(dim);
       row_shape_[dim] = self_.shape[dim];
-      row_strides_[dim] = std::exchange(stride, stride * self_.shape[dim]);
     }
   }
 
-  // The searched dimensions stay, with extent 1.
   Candidates winners() const {
-    const Candidates all{composer_.tensor(0), composer_.positions(row_shape_, row_strides_)};
-    return best_of(needs_parts() ? winners_of_parts(all) : all, dims_);
+    const bool has_room_for_windows = self_.shape.size() < kMaxRank;
+    if (has_room_for_windows && is_a_long_run_in_memory()) return winners_by_best_window();
+    const Candidates all{composer_.tensor(0), composer_.positions(row_shape_, row_major_strides(row_shape_))};
+    return best_of(has_room_for_windows && is_beyond_the_cache() ? winners_of_parts(all) : all, dims_);
   }
 
  private:
+  std::int64_t row_bytes() const { return reduction_.length() * size_of(self_.dtype); }
+
+  bool is_a_long_run_in_memory() const {
+    if (!composer_.is_in_memory(0) || row_bytes() < kFewestWindows * kLeastWindowBytes) return false;
+    const Dims dense = row_major_strides(row_shape_);
+    return std::ranges::all_of(dims_, [&](std::int64_t dim) { return self_.strides[dim] == dense[dim]; });
+  }
+
   std::int64_t bytes_across_rows() const {
     const std::int64_t rows = element_count(self_.shape) / reduction_.length();
     return size_of(self_.dtype) *
            std::clamp<std::int64_t>(reduction_.spacing, 1, std::min(rows, kRowsInFlight));
   }
 
-  bool needs_parts() const {
-    return reduction_.length() > kMostBytesInFlight / bytes_across_rows() && self_.shape.size() < kMaxRank;
+  bool is_beyond_the_cache() const { return reduction_.length() > kMostBytesInFlight / bytes_across_rows(); }
+
+  Ref positions_along(std::int64_t dim, std::int64_t count, std::int64_t step) const {
+    Dims shape = Dims::filled(self_.shape.size(), 1);
+    shape[dim] = count;
+    return composer_.positions(shape, Dims::filled(shape.size(), step));
   }
 
-  // Not the length itself, which would make a kernel for each.
-  std::int64_t past_all() const {
-    return range_of(std::in_range<std::int32_t>(reduction_.length()) ? DType::kI32 : DType::kI64).highest;
+  Ref without_last(Ref x) const { return composer_.apply("squeeze", {x, Scalar(-1)}); }
+
+  Ref windows_of(Ref x, std::int64_t dim, std::int64_t count, std::int64_t step) const {
+    return composer_.apply<kWindowsRow>({x, Scalar(dim), Scalar(count), Scalar(step)});
   }
 
-  Candidates best_of(Candidates among, const IntList& dims) const {
-    const Ref best = composer_.apply(fold_, {among.values, dims, Scalar(true)});
+  Ref extreme_of(Ref values, const IntList& dims) const {
+    return composer_.apply(fold_, {values, dims, Scalar(true)});
+  }
+
+  // The positions are below `end`.
+  Ref first_place_of(Ref best, Candidates among, const IntList& dims, std::int64_t end) const {
     Ref is_best = composer_.apply("eq", {among.values, best});
     if (is_floating(self_.dtype))  // the best is NaN if any is
       is_best = composer_.apply("bitwise_or", {is_best, composer_.apply("isnan", {among.values})});
-    const Ref places = composer_.apply("where", {is_best, among.positions, Scalar(past_all())});
-    return {best, composer_.apply("amin", {places, dims, Scalar(true)})};
+    // Not the end itself, which would make a kernel for each.
+    const std::int64_t past_all =
+        range_of(std::in_range<std::int32_t>(end) ? DType::kI32 : DType::kI64).highest;
+    const Ref places = composer_.apply("where", {is_best, among.positions, Scalar(past_all)});
+    return composer_.apply("amin", {places, dims, Scalar(true)});
+  }
+
+  Candidates best_of(Candidates among, const IntList& dims) const {
+    const Ref best = extreme_of(among.values, dims);
+    return {best, first_place_of(best, among, dims, reduction_.length())};
+  }
+
+  // The one pass over all elements finds only the extreme of each window. The first window that has the best
+  // of those is then gathered and searched.
+  Candidates winners_by_best_window() const {
+    const std::int64_t length = reduction_.length();
+    const std::int64_t bytes = std::clamp(row_bytes() / (2 * kFewestWindows), kLeastWindowBytes, kPartBytes);
+    const std::int64_t step = step_of_windows(length, bytes / size_of(self_.dtype));
+    const std::int64_t count = length / step;
+    const std::int64_t width = length - ((count - 1) * step);
+
+    const std::int64_t dim = dims_.back();
+    Dims merged = self_.shape;
+    for (const std::int64_t each : dims_) merged[each] = each == dim ? length : 1;
+    const Ref rows = composer_.reshape(composer_.tensor(0), merged);
+
+    const Ref leaders = without_last(extreme_of(windows_of(rows, dim, count, step), {std::ssize(merged)}));
+    const Ref best = extreme_of(leaders, {dim});
+    const Ref start =
+        first_place_of(best, {leaders, positions_along(dim, count, step)}, {dim}, length - width + 1);
+    const Ref window = composer_.apply<kWindowAtRow>({rows, Scalar(dim), start, Scalar(width)});
+    const Ref within = first_place_of(best, {window, positions_along(dim, width, 1)}, {dim}, width);
+    return {best, composer_.apply("add", {composer_.apply("to", {start, DType::kI64}), within})};
   }
 
   // A part has the dimensions that lie closest in memory, and a window of the next.
@@ -108,13 +173,11 @@ class Search {
     }
 
     const std::int64_t step = step_of_windows(extent, wanted);
-    const auto windows_of = [&](Ref x) {
-      return composer_.apply<kWindowsRow>({x, Scalar(dim), Scalar(extent / step), Scalar(step)});
-    };
     inner.push_back(std::ssize(self_.shape));
-    const Candidates found = best_of({windows_of(all.values), windows_of(all.positions)}, inner);
-    return {composer_.apply("squeeze", {found.values, Scalar(-1)}),
-            composer_.apply("squeeze", {found.positions, Scalar(-1)})};
+    const Candidates found = best_of({windows_of(all.values, dim, extent / step, step),
+                                      windows_of(all.positions, dim, extent / step, step)},
+                                     inner);
+    return {without_last(found.values), without_last(found.positions)};
   }
 
   const Layout& self_;
@@ -123,7 +186,6 @@ class Search {
   const Composer& composer_;
   IntList dims_;
   Dims row_shape_ = Dims::filled(self_.shape.size(), 1);
-  Dims row_strides_ = Dims::filled(self_.shape.size(), 0);  // that count positions
 };
 
 bool gives_indices(const Call& call) { return call.result() == 1 || call.schema().name.starts_with("arg"); }

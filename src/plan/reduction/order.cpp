@@ -24,6 +24,9 @@ constexpr std::int64_t kElementsWorthCuttingAcross = 300'000;
 // Along interleaved rows a scan scatters as much as it gathers, which costs more than idle lanes do.
 constexpr std::int64_t kFewestRowsToScanAcross = 3;
 
+// Elements. A row that may end early mostly does so before another thread could start.
+constexpr std::int64_t kLongestRowDecidedAlone = 1 << 23;
+
 // The program around a Sum must have no say in its order, so this stands in for it.
 constexpr UsualWork kWorkOfASum{.instructions = 4, .terms = 1};
 
@@ -80,6 +83,13 @@ RowOrder order_of(const graph::Sum& sum, const x86::Target& target) {
   return sum.scan ? order_of_scan(*sum.scan, order, rows, target) : order;
 }
 
+// As `any` of bools does at the first that is set.
+bool may_end_early(const graph::Stage& stage, const graph::Reduction& body) {
+  return (body.folds == std::vector{ir::Op::kMax} || body.folds == std::vector{ir::Op::kMin}) &&
+         std::ranges::all_of(stage.reads,
+                             [](const graph::Access& read) { return read.dtype == DType::kBool; });
+}
+
 Loops at_least_one(const Loops& loops) {
   return loops.rank() > 0 ? loops : loops.select(std::array{Loops::kUnit});
 }
@@ -90,8 +100,12 @@ RowOrder row_order_of(const graph::Stage& stage, const graph::Reduction& body, c
                       const x86::Target& target) {
   if (!stage.sums.empty()) return order_of(stage.sums.front(), target);
   const Route route = find_row_route(loops, body, largest_operand(loops, loops.operands.size()));
-  return choose_order(route, collapse_rows(loops, route), usual_work_of(stage.program, body.folds.size()),
-                      target);
+  const RowLoops rows = collapse_rows(loops, route);
+  RowOrder order = choose_order(route, rows, usual_work_of(stage.program, body.folds.size()), target);
+  if (order.walk == RowWalk::kAlong && rows.row_length() <= kLongestRowDecidedAlone &&
+      may_end_early(stage, body))
+    order.in_chunks = false;
+  return order;
 }
 
 std::vector<int> sums_out_of_order(const graph::Stage& stage, const graph::Reduction& body,
