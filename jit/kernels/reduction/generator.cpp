@@ -61,6 +61,17 @@ class ReductionGenerator {
   }
 
  private:
+  // Unrolled rows load in the same sequence, so the first loads for all what does not move from row to row.
+  struct CommonLoads {
+    std::vector<x86::Vec> loaded;
+    std::size_t taken = 0;  // by the row in hand
+
+    x86::Vec next(const std::function<x86::Vec()>& load) {
+      if (taken == loaded.size()) loaded.push_back(load());
+      return loaded[taken++];
+    }
+  };
+
   // The state of one step over some rows and columns.
   struct Tile {
     const RowStep& step;
@@ -72,6 +83,7 @@ class ReductionGenerator {
     std::vector<x86::Vec> partial;  // [fold * chains + chain]
     std::vector<x86::Vec> held;     // [input * chains + chain], of the inputs that are one value in a row
     std::vector<x86::Scan> scans;   // [scan * chains + chain]
+    CommonLoads* common = nullptr;
 
     x86::Vectors fold_vectors() const { return along ? vectors_along(step, vectors) : vectors; }
     RowFold fold(std::size_t index) const { return {step, index, fold_vectors(), loops}; }
@@ -206,9 +218,12 @@ class ReductionGenerator {
     const x86::Vectors whole = vectors_along(step, vectors);
     const auto sweep_rows = [&](int count) {
       std::vector<Tile> rows;
+      CommonLoads common;
       walk_unrolled(Reduction::kRows, count, 1, [&](int) {
-        add_run(rows.emplace_back(start_tile({step, vectors, true, 1, 1, false})),
-                static_cast<int>(kernel_.extents[columns_].constant()));
+        Tile& row = rows.emplace_back(start_tile({step, vectors, true, 1, 1, false}));
+        common.taken = 0;
+        row.common = &common;
+        add_run(row, static_cast<int>(kernel_.extents[columns_].constant()));
       });
       fold_lanes(step, nullptr, whole, count,
                  [&](std::size_t fold, int row) { return rows[row].partial[fold]; });
@@ -552,9 +567,13 @@ class ReductionGenerator {
         if (!short_rows.empty() && short_rows[input].are_worth_it())
           return short_rows[input].column(first + copy);
         const int operand = step.operands[input];
-        return load(loader, operand, patches[first + copy],
-                    block_span({1, tile.rows, columns}, strides_of(operand),
-                               size_of(kernel_.operands[operand].dtype)));
+        const auto load_patch = [&] {
+          return load(loader, operand, patches[first + copy],
+                      block_span({1, tile.rows, columns}, strides_of(operand),
+                                 size_of(kernel_.operands[operand].dtype)));
+        };
+        return tile.common != nullptr && strides_of(operand).row == 0 ? tile.common->next(load_patch)
+                                                                      : load_patch();
       };
       auto results = emitter_.emit(tile.vectors, step.program, copies, bind,
                                    locator(step, std::span(patches).subspan(first)));

@@ -21,6 +21,7 @@ void store_sources_of_updates(TypedGraph& graph, const Request& request);
 void divide_averages(TypedGraph& graph, const Request& request);
 void order_unsigned_pools(TypedGraph& graph, const Request& request);
 void cast_factors(TypedGraph& graph, const Request& request);
+void delay_reshapes_of_rows(TypedGraph& graph, const Request& request);
 void nest_long_reductions(TypedGraph& graph, const Request& request);
 void multiply_widened_bytes(TypedGraph& graph, const Request& request);
 void drop_zero_terms(TypedGraph& graph, const Request& request);
@@ -38,8 +39,8 @@ bool is_short_reduction(const TypedGraph& graph, int id);
 // In the order in which they run. Those that add operators, with TypedGraph::rebuild, come before those that
 // edit nodes in place.
 inline constexpr std::array kRewrites{
-    gather_early,   store_sources_of_updates, divide_averages,        order_unsigned_pools,
-    cast_factors,   nest_long_reductions,     multiply_widened_bytes, drop_zero_terms,
-    find_attention, put_channels_last,        unroll_short_reductions};
+    gather_early,    store_sources_of_updates, divide_averages,      order_unsigned_pools,
+    cast_factors,    delay_reshapes_of_rows,   nest_long_reductions, multiply_widened_bytes,
+    drop_zero_terms, find_attention,           put_channels_last,    unroll_short_reductions};
 
 }  // namespace shapejit::graph

@@ -1,6 +1,6 @@
 // The place of an extreme is the least position at which the row has that value. Both are plain folds, which
-// may run in any order and fuse as any others do. The second finds the row in the cache: one that is too long
-// for that is searched in parts, and then among the winners of the parts.
+// may run in any order and fuse as any others do. Memory is read once: the second fold finds the row in the
+// cache, or else a part of it.
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -48,11 +48,10 @@ constexpr IndexingRow kWindowAtRow{
     }};
 
 // An element that two windows share does no harm, so what is left over lengthens each of them. This finds a
-// step near `wanted` that leaves little.
+// step near `wanted` that leaves the least.
 std::int64_t step_of_windows(std::int64_t extent, std::int64_t wanted) {
-  constexpr std::int64_t kNegligible = 64;  // as a divisor of the step
   std::int64_t best = wanted;
-  for (std::int64_t step = wanted; step > wanted / 2 && extent % best > best / kNegligible; --step) {
+  for (std::int64_t step = wanted; step > wanted / 2 && extent % best > 0; --step) {
     if (extent % step * best < extent % best * step) best = step;
   }
   return best;
@@ -167,12 +166,15 @@ class Search {
     IntList inner(by_stride.begin(), next);
     const std::int64_t dim = *next;
     const std::int64_t extent = self_.shape[dim];
-    if (wanted == 1 || extent < 2 * wanted) {
-      if (wanted > 1) inner.push_back(dim);
+    if (wanted > 1 && extent < 2 * wanted) {
+      inner.push_back(dim);
       return best_of(all, inner);
     }
-
     const std::int64_t step = step_of_windows(extent, wanted);
+    // Blocks cannot divide windows that overlap, so a matmul under them would be stored whole.
+    const bool keeps_blocks = extent % step == 0 || inner.empty() || composer_.is_in_memory(0);
+    if (step == 1 || !keeps_blocks) return best_of(all, inner);
+
     inner.push_back(std::ssize(self_.shape));
     const Candidates found = best_of({windows_of(all.values, dim, extent / step, step),
                                       windows_of(all.positions, dim, extent / step, step)},

@@ -9,6 +9,7 @@
 #include "ir/scan.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/blocks.hpp"
+#include "plan/reduction/reuse.hpp"
 #include "plan/reduction/scans.hpp"
 
 namespace shapejit::plan {
@@ -188,6 +189,14 @@ class ChunkPlanner {
   kernels::When when_ = kernels::When::kAlways;  // of the launches that are being added
 };
 
+StagePlan plan_whole_rows(const RowLoops& loops, const RowSteps& steps, RowWalk walk,
+                          const Machine& machine) {
+  StagePlan plan;
+  for (const RowLoops& part : cut_reused_rows(loops, machine.l1_bytes))
+    plan.steps.push_back({launch_rows(part, steps, walk, machine)});
+  return plan;
+}
+
 std::string explain_rows(const StagePlan& plan, bool in_chunks) {
   if (in_chunks) {
     const auto usual = std::ranges::count_if(
@@ -223,7 +232,7 @@ StagePlan plan_body(const graph::Stage& stage, const graph::Reduction& body, con
   if (any_changes(extents.subspan(rows.kept))) divisors = lift_divisors(steps, rows);
 
   StagePlan plan = order.in_chunks ? ChunkPlanner(machine).plan(rows, std::move(steps), order.walk)
-                                   : StagePlan(launch_rows(rows, std::move(steps), order.walk, machine));
+                                   : plan_whole_rows(rows, steps, order.walk, machine);
   for (StagePlan::Step& step : plan.steps) step.launch.constants = divisors;
   if (context.explains) {
     plan.strategy = fmt::format("reduction {} rows{}",

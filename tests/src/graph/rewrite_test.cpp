@@ -14,6 +14,12 @@ TEST(Rewrite, CastsFactorsToTheirMatmulsDtype) {
     EXPECT_EQ(labels_of(schedule_of(graph, test::dense_layouts(inputs))), stages);
 }
 
+TEST(Rewrite, MovesWorkAheadOfTheReshapeThatEndsAGroupNorm) {
+  EXPECT_EQ(labels_of(schedule_of("(x, t) -> silu(group_norm(x + t, 4) * t) + x",
+                                  {"f32[2,16,5,5]", "f32[16,1,1]"})),
+            "add+group_norm+mul+silu+add");
+}
+
 TEST(Rewrite, DropsTermsThatAreZero) {
   const int zero_scales[] = {3};
   const std::pair<const char*, std::vector<int>> buffers_read[] = {
