@@ -26,7 +26,9 @@ def test_the_stubs_describe_the_operators_that_exist():
         operator = getattr(sj, name)
         arguments = [*stub.args.args, stub.args.vararg, *stub.args.kwonlyargs]
         parameters = [argument.arg for argument in arguments if argument]
-        assert parameters == list(inspect.signature(operator).parameters)
+        described = list(inspect.signature(operator).parameters)
+        is_one_overload = bool(stub.decorator_list)
+        assert set(parameters) < set(described) if is_one_overload else parameters == described
         assert operator.__doc__.startswith(ast.get_docstring(stub))
 
 

@@ -34,7 +34,7 @@ def test_several_results_come_as_a_tuple():
     out = np.empty(3, "f4"), np.empty(3, "i8")
     assert sj.min(X, 0, out=out) is out
     assert_array_equal(out, (X.min(0), X.argmin(0)))
-    with pytest.raises(sj.Error, match="2 results"):
+    with pytest.raises(sj.Error, match="has 2 outputs"):
         sj.min(X, 0, out=out[0])
 
 

@@ -20,11 +20,11 @@ TEST(Graph, TheResultsOfOneOperatorShareAStageAndTheirWork) {
   EXPECT_EQ(std::get<Reduction>(schedule.stages[0].body).folds.size(), 2U);
 }
 
-TEST(Graph, ALongSearchReadsItsOperandInOneStage) {
-  const Schedule schedule = schedule_of("(x) -> argmax(x)", {"f32[1000003]"});
-  ASSERT_EQ(schedule.stages.size(), 2U);
-  EXPECT_EQ(schedule.stages[0].writes.size(), 2U);
-  EXPECT_LT(ops::element_count(Dims(schedule.stages[1].extents)), 1000);
+TEST(Graph, ALongSearchPassesOverItsRowInOneStage) {
+  for (const char* text : {"(x) -> argmax(x)", "(x) -> argmax(x * x)"}) {
+    const auto is_long = [](const Stage& stage) { return ops::element_count(stage.extents) > 10'000; };
+    EXPECT_EQ(std::ranges::count_if(schedule_of(text, {"f32[1000003]"}).stages, is_long), 1) << text;
+  }
 }
 
 }  // namespace
