@@ -62,7 +62,7 @@ void Interpreter::run_in(Lane* lanes, std::span<const Stream> inputs, std::span<
         const auto load = inputs[input].is_positions ? lane_of_position : load_lane;
         for (std::size_t i = 0; i < batch; ++i)
           lanes_of(id)[i] = load(program_.inputs[input], address(inputs[input], i));
-      } else if (instruction.op == Op::kGather) {
+      } else if (instruction.is_displaced()) {
         const std::size_t input = program_.instructions[args[0]].immediate;
         const DType dtype = program_.inputs[input];
         for (std::size_t i = 0; i < batch; ++i) {

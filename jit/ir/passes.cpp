@@ -10,11 +10,11 @@ bool Program::is_wide() const {
   return std::ranges::any_of(instructions, [](const Instruction& each) { return ir::is_wide(each.type); });
 }
 
-bool Program::gathers() const { return std::ranges::count(instructions, Op::kGather, &Instruction::op) > 0; }
+bool Program::gathers() const { return std::ranges::any_of(instructions, &Instruction::is_displaced); }
 
 bool Program::gathers_from(std::size_t input) const {
   return std::ranges::any_of(instructions, [&](const Instruction& each) {
-    return each.op == Op::kGather && instructions[each.args[0]].immediate == input;
+    return each.is_displaced() && instructions[each.args[0]].immediate == input;
   });
 }
 

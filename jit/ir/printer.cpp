@@ -55,6 +55,7 @@ constexpr std::array kOpNames{"input",
                               "lookup",
                               "lookup_bytes",
                               "gather",
+                              "prefetch",
                               "rare"};
 static_assert(kOpNames.size() == static_cast<std::size_t>(Op::kRare) + 1);
 

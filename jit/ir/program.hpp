@@ -80,6 +80,7 @@ enum class Op : std::uint8_t {
   kLookup,       // immediate: the address of a Table
   kLookupBytes,  // immediate: the address of a ByteTable
   kGather,       // of an input, and a displacement
+  kPrefetch,     // the same, but it only asks for the first lane's element, and its value means nothing
   kRare,         // immediate: the address of a RarePath
 };
 
@@ -137,6 +138,7 @@ struct Instruction {
   const Table& table() const { return *std::bit_cast<const Table*>(immediate); }
   const ByteTable& byte_table() const { return *std::bit_cast<const ByteTable*>(immediate); }
   const RarePath& rare_path() const { return *std::bit_cast<const RarePath*>(immediate); }
+  bool is_displaced() const { return op == Op::kGather || op == Op::kPrefetch; }
   bool operator==(const Instruction&) const = default;
 };
 

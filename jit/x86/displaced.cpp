@@ -93,6 +93,11 @@ Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes
   return loader.one_by_one(dtype, place.offsets.count, DisplacedLanes(vectors, dtype, place, displacement));
 }
 
+void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement) {
+  const Address address = displaced_together(code, dtype, place, displacement);
+  code.append({.mnemonic = Mnemonic::prefetcht0, .address = place.offsets.address_of(0, address)});
+}
+
 void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,
                      bool adds) {
   Listing& code = vectors.code;

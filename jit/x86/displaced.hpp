@@ -26,6 +26,8 @@ struct Lanes {
 // Each lane lies so many elements after its place as its displacement says.
 Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement);
 
+void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement);
+
 // From the first lane to the last, each replaces its element or is added to it.
 void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,
                      bool adds);

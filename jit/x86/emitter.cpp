@@ -59,7 +59,11 @@ Vec Emitter::emit_gather(Vectors vectors, const ir::Program& program, const ir::
   if (!displacement.place.address.valid())
     displacement.vector = shared_value_of(vectors, program, index, copy, bind);
   const auto input = static_cast<int>(program.instructions[gather.args[0]].immediate);
-  return load_displaced(vectors, program.inputs[input], (*locate_)(input, copy), displacement);
+  const Place place = (*locate_)(input, copy);
+  if (gather.op == ir::Op::kGather)
+    return load_displaced(vectors, program.inputs[input], place, displacement);
+  prefetch_displaced(code_, program.inputs[input], place, displacement);
+  return vectors.constant(gather.type, 0);
 }
 
 void Emitter::emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id,
@@ -68,7 +72,7 @@ void Emitter::emit_sharing_copies(Vectors vectors, const ir::Program& program, i
   std::array<Vec, 4> before;
   for (int copy = 0; copy < copies_; ++copy) {
     Vec& value = values_[id * copies_ + copy];
-    if (instruction.op == ir::Op::kGather) {
+    if (instruction.is_displaced()) {
       value = emit_gather(vectors, program, instruction, copy, bind);
       continue;
     }

@@ -151,7 +151,17 @@ void Listing::load_integer(Scratch to, DType dtype, Address address) {
   move_integer({to, dtype}, {.mnemonic = Mnemonic::kLoadInteger, .address = address});
 }
 
+// Interleaved copies ask for the same one, each after the last.
 void Listing::take_first_lane(Scratch to, DType dtype, Vec vector) {
+  const auto touches_it = [&](const Instruction& each) {
+    const bool loads = each.mnemonic == Mnemonic::kLoadInteger || each.mnemonic == Mnemonic::kTakeLowHalf;
+    return each.mnemonic >= Mnemonic::kLoopBegin ||
+           (loads && std::bit_cast<IntegerMove>(each.immediate).gpr == to);
+  };
+  const auto latest = std::find_if(instructions_.rbegin(), instructions_.rend(), touches_it);
+  if (latest != instructions_.rend() && latest->mnemonic == Mnemonic::kLoadInteger &&
+      latest->a.id == vector.id)
+    return;
   move_integer({to, dtype}, {.mnemonic = Mnemonic::kLoadInteger, .a = vector});
 }
 

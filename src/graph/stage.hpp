@@ -38,11 +38,13 @@ struct Access {
   // Of a read: each element is needed only for the results at its own point, or in its own row. A write that
   // walks the same memory in the same way may then replace it.
   bool is_pointwise = false;
-  // The program computes how many elements further on each one is: by a gather, or for a Scatter's write.
-  bool is_displaced = false;
+  // If not 0, the program computes how many elements further on each one is, by a gather or for a Scatter's
+  // write. Those displacements span at most so many.
+  std::int64_t reach = 0;
   // In a BlockRun: the elements from its place in one block to that in the next.
   std::int64_t block_step = 0;
 
+  bool is_displaced() const { return reach != 0; }
   bool is_positions() const { return buffer == kPositions; }
 };
 

@@ -64,7 +64,7 @@ struct Touch {
       if (stage.extents[i] > 1 && access.strides[i] < 0) return false;
       last += (stage.extents[i] - 1) * access.strides[i];
     }
-    return !access.is_displaced && access.offset >= 0 && last < access.block_step;
+    return !access.is_displaced() && access.offset >= 0 && last < access.block_step;
   }
 };
 
@@ -72,7 +72,7 @@ bool may_replace(const Touch& read, const graph::Access& write) {
   for (std::size_t i = 0; i < read.stage.extents.size(); ++i) {
     if (read.stage.extents[i] != 1 && read.access.strides[i] != write.strides[i]) return false;
   }
-  return read.access.is_pointwise && !write.is_displaced && read.access.block_step == write.block_step &&
+  return read.access.is_pointwise && !write.is_displaced() && read.access.block_step == write.block_step &&
          size_of(read.access.dtype) == size_of(write.dtype);
 }
 

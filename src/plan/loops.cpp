@@ -29,7 +29,7 @@ Loops Loops::select(std::span<const int> dims) const {
   result.operands.reserve(operands.size());
   for (const Strided& each : operands)
     result.operands.push_back(
-        {each.buffer, each.dtype, pick(each.strides, 0), each.offset, each.is_positions});
+        {each.buffer, each.dtype, pick(each.strides, 0), each.offset, each.is_positions, each.reach});
   return result;
 }
 
@@ -47,8 +47,8 @@ Loops loops_of(const graph::Stage& stage) {
       // The stride of a unit dimension may be anything, even too large to count in bytes.
       for (int dim = 0; dim < loops.rank(); ++dim)
         strides[dim] = stage.extents[dim] > 1 ? access.strides[dim] * size : 0;
-      loops.operands.push_back(
-          {access.buffer, access.dtype, std::move(strides), access.offset * size, access.is_positions()});
+      loops.operands.push_back({access.buffer, access.dtype, std::move(strides), access.offset * size,
+                                access.is_positions(), access.reach * size});
     }
   }
   return loops;
@@ -84,8 +84,8 @@ Loops follow(const Loops& loops, const Route& route) {
   }
   result.operands.reserve(loops.operands.size());
   for (const Strided& each : loops.operands) {
-    Strided& operand =
-        result.operands.emplace_back(Strided{each.buffer, each.dtype, {}, each.offset, each.is_positions});
+    Strided& operand = result.operands.emplace_back(
+        Strided{each.buffer, each.dtype, {}, each.offset, each.is_positions, each.reach});
     operand.strides.reserve(result.extents.size());
     for (const Leg& leg : route) {
       if (leg.backwards)

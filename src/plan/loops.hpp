@@ -47,6 +47,7 @@ struct Strided {
   std::vector<Amount> strides;
   Amount offset;
   bool is_positions = false;  // so it is no memory, whichever buffer gives its address
+  std::int64_t reach = 0;     // as in graph::Access
 
   // Whether only a runner can say where it is.
   bool needs_binding() const { return buffer < 0 && !is_positions; }

@@ -73,7 +73,7 @@ class SliceSearch {
 
 bool SlicedStage::keeps_to_slices(const Access& access) const {
   const std::int64_t step = step_of(access);
-  if (step <= 0 || access.offset < 0 || access.is_displaced) return false;
+  if (step <= 0 || access.offset < 0 || access.is_displaced()) return false;
   const std::int64_t period = step * slices();
   std::int64_t last = access.offset % period;
   for (int each = 0; each < std::ssize(stage->extents); ++each) {

@@ -90,9 +90,12 @@ class StageLowering {
     bind_inputs();
     for (const Dims& corner : corners) {
       for (const auto& [use, to] : group_.stores)
-        stage_.writes.push_back(walk_part(
-            {.buffer = to.buffer, .dtype = to.dtype, .offset = to.offset, .is_displaced = group_.scatters()},
-            to.strides, grouping_.uses[use].map, corner));
+        stage_.writes.push_back(
+            walk_part({.buffer = to.buffer,
+                       .dtype = to.dtype,
+                       .offset = to.offset,
+                       .reach = group_.scatters() ? reach_of(group_.root, *group_.index_strides) : 0},
+                      to.strides, grouping_.uses[use].map, corner));
     }
     if (stage_.label.empty()) stage_.label = "copy";
     if (std::holds_alternative<Product>(stage_.body)) {
@@ -110,7 +113,7 @@ class StageLowering {
     Access load;  // unless it is the sum or a total
     ir::Value value;
 
-    bool is_read() const { return load.is_pointwise || load.is_displaced; }
+    bool is_read() const { return load.is_pointwise || load.is_displaced(); }
   };
 
   struct Fold {
@@ -223,13 +226,19 @@ class StageLowering {
     return load_once(std::move(halves));
   }
 
+  std::int64_t reach_of(int node, const Dims& strides) const {
+    std::int64_t reach = 1;
+    for (std::size_t i = 0; i < strides.size(); ++i)
+      reach += graph_[node].indexing()->indices[i].extent * std::abs(strides[i]);
+    return reach;
+  }
+
   // In elements, given the stride of each index. A computed index is checked too late, so it is kept in
   // range.
   ir::Value displacement_of(const Use& use, const Dims& strides) {
     const ops::Indexing& places = *graph_[use.node].indexing();
-    std::int64_t reach = 0;
-    for (std::size_t i = 0; i < strides.size(); ++i) reach += places.indices[i].extent * std::abs(strides[i]);
-    const ir::Type type = std::in_range<std::int32_t>(reach) ? ir::Type::kI32 : ir::Type::kI64;
+    const ir::Type type =
+        std::in_range<std::int32_t>(reach_of(use.node, strides)) ? ir::Type::kI32 : ir::Type::kI64;
     ir::Value sum = builder_.integer(type, 0);
     for (std::size_t i = 0; i < strides.size(); ++i) {
       if (strides[i] == 0) continue;
@@ -255,7 +264,7 @@ class StageLowering {
     Access read = read_of(gather.table.node, gather.table.map.then(use.map));
     if (builder_.constant_bits(displacement) == 0) return ops::typed(load_once(std::move(read)), table.dtype);
     read.is_pointwise = false;
-    read.is_displaced = true;
+    read.reach = reach_of(use.node, strides);
     return ops::typed(builder_.gather(declare({.dtype = read.dtype, .load = std::move(read)}), displacement),
                       table.dtype);
   }

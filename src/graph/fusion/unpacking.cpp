@@ -30,7 +30,7 @@ Access field_of(const Panels& panels, const ir::Unpacking& unpacking, std::size_
 std::optional<int> find_column_axis(const Panels& panels, const Stage& stage) {
   const auto table = std::ranges::find(stage.reads, panels.input, &Access::buffer);
   if (!std::holds_alternative<Pointwise>(stage.body) || panels.matrices != 1 || panels.format.holds_filters ||
-      std::ranges::count(stage.reads, panels.input, &Access::buffer) != 1 || !table->is_displaced ||
+      std::ranges::count(stage.reads, panels.input, &Access::buffer) != 1 || !table->is_displaced() ||
       table->offset != 0)
     return std::nullopt;
   const auto axis =
@@ -96,7 +96,7 @@ Stage unpack_stretch(const Panels& panels, const ir::Unpacking& unpacking, const
                     stretch.first % unpacking.block_values() / unpacking.part_values * field.strides[2];
     field.strides[0] = 0;
     field.strides.insert(field.strides.begin(), gather.extents.size() - 1, 0);
-    field.is_displaced = true;
+    field.reach = bytes / size_of(field.dtype);
     stage.reads.push_back(std::move(field));
   }
   const std::vector<ir::Value> values = builder.inline_program(unpacking.program, fields);

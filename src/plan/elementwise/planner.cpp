@@ -7,6 +7,7 @@
 
 #include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
+#include "plan/gathers.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -149,7 +150,8 @@ double estimate_pointwise(const Loops& loops, const ir::Program& program, const 
   if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
 
   const double lanes_per_nanosecond = machine.target.vector_bytes() * (program.is_wide() ? 0.75 : 1.5);
-  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond);
+  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond) +
+         nanoseconds_to_displace(loops, loops.rank() - 1, machine);
 }
 
 Elementwise describe_pointwise(const ir::Program& program, const Loops& given, std::span<const int> slots,

@@ -9,6 +9,7 @@
 #include "ir/scan.hpp"
 #include "kernels/pointwise.hpp"
 #include "kernels/records.hpp"
+#include "plan/gathers.hpp"
 #include "x86/narrow_arithmetic.hpp"
 #include "x86/shuffles.hpp"
 

@@ -6,8 +6,6 @@ namespace shapejit::plan {
 
 // IR instructions up to which memory, and not arithmetic, sets a loop's pace.
 inline constexpr int kLightProgram = 16;
-// Elements that share an index, from which on a vector for each such row beats moving them one by one.
-inline constexpr int kShortestGatheredRow = 3;
 
 // About how many instructions a program takes for each vector.
 int work_of(const ir::Program& program);

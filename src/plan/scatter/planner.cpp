@@ -9,6 +9,7 @@
 
 #include "plan/elementwise/planner.hpp"
 #include "plan/elementwise/walk.hpp"
+#include "plan/gathers.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -24,18 +25,8 @@ bool is_free(const Loops& loops, int dim) { return loops.operands.back().strides
 
 // Whether one index serves a whole run of the dimension, so that vectors can move it.
 bool moves_whole_vectors(const Loops& loops, const ir::Program& program, int dim) {
-  const Strided& write = loops.operands.back();
-  if (std::abs(write.strides[dim]) != size_of(write.dtype) || loops.extents[dim] < kShortestGatheredRow)
-    return false;
-  std::vector<bool> varies(program.instructions.size());
-  for (std::size_t id = 0; id < varies.size(); ++id) {
-    const ir::Instruction& each = program.instructions[id];
-    varies[id] = each.op == ir::Op::kInput ? loops.operands[each.immediate].strides[dim] != 0
-                                           : std::ranges::any_of(each.args, [&](ir::ValueId arg) {
-                                               return arg != ir::kNoValue && varies[arg];
-                                             });
-  }
-  return !varies[program.outputs.back().value];
+  if (!moves_by_rows(loops, loops.operands.back(), dim)) return false;
+  return is_one_value_along(loops, dim, program, program.outputs.back().value);
 }
 
 // In the memory order of the reads, as far as that is allowed.
@@ -70,12 +61,8 @@ int dim_to_divide(const Loops& loops) {
 
 StagePlan plan_body(const graph::Stage& stage, graph::Scatter body, const Loops& given,
                     const Context& context) {
-  constexpr double kNanosecondsForALoneElement = 0.8;
   const Loops loops = order_scatter(given, stage.program);
-  const bool by_vectors = moves_whole_vectors(loops, stage.program, loops.rank() - 1);
-  const double nanoseconds =
-      estimate_pointwise(loops, stage.program, context.machine) +
-      (by_vectors ? 0 : kNanosecondsForALoneElement * static_cast<double>(loops.points()));
+  const double nanoseconds = estimate_pointwise(loops, stage.program, context.machine);
   const int divided = nanoseconds < kMinParallelNanoseconds ? Loops::kUnit : dim_to_divide(loops);
 
   LaunchBuilder builder(1, divided == Loops::kUnit);
@@ -102,7 +89,8 @@ StagePlan plan_body(const graph::Stage& stage, graph::Scatter body, const Loops&
 
   StagePlan plan(std::move(builder.launch));
   if (context.explains) {
-    plan.strategy = by_vectors ? "scatter, by rows" : "scatter, by elements";
+    plan.strategy = moves_whole_vectors(loops, stage.program, loops.rank() - 1) ? "scatter, by rows"
+                                                                                : "scatter, by elements";
     plan.explanation = fmt::format("scatter, collapsed to [{}]\n{}\n", fmt::join(loops.extents, ", "),
                                    divided == Loops::kUnit ? "one kernel on the calling thread"
                                                            : fmt::format("threads divide loop {}", divided));
