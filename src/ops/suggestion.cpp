@@ -30,7 +30,7 @@ constexpr Synonym kSynonyms[] = {
     {"astype", "to"}, {"cast", "to"}, {"copy", "clone"}, {"concat", "cat"}, {"concatenate", "cat"},
     {"view", "reshape"}, {"expand_dims", "unsqueeze"}, {"swapaxes", "transpose"}, {"swapdims", "transpose"},
     {"permute_dims", "permute"}, {"matrix_transpose", "mT"}, {"t", "mT"},
-    {"cumulative_sum", "cumsum"}, {"cumulative_prod", "cumprod"}, {"cumproduct", "cumprod"},
+    {"take_along_axis", "gather"}, {"take_along_dim", "gather"}, {"put_along_axis", "scatter"}, {"cumulative_sum", "cumsum"}, {"cumulative_prod", "cumprod"}, {"cumproduct", "cumprod"},
     {"tile", "repeat"}, {"reverse", "flip"}, {"circshift", "roll"}, {"range", "arange"}, {"iota", "arange"},
     {"sdpa", "scaled_dot_product_attention"},
     {"norm", "linalg_vector_norm"}, {"vector_norm", "linalg_vector_norm"}, {"product", "prod"}, {"stddev", "std"},
