@@ -213,8 +213,8 @@ class EagerCall {
         keywords.push_back({keyword, ops::None()});
       }
     }
-    return FunctionAccess::make(
-        std::move(builder).finish(text::unpacked({builder.call(name_, {}, keywords)})));
+    const std::vector<ops::Argument> results = text::unpacked({builder.call(name_, {}, keywords)});
+    return FunctionAccess::make(std::move(builder).finish(results));
   }
 
   [[gnu::cold]] const Function& make_form(std::atomic<const Form*>& bucket) {

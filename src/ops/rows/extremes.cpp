@@ -20,7 +20,7 @@ constexpr std::int64_t kRowsInFlight = 256;
 // To search one window of a row again should cost little beside the row, and to end a window little beside
 // it.
 constexpr std::int64_t kFewestWindows = 8;
-constexpr std::int64_t kLeastWindowBytes = 1 << 10;
+constexpr std::int64_t kLeastWindowBytes = 256;
 
 // Dimension `dim` as `count` windows, `step` apart, that reach its end. A last dimension runs along a window.
 constexpr ViewRow kWindowsRow{.schemas = "windows(Tensor(a) self, int dim, int count, int step) -> Tensor(a)",
@@ -158,7 +158,8 @@ class Search {
   // A part has the dimensions that lie closest in memory, and a window of the next.
   Candidates winners_of_parts(Candidates all) const {
     IntList by_stride = dims_;
-    std::ranges::stable_sort(by_stride, {}, [&](std::int64_t dim) { return std::abs(self_.strides[dim]); });
+    std::ranges::sort(by_stride, {},
+                      [&](std::int64_t dim) { return std::pair(std::abs(self_.strides[dim]), dim); });
     const std::int64_t bytes = reduction_.spacing == 0 ? kPartBytes : kMostBytesInFlight / 2;
     std::int64_t wanted = bytes / bytes_across_rows();
     auto next = by_stride.begin();
