@@ -1,6 +1,9 @@
 """Indexing by arrays, and by numbers that change from call to call."""
 
+import ctypes
+import mmap
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -20,11 +23,7 @@ def test_random_subscripts_read_and_write_as_in_numpy(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_text_form_indexes_as_numpy_does(seed):
-    x, text = (
-        np.arange(360.0).reshape(SHAPE),
-        f"x[{random_subscript(seed).replace(':n', ':2').replace(' n', ' 2')}]",
-    )
-    text = text.replace("[n", "[2")
+    x, text = np.arange(360.0).reshape(SHAPE), re.sub(r"\bn\b", "2", f"x[{random_subscript(seed)}]")
     function = pickle.loads(
         pickle.dumps(sj.parse(f"(x, i, j, k) -> {text}"))
     )  # which prints it, and parses that
@@ -90,13 +89,18 @@ def test_a_bad_index_is_named_and_nothing_is_written(position):
     assert not cache.any()
 
 
-def test_a_write_at_indices_leaves_the_rest_in_place():
-    cache, key = np.zeros((2, 3, 5000, 4)), np.ones(4)
-    before = sj.statistics().overlap_copies
-    sj.fuse(store)(cache, ROWS, key)
-    assert cache.sum() == cache[:, :, ROWS].sum() == 2 * 48
-    assert sj.statistics().overlap_copies == before
-    assert "5000" not in sj.fuse(store).explain(cache, ROWS, key).partition("stage")[2].partition("\n")[0]
+@pytest.mark.parametrize(
+    "statement", ["cache[i] = 2", "cache[..., i, :] += 2", "cache[1:][i // 2, 1::2] = 2"]
+)
+def test_a_write_at_indices_touches_nothing_else(statement):
+    """All but the first page of this cache is a guard."""
+    exec(f"def body(cache, i): {statement}", namespace := {})
+    cache, expected, i = np.frombuffer(mmap.mmap(-1, 64 * mmap.PAGESIZE)).reshape(-1, 4), X * 0, ROWS
+    guards = ctypes.c_void_p(cache.ctypes.data + mmap.PAGESIZE), ctypes.c_size_t(63 * mmap.PAGESIZE)
+    assert ctypes.CDLL(None).mprotect(*guards, 0) == 0
+    sj.fuse(namespace["body"])(cache, i)
+    namespace["body"](expected, i)
+    assert_array_equal(cache[:3], expected)
 
 
 def decode(cache, position, key):

@@ -117,6 +117,22 @@ def test_dtypes_that_eager_mode_refuses_are_refused(text):
         compiled(function_of(f"return {text}"))(torch.randn(4, 6), INDICES)
 
 
+def test_a_bad_index_for_the_second_cache_leaves_the_first_written():
+    def function(keys, values, i, x):
+        keys.index_add_(0, i, x)
+        values.index_add_(0, i, x)
+
+    inputs = torch.zeros(9, 3), torch.zeros(4, 3), torch.tensor([1, 7]), torch.randn(2, 3)
+    assert "writes in place: 2" in check(function, *inputs, raises=True)
+
+
+def test_an_inference_tensor_is_written_only_in_inference_mode():
+    with torch.inference_mode():
+        x = torch.zeros(4, 6)
+    with pytest.raises(RuntimeError, match="inference tensor"):
+        compiled(function_of("x[i[0]] = 1"))(x, INDICES)
+
+
 def test_a_cache_at_a_dynamic_position_compiles_nothing_more():
     def step(cache, key, position):
         cache[:, position : position + 1] = key * 2

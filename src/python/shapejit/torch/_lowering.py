@@ -69,7 +69,7 @@ class Lowering:
     def _run(self, *inputs: Any) -> Any:
         """The functional graph assumes that inputs do not overlap, and usually writes to them at its end."""
         written = self._program.written
-        if written and _shares_memory([*self._held, *inputs], written):
+        if written and _needs_eager_writes([*self._held, *inputs], written):
             return self._eager(*inputs)
         try:
             return self._functional(*inputs)
@@ -96,6 +96,12 @@ def _floats_as_numbers() -> Iterator[None]:
             del os.environ[switch]
         else:
             os.environ[switch] = before
+
+
+def _needs_eager_writes(arguments: Sequence[Any], written: Collection[int]) -> bool:
+    """Only PyTorch refuses a write to an inference tensor outside inference mode."""
+    is_refused = not torch.is_inference_mode_enabled() and any(arguments[i].is_inference() for i in written)
+    return is_refused or _shares_memory(arguments, written)
 
 
 def _shares_memory(arguments: Sequence[Any], written: Collection[int]) -> bool:

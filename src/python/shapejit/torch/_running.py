@@ -90,7 +90,7 @@ def _fail_as_eager_mode(
     """Takes the steps one by one, with their writes, and has PyTorch make the call that has a bad index."""
     plain = [clone(each) if isinstance(each, Packed) else each for each in inputs]
     values = dict(zip(region.inputs, plain, strict=False))
-    outs = dict(zip(region.writes, targets, strict=True))
+    outs = {node: [target] for node, target in zip(region.writes, targets, strict=True)}
     for node, term in region.steps.items():
         operands = inputs_in(term)
         step = _RegionFunction({node: term}, operands, [node], sizes)
@@ -98,6 +98,8 @@ def _fail_as_eager_mode(
             (values[node],) = step(*map(values.get, operands), torch.empty(0), out=outs.get(node))
         except IndexError:
             break
+    else:
+        return
     call = call_behind(node)
     if all(each in values for each in call.all_input_nodes):
         call.target(*map_arg(call.args, values.get), **map_arg(call.kwargs, values.get))
