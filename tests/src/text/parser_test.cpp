@@ -160,7 +160,7 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) -> a[]", "an index is missing"},
       {"(a) -> a[1", "the closing ']' is missing"},
       {"(a) -> a[,]", "expected a value"},
-      {"(a) -> a[a]", "this one has a tensor"},
+      {"(a) -> a[a:]", "this one has a tensor"},
       {"(a) -> a[True]", "this one has True"},
       {"(a) -> a[:0.5]", "this one has 0.5"},
       {"(a) -> a[:::]", "at most two colons"},
