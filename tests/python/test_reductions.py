@@ -104,3 +104,17 @@ def test_a_search_after_a_matmul_stores_no_distances(use, points):
     plan = sj.parse(f"(x, c) -> {DISTANCES['product']} {use}").explain(x, c)
     shapes = re.findall(r"temporary \d+: \w+\[([\d, ]+)\]", plan)
     assert max(math.prod(map(int, shape.split(","))) for shape in shapes) < 8 * points
+
+
+@pytest.mark.parametrize("width", [4, 10])
+@pytest.mark.parametrize(("scale", "mean"), [(1, 0), (1e37, 0), (1e-42, 0), (1, 1e6)])
+def test_group_norm_holds_its_accuracy_with_the_channels_last(width, scale, mean):
+    random = np.random.default_rng(0)
+    x = (random.standard_normal((2, 5, 7, 3 * width)) * scale + mean).astype("f4").transpose(0, 3, 1, 2)
+    weight, bias = random.standard_normal((2, 3 * width)).astype("f4")
+    groups = x.astype("f8").reshape(2, 3, -1)
+    normal = ((groups - groups.mean(2, keepdims=True)) / groups.std(2, keepdims=True)).reshape(x.shape)
+    assert_allclose(sj.group_norm(x, 3, eps=0), normal, atol=1e-5)
+    expected = normal * weight[:, None, None] + bias[:, None, None]
+    assert_allclose(sj.group_norm(x, 3, weight, bias, eps=0), expected, atol=1e-5)
+    assert not sj.group_norm(np.full_like(x, scale + mean), 3).any()

@@ -41,6 +41,50 @@ struct GroupNorm {
 
   static Ref expand(const Call& call, const Layout& result, const Composer& composer) {
     if (element_count(result.shape) == 0) return composer.tensor(kInput);
+    return has_narrow_groups_side_by_side(call) ? by_channels(call, result, composer)
+                                                : by_rows(call, result, composer);
+  }
+
+  // With the channels last, such a group is many runs, too long to permute and too short to loop over.
+  static bool has_narrow_groups_side_by_side(const Call& call) {
+    constexpr std::int64_t kVector = 16;  // elements
+    const auto& [dtype, shape, strides] = call.layout(kInput);
+    const std::int64_t width = shape[1] / call.integer(kGroups);
+    return dtype != DType::kF64 && strides[1] == 1 && width > kVector / 2 && width < 2 * kVector &&
+           call.integer(kGroups) > 1 && element_count(std::span(shape).subspan(2)) >= kVector;
+  }
+
+  // Vectors run along all the channels, whose totals are then added up by groups. In f64, nothing that comes
+  // from f32 overflows, underflows or cancels.
+  static Ref by_channels(const Call& call, const Layout& result, const Composer& composer) {
+    const Dims& shape = result.shape;
+    const std::int64_t groups = call.integer(kGroups);
+    const IntList grouped{shape[0], groups, shape[1] / groups};
+    IntList image(shape.size() - 2);
+    std::iota(image.begin(), image.end(), 2);
+    Dims along_channels = Dims::filled(shape.size(), 1);
+    along_channels[0] = -1;
+    along_channels[1] = shape[1];
+    const auto mean_of_group = [&](Ref x) {
+      const Ref of_channels = composer.reshape(composer.apply("mean", {x, image}), Dims(grouped));
+      const Ref of_groups = composer.apply("mean", {of_channels, Scalar(2), Scalar(true)});
+      return composer.reshape(composer.apply("broadcast_to", {of_groups, grouped}), along_channels);
+    };
+    const auto of_channel = [&](std::size_t i) {
+      return composer.reshape(composer.convert(composer.tensor(i), DType::kF64), along_channels);
+    };
+
+    const Ref x = composer.convert(composer.tensor(kInput), DType::kF64);
+    const Ref centred = composer.apply("sub", {x, mean_of_group(x)});
+    const Ref variance = mean_of_group(composer.apply("square", {centred}));
+    Ref scale = composer.apply("rsqrt", {composer.apply("add", {variance, composer[kEps]})});
+    if (call.has(kWeight)) scale = composer.apply("mul", {scale, of_channel(kWeight)});
+    const Ref normal = call.has(kBias) ? composer.apply("addcmul", {of_channel(kBias), centred, scale})
+                                       : composer.apply("mul", {centred, scale});
+    return composer.convert(normal, result.dtype);
+  }
+
+  static Ref by_rows(const Call& call, const Layout& result, const Composer& composer) {
     const std::int64_t groups = call.integer(kGroups);
     Dims grouped{result.shape[0], groups, result.shape[1] / groups};
     Dims along_channels{groups, result.shape[1] / groups};
