@@ -8,6 +8,7 @@
 #include "graph/blockwise/blockwise.hpp"
 #include "graph/fusion/activations.hpp"
 #include "graph/fusion/prologues.hpp"
+#include "graph/fusion/seams.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/grid/planner.hpp"
 #include "plan/contraction/planner.hpp"
@@ -49,6 +50,7 @@ graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, 
                         [&](const graph::Stage& product) { return prologues_pay(product, machine); });
   graph::quantize_activations(schedule, request.first_temporary(), request.features);
   graph::run_in_blocks(schedule, request.first_temporary(), request.costs);
+  graph::run_across_seams(schedule);
   return schedule;
 }
 

@@ -67,6 +67,17 @@ void prefetch_along_rows(Elementwise& kernel) {
   }
 }
 
+// Loads that pass through one buffer at several shifts do not look like streams to the processor.
+bool reads_a_stencil(const Loops& loops) {
+  constexpr int kFewestShifts = 5;
+  return std::ranges::any_of(loops.operands, [&](const Strided& operand) {
+    const auto is_shifted = [&](const Strided& other) {
+      return other.buffer == operand.buffer && is_contiguous(other);
+    };
+    return std::ranges::count_if(loops.operands, is_shifted) >= kFewestShifts;
+  });
+}
+
 // Whether some operand's rows or columns fall into only a few of a cache's sets.
 bool crowds_cache_sets(const Loops& loops) {
   constexpr std::int64_t kCrowdedStride = 8 * kLineBytes;
@@ -135,7 +146,8 @@ void plan_stores(AlignedStrips& strips, Elementwise& kernel, const Loops& loops,
   }
   strips.copies_bytes = !strips.may_stream && is_plain_copy(kernel);
   const bool waits_for_caches = kernel.walk == Elementwise::Walk::kRows &&
-                                work_of(kernel.program) <= kLightProgram && bytes > machine.l1_bytes;
+                                work_of(kernel.program) - std::ssize(kernel.inputs()) <= kLightProgram &&
+                                bytes > machine.l1_bytes;
   strips.aligns = !kernel.has_tiles() && kernel.extents[kernel.first_walked()] == Strips::kCount &&
                   (strips.may_stream || waits_for_caches);
 }
@@ -145,7 +157,8 @@ void plan_fetching(Elementwise& kernel, const Loops& loops, const Machine& machi
   const std::int64_t bytes = bytes_of(loops);
   if (kernel.has_tiles()) return plan_tiles(kernel, loops, bytes, machine);
   if (kernel.walk != Elementwise::Walk::kRows) return;
-  if (bytes > machine.l2_bytes && !machine.core->streaming.follows_plain_streams) prefetch_along_rows(kernel);
+  const bool is_followed = machine.core->streaming.follows_plain_streams && !reads_a_stencil(loops);
+  if (bytes > machine.l2_bytes && !is_followed) prefetch_along_rows(kernel);
   kernel.half_vectors = prefers_half_vectors(loops, bytes, machine, work_of(kernel.program));
 }
 
