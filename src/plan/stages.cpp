@@ -8,6 +8,7 @@
 #include "graph/blockwise/blockwise.hpp"
 #include "graph/fusion/activations.hpp"
 #include "graph/fusion/prologues.hpp"
+#include "graph/fusion/repeats.hpp"
 #include "graph/fusion/seams.hpp"
 #include "plan/attention/planner.hpp"
 #include "plan/contraction/grid/planner.hpp"
@@ -46,6 +47,7 @@ graph::Schedule schedule_for(const graph::Graph& graph, graph::Request request, 
   request.costs = {machine.target.vector_bytes(), machine.l2_bytes, machine.l3_bytes};
   graph::Schedule schedule = schedule_in_order(graph, request, machine.target);
   if (schedule.stages.size() < 2 && request.packed.empty()) return schedule;
+  graph::read_through_repeats(schedule, request.first_temporary());
   graph::fuse_prologues(schedule, request.first_temporary(),
                         [&](const graph::Stage& product) { return prologues_pay(product, machine); });
   graph::quantize_activations(schedule, request.first_temporary(), request.features);

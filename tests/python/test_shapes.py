@@ -41,6 +41,9 @@ FUSED = {
     "sum(roll(x, 3, 0) * x, 1)": (np.roll(X, 3, 0) * X).sum(1),
     "stack([x, -x], -1) + 1": np.stack([X, -X], -1) + 1,
     "repeat(x, [2, 1, 3])": np.tile(X, [2, 1, 3]),
+    "repeat(x[:1, :35], [37, 2]) * x": np.tile(X[:1, :35], [37, 2]) * X,
+    "repeat(x[:, :7], [1, 10]) - repeat(x[:, :14], [1, 5])": np.tile(X[:, :7], 10) - np.tile(X[:, :14], 5),
+    "sum(repeat(x[:25, :50], [2, 1]) * w[:50], 1)": (np.tile(X[:25, :50], [2, 1]) * W[:50]).sum(1),
     "tril(x @ w, -2)": np.tril(X @ W, -2),
     "triu(stack([x, x]))": np.triu([X, X]),
     "sum(triu(x, 9), 0)": np.triu(X, 9).sum(0),
@@ -64,6 +67,18 @@ def test_a_negative_step_slices_as_python_does(step):
     for start in bounds:
         for end in bounds:
             np.testing.assert_array_equal(sj.slice(x, 0, start, end, step), x[start:end:step])
+
+
+@pytest.mark.parametrize("shape", [(9, 40), (700, 100), (70, 90, 100)])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_periodic_stencil_runs_on_across_its_seams(shape, in_place):
+    def stencil(roll, u):
+        return sum((roll(u, shift, dim) for dim in range(-len(shape), 0) for shift in (1, -2)), u)
+
+    u, function = whole_numbers(*shape), sj.fuse(lambda u: stencil(sj.roll, u))
+    expected = stencil(np.roll, u)
+    assert re.search(r"over \[(\d+, )?1, \d{2,}7\]", function.explain(u))  # whole rows, less three elements
+    np.testing.assert_array_equal(function(u, out=u if in_place else None), expected)
 
 
 def test_a_reversed_product_reads_its_packed_weight_in_place():

@@ -445,6 +445,20 @@ std::string join_labels(std::string first, std::string_view second) {
   return std::move(first.append(first.empty() ? "" : "+").append(second));
 }
 
+void drop_temporaries(Schedule& schedule, int first_temporary, const std::vector<bool>& is_dropped) {
+  if (std::erase_if(schedule.stages, [](const Stage& stage) { return stage.writes.empty(); }) == 0) return;
+  std::vector<int> numbers;
+  for (std::size_t i = 0; ops::Layout & layout : std::exchange(schedule.temporaries, {})) {
+    numbers.push_back(first_temporary + static_cast<int>(schedule.temporaries.size()));
+    if (!is_dropped[i++]) schedule.temporaries.push_back(std::move(layout));
+  }
+  for (Stage& stage : schedule.stages) {
+    stage.for_each_access([&](Access& access) {
+      if (access.buffer >= first_temporary) access.buffer = numbers[access.buffer - first_temporary];
+    });
+  }
+}
+
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request) {
   Schedule schedule{.temporaries = grouping.temporaries, .choices = grouping.choices};
   schedule.stages.reserve(grouping.groups.size());

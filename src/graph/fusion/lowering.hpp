@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "graph/fusion/groups.hpp"
 
@@ -9,6 +10,9 @@ namespace shapejit::graph {
 
 // Turns groups into stages: their programs, and how they walk their buffers.
 Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const Request& request);
+
+// Also drops the stages that wrote them, whose writes the caller has cleared.
+void drop_temporaries(Schedule& schedule, int first_temporary, const std::vector<bool>& is_dropped);
 
 // As "first+second", cut short if that is long.
 std::string join_labels(std::string first, std::string_view second);

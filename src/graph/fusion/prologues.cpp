@@ -89,19 +89,6 @@ std::optional<Stage> with_prologue(Stage product, int side, const Stage& source)
   return product;
 }
 
-void drop_temporaries(Schedule& schedule, int first_temporary, const std::vector<bool>& is_dropped) {
-  std::vector<int> numbers;
-  for (std::size_t i = 0; ops::Layout & layout : std::exchange(schedule.temporaries, {})) {
-    numbers.push_back(first_temporary + static_cast<int>(schedule.temporaries.size()));
-    if (!is_dropped[i++]) schedule.temporaries.push_back(std::move(layout));
-  }
-  for (Stage& stage : schedule.stages) {
-    stage.for_each_access([&](Access& access) {
-      if (access.buffer >= first_temporary) access.buffer = numbers[access.buffer - first_temporary];
-    });
-  }
-}
-
 }  // namespace
 
 void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest& pays) {
@@ -137,8 +124,7 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
       is_dropped[temporary] = true;
     }
   }
-  if (std::erase_if(schedule.stages, [](const Stage& stage) { return stage.writes.empty(); }) > 0)
-    drop_temporaries(schedule, first_temporary, is_dropped);
+  drop_temporaries(schedule, first_temporary, is_dropped);
 }
 
 }  // namespace shapejit::graph
