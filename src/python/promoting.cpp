@@ -38,7 +38,17 @@ class ScalarTyper {
   }
 
  private:
+  // Without a dtype, NumPy's full takes that of its value.
+  const ops::Argument* typed_fill_of(const graph::Node& node) const {
+    if (node.op->schema.name != "full" || !std::holds_alternative<ops::None>(node.arguments[2]))
+      return nullptr;
+    const auto* value = std::get_if<ops::Ref>(&node.arguments[1]);
+    return value != nullptr && ops::is_tensor(typed_[value->node]) ? &typed_[value->node] : nullptr;
+  }
+
   ops::Ref repeat_typed(graph::Node node) {
+    if (const ops::Argument* fill = typed_fill_of(node))
+      return builder_.apply("broadcast_to", std::array{*fill, node.arguments[0]});
     if (node.op->pointwise() == nullptr) return builder_.repeat(node, plain_);
     std::vector<ops::Argument> values;
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {

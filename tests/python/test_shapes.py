@@ -124,6 +124,12 @@ def test_a_new_fill_value_compiles_nothing():
     assert sj.statistics().compilations == before
 
 
+def test_full_takes_the_dtype_of_a_numpy_scalar():
+    function = sj.fuse(lambda x, value: sj.full([2], value))
+    for value in (np.float32(1.5), np.uint8(7), 1.5):
+        np.testing.assert_array_equal(function(X, value), np.full(2, value), strict=True)
+
+
 def test_a_length_follows_the_number_that_gives_it():
     function = sj.fuse(lambda x, n: sj.sum(x) * sj.arange(n) + sj.ones([n]))
     for n in (3, 4, 3):

@@ -187,7 +187,7 @@ class _Planner:
             if self._shadow.is_tuple(args[0]) or self._gives_element(args[1]):
                 return None
             return _indexed(self._places[args[0]], step)
-        if not isinstance(function, ViewOperator):
+        if not isinstance(function, ViewOperator) or (_steps_back(step) and not self._shadow.is_numpy):
             return None
         place = self._places[references_in(step)[0]]
         if function is reshape and place.reshaped_at is None:
@@ -524,6 +524,13 @@ _PICK_REFUSAL = (
 
 def _without_arrays(index: Term) -> Term:
     return replace_references(index, lambda _: _WHOLE_DIMENSION)
+
+
+def _steps_back(step: Step) -> bool:
+    """Whether it calls `slice` with a negative step, which copies a tensor."""
+    function, args, kwargs = step
+    given = args[4] if len(args) > 4 else dict(kwargs).get("step")
+    return function.__name__ == "slice" and given is not None and value_of(given, int) < 0
 
 
 def _indexed(place: _Place, step: Step) -> _Place:

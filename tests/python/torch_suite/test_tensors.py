@@ -288,3 +288,14 @@ def test_both_libraries_generate_code_and_run_their_pools_in_one_process(imports
 @pytest.mark.parametrize("program", examples(with_torch=True))
 def test_example(program):
     exec(program, {})
+
+
+def test_a_backward_slice_of_a_tensor_is_a_copy():
+    def body(x):
+        backward = sj.slice(x, 0, step=-1)
+        backward += 10
+        return backward
+
+    for function in (body, sj.fuse(body)):
+        x = torch.arange(3)
+        assert (function(x).tolist(), x.tolist()) == ([12, 11, 10], [0, 1, 2])
