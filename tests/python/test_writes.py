@@ -74,6 +74,22 @@ def test_updates_of_an_intermediate_result_stay_fused_and_show_under_every_name(
     assert sj.statistics().cache_hits == before + 1
 
 
+def test_writes_to_parts_of_an_intermediate_result_stay_in_one_call():
+    def body(x, i):
+        y = x * 2
+        y[1:, ::-2] = x[0, :2]
+        y[..., 1, -1] += 5
+        y[:, 1:][0] *= y[2, :3]
+        y[1:][i, 1] = 7
+        return y + 1
+
+    fused, i = sj.fuse(body), np.array([1])
+    assert_array_equal(fused(X, i), body(X, i))
+    before = sj.statistics().cache_hits
+    fused(X, i)
+    assert sj.statistics().cache_hits == before + 1
+
+
 def test_later_steps_read_what_was_stored():
     def body(x, y):
         x[...] = y

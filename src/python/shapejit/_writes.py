@@ -1,9 +1,9 @@
 """Runs steps that write: `x += y` and `x[i] = y`, to an argument or to a result of another step.
 
 A write keeps its target's dtype and shape, and shows in whatever shares its memory. So these steps are
-planned for each set of dtypes and shapes. A write to a whole array only changes which value the array has,
-and stays fused. One to a part of it, or to an argument that overlaps another, ends a *pass*: all so far runs,
-and the next pass reads memory.
+planned for each set of dtypes and shapes. A write to a whole array, or to a slice of a result, only changes
+which value the array has, and stays fused. One to a part of an argument, or to an argument that overlaps
+another, ends a *pass*: all so far runs, and the next pass reads memory.
 """
 
 from __future__ import annotations
@@ -295,8 +295,8 @@ class _Planner:
             return self._emit((_put_item, (old, indices, self._assigned(source, dtype)), ()))
 
         buffer = part.buffer
-        if buffer.argument is None and not part.views:
-            buffer.value = put_into(buffer.value)
+        if _can_scatter(part):
+            buffer.value = self._scattered(buffer.value, part.views, put_into(self._viewed(part)))
             self._count_write(part)
             return
         if buffer.value >= 0:
@@ -320,8 +320,8 @@ class _Planner:
             return self._new(value)  # Nothing reads the old value again.
         self._count_write(place)
         may_overlap = buffer.argument is not None and (self._overlaps or buffer.argument in self._parts)
-        if not place.views and not may_overlap:
-            buffer.value = value
+        if _can_scatter(place) or not (place.views or may_overlap):
+            buffer.value = self._scattered(buffer.value, place.views, value)
             return place
         if buffer.value >= 0:
             waiting = self._new(value).buffer
@@ -330,6 +330,14 @@ class _Planner:
             value, waiting.last_use = waiting.value, self._now
         self._end_pass([(value, self._memory_of(place))])
         return place
+
+    def _scattered(self, whole: int, views: Sequence[Step], value: int) -> int:
+        """`whole`, with `value` in the part that these subscripts lead to."""
+        if not views:
+            return value
+        index = views[0][1][1]
+        part = self._emit((operator.getitem, (whole, index), ()))
+        return self._emit((_scatter_item, (whole, index, self._scattered(part, views[1:], value)), ()))
 
     def _count_write(self, place: _Place) -> None:
         """Refuses one that cannot be made."""
@@ -419,6 +427,9 @@ class _Planner:
             raise Error(_RESHAPE_REFUSAL)
         if place.picked_from is not None and place.picked_from[0].writes != place.picked_from[1]:
             raise Error(_PICK_REFUSAL)
+        return self._viewed(place)
+
+    def _viewed(self, place: _Place) -> int:
         value = place.buffer.value
         for view in place.views:
             value = self._emit(with_references(view, {references_in(view)[0]: value}.__getitem__))
@@ -536,6 +547,31 @@ def _steps_back(step: Step) -> bool:
 def _indexed(place: _Place, step: Step) -> _Place:
     is_whole = all(item is ... or item == slice(None) for item in _items_of(step[1][1]))
     return place if is_whole else place._replace(views=(*place.views, step))
+
+
+def _can_scatter(place: _Place) -> bool:
+    """Whether it is a part, by integers and slices, of a result that no pass has stored."""
+    is_result = place.buffer.argument is None and place.buffer.value >= 0
+    return is_result and all(
+        function is operator.getitem and None not in _items_of(args[1]) for function, args, _ in place.views
+    )
+
+
+def _scatter_item(whole: Expr, index: Any, values: Expr, dim: int = 0) -> Expr:
+    """`whole`, with `values` in place of `whole[index]`. The index starts at `dim`."""
+    items = index if isinstance(index, tuple) else (index,)
+    if not items:
+        return values
+    item, rest = items[0], items[1:]
+    if item is ... or item == slice(None):
+        return _scatter_item(whole, rest, values, -len(rest) if item is ... else dim + 1)
+    apply: Callable[..., Expr] = whole._apply
+    if isinstance(item, slice):
+        bounds = dim, item.start, item.stop, 1 if item.step is None else item.step
+        part = _scatter_item(apply("slice", whole, *bounds), rest, values, dim + 1)
+        return apply("slice_scatter", whole, part, *bounds)
+    part = _scatter_item(apply("select", whole, dim, item), rest, values, dim + 1 if dim < 0 else dim)
+    return apply("select_scatter", whole, part, dim, item)
 
 
 def _put_item(part: Expr, index: Any, values: Expr) -> Expr:
