@@ -100,7 +100,7 @@ def fake():
         (lambda: torch.ones(2, requires_grad=True), "requires gradients"),
         (lambda: torch.ones(2, device="meta"), "is on the device 'meta'"),
         (lambda: torch.ones(2, dtype=torch.complex64).conj(), "has dtype torch.complex64; complex numbers"),
-        (lambda: torch.ones(2, dtype=torch.cfloat), "has dtype torch.complex64; the supported dtypes"),
+        (lambda: torch.ones(2, dtype=torch.cfloat), "has dtype torch.complex64; complex numbers"),
         (lambda: torch.ones(2, dtype=torch.float8_e4m3fn), "has dtype torch.float8_e4m3fn"),
         (lambda: torch.quantize_per_tensor(torch.ones(2), 1, 0, torch.qint8), "has dtype torch.qint8"),
         (lambda: torch.ones(2).to_sparse(), "is not a dense"),
