@@ -105,7 +105,7 @@ Graph Graph::rebuilt(const Replacement& replace, const std::vector<ops::Argument
   std::vector<ops::Argument> outputs;
   for (const ops::Ref output : outputs_) outputs.emplace_back(refs[output.node]);
   outputs.insert(outputs.end(), further_outputs.begin(), further_outputs.end());
-  return std::move(builder).finish(outputs).in_dialect(dialect_);
+  return std::move(builder).finish_rewritten(outputs).in_dialect(dialect_);
 }
 
 ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
@@ -161,6 +161,10 @@ ops::Ref GraphBuilder::repeat(const Node& node, std::span<const ops::Argument> v
 Graph GraphBuilder::finish(std::span<const ops::Argument> outputs, std::vector<int>* kept) && {
   if (outputs.empty()) throw Error("a function has at least one result");
   require_at_most(outputs.size(), kMaxOutputs, "results");
+  return std::move(*this).finish_rewritten(outputs, kept);
+}
+
+Graph GraphBuilder::finish_rewritten(std::span<const ops::Argument> outputs, std::vector<int>* kept) && {
   std::vector<ops::Ref> refs;
   for (const ops::Argument& output : outputs) {
     if (!ops::is_tensor(output) && !ops::is_number(output)) {

@@ -107,6 +107,8 @@ class GraphBuilder {
   // Each output is a Ref or a number. A scalar among them becomes a rank-0 bool, i64 or f64 tensor.
   // Operators that no output needs are dropped, so `kept` gets the number that each of the graph's nodes had.
   Graph finish(std::span<const ops::Argument> outputs, std::vector<int>* kept = nullptr) &&;
+  // The same for a rewrite, which may add outputs to those that a function can have.
+  Graph finish_rewritten(std::span<const ops::Argument> outputs, std::vector<int>* kept = nullptr) &&;
 
   std::size_t size() const { return graph_.nodes_.size(); }
   const Node& operator[](ops::Ref ref) const { return graph_.nodes_[ref.node]; }

@@ -212,9 +212,9 @@ struct IndexCheck {
   std::int64_t lowest = 0;
   std::int64_t end = 0;
   bool is_computed = false;
-  // The refusal, around the index.
-  std::string before;
-  std::string after;
+  // For people.
+  std::string argument;  // such as "gather: index"
+  std::string range;     // what they index, and so what they must be
 };
 
 // The estimates, in nanoseconds, behind the choice to store a value or to compute it wherever it is needed.

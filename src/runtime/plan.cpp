@@ -107,9 +107,11 @@ void Plan::run_protecting_inputs(void* const* data, Workspace workspace) const {
   guard_.with_copies(data, workspace,
                      [this, &workspace](void* const* addresses, std::span<const bool> without_gaps) {
                        if (without_gaps.empty()) return pipeline_.run(addresses, workspace);
-                       // Other strides may give other stages, which have hazards of their own.
+                       // Other strides may give other stages, which have hazards and checks of their own.
                        std::shared_ptr<const Plan> holder;
-                       variant_without_gaps(without_gaps, holder).run_protecting_inputs(addresses, workspace);
+                       const Plan& variant = variant_without_gaps(without_gaps, holder);
+                       variant.index_guard_.check(addresses, workspace);
+                       variant.run_protecting_inputs(addresses, workspace);
                      });
 }
 

@@ -125,7 +125,10 @@ class Grouper {
   void visit_update(int node, const work::Update& update) {
     Demands& state = nodes_[node];
     const DType exact = graph_.loaded_dtype(node);
-    const auto needs_cast = [&](const Destination& each) { return each.dtype != exact; };
+    const auto needs_cast = [&](const Destination& each) {
+      const bool must_round = each.buffer < request_.first_temporary() && graph_.layout(node).dtype != exact;
+      return each.dtype != exact || must_round;
+    };
     state.is_viewed |= std::ranges::any_of(state.destinations, needs_cast) ||
                        (state.is_factor && graph_.layout(node).dtype != exact);
     if (state.is_factor || state.is_read_by_programs())

@@ -106,6 +106,7 @@ Stage unpack_stretch(const Panels& panels, const ir::Unpacking& unpacking, const
                          {unpacking.block_values() * step, unpacking.part_values * step});
     write.offset += stretch.first * step;
     for (std::int64_t i = 0; i < stretch.values; ++i, write.offset += step) {
+      write.dtype = unpacking.program.outputs[i].dtype;  // which may be an integer that has the value's bits
       builder.output(values[i], write.dtype);
       stage.writes.push_back(write);
     }

@@ -25,9 +25,9 @@ IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
   const std::int64_t lowest = indexing.lowest(index);
   return {.lowest = lowest,
           .end = index.extent,
-          .before = fmt::format("{}: {} holds ", call.schema().name, ops::name_of(call, index)),
-          .after = fmt::format(" and {} is {}; an index of its dimension {} must be from {} to {}",
-                               call.name(0), call.layout(0), index.dim, lowest, index.extent - 1)};
+          .argument = fmt::format("{}: {}", call.schema().name, ops::name_of(call, index)),
+          .range = fmt::format("{} is {}; an index of its dimension {} must be from {} to {}", call.name(0),
+                               call.layout(0), index.dim, lowest, index.extent - 1)};
 }
 
 }  // namespace

@@ -58,6 +58,19 @@ std::string explain_notes(const graph::Schedule& schedule) {
   return schedule.notes.empty() ? "" : fmt::format("\n{}\n", fmt::join(schedule.notes, "\n"));
 }
 
+std::string explain_index_checks(const Signature& signature, const graph::Schedule& schedule) {
+  if (schedule.index_checks.empty()) return "";
+  std::string text = "\nindices that each call checks:\n";
+  for (const graph::IndexCheck& check : schedule.index_checks) {
+    const int temporary = check.buffer - static_cast<int>(signature.operands.size());
+    text += fmt::format("  {} must be from {} to {}, {}\n", check.argument, check.lowest, check.end - 1,
+                        check.is_computed ? fmt::format("as temporaries {} and {} show after the last stage",
+                                                        temporary, temporary + 1)
+                                          : "before the first stage");
+  }
+  return text;
+}
+
 std::string explain_choices(const graph::Schedule& schedule) {
   if (schedule.choices.empty()) return "";
   std::string text = "\nvalues that are needed more than once, with estimated costs:\n";
@@ -179,8 +192,9 @@ std::string explain(const Plan& plan, std::span<const Routine* const> shown) {
   mark_changes(loops, plan.changes());
   const Summary summary = summarize(signature, schedule, loops, plan.is_bounded());
   return command_line(signature) + "\n" + explain_summary(plan, summary) + explain_notes(schedule) +
-         explain_call(signature, schedule) + explain_choices(schedule) +
-         explain_stages(signature, schedule, summary) + explain_kernels(plan, summary, shown);
+         explain_call(signature, schedule) + explain_index_checks(signature, schedule) +
+         explain_choices(schedule) + explain_stages(signature, schedule, summary) +
+         explain_kernels(plan, summary, shown);
 }
 
 }  // namespace shapejit::runtime

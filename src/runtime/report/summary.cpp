@@ -106,12 +106,15 @@ double operations_of(const graph::Stage& stage, const graph::Attention& body) {
   return 2 * seen * (rows * static_cast<double>(stage.extents.back()) + results);
 }
 
-// Shifted slices of one buffer overlap, so together they count as no more than that buffer.
+// Shifted slices of one buffer overlap, so together they count as no more than that buffer. Indices are taken
+// not to repeat.
 double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& accesses,
                 std::span<const ops::Layout> buffers) {
   std::map<int, double> elements;
   for (const graph::Access& access : accesses) {
-    if (!access.is_positions()) elements[access.buffer] += points_along(stage, axes_of(access));
+    if (access.is_positions()) continue;
+    elements[access.buffer] +=
+        access.is_displaced() ? product_of(stage.result_extents()) : points_along(stage, axes_of(access));
   }
   double bytes = 0;
   for (const auto& [buffer, count] : elements)

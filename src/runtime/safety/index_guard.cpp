@@ -17,7 +17,7 @@ void check_extremes(const graph::IndexCheck& check, const Extremes& extremes) {
     if (index >= (has_sign ? check.lowest : 0) && index < check.end) continue;
     const std::string text =
         has_sign ? fmt::to_string(index) : fmt::to_string(static_cast<std::uint64_t>(index));
-    throw IndexError(check.before + text + check.after);
+    throw IndexError(fmt::format("{} holds {} and {}", check.argument, text, check.range));
   }
 }
 

@@ -70,7 +70,7 @@ TEST(Groups, SayWhyTheyEnd) {
       {"softmax(softmax(x, 0), 1)", "softmax; softmax", "does not run over the same rows"},
       {"-softmax(x, 1)[1:]", "softmax; neg", "does not run over the same rows"},
       {"sum(cat([x, w]), 0)", "cat; sum", "cannot be cut between its pieces"},
-      {"-reshape(exp(x), [400])", "exp; neg", "a reshape or attention reads its result from memory"},
+      {"-reshape(exp(x), [400])", "exp; neg", "a view, an index or attention reads its result from memory"},
       {"-reshape(x.mT, [400])", "copy; neg", "a reshape copies its result"},
       {"cat([x, w[3:]])", "cat; cat", "another piece of a cat"},
       {"-x, -b", "neg; neg", "no other stage has the shape"},
