@@ -23,6 +23,9 @@ class Case {
  public:
   using Id = std::size_t;  // of a term
 
+  // Whether the call is refused for an index. Which of several it names, and when, may depend on the layouts.
+  enum class BadIndex : std::uint8_t { kNone, kPossible, kCertain };
+
   struct Term {
     std::string name;  // or a literal's text
     Array array;
@@ -33,6 +36,7 @@ class Case {
     std::optional<int> packed_sum_dim;          // of a tensor input that is passed packed
     std::optional<std::int64_t> packed_groups;  // of one that is passed as packed filters instead
     bool is_open = false;
+    bool keeps_values = false;  // even if the case is open
   };
 
   struct Result {
@@ -52,6 +56,7 @@ class Case {
   Id open_input(DType dtype, const Shape& shape, const Layout& layout);
   // Gives a tensor input or a run-time scalar new values.
   void fill(Id input, const Array& array);
+  void keep_values_of(Id input) { terms_[input].keeps_values = true; }
   void pack(Id input, int sum_dim) { terms_[input].packed_sum_dim = sum_dim; }
   void pack_filters(Id input, std::int64_t groups) { terms_[input].packed_groups = groups; }
   Id run_time_scalar(Scalar value);
@@ -76,6 +81,7 @@ class Case {
 
   void expect(std::size_t result, Array stored) { results_[result].stored = std::move(stored); }
   void expect_refusal(std::string message) { refusal_ = std::move(message); }
+  void expect_bad_index(BadIndex chance) { bad_index_ = chance; }
 
   // The same call with nothing packed or overlapping, in layouts that give each element an address of its
   // own.
@@ -89,6 +95,7 @@ class Case {
   const std::vector<Result>& results() const { return results_; }
   // The message with which the call must be refused, if it must.
   const std::string& refusal() const { return refusal_; }
+  BadIndex bad_index() const { return bad_index_; }
   bool is_open() const;
   bool has_overlap() const;
 
@@ -110,6 +117,7 @@ class Case {
   std::vector<Result> results_;
   std::string given_text_;
   std::string refusal_;
+  BadIndex bad_index_ = BadIndex::kNone;
 };
 
 }  // namespace shapejit::test

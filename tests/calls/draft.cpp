@@ -18,11 +18,13 @@ void add_random_output(Random& random, Case& c, Case::Id term, DType dtype) {
 
 Case::Id Draft::recent() { return random.percent(35) ? random.pick(kept) : kept.back(); }
 
-Case::Id Draft::partner(Id x, const Shape& otherwise, const std::function<bool(const Shape&)>& suits) {
+Case::Id Draft::partner(Id x, const Shape& otherwise, const std::function<bool(const Shape&)>& suits,
+                        Values values) {
   std::vector<Id> suitable;
   std::ranges::copy_if(kept, std::back_inserter(suitable),
                        [&](Id term) { return suits(c.array(term).shape); });
-  return suitable.empty() || random.percent(20) ? input(c.array(x).dtype, otherwise) : random.pick(suitable);
+  return suitable.empty() || random.percent(20) ? input(c.array(x).dtype, otherwise, values)
+                                                : random.pick(suitable);
 }
 
 bool Draft::try_overlap(Id term) {

@@ -30,7 +30,8 @@ struct Draft {
   // Mostly the latest, so that few steps are dead.
   Id recent();
   // Mostly a kept tensor whose shape suits, and otherwise a new input like `x` of that shape.
-  Id partner(Id x, const Shape& otherwise, const std::function<bool(const Shape&)>& suits);
+  Id partner(Id x, const Shape& otherwise, const std::function<bool(const Shape&)>& suits,
+             Values values = Values::kOrdinary);
 
   // Sometimes makes the term an output in the memory of an input.
   bool try_overlap(Id term);

@@ -27,11 +27,15 @@ Array with_allowance(Array stored, DType computed, Likeness likeness, bool has_s
   return stored;
 }
 
-void expect_what_it_gives(Case& c, const Likenesses& likenesses) {
+void expect_what_it_gives(Case& c, Likenesses likenesses) {
   const Case dense = c.laid_out([](const Array& x) { return Layout{row_major_strides(x.shape)}; });
   const PlacedCase placed(dense);
+  c.expect_bad_index(likenesses.has_unsure_indices ? Case::BadIndex::kPossible : Case::BadIndex::kNone);
   try {
     placed.run(Route::kCall);
+  } catch (const IndexError&) {
+    if (!likenesses.has_unsure_indices) return c.expect_bad_index(Case::BadIndex::kCertain);
+    std::ranges::fill(likenesses.of_results, Likeness::kUnknown);
   } catch (const Error& error) {
     // Only the value of a run-time scalar may be the reason, and specializing does not read that.
     if (std::ranges::none_of(c.inputs(), [&](Case::Id id) { return c.term(id).scalar.has_value(); }))
@@ -52,8 +56,10 @@ Case interpreted(Case c, x86::Target target, Random& random) {
   if (!c.is_open()) return c;
   const Likenesses likenesses(c, target);
   const Values values = likenesses.has_sums ? Values::kSmallWhole : Values::kAnyBits;
-  for (const Case::Id id : c.inputs())
-    c.fill(id, random_array(random, c.array(id).dtype, c.array(id).shape, values));
+  for (const Case::Id id : c.inputs()) {
+    if (!c.term(id).keeps_values)
+      c.fill(id, random_array(random, c.array(id).dtype, c.array(id).shape, values));
+  }
 
   // Math functions are built differently for AVX-512, so there the interpreter runs that target's programs.
   const plan::Machine machine{.target = {target.avx512() ? x86::Isa::kAvx512 : x86::Isa::kNone}};

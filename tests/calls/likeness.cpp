@@ -25,13 +25,18 @@ bool only_moves(const ops::Operator& op) {
   return op.kind == "Views" || (op.kind == "Slicing and joining" && op.schema.name != "constant_pad_nd");
 }
 
+bool only_reads(const ops::Operator& op) {
+  const std::string_view name = op.schema.name;
+  return name == "embedding" || name == "index_select" || name == "gather" || name == "index";
+}
+
 bool finds_an_extreme(const ops::Operator& op) {
   return op.schema.name == "amax" || op.schema.name == "amin";
 }
 
 bool sums(const graph::Node& node) {
   return node.op != nullptr && node.op->pointwise() == nullptr && !only_moves(*node.op) &&
-         node.op->kind != "Sources" && !finds_an_extreme(*node.op);
+         node.op->kind != "Sources" && node.op->indexing() == nullptr && !finds_an_extreme(*node.op);
 }
 
 bool is_math(const ops::Operator& op) {
@@ -81,6 +86,8 @@ Knowledge knowledge_of(const graph::Node& node, const std::vector<Knowledge>& ea
   if (op.schema.name == "einsum" && std::get<ops::RefList>(node.arguments[1]).size() > 2)
     return {Likeness::kUnknown, kUnbounded};
   if (operands.likeness != Likeness::kExact) return {Likeness::kUnknown, kUnbounded};
+  // What is added at an index has one order everywhere.
+  if (op.indexing() != nullptr) return {Likeness::kExact, only_reads(op) ? operands.bound : kUnbounded};
   // A NaN that is computed may have either sign.
   if ((op.schema.name == "signbit" || op.schema.name == "copysign") && operands.bound == kUnbounded)
     return {Likeness::kUnknown, kUnbounded};
@@ -102,7 +109,11 @@ Likenesses::Likenesses(const Case& c, x86::Target target) {
   has_sums = std::ranges::any_of(graph.nodes(), sums);
   const bool estimates = target.avx512() && (has_sums || uses_estimates(graph, c, target));
   std::vector<Knowledge> knowledge;
-  for (const graph::Node& node : graph.nodes()) knowledge.push_back(knowledge_of(node, knowledge, estimates));
+  for (const graph::Node& node : graph.nodes()) {
+    knowledge.push_back(knowledge_of(node, knowledge, estimates));
+    has_unsure_indices |=
+        node.op != nullptr && node.op->indexing() != nullptr && knowledge.back().likeness != Likeness::kExact;
+  }
   for (const ops::Ref output : graph.outputs()) of_results.push_back(knowledge[output.node].likeness);
 }
 

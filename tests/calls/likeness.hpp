@@ -17,7 +17,8 @@ struct Likenesses {
   Likenesses(const Case& c, x86::Target target);
 
   std::vector<Likeness> of_results;
-  bool has_sums = false;  // then the inputs must be small whole numbers
+  bool has_sums = false;            // then the inputs must be small whole numbers
+  bool has_unsure_indices = false;  // one that is in range on one processor might not be on another
 };
 
 // Of the case's inputs, as if they were row-major.

@@ -163,6 +163,11 @@ std::string PlacedCase::fault_by(Route route) const {
   } catch (const std::exception& error) {
     return fmt::format("threw: {}", error.what());
   }
+  // The C interface has only the message to tell it by.
+  const bool names_an_index = refusal.find("an index of its dimension") != std::string::npos;
+  if (names_an_index && case_.bad_index() != Case::BadIndex::kNone) return fault_outside_outputs();
+  if (case_.bad_index() == Case::BadIndex::kCertain)
+    return fmt::format("it has a bad index, but its refusal is '{}'", refusal);
   if (refusal != case_.refusal())
     return fmt::format("its refusal is '{}', not '{}'", refusal, case_.refusal());
   return fault_in_memory(!refusal.empty());
@@ -176,6 +181,12 @@ std::string PlacedCase::fault_in_memory(bool is_refused) const {
     }
     const std::string wrong = differences(outputs_[i].read(), case_.results()[i].stored);
     if (!wrong.empty()) return fmt::format("output {}: {}", i, wrong);
+  }
+  return fault_outside_outputs();
+}
+
+std::string PlacedCase::fault_outside_outputs() const {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
     if (!outputs_[i].gaps_unchanged()) return fmt::format("bytes outside output {} changed", i);
   }
   for (const auto& [id, buffer] : inputs_) {

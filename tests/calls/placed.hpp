@@ -31,6 +31,7 @@ class PlacedCase {
 
  private:
   std::string fault_in_memory(bool is_refused) const;
+  std::string fault_outside_outputs() const;
 
   const Case& case_;
   std::map<Case::Id, Buffer> inputs_;

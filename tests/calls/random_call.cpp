@@ -7,6 +7,7 @@
 #include "calls/families/einsum.hpp"
 #include "calls/families/elementwise.hpp"
 #include "calls/families/graph.hpp"
+#include "calls/families/indexing.hpp"
 #include "calls/families/matmul.hpp"
 #include "calls/families/rows.hpp"
 #include "calls/families/windows.hpp"
@@ -26,6 +27,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     write_einsum,
     write_convolution,
     write_pooling,
+    write_indexing,
+    write_indexed_graph,
 });
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <utility>
 
+#include "calls/families/indexing.hpp"
 #include "calls/placed.hpp"
 #include "ops/operator.hpp"
 
@@ -187,6 +189,44 @@ class TableSteps {
     return fmt::format("roll({}, {}, {})", x, describe(counts), describe(dims));
   }
 
+  // Mostly in range, whatever values the other inputs get.
+  std::string index_argument(const Shape& shape, std::int64_t extent) {
+    if (!is_small(shape)) return "None";
+    if (random_.percent(60)) return pass(add_random_indices(random_, draft_.c, shape, 0, extent));
+    const std::string values = pass(add_input({random_dtype(random_), shape}));
+    return fmt::format("to({}, i64) % {}", values, random_.percent(90) ? extent : INT64_MAX);
+  }
+
+  std::string fitting_indexing(std::string_view name) {
+    const std::string x = tensor_argument();
+    Array picked = *subject_;
+    if (picked.shape.empty()) picked.shape = {1};
+    const std::size_t dim = name == "embedding" ? 0 : random_.below(picked.shape.size());
+    const std::int64_t extent = std::exchange(picked.shape[dim], random_.pick(extents_));
+    const auto source = [&] { return is_small(picked.shape) ? pass(add_input(picked)) : "None"; };
+    if (name == "select_scatter") {
+      picked.shape.erase(picked.shape.begin() + dim);
+      return fmt::format("select_scatter({}, {}, {}, -1)", x, source(), dim);
+    }
+    if (name == "slice_scatter") {
+      picked.shape[dim] = std::min(picked.shape[dim], extent);
+      return fmt::format("slice_scatter({}, {}, {}, {})", x, source(), dim, extent - picked.shape[dim]);
+    }
+    const bool picks_elements = name == "gather" || name.starts_with("scatter");
+    std::string rest = index_argument(picks_elements ? picked.shape : Shape{picked.shape[dim]}, extent);
+    if (name == "index" || name == "index_put") {
+      for (std::size_t skipped = 0; skipped < dim; ++skipped) rest.insert(0, "None, ");
+      rest = "[" + rest + "]";
+    } else if (name != "embedding") {
+      rest = fmt::format("{}, {}", dim, rest);
+    }
+    if (name == "index_fill") rest += ", " + number_argument();
+    if (name.starts_with("scatter") || name == "index_copy" || name == "index_add" || name == "index_put")
+      rest += ", " + source();
+    if (name == "index_put" && random_.percent(50)) rest += ", True";
+    return fmt::format("{}({}, {})", name, x, rest);
+  }
+
   // For operators that arguments drawn one by one would hardly ever fit. Empty for the others, and at times.
   std::string fitting_call(std::string_view name) {
     if (name.starts_with("conv") && random_.percent(80)) return fitting_convolution();
@@ -223,6 +263,7 @@ class TableSteps {
 
     subject_.reset();
     arguments_.clear();
+    if (kind == "Indexing" && random_.percent(85)) return fitting_indexing(schema.name);
     if (const std::string spelling = fitting_call(schema.name); !spelling.empty()) return spelling;
     std::string arguments;
     for (const ops::Parameter& parameter : schema.parameters) {

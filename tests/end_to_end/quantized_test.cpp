@@ -130,6 +130,34 @@ testing::AssertionResult multiplies_right(Random& random, const Array& x, const 
   return testing::AssertionSuccess();
 }
 
+TEST(QuantizedTables, GiveTheirDequantizedRows) {
+  const std::vector<Setting> settings = all_settings();
+  for (int seed = 0; seed < case_count(60); ++seed) {
+    Random random(seed);
+    const ScopedSetting scope(settings[seed % settings.size()]);
+    const std::int64_t rows = random.between(1, 70);
+    const Packed w =
+        pack_quantized(random_weight(random, rows, random.between(1, 300)), random.pick({"f32", "i8"}));
+    const GuardedMemory panels(PackedAccess::format(w).column_bytes(w.shape()[1]) *
+                                   PackedAccess::format(w).padded_shape(w.shape(), true).back(),
+                               random.pick({GuardedMemory::Edge::kStart, GuardedMemory::Edge::kEnd}));
+    std::memcpy(panels.data(), w.data(), panels.size());
+    const Tensor ids = (rows - 1 - arange(3 * random.between(1, 9)) * 7).remainder(rows).reshape({3, -1});
+    const char* const text =
+        random.pick({"(w, i) -> embedding(w, i)", "(w, i) -> embedding(w, i + 0) * 2",
+                     "(w, i) -> amax(embedding(w, i), 1)", "(w, i) -> embedding(w[:, 1:], i)",
+                     "(w, i) -> index_select(w.mT, 1, i[0])", "(w, i) -> to(embedding(w, i), f16)"});
+    const Function function = Function::parse(text);
+    const Tensor expected = function(dequantize(w), ids);
+    const Tensor result = expected * 0;
+    const Kernel kernel = function.specialize({w, ids}, {result});
+    kernel(panels.data(), ids.data(), result.data());
+    ASSERT_TRUE((result == expected).all().item<bool>()) << text << ", seed " << seed;
+    ids.data<std::int64_t>()[0] = rows;  // which may lie in the padding of the last panel
+    EXPECT_THROW(kernel(panels.data(), ids.data(), result.data()), IndexError) << text;
+  }
+}
+
 TEST(QuantizedProducts, RandomFormatsShapesAndLayouts) {
   for (int seed = 0; seed < case_count(120); ++seed) {
     Random random(seed);

@@ -103,6 +103,8 @@ std::string random_words(Random& random) {
                       "conv1d(x0, x0, padding=2)",
                       "max_pool2d(x0, 3, 2, 1)",
                       "avg_pool1d(x0, 2, ceil_mode=True)",
+                      "gather(x0, -1, to(x0, i64))",
+                      "index_put(x0, [argmax(x0, 0)], x0, True)",
                       "[x0, x0]",
                       "mT"});
 }

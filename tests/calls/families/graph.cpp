@@ -11,7 +11,7 @@ namespace {
 
 class RandomGraph {
  public:
-  explicit RandomGraph(Draft& draft) : draft_(draft) {}
+  explicit RandomGraph(Draft& draft, Values values = Values::kOrdinary) : draft_(draft), values_(values) {}
 
   void write(bool is_long) {
     const std::int64_t most_kept_elements = is_long ? 40'000 : 4000;
@@ -28,9 +28,6 @@ class RandomGraph {
     // What a stage must store depends on which values are results too.
     if (random_.percent(25)) draft_.add_output(random_.pick(draft_.kept));
   }
-
- private:
-  const Array& array(Case::Id term) const { return case_.array(term); }
 
   Case::Id step(Case::Id x) {
     const Shape shape = array(x).shape;
@@ -57,21 +54,28 @@ class RandomGraph {
     }
   }
 
+ private:
+  const Array& array(Case::Id term) const { return case_.array(term); }
+
+  Case::Id partner(Case::Id x, const Shape& otherwise, const std::function<bool(const Shape&)>& suits) {
+    return draft_.partner(x, otherwise, suits, values_);
+  }
+
   Case::Id combine(Case::Id x) {
     const Shape shape = array(x).shape;
-    const Case::Id y = draft_.partner(x, random_broadcast_source(random_, shape), [&](const Shape& other) {
+    const Case::Id y = partner(x, random_broadcast_source(random_, shape), [&](const Shape& other) {
       return std::ranges::equal(
           other.rbegin(), other.rbegin() + std::min(std::ssize(other), std::ssize(shape)), shape.rbegin(),
           shape.rbegin() + std::min(std::ssize(other), std::ssize(shape)),
           [](std::int64_t a, std::int64_t b) { return a == b || a == 1 || b == 1; });
     });
-    return case_.apply(operator_spelled(random_.pick({"$0 + $1", "$0 * $1"})), DType::kI32, {x, y});
+    return case_.apply(operator_spelled(random_.pick({"$0 + $1", "$0 * $1"})), array(x).dtype, {x, y});
   }
 
   Case::Id multiply(Case::Id x) {
     const Shape shape{array(x).shape.back(), random_.pick({2, 6, 12})};
-    const Case::Id y = draft_.partner(
-        x, shape, [&](const Shape& other) { return other.size() == 2 && other[0] == shape[0]; });
+    const Case::Id y =
+        partner(x, shape, [&](const Shape& other) { return other.size() == 2 && other[0] == shape[0]; });
     return case_.define("$0 @ $1", {x, y}, matrix_product(array(x), array(y)));
   }
 
@@ -128,7 +132,7 @@ class RandomGraph {
     for (std::int64_t more = random_.pick({0, 1, 1, 1, 2, 4}); more > 0; --more) {
       shape[dim] = random_.between(0, 3);
       list += ", $" + std::to_string(pieces.size());
-      pieces.push_back(draft_.partner(x, shape, [&](Shape other) {
+      pieces.push_back(partner(x, shape, [&](Shape other) {
         if (other.size() == shape.size()) other[dim] = shape[dim];
         return other == shape;
       }));
@@ -141,21 +145,26 @@ class RandomGraph {
   Case::Id reduce(Case::Id x, std::size_t dim) {
     const bool sums = random_.percent(70);
     const bool keepdim = random_.percent(65);
-    Array result =
-        map_rows(array(x), {static_cast<std::int64_t>(dim)}, DType::kI32, true, sums ? sum_of : largest_of);
+    Array result = map_rows(array(x), {static_cast<std::int64_t>(dim)}, array(x).dtype, true,
+                            sums ? sum_of : largest_of);
     if (!keepdim) result.shape.erase(result.shape.begin() + dim);
     const std::string arguments = "($0, " + std::to_string(dim) + (keepdim ? ", True" : "");
-    return case_.define(sums ? "sum" + arguments + ", dtype=i32)" : "amax" + arguments + ")", {x}, result);
+    const std::string dtype = ", dtype=" + std::string(name_of(result.dtype));
+    return case_.define(sums ? "sum" + arguments + dtype + ")" : "amax" + arguments + ")", {x}, result);
   }
 
   Draft& draft_;
   Random& random_ = draft_.random;
   Case& case_ = draft_.c;
+  Values values_;
 };
 
 }  // namespace
 
 void write_graph(Draft& draft) { RandomGraph(draft).write(false); }
 void write_long_graph(Draft& draft) { RandomGraph(draft).write(true); }
+Case::Id add_graph_step(Draft& draft, Case::Id x, Values values) {
+  return RandomGraph(draft, values).step(x);
+}
 
 }  // namespace shapejit::test

@@ -60,6 +60,28 @@ TEST_F(CInterface, HonoursNullStridesAndByteOffsets) {
   EXPECT_THAT(out, ElementsAre(10, 0, 10, 0));
 }
 
+TEST_F(CInterface, RefusesABadIndexByEveryWayOfRunning) {
+  sj_function_release(function);
+  ASSERT_EQ(sj_parse("(a, index) -> gather(a, 1, index)", &function), 0);
+  std::array<std::int64_t, 4> index{1, 0, 0, (std::int64_t{1} << 32) + 1};
+  inputs[1].data = index.data();
+  inputs[1].dtype = {SJ_INT, 64, 1};
+  ASSERT_EQ(sj_specialize(function, inputs.data(), 2, &output, 1, &kernel), 0);
+  std::size_t bytes = 0;
+  ASSERT_EQ(sj_workspace_bytes(kernel, 1, &bytes), 0);
+  std::vector<std::byte> workspace(bytes);
+  const std::array<void*, 3> data{a.data(), index.data(), out.data()};
+  const std::array<void* const*, 3> batch{data.data(), &data[1], &data[2]};
+  EXPECT_THAT((std::array{failure(call()), failure(sj_run(kernel, data.data())),
+                          failure(sj_run_in_workspace(kernel, data.data(), workspace.data(), bytes)),
+                          failure(sj_run_batch(kernel, batch.data(), 1))}),
+              Each(HasSubstr("gather: index holds 4294967297")));
+  EXPECT_THAT(out, Each(0));
+  index.back() = 1;
+  ASSERT_EQ(sj_run(kernel, data.data()), 0);
+  EXPECT_THAT(out, ElementsAre(20, 10, 30, 40));
+}
+
 TEST_F(CInterface, RefusesABadTensorEvenAfterItsGoodTwin) {
   const std::vector<std::pair<std::function<void(sj_tensor&)>, const char*>> faults{
       {[](sj_tensor& t) { t.device.device_type = 2; }, "has device_type 2"},
