@@ -320,6 +320,10 @@ Value Builder::gather(Value input, Value displacement) {
   return append({Op::kGather, input.type(), {input.id(), displacement.id(), kNoValue, kNoValue}});
 }
 
+Value Builder::prefetch(Value input, Value displacement) {
+  return append({Op::kPrefetch, input.type(), {input.id(), displacement.id(), kNoValue, kNoValue}});
+}
+
 Value Builder::rare(Value mask, Value usual, const RarePath& path, Value x, Value y) {
   if (!y.valid()) y = x;
   require(mask.type() == Type::kMask && x.type() == usual.type() && y.type() == usual.type(),

@@ -125,6 +125,9 @@ class Builder {
   // What lies `displacement` elements after the one that an input stands for. Both must be in its operand.
   // Nothing else may read that input.
   Value gather(Value input, Value displacement);
+  // Asks for the ends of the lanes that such a gather would read, if they share a displacement. Its value
+  // means nothing, but must be an output.
+  Value prefetch(Value input, Value displacement);
   // `mask ? path(x, y) : usual`, where the path runs only if some lane needs it. x, y and the result have
   // one type. Inside, the path may use wider types at no cost to the rest of the program.
   Value rare(Value mask, Value usual, const RarePath& path, Value x, Value y = {});

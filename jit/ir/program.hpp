@@ -80,7 +80,7 @@ enum class Op : std::uint8_t {
   kLookup,       // immediate: the address of a Table
   kLookupBytes,  // immediate: the address of a ByteTable
   kGather,       // of an input, and a displacement
-  kPrefetch,     // the same, but it only asks for the first lane's element, and its value means nothing
+  kPrefetch,     // the same
   kRare,         // immediate: the address of a RarePath
 };
 

@@ -65,14 +65,17 @@ class DisplacedLanes {
   bool in_pairs_;
 };
 
-// The address to which the offsets apply, if all lanes have one displacement.
-Address displaced_together(Listing& code, DType dtype, const Place& place, const Lanes& displacement) {
+// Where the lanes lie, if they all have one displacement.
+Place displaced_together(Listing& code, DType dtype, Place place, const Lanes& displacement) {
   if (displacement.place.address.valid()) {
     code.load_integer(Scratch::kDisplacement, displacement.dtype, displacement.place.of_lane(0));
   } else {
     code.take_first_lane(Scratch::kDisplacement, displacement.dtype, displacement.vector);
   }
-  return without_index(code, displaced(code, place.address, dtype));
+  const Address address = displaced(code, place.address, dtype);
+  if (place.offsets.indices != Offsets().indices) return {without_index(code, address), place.offsets};
+  place.offsets.indices.fill(address.index);
+  return place;
 }
 
 Vec add_elements(Vectors vectors, DType dtype, Vec a, Vec b) {
@@ -88,14 +91,18 @@ bool has_distinct_lanes(Offsets offsets) {
 
 Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement) {
   Loader loader(vectors);
-  if (is_uniform(vectors.code, displacement))
-    return loader.gather(dtype, displaced_together(vectors.code, dtype, place, displacement), place.offsets);
+  if (is_uniform(vectors.code, displacement)) {
+    const Place moved = displaced_together(vectors.code, dtype, place, displacement);
+    return loader.gather(dtype, moved.address, moved.offsets);
+  }
   return loader.one_by_one(dtype, place.offsets.count, DisplacedLanes(vectors, dtype, place, displacement));
 }
 
-void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement) {
-  const Address address = displaced_together(code, dtype, place, displacement);
-  code.append({.mnemonic = Mnemonic::prefetcht0, .address = place.offsets.address_of(0, address)});
+void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement,
+                        bool is_first) {
+  const Place moved = displaced_together(code, dtype, place, displacement);
+  if (is_first) code.append({.mnemonic = Mnemonic::prefetcht0, .address = moved.of_lane(0)});
+  code.append({.mnemonic = Mnemonic::prefetcht0, .address = moved.of_lane(moved.offsets.count - 1)});
 }
 
 void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,
@@ -103,12 +110,11 @@ void store_displaced(Vectors vectors, const Place& place, const Lanes& displacem
   Listing& code = vectors.code;
   const DType dtype = value.dtype;
   if (is_uniform(code, displacement) && has_distinct_lanes(place.offsets)) {
-    const Address address = displaced_together(code, dtype, place, displacement);
-    const Vec stored = adds
-                           ? add_elements(vectors, dtype,
-                                          Loader(vectors).gather(dtype, address, place.offsets), value.vector)
-                           : value.vector;
-    return scatter(vectors, dtype, address, place.offsets, stored);
+    const auto [address, offsets] = displaced_together(code, dtype, place, displacement);
+    const Vec stored =
+        adds ? add_elements(vectors, dtype, Loader(vectors).gather(dtype, address, offsets), value.vector)
+             : value.vector;
+    return scatter(vectors, dtype, address, offsets, stored);
   }
   const Place elements = in_memory(vectors, value, 1);
   const DisplacedLanes address_of(vectors, dtype, place, displacement);

@@ -26,7 +26,9 @@ struct Lanes {
 // Each lane lies so many elements after its place as its displacement says.
 Vec load_displaced(Vectors vectors, DType dtype, const Place& place, const Lanes& displacement);
 
-void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement);
+// The last lane, and for the first of several neighbouring vectors the first lane too.
+void prefetch_displaced(Listing& code, DType dtype, const Place& place, const Lanes& displacement,
+                        bool is_first);
 
 // From the first lane to the last, each replaces its element or is added to it.
 void store_displaced(Vectors vectors, const Place& place, const Lanes& displacement, const Lanes& value,

@@ -29,6 +29,12 @@ void Emitter::start_program(const ir::Program& program, int copies) {
   return constant;
 }
 
+bool Emitter::repeats_last_copy(const ir::Instruction& input, int copy) const {
+  const Place before = (*locate_)(static_cast<int>(input.immediate), copy - 1);
+  const Place place = (*locate_)(static_cast<int>(input.immediate), copy);
+  return place.address.valid() && place.offsets.has_stride(0) && place.of_lane(0) == before.of_lane(0);
+}
+
 Vec Emitter::shared_value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy,
                              const Binding& bind) {
   const ir::Instruction& leaf = program.instructions[id];
@@ -36,10 +42,7 @@ Vec Emitter::shared_value_of(Vectors vectors, const ir::Program& program, ir::Va
   if (leaf.op == ir::Op::kConstant) return code_.as_uniform(value_of(vectors, program, id, copy, bind));
   if (copies[copy].valid() || copy == 0 || !copies[copy - 1].valid() || !code_.is_uniform(copies[copy - 1]))
     return value_of(vectors, program, id, copy, bind);
-  const Place before = (*locate_)(static_cast<int>(leaf.immediate), copy - 1);
-  const Place place = (*locate_)(static_cast<int>(leaf.immediate), copy);
-  if (place.address.valid() && place.offsets.has_stride(0) && place.of_lane(0) == before.of_lane(0))
-    copies[copy] = copies[copy - 1];
+  if (repeats_last_copy(leaf, copy)) copies[copy] = copies[copy - 1];
   return value_of(vectors, program, id, copy, bind);
 }
 
@@ -62,7 +65,7 @@ Vec Emitter::emit_gather(Vectors vectors, const ir::Program& program, const ir::
   const Place place = (*locate_)(input, copy);
   if (gather.op == ir::Op::kGather)
     return load_displaced(vectors, program.inputs[input], place, displacement);
-  prefetch_displaced(code_, program.inputs[input], place, displacement);
+  prefetch_displaced(code_, program.inputs[input], place, displacement, copy == 0);
   return vectors.constant(gather.type, 0);
 }
 
@@ -73,7 +76,12 @@ void Emitter::emit_sharing_copies(Vectors vectors, const ir::Program& program, i
   for (int copy = 0; copy < copies_; ++copy) {
     Vec& value = values_[id * copies_ + copy];
     if (instruction.is_displaced()) {
-      value = emit_gather(vectors, program, instruction, copy, bind);
+      const auto index_of = [&](int each) { return values_[instruction.args[1] * copies_ + each]; };
+      const bool repeats = copy > 0 && code_.is_uniform(values_[id * copies_ + copy - 1]) &&
+                           index_of(copy).valid() && index_of(copy).id == index_of(copy - 1).id &&
+                           repeats_last_copy(program.instructions[instruction.args[0]], copy);
+      value =
+          repeats ? values_[id * copies_ + copy - 1] : emit_gather(vectors, program, instruction, copy, bind);
       continue;
     }
     std::array<Vec, 4> args;

@@ -66,6 +66,8 @@ class Emitter {
   Vec value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy, const Binding& bind);
   void emit_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
   void emit_sharing_copies(Vectors vectors, const ir::Program& program, ir::ValueId id, const Binding& bind);
+  // Whether all the copy's lanes of an input are the element with which the copy before it starts.
+  bool repeats_last_copy(const ir::Instruction& input, int copy) const;
   Vec shared_value_of(Vectors vectors, const ir::Program& program, ir::ValueId id, int copy,
                       const Binding& bind);
   Vec emit_gather(Vectors vectors, const ir::Program& program, const ir::Instruction& gather, int copy,

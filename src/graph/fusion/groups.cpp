@@ -140,9 +140,37 @@ class Grouper {
       if (ops::element_count(update.places.space) > 0)
         each.overwriter = add_update_group(node, update.places, each);
       each.is_read = true;
-      if (!update.places.indices.empty() || ops::element_count(update.places.space) < graph_.elements(node))
-        add_destination(update.base, each);
+      if (!copy_around_slice(update, each)) add_destination(update.base, each);
     }
+  }
+
+  // A slice that is a large block of an input leaves only the blocks before and after it to copy.
+  bool copy_around_slice(const work::Update& update, const Destination& whole) {
+    constexpr std::int64_t kLeastRunBytes = 256;
+    const Dims& shape = graph_.shape(update.base);
+    const std::int64_t written = ops::element_count(update.places.space);
+    if (!update.places.indices.empty()) return false;
+    if (written == graph_.elements(update.base)) return true;
+    if (!graph_.is_input(graph_[update.base].owner) || 4 * written < graph_.elements(update.base))
+      return false;
+    for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+      const auto [first, end] = update.places.map.range_along(dim, update.places.space);
+      if (written != graph_.elements(update.base) / shape[dim] * (end - first) ||
+          (end - first) * std::abs(whole.strides[dim]) * size_of(whole.dtype) < kLeastRunBytes)
+        continue;
+      for (const auto& [start, extent] :
+           {std::pair(std::int64_t{0}, first), std::pair(end, shape[dim] - end)}) {
+        if (extent == 0) continue;
+        const int group = add_group(update.base, kUpdateFollows);
+        groups_[group].space.extents[dim] = extent;
+        groups_[group].is_closed = true;
+        const int use =
+            find_or_add({update.base, group, ops::IndexMap::stepping(shape, dim, start, extent > 1 ? 1 : 0)});
+        groups_[group].stores.push_back({use, whole});
+      }
+      return true;
+    }
+    return false;
   }
 
   int add_update_group(int node, const ops::Indexing& places, const Destination& whole) {

@@ -106,7 +106,7 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
   const int lanes = vector.lanes;
   const std::int64_t columns = kernel.extents.back().constant();  // 0 for a count
 
-  if (kernel.store != Elementwise::Store::kPlain || has_rows_that_share_an_index(kernel)) return;
+  if (has_rows_that_share_an_index(kernel)) return;
 
   const auto transposes = [&](int dim) {
     return dim >= 0 && std::ranges::any_of(kernel.inputs(), [&](const Operand& input) {
@@ -122,6 +122,14 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
     if (kernel.block_extent > 1) kernel.walk = walk;
     return kernel.block_extent > 1;
   };
+
+  // No other walk keeps the order of a scatter.
+  if (kernel.store != Elementwise::Store::kPlain) {
+    const Operand& write = kernel.operands.back();
+    const bool stores_rows = write.strides.back() == size_of(write.dtype) && columns >= kShortestGatheredRow;
+    if (columns > 0 && 2 * columns <= lanes && !stores_rows) go_flat(Elementwise::Walk::kFlat, rows, columns);
+    return;
+  }
 
   const bool rows_abut = outputs_abut(kernel, rows);
   const bool may_tile = vector.tile_rows * vector.work <= kBodyBudget;

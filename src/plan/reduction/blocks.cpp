@@ -50,8 +50,6 @@ constexpr std::int64_t kElementsPerCall = 4096;
 // Elements under which all the rows of a dimension are one block, and a call takes several.
 constexpr std::int64_t kSmallBlock = 1024;
 constexpr std::int64_t kMostStackBytes = 16 << 10;
-// Second caches that a table must fill, for prefetching its rows to save more than it costs.
-constexpr std::int64_t kFetchedTableCaches = 4;
 // In vector instructions: what ending a row costs each sweep along it.
 constexpr int kRowEndWork = 6;
 
@@ -131,7 +129,6 @@ class LaunchPlanner {
 
     const bool one_call = nanoseconds < kMinParallelNanoseconds && fits_one_call();
     if (!one_call && streamed_bytes(loops_) > machine_.l2_bytes / 2) choose_prefetches();
-    fetch_gathered_rows();
     Launch launch = describe(one_call);
     launch.nanoseconds = nanoseconds;
     return launch;
@@ -345,41 +342,6 @@ class LaunchPlanner {
 
   // A sweep over cached rows would leave memory idle, so it fetches what another sweep will be the first to
   // touch: later in this block, or in the next.
-  // Across rows, a sweep meets a few lines of one gathered row after another, which no processor foresees. So
-  // those of a large table are all asked for first.
-  void fetch_gathered_rows() {
-    const auto sweep = std::ranges::find_if(kernel_.steps, is_usual_sweep);
-    if (along_ || sweep == kernel_.steps.end()) return;
-    RowStep fetch{.program = sweep->program, .sweeps = true, .unroll = sweep->unroll, .when = sweep->when};
-    fetch.operands.assign(sweep->operands.begin(),
-                          sweep->operands.begin() + std::ssize(fetch.program.inputs));
-    fetch.program.outputs.clear();
-    for (ir::ValueId id = 0; id < std::ssize(fetch.program.instructions); ++id) {
-      ir::Instruction& each = fetch.program.instructions[id];
-      if (ir::is_scan(each.op)) break;
-      if (each.op != ir::Op::kGather) continue;
-      const Strided& table =
-          loops_.operands[fetch.operands[fetch.program.instructions[each.args[0]].immediate]];
-      const std::int64_t block_bytes = std::min<std::int64_t>(loops_.extents[rows_dim_], kMostRowsAcross) *
-                                       std::min(loops_.row_length(), machine_.l2_bytes) *
-                                       size_of(table.dtype);
-      if (table.reach < kFetchedTableCaches * machine_.l2_bytes || !moves_by_rows(loops_, table, rows_dim_) ||
-          2 * block_bytes > machine_.l2_bytes)
-        continue;
-      fetch.program.outputs.push_back({id, table.dtype});
-    }
-    if (fetch.program.outputs.empty()) return;
-    // A later one may need the value of an earlier one.
-    for (ir::Output& output : fetch.program.outputs) {
-      ir::Instruction prefetch = fetch.program.instructions[output.value];
-      prefetch.op = ir::Op::kPrefetch;
-      output.value = static_cast<ir::ValueId>(fetch.program.instructions.size());
-      fetch.program.instructions.push_back(prefetch);
-    }
-    fetch.program = ir::remove_dead_code(std::move(fetch.program));
-    kernel_.steps.insert(sweep, std::move(fetch));
-  }
-
   void choose_prefetches() {
     if (!along_ || sweeps_ < 2 || row_bytes() > machine_.l1_bytes) return;
     std::vector<RowStep*> sweeps;

@@ -9,6 +9,7 @@
 #include "ir/scan.hpp"
 #include "plan/elementwise/planner.hpp"
 #include "plan/reduction/blocks.hpp"
+#include "plan/reduction/lookahead.hpp"
 #include "plan/reduction/reuse.hpp"
 #include "plan/reduction/scans.hpp"
 
@@ -228,6 +229,7 @@ StagePlan plan_body(const graph::Stage& stage, const graph::Reduction& body, con
       .most_folds = std::min(kMostFolds, (machine.target.vector_registers() - kWorkingRegisters) / 2),
       .keeps_rows = !order.in_chunks};
   RowSteps steps = cut_into_steps(stage.program, body.folds, rows, rules);
+  if (order.walk == RowWalk::kAcross) prefetch_gathered_rows(steps, rows, machine);
   std::vector<std::uint64_t> divisors;
   if (any_changes(extents.subspan(rows.kept))) divisors = lift_divisors(steps, rows);
 

@@ -446,6 +446,15 @@ RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> fold
   return StepCutter(program, folds, loops, rules).cut();
 }
 
+int add_operand(RowSteps& steps, RowLoops& loops, Strided operand) {
+  const auto number = static_cast<int>(loops.operands.size());
+  for (kernels::RowStep& each : steps.steps) {
+    for (int& other : each.operands) other += other >= number ? 1 : 0;
+  }
+  loops.operands.push_back(std::move(operand));
+  return number;
+}
+
 std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops) {
   std::vector<std::uint64_t> divisors;
   const auto first = static_cast<std::ptrdiff_t>(loops.operands.size());
@@ -455,14 +464,10 @@ std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops) {
       if (divisors[i] == constant.immediate && loops.operands[first + i].dtype == dtype)
         return static_cast<int>(first + i);
     }
-    const auto operand = static_cast<int>(loops.operands.size());
-    for (kernels::RowStep& each : steps.steps) {
-      for (int& other : each.operands) other += other >= operand ? 1 : 0;  // the locals come after it
-    }
-    loops.operands.push_back({Bindings::kConstants, dtype, std::vector<Amount>(loops.rank()),
-                              static_cast<std::int64_t>(std::span(divisors).size_bytes())});
+    const auto offset = static_cast<std::int64_t>(std::span(divisors).size_bytes());
     divisors.push_back(constant.immediate);
-    return operand;
+    return add_operand(steps, loops,
+                       {Bindings::kConstants, dtype, std::vector<Amount>(loops.rank()), offset});
   };
 
   for (kernels::RowStep& step : steps.steps) {

@@ -43,6 +43,9 @@ struct StepRules {
 RowSteps cut_into_steps(const ir::Program& program, std::span<const ir::Op> folds, const RowLoops& loops,
                         const StepRules& rules);
 
+// Gives its number. The locals, which come after it, are numbered anew.
+int add_operand(RowSteps& steps, RowLoops& loops, Strided operand);
+
 // A mean divides by the length of its row, which would make a kernel for each length. So this turns the
 // constant divisors of what is done once a row into operands among a launch's constants, and gives those.
 std::vector<std::uint64_t> lift_divisors(RowSteps& steps, RowLoops& loops);
