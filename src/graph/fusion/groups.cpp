@@ -206,7 +206,7 @@ class Grouper {
     if (state.is_factor) return "a matmul reads its result from memory";
     if (state.is_viewed) return "a view, an index or attention reads its result from memory";
     if (gathers_packed_input(node)) return "it unpacks what it gathers";
-    if (&graph_.op(node) == &ops::snapshot_operator()) return "an update then writes over what it reads";
+    if (&graph_.op(node) == &ops::snapshot_operator()) return "storing its few values saves a copy or a pass";
     if (state.uses.empty()) return "";
     if (fills_temporary(node)) return kReshapeCopies;
     if (state.uses.size() > (graph_[node].is_sum() ? 1 : kMostUses))

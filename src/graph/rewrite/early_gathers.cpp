@@ -60,6 +60,18 @@ class EarlyGathers {
            !graph_.call(id).has(2);
   }
 
+  // Whether each row of a log_softmax gives the same row of the gather's result.
+  bool picks_within_rows(int gather, int log_softmax) const {
+    const ops::Indexing& places = *graph_[gather].indexing();
+    Dims shape = graph_.shape(log_softmax);
+    if (graph_.operator_name(gather) != "gather" || places.indices.empty() ||
+        shape != graph_.shape(table_of(gather)))
+      return false;
+    const std::size_t dim = places.indices[0].dim;
+    shape[dim] = places.space[dim];
+    return shape == places.space && graph_[log_softmax].folding()->dims[dim];
+  }
+
   // What `node`, a gather that was number `id`, takes from the old node `from`.
   ops::Ref gather(GraphBuilder& builder, const Node& node, int id, int from) {
     if (const auto known = gathered_.find(from); known != gathered_.end()) return known->second;
@@ -86,9 +98,11 @@ class EarlyGathers {
       const std::vector<ops::Argument> row{refs_[table_of(from)], ops::IntList{graph_.call(from).integer(1)},
                                            Scalar(true), Scalar(term)};
       const ops::Ref of_row = builder.add({&ops::log_softmax_term_operator(), row});
-      result = builder.apply("sub", std::array<ops::Argument, 2>{result, take(of_row)});
+      const ops::Ref taken = picks_within_rows(id, from) ? of_row : take(of_row);
+      result = builder.apply("sub", std::array<ops::Argument, 2>{result, taken});
     }
-    return result;
+    // Otherwise a sum of the results would leave each term a stage of its own.
+    return result = builder.add({&ops::snapshot_operator(), {result}});
   }
 
   const TypedGraph& graph_;

@@ -197,10 +197,24 @@ class LaunchPlanner {
     return std::max(registers / live, (registers - shared) / std::max(2, live - shared));
   }
 
+  // Each tile works out the index anew, so a few wide ones, which know the row's length, are best.
+  bool takes_whole_gathered_rows() const {
+    const Amount rows = loops_.extents[rows_dim_];
+    const auto is_gathered = [&](const Strided& each) {
+      return each.reach != 0 && moves_by_rows(loops_, each, rows_dim_);
+    };
+    return !along_ && !rows.changes && rows <= kMostRowsAcross &&
+           loops_.points(0, rows_dim_) >= kEnoughCalls && std::ranges::any_of(loops_.operands, is_gathered);
+  }
+
   int unroll_of(const RowStep& step) const {
     // Two halves make one vector of terms.
     const int least = along_ && step.folds_halves() ? 2 : 1;
     if (!step.is_usual()) return least;
+    // The copies share the work on an index.
+    if (step.folds.size() == 1 && step.program.gathers() && takes_whole_gathered_rows() &&
+        work_of(step.program) <= kUnrolledRowWork)
+      return kernel_.target.vector_registers() / 4;
     const int work = work_of(step.program);
     const int most = along_ && !step.folds.empty() && work <= kLightSweep ? 8 : 4;
     const int fitting = std::min(fitting_copies(step), kUnrolledWork / 2 / work);
@@ -269,7 +283,7 @@ class LaunchPlanner {
   void choose_strips() {
     const Amount rows = loops_.extents[rows_dim_];
     const std::int64_t block_elements = rows * loops_.row_length();
-    const bool counts_blocks = rows_dim_ > 0 && block_elements < kSmallBlock;
+    const bool counts_blocks = rows_dim_ > 0 && (block_elements < kSmallBlock || takes_whole_gathered_rows());
     split_ = counts_blocks ? rows_dim_ - 1 : rows_dim_;
     counted_ = counts_blocks ? ReductionKernel::kBlocks : ReductionKernel::kRows;
 
@@ -280,7 +294,7 @@ class LaunchPlanner {
     if (!counts_blocks) dims.insert(dims.begin(), Loops::kUnit);
     inner_ = loops_.select(dims);
 
-    std::int64_t granule = kElementsPerCall / block_elements;
+    std::int64_t granule = std::max<std::int64_t>(kElementsPerCall / block_elements, 1);
     if (counts_blocks) {
       kernel_.most_rows = static_cast<int>(rows);
     } else {
