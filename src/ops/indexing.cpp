@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "ops/promotion.hpp"
 #include "ops/shapes.hpp"
@@ -24,7 +25,7 @@ Dims strides_of_gathered(const Indexing& indexing, const Layout& self) {
   std::vector<std::size_t> axes(order.size());
   std::iota(axes.begin(), axes.end(), 0);
   if (std::ranges::count(order, 0) == std::ranges::count(indexing.space, 1))  // so nothing is broadcast
-    std::ranges::stable_sort(axes, std::greater(), [&](std::size_t axis) { return std::abs(order[axis]); });
+    std::ranges::sort(axes, {}, [&](std::size_t axis) { return std::pair(-std::abs(order[axis]), axis); });
   for (auto place = std::ssize(axes); const std::size_t axis : axes) order[axis] = place--;
   return dense_strides_like(indexing.space, {&order, 1});
 }

@@ -3,6 +3,8 @@
 #include <shapejit/shapejit.hpp>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "calls/families/indexing.hpp"
 #include "calls/families/rows.hpp"
@@ -135,6 +137,30 @@ TEST(Indexing, SumsOfHalvesRoundOnceWhateverTheOutputsDType) {
     c.output(c.define("index_add($0, 0, $1, $2)", arguments, array_of(DType::kF16, {2}, {0, 3000})), stored,
              {{1}});
     EXPECT_TRUE(passes(c));
+  }
+}
+
+// Such a bag reads its indices ahead, and the last of those end at a guard page.
+TEST(Indexing, ABagOverALargeTableKeepsToItsIndices) {
+  constexpr std::int64_t kRows = 20'000;
+  for (const auto& [bags, length, width] :
+       {std::array<std::int64_t, 3>{20, 5, 32}, {3, 40, 37}, {17, 21, 30}}) {
+    std::vector<Real> table(kRows * width);
+    std::iota(table.begin(), table.end(), 0);
+    std::vector<Real> ids;
+    std::vector<Real> sums(bags * width);
+    for (std::int64_t i = 0; i < bags * length; ++i) {
+      const std::int64_t id = i * 7919 % (kRows / 2);
+      ids.push_back(id);
+      for (std::int64_t column = 0; column < width; ++column)
+        sums[i / length * width + column] += id * width + column;
+    }
+    for (const char* spelling : {"sum(embedding($0, $1), 1)", "sum(embedding($0, $1 + 0), 1)"}) {
+      EXPECT_TRUE(
+          gives(spelling,
+                {array_of(DType::kF32, {kRows, width}, table), array_of(DType::kI64, {bags, length}, ids)},
+                array_of(DType::kF32, {bags, width}, sums)));
+    }
   }
 }
 

@@ -5,7 +5,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "plan/elementwise/planner.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -40,7 +42,7 @@ Loops order_scatter(const Loops& given, const ir::Program& program) {
   std::erase_if(dims, [&](int dim) { return given.extents[dim] == 1; });
   std::vector<int> ordered = dims;
   std::erase_if(ordered, [&](int dim) { return is_free(given, dim); });
-  std::ranges::stable_sort(dims, std::greater(), distance);
+  std::ranges::sort(dims, {}, [&](int dim) { return std::pair(-distance(dim), dim); });
   Route route;
   for (auto next = ordered.begin(); const int dim : dims) {
     route.push_back({.dim = is_free(given, dim) ? dim : *next++, .merges = !route.empty()});
