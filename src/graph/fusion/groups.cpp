@@ -6,7 +6,9 @@
 #include <ranges>
 #include <utility>
 
+#include "graph/fusion/displacement.hpp"
 #include "graph/fusion/need.hpp"
+#include "graph/fusion/remnants.hpp"
 #include "ops/composite.hpp"
 #include "ops/view.hpp"
 
@@ -140,37 +142,20 @@ class Grouper {
       if (ops::element_count(update.places.space) > 0)
         each.overwriter = add_update_group(node, update.places, each);
       each.is_read = true;
-      if (!copy_around_slice(update, each)) add_destination(update.base, each);
+      fill_with_base(update, each);
     }
   }
 
-  // A slice that is a large block of an input leaves only the blocks before and after it to copy.
-  bool copy_around_slice(const work::Update& update, const Destination& whole) {
-    constexpr std::int64_t kLeastRunBytes = 256;
-    const Dims& shape = graph_.shape(update.base);
-    const std::int64_t written = ops::element_count(update.places.space);
-    if (!update.places.indices.empty()) return false;
-    if (written == graph_.elements(update.base)) return true;
-    if (!graph_.is_input(graph_[update.base].owner) || 4 * written < graph_.elements(update.base))
-      return false;
-    for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-      const auto [first, end] = update.places.map.range_along(dim, update.places.space);
-      if (written != graph_.elements(update.base) / shape[dim] * (end - first) ||
-          (end - first) * std::abs(whole.strides[dim]) * size_of(whole.dtype) < kLeastRunBytes)
-        continue;
-      for (const auto& [start, extent] :
-           {std::pair(std::int64_t{0}, first), std::pair(end, shape[dim] - end)}) {
-        if (extent == 0) continue;
-        const int group = add_group(update.base, kUpdateFollows);
-        groups_[group].space.extents[dim] = extent;
-        groups_[group].is_closed = true;
-        const int use =
-            find_or_add({update.base, group, ops::IndexMap::stepping(shape, dim, start, extent > 1 ? 1 : 0)});
-        groups_[group].stores.push_back({use, whole});
-      }
-      return true;
+  void fill_with_base(const work::Update& update, const Destination& whole) {
+    const std::optional<std::vector<Remnant>> remnants = find_remnants(graph_, update, whole);
+    if (!remnants) return add_destination(update.base, whole);
+    for (const auto& [extents, map] : *remnants) {
+      const int group = add_group(update.base, kUpdateFollows);
+      groups_[group].space.extents = extents;
+      groups_[group].is_closed = true;
+      const int use = find_or_add({update.base, group, map});
+      groups_[group].stores.push_back({use, whole});
     }
-    return false;
   }
 
   int add_update_group(int node, const ops::Indexing& places, const Destination& whole) {
@@ -178,9 +163,7 @@ class Grouper {
     Group& group = groups_[id];
     group.space.extents = places.space;
     group.is_closed = true;
-    Dims& index_strides = group.index_strides.emplace();
-    for (std::size_t i = 0; i < places.indices.size(); ++i)
-      index_strides.push_back(places.map.stride_along(whole.strides, ops::Indexing::axis_of_index(i)));
+    group.index_strides = strides_of_indices(places, places.map, whole.strides);
     const auto use = static_cast<int>(uses_.size());
     uses_.push_back({node, id, ops::IndexMap::identity(places.space)});
     group.stores.push_back({use, whole.with(places.map.strides_along(whole.strides, places.space.size()),

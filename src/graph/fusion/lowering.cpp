@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "graph/fusion/displacement.hpp"
 #include "graph/fusion/parts.hpp"
-#include "graph/rewrite/rewrite.hpp"
 #include "ir/fold.hpp"
 #include "ir/scan.hpp"
 #include "ops/attention.hpp"
@@ -90,12 +90,13 @@ class StageLowering {
     bind_inputs();
     for (const Dims& corner : corners) {
       for (const auto& [use, to] : group_.stores)
-        stage_.writes.push_back(
-            walk_part({.buffer = to.buffer,
-                       .dtype = to.dtype,
-                       .offset = to.offset,
-                       .reach = group_.scatters() ? reach_of(group_.root, *group_.index_strides) : 0},
-                      to.strides, grouping_.uses[use].map, corner));
+        stage_.writes.push_back(walk_part(
+            {.buffer = to.buffer,
+             .dtype = to.dtype,
+             .offset = to.offset,
+             .reach =
+                 group_.scatters() ? reach_of(*graph_[group_.root].indexing(), *group_.index_strides) : 0},
+            to.strides, grouping_.uses[use].map, corner));
     }
     if (stage_.label.empty()) stage_.label = "copy";
     if (std::holds_alternative<Product>(stage_.body)) {
@@ -226,45 +227,20 @@ class StageLowering {
     return load_once(std::move(halves));
   }
 
-  std::int64_t reach_of(int node, const Dims& strides) const {
-    std::int64_t reach = 1;
-    for (std::size_t i = 0; i < strides.size(); ++i)
-      reach += graph_[node].indexing()->indices[i].extent * std::abs(strides[i]);
-    return reach;
-  }
-
-  // In elements, given the stride of each index. A computed index is checked too late, so it is kept in
-  // range.
   ir::Value displacement_of(const Use& use, const Dims& strides) {
-    const ops::Indexing& places = *graph_[use.node].indexing();
-    const ir::Type type =
-        std::in_range<std::int32_t>(reach_of(use.node, strides)) ? ir::Type::kI32 : ir::Type::kI64;
-    ir::Value sum = builder_.integer(type, 0);
-    for (std::size_t i = 0; i < strides.size(); ++i) {
-      if (strides[i] == 0) continue;
-      const ops::Indexing::Index& facts = places.indices[i];
-      const ops::IntegerRange range = ops::range_of(graph_.layout(facts.tensor.node).dtype);
-      ir::Value index = index_of(use.operands[i], type);
-      if (range.lowest < 0 && places.wraps)
-        index = index + ((index >> (ir::bits_of(type) - 1)) & amount(facts.extent, type));
-      const bool may_stray = range.lowest < 0 || std::cmp_greater_equal(range.highest, facts.extent);
-      if (may_stray && !find_in_inputs(graph_, facts.tensor.node, request_))
-        index = builder_.min(builder_.max(index, 0), amount(facts.extent - 1, type));
-      sum = sum + (strides[i] == 1 ? index : index * amount(strides[i], type));
-    }
-    return sum;
+    return lower_displacement(builder_, graph_, request_, *graph_[use.node].indexing(), strides,
+                              {[&](std::size_t i, ir::Type type) { return index_of(use.operands[i], type); },
+                               [&](std::int64_t size, ir::Type type) { return amount(size, type); }});
   }
 
   ops::TypedValue gather(const Use& use, const work::Gather& gather) {
     const ops::Layout& table = graph_.layout(gather.table.node);
-    Dims strides;
-    for (std::size_t i = 0; i < gather.places.indices.size(); ++i)
-      strides.push_back(gather.table.map.stride_along(table.strides, ops::Indexing::axis_of_index(i)));
+    const Dims strides = strides_of_indices(gather.places, gather.table.map, table.strides);
     const ir::Value displacement = displacement_of(use, strides);
     Access read = read_of(gather.table.node, gather.table.map.then(use.map));
     if (builder_.constant_bits(displacement) == 0) return ops::typed(load_once(std::move(read)), table.dtype);
     read.is_pointwise = false;
-    read.reach = reach_of(use.node, strides);
+    read.reach = reach_of(gather.places, strides);
     return ops::typed(builder_.gather(declare({.dtype = read.dtype, .load = std::move(read)}), displacement),
                       table.dtype);
   }
