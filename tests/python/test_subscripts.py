@@ -134,6 +134,16 @@ def test_a_part_at_a_passed_position_is_a_view_of_its_argument():
     assert results[0] is ours and np.shares_memory(results[1], ours)
 
 
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_result_that_outlives_a_write_is_not_taken_for_a_part(step):
+    def body(x, y, n):
+        twice = x * 2
+        x[::-n] += y[::-n]
+        return twice + x
+
+    assert_array_equal(sj.fuse(body)(X.copy(), X % 5, step), body(X.copy(), X % 5, step))
+
+
 def test_a_mask_chooses_where_a_number_is_written():
     def body(x, rows, n):
         x[x > n] = n
@@ -153,6 +163,8 @@ def test_a_mask_chooses_where_a_number_is_written():
         ("x[x > 0] += 1", "a mask"),
         ("x[i] = x", "does not broadcast"),
         ("row = x[i[0]]; row += 1", "view or a copy"),
+        ("x[i[0]][1:] += 1", "view or a copy"),
+        ("x[i[0]][...] += 1", "view or a copy"),
         ("row = x[i[0]]; x += 1; return row", "view or a copy"),
         ("y = x + 1; row = y[i[0]]; y += 1; return row", "view or a copy"),
     ],

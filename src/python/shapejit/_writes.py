@@ -132,7 +132,7 @@ class _Planner:
         self._names = operands.passed
         self._values = {**operands.fixed, **dict(zip(operands.passed, args, strict=True))}
         self._slots = {operand: slot for slot, operand in enumerate(operands.passed)}  # and of stored values
-        self._operand_count = len(self._values)
+        self._operand_count = max(self._values, default=-1) + 1  # which lack the wholes that no step reads
         self._around_graphs = around_graphs
         self._overlaps = _core.any_overlap(*args)
         self._pass: list[Step] = []
@@ -240,10 +240,11 @@ class _Planner:
         self._define(self._now, self._write(place, value, given, needed))
 
     def _is_put_back(self, picked: int) -> bool:
-        """Whether the present step is the middle of `x[i] += y`."""
+        """Whether the present step is the middle of `x[i] += y`. That of `x[i][1:] += y` never reaches x."""
         function, args, _ = self._steps[picked]
-        put_back = (operator.setitem, (*args, self._now), ())
-        return function is operator.getitem and put_back in self._steps[self._now + 1 : self._now + 2]
+        if function is not operator.getitem or not references_within(args[1]):
+            return False
+        return (operator.setitem, (*args, self._now), ()) in self._steps[self._now + 1 : self._now + 2]
 
     def _assign(self, array: int, index: Term, source: Term) -> None:
         view: Step = (operator.getitem, (array, index), ())
