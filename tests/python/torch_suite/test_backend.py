@@ -122,6 +122,16 @@ def test_pytorchs_transformer_layers_are_taken_apart(name):
     assert not re.search("PyTorch runs .*(attention|layer|linear)", report)
 
 
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_any_view_of_a_parameter_requires_gradients(mode):
+    def function(w):
+        return w.mT, w.flatten(), w.chunk(2)[1], w.T.reshape(-1), w + 1
+
+    w = nn.Parameter(torch.randn(4, 5))
+    with mode():
+        assert [each.requires_grad for each in compiled(function)(w)] == [True, True, True, False, False]
+
+
 def test_a_comparison_with_a_parameter_has_its_strides():
     check(lambda x, w: (x > w, x != w, w <= x), torch.randn(4, 5), nn.Parameter(torch.randn(5, 4).T))
 
@@ -338,6 +348,16 @@ def test_static_matmuls_are_kept_apart_from_a_growing_cache():
     for length in (5, 6, 7):
         report = check(function, x, w, torch.randn(length, 4), run=run)
     assert "function 1: matmul\nfunction 2, dynamic: cat, sum, add, mul\nfunction 3: matmul" in report
+
+
+def test_static_work_beside_a_growing_mask_is_not_planned_with_it():
+    def function(x, w, mask):
+        return x.exp() + 1, mask > 0, x.sin() @ w
+
+    run, x, w = compiled(function), torch.randn(1, 4), torch.randn(4, 4)
+    for length in (5, 6):
+        report = check(function, x, w, torch.randn(length), run=run)
+    assert "function 1, dynamic: gt\nfunction 2: exp, add, sin, matmul" in report
 
 
 def test_dynamic_shapes_and_numbers_share_one_graph():

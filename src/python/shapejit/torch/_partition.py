@@ -112,6 +112,9 @@ class Partition:
         if is_view(node):
             self._views[node] = term
             return
+        if not self._admits(node, term) and self._open.is_dynamic and not self._open.writes:
+            # What no dynamic size touches stays open, so that it is not planned again for each size.
+            self._close(*self._open.split(self._open.dynamic_steps))
         if not self._admits(node, term) or (self._open.writes and has_indices(term)):
             self._close(self._open, Region())
         self._add_step(node, self._with_packed_weight(term))

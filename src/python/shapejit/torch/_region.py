@@ -18,10 +18,14 @@ class Region:
         self.inputs: dict[Node | Weight | Ones, None] = {}  # an ordered set
         self.writes: dict[Node, Node] = {}  # the steps that are stored in place, each with its target
         self.reads_at_indices = False
-        self.is_dynamic = False
+        self.dynamic_steps: list[Node] = []
         self._has_product = False
         for node, term in steps:
             self.add(node, term)
+
+    @property
+    def is_dynamic(self) -> bool:
+        return bool(self.dynamic_steps)
 
     def add(self, node: Node, term: Term, target: Node | None = None) -> None:
         self.inputs.update((each, None) for each in inputs_in(term) if each not in self.steps)
@@ -30,7 +34,8 @@ class Region:
         else:
             self.writes[node] = target
         self.steps[node] = term
-        self.is_dynamic = self.is_dynamic or any(map(symbols_of, [node, *nodes_in(term)]))
+        if any(map(symbols_of, [node, *nodes_in(term)])):
+            self.dynamic_steps.append(node)
         self._has_product |= is_product(term)
 
     def admits(self, term: Term, is_dynamic: bool) -> bool:

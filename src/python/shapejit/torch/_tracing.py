@@ -170,6 +170,8 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
 def _autocast_for_parts_of(operator: OpOverload) -> Iterator[None]:
     """A mode runs with autocast off. Eager mode casts the parts of a call, unless it has cast the whole."""
     done = torch._C.DispatchKeySet(DispatchKey.ADInplaceOrView)
+    if operator.is_view and not operator.has_kernel_for_dispatch_key(DispatchKey.ADInplaceOrView):
+        done = done.remove(DispatchKey.ADInplaceOrView)  # Only its parts tell autograd whose view it is.
     if operator.has_kernel_for_dispatch_key(DispatchKey.AutocastCPU):
         done = done.add(DispatchKey.AutocastCPU)
     with enable_reentrant_dispatch(), torch._C._ExcludeDispatchKeyGuard(done):
