@@ -26,10 +26,14 @@ void expect(Lexer& lexer, std::string_view symbol, const char* expected) {
   if (!lexer.take_if(symbol)) refuse_next(lexer, expected);
 }
 
+// These were free names in the first release, and its texts and pickles keep their meaning.
+bool may_hide_its_literal(std::string_view name) { return name == "u16" || name == "u32" || name == "u64"; }
+
 // The name must outlive the scope.
 void declare(Scope& scope, std::string_view name, bool is_scalar) {
-  scope.variables[name] =
-      std::make_shared<ops::Argument>(declare_input(scope.builder, std::string(name), is_scalar));
+  scope.variables[name] = std::make_shared<ops::Argument>(
+      may_hide_its_literal(name) ? scope.builder.input(std::string(name), is_scalar)
+                                 : declare_input(scope.builder, std::string(name), is_scalar));
 }
 
 void parse_input(Scope& scope) {
@@ -70,7 +74,7 @@ std::vector<Token> take_assigned_names(Lexer& lexer) {
 
 void parse_assignment(Scope& scope, std::span<const Token> names) {
   for (const Token& name : names) {
-    if (literal_named(name.text))
+    if (literal_named(name.text) && !may_hide_its_literal(name.text))
       scope.lexer.fail(name, "{} is a literal, and cannot be assigned", name.describe());
   }
   if (names.size() == 1) {

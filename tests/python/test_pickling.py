@@ -101,6 +101,17 @@ def test_what_the_fourth_format_added_is_still_read():
     assert_array_equal(sj.dequantize(depthwise), np.arange(24, dtype="f4").reshape(4, 1, 2, 3), strict=True)
 
 
+def test_indices_sources_and_several_results_are_still_read():
+    step, search, parsed = load("format_4_indexing")
+    x, i, expected = X.copy(), np.array([2, 0]), X.copy()
+    expected[1] = X[0, ::-1]
+    expected[:, i] += 1
+    assert_array_equal(step(x, i, 1), expected[:2, i])
+    assert_array_equal(x, expected)
+    assert_array_equal(search(X), np.array([[3, 4, 5], [65533, 1, 5]], "u2"), strict=True)
+    assert_array_equal(parsed(X, i), X[..., i] + X.argmin(1)[:, None] + 2**63)
+
+
 def test_the_present_format_has_a_sample():
     _, (version, *_) = sj.parse("(x) -> -x").__reduce__()
     assert load(f"format_{version}")

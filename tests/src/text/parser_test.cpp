@@ -41,6 +41,10 @@ TEST(Parser, HasPythonsPrecedence) {
   for (const auto& [text, same] : cases) EXPECT_EQ(canonical(text), canonical(same)) << text;
 }
 
+TEST(Parser, LetsANameHideAWideUnsignedDType) {
+  EXPECT_EQ(print(parse("(u16) -> u32 = to(u16, u64); u32")), "(u16) -> to(u16, u64)");
+}
+
 TEST(Parser, IndexesAsNumPyDoes) {
   const TextPair cases[] = {
       {"a[1:-1]", "slice(a, 0, 1, -1)"},
