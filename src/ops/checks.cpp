@@ -50,6 +50,10 @@ void require_in_range(const Call& call, std::size_t i, DType dtype) {
   if (is_integer(dtype)) call.require(out_of_range, dtype, i);
 }
 
+void require_storable(const Call& call, std::size_t i, DType dtype) {
+  (call.dialect().is_numpy() ? require_in_range : require_fits)(call, i, dtype);
+}
+
 void require_bound(const Call& call, std::size_t i, DType dtype, Bound bound) {
   if (is_held_to_aten(call, i)) {
     require_fits(call, i, dtype);

@@ -21,6 +21,8 @@ bool is_held_to_aten(const Call& call, std::size_t i);
 void require_fits(const Call& call, std::size_t i, DType dtype);
 // For an integer dtype, with no such exception.
 void require_in_range(const Call& call, std::size_t i, DType dtype);
+// Of a number that becomes an element: as the first, but as the second under NumPy's rules.
+void require_storable(const Call& call, std::size_t i, DType dtype);
 enum class Bound : bool { kLower, kUpper };
 void require_bound(const Call& call, std::size_t i, DType dtype, Bound bound);
 

@@ -183,6 +183,16 @@ def test_integers_beyond_i64():
         sj.add(x, 2**64)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["full_like(x, {})", "full([2], {}, dtype=u16)", "index_fill(x, 0, i, {})", "scatter(x, 0, i, {})"],
+)
+@pytest.mark.parametrize("number", ["n", "-1"])
+def test_a_negative_number_is_not_stored(text, number):
+    with pytest.raises(sj.Error, match="is -1; that does not fit in u16"):
+        sj.evaluate(text.format(number), x=np.ones(2, "u2"), i=np.array([0]), n=-1)
+
+
 @pytest.mark.parametrize("dtype", UNSIGNED)
 @pytest.mark.parametrize("shape", [(3, 2), (5, 301), (301, 70)])
 def test_searches_scans_and_statistics(dtype, shape):

@@ -110,7 +110,7 @@ Indexing subscripts(const Call& call) {
 
 void require_source_dtype(const Call& call, std::size_t source) {
   if (is_tensor(call[source]) && !call.dialect().is_numpy()) call.require_same_dtype(0, source);
-  require_fits(call, source, call.dtype(0));
+  require_storable(call, source, call.dtype(0));
 }
 
 template <bool kAdds>
@@ -127,7 +127,7 @@ Indexing write_slices(const Call& call) {
 Indexing index_fill(const Call& call) {
   Indexing places = slices_at(call);
   call.require_rank(3, 0);
-  require_fits(call, 3, call.dtype(0));
+  require_storable(call, 3, call.dtype(0));
   places.wraps = true;
   places.write = {3};
   return places;

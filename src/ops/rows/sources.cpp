@@ -62,7 +62,7 @@ Layout of_size(const Call& call, DType unless_asked) {
 }
 
 Layout holding(const Call& call, std::size_t value, Layout result) {
-  require_fits(call, value, result.dtype);
+  require_storable(call, value, result.dtype);
   return result;
 }
 
