@@ -35,7 +35,7 @@ constexpr Synonym kSynonyms[] = {
     {"sdpa", "scaled_dot_product_attention"},
     {"norm", "linalg_vector_norm"}, {"vector_norm", "linalg_vector_norm"}, {"product", "prod"}, {"stddev", "std"},
     // Parameters
-    {"axis", "dim"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},
+    {"axis", "dim"}, {"axis", "dims"}, {"axes", "dim"}, {"axes", "dims"}, {"dims", "dim"}, {"dim", "dims"},
     {"keepdims", "keepdim"}, {"ddof", "correction"}, {"epsilon", "eps"}, {"stop", "end"}, {"input", "self"},
     {"a_min", "min"}, {"a_max", "max"}, {"shape", "size"}, {"causal", "is_causal"},
     {"shift", "shifts"}, {"reps", "repeats"}, {"k", "diagonal"},

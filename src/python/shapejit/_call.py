@@ -16,6 +16,7 @@ from ._bytecode import Habit, Habits
 from ._callable import Traceable
 from ._core import Error, Role
 from ._dtypes import is_dtype
+from ._expr import refuse_arrays_in
 from ._recording import Recording
 from ._runners import MOST_PASSED, Runner
 from ._scripts import add_call, pack, script_for
@@ -193,7 +194,7 @@ def _is_constant(value: Any, user: str) -> bool:
     """Whether any equal value of the same type can stand for it, so that it can be checked by equality."""
     if type(value) in (list, tuple):
         if any(_core.role_of(item) is Role.ARRAY for item in value):
-            raise TypeError(f"{user}: pass each array as an argument of its own, not in a list")
+            refuse_arrays_in(value, user)
         return all(_is_constant(item, user) for item in value)
     if _core.role_of(value) is Role.SCALAR:
         return _plain_role(value) == "number"

@@ -101,8 +101,8 @@ def require_constant(value: object, user: str) -> None:
     """Refuses what cannot be built into a program, or could change after it was."""
     if isinstance(value, list | tuple):
         for item in value:
-            if _core.role_of(item) is Role.ARRAY:
-                raise TypeError(f"{user}: pass each array as an argument of its own, not in a list")
+            if _core.role_of(item) is Role.ARRAY or issubclass(type(item), Expr):
+                refuse_arrays_in(value, user)
             require_constant(item, user)
     elif isinstance(value, complex) or getattr(getattr(value, "dtype", None), "kind", None) == "c":
         raise Error(f"{user}: complex numbers are not supported")
@@ -112,6 +112,11 @@ def require_constant(value: object, user: str) -> None:
         raise TypeError(
             f"{user}: expected a NumPy array, a PyTorch tensor or a number, not {type(value).__name__}"
         )
+
+
+def refuse_arrays_in(sequence: Sequence[object], user: str) -> NoReturn:
+    advice = "; of several results choose one, as in max(x, 1).values" if isinstance(sequence, tuple) else ""
+    raise TypeError(f"{user}: pass each array as an argument of its own, not in a list{advice}")
 
 
 class Traced:
@@ -141,7 +146,13 @@ _SPELLINGS = {
     "dot": "x @ y",
     "swapaxes": "shapejit.transpose(x, dim0, dim1)",
     "transpose": "x.mT, shapejit.transpose(x, dim0, dim1) or shapejit.permute(x, dims)",
-    "std": "shapejit.std(x, dim, correction=...)",
+    **{
+        name: f"shapejit.{name}(x, dim, correction=...), with 0 for NumPy's default and 1 for PyTorch's"
+        for name in ("std", "var")
+    },
+    "repeat": "shapejit.repeat(x, repeats) to tile it, or index by an array to repeat each element",
+    "tile": "shapejit.repeat(x, repeats)",
+    "take": "x[indices]",
     **dict.fromkeys(("flatten", "ravel"), "shapejit.reshape(x, [-1])"),
     "view": "shapejit.reshape(x, shape)",
     "float": "shapejit.to(x, shapejit.f32)",

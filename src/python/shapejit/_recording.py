@@ -14,7 +14,7 @@ from . import _core, _operators
 from ._bytecode import Habit, Habits
 from ._callable import Slot, Traceable
 from ._core import Error, Role
-from ._expr import Expr, Trace, Traced, as_constant, require_own
+from ._expr import Expr, Trace, Traced, as_constant, refuse_arrays_in, require_own
 from ._operator import RUNNING_RECORDING, Operator, SourceOperator
 from ._steps import NONE, Step, Term, references_within, take_step, value_of
 from ._type_tests import refusal_of_class
@@ -244,9 +244,9 @@ class Recording:
             require_own(self, value, user)
             self.pins[value._slot] = value._value
             return self._constant(value._value, user)
-        if cls is Variable:
-            raise TypeError(f"{user}: a list must hold constant integers, not traced values")
         if isinstance(value, list | tuple):
+            if Variable in map(type, value):
+                refuse_arrays_in(value, user)
             return list, tuple([self._constant(item, user) for item in value])
         constant = as_constant(value, user)
         return type(constant), constant

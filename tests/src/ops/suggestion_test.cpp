@@ -40,6 +40,7 @@ TEST(Suggestion, NamesWhatMeansTheSameOrWasMistyped) {
       {"maximun(a)", "maximum"},
       {"clmp(a)", "clamp"},
       {"sum(a, axis=0)", "dim"},
+      {"roll(a, 1, axis=0)", "dims"},
       {"sum(a, 0, keepdims=True)", "keepdim"},
       {"var(a, ddof=0)", "correction"},
       {"a.to(float32)", "f32"},
