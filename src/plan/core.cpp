@@ -99,6 +99,7 @@ constexpr Core kZen5 = [] {
   core.name = "Zen 5";
   core.id = {kAmd, 0x1A, kAnyModel};
   core.streaming.keeps_up_in_l2 = true;
+  core.streaming.plain_speedup = 2.2;
   core.streaming.strip_bytes = 0;
   core.streaming.followed_strip_bytes = 320;
   core.streaming.rows_beside_vectors = 8;

@@ -96,6 +96,8 @@ struct Streaming {
   bool follows_long_strides = false;   // unless they crowd into a few sets of the cache
   bool has_slow_l3 = false;            // so transposing from it needs the same care as from memory
   bool gains_from_bypassing_caches = true;
+  // Over planners' rough estimates, of light work on long runs that the second-level cache holds.
+  double plain_speedup = 1;
   int strip_bytes = 0;  // of each row of a B that streams past, if it is best to read only so many at once
   // Unless 0, it follows strips down all of a B. Where rows are pages apart, they must be this wide.
   int followed_strip_bytes = 0;

@@ -135,6 +135,23 @@ std::int64_t bytes_of(const Loops& loops) {
   return static_cast<std::int64_t>(std::min(total, 0x1p62));
 }
 
+bool has_long_plain_runs(const Loops& loops, int dim) {
+  return dim >= 0 && loops.extents[dim] >= kLongRow &&
+         std::ranges::all_of(loops.operands, [&](const Strided& operand) {
+           return operand.reach == 0 &&
+                  (operand.strides[dim] == 0 || operand.strides[dim] == size_of(operand.dtype));
+         });
+}
+
+double speedup_of_plain_runs(const ir::Program& program, std::int64_t bytes, const Machine& machine) {
+  const auto is_slow = [](const ir::Instruction& each) {
+    return each.op == ir::Op::kDiv || each.op == ir::Op::kSqrt;
+  };
+  const bool is_light =
+      work_of(program) <= kLightProgram && std::ranges::none_of(program.instructions, is_slow);
+  return is_light && bytes <= machine.l2_bytes ? machine.core->streaming.plain_speedup : 1;
+}
+
 void plan_stores(AlignedStrips& strips, Elementwise& kernel, const Loops& loops, const Machine& machine) {
   if (!stores_vectors(kernel)) return;
   const std::int64_t bytes = bytes_of(loops);

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "ir/passes.hpp"
 #include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
 #include "plan/gathers.hpp"
+#include "x86/narrow_arithmetic.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -47,6 +49,28 @@ Loops order_loops(const Loops& given, std::size_t inputs, const x86::Target& tar
     for (Strided& operand : loops.operands) operand.strides = {size_of(operand.dtype)};
   }
   return pair_for_tiles(std::move(loops), inputs, target);
+}
+
+// A kernel does that once, before its loops.
+ir::Program without_scalar_work(const ir::Program& program, const Loops& loops) {
+  std::vector<bool> is_scalar;
+  for (const Strided& operand : loops.operands)
+    is_scalar.push_back(std::ranges::count(operand.strides, 0, &Amount::value) == loops.rank());
+  return std::ranges::count(is_scalar, true) == 0 ? program : ir::hoist(program, is_scalar).inner;
+}
+
+int widest_lane_bytes(const ir::Program& inner) { return inner.is_wide() ? 8 : 4; }
+
+// Along plain runs.
+int narrowest_lane_bytes(const ir::Program& inner, const Loops& loops) {
+  int widest_element = 1;
+  for (const Strided& operand : loops.operands) {
+    if (operand.strides.back() != 0) widest_element = std::max(widest_element, size_of(operand.dtype));
+  }
+  for (int bytes = widest_element; bytes < 4; bytes *= 2) {
+    if (x86::NarrowArithmetic::of(inner, bytes)) return bytes;
+  }
+  return widest_lane_bytes(inner);
 }
 
 bool is_one_call(const Loops& loops, double nanoseconds, const Machine& machine) {
@@ -145,12 +169,19 @@ std::string explain_pointwise(const Loops& loops, const Launch& launch) {
 }  // namespace
 
 double estimate_pointwise(const Loops& loops, const ir::Program& program, const Machine& machine) {
-  const auto bytes = static_cast<double>(bytes_of(loops));
-  const double operations = static_cast<double>(loops.points()) * work_of(program);
-  if (machine.target.isa == x86::Isa::kNone) return 2 * operations;
+  constexpr double kVectorsPerNanosecond = 6;
+  const auto points = static_cast<double>(loops.points());
+  if (machine.target.isa == x86::Isa::kNone) return 2 * points * work_of(program);
 
-  const double lanes_per_nanosecond = machine.target.vector_bytes() * (program.is_wide() ? 0.75 : 1.5);
-  return std::max(machine.nanoseconds_to_move(bytes), operations / lanes_per_nanosecond) +
+  const ir::Program inner = without_scalar_work(program, loops);
+  const bool is_plain = has_long_plain_runs(loops, loops.rank() - 1);
+  const int lane_bytes = is_plain ? narrowest_lane_bytes(inner, loops) : widest_lane_bytes(inner);
+  const double vectors = points * work_of(inner) * lane_bytes / machine.target.vector_bytes();
+
+  const std::int64_t bytes = bytes_of(loops);
+  const double rough =
+      std::max(machine.nanoseconds_to_move(static_cast<double>(bytes)), vectors / kVectorsPerNanosecond);
+  return rough / (is_plain ? speedup_of_plain_runs(inner, bytes, machine) : 1) +
          nanoseconds_to_displace(loops, loops.rank() - 1, machine);
 }
 

@@ -41,7 +41,6 @@ bool has_rows_that_share_an_index(const Elementwise& kernel) {
 
 // Whether vectors will run along the rows, however many lanes they have.
 bool walks_long_rows(const Elementwise& kernel) {
-  constexpr std::int64_t kLongRow = 256;  // four vectors of bytes
   const auto is_transposed = [&](const Operand& input) {
     return !input.is_positions && std::ranges::any_of(input.strides, [&](const Size& stride) {
       return kernels::wants_transposing(input.dtype, stride, input.strides.back());

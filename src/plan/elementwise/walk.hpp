@@ -4,6 +4,8 @@
 
 namespace shapejit::plan {
 
+inline constexpr std::int64_t kLongRow = 256;  // elements: four vectors of bytes
+
 // IR instructions up to which memory, and not arithmetic, sets a loop's pace.
 inline constexpr int kLightProgram = 16;
 

@@ -9,6 +9,7 @@
 
 #include "ir/passes.hpp"
 #include "ir/scan.hpp"
+#include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
 #include "plan/gathers.hpp"
 
@@ -91,19 +92,22 @@ double estimate_nanoseconds(const RowLoops& loops, std::span<const RowStep> step
   const auto rows = static_cast<double>(loops.rows());
   const auto points = static_cast<double>(loops.points());
   const double row_ends = walk == RowWalk::kAlong ? rows * kRowEndWork : 0;
+  const std::int64_t bytes = streamed_bytes(loops);
   double instructions = 0;
+  double speedup = has_long_plain_runs(loops, dim) ? machine.core->streaming.plain_speedup : 1;
   for (const RowStep& step : steps) {
     if (!step.is_usual()) continue;
     const int lanes = row_lanes(machine.target) / (step.program.is_wide() ? 2 : 1);
     const int work = work_of(step.program);
     instructions +=
         step.sweeps ? points * walk_cost(loops, dim, work, lanes) + row_ends : rows * work / lanes;
+    if (step.sweeps) speedup = std::min(speedup, speedup_of_plain_runs(step.program, bytes, machine));
   }
   if (machine.target.isa == x86::Isa::kNone) return 2 * row_lanes(machine.target) * instructions;
   constexpr double kInstructionsPerNanosecond = 5;
-  return std::max(instructions / kInstructionsPerNanosecond,
-                  machine.nanoseconds_to_move(static_cast<double>(streamed_bytes(loops)))) +
-         nanoseconds_to_displace(loops, dim, machine);
+  const double rough = std::max(instructions / kInstructionsPerNanosecond,
+                                machine.nanoseconds_to_move(static_cast<double>(bytes)));
+  return rough / speedup + nanoseconds_to_displace(loops, dim, machine);
 }
 
 bool is_usual_sweep(const RowStep& step) { return step.sweeps && step.is_usual(); }

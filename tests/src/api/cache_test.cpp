@@ -180,7 +180,7 @@ TEST_F(Cache, AFailedAllocationAnywhereLeavesItUsable) {
 
 TEST_F(Cache, ServesBothSidesOfAFork) {
   runtime::set_overrides({.threads = 2});
-  ASSERT_TRUE(adds_right(1, 100'000));
+  ASSERT_TRUE(adds_right(1, 300'000));
   ASSERT_GT(grown(&Statistics::parallel_jobs), 0);
   std::atomic<bool> is_done = false;
   const std::jthread compiler([&] {
@@ -188,10 +188,10 @@ TEST_F(Cache, ServesBothSidesOfAFork) {
   });
   for (int addend = 2; addend < 6; ++addend) {
     const auto fork = [&] {
-      EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 100'000)); }));
+      EXPECT_TRUE(passes_in_child([&] { EXPECT_TRUE(adds_right(addend, 300'000)); }));
     };
     addend % 2 == 0 ? fork() : std::thread(fork).join();
-    EXPECT_TRUE(adds_right(-addend, 100'000));
+    EXPECT_TRUE(adds_right(-addend, 300'000));
   }
   is_done = true;
 }

@@ -111,7 +111,7 @@ TEST_F(Lifetime, ThreadScopesMayEndInAnyOrder) {
       task(0);
     });
   };
-  const std::vector<float> data(100'000);
+  const std::vector<float> data(300'000);
   const auto work = [&] { neg(View(data.data(), {data.size()})); };
   const auto outer = scope_of_pool('a');
   auto replaced = scope_of_pool('b');

@@ -46,5 +46,24 @@ TEST(ElementwisePlan, SkylakeNeverBypassesItsCaches) {
 }
 // clang-format on
 
+bool asks_for_threads(const test::Spelled& call, std::string_view processor) {
+  const StagePlan plan = test::planned(call, test::machine_named(processor));
+  return plan.steps.front().launch.nanoseconds >= kMinParallelNanoseconds;
+}
+
+TEST(ElementwisePlan, WorkOnNumbersAloneAsksForNoThreads) {
+  EXPECT_FALSE(asks_for_threads({"(x, s) -> floor_divide(x, s)", {"u16[80000]", "u16[]"}}, "Skylake"));
+  EXPECT_FALSE(asks_for_threads({"(x, s) -> x * erf(s)", {"f32[50000]", "f32[]"}}, "Skylake"));
+  EXPECT_TRUE(asks_for_threads({"(x, s) -> erf(x) * s", {"f32[50000]", "f32[]"}}, "Skylake"));
+}
+
+TEST(ElementwisePlan, AFastCoreTakesMoreLightWorkAlone) {
+  const test::Spelled sum{"(x, y) -> x + y", {"f32[60000]", "f32[60000]"}};
+  EXPECT_TRUE(asks_for_threads(sum, "Skylake"));
+  EXPECT_FALSE(asks_for_threads(sum, "Zen5"));
+  EXPECT_TRUE(asks_for_threads({"(x, y) -> x / y", sum.inputs}, "Zen5"));
+  EXPECT_TRUE(asks_for_threads({"(x, y) -> x + y.mT", {"f32[300,200]", "f32[200,300]"}}, "Zen5"));
+}
+
 }  // namespace
 }  // namespace shapejit::plan
