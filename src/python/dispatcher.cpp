@@ -46,13 +46,18 @@ std::shared_ptr<const Form> find_form(Forms& forms, const Arguments& arguments) 
   return nullptr;
 }
 
-// Inside a fused function, _resolve gives the traced result in place of a Recipe, and that is returned.
-[[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
-                                           CallMemory& memory) {
+// Calls a method that takes the positional arguments as a tuple, and the others but for `out` as a dict.
+nb::object ask_subclass(PyObject* self, const char* method, const Arguments& arguments) {
   const nb::tuple positional = arguments.positional_tuple();
   const nb::dict keywords = arguments.keyword_dict();
   const std::array call{positional.ptr(), keywords.ptr()};
-  nb::object answer = call_unseen_by_dynamo(nb::getattr(self, "_resolve"), call.data(), call.size(), nullptr);
+  return call_unseen_by_dynamo(nb::getattr(self, method), call.data(), call.size(), nullptr);
+}
+
+// Inside a fused function, _resolve gives the traced result in place of a Recipe, and that is returned.
+[[gnu::cold]] nb::object dispatch_new_form(PyObject* self, const Arguments& arguments, Action action,
+                                           CallMemory& memory) {
+  nb::object answer = ask_subclass(self, "_resolve", arguments);
   if (!nb::isinstance<Recipe>(answer)) {
     if (action == explain) throw Error("explain takes arrays, since a traced value has no shape yet");
     if (arguments.out().is_valid()) {
@@ -150,6 +155,22 @@ PyObject* dispatch_indices(PyObject* self, PyObject* const* objects, std::size_t
   });
 }
 
+// For arange and the like, which have no argument to show that they are traced. Without out=, the subclass's
+// _trace_if_fusing gives the traced result, or else None.
+PyObject* dispatch_source(PyObject* self, PyObject* const* objects, std::size_t count,
+                          PyObject* keywords) noexcept {
+  const std::size_t positional = PyVectorcall_NARGS(count);
+  return answer_python([&] {
+    CallMemory memory;
+    const Arguments arguments(objects, positional, keywords, memory);
+    if (!arguments.out().is_valid()) {
+      nb::object traced = ask_subclass(self, "_trace_if_fusing", arguments);
+      if (!traced.is_none()) return traced;
+    }
+    return call_form<run>(self, arguments, memory);
+  });
+}
+
 Role role_of(nb::handle object) {
   const Kind kind = kind_of(object);
   return is_array(kind) ? Role::kArray : kind == Kind::kOther ? Role::kConstant : Role::kScalar;
@@ -161,6 +182,7 @@ PyObject* new_plain_dispatcher(PyTypeObject* type, PyObject* /*arguments*/, PyOb
   };
   if (has("_with_equation")) return new_dispatcher(type, dispatch_equation);
   if (has("_with_indices")) return new_dispatcher(type, dispatch_indices);
+  if (has("_trace_if_fusing")) return new_dispatcher(type, dispatch_source);
   return new_dispatcher(type, has("_spell_out") ? dispatch_list : dispatch<run>);
 }
 

@@ -111,13 +111,10 @@ class ViewOperator(Operator):
 class SourceOperator(Operator):
     """Takes no array. So it is traced if a fused function is running, and otherwise needs `out`."""
 
-    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
-        if out is None and (recording := RUNNING_RECORDING.get()) is not None:
-            return recording.call(self, args, kwargs)
-        return super().__call__(*args, out=out, **kwargs)
-
-    def _run(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        return self(*args, **kwargs)
+    def _trace_if_fusing(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """The base class comes here first if there is no `out`, and runs the call if this gives None."""
+        recording = RUNNING_RECORDING.get()
+        return None if recording is None else recording.call(self, args, kwargs)
 
 
 class Arange(SourceOperator):
