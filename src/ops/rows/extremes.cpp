@@ -21,6 +21,8 @@ constexpr std::int64_t kRowsInFlight = 256;
 // it.
 constexpr std::int64_t kFewestWindows = 8;
 constexpr std::int64_t kLeastWindowBytes = 256;
+// Up to so many bytes in all, to read everything twice is quicker than the further stages that windows take.
+constexpr std::int64_t kMostBytesReadTwice = 7 << 10;
 
 // Dimension `dim` as `count` windows, `step` apart, that reach its end. A last dimension runs along a window.
 constexpr ViewRow kWindowsRow{.schemas = "windows(Tensor(a) self, int dim, int count, int step) -> Tensor(a)",
@@ -87,6 +89,7 @@ class Search {
 
   bool is_a_long_run_in_memory() const {
     if (!composer_.is_in_memory(0) || row_bytes() < kFewestWindows * kLeastWindowBytes) return false;
+    if (element_count(self_.shape) <= kMostBytesReadTwice / size_of(self_.dtype)) return false;
     const Dims dense = row_major_strides(row_shape_);
     return std::ranges::all_of(dims_, [&](std::int64_t dim) { return self_.strides[dim] == dense[dim]; });
   }
