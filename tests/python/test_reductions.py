@@ -106,7 +106,7 @@ def test_a_search_after_a_matmul_stores_no_distances(use, points):
     assert max(math.prod(map(int, shape.split(","))) for shape in shapes) < 8 * points
 
 
-@pytest.mark.parametrize("width", [4, 10])
+@pytest.mark.parametrize("width", [4, 10, 32])
 @pytest.mark.parametrize(("scale", "mean"), [(1, 0), (1e37, 0), (1e-42, 0), (1, 1e6)])
 def test_group_norm_holds_its_accuracy_with_the_channels_last(width, scale, mean):
     random = np.random.default_rng(0)

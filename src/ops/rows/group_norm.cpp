@@ -45,13 +45,18 @@ struct GroupNorm {
                                                 : by_rows(call, result, composer);
   }
 
-  // With the channels last, such a group is many runs, too long to permute and too short to loop over.
+  // With the channels last, a group is many short runs. Vectors cannot go along those, and go across the
+  // groups only if there are enough of them, and the runs are short enough to permute.
   static bool has_narrow_groups_side_by_side(const Call& call) {
     constexpr std::int64_t kVector = 16;  // elements
     const auto& [dtype, shape, strides] = call.layout(kInput);
-    const std::int64_t width = shape[1] / call.integer(kGroups);
-    return dtype != DType::kF64 && strides[1] == 1 && width > kVector / 2 && width < 2 * kVector &&
-           call.integer(kGroups) > 1 && element_count(std::span(shape).subspan(2)) >= kVector;
+    if (dtype == DType::kF64 || strides[1] != 1 || element_count(std::span(shape).subspan(2)) < kVector)
+      return false;
+    const std::int64_t groups = call.integer(kGroups);
+    const std::int64_t width = shape[1] / groups;
+    if (width == 1 || width >= 2 * kVector) return false;
+    if (groups == 1) return width <= kVector / 4;  // longer runs are not worth the further passes
+    return groups <= kVector / 2 || width > kVector / 2;
   }
 
   // Vectors run along all the channels, whose totals are then added up by groups. In f64, nothing that comes
