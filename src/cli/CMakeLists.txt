@@ -9,7 +9,7 @@ target_include_directories(shapejit_operands PUBLIC ${include_root})
 target_link_libraries(shapejit_operands PUBLIC shapejit::shapejit)
 
 # Checking and timing a problem, for the command and the demo.
-add_library(shapejit_problems STATIC EXCLUDE_FROM_ALL agreement.cpp problem.cpp timing.cpp)
+add_library(shapejit_problems STATIC EXCLUDE_FROM_ALL agreement.cpp indices.cpp problem.cpp timing.cpp)
 shapejit_compile_options(shapejit_problems)
 shapejit_unity_build(shapejit_problems)
 target_link_libraries(shapejit_problems PUBLIC shapejit_operands)

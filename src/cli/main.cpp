@@ -130,7 +130,8 @@ void bench(const Arguments& arguments) {
   const std::string trace_file =
       arguments.traces.empty() ? get_option("trace") : std::string(arguments.traces.back());
   set_option("trace", "off");
-  const Problem problem = arguments.problem();
+  Problem problem = arguments.problem();
+  find_index_ends(problem);
   const Kernel kernel = problem.specialize();
   if (instruction_set() == "none") {
     std::puts("check    none: this is the interpreter");

@@ -1,6 +1,7 @@
 #include <shapejit/operators.hpp>
 #include <shapejit/quantized.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -32,6 +33,10 @@ std::uint64_t bits_of(DType dtype, double value) {
 Interval interval_for(DType dtype, Interval of_floats) {
   if (is_floating(dtype)) return of_floats;
   if (dtype == DType::kBool) return {0, 2, 1};
+  if (of_floats.index_end != 0)
+    return {0,
+            std::min(static_cast<double>(of_floats.index_end), std::ldexp(1.0, detail::row_of(dtype).digits)),
+            1};
   return {is_signed_integer(dtype) && of_floats.low < 0 ? -kIntegerBound : 0.0, kIntegerBound, 1};
 }
 
@@ -47,7 +52,7 @@ std::int64_t span_of(const View& view) {
 Tensor random_tensor(const View& layout, std::uint64_t seed, Interval interval) {
   Tensor tensor(layout.dtype(), layout.shape(), layout.strides());
   const DType dtype = layout.dtype();
-  const auto [low, high, grain] = interval_for(dtype, interval);
+  const auto [low, high, grain, index_end] = interval_for(dtype, interval);
   std::uint64_t state = seed * 0x9e3779b97f4a7c15U;  // neighbouring seeds start far apart
   auto* element = static_cast<std::byte*>(tensor.data());
   for (std::int64_t left = span_of(tensor); left > 0; --left, element += size_of(dtype)) {

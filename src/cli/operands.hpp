@@ -37,6 +37,8 @@ struct Interval {
   double low = -1;
   double high = 1;
   double grain = 0;  // if not 0, every value is a multiple of it
+  std::int64_t index_end =
+      0;  // if not 0, integers lie from 0 to below it instead, as far as their dtype goes
 };
 
 // A tensor of the layout's dtype, shape and strides, with uniform random values, in the gaps too. No

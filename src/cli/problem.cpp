@@ -29,6 +29,8 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
 
 Operands::Operands(const Problem& problem, Interval interval) {
   const auto allocate = [&](const View& layout) {
+    const auto end = problem.index_ends.find(addresses_.size());
+    interval.index_end = end != problem.index_ends.end() ? end->second : 0;
     const Tensor& memory = memory_.emplace_back(
         random_tensor(View(nullptr, layout.dtype(), {span_of(layout)}), addresses_.size(), interval));
     std::int64_t first = 0;

@@ -3,6 +3,9 @@
 #include <shapejit/function.hpp>
 #include <shapejit/options.hpp>
 
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +29,11 @@ struct Problem {
   Function function;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  std::map<std::size_t, std::int64_t> index_ends;  // what the random values of these inputs stay below
 };
+
+// Finds by trial the inputs that are indices, and for each the longest extent within which it is accepted.
+void find_index_ends(Problem& problem);
 
 // Memory for a problem's operands, with random inputs. It borrows the problem's scalars and packed weights.
 class Operands {

@@ -122,6 +122,14 @@ TEST(Command, BenchChecksAndThenTimes) {
                                   ContainsRegex("\nkernel +[0-9.]+ .?s, [0-9.]+ GB/s")));
 }
 
+TEST(Command, BenchDrawsIndicesThatAreInRange) {
+  Problem problem("(x, i, j, n) -> gather(embedding(x, i + 1), 1, j) * n",
+                  {"f32[300,7]", "i64[200]", "i8[200,5]", "i32[5]"});
+  find_index_ends(problem);
+  EXPECT_THAT(problem.index_ends, ElementsAre(testing::Pair(1, testing::Ge(200)), testing::Pair(2, 7)));
+  EXPECT_EQ(command("bench '(x, i) -> index_select(x, 0, i)' 'f32[5,7]' 'i64[100]'").status, 0);
+}
+
 TEST(Command, BenchTimesEachStageAndWritesATrace) {
   const test::TemporaryFolder folder;
   const Outcome outcome = command(
