@@ -58,7 +58,7 @@ SHAPEJIT_API int sj_infer(const sj_function* function, const sj_tensor* inputs, 
                           sj_tensor* outputs, size_t n_outputs);
 
 /* Writes the results, as if any input that they overlap had been copied first.
- * A refused call has written nothing. */
+ * A refused call has written nothing, unless it computed an index that is out of range. */
 SHAPEJIT_API int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_inputs,
                          const sj_tensor* outputs, size_t n_outputs);
 
