@@ -95,6 +95,10 @@ class FloatModes : public FreshLibrary {
           volatile To* const to = expected.data();
           for (std::int64_t i = 0; i < x.numel(); ++i) to[i] = static_cast<To>(from[i]);
         }
+        // Clang converts a u64 by a subtraction, which turns 0 into -0 when rounding down.
+        if constexpr (std::is_unsigned_v<From>) {
+          for (To& each : expected) each = std::abs(each);
+        }
         EXPECT_EQ(ways_that_differ(cast_to(dtype_of<To>()), x, rounding | flushing,
                                    bytes_in(View(expected.data(), x.shape()))),
                   0)
