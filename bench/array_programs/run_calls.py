@@ -94,14 +94,18 @@ def _results(returned: tuple[Any]) -> list[Any]:
 
 
 def _judge(job: Job, returned: tuple[Any], references: list[list[Any]]) -> None:
+    """One peer's agreement is enough, since PyTorch's long norms gather much error."""
     for index, actual in enumerate(_results(returned)):
-        expected = next((each[index] for each in references if each[index].dtype == actual.dtype), None)
-        if expected is None or expected.shape != actual.shape:
+        alike = [each[index] for each in references if each[index].dtype == actual.dtype]
+        if not alike or any(expected.shape != actual.shape for expected in alike):
             raise ValueError(f"no peer gives a result of {actual.dtype} and shape {list(actual.shape)}")
         dtypes = job.dtypes | {name for name, dtype in DTYPES.items() if dtype == actual.dtype}
         tolerance = max(TOLERANCES.get(dtype, 0) for dtype in dtypes)
-        actual, expected = actual.reshape(-1), expected.reshape(-1)
-        if (at := first_wrong(actual, expected, tolerance)) is not None:
+        actual = actual.reshape(-1)
+        for expected in (each.reshape(-1) for each in alike):
+            if (at := first_wrong(actual, expected, tolerance)) is None:
+                break
+        else:
             raise ValueError(f"element {at} of result {index} is {actual[at]}, not {expected[at]}")
 
 

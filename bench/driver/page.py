@@ -41,6 +41,11 @@ HEADLINES = (
     ("Math functions", "The same", "functions", "math"),
     ("Fused chains", "The same", "functions", "fused"),
     ("Softmax, norms and attention", "The same", "functions", "rows"),
+    ("A step of k-means", "torch.compile, JAX, Numba", "programs", "kmeans"),
+    ("A cross-entropy loss", "The same", "programs", "entropy"),
+    ("An [embedding bag](docs/indexing.md)", "The same", "programs", "bag"),
+    ("A lookup table on a u16 image", "The same", "programs", "lookup"),
+    ("A periodic stencil", "The same", "programs", "stencil"),
     ("Four whole models, weights read in place", "PyTorch, torch.compile", "models", "requests"),
     (
         "The same, weights [declared constant](docs/torch-compile.md#weights)",
