@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <utility>
@@ -148,6 +149,10 @@ PyObject* signature_of(PyObject* /*module*/, PyObject* const* objects, std::size
 
 void bind_arrays(nb::module_& module) {
   module.def("view", view_of);
+  module.def("call_unseen_by_dynamo", [](nb::handle function, nb::handle args, nb::handle kwargs) {
+    const std::array arguments{args.ptr(), kwargs.ptr()};
+    return call_unseen_by_dynamo(function, arguments.data(), arguments.size(), nullptr);
+  });
   module.def("infer", infer_call);
   module.def("gives_numpy", [](const nb::args& objects) {
     CallMemory memory;

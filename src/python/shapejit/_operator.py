@@ -104,7 +104,8 @@ class ViewOperator(Operator):
             return super().__call__(*args, out=out, **kwargs)
         if isinstance(array, _core.Packed):  # which has no other views, so the rest unpack it
             return array.mT if self.__name__ == "mT" else super().__call__(*args, **kwargs)
-        view = _core.view(self._compile(args, kwargs)[0], array)
+        program, *_ = _core.call_unseen_by_dynamo(self._compile, args, kwargs)
+        view = _core.view(program, array)
         return super().__call__(*args, **kwargs) if view is None else view
 
 

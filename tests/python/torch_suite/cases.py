@@ -108,7 +108,8 @@ class Case:
 
 def _index_call(x, index):
     """From a sample of __getitem__, if that has tensors or lists, and otherwise only whole dimensions."""
-    items = index if isinstance(index, tuple) else (index,)
+    is_older_tuple = isinstance(index, list) and not all(isinstance(item, int) for item in index)
+    items = index if isinstance(index, tuple) or is_older_tuple else (index,)
     if not all(isinstance(item, list | torch.Tensor) or item == slice(None) for item in items):
         return None
     indices = [None if isinstance(item, slice) else torch.as_tensor(item) for item in items]

@@ -74,7 +74,7 @@ def only(names, explains):
 
 
 def numbers_alone(call):
-    if call.tensors or call.we_refuse:
+    if call.tensors or call.we_refuse or call.name == "arange":
         return False
     if call.torch_refuses or torch.tensor(float(call.actual)) == call.expected:  # It may overflow in f32.
         return True
@@ -173,6 +173,12 @@ if RELEASE < "2.14":
         "rms_norm promotes": lambda call: (
             call.name == "rms_norm" and len({t.dtype for t in call.tensors}) > 1
         ),
+        "an arange of integers truncates its bounds first": lambda call: (
+            call.name == "arange"
+            and any(isinstance(each, float) for each in (*call.args, *call.kwargs.values()))
+        ),
+        "argmax takes bools": lambda call: call.name in ("argmax", "argmin") and call.we_say("not for bool"),
+        "gelu_backward fails in oneDNN": lambda call: call.torch_says("itensor_view_from_dense expects"),
         "lerp casts no weight": lambda call: call.name == "lerp" and call.torch_says("for `weight` but got"),
         "mean casts no output": lambda call: call.name == "mean" and call.torch_says("Expected out tensor"),
     }

@@ -91,7 +91,9 @@ def test_a_write_to_an_input_is_made_in_place(text):
     report = check(function_of(f"{text}; return x.sum(0)"), torch.randn(4, 6), INDICES)
     assert NOTHING_LEFT in report and "writes in place" in report
     assert "_scatter" not in report
-    assert sj.statistics().overlap_copies == before
+    # From 2.15 on this is a masked_fill of all of x, and a later stage of its function reads x too.
+    rereads = text == "x[x > 0] = 0" and torch.__version__ >= "2.15"
+    assert sj.statistics().overlap_copies == before + rereads
 
 
 @pytest.mark.parametrize(

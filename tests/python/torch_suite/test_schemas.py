@@ -17,4 +17,6 @@ def test_every_schema_is_one_of_atens(tally):
         tally[f"match PyTorch {torch.__version__}"] += len(reported.intersection(ours))
     if torch.__version__ < "2.8":  # which brought the products that take an out_dtype
         unknown = [schema for schema in unknown if "out_dtype" not in schema]
+    if torch.__version__ < "2.14":  # where a triangle's diagonal was a plain int
+        unknown = [schema for schema in unknown if "SymInt diagonal" not in schema]
     assert not unknown

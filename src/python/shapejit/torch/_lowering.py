@@ -46,6 +46,8 @@ class Lowering:
     def _compile(self, module: GraphModule, inputs: Sequence[Any]) -> Forward:
         graph = module.graph
         remove_markers(graph)
+        for copy in graph.find_nodes(op="call_function", target=torch.ops.aten.lift_fresh_copy.default):
+            copy.args[0].meta.setdefault("val", copy.meta["val"])  # which PyTorch 2.6 leaves out
         self._check_results(graph.find_nodes(op="output")[0].args[0])
         placeholders = graph.find_nodes(op="placeholder")
         writes = {placeholders[position]: count for position, count in self._program.written.items()}
