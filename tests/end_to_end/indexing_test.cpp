@@ -174,6 +174,14 @@ TEST(Indexing, TakesTablesThatAreInNoMemory) {
   EXPECT_TRUE(gives("index_put(arange(6), [$0], arange(4))", {index}, i64_vector({1, 1, 3, 3, 0, 2})));
 }
 
+TEST(Indexing, TakesLittleOfTablesThatAreInNoMemory) {
+  const Array index = i64_vector({4, 0, 56});
+  EXPECT_TRUE(gives("index_select(arange(3, 64), 0, $0)", {index}, i64_vector({7, 3, 59})));
+  EXPECT_TRUE(gives("gather(arange(100) * 2, 0, $0)", {index}, i64_vector({8, 0, 112})));
+  EXPECT_TRUE(gives("index(flip(arange(100), [0]), [$0])", {index}, i64_vector({95, 99, 43})));
+  EXPECT_TRUE(gives("index(tril(full([60, 60], 7), -2), [$0, $0 // 2])", {index}, i64_vector({7, 0, 7})));
+}
+
 TEST(Indexing, TakesRankZeroAndTheHighestRank) {
   const Array seven = filled(DType::kF32, {}, 7);
   const Array zero = filled(DType::kI64, {}, 0);

@@ -51,11 +51,18 @@ class EarlyGathers {
 
   int table_of(int gather) const { return std::get<ops::Ref>(graph_.call(gather)[0]).node; }
 
+  // They are in no memory, so they cannot be a table.
+  bool reads_positions(int id) const {
+    const auto* operand = std::get_if<ops::Ref>(&graph_.call(id)[0]);
+    return operand != nullptr && graph_.is_source(operand->node) && !graph_.is_input(operand->node);
+  }
+
   bool can_pass(int gather, int id) const {
     if (graph_.is_input(id) || readers_[id] == kSeveral ||
         graph_.elements(id) / kSparseness <= graph_.elements(gather))
       return false;
-    if (const ops::PointwiseRow* row = graph_.op(id).pointwise()) return !row->weight_is_per_channel;
+    if (const ops::PointwiseRow* row = graph_.op(id).pointwise())
+      return !row->weight_is_per_channel && !reads_positions(id);
     return graph_.operator_name(id) == "log_softmax" && graph_[id].folding() != nullptr &&
            !graph_.call(id).has(2);
   }
