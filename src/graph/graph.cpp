@@ -24,6 +24,9 @@ std::uint64_t hash_of(const Node& node) {
     if (const auto* ref = std::get_if<ops::Ref>(&argument)) add(ref->node);
     if (const auto* number = std::get_if<Scalar>(&argument)) add(number->to<double>());
     if (const auto* list = std::get_if<ops::IntList>(&argument)) std::ranges::for_each(*list, add);
+    if (const auto* size = std::get_if<ops::Size>(&argument)) add(hash_text(size->text()));
+    if (const auto* sizes = std::get_if<ops::SizeList>(&argument))
+      std::ranges::for_each(*sizes, add, [](const ops::Size& size) { return hash_text(size.text()); });
     if (const auto* refs = ops::tensors_in(argument)) std::ranges::for_each(*refs, add, &ops::Ref::node);
   }
   return hash;
@@ -94,9 +97,10 @@ Graph Graph::in_dialect(ops::Dialect dialect) const {
 }
 
 Graph Graph::rebuilt(const Replacement& replace, const std::vector<ops::Argument>& further_outputs) const {
-  GraphBuilder builder;
+  GraphBuilder builder(*this, inputs_.size());
   std::vector<ops::Ref> refs;
-  for (const Input& input : inputs_) refs.push_back(builder.input(input.name, input.is_scalar));
+  for (const Input& input : inputs_)
+    refs.push_back({static_cast<std::int32_t>(refs.size()), input.is_scalar});
   for (auto id = static_cast<int>(inputs_.size()); id < std::ssize(nodes_); ++id) {
     Node node = nodes_[id];
     for_each_ref(node, [&](ops::Ref& ref) { ref = refs[ref.node]; });
@@ -108,13 +112,25 @@ Graph Graph::rebuilt(const Replacement& replace, const std::vector<ops::Argument
   return std::move(builder).finish_rewritten(outputs).in_dialect(dialect_);
 }
 
-ops::Ref GraphBuilder::input(std::string name, bool is_scalar) {
+GraphBuilder::GraphBuilder(const Graph& graph, std::size_t inputs) {
+  const std::span kept = graph.inputs().first(inputs);
+  graph_.inputs_.assign(kept.begin(), kept.end());
+  graph_.nodes_.resize(inputs);
+  graph_.size_names_ = graph.size_names_;
+  graph_.conditions_ = graph.conditions_;
+}
+
+void GraphBuilder::require_free_name(std::string_view name) const {
+  if (std::ranges::count(graph_.inputs_, name, &Input::name) + std::ranges::count(size_names(), name) > 0)
+    throw Error(fmt::format("two inputs{} are named '{}'", size_names().empty() ? "" : " or sizes", name));
+}
+
+ops::Ref GraphBuilder::input(std::string name, bool is_scalar, std::optional<Declaration> declared) {
   std::vector<Input>& inputs = graph_.inputs_;
   if (graph_.nodes_.size() > inputs.size()) throw Error("inputs come before any operator");
   require_at_most(inputs.size() + 1, kMaxInputs, "inputs");
-  if (std::ranges::count(inputs, name, &Input::name) > 0)
-    throw Error(fmt::format("two inputs are named '{}'", name));
-  inputs.push_back({std::move(name), is_scalar});
+  require_free_name(name);
+  inputs.push_back({std::move(name), is_scalar, std::move(declared)});
   graph_.nodes_.emplace_back();
   return {static_cast<std::int32_t>(inputs.size() - 1), is_scalar};
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 
 #include "ops/argument.hpp"
 #include "ops/dialect.hpp"
+#include "ops/layout.hpp"
 
 namespace shapejit::ops {
 struct Operator;
@@ -21,10 +23,21 @@ namespace shapejit::graph {
 inline constexpr std::size_t kMaxInputs = 1024;
 inline constexpr std::size_t kMaxOutputs = 1024;
 inline constexpr std::size_t kMaxOperators = 65536;
+inline constexpr std::size_t kMaxSizes = 256;
+inline constexpr std::size_t kMaxConditions = 4096;
+
+// The dtype and shape that an input must have. Each extent is a constant, or the name of a size.
+struct Declaration {
+  DType dtype;
+  ops::SizeList shape;
+
+  std::string text() const;
+};
 
 struct Input {
   std::string name;
   bool is_scalar = false;  // passed as a rank-0 bool, i64 or f64, and promoted as a Python number
+  std::optional<Declaration> declared;
 };
 
 // An input, or one result of one use of an operator. It refers only to nodes before it. An operator with
@@ -54,13 +67,19 @@ class GraphBuilder;
 // Adds to a new graph what takes the place of an old one's node `id`. `node` already refers to the new graph.
 using Replacement = std::function<ops::Ref(GraphBuilder& builder, Node node, int id)>;
 
-// Operators and how they connect, with no shapes or dtypes. Immutable.
+// Operators and how they connect, with no shapes or dtypes but those that its inputs declare. Immutable.
 class Graph {
  public:
   std::span<const Input> inputs() const { return inputs_; }
   std::span<const ops::Ref> outputs() const { return outputs_; }
   // The inputs, then the operators that some output needs.
   std::span<const Node> nodes() const { return nodes_; }
+
+  bool has_declarations() const;
+  std::span<const std::string> size_names() const { return size_names_; }  // as the inputs first name them
+  std::span<const ops::Size> conditions() const { return conditions_; }    // none of which may be 0
+  // The same nodes with literals for sizes, and no declarations. Throws Error unless the layouts fit those.
+  Graph for_inputs(std::span<const ops::Layout> layouts) const;
 
   ops::Dialect dialect() const { return dialect_; }
   Graph in_dialect(ops::Dialect dialect) const;
@@ -76,6 +95,8 @@ class Graph {
   Graph() = default;
 
   std::vector<Input> inputs_;
+  std::vector<std::string> size_names_;
+  std::vector<ops::Size> conditions_;
   std::vector<Node> nodes_;
   std::vector<ops::Ref> outputs_;
   std::vector<int> matmul_scales_;
@@ -86,9 +107,17 @@ class Graph {
 // leaves the builder usable.
 class GraphBuilder {
  public:
+  GraphBuilder() = default;
+  // Starts with the first so many inputs of a graph, which name all its sizes, and with its conditions.
+  GraphBuilder(const Graph& graph, std::size_t inputs);
+
   // Inputs come before any operator. Their names must differ. For a name that a user chose, call
   // text::declare_input, which also makes sure that the text form can spell it.
-  ops::Ref input(std::string name, bool is_scalar = false);
+  ops::Ref input(std::string name, bool is_scalar = false, std::optional<Declaration> declared = {});
+  // The size of this name. A new one must be in the declaration of the next input.
+  ops::Size size_named(std::string_view name);
+  std::span<const std::string> size_names() const { return graph_.size_names_; }
+  void require(const ops::Argument& condition);
 
   // Chooses the overload of `name` that takes these arguments, and fills in its defaults.
   ops::Ref apply(std::string_view name, std::span<const ops::Argument> positional,
@@ -114,6 +143,8 @@ class GraphBuilder {
   const Node& operator[](ops::Ref ref) const { return graph_.nodes_[ref.node]; }
 
  private:
+  void require_free_name(std::string_view name) const;
+
   Graph graph_;
   std::unordered_multimap<std::uint64_t, std::int32_t> nodes_by_hash_;  // so that repeated work is one node
 };

@@ -48,6 +48,10 @@ const ops::Indexing* TypedNode::indexing() const {
 
 TypedGraph::TypedGraph(const Graph& graph, std::span<const ops::Layout> inputs) : graph_(&graph) {
   check_inputs(graph.inputs(), inputs);
+  if (graph.has_declarations()) {
+    rebuilt_ = std::make_unique<const Graph>(graph.for_inputs(inputs));
+    graph_ = rebuilt_.get();
+  }
   nodes_.reserve(graph.nodes().size());
   layouts_.reserve(graph.nodes().size());
   for (const ops::Layout& input : inputs) layouts_.push_back(input);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 
 #include "ir/dtypes.hpp"
 #include "ir/formatting.hpp"
@@ -22,12 +23,31 @@ std::string spell(const Scalar& number) {
 
 }  // namespace
 
+Size as_size(const Argument& integer) {
+  const auto* size = std::get_if<Size>(&integer);
+  return size != nullptr ? *size : Size(std::get<Scalar>(integer).to<std::int64_t>());
+}
+
+Argument list_of_integers(std::span<const Argument> integers) {
+  IntList constants;
+  for (const Argument& each : integers) {
+    if (const auto* number = std::get_if<Scalar>(&each)) constants.push_back(number->to<std::int64_t>());
+  }
+  if (constants.size() == integers.size()) return constants;
+  SizeList sizes;
+  for (const Argument& each : integers) sizes.push_back(as_size(each));
+  return sizes;
+}
+
 std::string to_string(const Argument& argument) {
   if (const auto* ref = std::get_if<Ref>(&argument)) return ref->is_scalar ? "a run-time scalar" : "a tensor";
   if (const auto* number = std::get_if<Scalar>(&argument)) return spell(*number);
   if (const auto* dtype = std::get_if<DType>(&argument)) return std::string(name_of(*dtype));
   if (const auto* text = std::get_if<std::string>(&argument)) return fmt::format("\"{}\"", *text);
   if (const auto* list = std::get_if<IntList>(&argument)) return fmt::format("{}", *list);
+  if (const auto* size = std::get_if<Size>(&argument)) return size->text();
+  if (const auto* list = std::get_if<SizeList>(&argument))
+    return fmt::format("[{}]", fmt::join(*list | std::views::transform(&Size::text), ", "));
   if (const auto* list = std::get_if<RefList>(&argument)) return list->empty() ? "[]" : "a list of tensors";
   if (const auto* list = std::get_if<OptionalRefList>(&argument)) {
     if (list->tensors.empty())

@@ -5,10 +5,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "ops/size.hpp"
 
 namespace shapejit::ops {
 
@@ -41,8 +44,10 @@ struct OptionalRefList {
   bool operator==(const OptionalRefList&) const = default;
 };
 
-// What an operator is given: a value known only at run time, or a literal.
-struct Argument : std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList, OptionalRefList> {
+// What an operator is given: a value known only at run time, a literal, or sizes. An operator's rules never
+// see sizes, which are literals by then.
+struct Argument
+    : std::variant<None, Ref, Scalar, DType, std::string, IntList, RefList, OptionalRefList, Size, SizeList> {
   using variant::variant;
   Argument() = default;
   // When copying a list or a string throws, libstdc++'s own copy constructor goes on to destroy the
@@ -64,11 +69,22 @@ inline bool is_tensor(const Argument& argument) {
   return ref != nullptr && !ref->is_scalar;
 }
 
-// Whether it is a literal number or a run-time scalar.
+// Whether it is a literal number, a size or a run-time scalar.
 inline bool is_number(const Argument& argument) {
-  const auto* ref = std::get_if<Ref>(&argument);
-  return ref != nullptr ? ref->is_scalar : std::holds_alternative<Scalar>(argument);
+  if (const auto* ref = std::get_if<Ref>(&argument)) return ref->is_scalar;
+  return std::holds_alternative<Scalar>(argument) || std::holds_alternative<Size>(argument);
 }
+
+// Whether it is a literal i64 or a size.
+inline bool is_integer_argument(const Argument& argument) {
+  const auto* number = std::get_if<Scalar>(&argument);
+  return number != nullptr ? number->dtype() == DType::kI64 : std::holds_alternative<Size>(argument);
+}
+
+// Of an argument that is an integer.
+Size as_size(const Argument& integer);
+// An IntList of such arguments, or a SizeList if any is a size.
+Argument list_of_integers(std::span<const Argument> integers);
 
 // The tensors of either kind of list, or null for any other argument. They are const if it is.
 template <class AnyArgument>
@@ -77,7 +93,7 @@ auto* tensors_in(AnyArgument& argument) {
   return with_nones != nullptr ? &with_nones->tensors : std::get_if<RefList>(&argument);
 }
 
-// A literal as the text form spells it, exactly; "a tensor" or "a run-time scalar" for a Ref.
+// A literal or sizes as the text form spells them, exactly; "a tensor" or "a run-time scalar" for a Ref.
 std::string to_string(const Argument& argument);
 
 std::optional<DType> dtype_named(std::string_view name);

@@ -12,9 +12,13 @@
 namespace shapejit::ops {
 namespace {
 
-bool is_literal(const Argument& argument, DType kind) {
+bool is_flag(const Argument& argument) {
   const auto* number = std::get_if<Scalar>(&argument);
-  return number != nullptr && number->dtype() == kind;
+  return number != nullptr && number->dtype() == DType::kBool;
+}
+
+bool is_integer_list(const Argument& argument) {
+  return std::holds_alternative<IntList>(argument) || std::holds_alternative<SizeList>(argument);
 }
 
 // The text form has no escapes, and must spell every function.
@@ -36,16 +40,16 @@ bool accepts(const Parameter& parameter, const Argument& argument, bool numbers_
     case ParameterType::kFloat:
       return is_number(argument);
     case ParameterType::kInt:
-      return is_literal(argument, DType::kI64);
+      return is_integer_argument(argument);
     case ParameterType::kBool:
-      return is_literal(argument, DType::kBool);
+      return is_flag(argument);
     case ParameterType::kString:
       return std::holds_alternative<std::string>(argument);
     case ParameterType::kIntList:
-      return std::holds_alternative<IntList>(argument);
+      return is_integer_list(argument);
     case ParameterType::kDimList:
     case ParameterType::kSizes:
-      return std::holds_alternative<IntList>(argument) || is_literal(argument, DType::kI64);
+      return is_integer_list(argument) || is_integer_argument(argument);
     case ParameterType::kTensorList:
       return std::holds_alternative<RefList>(argument) && !std::get<RefList>(argument).empty();
     case ParameterType::kIndexList:

@@ -3,6 +3,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <string>
@@ -43,19 +44,28 @@ ops::Argument tensor_list_of(nb::handle items) {
   return list;
 }
 
+ops::Argument integer_list_of(nb::handle items) {
+  std::vector<ops::Argument> integers;
+  for (const nb::handle item : items) {
+    if (nb::isinstance<ops::Size>(item)) {
+      integers.emplace_back(nb::cast<ops::Size>(item));
+    } else if (is_number(item) && scalar_of(item).dtype() == DType::kI64) {
+      integers.emplace_back(scalar_of(item));
+    } else {
+      throw nb::type_error("a list must hold constant integers; data goes in an array");
+    }
+  }
+  return ops::list_of_integers(integers);
+}
+
 ops::Argument argument_of(nb::handle object) {
   if (object.is_none()) return ops::None{};
   if (nb::isinstance<ops::Ref>(object)) return nb::cast<ops::Ref>(object);
+  if (nb::isinstance<ops::Size>(object)) return nb::cast<ops::Size>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (is_sequence(object)) {
     if (nb::len(object) > 0 && is_array_or_none(object[0])) return tensor_list_of(object);
-    ops::IntList list;
-    for (const nb::handle item : object) {
-      if (!is_number(item) || scalar_of(item).dtype() != DType::kI64)
-        throw nb::type_error("a list must hold constant integers; data goes in an array");
-      list.push_back(scalar_of(item).to<std::int64_t>());
-    }
-    return list;
+    return integer_list_of(object);
   }
   if (is_number(object)) return scalar_of(object);
   return nb::cast<DType>(object);
@@ -93,10 +103,23 @@ ops::Ref put_item(graph::GraphBuilder& builder, ops::Ref part, const nb::list& i
   return text::put_at_subscripts(builder, part, subscripts_of(items), values);
 }
 
+nb::object parse_size(const graph::GraphBuilder& builder, std::string_view text) {
+  const ops::Argument size = text::parse_size(text, builder.size_names());
+  if (const auto* constant = std::get_if<Scalar>(&size)) return nb::int_(constant->to<std::int64_t>());
+  return nb::cast(std::get<ops::Size>(size), nb::rv_policy::copy);
+}
+
+void require(graph::GraphBuilder& builder, std::string_view condition) {
+  builder.require(text::parse_size(condition, builder.size_names()));
+}
+
 // Applies the program's operators to other inputs, each of which may be a tensor, a scalar or a constant.
 std::vector<ops::Ref> apply_program(graph::GraphBuilder& builder, const Program& program,
                                     const nb::list& inputs) {
   const graph::Graph& graph = program.definition->graph();
+  if (graph.has_declarations())
+    program.definition->refuse(
+        "it declares the shapes of its inputs, so it cannot be part of a fused function");
   program.definition->check_counts(inputs.size(), graph.outputs().size());
   std::vector<ops::Argument> values = arguments_of(inputs);
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -129,6 +152,13 @@ Program parse_body(std::string_view text, const NamedInputs& named) {
   return {runtime::Definition::intern(text::parse_body(text, inputs))};
 }
 
+std::vector<Role> input_roles(const Program& program) {
+  std::vector<Role> roles;
+  for (const graph::Input& input : program.definition->graph().inputs())
+    roles.push_back(input.is_scalar ? Role::kScalar : Role::kArray);
+  return roles;
+}
+
 std::vector<std::string> input_names(const Program& program) {
   std::vector<std::string> names;
   for (const graph::Input& input : program.definition->graph().inputs()) names.push_back(input.name);
@@ -152,15 +182,23 @@ Example infer_result(const Program& program, const std::vector<Example>& inputs)
 
 void bind_graphs(nb::module_& module) {
   nb::class_<ops::Ref>(module, "Ref").def_ro("is_scalar", &ops::Ref::is_scalar);
+  nb::class_<ops::Size>(module, "Size").def("__repr__", &ops::Size::text);
   nb::class_<Program>(module, "Program")
       .def_static("parse", [](std::string_view text) { return Program{runtime::Definition::parse(text)}; })
       .def_static("parse_body", parse_body)
       .def_prop_ro("input_names", input_names)
+      .def_prop_ro("input_roles", input_roles)
+      .def_prop_ro("output_count", [](const Program& program) { return program.definition->output_count(); })
+      .def_prop_ro("has_declarations",
+                   [](const Program& program) { return program.definition->graph().has_declarations(); })
       .def_prop_ro("text", [](const Program& program) { return program.definition->text(); })
       .def("infer", infer_result);
   nb::class_<graph::GraphBuilder>(module, "Builder")
       .def(nb::init<>())
       .def("input", &text::declare_input)
+      .def("declare", &text::declare_tensor)
+      .def("size", parse_size)
+      .def("require", require)
       .def("apply", apply_operator)
       .def("get_item", get_item)
       .def("put_item", put_item)

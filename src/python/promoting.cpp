@@ -15,9 +15,10 @@ namespace {
 // rank-0 tensor of its own dtype, for operands.
 class ScalarTyper {
  public:
-  ScalarTyper(const graph::Graph& graph, std::span<const Arguments::Value> inputs) : graph_(graph) {
+  ScalarTyper(const graph::Graph& graph, std::span<const Arguments::Value> inputs)
+      : graph_(graph), builder_(graph, graph.inputs().size()) {
     for (const graph::Input& input : graph.inputs())
-      plain_.emplace_back(builder_.input(input.name, input.is_scalar));
+      plain_.emplace_back(ops::Ref{static_cast<std::int32_t>(plain_.size()), input.is_scalar});
     typed_ = plain_;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (const std::optional<DType> dtype = inputs[i].own_dtype)

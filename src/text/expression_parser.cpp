@@ -154,6 +154,10 @@ class ExpressionParser {
       lexer_.fail(name, "the uses of named lists of tensors come to at most {} entries in all",
                   kMaxRepeatedEntries);
     }
+    if (std::holds_alternative<ops::Size>(value) || std::holds_alternative<ops::SizeList>(value))
+      scope_.size_bytes += ops::to_string(value).size();
+    if (scope_.size_bytes > kMaxTextBytes)
+      lexer_.fail(name, "written out, the uses of sizes come to at most {} bytes in all", kMaxTextBytes);
     operands_.push_back({value});
   }
 
@@ -300,14 +304,9 @@ class ExpressionParser {
     const std::size_t count = op.kind == Pending::Kind::kInfix ? 2 : 1;
     const std::size_t first = operands_.size() - count;
     const std::array arguments{operands_[first].value, operands_.back().value};
-    const auto* a = std::get_if<Scalar>(&arguments.front());
-    const auto* b = std::get_if<Scalar>(&arguments.back());
-    std::optional<Scalar> folded;
-    if (a != nullptr && b != nullptr) {
-      folded = count == 2 ? fold_binary(op.token.text, *a, *b) : fold_unary(op.token.text, *a);
-    }
-    replace_operands(
-        first, folded ? ops::Argument(*folded) : scope_.builder.apply(op.name, {arguments.data(), count}));
+    const std::span given(arguments.data(), count);
+    std::optional<ops::Argument> folded = fold(op.token.text, given);
+    replace_operands(first, folded ? std::move(*folded) : scope_.builder.apply(op.name, given));
     operands_.back().is_comparison = op.precedence == kComparison;
   }
 
@@ -332,16 +331,15 @@ class ExpressionParser {
       replace_operands(bracket.first_operand, std::move(indices));
       return;
     }
-    ops::IntList list;
-    for (const Operand& item : items) {
-      const auto* number = std::get_if<Scalar>(&item.value);
-      if (number == nullptr || number->dtype() != DType::kI64) {
+    std::vector<ops::Argument> integers;
+    for (Operand& item : items) {
+      if (!ops::is_integer_argument(item.value)) {
         lexer_.fail(bracket.token, "a list holds only constant integers or only tensors, but this one has {}",
                     ops::to_string(item.value));
       }
-      list.push_back(number->to<std::int64_t>());
+      integers.push_back(std::move(item.value));
     }
-    replace_operands(bracket.first_operand, std::move(list));
+    replace_operands(bracket.first_operand, ops::list_of_integers(integers));
   }
 
   void reduce_call(const Pending& call) {
@@ -355,7 +353,10 @@ class ExpressionParser {
       }
     }
     refuse_python_keyword(lexer_, call.token);
-    const auto apply = [&] { return scope_.builder.call(call.token.text, positional, keywords); };
+    const auto apply = [&] {
+      auto size = keywords.empty() ? fold_sizes(call.token.text, positional) : std::nullopt;
+      return size ? std::move(*size) : scope_.builder.call(call.token.text, positional, keywords);
+    };
     replace_operands(call.first_operand, lexer_.blaming(call.token, apply));
     scope_.credit(call.token);
   }

@@ -18,6 +18,7 @@ struct Scope {
   // After `b = a`, both names point to one value, since it may be a long list.
   std::unordered_map<std::string_view, std::shared_ptr<const ops::Argument>> variables;
   std::size_t repeated_entries = 0;  // that the uses of named lists of tensors have copied so far
+  std::size_t size_bytes = 0;        // likewise, of the text of sizes
   // Only when an error needs the place of an operator: each node's token, and the nodes that the graph keeps.
   std::vector<Token>* tokens = nullptr;
   std::vector<int>* kept = nullptr;

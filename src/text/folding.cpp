@@ -1,5 +1,7 @@
 #include "text/folding.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -78,8 +80,6 @@ std::optional<Scalar> fold_reals(std::string_view symbol, double a, double b) {
   return std::copysign(std::round((a - truncated) / b) - (wraps ? 1 : 0), a / b);
 }
 
-}  // namespace
-
 std::optional<Scalar> fold_unary(std::string_view symbol, const Scalar& x) {
   if (x.dtype() == DType::kF64) {
     if (symbol == "~") return std::nullopt;
@@ -103,6 +103,25 @@ std::optional<Scalar> fold_binary(std::string_view symbol, const Scalar& a, cons
     }
   }
   return fold_reals(symbol, a.to<double>(), b.to<double>());
+}
+
+}  // namespace
+
+std::optional<ops::Argument> fold(std::string_view symbol, std::span<const ops::Argument> operands) {
+  const auto* a = std::get_if<Scalar>(&operands.front());
+  const auto* b = std::get_if<Scalar>(&operands.back());
+  if (a != nullptr && b != nullptr)
+    return operands.size() == 2 ? fold_binary(symbol, *a, *b) : fold_unary(symbol, *a);
+  if (operands.size() == 2) return fold_sizes(symbol, operands);
+  return fold_sizes(symbol, std::array<ops::Argument, 2>{Scalar(0), operands[0]});
+}
+
+std::optional<ops::Argument> fold_sizes(std::string_view symbol, std::span<const ops::Argument> operands) {
+  const auto is_size = [](const ops::Argument& each) { return std::holds_alternative<ops::Size>(each); };
+  if (operands.size() != 2 || !std::ranges::all_of(operands, ops::is_integer_argument) ||
+      std::ranges::none_of(operands, is_size))
+    return std::nullopt;
+  return ops::Size::combine(symbol, ops::as_size(operands[0]), ops::as_size(operands[1]));
 }
 
 }  // namespace shapejit::text

@@ -1,5 +1,6 @@
 #include "text/names.hpp"
 
+#include <shapejit/dims.hpp>
 #include <shapejit/error.hpp>
 
 #include <bit>
@@ -15,6 +16,14 @@ bool is_letter(char32_t c) {
   if (c < 0x80) return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
   // The blocks of the world's scripts, without those of punctuation and symbols.
   return (c >= 0xC0 && c < 0x2000 && c != U'×' && c != U'÷') || c == U'µ' || (c >= 0x3040 && c < 0xD800);
+}
+
+void require_name(std::string_view name, const char* what) {
+  if (name.size() > kMaxNameBytes)
+    throw Error(fmt::format("a function has at most {} bytes in a name", kMaxNameBytes));
+  if (name.empty() || identifier_length(name) != name.size())
+    throw Error(fmt::format("'{}' cannot name {}: it is not an identifier", name, what));
+  if (literal_named(name)) throw Error(fmt::format("'{}' cannot name {}: it is a literal", name, what));
 }
 
 }  // namespace
@@ -68,12 +77,25 @@ std::optional<ops::Argument> literal_named(std::string_view name) {
 }
 
 ops::Ref declare_input(graph::GraphBuilder& builder, std::string name, bool is_scalar) {
-  if (name.size() > kMaxNameBytes)
-    throw Error(fmt::format("a function has at most {} bytes in a name", kMaxNameBytes));
-  if (name.empty() || identifier_length(name) != name.size())
-    throw Error(fmt::format("'{}' cannot name an input: it is not an identifier", name));
-  if (literal_named(name)) throw Error(fmt::format("'{}' cannot name an input: it is a literal", name));
+  require_name(name, "an input");
   return builder.input(std::move(name), is_scalar);
+}
+
+ops::Ref declare_tensor(graph::GraphBuilder& builder, std::string name, DType dtype,
+                        const std::vector<DeclaredExtent>& shape) {
+  require_name(name, "an input");
+  if (shape.size() > kMaxRank) throw Error(fmt::format("a shape has at most {} extents", kMaxRank));
+  graph::Declaration declared{dtype};
+  for (const DeclaredExtent& extent : shape) {
+    if (const auto* size = std::get_if<std::string>(&extent)) {
+      require_name(*size, "a size");
+      declared.shape.push_back(builder.size_named(*size));
+    } else {
+      if (std::get<std::int64_t>(extent) < 0) throw Error("an extent cannot be negative");
+      declared.shape.emplace_back(std::get<std::int64_t>(extent));
+    }
+  }
+  return builder.input(std::move(name), false, std::move(declared));
 }
 
 }  // namespace shapejit::text

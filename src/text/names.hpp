@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "graph/graph.hpp"
 
@@ -42,5 +45,11 @@ std::optional<ops::Argument> literal_named(std::string_view name);
 
 // Adds an input to a graph. Throws Error unless the name is an identifier that no literal or other input has.
 ops::Ref declare_input(graph::GraphBuilder& builder, std::string name, bool is_scalar);
+
+using DeclaredExtent = std::variant<std::int64_t, std::string>;  // a constant, or the name of a size
+
+// The same for a tensor of a given dtype and shape.
+ops::Ref declare_tensor(graph::GraphBuilder& builder, std::string name, DType dtype,
+                        const std::vector<DeclaredExtent>& shape);
 
 }  // namespace shapejit::text

@@ -36,14 +36,43 @@ void declare(Scope& scope, std::string_view name, bool is_scalar) {
                                  : declare_input(scope.builder, std::string(name), is_scalar));
 }
 
+DeclaredExtent parse_extent(Lexer& lexer) {
+  if (lexer.peek().kind == Token::Kind::kName) return std::string(lexer.take().text);
+  const bool is_integer =
+      lexer.peek().kind == Token::Kind::kNumber && lexer.number(lexer.peek(), false).dtype() == DType::kI64;
+  if (!is_integer) refuse_next(lexer, "an extent, or the name of a size");
+  return lexer.number(lexer.take(), false).to<std::int64_t>();
+}
+
+// What follows the dtype in "x: f32[batch, 64]".
+void parse_declared_shape(Scope& scope, const Token& name, DType dtype) {
+  Lexer& lexer = scope.lexer;
+  expect(lexer, "[", "'[' and a shape, as in f32[batch, 64]");
+  std::vector<DeclaredExtent> shape;
+  std::vector<std::string_view> sizes;
+  while (shape.size() <= kMaxRank && !lexer.take_if("]")) {
+    if (lexer.peek().kind == Token::Kind::kName) sizes.push_back(lexer.peek().text);
+    shape.push_back(parse_extent(lexer));
+    if (!lexer.peek().is("]")) expect(lexer, ",", "',' or ']'");
+  }
+  scope.variables[name.text] = std::make_shared<ops::Argument>(lexer.blaming(
+      name, [&] { return declare_tensor(scope.builder, std::string(name.text), dtype, shape); }));
+  for (const std::string_view size : sizes)
+    scope.variables[size] = std::make_shared<ops::Argument>(scope.builder.size_named(size));
+}
+
 void parse_input(Scope& scope) {
   Lexer& lexer = scope.lexer;
   if (lexer.peek().kind != Token::Kind::kName) refuse_next(lexer, "the name of an input");
   const Token name = lexer.take();
   bool is_scalar = false;
   if (lexer.take_if(":")) {
+    if (const std::optional<DType> dtype = ops::dtype_named(lexer.peek().text)) {
+      lexer.take();
+      return parse_declared_shape(scope, name, *dtype);
+    }
     if (lexer.peek().text != "Scalar" && lexer.peek().text != "Tensor")
-      refuse_next(lexer, "'Scalar' or 'Tensor'");
+      refuse_next(lexer, "'Scalar', 'Tensor', or a dtype and a shape");
     is_scalar = lexer.take().text == "Scalar";
   }
   lexer.blaming(name, [&] { declare(scope, name.text, is_scalar); });
@@ -89,12 +118,23 @@ void parse_assignment(Scope& scope, std::span<const Token> names) {
     scope.variables.insert_or_assign(names[i].text, std::make_shared<ops::Argument>(std::move(values[i])));
 }
 
+// False if the results come next. `assert` is no reserved word, so a variable may hide it.
+bool parse_statement(Scope& scope) {
+  Lexer& lexer = scope.lexer;
+  if (const std::vector<Token> names = take_assigned_names(lexer); !names.empty()) {
+    parse_assignment(scope, names);
+    return true;
+  }
+  if (lexer.peek().text != "assert" || scope.variables.contains("assert")) return false;
+  const Token keyword = lexer.take();
+  const ops::Argument condition = parse_value(scope);
+  lexer.blaming(keyword, [&] { scope.builder.require(condition); });
+  return true;
+}
+
 graph::Graph parse_statements(Scope& scope) {
   Lexer& lexer = scope.lexer;
-  for (auto names = take_assigned_names(lexer); !names.empty(); names = take_assigned_names(lexer)) {
-    parse_assignment(scope, names);
-    expect(lexer, ";", "';' and then the function's result");
-  }
+  while (parse_statement(scope)) expect(lexer, ";", "';' and then the function's result");
   const Token first = lexer.peek();
   const std::vector<ops::Argument> results = parse_results(scope);
   lexer.take_if(";");
@@ -132,6 +172,19 @@ graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inp
   Scope scope{lexer_of(text)};
   for (const graph::Input& input : inputs) declare(scope, input.name, input.is_scalar);
   return parse_statements(scope);
+}
+
+ops::Argument parse_size(std::string_view text, std::span<const std::string> names) {
+  Scope scope{lexer_of(text)};
+  for (const std::string& name : names)
+    scope.variables[name] = std::make_shared<ops::Argument>(scope.builder.size_named(name));
+  const Token first = scope.lexer.peek();
+  ops::Argument size = parse_value(scope);
+  if (scope.lexer.peek().kind != Token::Kind::kEnd)
+    refuse_next(scope.lexer, "an operator or the end of the text");
+  if (!std::holds_alternative<ops::Size>(size) && !std::holds_alternative<Scalar>(size))
+    scope.lexer.fail(first, "this is no integer arithmetic on sizes");
+  return size;
 }
 
 }  // namespace shapejit::text

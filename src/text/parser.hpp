@@ -24,4 +24,7 @@ std::string place_of(std::string_view text, int node);
 // Reads only what follows the arrow, "a * b", over the given inputs.
 graph::Graph parse_body(std::string_view text, std::span<const graph::Input> inputs);
 
+// Reads arithmetic on a graph's sizes, "length // 2". It gives a Size, or a literal if it names none.
+ops::Argument parse_size(std::string_view text, std::span<const std::string> names);
+
 }  // namespace shapejit::text

@@ -31,14 +31,16 @@ bool needs_its_defaults(const graph::Node& node) {
   return ops::bind(schema.name, positional, keywords).op != node.op;
 }
 
-// The name of each node. Intermediate results are t0, t1 and so on, with underscores if an input is named so.
+// The name of each node. Intermediate results are t0, t1 and so on, with underscores if such a name is taken.
 std::vector<std::string> node_names(const graph::Graph& graph) {
   std::string prefix = "t";
-  const auto clashes = [&](const graph::Input& input) {
-    return input.name.size() > prefix.size() && input.name.starts_with(prefix) &&
-           input.name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+  const auto clashes = [&](const std::string& name) {
+    return name.size() > prefix.size() && name.starts_with(prefix) &&
+           name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
   };
-  while (std::ranges::any_of(graph.inputs(), clashes)) prefix += '_';
+  while (std::ranges::any_of(graph.inputs(), clashes, &graph::Input::name) ||
+         std::ranges::any_of(graph.size_names(), clashes))
+    prefix += '_';
   std::vector<std::string> names(graph.nodes().size());
   for (std::size_t i = 0, inputs = graph.inputs().size(); i < names.size(); ++i)
     names[i] = i < inputs ? graph.inputs()[i].name : prefix + fmt::to_string(i - inputs);
@@ -87,9 +89,12 @@ void append_call(std::string& text, const graph::Node& node, std::span<const std
 std::string print(const graph::Graph& graph) {
   const std::vector<std::string> names = node_names(graph);
   std::string text = "(";
-  for (const char* separator = ""; const graph::Input& input : graph.inputs())
+  for (const char* separator = ""; const graph::Input& input : graph.inputs()) {
     text.append(std::exchange(separator, ", ")).append(input.name).append(input.is_scalar ? ": Scalar" : "");
+    if (input.declared) text.append(": ").append(input.declared->text());
+  }
   text += ") -> ";
+  for (const ops::Size& condition : graph.conditions()) text += fmt::format("assert {}; ", condition.text());
   for (std::size_t node = graph.inputs().size(); node < names.size(); ++node) {
     const bool is_only_result = node + 1 == names.size() && graph.outputs().size() == 1;
     if (!is_only_result) text.append(names[node]).append(" = ");

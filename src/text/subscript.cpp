@@ -22,15 +22,14 @@ bool takes_a_dimension(const Subscript& subscript) { return subscript.size() > 1
 bool is_tensor(const Subscript& subscript) { return subscript.size() == 1 && ops::is_tensor(subscript[0]); }
 
 bool is_integer(const Subscript& subscript) {
-  return subscript.size() == 1 && std::holds_alternative<Scalar>(subscript[0]);
+  return subscript.size() == 1 && ops::is_integer_argument(subscript[0]);
 }
 
 void check_subscript(const Subscript& subscript) {
   if (is_tensor(subscript)) return;
   if (subscript.size() > 3) throw Error("a slice has at most two colons, as in x[start:end:step]");
   for (const ops::Argument& part : subscript) {
-    const auto* number = std::get_if<Scalar>(&part);
-    if (is_none(part) || (number != nullptr && number->dtype() == DType::kI64)) continue;
+    if (is_none(part) || ops::is_integer_argument(part)) continue;
     throw Error("an index is a constant integer, a slice of them, a tensor, None or ..., but this one has " +
                 ops::to_string(part));
   }

@@ -99,6 +99,8 @@ def as_constant(value: object, user: str) -> object:
 
 def require_constant(value: object, user: str) -> None:
     """Refuses what cannot be built into a program, or could change after it was."""
+    if isinstance(value, _core.Size):
+        return
     if isinstance(value, list | tuple):
         for item in value:
             if _core.role_of(item) is Role.ARRAY or issubclass(type(item), Expr):

@@ -16,7 +16,7 @@ from . import _core
 from ._bytecode import Habit
 from ._call import UNKNOWN_HABITS, Call
 from ._callable import Traceable
-from ._core import Error
+from ._core import Error, Role
 from ._expr import Trace, trace_among
 from ._runners import Runners
 from ._scripts import MOST_SCRIPTS, Scripted
@@ -241,22 +241,46 @@ class _UnpickledFunction(_RecordedFunction):
 
 
 class _ParsedFunction(Function):
-    def __init__(self, text: str) -> None:
-        self._program = _core.Program.parse(_with_pythons_names(text))
-        self.__name__ = " ".join(text.split())[:80]
-        self._positional_names = self._program.input_names
+    def __init__(self, name: str, program: _core.Program) -> None:
+        self.__name__ = name
+        self._program = program
+        self._positional_names = program.input_names
 
-    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _in_order(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
         names = self._positional_names
         keywords = [_with_pythons_names(name) for name in kwargs]
         if len(args) > len(names) or sorted(keywords) != sorted(names[len(args) :]):
             given = f"{len(args)} by position" + (f" and {', '.join(kwargs)} by name" if kwargs else "")
             raise Error(f"{self.__name__}: takes the inputs ({', '.join(names)}), but got {given}")
         named = dict(zip(keywords, kwargs.values(), strict=True))
-        return trace.apply_program(self._program, [*args, *(named[name] for name in names[len(args) :])])
+        return [*args, *(named[name] for name in names[len(args) :])]
+
+    def _record(self, trace: Trace, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return trace.apply_program(self._program, self._in_order(args, kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (_PICKLE_VERSION, "text", self._program.text)
+
+
+class _DeclaredFunction(_ParsedFunction):
+    """Its inputs have declared shapes, which a trace would lose. So its program runs as it is."""
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        return super().__call__(*self._in_order(args, kwargs), out=out)
+
+    def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
+        """Describes this call: its stages, its loops, its IR and its machine code. It writes nothing."""
+        return super().explain(*self._in_order(args, kwargs), out=out)
+
+    def _compile(
+        self, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> tuple[_core.Program, list[Role], type | None]:
+        roles = self._program.input_roles
+        for name, role, value in zip(self._positional_names, roles, args, strict=True):
+            if _core.role_of(value) is not role:
+                wanted = "an array" if role is Role.ARRAY else "a number"
+                raise Error(f"{self.__name__}: input '{name}' must be {wanted}, not {type(value).__name__}")
+        return self._program, roles, tuple if self._program.output_count > 1 else None
 
 
 class _Expression(Traceable):
@@ -347,7 +371,9 @@ def fuse(body: Callable[..., Any]) -> Function:
 
 def parse(text: str) -> Function:
     """A Function from the text form, such as "(x, b) -> gelu(x + b)"."""
-    return _ParsedFunction(text)
+    program = _core.Program.parse(_with_pythons_names(text))
+    kind = _DeclaredFunction if program.has_declarations else _ParsedFunction
+    return kind(" ".join(text.split())[:80], program)
 
 
 # The size is a limit for a program that formats values into its text.

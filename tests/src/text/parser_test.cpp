@@ -142,7 +142,7 @@ TEST(Parser, ErrorsPointAtTheirCause) {
       {"(a) a", "column 5: expected '->', but found 'a'"},
       {"(a, a) -> a", "column 5: two inputs are named 'a'"},
       {"(nan) -> 1", "it is a literal"},
-      {"(a: float) -> a", "expected 'Scalar' or 'Tensor'"},
+      {"(a: float) -> a", "expected 'Scalar', 'Tensor', or a dtype and a shape"},
       {"(a) -> a +\n", "line 1, column 11: expected a value, but found the end of the text"},
       {"(a) -> exp(a", "column 8: the closing ')' is missing"},
       {"(a) -> exp(a]", "column 13: expected an operator, ',' or ')'"},
