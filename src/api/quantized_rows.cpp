@@ -31,7 +31,7 @@ class RowsInPanels {
   // Calls visit(row, its panel's offset, its column, room for its blocks). The room holds zeros.
   void for_each(const auto& visit) const {
     const runtime::JobThreads team(static_cast<double>(bytes()));  // about a nanosecond for each
-    runtime::parallel_for(team.size(), panels_, [&](runtime::Share share) {
+    runtime::parallel_for({team.size()}, panels_, [&](runtime::Share share) {
       std::vector<std::byte> room(row_bytes_ + 2L * formats::Repacker::kMargin);
       const std::int64_t panels_of_matrix = kernels::divide_up(n_, kColumns);
       for (std::int64_t panel = share.begin; panel < share.end; ++panel) {

@@ -21,6 +21,8 @@ using kernels::Size;
 
 // Work estimated under this never asks for threads: starting and joining them costs a good part of it.
 inline constexpr double kMinParallelNanoseconds = 8'000;
+// The same where they are in the call already, and go on from one of its stages to the next.
+inline constexpr double kMinHandOverNanoseconds = 3'000;
 
 // Where the addresses in a kernel's data come from, one for each slot.
 struct Bindings {

@@ -279,7 +279,7 @@ class AttentionWorker {
 }  // namespace
 
 void run_work(const AttentionBlocks& work, const Job& job) {
-  const AttentionDivision division(work, job.launch.bindings.outer_points(), job.threads);
+  const AttentionDivision division(work, job.launch.bindings.outer_points(), job.workers.count);
   const auto run_share = [&](Share share) {
     AttentionWorker worker(work, division, job, share.worker);
     if (share.phase == AttentionDivision::kJoin) {
@@ -291,7 +291,7 @@ void run_work(const AttentionBlocks& work, const Job& job) {
         worker.attend(division.take_group(pieces));
     }
   };
-  parallel_phases(job.threads, division.units(), run_share);
+  parallel_phases(job.workers, division.units(), run_share);
 }
 
 }  // namespace shapejit::runtime

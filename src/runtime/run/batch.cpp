@@ -93,7 +93,7 @@ class PointerBatch {
       return static_cast<std::size_t>(
           std::upper_bound(output + entry, output + count_, output[entry - 1], std::less<>()) - output);
     };
-    parallel_for(threads, static_cast<std::int64_t>(count_), [&](Share share) {
+    parallel_for({threads}, static_cast<std::int64_t>(count_), [&](Share share) {
       run_entries(next_start(share.begin), next_start(share.end), std::identity());
     });
   }
@@ -116,7 +116,7 @@ class PointerBatch {
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     for (std::size_t entry = count_; entry-- > 0;) order[--starts[bucket_of(entry)]] = entry;
 
-    parallel_for(threads, static_cast<std::int64_t>(buckets), [&](Share share) {
+    parallel_for({threads}, static_cast<std::int64_t>(buckets), [&](Share share) {
       run_entries(starts[share.begin], starts[share.end], [order](std::size_t i) { return order[i]; });
     });
     return true;

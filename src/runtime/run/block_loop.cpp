@@ -48,20 +48,29 @@ int BlockLoop::threads_for_blocks(int threads) const {
   return by_blocks <= by_stages ? static_cast<int>(std::min<std::int64_t>(with_scratch, blocks_)) : 1;
 }
 
-void BlockLoop::run(void* const* buffers, Workspace& workspace) const {
-  before_.run(buffers, workspace);
-  const JobThreads team(nanoseconds_, workspace);
+// Whether it is one job or one for each stage depends on the threads, so both count.
+void BlockLoop::add_jobs_to(SharedWork& work) const {
+  before_.add_jobs_to(work);
+  whole_.add_jobs_to(work);
+  work.add(nanoseconds_);
+}
+
+void BlockLoop::run(void* const* buffers, Workspace& workspace, Crew* crew) const {
+  before_.run(buffers, workspace, crew);
+  const JobThreads team(nanoseconds_, workspace, crew);
   int threads = threads_for_blocks(team.size());
   if (workspace.is_lent() && threads > 1) {
     const std::size_t each = scratch_bytes_ + stage_bytes(1);
     while (threads > 1 && !workspace.has_room_for(threads * each)) --threads;
   }
   const Scratch scratch(workspace, threads * scratch_bytes_);
-  parallel_for(threads, blocks_, [&](Share share) {
+  Crew* const idle_crew = threads == 1 ? crew : nullptr;
+  parallel_for({threads, crew}, blocks_, [&](Share share) {
     Workspace own = workspace.share_of(share.worker, threads);
     std::byte* const locals = scratch.data() + share.worker * scratch_bytes_;
     for (std::int64_t block = share.begin; block < share.end; ++block)
-      (block < whole_blocks_ ? whole_ : rest_).run(windows_of(block, buffers, locals), own, threads);
+      (block < whole_blocks_ ? whole_ : rest_)
+          .run(windows_of(block, buffers, locals), own, idle_crew, threads);
   });
 }
 

@@ -17,7 +17,8 @@ class BlockLoop {
             Stages before, Stages& remaining);
 
   // Each is of the stages before it too.
-  void run(void* const* buffers, Workspace& workspace) const;
+  void run(void* const* buffers, Workspace& workspace, Crew* crew) const;
+  void add_jobs_to(SharedWork& work) const;
   std::size_t workspace_bytes(int threads) const;
   double nanoseconds() const { return before_.nanoseconds() + nanoseconds_; }
 

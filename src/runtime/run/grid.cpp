@@ -80,9 +80,9 @@ class GridWorker {
 }  // namespace
 
 void run_work(const ProductGrid& grid, const Job& job) {
-  for (int worker = 0; worker < job.threads && grid.packs; ++worker)
+  for (int worker = 0; worker < job.workers.count && grid.packs; ++worker)
     std::construct_at(reinterpret_cast<Copies*>(job.scratch + worker * Cursor::thread_bytes(job.launch)));
-  parallel_for(job.threads, job.launch.bindings.outer_points(), [&](Share share) {
+  parallel_for(job.workers, job.launch.bindings.outer_points(), [&](Share share) {
     GridWorker worker(grid, job, share);
     for (std::int64_t cell = share.begin; cell < share.end; ++cell) {
       if (cell > share.begin) worker.step();

@@ -9,6 +9,7 @@
 #include "ir/positions.hpp"
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
+#include "runtime/threads/parallel.hpp"
 #include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
@@ -22,7 +23,7 @@ struct Job {
   void* const* buffers;                            // the first element of each, numbered as in graph::Access
   std::byte* shared;
   Workspace& workspace;
-  int threads = 1;
+  Workers workers;
   std::byte* scratch = nullptr;  // of the first thread, then of the next
 };
 

@@ -8,6 +8,7 @@
 #include "runtime/clock.hpp"
 #include "runtime/safety/index_guard.hpp"
 #include "runtime/scratch.hpp"
+#include "runtime/threads/parallel.hpp"
 
 namespace shapejit::runtime {
 
@@ -22,6 +23,8 @@ Pipeline::Pipeline(const graph::Schedule& schedule, std::size_t operands, std::v
   std::ranges::copy_if(schedule.index_checks, std::back_inserter(index_checks_),
                        &graph::IndexCheck::is_computed);
   nanoseconds_ += last_.nanoseconds();
+  for (const BlockLoop& loop : loops_) loop.add_jobs_to(shared_work_);
+  last_.add_jobs_to(shared_work_);
 }
 
 void Pipeline::lay_out(const graph::Schedule& schedule) {
@@ -49,6 +52,19 @@ std::size_t Pipeline::workspace_bytes(int threads) const {
   return Workspace::taken_by(scratch_bytes_) + most;
 }
 
+void Pipeline::run_stages(void* const* buffers, Workspace& workspace, Crew* crew) const {
+  for (const BlockLoop& loop : loops_) loop.run(buffers, workspace, crew);
+  last_.run(buffers, workspace, crew);
+}
+
+// Without a crew each job still asks for threads, in case the call proves longer than its estimate.
+void Pipeline::run_stages_together(void* const* buffers, Workspace& workspace) const {
+  const JobThreads team(shared_work_.nanoseconds, workspace);
+  const int threads = crew_worth_using(shared_work_.longest_nanoseconds, team.size());
+  if (threads == 1) return run_stages(buffers, workspace, nullptr);
+  run_with_crew(threads, [&](Crew& crew) { run_stages(buffers, workspace, &crew); });
+}
+
 void Pipeline::run(void* const* data, Workspace workspace) const {
   const std::int64_t start = tallies_.call != nullptr ? now_nanoseconds() : 0;
   const Scratch scratch(workspace, scratch_bytes_);
@@ -57,8 +73,7 @@ void Pipeline::run(void* const* data, Workspace workspace) const {
     void** next = std::copy_n(std::exchange(data, buffers), operands_, buffers);
     for (const std::size_t offset : temporary_offsets_) *next++ = scratch.data() + offset;
   }
-  for (const BlockLoop& loop : loops_) loop.run(data, workspace);
-  last_.run(data, workspace);
+  shared_work_.jobs > 1 ? run_stages_together(data, workspace) : run_stages(data, workspace, nullptr);
   for (const graph::IndexCheck& check : index_checks_) {
     const auto extreme = [&](int i) { return *static_cast<const std::int64_t*>(data[check.buffer + i]); };
     check_extremes(check, {extreme(0), extreme(1)});

@@ -48,6 +48,8 @@ class Pipeline {
 
  private:
   void lay_out(const graph::Schedule& schedule);
+  void run_stages(void* const* buffers, Workspace& workspace, Crew* crew) const;
+  void run_stages_together(void* const* buffers, Workspace& workspace) const;
 
   std::vector<plan::StagePlan> stages_;
   std::vector<std::shared_ptr<const Routine>> routines_;
@@ -59,6 +61,7 @@ class Pipeline {
   std::vector<std::size_t> temporary_offsets_;  // into scratch, after the addresses of all buffers
   std::size_t scratch_bytes_ = 0;
   double nanoseconds_ = 0;
+  SharedWork shared_work_;
 };
 
 }  // namespace shapejit::runtime

@@ -248,11 +248,11 @@ std::size_t shared_bytes_of(const ProductBlocks& blocks, int threads) {
 }
 
 void run_work(const ProductBlocks& blocks, const Job& job) {
-  const ProductDivision division(blocks, job.threads);
+  const ProductDivision division(blocks, job.workers.count);
   const Scratch shared(job.workspace, division.shared_bytes());
   for (ProductRound round{job, blocks, division, shared.data(), 0}; round.number < division.rounds();
        ++round.number) {
-    parallel_phases(job.threads, division.units(round.number), [&](Share share) {
+    parallel_phases(job.workers, division.units(round.number), [&](Share share) {
       ProductWorker worker(round, share.worker);
       const plan::Range units{share.begin, share.end - share.begin};
       if (share.phase == ProductDivision::kPack) return worker.pack(units);

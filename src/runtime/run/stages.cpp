@@ -24,12 +24,12 @@ void run_launch(Job job) {
     if constexpr (std::same_as<Work, plan::OneCall>) {
       (**job.routines)(job.buffers, job.launch.sizes.data());
     } else {
-      const JobThreads team(job.launch.nanoseconds, job.workspace);
-      job.threads = team.size();
-      while (job.workspace.is_lent() && job.threads > 1 &&
-             !job.workspace.has_room_for(bytes_taken_by(job.launch, job.threads)))
-        --job.threads;
-      const Scratch scratch(job.workspace, job.threads * Cursor::thread_bytes(job.launch));
+      const JobThreads team(job.launch.nanoseconds, job.workspace, job.workers.crew);
+      int& threads = job.workers.count = team.size();
+      while (job.workspace.is_lent() && threads > 1 &&
+             !job.workspace.has_room_for(bytes_taken_by(job.launch, threads)))
+        --threads;
+      const Scratch scratch(job.workspace, threads * Cursor::thread_bytes(job.launch));
       job.scratch = scratch.data();
       run_work(work, job);
     }
@@ -38,6 +38,13 @@ void run_launch(Job job) {
 }
 
 }  // namespace
+
+void SharedWork::add(double job_nanoseconds) {
+  if (job_nanoseconds < plan::kMinHandOverNanoseconds) return;
+  ++jobs;
+  nanoseconds += job_nanoseconds;
+  longest_nanoseconds = std::max(longest_nanoseconds, job_nanoseconds);
+}
 
 Stages Stages::take(std::size_t count) {
   const Stages taken{plans.first(count), routines, tallies};
@@ -58,19 +65,28 @@ double Stages::nanoseconds() const {
   return total;
 }
 
+void Stages::add_jobs_to(SharedWork& work) const {
+  for (const plan::StagePlan& stage : plans) {
+    for (const plan::StagePlan::Step& step : stage.steps) {
+      if (is_due(step.when, false) && !std::holds_alternative<plan::OneCall>(step.launch.work))
+        work.add(step.launch.nanoseconds);
+    }
+  }
+}
+
 std::size_t Stages::workspace_bytes(int threads) const {
   std::size_t most = 0;
   for (const plan::StagePlan& stage : plans) {
     for (const plan::StagePlan::Step& step : stage.steps) {
       // Fewer threads may divide a product in a way that needs more.
-      for (int team = threads_worth_using(step.launch.nanoseconds, threads); team > 0; --team)
+      for (int team = crew_worth_using(step.launch.nanoseconds, threads); team > 0; --team)
         most = std::max(most, Workspace::taken_by(stage.shared_bytes) + bytes_taken_by(step.launch, team));
     }
   }
   return most;
 }
 
-void Stages::run(void* const* buffers, Workspace& workspace, int peers) const {
+void Stages::run(void* const* buffers, Workspace& workspace, Crew* crew, int peers) const {
   const std::shared_ptr<const Routine>* next = routines;
   for (const plan::StagePlan& stage : plans) {
     const std::int64_t start = tallies != nullptr ? now_nanoseconds() : 0;
@@ -80,9 +96,9 @@ void Stages::run(void* const* buffers, Workspace& workspace, int peers) const {
                                                      stage.in_place->distance) == buffers[stage.in_place->to];
     bool in_doubt = false;
     for (const auto& [launch, when, doubts_offset, doubts] : stage.steps) {
-      const Job job{launch, std::exchange(next, next + launch.kernels.size()), buffers, shared, workspace};
+      const auto* const kernels = std::exchange(next, next + launch.kernels.size());
       if (is_idle || !is_due(when, in_doubt)) continue;
-      run_launch(job);
+      run_launch({launch, kernels, buffers, shared, workspace, {.crew = crew}});
       in_doubt |= std::ranges::count(std::span(shared + doubts_offset, doubts), std::byte{0}) != doubts;
     }
     if (tallies != nullptr) [[unlikely]]

@@ -6,9 +6,20 @@
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
 #include "runtime/report/trace.hpp"
+#include "runtime/threads/crew.hpp"
 #include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
+
+// The jobs of a call that a crew would share, and about how long they take on one thread.
+struct SharedWork {
+  int jobs = 0;
+  double nanoseconds = 0;
+  double longest_nanoseconds = 0;
+
+  // Leaves out one that is too short.
+  void add(double job_nanoseconds);
+};
 
 // Consecutive stages, with the routines of all their kernels in order.
 struct Stages {
@@ -20,10 +31,12 @@ struct Stages {
   Stages take(std::size_t count);
   // About how long they take on one thread.
   double nanoseconds() const;
+  void add_jobs_to(SharedWork& work) const;
   // What they take from a workspace, to use up to so many threads.
   std::size_t workspace_bytes(int threads) const;
-  // `peers` counts the threads that run them side by side, on blocks of their own.
-  void run(void* const* buffers, Workspace& workspace, int peers = 1) const;
+  // `crew` is the one that this thread leads, if any. `peers` counts the threads that run them side by side,
+  // on blocks of their own.
+  void run(void* const* buffers, Workspace& workspace, Crew* crew, int peers = 1) const;
 };
 
 }  // namespace shapejit::runtime

@@ -11,7 +11,7 @@ namespace {
 // Gives each thread's cursor, at the start of a part of the strips' dimension, to visit(cursor, length).
 template <class Visit>
 void for_each_part(const plan::Strips& strips, const Job& job, const Visit& visit) {
-  parallel_for(job.threads, job.launch.bindings.outer_points() * strips.granules(), [&](Share share) {
+  parallel_for(job.workers, job.launch.bindings.outer_points() * strips.granules(), [&](Share share) {
     Cursor cursor(job, share.worker);
     for (plan::Range units{share.begin, share.end - share.begin}; units.length > 0;) {
       const auto [point, strip] = strips.take_strip(units);

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <chrono>
-#include <thread>
+#include <functional>
 #include <utility>
 
 #include "plan/launch.hpp"
@@ -16,13 +15,11 @@
 #include "runtime/threads/host_pool.hpp"
 #include "runtime/threads/slices.hpp"
 #include "runtime/threads/tbb_pool.hpp"
+#include "runtime/threads/waiting.hpp"
 #include "runtime/threads/wake_policy.hpp"
 
 namespace shapejit::runtime {
 namespace {
-
-// About ten times what falling asleep and being woken costs.
-constexpr std::int64_t kLongestWaitNanoseconds = 1'000'000;
 
 constinit thread_local WakePolicy wake_policy;
 constinit thread_local sj_threads chosen_threads{};
@@ -120,21 +117,9 @@ class SharedJob {
 
   // Counts a worker's units, and waits for the rest. False if they will never be done.
   bool finish_phase(int phase, std::int64_t units) {
-    constexpr std::int64_t kSpinNanoseconds = 20'000;
     if (units != 0) done_[phase].fetch_add(units, std::memory_order_release);
-    const std::int64_t start = now_nanoseconds();
-    while (done_[phase].load(std::memory_order_acquire) != phases_[phase]) {
-      if (has_failed_) return false;
-      // The thread that we wait for may have lost its core.
-      if (const std::int64_t waited = now_nanoseconds() - start; waited < kSpinNanoseconds) {
-        __builtin_ia32_pause();
-      } else if (waited < kLongestWaitNanoseconds) {
-        std::this_thread::yield();
-      } else {
-        std::this_thread::sleep_for(std::chrono::nanoseconds(kSpinNanoseconds));
-      }
-    }
-    return true;
+    wait_until([&] { return done_[phase].load(std::memory_order_acquire) == phases_[phase] || has_failed_; });
+    return !has_failed_;
   }
 
   int threads_;
@@ -148,6 +133,19 @@ class SharedJob {
   std::array<std::atomic<std::int64_t>, kPhases> done_{};
   std::array<Progress, kMaxThreads> progress_;
 };
+
+// The pool gets the tasks by reference, so that nothing is allocated for them.
+template <class TbbTask, class Task>
+void run_on_pool(int threads, const TbbTask& tbb_task, const Task& task) {
+  if (uses_tbb()) {
+    const int most = std::max(threads, host_cpu_quota());  // only a test asks for more than the quota
+    run_on_tbb(most, threads, std::cref(tbb_task));
+  } else {
+    run_on_host_pool(chosen_threads, threads, std::cref(task));
+  }
+  task(0);  // finds nothing left, unless the pool skipped every task
+  if (uses_tbb()) wake_policy.finish(now_nanoseconds(), true);
+}
 
 }  // namespace
 
@@ -182,11 +180,17 @@ int JobThreads::choose(double nanoseconds, bool avoids_tbb) {
 
 void JobThreads::tell_wake_policy() { wake_policy.finish(now_nanoseconds(), false); }
 
-void parallel_phases(int threads, const Phases& phases, void (*body)(const void* context, Share),
+void run_with_crew(int threads, void (*lead)(const void* context, Crew&), const void* context) {
+  Crew crew(threads);
+  const auto join = [&](int task) { crew.join(task, [&] { lead(context, crew); }); };
+  run_on_pool(threads, join, join);
+}
+
+void parallel_phases(Workers workers, const Phases& phases, void (*body)(const void* context, Share),
                      const void* context) {
   const std::int64_t units = std::ranges::max(phases);
   if (units <= 0) return;
-  threads = static_cast<int>(std::min<std::int64_t>({threads, units, kMaxThreads}));
+  const auto threads = static_cast<int>(std::min<std::int64_t>({workers.count, units, kMaxThreads}));
   if (threads <= 1 || is_in_job) {
     for (int phase = 0; phase < std::ssize(phases); ++phase) {
       if (phases[phase] != 0) body(context, {0, phases[phase], 0, phase});
@@ -195,14 +199,13 @@ void parallel_phases(int threads, const Phases& phases, void (*body)(const void*
   }
   count(&Statistics::parallel_jobs);
   SharedJob job(threads, phases, body, context);
-  if (uses_tbb()) {
-    const int most = std::max(threads, host_cpu_quota());  // only a test asks for more than the quota
-    run_on_tbb(most, threads, [&job](int worker) { job.work_and_wait(worker); });
+  if (workers.crew != nullptr) {
+    workers.crew->share(
+        threads, [](void* shared, int worker) { static_cast<SharedJob*>(shared)->work(worker); }, &job);
   } else {
-    run_on_host_pool(chosen_threads, threads, [&job](int worker) { job.work(worker); });
+    run_on_pool(
+        threads, [&job](int worker) { job.work_and_wait(worker); }, [&job](int worker) { job.work(worker); });
   }
-  job.work(0);  // finds nothing left, unless the pool skipped every task
-  if (uses_tbb()) wake_policy.finish(now_nanoseconds(), true);
 }
 
 }  // namespace shapejit::runtime

@@ -6,6 +6,8 @@
 #include <cstdint>
 
 #include "plan/launch.hpp"
+#include "runtime/threads/crew.hpp"
+#include "runtime/threads/slices.hpp"
 #include "runtime/workspace.hpp"
 
 namespace shapejit::runtime {
@@ -21,12 +23,16 @@ int available_threads();
 
 // The threads that one job, of this one-thread duration, should use now. That is one when TBB's pool is
 // asleep and the work is too short to pay for waking it, unless such work keeps coming. It lives until the
-// job ends.
+// job ends. A crew is awake already, and so takes shorter jobs.
 class JobThreads {
  public:
   // TBB allocates and locks, so a job in a lent workspace has only the host's own pool, if there is one.
-  explicit JobThreads(double nanoseconds, const Workspace& workspace = {}) {
-    if (nanoseconds >= plan::kMinParallelNanoseconds) size_ = choose(nanoseconds, workspace.is_lent());
+  explicit JobThreads(double nanoseconds, const Workspace& workspace = {}, const Crew* crew = nullptr) {
+    if (crew != nullptr) {
+      size_ = crew_worth_using(nanoseconds, crew->size());
+    } else if (nanoseconds >= plan::kMinParallelNanoseconds) {
+      size_ = choose(nanoseconds, workspace.is_lent());
+    }
   }
   ~JobThreads() {
     if (is_timed_) tell_wake_policy();
@@ -42,6 +48,21 @@ class JobThreads {
 
   int size_ = 1;
   bool is_timed_ = false;
+};
+
+// Runs lead(context, crew) once, on one of so many threads of the pool, while the others wait for its jobs.
+void run_with_crew(int threads, void (*lead)(const void* context, Crew&), const void* context);
+
+template <class Lead>
+void run_with_crew(int threads, const Lead& lead) {
+  run_with_crew(
+      threads, [](const void* context, Crew& crew) { (*static_cast<const Lead*>(context))(crew); }, &lead);
+}
+
+// Who does a job: so many threads of the caller's crew, or of the pool if it leads none.
+struct Workers {
+  int count = 1;
+  Crew* crew = nullptr;
 };
 
 // Units [begin, end) of a job. `worker` is below the job's thread count, and no two threads hold one at once.
@@ -62,19 +83,19 @@ using Phases = std::array<std::int64_t, 3>;
 //
 // A phase starts when the one before it is done. A worker waits for that only once all its units are taken,
 // so it waits for threads that are running, and never for a task that the pool has yet to start.
-void parallel_phases(int threads, const Phases& phases, void (*body)(const void* context, Share),
+void parallel_phases(Workers workers, const Phases& phases, void (*body)(const void* context, Share),
                      const void* context);
 
 template <class Body>
-void parallel_phases(int threads, const Phases& phases, const Body& body) {
+void parallel_phases(Workers workers, const Phases& phases, const Body& body) {
   parallel_phases(
-      threads, phases, [](const void* context, Share share) { (*static_cast<const Body*>(context))(share); },
+      workers, phases, [](const void* context, Share share) { (*static_cast<const Body*>(context))(share); },
       &body);
 }
 
 template <class Body>
-void parallel_for(int threads, std::int64_t units, const Body& body) {
-  parallel_phases(threads, {units}, body);
+void parallel_for(Workers workers, std::int64_t units, const Body& body) {
+  parallel_phases(workers, {units}, body);
 }
 
 }  // namespace shapejit::runtime

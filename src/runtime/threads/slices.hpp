@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "plan/launch.hpp"
@@ -11,6 +12,14 @@ namespace shapejit::runtime {
 inline int threads_worth_using(double nanoseconds, int available) {
   constexpr double kLeastNanosecondsEach = plan::kMinParallelNanoseconds / 2;
   return static_cast<int>(std::clamp<double>(nanoseconds / kLeastNanosecondsEach, 1, available));
+}
+
+// The same for threads that are waiting for it. Each adds about the same to the hand-over, so the best number
+// is a square root. Two are worth using from plan::kMinHandOverNanoseconds on.
+inline int crew_worth_using(double nanoseconds, int available) {
+  if (nanoseconds < plan::kMinHandOverNanoseconds) return 1;
+  const double best = std::min<double>(2 * std::sqrt(nanoseconds / plan::kMinHandOverNanoseconds), available);
+  return std::max(static_cast<int>(best), threads_worth_using(nanoseconds, available));
 }
 
 // How threads take the units of a job. Each has a slice of them, which it takes a share at a time. When that

@@ -121,6 +121,15 @@ TEST_F(HostThreads, TheCallersFloatingPointModeHoldsInTheHostsWorkers) {
   EXPECT_THAT(task_counts, ElementsAre(3, 3));
 }
 
+TEST_F(HostThreads, ACallOfManyStagesEntersThePoolOnce) {
+  const Function cube = Function::parse("(a) -> softmax(a @ a @ a, 0) @ a");
+  const std::vector<float> ones(256 * 256, 1);
+  const ThreadScope pool(3, new_threads());
+  EXPECT_THAT(floats_of(cube(View(ones.data(), {256, 256}))), testing::Each(1));
+  EXPECT_THAT(task_counts, ElementsAre(3));
+  EXPECT_GE(grown(&Statistics::parallel_jobs), 3);
+}
+
 TEST_F(HostThreads, APoolThatSkipsItsTasksStillGetsTheWholeResult) {
   const ThreadScope cancelled(3, [](int, const ThreadScope::Task&) {});
   EXPECT_TRUE(squares_to(kSubnormal));

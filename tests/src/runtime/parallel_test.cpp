@@ -10,6 +10,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -33,19 +34,19 @@ void in_arena(int threads, const Body& body) {
 
 // A job of two units in which each waits for the other to start, so that two threads must take part.
 template <class Body>
-void on_two_threads(const Body& body) {
+void on_two_threads(const Body& body, Crew* crew = nullptr) {
   std::atomic<int> started = 0;
-  parallel_for(2, 2, [&](Share share) {
+  parallel_for({2, crew}, 2, [&](Share share) {
     started += static_cast<int>(share.end - share.begin);
     while (started < 2) std::this_thread::yield();
     body(share);
   });
 }
 
-void expect_each_unit_once(int threads, std::int64_t units) {
+void expect_each_unit_once(int threads, std::int64_t units, Crew* crew = nullptr) {
   std::vector<int> visits(units);
   std::vector<std::atomic<int>> holders(threads);
-  parallel_for(threads, units, [&](Share share) {
+  parallel_for({threads, crew}, units, [&](Share share) {
     EXPECT_LT(share.begin, share.end);
     EXPECT_EQ(holders.at(share.worker)++, 0);
     for (std::int64_t unit = share.begin; unit < share.end; ++unit) ++visits.at(unit);
@@ -62,10 +63,10 @@ TEST(ParallelFor, CoversEachUnitOnceWithDistinctWorkers) {
   });
 }
 
-void expect_phases_in_order(int threads) {
+void expect_phases_in_order(int threads, Crew* crew = nullptr) {
   const Phases phases{37, 5, 1000};
   std::array<std::atomic<std::int64_t>, 3> done{};
-  parallel_phases(threads, phases, [&](Share share) {
+  parallel_phases({threads, crew}, phases, [&](Share share) {
     for (int earlier = 0; earlier < share.phase; ++earlier) EXPECT_EQ(done.at(earlier), phases.at(earlier));
     std::this_thread::yield();
     done.at(share.phase) += share.end - share.begin;
@@ -76,7 +77,7 @@ void expect_phases_in_order(int threads) {
 TEST(ParallelPhases, StartEachWhenTheOneBeforeItIsDone) {
   in_arena(4, [] {
     for (const int threads : {1, 2, 4, 64}) expect_phases_in_order(threads);
-    parallel_for(2, 2, [](Share) { expect_phases_in_order(4); });
+    parallel_for({2}, 2, [](Share) { expect_phases_in_order(4); });
   });
 }
 
@@ -97,7 +98,7 @@ TEST(ParallelPhases, EndIfAThreadThatOthersWaitForThrows) {
     while (started < 2) std::this_thread::yield();
     if (share.worker == 1) throw std::runtime_error("failed");
   };
-  in_arena(2, [&] { EXPECT_THROW(parallel_phases(2, {2, 2}, body), std::runtime_error); });
+  in_arena(2, [&] { EXPECT_THROW(parallel_phases({2}, {2, 2}, body), std::runtime_error); });
 }
 
 TEST(ParallelFor, GivesTheCallerTheFirstSliceAndRunsInnerJobsWhole) {
@@ -107,7 +108,7 @@ TEST(ParallelFor, GivesTheCallerTheFirstSliceAndRunsInnerJobsWhole) {
       EXPECT_EQ(outer.begin, outer.worker);
       EXPECT_EQ(std::this_thread::get_id() == caller, outer.worker == 0);
       EXPECT_EQ(JobThreads(1e9).size(), 1);
-      parallel_for(2, 100, [](Share inner) { EXPECT_EQ(inner.end - inner.begin, 100); });
+      parallel_for({2}, 100, [](Share inner) { EXPECT_EQ(inner.end - inner.begin, 100); });
     });
   });
 }
@@ -165,6 +166,95 @@ TEST(ParallelFor, RunsAloneInTheChildOfAProcessThatUsedThePool) {
     }));
     EXPECT_EQ(JobThreads(1e9).size(), std::min(2, host_cpu_quota()));
   });
+}
+
+// A host's pool, for as long as it lives.
+template <class Run>
+class OwnPool {
+ public:
+  explicit OwnPool(Run run) : run_(run) {
+    const auto parallel_for = [](void* pool, int tasks, void (*task)(void*, int), void* job) {
+      static_cast<OwnPool*>(pool)->run_(tasks, [&](int index) { task(job, index); });
+    };
+    set_callers_threads({kMaxThreads, parallel_for, this});
+  }
+  ~OwnPool() { set_callers_threads({}); }
+  OwnPool(const OwnPool&) = delete;
+  OwnPool& operator=(const OwnPool&) = delete;
+
+ private:
+  Run run_;
+};
+
+void on_new_threads(int tasks, const std::function<void(int)>& task) {
+  std::vector<std::jthread> threads;
+  while (tasks-- > 0) threads.emplace_back(task, tasks);
+}
+
+void expect_a_crew_to_do_many_jobs(int size) {
+  int leaders = 0;
+  run_with_crew(size, [&](Crew& crew) {
+    ++leaders;
+    for (int job = 0; job < 300; ++job) expect_each_unit_once(1 + job % size, job % 41, &crew);
+    expect_phases_in_order(size, &crew);
+  });
+  EXPECT_EQ(leaders, 1);
+}
+
+TEST(Crews, DoEveryJobHoweverThePoolRunsTheirTasks) {
+  in_arena(4, [] { expect_a_crew_to_do_many_jobs(4); });
+  const auto last_first = [](int tasks, const auto& task) {
+    while (tasks-- > 0) task(tasks);
+  };
+  for (const auto& run : std::vector<std::function<void(int, const std::function<void(int)>&)>>{
+           on_new_threads, last_first, [](int, const auto&) {}}) {
+    const OwnPool pool(run);
+    expect_a_crew_to_do_many_jobs(5);
+  }
+}
+
+TEST(Crews, TakeInALatecomerWithTheCallersModes) {
+  const unsigned usual = _mm_getcsr();
+  std::atomic<bool> has_begun = false;
+  const OwnPool pool([&](int, const auto& task) {
+    const std::jthread late([&] {
+      _mm_setcsr(usual);
+      while (!has_begun) std::this_thread::yield();
+      task(0);
+    });
+    task(1);
+  });
+  _mm_setcsr(usual | _MM_ROUND_UP);
+  run_with_crew(2, [&](Crew& crew) {
+    expect_each_unit_once(2, 100, &crew);
+    has_begun = true;
+    std::array<int, 2> shares{};
+    const auto count_share = [&](Share share) {
+      EXPECT_EQ(_MM_GET_ROUNDING_MODE(), _MM_ROUND_UP);
+      ++shares.at(share.worker);
+    };
+    for (int job = 0; job < 3; ++job) on_two_threads(count_share, &crew);
+    EXPECT_THAT(shares, testing::ElementsAre(3, 3));
+  });
+  _mm_setcsr(usual);
+}
+
+TEST(Crews, EndWithTheExceptionOfAnyWorker) {
+  const OwnPool pool(on_new_threads);
+  for (const int thrower : {0, 1}) {
+    const auto fail = [&](Share share) {
+      if (share.worker == thrower) throw std::runtime_error("failed");
+    };
+    EXPECT_THROW(run_with_crew(3, [&](Crew& crew) { on_two_threads(fail, &crew); }), std::runtime_error);
+  }
+}
+
+TEST(ChooseThreads, GivesACrewShorterJobs) {
+  const Crew crew(64);
+  EXPECT_EQ(JobThreads(plan::kMinHandOverNanoseconds - 1, {}, &crew).size(), 1);
+  EXPECT_EQ(JobThreads(plan::kMinHandOverNanoseconds, {}, &crew).size(), 2);
+  EXPECT_EQ(JobThreads(4 * plan::kMinHandOverNanoseconds, {}, &crew).size(), 4);
+  EXPECT_EQ(JobThreads(1e9, {}, &crew).size(), 64);
 }
 
 TEST(ChooseThreads, KeepsToTheArenaAndTheOption) {
