@@ -19,6 +19,7 @@ ARRAYS_HOME = CACHE / "arrays"
 TBLIS_HOME = CACHE / "tblis"
 NUMBA_HOME = CACHE / "numba"
 GGML_HOME = CACHE / "ggml"
+LLAMA_HOME = CACHE / "llama"  # the same build, with what its Python package and our example need
 ONNXRUNTIME_HOME = CACHE / "onnxruntime"
 COMPILED_BY_PEERS = CACHE / "compiled"
 SITE_PACKAGES = "lib/python*/site-packages"
@@ -27,6 +28,7 @@ TORCH_EXTRA_WHEELS = ("opt_einsum", "onnxscript")  # for einsum's order of contr
 TBLIS_WHEELS = ("numpy>=2", "pytblis")
 NUMBA_WHEELS = ("numpy>=2", "numba")
 GGML_WHEELS = ("--no-deps", "llama-cpp-python")  # for the headers and libraries that it installs
+LLAMA_WHEELS = ("numpy>=2", "gguf", "huggingface_hub", "diskcache", "jinja2")
 GGML_HEADER = f"{SITE_PACKAGES}/include/ggml.h"
 ONNXRUNTIME_WHEELS = ("onnxruntime", "onnx")
 PEER_PACKAGES = ("libxsmm=2.0", "onednn=3.*=omp*", "openblas", "mkl-devel", "sysroot_linux-64=2.39")
@@ -62,6 +64,12 @@ def install_array_peers() -> None:
 def install_ggml() -> None:
     """From source, since the ready-made builds leave out this processor's instructions."""
     _install_wheels("ggml", GGML_HOME, GGML_WHEELS, CMAKE_ARGS="-DGGML_NATIVE=ON")
+
+
+def install_llama_cpp() -> None:
+    install_ggml()
+    if (GGML_HOME / "complete").exists():
+        _install_wheels("llama.cpp's Python package", LLAMA_HOME, LLAMA_WHEELS, GGML_HOME)
 
 
 def install_numba() -> None:

@@ -12,6 +12,7 @@ from .installation import (
     BUILD,
     COMPILED_BY_PEERS,
     EXTENDED_TORCH_HOME,
+    LLAMA_HOME,
     NUMBA_HOME,
     ONNXRUNTIME_HOME,
     PEERS,
@@ -156,6 +157,7 @@ ONNXRUNTIME = ArrayLibrary(
     ONNXRUNTIME_HOME,
     pin_threads=True,
 )
+LLAMA_CPP = ArrayLibrary("llama.cpp", "llama.cpp", {}, _openmp, "run_generate", LLAMA_HOME)
 EXTENDED_TORCH = dataclasses.replace(TORCH, home=EXTENDED_TORCH_HOME)
 TBLIS = ArrayLibrary("tblis", "TBLIS", {"BLIS_ARCH_TYPE": "haswell"}, _tblis, "run_tblis", TBLIS_HOME)
 _NUMBA_CAP = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
@@ -173,7 +175,7 @@ SHAPEJIT_IN_PYTHON = PythonPackage(
 ARRAY_PEERS = (TORCH, TORCH_COMPILE, JAX, NUMPY, NUMEXPR)
 COMPILING_PEERS = (TORCH_COMPILE, JAX)
 MATMUL_PEERS = (LIBXSMM, ONEDNN, OPENBLAS, MKL)
-QUANTIZED_PEERS = (GGML, ONNXRUNTIME)
+QUANTIZED_PEERS = (GGML, LLAMA_CPP, ONNXRUNTIME)
 LIBRARIES = (SHAPEJIT, *MATMUL_PEERS, LOOPS)
 
 

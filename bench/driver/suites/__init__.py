@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..installation import (
     install_contraction_peers,
     install_ggml,
+    install_llama_cpp,
     install_model_peers,
     install_numba,
     install_onnxruntime,
@@ -23,6 +24,7 @@ from . import (
     fixed_costs,
     functions,
     fusion,
+    generate,
     layouts,
     matmul,
     models,
@@ -95,6 +97,7 @@ SUITES = {
     "quantized-sweep": Suite(
         "the same on random shapes and formats, the worst first", quantized.run_sweep, install=install_ggml
     ),
+    "generate": Suite("the GGUF example against llama.cpp", generate.run, install=install_llama_cpp),
     "integer": Suite("integer.tsv against ONNX Runtime", quantized.run_integer, install=install_onnxruntime),
     "contractions": Suite(
         "contractions.tsv against NumPy, PyTorch and TBLIS",
