@@ -36,6 +36,8 @@ shapejit_layer(src/text USES graph)
 shapejit_layer(src/plan USES graph kernels)
 shapejit_layer(src/runtime USES plan text code PRIVATE TBB::tbb Threads::Threads)
 shapejit_layer(src/api USES runtime)
+shapejit_layer(src/model USES api PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(shapejit_model PRIVATE nlohmann=shapejit_nlohmann)  # as xbyak is
 
 shapejit_library(shapejit)
 add_library(shapejit::shapejit ALIAS shapejit)

@@ -34,6 +34,15 @@ if(NOT TARGET fmt::fmt-header-only)
   target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)
 endif()
 
+# Likewise.
+find_package(nlohmann_json 3.10 QUIET)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  shapejit_fetch(nlohmann_json nlohmann/json v3.12.0
+                 4b92eb0c06d10683f7447ce9406cb97cd4b453be18d7279320f7b2f025c10187 SOURCE_SUBDIR headers-only)
+  add_library(nlohmann_json::nlohmann_json INTERFACE IMPORTED)
+  target_include_directories(nlohmann_json::nlohmann_json INTERFACE ${nlohmann_json_SOURCE_DIR}/include)
+endif()
+
 find_package(TBB 2021 QUIET)
 set(SHAPEJIT_FETCHED_TBB OFF)
 if(NOT TARGET TBB::tbb)

@@ -36,7 +36,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/shapejit)
 install(TARGETS shapejit EXPORT shapejit-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/shapejit TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/licenses/fmt.txt ${PROJECT_SOURCE_DIR}/licenses/xbyak.txt
+install(FILES ${PROJECT_SOURCE_DIR}/licenses/fmt.txt ${PROJECT_SOURCE_DIR}/licenses/nlohmann_json.txt
+              ${PROJECT_SOURCE_DIR}/licenses/xbyak.txt
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses)
 if(SHAPEJIT_FETCHED_TBB)
   install(TARGETS tbb EXPORT shapejit-targets DESTINATION ${CMAKE_INSTALL_LIBDIR}/${private_folder})

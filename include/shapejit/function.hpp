@@ -80,6 +80,7 @@ class SHAPEJIT_API Function {
 
   std::shared_ptr<const runtime::Definition> definition_;
   std::shared_ptr<const runtime::Source> source_;  // null if its operators have no places
+  std::shared_ptr<const api::Weights> weights_;    // null unless it was loaded
 };
 
 namespace detail {

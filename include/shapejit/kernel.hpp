@@ -13,6 +13,10 @@
 
 namespace shapejit {
 
+namespace api {
+class Weights;
+}
+
 namespace runtime {
 class Plan;
 class Source;
@@ -76,6 +80,7 @@ class SHAPEJIT_API Kernel {
 
   std::shared_ptr<const runtime::Plan> plan_;
   std::shared_ptr<const runtime::Source> source_;  // as its Function's
+  std::shared_ptr<const api::Weights> weights_;    // likewise
   std::size_t operand_count_ = SIZE_MAX;           // which no call has, until it is assigned
   std::shared_ptr<const detail::Uses[]> needs_;    // of each operand
 };

@@ -48,6 +48,9 @@ typedef struct sj_packed sj_packed;
 
 /* Makes a function from the text form, such as "(x, b) -> gelu(x + b)". */
 SHAPEJIT_API int sj_parse(const char* text, sj_function** function);
+/* Reads a model that shapejit.torch.save wrote. The function holds the weights, and takes only the model's
+ * own inputs. Its kernels keep the weights alive too. */
+SHAPEJIT_API int sj_load(const char* path, sj_function** function);
 SHAPEJIT_API void sj_function_release(sj_function* function);
 SHAPEJIT_API size_t sj_input_count(const sj_function* function);
 SHAPEJIT_API size_t sj_output_count(const sj_function* function);

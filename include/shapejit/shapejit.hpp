@@ -11,6 +11,7 @@
 #include <shapejit/kernel.hpp>
 #include <shapejit/kernel_range.hpp>
 #include <shapejit/literals.hpp>
+#include <shapejit/model.hpp>
 #include <shapejit/operand.hpp>
 #include <shapejit/operators.hpp>
 #include <shapejit/options.hpp>

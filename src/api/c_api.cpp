@@ -1,4 +1,5 @@
 #include <shapejit/shapejit.h>
+#include <shapejit/model.hpp>
 #include <shapejit/options.hpp>
 #include <shapejit/quantized.hpp>
 
@@ -12,24 +13,28 @@
 #include "api/c_operands.hpp"
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
+#include "api/view_operands.hpp"
+#include "api/weights.hpp"
 #include "ir/dtypes.hpp"
 #include "ir/formatting.hpp"
 #include "ops/suggestion.hpp"
 #include "runtime/per_thread.hpp"
 #include "runtime/report/counters.hpp"
 #include "runtime/report/explain.hpp"
-#include "runtime/run/batch.hpp"
 #include "runtime/threads/parallel.hpp"
 
 struct sj_function {
   std::shared_ptr<const shapejit::runtime::Definition> definition;
   std::shared_ptr<const shapejit::runtime::Source> source;
+  std::shared_ptr<const shapejit::api::Weights> weights;
+  std::vector<sj_tensor> weight_tensors;  // which describe those
 };
 
 struct sj_kernel {
   shapejit::runtime::DirectCall direct;  // a copy of the plan's, which saves sj_run a load
   std::shared_ptr<const shapejit::runtime::Plan> plan;
   std::shared_ptr<const shapejit::runtime::Source> source;
+  std::shared_ptr<const shapejit::api::Weights> weights;
 };
 
 struct sj_kernel_range {
@@ -38,10 +43,8 @@ struct sj_kernel_range {
 };
 
 struct sj_packed {
-  shapejit::Packed packed;
-  shapejit::Dims shape;  // what the tensor points to
-  shapejit::Dims strides;
-  sj_tensor tensor;
+  shapejit::Input packed;
+  sj_tensor tensor;  // which points into it
 };
 
 namespace {
@@ -121,21 +124,51 @@ T* non_null(T* pointer, const char* argument) {
   return pointer;
 }
 
-// Makes sure that both arrays can be read.
-[[gnu::always_inline]] inline const runtime::Definition& check_arguments(const sj_function* function,
-                                                                         const sj_tensor* inputs,
-                                                                         std::size_t n_inputs,
-                                                                         const sj_tensor* outputs,
-                                                                         std::size_t n_outputs) {
-  const runtime::Definition& definition = *non_null(function, "function")->definition;
-  definition.check_counts(n_inputs, n_outputs);
-  if (n_inputs != 0) non_null(inputs, "inputs");
-  non_null(outputs, "outputs");
-  return definition;
+// The inputs of a call, with any weights after them. It makes sure that both arrays can be read.
+class AllInputs {
+ public:
+  AllInputs(const sj_function* function, const sj_tensor* inputs, std::size_t n_inputs,
+            const sj_tensor* outputs, std::size_t n_outputs) {
+    api::check_counts(*non_null(function, "function")->definition, function->weights.get(), n_inputs,
+                      n_outputs);
+    if (n_inputs != 0) non_null(inputs, "inputs");
+    non_null(outputs, "outputs");
+    all_ = {inputs, n_inputs};
+    if (function->weight_tensors.empty()) return;
+    joined_.assign(all_.begin(), all_.end());
+    joined_.insert(joined_.end(), function->weight_tensors.begin(), function->weight_tensors.end());
+    all_ = joined_;
+  }
+
+  std::span<const sj_tensor> operator*() const { return all_; }
+
+ private:
+  std::span<const sj_tensor> all_;
+  std::vector<sj_tensor> joined_;
+};
+
+[[gnu::noinline]] void call_with_care(const sj_function* function, const sj_tensor* inputs,
+                                      std::size_t n_inputs, const sj_tensor* outputs, std::size_t n_outputs) {
+  const AllInputs all(function, inputs, n_inputs, outputs, n_outputs);
+  api::call(*function->definition, *all, std::span(outputs, n_outputs));
+}
+
+sj_kernel kernel_of(const std::shared_ptr<const runtime::Plan>& plan, const sj_function& function) {
+  return {function.weights == nullptr ? plan->direct_call() : runtime::DirectCall(), plan, function.source,
+          function.weights};
+}
+
+// Gives `run` the kernel's plan, and the addresses of all its operands.
+int with_plan(const sj_kernel* kernel, void* const* data, const auto& run) {
+  return guarded(kernel, [&] {
+    const runtime::Plan& plan = *non_null(kernel, "kernel")->plan;
+    api::with_addresses(plan, kernel->weights.get(), non_null(data, "data"),
+                        [&](void* const* all) { run(plan, all); });
+  });
 }
 
 [[gnu::noinline]] int run_guarded(const sj_kernel* kernel, void* const* data) {
-  return guarded(kernel, [&] { non_null(kernel, "kernel")->plan->run(non_null(data, "data")); });
+  return with_plan(kernel, data, [](const runtime::Plan& plan, void* const* all) { plan.run(all); });
 }
 
 sj_dtype c_dtype_of(shapejit::DType dtype) {
@@ -170,17 +203,22 @@ shapejit::View view_to_pack(const char* operation, const char* name, const sj_te
   return {address_of(*tensor), layout.dtype, layout.shape, layout.strides};
 }
 
+// It points into the View or the Packed.
+sj_tensor tensor_of(const shapejit::Input& input) {
+  const shapejit::View& view = *shapejit::described_view(input);
+  const auto code = static_cast<std::int32_t>(format_code(input));
+  return {view.data(),
+          {input.packed() != nullptr ? api::kPackedDevice | code : SJ_DEVICE_CPU, 0},
+          static_cast<std::int32_t>(view.rank()),
+          c_dtype_of(view.dtype()),
+          const_cast<std::int64_t*>(view.shape().data()),
+          const_cast<std::int64_t*>(view.strides().data()),
+          0};
+}
+
 sj_packed* new_packed(const shapejit::Packed& packed) {
-  const shapejit::View& view = shapejit::PackedAccess::view(packed);
-  const auto code = static_cast<std::int32_t>(shapejit::PackedAccess::format_code(packed));
-  auto* const result = new sj_packed{packed, view.shape(), view.strides(), {}};
-  result->tensor = {view.data(),
-                    {api::kPackedDevice | code, 0},
-                    static_cast<std::int32_t>(view.rank()),
-                    c_dtype_of(view.dtype()),
-                    result->shape.data(),
-                    result->strides.data(),
-                    0};
+  auto* const result = new sj_packed{packed, {}};
+  result->tensor = tensor_of(result->packed);
   return result;
 }
 
@@ -194,10 +232,23 @@ int sj_parse(const char* text, sj_function** function) {
   });
 }
 
+int sj_load(const char* path, sj_function** function) {
+  return guarded([&] {
+    *non_null(function, "function") = nullptr;
+    using shapejit::FunctionAccess;
+    const shapejit::Function model = shapejit::load(non_null(path, "path"));
+    sj_function loaded{FunctionAccess::definition(model).shared_from_this(), nullptr,
+                       FunctionAccess::weights(model)};
+    for (const shapejit::Input& weight : loaded.weights->values())
+      loaded.weight_tensors.push_back(tensor_of(weight));
+    *function = new sj_function(std::move(loaded));
+  });
+}
+
 void sj_function_release(sj_function* function) { delete function; }
 
 size_t sj_input_count(const sj_function* function) {
-  return function != nullptr ? function->definition->input_count() : 0;
+  return function != nullptr ? function->definition->input_count() - function->weight_tensors.size() : 0;
 }
 
 size_t sj_output_count(const sj_function* function) {
@@ -207,11 +258,13 @@ size_t sj_output_count(const sj_function* function) {
 int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, sj_tensor* outputs,
              size_t n_outputs) {
   return guarded(function, [&] {
-    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
-    const std::vector<ops::Layout> results = api::infer(definition, std::span(inputs, n_inputs));
+    const AllInputs all(function, inputs, n_inputs, outputs, n_outputs);
+    const runtime::Definition& definition = *function->definition;
+    const std::vector<ops::Layout> results = api::infer(definition, *all);
     for (std::size_t i = 0; i < n_outputs; ++i) {
       if (outputs[i].shape == nullptr)
-        definition.refuse(n_inputs + i, "has a null shape; it needs room for SJ_MAX_RANK values");
+        definition.refuse(definition.input_count() + i,
+                          "has a null shape; it needs room for SJ_MAX_RANK values");
     }
     for (std::size_t i = 0; i < n_outputs; ++i) describe_result(results[i], outputs[i]);
   });
@@ -220,8 +273,13 @@ int sj_infer(const sj_function* function, const sj_tensor* inputs, size_t n_inpu
 int sj_call(const sj_function* function, const sj_tensor* inputs, size_t n_inputs, const sj_tensor* outputs,
             size_t n_outputs) {
   try {  // not through guarded(), whose closure would cost a frame
-    api::call(check_arguments(function, inputs, n_inputs, outputs, n_outputs), std::span(inputs, n_inputs),
-              std::span(outputs, n_outputs));
+    if (function == nullptr || inputs == nullptr || outputs == nullptr || function->weights != nullptr)
+        [[unlikely]] {
+      call_with_care(function, inputs, n_inputs, outputs, n_outputs);
+    } else {
+      function->definition->check_counts(n_inputs, n_outputs);
+      api::call(*function->definition, std::span(inputs, n_inputs), std::span(outputs, n_outputs));
+    }
     return 0;
   } catch (...) {
     return record_current_exception(source_in(function));
@@ -232,11 +290,11 @@ int sj_specialize(const sj_function* function, const sj_tensor* inputs, size_t n
                   const sj_tensor* outputs, size_t n_outputs, sj_kernel** kernel) {
   return guarded(function, [&] {
     *non_null(kernel, "kernel") = nullptr;
-    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
-    const auto& plan = api::find_entry(runtime::CallTable::current(), definition, std::span(inputs, n_inputs),
+    const AllInputs all(function, inputs, n_inputs, outputs, n_outputs);
+    const auto& plan = api::find_entry(runtime::CallTable::current(), *function->definition, *all,
                                        std::span(outputs, n_outputs), runtime::Need::kExact)
                            .plan;
-    *kernel = new sj_kernel{plan->direct_call(), plan, function->source};
+    *kernel = new sj_kernel(kernel_of(plan, *function));
   });
 }
 
@@ -254,9 +312,9 @@ int sj_workspace_bytes(const sj_kernel* kernel, int threads, size_t* bytes) {
 }
 
 int sj_run_in_workspace(const sj_kernel* kernel, void* const* data, void* workspace, size_t bytes) {
-  return guarded(kernel, [&] {
-    auto* const memory = static_cast<std::byte*>(bytes == 0 ? workspace : non_null(workspace, "workspace"));
-    non_null(kernel, "kernel")->plan->run_in(non_null(data, "data"), {memory, bytes});
+  return with_plan(kernel, data, [&](const runtime::Plan& plan, void* const* all) {
+    plan.run_in(all,
+                {static_cast<std::byte*>(bytes == 0 ? workspace : non_null(workspace, "workspace")), bytes});
   });
 }
 
@@ -266,7 +324,8 @@ int sj_specialize_range(const sj_function* function, const sj_tensor* inputs, si
                         sj_kernel_range** range) {
   return guarded([&] {
     *non_null(range, "range") = nullptr;
-    const runtime::Definition& definition = check_arguments(function, inputs, n_inputs, outputs, n_outputs);
+    const auto all_inputs = [&] { return AllInputs(function, inputs, n_inputs, outputs, n_outputs); };
+    all_inputs();  // which checks the arguments before `resize` runs
     std::vector<runtime::SizeGrid::Range> axes;
     for (const auto [first, last, step] : std::span(non_null(ranges, "ranges"), n_ranges))
       axes.push_back({first, last, step == 0 ? 1 : step});
@@ -274,11 +333,11 @@ int sj_specialize_range(const sj_function* function, const sj_tensor* inputs, si
     const auto signature_for = [&](std::span<const std::int64_t> sizes) {
       non_null(resize, "resize")(context, sizes.data());
       std::vector<ops::Layout> no_results;
-      return api::signature_of(definition, std::span(inputs, n_inputs), std::span(outputs, n_outputs),
+      return api::signature_of(*function->definition, *all_inputs(), std::span(outputs, n_outputs),
                                no_results);
     };
     for (const auto& plan : runtime::plan_range(made.grid, function->source, signature_for))
-      made.kernels.push_back({plan->direct_call(), plan, function->source});
+      made.kernels.push_back(kernel_of(plan, *function));
     *range = new sj_kernel_range(std::move(made));
   });
 }
@@ -304,7 +363,8 @@ int sj_range_workspace_bytes(const sj_kernel_range* range, int threads, size_t* 
 
 int sj_run_batch(const sj_kernel* kernel, void* const* const* data, size_t count) {
   return guarded(kernel, [&] {
-    runtime::run_batch(*non_null(kernel, "kernel")->plan, count == 0 ? data : non_null(data, "data"), count);
+    const runtime::Plan& plan = *non_null(kernel, "kernel")->plan;
+    api::run_batch(plan, kernel->weights.get(), count == 0 ? data : non_null(data, "data"), count);
   });
 }
 

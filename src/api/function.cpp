@@ -2,9 +2,12 @@
 
 #include <alloca.h>
 
+#include <memory>
+
 #include "api/dispatch.hpp"
 #include "api/internal.hpp"
 #include "api/view_operands.hpp"
+#include "api/weights.hpp"
 #include "ir/formatting.hpp"
 #include "ops/suggestion.hpp"
 
@@ -23,14 +26,17 @@ template <auto kUse>
 [[gnu::noinline]] auto with_operands(const Function& function, const InputList& inputs,
                                      const OutputList& outputs, bool infers_outputs) try {
   const runtime::Definition& definition = FunctionAccess::definition(function);
-  definition.check_counts(inputs.size(),
-                          infers_outputs && outputs.size() == 0 ? definition.output_count() : outputs.size());
+  const api::Weights* const weights = FunctionAccess::weights(function).get();
+  api::check_counts(definition, weights, inputs.size(),
+                    infers_outputs && outputs.size() == 0 ? definition.output_count() : outputs.size());
   // The graph's limits on inputs and outputs hold these to 40 KB.
-  auto* const in = static_cast<InputRef*>(alloca(inputs.size() * sizeof(InputRef)));
+  auto* const in = static_cast<InputRef*>(alloca(definition.input_count() * sizeof(InputRef)));
   auto* const out = static_cast<OutputRef*>(alloca(outputs.size() * sizeof(OutputRef)));
   inputs.copy_to(in);
+  if (weights != nullptr)
+    std::uninitialized_copy_n(weights->values().begin(), api::count_of(weights), in + inputs.size());
   outputs.copy_to(out);
-  return kUse(definition, Inputs(in, inputs.size()), Outputs(out, outputs.size()));
+  return kUse(definition, Inputs(in, definition.input_count()), Outputs(out, outputs.size()));
 } catch (const graph::OperatorError& error) {
   runtime::Source::point_to(FunctionAccess::source(function).get(), error);
 }
@@ -59,20 +65,23 @@ std::shared_ptr<const runtime::Plan> find_exact_plan(const runtime::Definition& 
       .plan;
 }
 
+runtime::Signature signature_of_call(const runtime::Definition& definition, Inputs inputs, Outputs outputs) {
+  std::vector<ops::Layout> results;
+  return api::signature_of(definition, inputs, outputs, results);
+}
+
 KernelRange specialize_over(const Function& function, std::initializer_list<SizeRange> ranges,
                             const std::function<Operands(std::span<const std::int64_t>)>& operands_for) {
   std::vector<runtime::SizeGrid::Range> axes;
   for (const SizeRange& range : ranges) axes.push_back({range.first, range.last, range.step});
   const runtime::SizeGrid grid(axes);
-  const runtime::Definition& definition = FunctionAccess::definition(function);
-  const auto& source = FunctionAccess::source(function);
-  const auto plans = runtime::plan_range(grid, source, [&](std::span<const std::int64_t> sizes) {
-    const auto [inputs, outputs] = operands_for(sizes);
-    definition.check_counts(inputs.size(), outputs.empty() ? definition.output_count() : outputs.size());
-    std::vector<ops::Layout> results;
-    return api::signature_of(definition, std::span(inputs), std::span(outputs), results);
-  });
-  return KernelAccess::make_range(grid, plans, source);
+  if (!function.defined()) FunctionAccess::refuse_unassigned();
+  const auto plans =
+      runtime::plan_range(grid, FunctionAccess::source(function), [&](std::span<const std::int64_t> sizes) {
+        const auto [inputs, outputs] = operands_for(sizes);
+        return with_operands<signature_of_call>(function, inputs, outputs, true);
+      });
+  return KernelAccess::make_range(grid, plans, function);
 }
 
 }  // namespace
@@ -92,12 +101,14 @@ Function Function::parse(std::string_view text) {
   return FunctionAccess::make(std::move(definition), runtime::Source::of_text(text));
 }
 
-std::size_t Function::input_count() const { return FunctionAccess::definition(*this).input_count(); }
+std::size_t Function::input_count() const {
+  return FunctionAccess::definition(*this).input_count() - api::count_of(weights_.get());
+}
 
 std::size_t Function::output_count() const { return FunctionAccess::definition(*this).output_count(); }
 
 void Function::call(const InputList& inputs, const OutputList& outputs) const try {
-  if (inputs.needs_converting() || outputs.needs_converting())
+  if (inputs.needs_converting() || outputs.needs_converting() || weights_ != nullptr)
     return with_operands<api::call<InputRef, OutputRef>>(*this, inputs, outputs, false);
   const runtime::Definition& definition = FunctionAccess::definition(*this);
   definition.check_counts(inputs.size(), outputs.size());
@@ -114,6 +125,8 @@ Tensor Function::call_for_one(Inputs inputs) const try {
   const runtime::Definition& definition = FunctionAccess::definition(*this);
   if (definition.output_count() != 1)
     definition.refuse(fmt::format("has {} results; call() returns them all", definition.output_count()));
+  if (weights_ != nullptr) [[unlikely]]
+    return call(inputs).front();
   definition.check_counts(inputs.size(), 1);
   runtime::CallTable& table = runtime::CallTable::current();
   const auto& entry = api::find_entry(table, definition, inputs, Outputs());
@@ -130,7 +143,7 @@ std::vector<View> Function::infer(const InputList& inputs) const {
 }
 
 Kernel Function::specialize(const InputList& inputs, const OutputList& outputs) const {
-  return KernelAccess::make(with_operands<find_exact_plan>(*this, inputs, outputs, true), source_);
+  return KernelAccess::make(with_operands<find_exact_plan>(*this, inputs, outputs, true), *this);
 }
 
 KernelRange Function::specialize_range(SizeRange sizes,
@@ -148,7 +161,7 @@ KernelRange Function::specialize_range(
 Function detail::promoting_as(const Function& function, std::string_view rules) {
   const auto in_dialect = [&](ops::Dialect dialect) {
     return FunctionAccess::make(FunctionAccess::definition(function).in_dialect(dialect),
-                                FunctionAccess::source(function));
+                                FunctionAccess::source(function), FunctionAccess::weights(function));
   };
   if (ops::same_but_for_style(rules, "numpy")) return in_dialect(ops::kNumPyDialect);
   for (const DType dtype : kDTypes) {

@@ -51,8 +51,10 @@ struct PackedAccess {
 
 struct FunctionAccess {
   static Function make(std::shared_ptr<const runtime::Definition> definition,
-                       std::shared_ptr<const runtime::Source> source) {
+                       std::shared_ptr<const runtime::Source> source,
+                       std::shared_ptr<const api::Weights> weights = nullptr) {
     Function function;
+    function.weights_ = std::move(weights);
     function.definition_ = std::move(definition);
     function.source_ = std::move(source);
     return function;
@@ -71,6 +73,9 @@ struct FunctionAccess {
   static const std::shared_ptr<const runtime::Source>& source(const Function& function) {
     return function.source_;
   }
+  static const std::shared_ptr<const api::Weights>& weights(const Function& function) {
+    return function.weights_;
+  }
   [[noreturn]] static void refuse_unassigned();
 
   // Calls of a function of one operator, on as many borrowed inputs as it takes.
@@ -83,11 +88,10 @@ struct FunctionAccess {
 };
 
 struct KernelAccess {
-  static Kernel make(std::shared_ptr<const runtime::Plan> plan,
-                     std::shared_ptr<const runtime::Source> source);
+  static Kernel make(std::shared_ptr<const runtime::Plan> plan, const Function& function);
   static KernelRange make_range(const runtime::SizeGrid& grid,
                                 std::span<const std::shared_ptr<const runtime::Plan>> plans,
-                                const std::shared_ptr<const runtime::Source>& source);
+                                const Function& function);
 };
 
 struct ExprAccess {

@@ -14,9 +14,9 @@ struct KernelRange::Members {
 
 KernelRange KernelAccess::make_range(const runtime::SizeGrid& grid,
                                      std::span<const std::shared_ptr<const runtime::Plan>> plans,
-                                     const std::shared_ptr<const runtime::Source>& source) {
+                                     const Function& function) {
   const auto members = std::make_shared<KernelRange::Members>(KernelRange::Members{grid, {}});
-  for (const auto& plan : plans) members->kernels.push_back(make(plan, source));
+  for (const auto& plan : plans) members->kernels.push_back(make(plan, function));
   KernelRange range;
   range.members_ = members;
   return range;

@@ -88,6 +88,7 @@ template <AnyOutput Out>
 
 // Input and Output find them here.
 using detail::address_of;
+using detail::described_view;
 using detail::format_code;
 using detail::layout_of;
 using detail::raw_operand;

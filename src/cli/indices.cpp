@@ -51,7 +51,7 @@ void find_index_ends(Problem& problem) {
       problem.index_ends.erase(i);
       continue;
     }
-    for (const std::int64_t extent : extents_of(problem.inputs)) {
+    for (const std::int64_t extent : extents_of(problem.all_inputs())) {
       if (can_end_at(extent)) break;
     }
   }

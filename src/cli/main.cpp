@@ -21,6 +21,7 @@ namespace {
 constexpr const char* kUsage =
     R"(usage: shapejit explain FUNCTION INPUT... [--out OUTPUT]... [--promote RULES]
        shapejit bench   FUNCTION INPUT... [--out OUTPUT]... [--promote RULES] [--trace FILE]
+       shapejit explain|bench MODEL.safetensors [INPUT...] [--trace FILE]
        shapejit info
        shapejit --help | --version
 
@@ -28,7 +29,8 @@ constexpr const char* kUsage =
   bench     check the kernel against the interpreter on random values, then time it and each stage
   info      print the processor, its caches, the instruction set and the settings in force
 
-FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. Each operand is one of
+FUNCTION is in the text form, such as '(x, b) -> gelu(x + b)'. A saved model has its weights, and by default
+takes the shapes that it was exported with. Each operand is one of
 
   f32[8,128,64]       a row-major tensor of f32, f64, f16, bf16, i8 to i64, u8 to u64 or bool
   float32[8,128,64]   the same: NumPy's and PyTorch's names for dtypes work too
@@ -51,6 +53,7 @@ SHAPEJIT_MAX_ISA, SHAPEJIT_NUM_THREADS and the library's other environment varia
 examples:
   shapejit explain '(a, b) -> a * b' 'f32[1,1,128,768]' 'f32[128,768]'
   shapejit bench '(q, k, s: Scalar) -> q @ k * s' 'f32[12,128,64]' 'f32[12,128,64]^021' 0.125
+  shapejit bench bert.safetensors 'i64[8,64]' 'i64[8,64]'
 )";
 
 constexpr int kFailed = 1;
@@ -71,7 +74,8 @@ struct Arguments {
   Words traces;
 
   Problem problem() const {
-    if (positional.empty()) throw UsageError("give a function, such as '(a, b) -> a * b', and its inputs");
+    if (positional.empty())
+      throw UsageError("give a function, such as '(a, b) -> a * b', and its inputs, or a saved model");
     return {positional.front(),
             {positional.begin() + 1, positional.end()},
             outputs,
@@ -106,9 +110,16 @@ Arguments read_arguments(const Words& words) {
   return arguments;
 }
 
+void describe_model(const Problem& problem) {
+  if (problem.model)
+    fmt::print("model    ({}), with {} weights\n", problem.model->inputs, problem.model->weights.size());
+}
+
 void explain(const Arguments& arguments) {
   if (!arguments.traces.empty()) throw UsageError("only bench takes --trace");
-  std::fputs(arguments.problem().specialize().explain().c_str(), stdout);
+  const Problem problem = arguments.problem();
+  describe_model(problem);
+  std::fputs(problem.specialize().explain().c_str(), stdout);
 }
 
 // Each element of an operand counts once, however often it is read.
@@ -117,7 +128,7 @@ double bytes_moved(const Problem& problem) {
   const auto add = [&](const View& view) {
     bytes += static_cast<double>(view.numel()) * size_of(view.dtype());
   };
-  for (const Input& input : problem.inputs) {
+  for (const Input& input : problem.all_inputs()) {
     if (input.view() != nullptr) add(*input.view());
     if (const Packed* packed = input.packed()) add(View(nullptr, packed->dtype(), packed->shape()));
   }
@@ -131,10 +142,13 @@ void bench(const Arguments& arguments) {
       arguments.traces.empty() ? get_option("trace") : std::string(arguments.traces.back());
   set_option("trace", "off");
   Problem problem = arguments.problem();
+  describe_model(problem);
   find_index_ends(problem);
   const Kernel kernel = problem.specialize();
   if (instruction_set() == "none") {
     std::puts("check    none: this is the interpreter");
+  } else if (problem.model) {
+    std::puts("check    none: the interpreter would take too long for a model");
   } else {
     std::fputs("check    ", stdout);
     std::fflush(stdout);  // a large matmul keeps the interpreter a while

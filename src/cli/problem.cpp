@@ -1,12 +1,28 @@
 #include "cli/problem.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace shapejit::cli {
+namespace {
+
+bool is_path(std::string_view text) {
+  std::error_code too_long_for_one;
+  return text.ends_with(".safetensors") || std::filesystem::exists(text, too_long_for_one);
+}
+
+}  // namespace
 
 Problem::Problem(std::string_view text, const std::vector<std::string_view>& input_words,
-                 const std::vector<std::string_view>& output_words, std::string_view promotion)
-    : function(Function::parse(text)) {
+                 const std::vector<std::string_view>& output_words, std::string_view promotion) {
+  if (is_path(text)) {
+    if (!promotion.empty()) throw Error("a saved model has its own rules of promotion");
+    function = load(text);
+    model = detail::facts_of(function);
+    if (input_words.empty()) inputs.assign(model->example.begin(), model->example.end());
+  } else {
+    function = Function::parse(text);
+  }
   if (!promotion.empty()) function = detail::promoting_as(function, promotion);
   for (const std::string_view word : input_words) {
     if (const auto scalar = parse_scalar(word)) {
@@ -25,6 +41,12 @@ Problem::Problem(std::string_view text, const std::vector<std::string_view>& inp
   if (!outputs.empty()) return;
   for (const View& result : function.infer(inputs))
     outputs.emplace_back(View(nullptr, result.dtype(), result.shape()));
+}
+
+std::vector<Input> Problem::all_inputs() const {
+  std::vector<Input> all = inputs;
+  if (model) all.insert(all.end(), model->weights.begin(), model->weights.end());
+  return all;
 }
 
 Operands::Operands(const Problem& problem, Interval interval) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <shapejit/function.hpp>
+#include <shapejit/model.hpp>
 #include <shapejit/options.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,13 +22,18 @@ inline constexpr Interval kCheckedValues{-2, 2, 0.125};
 
 // A function with the layouts of its operands, as the command line gives them. Only a packed one has memory.
 struct Problem {
-  // Without `output_words`, each output is row-major. Throws Error.
+  // `text` is a function, or the path of a saved model, which needs no `input_words`. Without `output_words`,
+  // each output is row-major. Throws Error.
   Problem(std::string_view text, const std::vector<std::string_view>& input_words,
           const std::vector<std::string_view>& output_words = {}, std::string_view promotion = {});
 
   Kernel specialize() const { return function.specialize(inputs, outputs); }
 
+  // Its inputs, and then any weights.
+  std::vector<Input> all_inputs() const;
+
   Function function;
+  std::optional<detail::ModelFacts> model;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::map<std::size_t, std::int64_t> index_ends;  // what the random values of these inputs stay below

@@ -61,6 +61,11 @@ class SizeValues {
 
 std::string Declaration::text() const { return fmt::format("{}{}", dtype, ops::to_string(shape)); }
 
+std::string Input::text() const {
+  if (declared) return name + ": " + declared->text();
+  return is_scalar ? name + ": Scalar" : name;
+}
+
 bool Graph::has_declarations() const {
   return std::ranges::any_of(inputs_, [](const Input& input) { return input.declared.has_value(); });
 }

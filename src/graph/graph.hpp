@@ -38,6 +38,8 @@ struct Input {
   std::string name;
   bool is_scalar = false;  // passed as a rank-0 bool, i64 or f64, and promoted as a Python number
   std::optional<Declaration> declared;
+
+  std::string text() const;  // as the text form lists it
 };
 
 // An input, or one result of one use of an operator. It refers only to nodes before it. An operator with

@@ -47,7 +47,7 @@ shapejit_compile_options(shapejit_module)
 shapejit_unity_build(shapejit_module)
 target_compile_definitions(shapejit_module PRIVATE SHAPEJIT_VERSION_TEXT="${PROJECT_VERSION}")
 target_compile_options(shapejit_module PRIVATE -fno-strict-aliasing)  # as Python's and NumPy's headers ask
-target_include_directories(shapejit_module PRIVATE $<TARGET_PROPERTY:shapejit_api,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(shapejit_module PRIVATE $<TARGET_PROPERTY:shapejit_model,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(shapejit_module SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS} ${DLPack_INCLUDE_DIR})
 target_link_options(shapejit_module PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                             LINKER:-z,nodelete)

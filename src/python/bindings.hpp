@@ -8,6 +8,7 @@ namespace shapejit::python {
 namespace nb = nanobind;
 
 void bind_graphs(nb::module_& module);
+void bind_models(nb::module_& module);
 void bind_openmp_pool(nb::module_& module);
 void bind_operator_table(nb::module_& module);
 // The module must have its DType by then.

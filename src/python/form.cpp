@@ -20,6 +20,7 @@ bool is_among(nb::handle number, std::span<const double> values) {
 Form::Form(Recipe recipe, const Arguments& example)
     : recipe_(std::move(recipe)),
       positional_count_(example.positional_count()),
+      dialect_(example.dialect()),
       keywords_(nb::borrow(example.keywords())) {
   std::vector<Arguments::Value> inputs;
   for (std::size_t i = 0; const Arguments::Value& value : example.values()) {
@@ -28,7 +29,8 @@ Form::Form(Recipe recipe, const Arguments& example)
     own_dtypes_.push_back(value.own_dtype);
     if (!is_constant) inputs.push_back(value);
   }
-  recipe_.program.definition = promoting_for(*recipe_.program.definition, example.dialect(), inputs);
+  Program& program = recipe_.program;
+  if (program.weights == nullptr) program.definition = promoting_for(*program.definition, dialect_, inputs);
 }
 
 bool Form::fits_role(const Arguments::Value& value, std::size_t i) const {
@@ -45,7 +47,7 @@ bool Form::fits_role(const Arguments::Value& value, std::size_t i) const {
 
 bool Form::serves(const Arguments& arguments) const {
   if (arguments.positional_count() != positional_count_) return false;
-  if (arguments.dialect() != recipe_.program.definition->graph().dialect()) return false;
+  if (arguments.dialect() != dialect_) return false;
   if (!are_same_keywords(arguments.keywords().ptr(), keywords_.ptr())) return false;
   for (std::size_t i = 0; i < constants_.size(); ++i) {
     const Arguments::Value& value = arguments.values()[i];

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "api/weights.hpp"
 #include "arguments.hpp"
 #include "runtime/definition.hpp"
 
@@ -16,6 +17,7 @@ namespace shapejit::python {
 // The C++ half of a Python Function: a graph with no shapes in it.
 struct Program {
   std::shared_ptr<const runtime::Definition> definition;
+  std::shared_ptr<const api::Weights> weights;  // of a loaded model, which also keeps its own dialect
 };
 
 // How an argument reaches a Program. All but constants are its inputs, in the order of the call.
@@ -47,6 +49,7 @@ class Form {
 
   Recipe recipe_;
   std::size_t positional_count_;
+  ops::Dialect dialect_;
   nb::object keywords_;
   std::vector<nb::object> constants_;             // one for each argument; not valid for inputs
   std::vector<std::optional<DType>> own_dtypes_;  // likewise for each argument

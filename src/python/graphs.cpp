@@ -152,16 +152,21 @@ Program parse_body(std::string_view text, const NamedInputs& named) {
   return {runtime::Definition::intern(text::parse_body(text, inputs))};
 }
 
+std::span<const graph::Input> free_inputs(const Program& program) {
+  const std::span inputs = program.definition->graph().inputs();
+  return inputs.first(inputs.size() - api::count_of(program.weights.get()));
+}
+
 std::vector<Role> input_roles(const Program& program) {
   std::vector<Role> roles;
-  for (const graph::Input& input : program.definition->graph().inputs())
+  for (const graph::Input& input : free_inputs(program))
     roles.push_back(input.is_scalar ? Role::kScalar : Role::kArray);
   return roles;
 }
 
 std::vector<std::string> input_names(const Program& program) {
   std::vector<std::string> names;
-  for (const graph::Input& input : program.definition->graph().inputs()) names.push_back(input.name);
+  for (const graph::Input& input : free_inputs(program)) names.push_back(input.name);
   return names;
 }
 

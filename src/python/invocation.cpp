@@ -36,6 +36,7 @@ class Invocation {
     for (std::size_t i = 0; const Arguments::Value& value : arguments.values()) {
       if (recipe.roles[i++] != Role::kConstant) operands_.add_input(value);
     }
+    if (recipe.program.weights != nullptr) operands_.add_weights(recipe.program.weights->values());
     if (const nb::handle out = arguments.out(); out.is_valid()) {
       out_ = PyList_Check(out.ptr()) ? nb::tuple(out) : nb::borrow(out);
       add_outputs(definition_, out_, operands_);

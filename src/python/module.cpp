@@ -78,6 +78,7 @@ NB_MODULE(_core, module) {
   python::bind_operator_table(module);
   python::bind_packed(module);
   python::bind_quantized(module);
+  python::bind_models(module);
   python::bind_openmp_pool(module);
   python::bind_dispatcher(module);
   python::bind_scripts(module);

@@ -50,6 +50,10 @@ void Operands::add_input(const Arguments::Value& value) {
   }
 }
 
+void Operands::add_weights(std::span<const Input> weights) {
+  for (const Input& weight : weights) inputs_.add(weight);
+}
+
 void Operands::add_output(nb::handle array) {
   const Kind kind = kind_of(array);
   if (kind == Kind::kPacked)

@@ -20,6 +20,7 @@ class Operands {
 
   // All inputs come first. Each throws an Error that names the operand.
   void add_input(const Arguments::Value& value);
+  void add_weights(std::span<const Input> weights);
   void add_output(nb::handle array);
   void add_output(const View& view);
 

@@ -89,10 +89,8 @@ void append_call(std::string& text, const graph::Node& node, std::span<const std
 std::string print(const graph::Graph& graph) {
   const std::vector<std::string> names = node_names(graph);
   std::string text = "(";
-  for (const char* separator = ""; const graph::Input& input : graph.inputs()) {
-    text.append(std::exchange(separator, ", ")).append(input.name).append(input.is_scalar ? ": Scalar" : "");
-    if (input.declared) text.append(": ").append(input.declared->text());
-  }
+  for (const char* separator = ""; const graph::Input& input : graph.inputs())
+    text.append(std::exchange(separator, ", ")).append(input.text());
   text += ") -> ";
   for (const ops::Size& condition : graph.conditions()) text += fmt::format("assert {}; ", condition.text());
   for (std::size_t node = graph.inputs().size(); node < names.size(); ++node) {

@@ -19,7 +19,7 @@ from ._core import (
 )
 from ._core import IndexError as IndexError  # not in __all__, where it would hide Python's
 from ._expr import Expr
-from ._function import Function, evaluate, fuse, parse
+from ._function import Function, evaluate, fuse, load, parse
 from ._operators import *  # noqa: F403
 from ._runtime import Statistics, clear_cache, get_option, instruction_set, set_option, statistics
 
@@ -41,7 +41,7 @@ f32 = DType.f32
 f64 = DType.f64
 
 __all__ = ["DType", "Error", "Expr", "Function", "Packed", "Statistics", "evaluate", "fuse", "pack", "parse"]
-__all__ += ["dequantize", "pack_filters", "pack_quantized", "quantize", "unpack_quantized"]
+__all__ += ["dequantize", "load", "pack_filters", "pack_quantized", "quantize", "unpack_quantized"]
 __all__ += ["clear_cache", "get_option", "instruction_set", "set_option", "statistics"]
 __all__ += ["bf16", "bool", "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
 __all__ += _table.__all__

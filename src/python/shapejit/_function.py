@@ -5,6 +5,7 @@ import copyreg
 import functools
 import inspect
 import operator
+import os
 import re
 import sys
 import types
@@ -24,7 +25,7 @@ from ._stored import Variant, by_name, find_variant, guess_variants, variant_of,
 from ._survey import Survey, pure
 
 # Of what `_unpickle` takes. A change needs a new number and a new sample, and must still read the old ones.
-_PICKLE_VERSION = 4
+_PICKLE_VERSION = 5
 # A limit on the ways of calling that a pickle stores, for a program that keeps passing new constants.
 _MOST_VARIANTS = 1024
 # A survey costs as much as several traces, so after MOST_SCRIPTS misses only every 64th miss gets one.
@@ -32,7 +33,7 @@ _MISSES_BETWEEN_SURVEYS = 64
 
 
 class Function(Traceable):
-    """A graph of operators with no shapes in it, made by `fuse` or `parse`. Threads may share it.
+    """A graph of operators with no shapes in it, made by `fuse`, `parse` or `load`. Threads may share it.
 
     Call it with arrays and numbers. It returns its result, or a tuple of them; `out=` takes the same.
     """
@@ -40,7 +41,7 @@ class Function(Traceable):
     _positional_names: Sequence[str] = ()
 
     def __init__(self) -> None:
-        raise TypeError("a Function comes from shapejit.fuse or shapejit.parse")
+        raise TypeError("a Function comes from shapejit.fuse, shapejit.parse or shapejit.load")
 
     def __repr__(self) -> str:
         return f"<shapejit.Function {self.__name__}>"
@@ -283,6 +284,12 @@ class _DeclaredFunction(_ParsedFunction):
         return self._program, roles, tuple if self._program.output_count > 1 else None
 
 
+class _LoadedFunction(_DeclaredFunction):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With the weights, since the file may be gone or different by then."""
+        return _unpickle, (_PICKLE_VERSION, "model", self.__name__, _core.model_bytes(self._program))
+
+
 class _Expression(Traceable):
     """What follows the arrow of the text form. Each call names its inputs."""
 
@@ -353,6 +360,7 @@ def _unpickle(version: int, kind: str, *fields: Any) -> Any:
         "packed": _core.pack,
         "filters": _core.pack_filters,
         "quantized": _quantized_weight,
+        "model": lambda name, file: _LoadedFunction(name, _core.model_in(file)),
     }
     return makers[kind](*fields)
 
@@ -374,6 +382,11 @@ def parse(text: str) -> Function:
     program = _core.Program.parse(_with_pythons_names(text))
     kind = _DeclaredFunction if program.has_declarations else _ParsedFunction
     return kind(" ".join(text.split())[:80], program)
+
+
+def load(path: str | os.PathLike[str]) -> Function:
+    """The model that `shapejit.torch.save` wrote, as a Function of its inputs. It needs no PyTorch."""
+    return _LoadedFunction(os.path.basename(os.fsdecode(path)), _core.load(path))
 
 
 # The size is a limit for a program that formats values into its text.
