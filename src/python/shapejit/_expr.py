@@ -29,6 +29,16 @@ class Trace:
         except Error:  # The text form has other uses for names such as `nan`. Only messages show them.
             return Expr(self, self._builder.input(f"_{self._input_count}", role is not Role.ARRAY))
 
+    def declare(self, name: str, dtype: _core.DType, shape: Sequence[int | str]) -> Expr:
+        """An input of this dtype and shape, in which a name is a size."""
+        return Expr(self, self._builder.declare(name, dtype, shape))
+
+    def size(self, text: str) -> _core.Size | int:
+        return self._builder.size(text)
+
+    def require(self, condition: str) -> None:
+        self._builder.require(condition)
+
     def apply(self, name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
         """Gives an Expr, or a tuple of them if the operator has several results."""
         positional = [self._unwrap(value, name) for value in args]

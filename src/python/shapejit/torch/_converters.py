@@ -20,28 +20,14 @@ from .._dtypes import as_dtype
 from .._expr import Trace
 from ._markers import is_rounded
 from ._reinplacing import IN_PLACE, is_write
-from ._terms import (
-    CONVOLUTIONS,
-    INDEXING,
-    Apply,
-    Ones,
-    Term,
-    apply,
-    inputs_in,
-    is_input,
-    leaves,
-    nodes_in,
-    record,
-)
-from ._unsigned import may_lack_unsigned_kernel
+from ._terms import INDEXING, Apply, Term, apply, inputs_in, is_input, leaves, nodes_in, record
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, shape_of, size_of, symbols_of, value_of
 
 # Takes the node, then the call's arguments. For several results it gives a tuple: of the first few, or all.
 Converter = Callable[..., Term]
 _CONVERTERS: dict[str, Converter] = {}
+NO_SUCH_OPERATOR = "shapejit has no such operator"
 _OPERATORS = _core.operator_names()
-_DIVISIONS = ("div", "floor_divide", "fmod", "remainder")
-_CLAMPS = ("clamp", "clamp_min", "clamp_max", "clip")
 _SPLITS = ("split", "split_with_sizes", "unbind")
 # The writes in place that a function can make, and the operators that give their targets' new values.
 _FUNCTIONAL = {in_place: each for each, in_place in IN_PLACE.items()}
@@ -106,12 +92,10 @@ def _builtin_name(node: Node) -> str | None:
 
 def _check_name(node: Node) -> None:
     if (name := _builtin_name(node)) not in _CONVERTERS and name not in _OPERATORS:
-        raise Error("it writes in place" if is_write(node) else "shapejit has no such operator")
+        raise Error("it writes in place" if is_write(node) else NO_SUCH_OPERATOR)
 
 
 def _term_of(node: Node) -> Term:
-    if not is_view(node) and may_lack_unsigned_kernel(node):
-        raise Error("PyTorch may have no kernel for this unsigned dtype")
     converter = _CONVERTERS.get(_builtin_name(node) or "")
     try:
         return converter(node, *_static(node.args), **node.kwargs) if converter else _by_schema(node)
@@ -143,17 +127,14 @@ def _check_tensors(nodes: Iterable[Node], symbols: Collection[str]) -> None:
 def _check_result(node: Node, term: Term) -> None:
     trace = Trace()
     operands = inputs_in(term)
-    is_array = {each: is_tensor(each) or isinstance(each, Ones) for each in operands}
-    traced = {each: trace.input("", Role.ARRAY if is_array[each] else Role.SCALAR) for each in operands}
+    traced = {each: trace.input("", Role.ARRAY if is_tensor(each) else Role.SCALAR) for each in operands}
     result = record(trace, term, lambda leaf: traced[leaf] if is_input(leaf) else hint_of(leaf))
     dtype, shape = trace.finish([result]).infer([_example(each) for each in operands])
     if (dtype, shape) != _example(node):
         raise Error(f"shapejit would give {dtype.name}{shape}, which PyTorch does not")
 
 
-def _example(node: Node | Ones) -> tuple[_core.DType, list[int]]:
-    if isinstance(node, Ones):
-        return _core.DType.bool, [*map(hint_of, node.shape)]
+def _example(node: Node) -> tuple[_core.DType, list[int]]:
     value = value_of(node)
     if isinstance(value, torch.Tensor):
         return as_dtype(value.dtype), [hint_of(extent) for extent in shape_of(node)]
@@ -171,21 +152,8 @@ def _static(argument: Any) -> Any:
 
 def _by_schema(node: Node) -> Term:
     name = _builtin_name(node) or ""
-    if _may_divide_by_zero(node):
-        raise Error("only PyTorch raises an error for an integer divisor of zero")
-    if _may_wrap_a_bound(node):
-        raise Error("PyTorch's releases differ on a negative bound of uint8")
-    if _may_lack_a_kernel(node):
-        raise Error("PyTorch refuses some windows of this dtype")
     if name in INDEXING and not all(_takes_index(name, value_of(each).dtype) for each in indices_of(node)):
         raise Error("its indices are a mask, or of a dtype that PyTorch may refuse")
-    if name == "angle":
-        raise Error("PyTorch's releases differ on the angle of -0")
-    if (
-        node.target is torch.ops.aten.masked_fill.Tensor
-        and value_of(node.args[2]).dtype != value_of(node).dtype
-    ):
-        raise Error("only PyTorch checks that the value in a tensor fits")
     parameters_at = getattr(_operators, name)._parameters_at
 
     def bind(slot: int | str, value: Any) -> Any:
@@ -196,27 +164,6 @@ def _by_schema(node: Node) -> Term:
     # PyTorch passes a path to einsum if opt_einsum is installed, but that knows nothing of memory traffic.
     kwargs = {key: bind(key, value) for key, value in node.kwargs.items() if key != "path"}
     return Apply(name, tuple(bind(*each) for each in enumerate(node.args)), kwargs)
-
-
-def _may_divide_by_zero(node: Node) -> bool:
-    if name_of(node.target) not in _DIVISIONS or value_of(node).is_floating_point():
-        return False
-    divisor = node.args[1]
-    return isinstance(divisor, Node) or divisor % 2 ** (8 * value_of(node).element_size()) == 0
-
-
-def _may_wrap_a_bound(node: Node) -> bool:
-    if name_of(node.target) not in _CLAMPS or value_of(node).dtype != torch.uint8:
-        return False
-    bounds = [each for each in (*node.args[1:], *node.kwargs.values()) if each is not None]
-    return any(not is_tensor(each) if isinstance(each, Node) else each < 0 for each in bounds)
-
-
-def _may_lack_a_kernel(node: Node) -> bool:
-    name, value = name_of(node.target), value_of(node)
-    if name == "avg_pool3d":
-        return value.dtype in (torch.float16, torch.bfloat16)
-    return name in (*CONVOLUTIONS, "max_pool1d") and not value.is_floating_point()
 
 
 def _takes_index(name: str, dtype: torch.dtype) -> bool:
@@ -257,7 +204,7 @@ def _shift(node: Node, *operands: Any) -> Term:
     )
 
 
-@_converts("view", "_unsafe_view", "squeeze")
+@_converts("view", "_unsafe_view")
 def _reshape(node: Node, x: Node, *arguments: Any) -> Term:
     shape = shape_of(node)
     if node.target is torch.ops.aten.view.dtype:
@@ -267,6 +214,19 @@ def _reshape(node: Node, x: Node, *arguments: Any) -> Term:
     if sum(isinstance(extent, Size) for extent in shape) == 1 and 0 not in map(hint_of, shape):
         shape = [-1 if isinstance(extent, Size) else extent for extent in shape]
     return apply("reshape", x, shape)
+
+
+@_converts("squeeze")
+def _squeeze(node: Node, x: Node, dims: Any = None) -> Term:
+    """A saved model also takes 1 for a dynamic extent, which then goes too."""
+    shape = shape_of(x)
+    chosen = range(len(shape)) if dims is None else [dims] if isinstance(dims, int) else dims
+    if not shape or not any(isinstance(shape[dim], Size) for dim in chosen):
+        return _reshape(node, x)
+    term: Term = x
+    for dim in sorted((dim % len(shape) for dim in chosen), reverse=True):
+        term = apply("squeeze", term, dim)
+    return term
 
 
 @_converts("expand")
@@ -342,9 +302,7 @@ def _filled(node: Node, number: Term) -> Term:
     dtype, shape = value_of(node).dtype, shape_of(node)
     if node.kwargs.get("pin_memory"):
         raise Error("its memory is pinned")
-    if not any(isinstance(extent, Size) for extent in shape):
-        return apply("full", shape, number, dtype=dtype)
-    return apply("full_like", Ones(tuple(shape)), number, dtype=dtype)
+    return apply("full", shape, number, dtype=dtype)
 
 
 @_converts("zeros", "zeros_like", "new_zeros", "zero")
@@ -369,29 +327,10 @@ def _full(node: Node, *arguments: Any, **options: Any) -> Term:
 
 @_converts("arange")
 def _arange(node: Node, *bounds: Any, **options: Any) -> Term:
-    dtype, (count,) = value_of(node).dtype, shape_of(node)
-    if not any(isinstance(each, Node) for each in node.args):
-        return apply("arange", *bounds, dtype=dtype)
-    if any(isinstance(hint_of(each), float) for each in bounds):
+    is_dynamic = any(isinstance(each, Node) for each in node.args)
+    if is_dynamic and any(isinstance(hint_of(each), float) for each in bounds):
         raise Error("a bound is a float that may change")
-    if isinstance(count, Size):
-        term = apply("sub", apply("cumsum", Ones((count,)), 0), 1)
-    else:
-        term = apply("arange", count)
-    if len(bounds) > 2:
-        term = apply("mul", term, node.args[2])
-    return apply("to", apply("add", term, node.args[0]) if len(bounds) > 1 else term, dtype)
-
-
-@_converts("constant_pad_nd")
-def _pad(node: Node, x: Node, amounts: list[Any], value: Any = 0) -> Term:
-    """A static cache pads its mask by another amount at each step."""
-    if len(amounts) != 2 or amounts[0] != 0 or not isinstance(amounts[1], Size):
-        return _by_schema(node)
-    if amounts[1].hint is None or value_of(node.args[1][1]) <= 0:  # which guards the graph on that sign
-        return _by_schema(node)
-    room = Ones((*shape_of(x)[:-1], amounts[1]))
-    return apply("cat", [x, apply("full_like", room, value, dtype=value_of(x).dtype)], -1)
+    return apply("arange", *bounds, dtype=value_of(node).dtype)
 
 
 @_converts("max", "min")
@@ -412,7 +351,7 @@ def _index_put(node: Node, x: Node, indices: list[Node | None], values: Node, *a
     if not is_mask or any(accumulate) or shape_of(values) or value_of(values).dtype != value_of(x).dtype:
         return _by_schema(node)
     first, end = len(indices) - 1, len(indices) - 1 + value_of(mask).dim()
-    if shape_of(mask) != shape_of(x)[first:end]:
+    if value_of(mask).shape != value_of(x).shape[first:end]:  # which guards the graph on dynamic extents
         raise Error("its mask has another shape")
     for _ in range(end, rank):
         mask = apply("unsqueeze", mask, -1)

@@ -18,8 +18,10 @@ from torch.fx import Graph, Node
 
 from .._core import Error, pack, pack_filters
 from ._converters import convert, convert_results, indices_of, is_split, is_view
+from ._eager_errors import check_fails_as_eager_mode
 from ._region import Region
 from ._reinplacing import is_write
+from ._shape_inputs import with_shapes_as_inputs
 from ._terms import (
     CONVOLUTIONS,
     FACTORS,
@@ -99,14 +101,15 @@ class Partition:
                 self._leave(node, str(error).partition("\n")[0])
 
     def _convert(self, node: Node) -> None:
-        if isinstance(value_of(node), tuple | list):
-            for result, term in convert_results(node, self.symbols).items():
-                self._take(result, term)
+        has_several = isinstance(value_of(node), tuple | list)
+        terms = convert_results(node, self.symbols) if has_several else {node: convert(node, self.symbols)}
+        if not is_view(node):
+            check_fails_as_eager_mode(node)
+        if has_several:
             self._taken_apart.add(node)
-        elif is_write(node):
-            self._take_write(node, convert(node, self.symbols))
-        else:
-            self._take(node, convert(node, self.symbols))
+        take = self._take_write if is_write(node) else self._take
+        for result, term in terms.items():
+            take(result, with_shapes_as_inputs(result, term))
 
     def _take(self, node: Node, term: Term) -> None:
         if is_view(node):

@@ -52,7 +52,7 @@ class Program(torch.nn.Module):  # type: ignore[misc]
         arguments = self.arguments(inputs)
         parameters = {id(each) for each in itertools.compress(arguments, self._is_parameter)}
         # Above autograd, composite operators would be taken apart before the mode saw them.
-        with torch._C._AutoDispatchBelowAutograd(), _EagerSemantics(tensors_in(arguments)) as mode:
+        with torch._C._AutoDispatchBelowAutograd(), _WithEagerStrides(tensors_in(arguments)) as mode:
             results = _Interpreter(self.module, parameters).run(*inputs)
         counts = [mode.count_writes(each) if torch.is_tensor(each) else 0 for each in arguments]
         self.written = {position: count for position, count in enumerate(counts) if count}
@@ -73,7 +73,7 @@ class _Interpreter(PropagateUnbackedSymInts):  # type: ignore[misc]
         return super().call_function(target, args, kwargs)
 
 
-class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
+class EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
     """Sees each ATen call before it is made functional."""
 
     def __init__(self, inputs: list[torch.Tensor]) -> None:
@@ -111,9 +111,12 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
             return _markers.for_its_effect(operator)(*args, **kwargs)
         else:
             traced = _markers.whole(operator) if _stays_whole(operator, args) else operator
-            result = with_eager_strides(traced(*args, **kwargs), operator, args, kwargs)
+            result = self._laid_out(traced(*args, **kwargs), operator, args, kwargs)
         if _may_have_effects(operator, tensors_in((args, kwargs))) and (tensors := tensors_in(result)):
             _markers.keep(tensors[0])  # AOTAutograd drops a call whose results nothing reads.
+        return result
+
+    def _laid_out(self, result: Any, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
         return result
 
     def _take_apart(self, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -164,6 +167,11 @@ class _EagerSemantics(TorchDispatchMode):  # type: ignore[misc]
                     raise Error(f"{name_of(operator)} resizes its output")
                 originals[id(copy)] = target.copy_(copy)
         return tree_map_only(torch.Tensor, lambda each: originals.get(id(each), each), result)
+
+
+class _WithEagerStrides(EagerSemantics):
+    def _laid_out(self, result: Any, operator: OpOverload, args: Any, kwargs: dict[str, Any]) -> Any:
+        return with_eager_strides(result, operator, args, kwargs)
 
 
 @contextlib.contextmanager

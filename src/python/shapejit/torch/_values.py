@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
 
@@ -23,6 +23,7 @@ class Size:
     text: str  # in Python
     symbols: frozenset[str]
     hint: Any  # its value in the call that is being compiled, or None if it depends on data
+    expression: Any = field(compare=False)  # in SymPy
 
     def evaluate(self, sizes: Mapping[str, int]) -> Any:
         return eval(_compiled(self.text), _NAMESPACE, sizes)
@@ -40,7 +41,7 @@ def size_of(number: Any) -> Any:
     expression = number.node.expr
     if not expression.free_symbols:
         return number.node.pytype(expression)
-    return Size(*_text_and_symbols(expression), number.node.hint)
+    return Size(*_text_and_symbols(expression), number.node.hint, expression)
 
 
 @functools.cache
