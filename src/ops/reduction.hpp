@@ -58,11 +58,11 @@ struct ReductionRow {
     kOverTrailing,  // the same, with rows of the shape `normalized_shape`
   };
 
-  // Whether rewrites may take a row apart. Each allows what those before it do.
+  // Whether rewrites may take a row apart.
   enum class Parts : std::uint8_t {
     kNone,
-    kUnroll,  // a short row may become pointwise work on its elements
-    kNest,    // the operator may reduce equal parts of a row, and then their results
+    kUnrollIfSafe,  // a short row may become pointwise work on its elements, if no part of it can overflow
+    kUnrollOrNest,  // any short row may, and a long one may be reduced in equal parts and then their results
   };
 
   std::string_view schemas;
@@ -75,6 +75,9 @@ struct ReductionRow {
   Parts parts = Parts::kNone;
   LiteralRule literals;
 };
+
+// Whether a fold of so many terms has partial results that can overflow.
+inline bool parts_can_overflow(DType dtype, std::int64_t length) { return is_floating(dtype) && length > 2; }
 
 // Fills in the result's layout. Throws Error.
 Reduction infer_reduction(const ReductionRow& row, const Call& call, Layout& result);

@@ -1,11 +1,9 @@
 #include "calls/likeness.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "calls/random.hpp"
-#include "graph/inference.hpp"
 #include "graph/schedule.hpp"
 #include "ops/matmul.hpp"
 #include "ops/operator.hpp"
@@ -55,19 +53,6 @@ bool uses_estimates(const graph::Graph& graph, const Case& c, x86::Target target
     }
   }
   return false;
-}
-
-// Whether a part of a product overflows before it meets a zero depends on the order.
-bool may_overflow_on_its_way(const graph::Graph& graph, const Case& c,
-                             const std::vector<Knowledge>& earlier) {
-  const int id = static_cast<int>(earlier.size());
-  const graph::Node& node = graph.nodes()[id];
-  if (node.op == nullptr || node.op->schema.name != "prod") return false;
-  const graph::TypedGraph typed(graph, dense_layouts(c));
-  if (!is_floating(typed.layout(id).dtype) || typed.elements(id) == 0) return false;
-  const int factors = std::get<ops::Ref>(node.arguments[0]).node;
-  const std::int64_t count = typed.elements(factors) / typed.elements(id);
-  return std::pow(earlier[factors].bound, count) > std::numeric_limits<float>::max();
 }
 
 double bound_of(std::string_view name, double largest_operand) {
@@ -125,9 +110,7 @@ Likenesses::Likenesses(const Case& c, x86::Target target) {
   const bool estimates = target.avx512() && (has_sums || uses_estimates(graph, c, target));
   std::vector<Knowledge> knowledge;
   for (const graph::Node& node : graph.nodes()) {
-    knowledge.push_back(may_overflow_on_its_way(graph, c, knowledge)
-                            ? Knowledge{Likeness::kUnknown, kUnbounded}
-                            : knowledge_of(node, knowledge, estimates));
+    knowledge.push_back(knowledge_of(node, knowledge, estimates));
     has_unsure_indices |=
         node.op != nullptr && node.op->indexing() != nullptr && knowledge.back().likeness != Likeness::kExact;
   }

@@ -18,7 +18,7 @@ constexpr std::int64_t kShortestInnerRow = 32;
 // The dimension that a reduction should take last, if it should nest.
 std::optional<int> outer_dimension(const TypedGraph& graph, int id) {
   const ops::Reduction* reduction = graph[id].folding();
-  if (reduction == nullptr || graph.op(id).reduction()->parts != ops::ReductionRow::Parts::kNest ||
+  if (reduction == nullptr || graph.op(id).reduction()->parts != ops::ReductionRow::Parts::kUnrollOrNest ||
       reduction->length() <= kLongestWholeRow)
     return std::nullopt;
   const ops::Layout& self = graph.call(id).layout(0);

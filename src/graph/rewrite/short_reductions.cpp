@@ -50,12 +50,19 @@ ops::IndexMap at_position(const Dims& shape, const Dims& row, std::int64_t posit
   return map;
 }
 
+// Pointwise work cannot skip what only a row in doubt needs, which for some operators is too much.
+bool may_unroll(const TypedGraph& graph, int id) {
+  using enum ops::ReductionRow::Parts;
+  const ops::ReductionRow::Parts parts = graph.op(id).reduction()->parts;
+  if (parts != kUnrollIfSafe) return parts == kUnrollOrNest;
+  return !ops::parts_can_overflow(graph.layout(id).dtype, graph[id].folding()->length());
+}
+
 }  // namespace
 
 bool is_short_reduction(const TypedGraph& graph, int id) {
   const ops::Reduction* reduction = graph[id].folding();
-  if (reduction == nullptr || graph.op(id).reduction()->parts == ops::ReductionRow::Parts::kNone)
-    return false;
+  if (reduction == nullptr || !may_unroll(graph, id)) return false;
   const ops::Layout& self = graph.call(id).layout(0);
   std::int64_t run = 1;
   for (std::size_t dim = 0; dim < self.shape.size(); ++dim) {

@@ -64,8 +64,6 @@ Value row_sum(Builder& /*b*/, const RowArgs& x) {
   return x.fold(x.dtype == DType::kBool && x.length > 0 ? Op::kMax : Op::kAdd, x.element());
 }
 
-Value row_product(Builder& /*b*/, const RowArgs& x) { return x.fold(Op::kMul, x.element()); }
-
 template <Op kFold>
 Value row_truth(Builder& b, const RowArgs& x) {
   if (x.length == 0) return b.integer(ir::Type::kI32, kFold == Op::kMin ? 1 : 0);
@@ -127,17 +125,17 @@ constexpr ReductionRow kReductionRows[] = {
     {"sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "sum(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The sum over `dim`, or over everything, of `self` cast to `dtype`.",
-     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum, kNest},
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_sum, kUnrollOrNest},
     {"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The mean over `dim`, or over everything, of `self` cast to `dtype`.", "floats", kFolds, type_of_average,
-     row_mean, kNest},
+     row_mean, kUnrollOrNest},
     {"amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `maximum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMax>, kNest},
+     row_extreme<Op::kMax>, kUnrollOrNest},
     {"amin(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
      "The `minimum` over `dim`, or over everything.", "all dtypes", kFolds, type_of_extreme,
-     row_extreme<Op::kMin>, kNest},
+     row_extreme<Op::kMin>, kUnrollOrNest},
     {"var.correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> "
      "Tensor\n"
      "var.dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor\n"
@@ -164,17 +162,17 @@ constexpr ReductionRow kReductionRows[] = {
     {"prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor\n"
      "prod(Tensor self, *, ScalarType? dtype=None) -> Tensor",
      "The product along `dim`, or of everything, of `self` cast to `dtype`.",
-     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_product, kUnroll},
+     "all dtypes; others than floats give i64", kFolds, type_of_sum, row_product, kUnrollIfSafe},
     {"any(Tensor self) -> Tensor\n"
      "any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor\n"
      "any.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
      "Whether any element over `dim`, or over everything, is other than zero.",
-     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMax>, kNest},
+     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMax>, kUnrollOrNest},
     {"all(Tensor self) -> Tensor\n"
      "all.dim(Tensor self, int dim, bool keepdim=False) -> Tensor\n"
      "all.dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor",
      "Whether every element over `dim`, or over everything, is other than zero.",
-     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMin>, kNest},
+     "all dtypes; gives bool, or u8 for u8", kFolds, type_of_truth, row_truth<Op::kMin>, kUnrollOrNest},
     {.schemas = "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
                 "ScalarType? dtype=None) -> Tensor",
      .summary = "`sum(abs(self) ** ord, dim) ** (1 / ord)`, with no overflow or underflow on the way. `ord` "

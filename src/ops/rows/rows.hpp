@@ -57,6 +57,9 @@ Value row_norm(Builder& b, const RowArgs& x);
 Value row_layer_norm(Builder& b, const RowArgs& x);
 Value row_rms_norm(Builder& b, const RowArgs& x);
 
+// A product that no overflow of a part spoils; see product.cpp.
+Value row_product(Builder& b, const RowArgs& x);
+
 // The lowering of an operator that is one function of its operands.
 template <Value (*kFunction)(Builder&, Value)>
 Value unary(Builder& b, Args x) {

@@ -125,12 +125,19 @@ std::vector<Number> product_of(const Row& row, DType dtype) {
     for (const Real x : row) product *= static_cast<std::uint64_t>(static_cast<Wide>(x));
     return {{wrap(product, dtype)}};
   }
-  Real product = 1;
-  for (const Real x : row) product *= x;
-  // In some order of its terms, a product on the way may be out of range.
+  Real mantissa = 1;
+  int exponent = 0;
+  for (const Real x : row) {
+    int shift = 0;
+    mantissa = std::frexp(mantissa * x, &shift);
+    exponent += shift;
+  }
+  if (mantissa == 0 || !std::isfinite(mantissa)) return {{mantissa}};
+  // In some order of its terms, a part of the product may underflow.
   const FloatFormat format = float_format(compute_type(dtype));
-  const Real reach = total_of(row, [](Real x) { return x == 0 ? 0 : std::fabs(std::log2(std::fabs(x))); });
-  if (reach >= format.max_exponent - 1) return {{0, std::numeric_limits<Real>::infinity()}};
+  const Real depth = total_of(row, [](Real x) { return std::max(0.0L, -std::log2(std::fabs(x))); });
+  if (depth >= format.max_exponent - 1) return {{0, std::numeric_limits<Real>::infinity()}};
+  const Real product = std::ldexp(mantissa, std::min(exponent, 2 * format.max_exponent));
   return {{product, std::fabs(product) * row.size() * format.epsilon()}};
 }
 
