@@ -111,6 +111,7 @@ class TypedGraph {
   bool is_input(int id) const { return graph_->nodes()[id].op == nullptr; }
   // Whether no stage ever computes it: it is an input, or positions.
   bool is_source(int id) const { return nodes_[id].as<work::Load>() != nullptr; }
+  bool is_positions(int id) const { return is_source(id) && !is_input(id); }
   const ops::Operator& op(int id) const { return *graph_->nodes()[id].op; }
   std::string_view operator_name(int id) const { return is_input(id) ? "clone" : op(id).schema.name; }
   ops::Call call(int id) const {

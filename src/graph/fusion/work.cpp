@@ -90,7 +90,7 @@ Work WorkEstimates::add_up(int node) const {
     total.instructions += weight * ir::bits_of(ir::compute_type(graph_.layout(operand.node).dtype)) / 32;
     if (graph_[operand.node].is_sum() && ratio == 1) {
       total.sums += part;
-    } else if (graph_.is_input(operand.node) || !graph_.is_source(operand.node)) {
+    } else if (!graph_.is_positions(operand.node)) {
       total.bytes += part * std::min(ratio, 1.0) * size_of(graph_.loaded_dtype(operand.node));
     }
   }

@@ -54,7 +54,7 @@ class EarlyGathers {
   // They are in no memory, so they cannot be a table.
   bool reads_positions(int id) const {
     const auto* operand = std::get_if<ops::Ref>(&graph_.call(id)[0]);
-    return operand != nullptr && graph_.is_source(operand->node) && !graph_.is_input(operand->node);
+    return operand != nullptr && graph_.is_positions(operand->node);
   }
 
   bool can_pass(int gather, int id) const {
