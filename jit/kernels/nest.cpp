@@ -79,6 +79,11 @@ void Nest::walk_count(int dim, const Size& count, std::span<const int> steps, co
   --open_counts_;
 }
 
+void Nest::walk_unrolled(int dim, int extent, int step, const Body& body) {
+  if (extent <= step) return body(extent);
+  walk_runs(dim, {{1, step}, {1, extent - step}}, [&](int size) { walk_unrolled(dim, size, step, body); });
+}
+
 void Nest::walk_remaining(int dim, std::span<const int> steps, const Body& body, int remainder) {
   count_down(dim, remaining_, steps, body, remainder);
 }

@@ -46,6 +46,8 @@ class Nest {
             int remainder = 0) {
     walk(dim, extent, std::span(steps), body, remainder);
   }
+  // The same for a known extent, in straight code.
+  void walk_unrolled(int dim, int extent, int step, const Body& body);
   // In the body for a count's remainder: goes on through what is really left, as walk() would.
   void walk_remaining(int dim, std::span<const int> steps, const Body& body, int remainder);
   // At the start of that body: how much is really left.

@@ -46,6 +46,11 @@ void RowCursors::aim(int cursor, int operand) {
   code_.assign(nest_.pointer(cursor), blocks_.pointer(starts_[operand]));
 }
 
+void RowCursors::walk_to_columns(int dim, const std::function<void()>& body) {
+  if (dim == kernel_.columns_dim()) return body();
+  nest_.walk(dim, kernel_.extents[dim], {1}, [&](int) { walk_to_columns(dim + 1, body); });
+}
+
 x86::Address RowCursors::at(int operand) const {
   const int cursor = cursor_of_[starts_[operand]];
   return nest_.at(cursor) + (operands_[operand].offset - cursors_[cursor].offset).constant();

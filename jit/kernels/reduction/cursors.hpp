@@ -18,6 +18,8 @@ class RowCursors {
   void for_each_block(const std::function<void()>& body);
   // Runs `body` with cursors at the block's start in the given operands.
   void with_operands(std::span<const int> operands, const std::function<void()>& body);
+  // Walks all the dimensions of a row but its columns.
+  void for_each_run(const std::function<void()>& body) { walk_to_columns(Reduction::kRows + 1, body); }
   Nest& nest() { return nest_; }
 
   // One more operand, on the stack.
@@ -28,6 +30,7 @@ class RowCursors {
 
  private:
   void aim(int cursor, int operand);
+  void walk_to_columns(int dim, const std::function<void()>& body);
 
   x86::Listing& code_;
   const Reduction& kernel_;

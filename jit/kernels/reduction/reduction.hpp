@@ -77,6 +77,8 @@ struct Reduction {
   bool unrolls_columns = false;  // with kAcross, so that short rows share their loads
   int stack_bytes = 0;
 
+  int columns_dim() const { return static_cast<int>(extents.size()) - 1; }
+
   std::string name() const;
   std::string explain(ir::ProgramPrinter& print) const;
   x86::MachineCode generate() const;
