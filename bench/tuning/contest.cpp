@@ -14,6 +14,7 @@
 
 #include "plan/contraction/planner.hpp"
 #include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 #include "plan/stages.hpp"
 #include "text/parser.hpp"
 #include "tuning/standings.hpp"

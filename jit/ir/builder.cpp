@@ -7,6 +7,7 @@
 
 #include "ir/hash.hpp"
 #include "ir/passes.hpp"
+#include "ir/powers_of_two.hpp"
 
 namespace shapejit::ir {
 namespace {
@@ -23,9 +24,7 @@ Value first_value(std::initializer_list<Term> terms) {
 
 Value apply(Op op, Term a, Term b) { return first_value({a, b}).builder().binary(op, a, b); }
 
-Value sign_bit(Value like) {
-  return like.builder().from_bits(like.type(), std::uint64_t{1} << (bits_of(like.type()) - 1));
-}
+Value sign_bit(Value like) { return like.builder().from_bits(like.type(), sign_bit_of(like.type())); }
 
 bool is_comparison(Op op) { return op >= Op::kEqual && op <= Op::kNotLessEqual; }
 
@@ -292,7 +291,7 @@ Value Builder::rsqrt_estimate(Value x) { return unary(Op::kRsqrtEstimate, x); }
 
 Value Builder::lookup(const Table& table, Value index) {
   require(index.type() == integer_like(table.type), "a table's index is as wide as its entries");
-  require(std::has_single_bit(static_cast<unsigned>(table.size)), "a table's size is a power of two");
+  require(is_power_of_two(table.size), "a table's size is a power of two");
   return append({Op::kLookup,
                  table.type,
                  {index.id(), kNoValue, kNoValue, kNoValue},

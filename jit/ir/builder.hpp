@@ -142,6 +142,7 @@ class Builder {
   std::optional<Value> simplify(const Instruction& instruction);
   std::optional<Value> add_as_integers(const Instruction& sum);
   std::optional<Value> simplify_comparison(const Instruction& comparison);
+  std::optional<Value> simplify_xor(const Instruction& instruction);
   Value intern(const Instruction& instruction);
 
   Program program_;

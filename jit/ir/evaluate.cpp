@@ -165,7 +165,10 @@ void evaluate_arithmetic(const Instruction& instruction, Lanes<T> each) {
     case Op::kMul:
       return each([](U a, U b) { return a * b; });
     case Op::kDiv:
-      return each([](T a, T b) -> T { return b == 0 ? 0 : b == -1 ? 0 - static_cast<U>(a) : a / b; });
+      return each([](T a, T b) -> T {
+        if (b == -1) return 0 - static_cast<U>(a);  // which wraps, where a division would trap
+        return b == 0 ? 0 : a / b;
+      });
     case Op::kMulHigh:
       return each([bits = instruction.immediate](U a, U b) {
         const U low = ~U{0} >> (kWidth - bits);

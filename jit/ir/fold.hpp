@@ -27,7 +27,7 @@ constexpr std::uint64_t float_bits(Type type, float value) {
 constexpr std::uint64_t fold_identity(Op fold, Type type) {
   if (fold_of_totals(fold) == Op::kAdd) return 0;
   if (fold == Op::kMul) return is_float(type) ? float_bits(type, 1) : 1;
-  const std::uint64_t sign = std::uint64_t{1} << (bits_of(type) - 1);
+  const std::uint64_t sign = sign_bit_of(type);
   if (!is_float(type)) return fold == Op::kMax ? sign : sign - 1;
   const std::uint64_t infinity = float_bits(type, std::numeric_limits<float>::infinity());
   return fold == Op::kMax ? sign | infinity : infinity;

@@ -19,6 +19,8 @@ enum class Type : std::uint8_t { kMask, kI32, kI64, kF32, kF64 };
 constexpr bool is_float(Type type) { return type == Type::kF32 || type == Type::kF64; }
 constexpr bool is_wide(Type type) { return type == Type::kI64 || type == Type::kF64; }
 constexpr int bits_of(Type type) { return is_wide(type) ? 64 : 32; }
+constexpr int bytes_of(Type type) { return bits_of(type) / 8; }
+constexpr std::uint64_t sign_bit_of(Type type) { return std::uint64_t{1} << (bits_of(type) - 1); }
 constexpr Type integer_like(Type type) { return is_wide(type) ? Type::kI64 : Type::kI32; }
 constexpr Type float_like(Type type) { return is_wide(type) ? Type::kF64 : Type::kF32; }
 

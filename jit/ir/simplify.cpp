@@ -104,6 +104,26 @@ std::optional<Value> Builder::simplify_comparison(const Instruction& comparison)
   return std::nullopt;
 }
 
+std::optional<Value> Builder::simplify_xor(const Instruction& instruction) {
+  const ValueId a = instruction.args[0];
+  const ValueId b = instruction.args[1];
+  if (constant_bits({this, b}) == 0U) return Value(this, a);
+  Instruction source = program_.instructions[a];
+  if (source.op == Op::kXor && source.args[1] == b) return Value(this, source.args[0]);
+  const bool negates = instruction.type == Type::kMask && constant_bits({this, b}) == 1U;
+  if (const std::optional<Op> opposite = negated_comparison(source.op); opposite && negates) {
+    source.op = *opposite;
+    return append(source);
+  }
+  if (!is_float(instruction.type)) return std::nullopt;
+  for (const auto& [other, masked] : {std::pair(a, b), std::pair(b, a)}) {
+    const Instruction both = program_.instructions[masked];
+    if (both.op == Op::kAnd)
+      return intern({Op::kXorAnd, instruction.type, {other, both.args[0], both.args[1], kNoValue}});
+  }
+  return std::nullopt;
+}
+
 std::optional<Value> Builder::simplify(const Instruction& instruction) {
   const Value a(this, instruction.args[0]);
   const Value b(this, instruction.args[1]);
@@ -147,23 +167,7 @@ std::optional<Value> Builder::simplify(const Instruction& instruction) {
       if (masks && is(b, 1)) return b;
       break;
     case Op::kXor:
-      if (is_clear(b)) return a;
-      if (const Instruction source = program_.instructions[a.id()];
-          source.op == Op::kXor && source.args[1] == b.id()) {
-        return Value(this, source.args[0]);
-      }
-      if (Instruction source = program_.instructions[a.id()]; masks && is(b, 1)) {
-        if (const auto negated = negated_comparison(source.op)) {
-          source.op = *negated;
-          return append(source);
-        }
-      }
-      for (const auto& [other, masked] : {std::pair(a, b), std::pair(b, a)}) {
-        if (const Instruction source = program_.instructions[masked.id()]; floating && source.op == Op::kAnd)
-          return intern(
-              {Op::kXorAnd, instruction.type, {other.id(), source.args[0], source.args[1], kNoValue}});
-      }
-      break;
+      return simplify_xor(instruction);
     case Op::kNotLess:
       // The test for an overflow, which a mean of integers does not need.
       if (is(b, HUGE_VAL) && is_surely_finite(program_, a.id())) return mask(false);

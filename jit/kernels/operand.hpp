@@ -35,6 +35,9 @@ struct Operand {
   Size offset;                // in bytes from the address in its slot
   bool is_positions = false;  // it is no memory; see ir/positions.hpp
 
+  bool is_contiguous_along(int dim) const { return strides[dim] == size_of(dtype); }
+  // Along the innermost loop.
+  bool is_contiguous() const { return strides.back() == size_of(dtype); }
   // Whether one pointer serves both.
   bool moves_with(const Operand& other) const {
     return slot == other.slot && (offset - other.offset).is_known() && strides == other.strides &&

@@ -48,7 +48,7 @@ Value odd_rational(Builder& b, const Rational& function, Value x) {
 }
 
 bool fits_registers(const Builder& b, const ir::Table& table) {
-  return table.size * ir::bits_of(table.type) / 8 <= b.features().register_table_bytes;
+  return table.size * ir::bytes_of(table.type) <= b.features().register_table_bytes;
 }
 
 Piece piece_at(Builder& b, const Piecewise& pieces, Value x) {

@@ -6,7 +6,7 @@
 namespace shapejit::math {
 
 // Signed lanes order the results as the unsigned arguments are ordered. It is its own inverse.
-inline ir::Value flip_top_bit(ir::Value x) { return x ^ (std::uint64_t{1} << (ir::bits_of(x.type()) - 1)); }
+inline ir::Value flip_top_bit(ir::Value x) { return x ^ ir::sign_bit_of(x.type()); }
 
 // To an i64, or correctly rounded to a float. To its own type or a narrower integer, it wraps.
 ir::Value convert_unsigned(ir::Builder& b, ir::Value x, ir::Type type);

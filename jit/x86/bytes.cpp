@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "ir/powers_of_two.hpp"
 #include "x86/shuffles.hpp"
 
 namespace shapejit::x86 {
@@ -11,7 +12,6 @@ namespace {
 
 using enum Mnemonic;
 
-bool is_power_of_two(int size) { return std::has_single_bit(static_cast<unsigned>(size)); }
 int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
 
 // A mask has a bit for each word of a size that is whole words, and else for each byte.
@@ -69,7 +69,7 @@ Vec read_bytes(Listing& code, Address address, int size, int bytes) {
   const int whole = size / kChunkBytes * kChunkBytes;
   Vec chunk;
   for (int done = whole; done < size;) {
-    const auto piece = static_cast<int>(std::bit_floor(static_cast<unsigned>(size - done)));
+    const int piece = power_of_two_at_most(size - done);
     chunk = insert_bytes(code, chunk, done - whole, address + done, piece);
     done += piece;
   }
@@ -117,8 +117,7 @@ std::vector<Vec> read_transposed(Listing& code, std::span<const Address> address
 
 void write_from_chunk(Listing& code, Address address, Vec chunk, int position, int size) {
   while (size > 0) {
-    const int piece = std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(size))),
-                               1 << log2_of(position | kChunkBytes));
+    const int piece = std::min(power_of_two_at_most(size), 1 << log2_of(position | kChunkBytes));
     switch (piece) {
       case 16:
         code.store(vmovups_store, address, chunk);
@@ -149,7 +148,7 @@ void write_bytes(Listing& code, Address address, int size, Vec vector) {
     return;
   }
   // The narrowest register that holds them crosses the fewest cache lines.
-  const int bytes = std::max(kChunkBytes, static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))));
+  const int bytes = std::max(kChunkBytes, power_of_two_at_least(size));
   write_with_mask(code, address, mask_for_size(code, size), size, vector.as(bytes));
 }
 

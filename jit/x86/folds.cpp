@@ -22,7 +22,7 @@ Vec Fold::all(std::span<Vec> terms) const {
 }
 
 Vec Fold::lanes(std::span<const Vec> terms) const {
-  return fold_lanes(vectors.code, terms, ir::bits_of(type) / 8, *this);
+  return fold_lanes(vectors.code, terms, ir::bytes_of(type), *this);
 }
 
 Vec Fold::only_first(int count, Vec term) const {
@@ -36,7 +36,7 @@ Vec Fold::only_first(int count, Vec term) const {
 
 Vec Fold::accumulator() const {
   Listing& code = vectors.code;
-  return code.accumulator(op == ir::Op::kAdd ? code.define(vectors.bytes(type), {Mnemonic::kClear})
+  return code.accumulator(op == ir::Op::kAdd ? code.cleared(vectors.bytes(type))
                                              : code.op(Mnemonic::vmovups, identity()));
 }
 

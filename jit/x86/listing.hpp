@@ -155,6 +155,12 @@ class Listing {
     instructions_.emplace_back() = instruction;
   }
 
+  void prefetch(Address address, bool to_l1 = true) {
+    append({.mnemonic = to_l1 ? Mnemonic::prefetcht0 : Mnemonic::prefetcht1, .address = address});
+  }
+  // A zero in a register of its own, which later instructions may add to.
+  Vec cleared(int bytes) { return define(bytes, {Mnemonic::kClear}); }
+
   // Constants live in the pool, and take a register only where one is to spare.
   Vec splat(int bytes, int element_bytes, std::uint64_t bits);
   Vec zero(int bytes) { return splat(bytes, 4, 0); }

@@ -140,14 +140,14 @@ Vec multiply_high_i64(Vectors vectors, Vec a, Vec b) {
 
 Vec gather_from_table(Vectors vectors, const ir::Table& table, Vec index) {
   Listing& code = vectors.code;
-  const int size = ir::bits_of(table.type) / 8;
+  const int size = ir::bytes_of(table.type);
   const Vec wrapped = code.op(sized(vandps, size == 8), index, vectors.constant(table.type, table.size - 1));
   // The instruction destroys its mask, so that must be a value of its own.
   const Vec all = vectors.constant(Type::kMask, 1);
   const Vec mask = code.avx512() ? code.op(korw, all, all) : code.op(vpcmpeqd, wrapped, wrapped);
   return code.define(index.bytes, {.mnemonic = sized(vgatherdps, size == 8),
                                    .immediate = size,
-                                   .tied = code.define(index.bytes, {kClear}),
+                                   .tied = code.cleared(index.bytes),
                                    .a = wrapped,
                                    .c = code.avx512() ? Vec{} : mask,
                                    .mask = code.avx512() ? mask : Vec{},

@@ -5,7 +5,7 @@
 namespace shapejit::x86 {
 
 Vec Vectors::constant(ir::Type type, std::uint64_t bits) const {
-  if (type != ir::Type::kMask) return code.splat(bytes(type), ir::bits_of(type) / 8, bits);
+  if (type != ir::Type::kMask) return code.splat(bytes(type), ir::bytes_of(type), bits);
   if (code.avx512()) return code.mask_constant(bits == 0 ? 0 : (1U << lanes) - 1);
   return code.splat(mask_bytes(), 4, 0 - bits);
 }

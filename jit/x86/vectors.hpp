@@ -20,7 +20,7 @@ struct Vectors {
   }
 
   int bytes(int element_bytes) const { return std::max(16, lanes * element_bytes); }
-  int bytes(ir::Type type) const { return bytes(ir::bits_of(type) / 8); }
+  int bytes(ir::Type type) const { return bytes(ir::bytes_of(type)); }
   int mask_bytes() const { return code.avx512() ? Vec::kMaskRegister : bytes(wide ? 8 : 4); }
 
   Vec constant(ir::Type type, std::uint64_t bits) const;

@@ -10,7 +10,13 @@ namespace {
 
 // A call of memcpy with a size that the compiler does not know would take longer than all the rest.
 void copy_small(void* to, const void* from, int size) {
-  size == 4 ? std::memcpy(to, from, 4) : size == 2 ? std::memcpy(to, from, 2) : std::memcpy(to, from, 1);
+  if (size == 4) {
+    std::memcpy(to, from, 4);
+  } else if (size == 2) {
+    std::memcpy(to, from, 2);
+  } else {
+    std::memcpy(to, from, 1);
+  }
 }
 
 std::uint64_t bits_at(const std::byte* address) {

@@ -15,7 +15,7 @@ double weight_of(const ir::Instruction& instruction, ir::Features features) {
     case ir::Op::kSqrt:
       return kDivision;
     case ir::Op::kLookup:
-      return instruction.table().size * ir::bits_of(instruction.type) / 8 > features.register_table_bytes
+      return instruction.table().size * ir::bytes_of(instruction.type) > features.register_table_bytes
                  ? kGather
                  : 1;
     default:

@@ -112,6 +112,14 @@ class TypedGraph {
   // Whether no stage ever computes it: it is an input, or positions.
   bool is_source(int id) const { return nodes_[id].as<work::Load>() != nullptr; }
   bool is_positions(int id) const { return is_source(id) && !is_input(id); }
+  // Whether a reader loads it, or takes it as a sum's result, and never repeats its work element by element.
+  bool ends_pointwise_work(int id) const {
+    const TypedNode& node = nodes_[id];
+    return is_source(id) || node.is_sum() || node.is(work::View::kMerge) ||
+           node.as<work::Update>() != nullptr;
+  }
+  // The node that is its first argument, which must be a tensor.
+  int self_of(int id) const { return std::get<ops::Ref>(graph_->nodes()[id].arguments[0]).node; }
   const ops::Operator& op(int id) const { return *graph_->nodes()[id].op; }
   std::string_view operator_name(int id) const { return is_input(id) ? "clone" : op(id).schema.name; }
   ops::Call call(int id) const {

@@ -19,7 +19,8 @@ struct Lifetime {
   bool is_local = false;
 
   void extend(std::size_t from, std::size_t to) {
-    *this = {std::min(first, from), std::max(last, to), is_local};
+    first = std::min(first, from);
+    last = std::max(last, to);
   }
 };
 
@@ -42,7 +43,11 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
   for_each_stage(schedule, [&](std::size_t index, const graph::BlockRun* run) {
     schedule.stages[index].for_each_access_to_memory([&](const graph::Access& access) {
       Lifetime& life = lives[access.buffer];
-      run != nullptr && !life.is_local ? life.extend(run->first, run->end() - 1) : life.extend(index, index);
+      if (run != nullptr && !life.is_local) {
+        life.extend(run->first, run->end() - 1);
+      } else {
+        life.extend(index, index);
+      }
     });
   });
   for (const graph::IndexCheck& check : schedule.index_checks) {
@@ -97,9 +102,7 @@ class HazardSearch {
       for (const graph::Access& write : stage.writes) {
         if (std::cmp_greater_equal(write.buffer, hazards_.anchors.size())) continue;
         written.push_back({stage, write});
-        for (const graph::Access& read : stage.reads)
-          may_replace({stage, read}, write) ? allow(read, read.offset, write, write.offset)
-                                            : forbid(read, write);
+        meet_in_own_stage({stage, write});
         for (std::size_t earlier = run != nullptr ? run->first : index; earlier < index; ++earlier)
           meet_in_other_blocks(schedule.stages[earlier], {stage, write});
       }
@@ -110,12 +113,26 @@ class HazardSearch {
  private:
   static constexpr std::int64_t kNoAnchor = INT64_MIN;
 
+  void meet_in_own_stage(const Touch& write) {
+    for (const graph::Access& read : write.stage.reads) {
+      if (may_replace({write.stage, read}, write.access)) {
+        allow(read, read.offset, write.access, write.access.offset);
+      } else {
+        forbid(read, write.access);
+      }
+    }
+  }
+
   // An earlier stage of a run reads its next block after the write.
   void meet_in_other_blocks(const graph::Stage& earlier, const Touch& write) {
     for (const graph::Access& read : earlier.reads) {
       const bool are_apart = Window::of(read).step_bytes == Window::of(write.access).step_bytes &&
                              Touch{earlier, read}.keeps_to_its_block() && write.keeps_to_its_block();
-      are_apart ? allow(read, 0, write.access, 0) : forbid(read, write.access);
+      if (are_apart) {
+        allow(read, 0, write.access, 0);
+      } else {
+        forbid(read, write.access);
+      }
     }
   }
 

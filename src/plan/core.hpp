@@ -143,6 +143,8 @@ struct Core {
   bool blends_beside_wide_fmas = false;  // at 512 bits; every core does at 256
   bool slows_for_wide_vectors = false;   // 512-bit arithmetic lowers its clock, and so the caches' bandwidth
 
+  // The issue slots that an instruction on a vector of so many bytes takes.
+  double slots_for(int vector_bytes) const { return halves_wide_vectors && vector_bytes > 32 ? 2 : 1; }
   const TileCosts& costs_for(const x86::Target& target) const { return target.avx512() ? avx512 : avx2; }
 };
 

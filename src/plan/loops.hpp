@@ -49,6 +49,9 @@ struct Strided {
   bool is_positions = false;  // so it is no memory, whichever buffer gives its address
   std::int64_t reach = 0;     // as in graph::Access
 
+  bool is_contiguous_along(int dim) const { return strides[dim] == size_of(dtype); }
+  // Along the innermost loop.
+  bool is_contiguous() const { return strides.back() == size_of(dtype); }
   // Whether only a runner can say where it is.
   bool needs_binding() const { return buffer < 0 && !is_positions; }
 };

@@ -8,7 +8,7 @@
 
 #include "plan/attention/division.hpp"
 #include "plan/contraction/division.hpp"
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 #include "runtime/threads/parallel.hpp"
 #include "runtime/threads/slices.hpp"
 

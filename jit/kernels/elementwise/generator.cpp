@@ -3,26 +3,33 @@
 #include <algorithm>
 
 #include "kernels/elementwise/body.hpp"
-#include "kernels/matmul/prefetcher.hpp"
 #include "kernels/nest.hpp"
 
 namespace shapejit::kernels {
 namespace {
 
+// The dimensions that vectors and tiles run across.
+Pointwise::Axes walked_axes(const Elementwise& kernel) {
+  const int columns = static_cast<int>(kernel.extents.size()) - 1;
+  switch (kernel.walk) {
+    case Elementwise::Walk::kRows:
+      return {.column = columns};
+    case Elementwise::Walk::kItems:
+      return {.item = columns - 2, .row = columns - 1, .column = columns};
+    case Elementwise::Walk::kItemTiles:
+      return {.item = columns - 1, .row = columns - 2, .column = columns};
+    default:
+      return {.row = columns - 1, .column = columns};
+  }
+}
+
 class ElementwiseGenerator {
  public:
   explicit ElementwiseGenerator(const Elementwise& kernel)
       : kernel_(kernel),
-        columns_(static_cast<int>(kernel.extents.size()) - 1),
-        walked_from_(kernel.first_walked()),
-        rows_(kernel.has_tiles() ? walked_from_ : columns_ - 1),
-        items_(columns_ - walked_from_ < 2 ? -1
-               : kernel.has_tiles()        ? columns_ - 1
-                                           : walked_from_),
         emitter_(kernel.target),
         nest_(emitter_.code()),
-        pointwise_(emitter_, nest_, kernel.program, 0, kernel.operands,
-                   {.item = items_, .row = walked_from_ < columns_ ? rows_ : -1, .column = columns_}),
+        pointwise_(emitter_, nest_, kernel.program, 0, kernel.operands, axes_),
         once_(pointwise_.hoist(0)),
         once_a_walk_(pointwise_.hoist(walked_from_)),
         vectors_(x86::Vectors::full_width(emitter_.code(), pointwise_.is_wide())) {
@@ -72,8 +79,9 @@ class ElementwiseGenerator {
 
   bool can_mask_tail() const {
     for (int i = 0; i < std::ssize(kernel_.operands); ++i) {
-      const Size& stride = kernel_.operands[i].strides.back();
-      if (stride != size_of(kernel_.operands[i].dtype) && (stride != 0 || i >= inputs())) return false;
+      const Operand& operand = kernel_.operands[i];
+      const bool is_hoisted = i < inputs() && operand.strides.back() == 0;
+      if (!is_hoisted && !operand.is_contiguous()) return false;
     }
     return kernel_.target.avx512() && kernel_.store == Elementwise::Store::kPlain &&
            !pointwise_.program().gathers() && std::ssize(kernel_.outputs()) <= Pointwise::kMostHeldOutputs;
@@ -84,20 +92,20 @@ class ElementwiseGenerator {
       if (columns >= lanes_) prefetch_ahead({.columns = columns});
       body_->emit_flat({.columns = columns}, kernel_.streaming);
     };
-    const Size& extent = kernel_.extents[columns_];
+    const Size& extent = kernel_.extents[axes_.column];
     const int step = kernel_.unroll * lanes_;
     if (extent.is_known() || !can_mask_tail())
-      return nest_.walk(columns_, extent, {step, lanes_, lanes_ / 4, 1}, emit);
+      return nest_.walk(axes_.column, extent, {step, lanes_, lanes_ / 4, 1}, emit);
     nest_.walk(
-        columns_, extent, {step, lanes_},
+        axes_.column, extent, {step, lanes_},
         [&](int columns) { columns < lanes_ ? body_->emit_counted(nest_.remaining()) : emit(columns); }, 1);
   }
 
   void walk_flat() {
     const auto block = [&](int size) -> Block {
-      const auto columns = static_cast<int>(kernel_.extents[columns_].constant());
-      if (walked_from_ == rows_) return {.rows = size, .columns = columns};
-      return {size, static_cast<int>(kernel_.extents[rows_].constant()), columns};
+      const auto columns = static_cast<int>(kernel_.extents[axes_.column].constant());
+      if (walked_from_ == axes_.row) return {.rows = size, .columns = columns};
+      return {size, static_cast<int>(kernel_.extents[axes_.row].constant()), columns};
     };
     const int whole = kernel_.block_extent;
     body_->hold_shared(block(whole));
@@ -127,44 +135,47 @@ class ElementwiseGenerator {
   }
 
   void walk_slabs() {
-    if (kernel_.slab_columns == 0) return walk_bands(kernel_.extents[columns_]);
-    walk_in_tiles(columns_, kernel_.extents[columns_], kernel_.slab_columns, step_columns(),
+    if (kernel_.slab_columns == 0) return walk_bands(kernel_.extents[axes_.column]);
+    walk_in_tiles(axes_.column, kernel_.extents[axes_.column], kernel_.slab_columns, step_columns(),
                   [&](int columns) { walk_bands(columns); });
   }
 
   void walk_bands(const Size& slab_columns) {
     const int step = step_columns();
-    walk_in_tiles(rows_, kernel_.extents[rows_], kernel_.band_rows(), tile_rows(), [&](int band_rows) {
-      walk_in_tiles(columns_, slab_columns, step, step, [&](int columns) {
-        if (columns == step) prefetch_ahead({.rows = band_rows, .columns = columns});
-        nest_.walk(rows_, band_rows, {tile_rows()}, [&](int rows) {
-          nest_.walk(columns_, columns, {lanes_},
-                     [&](int lanes) { emit_tile({1, rows, lanes}, kernel_.streaming && columns == step); });
-        });
-      });
-    });
+    walk_in_tiles(axes_.row, kernel_.extents[axes_.row], kernel_.band_rows(), tile_rows(),
+                  [&](int band_rows) {
+                    walk_in_tiles(axes_.column, slab_columns, step, step, [&](int columns) {
+                      if (columns == step) prefetch_ahead({.rows = band_rows, .columns = columns});
+                      nest_.walk(axes_.row, band_rows, {tile_rows()}, [&](int rows) {
+                        nest_.walk(axes_.column, columns, {lanes_}, [&](int lanes) {
+                          emit_tile({1, rows, lanes}, kernel_.streaming && columns == step);
+                        });
+                      });
+                    });
+                  });
   }
 
   void walk_item_tiles() {
-    walk_in_tiles(rows_, kernel_.extents[rows_], kernel_.band_rows(), tile_rows(), [&](int band_rows) {
-      nest_.walk(items_, kernel_.extents[items_], {kernel_.block_extent, 1}, [&](int items) {
-        nest_.walk(columns_, kernel_.extents[columns_], {lanes_}, [&](int columns) {
-          nest_.walk(rows_, band_rows, {tile_rows()},
-                     [&](int rows) { emit_tile({items, rows, columns}, false); });
+    walk_in_tiles(
+        axes_.row, kernel_.extents[axes_.row], kernel_.band_rows(), tile_rows(), [&](int band_rows) {
+          nest_.walk(axes_.item, kernel_.extents[axes_.item], {kernel_.block_extent, 1}, [&](int items) {
+            nest_.walk(axes_.column, kernel_.extents[axes_.column], {lanes_}, [&](int columns) {
+              nest_.walk(axes_.row, band_rows, {tile_rows()},
+                         [&](int rows) { emit_tile({items, rows, columns}, false); });
+            });
+          });
         });
-      });
-    });
   }
 
   void walk_strips() {
-    nest_.walk(columns_, kernel_.extents[columns_], {lanes_, 1}, [&](int columns) {
-      nest_.walk(rows_, kernel_.extents[rows_], {tile_rows(), 1},
+    nest_.walk(axes_.column, kernel_.extents[axes_.column], {lanes_, 1}, [&](int columns) {
+      nest_.walk(axes_.row, kernel_.extents[axes_.row], {tile_rows(), 1},
                  [&](int rows) { emit_tile({1, rows, columns}, false); });
     });
   }
 
   void emit_tile(const Block& tile, bool streams) {
-    const Size& extent = kernel_.extents[rows_];
+    const Size& extent = kernel_.extents[axes_.row];
     body_->emit_tile(tile, extent.is_known() ? extent.constant() : std::max(tile.rows, kernel_.least_extent),
                      streams);
   }
@@ -173,15 +184,13 @@ class ElementwiseGenerator {
     for (int i = 0; i < std::ssize(kernel_.prefetch_bytes); ++i) {
       if (kernel_.prefetch_bytes[i] == 0 || (kernel_.streaming && i >= inputs())) continue;
       for (const Size& line : block.lines(pointwise_.strides_of(i)))
-        prefetch(emitter_.code(), nest_.at(pointwise_.pointer_of(i), kernel_.prefetch_bytes[i] + line), true);
+        emitter_.code().prefetch(nest_.at(pointwise_.pointer_of(i), kernel_.prefetch_bytes[i] + line));
     }
   }
 
   const Elementwise& kernel_;
-  int columns_;
-  int walked_from_;
-  int rows_;
-  int items_;
+  Pointwise::Axes axes_ = walked_axes(kernel_);
+  int walked_from_ = kernel_.first_walked();
   x86::Emitter emitter_;
   Nest nest_;
   Pointwise pointwise_;

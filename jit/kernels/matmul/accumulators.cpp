@@ -18,8 +18,7 @@ Accumulators::Accumulators(const Matmul& kernel, x86::Vectors vectors) : kernel_
 std::vector<Vec> Accumulators::start_tile(int count, int b_vectors) {
   if (bytes_) bytes_->start_tile(b_vectors);
   std::vector<Vec> accumulators(count);
-  for (Vec& each : accumulators)
-    each = code_.accumulator(code_.define(vectors_.bytes(type_), {x86::Mnemonic::kClear}));
+  for (Vec& each : accumulators) each = code_.accumulator(code_.cleared(vectors_.bytes(type_)));
   return accumulators;
 }
 

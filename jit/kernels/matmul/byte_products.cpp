@@ -8,8 +8,7 @@ namespace shapejit::kernels {
 
 void ByteProducts::start_tile(int columns) {
   excesses_.resize(flips_a() ? columns : 0);
-  for (x86::Vec& excess : excesses_)
-    excess = code_.accumulator(code_.define(bytes_, {x86::Mnemonic::kClear}));
+  for (x86::Vec& excess : excesses_) excess = code_.accumulator(code_.cleared(bytes_));
   known_ = {};
 }
 

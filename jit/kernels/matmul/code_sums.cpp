@@ -29,7 +29,7 @@ void CodeSums::start_tile(x86::Address records, int rows, int width) {
   code_.assign(record_, records);
   rows_ = rows;
   width_ = width;
-  const x86::Vec zero = code_.define(bytes_, {x86::Mnemonic::kClear});
+  const x86::Vec zero = code_.cleared(bytes_);
   for (int i = 0; i < rows * width; ++i) code_.store(x86::Mnemonic::vmovups_store, total(i), zero);
 }
 
@@ -75,7 +75,7 @@ void CodeSums::add_with_vnni(std::span<x86::Vec> sums, Words words) {
       const x86::Vec a = from_record(row, 4 * word);
       for (int v = 0; v < width_; ++v) {
         x86::Vec& sum = into[row * width_ + v];
-        if (!sum.valid()) sum = code_.define(bytes_, {x86::Mnemonic::kClear});
+        if (!sum.valid()) sum = code_.cleared(bytes_);
         sum = code_.define(bytes_,
                            {.mnemonic = x86::byte_dot(code_.target()), .tied = sum, .a = codes[v], .b = a});
       }

@@ -43,7 +43,7 @@ TileResults DotTiles::sum(int rows, int columns) {
   for (const Patch& patch : flat_patches(1, rows, columns, tile_.lanes)) {
     const Mnemonic add = ir::is_float(kernel_.sum_type()) ? Mnemonic::vaddps : Mnemonic::vpaddd;
     sums.push_back(patch, x86::sum_lanes(code_, std::span(accumulators).subspan(first, patch.count),
-                                         ir::bits_of(kernel_.sum_type()) / 8, add));
+                                         ir::bytes_of(kernel_.sum_type()), add));
     first += patch.count;
   }
   return sums;
@@ -52,7 +52,7 @@ TileResults DotTiles::sum(int rows, int columns) {
 // Lanes past `count` are zero.
 Vec DotTiles::load_along_k(int index, const Size& offset, int count) {
   const Operand& factor = context_.nest.operand(index);
-  if (factor.strides[kK] == size_of(factor.dtype))
+  if (factor.is_contiguous_along(kK))
     return context_.loader.contiguous(factor.dtype, context_.nest.at(index, offset), count);
   const x86::Offsets offsets =
       Patch::along_row(0, 0, count).offsets(code_, {.column = factor.strides[kK]}, offset);
@@ -60,7 +60,7 @@ Vec DotTiles::load_along_k(int index, const Size& offset, int count) {
                            .as(context_.vectors.bytes(kernel_.sum_type()));
   if (count == tile_.lanes) return gathered;
   std::array<std::uint8_t, 64> kept{};
-  std::fill_n(kept.begin(), count * ir::bits_of(kernel_.sum_type()) / 8, 0xFF);
+  std::fill_n(kept.begin(), count * ir::bytes_of(kernel_.sum_type()), 0xFF);
   return code_.op(Mnemonic::vandps, gathered, code_.constant(gathered.bytes, kept.data()));
 }
 

@@ -130,7 +130,7 @@ class MatmulGenerator {
       const Size& between_runs = along_rows ? strides.row : strides.column;
       for (int i = 0; i < (along_rows ? rows : columns) && run.magnitude() <= 8L * kLineBytes; ++i) {
         for (std::int64_t byte = 0; byte < run.constant(); byte += kLineBytes)
-          prefetch(code_, nest_.at(epilogue_.pointer_of(index), i * between_runs + byte), false);
+          code_.prefetch(nest_.at(epilogue_.pointer_of(index), i * between_runs + byte), false);
       }
     }
   }

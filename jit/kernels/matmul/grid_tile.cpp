@@ -29,9 +29,7 @@ std::vector<Patch> grid_patches(const Block& block, const Tile& tile) {
   return patches;
 }
 
-int coordinate_of(Point point, int dim) {
-  return dim == kBatch ? point.item : dim == kM ? point.row : point.column;
-}
+int coordinate_of(Point point, int dim) { return std::array{point.item, point.row, point.column}[dim]; }
 
 }  // namespace
 
@@ -121,7 +119,7 @@ std::uint32_t GridTile::words_of(Lanes lanes) const {
 }
 
 x86::Vec GridTile::negated(x86::Vec x) const {
-  const x86::Vec sign = vectors_.constant(type_, std::uint64_t{1} << (ir::bits_of(type_) - 1));
+  const x86::Vec sign = vectors_.constant(type_, ir::sign_bit_of(type_));
   return x86::binary(vectors_, ir::Op::kXor, type_, x, sign);
 }
 

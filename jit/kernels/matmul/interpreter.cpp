@@ -175,7 +175,7 @@ Lanes interpret_grid(const Matmul& kernel, Arguments arguments, std::span<const 
   const std::int64_t first_column = index[kN];
   const bool takes_maximum = kernel.fold == ir::Op::kMax;
   // Only a minimum passes NaN on, so a maximum of floats is that of their negatives.
-  const ir::Lane sign = takes_maximum && ir::is_float(type) ? ir::Lane{1} << (ir::bits_of(type) - 1) : 0;
+  const ir::Lane sign = takes_maximum && ir::is_float(type) ? ir::sign_bit_of(type) : 0;
   const ir::Op extreme = ir::is_float(type) ? ir::Op::kMinimum : ir::Op::kMax;
   Lanes extremes{};
   extremes.fill(ir::fold_identity(extreme, type));
@@ -195,8 +195,10 @@ Lanes interpret_grid(const Matmul& kernel, Arguments arguments, std::span<const 
     }
     if (takes_maximum) {
       ir::evaluate({extreme, type}, type, {extremes.data(), a.data()}, extremes.data(), columns);
+    } else if (kernel.fold) {
+      cascade.add_terms(a);
     } else {
-      kernel.fold ? cascade.add_terms(a) : cascade.add_products(a, b);
+      cascade.add_products(a, b);
     }
   }
   for (ir::Lane& each : extremes) each ^= sign;

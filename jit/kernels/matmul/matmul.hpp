@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "ir/powers_of_two.hpp"
 #include "ir/program.hpp"
 #include "ir/unpacking.hpp"
 #include "ir/window.hpp"
@@ -55,12 +55,12 @@ struct Tile {
   static std::size_t lane_sums_at_once(const x86::Target& target) {
     return target.vector_registers() * 3 / 8;
   }
-  // The rows that do share it, in a tile with so many columns. Without a whole vector beside it, each row's
-  // load would set the pace all the same.
+  // The rows that share one vector for their last columns, in a tile with `count` columns. Without a whole
+  // vector beside that one, each row's load would set the pace all the same.
   int rows_sharing_tail(int count) const {
-    const auto tail = static_cast<unsigned>(count % lanes);
-    return count < lanes || tail == 0 ? 1
-                                      : std::min(tail_rows, lanes / static_cast<int>(std::bit_ceil(tail)));
+    const int tail = count % lanes;
+    if (count < lanes || tail == 0) return 1;
+    return std::min(tail_rows, lanes / power_of_two_at_least(tail));
   }
   bool operator==(const Tile&) const = default;
 };

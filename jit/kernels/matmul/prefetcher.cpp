@@ -51,7 +51,7 @@ void Prefetcher::emit_share(int step, int steps) {
     for (std::int64_t line = divide_up(lines * step, steps); line < divide_up(lines * (step + 1), steps);
          ++line) {
       const Size offset = line / row_lines * stream.lookahead->row_stride + line % row_lines * kLineBytes;
-      prefetch(code_, code_.at(stream.cursor, offset), stream.lookahead->to_l1);
+      code_.prefetch(code_.at(stream.cursor, offset), stream.lookahead->to_l1);
     }
   }
 }

@@ -9,11 +9,6 @@
 
 namespace shapejit::kernels {
 
-inline void prefetch(x86::Listing& code, x86::Address address, bool to_l1) {
-  code.append(
-      {.mnemonic = to_l1 ? x86::Mnemonic::prefetcht0 : x86::Mnemonic::prefetcht1, .address = address});
-}
-
 // Spreads a matmul's lookaheads evenly over the passes of each tile's loop over K.
 class Prefetcher {
  public:

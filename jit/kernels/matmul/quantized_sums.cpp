@@ -34,8 +34,7 @@ std::vector<x86::Vec> QuantizedSums::sum(int rows, int columns) {
     return codes_->totals();
   }
   std::vector<x86::Vec> sums(static_cast<std::size_t>(rows) * width);
-  for (x86::Vec& sum : sums)
-    sum = code_.accumulator(code_.define(vectors_.bytes(4), {x86::Mnemonic::kClear}));
+  for (x86::Vec& sum : sums) sum = code_.accumulator(code_.cleared(vectors_.bytes(4)));
   with_b(columns, [&](bool reads_kept) {
     if (!reads_kept) return walk_parts(sums, [&](int length) { add_values(sums, length); });
     nest_.walk(kK, kernel_.extent(kK), {kernel_.tile.unroll}, [&](int length) {

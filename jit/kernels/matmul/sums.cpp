@@ -24,7 +24,7 @@ void BlockedSum::open_totals() {
   if (open_ == totals_.size()) totals_.emplace_back();
   if (Totals& totals = totals_[open_++]; totals.capacity < count)
     totals = {code_.frame(count * vector_bytes()), count};
-  const x86::Vec zero = code_.define(vector_bytes(), {x86::Mnemonic::kClear});
+  const x86::Vec zero = code_.cleared(vector_bytes());
   for (int i = 0; i < count; ++i) code_.store(x86::Mnemonic::vmovups_store, total(i), zero);
 }
 

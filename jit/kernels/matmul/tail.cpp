@@ -1,8 +1,8 @@
 #include "kernels/matmul/tail.hpp"
 
-#include <bit>
 #include <span>
 
+#include "ir/powers_of_two.hpp"
 #include "x86/shuffles.hpp"
 
 namespace shapejit::kernels {
@@ -14,7 +14,7 @@ Tail::Tail(x86::Vectors vectors, const Tile& tile, int columns, bool steps_back)
       count_(columns - first_column_) {
   // AVX-512's masks are free, but no masked load repeats what it reads.
   if (!steps_back || first_column_ == 0 || (rows_ == 1 && vectors.code.avx512())) return;
-  overlap_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(count_))) - count_;
+  overlap_ = power_of_two_at_least(count_) - count_;
   first_column_ -= overlap_;
   count_ += overlap_;
 }

@@ -21,7 +21,7 @@ struct TileContext {
   // For a load of B at this offset.
   void prefetch_b(const Size& offset) const {
     const Prefetches& wanted = kernel.prefetches;
-    if (wanted.b_ahead != 0) prefetch(vectors.code, nest.at(b, offset + wanted.b_ahead), wanted.b_to_l1);
+    if (wanted.b_ahead != 0) vectors.code.prefetch(nest.at(b, offset + wanted.b_ahead), wanted.b_to_l1);
   }
 };
 

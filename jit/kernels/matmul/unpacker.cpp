@@ -1,6 +1,6 @@
 #include "kernels/matmul/unpacker.hpp"
 
-#include "kernels/matmul/prefetcher.hpp"
+#include "kernels/operand.hpp"
 
 namespace shapejit::kernels {
 
@@ -73,7 +73,7 @@ void Unpacker::prefetch_part(std::int64_t bytes_ahead) {
   const std::int64_t panels = divide_up(std::int64_t{width_} * vectors_.lanes, unpacking_.panel_columns);
   for (std::int64_t line = 0; line < lines; ++line) {
     for (std::int64_t panel = 0; panel < panels; ++panel)
-      prefetch(code_, code_.at(part_, panel * panel_bytes_ + bytes_ahead + line * kLineBytes), true);
+      code_.prefetch(code_.at(part_, panel * panel_bytes_ + bytes_ahead + line * kLineBytes));
   }
 }
 

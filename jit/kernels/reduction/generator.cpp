@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <bit>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "ir/powers_of_two.hpp"
 #include "kernels/reduction/cursors.hpp"
 #include "kernels/reduction/reduction.hpp"
 #include "kernels/reduction/row_tile.hpp"
@@ -90,8 +90,7 @@ class ReductionGenerator {
 
   // Narrow vectors divide and take roots sooner.
   static x86::Vectors narrowed(x86::Vectors vectors, int rows) {
-    vectors.lanes =
-        std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(rows))), 4, vectors.lanes);
+    vectors.lanes = std::clamp(power_of_two_at_least(rows), 4, vectors.lanes);
     return vectors;
   }
 

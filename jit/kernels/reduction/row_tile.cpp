@@ -178,7 +178,8 @@ bool RowTileWriter::may_be_decided(const RowTile& row) const {
 }
 
 void RowTileWriter::unless_decided(const RowTile& row, const std::function<void()>& body) {
-  may_be_decided(row) ? code_.if_zero(decided_, body) : body();
+  if (!may_be_decided(row)) return body();
+  code_.if_zero(decided_, body);
 }
 
 // At least a vector of columns along a row. The last vector may overlap the one before it.
@@ -253,7 +254,7 @@ void RowTileWriter::emit_columns(RowTile& tile, int columns) {
 void RowTileWriter::prefetch_columns(const RowStep& step, int columns) {
   for (const int operand : step.prefetches) {
     for (std::int64_t byte = 0; byte < columns * strides_of(operand).column.constant(); byte += kLineBytes)
-      code_.append({.mnemonic = x86::Mnemonic::prefetcht0, .address = cursors_.at(operand) + byte});
+      code_.prefetch(cursors_.at(operand) + byte);
   }
 }
 

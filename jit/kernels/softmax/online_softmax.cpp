@@ -106,7 +106,7 @@ class OnlineSoftmaxGenerator {
 
   x86::Vec weigh(x86::Vec peak) {
     const ir::Program program = weight_program(kernel_);
-    const x86::Vec total = code_.accumulator(code_.define(vectors_.bytes(type_), {x86::Mnemonic::kClear}));
+    const x86::Vec total = code_.accumulator(code_.cleared(vectors_.bytes(type_)));
     nest_.walk(kVectors, kernel_.vectors, {code_.avx512() ? 4 : 2, 1}, [&](int count) {
       std::vector<x86::Vec> weights = emitter_.emit(vectors_, program, count, [&](int input, int copy) {
         return input == 0 ? load(score(copy)) : peak;

@@ -55,13 +55,16 @@ class RunSearch {
   }
 
  private:
+  // Up to an eighth of the second-level cache stays there anyway, beside all else that a stage touches.
+  bool burdens_cache(double bytes) const { return 8 * bytes > static_cast<double>(costs_.l2_bytes); }
+
   // Whether it has more memory in common with other stages than the cache would hold anyway.
   bool shares_much(const Stage& stage) const {
     double bytes = 0;
     stage.for_each_access_to_memory([&](const Access& access) {
       if (stages_touching_[access.buffer] > 1) bytes += footprint_of(stage, access);
     });
-    return 8 * bytes > static_cast<double>(costs_.l2_bytes);
+    return burdens_cache(bytes);
   }
 
   RunCandidate best_ending_at(std::size_t index) const {
@@ -85,7 +88,7 @@ class RunSearch {
   bool repacks_much(const SlicedStage& sliced) const {
     return std::ranges::any_of(sliced.stage->reads, [&](const Access& read) {
       return !read.is_pointwise && sliced.step_of(read) == 0 &&
-             8 * footprint_of(*sliced.stage, read) > static_cast<double>(costs_.l2_bytes);
+             burdens_cache(footprint_of(*sliced.stage, read));
     });
   }
 

@@ -15,6 +15,9 @@ double footprint_of(const Stage& stage, const Access& access);
 void choose_block(BlockRun& run, std::span<const SlicedStage> stages, const Costs& costs);
 
 // The nanoseconds that a run saves, beyond a margin for the estimates' error.
-inline double gain_of(const BlockRun& run) { return 0.97 * run.whole - run.in_blocks; }
+inline double gain_of(const BlockRun& run) {
+  constexpr double kTrustedPart = 0.97;
+  return kTrustedPart * run.whole - run.in_blocks;
+}
 
 }  // namespace shapejit::graph

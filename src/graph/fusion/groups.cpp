@@ -111,7 +111,7 @@ class Grouper {
     if (!state.is_needed()) return;
     const int owner = graph_[node].owner;
     if (owner == node) {
-      const int self = std::get<ops::Ref>(graph_.call(node)[0]).node;
+      const int self = graph_.self_of(node);
       add_temporaries(node, self, ops::row_major_strides(graph_.shape(self)));
     } else if (is_read_from_memory(node)) {
       nodes_[owner].is_viewed |= state.is_read_by_programs();
@@ -385,7 +385,7 @@ class Grouper {
     const bool rearranges = graph_[view].is(work::View::kRearrangement) || reverses_a_sum(view);
     if (rearranges ? !is_stored_by_operand(view) : !graph_.op(view).view()->is_reshape) return;
     const Operand& under = graph_[view].operands[0];
-    const int self = rearranges ? under.node : std::get<ops::Ref>(graph_.call(view)[0]).node;
+    const int self = rearranges ? under.node : graph_.self_of(view);
     for (const Destination& each : std::exchange(nodes_[view].destinations, {})) {
       const std::optional<Dims> strides =
           rearranges ? under.map.strides_of_tensor(each.strides, graph_.shape(self).size())
@@ -429,8 +429,13 @@ class Grouper {
   void store_in_host(int node) {
     // A copy that has its stage to itself is skipped when an update is in place.
     if (graph_.is_input(graph_[node].owner)) {
-      for (const Destination& each : std::exchange(nodes_[node].destinations, {}))
-        each.overwriter != kAbsent ? store_alone(node, each, kUpdateFollows) : add_destination(node, each);
+      for (const Destination& each : std::exchange(nodes_[node].destinations, {})) {
+        if (each.overwriter != kAbsent) {
+          store_alone(node, each, kUpdateFollows);
+        } else {
+          add_destination(node, each);
+        }
+      }
     }
     if (nodes_[node].destinations.empty()) return;
     // A temporary needs a new group, which runs before all that read it.

@@ -65,6 +65,13 @@ void swap_inputs(ir::Program& program, std::size_t a, std::size_t b) {
   }
 }
 
+bool can_be_prologue(const Stage& source, const Access& factor) {
+  if (!std::holds_alternative<Pointwise>(source.body) || source.program.gathers() || source.reads.empty())
+    return false;
+  const bool writes_just_the_factor = source.writes.size() == 1 && source.writes[0].dtype == factor.dtype;
+  return writes_just_the_factor && is_floating(factor.dtype) && factor.windows.empty();
+}
+
 std::optional<Stage> with_prologue(Stage product, int side, const Stage& source) {
   std::vector<Access> reads;
   for (const Access& read : source.reads) {
@@ -110,11 +117,9 @@ void fuse_prologues(Schedule& schedule, int first_temporary, const PrologueTest&
       const Access& factor = stage.reads[side];
       const int temporary = factor.buffer - first_temporary;
       const auto [accesses, source] = traffic[factor.buffer];
-      if (temporary < 0 || !factor.windows.empty() || accesses != 2 ||
-          !std::holds_alternative<Pointwise>(source->body) || source->writes.size() != 1 ||
-          source->reads.empty() || source->writes[0].dtype != factor.dtype || !is_floating(factor.dtype))
-        continue;
-      if (source->program.gathers() || std::any_of(source, &stage, std::mem_fn(&Stage::is_update))) continue;
+      const bool is_only_reader = temporary >= 0 && accesses == 2;  // the write is the other
+      if (!is_only_reader || !can_be_prologue(*source, factor)) continue;
+      if (std::any_of(source, &stage, std::mem_fn(&Stage::is_update))) continue;
       const std::int64_t elements = ops::element_count(schedule.temporaries[temporary].shape);
       if (elements_of(stage, factor) != elements || ops::element_count(source->extents) != elements) continue;
       std::optional<Stage> fused = with_prologue(stage, side, *source);

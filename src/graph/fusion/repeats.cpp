@@ -20,10 +20,11 @@ bool only_repeats(const Stage& stage, const Schedule& schedule, int first_tempor
   bool repeats = false;
   for (std::size_t axis = 0; axis < stage.extents.size(); ++axis)
     repeats |= stage.extents[axis] > 1 && read.strides[axis] == 0;
-  return repeats && write.buffer >= first_temporary &&
-         (write.dtype == read.dtype || (is_floating(read.dtype) && write.dtype == DType::kF32)) &&
-         ops::element_count(stage.extents) ==
-             ops::element_count(schedule.temporaries[write.buffer - first_temporary].shape);
+  const bool keeps_values =
+      write.dtype == read.dtype || (is_floating(read.dtype) && write.dtype == DType::kF32);
+  if (!repeats || !keeps_values || write.buffer < first_temporary) return false;
+  return ops::element_count(stage.extents) ==
+         ops::element_count(schedule.temporaries[write.buffer - first_temporary].shape);
 }
 
 // The axis of the copy along which a step of so many elements in its temporary leads.

@@ -97,8 +97,7 @@ class LayoutSearch {
         return std::cmp_equal(term.dim, join->dim) && term.axis != ops::IndexMap::kNoAxis &&
                reduction_.dims[term.axis];
       });
-    return graph_.is_source(id) || node.is(work::View::kMerge) || node.is_sum() ||
-           node.as<work::Update>() != nullptr;
+    return graph_.ends_pointwise_work(id);
   }
 
   const TypedGraph& graph_;

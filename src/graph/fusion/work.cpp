@@ -39,10 +39,7 @@ void WorkEstimates::count_readers() {
 
 // An operand that is broadcast, or read in several places, has a choice of its own, so it counts as a load.
 bool WorkEstimates::is_computed_with(int node, const Operand& operand) const {
-  const TypedNode& source = graph_[operand.node];
-  if (graph_.is_source(operand.node) || source.is_sum() || source.is(work::View::kMerge) ||
-      source.as<work::Update>() != nullptr)
-    return false;
+  if (graph_.ends_pointwise_work(operand.node)) return false;
   if (graph_.elements(operand.node) < graph_.elements(node) && graph_[node].as<ops::Join>() == nullptr)
     return false;
   return readers_[operand.node] <= 1 || graph_[node].as<work::Unrolled>() != nullptr ||

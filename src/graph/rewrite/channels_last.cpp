@@ -19,7 +19,8 @@ const ops::Contraction* windowed_parts_of(const TypedNode& node) {
 // A convolution with one tap is a plain matmul, unless its filters are packed.
 bool has_one_order(const TypedNode& node, const Request& request) {
   const ops::Contraction* parts = windowed_parts_of(node);
-  if (parts == nullptr || !parts->windows.empty()) return parts != nullptr;
+  if (parts == nullptr) return false;
+  if (!parts->windows.empty()) return true;
   const auto packed = std::ranges::find(request.packed, node.product()->factors[1].node, &PackedInput::input);
   return packed != request.packed.end() && packed->format.holds_filters && parts->groups == 1 &&
          node.product()->factors[1].map == parts->factor_maps[1];
@@ -37,9 +38,8 @@ std::vector<bool> find_fixed_layouts(const TypedGraph& graph, const Request& req
     const bool has_any_layout = is_elementwise(node) || has_one_order(node, request);
     for (const Operand& operand : node.operands)
       is_fixed[operand.node] = is_fixed[operand.node] || is_fixed[id] || !has_any_layout;
-    for (std::size_t i = 0; node.product() != nullptr && i < node.product()->factors.size(); ++i)
-      is_fixed[node.product()->factors[i].node] =
-          is_fixed[node.product()->factors[i].node] || !has_any_layout;
+    if (node.product() == nullptr || has_any_layout) continue;
+    for (const Operand& factor : node.product()->factors) is_fixed[factor.node] = true;
   }
   return is_fixed;
 }

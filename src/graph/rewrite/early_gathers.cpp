@@ -49,7 +49,7 @@ class EarlyGathers {
   static constexpr int kNone = 0;  // which is never an operator that reads another
   static constexpr int kSeveral = -1;
 
-  int table_of(int gather) const { return std::get<ops::Ref>(graph_.call(gather)[0]).node; }
+  int table_of(int gather) const { return graph_.self_of(gather); }
 
   // They are in no memory, so they cannot be a table.
   bool reads_positions(int id) const {

@@ -33,7 +33,7 @@ IndexCheck describe_check(const ops::Call& call, const ops::Indexing& indexing,
 }  // namespace
 
 std::optional<int> find_in_inputs(const TypedGraph& graph, int id, const Request& request) {
-  while (only_passes_on(graph, id)) id = std::get<ops::Ref>(graph.call(id)[0]).node;
+  while (only_passes_on(graph, id)) id = graph.self_of(id);
   const int owner = graph[id].owner;
   const bool is_plain =
       graph.is_input(owner) && std::ranges::count(request.packed, owner, &PackedInput::input) == 0;

@@ -30,8 +30,7 @@ class RangeSearch {
   std::optional<ir::Range> derive(int id) {
     const TypedNode& node = graph_[id];
     if (graph_.is_source(id)) return range_of_positions(graph_.layout(id));
-    if (node.as<work::View>() != nullptr || node.as<work::Gather>() != nullptr)
-      return of(std::get<ops::Ref>(graph_.call(id)[0]).node);
+    if (node.as<work::View>() != nullptr || node.as<work::Gather>() != nullptr) return of(graph_.self_of(id));
     if (node.as<work::Pointwise>() != nullptr) return range_of_pointwise(id);
     return std::nullopt;
   }

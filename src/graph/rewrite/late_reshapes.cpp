@@ -23,7 +23,7 @@ bool splits_into(const Dims& whole, const Dims& parts) {
 
 bool merges_rows(const TypedGraph& graph, int id) {
   if (!graph[id].is(work::View::kMerge) || graph.elements(id) == 0) return false;
-  const int self = std::get<ops::Ref>(graph.call(id)[0]).node;
+  const int self = graph.self_of(id);
   const ops::Reduction* rows = graph[self].folding();
   return rows != nullptr && rows->keeps_shape && splits_into(graph.shape(id), graph.shape(self));
 }
@@ -32,7 +32,7 @@ bool merges_rows(const TypedGraph& graph, int id) {
 std::map<int, int> find_early_nodes(const TypedGraph& graph) {
   std::map<int, int> rows_of;
   for (int id = 0; id < graph.size(); ++id) {
-    if (merges_rows(graph, id)) rows_of[id] = std::get<ops::Ref>(graph.call(id)[0]).node;
+    if (merges_rows(graph, id)) rows_of[id] = graph.self_of(id);
     if (graph[id].as<work::Pointwise>() == nullptr || graph.op(id).pointwise()->weight_is_per_channel)
       continue;
     for (const ops::Argument& argument : graph.call(id).arguments()) {

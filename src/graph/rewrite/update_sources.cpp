@@ -12,7 +12,7 @@ namespace {
 // The node in whose memory an update in place would write.
 int first_base_of(const TypedGraph& graph, int id) {
   while (graph[id].as<work::Update>() != nullptr || graph[id].as<work::View>() != nullptr)
-    id = std::get<ops::Ref>(graph.call(id)[0]).node;
+    id = graph.self_of(id);
   return id;
 }
 

@@ -129,7 +129,7 @@ class AttentionDescriber {
   const formats::Family& family() const {
     const formats::Family& fastest = formats::fastest_family(given_[Attention::kKey].dtype, features_);
     const auto lies_in_blocks = [&](const Operand& factor) {
-      return fastest.holds(factor.dtype) && factor.strides[kDepth] == size_of(factor.dtype);
+      return fastest.holds(factor.dtype) && factor.is_contiguous_along(kDepth);
     };
     const bool suits = !panel_->keys_along_lanes && heads_.extent(kDepth) % fastest.depth == 0 &&
                        lies_in_blocks(given_[Attention::kQuery]) && lies_in_blocks(given_[Attention::kKey]);
@@ -357,7 +357,11 @@ class AttentionDescriber {
       kernel.loops.push_back({size_along(all, dim)});
       values.push_back(dim == Loops::kUnit ? 1 : all[dim].value);
     }
-    panel_->keys_along_lanes ? tile_along_stream(kernel, values) : tile_across_panel(kernel, values);
+    if (panel_->keys_along_lanes) {
+      tile_along_stream(kernel, values);
+    } else {
+      tile_across_panel(kernel, values);
+    }
     if (summed == kKeys) return kernel;
 
     // A depth that changes is summed in the same order as one that is known.
@@ -398,8 +402,7 @@ class AttentionDescriber {
     const Extents part{panel_->queries, keys, heads_.extent(kDepth), heads_.extent(kColumns)};
     const auto [outer, inner] = memory_order(source, rows, columns);
     const std::int64_t row_bytes = part[inner] * size_of(source.dtype);
-    if (source.strides[inner] == size_of(source.dtype) &&
-        (even_if_scattered || source.strides[outer] == row_bytes))
+    if (source.is_contiguous_along(inner) && (even_if_scattered || source.strides[outer] == row_bytes))
       prefetch_matrix(kernel, keys, {{source.slot}, part[outer], source.strides[outer], row_bytes});
   }
 

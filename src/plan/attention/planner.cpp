@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <span>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "ir/passes.hpp"
+#include "ir/powers_of_two.hpp"
 #include "kernels/matmul/sum_blocks.hpp"
 #include "plan/attention/kernels.hpp"
 #include "plan/attention/tiles.hpp"
@@ -169,7 +169,7 @@ std::int64_t count_key_segments(const Heads& heads, const AttentionKernels& kern
   if (of_long_work > 1) return of_long_work;
   const std::int64_t wanted = std::clamp<std::int64_t>(heads.extent(Heads::kKeys) / kLeastSegmentKeys, 1,
                                                        divide_up(kPlentyOfHeads, heads.count()));
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+  return power_of_two_at_most(wanted);
 }
 
 KeyBlocking divide_keys(const Heads& heads, const AttentionKernels& kernels, bool is_long,

@@ -1,9 +1,10 @@
 #include "plan/attention/tiles.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 #include <vector>
+
+#include "ir/powers_of_two.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -19,7 +20,7 @@ int accumulators_of(const x86::Target& target) {
 }
 
 int lanes_of_sums(const Matmul& kernel) {
-  return kernel.target.vector_bytes() * 8 / ir::bits_of(kernel.sum_type());
+  return kernel.target.vector_bytes() / ir::bytes_of(kernel.sum_type());
 }
 
 int at_most(int limit, std::int64_t count) {
@@ -55,10 +56,9 @@ void tile_along_stream(Matmul& kernel, std::span<const std::int64_t> extents) {
   tile = {.rows = at_most(std::min(most_rows, accumulators), extents[kM]),
           .lanes = lanes_of_sums(kernel),
           .unroll = kAttentionUnroll};
-  const auto width = static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(at_most(kFmasInFlight, accumulators / tile.rows))));
+  const auto width = power_of_two_at_most(at_most(kFmasInFlight, accumulators / tile.rows));
   kernel.set_rows_outermost(false);
-  if (kernel.b.strides[kK] == size_of(kernel.b.dtype)) {
+  if (kernel.b.is_contiguous_along(kK)) {
     tile.kind = kernels::Tile::Kind::kDot;
     tile.columns = width;
     return;

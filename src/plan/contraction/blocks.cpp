@@ -24,7 +24,7 @@ void fit_to_cache(ProductBlocks& blocks, const Gemm& gemm, const Machine& machin
 
   // A call takes one row of tiles, or as many as hide its cost, or as fill the lines of a column-major A.
   constexpr std::int64_t kCallFmas = 1 << 16;
-  const std::int64_t least_rows = tiling.packs_a && gemm.a().strides[kK] != size_of(gemm.a().dtype) ? 96 : 1;
+  const std::int64_t least_rows = tiling.packs_a && !gemm.a().is_contiguous_along(kK) ? 96 : 1;
   blocks.call_rows = round_up(
       std::clamp(kCallFmas / (tiling.block_length * blocks.block_columns), std::min(least_rows, m), m),
       tiling.tile.rows);

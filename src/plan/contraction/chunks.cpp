@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "plan/estimates.hpp"
 #include "plan/launch.hpp"
 
 namespace shapejit::plan {
@@ -40,7 +41,6 @@ std::int64_t length_for_chunks(const ProductBlocks& blocks, std::int64_t outer_p
 }  // namespace
 
 double estimate_nanoseconds(const Gemm& gemm, const Tiling& tiling, const Machine& machine) {
-  constexpr double kCyclesPerNanosecond = 3;
   const auto bytes =
       static_cast<double>(gemm.bytes_of(Gemm::kA) + gemm.bytes_of(Gemm::kB) + gemm.bytes_of(gemm.output));
   const auto items = static_cast<double>(gemm.items());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -53,9 +53,8 @@ ProductDivision::ProductDivision(const ProductBlocks& blocks, int threads) : blo
                                         kMostJoinRows);
 
   Cut best = cut_between_panels(threads);
-  for (int shared = 0; shared < 4; ++shared) {
-    const bool shares_a = shared % 2 != 0;
-    const bool shares_b = shared / 2 != 0;
+  for (const auto& [shares_a, shares_b] :
+       {std::pair(false, false), {true, false}, {false, true}, {true, true}}) {
     if ((shares_a && passes_that_fit(Gemm::kA) == 0) || (shares_b && passes_that_fit(Gemm::kB) == 0))
       continue;
     if (const Cut cut = cut_between_rows(threads, shares_a, shares_b); cut.cost < best.cost) best = cut;

@@ -1,23 +1,15 @@
 #include "plan/contraction/finishing.hpp"
 
 #include <array>
-#include <bit>
 #include <cstdlib>
 #include <utility>
 
+#include "ir/fold.hpp"
 #include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
-namespace {
 
 using enum kernels::MatmulDim;
-
-std::uint64_t bits_of_one(DType dtype) {
-  if (dtype == DType::kF32) return std::bit_cast<std::uint32_t>(1.0F);
-  return dtype == DType::kF64 ? std::bit_cast<std::uint64_t>(1.0) : 1;
-}
-
-}  // namespace
 
 // For each row: a row of ones, times the matrix that has that row of each chunk.
 kernels::Matmul describe_fold(const ProductBlocks& blocks, const x86::Target& target,
@@ -27,7 +19,7 @@ kernels::Matmul describe_fold(const ProductBlocks& blocks, const x86::Target& ta
   const DType dtype = blocks.carry_dtype;
   const int lanes = std::max(4, target.vector_bytes() / size_of(dtype));
   const Size row_bytes = Size::symbol(ProductBlocks::kCarryRowBytes);
-  builder.launch.constants = {bits_of_one(dtype)};
+  builder.launch.constants = {ir::fold_identity(ir::Op::kMul, ir::compute_type(dtype))};
   // As symbols, so that one kernel serves all products.
   const Size chunks = builder.extent({blocks.chunks, true});
   const Size chunk_bytes = builder.extent({blocks.chunk_bytes(), true});

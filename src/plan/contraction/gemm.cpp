@@ -31,7 +31,7 @@ bool Gemm::rows_of_b_share_a_set() const {
 bool Gemm::lies_in_blocks(int factor, const formats::Family& blocks) const {
   const Strided& operand = loops.operands[factor];
   return blocks.depth > 1 && !is_computed(factor) && blocks.holds(operand.dtype) &&
-         operand.strides[kK] == size_of(operand.dtype) && extent(kK) % blocks.depth == 0;
+         operand.is_contiguous_along(kK) && extent(kK) % blocks.depth == 0;
 }
 
 void Gemm::take_blocks_in_place(ir::Features features) {

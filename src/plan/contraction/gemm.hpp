@@ -49,7 +49,7 @@ struct Gemm {
   std::int64_t summed_items() const { return loops.points(kernels::kFurtherSums, dims); }
   std::int64_t sum_length() const { return summed_items() * extent(kernels::kK); }
   std::int64_t items() const { return extent(kernels::kBatch) * loops.points(dims, loops.rank()); }
-  int sum_bytes() const { return ir::bits_of(sum_type) / 8; }
+  int sum_bytes() const { return ir::bytes_of(sum_type); }
   const Strided& a() const { return loops.operands[kA]; }
   const Strided& b() const { return loops.operands[kB]; }
   const Strided& c() const { return loops.operands[output]; }

@@ -176,21 +176,25 @@ std::vector<ProductBlocks::PassKind> kinds_of_pass(const ProductBlocks& blocks) 
   return kinds;
 }
 
+// The rows whose sums wait in scratch at one time.
+std::int64_t count_carried_rows(const ProductBlocks& blocks) {
+  if (blocks.pass_count > 1) return blocks.block_rows;
+  return blocks.finishes_apart ? blocks.call_rows : 0;
+}
+
 // A thread's scratch holds its copy of B, then that of A, and then its carried sums.
 std::int64_t lay_out_scratch(ProductBlocks& blocks) {
   auto& [a, b] = blocks.packings;
   a.scratch_offset = round_up(blocks.block_columns * b.index_bytes + blocks.tiling.kept_bytes, kLineBytes);
   blocks.carry_offset = a.scratch_offset + blocks.call_rows * a.index_bytes;
-  const std::int64_t carried_rows = blocks.pass_count > 1   ? blocks.block_rows
-                                    : blocks.finishes_apart ? blocks.call_rows
-                                                            : 0;
+  if (blocks.chunks > 1) return blocks.carry_offset;  // their sums are in the shared memory
+  const std::int64_t carried_rows = count_carried_rows(blocks);
   // The processor prefetches down the carried rows, and on past the last one into the next thread's scratch.
   // A gap keeps it from taking the lines of that thread's kept B, which cost a fifth of the speed.
   constexpr std::int64_t kTilesOfOvershoot = 16;
   const std::int64_t gap =
       blocks.tiling.kept_bytes != 0 && carried_rows > 0 ? kTilesOfOvershoot * blocks.tile_rows : 0;
-  return blocks.carry_offset +
-         (blocks.chunks == 1 ? (carried_rows + gap) * blocks.carry_row_bytes(blocks.block_columns) : 0);
+  return blocks.carry_offset + (carried_rows + gap) * blocks.carry_row_bytes(blocks.block_columns);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "plan/contraction/packing.hpp"
 
-#include <bit>
 #include <span>
 
 #include "graph/costs.hpp"
 #include "ir/builder.hpp"
+#include "ir/powers_of_two.hpp"
 #include "plan/elementwise/walk.hpp"
 
 namespace shapejit::plan {
@@ -29,12 +29,10 @@ Amount offset_along(Amount indices, Amount stride) {
 void read_in_order(Elementwise& copy) {
   constexpr int kRowsAhead = 4;  // the rows are too short for the processor's prefetcher to get going
   if (copy.walk == Elementwise::Walk::kTiles) copy.walk = Elementwise::Walk::kStrips;
-  const auto is_contiguous = [](const kernels::Operand& source) {
-    return source.strides.back() == size_of(source.dtype);
-  };
-  if (copy.walk != Elementwise::Walk::kRows || !is_contiguous(copy.operands[0])) return;
+
+  if (copy.walk != Elementwise::Walk::kRows || !copy.operands[0].is_contiguous()) return;
   for (const kernels::Operand& source : copy.inputs())
-    copy.prefetch_bytes.push_back(is_contiguous(source) ? kRowsAhead * source.strides[0] : 0);
+    copy.prefetch_bytes.push_back(source.is_contiguous() ? kRowsAhead * source.strides[0] : 0);
 }
 
 }  // namespace
@@ -63,7 +61,7 @@ Packer::Packer(const Gemm& gemm, const Tiling& tiling, const x86::Target& target
 
   // Tiles are faster if they know the distance between A's rows, so it takes few values.
   packed_a_.strides[kM] =
-      spread_stride(size * (steps.changes ? std::bit_ceil<std::uint64_t>(steps) : steps.value));
+      spread_stride(size * (steps.changes ? power_of_two_at_least(steps.value) : steps.value));
   packed_a_.strides[kK] = size;
 
   const int columns = tiling.tile.columns;
@@ -154,17 +152,19 @@ ir::Program Packer::program_for(int factor, int values, bool moves_blocks) const
   const DType packed_dtype = ir::storage_type(ir::compute_type(block_dtype));
   if (moves_blocks) return ir::copy_program(block_dtype, packed_dtype, target_.features());
 
-  const int bits = 8 * size_of(dtype);
   ir::Builder b(target_.features());
-  const auto next_bits = [&] {
-    if (!gemm_.is_computed(factor)) return b.input(formats::bits_like(dtype));
-    return b.bitcast(computed_value(b, gemm_.prologues[factor]->program), ir::Type::kI32) >> (32 - bits);
-  };
+  const auto next_computed = [&] { return computed_value(b, gemm_.prologues[factor]->program); };
+  if (tiling_.family->depth == 1) {
+    b.output(next_computed(), packed_dtype);
+    return b.finish();
+  }
+  const int bits = 8 * size_of(dtype);
   ir::Value block;
-  if (tiling_.family->depth == 1) block = computed_value(b, gemm_.prologues[factor]->program);
-  for (int i = 0; i < values && tiling_.family->depth > 1; ++i) {
+  for (int i = 0; i < values; ++i) {
+    ir::Value value = gemm_.is_computed(factor) ? b.bitcast(next_computed(), ir::Type::kI32) >> (32 - bits)
+                                                : b.input(formats::bits_like(dtype));
     const bool has_sign_bits = bits > 8 && (i + 1) * bits < 32;  // bytes are loaded as unsigned
-    const ir::Value value = has_sign_bits ? next_bits() & ((1 << bits) - 1) : next_bits();
+    if (has_sign_bits) value = value & ((1 << bits) - 1);
     block = i == 0 ? value : block | (value << (i * bits));
   }
   b.output(block, packed_dtype);
@@ -174,8 +174,8 @@ ir::Program Packer::program_for(int factor, int values, bool moves_blocks) const
 void Packer::add_copy(const Copy& copy, int values, std::int64_t first_block, const Size& blocks) {
   const int depth = tiling_.family->depth;
   const Strided& first = gemm_.loops.operands[copy.factor];
-  const bool moves_blocks = !gemm_.is_computed(copy.factor) &&
-                            (depth == 1 || (values == depth && first.strides[kK] == size_of(first.dtype)));
+  const bool moves_blocks =
+      !gemm_.is_computed(copy.factor) && (depth == 1 || (values == depth && first.is_contiguous_along(kK)));
   Elementwise kernel{target_, program_for(copy.factor, values, moves_blocks)};
   for (const Copy::Loop& loop : copy.nest) kernel.extents.push_back(loop.dim == kK ? blocks : loop.extent);
 

@@ -1,8 +1,8 @@
 #include "plan/contraction/prefetching.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "ir/powers_of_two.hpp"
 #include "kernels/patch.hpp"
 
 namespace shapejit::plan {
@@ -131,7 +131,7 @@ class PassPrefetcher {
  private:
   // Kernels know how much they prefetch. Where that follows a changing size, it takes few values.
   std::int64_t rounded(std::int64_t amount) const {
-    return is_rounded_ ? static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(amount)) : amount;
+    return is_rounded_ ? power_of_two_at_least(amount) : amount;
   }
 
   // A tile fetches its place in the next strip. One panel simply runs on into the next.
@@ -174,12 +174,13 @@ class PassPrefetcher {
   // shares the fetching of a later one's.
   void look_ahead_in_tall_a() {
     const kernels::Tile& tile = kernel_.tile;
-    const int size = size_of(gemm_.a().dtype);
-    const std::int64_t row_bytes = blocks_.tiling.block_length * size;
-    if (tile.kind != kernels::Tile::Kind::kOuter || !kernel_.has_rows_outermost() ||
-        gemm_.summed_items() > 1 || gemm_.a().strides[kK] != size || row_bytes < kernels::kLineBytes ||
-        gemm_.extent(kM) <= tile.rows || gemm_.bytes_of(Gemm::kA) * gemm_.items() <= machine_.l2_bytes)
-      return;
+    const std::int64_t row_bytes = blocks_.tiling.block_length * size_of(gemm_.a().dtype);
+    const bool walks_down_a =
+        tile.kind == kernels::Tile::Kind::kOuter && kernel_.has_rows_outermost() && gemm_.summed_items() == 1;
+    const bool rows_fill_lines = gemm_.a().is_contiguous_along(kK) && row_bytes >= kernels::kLineBytes;
+    const bool is_tall =
+        gemm_.extent(kM) > tile.rows && gemm_.bytes_of(Gemm::kA) * gemm_.items() > machine_.l2_bytes;
+    if (!walks_down_a || !rows_fill_lines || !is_tall) return;
     const Size& stride = kernel_.a.strides[kM];
     const std::int64_t rows_ahead =
         tile.rows * divide_up(2 * kFromMemoryBytes, tile.rows * rounded(row_bytes));
@@ -202,10 +203,9 @@ class PassPrefetcher {
     if (runs.count == 0) return;
     const Strided& a = gemm_.a();
     // The runner may point this at a copy that the threads have packed together.
-    const Size stride =
-        blocks_.tiling.packs_a
-            ? Size::symbol(ProductBlocks::kNextAStride)
-            : builder_.stride(a.strides[a.strides[kK] == size_of(a.dtype) ? kM : kK], a.dtype);
+    const Size stride = blocks_.tiling.packs_a
+                            ? Size::symbol(ProductBlocks::kNextAStride)
+                            : builder_.stride(a.strides[a.is_contiguous_along(kK) ? kM : kK], a.dtype);
     result_.lookaheads.push_back(
         {ahead_in(kernel_, ProductBlocks::kNextA, 0), share_of(runs.count), stride, rounded(runs.bytes)});
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -56,7 +56,7 @@ std::int64_t unpacked_bytes(const ir::Unpacking& unpacking, const Tiling& tiling
 // order as a single pass does. Sums that need several passes anyway always take those, whatever their rows.
 void plan_values(Tiling& tiling, const Gemm& gemm, const ir::Unpacking& unpacking) {
   const bool keeps = gemm.extent(kM) > tiling.tile.rows;
-  tiling.packs_a = gemm.is_computed(Gemm::kA) || (keeps && gemm.a().strides[kK] != size_of(gemm.a().dtype));
+  tiling.packs_a = gemm.is_computed(Gemm::kA) || (keeps && !gemm.a().is_contiguous_along(kK));
   if (keeps || tiling.packs_a || gemm.sum_length() > tiling.block_length)
     tiling.block_length = std::min<std::int64_t>(gemm.extent(kK), kernels::kLongestChain);
   if (keeps) tiling.kept_bytes = unpacked_bytes(unpacking, tiling);

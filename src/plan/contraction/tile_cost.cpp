@@ -8,8 +8,11 @@
 
 #include "graph/costs.hpp"
 #include "ir/dtypes.hpp"
+#include "ir/powers_of_two.hpp"
 #include "plan/contraction/lanes_cost.hpp"
 #include "plan/elementwise/walk.hpp"
+#include "plan/estimates.hpp"
+#include "x86/shuffles.hpp"
 
 namespace shapejit::plan {
 
@@ -19,13 +22,7 @@ using enum kernels::MatmulDim;
 using kernels::divide_up;
 using kernels::kPageBytes;
 
-constexpr double kFmaLatency = 4;  // cycles
 constexpr double kMemoryBytesPerCycle = 6;
-
-// Lines that lie a multiple of a power of two apart share sets, so each takes that much of the cache.
-std::int64_t cache_span_of(std::int64_t stride) {
-  return std::int64_t{1} << std::countr_zero(static_cast<std::uint64_t>(stride | kPageBytes));
-}
 
 double crowding_of(std::int64_t stride) { return real(cache_span_of(stride)) / kPageBytes; }
 
@@ -146,9 +143,7 @@ double TileCost::gain_of(const Tiling& tiling) const {
   return tiling.family->depth / (machine_.target.has_vnni ? 1 : kStepWithoutVnni);
 }
 
-double TileCost::slots(int lanes) const {
-  return machine_.core->halves_wide_vectors && lanes * gemm_.sum_bytes() > 32 ? 2 : 1;
-}
+double TileCost::slots(int lanes) const { return machine_.core->slots_for(lanes * gemm_.sum_bytes()); }
 
 double TileCost::latency(const kernels::Tile& tile, double steps) const {
   return kFmaLatency / tile.ways * std::min(1.0, steps / costs_.overlapped_steps);
@@ -201,22 +196,26 @@ TileCost::OuterRates TileCost::outer_rates(const Tiling& tiling) const {
   const bool columns_conflict = transposes && machine_.core->feels_l1_conflicts &&
                                 tiling.tile.columns * cache_span_of(b.strides[kN]) > machine_.l1_bytes;
   const bool walks_down_b = tiling.residence == Residence::kWhole && !tiling.packs_b;
-  const double a_stall = a_is_scattered_    ? kernels::kLineBytes / kMemoryBytesPerCycle
-                         : a_has_far_steps_ ? costs_.far_step
-                                            : 0;
+  const bool widens_a = !tiling.packs_a && tiling.family->depth == 1 && size_of(gemm_.a().dtype) < 4;
+  const std::int64_t across = transposes ? b.strides[kK].value : 0;
+  const double b_shuffles =
+      tiling.packs_b ? 0 : shuffles_to_move(b, across, gemm_.b_column_stride(), tiling.tile.lanes);
   return {.slot = slots(tiling.tile.lanes),
           .latency = latency(tiling.tile, real(k_)),
-          .a_shuffles = tiling.packs_a || tiling.family->depth > 1 || size_of(gemm_.a().dtype) >= 4 ? 0 : 1.5,
-          .stall = (tiling.packs_a ? 0 : a_stall) + (walks_down_b && b_has_far_rows() ? costs_.far_row : 0),
-          .b_shuffles = tiling.packs_b
-                            ? 0
-                            : repeated * shuffles_to_move(b, transposes ? b.strides[kK].value : 0,
-                                                          gemm_.b_column_stride(), tiling.tile.lanes),
+          .a_shuffles = widens_a ? 1.5 : 0,
+          .stall = stall_for_a(tiling) + (walks_down_b && b_has_far_rows() ? costs_.far_row : 0),
+          .b_shuffles = repeated * b_shuffles,
           .b_chunks = transposes ? repeated / group : 0,
           .chunk_cycles = costs_.chunk_load + (columns_conflict ? costs_.chunk_miss : 0) +
                           (b_is_large_ ? costs_.far_chunk : 0),
           .b_splits = !tiling.packs_b && is_contiguous && splits_lines(tiling.tile.lanes),
           .b_is_contiguous = is_contiguous};
+}
+
+// In each step of K.
+double TileCost::stall_for_a(const Tiling& tiling) const {
+  if (tiling.packs_a || !a_has_far_steps_) return 0;
+  return a_is_scattered_ ? kernels::kLineBytes / kMemoryBytesPerCycle : costs_.far_step;
 }
 
 // The arithmetic of one step of K.
@@ -234,7 +233,7 @@ double TileCost::outer_step(const kernels::Tile& tile, const OuterRates& rates, 
   const bool broadcasts = columns > tile.lanes && rates.slot > 1 && rows > 2;
   const double shuffles = vectors * rates.b_shuffles +
                           rates.slot * rows * (rates.a_shuffles + (broadcasts ? costs_.broadcast : 0));
-  const bool masks = whole == 0 && rates.b_is_contiguous && !std::has_single_bit(static_cast<unsigned>(tail));
+  const bool masks = whole == 0 && rates.b_is_contiguous && !is_power_of_two(tail);
   const double load_slots = loads + costs_.split_slot * splits + costs_.chunk_slot * chunks;
   return std::max({fmas / 2, load_slots / 2, rates.latency, costs_.shuffle_alone * shuffles}) +
          costs_.load * loads + costs_.shuffle * shuffles + costs_.split_load * splits +
@@ -242,90 +241,133 @@ double TileCost::outer_step(const kernels::Tile& tile, const OuterRates& rates, 
          rates.stall;
 }
 
-double TileCost::outer_cycles(const Tiling& tiling) const {
+// What it takes to bring the factors to the first-level cache, in one step of K.
+struct TileCost::FetchRates {
+  double b_element;
+  double b_column;  // more, which no arithmetic hides
+  double a_line;
+  bool panel_fits_l1;  // so that the tiles of a strip fetch it once between them
+};
+
+TileCost::FetchRates TileCost::fetch_rates(const Tiling& tiling) const {
   const kernels::Tile& tile = tiling.tile;
   const Strided& b = gemm_.b();
-  const Strided& c = gemm_.c();
-  const OuterRates rates = outer_rates(tiling);
-  const int row_group = tile.rows == 1 ? 1 : ir::is_wide(gemm_.sum_type) ? 2 : 4;
-  const double part_filled = real(kernels::round_up(tile.rows, row_group)) / tile.rows;
-  const double c_shuffles =
-      n_ == 1 ? 0 : shuffles_to_move(c, tile.rows > 1 ? c.strides[kM].value : 0, c.strides[kN], tile.lanes);
-  const bool c_is_transposed = n_ > 1 && c.strides[kN] != size_of(c.dtype);
-  const bool c_splits = c_shuffles == 0 && c.strides[kM] % (std::int64_t{tile.lanes} * size_of(c.dtype)) != 0;
-  const bool c_outgrows_l1 = gemm_.bytes_of(gemm_.output) > machine_.l1_bytes;
-  const double passes = real(divide_up(gemm_.extent(kK), tiling.block_length));
-  const double c_cycles = costs_.store + costs_.store_shuffle * part_filled * part_filled * c_shuffles +
-                          (c_splits ? costs_.split_store : 0) + costs_.carry * (passes - 1) +
-                          (tile.rows > 1 && c_outgrows_l1 ? costs_.mixed_store : 0);
-  const bool loops =
-      2L * tile.unroll * (rates.b_chunks > 0 ? rows_of_b_in_a_step(gemm_) : 1) <= tiling.block_length;
-  const double starting = passes * (costs_.tile_start + (loops ? costs_.loop_start : 0));
-
-  const std::int64_t tile_bytes = std::int64_t{tile.columns} * gemm_.sum_bytes();
-  const std::int64_t row_footprint = tiling.packs_b || !machine_.core->feels_l1_conflicts
-                                         ? tile_bytes
-                                         : std::max(tile_bytes, cache_span_of(b.strides[kK]));
+  const bool feels_conflicts = machine_.core->feels_l1_conflicts;
+  const std::int64_t usable_l1 = machine_.l1_bytes * 3 / 4;
+  std::int64_t row_footprint = std::int64_t{tile.columns} * gemm_.sum_bytes();
+  if (feels_conflicts && !tiling.packs_b)
+    row_footprint = std::max(row_footprint, cache_span_of(b.strides[kK]));
 
   // Each step takes a line of a column-major A, of which a tile uses a part.
-  const bool a_misses_l1 = machine_.core->feels_l1_conflicts && !tiling.packs_a &&
+  const bool a_misses_l1 = feels_conflicts && !tiling.packs_a &&
                            std::abs(gemm_.a().strides[kK]) >= kernels::kLineBytes &&
                            gemm_.bytes_of(Gemm::kA) > machine_.l1_bytes;
-  const bool panel_fits_l1 = !b_is_large_ && k_ * (row_footprint + (a_misses_l1 ? kernels::kLineBytes : 0)) <=
-                                                 machine_.l1_bytes * 3 / 4;
+  const std::int64_t a_bytes = a_misses_l1 ? kernels::kLineBytes : 0;
   // Every strategy reads a large B from memory once. Left whole, each further row of tiles reads it again.
   const bool rereads_memory = b_is_large_ && tiling.residence == Residence::kWhole && m_ > tile.rows;
-  const double b_element_cycles =
-      (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) /
-      (rereads_memory ? far_bytes_per_cycle(gemm_.bytes_of(Gemm::kB)) : costs_.l2_bytes_per_cycle);
+  const double b_bytes_per_cycle =
+      rereads_memory ? far_bytes_per_cycle(gemm_.bytes_of(Gemm::kB)) : costs_.l2_bytes_per_cycle;
   const bool strip_is_evicted = !tiling.packs_b && !gemm_.b_format.is_packed() && m_ > tile.rows &&
-                                tiling.block_length * row_footprint > machine_.l1_bytes * 3 / 4;
-  const double b_column_cycles =
-      strip_is_evicted ? (costs_.evicted_load + costs_.crowded_load * crowding_of(b.strides[kK])) / tile.lanes
-                       : 0;
-  const bool c_is_crowded = tile.columns * cache_span_of(c.strides[kN]) > machine_.l1_bytes;
-  const double chunk_store = costs_.chunk_store + (c_is_crowded ? costs_.crowded_store : 0);
-  const double a_line_cycles = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0;
+                                tiling.block_length * row_footprint > usable_l1;
+  const double evicted_load = costs_.evicted_load + costs_.crowded_load * crowding_of(b.strides[kK]);
+  return {.b_element = (tiling.packs_b ? gemm_.sum_bytes() : size_of(b.dtype)) / b_bytes_per_cycle,
+          .b_column = strip_is_evicted ? evicted_load / tile.lanes : 0,
+          .a_line = a_misses_l1 ? kernels::kLineBytes / costs_.l2_bytes_per_cycle : 0,
+          .panel_fits_l1 = !b_is_large_ && k_ * (row_footprint + a_bytes) <= usable_l1};
+}
+
+// What it takes to store a tile's results.
+struct TileCost::StoreRates {
+  double slot;
+  double each_vector;
+  double each_crowding;  // more, for a vector that the next tile cannot hide
+  double each_row;
+  bool is_transposed;
+  int chunk_rows;  // that such a result takes in one store
+  double each_chunk;
+};
+
+TileCost::StoreRates TileCost::store_rates(const Tiling& tiling, double passes) const {
+  const kernels::Tile& tile = tiling.tile;
+  const Strided& c = gemm_.c();
+  const int chunk_rows = tile.rows == 1 ? 1 : x86::kChunkBytes / gemm_.sum_bytes();
+  const double part_filled = real(kernels::round_up(tile.rows, chunk_rows)) / tile.rows;
+  const std::int64_t across = tile.rows > 1 ? c.strides[kM].value : 0;
+  const double shuffles = n_ == 1 ? 0 : shuffles_to_move(c, across, c.strides[kN], tile.lanes);
+  const bool splits = shuffles == 0 && c.strides[kM] % (std::int64_t{tile.lanes} * size_of(c.dtype)) != 0;
+  const bool outgrows_l1 = gemm_.bytes_of(gemm_.output) > machine_.l1_bytes;
+  const bool is_crowded = tile.columns * cache_span_of(c.strides[kN]) > machine_.l1_bytes;
+  return {.slot = slots(tile.lanes),
+          .each_vector = costs_.store + costs_.store_shuffle * part_filled * part_filled * shuffles +
+                         (splits ? costs_.split_store : 0) + costs_.carry * (passes - 1) +
+                         (tile.rows > 1 && outgrows_l1 ? costs_.mixed_store : 0),
+          .each_crowding = costs_.crowd + (outgrows_l2_ ? costs_.far_crowd : 0),
+          .each_row = (outgrows_l1 ? costs_.row_store : 0) + (outgrows_l2_ ? costs_.far_row_store : 0),
+          .is_transposed = n_ > 1 && !c.is_contiguous_along(kN),
+          .chunk_rows = chunk_rows,
+          .each_chunk = costs_.chunk_store + (is_crowded ? costs_.crowded_store : 0)};
+}
+
+double TileCost::outer_stores(const kernels::Tile& tile, const StoreRates& rates, int rows,
+                              int columns) const {
+  constexpr double kHiddenStores = 8;  // by the next tile
+  const int tail = columns % tile.lanes;
+  const int whole = columns / tile.lanes;
+  const double stores = rows * (rates.slot * whole + (tail != 0 ? slots(tail) : 0));
+  double cycles = stores * rates.each_vector;
+  if (rates.is_transposed) {
+    const int rest = rows % rates.chunk_rows;
+    const int chunks = rows / rates.chunk_rows + (rest + 1) / 2;
+    cycles += (rates.each_chunk * chunks + (rest != 0 ? costs_.short_store : 0)) * columns;
+  }
+  const bool stores_parts = tail != 0 && !is_power_of_two(tail) && (whole == 0 || machine_.target.avx512());
+  if (stores_parts) cycles += costs_.part_store * rows;
+  if (tile.rows_sharing_tail(columns) > 1) cycles += costs_.tail_store * rows;
+  cycles += rates.each_crowding * std::max(0.0, stores - kHiddenStores * rates.slot);
+  if (columns < n_) cycles += rates.each_row * rows;
+  return cycles;
+}
+
+double TileCost::outer_cycles(const Tiling& tiling) const {
+  const kernels::Tile& tile = tiling.tile;
+  const double passes = real(divide_up(gemm_.extent(kK), tiling.block_length));
+  const OuterRates rates = outer_rates(tiling);
+  const FetchRates fetch = fetch_rates(tiling);
+  const StoreRates store = store_rates(tiling, passes);
+  const int step_length = rates.b_chunks > 0 ? rows_of_b_in_a_step(gemm_) : 1;
+  const bool loops = 2L * tile.unroll * step_length <= tiling.block_length;
+  const double starting = passes * (costs_.tile_start + (loops ? costs_.loop_start : 0));
   const double steps = real(k_) / gain_of(tiling);
-  const double crowd = costs_.crowd + (outgrows_l2_ ? costs_.far_crowd : 0);
-  const double each_row = (c_outgrows_l1 ? costs_.row_store : 0) + (outgrows_l2_ ? costs_.far_row_store : 0);
   const bool has_even_strips = tiling.is_plain() && !gemm_.b_format.is_packed();
   return over_tiles(tile, has_even_strips, [&](int rows, int columns) {
-    const double arithmetic = outer_step(tile, rates, rows, columns) + b_column_cycles * columns;
-    const double streaming =
-        std::max(columns, full_lanes_) * b_element_cycles * (panel_fits_l1 ? rows / real(m_) : 1) +
-        a_line_cycles;
-    const int tail = columns % tile.lanes;
-    const int whole = columns / tile.lanes;
-    const double stores = rows * (rates.slot * whole + (tail != 0 ? slots(tail) : 0));
-    const bool stores_parts = tail != 0 && !std::has_single_bit(static_cast<unsigned>(tail)) &&
-                              (whole == 0 || machine_.target.avx512());
-    const int chunks_in_column = rows / row_group + (rows % row_group + 1) / 2;
-    const double each_column =
-        chunk_store * chunks_in_column + (rows % row_group != 0 ? costs_.short_store : 0);
-    const double storing = stores * c_cycles + (c_is_transposed ? each_column * columns : 0) +
-                           (stores_parts ? costs_.part_store * rows : 0) +
-                           (tile.rows_sharing_tail(columns) > 1 ? costs_.tail_store * rows : 0) +
-                           crowd * std::max(0.0, stores - 8 * rates.slot) +
-                           (columns < n_ ? each_row * rows : 0);
-    return steps * std::max(arithmetic, streaming + costs_.beside_streaming * arithmetic) + storing +
-           starting;
+    const double arithmetic = outer_step(tile, rates, rows, columns) + fetch.b_column * columns;
+    const double share_of_b = fetch.panel_fits_l1 ? rows / real(m_) : 1;
+    const double streaming = std::max(columns, full_lanes_) * fetch.b_element * share_of_b + fetch.a_line;
+    const double step = std::max(arithmetic, streaming + costs_.beside_streaming * arithmetic);
+    return steps * step + outer_stores(tile, store, rows, columns) + starting;
   });
 }
 
 // Each size of tile has its own code, with a pass over K and another for what passes leave.
 double TileCost::instructions_in(const Tiling& tiling) const {
+  // In instructions.
   constexpr double kPackingKernel = 250;
+  constexpr double kShuffledLoad = 6;
+  constexpr double kDotResult = 4;
+  constexpr double kPlainStore = 2;
+  constexpr double kTransposedStore = 9;
   const kernels::Tile& tile = tiling.tile;
   if (tile.kind == kernels::Tile::Kind::kLanes) return real(divide_up(m_ * n_, tile.columns) * (4 * k_ + 2));
   const bool is_dot = tile.kind == kernels::Tile::Kind::kDot;
-  const std::int64_t pass = std::int64_t{tile.unroll} * (is_dot           ? tile.lanes
-                                                         : tiling.packs_b ? 1
-                                                                          : rows_of_b_in_a_step(gemm_));
-  const double steps = real(divide_up(k_ < pass ? k_ : pass + k_ % pass, is_dot ? tile.lanes : 1));
-  const double each_vector =
-      !is_dot && !tiling.packs_b && gemm_.b_column_stride() != size_of(gemm_.b().dtype) ? 6 : 1;
-  const double each_result = is_dot ? 4 : gemm_.c().strides[kN] != size_of(gemm_.c().dtype) ? 9 : 2;
+  const bool reads_b_in_place = !is_dot && !tiling.packs_b;
+  const int step_length = is_dot ? tile.lanes : 1;
+  const std::int64_t pass =
+      std::int64_t{tile.unroll} * (reads_b_in_place ? rows_of_b_in_a_step(gemm_) : step_length);
+  const double steps = real(divide_up(k_ < pass ? k_ : pass + k_ % pass, step_length));
+  const bool shuffles_b = reads_b_in_place && gemm_.b_column_stride() != size_of(gemm_.b().dtype);
+  const double each_vector = shuffles_b ? kShuffledLoad : 1;
+  const double each_store = gemm_.c().is_contiguous_along(kN) ? kPlainStore : kTransposedStore;
+  const double each_result = is_dot ? kDotResult : each_store;
   double instructions = tiling.packs_b ? kPackingKernel : 0;
   for_each_size(tile, !is_dot && tiling.is_plain(), [&](double /*count*/, int rows, int columns) {
     const double vectors = is_dot ? columns : real(divide_up(columns, tile.lanes));
@@ -404,7 +446,7 @@ double TileCost::dot_cycles(const Tiling& tiling) const {
     return factor.strides[kK] == size ? 0 : real(divide_up(std::abs(factor.strides[kK]), size));
   };
   const Strided& c = gemm_.c();
-  const bool stores_columns = tile.rows > 1 && c.strides[kN] != size_of(c.dtype);
+  const bool stores_columns = tile.rows > 1 && !c.is_contiguous_along(kN);
   return over_tiles(tile, false, [&](double height, int width) {
     const double windows = slot * (height * windows_of(gemm_.a()) + width * windows_of(gemm_.b()));
     const double loads = slot * (height + width) * (size < 4 ? 2 : 1);

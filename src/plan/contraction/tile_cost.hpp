@@ -8,9 +8,6 @@
 
 namespace shapejit::plan {
 
-// Estimates are in doubles, which no product of extents overflows.
-constexpr double real(std::int64_t value) { return static_cast<double>(value); }
-
 // The cycles that a tiling takes for one matrix product.
 class TileCost {
  public:
@@ -41,9 +38,15 @@ class TileCost {
 
  private:
   struct OuterRates;
+  struct FetchRates;
+  struct StoreRates;
 
   OuterRates outer_rates(const Tiling& tiling) const;
   double outer_step(const kernels::Tile& tile, const OuterRates& rates, int rows, int columns) const;
+  double stall_for_a(const Tiling& tiling) const;
+  FetchRates fetch_rates(const Tiling& tiling) const;
+  StoreRates store_rates(const Tiling& tiling, double passes) const;
+  double outer_stores(const kernels::Tile& tile, const StoreRates& rates, int rows, int columns) const;
   double outer_cycles(const Tiling& tiling) const;
   double unfollowed_cycles(const Tiling& tiling) const;
   double packing_cycles(const Tiling& tiling) const;

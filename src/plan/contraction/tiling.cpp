@@ -2,12 +2,13 @@
 #include "plan/contraction/tiling.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "ir/dtypes.hpp"
+#include "ir/powers_of_two.hpp"
 #include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 #include "x86/operations.hpp"
 #include "x86/shuffles.hpp"
 
@@ -33,7 +34,7 @@ bool runs_along_k(const Strided& factor) {
 
 int ways_for(int accumulators, std::int64_t steps, int most_sums) {
   // Splitting a short sum costs more in the merge than it saves, as the next tile overlaps it anyway.
-  const int wanted = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, 8 / accumulators))));
+  const int wanted = power_of_two_at_most(std::max(1, 8 / accumulators));
   return steps >= 8L * wanted && wanted * accumulators <= most_sums ? wanted : 1;
 }
 
@@ -44,9 +45,7 @@ int unroll_for(int fmas_each_step, std::int64_t steps, int ways, bool repeated) 
   const int budget = repeated ? 96 : 16;
   if (steps * fmas_each_step <= (repeated ? 3 * budget : budget))
     return static_cast<int>(kernels::round_up(steps, ways));
-  return std::max(
-      ways,
-      static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(budget / fmas_each_step, 1, 8)))));
+  return std::max(ways, power_of_two_at_most(std::clamp(budget / fmas_each_step, 1, 8)));
 }
 
 class TilingSearch {
@@ -90,7 +89,7 @@ class TilingSearch {
     const bool b_is_ideal = b.strides[kN] == gemm_.sum_bytes() && size_of(b.dtype) >= 4 &&
                             !cost_.b_is_large() && !cost_.splits_lines(lanes);
     for (int width = 1; width <= std::min<std::int64_t>(divide_up(n_, lanes), most_width()); ++width) {
-      const bool is_round = std::has_single_bit(static_cast<unsigned>(width));
+      const bool is_round = is_power_of_two(width);
       if (demands_.has_round_width && (!is_round || width > 4)) continue;
       // Strips of a B that streams past are best cut at powers of two.
       if (m_ <= 2 && width * lanes < n_ && !is_round) continue;
@@ -101,8 +100,7 @@ class TilingSearch {
   }
 
   int lanes_for(std::int64_t count) const {
-    return static_cast<int>(
-        std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)), 4, full_lanes_));
+    return static_cast<int>(std::clamp<std::int64_t>(power_of_two_at_least(count), 4, full_lanes_));
   }
 
   // In vectors. Narrow strips do not help where the rows of B would fall into the same sets of the cache.
@@ -158,8 +156,8 @@ class TilingSearch {
     }
     // To stream B, the cache must hold A's share of each block.
     // Many rows read it again and again, which needs both factors to lie well in the first-level cache.
-    const bool lies_well = gemm_.b().strides[kK] % kLongestHarmlessStride != 0 &&
-                           gemm_.a().strides[kK] == size_of(gemm_.a().dtype);
+    const bool lies_well =
+        gemm_.b().strides[kK] % kLongestHarmlessStride != 0 && gemm_.a().is_contiguous_along(kK);
     const int bytes_for_a_row = (lies_well ? machine_.core->streaming : Streaming{}).l2_bytes_for_a_row;
     if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : bytes_for_a_row))
       return try_outer(lanes, width, false, Residence::kStreamed);
@@ -191,8 +189,7 @@ class TilingSearch {
     // Long enough to hide the carried sums, and short enough to leave a block of B room for a few panels.
     std::int64_t most = std::max<std::int64_t>(2, machine_.l1_bytes / 8 / gemm_.sum_bytes());
     // A column-major A is packed many rows at a time, to use whole lines of it.
-    if (tiling.packs_a && gemm_.a().strides[kK] != size_of(gemm_.a().dtype))
-      most = std::max<std::int64_t>(2, most / 4);
+    if (tiling.packs_a && !gemm_.a().is_contiguous_along(kK)) most = std::max<std::int64_t>(2, most / 4);
     // Long rows of B in place each have a page of their own, and may all fall into the same sets of the
     // cache.
     if (residence == Residence::kStreamed && !gemm_.b_format.is_packed())
@@ -233,7 +230,7 @@ class TilingSearch {
     }
     // Long rows of A are so many streams through the first-level cache, where those that lie a multiple of
     // 2 KB apart share one or two sets.
-    if (a.strides[kK] == size_of(a.dtype) && k_ * size_of(a.dtype) >= 1024)
+    if (a.is_contiguous_along(kK) && k_ * size_of(a.dtype) >= 1024)
       most_rows = std::min(most_rows, a.strides[kM] % 2048 == 0 ? 8 : 12);
     // Rows of a column-major result are transposed four at a time.
     const bool transposes_c =

@@ -9,7 +9,7 @@
 namespace shapejit::plan {
 
 formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, const x86::Target& target) {
-  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int lanes = target.vector_bytes() / ir::bytes_of(ir::compute_type(dtype));
   const int most_vectors = std::max(1, target.vector_registers() / 8);
   const int columns =
       lanes * static_cast<int>(std::clamp<std::int64_t>(kernels::divide_up(n, lanes), 1, most_vectors));
@@ -19,7 +19,7 @@ formats::Format format_for_weight(DType dtype, std::int64_t k, std::int64_t n, c
 
 FilterStorage storage_for_filters(DType dtype, std::int64_t filters, std::int64_t groups,
                                   const x86::Target& target) {
-  const int lanes = target.vector_bytes() / (ir::bits_of(ir::compute_type(dtype)) / 8);
+  const int lanes = target.vector_bytes() / ir::bytes_of(ir::compute_type(dtype));
   // Two vectors leave a tile the most rows, and so the fewest bytes of filters to fetch for each term.
   const int usual = 2 * lanes;
   const bool fills_panels = filters / groups % usual == 0;

@@ -17,11 +17,9 @@ using kernels::Operand;
 // prefetcher stops.
 constexpr int kPrefetchElements = 512;
 
-bool is_contiguous(const auto& operand) { return operand.strides.back() == size_of(operand.dtype); }
-
 bool stores_vectors(const Elementwise& kernel) {
   return kernel.target.isa != x86::Isa::kNone &&
-         std::ranges::all_of(kernel.outputs(), is_contiguous<Operand>);
+         std::ranges::all_of(kernel.outputs(), &Operand::is_contiguous);
 }
 
 // Whether every whole vector of an output is aligned if its first one is.
@@ -62,7 +60,7 @@ void prefetch_along_rows(Elementwise& kernel) {
     const auto& strides = operand.strides;
     const bool runs_on = !operand.is_positions &&
                          !kernel.program.gathers_from(kernel.prefetch_bytes.size()) &&
-                         is_contiguous(operand) && (strides.size() == 1 || strides.end()[-2] != 0);
+                         operand.is_contiguous() && (strides.size() == 1 || strides.end()[-2] != 0);
     kernel.prefetch_bytes.push_back(runs_on ? kPrefetchElements * size_of(operand.dtype) : 0);
   }
 }
@@ -72,7 +70,7 @@ bool reads_a_stencil(const Loops& loops) {
   constexpr int kFewestShifts = 5;
   return std::ranges::any_of(loops.operands, [&](const Strided& operand) {
     const auto is_shifted = [&](const Strided& other) {
-      return other.buffer == operand.buffer && is_contiguous(other);
+      return other.buffer == operand.buffer && other.is_contiguous();
     };
     return std::ranges::count_if(loops.operands, is_shifted) >= kFewestShifts;
   });
@@ -109,17 +107,20 @@ void plan_tiles(Elementwise& kernel, const Loops& loops, std::int64_t bytes, con
 bool is_plain_copy(const Elementwise& kernel) {
   const DType dtype = kernel.operands.front().dtype;
   return kernel.extents.size() == 1 && dtype != DType::kBool && !kernel.operands.front().is_positions &&
-         std::ranges::all_of(kernel.operands, is_contiguous<Operand>) &&
+         std::ranges::all_of(kernel.operands, &Operand::is_contiguous) &&
          kernel.program == ir::copy_program(dtype, dtype, kernel.program.features);
 }
 
 // Where the caches set the pace, narrower vectors at a higher clock are faster.
 bool prefers_half_vectors(const Loops& loops, std::int64_t bytes, const Machine& machine, int work) {
-  const bool plain = std::ranges::all_of(loops.operands, [](const Strided& operand) {
-    return size_of(operand.dtype) >= 4 && (operand.strides.back() == 0 || is_contiguous(operand));
+  if (!machine.core->slows_for_wide_vectors || !machine.target.avx512() || bytes <= machine.l1_bytes)
+    return false;
+  const bool is_plain = std::ranges::all_of(loops.operands, [](const Strided& operand) {
+    return size_of(operand.dtype) >= 4 && (operand.strides.back() == 0 || operand.is_contiguous());
   });
-  return machine.core->slows_for_wide_vectors && machine.target.avx512() && plain &&
-         bytes > machine.l1_bytes && work <= (bytes > machine.l2_bytes ? 5 : 2) * std::ssize(loops.operands);
+  // The instructions that the wait for one operand hides.
+  const int hidden_work = bytes > machine.l2_bytes ? 5 : 2;
+  return is_plain && work <= hidden_work * std::ssize(loops.operands);
 }
 
 }  // namespace
@@ -138,8 +139,7 @@ std::int64_t bytes_of(const Loops& loops) {
 bool has_long_plain_runs(const Loops& loops, int dim) {
   return dim >= 0 && loops.extents[dim] >= kLongRow &&
          std::ranges::all_of(loops.operands, [&](const Strided& operand) {
-           return operand.reach == 0 &&
-                  (operand.strides[dim] == 0 || operand.strides[dim] == size_of(operand.dtype));
+           return operand.reach == 0 && (operand.strides[dim] == 0 || operand.is_contiguous_along(dim));
          });
 }
 

@@ -32,9 +32,7 @@ bool is_transposed_along(const Operand& input, int dim) {
 bool has_rows_that_share_an_index(const Elementwise& kernel) {
   if (kernel.extents.back().magnitude() < kShortestGatheredRow || !kernel.program.gathers()) return false;
   for (std::size_t i = 0; i < kernel.inputs().size(); ++i) {
-    if (kernel.program.gathers_from(i) &&
-        kernel.operands[i].strides.back() == size_of(kernel.operands[i].dtype))
-      return true;
+    if (kernel.program.gathers_from(i) && kernel.operands[i].is_contiguous()) return true;
   }
   return false;
 }
@@ -125,7 +123,7 @@ void choose_walk(Elementwise& kernel, const VectorCost& vector) {
   // No other walk keeps the order of a scatter.
   if (kernel.store != Elementwise::Store::kPlain) {
     const Operand& write = kernel.operands.back();
-    const bool stores_rows = write.strides.back() == size_of(write.dtype) && columns >= kShortestGatheredRow;
+    const bool stores_rows = write.is_contiguous() && columns >= kShortestGatheredRow;
     if (columns > 0 && 2 * columns <= lanes && !stores_rows) go_flat(Elementwise::Walk::kFlat, rows, columns);
     return;
   }
@@ -158,10 +156,9 @@ bool fits_narrow_lanes(const Elementwise& kernel, int lane_bytes) {
     return !kernel.moves(operand) || (std::ranges::all_of(walked, &Size::is_known) &&
                                       (size == lane_bytes || (size < lane_bytes && !kernel.has_tiles())));
   };
-  const auto is_contiguous = [](const Operand& output) {
-    return output.strides.back() == size_of(output.dtype);
-  };
-  return std::ranges::all_of(kernel.operands, fits) && std::ranges::all_of(kernel.outputs(), is_contiguous);
+
+  return std::ranges::all_of(kernel.operands, fits) &&
+         std::ranges::all_of(kernel.outputs(), &Operand::is_contiguous);
 }
 
 // It always pays to run a program on narrow lanes, if it can.

@@ -2,12 +2,12 @@
 #include "plan/reduction/blocks.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <tuple>
 #include <utility>
 
 #include "ir/passes.hpp"
+#include "ir/powers_of_two.hpp"
 #include "ir/scan.hpp"
 #include "plan/elementwise/memory.hpp"
 #include "plan/elementwise/walk.hpp"
@@ -222,7 +222,7 @@ class LaunchPlanner {
     const int work = work_of(step.program);
     const int most = along_ && !step.folds.empty() && work <= kLightSweep ? 8 : 4;
     const int fitting = std::min(fitting_copies(step), kUnrolledWork / 2 / work);
-    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, least, most))));
+    return power_of_two_at_most(std::clamp(fitting, least, most));
   }
 
   void choose_unrolling() {
@@ -269,7 +269,7 @@ class LaunchPlanner {
     if (loops_.points() > kEnoughCalls * kElementsPerCall)
       rows = std::min(rows, loops_.rows() / kEnoughCalls);
     rows = std::clamp<std::int64_t>(rows, 1, kMostRowsAlong);
-    return rows >= loops_.extents[rows_dim_] ? rows : std::bit_floor(static_cast<unsigned>(rows));
+    return rows >= loops_.extents[rows_dim_] ? rows : power_of_two_at_most(rows);
   }
 
   std::int64_t block_across() const {
@@ -309,8 +309,7 @@ class LaunchPlanner {
     if (counts_blocks && !rows.changes) return;
     kernel_.row_tail = along_ ? 0 : static_cast<int>(rows % lanes_);
     if (!along_ && locals_.empty()) kernel_.most_rows = 0;  // nothing depends on it
-    if (any_changes(loops_.extents))
-      kernel_.most_rows = static_cast<int>(std::bit_ceil(static_cast<unsigned>(kernel_.most_rows)));
+    if (any_changes(loops_.extents)) kernel_.most_rows = power_of_two_at_least(kernel_.most_rows);
   }
 
   // Many threads can then share the work evenly, while few still take whole blocks.
@@ -370,9 +369,7 @@ class LaunchPlanner {
       const Strided& each = loops_.operands[operand];
       const auto first = std::ranges::find_if(
           sweeps, [&](const RowStep* step) { return std::ranges::count(step->operands, operand) > 0; });
-      if (!is_streamed(loops_, operand) || each.strides.back() != size_of(each.dtype) ||
-          first == sweeps.end())
-        continue;
+      if (!is_streamed(loops_, operand) || !each.is_contiguous() || first == sweeps.end()) continue;
       const auto idlest = std::ranges::max_element(sweeps, {}, [&](const RowStep* step) {
         return step == *first ? 0.0
                               : work_of(step->program) / static_cast<double>(step->prefetches.size() + 1);

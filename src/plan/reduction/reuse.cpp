@@ -1,7 +1,8 @@
 #include "plan/reduction/reuse.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "ir/powers_of_two.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -28,7 +29,7 @@ std::vector<RowLoops> cut_reused_rows(const RowLoops& loops, std::int64_t l1_byt
   const std::int64_t fitting = l1_bytes * 3 / 4 / std::max<std::int64_t>(row_bytes, 1);
   if (rows <= fitting || fitting < kFewestRowsOfASet) return {loops};
 
-  const auto set = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
+  const auto set = power_of_two_at_most(fitting);
   RowLoops whole = loops;
   RowLoops rest = loops;
   whole.extents[dim] = set;

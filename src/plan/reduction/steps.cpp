@@ -314,7 +314,7 @@ class StepCutter {
   }
 
   bool is_contiguous(int operand) const {
-    return loops_.operands[operand].strides[rules_.vector_dim] == size_of(dtype_of(operand));
+    return loops_.operands[operand].is_contiguous_along(rules_.vector_dim);
   }
 
   // The values, among those that this sweep has, that it stores for later ones.

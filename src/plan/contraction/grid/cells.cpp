@@ -8,7 +8,7 @@
 #include <ranges>
 
 #include "plan/contraction/grid/traffic.hpp"
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 #include "plan/units.hpp"
 
 namespace shapejit::plan {

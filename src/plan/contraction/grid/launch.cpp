@@ -1,10 +1,10 @@
 #include "plan/contraction/grid/launch.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <ranges>
 #include <set>
 
+#include "ir/powers_of_two.hpp"
 #include "kernels/matmul/alike_parts.hpp"
 #include "plan/contraction/grid/lookaheads.hpp"
 #include "plan/elementwise/planner.hpp"
@@ -190,8 +190,7 @@ class GridLauncher {
     for (int tap = 0; tap < tile.tap_dims; ++tap) terms *= kernel.extent(kK + tap).constant();
     if (!extent.is_known()) return 1;
     if (extent.constant() * terms <= 3 * kTermsInAPass) return static_cast<int>(extent.constant());
-    return static_cast<int>(
-        std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(kTermsInAPass / terms, 1, 8)));
+    return static_cast<int>(power_of_two_at_most(std::clamp<std::int64_t>(kTermsInAPass / terms, 1, 8)));
   }
 
   Matmul describe_multiply(const CellKind& kind) {

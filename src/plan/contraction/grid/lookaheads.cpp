@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {

@@ -10,6 +10,7 @@
 #include "ir/dtypes.hpp"
 #include "plan/contraction/grid/launch.hpp"
 #include "plan/contraction/orientation.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -109,7 +110,6 @@ std::string explain_grid(const Summation& work, const Cells& cells, const Launch
 }
 
 void add_launch(StagePlan& plan, const Summation& work, const ir::Program& epilogue, const Context& context) {
-  constexpr double kCyclesPerNanosecond = 3;
   const Summation steady = work.steadied();
   const Cells cells = choose_cells(steady, context.machine);
   plan.steps.push_back({launch_grid(work, steady, cells, epilogue, context.machine)});

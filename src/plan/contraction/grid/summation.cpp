@@ -1,11 +1,11 @@
 #include "plan/contraction/grid/summation.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <utility>
 
 #include "ir/dtypes.hpp"
+#include "ir/powers_of_two.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -117,9 +117,7 @@ Summation Summation::part(int dim, std::int64_t first, std::int64_t length) cons
 
 Summation Summation::steadied() const {
   constexpr std::int64_t kFew = 16;  // values, each of which may have kernels of its own
-  const auto rounded = [](std::int64_t value) {
-    return static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::abs(value)));
-  };
+  const auto rounded = [](std::int64_t value) { return power_of_two_at_least(std::abs(value)); };
   Summation steady = *this;
   for (int dim = 0; dim < loops.rank(); ++dim) {
     Amount& length = steady.loops.extents[dim];

@@ -31,7 +31,7 @@ struct Summation {
     return dim == Loops::kUnit ? 0 : loops.operands[operand].strides[dim].value;
   }
   int element_bytes(int operand) const { return size_of(loops.operands[operand].dtype); }
-  int sum_bytes() const { return ir::bits_of(sum_type) / 8; }
+  int sum_bytes() const { return ir::bytes_of(sum_type); }
   double results() const;
   double sum_length() const;
 

@@ -1,11 +1,11 @@
 #include "plan/contraction/grid/tile_cost.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
 #include <cstdlib>
 
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {
@@ -14,7 +14,7 @@ using enum kernels::MatmulDim;
 using kernels::divide_up;
 
 // All in cycles.
-constexpr double kLatencyOfATerm = 4;
+
 constexpr double kEachLoad =
     0.06;  // never quite free, so of two tiles that keep the units busy the leaner wins
 constexpr double kEachShuffle = 0.25;
@@ -125,16 +125,14 @@ bool GridTileCost::evicts_itself(const GridTiling& tiling, int factor) const {
   double in_one_set = 1;
   for (const int dim : {kBatch, kM}) {
     const std::int64_t stride = work_.stride(factor, tiling.dims[dim]);
-    const double sets =
-        real(kernels::kPageBytes >> std::countr_zero<std::uint64_t>(stride | kernels::kPageBytes));
+    const double sets = real(kernels::kPageBytes / cache_span_of(stride));
     if (stride != 0) in_one_set *= std::max(1.0, real(tiling.tile_extents()[dim]) / sets);
   }
   return in_one_set > real(machine_.l1_bytes / kernels::kPageBytes) - 2;
 }
 
 double GridTileCost::step_cycles(const GridTiling& tiling, const Shape& shape) const {
-  const double slot =
-      machine_.core->halves_wide_vectors && tiling.tile.lanes * work_.sum_bytes() > 32 ? 2 : 1;
+  const double slot = machine_.core->slots_for(tiling.tile.lanes * work_.sum_bytes());
   const double each_term = work_.fold == ir::Op::kMax || !ir::is_float(work_.sum_type) ? 2 : 1;
   const double terms = taps_of(tiling) * shape[kBatch] * shape[kM] * shape[kN];
   double loads = 0;
@@ -150,7 +148,7 @@ double GridTileCost::step_cycles(const GridTiling& tiling, const Shape& shape) c
     shuffles += vectors * moves.shuffles;
   }
   return std::max({slot * each_term * terms / 2, slot * loads / 2, slot * shuffles,
-                   kLatencyOfATerm * taps_of(tiling)}) +
+                   kFmaLatency * taps_of(tiling)}) +
          kEachLoad * loads + kEachShuffle * shuffles;
 }
 

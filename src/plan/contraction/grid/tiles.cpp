@@ -1,13 +1,13 @@
 #include "plan/contraction/grid/tiles.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <optional>
 #include <tuple>
 #include <utility>
 
+#include "ir/powers_of_two.hpp"
 #include "plan/contraction/grid/tile_cost.hpp"
 
 namespace shapejit::plan {
@@ -19,6 +19,15 @@ using kernels::divide_up;
 // In one step of a tile. Longer code would not stay in the processor's cache of decoded instructions.
 constexpr int kMostTerms = 800;
 constexpr std::size_t kMostDimsTried = 6;
+
+// The best tile of each is kept, since the width decides how a tile meets the farther caches.
+enum TileWidth : std::uint8_t { kNarrowTile, kMiddlingTile, kWideTile, kTileWidths };
+
+TileWidth width_of(const kernels::Tile& tile) {
+  const std::int64_t vectors = divide_up(tile.columns, tile.lanes);
+  if (vectors == 1) return kNarrowTile;
+  return vectors < 4 ? kMiddlingTile : kWideTile;
+}
 
 class GridTileSearch {
  public:
@@ -143,8 +152,8 @@ class GridTileSearch {
         static_cast<int>(work_.loops.points(work_.loops.rank() - tile.tap_dims, work_.loops.rank()));
     const int most_sums = std::clamp(kMostTerms / taps, 1, machine_.target.vector_registers() - 2);
     tile.lane_items = lane_items;
-    tile.lanes = static_cast<int>(
-        std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n * lane_items)), 4, full_lanes_));
+    tile.lanes =
+        static_cast<int>(std::clamp<std::int64_t>(power_of_two_at_least(n * lane_items), 4, full_lanes_));
     for (int vectors = 1; vectors <= std::min(most_vectors, most_sums); ++vectors) {
       if (even_block(divide_up(n, tile.lanes), vectors) != vectors) continue;
       tile.columns = static_cast<int>(std::min<std::int64_t>(n, std::int64_t{vectors} * tile.lanes));
@@ -180,8 +189,7 @@ class GridTileSearch {
       if (!is_least && cost_.registers_for(tiling) > machine_.target.vector_registers()) continue;
       fits = true;
       tiling.cycles = cost_(tiling);
-      const std::int64_t vectors = divide_up(tiling.tile.columns, tiling.tile.lanes);
-      std::optional<GridTiling>& best = best_[vectors == 1 ? 0 : vectors < 4 ? 1 : 2];
+      std::optional<GridTiling>& best = best_[width_of(tiling.tile)];
       if (!best || tiling.cycles < best->cycles) best = tiling;
     }
     return fits;
@@ -191,8 +199,7 @@ class GridTileSearch {
   const Machine& machine_;
   GridTileCost cost_;
   int full_lanes_;
-  // Narrow, middling and wide ones, since the width decides how a tile meets the farther caches.
-  std::array<std::optional<GridTiling>, 3> best_;
+  std::array<std::optional<GridTiling>, kTileWidths> best_;
   std::vector<GridTiling> found_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/contraction/tile_cost.hpp"
+#include "plan/estimates.hpp"
 
 namespace shapejit::plan {
 namespace {
