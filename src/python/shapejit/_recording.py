@@ -196,9 +196,8 @@ class Recording:
         if step not in self._parts:
             try:
                 view = self.operands[~array][value_of(index, known.__getitem__)]
-            except (
-                Exception
-            ):  # The program will refuse it in its own words, or else take it, as from a Packed.
+            except Exception:
+                # The program will refuse it in its own words, or else take it, as from a Packed.
                 return None
             part = self._parts[step] = self._add_operand(view, self._add_arithmetic(step), self.names[~array])
             self.wholes[~part] = self.wholes.get(~array, ~array)

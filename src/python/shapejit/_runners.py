@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._dtypes import has_own_dtype
 from ._recording import Recording
-from ._steps import Graph, Operands, references_in, references_within
+from ._steps import Graph, Operands, references_in, references_within, results_in
 from ._writes import Writer
 
 # A limit for each function, since one may take different steps at every call.
@@ -83,7 +83,6 @@ def _unread_wholes(recording: Recording) -> set[int]:
 
 
 def _returns_number(recording: Recording) -> bool:
-    result = recording.result
-    terms = [result] if type(result) is int else result[1] if result[0] is tuple else []
+    _, terms = results_in(recording.result)
     operands = [recording.operands[~term] for term in terms if type(term) is int and term < 0]
     return any(_core.role_of(each) is _core.Role.SCALAR for each in operands)

@@ -32,10 +32,10 @@ def set_option(name: str, value: str | int | os.PathLike[str] | None) -> None:
     Each starts from the environment variable of its name, such as SHAPEJIT_NUM_THREADS.
     """
     if isinstance(value, int):
-        value = str(int(value))
-    _core.set_option(
-        name, "" if value is None else os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-    )
+        value = int(value)  # so that True is "1"
+    elif isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    _core.set_option(name, "" if value is None else str(value))
 
 
 def get_option(name: str) -> str:

@@ -43,6 +43,13 @@ def references_in(step: Step) -> list[int]:
     return references_within((tuple, (*args, *(term for _, term in kwargs))))
 
 
+def results_in(result: Term) -> tuple[bool, list[Term]]:
+    """Whether a function returns a tuple, and all that it returns."""
+    if type(result) is not int and result[0] is tuple:
+        return True, [*result[1]]
+    return False, [] if result == NONE else [result]
+
+
 def replace_references(term: Term, replace: Callable[[int], Term]) -> Term:
     if type(term) is int:
         return replace(term)

@@ -32,6 +32,7 @@ from ._steps import (
     references_in,
     references_within,
     replace_references,
+    results_in,
     value_of,
     with_references,
 )
@@ -70,7 +71,7 @@ class Planner:
         self._ranges: list[tuple[int, DType]] = []  # the slot of each number that is stored as an integer
         self._now = 0
 
-        several, results = _results_in(result)
+        several, results = results_in(result)
         out = kwargs.get("out")
         self._last_uses = {each: index for index, step in enumerate(steps) for each in references_in(step)}
         # A number that is only returned reaches no program, and so may be any integer.
@@ -348,13 +349,6 @@ class Planner:
 
     def _cast(self, value: int, dtype: DType) -> int:
         return self._passes.emit((to, (value, (DType, dtype)), ()))
-
-
-def _results_in(result: Term) -> tuple[bool, list[Term]]:
-    """Whether the function returns a tuple, and all that it returns."""
-    if type(result) is not int and result[0] is tuple:
-        return True, [*result[1]]
-    return False, [] if result == NONE else [result]
 
 
 def _without_arrays(index: Term) -> Term:
