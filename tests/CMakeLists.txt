@@ -52,6 +52,8 @@ if(TARGET test_eigen)
 endif()
 target_link_libraries(test_end_to_end_helpers PUBLIC test_calls)
 target_link_libraries(test_x86_helpers PUBLIC test_calls)
+target_link_libraries(test_model_helpers PUBLIC test_calls)
+target_compile_definitions(test_model_helpers PRIVATE SHAPEJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 target_link_libraries(test_simulation_helpers PUBLIC test_plan_helpers)
 add_executable(shapejit_simulation simulation/command/main.cpp)

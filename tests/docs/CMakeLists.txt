@@ -9,7 +9,8 @@ function(shapejit_example name language code)
   target_compile_options(${name} PRIVATE -O0 -UNDEBUG -Wall)
   target_link_libraries(${name} PRIVATE shapejit::shapejit m)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_test(NAME ${name} COMMAND ${name})
+  # This folder has the mlp.safetensors that docs/models.md saves.
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
 function(shapejit_examples_in page)

@@ -18,6 +18,12 @@ TEST(StaticLink, SharesNoNameWithAnotherFmt) {
   EXPECT_EQ(shell(symbols + " | grep -qF 'shapejit_fmt::'").status, 0);
 }
 
+TEST(StaticLink, SharesNoNameWithAnotherJsonLibrary) {
+  const std::string symbols = "nm --extern-only --demangle '" SHAPEJIT_ARCHIVE "'";
+  EXPECT_EQ(shell(symbols + " | grep -E '\\bnlohmann::'").text, "");
+  EXPECT_EQ(shell(symbols + " | grep -qF 'shapejit_nlohmann::'").status, 0);
+}
+
 // A fork copies the guard of a static variable that another thread is making, and the child waits on it for
 // ever.
 TEST(StaticLink, NeedsNoGuardOfAStaticVariable) {

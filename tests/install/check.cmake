@@ -14,7 +14,7 @@ list(FILTER installed EXCLUDE REGEX "shapejit")
 file(GLOB documents RELATIVE ${prefix}/share/doc/shapejit ${prefix}/share/doc/shapejit/*)
 set(licenses ${prefix}/share/doc/shapejit/licenses)
 if(installed OR NOT documents STREQUAL "LICENSE;licenses" OR NOT EXISTS ${licenses}/fmt.txt
-   OR NOT EXISTS ${licenses}/xbyak.txt)
+   OR NOT EXISTS ${licenses}/nlohmann_json.txt OR NOT EXISTS ${licenses}/xbyak.txt)
   message(FATAL_ERROR "the installation holds the documents ${documents}, and of other projects: ${installed}")
 endif()
 

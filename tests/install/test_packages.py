@@ -68,7 +68,16 @@ def assert_licenses_cover(wheel):
     with zipfile.ZipFile(wheel) as archive:
         files = [Path(name) for name in archive.namelist() if not name.endswith("/")]
     licensed = {file.stem for file in files if file.parent.name == "licenses"}
-    assert licensed >= {"LICENSE", "dlpack", "fmt", "nanobind", "numpy", "robin_map", "xbyak"}
+    assert licensed >= {
+        "LICENSE",
+        "dlpack",
+        "fmt",
+        "nanobind",
+        "nlohmann_json",
+        "numpy",
+        "robin_map",
+        "xbyak",
+    }
     projects = {"libtbb": "onetbb", "libZydis": "zydis", "libZycore": "zycore"}
     bundled = [file.name.split("-")[0] for file in files if file.parent.name == "shapejit.libs"]
     assert bundled and all(projects.get(library) in licensed for library in bundled)
