@@ -129,8 +129,8 @@ class AllInputs {
  public:
   AllInputs(const sj_function* function, const sj_tensor* inputs, std::size_t n_inputs,
             const sj_tensor* outputs, std::size_t n_outputs) {
-    api::check_counts(*non_null(function, "function")->definition, function->weights.get(), n_inputs,
-                      n_outputs);
+    const runtime::Definition& definition = *non_null(function, "function")->definition;
+    api::check_counts(definition, function->weights.get(), n_inputs, n_outputs);
     if (n_inputs != 0) non_null(inputs, "inputs");
     non_null(outputs, "outputs");
     all_ = {inputs, n_inputs};
