@@ -5,6 +5,7 @@
 
 #include "kernels/matmul/byte_products.hpp"
 #include "kernels/matmul/matmul.hpp"
+#include "x86/vectors.hpp"
 
 namespace shapejit::kernels {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "x86/bytes.hpp"
+
 namespace shapejit::kernels {
 namespace {
 
