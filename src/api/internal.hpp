@@ -21,6 +21,12 @@ namespace shapejit {
 void require_sound(std::string_view operation, const View& view);
 
 struct ViewAccess {
+  // Row-major elements in memory that it keeps alive.
+  static View owning(std::shared_ptr<void> buffer, DType dtype, const Dims& shape) {
+    View view(buffer.get(), dtype, shape);
+    view.buffer_ = std::move(buffer);
+    return view;
+  }
   // The memory of `whole` in another layout, from `offset` elements on. It shares the buffer.
   static View part_of(const View& whole, std::int64_t offset, const Dims& shape, const Dims& strides) {
     View part = whole;

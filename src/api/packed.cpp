@@ -7,6 +7,7 @@
 #include <string>
 
 #include "api/internal.hpp"
+#include "api/weight_memory.hpp"
 #include "ir/dtypes.hpp"
 #include "plan/contraction/weights.hpp"
 #include "runtime/host.hpp"
@@ -119,7 +120,7 @@ Packed pack(const View& factor, Integer sum_dim) {
       is_empty ? formats::Format{}
                : plan::format_for_weight(factor.dtype(), matrices.shape()[factor.rank() - 2],
                                          matrices.shape().back(), runtime::current_machine().target);
-  const Tensor buffer(factor.dtype(), format.padded_shape(factor.shape(), sums_last));
+  const View buffer = api::weight_memory(factor.dtype(), format.padded_shape(factor.shape(), sums_last));
   if (!is_empty) {
     if (buffer.shape() != matrices.shape())
       std::memset(buffer.data(), 0, static_cast<std::size_t>(buffer.numel() * size_of(factor.dtype())));
@@ -140,7 +141,7 @@ Packed pack_filters(const View& weight, Integer groups) {
   if (weight.numel() == 0) return PackedAccess::make(filters, {});
   Function::parse("(weight) -> weight").call({weight}, {filters});
   if (!format.is_packed()) return PackedAccess::make(filters, format);
-  const Tensor panels(weight.dtype(), matrix.shape());
+  const View panels = api::weight_memory(weight.dtype(), matrix.shape());
   copy_to_panels(matrix, panels, format);
   return PackedAccess::make(ViewAccess::part_of(panels, 0, shape, strides), format);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/internal.hpp"
+#include "api/weight_memory.hpp"
 #include "formats/repacker.hpp"
 #include "ir/dtypes.hpp"
 #include "ops/suggestion.hpp"
@@ -65,7 +66,7 @@ Packed pack_rows(const Dims& shape, formats::Format format,
   if (ops::element_count(shape) == 0) return pack(Tensor(DType::kF32, shape), -1);
   const RowsInPanels rows(shape, format);
   const formats::Repacker repacker(*format.quantization);
-  const Tensor buffer(DType::kU8, {rows.bytes()});
+  const View buffer = weight_memory(DType::kU8, {rows.bytes()});
   auto* const panels = static_cast<std::byte*>(buffer.data());
   rows.for_each([&](std::int64_t row, std::int64_t panel, int column, std::byte* blocks) {
     if (rows.starts_short_panel(row)) std::memset(panels + panel, 0, rows.panel_bytes());

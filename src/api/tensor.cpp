@@ -7,16 +7,13 @@
 #include <new>
 
 #include "ir/dtypes.hpp"
+#include "runtime/pages.hpp"
 #include "runtime/safety/footprint.hpp"
-#include "runtime/scratch_shelf.hpp"
 
 namespace shapejit {
 namespace {
 
 constexpr std::size_t kTensorAlignment = 64;
-
-// From this size on, faulting in 4 KB pages takes longer than most kernels that fill them.
-constexpr std::size_t kHugeTensorBytes = std::size_t{4} << 20U;
 
 }  // namespace
 
@@ -37,7 +34,8 @@ void Tensor::allocate() {
 
   // Aligning by hand lets the elements share one ordinary allocation with their reference count.
   const auto bytes = static_cast<std::size_t>(span.end);
-  const std::size_t alignment = bytes >= kHugeTensorBytes ? runtime::kHugePageBytes : kTensorAlignment;
+  const std::size_t alignment =
+      bytes >= runtime::kHugeTensorBytes ? runtime::kHugePageBytes : kTensorAlignment;
   try {
     buffer_ = std::make_shared_for_overwrite<std::byte[]>(bytes + alignment);
   } catch (const std::bad_alloc&) {
@@ -46,7 +44,7 @@ void Tensor::allocate() {
   auto* const block = static_cast<std::byte*>(buffer_.get());
   const auto address = std::bit_cast<std::uintptr_t>(block);
   data_ = block + (-address & (alignment - 1));
-  if (bytes >= kHugeTensorBytes) madvise(data_, bytes, MADV_HUGEPAGE);
+  if (bytes >= runtime::kHugeTensorBytes) madvise(data_, bytes, MADV_HUGEPAGE);
 }
 
 }  // namespace shapejit

@@ -24,7 +24,7 @@ struct Scratch::Store {
     unmap_block(own);
   }
 
-  ScratchBlock own = map_block(kOwnScratchBytes);
+  PageBlock own = map_block(kOwnScratchBytes);
   std::size_t used_bytes = 0;  // whole pages of it
   ShelfPlace place{.row = next_shelf_row++};
 };

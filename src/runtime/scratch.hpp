@@ -40,7 +40,7 @@ class Scratch {
   std::byte* data_ = nullptr;
   Workspace* lender_ = nullptr;
   Store* store_ = nullptr;
-  ScratchBlock borrowed_;  // empty if the thread's own block had room
+  PageBlock borrowed_;  // empty if the thread's own block had room
 };
 
 }  // namespace shapejit::runtime

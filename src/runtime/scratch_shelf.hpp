@@ -2,27 +2,15 @@
 
 #include <cstddef>
 
+#include "runtime/pages.hpp"
+
 // The process keeps the large blocks of scratch that no call is using on one shelf, within one budget. Any
 // thread may take or free any of them, so an idle thread pins none. Nothing here takes a lock.
 
 namespace shapejit::runtime {
 
-inline constexpr std::size_t kScratchPageBytes = 4096;
-inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20U;
 // Two of the largest blocks, for a call's copies and its temporaries, and some scratch for its stages.
 inline constexpr std::size_t kShelfBudgetBytes = std::size_t{160} << 20U;
-
-// Address space whose pages cost nothing until they are touched.
-struct ScratchBlock {
-  std::byte* data = nullptr;
-  std::size_t bytes = 0;
-};
-
-inline std::size_t whole_pages(std::size_t bytes) { return bytes + (-bytes % kScratchPageBytes); }
-
-// Throws Error if there is no room.
-ScratchBlock map_block(std::size_t bytes);
-void unmap_block(ScratchBlock block);
 
 // Where a thread leaves a block and looks first, so that it gets the one that its caches hold.
 struct ShelfPlace {
@@ -31,8 +19,8 @@ struct ShelfPlace {
 };
 
 // A block of at least `bytes`, which is new if the shelf has none. Throws Error if there is no room.
-ScratchBlock take_from_shelf(ShelfPlace place, std::size_t bytes);
-void return_to_shelf(ShelfPlace place, ScratchBlock block);
+PageBlock take_from_shelf(ShelfPlace place, std::size_t bytes);
+void return_to_shelf(ShelfPlace place, PageBlock block);
 
 void free_shelf_row(std::size_t row);
 void free_idle_scratch();

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <type_traits>
 
 #include "fixture.hpp"
+#include "support/usage.hpp"
 
 namespace shapejit::test {
 namespace {
@@ -48,6 +50,16 @@ TEST(Pack, InCItIsAnInputAndNeverAnOutput) {
   EXPECT_THAT(sj_last_error(), HasSubstr("have been changed"));
   sj_function_release(function);
   sj_packed_release(packed);
+}
+
+TEST(Pack, WeightsThatShareHugePagesEndOneByOne) {
+  std::vector<std::optional<Packed>> weights;
+  for (int i = 0; i < 3; ++i) weights.emplace_back(pack(full({100, 300}, i, DType::kF32)));
+  const void* const middle = weights[1]->data();
+  weights[1].reset();
+  EXPECT_EQ(access_of(middle), "");
+  for (const int i : {0, 2})
+    EXPECT_THAT(floats_of(matmul(ones({100}, DType::kF32), *weights[i])), testing::Each(100 * i));
 }
 
 TEST(Pack, InCFiltersMustKeepTheirShape) {
