@@ -257,3 +257,8 @@ def test_other_refusals():
     ]:
         with pytest.raises(sj.Error, match=message):
             call()
+
+
+def test_explain_counts_the_bytes_of_codes():
+    weight = sj.quantize(np.ones((1000, 1024), np.float32), "q4_0")
+    assert " 584 kB " in sj.parse("(x, w) -> linear(x, w)").explain(np.ones(1024, np.float32), weight)

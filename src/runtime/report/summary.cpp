@@ -117,8 +117,13 @@ double bytes_of(const graph::Stage& stage, const std::vector<graph::Access>& acc
         access.is_displaced() ? product_of(stage.result_extents()) : points_along(stage, axes_of(access));
   }
   double bytes = 0;
-  for (const auto& [buffer, count] : elements)
-    bytes += std::min(count, product_of(buffers[buffer].shape)) * size_of(buffers[buffer].dtype);
+  for (const auto& [buffer, count] : elements) {
+    const formats::Format format = std::ranges::find(accesses, buffer, &graph::Access::buffer)->format;
+    const double each = format.is_quantized()
+                            ? static_cast<double>(format.quantization->bytes) / format.depth()
+                            : size_of(buffers[buffer].dtype);
+    bytes += std::min(count, product_of(buffers[buffer].shape)) * each;
+  }
   return bytes;
 }
 
