@@ -93,6 +93,8 @@ struct ProductBlocks {
   DType carry_dtype = DType::kF32;
   std::int64_t carry_offset = 0;     // in scratch
   std::int64_t shareable_bytes = 0;  // of one factor's copy that all threads read
+  // Of a packed B with so few rows of A that it sets the pace. Otherwise 0.
+  std::int64_t weight_bytes = 0;
 
   PassKind kind_of_pass(std::int64_t index) const;
   std::int64_t passes_along_dim() const { return kernels::divide_up(extents[pass_dim], pass_length); }

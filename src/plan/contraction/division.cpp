@@ -21,6 +21,8 @@ constexpr double kCostOfSharing = 0.02;
 // Threads can take over each other's parts, but more parts repeat more. That may cost so much of the time.
 constexpr double kCostOfSpareParts = 0.015;
 constexpr double kMostPartsOfAThread = 16;
+// In multiply-adds. A part that only streams a weight repeats nothing, but taking it interrupts the stream.
+constexpr double kLeastPartOfWeight = 400'000;
 
 // The units of the other phases.
 constexpr std::int64_t kPatchLength = 32;  // of K
@@ -65,8 +67,10 @@ ProductDivision::ProductDivision(const ProductBlocks& blocks, int threads) : blo
     if (shares(factor))
       round_passes_ = even_block(blocks.chunk_passes, std::min(round_passes_, passes_that_fit(factor)));
   }
-  parts_ = threads * static_cast<std::int64_t>(
-                         std::clamp(kCostOfSpareParts * best.cost / best.end_cost, 1.0, kMostPartsOfAThread));
+  double parts = kCostOfSpareParts * best.cost / best.end_cost;
+  if (blocks.weight_bytes != 0)
+    parts = std::min(parts, best.cost * real(blocks.length_before(blocks.chunk_passes)) / kLeastPartOfWeight);
+  parts_ = threads * static_cast<std::int64_t>(std::clamp(parts, 1.0, kMostPartsOfAThread));
 }
 
 // Parts are whole columns of a band. None packs what another does of B, but they may be narrow or uneven.

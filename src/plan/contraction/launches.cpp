@@ -241,6 +241,7 @@ Launch launch_by_blocks(const Gemm& gemm, const Tiling& tiling, const ir::Progra
   ProductBlocks blocks = choose_blocks(gemm, tiling, machine);
   Packer packer(gemm, blocks.tiling, machine.target, false, builder);
   ProductDescriber describer(gemm, blocks.tiling, blocks.pass_dim + 1, machine, builder, &packer);
+  blocks.weight_bytes = weight_bytes_to_fetch(gemm);
   blocks.next_a = runs_to_prefetch(gemm, blocks, machine);
   const Amount extent = gemm.loops.extents[blocks.pass_dim];
   // Chunks follow all the extents, and their passes with them.

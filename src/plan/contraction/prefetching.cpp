@@ -244,6 +244,13 @@ ProductBlocks::Runs runs_to_prefetch(const Gemm& gemm, const ProductBlocks& bloc
   return {blocks.pass_length, blocks.call_rows * size, a.strides[kK]};
 }
 
+std::int64_t weight_bytes_to_fetch(const Gemm& gemm) {
+  constexpr std::int64_t kMostRows = 32;  // with more, arithmetic hides the wait
+  const bool is_one_matrix = gemm.items() == 1 && gemm.summed_items() == 1;
+  if (!gemm.b_format.is_packed() || !is_one_matrix || gemm.extent(kM) > kMostRows) return 0;
+  return std::clamp<std::int64_t>(gemm.extent(kN) * gemm.b().strides[kN], 0, gemm.bytes_of(Gemm::kB));
+}
+
 Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& blocks, const Matmul& kernel,
                                const Machine& machine, LaunchBuilder& builder) {
   return PassPrefetcher(gemm, blocks, kernel, machine, builder).plan();

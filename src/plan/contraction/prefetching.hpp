@@ -18,4 +18,7 @@ kernels::Prefetches prefetches_for_pass(const Gemm& gemm, const ProductBlocks& b
                                         const kernels::Matmul& kernel, const Machine& machine,
                                         LaunchBuilder& builder);
 
+// What idle threads may read of B before the product starts.
+std::int64_t weight_bytes_to_fetch(const Gemm& gemm);
+
 }  // namespace shapejit::plan

@@ -51,6 +51,7 @@ int BlockLoop::threads_for_blocks(int threads) const {
 // Whether it is one job or one for each stage depends on the threads, so both count.
 void BlockLoop::add_jobs_to(SharedWork& work) const {
   before_.add_jobs_to(work);
+  before_.add_readings_to(work);
   whole_.add_jobs_to(work);
   work.add(nanoseconds_);
 }

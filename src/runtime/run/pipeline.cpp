@@ -6,6 +6,7 @@
 
 #include "plan/buffers.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/host.hpp"
 #include "runtime/safety/index_guard.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/threads/parallel.hpp"
@@ -25,6 +26,7 @@ Pipeline::Pipeline(const graph::Schedule& schedule, std::size_t operands, std::v
   nanoseconds_ += last_.nanoseconds();
   for (const BlockLoop& loop : loops_) loop.add_jobs_to(shared_work_);
   last_.add_jobs_to(shared_work_);
+  if (shared_work_.jobs > 1) last_.add_readings_to(shared_work_);
 }
 
 void Pipeline::lay_out(const graph::Schedule& schedule) {
@@ -62,7 +64,8 @@ void Pipeline::run_stages_together(void* const* buffers, Workspace& workspace) c
   const JobThreads team(shared_work_.nanoseconds, workspace);
   const int threads = crew_worth_using(shared_work_.longest_nanoseconds, team.size());
   if (threads == 1) return run_stages(buffers, workspace, nullptr);
-  run_with_crew(threads, [&](Crew& crew) { run_stages(buffers, workspace, &crew); });
+  const Forecast forecast{shared_work_.readings, buffers, host_machine().l2_bytes / 2};
+  run_with_crew(threads, forecast, [&](Crew& crew) { run_stages(buffers, workspace, &crew); });
 }
 
 void Pipeline::run(void* const* data, Workspace workspace) const {

@@ -74,6 +74,17 @@ void Stages::add_jobs_to(SharedWork& work) const {
   }
 }
 
+void Stages::add_readings_to(SharedWork& work) const {
+  for (const plan::StagePlan& stage : plans) {
+    for (const plan::StagePlan::Step& step : stage.steps) {
+      const auto* const blocks = std::get_if<plan::ProductBlocks>(&step.launch.work);
+      if (blocks == nullptr || blocks->weight_bytes == 0) continue;
+      const auto [buffer, offset] = step.launch.bindings.starts[plan::ProductBlocks::kB];
+      work.readings.push_back({&stage, buffer, offset, blocks->weight_bytes, step.launch.nanoseconds});
+    }
+  }
+}
+
 std::size_t Stages::workspace_bytes(int threads) const {
   std::size_t most = 0;
   for (const plan::StagePlan& stage : plans) {
@@ -90,6 +101,7 @@ void Stages::run(void* const* buffers, Workspace& workspace, Crew* crew, int pee
   const std::shared_ptr<const Routine>* next = routines;
   for (const plan::StagePlan& stage : plans) {
     const std::int64_t start = tallies != nullptr ? now_nanoseconds() : 0;
+    if (crew != nullptr) crew->reach(&stage);
     const Scratch memory(workspace, stage.shared_bytes);
     std::byte* const shared = memory.data();
     const bool is_idle = stage.in_place && offset_by(buffers[stage.in_place->from],

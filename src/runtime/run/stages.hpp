@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "plan/launch.hpp"
 #include "runtime/cache/routine_cache.hpp"
@@ -16,6 +17,7 @@ struct SharedWork {
   int jobs = 0;
   double nanoseconds = 0;
   double longest_nanoseconds = 0;
+  std::vector<Reading> readings;
 
   // Leaves out one that is too short.
   void add(double job_nanoseconds);
@@ -32,6 +34,7 @@ struct Stages {
   // About how long they take on one thread.
   double nanoseconds() const;
   void add_jobs_to(SharedWork& work) const;
+  void add_readings_to(SharedWork& work) const;
   // What they take from a workspace, to use up to so many threads.
   std::size_t workspace_bytes(int threads) const;
   // `crew` is the one that this thread leads, if any. `peers` counts the threads that run them side by side,

@@ -17,15 +17,21 @@ void Crew::share(int threads, Work work, void* job) {
 }
 
 void Crew::help(int worker) {
+  Fetcher fetcher(forecast_, worker, size_);
   for (Notice done{};;) {
     Notice notice{};
-    wait_until([&] {
+    const auto has_news = [&] {
       notice = notice_.load(std::memory_order_relaxed);
       return notice == kDismissed || (worker < notice.threads && notice != done);
-    });
+    };
+    while (!has_news() && fetcher.fetch_some() != nullptr) continue;
+    wait_until(has_news);
     if (notice == kDismissed) return;
     ++helpers_in_job_;
-    if (notice_.load() == notice) take_part(worker);
+    if (notice_.load() == notice) {
+      fetcher.skip_to(unread_);
+      take_part(worker);
+    }
     --helpers_in_job_;
     done = notice;
   }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <exception>
 
+#include "runtime/threads/fetcher.hpp"
+
 namespace shapejit::runtime {
 
 // The threads of a call that has several jobs. They enter the pool once. The first to arrive leads: it runs
@@ -14,7 +16,7 @@ class Crew {
   // A thread's part in a job. It returns when there is nothing left to take.
   using Work = void (*)(void* job, int worker);
 
-  explicit Crew(int size) : size_(size) {}
+  explicit Crew(int size, const Forecast& forecast = {}) : size_(size), forecast_(forecast) {}
 
   int size() const { return size_; }
 
@@ -25,6 +27,11 @@ class Crew {
     if (!leader_.compare_exchange_strong(leader, task)) return help(task == 0 ? leader : task);
     const Dismissal dismissal{*this};
     lead();
+  }
+
+  // For the leader, between jobs. The forecast's readings up to that stage's need no more fetching.
+  void reach(const void* stage) {
+    while (unread_ < forecast_.readings.size() && forecast_.readings[unread_].stage <= stage) ++unread_;
   }
 
   // For the leader, who is worker 0. Offers a job to the workers below `threads`, works on it, and returns
@@ -59,7 +66,10 @@ class Crew {
   std::uint32_t jobs_ = 0;
   Work work_ = nullptr;
   void* job_ = nullptr;
+  std::size_t unread_ = 0;  // among the readings
   std::exception_ptr failure_;
+
+  Forecast forecast_;
 };
 
 }  // namespace shapejit::runtime

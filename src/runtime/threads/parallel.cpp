@@ -180,8 +180,9 @@ int JobThreads::choose(double nanoseconds, bool avoids_tbb) {
 
 void JobThreads::tell_wake_policy() { wake_policy.finish(now_nanoseconds(), false); }
 
-void run_with_crew(int threads, void (*lead)(const void* context, Crew&), const void* context) {
-  Crew crew(threads);
+void run_with_crew(int threads, const Forecast& forecast, void (*lead)(const void* context, Crew&),
+                   const void* context) {
+  Crew crew(threads, forecast);
   const auto join = [&](int task) { crew.join(task, [&] { lead(context, crew); }); };
   run_on_pool(threads, join, join);
 }

@@ -51,12 +51,14 @@ class JobThreads {
 };
 
 // Runs lead(context, crew) once, on one of so many threads of the pool, while the others wait for its jobs.
-void run_with_crew(int threads, void (*lead)(const void* context, Crew&), const void* context);
+void run_with_crew(int threads, const Forecast& forecast, void (*lead)(const void* context, Crew&),
+                   const void* context);
 
 template <class Lead>
-void run_with_crew(int threads, const Lead& lead) {
+void run_with_crew(int threads, const Forecast& forecast, const Lead& lead) {
   run_with_crew(
-      threads, [](const void* context, Crew& crew) { (*static_cast<const Lead*>(context))(crew); }, &lead);
+      threads, forecast, [](const void* context, Crew& crew) { (*static_cast<const Lead*>(context))(crew); },
+      &lead);
 }
 
 // Who does a job: so many threads of the caller's crew, or of the pool if it leads none.

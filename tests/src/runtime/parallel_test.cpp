@@ -193,7 +193,7 @@ void on_new_threads(int tasks, const std::function<void(int)>& task) {
 
 void expect_a_crew_to_do_many_jobs(int size) {
   int leaders = 0;
-  run_with_crew(size, [&](Crew& crew) {
+  run_with_crew(size, {}, [&](Crew& crew) {
     ++leaders;
     for (int job = 0; job < 300; ++job) expect_each_unit_once(1 + job % size, job % 41, &crew);
     expect_phases_in_order(size, &crew);
@@ -225,7 +225,7 @@ TEST(Crews, TakeInALatecomerWithTheCallersModes) {
     task(1);
   });
   _mm_setcsr(usual | _MM_ROUND_UP);
-  run_with_crew(2, [&](Crew& crew) {
+  run_with_crew(2, {}, [&](Crew& crew) {
     expect_each_unit_once(2, 100, &crew);
     has_begun = true;
     std::array<int, 2> shares{};
@@ -245,8 +245,30 @@ TEST(Crews, EndWithTheExceptionOfAnyWorker) {
     const auto fail = [&](Share share) {
       if (share.worker == thrower) throw std::runtime_error("failed");
     };
-    EXPECT_THROW(run_with_crew(3, [&](Crew& crew) { on_two_threads(fail, &crew); }), std::runtime_error);
+    EXPECT_THROW(run_with_crew(3, {}, [&](Crew& crew) { on_two_threads(fail, &crew); }), std::runtime_error);
   }
+}
+
+TEST(Fetching, KeepsToAWorkersPartsOfTheNextWeightsAndToItsCache) {
+  std::vector<std::byte> memory(40'000);
+  const std::array<void*, 1> buffers{memory.data()};
+  constexpr double kLong = 1e6;
+  const std::array<Reading, 4> readings{{{nullptr, 0, 0, 4096, kLong},
+                                         {nullptr, 0, 8000, 1000, 1},  // too short to share
+                                         {nullptr, 0, 10'000, 6000, kLong},
+                                         {nullptr, 0, 30'000, 2000, kLong}}};
+  const Forecast forecast{readings, buffers.data(), 3072};
+  Fetcher fetcher(forecast, 1, 2);
+  const auto fetch_all = [&] {
+    std::vector<std::ptrdiff_t> starts;
+    while (const std::byte* const start = fetcher.fetch_some()) starts.push_back(start - memory.data());
+    return starts;
+  };
+  EXPECT_THAT(fetch_all(), testing::ElementsAre(2048, 3072, 13'000));
+  fetcher.skip_to(1);
+  EXPECT_THAT(fetch_all(), testing::ElementsAre(14'024, 15'048, 31'000));
+  fetcher.skip_to(4);
+  EXPECT_THAT(fetch_all(), testing::IsEmpty());
 }
 
 TEST(ChooseThreads, GivesACrewShorterJobs) {
