@@ -20,7 +20,8 @@ import numpy as np
 import shapejit as sj
 
 PACKED_TYPES = {"Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "IQ4_NL", "MXFP4", "Q4_K", "Q5_K", "Q6_K"}
-CACHE_STEP = 64  # tokens. The cache grows in steps, since each new shape is planned
+CACHE_STEP = 128  # tokens. The cache grows in steps, since each new shape is planned
+PROMPT_STEP = 512  # tokens in one call, which attends even to the keys that its mask hides
 LLAMA_3_WORDS = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -59,6 +60,8 @@ class Model:
     def __init__(self, file: gguf.GGUFReader, activations: str = "i8") -> None:
         if (architecture := setting(file, "general.architecture")) != "llama":
             raise ValueError(f"the model's architecture is {architecture}, not llama")
+        if file.endianess != gguf.GGUFEndian.LITTLE:
+            raise ValueError("the file is big-endian")
         tensors = {tensor.name.removesuffix(".weight"): tensor for tensor in file.tensors}
         width, heads = setting(file, "llama.embedding_length"), setting(file, "llama.attention.head_count")
         self.depth = depth = setting(file, "llama.attention.key_length", width // heads)
@@ -102,7 +105,7 @@ class Model:
             data = data.reshape(-1, self.depth // 2, 2, data.shape[-1]).swapaxes(1, 2).reshape(data.shape)
         if kind.name in PACKED_TYPES:
             return sj.pack_quantized(data, kind.name, activations=activations)
-        values = data if kind.name == "F16" and data.ndim == 2 else gguf.quants.dequantize(data, kind)
+        values = gguf.quants.dequantize(data, kind)
         return sj.pack(values, sum_dim=-1) if values.ndim == 2 else np.array(values)
 
     def grow(self, length: int) -> None:
@@ -137,7 +140,8 @@ class Model:
                 f" in the model's context of {self.context}"
             )
         start = time.perf_counter()
-        logits = self.step(prompt, 0)
+        for position in range(0, len(prompt), PROMPT_STEP):
+            logits = self.step(prompt[position : position + PROMPT_STEP], position)
         middle = time.perf_counter()
         tokens = []
         for position in range(len(prompt), len(prompt) + steps):

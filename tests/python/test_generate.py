@@ -13,15 +13,15 @@ from numpy.testing import assert_allclose
 import shapejit as sj
 
 EXAMPLE = runpy.run_path(str(ROOT / "docs" / "examples" / "generate.py"))
-WIDTH, HIDDEN, HEADS, DEPTH, LAYERS, CONTEXT, BASE, EPS = 64, 96, 4, 16, 2, 200, 500.0, 1e-3
+WIDTH, HIDDEN, HEADS, DEPTH, LAYERS, CONTEXT, BASE, EPS = 64, 96, 4, 16, 2, 600, 500.0, 1e-3
 LETTERS = [*"abcdefghijklmnopqrstuvwxyz0123456789", "Ġ"]
 TOKENS = ["<s>", *LETTERS, "ab", "Ġab", "12"]
 MIXED = ("Q4_0", "Q8_0", "F16", "Q5_0", "BF16", "Q4_1", "F32")
 
 
-def write_model(path, kinds=MIXED, cache_heads=2, extras=(), settings=None, architecture="llama"):
+def write_model(path, kinds=MIXED, cache_heads=2, extras=(), settings=None, architecture="llama", **options):
     """Gives the values that the file's tensors stand for. `extras` are further names and shapes."""
-    writer, random = gguf.GGUFWriter(path, architecture), np.random.default_rng(0)
+    writer, random = gguf.GGUFWriter(path, architecture, **options), np.random.default_rng(0)
     writer.add_block_count(LAYERS)
     writer.add_context_length(CONTEXT)
     writer.add_embedding_length(WIDTH)
@@ -91,10 +91,10 @@ def run(monkeypatch, capsys, *words):
 )
 @pytest.mark.parametrize(("activations", "tolerance"), [("f32", 1e-4), ("i8", 0.15)])
 def test_logits_while_the_cache_grows(tmp_path, model, activations, tolerance):
-    ids = np.random.default_rng(1).integers(len(TOKENS), size=70).tolist()
+    ids = np.random.default_rng(1).integers(len(TOKENS), size=134).tolist()
     expected = reference(write_model(tmp_path / "m.gguf", **model), ids)
     decoder = EXAMPLE["Model"](gguf.GGUFReader(tmp_path / "m.gguf"), activations)
-    for start, end in [(0, 60), *((i, i + 1) for i in range(60, 67)), (67, 70), (0, 1), (1, 2)]:
+    for start, end in [(0, 124), *((i, i + 1) for i in range(124, 131)), (131, 134), (0, 1), (1, 2)]:
         assert_allclose(decoder.step(ids[start:end], start), expected[end - 1], rtol=0, atol=tolerance)
 
 
@@ -103,8 +103,16 @@ def test_most_new_lengths_need_no_plan(tmp_path):
     decoder = EXAMPLE["Model"](gguf.GGUFReader(tmp_path / "m.gguf"))
     decoder.generate([1, 2], 1)
     before = sj.statistics().compile_nanoseconds
-    decoder.generate([1, 2], 60)
+    decoder.generate([1, 2], 120)
     assert sj.statistics().compile_nanoseconds == before
+
+
+def test_a_long_prompt_is_read_in_parts(tmp_path):
+    ids = np.random.default_rng(2).integers(len(TOKENS), size=530).tolist()
+    weights = write_model(tmp_path / "m.gguf")
+    decoder = EXAMPLE["Model"](gguf.GGUFReader(tmp_path / "m.gguf"), "f32")
+    tokens = decoder.generate(ids, 1)[0]
+    assert_allclose(decoder.logits, reference(weights, ids + tokens)[-1], rtol=0, atol=1e-4)
 
 
 def test_the_command_decodes_greedily(tmp_path, monkeypatch, capsys):
@@ -143,6 +151,7 @@ def test_text_goes_through_the_files_vocabulary(tmp_path, monkeypatch, capsys):
         ({}, ["--ids", "1", "--steps", 0], "at least 1"),
         ({}, ["--prompt", "a"], "pass --tokenizer"),
         ({"architecture": "gemma"}, ["--ids", "1"], "architecture is gemma"),
+        ({"endianess": gguf.GGUFEndian.BIG}, ["--ids", "1"], "big-endian"),
         ({"extras": {"blk.0.ffn_gate_inp": (4, WIDTH)}}, ["--ids", "1"], "ffn_gate_inp is not supported"),
         ({"settings": {"rope_dimension_count": 8}}, ["--ids", "1"], "dimension_count is 8"),
         ({"settings": {"rope_scaling_type": gguf.RopeScalingType.YARN}}, ["--ids", "1"], "type is yarn"),
