@@ -82,6 +82,10 @@ struct FunctionAccess {
   static const std::shared_ptr<const api::Weights>& weights(const Function& function) {
     return function.weights_;
   }
+  static const api::Weights& weights_of_model(const Function& function) {
+    if (function.weights_ == nullptr) throw Error("this Function is no loaded model");
+    return *function.weights_;
+  }
   [[noreturn]] static void refuse_unassigned();
 
   // Calls of a function of one operator, on as many borrowed inputs as it takes.

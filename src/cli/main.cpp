@@ -111,8 +111,7 @@ Arguments read_arguments(const Words& words) {
 }
 
 void describe_model(const Problem& problem) {
-  if (problem.model)
-    fmt::print("model    ({}), with {} weights\n", problem.model->inputs, problem.model->weights.size());
+  if (problem.model) fmt::print("inputs   {}\n", problem.model->inputs);
 }
 
 void explain(const Arguments& arguments) {

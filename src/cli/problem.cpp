@@ -8,7 +8,8 @@ namespace {
 
 bool is_path(std::string_view text) {
   std::error_code too_long_for_one;
-  return text.ends_with(".safetensors") || std::filesystem::exists(text, too_long_for_one);
+  const bool is_one_word = text.find_first_of("( ") == std::string_view::npos;
+  return is_one_word || text.ends_with(".safetensors") || std::filesystem::exists(text, too_long_for_one);
 }
 
 }  // namespace

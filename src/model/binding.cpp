@@ -2,9 +2,7 @@
 
 #include <shapejit/packed.hpp>
 
-#include <algorithm>
 #include <memory>
-#include <numeric>
 #include <set>
 #include <string>
 #include <utility>
@@ -51,15 +49,16 @@ class WeightBinder {
     return std::move(builder).finish(outputs).in_dialect(graph_.dialect());
   }
 
-  // The largest come first, so that the two copies of one that is being packed add nothing to the peak.
   std::vector<Input> kept_values() const {
-    const std::vector<Constants::Kept>& kept = constants_.kept;
-    std::vector<std::size_t> order(kept.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](std::size_t i) { return typed_.elements(kept[i].node); });
-    std::vector<Input> values(kept.size(), View());
-    for (const std::size_t i : order) values[i] = kept_as(value_of(kept[i].node), kept[i].keeping);
+    std::vector<Input> values(constants_.kept.size(), View());
+    for (const std::vector<std::size_t>& batch : constants_.batches) {
+      std::vector<ops::Ref> nodes;
+      nodes.reserve(batch.size());
+      for (const std::size_t i : batch) nodes.push_back({constants_.kept[i].node});
+      std::vector<Input> made = values_of(nodes);
+      for (auto next = made.begin(); const std::size_t i : batch)
+        values[i] = kept_as(std::exchange(*next++, View()), constants_.kept[i].keeping);
+    }
     return values;
   }
 
@@ -72,25 +71,31 @@ class WeightBinder {
   }
 
   // Equal work on other weights is the same function, and so is compiled once.
-  Input value_of(int node) const {
-    if (typed_.is_input(node)) return weights_[node - free_inputs_].read();
-    const std::vector<bool> is_needed = graph::needed_for(std::array{ops::Ref{node}}, graph_.nodes());
+  std::vector<Input> values_of(std::span<const ops::Ref> nodes) const {
+    const auto read = [&](int id) { return weights_[id - free_inputs_].read(); };
+    if (nodes.size() == 1 && typed_.is_input(nodes[0].node)) return {read(nodes[0].node)};
+    const std::vector<bool> is_needed = graph::needed_for(nodes, graph_.nodes());
     graph::GraphBuilder builder;
-    std::vector<ops::Argument> values(node + 1);
+    std::vector<ops::Argument> values(typed_.size());
     std::vector<Input> inputs;
-    for (int id = 0; id <= node; ++id) {
+    for (int id = 0; id < typed_.size(); ++id) {
       if (!is_needed[id]) continue;
       if (typed_.is_input(id)) {
         values[id] = builder.input(fmt::format("weight_{}", inputs.size()));
-        inputs.push_back(value_of(id));
+        inputs.push_back(read(id));
       } else {
         values[id] = builder.repeat(graph_.nodes()[id], values);
       }
     }
-    const Tensor value(typed_.layout(node).dtype, typed_.shape(node));
-    FunctionAccess::make(std::move(builder).finish({&values[node], 1}).in_dialect(graph_.dialect()))
-        .call(inputs, {value});
-    return value;
+    std::vector<ops::Argument> results;
+    std::vector<Tensor> outputs;
+    for (const ops::Ref each : nodes) {
+      results.push_back(values[each.node]);
+      outputs.emplace_back(typed_.layout(each.node).dtype, typed_.shape(each.node));
+    }
+    FunctionAccess::make(std::move(builder).finish(results).in_dialect(graph_.dialect()))
+        .call(inputs, outputs);
+    return {outputs.begin(), outputs.end()};
   }
 
   static Input kept_as(const Input& value, const Keeping& keeping) {

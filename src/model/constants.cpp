@@ -1,8 +1,13 @@
 #include "model/constants.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
 #include <optional>
 #include <utility>
+
+#include "ops/attention.hpp"
 
 namespace shapejit::model {
 namespace {
@@ -10,18 +15,16 @@ namespace {
 // A result may outgrow its operands up to this many elements, as a table of biases for pairs of positions
 // does.
 constexpr std::int64_t kMostGrownElements = 1 << 20;
-// Loading computes at most so many elements for each one in the file, whatever its function says.
+// Loading works on at most so many elements for each one in the file, whatever its function says.
 constexpr std::int64_t kFoldedPerWeight = 4;
+// So many terms of a product's sums take about as long as one element of other work.
+constexpr double kTermsPerElement = 64;
 constexpr std::int64_t kFoldedAnyway = 16 * kMostGrownElements;
 
 // What a node's value follows from. One that has several operands takes the last of theirs.
 enum class Origin : std::uint8_t { kNumbers, kWeights, kCall };
 
 bool is_transposition(const graph::Node& node) { return node.op != nullptr && node.op->schema.name == "mT"; }
-
-bool has_size(const ops::Argument& argument) {
-  return std::holds_alternative<ops::Size>(argument) || std::holds_alternative<ops::SizeList>(argument);
-}
 
 class ConstantFinder {
  public:
@@ -41,6 +44,7 @@ class ConstantFinder {
     }
     Constants constants = divide();
     choose_keepings(constants);
+    constants.batches = batches_of(constants.kept);
     return constants;
   }
 
@@ -49,7 +53,7 @@ class ConstantFinder {
     Origin origin = Origin::kNumbers;
     std::int64_t read = 0;
     for (const ops::Argument& argument : graph_.nodes()[id].arguments) {
-      if (has_size(argument)) return Origin::kCall;
+      if (ops::has_sizes(argument)) return Origin::kCall;
       for (const ops::Ref operand : graph::refs_in(argument)) {
         origin = std::max(origin, origins_[operand.node]);
         if (origin == Origin::kCall) return origin;
@@ -57,10 +61,24 @@ class ConstantFinder {
       }
     }
     if (is_transposition(graph_.nodes()[id])) return origin;
-    const std::int64_t most = typed_.op(id).view() != nullptr ? read : std::max(read, kMostGrownElements);
-    if (typed_.elements(id) > std::min(most, budget_)) return Origin::kCall;
-    budget_ -= typed_.elements(id);
+    const bool is_view = typed_.op(id).view() != nullptr;
+    if (typed_.elements(id) > (is_view ? read : std::max(read, kMostGrownElements))) return Origin::kCall;
+    const double work = is_view ? static_cast<double>(typed_.elements(id)) : work_of(id, read);
+    if (work > static_cast<double>(budget_)) return Origin::kCall;
+    budget_ -= static_cast<std::int64_t>(work);
     return origin;
+  }
+
+  // In elements. It is endless where only the operator's own plan would tell.
+  double work_of(int id, std::int64_t read) const {
+    const ops::Operator& op = typed_.op(id);
+    const bool has_hidden_sums = ops::is_attention(op) || (op.composite() != nullptr && op.kind == "Matmul");
+    if (has_hidden_sums || typed_[id].as<graph::work::Update>() != nullptr) return HUGE_VAL;
+    auto terms = static_cast<double>(typed_.elements(id));
+    if (const auto* const matmul = typed_[id].as<graph::work::Matmul>()) {
+      for (const std::int64_t extent : matmul->parts.sum_extents) terms *= static_cast<double>(extent);
+    }
+    return std::max(static_cast<double>(std::max(read, typed_.elements(id))), terms / kTermsPerElement);
   }
 
   // A transposition stays, since it costs nothing: a tied weight then needs no second copy.
@@ -86,6 +104,28 @@ class ConstantFinder {
     }
     std::ranges::reverse(constants.kept);
     return constants;
+  }
+
+  std::vector<std::vector<std::size_t>> batches_of(std::span<const Constants::Kept> kept) const {
+    std::vector<int> leaders(typed_.size());
+    std::iota(leaders.begin(), leaders.end(), 0);
+    const auto leader_of = [&](int id) {
+      while (leaders[id] != id) id = leaders[id] = leaders[leaders[id]];
+      return id;
+    };
+    for (int id = 0; id < typed_.size(); ++id) {
+      if (origins_[id] == Origin::kCall) continue;
+      for (const ops::Argument& argument : graph_.nodes()[id].arguments) {
+        for (const ops::Ref operand : graph::refs_in(argument)) leaders[leader_of(operand.node)] = id;
+      }
+    }
+    std::map<int, std::vector<std::size_t>> by_leader;
+    for (std::size_t i = 0; i < kept.size(); ++i) by_leader[leader_of(kept[i].node)].push_back(i);
+    std::vector<std::vector<std::size_t>> batches;
+    for (auto& [leader, batch] : by_leader) batches.push_back(std::move(batch));
+    std::ranges::stable_sort(batches, std::greater(),
+                             [&](const auto& batch) { return typed_.elements(kept[batch[0]].node); });
+    return batches;
   }
 
   // The form in which an operator reads one of its arguments fastest. Nothing if any will do.

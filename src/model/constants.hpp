@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <variant>
 #include <vector>
@@ -32,6 +33,9 @@ struct Constants {
 
   std::vector<Kept> kept;    // in the order of the nodes
   std::vector<bool> is_run;  // for each node: whether every call computes it
+  // Places in `kept`. Values that share work or weights are made together, so that nothing is done twice.
+  // Large ones come first, while there is most room for the second copy that packing needs.
+  std::vector<std::vector<std::size_t>> batches;
 };
 
 // `typed` is `graph` for an example. What follows from a size is never constant.

@@ -94,8 +94,10 @@ Bytes bytes_in(std::span<const std::byte> memory) {
 void replace_file(const std::filesystem::path& path, const std::function<void(const Append&)>& write) {
   require_no_null(path);
   std::error_code error;
-  const std::filesystem::path target = weakly_canonical(path, error);  // a link stays a link
+  std::filesystem::path target = weakly_canonical(path, error);  // so that a link stays a link
   if (error) throw Error(error.message());
+  while (is_symlink(target, error))
+    target = target.parent_path() / read_symlink(target, error);  // to a new file
   struct stat old{};
   const bool exists = stat(target.c_str(), &old) == 0;
   if (exists) require_regular(old);

@@ -233,7 +233,7 @@ void save(const std::filesystem::path& path, const Model& model) {
 
 Model model_of(const Function& loaded) {
   Model model{FunctionAccess::definition(loaded).graph()};
-  const api::Weights& weights = *FunctionAccess::weights(loaded);
+  const api::Weights& weights = FunctionAccess::weights_of_model(loaded);
   for (const ops::Layout& layout : weights.example()) model.example.push_back(layout.shape);
   for (std::size_t input = weights.free_inputs(); const Input& value : weights.values())
     model.weights.push_back({model.graph.inputs()[input++].name, value});
@@ -249,7 +249,7 @@ Function load(const std::filesystem::path& path) {
 }
 
 detail::ModelFacts detail::facts_of(const Function& model) {
-  const api::Weights& weights = *FunctionAccess::weights(model);
+  const api::Weights& weights = FunctionAccess::weights_of_model(model);
   ModelFacts facts{weights.free_inputs_text(FunctionAccess::definition(model)),
                    {},
                    {weights.values().begin(), weights.values().end()}};

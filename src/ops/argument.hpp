@@ -81,6 +81,10 @@ inline bool is_integer_argument(const Argument& argument) {
   return number != nullptr ? number->dtype() == DType::kI64 : std::holds_alternative<Size>(argument);
 }
 
+inline bool has_sizes(const Argument& argument) {
+  return std::holds_alternative<Size>(argument) || std::holds_alternative<SizeList>(argument);
+}
+
 // Of an argument that is an integer.
 Size as_size(const Argument& integer);
 // An IntList of such arguments, or a SizeList if any is a size.

@@ -154,8 +154,7 @@ class ExpressionParser {
       lexer_.fail(name, "the uses of named lists of tensors come to at most {} entries in all",
                   kMaxRepeatedEntries);
     }
-    if (std::holds_alternative<ops::Size>(value) || std::holds_alternative<ops::SizeList>(value))
-      scope_.size_bytes += ops::to_string(value).size();
+    if (ops::has_sizes(value)) scope_.size_bytes += ops::to_string(value).size();
     if (scope_.size_bytes > kMaxTextBytes)
       lexer_.fail(name, "written out, the uses of sizes come to at most {} bytes in all", kMaxTextBytes);
     operands_.push_back({value});

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sample_model as sample
+from subprocesses import run_python
 
 import shapejit as sj
 from shapejit import _core
@@ -124,9 +125,34 @@ def test_a_weight_is_kept_as_its_readers_want_it(tmp_path, body, reference, kept
     assert re.findall(r"^  input '\w+': (.*)", model.explain(x), re.MULTILINE)[1:] == [kept]
 
 
-def test_loading_computes_nothing_that_is_far_larger_than_the_file(tmp_path):
-    text = "(x: f32[n], w: f32[1]) -> x + sum(exp(expand(w, [1000000, 1000000])))"
-    sj.load(save(tmp_path / "model", text, {"w": np.ones(1, np.float32)}, [[2]]))
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "exp(expand(w, [1000000, 1000000]))",
+        "conv2d(a, a, padding=511)",
+        "scaled_dot_product_attention(column, column, column)",
+        "einsum('ij,jk,kl,li,ik,jl->', [s, s, s, s, s, s])",
+        "index_put(s, [zeros([1048576, 1], dtype=i64), zeros([1048576], dtype=i64)], w, True)",
+    ],
+    ids=range(5),
+)
+def test_loading_does_no_work_that_is_far_larger_than_the_file(tmp_path, endless):
+    text = f"""(x: f32[n], w: f32[1]) -> a = reshape(arange(1048576) * w, [1, 1, 1024, 1024]);
+    s = a[0, 0]; column = reshape(a, [1, -1, 1]); x + sum({endless})"""
+    path = save(tmp_path / "model", text, {"w": np.ones(1, np.float32)}, [[2]])
+    run_python(f"import signal, shapejit; signal.alarm(60); shapejit.load({str(path)!r})")
+
+
+def test_work_that_folded_values_share_is_done_once(tmp_path):
+    text = "(x: f64[n], w: f64[1]) -> " + "w = sin(w) + 1; " * 20
+    text += "".join(f"x = x + (w + {i}); " for i in range(50)) + "x"
+    path, w = save(tmp_path / "model", text, {"w": np.ones(1)}, [[2]]), 1
+    for _ in range(20):
+        w = np.sin(w) + 1
+    plans = sj.statistics().cache_misses
+    model = sj.load(path)
+    assert sj.statistics().cache_misses - plans == 1
+    assert model(np.zeros(1))[0] == pytest.approx(50 * w + sum(range(50)))
 
 
 def test_a_model_whose_folded_values_would_be_too_many_still_loads(tmp_path):
@@ -155,9 +181,9 @@ SCALE = "(x: f32[n, 80], w: f32[80, 80]) -> x @ w"
 
 def test_a_transposed_weight_is_saved_over_the_file_that_is_loaded(tmp_path):
     x, path = sample.floats((3, 80), 5), tmp_path / "modèle\n1"
-    first = sj.load(save(path, SCALE, {"w": W}, [[2, 80]]))
+    (tmp_path / "link").symlink_to(path.name)
+    first = sj.load(save(tmp_path / "link", SCALE, {"w": W}, [[2, 80]]))
     path.chmod(0o600)
-    (tmp_path / "link").symlink_to(path)
     save(tmp_path / "link", SCALE, {"w": W.T}, [[2, 80]])
     np.testing.assert_allclose(first(x), x @ W, atol=1e-5)
     np.testing.assert_allclose(sj.load(path)(x), x @ W.T, atol=1e-5)

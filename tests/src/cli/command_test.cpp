@@ -246,8 +246,8 @@ TEST(Command, ErrorsNameTheirCause) {
 
 TEST(Command, ExplainsAndTimesASavedModel) {
   const std::string model = " '" SHAPEJIT_SOURCE_DIR "/tests/src/model/format_1.safetensors' ";
-  EXPECT_THAT(command("explain" + model).text,
-              AllOf(HasSubstr("(ids: i64[batch, length], image: "), HasSubstr("output 0: f32[2, 5, 40]")));
+  EXPECT_THAT(command("explain" + model).text, AllOf(HasSubstr("inputs   ids: i64[batch, length], image: "),
+                                                     HasSubstr("output 0: f32[2, 5, 40]")));
   const Outcome timed = command("bench" + model + "'i64[3,7]' 'f32[3,2,4,4]'");
   EXPECT_EQ(timed.status, 0);
   EXPECT_THAT(timed.text, AllOf(HasSubstr("kernel "), HasSubstr("linear+relu")));
