@@ -11,13 +11,14 @@ SUMMARY = pytest.StashKey[dict]()
 
 # Tests that an older PyTorch cannot pass: their names, the first release tried that can, and why.
 NEWER_TESTS = [
+    (r"dynamic_sizes\[sizes in tensors", "2.10", "torch.export cannot slice by an item"),
     (r"another_branch_is_refused\[loaded", "2.10", "torch.export.save loses the guards"),
     (r"left_to_pytorch\[x.take_along_dim", "2.14", "AOTAutograd cannot trace it with dynamic sizes"),
     (r"requires_gradients\[inference_mode", "2.10", "under any backend, flatten loses requires_grad"),
     (r"left_to_pytorch\[torch.arange\(1, 2 \*", "2.10", "a dynamic arange with a step has another size"),
     (r"layers_are_taken_apart\[(encoder|self|no weights)", "2.14", "Dynamo treats fast paths otherwise"),
     (
-        r"model_matches_eager\[(?!DLRM)|test_one_pass|test_saved_family|test_decoding\[",
+        r"model_matches_eager\[(?!DLRM)|test_one_pass|test_decoding\[",
         "2.10",
         "Dynamo cannot trace transformers 5",
     ),

@@ -65,8 +65,7 @@ def test_saved_family(name, tmp_path):
         key: {dim: Dim.AUTO for dim in range(x.dim()) if x.shape[dim] != other[key].shape[dim]}
         for key, x in example.items()
     }
-    model = loaded(
-        torch.export.export(module, (), example, dynamic_shapes=dims), tmp_path / "model.safetensors"
-    )
+    program = torch.export.export(module, (), example, dynamic_shapes=dims, strict=False)
+    model = loaded(program, tmp_path / "model.safetensors")
     for inputs in (example, other, make_inputs(1, 1)):
         assert_agrees(model, module, **inputs)

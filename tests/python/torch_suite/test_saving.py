@@ -136,6 +136,32 @@ def test_dtypes(dtype, tolerance, path):
     assert_agrees(loaded(exported(module, x), path), module, x, tolerance=tolerance)
 
 
+def test_loading_leaves_a_multiply_add_of_a_batch_norm(path):
+    module, x = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4)).eval(), torch.randn(2, 3, 8, 8)
+    assert "sqrt" not in loaded(exported(module, x), path).explain(x)
+
+
+def test_names_that_the_text_form_uses(path):
+    class Awkward(nn.Module):
+        def forward(self, t0, inf, out, relu):
+            return (t0.relu() + inf).sin() * out[: min(len(t0), 9)] + relu
+
+    inputs, dims = [torch.randn(4) for _ in range(4)], [{0: Dim("max", max=8)}] * 4
+    program = torch.export.export(Awkward(), tuple(inputs), dynamic_shapes=dims, strict=True)
+    assert_agrees(loaded(program, path), Awkward(), *inputs)
+
+
+def test_inference_mode_and_another_default_dtype(path):
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode():
+            module, x = Holding(lambda self, x: self.layers(x / 3), layers=perceptron()), torch.arange(32)
+            model, expected = loaded(exported(module, x), path), module(x)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    torch.testing.assert_close(model(x), expected)
+
+
 def test_regions_without_gradients_and_with_autocast(path):
     def forward(self, x):
         with torch.no_grad():
@@ -156,19 +182,39 @@ def written_in_parts(x):
     return y
 
 
+def squeezed_into_a_column(x):
+    y = x[:, :, 0, 0].clone()
+    y[:, 0] = x.amax((1, 2, 3), keepdim=True).squeeze()
+    return y
+
+
+def with_negative_sizes(x):
+    gap = 12 - x.shape[2] - 2 * (x.shape[3] // 3)
+    return x * math.trunc(gap / 4) + gap % 3 - torch.sym_max(gap // 2, -2) + math.ceil(gap * 0.25)
+
+
 CALLS = {
     "sizes as numbers": lambda x: x * x.shape[2] ** -0.5 + x.shape[0] / x.shape[3] + x.shape[2] // 2,
     "sizes from floats": lambda x: x[:, :, : math.floor(x.shape[2] * 0.75), : math.ceil(x.shape[3] / 3)],
     "division of integers": lambda x: (
         torch.arange(x.shape[2] * 3) % x.shape[3] + x.long().sum() // x.shape[0]
     ),
+    "float ranges": lambda x: torch.arange(0.5, x.shape[2]),
+    "negative sizes": with_negative_sizes,
     "writes": written_in_parts,
-    "squeeze": lambda x: x.mean((2, 3), keepdim=True).squeeze(),
+    "squeeze": lambda x: x.mean((2, 3), keepdim=True).squeeze().exp(),
+    "squeeze, then write": squeezed_into_a_column,
     "chunk": lambda x: x.chunk(2, 1)[1].repeat_interleave(2, 2),
     "unfold": lambda x: (x.unfold(2, 3, 2), F.unfold(x, 2, padding=1)),
     "diagonal": lambda x: x.diagonal(1, 1, 2),
     "pixel_shuffle": lambda x: F.pixel_shuffle(x, 2),
     "padding": lambda x: (F.pad(x, (1, 2, 2, 0), "reflect"), F.pad(x, (1, 2, 2, 0), "replicate")),
+    "circular": lambda x: F.pad(x, (1, 2, 2, 0), "circular"),
+    "sizes in tensors": lambda x: x[:, :, : (torch.tensor(x.shape[2]) * 2 - x.shape[2] - 3).item()],
+    "adaptive maxima": lambda x: (
+        F.adaptive_max_pool2d(x, 1),
+        F.adaptive_max_pool2d(x[:, :, :6, :6], (2, 3)),
+    ),
     "nearest": lambda x: F.interpolate(x, scale_factor=1.5),
     "bilinear": lambda x: F.interpolate(x, (7, 9), mode="bilinear"),
     "bicubic": lambda x: F.interpolate(x, scale_factor=2, mode="bicubic", align_corners=True),

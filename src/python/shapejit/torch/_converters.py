@@ -218,15 +218,28 @@ def _reshape(node: Node, x: Node, *arguments: Any) -> Term:
 
 @_converts("squeeze")
 def _squeeze(node: Node, x: Node, dims: Any = None) -> Term:
-    """A saved model also takes 1 for a dynamic extent, which then goes too."""
+    """A saved model also takes 1 for a dynamic extent, which goes too unless a later term needs the rank."""
     shape = shape_of(x)
     chosen = range(len(shape)) if dims is None else [dims] if isinstance(dims, int) else dims
-    if not shape or not any(isinstance(shape[dim], Size) for dim in chosen):
+    if not shape or not any(isinstance(shape[dim], Size) for dim in chosen) or _needs_its_rank(node):
         return _reshape(node, x)
     term: Term = x
     for dim in sorted((dim % len(shape) for dim in chosen), reverse=True):
         term = apply("squeeze", term, dim)
     return term
+
+
+def _needs_its_rank(node: Node) -> bool:
+    """Whether anything but pointwise work lies between it and the results."""
+    seen, unvisited = set(), [*node.users]
+    while unvisited:
+        if (user := unvisited.pop()).op == "output" or user in seen:
+            continue
+        if torch.Tag.pointwise not in getattr(user.target, "tags", ()):
+            return True
+        seen.add(user)
+        unvisited += user.users
+    return False
 
 
 @_converts("expand")
@@ -327,9 +340,6 @@ def _full(node: Node, *arguments: Any, **options: Any) -> Term:
 
 @_converts("arange")
 def _arange(node: Node, *bounds: Any, **options: Any) -> Term:
-    is_dynamic = any(isinstance(each, Node) for each in node.args)
-    if is_dynamic and any(isinstance(hint_of(each), float) for each in bounds):
-        raise Error("a bound is a float that may change")
     return apply("arange", *bounds, dtype=value_of(node).dtype)
 
 
@@ -341,6 +351,17 @@ def _extreme(node: Node, x: Node, *others: Any, **options: Any) -> Term:
 @_converts("max_pool2d_with_indices", "max_pool3d_with_indices")
 def _max_pool(node: Node, *arguments: Any) -> Term:
     return (apply(name_of(node.target).removesuffix("_with_indices"), *arguments),)
+
+
+@_converts("adaptive_max_pool2d", "adaptive_max_pool3d")
+def _adaptive_max_pool(node: Node, x: Node, counts: list[Any]) -> Term:
+    extents = shape_of(x)[-len(counts) :]
+    if all(each == 1 for each in counts):
+        return (apply("amax", x, [*range(-len(counts), 0)], True),)
+    pairs = [*zip(extents, counts, strict=True)]
+    if any(isinstance(each, Size) for each in extents + counts) or any(n == 0 or m % n for m, n in pairs):
+        raise Error("its windows may differ in length")
+    return (apply(f"max_pool{len(counts)}d", x, [m // n for m, n in pairs]),)
 
 
 @_converts("index_put")

@@ -18,11 +18,17 @@ from .._core import Error
 _LEAST_TRACED_EXTENT = 2
 # A size times a float is exact in f64 if the float's denominator is a power of two up to this.
 _LARGEST_EXACT_DENOMINATOR = 2**16
-_INFIX = {"Add": "+", "Mul": "*", "FloorDiv": "//", "CleanDiv": "//", "Mod": "%", "PythonMod": "%"}
+# A condition with a number beyond this checks for an overflow, which no size of an array comes near.
+_LARGEST_SIZE = 2**62
+_INFIX = {"Mul": "*", "FloorDiv": "//", "CleanDiv": "//", "Mod": "%", "PythonMod": "%"}
 _INFIX |= {"And": "&", "Or": "|"}
 # The parts of PyTorch that find the shapes and strides of results.
-_SHAPE_RULES = ("_export", "_library", "_meta_registrations.py", "_ops.py", "_prims", "_prims_common")
-_SHAPE_RULES += ("_refs", "_subclasses", "fx", "utils")  # type: ignore[assignment]
+_SHAPE_RULES = {"_export", "_library", "_meta_registrations.py", "_ops.py", "_prims", "_prims_common"}
+_SHAPE_RULES |= {"_refs", "_subclasses", "fx", "utils"}
+
+
+class InexactSize(Error):
+    pass
 
 
 class Sizes:
@@ -55,7 +61,7 @@ class Sizes:
             return _spelled(expression, self.names)
         except (KeyError, NotImplementedError):
             readable = expression.xreplace({each: self._named(each) for each in expression.free_symbols})
-            raise Error(f"a size needs more than exact arithmetic on integers: {readable}") from None
+            raise InexactSize(f"a size needs more than exact arithmetic on integers: {readable}") from None
 
     def inherit(self, ranges: Mapping[Any, Any], environment: ShapeEnv) -> None:
         """Takes on the conditions under which the program was exported."""
@@ -67,7 +73,7 @@ class Sizes:
     def conditions(self) -> list[str]:
         """The program's, and those on which tracing has relied since."""
         conditions = [*self._conditions, *_guards(self.environment)]
-        return [*dict.fromkeys(self.spell(each) for each in conditions if each is not sympy.true)]
+        return [*dict.fromkeys(self.spell(each) for each in conditions if _can_fail(each))]
 
     def _named(self, symbol: Any) -> Any:
         return sympy.Symbol(self.names.get(symbol.name, symbol.name), **symbol.assumptions0)
@@ -93,11 +99,16 @@ def is_dynamic(extent: Any) -> bool:
     return isinstance(extent, torch.SymInt) and bool(extent.node.expr.free_symbols)
 
 
+def _can_fail(condition: Any) -> bool:
+    is_huge = any(abs(each) > _LARGEST_SIZE for each in condition.atoms(sympy.Integer))
+    return condition is not sympy.true and not (condition.is_Relational and is_huge)
+
+
 def _bounds(ranges: Mapping[Any, Any]) -> Iterator[Any]:
     for expression, bounds in ranges.items():
         if bounds.lower.is_Integer and bounds.lower > _LEAST_TRACED_EXTENT and expression.is_Symbol:
             yield expression >= bounds.lower
-        if bounds.upper.is_Integer and bounds.upper < torch.iinfo(torch.int64).max - 1:
+        if bounds.upper.is_Integer:
             yield expression <= bounds.upper
 
 
@@ -129,6 +140,9 @@ def _spelled(expression: Any, names: Mapping[str, str], is_operand: bool = False
     if expression.is_Relational:
         left, right = (_fraction(each) for each in operands)
         return joined(expression.rel_op, [left[0] * right[1], right[0] * left[1]])
+    if kind == "Add":
+        text = _spelled_sum(operands, names)
+        return f"({text})" if is_operand else text
     if kind in _INFIX:
         return joined(_INFIX[kind], operands)
     if kind == "Not":
@@ -139,6 +153,17 @@ def _spelled(expression: Any, names: Mapping[str, str], is_operand: bool = False
     if kind in ("Pow", "PowByNatural") and operands[1].is_Integer and operands[1] > 0:
         return joined("*", [operands[0]] * int(operands[1]))
     return _spelled(_in_plain_terms(kind, *operands), names, is_operand)
+
+
+def _spelled_sum(terms: Iterable[Any], names: Mapping[str, str]) -> str:
+    """As people write one: what is subtracted comes last, and so do constants."""
+    text = ""
+    for term in sorted(terms, key=lambda each: (bool(each.as_coeff_Mul()[0] < 0), each.is_Integer)):
+        factor, rest = term.as_coeff_Mul()
+        magnitude = abs(factor) * rest
+        is_product = type(magnitude).__name__ in ("Mul", "FloorDiv")
+        text += f" {'-' if factor < 0 else '+'} {_spelled(magnitude, names, is_operand=not is_product)}"
+    return text.removeprefix(" + ") if text.startswith(" + ") else f"0{text}"
 
 
 def _in_plain_terms(kind: str, *operands: Any) -> Any:

@@ -19,6 +19,16 @@ def decomposition_of(operator: Any) -> Callable[..., Any] | None:
     return _OURS.get(operator) or decomposition_table.get(operator) or operator.decompose
 
 
+def pad(x: Tensor, amounts: list[int], mode: str = "constant", value: float | None = None) -> Tensor:
+    """PyTorch's circular padding copies within its result, which a functional graph cannot follow."""
+    if mode != "circular" or any(each < 0 for each in amounts):
+        return aten.pad.default(x, amounts, mode, value)
+    for i, (before, after) in enumerate(zip(amounts[::2], amounts[1::2], strict=True)):
+        dim = -1 - i
+        x = torch.cat([x.narrow(dim, x.shape[dim] - before, before), x, x.narrow(dim, 0, after)], dim)
+    return x
+
+
 def _unfold(x: Tensor, dim: int, size: int, step: int) -> Tensor:
     dim %= x.dim()
     starts = torch.arange((x.shape[dim] - size) // step + 1) * step

@@ -105,11 +105,11 @@ class Partition:
         terms = convert_results(node, self.symbols) if has_several else {node: convert(node, self.symbols)}
         if not is_view(node):
             check_fails_as_eager_mode(node)
+        terms = {result: with_shapes_as_inputs(result, term) for result, term in terms.items()}
         if has_several:
             self._taken_apart.add(node)
-        take = self._take_write if is_write(node) else self._take
         for result, term in terms.items():
-            take(result, with_shapes_as_inputs(result, term))
+            (self._take_write if is_write(node) else self._take)(result, term)
 
     def _take(self, node: Node, term: Term) -> None:
         if is_view(node):

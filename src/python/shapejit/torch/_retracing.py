@@ -1,5 +1,6 @@
 """Traces an exported graph again, into the functional graph that the backend would get for it."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,10 +15,21 @@ from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves, tree_map
 
 from .._core import Error
+from ._decompositions import pad
 from ._markers import remove_markers, whole
 from ._quantized import DEQUANTIZE
 from ._tracing import EagerSemantics
-from ._values import SYMBOLIC, hint_of, is_tensor, name_of, tensors_in, value_of
+from ._values import (
+    SYMBOLIC,
+    hint_of,
+    is_tensor,
+    name_of,
+    shape_of,
+    size_of,
+    strides_of,
+    tensors_in,
+    value_of,
+)
 
 aten = torch.ops.aten
 ON_DATA = "a size or a number depends on data"
@@ -25,6 +37,15 @@ CHECKS_DATA = "it asserts something of data"
 _WITHOUT_EFFECT = ("_assert_tensor_metadata", "sym_constrain_range", "sym_constrain_range_for_size")
 # What stands for a size that depends on data, so that the calls after it can be examined too.
 _ANY_EXTENT = 2
+
+
+def _same(x: Any) -> Any:
+    return x
+
+
+_ON_INTEGERS: dict[str, Callable[..., Any]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_ON_INTEGERS |= {"rsub": lambda x, y: y - x, "floor_divide": operator.floordiv}
+_ON_INTEGERS |= dict.fromkeys(("scalar_tensor", "to", "_to_copy", "detach", "detach_", "clone"), _same)
 
 
 def trace(
@@ -69,6 +90,7 @@ class Replay(Interpreter):  # type: ignore[misc]
         super().__init__(module)
         self._refusals = refusals
         self._guessed: set[Node] = set()  # what follows from a refused call
+        self._integers: dict[Node, Any] = {}  # the values of tensors that are made from sizes
 
     def run_node(self, node: Node) -> Any:
         if node.op != "call_function":
@@ -100,6 +122,10 @@ class Replay(Interpreter):  # type: ignore[misc]
             raise Error("it is control flow, or holds a graph of its own")
         if name == "_assert_scalar":
             return None if node in self._guessed else torch._check(bool(args[0]))
+        if name == "as_strided" and _layout_of(node) == _layout_of(node.args[0]):
+            return args[0]  # A decomposed pooling sets the strides of extents of 1.
+        if name in ("item", "_local_scalar_dense") and node.args[0] in self._integers:
+            return self._integers[node.args[0]]
         if _depends_on_data(node) and not any(map(_depends_on_data, node.all_input_nodes)):
             raise Error(CHECKS_DATA if _is_only_asserted(node) else ON_DATA)
         result = _traced_as(node.target)(*args, **kwargs)
@@ -108,7 +134,26 @@ class Replay(Interpreter):  # type: ignore[misc]
                 f"it was exported as giving {value_of(node).dtype}, but gives {result.dtype}; "
                 "put any autocast inside the module, and keep the default dtype"
             )
+        self._follow_integer(node, args)
         return result
+
+    def _follow_integer(self, node: Node, args: Sequence[Any]) -> None:
+        """A model may compute a size in a tensor, and take it out again."""
+        function = _ON_INTEGERS.get(name_of(node.target))
+        if (
+            function is None
+            or not is_tensor(node)
+            or value_of(node).dtype != torch.int64
+            or "alpha" in node.kwargs
+        ):
+            return
+        known = [
+            self._integers.get(each, value) if isinstance(each, Node) else value
+            for each, value in zip(node.args, args, strict=True)
+        ]
+        operands = known[:1] if function is _same else known
+        if len(operands) <= 2 and all(isinstance(each, int | torch.SymInt) for each in operands):
+            self._integers[node] = function(*operands)
 
 
 def _was_written(value: Any) -> bool:
@@ -118,7 +163,15 @@ def _was_written(value: Any) -> bool:
 def _traced_as(target: Any) -> Any:
     if target is aten.view.default:  # The inputs are traced as row-major, so it may have become a copy.
         return aten.reshape.default
+    if target is aten.pad.default:
+        return pad
     return whole(target) if str(target) == DEQUANTIZE else target
+
+
+def _layout_of(node: Node) -> Any:
+    shape = shape_of(node)
+    steps = [stride for stride, extent in zip(strides_of(node), shape, strict=True) if extent != 1]
+    return shape, steps, size_of(value_of(node).storage_offset())
 
 
 def _newest_nodes() -> Iterator[Node]:

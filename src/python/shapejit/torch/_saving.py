@@ -20,14 +20,14 @@ from .._dtypes import as_dtype
 from .._expr import Trace
 from ._declarations import Sizes, is_dynamic
 from ._retracing import Replay, trace
-from ._storing import store
+from ._storing import Stored, store
 from ._terms import Term, apply, nodes_in, record
 from ._translation import Constant, Translation, needed_for
 from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, value_of
 
 # Leaves room for a number within the 128 bytes of a name in the text form.
 _LONGEST_NAME = 100
-_LITERALS = ("inf", "nan", "True", "False", "None", "assert", *_core.DType.__members__)
+_RESERVED_NAMES = ("inf", "nan", "True", "False", "None", "assert", "out", *_core.DType.__members__)
 
 
 def save(
@@ -59,54 +59,39 @@ def save(
 
 
 class _Model:
-    """An exported program as terms."""
+    """An exported program as terms. Making one raises an Error that lists what prevents that."""
 
     def __init__(self, program: ExportedProgram) -> None:
-        self._names = _Names(reserved=_LITERALS)
-        placeholders = program.graph.find_nodes(op="placeholder")
+        self._program = program
+        self._names = _Names(_RESERVED_NAMES)
+        self._placeholders = program.graph.find_nodes(op="placeholder")
         constants = _constants_of(program)
-        self.inputs = {
-            self._names.identifier(each.name): each
-            for each in placeholders
-            if each not in constants and _is_input(each)
-        }
+        inputs = [each for each in self._placeholders if each not in constants and _is_input(each)]
+        self.inputs = {self._names.identifier(each.name): each for each in inputs}
         self._sizes = Sizes(self._dynamic_extents())
-        mode = FakeTensorMode(shape_env=self._sizes.environment, allow_non_fake_inputs=True)
-        with mode:
-            fakes = {each: self._fake(value_of(each)) for each in placeholders if is_tensor(each)}
-        self._inherit_conditions(program, mode, [fakes.get(each, value_of(each)) for each in placeholders])
+        self._mode = FakeTensorMode(shape_env=self._sizes.environment, allow_non_fake_inputs=True)
+        self._fakes = {each: self._fake(value_of(each)) for each in self._placeholders if is_tensor(each)}
+        self._inherit_conditions()
 
-        refusals: dict[Node, str] = {}
-
-        def run(*tensors: torch.Tensor) -> Any:
-            given = dict(zip(fakes, tensors, strict=True))
-            results = Replay(program.graph_module, refusals).run(
-                *(given.get(each, value_of(each)) for each in placeholders)
-            )
-            return [*results]
-
-        module, written = trace(mode, run, [*fakes.values()])
-        self._traced = dict(zip(fakes, module.graph.find_nodes(op="placeholder"), strict=True))
+        self._refusals: dict[Node, str] = {}
+        module, written = trace(self._mode, self._replay, [*self._fakes.values()])
+        self._traced = dict(zip(self._fakes, module.graph.find_nodes(op="placeholder"), strict=True))
         (output,) = module.graph.find_nodes(op="output")
-        translation = Translation(
-            module, {self._traced[node]: each for node, each in constants.items()}, mode, self._sizes
-        )
-        checks = [node for node in module.graph.nodes if node.op == "call_function" and _is_check(node)]
-        translation.translate(
-            [*module.graph.nodes] if refusals else needed_for([*nodes_in(output.args), *checks])
-        )
-        targets = [constants[node].name if node in constants else node.name for node in fakes]
-        _refuse(refusals | translation.refusals, [*(targets[i] for i in written), *_mutated_by(program)])
+        # The operands of a refused call have lost their reader, so only a sound graph has unneeded nodes.
+        wanted = [*output.all_input_nodes, *filter(_is_check, module.graph.nodes)]
+        nodes = [*module.graph.nodes] if self._refusals else needed_for(wanted)
+        held = {self._traced[node]: each for node, each in constants.items()}
+        translation = Translation(module, held, self._mode, self._sizes)
+        translation.translate(nodes)
+        names = [constants[node].name if node in constants else node.name for node in self._fakes]
+        _refuse(self._refusals | translation.refusals, [*(names[i] for i in written), *_mutated_by(program)])
 
-        self._results = [each for each in output.args[0] if isinstance(each, Node | bool | int | float)]
+        self._results = [_as_tensor(each) for each in output.args[0] if isinstance(each, Node | int | float)]
         if not self._results:
             raise Error("the program returns no tensor")
         self.steps = _live(translation.steps, self._results)
         read = {*nodes_in([*self.steps.values(), *self._results])}
         self.constants = {node: each for node, each in translation.constants.items() if node in read}
-        self.steps |= {
-            (i,): each if is_tensor(each) else _as_tensor(each) for i, each in enumerate(self._results)
-        }
 
     def function(self, steps: Mapping[Any, Term], weights: Mapping[Any, Constant]) -> _core.Program:
         trace, values = Trace(), {}
@@ -121,11 +106,16 @@ class _Model:
         def look_up(leaf: Term) -> Any:
             if isinstance(leaf, Size):
                 return trace.size(self._sizes.spell(leaf.expression))
-            return values.get(leaf, leaf)
+            return values[leaf] if isinstance(leaf, Node | Stored) else leaf
 
         for key, term in steps.items():
             values[key] = record(trace, term, look_up)
-        return trace.finish(values[i,] for i in range(len(self._results)))
+        return trace.finish(record(trace, self._results, look_up))
+
+    def _replay(self, *tensors: torch.Tensor) -> list[Any]:
+        given = dict(zip(self._fakes, tensors, strict=True))
+        arguments = [given.get(each, value_of(each)) for each in self._placeholders]
+        return [*Replay(self._program.graph_module, self._refusals).run(*arguments)]
 
     def _dynamic_extents(self) -> dict[str, torch.SymInt]:
         """Each by the name of its Dim, or else of its input and dimension."""
@@ -137,23 +127,21 @@ class _Model:
         return extents
 
     def _fake(self, like: torch.Tensor) -> torch.Tensor:
-        return torch.empty([*map(self._sizes.extent, like.shape)], dtype=like.dtype)
+        with self._mode:
+            return torch.empty([*map(self._sizes.extent, like.shape)], dtype=like.dtype, device="cpu")
 
-    def _inherit_conditions(
-        self, program: ExportedProgram, mode: FakeTensorMode, fakes: Sequence[Any]
-    ) -> None:
+    def _inherit_conditions(self) -> None:
         extents = [each for node in self.inputs.values() for each in value_of(node).shape if is_dynamic(each)]
         if not extents:
             return
-        environment = extents[0].node.shape_env
+        program, environment = self._program, extents[0].node.shape_env
         self._sizes.inherit(program.range_constraints, environment)
         # A program that was loaded has its guards only as code. Run on symbols, that states them again.
-        if not environment.guards and getattr(program, "_guards_code", None):
-            kinds = [each.kind for each in program.graph_signature.input_specs]
-            if check := getattr(program.module(), "_guards_fn", None):
-                check(
-                    *(each for each, kind in zip(fakes, kinds, strict=True) if kind is InputKind.USER_INPUT)
-                )
+        is_loaded = not environment.guards and getattr(program, "_guards_code", None)
+        if is_loaded and (check := getattr(program.module(), "_guards_fn", None)):
+            specs = zip(self._placeholders, program.graph_signature.input_specs, strict=True)
+            inputs = [node for node, spec in specs if spec.kind is InputKind.USER_INPUT]
+            check(*(self._fakes.get(each, value_of(each)) for each in inputs))
 
 
 class _Names:
@@ -211,13 +199,15 @@ def _mutated_by(program: ExportedProgram) -> list[str]:
     return [each.target or each.arg.name for each in specs if each.kind is not OutputKind.USER_OUTPUT]
 
 
-def _as_tensor(number: Any) -> Term:
-    value = value_of(number) if isinstance(number, Node) else number
+def _as_tensor(result: Any) -> Term:
+    if is_tensor(result):
+        return result
+    value = value_of(result) if isinstance(result, Node) else result
     kind = value.node.pytype if isinstance(value, SYMBOLIC) else type(value)
-    return apply("scalar_tensor", number, dtype=as_dtype(kind))
+    return apply("scalar_tensor", result, dtype=as_dtype(kind))
 
 
-def _live(steps: Mapping[Any, Term], results: Sequence[Any]) -> dict[Any, Term]:
+def _live(steps: dict[Any, Term], results: Sequence[Any]) -> dict[Any, Term]:
     read = {*nodes_in(results)}
     for node, term in reversed(steps.items()):
         if node in read:

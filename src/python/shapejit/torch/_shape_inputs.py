@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from torch.fx import Node
 
+from .._core import Error
 from ._terms import Apply, Ones, Term, apply, leaves
-from ._values import Size, shape_of, value_of
+from ._values import Size, hint_of, shape_of, value_of
 
 
 def with_shapes_as_inputs(node: Node, term: Term) -> Term:
@@ -16,11 +17,13 @@ def with_shapes_as_inputs(node: Node, term: Term) -> Term:
     if term.name == "full":
         return replace(term, name="full_like", args=(Ones(tuple(term.args[0])), *term.args[1:]))
     if term.name == "arange":
-        return _arange(node)
+        return _arange(node, term)
     return _pad(node, term, *term.args) if term.name == "constant_pad_nd" else term
 
 
-def _arange(node: Node) -> Term:
+def _arange(node: Node, term: Term) -> Term:
+    if any(isinstance(hint_of(each), float) for each in term.args):
+        raise Error("a bound is a float that may change")
     (count,) = shape_of(node)
     if isinstance(count, Size):
         term = apply("sub", apply("cumsum", Ones((count,)), 0), 1)

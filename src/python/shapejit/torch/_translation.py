@@ -10,13 +10,14 @@ from torch.fx import GraphModule, Node, map_arg
 
 from .._core import Error
 from ._converters import NO_SUCH_OPERATOR, convert, convert_results, is_split
-from ._declarations import Sizes
+from ._declarations import InexactSize, Sizes
 from ._decompositions import decomposition_of
 from ._quantized import quantized_weight
 from ._retracing import CHECKS_DATA, is_guessed, origin_of, trace
 from ._terms import Apply, Term, apply, leaves
 from ._values import SYMBOLIC, Size, is_tensor, name_of, size_of, value_of
 
+aten = torch.ops.aten
 # Python's functions of floats that follow from sizes, where shapejit's have other names.
 _ON_FLOATS = {"truediv": "div", "sym_max": "maximum", "sym_min": "minimum", "_sym_sqrt": "sqrt"}
 _ON_FLOATS |= {name: name for name in ("add", "sub", "mul", "neg", "pow", "sqrt")}
@@ -67,6 +68,8 @@ class Translation:
             return
         try:
             self._convert(node)
+        except InexactSize:
+            raise
         except Error as error:
             if not self._compute(node) and not self._decompose(node, wholes):
                 raise Error(_reason_for(node) or str(error)) from None
@@ -138,7 +141,7 @@ class Translation:
         values = dict(self._values)
         for each in needed_for([node], known=values):
             with torch.no_grad():
-                target = torch.ops.aten.reshape if name_of(each.target) == "view" else each.target
+                target = aten.reshape.default if each.target is aten.view.default else each.target
                 values[each] = target(*map_arg(each.args, values.get), **map_arg(each.kwargs, values.get))
         return values[node]
 
@@ -153,6 +156,8 @@ class Translation:
         for part in self._inline(module, node):
             try:
                 self._place(part, (*wholes, node.target))
+            except InexactSize:
+                raise
             except Error:
                 return False
         return True
