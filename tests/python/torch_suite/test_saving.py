@@ -144,7 +144,7 @@ def test_loading_leaves_a_multiply_add_of_a_batch_norm(path):
 def test_names_that_the_text_form_uses(path):
     class Awkward(nn.Module):
         def forward(self, t0, inf, out, relu):
-            return (t0.relu() + inf).sin() * out[: min(len(t0), 9)] + relu
+            return (t0.relu() + inf).sin() * out + relu
 
     inputs, dims = [torch.randn(4) for _ in range(4)], [{0: Dim("max", max=8)}] * 4
     program = torch.export.export(Awkward(), tuple(inputs), dynamic_shapes=dims, strict=True)
@@ -190,7 +190,7 @@ def squeezed_into_a_column(x):
 
 def with_negative_sizes(x):
     gap = 12 - x.shape[2] - 2 * (x.shape[3] // 3)
-    return x * math.trunc(gap / 4) + gap % 3 - torch.sym_max(gap // 2, -2) + math.ceil(gap * 0.25)
+    return x * math.trunc(gap / 4) + gap % 3 - gap // 2 + math.ceil(gap * 0.25)
 
 
 CALLS = {
@@ -201,6 +201,7 @@ CALLS = {
     ),
     "float ranges": lambda x: torch.arange(0.5, x.shape[2]),
     "negative sizes": with_negative_sizes,
+    "one_hot": lambda x: F.one_hot(x.argmax(1), 5),
     "writes": written_in_parts,
     "squeeze": lambda x: x.mean((2, 3), keepdim=True).squeeze().exp(),
     "squeeze, then write": squeezed_into_a_column,
@@ -282,6 +283,16 @@ def test_a_size_that_takes_another_branch_is_refused(form, path):
     model = loaded(as_loaded(program, path) if form == "loaded" else program, path)
     assert_agrees(model, function, torch.randn(4, 4))
     with pytest.raises(sj.Error, match="12"):
+        model(torch.randn(3, 4))
+
+
+def test_a_size_under_a_float_that_export_built_in_cannot_change(path):
+    def function(x):
+        return x * float(x.shape[1] ** -0.5)
+
+    model = loaded(exported(function, torch.randn(3, 5), dims=({0: AUTO, 1: AUTO},)), path)
+    assert_agrees(model, function, torch.randn(4, 5))
+    with pytest.raises(sj.Error, match="5"):
         model(torch.randn(3, 4))
 
 

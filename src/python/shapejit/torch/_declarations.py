@@ -18,7 +18,7 @@ from .._core import Error
 _LEAST_TRACED_EXTENT = 2
 # A size times a float is exact in f64 if the float's denominator is a power of two up to this.
 _LARGEST_EXACT_DENOMINATOR = 2**16
-# A condition with a number beyond this checks for an overflow, which no size of an array comes near.
+# A condition that adds a number beyond this checks for an overflow, which no size of an array comes near.
 _LARGEST_SIZE = 2**62
 _INFIX = {"Mul": "*", "FloorDiv": "//", "CleanDiv": "//", "Mod": "%", "PythonMod": "%"}
 _INFIX |= {"And": "&", "Or": "|"}
@@ -73,7 +73,17 @@ class Sizes:
     def conditions(self) -> list[str]:
         """The program's, and those on which tracing has relied since."""
         conditions = [*self._conditions, *_guards(self.environment)]
-        return [*dict.fromkeys(self.spell(each) for each in conditions if _can_fail(each))]
+        return [*dict.fromkeys(self._spell_condition(each) for each in conditions if _can_fail(each))]
+
+    def _spell_condition(self, condition: Any) -> str:
+        """Where PyTorch has built in a float that it computed from sizes, those keep the example's values."""
+        try:
+            return self.spell(condition)
+        except InexactSize:
+            if not isinstance(condition, sympy.Eq):
+                raise
+        examples = {each.node._expr: each.node.hint for each in self._extents.values()}
+        return self.spell(sympy.And(*(sympy.Eq(each, examples[each]) for each in condition.free_symbols)))
 
     def _named(self, symbol: Any) -> Any:
         return sympy.Symbol(self.names.get(symbol.name, symbol.name), **symbol.assumptions0)
@@ -100,8 +110,9 @@ def is_dynamic(extent: Any) -> bool:
 
 
 def _can_fail(condition: Any) -> bool:
-    is_huge = any(abs(each) > _LARGEST_SIZE for each in condition.atoms(sympy.Integer))
-    return condition is not sympy.true and not (condition.is_Relational and is_huge)
+    if not condition.is_Relational:
+        return condition is not sympy.true
+    return all(abs(side.as_coeff_Add()[0]) <= _LARGEST_SIZE for side in condition.args)
 
 
 def _bounds(ranges: Mapping[Any, Any]) -> Iterator[Any]:

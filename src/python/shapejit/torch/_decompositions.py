@@ -9,17 +9,19 @@ from torch._decomp import decomposition_table
 from torch._ops import OpOverload
 from torch.nn import functional as F
 
+from .._core import Error
+
 aten = torch.ops.aten
 
 
 def decomposition_of(operator: Any) -> Callable[..., Any] | None:
     """It may still return NotImplemented, or raise, for some arguments."""
     if not isinstance(operator, OpOverload) or torch.Tag.nondeterministic_seeded in operator.tags:
-        return _OURS.get(operator)
+        return None
     return _OURS.get(operator) or decomposition_table.get(operator) or operator.decompose
 
 
-def pad(x: Tensor, amounts: list[int], mode: str = "constant", value: float | None = None) -> Tensor:
+def _pad(x: Tensor, amounts: list[int], mode: str = "constant", value: float | None = None) -> Tensor:
     """PyTorch's circular padding copies within its result, which a functional graph cannot follow."""
     if mode != "circular" or any(each < 0 for each in amounts):
         return aten.pad.default(x, amounts, mode, value)
@@ -27,6 +29,14 @@ def pad(x: Tensor, amounts: list[int], mode: str = "constant", value: float | No
         dim = -1 - i
         x = torch.cat([x.narrow(dim, x.shape[dim] - before, before), x, x.narrow(dim, 0, after)], dim)
     return x
+
+
+def _one_hot(x: Tensor, count: int = -1) -> Tensor:
+    """PyTorch's asserts that the classes are in range. Looking them up checks the same."""
+    if count < 0:
+        raise Error("its number of classes depends on data")
+    classes = torch.arange(count)
+    return (F.embedding(x, classes[:, None]) == classes).long()
 
 
 def _unfold(x: Tensor, dim: int, size: int, step: int) -> Tensor:
@@ -91,6 +101,12 @@ def _group_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, *rest: An
     return F.group_norm(x, groups, weight, bias, eps), mean, torch.rsqrt(variance + eps)
 
 
+# These are traced in the place of composite calls, which tracing itself would take apart.
+REPLACEMENTS: dict[Any, Callable[..., Any]] = {
+    aten.view.default: aten.reshape.default,  # The inputs are traced as row-major, so it may need a copy.
+    aten.pad.default: _pad,
+    aten.one_hot.default: _one_hot,
+}
 _OURS: dict[Any, Callable[..., Any]] = {
     aten.unfold.default: _unfold,
     aten.diagonal.default: _diagonal,

@@ -15,9 +15,10 @@ from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves, tree_map
 
 from .._core import Error
-from ._decompositions import pad
+from ._decompositions import REPLACEMENTS
 from ._markers import remove_markers, whole
 from ._quantized import DEQUANTIZE
+from ._reinplacing import is_write
 from ._tracing import EagerSemantics
 from ._values import (
     SYMBOLIC,
@@ -31,21 +32,13 @@ from ._values import (
     value_of,
 )
 
-aten = torch.ops.aten
-ON_DATA = "a size or a number depends on data"
 CHECKS_DATA = "it asserts something of data"
 _WITHOUT_EFFECT = ("_assert_tensor_metadata", "sym_constrain_range", "sym_constrain_range_for_size")
 # What stands for a size that depends on data, so that the calls after it can be examined too.
 _ANY_EXTENT = 2
-
-
-def _same(x: Any) -> Any:
-    return x
-
-
 _ON_INTEGERS: dict[str, Callable[..., Any]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 _ON_INTEGERS |= {"rsub": lambda x, y: y - x, "floor_divide": operator.floordiv}
-_ON_INTEGERS |= dict.fromkeys(("scalar_tensor", "to", "_to_copy", "detach", "detach_", "clone"), _same)
+_KEEPING_INTEGERS = ("scalar_tensor", "to", "_to_copy", "detach", "detach_", "clone")
 
 
 def trace(
@@ -127,45 +120,33 @@ class Replay(Interpreter):  # type: ignore[misc]
         if name in ("item", "_local_scalar_dense") and node.args[0] in self._integers:
             return self._integers[node.args[0]]
         if _depends_on_data(node) and not any(map(_depends_on_data, node.all_input_nodes)):
-            raise Error(CHECKS_DATA if _is_only_asserted(node) else ON_DATA)
-        result = _traced_as(node.target)(*args, **kwargs)
+            raise Error(CHECKS_DATA if _is_only_asserted(node) else "a size or a number depends on data")
+        target = whole(node.target) if str(node.target) == DEQUANTIZE else node.target
+        result = REPLACEMENTS.get(target, target)(*args, **kwargs)
         if is_tensor(node) and result.dtype != value_of(node).dtype and node not in self._guessed:
             raise Error(
                 f"it was exported as giving {value_of(node).dtype}, but gives {result.dtype}; "
                 "put any autocast inside the module, and keep the default dtype"
             )
-        self._follow_integer(node, args)
+        if is_tensor(node) and result.dtype == torch.int64:
+            self._follow_integer(node, args)
         return result
 
     def _follow_integer(self, node: Node, args: Sequence[Any]) -> None:
         """A model may compute a size in a tensor, and take it out again."""
-        function = _ON_INTEGERS.get(name_of(node.target))
-        if (
-            function is None
-            or not is_tensor(node)
-            or value_of(node).dtype != torch.int64
-            or "alpha" in node.kwargs
-        ):
-            return
-        known = [
-            self._integers.get(each, value) if isinstance(each, Node) else value
-            for each, value in zip(node.args, args, strict=True)
-        ]
-        operands = known[:1] if function is _same else known
-        if len(operands) <= 2 and all(isinstance(each, int | torch.SymInt) for each in operands):
-            self._integers[node] = function(*operands)
+        name, pairs = name_of(node.target), zip(node.args, args, strict=True)
+        operands = [self._integers.get(each, value) if is_tensor(each) else value for each, value in pairs]
+        is_known = [isinstance(each, int | torch.SymInt) for each in operands]
+        if name in _KEEPING_INTEGERS and is_known[0]:
+            self._integers[node] = operands[0]
+        elif name in _ON_INTEGERS and is_known == [True, True] and not node.kwargs:
+            self._integers[node] = _ON_INTEGERS[name](*operands)
+        elif is_write(node):
+            self._integers.clear()
 
 
 def _was_written(value: Any) -> bool:
     return torch.is_tensor(value) and bool(torch._functionalize_has_data_mutation(value.elem))
-
-
-def _traced_as(target: Any) -> Any:
-    if target is aten.view.default:  # The inputs are traced as row-major, so it may have become a copy.
-        return aten.reshape.default
-    if target is aten.pad.default:
-        return pad
-    return whole(target) if str(target) == DEQUANTIZE else target
 
 
 def _layout_of(node: Node) -> Any:
