@@ -127,20 +127,7 @@ def dlrm(tiny: bool) -> Workload:
     )
 
 
-def resnet(tiny: bool) -> Workload:
-    """Classifies one image. The default configuration is ResNet-50."""
-    sizes = {"embedding_size": 16, "hidden_sizes": [32, 80], "depths": [2, 1]} if tiny else {}
-    model = transformers.ResNetForImageClassification(transformers.ResNetConfig(num_labels=1000, **sizes))
-    for norm in (each for each in model.modules() if isinstance(each, nn.BatchNorm2d)):
-        for scale, shift in ((norm.weight, norm.bias), (norm.running_var, norm.running_mean)):
-            nn.init.uniform_(scale, 0.5, 1.5)
-            nn.init.normal_(shift, std=0.1)
-    side = 32 if tiny else 224
-    image = torch.randn(1, 3, side, side)
-    return Workload(model.eval(), {"image": lambda forward: [forward(image).logits]})
-
-
-WORKLOADS = {"distilgpt2": gpt2, "MiniLM": minilm, "Llama": llama, "DLRM": dlrm, "ResNet-50": resnet}
+WORKLOADS = {"distilgpt2": gpt2, "MiniLM": minilm, "Llama": llama, "DLRM": dlrm}
 
 
 def load(name: str, tiny: bool = False) -> Workload:

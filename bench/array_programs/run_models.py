@@ -1,12 +1,10 @@
 """Whole models, eager or compiled by one backend. The job is "model", its name and the contender."""
 
 import functools
-import logging
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 import torch._inductor.config
 import transformers
@@ -68,24 +66,10 @@ class TimedBackend:
         return result
 
 
-def export(name: str, folder: str) -> list[str]:
-    """Writes a model of one input and one output as run_onnxruntime.py reads it."""
-    workload = models.load(name)
-    (phase,) = workload.phases.values()
-    inputs: list[torch.Tensor] = []
-    with workload.model.register_forward_pre_hook(lambda _, arguments: inputs.extend(arguments)):
-        (expected,) = phase(workload.model)
-    np.savez(f"{folder}/sample.npz", input=inputs[0].numpy(), expected=expected.numpy())
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It warns that torchvision is missing.
-    torch.onnx.export(workload.model, tuple(inputs), f"{folder}/model.onnx", verbose=False)
-    return []
-
-
 class ModelServer(Server):
     def __init__(self) -> None:
         super().__init__(f"PyTorch {torch.__version__} and transformers {transformers.__version__}", {})
         self.commands["backend-seconds"] = lambda: [self._backend.seconds]
-        self.commands["export"] = export
         self._backend = TimedBackend("eager")
 
     def _prepare(self, kind: str, *fields: str) -> list[str]:

@@ -3,28 +3,32 @@
 An "integer" job is one graph with a MatMulInteger for each copy of b. Its text says whether b is "constant",
 which ONNX Runtime packs, or an "input". Then come a, b and the number of copies.
 
-The text of an "exported" job is the folder in which run_models.py has left a model and a sample.
+The text of a "saved" job is a case of driver/saved_models.py. The program's first argument is the ONNX file.
 """
 
+import functools
 import os
+import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from driver.operands import Operand
+from driver.saved_models import CASES
 from onnx import TensorProto, helper, numpy_helper
 
 from .memory import NUMPY_DTYPES
+from .samples import Sample
 from .server import Job, Method, Methods, Server
 
 THREADS = len(os.sched_getaffinity(0))  # before the driver pins this thread to one core
 OPSET = helper.make_opsetid("", 13)
 # Without VNNI it sums pairs of products in 16 bits, which only a b of 7 bits cannot saturate.
 B_BOUND = 64
-MODEL_TOLERANCE = 1e-5  # of the largest output, as in models.py
 
 
-def _load(model: bytes | str) -> Any:
+def load(model: bytes | str) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
@@ -43,7 +47,7 @@ def _session(inputs: dict[str, Any], constants: dict[str, Any], outputs: dict[st
         [helper.make_tensor_value_info(c, TensorProto.INT32, None) for c in outputs.values()],
         [numpy_helper.from_array(array, name) for name, array in constants.items()],
     )
-    return _load(helper.make_model_gen_version(graph, opset_imports=[OPSET]).SerializeToString())
+    return load(helper.make_model_gen_version(graph, opset_imports=[OPSET]).SerializeToString())
 
 
 def _own_copy(array: Any) -> Any:
@@ -82,20 +86,21 @@ def prepare_integer(job: Job) -> Methods:
     return {"bound": Method(lambda: session.run_with_iobinding(binding), verify)}
 
 
-def prepare_exported(job: Job) -> Methods:
-    session, sample = _load(f"{job.text}/model.onnx"), np.load(f"{job.text}/sample.npz")
-    expected = sample["expected"]
-    output = _own_copy(np.full_like(expected, np.nan))
+@functools.cache
+def _model() -> Any:
+    return load(sys.argv[1])
+
+
+def prepare_saved(job: Job) -> Methods:
+    session, sample = _model(), Sample.read(CASES[job.text].sample)
+    output = _own_copy(np.full_like(sample.expected, np.nan))
     binding = session.io_binding()
-    binding.bind_ortvalue_input(session.get_inputs()[0].name, _own_copy(sample["input"]))
-    binding.bind_ortvalue_output(session.get_outputs()[0].name, output)
-
-    def verify(_: None) -> None:
-        if not np.abs(output.numpy() - expected).max() <= MODEL_TOLERANCE * np.abs(expected).max():
-            raise ValueError("the output differs from eager mode's")
-
-    return {"bound": Method(lambda: session.run_with_iobinding(binding), verify)}
+    for name, array in sample.inputs.items():
+        binding.bind_ortvalue_input(name, _own_copy(array))
+    binding.bind_ortvalue_output("output", output)
+    run = functools.partial(session.run_with_iobinding, binding)
+    return {Path(sys.argv[1]).stem: Method(run, lambda _: sample.check(output.numpy()))}
 
 
 if __name__ == "__main__":
-    Server(onnxruntime.__version__, {"integer": prepare_integer, "exported": prepare_exported}).serve()
+    Server(onnxruntime.__version__, {"integer": prepare_integer, "saved": prepare_saved}).serve()

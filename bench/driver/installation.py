@@ -21,10 +21,12 @@ NUMBA_HOME = CACHE / "numba"
 GGML_HOME = CACHE / "ggml"
 LLAMA_HOME = CACHE / "llama"  # the same build, with what its Python package and our example need
 ONNXRUNTIME_HOME = CACHE / "onnxruntime"
+EXPORTER_HOME = CACHE / "exporter"  # the same PyTorch again, which ONNX Runtime's optimizer imports
+SAVED_MODELS = CACHE / "models"
 COMPILED_BY_PEERS = CACHE / "compiled"
 SITE_PACKAGES = "lib/python*/site-packages"
 ARRAY_WHEELS = ("numpy>=2", "scipy", "numexpr", "jax")
-TORCH_EXTRA_WHEELS = ("opt_einsum", "onnxscript")  # for einsum's order of contraction, and to export to ONNX
+TORCH_EXTRA_WHEELS = ("opt_einsum",)  # for einsum's order of contraction
 TBLIS_WHEELS = ("numpy>=2", "pytblis")
 NUMBA_WHEELS = ("numpy>=2", "numba")
 GGML_WHEELS = ("--no-deps", "llama-cpp-python")  # for the headers and libraries that it installs
@@ -81,17 +83,13 @@ def install_onnxruntime() -> None:
 
 
 def install_contraction_peers() -> None:
-    _extend_torch()
+    _install_wheels("opt_einsum", EXTENDED_TORCH_HOME, TORCH_EXTRA_WHEELS, TORCH_HOME)
     _install_wheels("TBLIS", TBLIS_HOME, TBLIS_WHEELS)
 
 
-def install_model_peers() -> None:
-    _extend_torch()
+def install_saved_model_peers() -> None:
+    _install_wheels("the ONNX exporter", EXPORTER_HOME, ONNXRUNTIME_WHEELS, TORCH_HOME)
     install_onnxruntime()
-
-
-def _extend_torch() -> None:
-    _install_wheels("opt_einsum and the ONNX exporter", EXTENDED_TORCH_HOME, TORCH_EXTRA_WHEELS, TORCH_HOME)
 
 
 def _install_wheels(

@@ -11,6 +11,7 @@ from .installation import (
     ARRAYS_HOME,
     BUILD,
     COMPILED_BY_PEERS,
+    EXPORTER_HOME,
     EXTENDED_TORCH_HOME,
     LLAMA_HOME,
     NUMBA_HOME,
@@ -113,6 +114,7 @@ LOOPS = Library("loops", "plain loops", {}, lambda _: [{}])
 
 def _torch(threads: int) -> list[Settings]:
     settings = _openmp(threads)[0] | {
+        "HF_HUB_DISABLE_TELEMETRY": "1",
         "TORCHINDUCTOR_CACHE_DIR": str(COMPILED_BY_PEERS / "inductor"),
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
         "TORCHINDUCTOR_VEC_ISA_OK": "1",  # spares each run some trial compilations
@@ -159,6 +161,7 @@ ONNXRUNTIME = ArrayLibrary(
 )
 LLAMA_CPP = ArrayLibrary("llama.cpp", "llama.cpp", {}, _openmp, "run_generate", LLAMA_HOME)
 EXTENDED_TORCH = dataclasses.replace(TORCH, home=EXTENDED_TORCH_HOME)
+EXPORTER = dataclasses.replace(ONNXRUNTIME, title="the ONNX exporter", home=EXPORTER_HOME)
 TBLIS = ArrayLibrary("tblis", "TBLIS", {"BLIS_ARCH_TYPE": "haswell"}, _tblis, "run_tblis", TBLIS_HOME)
 _NUMBA_CAP = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
 NUMBA = ArrayLibrary("numba", "Numba", _NUMBA_CAP, _numba, "fused.in_numba", NUMBA_HOME)

@@ -7,9 +7,9 @@ from ..installation import (
     install_contraction_peers,
     install_ggml,
     install_llama_cpp,
-    install_model_peers,
     install_numba,
     install_onnxruntime,
+    install_saved_model_peers,
 )
 from ..report import Report
 from ..session import Session
@@ -32,6 +32,7 @@ from . import (
     programs,
     python_calls,
     quantized,
+    saved,
     sizes,
     sweep,
     threads,
@@ -85,10 +86,10 @@ SUITES = {
     "fixed": Suite("the cost of a cached call, of a new shape and of a new function", fixed_costs.run),
     "python": Suite("the cost of a cached call from Python, against NumPy's", python_calls.run),
     "models": Suite(
-        "whole models under torch.compile, against eager and Inductor, or ONNX Runtime",
-        models.run,
-        uses_arrays=True,
-        install=install_model_peers,
+        "whole models under torch.compile, against eager and Inductor", models.run, uses_arrays=True
+    ),
+    "saved": Suite(
+        "saved models against ONNX Runtime", saved.run, uses_arrays=True, install=install_saved_model_peers
     ),
     "packed": Suite("linear layers with packed weights, against unpacked", packed.run, has_targets=False),
     "quantized": Suite(

@@ -1,11 +1,11 @@
-"""Whole models under torch.compile: our backend against eager mode and Inductor, or against ONNX Runtime."""
+"""Whole models under torch.compile: our backend against eager mode and Inductor."""
 
 import dataclasses
 import statistics
 import tempfile
 
 from ..installation import BUILD, ROOT
-from ..libraries import EXTENDED_TORCH, ONNXRUNTIME, SHAPEJIT, TORCH, TORCH_COMPILE
+from ..libraries import SHAPEJIT, TORCH, TORCH_COMPILE
 from ..race import Entry, Pace
 from ..report import (
     OURS,
@@ -16,13 +16,12 @@ from ..report import (
     at_most,
     compare,
     duration,
-    figure_table,
     number,
     quotient,
     thread_count,
 )
-from ..session import Session, seconds_of, show_progress
-from ..worker import Launch, WorkerError
+from ..session import Session, seconds_of
+from ..worker import Launch
 
 PHASES = {
     "distilgpt2": ("prompt", "decoding"),
@@ -40,9 +39,6 @@ BACKENDS = {
     "shapejit-frozen": SHAPEJIT,
 }
 PACE = Pace(seconds=3, rounds=5)
-# The models that race ONNX Runtime instead, each with its one phase.
-EXPORTED = {"ResNet-50": "image"}
-EXPORTED_TARGET = 0.95
 
 Times = dict[str, float | None]  # by backend, or by "BACKEND matmuls"
 
@@ -52,22 +48,7 @@ def run(session: Session) -> Report:
     if options.warm:
         return Report()
     threads = options.thread_counts(default=(1, 2))[-1]
-    report = _against_pytorch(session, [name for name in PHASES if options.selects("models", name)], threads)
-    figures = [
-        _against_onnxruntime(session, name, threads, report.machine)
-        for name in EXPORTED
-        if options.selects("models", name)
-    ]
-    report.tables.append(figure_table("Against ONNX Runtime, with packed weights:", figures))
-    report.figures += figures
-    report.verdicts += [
-        at_least(f"{figure.case}, packed, against ONNX Runtime", figure.ratio, EXPORTED_TARGET)
-        for figure in figures
-    ]
-    return report
-
-
-def _against_pytorch(session: Session, names: list[str], threads: int) -> Report:
+    names = [name for name in PHASES if options.selects("models", name)]
     latency = Table(
         f"Latency on {thread_count(threads)}, with the weights read in place, as they are by default:",
         ("Model", "Phase", "Eager", "Inductor", "shapejit", "Ratio", "shapejit on its own pool"),
@@ -137,47 +118,6 @@ def _measure(session: Session, name: str, threads: int) -> tuple[dict[str, Times
         session.end_programs()
     phases = {phase: {key: seconds_of(timings, f"{key}: {phase}") for key in keys} for phase in PHASES[name]}
     return phases, compile_times
-
-
-def _against_onnxruntime(session: Session, name: str, threads: int, versions: dict[str, str]) -> Figure:
-    """Eager mode is timed too, but is no baseline. Adds ONNX Runtime's version to `versions`."""
-    with tempfile.TemporaryDirectory() as folder:
-        entries = [
-            Entry(
-                label,
-                session.worker(_launch(backend, threads, folder)),
-                ("model", name, backend),
-                EXPORTED[name],
-            )
-            for label, backend in ((OURS, "shapejit-frozen"), ("eager", "eager"))
-            if session.uses(BACKENDS[backend])
-        ]
-        if session.uses(ONNXRUNTIME):
-            worker = session.worker(ONNXRUNTIME.launches(threads, avx2=False)[0])
-            try:
-                _export(session, name, threads, folder)
-                worker.start()
-                versions[ONNXRUNTIME.title] = worker.describe()
-                entries.append(Entry(ONNXRUNTIME.title, worker, ("exported", folder)))
-            except WorkerError as error:
-                session.record_failure(f"{name}: {ONNXRUNTIME.title}", str(error), ours=False)
-        timings = session.race(name, entries, PACE)
-        session.end_programs()
-    seconds = {label: seconds_of(timings, label) for label in (OURS, "eager", ONNXRUNTIME.title)}
-    group = "against ONNX Runtime, constant weights"
-    return compare(thread_count(threads), group, name, seconds, [ONNXRUNTIME.title])
-
-
-def _export(session: Session, name: str, threads: int, folder: str) -> None:
-    if not EXTENDED_TORCH.built:
-        raise WorkerError("the exporter is not installed")
-    show_progress(f"exporting {name}")
-    exporter = session.worker(
-        dataclasses.replace(EXTENDED_TORCH, module="run_models").launches(threads, avx2=False)[0]
-    )
-    exporter.start()
-    exporter.ask("export", name, folder)
-    exporter.close()
 
 
 def _launch(backend: str, threads: int, cache: str) -> Launch:
