@@ -154,14 +154,26 @@ class TilingSearch {
       // One strip of tiles reads all of a narrow B in order, and some cores keep up with several.
       try_outer(lanes, width, false, Residence::kWhole);
     }
+    if (gemm_.b_format.is_packed())
+      return try_outer(lanes, width, false, streams_panels() ? Residence::kStreamed : Residence::kBlocked);
     // To stream B, the cache must hold A's share of each block.
     // Many rows read it again and again, which needs both factors to lie well in the first-level cache.
     const bool lies_well =
         gemm_.b().strides[kK] % kLongestHarmlessStride != 0 && gemm_.a().is_contiguous_along(kK);
     const int bytes_for_a_row = (lies_well ? machine_.core->streaming : Streaming{}).l2_bytes_for_a_row;
-    if (m_ <= machine_.l2_bytes / (gemm_.b_format.is_packed() ? 8192 : bytes_for_a_row))
-      return try_outer(lanes, width, false, Residence::kStreamed);
-    try_outer(lanes, width, false, gemm_.b_format.is_packed() ? Residence::kBlocked : Residence::kWhole);
+    try_outer(lanes, width, false,
+              m_ <= machine_.l2_bytes / bytes_for_a_row ? Residence::kStreamed : Residence::kWhole);
+  }
+
+  // A model's weights come from memory. Streamed, each panel is fetched while the one before it is
+  // multiplied, where a block makes its first row of tiles wait. But every panel reads all of A, from
+  // whichever cache holds that.
+  bool streams_panels() const {
+    constexpr std::int64_t kBytesOfALongRow = 8192;  // more than a pass takes
+    constexpr std::int64_t kRowsThatHideTheWait = 512;
+    if (m_ <= machine_.l2_bytes / kBytesOfALongRow) return true;
+    if (m_ >= kRowsThatHideTheWait) return false;
+    return !machine_.core->streaming.has_slow_l3 || gemm_.bytes_of(Gemm::kA) <= machine_.l2_bytes / 2;
   }
 
   // Whether the processor keeps up with a walk down all of B, in strips of so many columns.

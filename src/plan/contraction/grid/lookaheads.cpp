@@ -106,8 +106,8 @@ std::vector<GridLookahead> choose_lookaheads(const Summation& work, const Cells&
   for (const int operand : operands) {
     if (found.size() == kMostLookaheads || choice.bytes_of(operand) < real(machine.l2_bytes) / 8) break;
     // The processor keeps up by itself with the third-level cache, and with images. A whole model's weights
-    // are in no cache.
-    const bool is_far = bytes > real(machine.l3_bytes) / 2 && work.windows.empty();
+    // are in no cache, and take their share of that one. A block is a part of much more.
+    const bool is_far = (work.is_block || bytes > real(machine.l3_bytes) / 4) && work.windows.empty();
     if (!is_far && operand != work.factor_in_panels) continue;
     if (std::optional<GridLookahead> lookahead = choice.find(operand)) found.push_back(std::move(*lookahead));
   }

@@ -140,7 +140,8 @@ std::vector<Summation> find_summations(const graph::Stage& stage, const Loops& l
   Summation whole{.factors = pooling != nullptr ? 1 : 2,
                   .output = static_cast<int>(stage.reads.size()),
                   .windows = stage.reads[0].windows,
-                  .sum_type = ir::compute_type(dtype_of_factor(stage, 0))};
+                  .sum_type = ir::compute_type(dtype_of_factor(stage, 0)),
+                  .is_block = stage.is_block};
   if (pooling != nullptr) whole.fold = pooling->fold;
   if (pooling == nullptr) whole.prologues = prologues_of(std::get<graph::Product>(stage.body));
   const int packed = pooling == nullptr && stage.reads[1].format.is_packed() ? 1 : 0;

@@ -24,6 +24,7 @@ struct Summation {
   Prologues prologues{};
   std::optional<int> factor_in_panels;
   ir::Type sum_type = ir::Type::kF32;
+  bool is_block = false;  // as its stage is
 
   // Both take Loops::kUnit too.
   std::int64_t extent(int dim) const { return dim == Loops::kUnit ? 1 : loops.extents[dim].value; }
