@@ -1,9 +1,9 @@
 #include "plan/buffers.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "kernels/operand.hpp"
@@ -56,6 +56,41 @@ std::vector<Lifetime> lifetimes_of(const graph::Schedule& schedule, std::size_t 
   lives.erase(lives.begin(), lives.begin() + static_cast<std::ptrdiff_t>(operands));
   return lives;
 }
+
+// A piece of scratch, and what lies where in it at which times.
+class Arena {
+ public:
+  std::size_t bytes() const { return bytes_; }
+
+  // Nothing that is placed from now on starts before this stage.
+  void move_on_to(std::size_t stage) {
+    if (std::exchange(stage_, stage) == stage) return;
+    std::erase_if(tenants_, [&](const Tenant& each) { return each.life.last < stage; });
+  }
+
+  std::size_t place(std::size_t size, const Lifetime& life) {
+    std::size_t offset = 0;
+    for (const Tenant& each : tenants_) {
+      if (each.offset >= offset + size) break;
+      if (each.life.first <= life.last && life.first <= each.life.last) offset = std::max(offset, each.end);
+    }
+    tenants_.insert(std::ranges::upper_bound(tenants_, offset, {}, &Tenant::offset),
+                    {offset, offset + size, life});
+    bytes_ = std::max(bytes_, offset + size);
+    return offset;
+  }
+
+ private:
+  struct Tenant {
+    std::size_t offset;
+    std::size_t end;
+    Lifetime life;
+  };
+
+  std::vector<Tenant> tenants_;  // by offset
+  std::size_t stage_ = 0;
+  std::size_t bytes_ = 0;
+};
 
 // One of a stage's reads or writes.
 struct Touch {
@@ -173,34 +208,32 @@ Hazards find_hazards(const graph::Schedule& schedule, std::size_t inputs, std::s
   return HazardSearch(inputs, outputs).run(schedule);
 }
 
-// In the order in which they are first written, each takes the lowest gap that holds it.
+// Each takes the lowest gap that holds it. The largest go first, or small ones would scatter them.
 TemporaryPlaces place_temporaries(const graph::Schedule& schedule, std::size_t operands) {
+  // Those that start within so many stages are placed together, which bounds the time for each.
+  constexpr std::size_t kStagesOfARound = 128;
   const std::vector<Lifetime> lives = lifetimes_of(schedule, operands);
+  std::vector<std::size_t> sizes(lives.size());
+  std::ranges::transform(schedule.temporaries, sizes.begin(), [](const ops::Layout& layout) {
+    return kernels::round_up(ops::element_count(layout.shape) * size_of(layout.dtype), kernels::kLineBytes);
+  });
   std::vector<std::size_t> order(lives.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(lives[i].first, i); });
+  std::ranges::sort(order, {}, [&](std::size_t i) {
+    return std::tuple(lives[i].first / kStagesOfARound, SIZE_MAX - sizes[i], lives[i].first, i);
+  });
 
-  struct Tenant {
-    std::size_t end;
-    std::size_t last_stage;
-  };
-  std::map<std::size_t, Tenant> shared_tenants;  // by offset
-  std::map<std::size_t, Tenant> local_tenants;
+  Arena shared;
+  Arena local;
   TemporaryPlaces places{.offsets = std::vector<std::size_t>(lives.size()), .first_buffer = operands};
   for (const std::size_t i : order) {
     if (lives[i].first > lives[i].last) break;
-    auto& tenants = lives[i].is_local ? local_tenants : shared_tenants;
-    std::erase_if(tenants, [&](const auto& entry) { return entry.second.last_stage < lives[i].first; });
-    const auto size = static_cast<std::size_t>(kernels::round_up(
-        ops::element_count(schedule.temporaries[i].shape) * size_of(schedule.temporaries[i].dtype),
-        kernels::kLineBytes));
-    std::size_t& offset = places.offsets[i];
-    for (auto next = tenants.begin(); next != tenants.end() && next->first < offset + size; ++next)
-      offset = next->second.end;
-    tenants.emplace(offset, Tenant{offset + size, lives[i].last});
-    std::size_t& bytes = lives[i].is_local ? places.local_bytes : places.bytes;
-    bytes = std::max(bytes, offset + size);
+    Arena& arena = lives[i].is_local ? local : shared;
+    arena.move_on_to(lives[i].first / kStagesOfARound * kStagesOfARound);
+    places.offsets[i] = arena.place(sizes[i], lives[i]);
   }
+  places.bytes = shared.bytes();
+  places.local_bytes = local.bytes();
   return places;
 }
 

@@ -14,8 +14,9 @@ constexpr std::size_t kShelfDepths = 8;  // a row fills one cache line
 
 // Packed panels of this size must spread evenly over L2, which scattered 4 KB pages do not.
 constexpr std::size_t kHugeFromBytes = std::size_t{256} << 10U;
-// A larger block goes back to the system when its call ends.
-constexpr std::size_t kLargestKeptBytes = std::size_t{64} << 20U;
+// Enough for a model's temporaries at a large batch. A larger block goes back to the system when its call
+// ends.
+constexpr std::size_t kLargestKeptBytes = std::size_t{128} << 20U;
 
 alignas(64) constinit std::array<std::array<BlockSlot, kShelfDepths>, kShelfRows> shelf;
 // Signed, since a block may be taken before the thread that left it has counted it.

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
 #include <vector>
 
 namespace shapejit::plan {
@@ -48,6 +49,36 @@ TEST(Temporaries, ShareBytesOnceTheirLastReaderHasRun) {
   // From input 0 through three temporaries to output 1.
   const graph::Schedule chain{{line, line, line}, {stage(0, 2), stage(2, 3), stage(3, 4), stage(4, 1)}};
   EXPECT_THAT(place_temporaries(chain, 2).offsets, testing::ElementsAre(0, 64, 0));
+}
+
+TEST(Temporaries, SmallOnesLeaveNoGapsBetweenLargeOnes) {
+  const auto stage = [](int read, int write) { return graph::Stage{.reads = {{read}}, .writes = {{write}}}; };
+  const ops::Layout small{DType::kF32, {16}, {1}};
+  const ops::Layout large{DType::kF32, {1024}, {1}};
+  const graph::Schedule chain{{small, large, large}, {stage(0, 2), stage(2, 3), stage(3, 4), stage(4, 1)}};
+  EXPECT_EQ(place_temporaries(chain, 2).bytes, 2 * 4096);
+}
+
+TEST(Temporaries, ThatAreNeededAtOnceNeverOverlap) {
+  constexpr int kStages = 500;
+  std::minstd_rand random(1);
+  graph::Schedule schedule;
+  std::vector<int> last_readers;
+  for (int i = 0; i < kStages; ++i) {
+    const auto earlier = static_cast<int>(random() % (i + 1));
+    schedule.temporaries.push_back({DType::kU8, {static_cast<std::int64_t>(1 + random() % 999)}, {1}});
+    schedule.stages.push_back({.reads = {{earlier}}, .writes = {{i}}});
+    last_readers.push_back(i);
+    last_readers[earlier] = i;
+  }
+  const TemporaryPlaces places = place_temporaries(schedule, 0);
+  const auto end_of = [&](int i) { return places.offsets[i] + schedule.temporaries[i].shape[0]; };
+  for (int i = 0; i < kStages; ++i) {
+    ASSERT_LE(end_of(i), places.bytes);
+    for (int other = i + 1; other <= last_readers[i]; ++other)
+      ASSERT_TRUE(end_of(i) <= places.offsets[other] || end_of(other) <= places.offsets[i])
+          << i << ", " << other;
+  }
 }
 
 }  // namespace
