@@ -48,12 +48,16 @@ struct Access {
   bool is_positions() const { return buffer == kPositions; }
 };
 
-struct Pointwise {};
+struct Pointwise {
+  bool operator==(const Pointwise&) const = default;
+};
 
 // Its one write is displaced by the program's second output. Where points meet in an element, they replace it
 // or are added to it in row-major order.
 struct Scatter {
   bool adds = false;
+
+  bool operator==(const Scatter&) const = default;
 };
 
 // Folds along some axes. After the stage's writes, the program has a term for each fold; after its reads, it
@@ -62,6 +66,8 @@ struct Scatter {
 struct Reduction {
   ops::AxisSet axes;  // along which a row runs; a write moves along all of them or none
   std::vector<ir::Op> folds;
+
+  bool operator==(const Reduction&) const = default;
 };
 
 // Pointwise work that gives a factor, and runs while that is packed. The program's input 0 is the read in the
@@ -71,6 +77,8 @@ struct Prologue {
   ir::Program program;
   int first_read = 0;
   std::string label;
+
+  bool operator==(const Prologue&) const = default;
 };
 
 // The sum, over the stage's last axes, of its first read times its second. They have one dtype, or are both
@@ -82,6 +90,8 @@ struct Product {
   int summed_axes;  // any number
   // Of each factor. If there is one, the stage's Sum shows the product as it would be with stored factors.
   std::array<std::optional<Prologue>, 2> prologues;
+
+  bool operator==(const Product&) const = default;
 };
 
 // The sum or the maximum of its first read over the stage's last axes, which are the taps of its windows. The
@@ -89,6 +99,8 @@ struct Product {
 struct Pooling {
   int summed_axes = 1;
   ir::Op fold = ir::Op::kAdd;
+
+  bool operator==(const Pooling&) const = default;
 };
 
 // The sum over keys of softmax(score) * value, where a score is a program of the sum over the depth of
@@ -106,6 +118,7 @@ struct Attention {
   std::int64_t heads_per_value = 1;
 
   int reads() const { return kScoreInputs + static_cast<int>(score.inputs.size()) - 1; }
+  bool operator==(const Attention&) const = default;
 };
 
 struct Sum;

@@ -48,8 +48,11 @@ struct Bindings {
   std::int64_t outer_points() const { return ops::element_count(outer_extents); }
 };
 
-// The only kernel does it all, on the calling thread. It has no bindings: its slots are the buffers.
-struct OneCall {};
+// The only kernel does it all, on the calling thread. Its slots are the starts of the buffers that its
+// bindings name, or if it has none, of all buffers.
+struct OneCall {
+  static constexpr std::size_t kMostBindings = 32;
+};
 
 // Threads divide the one dimension of the work into strips. For each, the kernels run in turn.
 struct Strips {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "plan/buffers.hpp"
 #include "plan/stages.hpp"
 #include "runtime/clock.hpp"
 
@@ -36,6 +35,28 @@ void check_limits(const Definition& definition, const graph::Schedule& schedule)
     check_products(run.first, run.stages, run.extent / run.block);
 }
 
+// Where a distinct stage comes first, in a pipeline's lists.
+struct FirstInstance {
+  std::size_t stage;
+  std::size_t routines_begin;
+  std::size_t routines_end;
+};
+
+void find_routines(const graph::Stage& stage, plan::StagePlan& planned,
+                   std::vector<std::shared_ptr<const Routine>>& routines,
+                   std::vector<Compilation>& compilations) {
+  const bool is_reporting = reports_compilations();
+  for (plan::StagePlan::Step& step : planned.steps) {
+    for (kernels::SharedDescription& kernel : step.launch.kernels) {
+      const std::int64_t start = is_reporting ? now_nanoseconds() : 0;
+      auto [routine, is_new] = find_routine(kernel);
+      if (is_new && is_reporting) compilations.push_back({routine.get(), now_nanoseconds() - start, &stage});
+      kernel = routine->description();  // so that only one copy is kept
+      routines.push_back(std::move(routine));
+    }
+  }
+}
+
 }  // namespace
 
 graph::Schedule schedule_of(const Signature& signature) {
@@ -46,22 +67,6 @@ graph::Schedule schedule_of(const Signature& signature) {
   graph::Schedule schedule = plan::schedule_for(signature.definition->graph(), request, signature.machine);
   check_limits(*signature.definition, schedule);
   return schedule;
-}
-
-std::vector<plan::Loops> loops_of(const graph::Schedule& schedule) {
-  std::vector<plan::Loops> loops(schedule.stages.size());
-  std::ranges::transform(schedule.stages, loops.begin(), plan::loops_of);
-  for (const graph::BlockRun& run : schedule.runs) {
-    const std::vector<plan::Window> windows = plan::windows_of(schedule, run);
-    for (std::size_t i = run.first; i < run.end(); ++i) {
-      auto operand = loops[i].operands.begin();
-      schedule.stages[i].for_each_access([&](const graph::Access& access) {
-        operand++->buffer =
-            static_cast<int>(std::ranges::find(windows, plan::Window::of(access)) - windows.begin());
-      });
-    }
-  }
-  return loops;
 }
 
 std::vector<std::int64_t> amounts_in(std::span<plan::Loops> loops) {
@@ -81,27 +86,31 @@ void mark_changes(std::span<plan::Loops> loops, const std::vector<bool>& changes
 }
 
 Pipeline compile(const Signature& signature, const graph::Schedule& schedule,
-                 std::span<const plan::Loops> loops, std::span<const plan::StagePlan> earlier,
+                 const plan::DistinctStages& distinct, std::span<const plan::StagePlan> earlier,
                  bool is_bounded, std::vector<Compilation>& compilations) {
-  const bool is_reporting = reports_compilations();
   std::vector<plan::StagePlan> stages;
   std::vector<std::shared_ptr<const Routine>> routines;
-  for (std::size_t i = 0; i < loops.size(); ++i) {
-    const plan::Context context{signature.machine, i < earlier.size() ? &earlier[i] : nullptr, is_bounded};
-    for (plan::StagePlan::Step& step :
-         stages.emplace_back(plan::plan_stage(schedule.stages[i], loops[i], context)).steps) {
-      for (kernels::SharedDescription& kernel : step.launch.kernels) {
-        const std::int64_t start = is_reporting ? now_nanoseconds() : 0;
-        auto [routine, is_new] = find_routine(kernel);
-        if (is_new && is_reporting)
-          compilations.push_back({routine.get(), now_nanoseconds() - start, &schedule.stages[i]});
-        kernel = routine->description();  // so that only one copy is kept
-        routines.push_back(std::move(routine));
-      }
+  std::vector<FirstInstance> firsts;
+  stages.reserve(schedule.stages.size());
+  for (std::size_t i = 0; i < schedule.stages.size(); ++i) {
+    const std::size_t number = distinct.instances[i].distinct;
+    if (number < firsts.size()) {
+      const FirstInstance& first = firsts[number];
+      stages.push_back(stages[first.stage]);
+      for (std::size_t each = first.routines_begin; each < first.routines_end; ++each)
+        routines.push_back(routines[each]);
+      continue;
     }
+    const graph::Stage& stage = schedule.stages[i];
+    const plan::Context context{signature.machine, i < earlier.size() ? &earlier[i] : nullptr, is_bounded};
+    const std::size_t begin = routines.size();
+    stages.push_back(plan::plan_stage(stage, distinct.loops[number], context));
+    find_routines(stage, stages.back(), routines, compilations);
+    firsts.push_back({i, begin, routines.size()});
   }
+  for (std::size_t i = 0; i < stages.size(); ++i) plan::bind_instance(stages[i], distinct.instances[i]);
   return {schedule, signature.operands.size(), std::move(stages), std::move(routines),
-          signature.is_timed ? tallies_for(signature, summarize(signature, schedule, loops, is_bounded))
+          signature.is_timed ? tallies_for(signature, summarize(signature, schedule, distinct, is_bounded))
                              : Tallies()};
 }
 

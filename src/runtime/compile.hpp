@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/launch.hpp"
+#include "plan/distinct_stages.hpp"
 #include "runtime/report/report.hpp"
 #include "runtime/signature.hpp"
 
@@ -14,14 +14,13 @@ namespace shapejit::runtime {
 // Throws Error if the operands do not suit the function, or if the work is past a limit.
 graph::Schedule schedule_of(const Signature& signature);
 
-std::vector<plan::Loops> loops_of(const graph::Schedule& schedule);
-// Every amount in them, in the order in which mark_changes() takes those.
+// Every amount in the loops, in the order in which mark_changes() takes those.
 std::vector<std::int64_t> amounts_in(std::span<plan::Loops> loops);
 void mark_changes(std::span<plan::Loops> loops, const std::vector<bool>& changes);
 
 // Finds or generates the code of every kernel, and lists in `compilations` what is new and is to be reported.
 Pipeline compile(const Signature& signature, const graph::Schedule& schedule,
-                 std::span<const plan::Loops> loops, std::span<const plan::StagePlan> earlier,
+                 const plan::DistinctStages& distinct, std::span<const plan::StagePlan> earlier,
                  bool is_bounded, std::vector<Compilation>& compilations);
 
 }  // namespace shapejit::runtime

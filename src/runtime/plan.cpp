@@ -41,13 +41,13 @@ Plan::Plan(Signature signature, const Precedent& precedent)
     number_guard_ = std::make_unique<const NumberGuard>(schedule.number_checks, signature_);
   index_guard_ = IndexGuard(schedule.index_checks, signature_.machine);
 
-  std::vector<plan::Loops> loops = loops_of(schedule);
-  if (precedent.find_changes) changes_ = precedent.find_changes(amounts_in(loops));
-  mark_changes(loops, changes_);
+  plan::DistinctStages distinct(schedule);
+  if (precedent.find_changes) changes_ = precedent.find_changes(amounts_in(distinct.loops));
+  mark_changes(distinct.loops, changes_);
   std::span<const plan::StagePlan> earlier;
   if (precedent.latest) earlier = precedent.latest->pipeline_.stages();
   std::vector<Compilation> compilations;
-  pipeline_ = compile(signature_, schedule, loops, earlier, is_bounded_, compilations);
+  pipeline_ = compile(signature_, schedule, distinct, earlier, is_bounded_, compilations);
 
   if (const DirectCall call = pipeline_.direct_call(); call.entry != nullptr) {
     const bool reads_scalars = checks_numbers() || !signature_.definition->graph().matmul_scales().empty();

@@ -70,13 +70,13 @@ TEST(SummedAxes, ThreeGiveAConvolution) {
     const runtime::Signature signature{.operands = std::vector<ops::Layout>(3),
                                        .machine = runtime::current_machine()};
     const graph::Schedule schedule{.stages = {convolution.stage(signature.machine.target.features())}};
-    std::vector<plan::Loops> loops = runtime::loops_of(schedule);
-    loops.front().for_each_amount(
+    plan::DistinctStages distinct(schedule);
+    distinct.loops.front().for_each_amount(
         [&](plan::Amount& amount) { amount.changes = seed % 2 == 1 && random.percent(50); });
 
     std::vector<float> result(right.size());
     std::vector<runtime::Compilation> unreported;
-    runtime::compile(signature, schedule, loops, {}, false, unreported)
+    runtime::compile(signature, schedule, distinct, {}, false, unreported)
         .run(std::array<void*, 3>{image.data(), filters.data(), result.data()}.data());
     ASSERT_EQ(result, right) << "seed " << seed << " on " << setting.name;
   }

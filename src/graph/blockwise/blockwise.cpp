@@ -24,11 +24,13 @@ class RunSearch {
   RunSearch(const Schedule& schedule, int first_temporary, const Costs& costs)
       : first_temporary_(first_temporary),
         costs_(costs),
-        stages_touching_(first_temporary + schedule.temporaries.size()) {
+        stages_touching_(first_temporary + schedule.temporaries.size()),
+        first_touches_(stages_touching_.size()) {
     std::vector<const Stage*> latest(stages_touching_.size());
     for (const Stage& stage : schedule.stages) {
       waiting_.push_back(&stage);
       stage.for_each_access_to_memory([&](const Access& access) {
+        if (latest[access.buffer] == nullptr) first_touches_[access.buffer] = &stage;
         stages_touching_[access.buffer] += std::exchange(latest[access.buffer], &stage) != &stage ? 1 : 0;
       });
     }
@@ -58,13 +60,19 @@ class RunSearch {
   // Up to an eighth of the second-level cache stays there anyway, beside all else that a stage touches.
   bool burdens_cache(double bytes) const { return 8 * bytes > static_cast<double>(costs_.l2_bytes); }
 
-  // Whether it has more memory in common with other stages than the cache would hold anyway.
+  // Whether it has more memory in common with other stages than the cache would hold anyway, and than a
+  // further block would cost it in packed weights.
   bool shares_much(const Stage& stage) const {
-    double bytes = 0;
+    double shared = 0;
+    double weights = 0;
     stage.for_each_access_to_memory([&](const Access& access) {
-      if (stages_touching_[access.buffer] > 1) bytes += footprint_of(stage, access);
+      if (stages_touching_[access.buffer] > 1) {
+        shared += footprint_of(stage, access);
+      } else if (access.format.is_packed()) {
+        weights += footprint_of(stage, access);
+      }
     });
-    return burdens_cache(bytes);
+    return 8 * shared > static_cast<double>(costs_.l2_bytes) && shared > weights;
   }
 
   RunCandidate best_ending_at(std::size_t index) const {
@@ -74,7 +82,7 @@ class RunSearch {
     for (int axis = 0; axis < std::ssize(last.extents); ++axis) {
       if (!can_slice(last, axis)) continue;
       const std::vector<SlicedStage> found =
-          find_sliced_with({&last, axis}, std::span(waiting_).first(index));
+          find_sliced_with({&last, axis}, std::span(waiting_).first(index), first_touches_);
       for (std::size_t count = 2; count <= found.size(); ++count) {
         if (count < found.size() && !repacks_much(found[count])) continue;
         RunCandidate candidate = weigh(std::span(found).first(count));
@@ -126,7 +134,8 @@ class RunSearch {
 
   int first_temporary_;
   const Costs& costs_;
-  std::vector<int> stages_touching_;  // each buffer
+  std::vector<int> stages_touching_;         // each buffer
+  std::vector<const Stage*> first_touches_;  // of each buffer
   std::vector<const Stage*> waiting_;
 };
 
@@ -176,9 +185,10 @@ void run_in_blocks(Schedule& schedule, int first_temporary, const Costs& costs) 
   if (pieces.size() == schedule.stages.size()) return;
 
   std::vector<Stage> stages;
+  stages.reserve(schedule.stages.size());
   for (RunCandidate& piece : pieces | std::views::reverse) {
     if (piece.stages.size() == 1) {
-      stages.push_back(*piece.stages[0].stage);
+      stages.push_back(std::move(schedule.stages[piece.stages[0].stage - schedule.stages.data()]));
       continue;
     }
     BlockRun& run = piece.run;

@@ -14,7 +14,13 @@ constexpr std::size_t kMostStagesSearched = 128;  // bounds the search's time
 
 class SliceSearch {
  public:
-  explicit SliceSearch(const SlicedStage& last) : slices_(last.slices()) { add(last); }
+  SliceSearch(const SlicedStage& last, std::span<const Stage* const> first_touches)
+      : slices_(last.slices()), first_touches_(first_touches), earliest_(last.stage) {
+    add(last);
+  }
+
+  // Whether the stage, or one before it, has a buffer in common with those found.
+  bool reaches(const Stage& stage) const { return &stage >= earliest_; }
 
   void consider(const Stage& stage) {
     if (const std::optional<SlicedStage> sliced = find_axis(stage)) return add(*sliced);
@@ -35,7 +41,9 @@ class SliceSearch {
       if (known != step) known = kReadWhole;
     }
     sliced.stage->for_each_access_to_memory([&](const Access& access) {
-      if (sliced.step_of(access) != 0) windows_.emplace(access.buffer, sliced.step_bytes_of(access));
+      if (sliced.step_of(access) == 0) return;
+      windows_.emplace(access.buffer, sliced.step_bytes_of(access));
+      earliest_ = std::min(earliest_, first_touches_[access.buffer]);
     });
   }
 
@@ -65,6 +73,8 @@ class SliceSearch {
   }
 
   std::int64_t slices_;
+  std::span<const Stage* const> first_touches_;
+  const Stage* earliest_;
   std::map<int, std::int64_t> read_steps_;          // of each buffer that a later stage reads
   std::set<std::pair<int, std::int64_t>> windows_;  // buffers and steps of the stages found
 };
@@ -95,10 +105,11 @@ bool can_slice(const Stage& stage, int axis) {
          std::ranges::count(stage.reads, axis, &Access::panel_axis) == 0;
 }
 
-std::vector<SlicedStage> find_sliced_with(const SlicedStage& last, std::span<const Stage* const> earlier) {
-  SliceSearch search(last);
+std::vector<SlicedStage> find_sliced_with(const SlicedStage& last, std::span<const Stage* const> earlier,
+                                          std::span<const Stage* const> first_touches) {
+  SliceSearch search(last, first_touches);
   for (const Stage* stage : earlier | std::views::reverse | std::views::take(kMostStagesSearched)) {
-    if (stage->is_update) break;
+    if (stage->is_update || !search.reaches(*stage)) break;
     search.consider(*stage);
   }
   return std::move(search.found);

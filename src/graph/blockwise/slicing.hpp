@@ -28,7 +28,8 @@ bool can_slice(const Stage& stage, int axis);
 
 // Given the stages before `last`, finds those that can run slice by slice with it, provided that all others
 // run first. They come from the last to the first, so dropping some at the end leaves a list that is right
-// too.
-std::vector<SlicedStage> find_sliced_with(const SlicedStage& last, std::span<const Stage* const> earlier);
+// too. `first_touches` has each buffer's first stage, in the array that holds them all.
+std::vector<SlicedStage> find_sliced_with(const SlicedStage& last, std::span<const Stage* const> earlier,
+                                          std::span<const Stage* const> first_touches);
 
 }  // namespace shapejit::graph

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 #include <numeric>
 #include <optional>
 #include <ranges>
@@ -14,7 +13,7 @@ namespace shapejit::graph {
 namespace {
 
 constexpr double kCacheLineBytes = 64;
-// Scratch past this size comes in fresh pages at each call. Each byte of it counts for several times what
+// Scratch past this size may come in fresh pages at each call. Each byte of it counts for several times what
 // that takes, so that a little time is given for a lot of memory.
 constexpr double kKeptScratchBytes = 64 << 20;
 constexpr double kNanosecondsForAByteHeld = 1;
@@ -31,7 +30,11 @@ struct Hull {
 
   double bytes() const { return std::clamp(end - first, 0.0, sum); }
 
-  void add(const Stage& stage, const Access& access) {
+  void add(const Hull& other) {
+    *this = {sum + other.sum, std::min(first, other.first), std::max(end, other.end)};
+  }
+
+  static Hull of(const Stage& stage, const Access& access) {
     auto lowest = static_cast<double>(access.offset);
     double highest = lowest;
     for (std::size_t axis = 0; axis < stage.extents.size(); ++axis) {
@@ -39,11 +42,25 @@ struct Hull {
           static_cast<double>(access.strides[axis]) * static_cast<double>(stage.extents[axis] - 1);
       (reach < 0 ? lowest : highest) += reach;
     }
-    sum += footprint_of(stage, access);
-    first = std::min(first, lowest * size_of(access.dtype));
-    end = std::max(end, (highest + 1) * size_of(access.dtype));
+    return {footprint_of(stage, access), lowest * size_of(access.dtype),
+            (highest + 1) * size_of(access.dtype)};
   }
 };
+
+// A buffer, as it moves from slice to slice.
+struct SlicedBuffer {
+  int buffer = 0;
+  std::int64_t step_bytes = 0;
+  Hull hull;
+};
+using SlicedBuffers = ops::SmallVector<SlicedBuffer, 16>;
+
+Hull& hull_in(SlicedBuffers& list, int buffer, std::int64_t step_bytes) {
+  for (SlicedBuffer& each : list | std::views::reverse) {
+    if (each.buffer == buffer && each.step_bytes == step_bytes) return each.hull;
+  }
+  return list.emplace_back(SlicedBuffer{buffer, step_bytes}).hull;
+}
 
 double instructions_of(const Stage& stage) {
   const auto points = [](auto extents) {
@@ -79,8 +96,6 @@ class Traffic {
   }
 
  private:
-  using Hulls = std::map<std::pair<int, std::int64_t>, Hull>;  // by buffer and step
-
   double holding(double bytes) const {
     const double harmless = std::min(kKeptScratchBytes, 2 * static_cast<double>(costs_.l3_bytes));
     return std::max(0.0, bytes - harmless) * kNanosecondsForAByteHeld;
@@ -88,22 +103,23 @@ class Traffic {
 
   void add(const SlicedStage& sliced, const BlockRun& run) {
     const Stage& stage = *sliced.stage;
-    Hulls own;
-    std::map<Hulls::key_type, double> before;
+    SlicedBuffers own;
     stage.for_each_access_to_memory([&](const Access& access) {
-      const std::pair window(access.buffer, sliced.step_bytes_of(access));
-      if (before.try_emplace(window, hulls_[window].bytes()).second) add_overhead(sliced, access, run);
-      own[window].add(stage, access);
-      hulls_[window].add(stage, access);
+      Hull& hull = hull_in(own, access.buffer, sliced.step_bytes_of(access));
+      if (hull.sum == 0) add_overhead(sliced, access, run);
+      hull.add(Hull::of(stage, access));
     });
     each_block_ += Costs::kStage;
     computing_ += costs_.to_compute(instructions_of(stage));
     add_prologues(sliced);
-    for (const auto& [window, hull] : own) {
-      const double added = hulls_[window].bytes() - before[window];
-      (window.second == 0 ? still_bytes_ : sliced_bytes_) += added;
-      if (window.second == 0) continue;
-      const bool is_local = std::ranges::count(run.locals, window.first) > 0;
+    for (const auto& [buffer, step_bytes, hull] : own) {
+      Hull& whole = hull_in(buffers_, buffer, step_bytes);
+      const double before = whole.bytes();
+      whole.add(hull);
+      const double added = whole.bytes() - before;
+      (step_bytes == 0 ? still_bytes_ : sliced_bytes_) += added;
+      if (step_bytes == 0) continue;
+      const bool is_local = std::ranges::count(run.locals, buffer) > 0;
       local_bytes_ += is_local ? added : 0;
       fresh_bytes_ += is_local ? 0 : added;
       cached_bytes_ += hull.bytes() - (is_local ? 0 : added);
@@ -144,7 +160,7 @@ class Traffic {
 
   const Costs& costs_;
   double extent_;
-  Hulls hulls_;
+  SlicedBuffers buffers_;
   double computing_ = 0;     // nanoseconds
   double fresh_bytes_ = 0;   // that a stage is the first to touch
   double cached_bytes_ = 0;  // that are local, or that an earlier stage has touched

@@ -36,7 +36,14 @@ class Grouper {
       : graph_(graph), request_(request), result_(result) {}
 
   void run() {
-    uses_.reserve(graph_.size());
+    // Growing these lists would take longer than filling them.
+    const std::size_t operators = graph_.size() - request_.inputs.size();
+    uses_.reserve(graph_.size() + operators);
+    result_.homes.reserve(graph_.size());
+    if (operators > kFewNodes) {
+      groups_.reserve(operators / 2);
+      result_.temporaries.reserve(operators / 2);
+    }
     for (int node = 0; node < graph_.size(); ++node) {
       const int buffer = graph_.is_input(node) ? node : Access::kPositions;
       result_.homes.push_back(graph_.is_source(node) ? Home{buffer, buffer} : Home());

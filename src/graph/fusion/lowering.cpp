@@ -455,9 +455,7 @@ Schedule lower_groups(const TypedGraph& graph, const Grouping& grouping, const R
     }
     schedule.stages.back().boundary = group.boundary;
   }
-  // Of two packed factors only one is read in place, and the weight usually comes last.
-  for (const PackedInput& packed : request.packed | std::views::reverse)
-    bind_packed_input(schedule, packed, request);
+  bind_packed_inputs(schedule, request);
   return schedule;
 }
 

@@ -23,6 +23,6 @@ Sum row_sum_of(const TypedGraph& graph, int node);
 
 // Has each product that can read a packed input in place do so, and each gather of its columns unpack just
 // those. All other readers share a temporary, which a stage just before the first of them unpacks it into.
-void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request);
+void bind_packed_inputs(Schedule& schedule, const Request& request);
 
 }  // namespace shapejit::graph

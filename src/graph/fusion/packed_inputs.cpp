@@ -1,4 +1,3 @@
-#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -82,30 +81,70 @@ void try_reading_in_place(Stage& stage, const Panels& panels) {
   for (Sum& sum : stage.sums) try_reading_in_place(sum.alone, panels);
 }
 
+// Adds stages to a schedule one by one, with those that unpack for them.
+class PackedBinder {
+ public:
+  PackedBinder(Schedule& schedule, const Request& request)
+      : schedule_(schedule), request_(request), inputs_(request.inputs.size()) {
+    for (const PackedInput& packed : request.packed) inputs_[packed.input].packed = &packed;
+  }
+
+  // Binds the packed inputs before `end`, from the last to the first. Of two packed factors only one is read
+  // in place, and the weight usually comes last.
+  void add(Stage&& stage, int end) {
+    while (const PackedInput* packed = last_packed_input(stage, end)) {
+      end = packed->input;
+      const Panels panels{*packed, request_.inputs[packed->input]};
+      if (std::vector<Stage> stages = unpack_gathered(panels, stage, request_.features); !stages.empty()) {
+        for (Stage& each : stages) add(std::move(each), end);
+        return;
+      }
+      try_reading_in_place(stage, panels);
+      for (Access& read : stage.reads) {
+        if (read.buffer == packed->input && !read.format.is_packed()) read.buffer = copy_of(panels);
+      }
+    }
+    schedule_.stages.push_back(std::move(stage));
+  }
+
+ private:
+  struct InputState {
+    const PackedInput* packed = nullptr;
+    int copy = kAbsent;
+  };
+
+  const PackedInput* last_packed_input(const Stage& stage, int end) const {
+    int last = kAbsent;
+    for (const Access& read : stage.reads) {
+      if (read.buffer > last && read.buffer < end && inputs_[read.buffer].packed != nullptr)
+        last = read.buffer;
+    }
+    return last == kAbsent ? nullptr : inputs_[last].packed;
+  }
+
+  int copy_of(const Panels& panels) {
+    int& copy = inputs_[panels.input].copy;
+    if (copy != kAbsent) return copy;
+    copy = request_.first_temporary() + static_cast<int>(schedule_.temporaries.size());
+    const Dims shape{panels.matrices, panels.rows, panels.columns};
+    schedule_.temporaries.push_back({panels.layout.dtype, shape, ops::row_major_strides(shape)});
+    schedule_.stages.push_back(unpack_whole(panels, copy, request_.features));
+    return copy;
+  }
+
+  Schedule& schedule_;
+  const Request& request_;
+  std::vector<InputState> inputs_;
+};
+
 }  // namespace
 
-void bind_packed_input(Schedule& schedule, const PackedInput& packed, const Request& request) {
-  const Panels panels{packed, request.inputs[packed.input]};
-  const int copy = request.first_temporary() + static_cast<int>(schedule.temporaries.size());
-  std::optional<std::ptrdiff_t> first_reader;
-  for (Stage& stage : std::exchange(schedule.stages, {})) {
-    if (std::vector<Stage> stages = unpack_gathered(panels, stage, request.features); !stages.empty()) {
-      std::ranges::move(stages, std::back_inserter(schedule.stages));
-      continue;
-    }
-    try_reading_in_place(stage, panels);
-    for (Access& read : stage.reads) {
-      if (read.buffer != packed.input || read.format.is_packed()) continue;
-      read.buffer = copy;
-      first_reader = first_reader.value_or(std::ssize(schedule.stages));
-    }
-    schedule.stages.push_back(std::move(stage));
-  }
-  if (!first_reader) return;
-  const Dims shape{panels.matrices, panels.rows, panels.columns};
-  schedule.temporaries.push_back({panels.layout.dtype, shape, ops::row_major_strides(shape)});
-  schedule.stages.insert(schedule.stages.begin() + *first_reader,
-                         unpack_whole(panels, copy, request.features));
+void bind_packed_inputs(Schedule& schedule, const Request& request) {
+  if (request.packed.empty()) return;
+  std::vector<Stage> stages = std::exchange(schedule.stages, {});
+  schedule.stages.reserve(stages.size());
+  PackedBinder binder(schedule, request);
+  for (Stage& stage : stages) binder.add(std::move(stage), static_cast<int>(request.inputs.size()));
 }
 
 }  // namespace shapejit::graph

@@ -188,9 +188,9 @@ std::string explain(const Plan& plan, std::span<const Routine* const> shown) {
   const DefaultFloatMode float_mode;
   const Signature& signature = plan.signature();
   const graph::Schedule schedule = schedule_of(signature);
-  std::vector<plan::Loops> loops = loops_of(schedule);
-  mark_changes(loops, plan.changes());
-  const Summary summary = summarize(signature, schedule, loops, plan.is_bounded());
+  plan::DistinctStages distinct(schedule);
+  mark_changes(distinct.loops, plan.changes());
+  const Summary summary = summarize(signature, schedule, distinct, plan.is_bounded());
   return command_line(signature) + "\n" + explain_summary(plan, summary) + explain_notes(schedule) +
          explain_call(signature, schedule) + explain_index_checks(signature, schedule) +
          explain_choices(schedule) + explain_stages(signature, schedule, summary) +

@@ -171,14 +171,15 @@ std::string input_word(const Signature& signature, int input) {
 }  // namespace
 
 Summary summarize(const Signature& signature, const graph::Schedule& schedule,
-                  std::span<const plan::Loops> loops, bool is_bounded) {
+                  const plan::DistinctStages& distinct, bool is_bounded) {
   std::vector<ops::Layout> buffers = signature.operands;
   buffers.insert(buffers.end(), schedule.temporaries.begin(), schedule.temporaries.end());
   Summary summary;
   for (std::size_t i = 0; i < schedule.stages.size(); ++i) {
     const graph::Stage& stage = schedule.stages[i];
-    const plan::StagePlan& planned = summary.plans.emplace_back(plan::plan_stage(
-        stage, loops[i], {.machine = signature.machine, .is_bounded = is_bounded, .explains = true}));
+    const plan::StagePlan& planned = summary.plans.emplace_back(
+        plan::plan_stage(stage, distinct.loops[distinct.instances[i].distinct],
+                         {.machine = signature.machine, .is_bounded = is_bounded, .explains = true}));
     const auto run = std::ranges::find_if(
         schedule.runs, [&](const auto& each) { return each.first <= i && i < each.end(); });
     const bool is_block = run != schedule.runs.end();

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "plan/launch.hpp"
+#include "plan/distinct_stages.hpp"
 #include "runtime/signature.hpp"
 
 namespace shapejit::runtime {
@@ -28,7 +27,7 @@ struct Summary {
 
 // It plans the stages again, but compiles nothing.
 Summary summarize(const Signature& signature, const graph::Schedule& schedule,
-                  std::span<const plan::Loops> loops, bool is_bounded);
+                  const plan::DistinctStages& distinct, bool is_bounded);
 
 // The function and its operands as the shapejit command takes them, quoted for a shell.
 std::string command_line(const Signature& signature);

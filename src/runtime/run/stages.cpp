@@ -1,6 +1,7 @@
 #include "runtime/run/stages.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "runtime/clock.hpp"
@@ -19,10 +20,17 @@ std::size_t bytes_taken_by(const plan::Launch& launch, int threads) {
          Workspace::taken_by(blocks != nullptr ? shared_bytes_of(*blocks, threads) : 0);
 }
 
+void run_one_call(const Job& job) {
+  const std::vector<plan::Bindings::Start>& starts = job.launch.bindings.starts;
+  std::array<void*, plan::OneCall::kMostBindings> slots;  // NOLINT(*-member-init): the kernel reads no others
+  std::ranges::transform(starts, slots.begin(), [&](const auto& start) { return job.buffers[start.buffer]; });
+  (**job.routines)(starts.empty() ? job.buffers : slots.data(), job.launch.sizes.data());
+}
+
 void run_launch(Job job) {
   const auto run = [&]<class Work>(const Work& work) {
     if constexpr (std::same_as<Work, plan::OneCall>) {
-      (**job.routines)(job.buffers, job.launch.sizes.data());
+      run_one_call(job);
     } else {
       const JobThreads team(job.launch.nanoseconds, job.workspace, job.workers.crew);
       int& threads = job.workers.count = team.size();

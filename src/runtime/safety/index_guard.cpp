@@ -6,10 +6,19 @@
 #include <utility>
 
 #include "ir/dtypes.hpp"
+#include "ir/lasting.hpp"
 #include "runtime/cache/plan_cache.hpp"
 #include "runtime/run/job.hpp"
 
 namespace shapejit::runtime {
+namespace {
+
+const std::shared_ptr<const Definition>& extremes_function(DType indices) {
+  if (!is_signed(indices)) return lasting([] { return Definition::parse("(indices) -> amax(indices)"); });
+  return lasting([] { return Definition::parse("(indices) -> amax(indices), amin(indices)"); });
+}
+
+}  // namespace
 
 void check_extremes(const graph::IndexCheck& check, const Extremes& extremes) {
   const bool has_sign = is_signed(check.indices.dtype);
@@ -24,9 +33,7 @@ void check_extremes(const graph::IndexCheck& check, const Extremes& extremes) {
 IndexGuard::IndexGuard(std::span<const graph::IndexCheck> checks, const plan::Machine& machine) {
   for (const graph::IndexCheck& check : checks) {
     if (check.is_computed) continue;
-    const auto definition =
-        Definition::parse(is_signed(check.indices.dtype) ? "(indices) -> amax(indices), amin(indices)"
-                                                         : "(indices) -> amax(indices)");
+    const std::shared_ptr<const Definition>& definition = extremes_function(check.indices.dtype);
     Signature signature{definition, {check.indices}, machine};
     signature.operands.resize(1 + definition->output_count(), {DType::kI64});
     check_operands(*definition, signature.operands);
