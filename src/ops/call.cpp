@@ -16,6 +16,10 @@ void NumberCheck::apply(const Scalar& number, const Scalar& other) const {
       .refuse_all(std::span(positions).first(positions[0] == positions[1] ? 1 : 2), reason);
 }
 
+IntList Call::integers(std::size_t i) const {
+  return number(i) != nullptr ? IntList{integer(i)} : std::get<IntList>(arguments_[i]);
+}
+
 const Layout& Call::layout_of(const Scalar& number) {
   const auto& numbers = lasting(
       [] { return std::array<Layout, 4>{{{DType::kBool}, {DType::kI64}, {DType::kF64}, {DType::kU64}}}; });
@@ -59,6 +63,10 @@ void Call::require_same_dtype(std::size_t a, std::size_t b) const {
   if (dtype(a) != dtype(b)) refuse({a, b}, "they must have one dtype, so cast one with to()");
 }
 
+void Call::require_floats(std::size_t i) const {
+  if (!is_floating(dtype(i))) refuse({i}, "it is defined for floats, not for {}", dtype(i));
+}
+
 void Call::require_rank(std::size_t i, std::size_t rank) const {
   if (this->rank(i) != rank) refuse({i}, "it must have rank {}", rank);
 }
@@ -67,6 +75,20 @@ std::size_t Call::dimension(std::size_t i, std::int64_t dim, std::size_t count) 
   const auto limit = static_cast<std::int64_t>(count);
   if (dim < -limit || dim >= limit) refuse({0, i}, "a dimension must be from {} to {}", -limit, limit - 1);
   return dim < 0 ? dim + limit : dim;
+}
+
+std::size_t Call::dimension(std::size_t i, std::int64_t dim) const {
+  return dimension(i, dim, std::max<std::size_t>(rank(0), 1));
+}
+
+std::bitset<kMaxRank> Call::dimensions(std::size_t i) const {
+  std::bitset<kMaxRank> dims;
+  for (const std::int64_t entry : integers(i)) {
+    const std::size_t dim = dimension(i, entry);
+    if (dims[dim]) refuse({0, i}, "dimension {} comes twice", dim);
+    dims.set(dim);
+  }
+  return dims;
 }
 
 void Call::require_allowed_rank(std::size_t rank) const {

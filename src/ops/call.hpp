@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -61,6 +62,9 @@ class Call {
   const Scalar* number(std::size_t i) const { return std::get_if<Scalar>(&arguments_[i]); }
   std::int64_t integer(std::size_t i) const { return std::get<Scalar>(arguments_[i]).to<std::int64_t>(); }
 
+  // A list of one entry may be given as that entry.
+  IntList integers(std::size_t i) const;
+
   // Of a tensor or a number, which has rank 0.
   const Layout& layout(std::size_t i) const {
     const auto* ref = std::get_if<Ref>(&arguments_[i]);
@@ -87,9 +91,14 @@ class Call {
   void require(NumberRule rule, DType dtype, std::size_t i, std::size_t other) const;
   void require(NumberRule rule, DType dtype, std::size_t i) const { require(rule, dtype, i, i); }
   void require_same_dtype(std::size_t a, std::size_t b) const;
+  void require_floats(std::size_t i) const;
   void require_rank(std::size_t i, std::size_t rank) const;
   // One of `count` dimensions that argument `i` names, where -1 is the last.
   std::size_t dimension(std::size_t i, std::int64_t dim, std::size_t count) const;
+  // The same among those of argument 0. As in ATen, a tensor of rank 0 takes 0 and -1.
+  std::size_t dimension(std::size_t i, std::int64_t dim) const;
+  // All those that argument `i` names. None may come twice.
+  std::bitset<kMaxRank> dimensions(std::size_t i) const;
   // Of a result whose rank argument 1 decides.
   void require_allowed_rank(std::size_t rank) const;
   // Checks that the result can be addressed, before its strides are worked out.

@@ -67,12 +67,14 @@ bool has_integer_tensor(const Operator& op, const Call& call) {
 // Only ATen wraps a number, and only into the dtype of a tensor. Comparisons and bounds take any number.
 void check_integer_numbers(const Operator& op, const Call& call, DType dtype) {
   const Typing& typing = op.pointwise()->typing;
-  if (typing.promotion == Promotion::kPredicate || typing.promotion == Promotion::kCast ||
-      typing.reading == Reading::kBounding || (!call.dialect().is_numpy() && has_integer_tensor(op, call)))
-    return;
+  const bool takes_any_number = typing.promotion == Promotion::kPredicate ||
+                                typing.promotion == Promotion::kCast || typing.reading == Reading::kBounding;
+  if (takes_any_number) return;
+  if (!call.dialect().is_numpy() && has_integer_tensor(op, call)) return;
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (counts_in_promotion(op, call, i) && (dtype != DType::kI64 || call.dtype(i) == DType::kU64))
-      require_in_range(call, i, dtype);
+    if (!counts_in_promotion(op, call, i)) continue;
+    const bool always_fits = dtype == DType::kI64 && call.dtype(i) != DType::kU64;
+    if (!always_fits) require_in_range(call, i, dtype);
   }
 }
 

@@ -15,13 +15,7 @@ AxisSet named_dimensions(const Call& call) {
   const auto* list = std::get_if<IntList>(&call[*i]);
   if (list != nullptr && list->empty() && call.schema().parameters[*i].type == ParameterType::kDimList)
     return AxisSet().set();
-  AxisSet dims;
-  for (const std::int64_t entry : list != nullptr ? *list : IntList{call.integer(*i)}) {
-    const std::size_t dim = call.dimension(*i, entry, std::max<std::size_t>(call.rank(0), 1));
-    if (dims[dim]) call.refuse({0, *i}, "dimension {} comes twice", dim);
-    dims.set(dim);
-  }
-  return dims;
+  return call.dimensions(*i);
 }
 
 AxisSet trailing_dimensions(const Call& call) {

@@ -7,6 +7,11 @@
 namespace shapejit::ops {
 namespace {
 
+bool has_no_effect(const Parameter& parameter) {
+  constexpr std::string_view kIgnored[] = {"non_blocking", "copy", "implicit", "cudnn_enable", "pin_memory"};
+  return parameter.type == ParameterType::kPlacement || std::ranges::count(kIgnored, parameter.name) > 0;
+}
+
 ParameterType merged_type(ParameterType so_far, ParameterType other) {
   if (so_far == ParameterType::kSizes && other == ParameterType::kString) return ParameterType::kPadding;
   if (so_far == ParameterType::kInt && other == ParameterType::kIntList) return ParameterType::kDimList;
@@ -43,20 +48,20 @@ std::vector<Parameter> merged_parameters(std::string_view name) {
     for (const Operator& op : overloads_of(name)) {
       const auto found = op.schema.find(parameter.name);
       // The overload of a reduction that names no dimensions is the same as one that names all.
-      if (!found && op.kind == kReductions && parameter.name == "dim") {
+      const bool reduces_all = !found && op.kind == kReductions;
+      if (found) {
+        const Parameter& own = op.schema.parameters[*found];
+        parameter.keyword_only |= own.keyword_only;
+        parameter.type = merged_type(parameter.type, own.type);
+      } else if (reduces_all && parameter.name == "dim") {
         parameter.default_value = None();
         parameter.takes_none = true;
-      } else if (found || op.kind != kReductions || parameter.name != "keepdim") {
-        parameter.keyword_only |= !found || op.schema.parameters[*found].keyword_only;
+      } else if (!reduces_all || parameter.name != "keepdim") {
+        parameter.keyword_only = true;
       }
-      if (found) parameter.type = merged_type(parameter.type, op.schema.parameters[*found].type);
     }
   }
-  std::erase_if(merged, [](const Parameter& parameter) {
-    return parameter.type == ParameterType::kPlacement || parameter.name == "non_blocking" ||
-           parameter.name == "copy" || parameter.name == "implicit" || parameter.name == "cudnn_enable" ||
-           parameter.name == "pin_memory";
-  });
+  std::erase_if(merged, has_no_effect);
   return merged;
 }
 

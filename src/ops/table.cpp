@@ -29,6 +29,10 @@ void add_rows(std::vector<Operator>& table, std::string_view kind, std::span<con
   }
 }
 
+void add_section(std::vector<Operator>& table, std::string_view kind, auto... rows) {
+  (add_rows(table, kind, rows), ...);
+}
+
 // The overloads of a name keep their order.
 std::vector<Operator> sorted_by_name(std::vector<Operator> table) {
   std::vector<Operator*> order;
@@ -41,27 +45,23 @@ std::vector<Operator> sorted_by_name(std::vector<Operator> table) {
 }
 
 std::vector<Operator> build_table() {
+  const auto [arithmetic, rounding, logic, selection, elementary, activations, matmul, windows, reductions,
+              views, slicing, sources, indexing] = kKinds;
   std::vector<Operator> table;
-  const auto* kind = kKinds.begin();
-  for (const auto rows : {arithmetic_rows(), rounding_rows(), logic_rows(), selection_rows(),
-                          elementary_rows(), activation_rows()}) {
-    add_rows(table, *kind++, rows);
-  }
-  add_rows(table, *kind, einsum_rows());
-  add_rows(table, *kind++, matmul_rows());
-  add_rows(table, *kind, adaptive_pool_rows());
-  add_rows(table, *kind, batch_norm_rows());
-  add_rows(table, *kind++, window_rows());
-  add_rows(table, *kind, scan_rows());
-  for (const auto rows : {extreme_rows(), group_norm_rows(), nansum_rows()}) add_rows(table, *kind, rows);
-  add_rows(table, *kind++, reduction_rows());
-  add_rows(table, *kind++, view_rows());
-  add_rows(table, *kind, slicing_rows());
-  add_rows(table, *kind, join_rows());
-  add_rows(table, *kind, padding_rows());
-  add_rows(table, *kind, rearranging_rows());
-  add_rows(table, *++kind, source_rows());
-  add_rows(table, *++kind, indexing_rows());
+  add_section(table, arithmetic, arithmetic_rows());
+  add_section(table, rounding, rounding_rows());
+  add_section(table, logic, logic_rows());
+  add_section(table, selection, selection_rows());
+  add_section(table, elementary, elementary_rows());
+  add_section(table, activations, activation_rows());
+  add_section(table, matmul, einsum_rows(), matmul_rows());
+  add_section(table, windows, adaptive_pool_rows(), batch_norm_rows(), window_rows());
+  add_section(table, reductions, scan_rows(), extreme_rows(), group_norm_rows(), nansum_rows(),
+              reduction_rows());
+  add_section(table, views, view_rows());
+  add_section(table, slicing, slicing_rows(), join_rows(), padding_rows(), rearranging_rows());
+  add_section(table, sources, source_rows());
+  add_section(table, indexing, indexing_rows());
   return sorted_by_name(std::move(table));
 }
 

@@ -110,6 +110,12 @@ bool keeps_size(const Call& call, std::size_t dims) {
   return word == "same";
 }
 
+// The padding at both ends of a dimension together, unless it is "same".
+std::int64_t given_padding(const Call& call, std::size_t dim) {
+  if (std::holds_alternative<std::string>(call[kPadding])) return 0;  // "valid"
+  return 2 * size_along(call, kPadding, dim);
+}
+
 Slides slides_of_filters(const Call& call, std::size_t dims) {
   check_sizes(call, kStride, dims, 1);
   check_sizes(call, kDilation, dims, 1);
@@ -126,8 +132,7 @@ Slides slides_of_filters(const Call& call, std::size_t dims) {
       call.refuse({kWeight}, "a filter must have from 1 to 2^31 - 1 taps along dimension {}", 2 + dim);
     if (extent == 0 && !has_no_images) call.refuse({kInput}, "only its batch or its channels may be empty");
     if (is_same && slide.step != 1) call.refuse({kStride, kPadding}, R"("same" needs a stride of 1)");
-    const bool is_word = std::holds_alternative<std::string>(call[kPadding]);
-    const std::int64_t added = is_same ? slide.span() - 1 : is_word ? 0 : 2 * size_along(call, kPadding, dim);
+    const std::int64_t added = is_same ? slide.span() - 1 : given_padding(call, dim);
     if (extent + added < slide.span()) {
       call.refuse({kInput, kWeight, kPadding, kDilation},
                   "along dimension {} the filter spans {}, but the padded input has only {}", of_input,
@@ -270,13 +275,13 @@ Contraction infer_pooling(const Call& call, std::size_t dims, ir::Op fold, Layou
   if (std::ranges::count(std::span(input).subspan(channels), 0) > 0)
     call.refuse({0}, "only its batch may be empty");
   const DType dtype = call.dtype(0);
-  if (dtype == DType::kBool || (fold == ir::Op::kAdd && !is_floating(dtype) && dtype != DType::kI64))
-    call.refuse({0}, "it is defined for floats and {}", fold == ir::Op::kAdd ? "i64" : "integers");
+  const bool is_average = fold == ir::Op::kAdd;
+  const bool takes_dtype = is_average ? is_floating(dtype) || dtype == DType::kI64 : dtype != DType::kBool;
+  if (!takes_dtype) call.refuse({0}, "it is defined for floats and {}", is_average ? "i64" : "integers");
   if (const auto divisor = call.schema().find("divisor_override");
       divisor && call[*divisor] == Argument(Scalar(0)))
     call.refuse({*divisor}, "it must not be zero");
   const Slides slides = slides_of_pool(call, dims);
-  const bool is_average = fold == ir::Op::kAdd;
   if (is_average && dims == 3) require_room_without_padding(call, slides);
   // ATen's max_pool1d and avg_pool3d always give a row-major result.
   const bool can_follow_input = channels == 1 && dims != (is_average ? 3 : 1);

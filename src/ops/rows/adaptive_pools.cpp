@@ -17,7 +17,7 @@ Layout infer_adaptive_pool(const Call& call) {
   if (sizes.size() != kPooled) call.refuse({1}, "it must be an integer, or a list of {}", kPooled);
   if (call.rank(0) != kPooled + 1 && call.rank(0) != kPooled + 2)
     call.refuse({0}, "it must have rank {}, or {} with a batch", kPooled + 1, kPooled + 2);
-  if (!is_floating(call.dtype(0))) call.refuse({0}, "it is defined for floats, not for {}", call.dtype(0));
+  call.require_floats(0);
   Dims shape = call.shape(0);
   for (std::size_t dim = shape.size() - kPooled; const std::int64_t size : sizes) {
     if (size < 0) call.refuse({1}, "a size cannot be negative");

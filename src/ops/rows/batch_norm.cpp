@@ -12,7 +12,7 @@ struct BatchNorm {
                   "only inference is supported, which uses running_mean and running_var as they are");
     if (!call.has(kMean) || !call.has(kVariance)) call.refuse({kMean, kVariance}, "inference needs both");
     const Layout& input = call.layout(kInput);
-    if (!is_floating(input.dtype)) call.refuse({kInput}, "it is defined for floats, not for {}", input.dtype);
+    call.require_floats(kInput);
     if (input.shape.size() < 2 && input.shape != Dims{0})
       call.refuse({kInput}, "it needs a dimension for the batch, and then one for the channels");
     if (!is_half(input.dtype) || call.dtype(kMean) != DType::kF32) call.require_same_dtype(kInput, kMean);

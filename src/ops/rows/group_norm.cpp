@@ -14,12 +14,19 @@ constexpr ReductionRow kNormalizeGroupsRow{
     .type = [](const Call& call, const Reduction& /*reduction*/) { return call.dtype(0); },
     .lower = row_layer_norm};
 
+// Those after the batch and the channels, or the groups.
+IntList dimensions_after_two(std::size_t rank) {
+  IntList dims(rank - 2);
+  std::iota(dims.begin(), dims.end(), 2);
+  return dims;
+}
+
 struct GroupNorm {
   enum Position : std::uint8_t { kInput, kGroups, kWeight, kBias, kEps };
 
   static Layout infer(const Call& call) {
     const Layout& input = call.layout(kInput);
-    if (!is_floating(input.dtype)) call.refuse({kInput}, "it is defined for floats, not for {}", input.dtype);
+    call.require_floats(kInput);
     if (input.shape.size() < 2)
       call.refuse({kInput}, "it needs a dimension for the batch, and then one for the channels");
     call.require_allowed_rank(input.shape.size() + 1);
@@ -65,8 +72,7 @@ struct GroupNorm {
     const Dims& shape = result.shape;
     const std::int64_t groups = call.integer(kGroups);
     const IntList grouped{shape[0], groups, shape[1] / groups};
-    IntList image(shape.size() - 2);
-    std::iota(image.begin(), image.end(), 2);
+    const IntList image = dimensions_after_two(shape.size());
     Dims along_channels = Dims::filled(shape.size(), 1);
     along_channels[0] = -1;
     along_channels[1] = shape[1];
@@ -97,8 +103,7 @@ struct GroupNorm {
       grouped.push_back(result.shape[dim]);
       along_channels.push_back(1);
     }
-    IntList within_a_group(grouped.size() - 2);
-    std::iota(within_a_group.begin(), within_a_group.end(), 2);
+    const IntList within_a_group = dimensions_after_two(grouped.size());
     const auto of_channel = [&](std::size_t i) {
       return call.has(i) ? Argument(composer.reshape(composer.tensor(i), along_channels)) : Argument();
     };

@@ -11,10 +11,6 @@ namespace {
 // As in ATen, a tensor of rank 0 has one dimension here.
 Dims at_least_one_dimension(const Dims& shape) { return shape.empty() ? Dims{1} : shape; }
 
-std::size_t indexed_dimension(const Call& call) {
-  return call.dimension(1, call.integer(1), std::max<std::size_t>(call.rank(0), 1));
-}
-
 // Indexed dimensions, whose tensors broadcast to `shape`, give way to that shape. It comes after `before` of
 // the other dimensions.
 Indexing replace_dimensions(const Call& call, std::vector<Indexing::Index> indices, const Dims& shape,
@@ -49,7 +45,7 @@ Indexing embedding(const Call& call) {
 
 // Whole slices, at the indices in a vector.
 Indexing slices_at(const Call& call) {
-  const std::size_t dim = indexed_dimension(call);
+  const std::size_t dim = call.dimension(1, call.integer(1));
   if (call.rank(2) > 1) call.refuse({2}, "it must be a vector, or have rank 0");
   return replace_dimensions(call, {{std::get<Ref>(call[2]), 2, dim}}, at_least_one_dimension(call.shape(2)),
                             dim);
@@ -66,7 +62,7 @@ Indexing index_select(const Call& call) {
 
 // An element for each index, whose other coordinates are the index's own.
 Indexing elements_at(const Call& call) {
-  const std::size_t dim = indexed_dimension(call);
+  const std::size_t dim = call.dimension(1, call.integer(1));
   const Dims self = at_least_one_dimension(call.shape(0));
   const Dims index = at_least_one_dimension(call.shape(2));
   Indexing places{.space = call.shape(2)};

@@ -58,8 +58,7 @@ Ref expand_constant_pad(const Call& call, const Layout& result, const Composer& 
 constexpr CompositeRow kPaddingRows[] = {
     {"constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor",
      "`self` with `value` around it. `pad` counts the elements before and after each dimension, from the "
-     "last "
-     "one on, and a negative count removes some.",
+     "last one on, and a negative count removes some.",
      kAllDTypes.name, infer_constant_pad, expand_constant_pad},
 };
 

@@ -10,11 +10,6 @@ namespace {
 
 Scalar number(std::size_t dim) { return static_cast<std::int64_t>(dim); }
 
-// A list of one entry may be given as that entry.
-IntList list_of(const Call& call, std::size_t i) {
-  return call.number(i) != nullptr ? IntList{call.integer(i)} : std::get<IntList>(call[i]);
-}
-
 Layout like_self(const Call& call) { return layout_in_order_of(call.layout(0), call.shape(0)); }
 
 // ---- stack
@@ -53,23 +48,13 @@ Ref expand_stack(const Call& /*call*/, const Layout& /*result*/, const Composer&
 
 // ---- flip
 
-AxisSet flipped_dimensions(const Call& call) {
-  AxisSet dims;
-  for (const std::int64_t entry : std::get<IntList>(call[1])) {
-    const std::size_t dim = call.dimension(1, entry, std::max<std::size_t>(call.rank(0), 1));
-    if (dims[dim]) call.refuse({0, 1}, "dimension {} comes twice", dim);
-    dims.set(dim);
-  }
-  return dims;
-}
-
 Layout infer_flip(const Call& call) {
-  flipped_dimensions(call);
+  call.dimensions(1);
   return like_self(call);
 }
 
 Ref expand_flip(const Call& call, const Layout& result, const Composer& composer) {
-  const AxisSet dims = flipped_dimensions(call);
+  const AxisSet dims = call.dimensions(1);
   Ref x = composer.tensor(0);
   for (std::size_t dim = 0; dim < result.shape.size(); ++dim) {
     if (dims[dim]) x = composer.apply("slice", {x, number(dim)}, {{"step", Scalar(-1)}});
@@ -81,8 +66,8 @@ Ref expand_flip(const Call& call, const Layout& result, const Composer& composer
 
 // For each dimension, or for the flattened tensor: from 0 to less than its extent.
 Dims shifts_of(const Call& call) {
-  const IntList shifts = list_of(call, 1);
-  const IntList dims = list_of(call, 2);
+  const IntList shifts = call.integers(1);
+  const IntList dims = call.integers(2);
   if (shifts.size() != std::max<std::size_t>(dims.size(), 1))
     call.refuse({1, 2}, "there must be a shift for each of dims, or one shift and no dims");
   const Dims shape = dims.empty() ? Dims{element_count(call.shape(0))} : call.shape(0);
@@ -97,13 +82,13 @@ Dims shifts_of(const Call& call) {
 
 Layout infer_roll(const Call& call) {
   shifts_of(call);
-  if (!list_of(call, 2).empty()) return like_self(call);
+  if (!call.integers(2).empty()) return like_self(call);
   return {call.dtype(0), call.shape(0), row_major_strides(call.shape(0))};
 }
 
 Ref expand_roll(const Call& call, const Layout& result, const Composer& composer) {
   const Dims shifts = shifts_of(call);
-  const bool is_flat = list_of(call, 2).empty();
+  const bool is_flat = call.integers(2).empty();
   Ref x = is_flat ? composer.reshape(composer.tensor(0), {-1}) : composer.tensor(0);
   for (std::size_t dim = 0; dim < shifts.size(); ++dim) {
     if (shifts[dim] == 0) continue;
@@ -201,8 +186,7 @@ constexpr CompositeRow kRearrangingRows[] = {
      infer_flip, expand_flip},
     {"roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor",
      "`self` moved forward along each of `dims`, with what leaves the end coming in at the start. Without "
-     "`dims`, "
-     "its elements move in row-major order.",
+     "`dims`, its elements move in row-major order.",
      kAllDTypes.name, infer_roll, expand_roll},
     {"repeat(Tensor self, SymInt[] repeats) -> Tensor",
      "So many copies of `self` along each dimension, as NumPy's `tile` makes.", kAllDTypes.name, infer_repeat,

@@ -41,8 +41,7 @@ DType type_of_truth(const Call& call, const Reduction& /*reduction*/) {
 DType type_of_norm(const Call& call, const Reduction& reduction) {
   if (call.number(1) == nullptr) call.refuse({1}, "it must be a constant");
   const DType dtype = type_of_average(call, reduction);
-  if (!is_floating(call.dtype(0)) && !call.dialect().is_numpy())
-    call.refuse({0}, "it is defined for floats, not for {}", call.dtype(0));
+  if (!call.dialect().is_numpy()) call.require_floats(0);
   if (is_floating(call.dtype(0)) && !holds_all_of(dtype, call.dtype(0)))
     call.refuse({0, 4}, "dtype must hold every value of self");
   const auto order = call.number(1)->to<double>();
@@ -176,9 +175,8 @@ constexpr ReductionRow kReductionRows[] = {
     {.schemas = "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
                 "ScalarType? dtype=None) -> Tensor",
      .summary = "`sum(abs(self) ** ord, dim) ** (1 / ord)`, with no overflow or underflow on the way. `ord` "
-                "is a constant: "
-                "`inf` and `-inf` give the greatest and the least magnitude, and 0 counts the elements other "
-                "than zero.",
+                "is a constant: `inf` and `-inf` give the greatest and the least magnitude, and 0 counts the "
+                "elements other than zero.",
      .dtypes = "floats",
      .form = kFolds,
      .type = type_of_norm,

@@ -48,7 +48,7 @@ ViewMap reshape(const Call& call, Dims& shape) {
 
 ViewMap squeeze(const Call& call, Dims& shape) {
   const Dims& self = call.shape(0);
-  const std::size_t dim = call.dimension(1, call.integer(1), std::max<std::size_t>(self.size(), 1));
+  const std::size_t dim = call.dimension(1, call.integer(1));
   shape = !self.empty() && self[dim] == 1 ? without_dimension(self, dim) : self;
   return match_shapes(self, shape);
 }

@@ -29,9 +29,8 @@ IndexMap swap_dimensions(const Dims& self, std::size_t a, std::size_t b, Dims& s
 }
 
 ViewMap transpose(const Call& call, Dims& shape) {
-  const std::size_t count = std::max<std::size_t>(call.rank(0), 1);  // rank 0 takes dimensions 0 and -1
-  const std::size_t dim0 = call.dimension(1, call.integer(1), count);
-  return swap_dimensions(call.shape(0), dim0, call.dimension(2, call.integer(2), count), shape);
+  const std::size_t dim0 = call.dimension(1, call.integer(1));
+  return swap_dimensions(call.shape(0), dim0, call.dimension(2, call.integer(2)), shape);
 }
 
 ViewMap transpose_matrices(const Call& call, Dims& shape) {
