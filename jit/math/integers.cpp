@@ -19,7 +19,7 @@ using ir::Value;
 // The place of the highest set bit of an i64. Clearing the next bit keeps the conversion from rounding up.
 Value highest_bit(Builder& b, Value x) {
   const Value real = b.convert(b.and_not(x, b.shift_right_unsigned(x, 1)), Type::kF64);
-  return b.shift_right_unsigned(b.bitcast(real, Type::kI64), 52) - 1023;
+  return b.shift_right_unsigned(b.bitcast(real, Type::kI64), kFractionBits.f64) - kExponentBias.f64;
 }
 
 // n / |y| for an unsigned n. With w bits to work in, and s the place of |y|'s highest bit, let m be

@@ -255,7 +255,7 @@ class Allocator {
     for (const auto& [id, next, depth] : liveness_.uses_between(loop.begin, loop.end)) {
       if (liveness_.values[id].defined > loop.begin) continue;
       if (values_[id].weight == 0) ids.push_back(id);
-      values_[id].weight += std::int64_t{1} << (3 * std::min(depth, 12));
+      values_[id].weight += weight_at_depth(depth);
     }
     std::ranges::sort(ids, {}, [&](int id) {
       return std::tuple(!listing_.vecs()[id].accumulator, -values_[id].weight, id);

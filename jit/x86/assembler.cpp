@@ -27,6 +27,7 @@ constexpr int kFirstSavedRegister = 6;
 
 // The prologue is written last, when the frame's size is known, into this gap before the body.
 constexpr std::size_t kPrologueGapBytes = 64;
+constexpr std::uint8_t kBreakpoint = 0xCC;  // int3, which fills what the prologue leaves
 constexpr int kStackPageBytes = 4096;
 // The frame starts one line above the stack pointer, which points at its frame_marker.
 constexpr int kMarkerLineBytes = 64;
@@ -80,7 +81,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         loop_exits_(listing.loops().size()) {
     const auto pool = listing.pool_bytes();
     body_start_ = round_up_to_line(pool.size() + kMarkerBytes) + kPrologueGapBytes;
-    std::fill(std::ranges::copy(pool, bytes.get()).out, bytes.get() + body_start_, 0xCC);
+    std::fill(std::ranges::copy(pool, bytes.get()).out, bytes.get() + body_start_, kBreakpoint);
     setSize(body_start_);
     place_general_registers();
     load_arguments();
@@ -313,7 +314,7 @@ class Assembler::Generator : Buffer, Xbyak::CodeGenerator {
         pop(rcx);  // so that the path sees the kernel's own frame
         move_every_register(true);
         return mov(memory(saved_registers_), rcx);
-      default:
+      default:  // kPathEnd
         move_every_register(false);
         mov(rcx, memory(saved_registers_));
         push(rcx);

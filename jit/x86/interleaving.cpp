@@ -77,9 +77,9 @@ class ElementStream {
       for (int lane = 0; lane < lanes_; ++lane) map[lane] = source_of(lane) + (odd ? 1 : 0);
       return permute(code_, std::array{first, second}, lane_bytes(), map);
     }
-    if (!alternates()) return code_.op(vperm2f128, first, second, odd ? 0x31 : 0x20);
+    if (!alternates()) return code_.op(vperm2f128, first, second, odd ? kHighChunks : kLowChunks);
     return wide_ ? code_.op(odd ? vunpckhpd : vunpcklpd, first, second)
-                 : code_.op(vshufps, first, second, odd ? 0xDD : 0x88);
+                 : code_.op(vshufps, first, second, odd ? kOddQuarters : kEvenQuarters);
   }
 
   // The inverse.
@@ -90,7 +90,7 @@ class ElementStream {
         map[lane] = (lane % 2 * lanes_) + (lane / 2) + (second ? lanes_ / 2 : 0);
       return permute(code_, std::array{even, odd}, lane_bytes(), map);
     }
-    if (!alternates()) return code_.op(vperm2f128, even, odd, second ? 0x31 : 0x20);
+    if (!alternates()) return code_.op(vperm2f128, even, odd, second ? kHighChunks : kLowChunks);
     return code_.op(sized(second ? vunpckhps : vunpcklps, wide_), even, odd);
   }
 

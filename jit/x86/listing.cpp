@@ -22,7 +22,7 @@ Listing::Listing(const Target& target) : target_(target) {
   loops_.reserve(kTypicalLoopsOrGprs);
 }
 
-void Listing::weigh(std::int32_t gpr) { gprs_[gpr].weight += std::int64_t{1} << (3 * std::min(depth_, 12)); }
+void Listing::weigh(std::int32_t gpr) { gprs_[gpr].weight += weight_at_depth(depth_); }
 
 Address Listing::pool(const void* data, int bytes) {
   const std::size_t alignment = std::min(bytes, 64);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -72,6 +73,12 @@ struct VecInfo {
 
   bool constant() const { return pool_offset >= 0; }
 };
+
+// How much a use inside so many loops counts in the contest for registers: each is taken to run 8 times.
+inline std::int64_t weight_at_depth(int depth) {
+  constexpr int kDeepestCounted = 12;  // which keeps sums from overflowing
+  return std::int64_t{1} << (3 * std::min(depth, kDeepestCounted));
+}
 
 struct GprInfo {
   static constexpr int kNoSlot = -1;

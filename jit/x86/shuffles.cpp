@@ -151,9 +151,9 @@ Vec fold_lanes(Listing& code, std::span<const Vec> vectors, int lane_bytes,
       const Vec b = level[std::min(i + 1, count - 1)];
       const auto half = [&](bool odd) {
         if (summed < kChunkBytes && wide) return code.op(odd ? vunpckhpd : vunpcklpd, a, b);
-        if (summed < kChunkBytes) return code.op(vshufps, a, b, odd ? 0xDD : 0x88);
-        if (!code.avx512()) return code.op(vperm2f128, a, b, odd ? 0x31 : 0x20);
-        return bytes == 64 ? code.op(vshuff32x4, a, b, odd ? 0xDD : 0x88)
+        if (summed < kChunkBytes) return code.op(vshufps, a, b, odd ? kOddQuarters : kEvenQuarters);
+        if (!code.avx512()) return code.op(vperm2f128, a, b, odd ? kHighChunks : kLowChunks);
+        return bytes == 64 ? code.op(vshuff32x4, a, b, odd ? kOddQuarters : kEvenQuarters)
                            : code.op(vshuff32x4, a, b, odd ? 3 : 0);
       };
       const Vec even = half(false);

@@ -16,6 +16,13 @@ inline constexpr int kChunkBytes = 16;  // the part of a vector within which shu
 using LaneMap = std::array<int, kMaxLanes>;
 inline constexpr int kAnyLane = -1;
 
+// Immediates that take half of each of two vectors: of vshufps, or of vshuff32x4 on four chunks,
+inline constexpr int kEvenQuarters = 0x88;
+inline constexpr int kOddQuarters = 0xDD;
+// and of vperm2f128.
+inline constexpr int kLowChunks = 0x20;
+inline constexpr int kHighChunks = 0x31;
+
 // The general shuffle, of 4- or 8-byte lanes from vectors of one width.
 Vec permute(Listing& code, std::span<const Vec> sources, int lane_bytes, const LaneMap& map);
 

@@ -28,7 +28,8 @@ Vec pack_together(Vectors vectors, DType dtype, std::span<const Vec> values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (is_mask && vectors.wide) {
       if (i % 2 == 1) continue;  // masks of 64 bits go in pairs
-      const Vec pairs = code.op(vshufps, values[i], values[std::min(i + 1, values.size() - 1)], 0x88);
+      const Vec pairs =
+          code.op(vshufps, values[i], values[std::min(i + 1, values.size() - 1)], kEvenQuarters);
       words.push_back(code.op(vpermq, pairs, 0b11'01'10'00));
     } else if (dtype == DType::kBF16) {
       words.push_back(code.op(vpsrld, values[i], 16));

@@ -35,7 +35,7 @@ Vec Vectors::select(ir::Type type, Vec mask, Vec if_true, Vec if_false) const {
 
 Vec Vectors::low_words(Vec wide_lanes) const {
   if (code.avx512()) return code.resize(bytes(4), Mnemonic::vpmovqd, wide_lanes);
-  return code.op(Mnemonic::vshufps, wide_lanes.as(kChunkBytes), upper_half(code, wide_lanes), 0x88);
+  return code.op(Mnemonic::vshufps, wide_lanes.as(kChunkBytes), upper_half(code, wide_lanes), kEvenQuarters);
 }
 
 }  // namespace shapejit::x86
