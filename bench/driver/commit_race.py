@@ -10,7 +10,7 @@ from .libraries import SHAPEJIT
 from .operands import job_field, parse_operand
 from .race import Entry, Pace
 from .random_layouts import random_layouts
-from .ratios import group_table
+from .ratios import group_table, worst_first
 from .report import Report, Table, at_least, duration, number, quotient
 from .session import Session, Setup, seconds_of
 from .suites import fixed_costs
@@ -119,13 +119,9 @@ def race_commit(session: Session, name: str, program: Path) -> Report:
             # processes. Repeating only the slowest would raise the mean.
             extremes = [outcome.case for outcome in outcomes[:LISTED] + outcomes[-LISTED:]]
             outcomes = outcomes[LISTED:-LISTED] + _race(session, program, extremes, setup, TABLE_PACE)
-            outcomes.sort(key=_by_ratio)
+            outcomes.sort(key=worst_first)
         _add_tables(report, f"{name}, {setup}", outcomes, str(options.against), suite.is_random)
     return report
-
-
-def _by_ratio(outcome: Outcome) -> float:
-    return outcome.ratio or 0
 
 
 def _race(session: Session, program: Path, cases: Sequence[Case], setup: Setup, pace: Pace) -> list[Outcome]:
@@ -155,7 +151,7 @@ def _race(session: Session, program: Path, cases: Sequence[Case], setup: Setup, 
         their_time, our_time = (seconds_of(timings, entry.label) for entry in entries)
         outcomes.append(Outcome(case, our_time, their_time))
     session.end_programs()
-    return sorted(outcomes, key=_by_ratio)
+    return sorted(outcomes, key=worst_first)
 
 
 def _add_tables(report: Report, what: str, outcomes: Sequence[Outcome], other: str, spelled: bool) -> None:

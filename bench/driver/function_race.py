@@ -53,6 +53,11 @@ class Outcome:
         )
 
 
+def room_for(operand_bytes: int) -> int:
+    """From the start of one operand to that of the next."""
+    return -(-operand_bytes // PAGE_BYTES) * PAGE_BYTES + STAGGER_BYTES
+
+
 class Problem:
     """A case whose operands have their places, and whose inputs have their values."""
 
@@ -74,7 +79,7 @@ class Problem:
         if not isinstance(operand, Operand):
             return operand
         operand = operand.at(self._free)
-        self._free += -(-(operand.end - self._free) // PAGE_BYTES) * PAGE_BYTES + STAGGER_BYTES
+        self._free += room_for(operand.end - self._free)
         if self._free > ARENA_BYTES:
             raise WorkerError(f"the operands exceed {ARENA_BYTES >> 30} GiB")
         return operand

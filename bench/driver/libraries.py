@@ -206,32 +206,12 @@ def calls_launch(library: Library, threads: int, avx2: bool) -> Launch:
 
 def clean_environment() -> Settings:
     """The caller's environment without the settings that would hold a library back."""
-    prefixes: tuple[str, ...] = (
-        "OPENBLAS_",
-        "GOTO_",
-        "MKL_",
-        "OMP_",
-        "GOMP_",
-        "KMP_",
-        "ONEDNN_",
-        "DNNL_",
-        "LIBXSMM_",
-    )
-    prefixes += (
-        "ATEN_",
-        "TORCHINDUCTOR_",
-        "XLA_",
-        "JAX_",
-        "NPY_",
-        "NUMEXPR_",
-        "NUMBA_",
-        "GGML_",
-        "ORT_",
-        "BLIS_",
-        "TBLIS_",
-    )
-    ours = ("SHAPEJIT_MAX_ISA", "SHAPEJIT_NUM_THREADS")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith((*prefixes, *ours))}
+    prefixes = (
+        "OPENBLAS_", "GOTO_", "MKL_", "OMP_", "GOMP_", "KMP_", "ONEDNN_", "DNNL_", "LIBXSMM_", "ATEN_",
+        "TORCHINDUCTOR_", "XLA_", "JAX_", "NPY_", "NUMEXPR_", "NUMBA_", "GGML_", "ORT_", "BLIS_", "TBLIS_",
+        "SHAPEJIT_MAX_ISA", "SHAPEJIT_NUM_THREADS",
+    )  # fmt: skip
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
     # A library that allocates on each call should not pay for page faults each time.
     return kept | {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
 

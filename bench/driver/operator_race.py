@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from .function_race import Problem
 from .libraries import SHAPEJIT_IN_PYTHON, ArrayLibrary, Library
 from .race import Entry, Pace
-from .ratios import Compared, group_table, judge_ratios
+from .ratios import Compared, group_table, judge_each_group, worst_first
 from .report import ABSENT, OURS, Report, Table, compare, duration, number
-from .session import Session, Setup, seconds_of
+from .session import JUDGED, Session, Setup, seconds_of
 from .worker import Job, WorkerError
 from .workloads import Contraction, Convolution
 
@@ -20,7 +20,6 @@ TABLE_PACE = Pace(seconds=1.5, rounds=6)
 SWEEP_PACE = Pace(seconds=0.4, rounds=4)
 SWEEP_COUNT = 60
 LISTED = 10  # The worst of many brief races are partly bad luck, so these run again at the table's pace.
-JUDGED = Setup(2, avx2=False)
 
 
 @dataclass(frozen=True)
@@ -44,13 +43,15 @@ class Contest:
     def run_sweep(self, session: Session, cases: Sequence[Case]) -> Report:
         report = Report()
         for setup in self._setups(session):
-            outcomes = sorted(self._race_all(session, cases, setup, SWEEP_PACE, report.machine), key=_ratio)
+            outcomes = sorted(
+                self._race_all(session, cases, setup, SWEEP_PACE, report.machine), key=worst_first
+            )
             again = [outcome for outcome in outcomes if outcome.ratio][:LISTED]
             outcomes = [outcome for outcome in outcomes if outcome not in again]
             outcomes += self._race_all(
                 session, [each.case for each in again], setup, TABLE_PACE, report.machine
             )
-            outcomes.sort(key=_ratio)
+            outcomes.sort(key=worst_first)
             what = f"{len(cases)} random {self.subject} (seed {session.options.seed}), {setup}"
             report.tables.append(self._table(f"Times, the worst first, {what}:", outcomes, spelled=True))
             report.summaries.append(group_table(f"Ratios by kind, {what}:", outcomes, by_shape=True))
@@ -62,8 +63,11 @@ class Contest:
     def _setups(session: Session) -> list[Setup]:
         """None for --warm, since no peer here keeps a cache."""
         options = session.options
-        counts = options.threads or options.thread_counts(default=(2, 1))[:1]
-        return [] if options.warm else [Setup(threads, options.avx2) for threads in counts]
+        return (
+            []
+            if options.warm
+            else [Setup(threads, options.avx2) for threads in options.judged_thread_counts()]
+        )
 
     def _race_all(
         self, session: Session, cases: Sequence[Case], setup: Setup, pace: Pace, versions: dict[str, str]
@@ -125,14 +129,8 @@ class Contest:
         return table
 
     def _judge(self, report: Report, subject: str, setup: Setup, outcomes: Sequence[Outcome]) -> None:
-        for group, (mean, worst) in self.targets.items() if setup == JUDGED else ():
-            members = [outcome for outcome in outcomes if outcome.case.group == group]
-            report.verdicts += judge_ratios(subject, members, {group: mean})
-            report.verdicts += judge_ratios(f"{subject}, {group}", members, {"worst": worst})
-
-
-def _ratio(outcome: Outcome) -> float:
-    return outcome.ratio or 0
+        if setup == JUDGED:
+            report.verdicts += judge_each_group(subject, outcomes, self.targets)
 
 
 def _job(case: Case, problem: Problem, library: Library) -> Job:

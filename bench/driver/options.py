@@ -68,6 +68,10 @@ class Options:
     def thread_counts(self, default: tuple[int, ...]) -> list[int]:
         return self.threads or [threads for threads in default if threads <= len(cores())]
 
+    def judged_thread_counts(self) -> list[int]:
+        """For a suite that runs once by default: on two threads, if the machine has the cores."""
+        return self.threads or self.thread_counts(default=(2, 1))[:1]
+
 
 def _words(text: str) -> list[str]:
     return text.lower().replace(",", " ").split()

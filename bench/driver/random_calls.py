@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .operands import spell
-from .workloads import Elementwise
+from .workloads import Elementwise, log_uniform
 
 FLOATS = {"f32": 6, "f64": 3, "f16": 1, "bf16": 1}
 SIGNED = {"i64": 2, "i32": 2, "i16": 1, "i8": 1}
@@ -44,7 +44,7 @@ class _Maker:
         return self._rng.choices(list(weights), list(weights.values()))[0]
 
     def _spread(self, low: float, high: float) -> int:
-        return round(math.exp(self._rng.uniform(math.log(low), math.log(high))))
+        return log_uniform(self._rng, low, high)
 
     def _extent(self, low: int, high: int) -> int:
         extent = self._spread(low, max(low, high))

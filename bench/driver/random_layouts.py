@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 
 from .operands import ELEMENT_BYTES, spell
-from .workloads import Elementwise
+from .workloads import Elementwise, log_uniform
 
 DTYPE_WEIGHTS = {"f32": 8, "f64": 3, "bf16": 2, "f16": 2, "u8": 3, "i8": 1, "i16": 1, "i32": 1, "i64": 1}
 OPERAND_BYTES = (100_000, 4_000_000)  # from the second-level cache to the third
@@ -20,7 +20,7 @@ class _Maker:
         self._elements = self._spread(*OPERAND_BYTES) // ELEMENT_BYTES[self._dtype]
 
     def _spread(self, low: float, high: float) -> int:
-        return round(math.exp(self._rng.uniform(math.log(low), math.log(high))))
+        return log_uniform(self._rng, low, high)
 
     def _shape(self, *inner: int) -> list[int]:
         return [max(2, self._elements // math.prod(inner)), *inner]

@@ -42,6 +42,11 @@ class Compared(Generic[AnyCase]):
         return self.figure.ratio
 
 
+def worst_first(outcome: Rated) -> float:
+    """A key to sort by. A case that was not measured is the worst."""
+    return outcome.ratio or 0
+
+
 def group_table(caption: str, outcomes: Sequence[Rated], by_shape: bool = False) -> Table:
     table = Table(caption, ("Group", "Cases", "Geometric mean", "Worst", "Worst case"))
     for group in dict.fromkeys(outcome.case.group for outcome in outcomes):
@@ -63,6 +68,18 @@ def judge_ratios(subject: str, outcomes: Sequence[Rated], targets: Mapping[str, 
     return verdicts
 
 
+def judge_each_group(
+    subject: str, outcomes: Sequence[Rated], targets: Mapping[str, tuple[float, float]]
+) -> list[Verdict]:
+    """`targets` has the least geometric mean of each group, and its least ratio."""
+    verdicts = []
+    for group, (mean, worst) in targets.items():
+        members = [outcome for outcome in outcomes if outcome.case.group == group]
+        verdicts += judge_ratios(subject, members, {group: mean})
+        verdicts += judge_ratios(f"{subject}, {group}", members, {"worst": worst})
+    return verdicts
+
+
 def judge_together(subject: str, outcomes: Sequence[Rated], mean: float, worst: float) -> list[Verdict]:
     """For targets that hold over all groups."""
     return [_judge_group(subject, outcomes, mean), _judge_worst(f"{subject}: worst case", outcomes, worst)]
@@ -77,6 +94,6 @@ def _judge_group(subject: str, outcomes: Sequence[Rated], target: float) -> Verd
 
 
 def _judge_worst(subject: str, outcomes: Sequence[Rated], target: float) -> Verdict:
-    worst = min(outcomes, key=lambda outcome: outcome.ratio or 0)
+    worst = min(outcomes, key=worst_first)
     at_limit = all(outcome.at_limit for outcome in outcomes if (outcome.ratio or 0) < target)
     return at_least(f"{subject} ({worst.case.name})", worst.ratio, target, at_limit)

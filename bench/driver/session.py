@@ -27,6 +27,10 @@ class Setup:
         return thread_count(self.threads) + (", AVX2" if self.avx2 else "")
 
 
+# Where most targets hold.
+JUDGED = Setup(2, avx2=False)
+
+
 class Session:
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -90,4 +90,14 @@ Methods cblas_methods(const Matmul& problem) {
   return methods;
 }
 
+/// A BLAS does only products, of f32 or f64.
+inline Methods prepare_product(const Job& job, Arena& arena, Methods (*of_f32)(const Matmul&),
+                               Methods (*of_f64)(const Matmul&)) {
+  if (job.at(0) != "matmul") return {};
+  const MatmulShape shape = parse_matmul(job);
+  if (shape.dtype == DType::kBF16) return {};
+  const Matmul problem = make_matmul(shape, arena);
+  return shape.dtype == DType::kF64 ? of_f64(problem) : of_f32(problem);
+}
+
 }  // namespace shapejit::bench

@@ -9,11 +9,11 @@
 #include <cstring>
 #include <memory>
 #include <span>
-#include <sstream>
 #include <stdexcept>
 #include <vector>
 
 #include "harness/elements.hpp"
+#include "programs/tensor_field.hpp"
 
 namespace shapejit::bench {
 namespace {
@@ -23,34 +23,6 @@ constexpr std::int64_t kPoolElements = 65'537;
 // Of a larger output, about this many evenly spaced elements are checked, which bounds the time and the
 // memory.
 constexpr std::int64_t kMostSamples = std::int64_t{1} << 22;
-
-struct TensorField {
-  bool is_output;
-  std::int64_t address;
-  View layout;
-};
-
-DType dtype_named(const std::string& name) {
-  for (int code = 0; code <= static_cast<int>(DType::kF64); ++code) {
-    if (name == name_of(static_cast<DType>(code))) return static_cast<DType>(code);
-  }
-  throw std::invalid_argument("there is no dtype " + name);
-}
-
-TensorField parse_tensor(const std::string& field) {
-  std::istringstream words(field);
-  std::string role;
-  std::string dtype;
-  std::int64_t address = 0;
-  words >> role >> dtype >> address;
-  Dims shape;
-  Dims strides;
-  for (std::int64_t extent = 0, stride = 0; words >> extent >> stride;) {
-    shape.push_back(extent);
-    strides.push_back(stride);
-  }
-  return {role == "output", address, View(nullptr, dtype_named(dtype), shape, strides)};
-}
 
 /// A job's function and its operands.
 struct Call {
@@ -166,8 +138,6 @@ void compare(std::span<const double> actual, const double* expected, double tole
 }
 
 }  // namespace
-
-View layout_in(const std::string& field) { return parse_tensor(field).layout; }
 
 Method placed_function(const Job& job, const Arena& arena) {
   return Call(job, [&](const TensorField& tensor) { return arena.at(tensor.address); }).method([] {});

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <shapejit/view.hpp>
-
-#include <functional>
-#include <string>
-
 #include "harness/arena.hpp"
 #include "harness/method.hpp"
 
@@ -12,9 +7,6 @@
 // each operand: "bool VALUE", "integer VALUE", "real VALUE", or "input" or "output" followed by the dtype,
 // the first element's address in bytes, and each dimension's extent and stride.
 namespace shapejit::bench {
-
-/// The dtype, shape and strides in a tensor's field, as a View of null data.
-View layout_in(const std::string& field);
 
 /// The driver has placed and filled the operands in the arena, and has the answer judged.
 Method placed_function(const Job& job, const Arena& arena);

@@ -82,11 +82,7 @@ std::string describe_library() {
 }
 
 Methods prepare(const Job& job, Arena& arena) {
-  if (job.at(0) != "matmul") return {};
-  const MatmulShape shape = parse_matmul(job);
-  if (shape.dtype == DType::kBF16) return {};
-  const Matmul problem = make_matmul(shape, arena);
-  return shape.dtype == DType::kF64 ? matmul_methods<double>(problem) : matmul_methods<float>(problem);
+  return prepare_product(job, arena, matmul_methods<float>, matmul_methods<double>);
 }
 
 }  // namespace shapejit::bench

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <sstream>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,6 +18,7 @@
 #include "harness/batch_loops.hpp"
 #include "harness/matmul.hpp"
 #include "harness/program.hpp"
+#include "programs/tensor_field.hpp"
 
 namespace shapejit::bench {
 namespace {
@@ -43,6 +44,11 @@ dnnl_stream_t stream() {
   static const auto kStream =
       own(dnnl_stream_create, dnnl_stream_destroy, engine(), dnnl_stream_default_flags);
   return kStream.get();
+}
+
+void execute(dnnl_primitive_t primitive, std::span<const dnnl_exec_arg_t> arguments) {
+  require(dnnl_primitive_execute(primitive, stream(), static_cast<int>(arguments.size()), arguments.data()));
+  require(dnnl_stream_wait(stream()));
 }
 
 std::shared_ptr<dnnl_memory_desc> describe(const Matmul& problem, const Matrices& matrices) {
@@ -89,11 +95,7 @@ class Primitive {
     return *this;
   }
 
-  void run() const {
-    require(dnnl_primitive_execute(primitive_.get(), stream(), static_cast<int>(arguments_.size()),
-                                   arguments_.data()));
-    require(dnnl_stream_wait(stream()));
-  }
+  void run() const { execute(primitive_.get(), arguments_); }
 
  private:
   std::array<std::shared_ptr<dnnl_memory_desc>, 3> layouts_;
@@ -157,16 +159,14 @@ const_dnnl_memory_desc_t layout_of(const Memory& memory) {
   return layout;
 }
 
-/// An f32 tensor that the driver has placed, from its field as programs/functions.hpp describes it.
+/// An f32 tensor that the driver has placed.
 struct PlacedTensor {
   PlacedTensor(const std::string& field, const Arena& arena) {
-    std::istringstream words(field);
-    std::string role;
-    std::string dtype;
-    std::int64_t address = 0;
-    words >> role >> dtype >> address;
-    data = arena.at(address);
-    while (words >> shape[rank] >> strides[rank]) ++rank;
+    const TensorField tensor = parse_tensor(field);
+    data = arena.at(tensor.address);
+    rank = static_cast<int>(tensor.layout.rank());
+    std::ranges::copy(tensor.layout.shape(), shape);
+    std::ranges::copy(tensor.layout.strides(), strides);
   }
 
   /// oneDNN takes a grouped weight with the groups as a dimension of their own.
@@ -209,11 +209,7 @@ class Step {
     }
   }
 
-  void run() const {
-    require(dnnl_primitive_execute(primitive_.get(), stream(), static_cast<int>(arguments_.size()),
-                                   arguments_.data()));
-    require(dnnl_stream_wait(stream()));
-  }
+  void run() const { execute(primitive_.get(), arguments_); }
 
  private:
   std::shared_ptr<dnnl_primitive> primitive_;

@@ -17,11 +17,7 @@ std::string describe_library() {
 }
 
 Methods prepare(const Job& job, Arena& arena) {
-  if (job.at(0) != "matmul") return {};
-  const MatmulShape shape = parse_matmul(job);
-  if (shape.dtype == DType::kBF16) return {};
-  const Matmul problem = make_matmul(shape, arena);
-  return shape.dtype == DType::kF64 ? cblas_methods<double>(problem) : cblas_methods<float>(problem);
+  return prepare_product(job, arena, cblas_methods<float>, cblas_methods<double>);
 }
 
 }  // namespace shapejit::bench

@@ -17,6 +17,7 @@
 #include "programs/functions.hpp"
 #include "programs/new_functions.hpp"
 #include "programs/seed_loops.hpp"
+#include "programs/tensor_field.hpp"
 #include "programs/verify_each.hpp"
 
 namespace shapejit::bench {
@@ -93,7 +94,7 @@ Method seed_method(const Job& job, Arena& arena) {
   const SeedCase seed = make_seed_case(job.at(1), arena);
   std::vector<View> operands;
   for (std::size_t i = 3; i < job.size(); ++i) {
-    const View layout = layout_in(job[i]);
+    const View layout = parse_tensor(job[i]).layout;
     operands.emplace_back(i == 3 ? seed.a : seed.b, layout.shape(), layout.strides());
   }
   const std::vector<Input> inputs(operands.begin(), operands.end());

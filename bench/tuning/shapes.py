@@ -1,10 +1,10 @@
 """Random products: those of the benchmarks' sweep, and kinds that it lacks."""
 
-import math
+import functools
 import random
 from dataclasses import dataclass
 
-from driver.workloads import random_matmuls
+from driver.workloads import log_uniform, random_matmuls
 
 # Timing every candidate of a larger product takes long, and shows nothing new.
 MOST_FLOPS = 1e9
@@ -58,8 +58,7 @@ def random_shapes(count: int, seed: int) -> list[Shape]:
 
 
 def _other_shape(rng: random.Random) -> Shape:
-    def spread(low: float, high: float) -> int:
-        return round(math.exp(rng.uniform(math.log(low), math.log(high))))
+    spread = functools.partial(log_uniform, rng)
 
     dtype = rng.choice(("f32", "f64"))
     trans = rng.choices(("nn", "nt", "tn", "tt"), weights=(45, 35, 13, 7))[0]

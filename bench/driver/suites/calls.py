@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..function_race import PAGE_BYTES, STAGGER_BYTES
+from ..function_race import room_for
 from ..libraries import NUMPY, SHAPEJIT, TORCH, calls_launch
 from ..operands import Operand, parse_operand
 from ..race import Entry, Pace
 from ..random_calls import INDEXING_FAMILIES, random_calls
 from ..ratios import Compared, group_table, judge_together
 from ..report import Report, at_least, at_most, compare, figure_table
-from ..session import Session, Setup, seconds_of
+from ..session import JUDGED, Session, Setup, seconds_of
 from ..worker import Job, WorkerError
 from ..workloads import Elementwise
 
@@ -55,7 +55,7 @@ def run_indexing(session: Session) -> Report:
         options.count_or(INDEXING_COUNT), options.seed, INDEXING_FAMILIES
     )
     report = Report()
-    for threads in options.threads or options.thread_counts(default=(2, 1))[:1]:
+    for threads in options.judged_thread_counts():
         setup = Setup(threads, options.avx2)
         outcomes, report.machine = _sweep(session, drawn, setup, INDEXING_PACES)
         if not outcomes:
@@ -65,7 +65,7 @@ def run_indexing(session: Session) -> Report:
         report.figures += figures
         report.tables.append(figure_table(f"The worst of {what}:", figures))
         report.summaries.append(group_table(f"Ratios by kind, {what}:", outcomes, by_shape=True))
-        if setup == Setup(2, avx2=False):
+        if setup == JUDGED:
             report.verdicts += judge_together(
                 f"each call alone, {setup}", outcomes, INDEXING_TARGET, SLOW_RATIO
             )
@@ -122,5 +122,5 @@ def _job(case: Elementwise) -> Job:
         operand = parse_operand(word)
         words.append(f"{word}@{free}" if isinstance(operand, Operand) else word)
         if isinstance(operand, Operand):
-            free += -(-operand.end // PAGE_BYTES) * PAGE_BYTES + STAGGER_BYTES + MALLOC_ALIGNMENT
+            free += room_for(operand.end) + MALLOC_ALIGNMENT
     return ("call", case.one_line, *words)

@@ -8,12 +8,11 @@ from ..machine import ALREADY_AVX2, has_avx512
 from ..race import Pace
 from ..ratios import group_table, judge_ratios
 from ..report import ABSENT, Report, Table, Verdict, at_least, duration, number
-from ..session import Session, Setup, seconds_of
-from ..workloads import elementwise_table
+from ..session import JUDGED, Session, Setup, seconds_of
+from ..workloads import Elementwise, elementwise_table
 
 PACE = Pace(seconds=0.3, rounds=5)
 
-JUDGED = Setup(2, avx2=False)
 # The least geometric mean of each group, and the least ratio of any case.
 TARGETS = {"seed": 1.15, "layout": 1.5, "math": 1.8, "fused": 1.8, "rows": 1.8, "worst": 0.95}
 # The least share of a plain loop's bandwidth, for the groups that memory bounds.
@@ -29,14 +28,10 @@ def run(session: Session) -> Report:
 
     report = Report()
     for setup in setups if cases else []:
-        outcomes = race_functions(session, cases, setup, PACE)
-        report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
-        report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
+        outcomes = _measure(session, report, cases, setup)
         if setup == JUDGED:
             report.verdicts += judge_ratios(f"functions, {setup}", outcomes, TARGETS)
             report.verdicts += judge_shares(f"functions, {setup}", outcomes)
-        report.figures += [o.figure(setup, o.case.group, o.case.name) for o in outcomes]
-        report.machine = _versions(session, setup) | report.machine
         session.end_programs()
     if cases and not has_avx512():
         report.notes.append(ALREADY_AVX2)
@@ -47,14 +42,18 @@ def run_attention(session: Session) -> Report:
     options = session.options
     cases = [c for c in elementwise_table("attention.tsv") if options.selects(c.group, c.name)]
     report = Report()
-    for threads in options.thread_counts(default=(2, 1))[: None if options.threads else 1]:
-        setup = Setup(threads, options.avx2)
-        outcomes = race_functions(session, cases, setup, PACE)
-        report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
-        report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
-        report.figures += [o.figure(setup, o.case.group, o.case.name) for o in outcomes]
-        report.machine = _versions(session, setup) | report.machine
+    for threads in options.judged_thread_counts():
+        _measure(session, report, cases, Setup(threads, options.avx2))
     return report
+
+
+def _measure(session: Session, report: Report, cases: Sequence[Elementwise], setup: Setup) -> list[Outcome]:
+    outcomes = race_functions(session, cases, setup, PACE)
+    report.tables.append(_outcome_table(f"Time of a call, {setup}:", outcomes))
+    report.tables.append(group_table(f"Ratios by group, {setup}:", outcomes))
+    report.figures += [o.figure(setup, o.case.group, o.case.name) for o in outcomes]
+    report.machine = _versions(session, setup) | report.machine
+    return outcomes
 
 
 def judge_shares(subject: str, outcomes: Sequence[Outcome]) -> list[Verdict]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..installation import BUILD, ROOT
 from ..libraries import SHAPEJIT
 from ..race import Entry, Pace
-from ..ratios import Compared, group_table
+from ..ratios import Compared, group_table, worst_first
 from ..report import OURS, Report, at_least, compare, figure_table
 from ..session import Session, Setup
 from ..whole_jobs import CHUNKS, KINDS, WholeJob, whole_job
@@ -44,7 +44,7 @@ def run(session: Session) -> Report:
             first = _race(session, index, setup, PACE)
             is_suspect = any((each.ratio or 1) < SUSPECT_RATIO for each in first)
             outcomes += _race(session, index, setup, SECOND_PACE) if is_suspect else first
-        outcomes.sort(key=lambda outcome: outcome.ratio or 0)
+        outcomes.sort(key=worst_first)
         what = f"whole jobs (seed {options.seed}), {setup}"
         report.figures += [outcome.figure for outcome in outcomes[:LISTED]]
         report.summaries.append(

@@ -22,7 +22,7 @@ def run_tenfold(session: Session) -> Report:
     options = session.options
     cases = [c for c in elementwise_table("elementwise-tenfold.tsv") if options.selects(c.group, c.name)]
     report = Report()
-    for threads in options.thread_counts(default=(2, 1))[: None if options.threads else 1]:
+    for threads in options.judged_thread_counts():
         setup = Setup(threads, options.avx2)
         outcomes = race_functions(session, cases, setup, TENFOLD_PACE, peers=())
         report.tables.append(_rate_table(f"At ten times the size, {setup}:", outcomes))

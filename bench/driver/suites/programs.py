@@ -7,11 +7,10 @@ from ..libraries import JAX, NUMBA, SHAPEJIT_IN_PYTHON, TORCH_COMPILE
 from ..race import Entry, Pace
 from ..ratios import Compared, group_table, judge_together
 from ..report import Report, compare, figure_table
-from ..session import Session, Setup, seconds_of
+from ..session import JUDGED, Session, Setup, seconds_of
 
 PACE = Pace(seconds=1.5, rounds=6)
 WARMING_PACE = Pace(seconds=0, rounds=1)
-JUDGED = Setup(2, avx2=False)
 MEAN_TARGET = 1.5
 WORST_TARGET = 0.95
 OURS, *PEERS = (
@@ -26,7 +25,7 @@ def run(session: Session) -> Report:
     options = session.options
     programs = [each for each in PROGRAMS if options.selects(each.group, each.name)]
     report = Report()
-    for threads in (options.threads or options.thread_counts(default=(2, 1))[:1]) if programs else ():
+    for threads in options.judged_thread_counts() if programs else ():
         setup = Setup(threads, options.avx2)
         outcomes = [_race(session, program, setup) for program in programs]
         figures = [outcome.figure for outcome in outcomes]

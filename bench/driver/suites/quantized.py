@@ -13,9 +13,9 @@ from ..libraries import GGML, ONNXRUNTIME, SHAPEJIT, Library
 from ..machine import last_cache_bytes
 from ..operands import spell
 from ..race import Entry, Pace
-from ..ratios import Compared, group_table, judge_ratios
+from ..ratios import Compared, group_table, judge_each_group, judge_ratios, worst_first
 from ..report import OURS, Report, Verdict, compare, figure_table, quotient
-from ..session import Session, Setup, seconds_of
+from ..session import JUDGED, Session, Setup, seconds_of
 from ..worker import Job
 from ..workloads import WEIGHT_BITS, Layer, layer_table, random_layers
 
@@ -28,7 +28,6 @@ PACE = Pace(seconds=0.6, rounds=5)
 SWEEP_COUNT = 60  # each kind in each format, twice
 LISTED = 10
 
-JUDGED = Setup(2, avx2=False)
 # Of each group: the least geometric mean, and the least ratio.
 GGML_TARGETS = {"decode": (1.2, 0.95), "few": (1.7, 1.1), "prompt": (1.5, 1.05)}
 F16_WORST_TARGET = 1.0
@@ -52,7 +51,7 @@ def run_sweep(session: Session) -> Report:
     for setup, (title, race, judge) in itertools.product(_setups(session), COMPARISONS):
         outcomes = [race(session, case, setup) for case in cases]
         what = f"{len(cases)} random layers (seed {options.seed}), {title}, {setup}"
-        figures = [outcome.figure for outcome in sorted(outcomes, key=lambda outcome: outcome.ratio or 0)]
+        figures = [outcome.figure for outcome in sorted(outcomes, key=worst_first)]
         report.tables.append(figure_table(f"Time of a product, the worst first, {what}:", figures))
         report.summaries.append(group_table(f"Ratios by kind, {what}:", outcomes))
         report.figures += figures[:LISTED]
@@ -81,8 +80,7 @@ def _selected(session: Session, cases: Sequence[Layer]) -> list[Layer]:
 
 def _setups(session: Session) -> list[Setup]:
     options = session.options
-    counts = options.threads or options.thread_counts(default=(2, 1))[:1]
-    return [Setup(threads, options.avx2) for threads in counts]
+    return [Setup(threads, options.avx2) for threads in options.judged_thread_counts()]
 
 
 def _copies(case: Layer, bits: float) -> int:
@@ -135,12 +133,7 @@ def _against_f16(session: Session, case: Layer, setup: Setup) -> Outcome:
 
 
 def _judge_against_ggml(subject: str, outcomes: Sequence[Outcome]) -> list[Verdict]:
-    verdicts = []
-    for group, (mean, worst) in GGML_TARGETS.items():
-        members = [outcome for outcome in outcomes if outcome.case.group == group]
-        verdicts += judge_ratios(subject, members, {group: mean})
-        verdicts += judge_ratios(f"{subject}, {group}", members, {"worst": worst})
-    return verdicts
+    return judge_each_group(subject, outcomes, GGML_TARGETS)
 
 
 def _judge_against_f16(subject: str, outcomes: Sequence[Outcome]) -> list[Verdict]:

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 from ..machine import has_avx512
 from ..matmul_race import Outcome, outcome_table, race_matmuls
 from ..race import Pace
-from ..ratios import group_table
+from ..ratios import group_table, worst_first
 from ..report import Report, Verdict, at_least
 from ..session import Session, Setup
 from ..workloads import random_matmuls
@@ -25,9 +25,9 @@ def run(session: Session) -> Report:
     caps = (False, True) if has_avx512() and not options.avx2 else (options.avx2,)
     report = Report()
     for setup in (Setup(threads, avx2) for threads in options.thread_counts(default=(1,)) for avx2 in caps):
-        outcomes = sorted(race_matmuls(session, cases, setup, PACE), key=lambda outcome: outcome.ratio or 0)
+        outcomes = sorted(race_matmuls(session, cases, setup, PACE), key=worst_first)
         outcomes[:SUSPECTS] = race_matmuls(session, [o.case for o in outcomes[:SUSPECTS]], setup, SECOND_PACE)
-        outcomes.sort(key=lambda outcome: outcome.ratio or 0)
+        outcomes.sort(key=worst_first)
         what = f"{len(cases)} random shapes (seed {options.seed}), {setup}"
         report.tables.append(
             outcome_table(f"GFLOP/s, the worst of {what}:", outcomes[:LISTED], by_shape=True)
