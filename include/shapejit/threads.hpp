@@ -14,7 +14,7 @@ class SHAPEJIT_API ThreadScope {
  public:
   using Task = std::function<void(int index)>;
   /// Runs task(0) to task(tasks - 1), on any threads and in any order, and returns when they have ended.
-  /// A task never throws and never waits for another, so one thread may run them all.
+  /// A task never throws, and never waits for one that has not started, so one thread may run them all.
   using ParallelFor = std::function<void(int tasks, const Task& task)>;
 
   /// At most `count` threads, of the pool that is in use already.

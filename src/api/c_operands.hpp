@@ -34,8 +34,8 @@ inline shapejit::runtime::RawOperand raw_operand(const sj_tensor& tensor) {
               sizeof(format));
   const std::uint64_t device = static_cast<std::uint32_t>(tensor.device.device_type);
   const std::size_t rank = static_cast<std::uint32_t>(format);
-  if (tensor.strides == nullptr)
-    return {format, device + (std::uint64_t{1} << 32U), rank, tensor.shape, tensor.shape};
+  constexpr std::uint64_t kHasNoStrides = std::uint64_t{1} << 32U;
+  if (tensor.strides == nullptr) return {format, device + kHasNoStrides, rank, tensor.shape, tensor.shape};
   return {format, device, rank, tensor.shape, tensor.strides};
 }
 

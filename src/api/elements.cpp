@@ -37,6 +37,15 @@ void require_writable(const char* operation, const View& view) {
   }
 }
 
+// Once it is rounded or truncated.
+bool can_hold(DType dtype, Scalar number) {
+  if (dtype == DType::kBool) return true;
+  const auto real = number.to<double>();
+  if (is_floating(dtype)) return !std::isfinite(real) || std::abs(real) <= ops::largest_finite(dtype);
+  const Scalar whole = is_floating(number.dtype()) ? Scalar(std::trunc(real)) : number;
+  return ops::out_of_range(whole, whole, dtype).empty();
+}
+
 void fill_with(const char* operation, const View& view, Scalar value) {
   require_writable(operation, view);
   api::require_fits(operation, value, view.dtype());
@@ -86,12 +95,7 @@ Scalar api::element_at(const View& view, std::int64_t offset) {
 }
 
 void api::require_fits(std::string_view operation, Scalar number, DType dtype) {
-  if (dtype == DType::kBool) return;
-  const auto real = number.to<double>();
-  const Scalar whole = is_floating(number.dtype()) ? Scalar(std::trunc(real)) : number;
-  if (is_floating(dtype) ? !std::isfinite(real) || std::abs(real) <= ops::largest_finite(dtype)
-                         : ops::out_of_range(whole, whole, dtype).empty())
-    return;
+  if (can_hold(dtype, number)) return;
   throw Error(
       fmt::format("{}: the value is {}, which does not fit in {}", operation, ops::to_string(number), dtype));
 }

@@ -17,6 +17,7 @@ using formats::kShortestGroup;
 using kernels::divide_up;
 
 constexpr int kSignedToNibble = 8;
+constexpr int kHighestNibble = 15;
 
 // The arrays as blocks have them: dense, with two codes of int4 in a byte, and with one zero point for each
 // group.
@@ -61,8 +62,9 @@ void require_within(const ArrayArgument& array, int lowest, int highest) {
 
 void take_codes(GroupArrays& arrays, const ArrayArgument& codes, int bits) {
   const bool has_nibbles = bits == 4 && codes->dtype() == DType::kU8;
-  if ((codes->dtype() != DType::kI8 && !has_nibbles) || codes->rank() < 2 ||
-      codes->rank() > (has_nibbles ? 3 : 2)) {
+  const bool takes_dtype = has_nibbles || codes->dtype() == DType::kI8;
+  const bool takes_rank = codes->rank() == 2 || (has_nibbles && codes->rank() == 3);
+  if (!takes_dtype || !takes_rank) {
     codes.refuse(bits == 8 ? "int8 takes i8[N, K]"
                            : "int4 takes u8[N, K / 2] or u8[N, groups, group size / 2], or else i8[N, K]");
   }
@@ -71,7 +73,7 @@ void take_codes(GroupArrays& arrays, const ArrayArgument& codes, int bits) {
   arrays.codes = codes.dense(codes->dtype());
   if (bits == 8 || has_nibbles) return;
   if (arrays.k % 2 != 0) codes.refuse("a row of int4 must have an even length");
-  require_within(codes, -8, 7);
+  require_within(codes, -kSignedToNibble, kHighestNibble - kSignedToNibble);
   const Function join = Function::parse("(low, high) -> contiguous(to(low + 8, u8) + to(high + 8, u8) * 16)");
   arrays.codes = join(arrays.codes.slice(1, 0, {}, 2), arrays.codes.slice(1, 1, {}, 2));
 }
@@ -113,7 +115,7 @@ void take_zero_points(GroupArrays& arrays, const ArrayArgument& zero_points, con
         fmt::format("it must be [{}, {}] as the scales are{}", arrays.n, arrays.groups,
                     is_signed ? "" : fmt::format(", or u8[{}, {}] with two in a byte", arrays.n, pairs)));
   } else if (!is_floating(zero_points->dtype())) {
-    require_within(zero_points, -shift, 15 - shift);
+    require_within(zero_points, -shift, kHighestNibble - shift);
     arrays.zero_points = to(zero_points.dense(DType::kI32) + shift, DType::kU8);
   } else if (zero_points->dtype() == scales->dtype() && !is_signed) {
     arrays.zero_points = zero_points.dense(scales->dtype());

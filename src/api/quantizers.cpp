@@ -16,6 +16,9 @@ namespace {
 
 using Floats = std::span<const float>;
 
+// Codes of a byte are symmetric, so -128 goes unused.
+constexpr int kHighestByteCode = 127;
+
 // The first value of the greatest magnitude.
 float peak_of(Floats group) {
   if (!std::ranges::all_of(group, [](float x) { return std::isfinite(x); }))
@@ -33,7 +36,7 @@ float store_scale(float scale, std::byte* block) {
 }
 
 void round_to_q8_0(Floats values, std::byte* block) {
-  const float factor = store_scale(std::abs(peak_of(values)) / 127, block);
+  const float factor = store_scale(std::abs(peak_of(values)) / kHighestByteCode, block);
   std::ranges::transform(values, block + 2,
                          [&](float x) { return static_cast<std::byte>(std::lround(x * factor)); });
 }
@@ -53,10 +56,10 @@ Packed quantize_to_gguf(const api::ArrayArgument& weight, formats::Format format
     weight.refuse(fmt::format("a row of {} must have a multiple of {} values", type.name, type.depth));
   const View dense = weight.dense(DType::kF32);
   const Floats values(static_cast<const float*>(dense.data()), dense.numel());
+  const auto round_block = type.name == "q8_0" ? round_to_q8_0 : round_to_q4_0;
   return api::pack_rows(dense.shape(), format, [&](std::int64_t row, std::byte* block) {
     for (std::int64_t first = 0; first < k; first += type.depth, block += type.bytes)
-      (type.name == "q8_0" ? round_to_q8_0 : round_to_q4_0)(values.subspan(row * k + first, type.depth),
-                                                            block);
+      round_block(values.subspan(row * k + first, type.depth), block);
   });
 }
 
@@ -64,8 +67,9 @@ Quantized round_to_int8(const api::ArrayArgument& weight, std::int64_t group_siz
   using formats::kShortestGroup;
   const std::int64_t k = weight->shape().back();
   if (weight->rank() != 2) weight.refuse("int8 takes one matrix");
-  if (group_size != 0 && group_size != k &&
-      (group_size < 0 || group_size % kShortestGroup != 0 || k % group_size != 0))
+  const bool is_whole_row = group_size == 0 || group_size == k;
+  const bool divides_row = group_size > 0 && group_size % kShortestGroup == 0 && k % group_size == 0;
+  if (!is_whole_row && !divides_row)
     weight.refuse(fmt::format("group_size is {}, but must be 0, or a multiple of {} that divides a row",
                               group_size, kShortestGroup));
   const View dense = weight.dense(DType::kF32);
@@ -74,10 +78,12 @@ Quantized round_to_int8(const api::ArrayArgument& weight, std::int64_t group_siz
   const Tensor scales(DType::kF32, {dense.shape()[0], k != 0 ? k / length : 0});
   for (std::int64_t group = 0; group < scales.numel(); ++group) {
     const Floats values(static_cast<const float*>(dense.data()) + group * length, length);
-    const float scale = static_cast<float*>(scales.data())[group] = std::abs(peak_of(values)) / 127;
-    // A subnormal scale is coarse, so a quotient can pass 127.
+    const float scale = static_cast<float*>(scales.data())[group] =
+        std::abs(peak_of(values)) / kHighestByteCode;
+    // A subnormal scale is coarse, so a quotient can pass the highest code.
     std::ranges::transform(values, static_cast<std::int8_t*>(codes.data()) + group * length, [&](float x) {
-      return static_cast<std::int8_t>(scale != 0 ? std::clamp(std::lrint(x / scale), -127L, 127L) : 0);
+      const std::int64_t code = scale != 0 ? std::lrint(x / scale) : 0;
+      return static_cast<std::int8_t>(std::clamp<std::int64_t>(code, -kHighestByteCode, kHighestByteCode));
     });
   }
   return {codes, "int8", scales};

@@ -103,9 +103,14 @@ Arguments read_arguments(const Words& words) {
     const std::size_t equals = word->find('=');
     const Switch* const found = std::ranges::find(kSwitches, word->substr(0, equals), &Switch::name);
     if (found == std::end(kSwitches)) throw UsageError(fmt::format("there is no option {}", *word));
-    if (equals == std::string_view::npos && ++word == words.end())
+    Words& values = arguments.*found->values;
+    if (equals != std::string_view::npos) {
+      values.push_back(word->substr(equals + 1));
+    } else if (++word != words.end()) {
+      values.push_back(*word);
+    } else {
       throw UsageError(fmt::format("{} needs {}", found->name, found->takes));
-    (arguments.*found->values).push_back(word->substr(equals == std::string_view::npos ? 0 : equals + 1));
+    }
   }
   return arguments;
 }

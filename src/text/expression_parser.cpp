@@ -261,6 +261,13 @@ class ExpressionParser {
     operands_.back().is_comparison = false;
   }
 
+  // Whether the bracket that has just closed is that of `-> (a, b)`, and no list of integers or tensors.
+  bool encloses_all_results(const Pending& bracket) const {
+    if (!reading_results_ || bracket.kind != Pending::Kind::kTuple) return false;
+    if (!pending_.empty() || bracket.first_operand > 0) return false;
+    return !lexer_.peek().is(",") && find_symbol(kInfixes, lexer_.peek()) == nullptr;
+  }
+
   State close() {
     const Pending bracket = pending_.back();
     pending_.pop_back();
@@ -270,10 +277,7 @@ class ExpressionParser {
       if (found.kind == Token::Kind::kEnd) lexer_.fail(bracket.token, "the closing '{}' is missing", closer);
       lexer_.fail(found, "expected an operator, ',' or '{}', but found {}", closer, found.describe());
     }
-    const bool holds_results = reading_results_ && bracket.kind == Pending::Kind::kTuple &&
-                               pending_.empty() && bracket.first_operand == 0 && !lexer_.peek().is(",") &&
-                               find_symbol(kInfixes, lexer_.peek()) == nullptr;
-    if (holds_results) return State::kDone;
+    if (encloses_all_results(bracket)) return State::kDone;
     if (bracket.kind == Pending::Kind::kCall) {
       reduce_call(bracket);
     } else if (bracket.kind == Pending::Kind::kIndex) {

@@ -90,16 +90,18 @@ std::optional<Scalar> fold_unary(std::string_view symbol, const Scalar& x) {
   return narrow(symbol == "-" ? -integer : integer);
 }
 
+bool divides(std::string_view symbol) { return symbol == "/" || symbol == "//" || symbol == "%"; }
+bool is_bitwise(std::string_view symbol) { return symbol == "&" || symbol == "|" || symbol == "^"; }
+
 std::optional<Scalar> fold_binary(std::string_view symbol, const Scalar& a, const Scalar& b) {
   if (const auto truth = compare(symbol, a.to<long double>(), b.to<long double>())) return truth;
-  if ((symbol == "/" || symbol == "//" || symbol == "%") && !b.to<bool>()) {
+  if (divides(symbol) && !b.to<bool>()) {
     throw Error("a constant is divided by zero; write inf or nan if that is meant");
   }
   if (a.dtype() != DType::kF64 && b.dtype() != DType::kF64) {
     if (const auto integer = fold_integers(symbol, a.to<Wide>(), b.to<Wide>())) {
-      const bool bools = a.dtype() == DType::kBool && b.dtype() == DType::kBool;
-      return bools && (symbol == "&" || symbol == "|" || symbol == "^") ? Scalar(integer->to<bool>())
-                                                                        : *integer;
+      const bool gives_bool = a.dtype() == DType::kBool && b.dtype() == DType::kBool && is_bitwise(symbol);
+      return gives_bool ? Scalar(integer->to<bool>()) : *integer;
     }
   }
   return fold_reals(symbol, a.to<double>(), b.to<double>());

@@ -46,7 +46,7 @@ std::size_t number_length(std::string_view text) {
 
 std::string complaint_about(std::string_view text) {
   const auto [c, bytes] = first_code_point(text);
-  if (c == 0xFFFD || c == 0) return "the text must be UTF-8";
+  if (c == kReplacementCharacter || c == 0) return "the text must be UTF-8";
   const std::string shown = c > ' ' ? fmt::format("'{}' ", text.substr(0, bytes)) : "";
   const std::string message = fmt::format("unexpected character {}(U+{:04X})", shown, std::uint32_t{c});
   if (c >= U'‘' && c <= U'‟') return message + "; use plain quotes";
@@ -62,7 +62,7 @@ std::string excerpt(std::string_view line, std::size_t column) {
   std::string shown = "\n  ";
   for (std::size_t i = 0; !line.empty() && i < column + kContext; ++i) {
     const auto [c, bytes] = first_code_point(line);
-    if (i >= first) shown += c < ' ' || c == 0xFFFD ? " " : line.substr(0, bytes);
+    if (i >= first) shown += c < ' ' || c == kReplacementCharacter ? " " : line.substr(0, bytes);
     line.remove_prefix(bytes);
   }
   return shown.append("\n  ").append(column - first, ' ').append("^");

@@ -3,6 +3,7 @@
 #include <shapejit/dims.hpp>
 #include <shapejit/error.hpp>
 
+#include <array>
 #include <bit>
 #include <limits>
 #include <utility>
@@ -15,7 +16,9 @@ namespace {
 bool is_letter(char32_t c) {
   if (c < 0x80) return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
   // The blocks of the world's scripts, without those of punctuation and symbols.
-  return (c >= 0xC0 && c < 0x2000 && c != U'×' && c != U'÷') || c == U'µ' || (c >= 0x3040 && c < 0xD800);
+  const bool is_alphabetic = c >= U'À' && c < 0x2000 && c != U'×' && c != U'÷';
+  const bool is_east_asian = c >= 0x3040 && c < 0xD800;
+  return is_alphabetic || is_east_asian || c == U'µ';
 }
 
 void require_name(std::string_view name, const char* what) {
@@ -29,7 +32,7 @@ void require_name(std::string_view name, const char* what) {
 }  // namespace
 
 CodePoint first_code_point(std::string_view text) {
-  constexpr CodePoint kInvalid{0xFFFD, 1};
+  constexpr CodePoint kInvalid{kReplacementCharacter, 1};
   const auto lead = static_cast<unsigned char>(text.front());
   const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
   if (bytes == 0) return {lead, 1};
@@ -40,7 +43,9 @@ CodePoint first_code_point(std::string_view text) {
     if (std::countl_one(next) != 1) return kInvalid;
     value = (value << 6U) | (next & 0x3FU);
   }
-  return value < (bytes == 2 ? 0x80U : 1U << ((5 * bytes) - 4)) ? kInvalid : CodePoint{value, bytes};
+  // A character has only its shortest encoding.
+  constexpr std::array<char32_t, 3> kLeastOfTwoToFourBytes{0x80, 0x800, 0x10000};
+  return value < kLeastOfTwoToFourBytes[bytes - 2] ? kInvalid : CodePoint{value, bytes};
 }
 
 std::string_view trim(std::string_view text) {
@@ -61,7 +66,8 @@ std::size_t identifier_length(std::string_view text) {
   std::size_t length = 0;
   while (length < text.size()) {
     const auto [c, bytes] = first_code_point(text.substr(length));
-    if (!is_letter(c) && (length == 0 || c < '0' || c > '9')) break;
+    const bool is_later_digit = length > 0 && c >= '0' && c <= '9';
+    if (!is_letter(c) && !is_later_digit) break;
     length += bytes;
   }
   return length;

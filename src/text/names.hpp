@@ -20,7 +20,9 @@ struct CodePoint {
   std::size_t bytes;
 };
 
-// The first character of UTF-8 text that is not empty. A byte that starts none gives U+FFFD.
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+// The first character of UTF-8 text that is not empty. A byte that starts none gives kReplacementCharacter.
 CodePoint first_code_point(std::string_view text);
 
 inline bool is_line_end(char32_t c) {

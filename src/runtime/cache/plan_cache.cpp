@@ -110,7 +110,8 @@ PlanTable& plan_table() {
 // The newest plan stays whatever its size, or a call larger than the budget would compile every time.
 void evict_if_over_budget(PlanTable::Entries& evicted) {
   const std::int64_t budget = options().cache_mb * 1024 * 1024;
-  // Or the first eviction would take the oldest plans, which are often the hottest, for unused.
+  // Only a refill shows which plans are in use. Without one before it, the first eviction would drop the
+  // oldest plans, which are often the hottest.
   if (plan_table().bytes_since_refill() > budget / 2) plan_table().refill_thread_tables();
   if (plan_table().bytes() <= budget) return;
   plan_table().shrink(budget / 100 * kKeptPercent, 1, evicted);

@@ -11,7 +11,7 @@
 namespace shapejit::runtime {
 namespace {
 
-// Giving up on outputs refuses the call, so it takes some tens of milliseconds.
+// A search for overlap that gives up on outputs refuses the call, so it may take tens of milliseconds first.
 constexpr std::int64_t kOutputOverlapSteps = 1 << 20;
 // Giving up on an input only costs a copy.
 constexpr std::int64_t kInputOverlapSteps = 64;
