@@ -17,7 +17,7 @@ from .samples import Sample
 
 def _runner_for(path: str) -> Callable[[dict[str, Any]], Any]:
     if path.endswith(".onnx"):
-        from .run_onnxruntime import load
+        from .onnx_sessions import load
 
         return lambda inputs: load(path).run(None, inputs)[0]
 

@@ -7,7 +7,6 @@ The text of a "saved" job is a case of driver/saved_models.py. The program's fir
 """
 
 import functools
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,20 +18,13 @@ from driver.saved_models import CASES
 from onnx import TensorProto, helper, numpy_helper
 
 from .memory import NUMPY_DTYPES
+from .onnx_sessions import load
 from .samples import Sample
 from .server import Job, Method, Methods, Server
 
-THREADS = len(os.sched_getaffinity(0))  # before the driver pins this thread to one core
 OPSET = helper.make_opsetid("", 13)
 # Without VNNI it sums pairs of products in 16 bits, which only a b of 7 bits cannot saturate.
 B_BOUND = 64
-
-
-def load(model: bytes | str) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def _session(inputs: dict[str, Any], constants: dict[str, Any], outputs: dict[str, str]) -> Any:
