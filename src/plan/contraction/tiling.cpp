@@ -172,7 +172,7 @@ class TilingSearch {
     constexpr std::int64_t kBytesOfALongRow = 8192;  // more than a pass takes
     constexpr std::int64_t kRowsThatHideTheWait = 512;
     if (m_ <= machine_.l2_bytes / kBytesOfALongRow) return true;
-    if (m_ >= kRowsThatHideTheWait) return false;
+    if (m_ > kRowsThatHideTheWait) return false;
     return !machine_.core->streaming.has_slow_l3 || gemm_.bytes_of(Gemm::kA) <= machine_.l2_bytes / 2;
   }
 

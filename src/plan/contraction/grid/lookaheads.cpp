@@ -92,6 +92,15 @@ class LookaheadChoice {
   std::int64_t tiles_ = 1;  // in a cell
 };
 
+// The processor keeps up by itself with images, and with the third-level cache. Packed filters are a model's:
+// they are in no cache, they take their share of that one, and a block of such a layer is a part of much
+// more.
+bool is_hard_to_keep_up_with(const Summation& work, double bytes, const Machine& machine) {
+  if (!work.windows.empty()) return false;
+  if (!work.factor_in_panels) return bytes > real(machine.l3_bytes) / 2;
+  return work.is_block || bytes > real(machine.l3_bytes) / 4;
+}
+
 }  // namespace
 
 std::vector<GridLookahead> choose_lookaheads(const Summation& work, const Cells& cells,
@@ -103,11 +112,9 @@ std::vector<GridLookahead> choose_lookaheads(const Summation& work, const Cells&
   std::vector<GridLookahead> found;
   double bytes = 0;
   for (const int operand : operands) bytes += choice.bytes_of(operand);
+  const bool is_far = is_hard_to_keep_up_with(work, bytes, machine);
   for (const int operand : operands) {
     if (found.size() == kMostLookaheads || choice.bytes_of(operand) < real(machine.l2_bytes) / 8) break;
-    // The processor keeps up by itself with the third-level cache, and with images. A whole model's weights
-    // are in no cache, and take their share of that one. A block is a part of much more.
-    const bool is_far = (work.is_block || bytes > real(machine.l3_bytes) / 4) && work.windows.empty();
     if (!is_far && operand != work.factor_in_panels) continue;
     if (std::optional<GridLookahead> lookahead = choice.find(operand)) found.push_back(std::move(*lookahead));
   }
