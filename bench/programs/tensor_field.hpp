@@ -17,8 +17,8 @@ struct TensorField {
 };
 
 inline DType dtype_named(const std::string& name) {
-  for (int code = 0; code <= static_cast<int>(DType::kF64); ++code) {
-    if (name == name_of(static_cast<DType>(code))) return static_cast<DType>(code);
+  for (const detail::DTypeRow& row : detail::kDTypeRows) {
+    if (name == row.name) return row.dtype;
   }
   throw std::invalid_argument("there is no dtype " + name);
 }

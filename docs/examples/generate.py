@@ -66,7 +66,8 @@ class Model:
         width, heads = setting(file, "llama.embedding_length"), setting(file, "llama.attention.head_count")
         self.depth = depth = setting(file, "llama.attention.key_length", width // heads)
         usual = {"attention.value_length": depth, "rope.dimension_count": depth, "rope.scaling.type": "none"}
-        usual |= {"rope.scaling.factor": 1, "rope.scale_linear": 1, "attention.sliding_window": 0}
+        usual |= {"rope.scaling.factor": 1, "rope.scale_linear": 1, "rope.scaling.attn_factor": 1}
+        usual |= {"attention.sliding_window": 0, "attention.causal": True}
         for key, value in usual.items():
             if (given := setting(file, f"llama.{key}", value)) != value:
                 raise ValueError(f"llama.{key} is {given}, but only {value} is supported")
@@ -146,6 +147,10 @@ class Model:
         tokens = []
         for position in range(len(prompt), len(prompt) + steps):
             tokens.append(int(logits.argmax()))
+            if not np.isfinite(logits[tokens[-1]]):
+                raise ValueError(
+                    "the logits are not finite; if the f16 cache overflowed, use --activations f32"
+                )
             logits = self.step(tokens[-1:], position)
         return tokens, middle - start, time.perf_counter() - middle
 
@@ -173,9 +178,10 @@ def tokenizer_json(file: gguf.GGUFReader) -> str:
 
 
 def id_list(text: str) -> list[int]:
-    if not re.fullmatch(r"[0-9]+(,[0-9]+)*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list like 1,2,3, with no spaces or signs")
-    return [int(word) for word in text.split(",")]
+    words = text.strip().strip("[]").replace(",", " ").split()
+    if not all(map(str.isdecimal, words)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list like 1,2,3")
+    return [*map(int, words)]
 
 
 def main() -> None:
@@ -184,9 +190,11 @@ def main() -> None:
     given = parser.add_mutually_exclusive_group(required=True)
     given.add_argument("--ids", type=id_list, help="the prompt's tokens, such as 1,2,3")
     given.add_argument("--prompt", help="the prompt's text")
-    parser.add_argument("--tokenizer", help="a tokenizer.json, in place of the model's own vocabulary")
+    parser.add_argument("--tokenizer", help="a tokenizer.json for --prompt, in place of the model's own")
     parser.add_argument("--steps", type=int, default=32, help="how many tokens to generate")
-    parser.add_argument("--activations", choices=("i8", "f32"), default="i8", help="of quantized products")
+    parser.add_argument(
+        "--activations", type=str.lower, choices=("i8", "f32"), default="i8", help="of products"
+    )
     options = parser.parse_args()
     try:
         file, prompt = gguf.GGUFReader(options.model), options.ids

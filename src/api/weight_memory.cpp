@@ -38,7 +38,8 @@ View weight_memory(DType dtype, const Dims& shape) {
   if (bytes < kLeastSharingBytes || bytes >= runtime::kHugeTensorBytes) return Tensor(dtype, shape);
   const runtime::PageBlock pages = take_shared_pages(runtime::whole_pages(static_cast<std::size_t>(bytes)));
   if (pages.data == nullptr) return Tensor(dtype, shape);
-  return ViewAccess::owning({pages.data, [pages](void*) { runtime::unmap_block(pages); }}, dtype, shape);
+  return ViewAccess::owning({pages.data, [pages](void*) { runtime::unmap_part_of_huge_pages(pages); }}, dtype,
+                            shape);
 }
 
 }  // namespace shapejit::api

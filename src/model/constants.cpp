@@ -123,8 +123,8 @@ class ConstantFinder {
     for (std::size_t i = 0; i < kept.size(); ++i) by_leader[leader_of(kept[i].node)].push_back(i);
     std::vector<std::vector<std::size_t>> batches;
     for (auto& [leader, batch] : by_leader) batches.push_back(std::move(batch));
-    std::ranges::stable_sort(batches, std::greater(),
-                             [&](const auto& batch) { return typed_.elements(kept[batch[0]].node); });
+    std::ranges::sort(batches, std::greater(),
+                      [&](const auto& batch) { return typed_.elements(kept[batch[0]].node); });
     return batches;
   }
 

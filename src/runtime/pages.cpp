@@ -36,4 +36,10 @@ void unmap_block(PageBlock block) {
   if (block.bytes != 0) munmap(block.data, block.bytes);
 }
 
+// Unmapping alone leaves a huge page whole until memory runs short. This advice splits it at once.
+void unmap_part_of_huge_pages(PageBlock block) {
+  madvise(block.data, block.bytes, MADV_FREE);
+  unmap_block(block);
+}
+
 }  // namespace shapejit::runtime

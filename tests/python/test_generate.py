@@ -19,7 +19,9 @@ TOKENS = ["<s>", *LETTERS, "ab", "Ġab", "12"]
 MIXED = ("Q4_0", "Q8_0", "F16", "Q5_0", "BF16", "Q4_1", "F32")
 
 
-def write_model(path, kinds=MIXED, cache_heads=2, extras=(), settings=None, architecture="llama", **options):
+def write_model(
+    path, kinds=MIXED, cache_heads=2, extras=(), settings=None, architecture="llama", scale=1, **options
+):
     """Gives the values that the file's tensors stand for. `extras` are further names and shapes."""
     writer, random = gguf.GGUFWriter(path, architecture, **options), np.random.default_rng(0)
     writer.add_block_count(LAYERS)
@@ -39,7 +41,7 @@ def write_model(path, kinds=MIXED, cache_heads=2, extras=(), settings=None, arch
     values = {}
     for number, (name, shape) in enumerate(shapes.items()):
         kind = gguf.GGMLQuantizationType[kinds[number % len(kinds)] if len(shape) == 2 else "F32"]
-        floats = random.normal(0, 0.15, shape) if len(shape) == 2 else random.uniform(0.5, 1.5, shape)
+        floats = random.normal(0, 0.15 * scale, shape) if len(shape) == 2 else random.uniform(0.5, 1.5, shape)
         data = gguf.quants.quantize(floats.astype(np.float32), kind)
         writer.add_tensor(f"{name}.weight", data, raw_dtype=kind)
         values[name] = gguf.quants.dequantize(data, kind).astype(np.float64)
@@ -119,7 +121,7 @@ def test_the_command_decodes_greedily(tmp_path, monkeypatch, capsys):
     weights, ids = write_model(tmp_path / "m.gguf"), [1, 2, 3]
     for _ in range(8):
         ids.append(reference(weights, ids)[-1].argmax())
-    words = "--ids", "1,2,3", "--steps", 8, "--activations", "f32"
+    words = "--ids", " 1, 2,3,\r\n", "--steps", 8, "--activations", "F32"
     tokens, rates = run(monkeypatch, capsys, tmp_path / "m.gguf", *words)
     assert tokens == ",".join(map(str, ids[3:]))
     assert re.fullmatch(r"prompt [\d.]+ tokens/s, decoding [\d.]+ tokens/s", rates)
@@ -144,12 +146,14 @@ def test_text_goes_through_the_files_vocabulary(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("model", "words", "message"),
     [
-        ({}, ["--ids", "1, 2"], "with no spaces"),
+        ({"settings": {"causal_attention": False}}, ["--ids", "1"], "causal is False"),
+        ({"settings": {"rope_scaling_attn_factors": 2.0}}, ["--ids", "1"], "attn_factor is 2"),
         ({}, ["--ids=-1"], "not a list like 1,2,3"),
         ({}, ["--ids", f"1,{len(TOKENS)}"], f"ids from 0 to {len(TOKENS) - 1}"),
         ({}, ["--ids", "1,2", "--steps", CONTEXT - 1], f"context of {CONTEXT}"),
         ({}, ["--ids", "1", "--steps", 0], "at least 1"),
         ({}, ["--prompt", "a"], "pass --tokenizer"),
+        ({"kinds": ["F32"], "scale": 1e5}, ["--ids", "1,2"], "the logits are not finite"),
         ({"architecture": "gemma"}, ["--ids", "1"], "architecture is gemma"),
         ({"endianess": gguf.GGUFEndian.BIG}, ["--ids", "1"], "big-endian"),
         ({"extras": {"blk.0.ffn_gate_inp": (4, WIDTH)}}, ["--ids", "1"], "ffn_gate_inp is not supported"),

@@ -10,14 +10,13 @@ from ..installation import BUILD, CACHE, LLAMA_HOME, ROOT
 from ..libraries import LLAMA_CPP, SHAPEJIT, Library
 from ..race import Entry, Pace
 from ..report import OURS, Figure, Report, at_least, compare, figure_table, quotient, thread_count
-from ..session import Session, seconds_of, show_progress
+from ..session import JUDGED, Session, Setup, seconds_of, show_progress
 from ..worker import Launch
 
 FOLDER = CACHE / "models" / "SmolLM2-135M"
 TYPES = ("Q4_0", "Q8_0", "Q4_K_M")
 TOKENS = {"prompt": 100, "decoding": 32}
 TARGETS = {"prompt": 1.5, "decoding": 1.4}
-JUDGED_THREADS = 2
 PACE = Pace(seconds=4, rounds=8)
 
 OUR_EXAMPLE = dataclasses.replace(
@@ -35,12 +34,12 @@ def run(session: Session) -> Report:
     cases = [(kind, phase) for kind in TYPES for phase in TOKENS if options.selects(phase, kind)]
     if options.warm or not cases or not _has_files(session):
         return Report()
-    threads = options.thread_counts(default=(1, JUDGED_THREADS))[-1]
+    threads = options.judged_thread_counts()[-1]
     report = Report()
     for kind, phase in cases:
         report.figures.append(_race(session, kind, phase, threads, report.machine))
     report.tables.append(figure_table("Time for each token of SmolLM2-135M:", report.figures))
-    for phase, target in TARGETS.items() if threads == JUDGED_THREADS and not options.avx2 else ():
+    for phase, target in TARGETS.items() if Setup(threads, options.avx2) == JUDGED else ():
         if ratios := [figure.ratio or 0 for figure in report.figures if figure.group == phase]:
             mean = geometric_mean(ratios) if all(ratios) else None
             report.verdicts.append(at_least(f"SmolLM2-135M against llama.cpp: {phase}", mean, target))

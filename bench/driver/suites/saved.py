@@ -20,12 +20,11 @@ from ..race import Entry, Pace
 from ..ratios import Compared, group_table, judge_together
 from ..report import OURS, Figure, Report, Table, at_least, compare, duration, figure_table, number, quotient
 from ..saved_models import MODELS, Case, Model
-from ..session import Session, Setup, seconds_of, show_progress
+from ..session import JUDGED, Session, Setup, seconds_of, show_progress
 from ..worker import Worker, WorkerError
 
 PACE = Pace(seconds=2, rounds=5)
 FRESH_PROCESSES = 3  # for each file; the best counts
-JUDGED = Setup(2, avx2=False)
 MEAN_TARGET = 1.15
 WORST_TARGET = 0.95
 FIRST_RESULT_TARGET = 1
@@ -40,7 +39,7 @@ class FirstResult:
 
 def run(session: Session) -> Report:
     options = session.options
-    setup = Setup(options.thread_counts(default=(1, 2))[-1], options.avx2)
+    setup = Setup(options.judged_thread_counts()[-1], options.avx2)
     report = Report()
     outcomes: list[Compared[Case]] = []
     starts = Table(
