@@ -213,6 +213,7 @@ CALLS = {
     "circular": lambda x: F.pad(x, (1, 2, 2, 0), "circular"),
     "sizes in tensors": lambda x: x[:, :, : (torch.tensor(x.shape[2]) * 2 - x.shape[2] - 3).item()],
     "adaptive maxima": lambda x: (
+        F.adaptive_max_pool1d(x.flatten(2), 1),
         F.adaptive_max_pool2d(x, 1),
         F.adaptive_max_pool2d(x[:, :, :6, :6], (2, 3)),
     ),
@@ -250,6 +251,44 @@ def test_layers(layer, path):
     shape = [4, 5, 6] if isinstance(layer, nn.ConvTranspose2d) else [4, 6]
     model = loaded(exported(layer.eval(), torch.randn(2, *shape), dims=({0: AUTO},)), path)
     assert_agrees(model, layer, torch.randn(3, *shape))
+
+
+@pytest.mark.parametrize("mode", ["linear", "bilinear", "bicubic"])
+def test_interpolating_with_aligned_corners_to_an_extent_of_one(mode, path):
+    def resize(x):
+        x = x[..., 0] if mode == "linear" else x
+        return F.interpolate(x[:, :, ::2], x.shape[2:], mode=mode, align_corners=True).flatten(1)
+
+    model = loaded(exported(resize, torch.randn(2, 3, 8, 6), dims=({2: AUTO, 3: AUTO},)), path)
+    for image in [(1, 1), (1, 5), (7, 1), (9, 4)]:
+        assert_agrees(model, resize, torch.randn(2, 3, *image))
+
+
+@pytest.mark.parametrize("channels_last", ["input", "weight"])
+def test_what_copies_a_channels_last_tensor_still_does(channels_last, path):
+    def forward(self, x):
+        y = self.convolution(x)
+        y.flatten(1).zero_()  # a copy
+        y.permute(0, 2, 3, 1).reshape(-1, 4).relu_()  # a view
+        return y
+
+    def image(*shape):
+        return torch.randn(shape).to(memory_format=formats["input"])
+
+    formats = dict.fromkeys(["input", "weight"], torch.contiguous_format) | {
+        channels_last: torch.channels_last
+    }
+    module = Holding(forward, convolution=nn.Conv2d(3, 4, 3).to(memory_format=formats["weight"]))
+    model = loaded(exported(module, image(2, 3, 8, 6), dims=({0: AUTO, 2: AUTO},)), path)
+    assert_agrees(model, module, image(3, 3, 5, 6))
+
+
+def test_one_example_for_two_inputs_is_warned_of(path):
+    x = torch.randn(3)
+    with pytest.warns(
+        UserWarning, match="ignores inputs_[01]. Where the example gives one tensor for several"
+    ):
+        shapejit.torch.save(exported(torch.sub, x, x), path)
 
 
 def test_pytorch_makes_the_calls_that_read_only_constants(path):
@@ -328,6 +367,15 @@ def test_state_is_refused(is_functional, path):
         message = refusal(program.run_decompositions({}) if is_functional else program, path)
         assert "it writes to" in message
         assert name in message
+
+
+def test_a_size_in_a_tensor_is_not_followed_past_a_write(path):
+    def scale(x):
+        count = torch.scalar_tensor(x.shape[0], dtype=torch.int64)
+        count.view(1).view(torch.int32)[0].add_(1)
+        return x * count.item()
+
+    assert "depends on data" in refusal(exported(scale, torch.randn(3), dims=({0: AUTO},)), path)
 
 
 def test_other_refusals(path):

@@ -103,7 +103,7 @@ def _group_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, *rest: An
 
 # These are traced in the place of composite calls, which tracing itself would take apart.
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {
-    aten.view.default: aten.reshape.default,  # The inputs are traced as row-major, so it may need a copy.
+    aten.view.default: aten.reshape.default,  # The inputs are traced as dense, so it may need a copy.
     aten.pad.default: _pad,
     aten.one_hot.default: _one_hot,
 }

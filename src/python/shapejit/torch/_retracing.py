@@ -128,7 +128,9 @@ class Replay(Interpreter):  # type: ignore[misc]
                 f"it was exported as giving {value_of(node).dtype}, but gives {result.dtype}; "
                 "put any autocast inside the module, and keep the default dtype"
             )
-        if is_tensor(node) and result.dtype == torch.int64:
+        if is_write(node) and name not in _KEEPING_INTEGERS:
+            self._integers.clear()
+        elif is_tensor(node) and result.dtype == torch.int64:
             self._follow_integer(node, args)
         return result
 
@@ -141,8 +143,6 @@ class Replay(Interpreter):  # type: ignore[misc]
             self._integers[node] = operands[0]
         elif name in _ON_INTEGERS and is_known == [True, True] and not node.kwargs:
             self._integers[node] = _ON_INTEGERS[name](*operands)
-        elif is_write(node):
-            self._integers.clear()
 
 
 def _was_written(value: Any) -> bool:

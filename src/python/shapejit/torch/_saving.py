@@ -4,6 +4,7 @@ import collections
 import itertools
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -21,9 +22,10 @@ from .._expr import Trace
 from ._declarations import Sizes, is_dynamic
 from ._retracing import Replay, trace
 from ._storing import Stored, store
+from ._strides import Layout
 from ._terms import Term, apply, nodes_in, record
 from ._translation import Constant, Translation, needed_for
-from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, value_of
+from ._values import SYMBOLIC, Size, hint_of, is_tensor, name_of, tensors_in, value_of
 
 # Leaves room for a number within the 128 bytes of a name in the text form.
 _LONGEST_NAME = 100
@@ -52,6 +54,7 @@ def save(
         function = model.function(steps, weights)
     except Error as error:
         raise Error(f"save: {error}") from None
+    _warn_of_merged_inputs(program, model.inputs)
     example = [[*map(hint_of, value_of(each).shape)] for each in model.inputs.values()]
     names = _Names(reserved=["__metadata__"])
     stored = [(names.unique(each.name), each.value) for each in weights.values()]
@@ -78,6 +81,8 @@ class _Model:
         self._traced = dict(zip(self._fakes, module.graph.find_nodes(op="placeholder"), strict=True))
         (output,) = module.graph.find_nodes(op="output")
         # The operands of a refused call have lost their reader, so only a sound graph has unneeded nodes.
+        if not self._refusals:
+            module.graph.eliminate_dead_code(lambda node: node.op != "call_function" or _is_check(node))
         wanted = [*output.all_input_nodes, *filter(_is_check, module.graph.nodes)]
         nodes = [*module.graph.nodes] if self._refusals else needed_for(wanted)
         held = {self._traced[node]: each for node, each in constants.items()}
@@ -127,8 +132,11 @@ class _Model:
         return extents
 
     def _fake(self, like: torch.Tensor) -> torch.Tensor:
+        """It is dense, in the example's order: whether `contiguous` and `reshape` copy depends on that."""
+        shape, strides = [*map(self._sizes.extent, like.shape)], Layout.of(like).strides
+        order = sorted(range(like.dim()), key=lambda dim: -strides[dim])
         with self._mode:
-            return torch.empty([*map(self._sizes.extent, like.shape)], dtype=like.dtype, device="cpu")
+            return torch.empty_permuted(shape, order, dtype=like.dtype, device="cpu")
 
     def _inherit_conditions(self) -> None:
         extents = [each for node in self.inputs.values() for each in value_of(node).shape if is_dynamic(each)]
@@ -179,6 +187,17 @@ def _is_input(node: Node) -> bool:
             f"the input {node.name} is a number that may change; pass it as a tensor, or as an extent"
         )
     return is_tensor(node)
+
+
+def _warn_of_merged_inputs(program: ExportedProgram, inputs: Mapping[str, Node]) -> None:
+    tensors = tensors_in(program.example_inputs or ())
+    ignored = [name for name, node in inputs.items() if not node.users]
+    if ignored and len({*map(id, tensors)}) < len(tensors):
+        warnings.warn(
+            f"save: the program ignores {', '.join(ignored)}. Where the example gives one tensor for several "
+            "inputs, export reads only one of them; give each a tensor of its own",
+            stacklevel=3,
+        )
 
 
 def _dim_name(extent: torch.SymInt) -> str | None:

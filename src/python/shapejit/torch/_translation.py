@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import sympy
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import GraphModule, Node, map_arg
@@ -98,6 +99,9 @@ class Translation:
             return apply("mul", node.args[0], 1.0)
         if (name := _ON_FLOATS.get(name_of(node.target))) is None:
             raise Error("shapejit has no such function of sizes")
+        if name == "div" and _may_be_zero(node.args[1]):
+            # Python would raise here, so the code has a branch for it. That of `interpolate` gives 0.
+            return apply("where", apply("eq", node.args[1], 0), 0.0, apply(name, *node.args))
         return apply(name, *node.args)
 
     def _with_constants_apart(self, node: Node, term: Term) -> Term:
@@ -209,6 +213,12 @@ def needed_for(results: Iterable[Node], known: Iterable[Node] = ()) -> list[Node
             if not isinstance(value_of(node), torch.SymInt | torch.SymBool):
                 unvisited += node.all_input_nodes
     return sorted(needed)
+
+
+def _may_be_zero(number: Any) -> bool:
+    """As `n - 1` is at an extent of 1, which tracing takes none to be."""
+    size = size_of(value_of(number)) if isinstance(number, Node) else number
+    return isinstance(size, Size) and bool(size.expression.has(sympy.Add))
 
 
 def _is_repeatable(node: Node) -> bool:
