@@ -301,6 +301,16 @@ def test_pytorch_makes_the_calls_that_read_only_constants(path):
     assert_agrees(loaded(exported(module, x), path), module, x)
 
 
+def test_a_size_of_one_is_refused_where_squeezing_it_would_change_later_work(path):
+    def forward(x):
+        return x.squeeze(1).sum(1)
+
+    model = loaded(exported(forward, torch.randn(2, 3, 8), dims=({0: AUTO, 1: AUTO},)), path)
+    assert_agrees(model, forward, torch.randn(1, 5, 8))
+    with pytest.raises(sj.Error, match="_1 != 1"):
+        model(torch.randn(2, 1, 8))
+
+
 def test_derived_dimensions(path):
     def function(x, y):
         return x.reshape(-1, 2).sum(1) + y[1:]

@@ -219,17 +219,29 @@ def _reshape(node: Node, x: Node, *arguments: Any) -> Term:
 @_converts("squeeze")
 def _squeeze(node: Node, x: Node, dims: Any = None) -> Term:
     """A saved model also takes 1 for a dynamic extent, which goes too unless a later term needs the rank."""
-    shape = shape_of(x)
-    chosen = range(len(shape)) if dims is None else [dims] if isinstance(dims, int) else dims
-    if not shape or not any(isinstance(shape[dim], Size) for dim in chosen) or _needs_its_rank(node):
+    if not dynamic_extents_squeezed(node) or needs_its_rank(node):
         return _reshape(node, x)
     term: Term = x
-    for dim in sorted((dim % len(shape) for dim in chosen), reverse=True):
+    for dim in sorted(_squeezed_dims(node), reverse=True):
         term = apply("squeeze", term, dim)
     return term
 
 
-def _needs_its_rank(node: Node) -> bool:
+def _squeezed_dims(node: Node) -> list[int]:
+    rank, dims = value_of(node.args[0]).dim(), node.args[1] if len(node.args) > 1 else None
+    chosen = range(rank) if dims is None else [dims] if isinstance(dims, int) else dims
+    return [dim % rank for dim in chosen] if rank else []
+
+
+def dynamic_extents_squeezed(node: Node) -> list[Size]:
+    """Those that the call would remove if they were 1."""
+    if _builtin_name(node) != "squeeze":
+        return []
+    extents = [shape_of(node.args[0])[dim] for dim in _squeezed_dims(node)]
+    return [each for each in extents if isinstance(each, Size)]
+
+
+def needs_its_rank(node: Node) -> bool:
     """Whether anything but pointwise work lies between it and the results."""
     seen, unvisited = set(), [*node.users]
     while unvisited:

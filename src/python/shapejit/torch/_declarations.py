@@ -70,6 +70,9 @@ class Sizes:
             if condition.free_symbols <= self._roots.keys():  # The others concern strides, or data.
                 self._conditions.append(condition.xreplace(self._roots))
 
+    def require(self, condition: Any) -> None:
+        self._conditions.append(condition)
+
     def conditions(self) -> list[str]:
         """The program's, and those on which tracing has relied since."""
         conditions = [*self._conditions, *_guards(self.environment)]

@@ -10,7 +10,14 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import GraphModule, Node, map_arg
 
 from .._core import Error
-from ._converters import NO_SUCH_OPERATOR, convert, convert_results, is_split
+from ._converters import (
+    NO_SUCH_OPERATOR,
+    convert,
+    convert_results,
+    dynamic_extents_squeezed,
+    is_split,
+    needs_its_rank,
+)
 from ._declarations import InexactSize, Sizes
 from ._decompositions import decomposition_of
 from ._quantized import quantized_weight
@@ -84,6 +91,13 @@ class Translation:
         for leaf in leaves([*terms.values()]):
             if isinstance(leaf, Size):
                 self._sizes.spell(leaf.expression)
+        if (
+            (extents := dynamic_extents_squeezed(node))
+            and needs_its_rank(node)
+            and not _is_only_written(node)
+        ):
+            for extent in extents:
+                self._sizes.require(sympy.Ne(extent.expression, 1))
         for each, term in terms.items():
             self.steps[each] = self._with_constants_apart(node, term)
 
@@ -213,6 +227,11 @@ def needed_for(results: Iterable[Node], known: Iterable[Node] = ()) -> list[Node
             if not isinstance(value_of(node), torch.SymInt | torch.SymBool):
                 unvisited += node.all_input_nodes
     return sorted(needed)
+
+
+def _is_only_written(node: Node) -> bool:
+    """Into a tensor, to whose shape it then broadcasts with or without its extents of 1."""
+    return all(user.target is aten.copy.default and user.args[0] is not node for user in node.users)
 
 
 def _may_be_zero(number: Any) -> bool:
