@@ -53,6 +53,10 @@ HEADLINES = (
         "models",
         "requests, constant weights",
     ),
+    ("[Saved models](docs/models.md): MiniLM", "ONNX Runtime", "saved", "MiniLM"),
+    *((model, "The same", "saved", model) for model in ("BERT", "GPT-2", "ViT", "ResNet-50")),
+    ("[SmolLM2-135M from GGUF](docs/examples/generate.py): a prompt", "llama.cpp", "generate", "prompt"),
+    ("Decoding", "The same", "generate", "decoding"),
 )
 
 Reports = Mapping[str, Report]

@@ -6,40 +6,18 @@
 #include <cstring>
 #include <string>
 
+#include "api/array_argument.hpp"
 #include "api/internal.hpp"
 #include "api/weight_memory.hpp"
 #include "ir/dtypes.hpp"
 #include "plan/contraction/weights.hpp"
 #include "runtime/host.hpp"
-#include "runtime/safety/footprint.hpp"
 
 namespace shapejit {
 namespace {
 
-// The checks of an array that is to be packed, which messages call by `name`.
-class WeightChecks {
- public:
-  WeightChecks(const char* operation, const char* name, const View& weight)
-      : subject_(fmt::format("{}: the {}", operation, name)),
-        layout_{weight.dtype(), weight.shape(), weight.strides()} {
-    if (!weight.defined()) throw Error(subject_ + " has not been assigned");
-    if (!is_known(weight.dtype()))
-      throw Error(fmt::format("{}: the value given for the {}'s dtype is no DType", operation, name));
-    if (const char* const fault = runtime::find_fault(layout_)) refuse(fmt::format("it {}", fault));
-    if (weight.data() == nullptr && weight.numel() != 0) refuse("it has null data");
-  }
-
-  [[noreturn]] void refuse(const std::string& reason) const {
-    throw Error(fmt::format("{} is {}; {}", subject_, runtime::layout_text(layout_), reason));
-  }
-
- private:
-  std::string subject_;
-  ops::Layout layout_;
-};
-
 void check_factor(const View& factor, std::int64_t sum_dim) {
-  const WeightChecks checks("pack", "factor", factor);
+  const api::ArrayArgument checks("pack", "the factor", factor);
   const auto rank = static_cast<std::int64_t>(factor.rank());
   if (rank < 2)
     checks.refuse("it must have at least 2 dimensions, since a vector gains nothing from packing");
@@ -48,7 +26,7 @@ void check_factor(const View& factor, std::int64_t sum_dim) {
 }
 
 void check_filters(const View& weight, std::int64_t groups) {
-  const WeightChecks checks("pack_filters", "weight", weight);
+  const api::ArrayArgument checks("pack_filters", "the weight", weight);
   if (weight.rank() < 3 || weight.rank() > 5)
     checks.refuse("it must have rank 3, 4 or 5: filters, channels, and then the taps along each dimension");
   if (weight.shape()[0] == 0) checks.refuse("it must have at least one filter");

@@ -7,9 +7,7 @@
 #include "api/internal.hpp"
 #include "api/weight_memory.hpp"
 #include "formats/repacker.hpp"
-#include "ir/dtypes.hpp"
 #include "ops/suggestion.hpp"
-#include "runtime/safety/footprint.hpp"
 #include "runtime/threads/parallel.hpp"
 #include "text/names.hpp"
 
@@ -100,27 +98,6 @@ std::string_view find_name(std::string_view operation, std::string_view argument
 bool quantizes_activations(std::string_view operation, std::string_view activations) {
   constexpr std::array<std::string_view, 4> kNames{"f32", "float32", "i8", "int8"};
   return find_name(operation, "activations", activations, kNames).ends_with('8');
-}
-
-ArrayArgument::ArrayArgument(std::string_view operation, std::string_view name, const View& view)
-    : operation_(operation), name_(name), view_(view) {
-  if (!view.defined()) throw Error(fmt::format("{}: {} has not been given", operation, name));
-  if (!is_known(view.dtype()))
-    throw Error(fmt::format("{}: the value given for the dtype of {} is no DType", operation, name));
-  if (const char* const fault = runtime::find_fault({view.dtype(), view.shape(), view.strides()}))
-    refuse(fmt::format("it {}", fault));
-  if (view.data() == nullptr && view.numel() != 0) refuse("it has null data");
-}
-
-void ArrayArgument::refuse(const std::string& reason) const {
-  throw Error(fmt::format("{}: {} is {}{}; {}", operation_, name_, view_.dtype(), view_.shape(), reason));
-}
-
-View ArrayArgument::dense(DType dtype) const {
-  const bool is_aligned = std::bit_cast<std::uintptr_t>(view_.data()) % size_of(dtype) == 0;
-  if (view_.dtype() == dtype && is_aligned && runtime::is_row_major({dtype, view_.shape(), view_.strides()}))
-    return view_;
-  return Tensor(dtype, view_.shape()).copy_(view_);
 }
 
 }  // namespace shapejit::api

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/array_argument.hpp"
 #include "formats/format.hpp"
 
 // What the files behind <shapejit/quantized.hpp> share.
@@ -28,22 +29,5 @@ Quantized unpack_integer_groups(const Packed& weight, const formats::IntegerGrou
 std::string_view find_name(std::string_view operation, std::string_view argument, std::string_view text,
                            std::span<const std::string_view> known);
 bool quantizes_activations(std::string_view operation, std::string_view activations);
-
-// An array that a function was given. One whose layout is wrong in itself is refused at once.
-class ArrayArgument {
- public:
-  ArrayArgument(std::string_view operation, std::string_view name, const View& view);
-
-  // Throws "pack_quantized: scales is f32[3]; <reason>".
-  [[noreturn]] void refuse(const std::string& reason) const;
-  // Its elements in row-major order. They are copied only if they must be.
-  View dense(DType dtype) const;
-  const View* operator->() const { return &view_; }
-
- private:
-  std::string_view operation_;
-  std::string_view name_;
-  View view_;
-};
 
 }  // namespace shapejit::api
