@@ -134,14 +134,15 @@ class SharedJob {
   std::array<Progress, kMaxThreads> progress_;
 };
 
-// The pool gets the tasks by reference, so that nothing is allocated for them.
+// A task is one reference. So nothing is allocated for it, and a worker follows few pointers to its job.
 template <class TbbTask, class Task>
 void run_on_pool(int threads, const TbbTask& tbb_task, const Task& task) {
+  static_assert(sizeof(TbbTask) == sizeof(void*) && sizeof(Task) == sizeof(void*));
   if (uses_tbb()) {
     const int most = std::max(threads, host_cpu_quota());  // only a test asks for more than the quota
-    run_on_tbb(most, threads, std::cref(tbb_task));
+    run_on_tbb(most, threads, tbb_task);
   } else {
-    run_on_host_pool(chosen_threads, threads, std::cref(task));
+    run_on_host_pool(chosen_threads, threads, task);
   }
   task(0);  // finds nothing left, unless the pool skipped every task
   if (uses_tbb()) wake_policy.finish(now_nanoseconds(), true);
@@ -184,7 +185,7 @@ void run_with_crew(int threads, const Forecast& forecast, void (*lead)(const voi
                    const void* context) {
   Crew crew(threads, forecast);
   const auto join = [&](int task) { crew.join(task, [&] { lead(context, crew); }); };
-  run_on_pool(threads, join, join);
+  run_on_pool(threads, std::cref(join), std::cref(join));
 }
 
 void parallel_phases(Workers workers, const Phases& phases, void (*body)(const void* context, Share),
