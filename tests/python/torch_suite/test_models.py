@@ -26,6 +26,9 @@ def test_model_matches_eager(name):
         assert not set(" ".join(left).replace(",", "").split()).intersection(HEAVY), reports()[-1]
 
 
+@pytest.mark.skipif(
+    torch.__version__ < "2.7", reason="Dynamo cannot trace the outputs of transformers' ResNet"
+)
 @torch.no_grad()
 def test_resnet_is_one_function():
     torch.compiler.reset()
