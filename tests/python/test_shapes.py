@@ -87,6 +87,29 @@ def test_a_reversed_product_reads_its_packed_weight_in_place():
     assert stages_and_temporaries(function, X, weight) == (1, 0)
 
 
+@pytest.mark.parametrize("update", ["index_fill(t, 0, i, -5)", "slice_scatter(t, x[:2], 0, 1, 3)"])
+@pytest.mark.parametrize("reader", ["{} + 1", "sum({}, 0)", "linear({}[:, :32] + 1, w)"])
+@pytest.mark.parametrize("is_repeated", [True, False])
+def test_a_reader_sees_the_values_from_before_an_update(update, reader, is_repeated):
+    x, i = np.arange(160, dtype=np.float32).reshape(5, 32) % 7, np.array([1, 2])
+    w = sj.quantize(np.ones((16, 32), np.float32), "q8_0", activations="i8")
+    read = "repeat(t, [3, 2])" if is_repeated else "t"
+    text = f"t = x * 2; r = {read}; u = {update}; u, {reader.format('r')}"
+    alone = sj.evaluate(reader.format("r"), r=np.tile(x * 2, (3, 2) if is_repeated else 1), w=w)
+    np.testing.assert_array_equal(sj.evaluate(text, x=x, i=i, w=w)[1], alone)
+
+
+@pytest.mark.parametrize("update", ["index_fill(t, 0, i, -5)", "slice_scatter(t, x[:2], 0, 1, 3)"])
+@pytest.mark.parametrize("results", ["a, b, u", "a, b"])
+def test_activations_are_quantized_again_after_an_update(update, results):
+    x, i = np.arange(160, dtype=np.float32).reshape(5, 32) % 7, np.array([1, 2])
+    w = sj.quantize(np.ones((16, 32), np.float32), "q8_0", activations="i8")
+    text = f"t = x * 2; a = linear(t, w); u = {update}; b = linear(u, w); {results}"
+    before, after, *_ = sj.evaluate(text, x=x, i=i, w=w)
+    np.testing.assert_array_equal(before, sj.linear(x * 2, w))
+    np.testing.assert_array_equal(after, sj.linear(sj.evaluate(update, t=x * 2, x=x, i=i), w))
+
+
 def test_a_triangle_masks_attention():
     q = RANDOM.standard_normal((2, 40, 16), np.float32)
     masked = sj.parse("(q) -> scaled_dot_product_attention(q, q, q, tril(ones([40, 40], dtype=bool), 1))")

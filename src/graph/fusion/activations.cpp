@@ -101,11 +101,19 @@ class ActivationQuantizer {
   void run() {
     for (Stage& stage : std::exchange(schedule_.stages, {})) {
       if (const std::optional<int> side = stage.quantized_activations()) quantize(stage, *side);
+      for (const Access& write : stage.writes) forget_what_read(write.buffer);
       schedule_.stages.push_back(std::move(stage));
     }
   }
 
  private:
+  // An update gives a buffer new values, which must be quantized again.
+  void forget_what_read(int buffer) {
+    std::erase_if(done_, [&](const auto& each) {
+      return std::ranges::count(each.first.reads, buffer, &Access::buffer) > 0;
+    });
+  }
+
   void quantize(Stage& product, int side) {
     const ir::Unpacking weight = product.reads[1 - side].format.for_products(features_);
     const std::int64_t k = product.extents.back();

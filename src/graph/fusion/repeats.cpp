@@ -93,9 +93,15 @@ std::optional<Stage> reading_through(Stage stage, const Stage& copy) {
 bool bypass(const Stage& copy, std::vector<Stage>& stages) {
   const int temporary = copy.writes[0].buffer;
   std::vector<std::pair<Stage*, Stage>> changes;
+  bool is_source_replaced = false;  // as an update replaces its base
   for (Stage& stage : stages) {
-    if (&stage != &copy && std::ranges::count(stage.writes, temporary, &Access::buffer) > 0) return false;
+    const auto writes = [&](int buffer) {
+      return std::ranges::count(stage.writes, buffer, &Access::buffer) > 0;
+    };
+    if (&stage != &copy && writes(temporary)) return false;
+    is_source_replaced |= &stage > &copy && writes(copy.reads[0].buffer);
     if (std::ranges::count(stage.reads, temporary, &Access::buffer) == 0) continue;
+    if (is_source_replaced) return false;
     std::optional<Stage> changed = reading_through(stage, copy);
     if (!changed) return false;
     changes.emplace_back(&stage, std::move(*changed));
