@@ -72,7 +72,7 @@ class RunSearch {
         weights += footprint_of(stage, access);
       }
     });
-    return 8 * shared > static_cast<double>(costs_.l2_bytes) && shared > weights;
+    return burdens_cache(shared) && shared > weights;
   }
 
   RunCandidate best_ending_at(std::size_t index) const {
